@@ -1,0 +1,31 @@
+"""Watch a BPE tokenizer being trained, steer it, and export it.
+
+The names in `__all__` are the public API, described in docs/library.md. Everything else may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tokui.corpus.options import ReadOptions
+    from tokui.errors import Cancelled, TokuiError
+    from tokui.model import TrainerModel
+    from tokui.recipe import Recipe
+
+__version__ = "0.1.0"
+__all__ = ["Cancelled", "ReadOptions", "Recipe", "TokuiError", "TrainerModel"]
+
+_HOMES = {
+    "Cancelled": "errors",
+    "ReadOptions": "corpus.options",
+    "Recipe": "recipe",
+    "TokuiError": "errors",
+    "TrainerModel": "model",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `tokui encode` does not wait for NumPy.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tokui' has no attribute {name!r}")
+    return getattr(import_module(f"tokui.{_HOMES[name]}"), name)

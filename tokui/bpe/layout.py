@@ -1,0 +1,141 @@
+"""Choose the alphabet, and lay the counted pieces out as the engine's cells."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokui.bpe.counting import Counts, PieceCounts
+from tokui.bpe.pairs import EDGE, Ints, cell_type
+from tokui.bpe.pipeline import BYTE_ORDER
+from tokui.bpe.splitting import Mask, code_points
+from tokui.bpe.vocabulary import Vocabulary
+from tokui.corpus.parallel import in_order
+from tokui.corpus.spool import END
+from tokui.errors import TokuiError
+from tokui.progress import Monitor
+from tokui.recipe import Recipe
+
+MAX_CELLS = 4_000_000_000  # Sites are 32-bit.
+Batch = tuple[NDArray[np.uint8], Counts]
+
+
+@dataclass(frozen=True)
+class Census:
+    """What the corpus holds before any merge."""
+
+    base_counts: tuple[int, ...]
+    ranked_characters: int
+    """How many distinct characters the alphabet was chosen from."""
+
+
+@dataclass
+class Layout:
+    vocabulary: Vocabulary
+    census: Census
+    cells: Ints
+    weights: Ints
+
+
+def _units(recipe: Recipe, data: NDArray[np.uint8]) -> tuple[Ints, Mask]:
+    return (data, data == END[0]) if recipe.level == "byte" else code_points(data)
+
+
+def _spread(counts: Counts, ends: Mask) -> Counts:
+    """Each piece's count, once for each of its cells."""
+    return np.repeat(counts, np.diff(np.flatnonzero(ends), prepend=-1))
+
+
+def _tally(recipe: Recipe, batch: Batch) -> tuple[Counts, int, int, int]:
+    data, counts = batch
+    units, ends = _units(recipe, data)
+    repeated = counts[0] > 1
+    tally = np.bincount(units, _spread(counts, ends) if repeated else None).astype(np.int64)
+    pieces = int(counts.sum())
+    tally[END[0] if recipe.level == "byte" else 0] -= pieces
+    cells = len(units) + len(counts) * recipe.ends_words
+    return tally, pieces, cells, cells * int(repeated)
+
+
+def alphabet_limit(recipe: Recipe, characters: int) -> int:
+    """How many of the corpus's characters get an id. Half of the free ids compresses best."""
+    if recipe.alphabet_size is not None:
+        return min(characters, recipe.alphabet_size)
+    return characters if recipe.uses_unk else min(characters, (recipe.vocab_size - recipe.reserved_ids) // 2)
+
+
+def _choose_alphabet(recipe: Recipe, tally: Counts) -> tuple[str, int]:
+    codes = np.flatnonzero(tally)
+    ranked = [chr(code) for code in codes[np.argsort(-tally[codes], kind="stable")].tolist()]
+    ranked = [character for character in ranked if character not in recipe.specials]
+    size = alphabet_limit(recipe, len(ranked))
+    if recipe.reserved_ids + size > recipe.vocab_size:
+        raise TokuiError(
+            f"--vocab-size {recipe.vocab_size} is too small: the corpus's {size:,} characters need at least "
+            f"{recipe.reserved_ids + size}. Raise it, or keep fewer with --alphabet-size."
+        )
+    return "".join(sorted(ranked[:size])), len(ranked)
+
+
+def _base_counts(vocabulary: Vocabulary, tally: Counts, symbols: Ints, words: int, pieces: PieceCounts) -> list[int]:
+    specials = vocabulary.recipe.specials
+    counts = [pieces.specials[special.encode()] for special in specials]
+    counts += [0] * (vocabulary.base_size - len(specials))
+    for unit in np.flatnonzero(tally).tolist():
+        if symbols[unit] != EDGE:
+            tokens = [int(symbols[unit]) - 1]
+        elif vocabulary.unknown_id is not None:
+            tokens = [vocabulary.unknown_id]
+        else:
+            tokens = [len(specials) + byte for byte in chr(unit).encode()]
+        for token in tokens:
+            counts[token] += int(tally[unit])
+    if vocabulary.recipe.ends_words:
+        counts[-1] = words
+    return counts
+
+
+def _cells_of(vocabulary: Vocabulary, symbols: Ints, batch: Batch) -> tuple[Ints, Counts | None]:
+    data, counts = batch
+    units, ends = _units(vocabulary.recipe, data)
+    cells = symbols.take(units)
+    places = np.flatnonzero(ends)
+    cells[places] = EDGE
+    if vocabulary.recipe.ends_words:
+        cells, ends = np.insert(cells, places, vocabulary.base_size), np.insert(ends, places, False)
+    return cells, _spread(counts, ends) if counts[0] > 1 else None
+
+
+def lay_out(
+    pieces: PieceCounts, recipe: Recipe, alphabet: str | None, monitor: Monitor, approve: Callable[[int], None]
+) -> Layout:
+    """Use up `pieces`. A symbol in a cell is its token's id plus one; characters outside the alphabet are edges."""
+    tally = np.zeros(256 if recipe.level == "byte" else 0x110000, np.int64)
+    words, cell_count, weighted_count = 0, 1, 1
+    for part, part_words, part_cells, part_weighted in in_order(partial(_tally, recipe), pieces.batches()):
+        monitor.report("Choosing the alphabet")
+        tally[: len(part)] += part
+        words, cell_count, weighted_count = words + part_words, cell_count + part_cells, weighted_count + part_weighted
+    if cell_count > MAX_CELLS:
+        raise TokuiError(f"The corpus has over {MAX_CELLS:,} symbols in its distinct pieces, which is the limit.")
+    approve(cell_count)
+
+    chosen, ranked = _choose_alphabet(recipe, tally) if recipe.level == "char" else ("", 0)
+    vocabulary = Vocabulary.start(recipe, chosen if alphabet is None else alphabet)
+    units = list(BYTE_ORDER) if recipe.level == "byte" else [ord(character) for character in vocabulary.alphabet]
+    symbols = np.full(len(tally), EDGE, cell_type(vocabulary.base_size))
+    symbols[units] = np.arange(len(units)) + vocabulary.first_symbol + 1
+
+    cells = np.zeros(cell_count, symbols.dtype)
+    weights = np.ones(weighted_count + 1, np.uint32 if words < 1 << 32 else np.int64)
+    end = 1
+    for part, part_weights in in_order(partial(_cells_of, vocabulary, symbols), pieces.batches(release=True)):
+        monitor.report("Laying out", end, cell_count)
+        cells[end : end + len(part)] = part
+        if part_weights is not None:
+            weights[end : end + len(part)] = part_weights
+        end += len(part)
+    census = Census(tuple(_base_counts(vocabulary, tally, symbols, words, pieces)), ranked)
+    return Layout(vocabulary, census, cells, weights)

@@ -1,0 +1,56 @@
+"""Results go to standard output; progress and warnings go to standard error."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from tokui.display import visible
+from tokui.progress import OnProgress, Progress
+
+
+def say(*lines: str) -> None:
+    print("\n".join(map(visible, lines)))
+
+
+def warn(message: str) -> None:
+    with suppress(OSError):  # The terminal may have gone.
+        print(f"tokui: {visible(message)}", file=sys.stderr)
+
+
+def print_json(value: Any) -> None:
+    # JSON leaves C1 controls and bidi overrides raw, and a terminal would obey them.
+    text = json.dumps(value, ensure_ascii=False)
+    if sys.stdout.isatty():
+        text = "".join(character if character.isprintable() else json.dumps(character)[1:-1] for character in text)
+    print(text)
+
+
+@contextmanager
+def progress_bar() -> Iterator[OnProgress | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress as rich
+    from rich.console import Console
+
+    columns = (
+        rich.TextColumn("{task.description}", markup=False),
+        rich.BarColumn(),
+        rich.TaskProgressColumn(),
+        rich.TimeElapsedColumn(),
+        rich.TimeRemainingColumn(),
+        rich.TextColumn("left"),
+    )
+    with rich.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        stage, task = "", bar.add_task("Starting", total=None)
+
+        def show(progress: Progress) -> None:
+            nonlocal stage, task
+            if progress.stage != stage:
+                bar.remove_task(task)
+                stage, task = progress.stage, bar.add_task(visible(progress.stage), total=progress.total)
+            bar.update(task, completed=progress.done, total=progress.total)
+
+        yield show

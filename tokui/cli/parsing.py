@@ -1,0 +1,51 @@
+"""What all commands' parsers have in common."""
+
+import argparse
+import os
+import sys
+from typing import NoReturn
+
+from tokui.display import visible
+from tokui.errors import TokuiError
+
+COMMANDS = {
+    "train": "Train a tokenizer and export it.",
+    "encode": "Show the tokens and ids of a text.",
+    "decode": "Turn ids back into text.",
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {visible(message)}\nSee `{self.prog} --help`.\n")
+
+
+def command_parser(name: str) -> Parser:
+    # An abbreviation that works today could be ambiguous in the next release.
+    return Parser(prog=f"tokui {name}", description=COMMANDS[name], allow_abbrev=False)
+
+
+def text_argument(value: str) -> str:
+    """Arguments are UTF-8 even where the locale says ASCII."""
+    try:
+        value.encode()
+    except UnicodeEncodeError:
+        try:
+            return os.fsencode(value).decode()
+        except UnicodeError:
+            raise argparse.ArgumentTypeError("that is not UTF-8 text") from None
+    return value
+
+
+def read_standard_input() -> str:
+    """Exactly what was sent, carriage returns included."""
+    if sys.stdin is None:
+        raise TokuiError("Standard input is closed. Give the input as an argument.")
+    if sys.stdin.isatty():
+        print("Reading standard input; end with Ctrl+D.", file=sys.stderr)
+    try:
+        return sys.stdin.buffer.read().decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise TokuiError(
+            f"Standard input is not UTF-8 (at byte {error.start}). Convert it, for example with iconv."
+        ) from None

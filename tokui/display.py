@@ -1,0 +1,87 @@
+"""Turn users' text and token bytes into strings that are safe and unambiguous on a terminal."""
+
+import re
+import unicodedata
+
+# Text on which pastel backgrounds sit. All are cube entries, which a 256-colour terminal shows unchanged.
+TOKEN_COLOURS = ("#afd7ff", "#ffd7af", "#afffaf", "#ffafd7", "#d7afff", "#afffff", "#d7d787")
+TOKEN_COLOURS_16 = ("cyan", "green", "magenta", "white")
+
+_STRAY_BYTES = re.compile("[\udc80-\udcff]+")
+_BYTE_ESCAPE = re.compile(rb"<0x([0-9A-F]{2})>")
+_NOT_PLAIN = re.compile("[^ -~\u4e00-\u9fa5\uac00-\ud7a3]")
+_NAMED = {"\n": "\\n", "\t": "\\t", "\r": "\\r"}
+_INVISIBLE = frozenset({"Cc", "Cf", "Cs", "Cn", "Co", "Zl", "Zp"})
+
+
+def token_text(data: bytes) -> str:
+    """A token's text, with `<0xE7>` for each byte that is not part of a whole character."""
+    text = data.decode("utf-8", "surrogateescape")
+    return _STRAY_BYTES.sub(lambda run: "".join(f"<0x{ord(byte) & 0xFF:02X}>" for byte in run[0]), text)
+
+
+def token_data(text: str) -> bytes:
+    """The inverse of `token_text`."""
+    return _BYTE_ESCAPE.sub(lambda escape: bytes([int(escape[1], 16)]), text.encode("utf-8", "surrogateescape"))
+
+
+def is_partial(data: bytes) -> bool:
+    return _STRAY_BYTES.search(data.decode("utf-8", "surrogateescape")) is not None
+
+
+def well_formed(text: str) -> str:
+    """Replace lone surrogates, which JSON escapes and command lines can hold but UTF-8 cannot."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _escape(character: str) -> str:
+    code = ord(character)
+    if code < 0x100:
+        return _NAMED.get(character, f"\\x{code:02x}")
+    return f"\\u{code:04x}" if code < 0x10000 else f"\\U{code:08x}"
+
+
+def _visible_character(found: re.Match[str]) -> str:
+    character = found[0]
+    category = unicodedata.category(character)
+    if category in _INVISIBLE or (category in ("Mn", "Me") and found.start() == 0):
+        return _escape(character)
+    return character
+
+
+def visible(text: str) -> str:
+    """One line in which controls, invisible characters and a mark with nothing to sit on are escapes."""
+    return _NOT_PLAIN.sub(_visible_character, text)
+
+
+def visible_lines(text: str) -> str:
+    return "\n".join(map(visible, text.split("\n")))
+
+
+def token_label(data: bytes, *, mark_spaces: bool = True, limit: int = 200) -> str:
+    """A token as the screen shows it. Parts of a character are hex, so that no two tokens look alike."""
+    text = data[: 4 * limit + 4].decode("utf-8", "surrogateescape")
+    text = text if len(text) <= limit else text[:limit] + "..."
+    text = visible(_STRAY_BYTES.sub(lambda run: f"<{bytes(ord(c) & 0xFF for c in run[0]).hex(' ').upper()}>", text))
+    return text.replace(" ", "␣") if mark_spaces else text
+
+
+def colour_indices(ids: list[int], colours: int) -> list[int]:
+    """A token keeps its colour wherever it can, and never shares it with the one before."""
+    indices: list[int] = []
+    for token in ids:
+        index = (token * 2654435761 >> 7) % colours
+        indices.append((index + 1) % colours if indices and indices[-1] == index else index)
+    return indices
+
+
+def size_text(size: float) -> str:
+    for unit in ("B", "kB", "MB"):
+        if size < 1000:
+            return f"{size:.0f} {unit}" if size >= 10 or unit == "B" else f"{size:.1f} {unit}"
+        size /= 1000
+    return f"{size:,.1f} GB"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

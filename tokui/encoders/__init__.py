@@ -1,0 +1,1 @@
+"""One small interface over every kind of tokenizer."""

@@ -1,0 +1,91 @@
+"""Our own tokenizer, at any step.
+
+Building a `tokenizers` object for each step would be slow, so one without merges normalises and splits,
+and the merges are applied here.
+"""
+
+import heapq
+import json
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from itertools import groupby
+
+from tokenizers import Tokenizer, normalizers
+
+from tokui.bpe.spec import tokenizer_spec
+from tokui.bpe.vocabulary import Vocabulary
+from tokui.encoders.base import Encoder, Token
+from tokui.encoders.huggingface import HuggingFaceEncoder
+from tokui.recipe import Recipe
+
+LONG_TEXT = 20_000
+
+
+def _compile(vocabulary: Vocabulary) -> Tokenizer:
+    return Tokenizer.from_str(json.dumps(tokenizer_spec(vocabulary)))
+
+
+@lru_cache(maxsize=4)
+def _without_merges(recipe: Recipe, alphabet: str) -> Tokenizer:
+    return _compile(Vocabulary.start(recipe, alphabet))
+
+
+def _apply_merges(vocabulary: Vocabulary, symbols: list[int]) -> list[tuple[int, int, int]]:
+    """The tokens of one piece, each with its first and last symbol's place. Earlier merges go first."""
+    merged, size = vocabulary.merged, len(symbols)
+    following, preceding = list(range(1, size + 1)), list(range(-1, size))
+    queue = [(token, place) for place in range(size - 1) if (token := merged(symbols[place], symbols[place + 1]))]
+    heapq.heapify(queue)
+    while queue:
+        token, place = heapq.heappop(queue)
+        right = following[place]
+        if right == size or merged(symbols[place], symbols[right]) != token:
+            continue
+        symbols[place], symbols[right] = token, -1
+        before, after = preceding[place], following[right]
+        following[place], preceding[after] = after, place
+        if before >= 0 and (grown := merged(symbols[before], token)):
+            heapq.heappush(queue, (grown, before))
+        if after < size and (grown := merged(token, symbols[after])):
+            heapq.heappush(queue, (grown, place))
+    return [(token, place, following[place] - 1) for place, token in enumerate(symbols) if token >= 0]
+
+
+class StepEncoder(Encoder):
+    def __init__(self, vocabulary: Vocabulary, name: str = "this tokenizer") -> None:
+        self.vocabulary, self.name, self.vocab_size = vocabulary, name, vocabulary.size
+        self._base = _without_merges(vocabulary.recipe, vocabulary.alphabet)
+
+    @cached_property
+    def compiled(self) -> HuggingFaceEncoder:
+        """The same tokenizer for bulk work."""
+        return HuggingFaceEncoder(self.name, _compile(self.vocabulary))
+
+    def normalize(self, text: str) -> str:
+        form = self.vocabulary.recipe.normalize
+        return text if form == "none" else getattr(normalizers, form.upper())().normalize_str(text)
+
+    def encode(self, text: str) -> list[int]:
+        return self.compiled.encode(text) if len(text) > LONG_TEXT else [token.id for token in self.tokenize(text)]
+
+    def tokenize(self, text: str) -> list[Token]:
+        vocabulary, tokens = self.vocabulary, []
+        encoding = self._base.encode(text, add_special_tokens=False)
+        symbols, offsets, unknown = encoding.ids, encoding.offsets, vocabulary.unknown_id
+        first = 0
+        for _, piece in groupby(encoding.word_ids):
+            size = len(list(piece))
+            for token, low, high in _apply_merges(vocabulary, symbols[first : first + size]):
+                start, end, data = offsets[first + low][0], offsets[first + high][1], vocabulary.data(token)
+                if token == unknown and text[start:end].encode() != data:
+                    tokens.append(Token(token, text[start:end].encode(), start, end, "unknown"))
+                else:
+                    tokens.append(Token(token, data, start, end, "special" if vocabulary.is_special(token) else "text"))
+            first += size
+        return tokens
+
+    def token_bytes(self, token: int) -> bytes | None:
+        return self.vocabulary.data(token) if 0 <= token < self.vocab_size else None
+
+    def _decode(self, ids: Sequence[int]) -> str:
+        return self._base.decoder.decode([self.vocabulary.spelling(token) for token in ids]) if ids else ""

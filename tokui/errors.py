@@ -1,0 +1,21 @@
+"""The two ways in which work ends early."""
+
+
+class TokuiError(Exception):
+    """A problem that the user can fix. The message names the place and the fix."""
+
+
+class Cancelled(Exception):
+    """The caller asked for the work to stop."""
+
+
+def explain(error: BaseException) -> str:
+    """One line for the user about any failure."""
+    if isinstance(error, TokuiError):
+        return str(error)
+    if isinstance(error, OSError):
+        reason = error.strerror or str(error)
+        return f"{error.filename}: {reason}." if error.filename else f"{reason}."
+    if isinstance(error, MemoryError):
+        return "Out of memory. Use a smaller corpus."
+    return f"Unexpected {type(error).__name__}: {error}"

@@ -1,4 +1,7 @@
+import io
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -28,3 +31,24 @@ def user_folders(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     _move_user_folders(monkeypatch, home)
     return home
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys, tmp_path):
+    """Like `support.run_cli`, but in this process, which is far quicker. It works in `tmp_path`."""
+    from tokui import __main__ as entry
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(entry, "_interrupt_on_hangup", lambda: None)  # The signal handlers are pytest's.
+
+    def run(*arguments, stdin=b""):
+        data = stdin.encode() if isinstance(stdin, str) else stdin
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(data))))
+        monkeypatch.setattr(sys, "argv", ["tokui", *map(str, arguments)])
+        try:
+            code = entry.main()
+        except SystemExit as stop:
+            code = stop.code
+        return subprocess.CompletedProcess(arguments, code, *capsys.readouterr())
+
+    return run

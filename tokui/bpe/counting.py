@@ -68,7 +68,7 @@ class PieceCounts:
         for width, tables in other.tables.items():
             ours = self.tables.setdefault(width, [])
             ours += tables
-            # Joining at long intervals bounds the memory for text that repeats, and costs little for text that does not.
+            # Joining at long intervals bounds the memory for text that repeats, and costs little for other text.
             if len(ours) > 64 and sum(len(counts) for _, counts in ours) > 8 * len(ours[0][1]):
                 ours.append(_joined(ours))
 

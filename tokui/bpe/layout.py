@@ -114,9 +114,9 @@ def lay_out(
     """Use up `pieces`. A symbol in a cell is its token's id plus one; characters outside the alphabet are edges."""
     tally = np.zeros(256 if recipe.level == "byte" else 0x110000, np.int64)
     words, cell_count, weighted_count = 0, 1, 1
-    for part, part_words, part_cells, part_weighted in in_order(partial(_tally, recipe), pieces.batches()):
+    for seen, part_words, part_cells, part_weighted in in_order(partial(_tally, recipe), pieces.batches()):
         monitor.report("Choosing the alphabet")
-        tally[: len(part)] += part
+        tally[: len(seen)] += seen
         words, cell_count, weighted_count = words + part_words, cell_count + part_cells, weighted_count + part_weighted
     if cell_count > MAX_CELLS:
         raise TokuiError(f"The corpus has over {MAX_CELLS:,} symbols in its distinct pieces, which is the limit.")
@@ -128,8 +128,8 @@ def lay_out(
     symbols = np.full(len(tally), EDGE, cell_type(vocabulary.base_size))
     symbols[units] = np.arange(len(units)) + vocabulary.first_symbol + 1
 
-    cells = np.zeros(cell_count, symbols.dtype)
-    weights = np.ones(weighted_count + 1, np.uint32 if words < 1 << 32 else np.int64)
+    cells: Ints = np.zeros(cell_count, symbols.dtype)
+    weights: Ints = np.ones(weighted_count + 1, np.uint32 if words < 1 << 32 else np.int64)
     end = 1
     for part, part_weights in in_order(partial(_cells_of, vocabulary, symbols), pieces.batches(release=True)):
         monitor.report("Laying out", end, cell_count)

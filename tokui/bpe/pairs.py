@@ -126,7 +126,7 @@ class PairTable:
     def _index(self, cells: Ints, monitor: Monitor) -> None:
         """A counting sort in two passes, so that no temporary is as large as the corpus."""
         blocks = range(0, len(cells) - 1, INDEX_BLOCK)
-        seen = [(self.keys[:0], np.zeros(0, np.int64))]
+        seen: list[tuple[Ints, Ints]] = [(self.keys[:0], np.zeros(0, np.int64))]
         for done, block in enumerate(in_order(partial(self._block_sizes, cells), blocks), 1):
             monitor.report("Indexing", done, 3 * len(blocks))
             seen.append(block)

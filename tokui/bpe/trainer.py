@@ -27,7 +27,7 @@ class Trainer:
         self.bans: dict[bytes, None] = {}
         self.waiting: list[Pick] = []
         """Picks that a ban or an unban rewound. Each is made again once its step has come and its pair occurs."""
-        self._ranking = engine and Ranking(engine, vocabulary.recipe.tie_break == "shortest", self.allows)
+        self._ranking = Ranking(engine, vocabulary.recipe.tie_break == "shortest", self.allows) if engine else None
 
     @classmethod
     def over(cls, layout: Layout, monitor: Monitor) -> "Trainer":

@@ -64,9 +64,10 @@ def _report(done: Snapshot, export: Export, as_json: bool) -> None:
         print_json({**figures, "vocab_size": size, "merges": done.step, "stopped": stopped, "files": export.files})
         return
     alphabet = f", alphabet of {len(done.vocabulary.alphabet):,}" if done.recipe.level == "char" else ""
+    compression = f"{done.chars_per_token:.2f} characters per token"
     say(
-        *corpus_lines(done.origin, done.corpus and done.corpus.report),
-        f"Trained  {size} tokens ({counted(done.step, 'merge')}{alphabet}), {done.chars_per_token:.2f} characters per token",
+        *corpus_lines(done.origin, done.corpus.report if done.corpus else None),
+        f"Trained  {size} tokens ({counted(done.step, 'merge')}{alphabet}), {compression}",
         f"Wrote    {export.folder}: {', '.join(export.files)}",
         *(f"Checked  {check}" for check in export.checks),
     )

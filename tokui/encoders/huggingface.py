@@ -65,8 +65,10 @@ class HuggingFaceEncoder(Encoder):
 
     def token_bytes(self, token: int) -> bytes | None:
         spelling = self.tokenizer.id_to_token(token)
-        if spelling is None or token in self._added:
-            return spelling and spelling.encode()
+        if spelling is None:
+            return None
+        if token in self._added:
+            return spelling.encode()
         if self._byte_level:
             return spelling.translate(BYTES_OF_STAND_INS).encode("latin-1")
         byte = self._byte_fallback and _BYTE_TOKEN.fullmatch(spelling)

@@ -32,8 +32,7 @@ def _parse(arguments: list[str]) -> Namespace:
     return args
 
 
-def _train(model: TrainerModel, launch: Launch, progress: OnProgress | None) -> None:
-    problem = start(model, launch, Monitor(progress))
+def _train(model: TrainerModel, launch: Launch, problem: str | None, progress: OnProgress | None) -> None:
     loaded = model.snapshot()
     for warning in loaded.corpus.report.warnings if loaded.corpus else ():
         warn(warning)
@@ -46,8 +45,9 @@ def _train(model: TrainerModel, launch: Launch, progress: OnProgress | None) -> 
 
 
 def _save_unfinished(model: TrainerModel) -> None:
+    # Ctrl+C can land in the middle of a merge, so this must ask nothing of the engine, as a snapshot would.
     try:
-        if model.loaded and model.snapshot().corpus and (path := save_run(model.saved_run())):
+        if model.loaded and (path := save_run(model.saved_run())):
             warn(f"The run so far is saved. Go on with: tokui train --resume {path} -o DIR")
     except (TokuiError, OSError) as error:
         warn(f"The run could not be saved. {explain(error)}")
@@ -78,11 +78,14 @@ def main(arguments: list[str]) -> None:
     launch, folder = launch_from(args), Path(args.output).expanduser()
     model = TrainerModel(None if launch.resume else launch.recipe)
     check_destination(folder, OUTDATED, args.force)
+    problem = None
     try:
         with progress_bar() as progress:
-            _train(model, launch, progress)
+            problem = start(model, launch, Monitor(progress))
+            _train(model, launch, problem, progress)
             export = model.export(folder, force=args.force, progress=progress)
     except BaseException:
-        _save_unfinished(model)
+        if not problem:  # Without its corpus, a resumed run holds nothing new.
+            _save_unfinished(model)
         raise
     _report(model.snapshot(), export, args.json)

@@ -1,6 +1,7 @@
 """Questions about the corpus at the current step."""
 
 from collections import Counter
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -36,11 +37,19 @@ def _rows_spelling(trainer: Trainer, needle: bytes) -> Ints:
     return rows[found]
 
 
+def _best_allowed(trainer: Trainer, rows: Ints, limit: int) -> list[int]:
+    reach = 2 * limit
+    while True:
+        best = list(islice(filter(trainer.allows, trainer.ranking.ordered(rows, reach)), limit))
+        if len(best) == limit or reach >= len(rows):
+            return best
+        reach *= 4
+
+
 def top_pairs(trainer: Trainer, limit: int, containing: bytes = b"") -> list[PairCount]:
     engine, data = trainer.live_engine, trainer.vocabulary.data
-    if containing:
-        rows = trainer.ranking.ordered(_rows_spelling(trainer, containing), 2 * limit)
-        rows = [row for row in rows if trainer.allows(row)][:limit]
+    if containing and limit > 0:
+        rows = _best_allowed(trainer, _rows_spelling(trainer, containing), limit)
     else:
         rows = trainer.ranking.top(limit)
     changes: Counter[int] = Counter()
@@ -59,7 +68,7 @@ def top_pairs(trainer: Trainer, limit: int, containing: bytes = b"") -> list[Pai
 def contexts(trainer: Trainer, tokens: tuple[int, ...], limit: int) -> list[Context]:
     """The most frequent neighbours of a token or a pair, over the whole corpus."""
     engine, vocabulary = trainer.live_engine, trainer.vocabulary
-    if max(tokens) >= vocabulary.size:
+    if len(tokens) not in (1, 2) or not all(0 <= token < vocabulary.size for token in tokens):
         return []
     if len(tokens) == 2:
         row = trainer.row(*tokens)

@@ -80,6 +80,12 @@ def _typed(value: Any, kind: type) -> Any:
     return value
 
 
+def _file_name(value: Any) -> str:
+    if b"\0" in _typed(value, str).encode("utf-8", "surrogateescape"):
+        raise ValueError("a file name holds a null character")
+    return value
+
+
 def _parse_merges(entries: list[Any], base: Vocabulary) -> tuple[Merge, ...]:
     sizes = [len(base.data(token)) for token in range(base.size)]
     merges: list[Merge] = []
@@ -108,7 +114,7 @@ def _parse(contents: dict[str, Any]) -> Run:
     base = Vocabulary.start(recipe, alphabet)
     history = _parse_merges(_typed(contents["merges"], list), base)
     census = Census(tuple(map(_whole, contents["base_counts"])), _whole(contents["ranked_characters"]))
-    sources = tuple(_typed(source, str) for source in _typed(corpus["sources"], list))
+    sources = tuple(map(_file_name, _typed(corpus["sources"], list)))
     if len(census.base_counts) != base.size or not sources:
         raise ValueError("a list has the wrong length")
     _whole(sum(census.base_counts) - sum(merge.saved for merge in history))
@@ -117,7 +123,11 @@ def _parse(contents: dict[str, Any]) -> Run:
     bans = tuple(map(token_data, _typed(contents["bans"], list)))
     waiting = tuple(Pick(_whole(step), token_data(a), token_data(b)) for step, a, b in contents["waiting_picks"])
     step = _whole(contents["step"], len(history) + 1)
-    return Run(recipe, origin, _typed(corpus["directory"], str), alphabet, census, history, step, bans, waiting)
+    return Run(recipe, origin, _file_name(corpus["directory"]), alphabet, census, history, step, bans, waiting)
+
+
+def is_saved_run(path: Path) -> bool:
+    return (path / RUN_FILE).is_file() or path.name == RUN_FILE
 
 
 def read_run(path: Path) -> Run:

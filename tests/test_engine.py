@@ -120,13 +120,12 @@ def test_corpora_with_next_to_nothing_to_merge(documents, preset):
     wander(documents, Recipe.preset(preset), Random(0), moves=5)
 
 
-# The encoder always cuts specials out, so a corpus that keeps them as text is counted another way.
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_token_counts_are_those_of_the_encoded_corpus(recipe):
     for seed, alphabet in enumerate(ALPHABETS):
         random = Random(seed)
         documents = random_corpus(random, alphabet)
-        if recipe.special_text == "keep":
+        if recipe.special_text == "keep":  # The encoder always cuts specials out, so their text would count otherwise.
             documents = [text for text in documents if not any(map(text.__contains__, recipe.specials))] or ["bb"]
         model = model_of(documents, **vars(recipe))
         for step in (0, 4, 2):

@@ -125,7 +125,7 @@ def lay_out(
     chosen, ranked = _choose_alphabet(recipe, tally) if recipe.level == "char" else ("", 0)
     vocabulary = Vocabulary.start(recipe, chosen if alphabet is None else alphabet)
     units = list(BYTE_ORDER) if recipe.level == "byte" else [ord(character) for character in vocabulary.alphabet]
-    symbols = np.full(len(tally), EDGE, cell_type(vocabulary.base_size))
+    symbols: Ints = np.full(len(tally), EDGE, cell_type(vocabulary.base_size))
     symbols[units] = np.arange(len(units)) + vocabulary.first_symbol + 1
 
     cells: Ints = np.zeros(cell_count, symbols.dtype)

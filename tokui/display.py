@@ -2,10 +2,13 @@
 
 import re
 import unicodedata
+from itertools import accumulate
 
-# Text on which pastel backgrounds sit. All are cube entries, which a 256-colour terminal shows unchanged.
-TOKEN_COLOURS = ("#afd7ff", "#ffd7af", "#afffaf", "#ffafd7", "#d7afff", "#afffff", "#d7d787")
+# Pastel backgrounds from the 256-colour cube, which stay apart over SSH and take few bytes to send.
+TOKEN_COLOURS = tuple(f"color({number})" for number in (153, 223, 157, 218, 183, 159, 186))
 TOKEN_COLOURS_16 = ("cyan", "green", "magenta", "white")
+
+CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 
 _STRAY_BYTES = re.compile("[\udc80-\udcff]+")
 _BYTE_ESCAPE = re.compile(rb"<0x([0-9A-F]{2})>")
@@ -58,21 +61,26 @@ def visible_lines(text: str) -> str:
     return "\n".join(map(visible, text.split("\n")))
 
 
-def token_label(data: bytes, *, mark_spaces: bool = True, limit: int = 200) -> str:
+def token_label(data: bytes, *, running_text: bool = False, limit: int = 200) -> str:
     """A token as the screen shows it. Parts of a character are hex, so that no two tokens look alike."""
+
+    def in_hex(run: re.Match[str]) -> str:
+        stray = run[0].encode("utf-8", "surrogateescape")
+        return stray.hex().upper() if running_text else f"<{stray.hex(' ').upper()}>"
+
     text = data[: 4 * limit + 4].decode("utf-8", "surrogateescape")
     text = text if len(text) <= limit else text[:limit] + "..."
-    text = visible(_STRAY_BYTES.sub(lambda run: f"<{bytes(ord(c) & 0xFF for c in run[0]).hex(' ').upper()}>", text))
-    return text.replace(" ", "␣") if mark_spaces else text
+    return visible(_STRAY_BYTES.sub(in_hex, text if running_text else text.replace(" ", "␣")))
+
+
+def colour_index(token: int, previous: int, colours: int) -> int:
+    """A token keeps its colour wherever it can, and never shares it with the one before."""
+    index = (token * 2654435761 >> 7) % colours
+    return (index + 1) % colours if index == previous else index
 
 
 def colour_indices(ids: list[int], colours: int) -> list[int]:
-    """A token keeps its colour wherever it can, and never shares it with the one before."""
-    indices: list[int] = []
-    for token in ids:
-        index = (token * 2654435761 >> 7) % colours
-        indices.append((index + 1) % colours if indices and indices[-1] == index else index)
-    return indices
+    return list(accumulate(ids, lambda previous, token: colour_index(token, previous, colours), initial=-1))[1:]
 
 
 def size_text(size: float) -> str:
@@ -81,6 +89,15 @@ def size_text(size: float) -> str:
             return f"{size:.0f} {unit}" if size >= 10 or unit == "B" else f"{size:.1f} {unit}"
         size /= 1000
     return f"{size:,.1f} GB"
+
+
+def short_number(number: float) -> str:
+    """Four cells at most."""
+    for suffix in ("", "k", "M"):
+        if number < 999.5:
+            return f"{number:.1f}{suffix}" if suffix and number < 9.95 else f"{number:.0f}{suffix}"
+        number /= 1000
+    return f"{number:.1f}G"
 
 
 def counted(number: int, noun: str) -> str:

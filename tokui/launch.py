@@ -17,6 +17,7 @@ class Launch:
     """The recipe's options that were given as flags."""
     bans: tuple[str, ...] = ()
     resume: str | None = None
+    holdout: str | None = None
 
     @property
     def recipe(self) -> Recipe:

@@ -9,6 +9,7 @@ from threading import Event
 from tokui.bpe import queries
 from tokui.bpe.counting import count_pieces
 from tokui.bpe.history import Merge, PairCount, Pick
+from tokui.bpe.holdout import Follower
 from tokui.bpe.layout import lay_out
 from tokui.bpe.trainer import NO_CORPUS, Trainer
 from tokui.bpe.vocabulary import Vocabulary, check_specials
@@ -20,9 +21,9 @@ from tokui.encoders.stepwise import StepEncoder
 from tokui.errors import TokuiError, explain
 from tokui.formats.export import Export, export
 from tokui.formats.runfile import Run, read_run
-from tokui.progress import Monitor, OnProgress
+from tokui.progress import SILENT, Monitor, OnProgress
 from tokui.recipe import Recipe
-from tokui.snapshot import Snapshot, stop_text, target_step
+from tokui.snapshot import HeldOut, Snapshot, stop_text, target_step
 
 Source = str | os.PathLike[str]
 
@@ -50,6 +51,7 @@ class TrainerModel:
         self._corpus: Corpus | None = None
         self._loaded: tuple[Trainer, Origin, str] | None = None
         self._encoder: StepEncoder | None = None
+        self._follower: Follower | None = None
 
     @property
     def _trainer(self) -> Trainer:
@@ -134,6 +136,20 @@ class TrainerModel:
         if corpus.origin.sha256 != run.origin.sha256:
             return None, f"The corpus, {corpus.origin.name}, has changed since the run was saved."
         return corpus, None
+
+    def hold_out(
+        self,
+        sources: Source | Iterable[Source],
+        options: ReadOptions | None = None,
+        *,
+        progress: OnProgress | None = None,
+        cancel: Event | None = None,
+    ) -> None:
+        """Measure every step on this text too. It is not trained on."""
+        monitor = Monitor(progress, cancel)
+        follower = Follower(load_corpus(_names(sources), options or ReadOptions(), monitor))
+        follower.lengths(self._trainer.whole_vocabulary(), monitor)
+        self._follower = follower
 
     @property
     def stopped(self) -> str | None:
@@ -251,13 +267,17 @@ class TrainerModel:
     def saved_run(self) -> Run:
         trainer = self._trainer
         assert self._loaded is not None
+        _, origin, directory = self._loaded
         past = tuple(trainer.history), trainer.step, tuple(trainer.bans), tuple(trainer.waiting)
-        return Run(self.recipe, *self._loaded[1:], trainer.vocabulary.alphabet, trainer.census, *past)
+        return Run(self.recipe, origin, directory, trainer.vocabulary.alphabet, trainer.census, *past)
 
     def snapshot(self, pairs: int = 0, containing: str = "") -> Snapshot:
         trainer, run = self._trainer, self.saved_run()
         top = tuple(self.top_pairs(pairs, containing)) if pairs and trainer.engine else ()
+        held_out = None
+        if follower := self._follower:
+            held_out = HeldOut(follower.corpus.origin, follower.lengths(trainer.whole_vocabulary(), SILENT))
         return Snapshot(
             self.recipe, run.origin, self._corpus, run.census, self.encoder,
-            run.history, run.bans, run.waiting, top, self.stopped,
+            run.history, run.bans, run.waiting, top, self.stopped, held_out,
         )  # fmt: skip

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from tokui.bpe.history import Merge, PairCount, Pick
 from tokui.bpe.layout import Census, alphabet_limit
@@ -26,6 +27,12 @@ def stop_text(reason: str, recipe: Recipe) -> str:
     }[reason]
 
 
+class HeldOut(NamedTuple):
+    origin: Origin
+    lengths: tuple[int, ...]
+    """Its length in tokens at each step of the history, from 0."""
+
+
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     recipe: Recipe
@@ -39,6 +46,7 @@ class Snapshot:
     waiting: tuple[Pick, ...]
     pairs: tuple[PairCount, ...]
     stopped: str | None
+    held_out: HeldOut | None
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -60,6 +68,10 @@ class Snapshot:
     @property
     def chars_per_token(self) -> float:
         return self.origin.characters / max(1, self.tokens)
+
+    @property
+    def steered(self) -> bool:
+        return bool(self.bans or self.picks)
 
     @cached_property
     def picks(self) -> tuple[Pick, ...]:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from tokui.corpus.options import ReadOptions
 from tokui.errors import TokuiError
 from tokui.formats.runfile import read_run
 from tokui.launch import Launch
@@ -47,4 +48,6 @@ def start(model: TrainerModel, launch: Launch, monitor: Monitor) -> str | None:
         model.load(launch.sources, launch.options, recipe=launch.recipe, **watch)
     for text in launch.bans:
         model.ban(text, **watch)
+    if launch.holdout:
+        model.hold_out(launch.holdout, ReadOptions(field=launch.options.field), **watch)
     return problem

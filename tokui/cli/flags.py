@@ -41,6 +41,9 @@ def add_training_flags(parser: ArgumentParser) -> None:
         help="Make no token with this text. Repeat it for more.",
     )  # fmt: skip
     parser.add_argument("--resume", metavar="DIR", help="Return to an exported or saved run, and go on from there.")
+    parser.add_argument(
+        "--holdout", metavar="FILE", help="Also measure compression on this text, without training on it."
+    )
     add_reading_flags(parser)
 
 
@@ -53,6 +56,7 @@ def launch_from(args: Namespace) -> Launch:
         changes=changes,
         bans=tuple(args.ban),
         resume=args.resume,
+        holdout=args.holdout,
     )
     if launch.resume and launch.options != ReadOptions():
         raise TokuiError("--resume reads the corpus as the saved run did. Leave the reading flags out.")

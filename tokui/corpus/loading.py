@@ -44,6 +44,16 @@ def _utf8(text: str) -> bytes:
         return well_formed(text).encode()
 
 
+def preview(source: str, options: ReadOptions, monitor: Monitor) -> list[str]:
+    """The first few documents."""
+    texts: list[str] = []
+    for document in read_source(source, options, Report(), monitor):
+        texts += document.text[:4000].splitlines() if document.by_line else [document.text[:400]]
+        if len(texts) >= 40:
+            break
+    return texts[:40]
+
+
 def load_corpus(sources: Sequence[str], options: ReadOptions, monitor: Monitor) -> Corpus:
     spool, report = Spool(), Report()
     documents = characters = 0

@@ -6,7 +6,7 @@ and the merges are applied here.
 
 import heapq
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import groupby
 
@@ -69,12 +69,16 @@ class StepEncoder(Encoder):
         return self.compiled.encode(text) if len(text) > LONG_TEXT else [token.id for token in self.tokenize(text)]
 
     def tokenize(self, text: str) -> list[Token]:
-        vocabulary, tokens = self.vocabulary, []
+        return [token for piece in self.pieces(text) for token in piece]
+
+    def pieces(self, text: str) -> Iterator[list[Token]]:
+        """The tokens of each piece that the split makes. Only tokens within a piece can pair."""
+        vocabulary = self.vocabulary
         encoding = self._base.encode(text, add_special_tokens=False)
         symbols, offsets, unknown = encoding.ids, encoding.offsets, vocabulary.unknown_id
         first = 0
         for _, piece in groupby(encoding.word_ids):
-            size = len(list(piece))
+            size, tokens = len(list(piece)), []
             for token, low, high in _apply_merges(vocabulary, symbols[first : first + size]):
                 start, end, data = offsets[first + low][0], offsets[first + high][1], vocabulary.data(token)
                 if token == unknown and text[start:end].encode() != data:
@@ -82,7 +86,7 @@ class StepEncoder(Encoder):
                 else:
                     tokens.append(Token(token, data, start, end, "special" if vocabulary.is_special(token) else "text"))
             first += size
-        return tokens
+            yield tokens
 
     def token_bytes(self, token: int) -> bytes | None:
         return self.vocabulary.data(token) if 0 <= token < self.vocab_size else None

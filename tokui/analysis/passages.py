@@ -1,0 +1,82 @@
+"""Stretches of the corpus as tokens, found by their place in the spool."""
+
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from tokui.corpus.spool import END, Spool
+from tokui.display import CONTINUATION_BYTES
+from tokui.encoders.base import Token
+from tokui.encoders.stepwise import StepEncoder
+from tokui.progress import Monitor
+from tokui.recipe import WORD_END
+
+MARGIN = 240  # Bytes of context on each side, so that a word at the edge is tokenized whole.
+SEARCH_BLOCK = 1 << 20
+
+
+class Placed(NamedTuple):
+    token: Token
+    place: int
+    """The offset in the spool of its first character."""
+    last_character: str
+    pairs_with_previous: bool
+    gap: str
+    """What lies before it and is in no token: whitespace that the split drops, or a newline between documents."""
+
+
+def _documents(spool: Spool, start: int, length: int) -> Iterator[tuple[int, str]]:
+    lead = spool.read(max(0, start - MARGIN), min(start, MARGIN)).rpartition(END)[2]
+    lead = lead.lstrip(CONTINUATION_BYTES)
+    data = spool.read(start - len(lead), len(lead) + length + MARGIN)
+    place = start - len(lead) + len(data) - len(data := data.lstrip(CONTINUATION_BYTES))
+    for document in data.split(END):
+        yield place, document.decode("utf-8", "ignore")
+        place += len(document) + 1
+
+
+def tokens_from(spool: Spool, encoder: StepEncoder, start: int, length: int) -> Iterator[Placed]:
+    """The tokens that lie in about `length` bytes from `start`."""
+    gap = ""
+    for place, text in _documents(spool, start, length):
+        places = list(accumulate((len(character.encode()) for character in text), initial=place))
+        end = 0
+        for piece in encoder.pieces(text):
+            for index, token in enumerate(piece):
+                if places[token.end] > start:
+                    last = text[token.end - 1 : token.end]
+                    yield Placed(token, places[token.start], last, index > 0, gap + text[end : token.start])
+                gap, end = "", token.end
+        gap = "\n"
+
+
+def _stands_at(spool: Spool, encoder: StepEncoder, subject: tuple[int, ...], hit: int) -> int | None:
+    length = sum(len(encoder.vocabulary.data(token)) for token in subject)
+    nearby = list(tokens_from(spool, encoder, hit, length))
+    for first, second in pairwise([*nearby, None]):
+        if first is None or first.place > hit:
+            break
+        paired = second and second.pairs_with_previous and (second.token.id,) == subject[1:]
+        if first.token.id == subject[0] and (len(subject) == 1 or paired):
+            return first.place
+    return None
+
+
+def next_occurrence(
+    spool: Spool, encoder: StepEncoder, subject: tuple[int, ...], after: int, monitor: Monitor
+) -> int | None:
+    """Where a token or a pair next stands as such, going round the end of the corpus."""
+    needle = b"".join(map(encoder.vocabulary.data, subject))
+    if encoder.vocabulary.recipe.ends_words:
+        needle = needle.removesuffix(WORD_END.encode())
+    for low, high in ((after + 1, spool.size), (0, after + 1)):
+        for start in range(low, high, SEARCH_BLOCK):
+            size = min(SEARCH_BLOCK, high - start)
+            block, hit = spool.read(start, size + len(needle)), -1
+            monitor.check()
+            while 0 <= (hit := block.find(needle, hit + 1)) < size:
+                monitor.check()
+                place = _stands_at(spool, encoder, subject, start + hit)
+                if place is not None and place >= low:
+                    return place
+    return None

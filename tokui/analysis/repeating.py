@@ -1,0 +1,51 @@
+"""The `tokui train` command that repeats a run."""
+
+import shlex
+from typing import Any
+
+from tokui.corpus.options import ReadOptions
+from tokui.display import token_text
+from tokui.recipe import flag
+from tokui.snapshot import Snapshot
+
+
+def _option(name: str, value: Any) -> list[str]:
+    if value is True:
+        return [flag(name)]
+    text = ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
+    return [f"{flag(name)}={text}"] if text.startswith("-") else [flag(name), text]
+
+
+def _ban_text(data: bytes) -> str:
+    """Only printable characters, so that the command survives being copied."""
+    parts = (
+        part if part.isprintable() else part.encode() for part in "<0x3C>0x".join(map(token_text, data.split(b"<0x")))
+    )
+    return "".join(part if isinstance(part, str) else "".join(f"<0x{byte:02X}>" for byte in part) for part in parts)
+
+
+def train_command(snapshot: Snapshot, folder: str) -> str:
+    """A run with picks can only be replayed, from its export in `folder`."""
+    vocabulary, made = snapshot.vocabulary, snapshot.history[: snapshot.step]
+    if any(merge.picked for merge in made):
+        words = ["--resume", folder, *_option("vocab_size", vocabulary.size), "-o", f"{folder.rstrip('/')}-again"]
+        return shlex.join(["tokui", "train", *words])
+    recipe = snapshot.recipe.but(
+        vocab_size=vocabulary.size,
+        merges=None,
+        min_frequency=min([snapshot.recipe.min_frequency, *(merge.count for merge in made)]),
+        alphabet_size=len(vocabulary.alphabet) if snapshot.recipe.level == "char" else None,
+    )
+    preset = recipe.nearest_preset
+    words = [*snapshot.origin.sources, *(() if preset == "default" else ("--preset", preset))]
+    for name, value in recipe.changes_from(preset).items():
+        if name == "specials":
+            words += [word for special in value for word in _option(name, special)] or ["--no-specials"]
+        else:
+            words += _option(name, value)
+    for name, value in vars(snapshot.origin.options).items():
+        if value != getattr(ReadOptions(), name):
+            words += _option(name, value)
+    for data in snapshot.bans:
+        words += _option("ban", _ban_text(data))
+    return shlex.join(["tokui", "train", *words, "-o", folder])

@@ -1,0 +1,49 @@
+"""Lines of styled text, measured in cells. Nothing here reads text as markup."""
+
+from rich.cells import cell_len, set_cell_size
+from rich.segment import Segment
+from rich.style import Style
+
+from tokui.chips import wrap_cells
+from tokui.display import visible
+
+Line = list[Segment]
+
+
+def fit(text: str, width: int) -> str:
+    """Pad or crop to `width`. A cropped text ends in dots."""
+    width = max(0, width)
+    return set_cell_size(text, width) if cell_len(text) <= width or width < 4 else set_cell_size(text, width - 2) + ".."
+
+
+def width_of(line: Line) -> int:
+    return sum(cell_len(segment.text) for segment in line)
+
+
+def padded(line: Line, width: int) -> Line:
+    return Segment.adjust_line_length(line, max(0, width))
+
+
+def spread(left: Line, right: Line, width: int) -> Line:
+    """One part at each end. The left gives way."""
+    return [*padded(left, width - width_of(right)), *right]
+
+
+def paragraph(text: str, width: int, style: Style | None = None, indent: int = 0) -> list[Line]:
+    """Any text, made safe and wrapped at spaces. Lines after the first are indented."""
+    rows: list[str] = []
+    for source in text.split("\n"):
+        row = None
+        for word in visible(source).split(" "):
+            for part in wrap_cells(word, max(2, width - indent), cell_len):
+                if row is not None and cell_len(row) + 1 + cell_len(part) > width:
+                    rows.append(row)
+                    row = " " * indent + part
+                else:
+                    row = part if row is None else f"{row} {part}"
+        rows.append(row or "")
+    return [[Segment(row, style)] for row in rows]
+
+
+def bar(share: float, width: int) -> str:
+    return "▇" * min(width, max(1, round(share * width)))

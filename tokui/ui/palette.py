@@ -1,0 +1,76 @@
+"""Colours for dark and light themes, for 16 colours, and for none."""
+
+from dataclasses import dataclass
+
+from rich.style import Style
+from textual.theme import Theme
+
+from tokui.display import TOKEN_COLOURS, TOKEN_COLOURS_16
+
+# Every colour is one of a terminal's 256, so the themes look the same over SSH.
+DARK = Theme(
+    "tokui-dark", "#5fafff", accent="#ffaf5f", warning="#ffaf5f", error="#ff5f5f", success="#87d787",
+    foreground="#dadada", background="#121212", surface="#121212", panel="#303030",
+    variables={"border": "#5fafff", "border-blurred": "#585858"},
+)  # fmt: skip
+LIGHT = Theme(
+    "tokui-light", "#005faf", accent="#af5f00", warning="#af5f00", error="#d70000", success="#008700",
+    foreground="#262626", background="#ffffff", surface="#ffffff", panel="#e4e4e4", dark=False,
+    variables={"border": "#005faf", "border-blurred": "#a8a8a8"},
+)  # fmt: skip
+# The terminal's own colours, for when it has only 16.
+PLAIN = Theme(
+    "tokui-terminal", "ansi_cyan", "ansi_cyan", "ansi_yellow", "ansi_red", "ansi_green", "ansi_yellow",
+    foreground="ansi_default", background="ansi_default", surface="ansi_default", panel="ansi_default",
+    boost="ansi_default", ansi=True,
+    variables={
+        "ansi-background": "ansi_black", "ansi-foreground": "ansi_white",
+        "border": "ansi_cyan", "border-blurred": "ansi_default",
+        "input-cursor-background": "ansi_default", "input-cursor-foreground": "ansi_default",
+        "input-cursor-text-style": "reverse",
+        "input-selection-background": "ansi_blue", "input-selection-foreground": "ansi_bright_white",
+    },
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Palette:
+    tokens: tuple[Style, ...]
+    separator: str
+    """Drawn between tokens where there are no colours."""
+    marked: tuple[Style, Style]
+    newest: Style
+    special: Style
+    unknown: Style
+    cursor: Style
+    idle_cursor: Style
+    faint: Style
+    accent: Style
+    good: Style
+    warning: Style
+    strong = Style(bold=True)
+
+
+def _palette(tokens: list[str], separator: str, left: str, right: str, *others: str) -> Palette:
+    marked = Style.parse(left), Style.parse(right)
+    return Palette(tuple(map(Style.parse, tokens)), separator, marked, *map(Style.parse, others))
+
+
+def _rich_palette(*shades: int) -> Palette:
+    cursor, idle, *inks = (f"color({number})" for number in shades)
+    white = "bold color(231) on color({})".format
+    tokens = [f"color(16) on {colour}" for colour in TOKEN_COLOURS]
+    return _palette(tokens, "", *map(white, (160, 124, 26, 240, 127)), f"bold on {cursor}", f"on {idle}", *inks)
+
+
+ON_DARK = _rich_palette(24, 236, 245, 75, 114, 215)
+ON_LIGHT = _rich_palette(153, 254, 242, 25, 28, 130)
+SIXTEEN = _palette(
+    [f"black on {colour}" for colour in TOKEN_COLOURS_16], "",
+    "bold bright_white on red", "bold underline bright_white on red", "bold bright_white on blue", "reverse",
+    "black on yellow", "reverse", "bold", "dim", "cyan", "green", "yellow",
+)  # fmt: skip
+COLOURLESS = _palette(
+    ["none", "none"], "|", "reverse", "reverse", "bold underline", "bold", "underline",
+    "reverse", "bold", "dim", "bold", "none", "bold",
+)  # fmt: skip

@@ -1,0 +1,221 @@
+"""The base of every pane: a widget that draws lines from the scene, and repaints only those that changed."""
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, ClassVar, cast
+
+from rich.segment import Segment
+from textual import events
+from textual.binding import Binding
+from textual.content import Content
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+
+from tokui.display import visible
+from tokui.ui.lines import Line, padded, paragraph
+from tokui.ui.palette import Palette
+from tokui.ui.scene import Scene
+from tokui.ui.session import Session
+
+if TYPE_CHECKING:
+    from tokui.ui.app import Explorer
+
+
+def key(keys: str, action: str, label: str, about: str = "", *, show: bool = False) -> Binding:
+    """Priority bindings run in the order in which keys arrive, however fast that is."""
+    return Binding(keys, action, label, show=show, tooltip=about or label, priority=True)
+
+
+class Part(Widget):
+    """Any widget of the explorer that follows the scene."""
+
+    ALLOW_SELECT = False
+
+    @property
+    def explorer(self) -> "Explorer":
+        return cast("Explorer", self.app)
+
+    @property
+    def session(self) -> Session:
+        return self.explorer.session
+
+    @property
+    def scene(self) -> Scene:
+        return self.session.scene
+
+    @property
+    def palette(self) -> Palette:
+        return self.explorer.palette
+
+    @property
+    def in_view(self) -> bool:
+        return all(node.display for node in self.ancestors_with_self)
+
+    def on_mount(self) -> None:
+        self.auto_links = False
+        self.session.watchers.append(self.redraw)
+
+    def on_unmount(self) -> None:
+        self.session.watchers.remove(self.redraw)
+
+    def redraw(self) -> None:
+        """Called when the scene has changed."""
+
+    def entitle(self, title: str, subtitle: str | None = None) -> None:
+        """The subtitle offers the widget's own keys by default. Setting it repaints all, so only a new one is set."""
+        if subtitle is None:
+            own = (binding for binding in Binding.make_bindings(self.BINDINGS) if binding.show)
+            firsts = {binding.action: binding for binding in reversed(list(own))}
+            subtitle = "  ".join(f"{self.app.get_key_display(b)} {b.description}" for b in reversed(firsts.values()))
+        if (title, subtitle) != getattr(self, "_titles", None):
+            self._titles = title, subtitle
+            self.border_title, self.border_subtitle = Content(visible(title)), Content(visible(subtitle))
+
+
+class Panel(Part):
+    _lines: list[Line]
+    _drawn_from: Hashable = None
+
+    def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
+        super().__init__(id=id, classes=classes)
+        self._lines = []
+
+    def lines(self, width: int, height: int) -> list[Line]:
+        return []
+
+    def depends_on(self) -> Hashable:
+        """A panel that is costly to draw names what it draws from, and is left alone while that holds."""
+        return object()
+
+    def redraw(self) -> None:
+        width, height = self.size if self.in_view else (0, 0)
+        if not (width and height):
+            return
+        if (source := (self.depends_on(), width, height, id(self.palette))) != self._drawn_from:
+            old, self._lines, self._drawn_from = self._lines, self.lines(width, height)[:height], source
+            changed = [y for y in range(height) if old[y : y + 1] != self._lines[y : y + 1]]
+            if changed:
+                self.refresh(*(Region(0, y, width, 1) for y in changed))
+
+    def render_line(self, y: int) -> Strip:
+        line = padded(self._lines[y] if y < len(self._lines) else [], self.size.width)
+        return Strip(Segment.apply_style(line, self.rich_style), self.size.width)
+
+    def hint(self, text: str, width: int) -> list[Line]:
+        return paragraph(text, width, self.palette.faint)
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def on_show(self) -> None:
+        self.redraw()
+
+
+class Scrolling(Panel, can_focus=True):
+    BINDINGS: ClassVar = [
+        key("up", "move(-1)", "Up"),
+        key("down", "move(1)", "Down"),
+        key("pageup", "page(-1)", "A page up"),
+        key("pagedown", "page(1)", "A page down"),
+        key("home", "end(-1)", "To the start"),
+        key("end", "end(1)", "To the end"),
+    ]
+    top = 0
+
+    def action_move(self, by: int) -> None:
+        self.top += by
+        self.redraw()
+
+    def action_page(self, direction: int) -> None:
+        self.action_move(direction * max(1, self.size.height - 1))
+
+    def action_end(self, direction: int) -> None:
+        self.action_move(direction << 40)
+
+    def on_mouse_scroll_down(self) -> None:
+        self.action_move(2)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.action_move(-2)
+
+
+class TextPanel(Scrolling):
+    def content(self, width: int) -> list[Line]:
+        return []
+
+    def lines(self, width: int, height: int) -> list[Line]:
+        content = self.content(width)
+        self.top = max(0, min(self.top, len(content) - height))
+        shown, hidden = content[self.top : self.top + height], len(content) - self.top - height
+        if hidden > 0 and height > 2:
+            shown[-1] = [Segment(f"↓ {hidden + 1} more lines", self.palette.faint)]
+        return shown
+
+
+class ListPanel(Scrolling):
+    """Rows under a cursor. Only those in view are drawn, so their number does not matter."""
+
+    cursor = 0
+    _heading_rows = 0
+
+    def length(self) -> int:
+        return 0
+
+    def heading(self, width: int) -> list[Line]:
+        return []
+
+    def row(self, index: int, width: int) -> Line:
+        return []
+
+    def when_empty(self) -> str:
+        return ""
+
+    def on_cursor(self) -> None:
+        """The cursor has come to a row, or the list has taken the focus."""
+
+    async def action_choose(self) -> None:
+        """Enter, or a double click."""
+
+    def lines(self, width: int, height: int) -> list[Line]:
+        length = self.length()
+        if not length:
+            return self.hint(self.when_empty(), width)
+        lines = self.heading(width - 1) if height > 2 else []
+        lines, self._heading_rows = [[Segment(" "), *line] for line in lines], len(lines)
+        room = height - len(lines)
+        self.cursor = max(0, min(self.cursor, length - 1))
+        self.top = max(0, self.cursor - room + 1, min(self.top, self.cursor, length - room))
+        style = self.palette.cursor if self.screen.focused is self else self.palette.idle_cursor
+        for index in range(self.top, min(length, self.top + room)):
+            line = [Segment(">" if index == self.cursor else " "), *self.row(index, width - 1)]
+            lines.append(list(Segment.apply_style(padded(line, width), style)) if index == self.cursor else line)
+        return lines
+
+    def action_move(self, by: int) -> None:
+        self.cursor = max(0, min(self.cursor + by, self.length() - 1))
+        self.on_cursor()
+        self.redraw()
+
+    def on_focus(self) -> None:
+        self.action_move(0)
+
+    async def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        if offset and offset.y >= self._heading_rows and self.top + offset.y - self._heading_rows < self.length():
+            self.action_move(self.top + offset.y - self._heading_rows - self.cursor)
+            if event.chain == 2:
+                await self.run_action("choose")
+
+
+class Tab(Part):
+    """Mounted when it is first shown."""
+
+    def first_focus(self) -> Widget:
+        return next(widget for widget in self.query(Scrolling) if widget.in_view)
+
+    def escape(self) -> None:
+        """Esc was pressed."""
+
+    def copy(self) -> bool:
+        """Copy what the tab has to offer, if anything."""
+        return False

@@ -1,0 +1,82 @@
+"""Take over the terminal, and save the run however the explorer ends."""
+
+import asyncio
+import os
+import shlex
+import signal
+import sys
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from tokui.display import visible
+from tokui.errors import TokuiError, explain
+from tokui.launch import Launch
+
+if TYPE_CHECKING:
+    from tokui.ui.app import Explorer
+
+PATIENCE = 5.0  # Seconds for a job to notice that it is cancelled.
+
+
+def _claim_keyboard(launch: Launch) -> Launch:
+    """Textual reads keys from descriptor 0, so a piped corpus moves aside for the terminal."""
+    no_terminal = TokuiError(
+        "The explorer needs a terminal; over SSH use `ssh -t`. `tokui train` and `tokui encode` work without one."
+    )
+    if not all(stream and stream.isatty() for stream in (sys.stdout, sys.stderr)):
+        raise no_terminal
+    if os.isatty(0):
+        if "-" in launch.sources:
+            raise TokuiError("`-` reads a piped corpus, as in: cat corpus.txt | tokui -")
+        return launch
+    try:
+        keyboard = os.open("CONIN$" if sys.platform == "win32" else "/dev/tty", os.O_RDWR)
+    except OSError:
+        raise no_terminal from None
+    sys.stdin = open(os.dup(0), encoding="utf-8")  # noqa: SIM115
+    os.dup2(keyboard, 0)
+    os.close(keyboard)
+    return launch if launch.sources or launch.resume else replace(launch, sources=("-",))
+
+
+def _save(app: "Explorer") -> None:
+    app.session.worker.stop(PATIENCE)
+    try:
+        path = app.session.save()
+        message = path and f"The run is saved. Return to it with: tokui --resume {shlex.quote(str(path))}"
+    except (TokuiError, OSError) as error:
+        message = f"The run could not be saved. {explain(error)}"
+    with suppress(OSError):
+        if message:
+            print(visible(message), file=sys.__stderr__, flush=True)
+
+
+async def _run(app: "Explorer") -> None:
+    if sys.platform != "win32":
+
+        def hang_up(*_: Any) -> None:
+            # Textual would wait for ever to restore a terminal that has gone.
+            signal.signal(signal.SIGHUP, signal.SIG_IGN)
+            _save(app)
+            os._exit(128 + signal.SIGHUP)
+
+        signal.signal(signal.SIGHUP, hang_up)
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, app.call_later, app.exit, None, 128 + number)
+    await app.run_async()
+
+
+def explore(launch: Launch) -> int:
+    launch = _claim_keyboard(launch)
+    from tokui.ui.app import Explorer
+
+    sys.setswitchinterval(0.001)  # Keys then wait less for the thread that trains.
+    app = Explorer(launch)
+    try:
+        asyncio.run(_run(app))
+    finally:
+        _save(app)
+    if not app.session.worker.stop():  # It is stuck on a silent pipe, and holds a lock that Python would want.
+        os._exit(app.return_code or 0)
+    return app.return_code or 0

@@ -1,0 +1,92 @@
+"""The merges so far, and the picks and bans that steered them."""
+
+from typing import ClassVar
+
+from rich.segment import Segment
+
+from tokui.analysis.explanation import pair_label
+from tokui.bpe.history import Pick
+from tokui.display import token_label
+from tokui.errors import TokuiError
+from tokui.ui.lines import Line, fit
+from tokui.ui.panel import ListPanel, key
+
+
+class MergeList(ListPanel):
+    """Newest first. Merges that were taken back lie above, dimmed."""
+
+    BINDINGS: ClassVar = [
+        key("enter", "choose", "Go there", "Go to the step of this merge", show=True),
+        key("x", "ban", "Ban", "Ban this token, and train on without it", show=True),
+    ]
+    _position: object = None
+
+    def length(self) -> int:
+        return len(self.scene.run.history) if self.scene.run else 0
+
+    def when_empty(self) -> str:
+        return "None yet. Press → or n to merge the top pair." if self.scene.run else ""
+
+    def redraw(self) -> None:
+        run = self.scene.run
+        if run and (run.vocabulary, len(run.history)) != self._position:
+            self._position = run.vocabulary, len(run.history)
+            self.cursor = self.top = len(run.history) - run.step
+            if self.screen.focused is self:
+                self.action_move(0)
+        super().redraw()
+
+    def _token(self, index: int) -> int:
+        if not self.length():
+            raise TokuiError("There is no merge yet.")
+        return self.session.run.vocabulary.base_size + self.length() - 1 - min(index, self.length() - 1)
+
+    def on_cursor(self) -> None:
+        if self.length():
+            self.session.change(subject=(self._token(self.cursor),))
+
+    def row(self, index: int, width: int) -> Line:
+        run, step, token = self.session.run, self.length() - index, self._token(index)
+        merge, faint = run.history[step - 1], self.palette.faint
+        number = f"{step:>{len(str(self.length()))}}{'*' if merge.picked else ' '}"
+        figures = f" {token} {merge.count:>{len(f'{run.history[0].count:,}')},}"
+        label = f"{pair_label(run.vocabulary, merge[:2])} > {token_label(run.vocabulary.data(token))}"
+        style = faint if step > run.step else self.palette.strong if step == run.step else None
+        return [
+            Segment(number, faint),
+            Segment(fit(label, width - len(number + figures)), style),
+            Segment(figures, faint),
+        ]
+
+    async def action_choose(self) -> None:
+        self.explorer.steering.go_to(self._token(self.cursor) - self.session.run.vocabulary.base_size + 1)
+
+    def action_ban(self) -> None:
+        self.explorer.steering.ban(self.session.run.vocabulary.data(self._token(self.cursor)))
+
+
+class ChoiceList(ListPanel):
+    BINDINGS: ClassVar = [key("enter,x,delete", "choose", "Take back", "Take this pick or ban back", show=True)]
+
+    @property
+    def choices(self) -> tuple[Pick | bytes, ...]:
+        return (*self.scene.run.bans, *self.scene.run.picks) if self.scene.run else ()
+
+    def length(self) -> int:
+        return len(self.choices)
+
+    def when_empty(self) -> str:
+        return "None yet. Enter on a pair merges it out of turn; x bans a pair or a token."
+
+    def row(self, index: int, width: int) -> Line:
+        choice = self.choices[index]
+        if not isinstance(choice, Pick):
+            return [Segment("ban  ", self.palette.warning), Segment(fit(token_label(choice), width - 5))]
+        when = f" {'waits for ' * (choice in self.session.run.waiting)}step {choice.step:,}"
+        label = fit(f"{token_label(choice.left)} + {token_label(choice.right)}", width - 5 - len(when))
+        return [Segment("pick ", self.palette.good), Segment(label), Segment(when, self.palette.faint)]
+
+    async def action_choose(self) -> None:
+        if not self.choices:
+            raise TokuiError("There is no pick or ban to take back.")
+        self.explorer.steering.take_back(self.choices[min(self.cursor, self.length() - 1)])

@@ -1,0 +1,88 @@
+"""The table of the pairs that could be merged next."""
+
+from typing import ClassVar
+
+from rich.segment import Segment
+
+from tokui.analysis.explanation import pair_label
+from tokui.bpe.history import PairCount
+from tokui.bpe.trainer import NO_CORPUS
+from tokui.display import short_number
+from tokui.errors import TokuiError
+from tokui.ui.lines import Line, bar, fit
+from tokui.ui.panel import ListPanel, key
+from tokui.ui.session import NO_RUN
+
+
+class PairTable(ListPanel):
+    BINDINGS: ClassVar = [
+        key("enter", "choose", "Merge", "Merge the pair under the cursor", show=True),
+        key("x", "ban", "Ban", "Ban the pair under the cursor", show=True),
+    ]
+    _vocabulary: object = None
+    _shown: object = None
+
+    @property
+    def pairs(self) -> tuple[PairCount, ...]:
+        return self.scene.run.pairs if self.scene.run else ()
+
+    def length(self) -> int:
+        return len(self.pairs)
+
+    def when_empty(self) -> str:
+        run = self.scene.run
+        if run is None:
+            return "" if self.scene.progress else NO_RUN
+        if run.corpus is None:
+            return NO_CORPUS
+        return "No pair holds that text." if self.session.worker.pair_filter else "No pair is left."
+
+    def redraw(self) -> None:
+        run = self.scene.run
+        if run is not self._shown:
+            self._shown = run
+            if run and run.vocabulary != self._vocabulary:
+                self._vocabulary, self.cursor = run.vocabulary, 0
+            if self.screen.focused is self or not self.scene.known_subject or len(self.scene.subject) == 2:
+                self.action_move(0)
+        super().redraw()
+
+    def on_cursor(self) -> None:
+        worker = self.session.worker
+        if self.cursor + self.size.height >= worker.pairs_wanted == len(self.pairs):
+            self.session.list_pairs(2 * worker.pairs_wanted, worker.pair_filter)
+        self.session.change(subject=self.pairs[self.cursor][:2] if self.pairs else ())
+
+    def _columns(self, width: int) -> tuple[int, int, int]:
+        count = max(5, len(f"{self.pairs[0].count:,}"))
+        label = max(min(14, width - count - 10), (width - count - 10) * 2 // 3)
+        return label, count, width - label - count - 11
+
+    def heading(self, width: int) -> list[Line]:
+        label, count, _ = self._columns(width)
+        return [[Segment(f"{fit('pair', label + 4)}{'count':>{count}}  last", self.palette.faint)]]
+
+    def row(self, index: int, width: int) -> Line:
+        run, pairs, palette = self.session.run, self.pairs, self.palette
+        pair, (label, count, room) = pairs[index], self._columns(width)
+        tied = sum(other.count == pair.count for other in pairs[max(0, index - 1) : index + 2]) > 1
+        style = palette.faint if pair.count < run.recipe.min_frequency else None
+        change = "new" if pair.change > 0 else f"-{short_number(-pair.change)}" if pair.change else ""
+        return [
+            Segment(fit(pair_label(run.vocabulary, pair[:2]), label), style),
+            Segment(" tie" if tied else "    ", palette.faint),
+            Segment(f"{pair.count:>{count},}", style),
+            Segment(f"{change:>6} ", palette.good if pair.change > 0 else palette.warning),
+            Segment(bar(pair.count / pairs[0].count, room), style or palette.accent),
+        ]
+
+    def _chosen(self) -> PairCount:
+        if not self.pairs:
+            raise TokuiError(self.when_empty() or NO_RUN)
+        return self.pairs[min(self.cursor, len(self.pairs) - 1)]
+
+    async def action_choose(self) -> None:
+        await self.explorer.steering.pick(*self._chosen()[:2])
+
+    def action_ban(self) -> None:
+        self.explorer.steering.ban(b"".join(map(self.session.run.vocabulary.data, self._chosen()[:2])))

@@ -1,0 +1,105 @@
+"""Arranges the Train tab. What does not fit a small terminal is one key away."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.widget import Widget
+from textual.widgets import Input
+
+from tokui.ui.contexts import Contexts
+from tokui.ui.fields import Field
+from tokui.ui.panel import Tab, key
+from tokui.ui.train.merges import ChoiceList, MergeList
+from tokui.ui.train.pairs import PairTable
+from tokui.ui.train.sizes import Sizes
+from tokui.ui.train.text import CorpusText
+from tokui.ui.train.timeline import Timeline
+
+WIDE, TALL = 130, 38
+
+
+class TrainTab(Tab):
+    BINDINGS: ClassVar = [
+        key("slash", "filter", "Filter", "Find pairs by their text", show=True),
+        key("j", "jump", "Jump", "Scroll the text to where the pair or token next stands", show=True),
+        key("c", "view('contexts')", "Contexts", "Show its commonest surroundings"),
+        key("s", "view('sizes')", "Sizes", "Show compression against vocabulary size"),
+        key("l", "view('choices')", "Picks and bans", "List the picks and bans"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._view = "text"
+        self._filter = Field("", "Pairs that hold..", lambda _: self.screen.set_focus(self._pairs))
+        self._pairs, self._merges, self._text = (
+            PairTable(classes="box"),
+            MergeList(classes="box"),
+            CorpusText(classes="box"),
+        )
+        self._contexts, self._choices, self._sizes = (
+            Contexts(classes="box"),
+            ChoiceList(classes="box"),
+            Sizes(classes="box"),
+        )
+        self._side = Vertical(self._contexts, self._choices, id="side")
+        self._upper = Horizontal(Vertical(self._filter, self._pairs, self._merges, id="tables"), self._text, self._side)
+        self._filter.display = False
+
+    def compose(self) -> ComposeResult:
+        self._pairs.entitle("Next pair", "Enter Merge  x Ban  / Filter")
+        self._merges.entitle("Merges, with id and count")
+        self._arrange()
+        yield from (self._upper, self._sizes, Timeline())
+
+    def _arrange(self) -> None:
+        wide, tall, view = self.app.size.width >= WIDE, self.app.size.height >= TALL, self._view
+        self._sizes.display = tall or view == "sizes"
+        self._upper.display = tall or view != "sizes"
+        self._contexts.display = wide or view == "contexts"
+        self._choices.display = wide or view == "choices"
+        self._side.display = self._contexts.display or self._choices.display
+        self._text.display = wide or not self._side.display
+        self.set_class(wide, "wide").set_class(tall, "tall")
+        offers = ["j Jump"] if wide else ["c Contexts", "l Picks"]
+        self._text.keys = "  ".join(offers + ["s Sizes"] * (not tall))
+        self._text.entitle("Text", self._text.keys)
+        self._contexts.entitle("Contexts", "" if wide else "c Text")
+        self._choices.entitle("Picks and bans", "Enter Take back" + "  l Text" * (not wide))
+        self._sizes.entitle("Vocabulary size", "" if tall else "s Back")
+        self._sizes.can_focus = not self._upper.display
+
+    def on_resize(self) -> None:
+        self._arrange()
+
+    def first_focus(self) -> Widget:
+        return self._pairs if self._upper.display else self._sizes
+
+    def action_view(self, view: str) -> None:
+        self._view = "text" if view == self._view else view
+        self._arrange()
+        focused = self.screen.focused
+        if self._view == "choices":
+            self.screen.set_focus(self._choices)
+        elif focused not in (self._pairs, self._merges) or not self._upper.display:
+            self.screen.set_focus(self.first_focus())
+        self.session.redraw()
+
+    def action_jump(self) -> None:
+        self.explorer.steering.jump()
+        if not self._text.in_view:
+            self.action_view("text")
+
+    def action_filter(self) -> None:
+        if not self._upper.display:
+            self.action_view("text")
+        self._filter.display = True
+        self.screen.set_focus(self._filter)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        if event.value != self.session.worker.pair_filter:
+            self._pairs.cursor = 0
+            self.session.list_pairs(self.session.worker.pairs_wanted, event.value)
+
+    def escape(self) -> None:
+        self._filter.value, self._filter.display = "", False

@@ -1,0 +1,108 @@
+"""The corpus as coloured tokens."""
+
+from collections.abc import Hashable, Iterator
+from itertools import chain, islice, pairwise
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from rich.style import Style
+
+from tokui.analysis.passages import Placed, tokens_from
+from tokui.chips import wrap_cells
+from tokui.display import CONTINUATION_BYTES, colour_index, is_partial, token_label
+from tokui.snapshot import Snapshot
+from tokui.ui.lines import Line
+from tokui.ui.panel import Scrolling
+
+BYTES_PER_CELL = 3
+_ITALIC, _UNDERLINED = Style(italic=True), Style(underline=True)
+Row = tuple[int, Line]
+"""Where in the spool a row starts, and the row."""
+
+
+class CorpusText(Scrolling):
+    keys = ""
+    """What the lower border offers."""
+    _found: int | None = None
+
+    def _styled(self, run: Snapshot, tokens: Iterator[Placed]) -> Iterator[tuple[Placed, Style]]:
+        palette, subject = self.palette, self.scene.known_subject
+        newest = run.vocabulary.size - 1 if run.step else None
+        colour, completes_pair, after_mark = -1, False, False
+        for placed, following in pairwise(chain(tokens, [None])):
+            assert placed is not None
+            token = placed.token
+            colour = colour_index(token.id, colour, len(palette.tokens))
+            pair = (token.id, following.token.id) if following and following.pairs_with_previous else None
+            if completes_pair or subject in (pair, (token.id,)):
+                style = palette.marked[after_mark] + (_UNDERLINED if placed.place == self.scene.found else None)
+                completes_pair, after_mark = not completes_pair and pair == subject, not after_mark
+            else:
+                plain = palette.newest if token.id == newest else palette.tokens[colour]
+                style = {"special": palette.special, "unknown": palette.unknown}.get(token.kind, plain)
+                after_mark = False
+            yield placed, style
+
+    def _rows(self, start: int, length: int, width: int) -> Iterator[Row]:
+        run, palette = self.session.run, self.palette
+        assert run.corpus is not None
+        row: Row = (start, [])
+        used, ended = 0, False
+        for placed, style in self._styled(run, tokens_from(run.corpus.spool, run.encoder, start, length)):
+            data = placed.token.data
+            parts = [(" ", palette.faint)] if placed.gap and "\n" not in placed.gap else []
+            if is_partial(data):
+                style += _ITALIC
+                if is_partial(data.lstrip(CONTINUATION_BYTES)):  # It starts a character, which is shown for reading.
+                    parts.append((token_label(placed.last_character.encode()), palette.strong))
+            parts += [(part, style) for part in wrap_cells(token_label(data, running_text=True), width - 1, cell_len)]
+            parts += [(palette.separator, palette.faint)] if palette.separator else []
+            ended |= "\n" in placed.gap
+            for text, part_style in parts:
+                size = cell_len(text)
+                if row[1] and (ended or used + size > width):
+                    yield row
+                    row, used = (placed.place, []), 0
+                row[1].append(Segment(text, part_style))
+                used, ended = used + size, False
+            ended = b"\n" in data
+        yield row
+
+    def _start_of_rows_before(self, place: int, count: int) -> int:
+        width = self.size.width
+        start = max(0, place - BYTES_PER_CELL * width * (count + 1))
+        starts = [row[0] for row in self._rows(start, place - start, width) if row[0] < place]
+        return starts[max(0, len(starts) - count)] if starts else start
+
+    def depends_on(self) -> Hashable:
+        scene = self.scene
+        return scene.run and (id(scene.run.corpus), scene.run.vocabulary), scene.subject, scene.place, scene.found
+
+    def redraw(self) -> None:
+        found = self.scene.found
+        if found != self._found and self.in_view and self.size.width:
+            self._found = found
+            if found is not None:
+                self.session.change(place=self._start_of_rows_before(found, 1))
+        super().redraw()
+
+    def lines(self, width: int, height: int) -> list[Line]:
+        run = self.scene.run
+        if run is None or run.corpus is None:
+            return self.hint("The corpus is not loaded." if run else "", width)
+        self.entitle(f"Text {self.scene.place / run.corpus.spool.size:.0%}" if self.scene.place else "Text", self.keys)
+        rows = self._rows(self.scene.place, BYTES_PER_CELL * width * height * 2 // 3, width)
+        return [line for _, line in islice(rows, height)]
+
+    def action_move(self, by: int) -> None:
+        run, place, (width, height) = self.scene.run, self.scene.place, self.size
+        if run is None or run.corpus is None or not width:
+            return
+        if abs(by) > height:
+            place = 0 if by < 0 else self._start_of_rows_before(run.corpus.spool.size, height)
+        elif by < 0:
+            place = self._start_of_rows_before(place, -by)
+        else:
+            later = (start for start, _ in self._rows(place, BYTES_PER_CELL * width * (by + 1), width) if start > place)
+            place = [place, *islice(later, by)][-1]
+        self.session.change(place=place, found=None)

@@ -26,7 +26,7 @@ from tokui.ui.bars import Footer, Header, TabBar
 from tokui.ui.dialogs import Prompt, whole_number
 from tokui.ui.fields import Field
 from tokui.ui.opening import Opening
-from tokui.ui.panel import Tab, key
+from tokui.ui.panel import Panel, Tab, first_keys, key
 from tokui.ui.scene import Scene
 from tokui.ui.session import Session
 from tokui.ui.steering import Steering
@@ -159,11 +159,12 @@ class Explorer(App[None]):
         return binding.key.title().replace("Escape", "Esc") if is_named else super().get_key_display(binding)
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        actions = {binding.tooltip: (node, binding) for node, binding, *_ in screen.active_bindings.values()}
-        for about, (node, binding) in actions.items():
-            if about and binding.priority:
-                run = partial(self.run_action, binding.action, node)
-                yield SystemCommand(about, f"Key: {self.get_key_display(binding)}", run)
+        focused = screen.focused
+        for node in (self, self.tab, *([focused] if isinstance(focused, Panel) else [])):
+            for binding in first_keys(node):
+                if not binding.action.startswith("arrow"):
+                    run = partial(self.run_action, binding.action, node)
+                    yield SystemCommand(binding.tooltip, f"Key: {self.get_key_display(binding)}", run)
 
     async def action_tab(self, name: str) -> None:
         with self.batch_update():

@@ -7,6 +7,7 @@ from rich.segment import Segment
 from textual import events
 from textual.binding import Binding
 from textual.content import Content
+from textual.dom import DOMNode
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
@@ -24,6 +25,11 @@ if TYPE_CHECKING:
 def key(keys: str, action: str, label: str, about: str = "", *, show: bool = False) -> Binding:
     """Priority bindings run in the order in which keys arrive, however fast that is."""
     return Binding(keys, action, label, show=show, tooltip=about or label, priority=True)
+
+
+def first_keys(node: DOMNode) -> list[Binding]:
+    """The bindings that a node's own class declares, each with the first of its keys."""
+    return [own.with_key(own.key.split(",")[0]) for own in node.BINDINGS if isinstance(own, Binding)]
 
 
 class Part(Widget):
@@ -64,9 +70,8 @@ class Part(Widget):
     def entitle(self, title: str, subtitle: str | None = None) -> None:
         """The subtitle offers the widget's own keys by default. Setting it repaints all, so only a new one is set."""
         if subtitle is None:
-            own = (binding for binding in Binding.make_bindings(self.BINDINGS) if binding.show)
-            firsts = {binding.action: binding for binding in reversed(list(own))}
-            subtitle = "  ".join(f"{self.app.get_key_display(b)} {b.description}" for b in reversed(firsts.values()))
+            shown = (binding for binding in first_keys(self) if binding.show)
+            subtitle = "  ".join(f"{self.app.get_key_display(binding)} {binding.description}" for binding in shown)
         if (title, subtitle) != getattr(self, "_titles", None):
             self._titles = title, subtitle
             self.border_title, self.border_subtitle = Content(visible(title)), Content(visible(subtitle))

@@ -1,0 +1,111 @@
+"""Drive the running app by its keys, and read its screen."""
+
+import asyncio
+from contextlib import asynccontextmanager
+
+from rich.cells import cell_len
+from support import HANG
+from textual import events
+from textual.keys import KEY_TO_UNICODE_NAME, _character_to_key
+
+from tokui.cli.explore import parse
+from tokui.ui.app import Explorer
+
+
+class Driver:
+    def __init__(self, app, pilot):
+        self.app, self.pilot = app, pilot
+
+    @property
+    def scene(self):
+        return self.app.session.scene
+
+    @property
+    def model(self):
+        return self.app.session.worker.model
+
+    def send(self, *keys):
+        """As fast as a terminal can, with no wait between keys."""
+        for key in keys:
+            character = key if len(key) == 1 else " " if key == "space" else None
+            name = _character_to_key(key) if len(key) == 1 and not key.isalnum() else key
+            self.app.post_message(events.Key(KEY_TO_UNICODE_NAME.get(name, name), character))
+
+    async def until(self, holds):
+        async with asyncio.timeout(HANG / 2):
+            while not holds():
+                await self.pilot.pause(0.003)
+
+    async def settle(self):
+        session = self.app.session
+        for _ in range(2):
+            await self.pilot.pause(0)
+            await self.until(lambda: session.worker.idle and session.errands.idle and not self.app.message_queue_size)
+        await self.pilot.pause(0)
+
+    async def press(self, *keys):
+        for key in keys:
+            self.send(key)
+            await self.settle()
+
+    async def type(self, text):
+        self.send(*text)
+        await self.settle()
+
+    async def paste(self, text):
+        self.app.post_message(events.Paste(text))
+        await self.settle()
+
+    async def answer(self, key, text):
+        self.send(key, *text)
+        await self.press("enter")
+
+    def strips(self):
+        return self.app.screen._compositor.render_strips()
+
+    @property
+    def screen(self):
+        return "\n".join(strip.text for strip in self.strips())
+
+    def text_of(self, name):
+        """What one widget shows, by the name of its class."""
+        widget = next(widget for widget in self.app.screen.query(name) if widget.in_view)
+        return "\n".join(widget.render_line(y).text.rstrip() for y in range(widget.size.height))
+
+    def styled(self, name):
+        widget = self.app.screen.query_one(name)
+        return [segment for y in range(widget.size.height) for segment in widget.render_line(y) if segment.text.strip()]
+
+    @property
+    def dialog(self):
+        return " ".join(str(text.content) for text in self.app.screen.query("Dialog Static"))
+
+    @property
+    def notice(self):
+        return " ".join(notification.message for notification in self.app._notifications)
+
+    @property
+    def shown_tokens(self):
+        return " ".join(self.text_of("Chips").split("\n")[0::2]).split()
+
+    @property
+    def shown_ids(self):
+        return [int(number.rstrip("?")) for number in " ".join(self.text_of("Chips").split("\n")[1::2]).split()]
+
+    async def click_on(self, text, times=1):
+        y, line = next((y, line) for y, line in enumerate(self.screen.split("\n")) if text in line)
+        await self.pilot.click(offset=(cell_len(line[: line.index(text)]), y), times=times)
+        await self.settle()
+
+
+@asynccontextmanager
+async def explorer(*arguments, size=(80, 24), wait=True):
+    app = Explorer(parse(list(map(str, arguments))))
+    async with app.run_test(size=size, notifications=True) as pilot:
+        driver = Driver(app, pilot)
+        if wait:
+            await driver.settle()
+        try:
+            yield driver
+        finally:
+            app.session.worker.stop(HANG)

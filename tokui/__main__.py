@@ -38,6 +38,7 @@ def _dispatch(arguments: list[str]) -> int:
 
 
 def main() -> int:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # tokui never calls BLAS, whose threads are slow to start.
     _use_utf8()
     _interrupt_on_hangup()
     try:

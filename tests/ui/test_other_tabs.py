@@ -1,4 +1,5 @@
 import shlex
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -169,7 +170,7 @@ async def test_neighbouring_tokens_differ_in_colours_that_the_terminal_has(monke
     monkeypatch.setenv(name, value)
     async with explorer(CHINESE) as ui:
         numbers = [segment.style.bgcolor.number for segment in ui.styled("CorpusText")[:16]]
-        assert all(left != right for left, right in zip(numbers, numbers[1:], strict=False))
+        assert all(left != right for left, right in pairwise(numbers))
         assert max(numbers) < (16 if value == "xterm" else 256)
         assert ui.app.current_theme.dark == (name == "TERM")
 

@@ -4,6 +4,7 @@ In Chinese nearly every clause is a distinct piece, so there are tens of million
 length are the rows of one matrix of 8-byte words, padded with END, and equal rows meet by sorting.
 """
 
+import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -23,7 +24,7 @@ from tokui.recipe import Recipe
 CHUNK_BYTES = 1 << 20
 MAX_WORDS = 24  # Longer pieces are few, and go in a dict.
 _PADDING = np.array([(1 << 64) - (1 << 8 * used) for used in range(8)], "<u8")
-_MIXERS = np.random.default_rng(0).integers(1 << 62, 1 << 64, MAX_WORDS, np.uint64) | np.uint64(1)
+_MIXERS = np.frombuffer(hashlib.shake_128().digest(8 * MAX_WORDS), "<u8") | np.uint64(1)
 
 Words = NDArray[np.uint64]
 Counts = NDArray[np.int64]

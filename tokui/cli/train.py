@@ -3,6 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
+from tokui.analysis.curves import points_at
 from tokui.cli.flags import CORPUS_HELP, add_training_flags, launch_from
 from tokui.cli.output import print_json, progress_bar, say, warn
 from tokui.cli.parsing import command_parser
@@ -59,6 +60,8 @@ def _report(done: Snapshot, export: Export, as_json: bool) -> None:
         warn(f"Training stops at {size} tokens, short of {done.recipe.vocab_size}: {stop_text(stopped, done.recipe)}.")
     for note in export.notes:
         warn(note)
+    held_out_rate = points_at(done, [done.step])[0].held_out
+    held_out = [f"Held out {held_out_rate:.2f} characters per token"] if held_out_rate else []
     if as_json:
         figures = {"documents": origin.documents, "skipped": origin.skipped, "characters": origin.characters}
         print_json({**figures, "vocab_size": size, "merges": done.step, "stopped": stopped, "files": export.files})
@@ -68,6 +71,7 @@ def _report(done: Snapshot, export: Export, as_json: bool) -> None:
     say(
         *corpus_lines(done.origin, done.corpus.report if done.corpus else None),
         f"Trained  {size} tokens ({counted(done.step, 'merge')}{alphabet}), {compression}",
+        *held_out,
         f"Wrote    {export.folder}: {', '.join(export.files)}",
         *(f"Checked  {check}" for check in export.checks),
     )

@@ -1,13 +1,11 @@
 """The explorer's frame and its global keys."""
 
 import os
-import textwrap
 from collections.abc import Iterable
 from functools import partial
 from importlib import import_module
 from typing import Any, ClassVar
 
-from rich.cells import cell_len
 from rich.text import Text
 from textual import events
 from textual.app import App, ComposeResult, SystemCommand
@@ -16,7 +14,6 @@ from textual.containers import Container
 from textual.screen import Screen
 from textual.widgets import Input, TextArea
 
-from tokui.chips import wrap_cells
 from tokui.display import visible_lines
 from tokui.errors import TokuiError, explain
 from tokui.launch import Launch
@@ -42,8 +39,8 @@ class Explorer(App[None]):
     CSS_PATH = "explorer.tcss"
     AUTO_FOCUS = None
     ALLOW_SELECT = False
-    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (130, "wide")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(0, "short"), (32, "roomy"), (46, "tall")]  # noqa: RUF012
+    HORIZONTAL_BREAKPOINTS = [(130, "wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(32, "roomy")]  # noqa: RUF012
     BINDINGS: ClassVar = [
         key("right", "arrow(1)", "Step", "Make one merge", show=True),
         key("left", "arrow(-1)", "Back", "Take one merge back", show=True),
@@ -85,7 +82,9 @@ class Explorer(App[None]):
         for theme in (palette.DARK, palette.LIGHT, palette.PLAIN):
             self.register_theme(theme)
         on_white = os.environ.get("COLORFGBG", "").endswith((";7", ";15"))
-        self.theme = (palette.PLAIN if self._few_colours else palette.LIGHT if on_white else palette.DARK).name
+        theme = palette.PLAIN if self._few_colours else palette.LIGHT if on_white else palette.DARK
+        self.set_reactive(App.theme, theme.name)  # Assigning it would have the styles parsed twice.
+        self.stylesheet.set_variables(self.get_css_variables())
 
     @property
     def palette(self) -> palette.Palette:
@@ -109,15 +108,16 @@ class Explorer(App[None]):
         self.screen.set_focus(self.tab.first_focus())
         self.theme_changed_signal.subscribe(self, lambda _: self.session.redraw())
         self.watch(self.screen, "focused", self.session.redraw, init=False)
+
+    def on_load(self) -> None:
         if self._launch.sources or self._launch.resume:
             self.opening.start(self._launch)
+            self.session.wait_briefly()
 
     def _opened(self, succeeded: bool) -> None:
         run = self.session.scene.run
-        if succeeded and run and run.corpus:
-            lines = (line.strip() for text in run.corpus.spool.excerpts(1, 2000) for line in text.splitlines())
-            first = next((line for line in lines if len(line) > 3), "")
-            self.tokenize.suggest(wrap_cells(textwrap.wrap(first, 44)[0], 44, cell_len)[0] if first else "")
+        if succeeded:
+            self.tokenize.suggest()
         if run is None or (succeeded and self.tab_name == "Corpus"):
             self.call_next(self.action_tab, "Train" if run else "Corpus")
 

@@ -68,7 +68,7 @@ ON_LIGHT = _rich_palette(153, 254, 242, 25, 28, 130)
 SIXTEEN = _palette(
     [f"black on {colour}" for colour in TOKEN_COLOURS_16], "",
     "bold bright_white on red", "bold underline bright_white on red", "bold bright_white on blue", "reverse",
-    "black on yellow", "reverse", "bold", "dim", "cyan", "green", "yellow",
+    "black on yellow", "bold bright_white on blue", "bold", "dim", "cyan", "green", "yellow",
 )  # fmt: skip
 COLOURLESS = _palette(
     ["none", "none"], "|", "reverse", "reverse", "bold underline", "bold", "underline",

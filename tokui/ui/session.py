@@ -16,7 +16,7 @@ from tokui.paths import state_folder
 from tokui.progress import Monitor, Progress
 from tokui.snapshot import Snapshot
 from tokui.ui.scene import Scene
-from tokui.ui.worker import Errands, Job, Worker
+from tokui.ui.worker import FRAME, Errands, Job, Worker
 
 NO_RUN = "Open a corpus first: press o."
 
@@ -55,6 +55,11 @@ class Session:
             if before is None or before.vocabulary != run.vocabulary:
                 changes["ids"] = ()
         self.change(**changes)
+
+    def wait_briefly(self) -> None:
+        """A small corpus is then in the very first picture, which spares drawing the screen twice."""
+        if self.worker.wait(2 * FRAME):
+            self._show(self.worker.snapshot(), None)
 
     def say(self, message: str, *, seconds: float = 6, error: bool = False) -> None:
         self.app.clear_notifications()

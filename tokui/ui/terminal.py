@@ -1,6 +1,7 @@
 """Take over the terminal, and save the run however the explorer ends."""
 
 import asyncio
+import gc
 import os
 import shlex
 import signal
@@ -69,10 +70,14 @@ async def _run(app: "Explorer") -> None:
 
 def explore(launch: Launch) -> int:
     launch = _claim_keyboard(launch)
+    gc.disable()  # Collecting among the modules being imported would take a fifth of the start.
     from tokui.ui.app import Explorer
 
     sys.setswitchinterval(0.001)  # Keys then wait less for the thread that trains.
     app = Explorer(launch)
+    gc.freeze()
+    gc.set_threshold(50_000)
+    gc.enable()
     try:
         asyncio.run(_run(app))
     finally:

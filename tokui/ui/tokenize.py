@@ -1,5 +1,6 @@
 """The pane that is always in view: typed text, its tokens over their ids, and why each one is what it is."""
 
+import textwrap
 from bisect import bisect_left
 from collections.abc import Sequence
 from typing import ClassVar
@@ -10,7 +11,7 @@ from textual import events
 from textual.app import ComposeResult
 
 from tokui.analysis.explanation import merges_behind, pair_label
-from tokui.chips import Chip, chip_rows
+from tokui.chips import Chip, chip_rows, wrap_cells
 from tokui.display import colour_indices, counted, is_partial
 from tokui.encoders.base import Encoder, Token
 from tokui.encoders.ids import parse_ids
@@ -130,11 +131,19 @@ class TokenizePane(Part):
         self.entitle("Tokenize")
         yield from (self.field, self.chips)
 
-    def suggest(self, text: str) -> None:
-        """Fill the field, unless it holds the user's own text."""
-        if self.field.text in ("", self._suggested):
-            self._suggested = self.field.text = text
-            self.session.change(text=self.field.text)
+    def on_mount(self) -> None:
+        self.suggest()
+
+    def suggest(self) -> None:
+        """Fill the field with the start of the corpus, unless it holds the user's own text."""
+        run = self.scene.run
+        if run and run.corpus and self.field.text in ("", self._suggested):
+            lines = (line.strip() for text in run.corpus.spool.excerpts(1, 2000) for line in text.splitlines())
+            first = next((textwrap.wrap(line, 44)[0] for line in lines if len(line) > 3), "")
+            self._suggested = wrap_cells(first, 44, cell_len)[0]
+            if self.field.text != self._suggested:
+                self.field.text = self._suggested
+                self.session.change(text=self.field.text)
 
     def on_text_area_changed(self) -> None:
         if self.field.text != self.scene.text:

@@ -60,16 +60,20 @@ class Worker:
         with self._wake:
             for job in self._jobs:
                 job.cancel.set()
-            return self._wake.wait_for(lambda: not self._jobs, wait)
+        return self.wait(wait)
 
-    def _snapshot(self) -> Snapshot | None:
+    def wait(self, seconds: float) -> bool:
+        with self._wake:
+            return self._wake.wait_for(lambda: not self._jobs, seconds)
+
+    def snapshot(self) -> Snapshot | None:
         return self.model.snapshot(self.pairs_wanted, self.pair_filter) if self.model.loaded else None
 
     def _report(self, progress: Progress) -> None:
         if time.monotonic() > self._shown_at + FRAME:
             began = time.monotonic()
             moving = progress.stage in ("Merging", "Going back")
-            self._post(partial(self._show, self._snapshot() if moving else None, progress))
+            self._post(partial(self._show, self.snapshot() if moving else None, progress))
             self._shown_at = began + 4 * (time.monotonic() - began)  # Pictures get a quarter of the time at most.
 
     def _settle(self, job: Job, result: Any, error: BaseException | None) -> None:
@@ -89,7 +93,7 @@ class Worker:
             finally:
                 followed = len(self._jobs) > 1 and self._jobs[1].changes_model
                 if job.changes_model and (job.done or not followed or time.monotonic() > self._shown_at + FRAME):
-                    self._post(partial(self._show, self._snapshot(), None))
+                    self._post(partial(self._show, self.snapshot(), None))
                     self._shown_at = time.monotonic()
         except Exception as caught:
             error = caught.with_traceback(None)  # The frames of a failed load hold gigabytes.

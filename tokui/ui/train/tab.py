@@ -60,7 +60,7 @@ class TrainTab(Tab):
         self._choices.display = wide or view == "choices"
         self._side.display = self._contexts.display or self._choices.display
         self._text.display = wide or not self._side.display
-        self.set_class(wide, "wide").set_class(tall, "tall")
+        self._sizes.styles.height = 11 if tall else "1fr"
         offers = ["j Jump"] if wide else ["c Contexts", "l Picks"]
         self._text.keys = "  ".join(offers + ["s Sizes"] * (not tall))
         self._text.entitle("Text", self._text.keys)

@@ -9,8 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from tokui import Recipe, TrainerModel
+from tokui import ReadOptions, Recipe, TrainerModel
+from tokui.corpus.loading import load_corpus
+from tokui.corpus.spool import END
 from tokui.display import token_text
+from tokui.progress import SILENT
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLES = ROOT / "samples"
@@ -61,6 +64,12 @@ def assert_clean_error(done, *words):
 def write_jsonl(path, documents):
     path.write_text("".join(json.dumps({"text": document}) + "\n" for document in documents), "utf-8")
     return path
+
+
+def documents_in(*sources, **options):
+    """The documents of a corpus, as training sees them."""
+    spool = load_corpus(list(map(str, sources)), ReadOptions(**options), SILENT).spool
+    return [document.decode() for document in spool.read(0, spool.size).split(END)[:-1]]
 
 
 def model_of(documents, preset="default", **changes):

@@ -17,5 +17,5 @@ def explain(error: BaseException) -> str:
         reason = error.strerror or str(error)
         return f"{error.filename}: {reason}." if error.filename else f"{reason}."
     if isinstance(error, MemoryError):
-        return "Out of memory. Use a smaller corpus."
+        return "Out of memory. Use --sample to take part of the corpus."
     return f"Unexpected {type(error).__name__}: {error}"

@@ -7,7 +7,6 @@ from pathlib import Path
 from threading import Event
 
 from tokui.bpe import queries
-from tokui.bpe.counting import count_pieces
 from tokui.bpe.history import Merge, PairCount, Pick
 from tokui.bpe.holdout import Follower
 from tokui.bpe.layout import lay_out
@@ -32,10 +31,16 @@ def _names(sources: Source | Iterable[Source]) -> list[str]:
     return [os.fspath(source) for source in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
 
 
+def _load(sources: Source | Iterable[Source], options: ReadOptions | None, monitor: Monitor) -> Corpus:
+    try:
+        return load_corpus(_names(sources), options or ReadOptions(), monitor)
+    except OSError as error:
+        raise TokuiError(explain(error)) from error
+
+
 def _fresh_trainer(corpus: Corpus, recipe: Recipe, monitor: Monitor, alphabet: str | None = None) -> Trainer:
     check_specials(recipe)
-    pieces = count_pieces(corpus.spool, recipe, monitor)
-    return Trainer.over(lay_out(pieces, recipe, alphabet, monitor, lambda cells: None), monitor)
+    return Trainer.over(lay_out(corpus, recipe, alphabet, monitor), monitor)
 
 
 class TrainerModel:
@@ -74,10 +79,7 @@ class TrainerModel:
     ) -> None:
         """Read a corpus, and start at step 0."""
         monitor, recipe = Monitor(progress, cancel), recipe or self.recipe
-        try:
-            corpus = load_corpus(_names(sources), options or ReadOptions(), monitor)
-        except OSError as error:
-            raise TokuiError(explain(error)) from error
+        corpus = _load(sources, options, monitor)
         self._loaded = _fresh_trainer(corpus, recipe, monitor), corpus.origin, os.getcwd()
         self._corpus, self.recipe = corpus, recipe
 
@@ -147,7 +149,7 @@ class TrainerModel:
     ) -> None:
         """Measure every step on this text too. It is not trained on."""
         monitor = Monitor(progress, cancel)
-        follower = Follower(load_corpus(_names(sources), options or ReadOptions(), monitor))
+        follower = Follower(_load(sources, options, monitor))
         follower.lengths(self._trainer.whole_vocabulary(), monitor)
         self._follower = follower
 

@@ -1,5 +1,6 @@
 """Where tokui's own files are."""
 
+import os
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
@@ -13,7 +14,7 @@ def sample_names() -> list[str]:
 
 def locate(name: str) -> Path:
     """The path that a user means. `samples/NAME` is the bundled sample where no such file exists."""
-    path = Path(name).expanduser()
+    path = Path(os.path.expanduser(name))
     if path.parent == Path("samples") and not path.exists() and (SAMPLES / path.name).exists():
         return SAMPLES / path.name
     return path

@@ -1,9 +1,9 @@
 """Bring a model to where the command line says, for `train` and for the explorer."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tokui.corpus.options import ReadOptions
 from tokui.errors import TokuiError
 from tokui.formats.runfile import read_run
 from tokui.launch import Launch
@@ -49,5 +49,5 @@ def start(model: TrainerModel, launch: Launch, monitor: Monitor) -> str | None:
     for text in launch.bans:
         model.ban(text, **watch)
     if launch.holdout:
-        model.hold_out(launch.holdout, ReadOptions(field=launch.options.field), **watch)
+        model.hold_out(launch.holdout, replace(launch.options, sample=None, mix=None), **watch)
     return problem

@@ -7,6 +7,7 @@ from driver import explorer
 from support import ROOT, SAMPLES, merged_texts, output_of, write_jsonl
 from tokenizers import Tokenizer
 
+from tokui.bpe import budget
 from tokui.ui.help import key_sections
 
 CLASSROOM, CHINESE = "samples/classroom.txt", "samples/chinese.txt"
@@ -180,3 +181,31 @@ async def test_without_colours_a_bar_parts_the_tokens(monkeypatch):
     async with explorer(CLASSROOM) as ui:
         await ui.press("n")
         assert "深|度|学习|很|" in ui.text_of("CorpusText")
+
+
+async def test_the_preview_follows_the_field_and_statistics_follow_the_load():
+    Path("data").mkdir()
+    Path("data/c.jsonl").write_text('{"title":"ab","body":"山水"}\n{"title":"cd"}\n', "utf-8")
+    async with explorer(size=(160, 48)) as ui:
+        await ui.press("end", "enter", "down")
+        assert "title, body" in " ".join(ui.text_of("Preview").split())
+        await ui.click_on("special text")
+        await ui.press("down", "enter")
+        await ui.type("body")
+        await ui.press("enter")
+        assert "山水" in ui.text_of("Preview")
+        await ui.press("o")
+        await ui.type("data/")
+        await ui.until(lambda: "data/c.jsonl" in ui.screen)
+        await ui.press("right", "enter", "o")
+        facts = " ".join(ui.text_of("Statistics").split())
+        assert facts.startswith("documents 1 characters 2 distinct 2 skipped 1 scripts Han 100%")
+
+
+async def test_a_corpus_that_will_not_fit_is_sampled_on_one_key(monkeypatch):
+    monkeypatch.setattr(budget, "SMALL", 1000)
+    monkeypatch.setattr(budget, "free_memory", lambda: budget.OVERHEAD + 80_000)
+    async with explorer(CHINESE) as ui:
+        assert "--sample" in ui.dialog
+        await ui.press("enter")
+        assert 0 < ui.scene.run.origin.bytes <= ui.scene.options.sample and ui.app.tab_name == "Train"

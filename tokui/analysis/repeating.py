@@ -3,7 +3,7 @@
 import shlex
 from typing import Any
 
-from tokui.corpus.options import ReadOptions
+from tokui.corpus.options import show_option
 from tokui.display import token_text
 from tokui.recipe import flag
 from tokui.snapshot import Snapshot
@@ -12,7 +12,7 @@ from tokui.snapshot import Snapshot
 def _option(name: str, value: Any) -> list[str]:
     if value is True:
         return [flag(name)]
-    text = ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
+    text = str(value)
     return [f"{flag(name)}={text}"] if text.startswith("-") else [flag(name), text]
 
 
@@ -43,9 +43,8 @@ def train_command(snapshot: Snapshot, folder: str) -> str:
             words += [word for special in value for word in _option(name, special)] or ["--no-specials"]
         else:
             words += _option(name, value)
-    for name, value in vars(snapshot.origin.options).items():
-        if value != getattr(ReadOptions(), name):
-            words += _option(name, value)
+    for name, value in snapshot.origin.options.given().items():
+        words += _option(name, value is True or show_option(snapshot.origin.options, name))
     for data in snapshot.bans:
         words += _option("ban", _ban_text(data))
     return shlex.join(["tokui", "train", *words, "-o", folder])

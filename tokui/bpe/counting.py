@@ -15,7 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import normalizers
 
-from tokui.bpe.splitting import Places, find_pieces
+from tokui.bpe.budget import Budget
+from tokui.bpe.splitting import Places, find_pieces, sure_cut
 from tokui.corpus.parallel import in_order
 from tokui.corpus.spool import END, Spool
 from tokui.progress import Monitor
@@ -73,6 +74,11 @@ class PieceCounts:
             if len(ours) > 64 and sum(len(counts) for _, counts in ours) > 8 * len(ours[0][1]):
                 ours.append(_joined(ours))
 
+    def size(self) -> int:
+        """About the bytes of the listed pieces."""
+        listed = sum(len(counts) * (8 * width - 4) for width, tables in self.tables.items() for _, counts in tables)
+        return listed + sum(map(len, self.long))
+
     def settle(self, monitor: Monitor) -> None:
         for tables in self.tables.values():
             monitor.check()
@@ -116,6 +122,15 @@ def _tabulate(chunk: bytes, starts: Places, lengths: Places, into: PieceCounts) 
     )
 
 
+def _parts(chunk: bytes, split: str) -> Iterator[bytes]:
+    """Cut a huge document where every split cuts anyway, since splitting takes 30 times the text in memory."""
+    start = 0
+    while len(chunk) - start > 2 * CHUNK_BYTES and (cut := sure_cut(split).search(chunk, start + CHUNK_BYTES)):
+        yield chunk[start : cut.end()] + END
+        start = cut.end()
+    yield chunk[start:]
+
+
 def _count_chunk(recipe: Recipe, chunk: bytes) -> PieceCounts:
     counts = PieceCounts()
     if recipe.special_text == "cut" and recipe.specials:
@@ -126,15 +141,23 @@ def _count_chunk(recipe: Recipe, chunk: bytes) -> PieceCounts:
     if recipe.normalize != "none" and not chunk.isascii():
         normalize = getattr(normalizers, recipe.normalize.upper())().normalize_str
         chunk = END.join(part if part.isascii() else normalize(part.decode()).encode() for part in chunk.split(END))
-    _tabulate(chunk, *find_pieces(chunk, recipe.split), into=counts)
+    for part in _parts(chunk, recipe.split):
+        found = PieceCounts()
+        _tabulate(part, *find_pieces(part, recipe.split), into=found)
+        counts.add(found)
     return counts
 
 
-def count_pieces(spool: Spool, recipe: Recipe, monitor: Monitor) -> PieceCounts:
+def count_pieces(spool: Spool, recipe: Recipe, budget: Budget, monitor: Monitor) -> PieceCounts:
     total = PieceCounts()
-    chunks = spool.size // CHUNK_BYTES + 1
-    for done, counts in enumerate(in_order(partial(_count_chunk, recipe), spool.chunks(CHUNK_BYTES))):
+    chunks, worth_checking = spool.size // CHUNK_BYTES + 1, float(budget.cells)
+    for done, counts in enumerate(in_order(partial(_count_chunk, recipe), spool.chunks(CHUNK_BYTES)), 1):
         monitor.report("Counting", done, chunks)
         total.add(counts)
+        if done % 8 == 0 and total.size() * budget.cells_per_byte > worth_checking:
+            total.settle(monitor)
+            cells = total.size() * budget.cells_per_byte
+            budget.require(cells, done * CHUNK_BYTES)
+            worth_checking = max(budget.cells, 1.2 * cells)
     total.settle(monitor)
     return total

@@ -1,6 +1,5 @@
 """Apply a run's merges to text that it is not trained on."""
 
-from tokui.bpe.counting import count_pieces
 from tokui.bpe.engine import Engine
 from tokui.bpe.layout import lay_out
 from tokui.bpe.vocabulary import Pair, Vocabulary
@@ -16,10 +15,7 @@ class Follower:
         self._base: Vocabulary | None = None
 
     def _start(self, vocabulary: Vocabulary, monitor: Monitor) -> None:
-        recipe = vocabulary.recipe
-        layout = lay_out(
-            count_pieces(self.corpus.spool, recipe, monitor), recipe, vocabulary.alphabet, monitor, lambda cells: None
-        )
+        layout = lay_out(self.corpus, vocabulary.recipe, vocabulary.alphabet, monitor)
         length = sum(layout.census.base_counts)
         self._engine = Engine(layout.cells, layout.weights, vocabulary.base_size + 1, length, monitor)
         self._base, self._lengths = layout.vocabulary, [length]

@@ -1,24 +1,24 @@
 """Choose the alphabet, and lay the counted pieces out as the engine's cells."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tokui.bpe.counting import Counts, PieceCounts
+from tokui.bpe.budget import Budget
+from tokui.bpe.counting import Counts, PieceCounts, count_pieces
 from tokui.bpe.pairs import EDGE, Ints, cell_type
 from tokui.bpe.pipeline import BYTE_ORDER
 from tokui.bpe.splitting import Mask, code_points
 from tokui.bpe.vocabulary import Vocabulary
+from tokui.corpus.loading import Corpus
 from tokui.corpus.parallel import in_order
 from tokui.corpus.spool import END
 from tokui.errors import TokuiError
 from tokui.progress import Monitor
 from tokui.recipe import Recipe
 
-MAX_CELLS = 4_000_000_000  # Sites are 32-bit.
 Batch = tuple[NDArray[np.uint8], Counts]
 
 
@@ -108,19 +108,17 @@ def _cells_of(vocabulary: Vocabulary, symbols: Ints, batch: Batch) -> tuple[Ints
     return cells, _spread(counts, ends) if counts[0] > 1 else None
 
 
-def lay_out(
-    pieces: PieceCounts, recipe: Recipe, alphabet: str | None, monitor: Monitor, approve: Callable[[int], None]
-) -> Layout:
-    """Use up `pieces`. A symbol in a cell is its token's id plus one; characters outside the alphabet are edges."""
+def lay_out(corpus: Corpus, recipe: Recipe, alphabet: str | None, monitor: Monitor) -> Layout:
+    """A symbol in a cell is its token's id plus one; characters outside the alphabet are edges."""
+    budget = Budget(corpus, recipe)
+    pieces = count_pieces(corpus.spool, recipe, budget, monitor)
     tally = np.zeros(256 if recipe.level == "byte" else 0x110000, np.int64)
     words, cell_count, weighted_count = 0, 1, 1
     for seen, part_words, part_cells, part_weighted in in_order(partial(_tally, recipe), pieces.batches()):
         monitor.report("Choosing the alphabet")
         tally[: len(seen)] += seen
         words, cell_count, weighted_count = words + part_words, cell_count + part_cells, weighted_count + part_weighted
-    if cell_count > MAX_CELLS:
-        raise TokuiError(f"The corpus has over {MAX_CELLS:,} symbols in its distinct pieces, which is the limit.")
-    approve(cell_count)
+    budget.require(cell_count)
 
     chosen, ranked = _choose_alphabet(recipe, tally) if recipe.level == "char" else ("", 0)
     vocabulary = Vocabulary.start(recipe, chosen if alphabet is None else alphabet)

@@ -4,6 +4,7 @@ Each function here marks the characters at which its pattern in `pipeline.PATTER
 Tests hold them to the regex engine. Every chunk starts and ends with a BREAK, so neighbours always exist.
 """
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -122,6 +123,12 @@ def _whitespace(codes: Codes, classes: Classes) -> Mask:
 
 
 _SPLITS = {"words": _words, "gpt2": _gpt2, "gpt4": _gpt4, "whitespace": _whitespace}
+
+
+def sure_cut(split: str) -> re.Pattern[bytes]:
+    """Matches UTF-8 that ends a piece whatever surrounds it: a letter before a space, or Han before a stop."""
+    han_before_stop = b"" if split == "whitespace" else rb"|[\xe5-\xe9][\x80-\xbf]{2}(?=%s)" % "，|。".encode()
+    return re.compile(rb"[A-Za-z](?= )" + han_before_stop)
 
 
 def find_pieces(chunk: bytes, split: str) -> tuple[Places, Places]:

@@ -2,24 +2,27 @@
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import fields
+from typing import Any
 
 from tokui.cli.parsing import text_argument
-from tokui.corpus.options import ReadOptions
+from tokui.corpus.options import READING_CHOICES, READING_HELP, ReadOptions, parse_option
 from tokui.errors import TokuiError
 from tokui.launch import Launch
 from tokui.recipe import CHOICES, HELP, MINIMUMS, PRESETS, Recipe, flag
 
-CORPUS_HELP = "A text or JSONL file, plain or .xz; - for standard input; or samples/NAME."
+CORPUS_HELP = "A file, a folder, a glob, a URL, - for standard input, or samples/NAME."
 
 
 def add_reading_flags(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("reading")
-    group.add_argument("--field", type=text_argument, help="Where a record's text is. By default its shape decides.")
+    for name, description in READING_HELP.items():
+        shape = "{" + ",".join(READING_CHOICES[name]) + "}" if name in READING_CHOICES else None
+        group.add_argument(f"--{name}", type=text_argument, metavar=shape, help=description)
 
 
-def read_options(args: Namespace) -> ReadOptions:
-    given = {option.name: getattr(args, option.name, None) for option in fields(ReadOptions)}
-    return ReadOptions(**{name: value for name, value in given.items() if value is not None})
+def read_options(args: Namespace, **defaults: Any) -> ReadOptions:
+    given = {name: parse_option(name, text) for name in READING_HELP if (text := getattr(args, name)) is not None}
+    return ReadOptions(**{**defaults, **given})
 
 
 def add_training_flags(parser: ArgumentParser) -> None:

@@ -1,11 +1,20 @@
 """What a command says about the corpus that it read."""
 
+from tokui.corpus.documents import Report
 from tokui.corpus.loading import Origin
-from tokui.corpus.readers import Report
 from tokui.display import counted, size_text
 
 
+def reading_notes(report: Report) -> str:
+    skips = [
+        counted(number, noun) for number, noun in ((report.skipped, "record"), (report.skipped_files, "file")) if number
+    ]
+    return "".join(f", {name}" for name in report.encodings) + (f"; {' and '.join(skips)} skipped" if skips else "")
+
+
 def corpus_lines(origin: Origin, report: Report | None) -> list[str]:
-    skipped = f"; {counted(origin.skipped, 'record')} skipped" if origin.skipped else ""
     sizes = f"{counted(origin.documents, 'document')}, {counted(origin.characters, 'character')}"
-    return [f"Read     {origin.name}: {sizes}, {size_text(origin.bytes)}{skipped}"]
+    lines = [f"Read     {origin.name}: {sizes}, {size_text(origin.bytes)}{reading_notes(report) if report else ''}"]
+    if report and (len(report.shares) > 1 or report.shares[0].bytes_seen):
+        lines += [f"         {share.describe(origin.bytes)}" for share in report.shares]
+    return lines

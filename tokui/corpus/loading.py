@@ -4,12 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
+from tokui.corpus.documents import Report, utf8
+from tokui.corpus.memory import TooLarge
 from tokui.corpus.options import ReadOptions
-from tokui.corpus.readers import Report, read_source
+from tokui.corpus.reading import read_corpus
+from tokui.corpus.sources import files_of, is_url
 from tokui.corpus.spool import END, Spool
-from tokui.display import well_formed
-from tokui.errors import TokuiError
+from tokui.display import size_text
 from tokui.progress import Monitor
+
+MAX_CORPUS = 100 * 10**9
 
 
 @dataclass(frozen=True)
@@ -37,37 +41,25 @@ class Corpus:
     report: Report
 
 
-def _utf8(text: str) -> bytes:
-    try:
-        return text.encode()
-    except UnicodeEncodeError:
-        return well_formed(text).encode()
-
-
-def preview(source: str, options: ReadOptions, monitor: Monitor) -> list[str]:
-    """The first few documents."""
-    texts: list[str] = []
-    for document in read_source(source, options, Report(), monitor):
-        texts += document.text[:4000].splitlines() if document.by_line else [document.text[:400]]
-        if len(texts) >= 40:
-            break
-    return texts[:40]
+def _refuse_if_too_large(size: int) -> None:
+    if size > MAX_CORPUS:
+        raise TooLarge(f"The corpus is over the limit of {size_text(MAX_CORPUS)}.", 10**9)
 
 
 def load_corpus(sources: Sequence[str], options: ReadOptions, monitor: Monitor) -> Corpus:
+    if not (options.sample or options.mix):
+        local = (file for source in sources if not is_url(source) for file in files_of(source, monitor))
+        _refuse_if_too_large(sum(file.size or 0 for file in local))
     spool, report = Spool(), Report()
-    documents = characters = 0
-    for source in sources:
-        for document in read_source(source, options, report, monitor):
-            data = _utf8(document.text)
-            if document.by_line:
-                data = data.replace(b"\n", b"\n" + END).removesuffix(END)
-            spool.append(data + END)
-            documents += data.count(END) + 1
-            characters += len(document.text)
-    if not documents:
-        raise TokuiError(" ".join([f"There is no text in {', '.join(sources)}.", *report.warnings[:1]]))
-    size = spool.size - documents
-    return Corpus(
-        Origin(tuple(sources), options, spool.sha256, documents, characters, size, report.skipped), spool, report
-    )
+    characters = 0
+    for source, (text, _, by_line) in read_corpus(sources, options, report, monitor):
+        data, share, before = utf8(text), report.shares[source], spool.size
+        share.bytes += len(data)
+        spool.append((data.replace(b"\n", b"\n" + END).removesuffix(END) if by_line else data) + END)
+        share.documents += spool.size - before - len(data)
+        characters += len(text)
+        _refuse_if_too_large(spool.size)
+    spool.finish()
+    documents = sum(share.documents for share in report.shares)
+    figures = documents, characters, spool.size - documents, report.skipped
+    return Corpus(Origin(tuple(sources), options, spool.sha256, *figures), spool, report)

@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Iterator
 from threading import Lock
 
+from tokui.errors import TokuiError
 from tokui.paths import cache_folder
 
 END = b"\xff"  # Follows each document. No UTF-8 text holds this byte.
@@ -16,19 +17,35 @@ class Spool:
 
     def __init__(self) -> None:
         try:
-            folder = cache_folder()  # The temp folder may be memory.
-            self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+            self._folder = str(cache_folder())  # The temp folder may be memory.
+            self._file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
         except OSError:  # A container may have no home to write in.
+            self._folder = tempfile.gettempdir()
             self._file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._file.raw.close)
         self._lock = Lock()
         self._hash = hashlib.sha256()
-        self.size = 0
+        self._unwritten: list[bytes] = []
+        self.size = self._written = 0
 
     def append(self, documents: bytes) -> None:
-        self._file.write(documents)
-        self._hash.update(documents)
+        self._unwritten.append(documents)
         self.size += len(documents)
+        if self.size - self._written > 1 << 20:
+            self.finish()
+
+    def finish(self) -> None:
+        """Call after the last `append`."""
+        block = b"".join(self._unwritten)
+        self._unwritten, self._written = [], self.size
+        self._hash.update(block)
+        try:
+            self._file.write(block)
+            self._file.flush()
+        except OSError as error:
+            raise TokuiError(
+                f"Cannot keep a copy of the corpus in {self._folder}: {error.strerror}. Free room, or use --sample."
+            ) from None
 
     @property
     def sha256(self) -> str:

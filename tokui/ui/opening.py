@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from tokui.corpus.memory import TooLarge
 from tokui.corpus.options import ReadOptions
 from tokui.display import counted
 from tokui.errors import TokuiError
@@ -49,6 +50,14 @@ class Opening:
         if model.loaded and model.snapshot().steered:
             self._session.save()
 
+    def _fail(self, error: BaseException, launch: Launch) -> None:
+        if isinstance(error, TooLarge) and not launch.resume and "-" not in launch.sources:
+            smaller = replace(launch, options=replace(launch.options, sample=error.sample))
+            offer = Confirm(str(error), "Take that sample", partial(self.start, smaller))
+            self._session.app.call_later(offer.show, self._session.app)
+        else:
+            self._session.fail(error)
+
     def start(self, launch: Launch) -> None:
         session = self._session
 
@@ -72,7 +81,7 @@ class Opening:
 
         def failed(error: BaseException) -> None:
             self._on_open(False)
-            session.fail(error)
+            self._fail(error, launch)
 
         session.submit(work, done, failed)
 
@@ -147,6 +156,6 @@ class Opening:
 
         def failed(error: BaseException) -> None:
             session.change(recipe=session.run.recipe)
-            session.fail(error)
+            self._fail(error, Launch(sources=run.origin.sources, options=options, changes=vars(recipe)))
 
         session.submit(work, failed=failed)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from rich.segment import Segment
 
-from tokui.corpus.options import READING_HELP, parse_option, show_option
+from tokui.corpus.options import READING_CHOICES, READING_HELP, parse_option, show_option
 from tokui.display import visible
 from tokui.errors import TokuiError
 from tokui.recipe import CHOICES, HELP, MINIMUMS, OPTIONAL, PRESET_HELP, PRESETS, Recipe
@@ -43,7 +43,7 @@ class Settings(ListPanel):
         return "" if value is None else shlex.join(value) if option == "specials" else str(value)
 
     def lines(self, width: int, height: int) -> list[Line]:
-        self.entitle("Recipe", "a applies * changes" if self.scene.unapplied else "Enter Change")
+        self.entitle("Recipe and reading", "a applies * changes" if self.scene.unapplied else "Enter Change")
         return super().lines(width, height)
 
     def row(self, index: int, width: int) -> Line:
@@ -77,13 +77,14 @@ class Settings(ListPanel):
 
     async def action_choose(self) -> None:
         option = OPTIONS[self.cursor]
-        choices = list(PRESETS if option == "preset" else CHOICES.get(option, ()))
+        choices = list(PRESETS if option == "preset" else CHOICES.get(option, READING_CHOICES.get(option, ())))
+        choices += [""] * (option == "format")
         if choices:
             self._set(option, choices[(choices.index(self._text(option)) + 1) % len(choices)])
         else:
-            advice = " Leave it empty for none." * (option in OPTIONAL) + " Put spaces between them." * (
-                option == "specials"
-            )
+            advice = " Leave it empty for none." * (
+                option in (*OPTIONAL, *READING_HELP)
+            ) + " Put spaces between them." * (option == "specials")
             await Prompt(self.about + advice, partial(self._set, option), self._text(option)).show(self.app)
 
     async def action_apply(self) -> None:

@@ -1,6 +1,7 @@
 """Arranges the Corpus tab, and shows what is loaded or about to be."""
 
 import shlex
+from collections.abc import Sequence
 from functools import partial
 
 from rich.segment import Segment
@@ -8,8 +9,11 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Input
 
-from tokui.corpus.loading import preview
-from tokui.display import size_text, visible
+from tokui.analysis.scripts import Characters, count_characters
+from tokui.corpus.documents import Report
+from tokui.corpus.options import ReadOptions
+from tokui.corpus.reading import preview
+from tokui.display import size_text
 from tokui.errors import TokuiError, explain
 from tokui.paths import locate
 from tokui.progress import Monitor
@@ -33,56 +37,82 @@ def sources_in(typed: str) -> tuple[str, ...]:
 
 
 class Preview(TextPanel):
+    """The file under the cursor, read with the options as they stand."""
+
     source = ""
     _asked: object = None
-    _documents: list[str] | str = ""
+    _documents: Sequence[str] = ()
+    _remarks: Sequence[str] = ()
 
-    def _arrive(self, documents: list[str] | str) -> None:
-        self._documents, self.top = documents, 0
+    def _read(self, source: str, options: ReadOptions, monitor: Monitor) -> tuple[list[str], str, list[str]]:
+        try:
+            documents, report = preview(source, options, monitor)
+        except (TokuiError, OSError) as error:
+            return [], "", [explain(error)]
+        return documents, ", ".join(report.encodings), report.warnings[:1]
+
+    def _arrive(self, found: tuple[list[str], str, list[str]]) -> None:
+        self._documents, encoding, self._remarks = found
+        self.entitle(f"Preview of {locate(self.source).name}", encoding)
+        self.top = 0
         self.redraw()
 
-    def _read(self, source: str, monitor: Monitor) -> list[str] | str:
-        try:
-            return preview(source, self.scene.options, monitor)
-        except (TokuiError, OSError) as error:
-            return explain(error)
-
     def content(self, width: int) -> list[Line]:
-        run = self.scene.run
+        run, options = self.scene.run, self.scene.options
         if not self.source and run and run.corpus:
+            self.session.errands.stop("preview")
             self.entitle(f"Preview of {run.origin.name}")
-            self._documents, self._asked = run.corpus.spool.excerpts(1, 3000), None
-        elif self.source and (self.source, self.scene.options) != self._asked:
-            self.entitle(f"Preview of {locate(self.source).name}")
-            self._asked = self.source, self.scene.options
-            self.session.errands.start("preview", partial(self._read, self.source), self._arrive)
-        if isinstance(self._documents, str):
-            return paragraph(self._documents, width, self.palette.warning)
+            self._documents, self._remarks, self._asked = run.corpus.spool.excerpts(1, 3000), (), None
+        elif self.source and (self.source, options) != self._asked:
+            self._asked = self.source, options
+            self.session.errands.start("preview", partial(self._read, self.source, options), self._arrive)
+        lines = [line for remark in self._remarks for line in paragraph(remark, width, self.palette.warning)]
         styles = None, self.palette.accent  # Documents take turns, so that their edges show.
         texts = enumerate(document.removesuffix("\n")[:400] for document in self._documents[:40])
-        return [line for index, text in texts for line in paragraph(text, width, styles[index % 2])]
+        return lines + [line for index, text in texts for line in paragraph(text, width, styles[index % 2])]
 
 
 class Statistics(TextPanel):
+    _counted: str | None = None
+    _characters: Characters | None = None
+
     def redraw(self) -> None:
         self.display = self.scene.run is not None
         super().redraw()
 
+    def _arrive(self, characters: Characters) -> None:
+        self._characters = characters
+        self.redraw()
+
     def content(self, width: int) -> list[Line]:
         run, palette = self.session.run, self.palette
-        origin = run.origin
-        self.entitle(f"Loaded: {origin.name}")
+        origin, report = run.origin, run.corpus.report if run.corpus else Report()
+        if origin.sha256 != self._counted:
+            self._counted, self._characters = origin.sha256, None
+            if run.corpus:
+                self.session.errands.start("scripts", partial(count_characters, run.corpus.spool), self._arrive)
+        self.entitle(f"Loaded: {origin.name}", size_text(origin.bytes))
+        found = self._characters
+        scripts = [f"{name} {share:.0%}" for name, share in found.scripts if share >= 0.005] if found else []
         facts = {
             "documents": f"{origin.documents:,}",
             "characters": f"{origin.characters:,}",
-            "size": size_text(origin.bytes),
+            "distinct": f"{found.distinct:,}" if found else "..",
+            "skipped": f"{origin.skipped:,}",
+            "scripts": ", ".join(scripts) or "..",
+            "alphabet": f"{len(run.vocabulary.alphabet):,}" if run.recipe.level == "char" else "",
+            "encoding": ", ".join(report.encodings),
         }
-        if run.recipe.level == "char":
-            facts["alphabet"] = f"{len(run.vocabulary.alphabet):,} of {run.census.ranked_characters:,}"
-        facts["skipped"] = f"{origin.skipped:,}"
-        lines = [[Segment(f"{name:11}", palette.faint), Segment(visible(value))] for name, value in facts.items()]
-        warnings = run.corpus.report.warnings if run.corpus else []
-        return lines + [line for warning in warnings for line in paragraph(warning, width, palette.warning)]
+        lines = [
+            [Segment(f"{'' if row else name:11}", palette.faint), *line]
+            for name, value in facts.items()
+            for row, line in enumerate(paragraph(value, width - 11) if value else ())
+        ]
+        shares = [
+            share.describe(origin.bytes) for share in report.shares if share.bytes != origin.bytes or share.bytes_seen
+        ]
+        lines += [line for share in shares for line in paragraph(share, width, indent=5)]
+        return lines + [line for warning in report.warnings for line in paragraph(warning, width, palette.warning)]
 
 
 class About(Panel):
@@ -99,7 +129,7 @@ class About(Panel):
 class CorpusTab(Tab):
     def __init__(self) -> None:
         super().__init__()
-        self.field = Field("", "A path to open; → completes it", self._open, PathSuggester())
+        self.field = Field("", "Paths, a glob or a URL to open; → completes a path", self._open, PathSuggester())
         self._preview = Preview(classes="box")
 
     def compose(self) -> ComposeResult:

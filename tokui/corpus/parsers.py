@@ -1,0 +1,217 @@
+"""Stream the text or the records of one open file."""
+
+import csv
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import IO, Any, NamedTuple
+
+from tokui.corpus.documents import Document
+from tokui.corpus.records import SHAPES, has_shape
+from tokui.errors import TokuiError
+
+MAX_RECORD = 1 << 28  # Characters.
+BLOCK = 1 << 18
+HEADER_ROWS = 20
+_BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
+_json = json.JSONDecoder(strict=False)
+
+
+class NoCorpus(TokuiError):
+    """The file is of another kind. Within a folder it is skipped."""
+
+
+class Bad(NamedTuple):
+    """Stands in for a record that cannot be read."""
+
+    reason: str
+
+
+Records = Iterator[tuple[str, Any]]
+"""The place of each record, and the record."""
+
+
+def _too_large(name: str) -> TokuiError:
+    return TokuiError(f"{name} has a line or a record of over {MAX_RECORD:,} characters, which is the limit. Split it.")
+
+
+def _lines(name: str, text: IO[str]) -> Iterator[str]:
+    while line := text.readline(MAX_RECORD + 1):
+        if len(line) > MAX_RECORD:
+            raise _too_large(name)
+        yield line
+
+
+def _undecoded_at(text: str) -> int | None:
+    """Files are decoded with `surrogateescape`, so that a bad byte can be named by its line."""
+    try:
+        text.isascii() or text.encode("utf-16-le")
+    except UnicodeEncodeError as error:
+        return error.start
+    return None
+
+
+def plain_text(name: str, text: IO[str], encoding: str) -> Iterator[Document]:
+    lines_before = 0
+    while block := text.read(BLOCK):
+        block += "" if block.endswith("\n") else next(_lines(name, text), "")
+        if (place := _undecoded_at(block)) is not None:
+            line = lines_before + block.count("\n", 0, place) + 1
+            raise TokuiError(f"{name}, line {line} is not {encoding} text. Name the file's encoding with --encoding.")
+        lines_before += block.count("\n")
+        yield Document(block, by_line=True)
+
+
+def grouped(name: str, blocks: Iterator[Document], unit: str) -> Iterator[Document]:
+    """Whole files, or paragraphs with the blank lines that follow them, so that no character is lost."""
+    parts: list[str] = []
+    size, has_text, after_blank = 0, False, False
+    for text, *_ in blocks if unit == "file" else chain.from_iterable(map(Document.singly, blocks)):
+        blank = text.isspace()
+        if unit == "paragraph" and has_text and after_blank and not blank:
+            yield Document("".join(parts))
+            parts, size = [], 0
+        parts.append(text)
+        size, has_text, after_blank = size + len(text), has_text or not blank, blank
+        if size > MAX_RECORD:
+            raise _too_large(name)
+    if parts:
+        yield Document("".join(parts))
+
+
+def _parsed(line: str, encoding: str) -> Any:
+    if _undecoded_at(line) is not None:
+        return Bad(f"not {encoding} text")
+    try:
+        return _json.decode(line.removeprefix("\ufeff").rstrip().removesuffix(","))
+    except RecursionError:
+        return Bad("nested too deeply")
+    except ValueError:
+        return Bad("not valid JSON")
+
+
+def is_json_line(line: str) -> bool:
+    return isinstance(_parsed(line, ""), dict | list)
+
+
+def json_lines(name: str, text: IO[str], encoding: str) -> Records:
+    for number, line in enumerate(_lines(name, text), 1):
+        if not line.isspace():
+            yield f"line {number}", _parsed(line, encoding)
+
+
+def json_values(name: str, text: IO[str], encoding: str) -> Records:
+    """The items of arrays, and objects that follow each other, however they are laid out."""
+    buffer, place, line, in_array = "", 0, 1, False
+    while True:
+        start = _BETWEEN_VALUES.match(buffer, place).end()  # type: ignore[union-attr]
+        line, place, problem = line + buffer.count("\n", place, start), start, None
+        if buffer[place : place + 1] == "[]"[in_array]:
+            place, in_array = place + 1, not in_array
+            continue
+        try:
+            value, end = _json.raw_decode(buffer, place)
+        except RecursionError:
+            raise NoCorpus(f"{name}, line {line} is nested too deeply.") from None
+        except ValueError as error:
+            problem, end = error, len(buffer)
+        if end < len(buffer):
+            source = buffer[place:end]
+            yield f"line {line}", value if _undecoded_at(source) is None else Bad(f"not {encoding} text")
+            line, place = line + source.count("\n"), end
+            continue
+        # Only a fault near the end of the buffer, or an open string, can be cured by reading on.
+        fault = getattr(problem, "pos", end)
+        is_cut = end - fault < 16 or "Unterminated" in str(problem)
+        if end - place > MAX_RECORD:
+            raise _too_large(name)
+        if more := is_cut and text.read(max(BLOCK, end - place)):
+            buffer, place = buffer[place:] + more, 0
+        elif problem is None:
+            buffer += "\n"
+        elif place == end and not in_array:
+            return
+        else:
+            line += buffer.count("\n", place, fault)
+            raise NoCorpus(f"{name}, line {line} is not valid JSON{': the file is cut short' * is_cut}. Mend it there.")
+
+
+def unwrapped(records: Records) -> Records:
+    """An object such as {"data": [...]} stands for the records in its one list."""
+    for place, record in records:
+        lists = [] if type(record) is not dict or "text" in record or has_shape(record) else record.values()
+        lists = [value for value in lists if isinstance(value, list) and value and isinstance(value[0], dict)]
+        if len(lists) == 1 and has_shape(lists[0][0]) and "role" not in lists[0][0]:
+            yield from ((f"{place}, item {number}", item) for number, item in enumerate(lists[0], 1))
+        else:
+            yield place, record
+
+
+def _header(head: list[str], separators: str, field: str | None) -> tuple[int, str]:
+    """The line with the column names, below any title, and its separator."""
+    known = {field.lower()} if field else SHAPES.keys()
+    rows = [
+        (number, mark, next(csv.reader([line], delimiter=mark)))
+        for number, line in enumerate(head)
+        for mark in separators
+    ]
+    rows = [row for row in rows if any(cell.strip() for cell in row[2])]
+    named = [row for row in rows if any(cell.strip().lower() in known for cell in row[2])]
+    number, mark, _ = (named or rows or [(0, separators[0], [])])[0]
+    return number, max(
+        separators, key=lambda other: (head[number].count(other) * (not named), other == mark)
+    ) if head else mark
+
+
+def _quotes_cells(head: list[str]) -> bool:
+    """Spreadsheets quote a TSV's cells; most programs write quotation marks as they are."""
+    rows = csv.reader(head, delimiter="\t", strict=True)
+    try:
+        for _ in rows:
+            pass
+    except csv.Error:
+        return rows.line_num == len(head) == 50 * HEADER_ROWS
+    return True
+
+
+def table_rows(name: str, text: IO[str], encoding: str, kind: str, field: str | None) -> Records:
+    csv.field_size_limit(MAX_RECORD)
+    lines = _lines(name, text)
+    head = list(islice(lines, 50 * HEADER_ROWS))
+    above, separator = _header(head[:HEADER_ROWS], "\t,;|" if kind == "tsv" else ",;\t|", field)
+    quoting: Any = csv.QUOTE_MINIMAL if kind == "csv" or _quotes_cells(head[above:]) else csv.QUOTE_NONE
+    rows = csv.reader(chain(head[above:], lines), delimiter=separator, quoting=quoting, strict=True)
+    names: list[str] = []
+    while True:
+        place = f"line {above + rows.line_num + 1}"
+        try:
+            cells = next(rows)
+        except StopIteration:
+            return
+        except csv.Error:
+            yield f"{place} to {above + rows.line_num}", Bad("its quotation marks do not match")
+            continue
+        if not names:
+            names = [cell.strip() for cell in cells]
+        elif _undecoded_at("".join(cells)) is not None:
+            yield place, Bad(f"not {encoding} text")
+        elif len(names) == 1 and any(cells):
+            yield place, {names[0]: separator.join(cells)}
+        elif any(cells[len(names) :]):
+            yield place, Bad(f"it has {len(cells)} cells under {len(names)} columns")
+        elif any(cell.strip() for cell in cells):
+            yield place, {column: cell for column, cell in zip(names, cells, strict=False) if column}
+
+
+def parquet_rows(name: str, data: IO[bytes]) -> Records:
+    try:
+        from pyarrow import ArrowException, parquet
+    except ImportError:
+        raise TokuiError(f"{name} is Parquet, which needs: pip install 'tokui[parquet]' (or pyarrow)") from None
+    try:
+        batches = parquet.ParquetFile(data, buffer_size=1 << 20, pre_buffer=False).iter_batches(256)
+        for number, row in enumerate(chain.from_iterable(batch.to_pylist() for batch in batches), 1):
+            yield f"row {number}", row
+    except (ArrowException, OSError, UnicodeError) as error:
+        raise NoCorpus(f"{name} cannot be read as Parquet: {str(error).splitlines()[0]}") from None

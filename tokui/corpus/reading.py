@@ -1,0 +1,70 @@
+"""Stream the documents of a whole corpus."""
+
+from collections.abc import Iterator, Sequence
+
+from tokui.corpus.documents import Document, Report, Share
+from tokui.corpus.options import ReadOptions
+from tokui.corpus.parsers import NoCorpus
+from tokui.corpus.readers import read_file
+from tokui.corpus.sources import File, files_of
+from tokui.errors import TokuiError, explain
+from tokui.progress import Monitor
+
+PREVIEW_DOCUMENTS, PREVIEW_CHARACTERS = 40, 400
+
+
+def _everything(
+    sources: list[list[File]], options: ReadOptions, report: Report, monitor: Monitor, stage: str
+) -> Iterator[tuple[int, Document]]:
+    sizes = [file.size for files in sources for file in files]
+    total, done = None if None in sizes else sum(filter(None, sizes)), 0
+    for source, files in enumerate(sources):
+        name, is_empty = report.shares[source].source, True
+        for file in files:
+            started = False
+            try:
+                for document in read_file(file, options, report, lambda at: monitor.report(stage, done + at, total)):  # noqa: B023
+                    started, is_empty = True, False
+                    yield source, document
+            except (NoCorpus, PermissionError) as error:
+                if started or not file.one_of_many:
+                    raise
+                report.skip_file(explain(error))
+            done += file.size or 0
+        if is_empty and options.mix:
+            raise TokuiError(f"There is no text in {name}, so it cannot have a share of --mix.")
+        if is_empty and len(sources) > 1:
+            report.warnings.append(f"There is no text in {name}.")
+
+
+def read_corpus(
+    sources: Sequence[str], options: ReadOptions, report: Report, monitor: Monitor, stage: str = "Reading"
+) -> Iterator[tuple[int, Document]]:
+    """Each document, with the index of its source. A missing source is refused before any is read."""
+    if not sources:
+        raise TokuiError("Name a corpus.")
+    if options.mix and len(options.mix) != len(sources):
+        raise TokuiError(f"--mix has {len(options.mix)} shares for {len(sources)} corpora. Give one for each.")
+    report.shares = [Share(source) for source in sources]
+    documents = _everything([files_of(source, monitor) for source in sources], options, report, monitor, stage)
+    if options.sample or options.mix:
+        from tokui.corpus.sampling import thinned
+
+        documents = thinned(documents, options, report, monitor)
+    is_empty = True
+    for entry in documents:
+        is_empty = False
+        yield entry
+    if is_empty:
+        raise TokuiError(" ".join([f"There is no text in {', '.join(sources)}.", *report.warnings[:1]]))
+
+
+def preview(source: str, options: ReadOptions, monitor: Monitor) -> tuple[list[str], Report]:
+    """The starts of the first few documents, however large the corpus is."""
+    texts: list[str] = []
+    report = Report(shares=[Share(source)])
+    for _, (text, record, by_line) in _everything([files_of(source, monitor)], options, report, monitor, "Reading"):
+        texts += [line.text[:PREVIEW_CHARACTERS] for line in Document(text[:8000], record, by_line).singly()]
+        if len(texts) >= PREVIEW_DOCUMENTS:
+            break
+    return texts[:PREVIEW_DOCUMENTS], report

@@ -20,7 +20,7 @@ def varied(tmp_path, monkeypatch):
     (tmp_path / "c.txt").write_text("".join(lines), "utf-8")
     monkeypatch.setattr(budget, "SMALL", 1000)
     monkeypatch.setattr(counting, "CHUNK_BYTES", 10_000)
-    monkeypatch.setattr(budget, "free_memory", lambda: budget.OVERHEAD + 70_000 * budget.BYTES_PER_CELL["char"])
+    monkeypatch.setattr(budget, "free_memory", lambda: budget.OVERHEAD + 70_000 * budget.BYTES_PER_CELL)
     return "c.txt"
 
 

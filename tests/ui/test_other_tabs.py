@@ -204,7 +204,7 @@ async def test_the_preview_follows_the_field_and_statistics_follow_the_load():
 
 async def test_a_corpus_that_will_not_fit_is_sampled_on_one_key(monkeypatch):
     monkeypatch.setattr(budget, "SMALL", 1000)
-    monkeypatch.setattr(budget, "free_memory", lambda: budget.OVERHEAD + 80_000)
+    monkeypatch.setattr(budget, "free_memory", lambda: budget.OVERHEAD + 60_000)
     async with explorer(CHINESE) as ui:
         assert "--sample" in ui.dialog
         await ui.press("enter")

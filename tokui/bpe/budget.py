@@ -7,9 +7,9 @@ from tokui.recipe import Recipe
 
 MAX_CELLS = 4_000_000_000  # Sites are 32-bit.
 SMALL = 2_000_000  # Bytes of text that always fit.
-OVERHEAD = 80_000_000
+OVERHEAD = 150_000_000
 # Peak bytes for each cell, measured on Chinese, with a margin. A vocabulary over 32,767 needs wider cells.
-BYTES_PER_CELL = {"byte": 13, "char": 16}
+BYTES_PER_CELL = 13
 WIDE_EXTRA = 5
 
 
@@ -17,7 +17,7 @@ class Budget:
     def __init__(self, corpus: Corpus, recipe: Recipe) -> None:
         self._size = corpus.spool.size
         self._free = free_memory() if self._size > SMALL else None
-        self._cost = BYTES_PER_CELL[recipe.level] + WIDE_EXTRA * (recipe.vocab_size >= 1 << 15)
+        self._cost = BYTES_PER_CELL + WIDE_EXTRA * (recipe.vocab_size >= 1 << 15)
         self.cells_per_byte = 1 if recipe.level == "byte" else corpus.origin.characters / corpus.origin.bytes
         self.cells = MAX_CELLS if self._free is None else min(MAX_CELLS, max(0, self._free - OVERHEAD) // self._cost)
 

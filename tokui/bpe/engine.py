@@ -36,7 +36,7 @@ class Engine:
         """Those of a pair's listed sites where it still stands."""
         sites = listed.astype(np.intp)
         standing = self.cells.take(sites) == left
-        standing &= self.cells[self.lengths.item(left) :].take(sites, mode="clip") == right
+        standing &= self.cells[self.lengths.item(left) :].take(sites) == right
         return sites.compress(standing)
 
     def neighbours(self, sites: Sites, length: int) -> tuple[Ints, Ints]:
@@ -65,7 +65,7 @@ class Engine:
                 merged.append(sites)
         entries += self._entries(merged[-1], symbol)
 
-        weight = sum(int(table.weigh(sites).sum()) for sites in merged)
+        weight = sum(map(table.total_weight, merged))
         applied = Applied(row, table.size, weight, self._in_one_piece(merged[0].item(0), merged[-1].item(-1)))
         self._add_pairs(np.concatenate(entries), symbol)
         self.applied.append(applied)
@@ -94,14 +94,14 @@ class Engine:
         neighbour, is_before = labels >> 1, (labels & 1).astype(bool)
         neighbour[neighbour == self.symbols - 1] = left  # Two new tokens in a row met at (right, left).
         keys = table.key(np.where(is_before, neighbour, right), np.where(is_before, left, neighbour))
-        return table.rows(keys), table.counts[born]
+        order = keys.argsort()  # Searching in order stays in the cache.
+        return table.rows(keys[order]), table.counts[born][order]
 
     def _shift_counts(self, operation: np.ufunc) -> None:
         counts, applied = self.table.counts, self.applied[-1]
         counts[applied.row] = operation(counts[applied.row], applied.weight)
         if self.table.size > applied.first_born:
-            rows, amounts = self.losses()
-            operation.at(counts, rows, amounts.copy())  # A view of `counts` would make NumPy copy all of it.
+            operation.at(counts, *self.losses())
 
     def _new_symbol(self, length: int) -> int:
         symbol = self.symbols

@@ -17,7 +17,6 @@ Ints = NDArray[np.integer[Any]]
 EDGE = 0  # The symbol between pieces. It never pairs.
 MAX_NARROW_SYMBOL = np.iinfo(np.int16).max
 INDEX_BLOCK = 1 << 18
-_SITE_BITS = 18
 
 
 def cell_type(last_symbol: int) -> type[np.signedinteger[Any]]:
@@ -52,6 +51,7 @@ class PairTable:
         self.bounds: Ints = np.zeros(rows + 1, np.uint32 if 3 * len(cells) < 1 << 32 else np.int64)
         self.sites: Ints = np.empty(3 * len(cells), np.uint32)  # A merge frees a cell and adds two sites at most.
         self.size = 0
+        self._block = max(INDEX_BLOCK, len(cells) // 256)  # Larger blocks write longer runs of each pair's sites.
         self._index(cells, monitor)
 
     def key(self, left: Any, right: Any) -> Any:
@@ -83,6 +83,10 @@ class PairTable:
         """Pieces that occur more than once come first. `weights` covers their cells, and ends in a 1."""
         return self.weights.take(sites, mode="clip")
 
+    def total_weight(self, ordered_sites: Ints) -> int:
+        repeated = int(ordered_sites.searchsorted(len(self.weights)))
+        return int(self.weights.take(ordered_sites[:repeated]).sum()) + len(ordered_sites) - repeated
+
     def append(self, keys: Ints, counts: Ints, ends: Ints) -> None:
         """Add rows whose sites are already in place, up to `ends`."""
         start, end = self.size, self.size + len(keys)
@@ -99,7 +103,7 @@ class PairTable:
         self.shift = 32
 
     def _block_keys(self, cells: Ints, start: int) -> tuple[Ints, NDArray[np.intp]]:
-        window = cells[start : start + INDEX_BLOCK + 1].astype(self.keys.dtype)
+        window = cells[start : start + self._block + 1].astype(self.keys.dtype)
         left, right = window[:-1], window[1:]
         places = np.flatnonzero((left != EDGE) & (right != EDGE))
         return self.key(left, right).take(places), places
@@ -113,8 +117,8 @@ class PairTable:
         """The rows that occur in a block, where each one's sites start, their weights, and the sites."""
         keys, places = self._block_keys(cells, start)
         if self.shift == 16:
-            packed = np.sort(keys.astype(np.int64) << _SITE_BITS | places)
-            keys, places = (packed >> _SITE_BITS).astype(np.int32), packed & (1 << _SITE_BITS) - 1
+            packed = np.sort(keys.astype(np.int64) << 32 | places)
+            keys, places = (packed >> 32).astype(np.int32), packed & 0xFFFFFFFF
         else:
             order = keys.argsort(kind="stable")
             keys, places = keys[order], places[order]
@@ -125,7 +129,7 @@ class PairTable:
 
     def _index(self, cells: Ints, monitor: Monitor) -> None:
         """A counting sort in two passes, so that no temporary is as large as the corpus."""
-        blocks = range(0, len(cells) - 1, INDEX_BLOCK)
+        blocks = range(0, len(cells) - 1, self._block)
         seen: list[tuple[Ints, Ints]] = [(self.keys[:0], np.zeros(0, np.int64))]
         for done, block in enumerate(in_order(partial(self._block_sizes, cells), blocks), 1):
             monitor.report("Indexing", done, 3 * len(blocks))

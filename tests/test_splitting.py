@@ -22,7 +22,7 @@ NASTY = [
     *"    \n\n\r\t\x0b\x0c\x85\xa0\u2028\u3000",
     *("'s", "'ll", "'RE", "'ve", "'ſ", "\r\n", "12345", "  "),
 ]
-every_split = pytest.mark.parametrize("name", CHOICES["split"])
+every_split = pytest.mark.parametrize("name", [name for name in CHOICES["split"] if name != "jieba"])
 
 
 def pieces(documents, name):

@@ -18,6 +18,8 @@ class Launch:
     bans: tuple[str, ...] = ()
     resume: str | None = None
     holdout: str | None = None
+    algorithm: str = "bpe"
+    tokenizers: tuple[str, ...] = ()
 
     @property
     def recipe(self) -> Recipe:

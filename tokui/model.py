@@ -10,12 +10,14 @@ from tokui.bpe import queries
 from tokui.bpe.history import Merge, PairCount, Pick
 from tokui.bpe.holdout import Follower
 from tokui.bpe.layout import lay_out
+from tokui.bpe.pipeline import normalizing
 from tokui.bpe.trainer import NO_CORPUS, Trainer
 from tokui.bpe.vocabulary import Vocabulary, check_specials
 from tokui.corpus.loading import Corpus, Origin, load_corpus
 from tokui.corpus.options import ReadOptions
 from tokui.display import token_data, well_formed
 from tokui.encoders.base import Token
+from tokui.encoders.fitted import Fitted
 from tokui.encoders.stepwise import StepEncoder
 from tokui.errors import TokuiError, explain
 from tokui.formats.export import Export, export
@@ -214,7 +216,7 @@ class TrainerModel:
             trainer.forward()
 
     def _token_data(self, text: str | bytes) -> bytes:
-        return text if isinstance(text, bytes) else token_data(self.encoder.normalize(well_formed(text)))
+        return text if isinstance(text, bytes) else token_data(normalizing(self.recipe)(well_formed(text)))
 
     def ban(self, text: str | bytes, *, progress: OnProgress | None = None, cancel: Event | None = None) -> None:
         """Never make this token. If it exists, train again from its merge to the current step, keeping picks."""
@@ -266,6 +268,14 @@ class TrainerModel:
         note = self.snapshot().alphabet_note
         return replace(done, notes=(*done.notes, note)) if note else done
 
+    def fit(self, algorithm: str, *, progress: OnProgress | None = None, cancel: Event | None = None) -> Fitted:
+        """Train WordPiece or Unigram on the same corpus and recipe. The BPE run stays as it is."""
+        from tokui.fitting.algorithms import fit
+
+        if self._corpus is None:
+            raise TokuiError(NO_CORPUS if self.loaded else "Load a corpus first.")
+        return fit(self._corpus, self.recipe, algorithm, Monitor(progress, cancel))
+
     def saved_run(self) -> Run:
         trainer = self._trainer
         assert self._loaded is not None
@@ -278,7 +288,7 @@ class TrainerModel:
         top = tuple(self.top_pairs(pairs, containing)) if pairs and trainer.engine else ()
         held_out = None
         if follower := self._follower:
-            held_out = HeldOut(follower.corpus.origin, follower.lengths(trainer.whole_vocabulary(), SILENT))
+            held_out = HeldOut(follower.corpus, follower.lengths(trainer.whole_vocabulary(), SILENT))
         return Snapshot(
             self.recipe, run.origin, self._corpus, run.census, self.encoder,
             run.history, run.bans, run.waiting, top, self.stopped, held_out,

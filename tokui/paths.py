@@ -1,4 +1,4 @@
-"""Where tokui's own files are."""
+"""Where tokui's own files are, and how long it waits for others."""
 
 import os
 from pathlib import Path
@@ -24,6 +24,14 @@ def is_classroom_sample(name: str) -> bool:
     path, sample = locate(name), SAMPLES / "classroom.txt"
     same_size = path.name == sample.name and path.is_file() and path.stat().st_size == sample.stat().st_size
     return same_size and path.read_bytes() == sample.read_bytes()
+
+
+def network_timeout() -> float:
+    """The seconds after which a download counts as stalled."""
+    try:
+        return min(max(float(os.environ.get("TOKUI_TIMEOUT", "")), 0.1), 1e6)
+    except ValueError:
+        return 30
 
 
 def cache_folder() -> Path:

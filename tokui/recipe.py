@@ -10,9 +10,10 @@ UNKNOWN = "<unk>"
 WORD_END = "</w>"
 MAX_VOCAB_SIZE = 1_000_000
 
+ALGORITHMS = ("bpe", "wordpiece", "unigram")
 CHOICES = {
     "level": ("char", "byte"),
-    "split": ("words", "gpt2", "gpt4", "whitespace"),
+    "split": ("words", "gpt2", "gpt4", "whitespace", "jieba"),
     "normalize": ("none", "nfc", "nfd", "nfkc", "nfkd"),
     "tie_break": ("ids", "shortest"),
     "unknown": ("bytes", "unk"),

@@ -28,7 +28,7 @@ def stop_text(reason: str, recipe: Recipe) -> str:
 
 
 class HeldOut(NamedTuple):
-    origin: Origin
+    corpus: Corpus
     lengths: tuple[int, ...]
     """Its length in tokens at each step of the history, from 0."""
 

@@ -55,6 +55,8 @@ class Catalogue:
         tokens: Sequence[int] = range(self.encoder.vocab_size)
         needle = token_data(query.replace("␣", " "))
         wanted_id = int(query) if query.isascii() and query.isdigit() and len(query) < 10 else None
+        if self.run is None:  # Some vocabularies have gaps.
+            tokens = [token for token in tokens if self.encoder.token_bytes(token) is not None]
         if query:
             tokens = [token for token in tokens if token == wanted_id or needle in self.data(token)]
         if flag:

@@ -22,7 +22,7 @@ def points_at(snapshot: Snapshot, steps: Iterable[int]) -> list[Point]:
         Point(
             snapshot.vocabulary.base_size + step,
             snapshot.origin.characters / max(1, start - saved[step]),
-            held_out.origin.characters / max(1, held_out.lengths[step]) if held_out else None,
+            held_out.corpus.origin.characters / max(1, held_out.lengths[step]) if held_out else None,
             history[step - 1].count if step else None,
         )
         for step in steps

@@ -5,6 +5,7 @@ from typing import Any
 
 from tokui.corpus.options import show_option
 from tokui.display import token_text
+from tokui.encoders.fitted import Fitted
 from tokui.recipe import flag
 from tokui.snapshot import Snapshot
 
@@ -24,10 +25,10 @@ def _ban_text(data: bytes) -> str:
     return "".join(part if isinstance(part, str) else "".join(f"<0x{byte:02X}>" for byte in part) for part in parts)
 
 
-def train_command(snapshot: Snapshot, folder: str) -> str:
+def train_command(snapshot: Snapshot, folder: str, fitted: Fitted | None = None) -> str:
     """A run with picks can only be replayed, from its export in `folder`."""
     vocabulary, made = snapshot.vocabulary, snapshot.history[: snapshot.step]
-    if any(merge.picked for merge in made):
+    if not fitted and any(merge.picked for merge in made):
         words = ["--resume", folder, *_option("vocab_size", vocabulary.size), "-o", f"{folder.rstrip('/')}-again"]
         return shlex.join(["tokui", "train", *words])
     recipe = snapshot.recipe.but(
@@ -36,6 +37,7 @@ def train_command(snapshot: Snapshot, folder: str) -> str:
         min_frequency=min([snapshot.recipe.min_frequency, *(merge.count for merge in made)]),
         alphabet_size=len(vocabulary.alphabet) if snapshot.recipe.level == "char" else None,
     )
+    recipe = fitted.recipe.but(merges=None) if fitted else recipe
     preset = recipe.nearest_preset
     words = [*snapshot.origin.sources, *(() if preset == "default" else ("--preset", preset))]
     for name, value in recipe.changes_from(preset).items():
@@ -45,6 +47,7 @@ def train_command(snapshot: Snapshot, folder: str) -> str:
             words += _option(name, value)
     for name, value in snapshot.origin.options.given().items():
         words += _option(name, value is True or show_option(snapshot.origin.options, name))
-    for data in snapshot.bans:
+    words += _option("algorithm", fitted.name) if fitted else []
+    for data in () if fitted else snapshot.bans:
         words += _option("ban", _ban_text(data))
     return shlex.join(["tokui", "train", *words, "-o", folder])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokui.corpus.spool import END, Spool
+from tokui.corpus.spool import Spool
 from tokui.progress import Monitor
 
 _NAMES = {"CJK": "Han", "HIRAGANA": "Kana", "KATAKANA": "Kana", "KATAKANA-HIRAGANA": "Kana", "IDEOGRAPHIC": "Han"}
@@ -27,11 +27,7 @@ def _script(character: str) -> str:
 
 
 def count_characters(spool: Spool, monitor: Monitor) -> Characters:
-    tally = np.zeros(0x110000, np.int64)
-    for chunk in spool.chunks(1 << 19):
-        monitor.check()
-        part = np.bincount(np.frombuffer(chunk.replace(END, b"").decode().encode("utf-32-le"), "<u4"))
-        tally[: len(part)] += part
+    tally = spool.tally_characters(monitor)
     scripts: Counter[str] = Counter()
     for code in (codes := np.flatnonzero(tally).tolist()):
         scripts[_script(chr(code))] += tally.item(code)

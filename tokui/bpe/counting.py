@@ -13,9 +13,9 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import normalizers
 
 from tokui.bpe.budget import Budget
+from tokui.bpe.pipeline import normalizing
 from tokui.bpe.splitting import Places, find_pieces, sure_cut
 from tokui.corpus.parallel import in_order
 from tokui.corpus.spool import END, Spool
@@ -139,7 +139,7 @@ def _count_chunk(recipe: Recipe, chunk: bytes) -> PieceCounts:
         counts.specials.update(parts[1::2])
         chunk = END.join(parts[0::2])
     if recipe.normalize != "none" and not chunk.isascii():
-        normalize = getattr(normalizers, recipe.normalize.upper())().normalize_str
+        normalize = normalizing(recipe)
         chunk = END.join(part if part.isascii() else normalize(part.decode()).encode() for part in chunk.split(END))
     for part in _parts(chunk, recipe.split):
         found = PieceCounts()

@@ -15,10 +15,12 @@ class Follower:
         self._base: Vocabulary | None = None
 
     def _start(self, vocabulary: Vocabulary, monitor: Monitor) -> None:
-        layout = lay_out(self.corpus, vocabulary.recipe, vocabulary.alphabet, monitor)
+        # The export splits without jieba, and this curve says what the export would do.
+        recipe = vocabulary.recipe.but(split="words") if vocabulary.recipe.split == "jieba" else vocabulary.recipe
+        layout = lay_out(self.corpus, recipe, vocabulary.alphabet, monitor)
         length = sum(layout.census.base_counts)
         self._engine = Engine(layout.cells, layout.weights, vocabulary.base_size + 1, length, monitor)
-        self._base, self._lengths = layout.vocabulary, [length]
+        self._base, self._lengths = vocabulary, [length]
         self._pairs: list[Pair] = []
         # Each token's symbol in the engine; None for one that this text lacks.
         self._symbols: list[int | None] = list(range(1, vocabulary.base_size + 1))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tokui.bpe.budget import Budget
 from tokui.bpe.counting import Counts, PieceCounts, count_pieces
 from tokui.bpe.pairs import EDGE, Ints, cell_type
-from tokui.bpe.pipeline import BYTE_ORDER
+from tokui.bpe.pipeline import BYTE_ORDER, normalizing
 from tokui.bpe.splitting import Mask, code_points
 from tokui.bpe.vocabulary import Vocabulary
 from tokui.corpus.loading import Corpus
@@ -66,10 +66,19 @@ def alphabet_limit(recipe: Recipe, characters: int) -> int:
     return characters if recipe.uses_unk else min(characters, (recipe.vocab_size - recipe.reserved_ids) // 2)
 
 
-def _choose_alphabet(recipe: Recipe, tally: Counts) -> tuple[str, int]:
+def _ranked(recipe: Recipe, tally: Counts) -> list[str]:
     codes = np.flatnonzero(tally)
-    ranked = [chr(code) for code in codes[np.argsort(-tally[codes], kind="stable")].tolist()]
-    ranked = [character for character in ranked if character not in recipe.specials]
+    ranked = map(chr, codes[np.argsort(-tally[codes], kind="stable")].tolist())
+    return [character for character in ranked if character not in recipe.specials]
+
+
+def count_alphabet(corpus: Corpus, recipe: Recipe, monitor: Monitor) -> list[str]:
+    """The corpus's normalised characters, commonest first."""
+    return _ranked(recipe, corpus.spool.tally_characters(monitor, normalizing(recipe)))
+
+
+def _choose_alphabet(recipe: Recipe, tally: Counts) -> tuple[str, int]:
+    ranked = _ranked(recipe, tally)
     size = alphabet_limit(recipe, len(ranked))
     if recipe.reserved_ids + size > recipe.vocab_size:
         raise TokuiError(

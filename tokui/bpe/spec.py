@@ -1,9 +1,19 @@
-"""A vocabulary as the contents of tokenizer.json."""
+"""A vocabulary as the contents of tokenizer.json and tokenizer_config.json."""
 
 from tokui.bpe import pipeline
 from tokui.bpe.pipeline import Json
 from tokui.bpe.vocabulary import Vocabulary
-from tokui.recipe import UNKNOWN, WORD_END, Recipe
+from tokui.recipe import CHATML, UNKNOWN, WORD_END, Recipe
+
+CHAT_TEMPLATE = (
+    "{% if messages[0]['role'] != 'system' %}"
+    "{{ '<|im_start|>system\\nYou are a helpful assistant<|im_end|>\\n' }}"
+    "{% endif %}"
+    "{% for message in messages %}"
+    "{{ '<|im_start|>' + message['role'] + '\\n' + message['content'] + '<|im_end|>\\n' }}"
+    "{% endfor %}"
+    "{% if add_generation_prompt %}{{ '<|im_start|>assistant\\n' }}{% endif %}"
+)
 
 
 def added_tokens(recipe: Recipe) -> list[Json]:
@@ -11,9 +21,8 @@ def added_tokens(recipe: Recipe) -> list[Json]:
     return [{"id": token, "content": special, **flags} for token, special in enumerate(recipe.specials)]
 
 
-def tokenizer_spec(vocabulary: Vocabulary) -> Json:
-    recipe = vocabulary.recipe
-    spellings = [vocabulary.spelling(token) for token in range(vocabulary.size)]
+def tokenizer_frame(recipe: Recipe) -> Json:
+    """All but the model."""
     return {
         "version": "1.0",
         "truncation": None,
@@ -23,6 +32,14 @@ def tokenizer_spec(vocabulary: Vocabulary) -> Json:
         "pre_tokenizer": pipeline.pre_tokenizer(recipe),
         "post_processor": None,
         "decoder": pipeline.decoder(recipe),
+    }
+
+
+def tokenizer_spec(vocabulary: Vocabulary) -> Json:
+    recipe = vocabulary.recipe
+    spellings = [vocabulary.spelling(token) for token in range(vocabulary.size)]
+    return {
+        **tokenizer_frame(recipe),
         "model": {
             "type": "BPE",
             "dropout": None,
@@ -36,3 +53,22 @@ def tokenizer_spec(vocabulary: Vocabulary) -> Json:
             "merges": [[spellings[left], spellings[right]] for left, right in vocabulary.pairs],
         },
     }
+
+
+def tokenizer_config(recipe: Recipe) -> Json:
+    config = {
+        "tokenizer_class": "PreTrainedTokenizerFast",  # The one name that both transformers 4 and 5 accept.
+        **pipeline.special_roles(recipe.specials),
+        "add_bos_token": False,
+        "add_eos_token": False,
+        "add_prefix_space": False,
+        "clean_up_tokenization_spaces": False,
+        "spaces_between_special_tokens": False,
+        "legacy": True,
+        "model_max_length": 32768,
+        "model_input_names": ["input_ids", "attention_mask"],
+        "additional_special_tokens": [],
+        "sp_model_kwargs": {},
+        "added_tokens_decoder": {str(token.pop("id")): token for token in added_tokens(recipe)},
+    }
+    return {**config, "chat_template": CHAT_TEMPLATE} if set(CHATML[1:]) <= set(recipe.specials) else config

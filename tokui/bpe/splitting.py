@@ -122,7 +122,19 @@ def _whitespace(codes: Codes, classes: Classes) -> Mask:
     return _changes(np.clip(classes, NUMBER, BREAK))
 
 
-_SPLITS = {"words": _words, "gpt2": _gpt2, "gpt4": _gpt4, "whitespace": _whitespace}
+def _dictionary_cuts(chunk: bytes, classes: Classes) -> Mask:
+    """Where jieba cuts between two letters. Elsewhere `words` decides, as it will for the export."""
+    import rjieba
+
+    lengths: list[int] = []
+    for document in chunk.split(END)[:-1]:
+        lengths += [1, *map(len, rjieba.cut(document.decode()))]
+    cuts = np.zeros(len(classes), bool)
+    cuts[np.cumsum(lengths)] = True
+    return cuts & (classes == LETTER) & _before(classes == LETTER)
+
+
+_SPLITS = {"words": _words, "gpt2": _gpt2, "gpt4": _gpt4, "whitespace": _whitespace, "jieba": _words}
 
 
 def sure_cut(split: str) -> re.Pattern[bytes]:
@@ -137,7 +149,8 @@ def find_pieces(chunk: bytes, split: str) -> tuple[Places, Places]:
     codes, breaks = code_points(data)
     classes = classify(codes)
     classes[breaks] = BREAK
-    starts = np.flatnonzero(_SPLITS[split](codes, classes))
+    marks = _SPLITS[split](codes, classes)
+    starts = np.flatnonzero(marks | _dictionary_cuts(chunk, classes) if split == "jieba" else marks)
     kept = classes[starts[:-1]] < BREAK if split == "whitespace" else classes[starts[:-1]] != BREAK
     if len(codes) != len(data):
         starts = np.flatnonzero(data.view(np.int8) >= -0x40)[starts]  # All but continuation bytes.

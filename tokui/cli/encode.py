@@ -1,36 +1,85 @@
 """tokui encode"""
 
 import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
 
 from tokui.cli.output import print_json
 from tokui.cli.parsing import command_parser, read_standard_input, text_argument
 from tokui.display import counted, token_text
-from tokui.formats.opening import open_tokenizer
+from tokui.encoders.base import Encoder, Token
+from tokui.errors import TokuiError
+from tokui.formats.opening import TOKENIZER_HELP, open_tokenizer
+
+MAX_CHAT = 1 << 24
 
 
-def main(arguments: list[str]) -> None:
+def _parse(arguments: list[str]) -> Namespace:
     parser = command_parser("encode")
     parser.add_argument("text", nargs="?", type=text_argument, metavar="TEXT", help="By default, standard input.")
-    parser.add_argument("-t", "--tokenizer", required=True, help="An exported folder, or a tokenizer.json.")
+    parser.add_argument("-t", "--tokenizer", required=True, action="append", help=f"{TOKENIZER_HELP} Repeat it.")
+    parser.add_argument("--ordinary", action="store_true", help="Encode special-token text as ordinary text.")
+    parser.add_argument("--chat", metavar="FILE", help="Render a conversation with the tokenizer's chat template.")
     shape = parser.add_mutually_exclusive_group()
     shape.add_argument("--json", action="store_true", help="Print ids, tokens and offsets as JSON.")
     shape.add_argument("--pretty", action="store_true", help="Draw the tokens even into a pipe.")
+    shape.add_argument("--count", action="store_true", help="Print only the number of tokens.")
     args = parser.parse_args(arguments)
-    encoder = open_tokenizer(args.tokenizer)
-    text = read_standard_input() if args.text is None else args.text
+    if args.chat is not None and args.text is not None:
+        parser.error("give TEXT or --chat, not both")
+    return args
+
+
+def _input(args: Namespace) -> str:
+    if args.chat in (None, "-"):
+        return read_standard_input() if args.text is None else args.text
+    try:
+        with Path(args.chat).expanduser().open(encoding="utf-8-sig") as file:
+            return file.read(MAX_CHAT)
+    except UnicodeDecodeError:
+        raise TokuiError(f"{args.chat} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _as_json(encoder: Encoder, tokens: list[Token]) -> dict[str, Any]:
+    return {
+        "tokenizer": encoder.name,
+        "ids": [token.id for token in tokens],
+        "tokens": [token_text(encoder.token_bytes(token.id) or b"") for token in tokens],
+        "offsets": [(token.start, token.end) for token in tokens],
+    }
+
+
+def _encode(encoder: Encoder, text: str, args: Namespace) -> dict[str, Any] | None:
+    """Print the result, or return it for JSON."""
+    chat = None
+    if args.chat:
+        from tokui.encoders.chat import parse_chat, preview_chat
+
+        chat = preview_chat(encoder, parse_chat(text))
+        text = chat.text
     if args.json:
-        tokens = encoder.tokenize(text)
-        print_json(
-            {
-                "ids": [token.id for token in tokens],
-                "tokens": [token_text(encoder.token_bytes(token.id) or b"") for token in tokens],
-                "offsets": [(token.start, token.end) for token in tokens],
-            }
-        )
+        details = {"text": text, "assistant": chat.is_assistant, "round_trips": chat.round_trips} if chat else {}
+        return _as_json(encoder, encoder.tokenize(text)) | details
+    if args.count:
+        print(len(encoder.encode(text)))
     elif args.pretty or sys.stdout.isatty():
         from tokui.cli.drawing import draw_tokens
 
         tokens = encoder.tokenize(text)
-        draw_tokens(tokens, f"{counted(len(text), 'character')}, {counted(len(tokens), 'token')}")
+        caption = f"{encoder.name}: {counted(len(text), 'character')}, {counted(len(tokens), 'token')}"
+        if chat:
+            caption += f"; * is the assistant's part; decoding {'gives it back' if chat.round_trips else 'changes it'}"
+        draw_tokens(tokens, caption, chat.is_assistant if chat else ())
     else:
-        print(*encoder.encode(text))
+        print(" ".join(map(str, encoder.encode(text))))
+    return None
+
+
+def main(arguments: list[str]) -> None:
+    args = _parse(arguments)
+    encoders = [open_tokenizer(name) for name in args.tokenizer]
+    text = _input(args)
+    results = [_encode(encoder.ordinary() if args.ordinary else encoder, text, args) for encoder in encoders]
+    if args.json:
+        print_json(results if len(results) > 1 else results[0])

@@ -1,11 +1,14 @@
 """The explorer's arguments, and the top-level help."""
 
 from argparse import RawDescriptionHelpFormatter
+from dataclasses import replace
 
 from tokui import __version__
 from tokui.cli.flags import CORPUS_HELP, add_training_flags, launch_from
 from tokui.cli.parsing import COMMANDS, Parser
+from tokui.formats.opening import TOKENIZER_HELP, tokenizer_in
 from tokui.launch import Launch
+from tokui.paths import locate
 
 _COMMAND_LIST = "\n".join(f"  tokui {name:9}{description}" for name, description in COMMANDS.items())
 _DESCRIPTION = f"""Watch a BPE tokenizer being trained, steer it, and export it.
@@ -24,9 +27,13 @@ def parse(arguments: list[str]) -> Launch:
         allow_abbrev=False,
     )
     parser.add_argument("corpus", nargs="*", metavar="CORPUS", help=CORPUS_HELP)
+    parser.add_argument("-t", "--tokenizer", action="append", default=[], help=f"One to compare. {TOKENIZER_HELP}")
     parser.add_argument("--version", action="version", version=f"tokui {__version__}")
     add_training_flags(parser)
-    launch = launch_from(parser.parse_intermixed_args(arguments))
+    args = parser.parse_intermixed_args(arguments)
+    if len(args.corpus) == 1 and not args.resume and tokenizer_in(locate(args.corpus[0])):
+        args.tokenizer.insert(0, args.corpus.pop())
+    launch = replace(launch_from(args), tokenizers=tuple(args.tokenizer))
     if not launch.resume:
         _ = launch.recipe  # An impossible option is refused before the screen is taken over.
     return launch

@@ -8,7 +8,7 @@ from tokui.cli.parsing import text_argument
 from tokui.corpus.options import READING_CHOICES, READING_HELP, ReadOptions, parse_option
 from tokui.errors import TokuiError
 from tokui.launch import Launch
-from tokui.recipe import CHOICES, HELP, MINIMUMS, PRESETS, Recipe, flag
+from tokui.recipe import ALGORITHMS, CHOICES, HELP, MINIMUMS, PRESETS, Recipe, flag
 
 CORPUS_HELP = "A file, a folder, a glob, a URL, - for standard input, or samples/NAME."
 
@@ -28,6 +28,7 @@ def read_options(args: Namespace, **defaults: Any) -> ReadOptions:
 def add_training_flags(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("recipe", "Flags override the preset.")
     group.add_argument("--preset", choices=PRESETS, type=str.lower, help="The recipe to start from.")
+    group.add_argument("--algorithm", choices=ALGORITHMS, type=str.lower, default="bpe", help="Only bpe steps.")
     for option, description in HELP.items():
         if option in CHOICES:
             group.add_argument(flag(option), choices=CHOICES[option], type=str.lower, help=description)
@@ -60,7 +61,10 @@ def launch_from(args: Namespace) -> Launch:
         bans=tuple(args.ban),
         resume=args.resume,
         holdout=args.holdout,
+        algorithm=args.algorithm,
     )
     if launch.resume and launch.options != ReadOptions():
         raise TokuiError("--resume reads the corpus as the saved run did. Leave the reading flags out.")
+    if launch.algorithm != "bpe" and (launch.resume or launch.bans or "merges" in changes or args.split == "jieba"):
+        raise TokuiError(f"--resume, --ban, --merges and --split jieba are for BPE, not for {launch.algorithm}.")
     return launch

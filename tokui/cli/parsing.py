@@ -12,6 +12,7 @@ COMMANDS = {
     "train": "Train a tokenizer and export it.",
     "encode": "Show the tokens and ids of a text.",
     "decode": "Turn ids back into text.",
+    "eval": "Measure how well tokenizers suit a corpus.",
 }
 
 

@@ -2,22 +2,25 @@
 
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 from tokui.analysis.curves import points_at
 from tokui.cli.flags import CORPUS_HELP, add_training_flags, launch_from
 from tokui.cli.output import print_json, progress_bar, say, warn
 from tokui.cli.parsing import command_parser
 from tokui.cli.summary import corpus_lines
+from tokui.corpus.documents import Report
+from tokui.corpus.loading import Origin, load_corpus
 from tokui.display import counted
 from tokui.errors import TokuiError, explain
+from tokui.fitting.algorithms import fit
 from tokui.formats.autosave import last_run_on, save_run
-from tokui.formats.export import OUTDATED, Export
+from tokui.formats.export import OUTDATED, Export, export_fitted
 from tokui.formats.staging import check_destination
 from tokui.launch import Launch
 from tokui.model import TrainerModel
 from tokui.progress import Monitor, OnProgress
 from tokui.snapshot import Snapshot, stop_text
-from tokui.starting import start
 
 
 def _parse(arguments: list[str]) -> Namespace:
@@ -54,27 +57,46 @@ def _save_unfinished(model: TrainerModel) -> None:
         warn(f"The run could not be saved. {explain(error)}")
 
 
-def _report(done: Snapshot, export: Export, as_json: bool) -> None:
-    origin, size, stopped = done.origin, done.vocabulary.size, done.stopped or ""
-    if stopped not in ("vocab_size", "merges"):
-        warn(f"Training stops at {size} tokens, short of {done.recipe.vocab_size}: {stop_text(stopped, done.recipe)}.")
+def _report(
+    args: Namespace, origin: Origin, report: Report | None, export: Export, outcome: dict[str, Any], lines: list[str]
+) -> None:
     for note in export.notes:
         warn(note)
-    held_out_rate = points_at(done, [done.step])[0].held_out
-    held_out = [f"Held out {held_out_rate:.2f} characters per token"] if held_out_rate else []
-    if as_json:
+    if args.json:
         figures = {"documents": origin.documents, "skipped": origin.skipped, "characters": origin.characters}
-        print_json({**figures, "vocab_size": size, "merges": done.step, "stopped": stopped, "files": export.files})
-        return
+        print_json({**figures, **outcome, "files": export.files})
+    else:
+        written = f"Wrote    {export.folder}: {', '.join(export.files)}"
+        say(*corpus_lines(origin, report), *lines, written, *(f"Checked  {check}" for check in export.checks))
+
+
+def _report_bpe(args: Namespace, done: Snapshot, export: Export) -> None:
+    size, stopped = done.vocabulary.size, done.stopped or ""
+    if stopped not in ("vocab_size", "merges"):
+        warn(f"Training stops at {size} tokens, short of {done.recipe.vocab_size}: {stop_text(stopped, done.recipe)}.")
     alphabet = f", alphabet of {len(done.vocabulary.alphabet):,}" if done.recipe.level == "char" else ""
     compression = f"{done.chars_per_token:.2f} characters per token"
-    say(
-        *corpus_lines(done.origin, done.corpus.report if done.corpus else None),
-        f"Trained  {size} tokens ({counted(done.step, 'merge')}{alphabet}), {compression}",
-        *held_out,
-        f"Wrote    {export.folder}: {', '.join(export.files)}",
-        *(f"Checked  {check}" for check in export.checks),
-    )
+    lines = [f"Trained  {size} tokens ({counted(done.step, 'merge')}{alphabet}), {compression}"]
+    if held_out := points_at(done, [done.step])[0].held_out:
+        lines.append(f"Held out {held_out:.2f} characters per token")
+    outcome = {"vocab_size": size, "merges": done.step, "stopped": stopped}
+    _report(args, done.origin, done.corpus.report if done.corpus else None, export, outcome, lines)
+
+
+def _train_in_one_go(args: Namespace, launch: Launch, folder: Path) -> None:
+    if launch.holdout:
+        raise TokuiError("--holdout is for BPE. Measure the result with `tokui eval`.")
+    with progress_bar() as progress:
+        corpus = load_corpus(launch.sources, launch.options, Monitor(progress))
+        for warning in corpus.report.warnings:
+            warn(warning)
+        fitted = fit(corpus, launch.recipe, launch.algorithm, Monitor(progress))
+        export = export_fitted(folder, fitted, args.force, Monitor(progress))
+    size, asked = fitted.vocab_size, launch.recipe.vocab_size
+    if size < asked:
+        warn(f"Training stops at {size} tokens, short of {asked}: the corpus offers no more.")
+    outcome = {"vocab_size": size, "merges": 0, "stopped": "vocab_size" if size == asked else "no_pairs"}
+    _report(args, corpus.origin, corpus.report, export, outcome, [f"Trained  {size} tokens ({launch.algorithm})"])
 
 
 def main(arguments: list[str]) -> None:
@@ -82,14 +104,14 @@ def main(arguments: list[str]) -> None:
     launch, folder = launch_from(args), Path(args.output).expanduser()
     model = TrainerModel(None if launch.resume else launch.recipe)
     check_destination(folder, OUTDATED, args.force)
-    problem = None
+    if launch.algorithm != "bpe":
+        _train_in_one_go(args, launch, folder)
+        return
     try:
         with progress_bar() as progress:
-            problem = start(model, launch, Monitor(progress))
-            _train(model, launch, problem, progress)
+            _train(model, launch, progress)
             export = model.export(folder, force=args.force, progress=progress)
     except BaseException:
-        if not problem:  # Without its corpus, a resumed run holds nothing new.
-            _save_unfinished(model)
+        _save_unfinished(model)
         raise
-    _report(model.snapshot(), export, args.json)
+    _report_bpe(args, model.snapshot(), export)

@@ -61,6 +61,9 @@ class Report:
         if self.skipped <= NAMED_SKIPS:
             self.warnings.append(f"{place}: skipped, {reason}.")
 
+    def all_warnings(self) -> list[str]:
+        return self.warnings + [f"{self.skipped:,} records were skipped in all."] * (self.skipped > NAMED_SKIPS)
+
     def skip_file(self, reason: str) -> None:
         self.skipped_files += 1
         if self.skipped_files <= NAMED_SKIPS:

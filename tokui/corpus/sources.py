@@ -10,10 +10,8 @@ from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from tokui.errors import TokuiError
-from tokui.paths import cache_folder, locate
+from tokui.paths import cache_folder, locate, network_timeout
 from tokui.progress import Monitor
-
-TIMEOUT = 30
 
 
 class File(NamedTuple):
@@ -44,7 +42,7 @@ def _download(url: str, monitor: Monitor) -> Path:
         path.parent.mkdir(exist_ok=True)
         monitor.report("Downloading")
         with (
-            requests.get(url, stream=True, timeout=TIMEOUT) as response,
+            requests.get(url, stream=True, timeout=network_timeout()) as response,
             tempfile.TemporaryDirectory(dir=path.parent) as aside,
         ):
             if not response.ok:

@@ -3,11 +3,15 @@
 import hashlib
 import tempfile
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from threading import Lock
+
+import numpy as np
+from numpy.typing import NDArray
 
 from tokui.errors import TokuiError
 from tokui.paths import cache_folder
+from tokui.progress import Monitor
 
 END = b"\xff"  # Follows each document. No UTF-8 text holds this byte.
 
@@ -66,8 +70,20 @@ class Spool:
                 unfinished = []
             unfinished.append(rest)
 
-    def excerpts(self, count: int, size: int) -> list[str]:
+    def excerpts(self, count: int, size: int, start: int = 0, end: int | None = None) -> list[str]:
         """Documents and parts of documents from `count` evenly spaced stretches of `size` bytes."""
-        stride = max(size, self.size // count)
-        parts = (part for start in range(0, self.size, stride) for part in self.read(start, size).split(END))
+        end = self.size if end is None else end
+        if end - start <= count * size:
+            count, size = 1, end - start
+        places = range(start, end, max(size, -(-(end - start) // count)))
+        parts = (part for place in places for part in self.read(place, min(size, end - place)).split(END))
         return [text for part in parts if (text := part.decode("utf-8", "ignore"))]
+
+    def tally_characters(self, monitor: Monitor, normalize: Callable[[str], str] = str) -> NDArray[np.int64]:
+        """How often each code point occurs."""
+        tally = np.zeros(0x110000, np.int64)
+        for chunk in self.chunks(1 << 19):
+            monitor.check()
+            part = np.bincount(np.frombuffer(normalize(chunk.replace(END, b"").decode()).encode("utf-32-le"), "<u4"))
+            tally[: len(part)] += part
+        return tally

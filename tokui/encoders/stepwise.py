@@ -6,13 +6,14 @@ and the merges are applied here.
 
 import heapq
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import groupby
+from typing import Any
 
-from tokenizers import Tokenizer, normalizers
+from tokenizers import Tokenizer
 
-from tokui.bpe.spec import tokenizer_spec
+from tokui.bpe.spec import tokenizer_config, tokenizer_spec
 from tokui.bpe.vocabulary import Vocabulary
 from tokui.encoders.base import Encoder, Token
 from tokui.encoders.huggingface import HuggingFaceEncoder
@@ -52,8 +53,9 @@ def _apply_merges(vocabulary: Vocabulary, symbols: list[int]) -> list[tuple[int,
 
 
 class StepEncoder(Encoder):
-    def __init__(self, vocabulary: Vocabulary, name: str = "this tokenizer") -> None:
+    def __init__(self, vocabulary: Vocabulary, name: str = "this BPE") -> None:
         self.vocabulary, self.name, self.vocab_size = vocabulary, name, vocabulary.size
+        self.unknown_id = vocabulary.unknown_id
         self._base = _without_merges(vocabulary.recipe, vocabulary.alphabet)
 
     @cached_property
@@ -61,9 +63,18 @@ class StepEncoder(Encoder):
         """The same tokenizer for bulk work."""
         return HuggingFaceEncoder(self.name, _compile(self.vocabulary))
 
-    def normalize(self, text: str) -> str:
-        form = self.vocabulary.recipe.normalize
-        return text if form == "none" else getattr(normalizers, form.upper())().normalize_str(text)
+    @cached_property
+    def config(self) -> Mapping[str, Any]:  # type: ignore[override]
+        return tokenizer_config(self.vocabulary.recipe)
+
+    def ordinary(self) -> Encoder:
+        return self.compiled.ordinary()
+
+    def encode_many(self, texts: list[str]) -> list[list[int]]:
+        return self.compiled.encode_many(texts)
+
+    def is_byte_token(self, token: int) -> bool:
+        return self.vocabulary.is_fallback(token)
 
     def encode(self, text: str) -> list[int]:
         return self.compiled.encode(text) if len(text) > LONG_TEXT else [token.id for token in self.tokenize(text)]
@@ -91,5 +102,5 @@ class StepEncoder(Encoder):
     def token_bytes(self, token: int) -> bytes | None:
         return self.vocabulary.data(token) if 0 <= token < self.vocab_size else None
 
-    def _decode(self, ids: Sequence[int]) -> str:
+    def decode_own(self, ids: Sequence[int]) -> str:
         return self._base.decoder.decode([self.vocabulary.spelling(token) for token in ids]) if ids else ""

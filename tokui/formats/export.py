@@ -7,11 +7,13 @@ from pathlib import Path
 
 from tokenizers import models
 
-from tokui.bpe.spec import tokenizer_spec
+from tokui.bpe.spec import tokenizer_config, tokenizer_spec
+from tokui.encoders.base import Encoder
+from tokui.encoders.fitted import Fitted
 from tokui.encoders.huggingface import HuggingFaceEncoder
 from tokui.encoders.stepwise import StepEncoder
 from tokui.errors import TokuiError
-from tokui.formats.huggingface import has_merge_list, tokenizer_config, write_huggingface
+from tokui.formats.huggingface import has_merge_list, write_huggingface
 from tokui.formats.runfile import RUN_FILE, Run, read_run, write_run
 from tokui.formats.staging import check_destination, staged
 from tokui.progress import Monitor
@@ -24,6 +26,7 @@ FILES = {
     "merges.txt": "merges, for older tools",
     RUN_FILE: "the run, for --resume",
 }
+FITTED_FILES = ("tokenizer.json", "tokenizer_config.json")
 # Left beside new files, these would override or contradict them.
 OUTDATED = (*FILES, "chat_template.jinja", "special_tokens_map.json", "added_tokens.json")
 AWKWARD = (
@@ -74,17 +77,17 @@ def _require(holds: bool, what: str) -> None:
         raise TokuiError(f"The export failed its check, so nothing was written: {what}.")
 
 
-def _check_huggingface(stage: Path, recipe: Recipe, expected: dict[str, list[int]]) -> list[str]:
+def _check_huggingface(stage: Path, recipe: Recipe, expected: dict[str, list[int]], lossless: bool) -> list[str]:
     written = HuggingFaceEncoder.open(stage / "tokenizer.json", "tokenizer.json")
     differing = _first_difference(written.encode, expected)
     _require(differing is None, f"tokenizer.json gives other ids for {differing!r:.60}")
     checks = [f"tokenizer.json gives tokui's ids on {len(expected):,} texts"]
-    if is_lossless(recipe):
+    if lossless:
         _require(all(written.decode(ids) == text for text, ids in expected.items()), "decoding changes the text")
         checks.append("decoding gives each text back")
     config = json.loads((stage / "tokenizer_config.json").read_bytes())
     _require(config == tokenizer_config(recipe), "tokenizer_config.json reads back changed")
-    if has_merge_list(recipe):
+    if (stage / "merges.txt").exists():
         suffix = written.tokenizer.model.end_of_word_suffix
         options = {"end_of_word_suffix": suffix} if suffix else {}
         written.tokenizer.model = models.BPE.from_file(str(stage / "vocab.json"), str(stage / "merges.txt"), **options)
@@ -93,19 +96,34 @@ def _check_huggingface(stage: Path, recipe: Recipe, expected: dict[str, list[int
     return checks
 
 
-def export(folder: Path, encoder: StepEncoder, run: Run, texts: Sequence[str], force: bool, monitor: Monitor) -> Export:
-    recipe = run.recipe
-    check_destination(folder, OUTDATED, force)
+def _expected_ids(encoder: Encoder, recipe: Recipe, texts: Sequence[str], monitor: Monitor) -> dict[str, list[int]]:
     texts = [*AWKWARD, *(f"a{special} b{special}" for special in recipe.specials), *texts]
     expected = {}
     for done, text in enumerate(texts):
         monitor.report("Checking", done, len(texts))
         expected[text] = [token.id for token in encoder.tokenize(text)]
+    return expected
+
+
+def export(folder: Path, encoder: StepEncoder, run: Run, texts: Sequence[str], force: bool, monitor: Monitor) -> Export:
+    recipe = run.recipe
+    check_destination(folder, OUTDATED, force)
+    expected = _expected_ids(encoder, recipe, texts, monitor)
     with staged(folder, OUTDATED) as stage:
         write_huggingface(stage, tokenizer_spec(encoder.vocabulary), recipe)
         write_run(stage / RUN_FILE, run)
-        checks = _check_huggingface(stage, recipe, expected)
+        checks = _check_huggingface(stage, recipe, expected, is_lossless(recipe))
         _require(read_run(stage) == run, f"{RUN_FILE} reads back changed")
         monitor.check()
         files = tuple(name for name in FILES if (stage / name).exists())
     return Export(folder, files, tuple(checks), ())
+
+
+def export_fitted(folder: Path, fitted: Fitted, force: bool, monitor: Monitor) -> Export:
+    """WordPiece or Unigram. They have no merges, and no run to resume."""
+    check_destination(folder, OUTDATED, force)
+    expected = _expected_ids(fitted, fitted.recipe, fitted.samples, monitor)
+    with staged(folder, OUTDATED) as stage:
+        write_huggingface(stage, fitted.spec, fitted.recipe)
+        checks = _check_huggingface(stage, fitted.recipe, expected, lossless=False)
+    return Export(folder, FITTED_FILES, tuple(checks), ())

@@ -20,6 +20,7 @@ from tokui.launch import Launch
 from tokui.recipe import Recipe
 from tokui.ui import palette
 from tokui.ui.bars import Footer, Header, TabBar
+from tokui.ui.comparing import Comparing
 from tokui.ui.dialogs import Prompt, whole_number
 from tokui.ui.fields import Field
 from tokui.ui.opening import Opening
@@ -30,7 +31,13 @@ from tokui.ui.steering import Steering
 from tokui.ui.tokenize import TokenizePane
 
 # A tab's module is imported when the tab is first shown, which keeps the start quick.
-TABS = {"Train": "train.tab", "Vocabulary": "vocabulary", "Corpus": "corpus.tab", "Export": "export"}
+TABS = {
+    "Train": "train.tab",
+    "Vocabulary": "vocabulary",
+    "Compare": "compare.tab",
+    "Corpus": "corpus.tab",
+    "Export": "export",
+}
 NAMED_KEYS = ("enter", "escape", "tab", "shift+tab", "delete", "home", "end", "pageup", "pagedown")
 
 
@@ -59,6 +66,7 @@ class Explorer(App[None]):
         key("y", "copy", "Copy", "Copy the ids; in Vocabulary the token; in Export the code", show=True),
         key("b", "flip", "Bytes", "Start again from bytes, or from characters", show=True),
         key("escape", "escape", "Leave", "Leave a field; stop a load or a run; clear a filter", show=True),
+        key("v,f4", "next_tokenizer", "Tokenizer", "Use the next tokenizer in Tokenize and Vocabulary"),
         key("u", "saved_run", "Saved run", "Return to the last saved run on this corpus"),
         *(key(str(number), f"tab('{name}')", name, f"The {name} tab") for number, name in enumerate(TABS, 1)),
         key("tab", "focus_next", "Next", "To the next pane"),
@@ -76,7 +84,8 @@ class Explorer(App[None]):
         self._launch = launch
         self.session = Session(self, Scene(options=launch.options, recipe=Recipe() if launch.resume else launch.recipe))
         self.steering, self.opening = Steering(self.session), Opening(self.session, launch, self._opened)
-        self.tab_name = "Train" if launch.sources or launch.resume else "Corpus"
+        self.tab_name = "Train" if launch.sources or launch.resume else "Compare" if launch.tokenizers else "Corpus"
+        self.comparing = Comparing(self.session)
         self._tabs: dict[str, Tab] = {}
         self._few_colours = self.no_color or self.console.color_system not in ("256", "truecolor")
         for theme in (palette.DARK, palette.LIGHT, palette.PLAIN):
@@ -105,7 +114,8 @@ class Explorer(App[None]):
         yield from (Header(), TabBar(), self._body, self.tokenize, Footer())
 
     def on_mount(self) -> None:
-        self.screen.set_focus(self.tab.first_focus())
+        self.screen.set_focus(self.tokenize.field if self.tab_name == "Compare" else self.tab.first_focus())
+        self.comparing.open(self._launch.tokenizers)
         self.theme_changed_signal.subscribe(self, lambda _: self.session.redraw())
         self.watch(self.screen, "focused", self.session.redraw, init=False)
 
@@ -118,7 +128,10 @@ class Explorer(App[None]):
         run = self.session.scene.run
         if succeeded:
             self.tokenize.suggest()
-        if run is None or (succeeded and self.tab_name == "Corpus"):
+        if succeeded and self._launch.algorithm != "bpe":
+            self.comparing.add(self._launch.algorithm, use=True)
+            self.call_next(self.action_tab, "Compare")
+        elif run is None or (succeeded and self.tab_name == "Corpus"):
             self.call_next(self.action_tab, "Train" if run else "Corpus")
 
     @property
@@ -181,6 +194,8 @@ class Explorer(App[None]):
         self.screen.set_focus(self.tab.query(Field).first())
 
     def action_step(self, count: int) -> None:
+        if active := self.session.scene.active:
+            self.session.say(f"{active.name} does not step. The steps are BPE's, and v returns to that.")
         self.steering.step(count)
 
     action_arrow = action_step
@@ -229,6 +244,9 @@ class Explorer(App[None]):
     def action_copy(self) -> None:
         if self.focused is self.tokenize.chips or not self.tab.copy():
             self.tokenize.copy_ids()
+
+    def action_next_tokenizer(self) -> None:
+        self.comparing.use_next()
 
     async def action_flip(self) -> None:
         self.steering.pause()

@@ -12,7 +12,7 @@ from textual.widgets import Label
 from tokui.analysis.repeating import train_command
 from tokui.display import visible
 from tokui.errors import TokuiError
-from tokui.formats.export import FILES, OUTDATED, Export, loading_code, planned_files
+from tokui.formats.export import FILES, FITTED_FILES, OUTDATED, Export, export_fitted, loading_code, planned_files
 from tokui.formats.staging import AlreadyThere, check_destination
 from tokui.model import TrainerModel
 from tokui.progress import Monitor
@@ -32,11 +32,15 @@ class Report(TextPanel):
     def code(self) -> tuple[str, str]:
         """Python that loads the export, and the command that makes it again."""
         run, folder = self.session.run, self._folder.value.strip() or "."
-        return loading_code(folder, run.recipe), train_command(run, folder)
+        return loading_code(folder, run.recipe), train_command(run, folder, self.scene.fitted)
 
     def _files(self, run: Snapshot, width: int) -> list[Line]:
         done, palette, keys = self.scene.export, self.palette, "Enter Export  y Copy the code"
-        if done is None or self.scene.exported != run.vocabulary:
+        fitted = self.scene.fitted
+        if fitted and (done is None or self.scene.exported is not fitted):
+            self.entitle(f"Files for {fitted.name}, {fitted.vocab_size:,} tokens (v returns to BPE)", keys)
+            return [[Segment(f"{name:23}"), Segment(FILES[name], palette.faint)] for name in FITTED_FILES]
+        if done is None or self.scene.exported is not (fitted or run.encoder):
             self.entitle(f"Files for {run.vocabulary.size:,} tokens, at step {run.step:,}", keys)
             lines = [[Segment(f"{name:23}"), Segment(FILES[name], palette.faint)] for name in planned_files(run.recipe)]
             return lines + (self.hint(run.alphabet_note, width) if run.alphabet_note else [])
@@ -74,14 +78,16 @@ class ExportTab(Tab):
         self._report.redraw()
 
     def _write(self, folder: Path, force: bool) -> None:
-        session = self.session
+        session, fitted = self.session, self.scene.fitted
 
         def work(model: TrainerModel, monitor: Monitor) -> Export:
+            if fitted:
+                return export_fitted(folder, fitted, force, monitor)
             done = model.export(folder, force=force, **watched(monitor))
             session.stored = model.saved_run()
             return done
 
-        session.submit(work, lambda done: session.change(export=done, exported=session.run.vocabulary))
+        session.submit(work, lambda done: session.change(export=done, exported=fitted or session.run.encoder))
 
     async def action_export(self) -> None:
         _ = self.session.run

@@ -8,6 +8,8 @@ from textual.app import App, ComposeResult
 from textual.binding import Binding
 from textual.dom import DOMNode
 
+from tokui.ui.compare.tab import CompareTab
+from tokui.ui.compare.table import MetricsTable
 from tokui.ui.corpus.files import FileList
 from tokui.ui.corpus.settings import Settings
 from tokui.ui.dialogs import Dialog
@@ -27,6 +29,7 @@ SECTIONS: dict[str, tuple[type[DOMNode], ...]] = {
     "Train: picks and bans": (ChoiceList,),
     "Tokens in the Tokenize pane": (Chips,),
     "Vocabulary": (VocabularyTab, TokenList),
+    "Compare": (CompareTab, MetricsTable),
     "Corpus": (FileList, Settings),
     "Export": (ExportTab,),
 }

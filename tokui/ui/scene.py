@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from tokui.bpe.queries import Context
-from tokui.bpe.vocabulary import Vocabulary
 from tokui.corpus.options import ReadOptions
 from tokui.encoders.base import Encoder
+from tokui.encoders.fitted import Fitted
 from tokui.formats.export import Export
 from tokui.progress import Progress
 from tokui.recipe import Recipe
@@ -35,11 +35,23 @@ class Scene:
     ids: tuple[int, ...] = ()
     """Pasted ids. They stand in for the text's own until it is edited."""
     export: Export | None = None
-    exported: Vocabulary | None = None
+    exported: Encoder | None = None
+    others: tuple[Encoder, ...] = ()
+    active: Encoder | None = None
+    """One of `others`, where the Tokenize pane and the Vocabulary tab use it."""
+
+    @property
+    def encoders(self) -> tuple[Encoder, ...]:
+        return (self.run.encoder, *self.others) if self.run else self.others
 
     @property
     def encoder(self) -> Encoder | None:
-        return self.run.encoder if self.run else None
+        return self.active or next(iter(self.encoders), None)
+
+    @property
+    def fitted(self) -> Fitted | None:
+        """WordPiece or Unigram, where that is in use. It is then what gets exported."""
+        return self.active if isinstance(self.active, Fitted) else None
 
     @property
     def unapplied(self) -> bool:

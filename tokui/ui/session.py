@@ -8,6 +8,7 @@ from typing import Any
 from textual.app import App
 
 from tokui.display import visible_lines
+from tokui.encoders.fitted import Fitted
 from tokui.errors import Cancelled, TokuiError, explain
 from tokui.formats.autosave import save_run
 from tokui.formats.runfile import Run
@@ -52,6 +53,8 @@ class Session:
                 changes["recipe"] = run.recipe
             if before is None or before.corpus is not run.corpus:
                 changes |= {"place": 0, "found": None, "options": run.origin.options}
+                others = tuple(other for other in self.scene.others if not isinstance(other, Fitted))
+                changes |= {"others": others, "active": self.scene.active if self.scene.active in others else None}
             if before is None or before.vocabulary != run.vocabulary:
                 changes["ids"] = ()
         self.change(**changes)

@@ -134,6 +134,10 @@ class TokenizePane(Part):
     def on_mount(self) -> None:
         self.suggest()
 
+    def fill(self, text: str, ids: Sequence[int] = ()) -> None:
+        self.field.text = text
+        self.session.change(text=self.field.text, ids=tuple(ids))
+
     def suggest(self) -> None:
         """Fill the field with the start of the corpus, unless it holds the user's own text."""
         run = self.scene.run
@@ -142,8 +146,7 @@ class TokenizePane(Part):
             first = next((textwrap.wrap(line, 44)[0] for line in lines if len(line) > 3), "")
             self._suggested = wrap_cells(first, 44, cell_len)[0]
             if self.field.text != self._suggested:
-                self.field.text = self._suggested
-                self.session.change(text=self.field.text)
+                self.fill(self._suggested)
 
     def on_text_area_changed(self) -> None:
         if self.field.text != self.scene.text:
@@ -157,25 +160,36 @@ class TokenizePane(Part):
     def redraw(self) -> None:
         scene = self.scene
         encoder, text = scene.encoder, scene.text
-        if (encoder, text, scene.ids) == self._source:
+        if (encoder, text, scene.ids, scene.others) == self._source:
             return
-        self._source = encoder, text, scene.ids
+        self._source = encoder, text, scene.ids, scene.others
         self.session.errands.stop("tokenize")
 
         def show(tokens: list[Token]) -> None:
             unknown = sum(token.kind == "unknown" for token in tokens)
             counts = f"{counted(len(text), 'character')}, {counted(len(tokens), 'token')}"
-            self.entitle("Tokenize", counts + f", {unknown:,} unknown (?)" * bool(unknown) if encoder else "")
+            named = f"Tokenize with {encoder.name}" if encoder and scene.others else "Tokenize"
+            self.entitle(
+                named + " (v changes)" * (len(scene.encoders) > 1),
+                counts + f", {unknown:,} unknown (?)" * bool(unknown) if encoder else "",
+            )
             self.chips.show_tokens(encoder, tokens)
+
+        def refused(error: BaseException) -> None:
+            show([])
+            self.session.fail(error)
 
         if encoder is None:
             show([])
         elif scene.ids:
-            show([Token(token, encoder.token_bytes(token) or b"", at, at + 1) for at, token in enumerate(scene.ids)])
+            show(encoder.tokens_of(scene.ids))
         elif len(text) <= QUICK_TEXT:
-            show(encoder.tokenize(text))
+            try:
+                show(encoder.tokenize(text))
+            except TokuiError as error:
+                refused(error)
         else:
-            self.session.errands.start("tokenize", lambda monitor: encoder.tokenize(text), show)
+            self.session.errands.start("tokenize", lambda monitor: encoder.tokenize(text), show, refused)
 
     def _encoder(self) -> Encoder:
         return self.scene.encoder or self.session.run.encoder
@@ -184,8 +198,7 @@ class TokenizePane(Part):
         ids = parse_ids(written)
         if not ids:
             raise TokuiError("Give some ids, as in 12 34 or [12, 34].")
-        self.field.text = self._encoder().decode(ids)
-        self.session.change(text=self.field.text, ids=tuple(ids))
+        self.fill(self._encoder().decode(ids), ids)
 
     async def decode_ids(self) -> None:
         """Decode the field where it holds ids, and otherwise ask for some."""

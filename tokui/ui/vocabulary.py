@@ -53,8 +53,9 @@ class TokenList(ListPanel):
             self._source, self.catalogue = source, Catalogue(encoder, run if run and run.encoder is encoder else None)
             self._tokens = self.catalogue.select(self.query_text, self.flag, self.sort)
             flagged = f"{self.flag}: {FLAGS[self.flag]}" if self.flag else None
+            whose = f"{encoder.name}: " * bool(self.scene.others)
             self.entitle(
-                f"{counted(len(self._tokens), 'token')}, {self.sort} first".replace("id first", "by id"), flagged
+                f"{whose}{counted(len(self._tokens), 'token')}, {self.sort} first".replace("id first", "by id"), flagged
             )
             self.action_move(0)
         super().redraw()

@@ -122,7 +122,13 @@ class Errands:
     def idle(self) -> bool:
         return not self._running
 
-    def start(self, name: str, work: Callable[[Monitor], Result], done: Callable[[Result], Any]) -> None:
+    def start(
+        self,
+        name: str,
+        work: Callable[[Monitor], Result],
+        done: Callable[[Result], Any],
+        failed: Callable[[BaseException], Any] | None = None,
+    ) -> None:
         self.stop(name)
         cancel = self._running[name] = Event()
 
@@ -135,7 +141,7 @@ class Errands:
             try:
                 outcome = partial(done, work(Monitor(cancel=cancel)))
             except Exception as error:
-                outcome = partial(self._fail, error)
+                outcome = partial(failed or self._fail, error)
             self._post(partial(settle, outcome))
 
         Thread(target=run, name=name, daemon=True).start()

@@ -1,0 +1,122 @@
+"""Conversations, rendered by a tokenizer's own template as `transformers` does it."""
+
+import json
+import re
+from datetime import datetime
+from functools import lru_cache
+from typing import Any, NamedTuple, NoReturn
+
+from jinja2 import Template, TemplateError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from tokui.corpus.records import Message, chats_in
+from tokui.display import well_formed
+from tokui.encoders.base import Encoder, Token
+from tokui.errors import TokuiError
+
+_TURN = re.compile(r"^(system|user|assistant|tool)[:：] ?", re.MULTILINE | re.IGNORECASE)
+# `transformers` adds this tag to mark the assistant's part. It renders what it holds.
+_GENERATION_TAG = re.compile(r"(\{%[-+]?\s*)(end)?generation(\s*[-+]?%\})")
+
+
+class ChatPreview(NamedTuple):
+    text: str
+    tokens: list[Token]
+    is_assistant: list[bool]
+    round_trips: bool
+
+
+def _refuse(message: str) -> NoReturn:
+    raise TemplateError(message)
+
+
+def _to_json(value: Any, ensure_ascii: bool = False, **layout: Any) -> str:
+    return json.dumps(value, ensure_ascii=ensure_ascii, **layout)
+
+
+@lru_cache(maxsize=8)
+def _compiled(source: str) -> Template:
+    sandbox = ImmutableSandboxedEnvironment(
+        trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
+    )
+    sandbox.filters["tojson"] = _to_json
+    sandbox.globals.update(raise_exception=_refuse, strftime_now=lambda layout: datetime.now().strftime(layout))
+    return sandbox.from_string(
+        _GENERATION_TAG.sub(lambda tag: f"{tag[1]}{'endif' if tag[2] else 'if true'}{tag[3]}", source)
+    )
+
+
+def template_of(encoder: Encoder) -> str | None:
+    template = encoder.config.get("chat_template")
+    if isinstance(template, list):
+        named = (entry for entry in template if isinstance(entry, dict) and entry.get("name") == "default")
+        template = next(named, {}).get("template")
+    return template if isinstance(template, str) else None
+
+
+def render_chat(encoder: Encoder, messages: list[Message], prompting: bool = False) -> str:
+    if (template := template_of(encoder)) is None:
+        raise TokuiError(f"{encoder.name} has no chat template.")
+    roles = {role: text for role, text in encoder.config.items() if role.endswith("_token") and isinstance(text, str)}
+    given = {"messages": messages, "add_generation_prompt": prompting, "tools": None, "documents": None}
+    try:
+        return well_formed(_compiled(template).render(**roles, **given))
+    except Exception as error:  # A template can fail in any way that Python can.
+        raise TokuiError(f"The chat template of {encoder.name} fails: {error}") from None
+
+
+def _json_values(text: str) -> list[Any]:
+    """The first value, and after it any that are single messages."""
+    values: list[Any] = []
+    while text and (not values or (isinstance(values[-1], dict) and "role" in values[-1])):
+        value, end = json.JSONDecoder().raw_decode(text)
+        values, text = [*values, value], text[end:].lstrip()
+    return values
+
+
+def parse_chat(text: str) -> list[Message]:
+    """JSON of any chat shape, of which the first conversation counts, or lines such as `user: hello`."""
+    text = text.strip()
+    if not re.match(r'\[\s*[\[{]|\{\s*"', text):
+        opening, *turns = _TURN.split(text)
+        pairs = [("user", opening)] * bool(opening) + list(zip(turns[::2], turns[1::2], strict=True))
+        if not pairs:
+            raise TokuiError("The conversation is empty. Write lines such as `user: hello`, or give JSON.")
+        return [{"role": role.lower(), "content": content.removesuffix("\n")} for role, content in pairs]
+    try:
+        values = _json_values(text)
+    except (ValueError, RecursionError) as error:
+        raise TokuiError(f"The conversation is not valid JSON: {error}.") from None
+    first = values[0]
+    for record in (first[0], first) if isinstance(first, list) else (first, values):
+        if chats := chats_in(record):
+            return chats[0]
+    raise TokuiError("The JSON holds no conversation. Give a list of messages, each with a role and content.")
+
+
+def chat_text(messages: list[Message]) -> str:
+    """As `user: hello` lines where those say it all, and otherwise as JSON."""
+    lines = "\n".join(f"{message['role']}: {message['content']}" for message in messages)
+    return well_formed(lines if parse_chat(lines) == messages else json.dumps(messages, ensure_ascii=False))
+
+
+def _assistant_spans(encoder: Encoder, messages: list[Message], text: str) -> list[range]:
+    """What the template adds for a reply, after the prompt for it. Failing that, the reply's own text."""
+    spans = [range(0)]
+    for turn in (turn for turn, message in enumerate(messages) if message["role"] == "assistant"):
+        try:
+            before, after = render_chat(encoder, messages[:turn], True), render_chat(encoder, messages[: turn + 1])
+        except TokuiError:
+            before = after = "\0"
+        if text.startswith(after) and after.startswith(before):
+            spans.append(range(len(before), len(after.rstrip())))
+        elif (start := text.find(reply := messages[turn]["content"].strip(), spans[-1].stop)) >= 0:
+            spans.append(range(start, start + len(reply)))
+    return spans
+
+
+def preview_chat(encoder: Encoder, messages: list[Message]) -> ChatPreview:
+    text = render_chat(encoder, messages)
+    tokens, spans = encoder.tokenize(text), _assistant_spans(encoder, messages, text)
+    is_assistant = [any(token.end > span.start and token.start < span.stop for span in spans) for token in tokens]
+    return ChatPreview(text, tokens, is_assistant, encoder.decode([token.id for token in tokens]) == text)

@@ -1,0 +1,71 @@
+"""Arranges the Compare tab."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.widget import Widget
+
+from tokui.encoders.chat import chat_text, parse_chat
+from tokui.errors import TokuiError, explain
+from tokui.paths import locate
+from tokui.ui.compare.chat import SHOWN_CHARACTERS, Chat
+from tokui.ui.compare.cuts import Cuts
+from tokui.ui.compare.picker import Picker
+from tokui.ui.compare.table import MetricsTable
+from tokui.ui.dialogs import Prompt
+from tokui.ui.panel import Tab, key
+
+TALL = 38
+
+
+class CompareTab(Tab):
+    BINDINGS: ClassVar = [
+        key("a", "pick", "Add", "Add a tokenizer to the comparison"),
+        key("W", "add('wordpiece')", "WordPiece", "Train WordPiece on this corpus, and add it"),
+        key("U", "add('unigram')", "Unigram", "Train Unigram on this corpus, and add it"),
+        key("c", "chat", "Chat", "Show the typed text as a conversation, through the chat template"),
+        key("l", "load_chat", "Load", "Load a conversation from a file"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._cuts, self._table, self._chat = Cuts(classes="box"), MetricsTable(), Chat(classes="box")
+        self._chat.display = False
+
+    def compose(self) -> ComposeResult:
+        self._cuts.entitle("Cuts")
+        yield from (self._cuts, self._table, self._chat)
+
+    def first_focus(self) -> Widget:
+        return self._chat if self._chat.display else self._table
+
+    def on_resize(self) -> None:
+        self._cuts.display = self._table.display = not self._chat.display or self.app.size.height >= TALL
+
+    def action_chat(self) -> None:
+        self._chat.display = not self._chat.display
+        self.on_resize()
+        self.screen.set_focus(self.first_focus())
+
+    def action_add(self, name: str) -> None:
+        self.explorer.comparing.add(name)
+
+    async def action_pick(self) -> None:
+        await Picker(self.action_add).show(self.app)
+
+    def _load_chat(self, name: str) -> None:
+        try:
+            with locate(name.strip()).open(encoding="utf-8-sig") as file:
+                messages = parse_chat(file.read(50 * SHOWN_CHARACTERS))
+        except UnicodeDecodeError:
+            raise TokuiError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
+        except OSError as error:
+            raise TokuiError(explain(error)) from None
+        self.explorer.tokenize.fill(chat_text(messages))
+        if not self._chat.display:
+            self.action_chat()
+
+    async def action_load_chat(self) -> None:
+        await Prompt("A file with a conversation. The first one counts.", self._load_chat, "samples/chat.jsonl").show(
+            self.app
+        )

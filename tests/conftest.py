@@ -1,3 +1,4 @@
+import functools
 import io
 import os
 import subprocess
@@ -52,3 +53,26 @@ def cli(monkeypatch, capsys, tmp_path):
         return subprocess.CompletedProcess(arguments, code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def published():
+    """Opens a published tokenizer. It needs a download or a cache, so outside CI the test skips without one."""
+    from support import DATA
+
+    from tokui import TokuiError
+    from tokui.formats.opening import open_tokenizer
+
+    @functools.cache
+    def opened(name):
+        try:
+            return open_tokenizer(name)
+        except TokuiError as error:
+            if os.environ.get("CI"):
+                raise
+            pytest.skip(str(error))
+
+    with pytest.MonkeyPatch.context() as patch:
+        if (DATA / "tiktoken-cache").is_dir():
+            patch.setenv("TIKTOKEN_CACHE_DIR", str(DATA / "tiktoken-cache"))
+        yield opened

@@ -33,7 +33,7 @@ def _batches(documents: Iterator[tuple[int, Document]]) -> Iterator[list[str]]:
     batch: list[str] = []
     size = 0
     for _, document in documents:
-        batch += [text if record is None else well_formed(text) for text, record, _ in document.singly()]
+        batch += [text if record is None else well_formed(text) for text, record, *_ in document.singly()]
         if (size := size + len(document.text)) > BATCH:
             yield batch
             batch, size = [], 0

@@ -2,10 +2,9 @@
 
 import heapq
 import math
-import os
 import random
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -119,7 +118,8 @@ class Tally:
                 unknown = (token for token in encoder.tokenize(part.text)[part.lead_ids :] if token.kind == "unknown")
                 self._unknown += len({place for token in unknown for place in range(token.start, token.end)})
             if self._difference is None and (decoded := encoder.decode_own(ids)) != part.text:
-                start = max(0, len(os.path.commonprefix([decoded, part.text])) - 12)
+                same = sum(1 for _ in takewhile(bool, map(str.__eq__, decoded, part.text)))
+                start = max(0, same - 12)
                 self._difference = {"text": part.text[start : start + 24], "decoded": decoded[start : start + 24]}
 
     def _opens_a_cut_character(self, token: int) -> bool:

@@ -1,18 +1,67 @@
 """tokui decode"""
 
+import struct
 import sys
+from argparse import Namespace
+from pathlib import Path
 
 from tokui.cli.parsing import command_parser, read_standard_input
 from tokui.display import visible_lines
+from tokui.encoders.base import Encoder
 from tokui.encoders.ids import parse_ids
-from tokui.formats.opening import TOKENIZER_HELP, open_tokenizer
+from tokui.errors import TokuiError
+from tokui.formats.datarecord import dtype_for, read_record
+from tokui.formats.opening import TOKENIZER_HELP, open_tokenizer, tokenizer_in
+
+LENGTH = 200
+
+
+def _parse(arguments: list[str]) -> Namespace:
+    parser = command_parser("decode")
+    parser.add_argument("ids", nargs="*", metavar="ID", help="As 1 2, 1,2 or [1, 2]. By default, standard input.")
+    parser.add_argument("-t", "--tokenizer", help=f"{TOKENIZER_HELP} With --bin, by default the file's folder.")
+    parser.add_argument("--bin", type=Path, metavar="FILE", help="Show a stretch of train.bin or val.bin.")
+    parser.add_argument("--start", type=int, metavar="N", help="Its first token, from 0. Below 0 counts from the end.")
+    parser.add_argument("--length", type=int, metavar="N", help=f"Its number of tokens ({LENGTH}).")
+    parser.add_argument("--pretty", action="store_true", help="Draw the tokens even into a pipe.")
+    args = parser.parse_intermixed_args(arguments)
+    if args.bin is None and (args.tokenizer is None or (args.start, args.length) != (None, None)):
+        parser.error("-t is required, and --start and --length are for --bin")
+    if args.bin and (args.ids or (args.length or 0) < 0):
+        parser.error("--bin takes no ID, and no --length below 0")
+    return args
+
+
+def _stretch(path: Path, args: Namespace) -> tuple[Encoder, list[int], str]:
+    with path.open("rb") as file:
+        size, record = file.seek(0, 2), read_record(path.parent)
+        if args.tokenizer is None and not tokenizer_in(path.parent):
+            raise TokuiError(f"The folder of {path} does not say which tokenizer made it. Name that with -t.")
+        encoder = open_tokenizer(args.tokenizer or str(path.parent))
+        code, width = ("H", 2) if (record.dtype if record else dtype_for(encoder.vocab_size)) == "uint16" else ("I", 4)
+        if size % width:
+            raise TokuiError(f"{path} is not a whole number of {8 * width}-bit ids. It may be cut short.")
+        total, start = size // width, args.start or 0
+        if start and not -total <= start < total:
+            raise TokuiError(f"{path} has {total:,} tokens, so --start {start} is outside it.")
+        start += total * (start < 0)
+        count = min(LENGTH if args.length is None else args.length, total - start)
+        file.seek(start * width)
+        ids = list(struct.unpack(f"<{count}{code}", file.read(count * width)))
+    return encoder, ids, f"{path}: {count:,} tokens from {start:,}, of {total:,}"
 
 
 def main(arguments: list[str]) -> None:
-    parser = command_parser("decode")
-    parser.add_argument("ids", nargs="*", metavar="ID", help="As 1 2, 1,2 or [1, 2]. By default, standard input.")
-    parser.add_argument("-t", "--tokenizer", required=True, help=TOKENIZER_HELP)
-    args = parser.parse_intermixed_args(arguments)
-    encoder = open_tokenizer(args.tokenizer)
-    text = encoder.decode(parse_ids(" ".join(args.ids) if args.ids else read_standard_input()))
-    sys.stdout.write(visible_lines(text) + "\n" if sys.stdout.isatty() else text)
+    args = _parse(arguments)
+    if args.bin:
+        encoder, ids, caption = _stretch(args.bin.expanduser(), args)
+    else:
+        encoder = open_tokenizer(args.tokenizer)
+        ids, caption = parse_ids(" ".join(args.ids) if args.ids else read_standard_input()), encoder.name
+    text = encoder.decode(ids)
+    if args.pretty or (args.bin and sys.stdout.isatty()):
+        from tokui.cli.drawing import draw_tokens
+
+        draw_tokens(encoder.tokens_of(ids), caption)
+    else:
+        sys.stdout.write(visible_lines(text) + "\n" if sys.stdout.isatty() else text)

@@ -13,6 +13,7 @@ COMMANDS = {
     "encode": "Show the tokens and ids of a text.",
     "decode": "Turn ids back into text.",
     "eval": "Measure how well tokenizers suit a corpus.",
+    "prepare": "Write a corpus as train.bin and val.bin, for nanoGPT.",
 }
 
 

@@ -12,9 +12,13 @@ def reading_notes(report: Report) -> str:
     return "".join(f", {name}" for name in report.encodings) + (f"; {' and '.join(skips)} skipped" if skips else "")
 
 
+def share_lines(report: Report) -> list[str]:
+    total = sum(share.bytes for share in report.shares)
+    is_telling = len(report.shares) > 1 or report.shares[0].bytes_seen
+    return [f"         {share.describe(total)}" for share in report.shares] if is_telling else []
+
+
 def corpus_lines(origin: Origin, report: Report | None) -> list[str]:
     sizes = f"{counted(origin.documents, 'document')}, {counted(origin.characters, 'character')}"
-    lines = [f"Read     {origin.name}: {sizes}, {size_text(origin.bytes)}{reading_notes(report) if report else ''}"]
-    if report and (len(report.shares) > 1 or report.shares[0].bytes_seen):
-        lines += [f"         {share.describe(origin.bytes)}" for share in report.shares]
-    return lines
+    line = f"Read     {origin.name}: {sizes}, {size_text(origin.bytes)}"
+    return [line + reading_notes(report), *share_lines(report)] if report else [line]

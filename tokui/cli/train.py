@@ -13,14 +13,16 @@ from tokui.corpus.documents import Report
 from tokui.corpus.loading import Origin, load_corpus
 from tokui.display import counted
 from tokui.errors import TokuiError, explain
+from tokui.filenames import outdated_by_export
 from tokui.fitting.algorithms import fit
 from tokui.formats.autosave import last_run_on, save_run
-from tokui.formats.export import OUTDATED, Export, export_fitted
+from tokui.formats.export import Export, export_fitted
 from tokui.formats.staging import check_destination
 from tokui.launch import Launch
 from tokui.model import TrainerModel
 from tokui.progress import Monitor, OnProgress
 from tokui.snapshot import Snapshot, stop_text
+from tokui.starting import start
 
 
 def _parse(arguments: list[str]) -> Namespace:
@@ -103,15 +105,18 @@ def main(arguments: list[str]) -> None:
     args = _parse(arguments)
     launch, folder = launch_from(args), Path(args.output).expanduser()
     model = TrainerModel(None if launch.resume else launch.recipe)
-    check_destination(folder, OUTDATED, args.force)
+    check_destination(folder, outdated_by_export(folder), args.force)
     if launch.algorithm != "bpe":
         _train_in_one_go(args, launch, folder)
         return
+    problem = None
     try:
         with progress_bar() as progress:
-            _train(model, launch, progress)
+            problem = start(model, launch, Monitor(progress))
+            _train(model, launch, problem, progress)
             export = model.export(folder, force=args.force, progress=progress)
     except BaseException:
-        _save_unfinished(model)
+        if not problem:  # Without its corpus, a resumed run holds nothing new.
+            _save_unfinished(model)
         raise
     _report_bpe(args, model.snapshot(), export)

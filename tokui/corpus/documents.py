@@ -15,6 +15,8 @@ class Document(NamedTuple):
     """None for plain text."""
     by_line: bool = False
     """The text is a run of lines, each a document. That spares plain text an object for each line."""
+    data: bytes = b""
+    """The text as UTF-8, once it has left `read_corpus`."""
 
     def singly(self) -> Iterator["Document"]:
         if not self.by_line:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from tokui.corpus.documents import Report, utf8
+from tokui.corpus.documents import Report
 from tokui.corpus.memory import TooLarge
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.reading import read_corpus
@@ -52,11 +52,8 @@ def load_corpus(sources: Sequence[str], options: ReadOptions, monitor: Monitor) 
         _refuse_if_too_large(sum(file.size or 0 for file in local))
     spool, report = Spool(), Report()
     characters = 0
-    for source, (text, _, by_line) in read_corpus(sources, options, report, monitor):
-        data, share, before = utf8(text), report.shares[source], spool.size
-        share.bytes += len(data)
+    for _, (text, _, by_line, data) in read_corpus(sources, options, report, monitor):
         spool.append((data.replace(b"\n", b"\n" + END).removesuffix(END) if by_line else data) + END)
-        share.documents += spool.size - before - len(data)
         characters += len(text)
         _refuse_if_too_large(spool.size)
     spool.finish()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from tokui.corpus.documents import Document, Report, Share
+from tokui.corpus.documents import Document, Report, Share, utf8
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.parsers import NoCorpus
 from tokui.corpus.readers import read_file
@@ -51,19 +51,26 @@ def read_corpus(
         from tokui.corpus.sampling import thinned
 
         documents = thinned(documents, options, report, monitor)
-    is_empty = True
-    for entry in documents:
-        is_empty = False
-        yield entry
-    if is_empty:
+    for source, (text, record, by_line, _) in documents:
+        data, share = utf8(text), report.shares[source]
+        share.bytes += len(data)
+        share.documents += data.count(b"\n", 0, -1) + 1 if by_line else 1
+        yield source, Document(text, record, by_line, data)
+    if not any(share.documents for share in report.shares):
         raise TokuiError(" ".join([f"There is no text in {', '.join(sources)}.", *report.warnings[:1]]))
+
+
+def documents_of(sources: Sequence[str], options: ReadOptions, report: Report, monitor: Monitor) -> Iterator[Document]:
+    """Nothing is opened until the first one is asked for."""
+    for _, document in read_corpus(sources, options, report, monitor):
+        yield document
 
 
 def preview(source: str, options: ReadOptions, monitor: Monitor) -> tuple[list[str], Report]:
     """The starts of the first few documents, however large the corpus is."""
     texts: list[str] = []
     report = Report(shares=[Share(source)])
-    for _, (text, record, by_line) in _everything([files_of(source, monitor)], options, report, monitor, "Reading"):
+    for _, (text, record, by_line, _) in _everything([files_of(source, monitor)], options, report, monitor, "Reading"):
         texts += [line.text[:PREVIEW_CHARACTERS] for line in Document(text[:8000], record, by_line).singly()]
         if len(texts) >= PREVIEW_DOCUMENTS:
             break

@@ -63,7 +63,7 @@ def has_shape(record: dict[Any, Any]) -> bool:
 
 
 class TextFinder:
-    """For the records of one file. A lone string field counts only if it was alone in the first record with any string."""
+    """For the records of one file. A lone string field counts only if the first record has it alone."""
 
     def __init__(self, field: str | None) -> None:
         self._field = field

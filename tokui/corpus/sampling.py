@@ -52,9 +52,9 @@ def thinned(
     """Documents come with the index of their source, and keep their order."""
     shares = [share / sum(options.mix) for share in options.mix] if options.mix else [1.0]
     pools = [_Pool((options.sample or math.inf) * share) for share in shares]
-    draw, candidates, seen = random.Random(options.seed).random, Spool(), [0] * len(report.shares)
+    draw, candidates, seen = random.Random(options.seed).random, Spool(hashed=False), [0] * len(report.shares)
     for source, block in documents:
-        for text, record, _ in block.singly():
+        for text, record, *_ in block.singly():
             key, size = draw(), len(utf8(text))
             seen[source] += size
             if pools[source % len(pools)].offer(key, size):

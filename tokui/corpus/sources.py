@@ -10,6 +10,7 @@ from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from tokui.errors import TokuiError
+from tokui.filenames import is_own_output
 from tokui.paths import cache_folder, locate, network_timeout
 from tokui.progress import Monitor
 
@@ -68,7 +69,8 @@ def _files_under(folder: Path) -> list[Path]:
     found = []
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [path for name in names if not name.startswith(".") and (path := Path(parent, name)).is_file()]
+        texts = (name for name in names if not name.startswith(".") and not is_own_output(name, names))
+        found += [path for name in texts if (path := Path(parent, name)).is_file()]
     return sorted(found)
 
 

@@ -19,7 +19,7 @@ END = b"\xff"  # Follows each document. No UTF-8 text holds this byte.
 class Spool:
     """The system removes the file when it is closed, however the process ends."""
 
-    def __init__(self) -> None:
+    def __init__(self, hashed: bool = True) -> None:
         try:
             self._folder = str(cache_folder())  # The temp folder may be memory.
             self._file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
@@ -28,7 +28,7 @@ class Spool:
             self._file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._file.raw.close)
         self._lock = Lock()
-        self._hash = hashlib.sha256()
+        self._hash, self._hashed = hashlib.sha256(), hashed
         self._unwritten: list[bytes] = []
         self.size = self._written = 0
 
@@ -42,7 +42,7 @@ class Spool:
         """Call after the last `append`."""
         block = b"".join(self._unwritten)
         self._unwritten, self._written = [], self.size
-        self._hash.update(block)
+        self._hash.update(block if self._hashed else b"")
         try:
             self._file.write(block)
             self._file.flush()

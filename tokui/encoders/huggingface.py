@@ -112,7 +112,7 @@ class HuggingFaceEncoder(Encoder):
     def token_bytes(self, token: int) -> bytes | None:
         spelling = self.tokenizer.id_to_token(token)
         if spelling is None or token in self._added:
-            return spelling and spelling.encode()
+            return None if spelling is None else spelling.encode()
         if self.is_byte_token(token):
             return bytes.fromhex(spelling[3:5])
         spelling = spelling.removeprefix(self._prefix) or spelling

@@ -13,22 +13,16 @@ from tokui.encoders.fitted import Fitted
 from tokui.encoders.huggingface import HuggingFaceEncoder
 from tokui.encoders.stepwise import StepEncoder
 from tokui.errors import TokuiError
+from tokui.filenames import FILES, RANKS, RANKS_LOADER, RANKS_SETTINGS, RUN_FILE, outdated_by_export
 from tokui.formats.huggingface import has_merge_list, write_huggingface
-from tokui.formats.runfile import RUN_FILE, Run, read_run, write_run
+from tokui.formats.ranks import open_ranks, why_no_ranks, write_ranks
+from tokui.formats.runfile import Run, read_run, write_run
 from tokui.formats.staging import check_destination, staged
 from tokui.progress import Monitor
 from tokui.recipe import Recipe
 
-FILES = {
-    "tokenizer.json": "the whole tokenizer",
-    "tokenizer_config.json": "special tokens and chat template",
-    "vocab.json": "tokens and ids, for older tools",
-    "merges.txt": "merges, for older tools",
-    RUN_FILE: "the run, for --resume",
-}
 FITTED_FILES = ("tokenizer.json", "tokenizer_config.json")
-# Left beside new files, these would override or contradict them.
-OUTDATED = (*FILES, "chat_template.jinja", "special_tokens_map.json", "added_tokens.json")
+_RANKS_FILES = (RANKS, RANKS_SETTINGS, RANKS_LOADER)
 AWKWARD = (
     "",
     "  ok , go !\n\t",
@@ -51,20 +45,23 @@ class Export:
 
 
 def planned_files(recipe: Recipe) -> list[str]:
-    return [name for name in FILES if has_merge_list(recipe) or name not in ("vocab.json", "merges.txt")]
+    lacking = (
+        *(() if has_merge_list(recipe) else ("vocab.json", "merges.txt")),
+        *(_RANKS_FILES if why_no_ranks(recipe) else ()),
+    )
+    return [name for name in FILES if name not in lacking]
 
 
 def is_lossless(recipe: Recipe) -> bool:
     return recipe.normalize == "none" and not recipe.ends_words and not recipe.uses_unk
 
 
-def loading_code(folder: str, recipe: Recipe) -> str:
-    return "\n".join(
-        [
-            "from transformers import AutoTokenizer",
-            f"tokenizer = AutoTokenizer.from_pretrained({json.dumps(folder, ensure_ascii=False)})",
-            'ids = tokenizer.encode("深度学习")',
-        ]
+def loading_code(folder: str, has_ranks: bool) -> dict[str, str]:
+    """Python, by its title."""
+    quoted, loader = (json.dumps(path, ensure_ascii=False) for path in (folder, f"{folder.rstrip('/')}/{RANKS_LOADER}"))
+    code = {"Load it": f"from transformers import AutoTokenizer\ntokenizer = AutoTokenizer.from_pretrained({quoted})"}
+    return code | (
+        {"Or with tiktoken": f'import runpy\nencoding = runpy.run_path({loader})["encoding"]'} if has_ranks else {}
     )
 
 
@@ -96,6 +93,18 @@ def _check_huggingface(stage: Path, recipe: Recipe, expected: dict[str, list[int
     return checks
 
 
+def _add_ranks(stage: Path, encoder: StepEncoder, expected: dict[str, list[int]]) -> str | None:
+    """tiktoken has no list of merges, so its ids can differ. Then its files are left out, and this says why."""
+    if reason := why_no_ranks(encoder.vocabulary.recipe):
+        return reason
+    write_ranks(stage, encoder.vocabulary)
+    if (differing := _first_difference(open_ranks(stage / RANKS, RANKS).encode, expected)) is None:
+        return None
+    for name in _RANKS_FILES:
+        (stage / name).unlink()
+    return f"tiktoken would give other ids for {differing!r:.60}"
+
+
 def _expected_ids(encoder: Encoder, recipe: Recipe, texts: Sequence[str], monitor: Monitor) -> dict[str, list[int]]:
     texts = [*AWKWARD, *(f"a{special} b{special}" for special in recipe.specials), *texts]
     expected = {}
@@ -107,23 +116,26 @@ def _expected_ids(encoder: Encoder, recipe: Recipe, texts: Sequence[str], monito
 
 def export(folder: Path, encoder: StepEncoder, run: Run, texts: Sequence[str], force: bool, monitor: Monitor) -> Export:
     recipe = run.recipe
-    check_destination(folder, OUTDATED, force)
+    check_destination(folder, outdated_by_export(folder), force)
     expected = _expected_ids(encoder, recipe, texts, monitor)
-    with staged(folder, OUTDATED) as stage:
+    with staged(folder, outdated_by_export(folder)) as stage:
         write_huggingface(stage, tokenizer_spec(encoder.vocabulary), recipe)
         write_run(stage / RUN_FILE, run)
         checks = _check_huggingface(stage, recipe, expected, is_lossless(recipe))
+        no_ranks = _add_ranks(stage, encoder, expected)
+        checks += [] if no_ranks else [f"{RANKS} gives the same ids"]
         _require(read_run(stage) == run, f"{RUN_FILE} reads back changed")
         monitor.check()
         files = tuple(name for name in FILES if (stage / name).exists())
-    return Export(folder, files, tuple(checks), ())
+    notes = (f"There is no {RANKS}: {no_ranks}.",) if no_ranks and recipe.level == "byte" else ()
+    return Export(folder, files, tuple(checks), notes)
 
 
 def export_fitted(folder: Path, fitted: Fitted, force: bool, monitor: Monitor) -> Export:
     """WordPiece or Unigram. They have no merges, and no run to resume."""
-    check_destination(folder, OUTDATED, force)
+    check_destination(folder, outdated_by_export(folder), force)
     expected = _expected_ids(fitted, fitted.recipe, fitted.samples, monitor)
-    with staged(folder, OUTDATED) as stage:
+    with staged(folder, outdated_by_export(folder)) as stage:
         write_huggingface(stage, fitted.spec, fitted.recipe)
         checks = _check_huggingface(stage, fitted.recipe, expected, lossless=False)
     return Export(folder, FITTED_FILES, tuple(checks), ())

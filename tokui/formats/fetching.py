@@ -97,8 +97,8 @@ def hub_tokenizer(name: str, others: tuple[str, ...]) -> Path:
             raise TokuiError(f"{name} has no tokenizer.json, which tokui needs.") from None
         if status in (401, 403, 404):
             raise TokuiError(
-                f"There is no tokenizer at {name}, here or on the Hub (a private one needs HF_TOKEN).{near_matches(name)}"
+                f"{name} is no tokenizer here or on the Hub; a private one needs HF_TOKEN.{near_matches(name)}"
             ) from None
         raise TokuiError(
-            f"Cannot fetch {name} from the Hub ({type(error).__name__}). Check the network, or set HF_ENDPOINT to a mirror."
+            f"Cannot fetch {name} from the Hub ({type(error).__name__}). Check the network, or set HF_ENDPOINT."
         ) from None

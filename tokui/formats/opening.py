@@ -6,17 +6,46 @@ from pathlib import Path
 
 from tokui.encoders.base import Encoder
 from tokui.errors import TokuiError
+from tokui.filenames import DATA_RECORD, RANKS
 from tokui.formats.fetching import hub_tokenizer, near_matches, tiktoken_encoding
 
 TOKENIZER_HELP = "An exported folder, a tokenizer.json, a tiktoken name such as gpt-4o, or a Hub id (org/name)."
-_HELD = ("tokenizer.json",)
+_HELD = (DATA_RECORD, "tokenizer.json", RANKS)
 
 
-def tokenizer_in(folder: Path) -> Path | None:
-    return next((folder / name for name in _HELD if os.path.isfile(folder / name)), None)
+def tokenizer_in(folder: Path, names: tuple[str, ...] = _HELD) -> Path | None:
+    return next((folder / name for name in names if os.path.isfile(folder / name)), None)
+
+
+def _open_prepared(folder: Path, name: str) -> Encoder:
+    from tokui.formats.datarecord import read_record
+
+    record = read_record(folder)
+    if record and record.characters:
+        from tokui.encoders.characters import CharacterEncoder
+
+        return CharacterEncoder(name, record.characters)
+    if record and record.encoding and (encoder := _open_named(record.encoding, name)):
+        return encoder
+    if path := tokenizer_in(folder, _HELD[1:]):
+        return _open_file(path, name)
+    raise TokuiError(f"The tokenizer that prepared {name} is no longer in that folder.")
+
+
+def _open_named(encoding_name: str, name: str) -> Encoder | None:
+    from tokui.encoders.ranks import TiktokenEncoder
+
+    encoding = tiktoken_encoding(encoding_name)
+    return TiktokenEncoder(name, encoding) if encoding else None
 
 
 def _open_file(path: Path, name: str) -> Encoder:
+    if path.name == DATA_RECORD:
+        return _open_prepared(path.parent, name)
+    if path.suffix == ".tiktoken":
+        from tokui.formats.ranks import open_ranks
+
+        return open_ranks(path, name)
     from tokui.encoders.huggingface import HuggingFaceEncoder
 
     return HuggingFaceEncoder.open(path, name)
@@ -26,10 +55,8 @@ def open_tokenizer(name: str) -> Encoder:
     path = Path(os.path.expanduser(name))
     if found := name and (path if os.path.isfile(path) and path.suffix else tokenizer_in(path)):
         return _open_file(found, name)
-    if "/" not in name and (encoding := tiktoken_encoding(name.lower())):
-        from tokui.encoders.ranks import TiktokenEncoder
-
-        return TiktokenEncoder(name, encoding)
+    if "/" not in name and (encoder := _open_named(name.lower(), name)):
+        return encoder
     if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name, re.ASCII) and path.suffix not in (".json", ".tiktoken"):
         from tokui.encoders.huggingface import BESIDE
 

@@ -13,10 +13,10 @@ from tokui.corpus.loading import Origin
 from tokui.corpus.options import ReadOptions
 from tokui.display import token_data, token_text
 from tokui.errors import TokuiError
+from tokui.filenames import RUN_FILE
 from tokui.recipe import MAX_VOCAB_SIZE, Recipe
 
 FORMAT = 1
-RUN_FILE = "tokui.json"
 MAX_TOKEN_BYTES = 1 << 32  # Thirty merges that each double a token would otherwise fill the memory.
 
 

@@ -1,5 +1,6 @@
 """The Export tab: where the files go, what was checked, and how to load them."""
 
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import ClassVar
@@ -10,75 +11,143 @@ from textual.containers import Horizontal
 from textual.widgets import Label
 
 from tokui.analysis.repeating import train_command
-from tokui.display import visible
+from tokui.corpus.documents import Report
+from tokui.corpus.reading import documents_of
+from tokui.encoders.base import Encoder
+from tokui.encoders.fitted import Fitted
 from tokui.errors import TokuiError
-from tokui.formats.export import FILES, FITTED_FILES, OUTDATED, Export, export_fitted, loading_code, planned_files
+from tokui.filenames import DATA_FILES, FILES, outdated_by_export
+from tokui.formats.export import FITTED_FILES, Export, export_fitted, loading_code, planned_files
+from tokui.formats.opening import open_tokenizer
+from tokui.formats.ranks import why_no_ranks
 from tokui.formats.staging import AlreadyThere, check_destination
 from tokui.model import TrainerModel
+from tokui.preparing.summary import notices, summary
+from tokui.preparing.writing import Prepared, prepare, replaced_names
 from tokui.progress import Monitor
 from tokui.snapshot import Snapshot
-from tokui.ui.dialogs import Confirm
+from tokui.ui.dialogs import Confirm, Prompt
 from tokui.ui.fields import Field
 from tokui.ui.lines import Line, paragraph
 from tokui.ui.panel import Tab, TextPanel, key
 from tokui.ui.session import NO_RUN, watched
 
+KEYS = "Enter Export  a With nanoGPT data  c Data by another  y Copy"
 
-class Report(TextPanel):
+
+class Outcome(TextPanel):
+    prepared: Prepared | None = None
+
     def __init__(self, folder: Field) -> None:
         super().__init__(classes="box")
         self._folder = folder
 
-    def code(self) -> tuple[str, str]:
-        """Python that loads the export, and the command that makes it again."""
-        run, folder = self.session.run, self._folder.value.strip() or "."
-        return loading_code(folder, run.recipe), train_command(run, folder, self.scene.fitted)
+    def code(self) -> dict[str, str]:
+        run, folder, fitted = self.session.run, self._folder.value.strip() or ".", self.scene.fitted
+        has_ranks = not fitted and not why_no_ranks(run.recipe)
+        return {**loading_code(folder, has_ranks), "Repeat it": train_command(run, folder, fitted)}
 
-    def _files(self, run: Snapshot, width: int) -> list[Line]:
-        done, palette, keys = self.scene.export, self.palette, "Enter Export  y Copy the code"
+    def _plan(self, run: Snapshot, width: int) -> list[Line]:
         fitted = self.scene.fitted
-        if fitted and (done is None or self.scene.exported is not fitted):
-            self.entitle(f"Files for {fitted.name}, {fitted.vocab_size:,} tokens (v returns to BPE)", keys)
-            return [[Segment(f"{name:23}"), Segment(FILES[name], palette.faint)] for name in FITTED_FILES]
-        if done is None or self.scene.exported is not (fitted or run.encoder):
-            self.entitle(f"Files for {run.vocabulary.size:,} tokens, at step {run.step:,}", keys)
-            lines = [[Segment(f"{name:23}"), Segment(FILES[name], palette.faint)] for name in planned_files(run.recipe)]
-            return lines + (self.hint(run.alphabet_note, width) if run.alphabet_note else [])
-        self.entitle(f"Exported to {done.folder}", keys)
-        lines = paragraph(f"Wrote {', '.join(done.files)}", width, palette.strong, 2)
-        lines += [line for check in done.checks for line in paragraph(f"ok {check}", width, palette.good, 3)]
+        what = (
+            f"{fitted.name}, {fitted.vocab_size:,} tokens"
+            if fitted
+            else f"{run.vocabulary.size:,} tokens, at step {run.step:,}"
+        )
+        self.entitle(f"Files for {what}", KEYS)
+        names = FITTED_FILES if fitted else planned_files(run.recipe)
+        lines = [[Segment(f"{name:25}"), Segment(FILES[name], self.palette.faint)] for name in names]
+        reason = why_no_ranks(run.recipe)
+        notes = ["v returns to BPE."] if fitted else [reason and f"No tokenizer.tiktoken: {reason}.", run.alphabet_note]
+        return lines + [line for note in notes if note for line in self.hint(note, width)]
+
+    def _written(self, done: Export, width: int) -> list[Line]:
+        self.entitle(f"Exported to {done.folder}", KEYS)
+        lines = paragraph(f"Wrote {', '.join(done.files)}", width, self.palette.strong, 2)
+        lines += [line for check in done.checks for line in paragraph(f"ok {check}", width, self.palette.good, 3)]
         return lines + [line for note in done.notes for line in self.hint(note, width)]
 
+    def _data(self, done: Prepared, width: int) -> list[Line]:
+        palette, lines = self.palette, []
+        for label, text in [*summary(done), *(("Note", notice) for notice in notices(done))]:
+            style = {"Checked": palette.good, "Note": palette.warning}.get(label)
+            rows = enumerate(paragraph(text, width - 9, style)[:3])
+            lines += [[Segment(f"{'' if row else label:9}", palette.faint), *line] for row, line in rows]
+        return [*lines, []]
+
     def content(self, width: int) -> list[Line]:
-        if (run := self.scene.run) is None:
+        scene = self.scene
+        if (run := scene.run) is None:
             return self.hint(NO_RUN, width)
-        lines = self._files(run, width)
-        for title, code in zip(("Load it in Python", "Repeat it"), self.code(), strict=True):
+        lines = self._data(self.prepared, width) if self.prepared else []
+        is_written = scene.export and scene.exported is (scene.fitted or run.encoder)
+        lines += self._written(scene.export, width) if scene.export and is_written else self._plan(run, width)
+        for title, code in self.code().items():
             lines += [[]] * (self.size.height > 16) + [[Segment(title, self.palette.accent)]]
             lines += [[Segment("  "), *line] for line in paragraph(code, width - 2, indent=4)]
         return lines
 
 
 class ExportTab(Tab):
-    BINDINGS: ClassVar = [key("enter", "export", "Export", "Write the tokenizer as it is at this step")]
+    BINDINGS: ClassVar = [
+        key("enter", "export", "Export", "Write the tokenizer as it is at this step"),
+        key("a", "export(True)", "With data", "Write the tokenizer, and the corpus as train.bin and val.bin"),
+        key("c", "ask_tokenizer", "Data", "Write train.bin and val.bin by characters, or with another tokenizer"),
+    ]
 
     def __init__(self) -> None:
         super().__init__()
         self.field = Field("out", "The folder to write in", lambda _: self.action_export())
-        self._report = Report(self.field)
+        self._outcome = Outcome(self.field)
 
     def compose(self) -> ComposeResult:
         yield Horizontal(Label(" Folder "), self.field, classes="labelled")
-        yield self._report
+        yield self._outcome
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return self.screen.focused is not self.field  # The field first takes the keys that are on their way to it.
 
     def on_input_changed(self) -> None:
-        self._report.redraw()
+        self._outcome.redraw()
 
-    def _write(self, folder: Path, force: bool) -> None:
-        session, fitted = self.session, self.scene.fitted
+    def _folder(self) -> Path:
+        if not self.field.value.strip():
+            raise TokuiError("Name a folder to write in.")
+        return Path(self.field.value.strip()).expanduser()
+
+    def _rereadable(self) -> Snapshot:
+        run = self.session.run
+        if "-" in run.origin.sources or run.corpus is None:
+            raise TokuiError("Data files need the corpus's own files, to read its records again. Use `tokui prepare`.")
+        return run
+
+    async def _if_free(self, folder: Path, names: Sequence[str], write: Callable[[bool], None]) -> None:
+        self.explorer.steering.pause()
+        self.screen.set_focus(self.first_focus())
+        try:
+            check_destination(folder, names, force=False)
+        except AlreadyThere as conflict:
+            question = f"{folder} already holds {', '.join(conflict.names)}."
+            await Confirm(question, "Replace", partial(write, True)).show(self.app)
+        else:
+            write(False)
+
+    def _show_data(self, prepared: Prepared | None) -> None:
+        self._outcome.prepared, self._outcome.top = prepared, 0
+        self.session.redraw()
+
+    def _prepare(self, folder: Path, tokenizer: Callable[[], Encoder | None], force: bool) -> None:
+        run = self._rereadable()
+
+        def work(model: TrainerModel, monitor: Monitor) -> Prepared:
+            report = Report()
+            documents = documents_of(model.saved_run().sources_from_here(), run.origin.options, report, monitor)
+            return prepare(documents, tokenizer(), folder, report, monitor, force=force)
+
+        self.session.submit(work, self._show_data)
+
+    def _export(self, folder: Path, fitted: Fitted | None, with_data: bool, force: bool) -> None:
+        session = self.session
 
         def work(model: TrainerModel, monitor: Monitor) -> Export:
             if fitted:
@@ -87,23 +156,41 @@ class ExportTab(Tab):
             session.stored = model.saved_run()
             return done
 
-        session.submit(work, lambda done: session.change(export=done, exported=fitted or session.run.encoder))
+        def exported(done: Export) -> None:
+            self._show_data(None)
+            session.change(export=done, exported=fitted or session.run.encoder)
+            if with_data:
+                self._prepare(folder, partial(open_tokenizer, str(folder)), force)
 
-    async def action_export(self) -> None:
-        _ = self.session.run
-        if not self.field.value.strip():
-            raise TokuiError("Name a folder to write in.")
-        folder = Path(self.field.value.strip()).expanduser()
-        self.explorer.steering.pause()
-        try:
-            check_destination(folder, OUTDATED, force=False)
-        except AlreadyThere as conflict:
-            question = f"{visible(str(folder))} already holds {', '.join(conflict.names)}."
-            await Confirm(question, "Replace", partial(self._write, folder, True)).show(self.app)
-        else:
-            self._write(folder, force=False)
-        self.screen.set_focus(self.first_focus())
+        session.submit(work, exported)
+
+    async def action_export(self, with_data: bool = False) -> None:
+        _ = self._rereadable() if with_data else self.session.run
+        folder = self._folder()
+        names = list(dict.fromkeys([*outdated_by_export(folder), *(DATA_FILES if with_data else ())]))
+        await self._if_free(folder, names, partial(self._export, folder, self.scene.fitted, with_data))
+
+    def _prepare_with(self, name: str) -> None:
+        async def opened(encoder: Encoder | None) -> None:
+            try:
+                folder = self._folder()
+                await self._if_free(
+                    folder, replaced_names(folder, encoder), partial(self._prepare, folder, lambda: encoder)
+                )
+            except (TokuiError, OSError) as error:
+                self.session.fail(error)
+
+        def tokenizer(monitor: Monitor) -> Encoder | None:
+            return None if name.strip() == "char" else open_tokenizer(name.strip())
+
+        self.session.errands.start("data tokenizer", tokenizer, partial(self.call_later, opened))
+
+    async def action_ask_tokenizer(self) -> None:
+        self._rereadable()
+        question = "Write train.bin and val.bin with: char, gpt2, a folder, or any other tokenizer."
+        await Prompt(question, self._prepare_with, "char").show(self.app)
 
     def copy(self) -> bool:
-        self.session.copy("\n# ".join(self._report.code()), "the code")
+        *python, command = self._outcome.code().values()
+        self.session.copy("\n".join([*python, f"# {command}"]), "the code")
         return True

@@ -1,0 +1,85 @@
+from pathlib import Path
+
+from driver import explorer
+from support import output_of
+from tokenizers import Tokenizer
+
+from tokui.formats.opening import open_tokenizer
+
+CHINESE = "samples/chinese.txt"
+
+
+async def test_with_only_tokenizers_it_opens_on_compare_and_lines_the_cuts_up(published):
+    async with explorer("-t", published("gpt2").name, "-t", published("gpt-4o").name) as ui:
+        await ui.type("hello 学习")
+        assert ui.text_of("Cuts").splitlines()[:3] == [
+            "gpt2           7 hello   学3习2",
+            "gpt-4o         2 hello   学 习",
+            "jieba words    3 hello   学 习",
+        ]
+        await ui.press("escape", "v", "2")
+        await ui.answer("/", "深度")
+        assert ui.shown_ids == published("gpt-4o").encode("hello 学习") and "gpt-4o: " in ui.screen
+
+
+async def test_an_export_opens_on_compare():
+    output_of("train", "samples/classroom.txt", "-o", "out")
+    async with explorer("out/") as ui:
+        await ui.type("深度学习")
+        assert ui.app.tab_name == "Compare" and ui.shown_tokens == ["深度学习", "</w>"]
+
+
+async def test_the_table_follows_the_steps_and_has_a_row_for_each_source(published):
+    async with explorer(CHINESE, "samples/english.txt", size=(120, 40)) as ui:
+        await ui.press("3")
+        await ui.answer("a", published("gpt2").name)
+        await ui.answer("a", "gtp2")
+        assert "Did you mean gpt2" in ui.notice
+        await ui.press("r")
+        await ui.until(lambda: ".." not in ui.text_of("MetricsTable"))
+        rows = [row[1:].replace("this BPE", "ours").split() for row in ui.text_of("MetricsTable").splitlines()[1:5]]
+        assert [row[:2] for row in rows] == [
+            [name, f"{text}.txt"] for text in ("chinese", "english") for name in ("ours", "gpt2")
+        ]
+        assert rows[0][2] == f"{ui.model.vocab_size:,}" and float(rows[0][3]) > 1 > float(rows[1][3])
+        await ui.press("down", "x")
+        assert not ui.scene.others
+
+
+async def test_unigram_joins_on_one_key_does_not_step_and_exports():
+    async with explorer("samples/english.txt", "--algorithm", "wordpiece", "--vocab-size", "600") as ui:
+        await ui.until(lambda: ui.scene.active)
+        await ui.press("U", "n")
+        assert "wordpiece does not step" in ui.notice
+        await ui.press("v", "e", "enter")
+        assert "--algorithm unigram" in " ".join(ui.screen.replace("│", "").split())
+        assert Tokenizer.from_file("out/tokenizer.json").encode(ui.scene.text).ids == ui.shown_ids
+
+
+async def test_a_typed_or_loaded_chat_is_previewed():
+    async with explorer("samples/chat.jsonl") as ui:
+        await ui.press("3", "c")
+        await ui.paste("user: 早\nassistant: 好")
+        assert ui.text_of("Chat").splitlines()[2:6] == [
+            "  <|im_start|>user\\n",
+            "  早<|im_end|>\\n",
+            "  <|im_start|>assistant\\n",
+            "* 好<|im_end|>\\n",
+        ]
+        assert "round-trips" in ui.screen
+        await ui.press("escape", "l", "enter")
+        assert ui.scene.text.count("\n") >= 1 and "早" not in ui.scene.text
+
+
+async def test_the_export_tab_writes_data_files_and_shows_each_check():
+    async with explorer(CHINESE, size=(120, 50)) as ui:
+        await ui.press("n", "5")
+        assert "No tokenizer.tiktoken: tiktoken works on bytes" in ui.screen
+        await ui.press("b", "n", "a")
+        await ui.until(lambda: "val.bin starts with the ids" in ui.screen)
+        assert "ok tokenizer.tiktoken gives the same ids" in ui.screen
+        assert open_tokenizer("out").encode("学习") == ui.model.encode("学习")
+        await ui.press("c", "enter")
+        await ui.until(lambda: "already holds" in ui.dialog)
+        await ui.press("enter")
+        assert Path("out/meta.pkl").exists() and not Path("out/tokenizer.json").exists()

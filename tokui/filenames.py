@@ -1,0 +1,33 @@
+"""The only names that tokui writes or removes in a user's folder."""
+
+import os
+from pathlib import Path
+
+RUN_FILE = "tokui.json"
+RANKS, RANKS_SETTINGS, RANKS_LOADER = "tokenizer.tiktoken", "tokenizer.tiktoken.json", "load_tiktoken.py"
+FILES = {
+    "tokenizer.json": "the whole tokenizer",
+    "tokenizer_config.json": "special tokens and chat template",
+    RUN_FILE: "the run, for --resume",
+    "vocab.json": "tokens and ids, for older tools",
+    "merges.txt": "merges, for older tools",
+    RANKS: "ranks, for tiktoken",
+    RANKS_SETTINGS: "their pattern and specials",
+    RANKS_LOADER: "makes an Encoding of those two",
+}
+# Left beside new files, the last three would override them.
+TOKENIZER_FILES = (*FILES, "chat_template.jinja", "special_tokens_map.json", "added_tokens.json")
+DATA_RECORD = "tokui-data.json"
+DATA_FILES = ("train.bin", "val.bin", "meta.pkl", DATA_RECORD)
+
+
+def outdated_by_export(folder: Path) -> tuple[str, ...]:
+    """Data that tokui prepared there would no longer match the folder's tokenizer."""
+    return (*TOKENIZER_FILES, *(DATA_FILES if os.path.lexists(folder / DATA_RECORD) else ()))
+
+
+def is_own_output(name: str, siblings: list[str]) -> bool:
+    """People export into the folder of their corpus, and the export must not become part of it."""
+    return name in (*TOKENIZER_FILES, *DATA_FILES) and not {RUN_FILE, DATA_RECORD, "tokenizer.json"}.isdisjoint(
+        siblings
+    )

@@ -1,0 +1,1 @@
+"""A corpus as the token ids that nanoGPT trains on."""

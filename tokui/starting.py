@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from tokui.corpus.filters import Filters
 from tokui.errors import TokuiError
 from tokui.formats.runfile import read_run
 from tokui.launch import Launch
@@ -49,5 +50,5 @@ def start(model: TrainerModel, launch: Launch, monitor: Monitor) -> str | None:
     for text in launch.bans:
         model.ban(text, **watch)
     if launch.holdout:
-        model.hold_out(launch.holdout, replace(launch.options, sample=None, mix=None), **watch)
+        model.hold_out(launch.holdout, replace(launch.options, sample=None, mix=None, filters=Filters()), **watch)
     return problem

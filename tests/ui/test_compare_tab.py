@@ -13,9 +13,9 @@ async def test_with_only_tokenizers_it_opens_on_compare_and_lines_the_cuts_up(pu
     async with explorer("-t", published("gpt2").name, "-t", published("gpt-4o").name) as ui:
         await ui.type("hello 学习")
         assert ui.text_of("Cuts").splitlines()[:3] == [
-            "gpt2           7 hello   学3习2",
-            "gpt-4o         2 hello   学 习",
-            "jieba words    3 hello   学 习",
+            "gpt2           6 hello ␣ 学3习2",
+            "gpt-4o         3 hello ␣ 学 习",
+            "jieba words    3 hello ␣ 学 习",
         ]
         await ui.press("escape", "v", "2")
         await ui.answer("/", "深度")

@@ -209,3 +209,16 @@ async def test_a_corpus_that_will_not_fit_is_sampled_on_one_key(monkeypatch):
         assert "--sample" in ui.dialog
         await ui.press("enter")
         assert 0 < ui.scene.run.origin.bytes <= ui.scene.options.sample and ui.app.tab_name == "Train"
+
+
+async def test_filters_switch_on_in_the_app_and_the_changed_tokens_are_listed():
+    lines = (SAMPLES / "chinese.txt").read_text("utf-8").splitlines()
+    write_jsonl(Path("c.jsonl"), lines + ["点击这里免费领取限量优惠券"] * 99)
+    async with explorer("c.jsonl") as ui:
+        await ui.press("4", "tab", "end", *["up"] * 7, "enter")
+        assert "exact: 98 documents" in ui.text_of("Cleaning")
+        await ui.press("r", "c")
+        await ui.until(lambda: "tokens left" in ui.text_of("Cleaning"))
+        assert "点击这里免费领取限量优惠券" in ui.text_of("Cleaning").split("tokens left")[1]
+        await ui.press("5")
+        assert "--clean" in ui.text_of("Outcome")

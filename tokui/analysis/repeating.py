@@ -3,7 +3,6 @@
 import shlex
 from typing import Any
 
-from tokui.corpus.options import show_option
 from tokui.display import token_text
 from tokui.encoders.fitted import Fitted
 from tokui.recipe import flag
@@ -11,8 +10,6 @@ from tokui.snapshot import Snapshot
 
 
 def _option(name: str, value: Any) -> list[str]:
-    if value is True:
-        return [flag(name)]
     text = str(value)
     return [f"{flag(name)}={text}"] if text.startswith("-") else [flag(name), text]
 
@@ -45,8 +42,7 @@ def train_command(snapshot: Snapshot, folder: str, fitted: Fitted | None = None)
             words += [word for special in value for word in _option(name, special)] or ["--no-specials"]
         else:
             words += _option(name, value)
-    for name, value in snapshot.origin.options.given().items():
-        words += _option(name, value is True or show_option(snapshot.origin.options, name))
+    words += snapshot.origin.options.flags()
     words += _option("algorithm", fitted.name) if fitted else []
     for data in () if fitted else snapshot.bans:
         words += _option("ban", _ban_text(data))

@@ -1,10 +1,11 @@
 """The flags that say how a corpus is read and how it is trained on."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
 from dataclasses import fields
 from typing import Any
 
 from tokui.cli.parsing import text_argument
+from tokui.corpus.filters import DEFAULT_FILTERS, FILTER_HELP, Filters
 from tokui.corpus.options import READING_CHOICES, READING_HELP, ReadOptions, parse_option
 from tokui.errors import TokuiError
 from tokui.launch import Launch
@@ -13,16 +14,30 @@ from tokui.recipe import ALGORITHMS, CHOICES, HELP, MINIMUMS, PRESETS, Recipe, f
 CORPUS_HELP = "A file, a folder, a glob, a URL, - for standard input, or samples/NAME."
 
 
-def add_reading_flags(parser: ArgumentParser) -> None:
+def _add_filter_flags(parser: ArgumentParser, cleans: bool) -> None:
+    group = parser.add_argument_group("filters")
+    hint = SUPPRESS if cleans else "Drop exact copies, near copies and low quality."
+    group.add_argument("--clean", action="store_true", default=cleans, help=hint)
+    for name, description in FILTER_HELP.items():
+        if isinstance(default := getattr(Filters, name), bool):
+            group.add_argument(f"--{name}", action=BooleanOptionalAction, help=description)
+        else:
+            group.add_argument(f"--{name}", type=str if default is None else float, help=description)
+
+
+def add_reading_flags(parser: ArgumentParser, *, cleans: bool = False) -> None:
     group = parser.add_argument_group("reading")
     for name, description in READING_HELP.items():
         shape = "{" + ",".join(READING_CHOICES[name]) + "}" if name in READING_CHOICES else None
         group.add_argument(f"--{name}", type=text_argument, metavar=shape, help=description)
+    _add_filter_flags(parser, cleans)
 
 
-def read_options(args: Namespace, **defaults: Any) -> ReadOptions:
+def read_options(args: Namespace) -> ReadOptions:
     given = {name: parse_option(name, text) for name in READING_HELP if (text := getattr(args, name)) is not None}
-    return ReadOptions(**{**defaults, **given})
+    chosen: dict[str, Any] = dict.fromkeys(DEFAULT_FILTERS, args.clean)
+    chosen |= {name: value for name in FILTER_HELP if (value := getattr(args, name)) is not None}
+    return ReadOptions(**given, filters=Filters(**chosen))
 
 
 def add_training_flags(parser: ArgumentParser) -> None:

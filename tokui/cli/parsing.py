@@ -14,6 +14,7 @@ COMMANDS = {
     "decode": "Turn ids back into text.",
     "eval": "Measure how well tokenizers suit a corpus.",
     "prepare": "Write a corpus as train.bin and val.bin, for nanoGPT.",
+    "clean": "Drop copies and junk from a corpus.",
 }
 
 

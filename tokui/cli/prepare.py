@@ -5,7 +5,7 @@ from pathlib import Path
 from tokui.cli.flags import CORPUS_HELP, add_reading_flags, read_options
 from tokui.cli.output import print_json, progress_bar, say, warn
 from tokui.cli.parsing import command_parser
-from tokui.cli.summary import reading_notes, share_lines
+from tokui.cli.summary import reading_notes, removal_lines, share_lines
 from tokui.corpus.documents import Report
 from tokui.corpus.reading import documents_of
 from tokui.formats.opening import TOKENIZER_HELP, open_tokenizer
@@ -39,4 +39,4 @@ def main(arguments: list[str]) -> None:
         print_json({**figures, "records": done.records, "skipped": report.skipped, "files": done.files})
     else:
         read = f"Read     {', '.join(args.corpus)}{reading_notes(report)}"
-        say(read, *share_lines(report), *(f"{label:9}{text}" for label, text in summary(done)))
+        say(read, *share_lines(report), *removal_lines(report), *(f"{label:9}{text}" for label, text in summary(done)))

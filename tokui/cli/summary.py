@@ -18,7 +18,15 @@ def share_lines(report: Report) -> list[str]:
     return [f"         {share.describe(total)}" for share in report.shares] if is_telling else []
 
 
+def removal_lines(report: Report) -> list[str]:
+    lines = []
+    for name, removal in report.removed.items():
+        lines.append(f"Removed  {name}: {removal.describe()}")
+        lines += [f"           {reason}: {text[:40]}" for reason, text in removal.examples]
+    return lines
+
+
 def corpus_lines(origin: Origin, report: Report | None) -> list[str]:
     sizes = f"{counted(origin.documents, 'document')}, {counted(origin.characters, 'character')}"
     line = f"Read     {origin.name}: {sizes}, {size_text(origin.bytes)}"
-    return [line + reading_notes(report), *share_lines(report)] if report else [line]
+    return [line + reading_notes(report), *share_lines(report), *removal_lines(report)] if report else [line]

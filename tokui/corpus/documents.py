@@ -51,7 +51,21 @@ class Share:
 
 
 @dataclass
+class Removal:
+    """What one filter took."""
+
+    documents: int = 0
+    characters: int = 0
+    examples: list[tuple[str, str]] = field(default_factory=list)
+    """The reason, and the start of the text."""
+
+    def describe(self) -> str:
+        return f"{counted(self.documents, 'document')}, {counted(self.characters, 'character')}"
+
+
+@dataclass
 class Report:
+    removed: dict[str, Removal] = field(default_factory=dict)
     shares: list[Share] = field(default_factory=list)
     encodings: dict[str, None] = field(default_factory=dict)
     skipped: int = 0

@@ -3,9 +3,10 @@
 import codecs
 import math
 import re
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
+from tokui.corpus.filters import Filters
 from tokui.errors import TokuiError
 
 READING_CHOICES = {"document": ("line", "paragraph", "file"), "format": ("text", "json", "csv", "tsv", "parquet")}
@@ -13,7 +14,7 @@ READING_HELP = {
     "field": "Where a record's text is, such as meta.body. By default its shape decides.",
     "encoding": "Such as gbk or big5. By default the start of each file decides.",
     "format": "How to parse the files. By default their names decide.",
-    "document": "What one document of plain text is.",
+    "document": "One document of plain text: a line, but a paragraph for filters.",
     "sample": "Take this much text, such as 200MB, from all over the corpus.",
     "seed": "Fixes which documents a sample or a mix takes.",
     "mix": "Each corpus's share, such as 80,15,5. The larger ones are thinned.",
@@ -28,18 +29,21 @@ class ReadOptions:
     field: str | None = None
     encoding: str | None = None
     format: str | None = None
-    document: str = "line"
+    document: str | None = None
     sample: int | None = None
     seed: int = 0
     mix: tuple[float, ...] | None = None
+    filters: Filters = Filters()  # noqa: RUF009
 
     def __post_init__(self) -> None:
+        if not isinstance(self.filters, Filters):
+            object.__setattr__(self, "filters", Filters(**self.filters))
         if self.mix is not None:
             object.__setattr__(self, "mix", tuple(self.mix))
             if not all(isinstance(share, int | float) and 0 < share < math.inf for share in self.mix):
                 raise TokuiError("--mix takes a share above 0 for each corpus, as in 80,15,5.")
         for name, choices in READING_CHOICES.items():
-            if (value := getattr(self, name)) not in (*choices, getattr(ReadOptions, name)):
+            if (value := getattr(self, name)) not in (*choices, None):
                 raise TokuiError(f"--{name} must be one of {', '.join(choices)}, not {value!r}.")
         if self.sample is not None and (type(self.sample) is not int or self.sample < 1):
             raise TokuiError("--sample takes a size above 0, such as 200MB.")
@@ -51,10 +55,10 @@ class ReadOptions:
         except (LookupError, ValueError):
             raise TokuiError(f"--encoding {self.encoding!r} is unknown. Try utf-8, gbk, big5 or cp949.") from None
 
-    def given(self) -> dict[str, Any]:
-        """The options that are not at their default."""
-        values = ((option, getattr(self, option.name)) for option in fields(self))
-        return {option.name: value for option, value in values if value != option.default}
+    def flags(self) -> list[str]:
+        """The arguments that choose these options."""
+        changed = (name for name in READING_HELP if getattr(self, name) != getattr(ReadOptions, name))
+        return [f"--{name}={show_option(self, name)}" for name in changed] + self.filters.flags()
 
 
 def _size(text: str) -> int:

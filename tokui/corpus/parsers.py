@@ -1,19 +1,21 @@
 """Stream the text or the records of one open file."""
 
 import csv
+import io
 import json
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import IO, Any, NamedTuple
 
-from tokui.corpus.documents import Document
+from tokui.corpus.documents import Document, Report
 from tokui.corpus.records import SHAPES, has_shape
 from tokui.errors import TokuiError
 
 MAX_RECORD = 1 << 28  # Characters.
 BLOCK = 1 << 18
 HEADER_ROWS = 20
+LONG_PARAGRAPH = 1000
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
 _json = json.JSONDecoder(strict=False)
 
@@ -63,19 +65,25 @@ def plain_text(name: str, text: IO[str], encoding: str) -> Iterator[Document]:
         yield Document(block, by_line=True)
 
 
-def grouped(name: str, blocks: Iterator[Document], unit: str) -> Iterator[Document]:
+def grouped(name: str, blocks: Iterator[Document], unit: str | None, report: Report) -> Iterator[Document]:
     """Whole files, or paragraphs with the blank lines that follow them, so that no character is lost."""
     parts: list[str] = []
     size, has_text, after_blank = 0, False, False
-    for text, *_ in blocks if unit == "file" else chain.from_iterable(map(Document.singly, blocks)):
-        blank = text.isspace()
-        if unit == "paragraph" and has_text and after_blank and not blank:
-            yield Document("".join(parts))
-            parts, size = [], 0
-        parts.append(text)
-        size, has_text, after_blank = size + len(text), has_text or not blank, blank
+    advice = (
+        f"{name} has a paragraph of over {LONG_PARAGRAPH:,} lines. If each line is a document, use --document line."
+    )
+    for block in blocks:
+        for text in [block.text] if unit == "file" else io.StringIO(block.text):
+            blank = text.isspace()
+            if unit == "paragraph" and has_text and after_blank and not blank:
+                yield Document("".join(parts))
+                parts, size = [], 0
+            parts.append(text)
+            size, has_text, after_blank = size + len(text), has_text or not blank, blank
+        if len(parts) > LONG_PARAGRAPH and unit == "paragraph" and advice not in report.warnings:
+            report.warnings.append(advice)
         if size > MAX_RECORD:
-            raise _too_large(name)
+            raise TokuiError(advice) if unit == "paragraph" else _too_large(name)
     if parts:
         yield Document("".join(parts))
 

@@ -110,7 +110,9 @@ def _parse(name: str, data: IO[bytes], suffix: str, options: ReadOptions, report
         yield from _documents(name, parsers.table_rows(name, text, encoding, kind, options.field), options, report)
     else:
         blocks = parsers.plain_text(name, text, encoding)
-        yield from blocks if options.document == "line" else parsers.grouped(name, blocks, options.document)
+        yield from (
+            blocks if options.document in (None, "line") else parsers.grouped(name, blocks, options.document, report)
+        )
 
 
 def read_file(file: File, options: ReadOptions, report: Report, reached: Callable[[int], None]) -> Iterator[Document]:

@@ -1,6 +1,7 @@
 """Stream the documents of a whole corpus."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from tokui.corpus.documents import Document, Report, Share, utf8
 from tokui.corpus.options import ReadOptions
@@ -37,6 +38,18 @@ def _everything(
             report.warnings.append(f"There is no text in {name}.")
 
 
+def _cleaned(
+    documents: Iterator[tuple[int, Document]], options: ReadOptions, report: Report
+) -> Iterator[tuple[int, Document]]:
+    """Plain text is judged by paragraph, and what stays is lines again."""
+    from tokui.corpus.cleaning.cleaner import Cleaner
+
+    for verdict in Cleaner(options.filters, report).judge(documents):
+        if verdict.dropped_by is None:
+            text, record, *_ = verdict.document
+            yield verdict.source, Document(text, record, by_line=record is None and options.document is None)
+
+
 def read_corpus(
     sources: Sequence[str], options: ReadOptions, report: Report, monitor: Monitor, stage: str = "Reading"
 ) -> Iterator[tuple[int, Document]]:
@@ -46,17 +59,22 @@ def read_corpus(
     if options.mix and len(options.mix) != len(sources):
         raise TokuiError(f"--mix has {len(options.mix)} shares for {len(sources)} corpora. Give one for each.")
     report.shares = [Share(source) for source in sources]
-    documents = _everything([files_of(source, monitor) for source in sources], options, report, monitor, stage)
+    parsing = replace(options, document=options.document or "paragraph") if options.filters else options
+    documents = _everything([files_of(source, monitor) for source in sources], parsing, report, monitor, stage)
     if options.sample or options.mix:
         from tokui.corpus.sampling import thinned
 
         documents = thinned(documents, options, report, monitor)
+    if options.filters:
+        documents = _cleaned(documents, options, report)
     for source, (text, record, by_line, _) in documents:
         data, share = utf8(text), report.shares[source]
         share.bytes += len(data)
         share.documents += data.count(b"\n", 0, -1) + 1 if by_line else 1
         yield source, Document(text, record, by_line, data)
     if not any(share.documents for share in report.shares):
+        if taken := [name for name, removal in report.removed.items() if removal.documents]:
+            raise TokuiError(f"The filters ({', '.join(taken)}) leave nothing. `tokui clean` shows what they drop.")
         raise TokuiError(" ".join([f"There is no text in {', '.join(sources)}.", *report.warnings[:1]]))
 
 

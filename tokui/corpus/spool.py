@@ -1,6 +1,7 @@
 """The corpus as one temporary file, so that pipes and compressed files are read only once."""
 
 import hashlib
+import os
 import tempfile
 import weakref
 from collections.abc import Callable, Iterator
@@ -39,11 +40,12 @@ class Spool:
             self.finish()
 
     def finish(self) -> None:
-        """Call after the last `append`."""
+        """Call before reading what was appended."""
         block = b"".join(self._unwritten)
         self._unwritten, self._written = [], self.size
         self._hash.update(block if self._hashed else b"")
         try:
+            self._file.seek(0, os.SEEK_END)
             self._file.write(block)
             self._file.flush()
         except OSError as error:

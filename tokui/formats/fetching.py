@@ -64,6 +64,12 @@ def tiktoken_encoding(name: str) -> Any:
     return found
 
 
+def _status(error: BaseException) -> int | None:
+    """Mirrors answer with a bare status, which the client passes on only as the cause of a vaguer error."""
+    responses = (getattr(found, "response", None) for found in (error, error.__cause__))
+    return next((response.status_code for response in responses if response is not None), None)
+
+
 def hub_tokenizer(name: str, others: tuple[str, ...]) -> Path:
     """The cached tokenizer.json of a model, with those of `others` that it has beside it."""
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
@@ -72,7 +78,7 @@ def hub_tokenizer(name: str, others: tuple[str, ...]) -> Path:
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
-        cached = [hub.try_to_load_from_cache(name, file) for file in ("tokenizer.json", *others)]
+        cached = [hub.try_to_load_from_cache(name, file) for file in ("tokenizer.json", "tokenizer_config.json")]
         if isinstance(cached[0], str) and None not in cached:
             return Path(cached[0])
     except ValueError:
@@ -84,13 +90,13 @@ def hub_tokenizer(name: str, others: tuple[str, ...]) -> Path:
             try:
                 hub.hf_hub_download(name, file, etag_timeout=network_timeout())
             except errors.EntryNotFoundError as error:
-                if isinstance(error, errors.LocalEntryNotFoundError):
+                if _status(error) != 404:
                     raise
         return Path(hub.hf_hub_download(name, "tokenizer.json", etag_timeout=network_timeout()))
     except Exception as error:  # Its errors come from whichever HTTP library this version uses.
         if isinstance(cached[0], str):
             return Path(cached[0])
-        status = getattr(getattr(error, "response", None), "status_code", None)
+        status = _status(error)
         if isinstance(error, errors.GatedRepoError):
             raise TokuiError(f"{name} is gated. Accept its terms on the Hub, and set HF_TOKEN.") from None
         if isinstance(error, errors.EntryNotFoundError) and status:

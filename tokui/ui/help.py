@@ -12,6 +12,7 @@ from tokui.ui.compare.tab import CompareTab
 from tokui.ui.compare.table import MetricsTable
 from tokui.ui.corpus.files import FileList
 from tokui.ui.corpus.settings import Settings
+from tokui.ui.corpus.tab import CorpusTab
 from tokui.ui.dialogs import Dialog
 from tokui.ui.export import ExportTab
 from tokui.ui.lines import Line, paragraph
@@ -30,7 +31,7 @@ SECTIONS: dict[str, tuple[type[DOMNode], ...]] = {
     "Tokens in the Tokenize pane": (Chips,),
     "Vocabulary": (VocabularyTab, TokenList),
     "Compare": (CompareTab, MetricsTable),
-    "Corpus": (FileList, Settings),
+    "Corpus": (CorpusTab, FileList, Settings),
     "Export": (ExportTab,),
 }
 ADVICE = (

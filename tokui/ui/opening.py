@@ -58,7 +58,7 @@ class Opening:
         else:
             self._session.fail(error)
 
-    def start(self, launch: Launch) -> None:
+    def start(self, launch: Launch, *, reloading: bool = False) -> None:
         session = self._session
 
         def work(model: TrainerModel, monitor: Monitor) -> list[str]:
@@ -75,7 +75,8 @@ class Opening:
             return notices + ["An earlier run on this corpus was saved. u returns to it."] * bool(self._offered)
 
         def done(notices: list[str]) -> None:
-            self._on_open(True)
+            if not reloading:
+                self._on_open(True)
             if notices:
                 session.say("\n".join(notices), seconds=10)
 
@@ -118,9 +119,11 @@ class Opening:
         session.require_rest()
         self._recipe_chosen |= recipe != session.scene.recipe
         session.change(recipe=recipe, options=options)
-        same_reading = session.scene.unapplied and options == session.run.origin.options
-        if same_reading and (self._keeps_merges(recipe, options) or not self._stake()):
-            self._apply(recipe, options)
+        if session.scene.unapplied and (self._keeps_merges(recipe, options) or not self._stake()):
+            applied = session.run.origin.options
+            # Other reading options may be meant for the next file, and so far only show in its preview.
+            if replace(options, filters=applied.filters) == applied:
+                self._apply(recipe, options)
 
     async def apply(self) -> None:
         scene = self._session.scene
@@ -142,7 +145,7 @@ class Opening:
         if options != run.origin.options:
             if "-" in run.origin.sources:
                 raise TokuiError("Standard input cannot be read again. Save it to a file, and open that.")
-            self.start(Launch(sources=run.origin.sources, options=options, changes=vars(recipe)))
+            self.start(Launch(sources=run.origin.sources, options=options, changes=vars(recipe)), reloading=True)
             return
 
         def work(model: TrainerModel, monitor: Monitor) -> None:

@@ -1,13 +1,15 @@
-"""Every option of the recipe and of reading, as a list to change."""
+"""Every option of the recipe, of reading and of cleaning, as a list to change."""
 
 import shlex
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
 
 from rich.segment import Segment
 
-from tokui.corpus.options import READING_CHOICES, READING_HELP, parse_option, show_option
+from tokui.corpus.filters import DEFAULT_FILTERS, FILTER_HELP, Filters
+from tokui.corpus.options import READING_CHOICES, READING_HELP, ReadOptions, parse_option, show_option
 from tokui.display import visible
 from tokui.errors import TokuiError
 from tokui.recipe import CHOICES, HELP, MINIMUMS, OPTIONAL, PRESET_HELP, PRESETS, Recipe
@@ -15,8 +17,47 @@ from tokui.ui.dialogs import Prompt, whole_number
 from tokui.ui.lines import Line, fit
 from tokui.ui.panel import ListPanel, key
 
-OPTIONS = ("preset", *HELP, *READING_HELP)
+ABOUT = {**HELP, **READING_HELP, "clean": "Switch the first three filters below on or off together.", **FILTER_HELP}
+OPTIONS = ("preset", *ABOUT)
+SWITCHES = ("clean", *DEFAULT_FILTERS, "repeats")
+CYCLES = {
+    "preset": tuple(PRESETS),
+    **CHOICES,
+    **{option: ("", *choices) for option, choices in READING_CHOICES.items()},
+    **dict.fromkeys(SWITCHES, ("off", "on")),
+}
 LABEL = 17
+
+
+def _shown(option: str, recipe: Recipe, options: ReadOptions) -> str:
+    if option in READING_HELP:
+        return show_option(options, option)
+    if option in SWITCHES:
+        return "on" if all(getattr(options.filters, name) for name in _switched(option)) else "off"
+    value = recipe.nearest_preset if option == "preset" else {**vars(recipe), **vars(options.filters)}[option]
+    return "" if value is None else shlex.join(value) if option == "specials" else str(value)
+
+
+def _switched(option: str) -> tuple[str, ...]:
+    return DEFAULT_FILTERS if option == "clean" else (option,)
+
+
+def _filters_with(filters: Filters, option: str, text: str) -> Filters:
+    value: Any = text == "on" if option in SWITCHES else text or None
+    with suppress(ValueError):  # What is no number is refused with the rest.
+        value = float(text) if option == "similarity" else value
+    return replace(filters, **dict.fromkeys(_switched(option), value))
+
+
+def _recipe_with(recipe: Recipe, option: str, text: str) -> Recipe:
+    if option == "preset":
+        return Recipe.preset(text, vocab_size=max(recipe.vocab_size, Recipe.preset(text).reserved_ids))
+    if option in MINIMUMS:
+        return recipe.but(**{option: None if option in OPTIONAL and not text.strip() else whole_number(text)})
+    try:
+        return recipe.but(**{option: tuple(shlex.split(text)) if option == "specials" else text})
+    except ValueError as error:
+        raise TokuiError(f"{error}.") from None
 
 
 class Settings(ListPanel):
@@ -31,60 +72,45 @@ class Settings(ListPanel):
     @property
     def about(self) -> str:
         option = OPTIONS[self.cursor]
-        return PRESET_HELP[self.scene.recipe.nearest_preset] if option == "preset" else {**HELP, **READING_HELP}[option]
+        return PRESET_HELP[self.scene.recipe.nearest_preset] if option == "preset" else ABOUT[option]
 
     def on_cursor(self) -> None:
         self.session.redraw()
 
-    def _text(self, option: str) -> str:
-        if option in READING_HELP:
-            return show_option(self.scene.options, option)
-        value = self.scene.recipe.nearest_preset if option == "preset" else getattr(self.scene.recipe, option)
-        return "" if value is None else shlex.join(value) if option == "specials" else str(value)
-
     def lines(self, width: int, height: int) -> list[Line]:
-        self.entitle("Recipe and reading", "a applies * changes" if self.scene.unapplied else "Enter Change")
+        self.entitle("Recipe, reading, filters", "a applies * changes" if self.scene.unapplied else "Enter Change")
         return super().lines(width, height)
 
+    def _text(self, option: str) -> str:
+        return _shown(option, self.scene.recipe, self.scene.options)
+
     def row(self, index: int, width: int) -> Line:
-        option, scene, palette = OPTIONS[index], self.scene, self.palette
-        applied = {**vars(scene.run.recipe), **vars(scene.run.origin.options)} if scene.run else {}
-        waits = option in applied and applied[option] != {**vars(scene.recipe), **vars(scene.options)}[option]
-        text = self._text(option).replace("'", "") if option == "specials" else self._text(option)
-        value = fit(visible("*" * waits + (text or "-")), width - LABEL)
-        return [
-            Segment(fit(option.replace("_", " "), LABEL), palette.faint),
-            Segment(value, palette.warning if waits else None),
-        ]
+        option, run, palette = OPTIONS[index], self.scene.run, self.palette
+        text = self._text(option)
+        waits = run is not None and text != _shown(option, run.recipe, run.origin.options)
+        value = fit(
+            visible("*" * waits + ((text.replace("'", "") if option == "specials" else text) or "-")), width - LABEL
+        )
+        label = "  " * (option in FILTER_HELP) + option.replace("_", " ")
+        return [Segment(fit(label, LABEL), palette.faint), Segment(value, palette.warning if waits else None)]
 
     def _set(self, option: str, text: str) -> None:
         recipe, options = self.scene.recipe, self.scene.options
-        value: Any = text
         if option in READING_HELP:
             options = replace(options, **{option: parse_option(option, text.strip())})
-        elif option == "preset":
-            recipe = Recipe.preset(text, vocab_size=max(recipe.vocab_size, Recipe.preset(text).reserved_ids))
+        elif option in ("clean", *FILTER_HELP):
+            options = replace(options, filters=_filters_with(options.filters, option, text.strip()))
         else:
-            if option in MINIMUMS:
-                value = None if option in OPTIONAL and not text.strip() else whole_number(text)
-            elif option == "specials":
-                try:
-                    value = tuple(shlex.split(text))
-                except ValueError as error:
-                    raise TokuiError(f"{error}.") from None
-            recipe = recipe.but(**{option: value})
+            recipe = _recipe_with(recipe, option, text)
         self.explorer.opening.choose(recipe, options)
 
     async def action_choose(self) -> None:
         option = OPTIONS[self.cursor]
-        choices = list(PRESETS if option == "preset" else CHOICES.get(option, READING_CHOICES.get(option, ())))
-        choices += [""] * (option == "format")
-        if choices:
+        if choices := CYCLES.get(option):
             self._set(option, choices[(choices.index(self._text(option)) + 1) % len(choices)])
         else:
-            advice = " Leave it empty for none." * (
-                option in (*OPTIONAL, *READING_HELP)
-            ) + " Put spaces between them." * (option == "specials")
+            advice = "" if option in (*MINIMUMS, "similarity") and option not in OPTIONAL else " It may be empty."
+            advice += " Put spaces between them." * (option == "specials")
             await Prompt(self.about + advice, partial(self._set, option), self._text(option)).show(self.app)
 
     async def action_apply(self) -> None:

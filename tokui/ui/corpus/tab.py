@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Sequence
 from functools import partial
+from typing import ClassVar
 
 from rich.segment import Segment
 from textual.app import ComposeResult
@@ -17,11 +18,12 @@ from tokui.display import size_text
 from tokui.errors import TokuiError, explain
 from tokui.paths import locate
 from tokui.progress import Monitor
+from tokui.ui.corpus.cleaning import Cleaning
 from tokui.ui.corpus.files import FileList, PathSuggester
 from tokui.ui.corpus.settings import Settings
 from tokui.ui.fields import Field
 from tokui.ui.lines import Line, fit, paragraph
-from tokui.ui.panel import Panel, Tab, TextPanel
+from tokui.ui.panel import Panel, Tab, TextPanel, key
 
 
 def sources_in(typed: str) -> tuple[str, ...]:
@@ -76,16 +78,14 @@ class Statistics(TextPanel):
     _counted: str | None = None
     _characters: Characters | None = None
 
-    def redraw(self) -> None:
-        self.display = self.scene.run is not None
-        super().redraw()
-
     def _arrive(self, characters: Characters) -> None:
         self._characters = characters
         self.redraw()
 
     def content(self, width: int) -> list[Line]:
-        run, palette = self.session.run, self.palette
+        run, palette = self.scene.run, self.palette
+        if run is None:
+            return []
         origin, report = run.origin, run.corpus.report if run.corpus else Report()
         if origin.sha256 != self._counted:
             self._counted, self._characters = origin.sha256, None
@@ -127,18 +127,42 @@ class About(Panel):
 
 
 class CorpusTab(Tab):
+    BINDINGS: ClassVar = [
+        key("c", "cleaning", "Cleaning", "Enlarge what the filters dropped, and which tokens changed")
+    ]
+
     def __init__(self) -> None:
         super().__init__()
         self.field = Field("", "Paths, a glob or a URL to open; → completes a path", self._open, PathSuggester())
-        self._preview = Preview(classes="box")
+        self._preview, self._cleaning = Preview(classes="box"), Cleaning(classes="box")
+        self._files, self._enlarged = FileList(), False
 
     def compose(self) -> ComposeResult:
-        files, settings, statistics = FileList(), Settings(classes="box"), Statistics(classes="box")
-        files.entitle("Files")
+        settings, statistics = Settings(classes="box"), Statistics(classes="box")
+        self._cleaning.entitle("Filtered out", "c Enlarge")
+        self._files.entitle("Files")
         self._preview.entitle("Preview")
         yield self.field
-        yield Horizontal(files, settings, Vertical(self._preview, statistics))
+        yield Horizontal(self._files, settings, Vertical(self._preview, self._cleaning, statistics))
         yield About(settings)
+
+    def redraw(self) -> None:
+        run = self.scene.run
+        self._cleaning.display = cleaned = bool(run and run.corpus and run.corpus.report.removed)
+        enlarged = cleaned and self._enlarged
+        self._files.display = not enlarged
+        self._preview.display = not cleaned or (self.screen.focused in (self._files, self.field) and not enlarged)
+        for statistics in self.query(Statistics):
+            statistics.display = run is not None and not enlarged
+
+    def action_cleaning(self) -> None:
+        if not self._cleaning.display:
+            raise TokuiError("No filter is on. They are at the end of the list of options.")
+        self._enlarged = not self._enlarged
+        self.redraw()
+        self.screen.set_focus(self._cleaning)
+        if self._enlarged and self.session.run.step:
+            self._cleaning.train_uncleaned()
 
     async def _open(self, typed: str) -> None:
         await self.explorer.opening.open(sources_in(typed))

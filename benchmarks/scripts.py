@@ -1,0 +1,54 @@
+"""The plain scripts that `encode`, `prepare` and `clean` are measured against. commands.py runs them.
+
+python benchmarks/scripts.py NAME CORPUS FOLDER
+"""
+
+import json
+import sys
+from pathlib import Path
+
+
+def _write_halves(text: str, encode, folder: Path) -> None:
+    import numpy as np
+
+    cut = int(len(text) * 0.9)
+    for name, half in (("train.bin", text[:cut]), ("val.bin", text[cut:])):
+        np.array(encode(half), dtype=np.uint16).tofile(folder / name)
+
+
+def gpt2(corpus: Path, folder: Path) -> None:
+    import tiktoken
+
+    _write_halves(corpus.read_text("utf-8"), tiktoken.get_encoding("gpt2").encode_ordinary, folder)
+
+
+def char(corpus: Path, folder: Path) -> None:
+    text = corpus.read_text("utf-8")
+    ids = {character: number for number, character in enumerate(sorted(set(text)))}
+    _write_halves(text, lambda half: [ids[character] for character in half], folder)
+
+
+def minhash(corpus: Path, folder: Path) -> None:
+    """Exact and near copies only, with tokui's settings: 5-grams, 128 permutations, 16 bands of 8, and 0.8."""
+    from datasketch import MinHash, MinHashLSH
+
+    index, blank, seen, kept = MinHashLSH(num_perm=128, params=(16, 8)), MinHash(num_perm=128), set(), []
+    with corpus.open(encoding="utf-8") as lines, (folder / "clean.jsonl").open("w", encoding="utf-8") as output:
+        for line in lines:
+            text = json.loads(line)["text"].strip()
+            if hash(text) in seen:
+                continue
+            seen.add(hash(text))
+            signature = blank.copy()
+            signature.update_batch(
+                [gram.encode() for gram in {text[at : at + 5] for at in range(max(1, len(text) - 4))}]
+            )
+            if not any(signature.jaccard(kept[rival]) >= 0.8 for rival in index.query(signature)):
+                index.insert(len(kept), signature)
+                kept.append(signature)
+                output.write(line)
+
+
+if __name__ == "__main__":
+    name, corpus, folder = sys.argv[1:]
+    {"gpt2": gpt2, "char": char, "minhash": minhash}[name](Path(corpus), Path(folder))

@@ -1,0 +1,1 @@
+"""Filters that take junk and copies out of a stream of documents."""

@@ -1,0 +1,36 @@
+"""Remember hundreds of millions of keys, without a Python object for each."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+LONGEST_RUN = 1 << 23  # Merging takes a copy, so runs stop growing.
+
+
+class FirstSeen:
+    """The first value that came with each key, in a few sorted runs."""
+
+    def __init__(self) -> None:
+        self._runs: list[tuple[Array, Array]] = []
+
+    def settle(self, keys: Array, values: Array) -> Array:
+        """Remember the keys that are new, and give the first value of every key."""
+        distinct, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
+        found, is_new = values[firsts], np.ones(len(distinct), bool)
+        for run_keys, run_values in self._runs:
+            at = np.minimum(run_keys.searchsorted(distinct), len(run_keys) - 1)
+            known = run_keys[at] == distinct
+            found[known] = run_values[at[known]]
+            is_new &= ~known
+        if is_new.any():
+            self._add(distinct[is_new], found[is_new])
+        return found[places]
+
+    def _add(self, keys: Array, values: Array) -> None:
+        while self._runs and len(self._runs[-1][0]) <= min(2 * len(keys), LONGEST_RUN - len(keys)):
+            keys, values = (np.concatenate(both) for both in zip(self._runs.pop(), (keys, values), strict=True))
+            order = keys.argsort(kind="stable")
+            keys, values = keys[order], values[order]
+        self._runs.append((keys, values))

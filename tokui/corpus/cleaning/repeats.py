@@ -1,0 +1,94 @@
+"""Cut lines and long passages that an earlier document has."""
+
+from itertools import accumulate
+
+import numpy as np
+
+from tokui.corpus.cleaning.duplicates import fingerprints
+from tokui.corpus.cleaning.index import FirstSeen
+from tokui.corpus.cleaning.ngrams import Batch
+from tokui.corpus.spool import Spool
+
+LEAST_LINE_BYTES, LEAST_PASSAGE = 24, 64
+WINDOW, ONE_IN = 24, 8
+Span = tuple[int, int]
+
+
+class Repeats:
+    """Of all 24-character windows, those whose hash says so are remembered, with their place in a copy of the
+    text on disk. Where one comes again, comparing with that copy gives the passage's exact ends."""
+
+    def __init__(self) -> None:
+        self._lines, self._windows, self._copy = FirstSeen(), FirstSeen(), Spool(hashed=False)
+
+    def _codes(self, start: int, end: int) -> np.ndarray:
+        return np.frombuffer(self._copy.read(4 * start, 4 * (end - start)), "<u4")
+
+    def _agreement(self, ours: int, theirs: int, most: int, forwards: bool) -> int:
+        agreed, size = 0, 256
+        while agreed < most:
+            size = min(4 * size, most - agreed)
+            offset = agreed if forwards else -agreed - size
+            differs = self._codes(ours + offset, ours + offset + size) != self._codes(
+                theirs + offset, theirs + offset + size
+            )
+            if differs.any():
+                return agreed + int(differs[:: 1 if forwards else -1].argmax())
+            agreed += size
+        return agreed
+
+    def _passages(self, batch: Batch, starts: list[int]) -> list[list[Span]]:
+        hashes, counts = batch.ngrams(WINDOW)
+        chosen = np.flatnonzero((hashes >> np.uint64(20)) % np.uint64(ONE_IN) == 0)
+        owners = np.cumsum(counts).searchsorted(chosen, "right")
+        places = chosen - (np.cumsum(counts) - counts)[owners] + np.array(starts)[owners]
+        firsts = self._windows.settle(hashes[chosen], places)
+        again = firsts < np.array(starts)[owners]
+        spans: list[list[Span]] = [[] for _ in counts]
+        reached = 0
+        for owner, place, first in zip(
+            owners[again].tolist(), places[again].tolist(), firsts[again].tolist(), strict=True
+        ):
+            if place + WINDOW > reached:
+                start, end = starts[owner], starts[owner + 1]
+                before = self._agreement(place, first, min(place - start, first), forwards=False)
+                reached = place + self._agreement(place, first, min(end - place, start - first), forwards=True)
+                if reached - place + before >= LEAST_PASSAGE:
+                    spans[owner].append((place - before - start, reached - start))
+        return spans
+
+    def _add_lines(self, texts: list[str], starts: list[int], spans: list[list[Span]]) -> None:
+        lines = []
+        for owner, text in enumerate(texts):
+            place = 0
+            for line in text.split("\n"):
+                if len(line.strip().encode(errors="replace")) >= LEAST_LINE_BYTES:
+                    lines.append((owner, place, line))
+                place += len(line) + 1
+        owners = np.array([starts[owner] for owner, _, _ in lines], np.int64)
+        firsts = self._lines.settle(fingerprints(line for _, _, line in lines), owners)
+        for index in np.flatnonzero(firsts != owners).tolist():
+            owner, place, line = lines[index]
+            spans[owner].append((place, place + len(line) + 1))
+
+    def cut(self, texts: list[str]) -> list[tuple[str, list[str]]]:
+        """What is left of each text, and what was cut from it."""
+        batch = Batch(texts)
+        starts = list(accumulate(map(len, texts), initial=self._copy.size // 4))
+        self._copy.append(batch.codes.tobytes())
+        self._copy.finish()
+        spans = self._passages(batch, starts)
+        self._add_lines(texts, starts, spans)
+        return [_without(text, found) for text, found in zip(texts, spans, strict=True)]
+
+
+def _without(text: str, spans: list[Span]) -> tuple[str, list[str]]:
+    kept, cut, place = [], [], 0
+    for start, end in sorted(spans):
+        # A passage often starts with the end of the line before, which belongs to that line.
+        start += text[start : start + 1] == "\n" and text[end - 1 : end] == "\n"
+        if end > place:
+            kept.append(text[place:start])
+            cut.append(text[max(start, place) : end])
+            place = end
+    return "".join([*kept, text[place:]]), cut

@@ -1,0 +1,90 @@
+"""What the filters took out of the corpus, and what that did to the vocabulary."""
+
+from dataclasses import replace
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from rich.style import Style
+
+from tokui.bpe.vocabulary import Vocabulary
+from tokui.corpus.filters import Filters
+from tokui.display import counted, token_label, visible
+from tokui.errors import TokuiError
+from tokui.model import TrainerModel
+from tokui.progress import Monitor
+from tokui.snapshot import Snapshot
+from tokui.ui.lines import Line, fit, paragraph
+from tokui.ui.panel import TextPanel
+from tokui.ui.session import watched
+
+LISTED = 200
+QUICK_BYTES = 2_000_000  # A corpus up to this size is trained again without being asked.
+
+
+def _made(vocabulary: Vocabulary, size: int) -> dict[bytes, None]:
+    return dict.fromkeys(map(vocabulary.data, range(vocabulary.base_size, min(size, vocabulary.size))))
+
+
+class Cleaning(TextPanel):
+    _asked: object = None
+    _baseline: tuple[object, Vocabulary] | None = None
+
+    @staticmethod
+    def _course(run: Snapshot) -> object:
+        return run.origin.sources, replace(run.origin.options, filters=Filters()), run.recipe, run.bans
+
+    def train_uncleaned(self) -> None:
+        """The same recipe and bans on the text as it was, to compare with."""
+        run = self.session.run
+        if "-" in run.origin.sources:
+            raise TokuiError("Standard input cannot be read again, so there is nothing to compare with.")
+        if self._asked == (course := self._course(run)):
+            return
+
+        def work(model: TrainerModel, monitor: Monitor) -> Vocabulary:
+            other, watch = TrainerModel(run.recipe), watched(monitor)
+            other.load(model.saved_run().sources_from_here(), replace(run.origin.options, filters=Filters()), **watch)
+            for data in run.bans:
+                other.ban(data)
+            other.run(**watch)
+            return other.encoder.vocabulary
+
+        def done(vocabulary: Vocabulary) -> None:
+            self._baseline = course, vocabulary
+            self.redraw()
+
+        def failed(error: BaseException) -> None:
+            self._asked = None if run.origin.bytes > QUICK_BYTES else course
+            self.session.fail(error)
+
+        self.session.submit(work, done, failed)
+        self._asked = course
+
+    def _tokens(self, title: str, tokens: list[bytes], style: Style, width: int) -> list[Line]:
+        lines: list[Line] = [[Segment(f"{counted(len(tokens), 'token')} {title}", style + self.palette.strong)]]
+        labels = (token_label(data, limit=40) for data in sorted(tokens, key=len, reverse=True)[:LISTED])
+        return lines + (paragraph("  ".join(labels), width, style) if tokens else [])
+
+    def _changes(self, run: Snapshot, width: int) -> list[Line]:
+        if not run.step:
+            return self.hint("Train (r) to see which tokens left and entered.", width)
+        if self._baseline is None or self._baseline[0] != self._course(run):
+            if run.origin.bytes <= QUICK_BYTES and "-" not in run.origin.sources and not self.scene.progress:
+                self.train_uncleaned()
+            return self.hint("c trains without the filters, to see which tokens left and entered.", width)
+        # A run that has ended is compared with the other one's end; one under way, with the same size.
+        size = run.recipe.vocab_size if run.stopped else run.vocabulary.size
+        ours, before = _made(run.vocabulary, size), _made(self._baseline[1], size)
+        left = self._tokens("left", [data for data in before if data not in ours], self.palette.warning, width)
+        return left + self._tokens("entered", [data for data in ours if data not in before], self.palette.good, width)
+
+    def content(self, width: int) -> list[Line]:
+        run, lines = self.scene.run, []
+        if run is None or run.corpus is None:
+            return []
+        for name, removal in run.corpus.report.removed.items():
+            lines += paragraph(f"{name}: {removal.describe()}", width, self.palette.strong, 2)
+            for reason, text in removal.examples[: 3 if self.size.height > 16 else 1]:
+                example = fit(visible(text), max(8, width - cell_len(reason) - 4))
+                lines.append([Segment(f"  {example} "), Segment(visible(reason), self.palette.faint)])
+        return lines + self._changes(run, width)

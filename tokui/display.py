@@ -12,8 +12,9 @@ CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 
 _STRAY_BYTES = re.compile("[\udc80-\udcff]+")
 _BYTE_ESCAPE = re.compile(rb"<0x([0-9A-F]{2})>")
-_NOT_PLAIN = re.compile("[^ -~\u4e00-\u9fa5\uac00-\ud7a3]")
+_NOT_PLAIN = re.compile("[^ -~]")
 _NAMED = {"\n": "\\n", "\t": "\\t", "\r": "\\r"}
+_MARKS = ("Mn", "Me")
 _INVISIBLE = frozenset({"Cc", "Cf", "Cs", "Cn", "Co", "Zl", "Zp"})
 
 
@@ -47,13 +48,15 @@ def _escape(character: str) -> str:
 def _visible_character(found: re.Match[str]) -> str:
     character = found[0]
     category = unicodedata.category(character)
-    if category in _INVISIBLE or (category in ("Mn", "Me") and found.start() == 0):
+    if category in _INVISIBLE or (category in _MARKS and found.start() == 0):
         return _escape(character)
     return character
 
 
 def visible(text: str) -> str:
     """One line in which controls, invisible characters and a mark with nothing to sit on are escapes."""
+    if text.isprintable() and not (text and unicodedata.category(text[0]) in _MARKS):
+        return text
     return _NOT_PLAIN.sub(_visible_character, text)
 
 

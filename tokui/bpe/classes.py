@@ -31,6 +31,6 @@ def classify(codes: NDArray[np.uint32]) -> NDArray[np.uint8]:
     classes = _table.take(codes)
     if not classes.all():
         with _learning:
-            _learn(np.unique(codes[classes == UNSEEN]).tolist())
+            _learn(np.flatnonzero(np.bincount(codes[classes == UNSEEN])).tolist())
         classes = _table.take(codes)
     return classes

@@ -121,10 +121,11 @@ def lay_out(corpus: Corpus, recipe: Recipe, alphabet: str | None, monitor: Monit
     """A symbol in a cell is its token's id plus one; characters outside the alphabet are edges."""
     budget = Budget(corpus, recipe)
     pieces = count_pieces(corpus.spool, recipe, budget, monitor)
-    tally = np.zeros(256 if recipe.level == "byte" else 0x110000, np.int64)
+    tally = np.zeros(256, np.int64)
     words, cell_count, weighted_count = 0, 1, 1
     for seen, part_words, part_cells, part_weighted in in_order(partial(_tally, recipe), pieces.batches()):
         monitor.report("Choosing the alphabet")
+        tally = np.pad(tally, (0, max(0, len(seen) - len(tally))))
         tally[: len(seen)] += seen
         words, cell_count, weighted_count = words + part_words, cell_count + part_cells, weighted_count + part_weighted
     budget.require(cell_count)
@@ -132,7 +133,7 @@ def lay_out(corpus: Corpus, recipe: Recipe, alphabet: str | None, monitor: Monit
     chosen, ranked = _choose_alphabet(recipe, tally) if recipe.level == "char" else ("", 0)
     vocabulary = Vocabulary.start(recipe, chosen if alphabet is None else alphabet)
     units = list(BYTE_ORDER) if recipe.level == "byte" else [ord(character) for character in vocabulary.alphabet]
-    symbols: Ints = np.full(len(tally), EDGE, cell_type(vocabulary.base_size))
+    symbols: Ints = np.full(max([len(tally), *units]) + 1, EDGE, cell_type(vocabulary.base_size))
     symbols[units] = np.arange(len(units)) + vocabulary.first_symbol + 1
 
     cells: Ints = np.zeros(cell_count, symbols.dtype)

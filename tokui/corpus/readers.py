@@ -89,13 +89,13 @@ def _is_json_lines(lines: list[str], suffix: str) -> bool:
     return suffix != ".json" or sum(map(parsers.is_json_line, (line for line in lines[1:4] if line[0] == "{"))) > 0
 
 
-def _parse(name: str, data: IO[bytes], suffix: str, options: ReadOptions, report: Report) -> Iterator[Document]:
-    kind = options.format or FORMATS.get(suffix)
+def _parse(file: File, data: IO[bytes], suffix: str, options: ReadOptions, report: Report) -> Iterator[Document]:
+    name, kind = file.name, options.format or FORMATS.get(suffix)
     if kind == "parquet":
         yield from _documents(name, parsers.parquet_rows(name, data), options, report)
         return
     head = data.read(HEAD)
-    encoding = options.encoding or _encoding_of(name, head, report)
+    encoding = options.encoding or file.known_encoding or _encoding_of(name, head, report)
     report.encodings[encoding] = None
     codec = "utf-8-sig" if encoding.lower().replace("_", "-") in ("utf-8", "utf8") else encoding
     text = io.TextIOWrapper(io.BufferedReader(_Rewound(head, data), 1 << 18), codec, "surrogateescape")
@@ -125,7 +125,7 @@ def read_file(file: File, options: ReadOptions, report: Report, reached: Callabl
         data = stack.enter_context(module.open(raw)) if module else raw
         seekable, unreported = file.size is not None, 1 << 16
         try:
-            for document in _parse(file.name, data, (name.with_suffix("") if module else name).suffix, options, report):
+            for document in _parse(file, data, (name.with_suffix("") if module else name).suffix, options, report):
                 if (unreported := unreported + len(document.text) + 64) >= 1 << 16:
                     unreported = 0
                     reached(raw.tell() if seekable else 0)

@@ -102,6 +102,11 @@ class Panel(Part):
             if changed:
                 self.refresh(*(Region(0, y, width, 1) for y in changed))
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if self._drawn_from is None:  # Textual paints a new widget before it tells it its size.
+            self.redraw()
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
         line = padded(self._lines[y] if y < len(self._lines) else [], self.size.width)
         return Strip(Segment.apply_style(line, self.rich_style), self.size.width)

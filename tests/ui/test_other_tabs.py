@@ -222,3 +222,15 @@ async def test_filters_switch_on_in_the_app_and_the_changed_tokens_are_listed():
         assert "点击这里免费领取限量优惠券" in ui.text_of("Cleaning").split("tokens left")[1]
         await ui.press("5")
         assert "--clean" in ui.text_of("Outcome")
+
+
+async def test_the_corpus_tab_starts_on_what_is_loaded_with_no_notice_over_it(tmp_path):
+    async with explorer("samples/korean.txt") as ui:
+        await ui.press("p")
+        assert ui.notice
+        await ui.press("4")
+        assert not ui.notice and "Preview of korean.txt" in ui.screen and ">  korean.txt" in ui.screen
+    (tmp_path / "own.txt").write_text("mine alone\n")
+    async with explorer(tmp_path / "own.txt") as ui:
+        await ui.press("4")
+        assert "Preview of own.txt" in ui.screen and "mine alone" in ui.text_of("Preview")

@@ -32,6 +32,7 @@ async def test_random_keys_break_nothing_and_the_screen_agrees_with_the_model(tm
             for key in chance.choices(KEYS, k=30):
                 # Paths stay inside the test's folder.
                 in_path = ui.app.tab_name in ("Corpus", "Export") and key in ("enter", "a", "/")
+                key = "W" if (ui.app.tab_name, key) == ("Compare", "a") else key  # The picker would download.
                 ui.send("escape" if in_path and type(ui.app.focused).__name__ != "Settings" else key)
                 await ui.until(lambda: not ui.app.message_queue_size)
             await ui.paste(chance.choice(AWKWARD).replace("/", "\\" if ui.app.tab_name == "Export" else "/"))
@@ -42,7 +43,7 @@ async def test_random_keys_break_nothing_and_the_screen_agrees_with_the_model(tm
             assert all(cell_len(line) <= ui.app.size.width for line in ui.screen.split("\n"))
             assert not set("\x1b\x07\x00\u202e") & set(ui.screen)
             assert ui.scene.run.history[: ui.scene.run.step] == tuple(ui.model.merges)
-            ids = list(ui.scene.ids) or ui.model.encode(ui.app.tokenize.field.text)
+            ids = list(ui.scene.ids) or (ui.scene.active or ui.model).encode(ui.app.tokenize.field.text)
             assert [token.id for token in ui.app.tokenize.chips.tokens] == ids
             if ui.app.size.width >= 80:
                 assert f"vocab {ui.model.vocab_size:,} " in ui.screen.split("\n")[0]

@@ -11,12 +11,12 @@ from typing import Any
 from tokui.errors import TokuiError
 from tokui.paths import network_timeout
 
-HUB_EXAMPLES = (
-    "HuggingFaceTB/SmolLM2-135M-Instruct",
-    "google-bert/bert-base-multilingual-cased",
-    "FacebookAI/xlm-roberta-base",
-    "openai-community/gpt2",
-)
+HUB_EXAMPLES = {
+    "HuggingFaceTB/SmolLM2-135M-Instruct": "BPE, with chat",
+    "google-bert/bert-base-multilingual-cased": "WordPiece",
+    "FacebookAI/xlm-roberta-base": "Unigram",
+    "openai-community/gpt2": "BPE",
+}
 
 
 def near_matches(name: str) -> str:

@@ -130,9 +130,9 @@ class Explorer(App[None]):
             self.tokenize.suggest()
         if succeeded and self._launch.algorithm != "bpe":
             self.comparing.add(self._launch.algorithm, use=True)
-            self.call_next(self.action_tab, "Compare")
+            self.call_next(self._show_tab, "Compare")
         elif run is None or (succeeded and self.tab_name == "Corpus"):
-            self.call_next(self.action_tab, "Train" if run else "Corpus")
+            self.call_next(self._show_tab, "Train" if run else "Corpus")
 
     @property
     def _typing(self) -> bool:
@@ -180,6 +180,10 @@ class Explorer(App[None]):
                     yield SystemCommand(binding.tooltip, f"Key: {self.get_key_display(binding)}", run)
 
     async def action_tab(self, name: str) -> None:
+        self.clear_notifications()  # They would cover what the user came to see.
+        await self._show_tab(name)
+
+    async def _show_tab(self, name: str) -> None:
         with self.batch_update():
             if name not in self._tabs:
                 await self._body.mount(self._new_tab(name))

@@ -41,7 +41,7 @@ class Contexts(TextPanel):
                 self._asked, self._timer = (run, subject), self.set_timer(REST, self._count)
             return []
         if not (found := scene.contexts[2]):
-            return self.hint("It stands in no piece of the corpus now.", width)
+            return self.hint("It does not occur in the corpus now.", width)
 
         def label(token: int | None) -> str:
             return "|" if token is None else token_label(run.vocabulary.data(token), limit=12)

@@ -1,6 +1,7 @@
 """Choose a tokenizer to add."""
 
 from collections.abc import Callable
+from itertools import islice
 from typing import ClassVar
 
 from rich.segment import Segment
@@ -15,12 +16,12 @@ from tokui.ui.lines import Line
 from tokui.ui.panel import ListPanel, key
 
 OFFERS = {
-    "o200k_base": "GPT-4o and later",
+    "o200k_base": "GPT-4o, GPT-5",
     "cl100k_base": "GPT-4",
     "gpt2": "GPT-2",
-    "wordpiece": "train it on this corpus",
-    "unigram": "train it on this corpus",
-    **dict.fromkeys(HUB_EXAMPLES[:3], "Hub"),
+    "wordpiece": "train it here",
+    "unigram": "train it here",
+    **dict(islice(HUB_EXAMPLES.items(), 3)),
 }
 
 
@@ -34,7 +35,7 @@ class Offers(ListPanel, can_focus=False):
 
     def row(self, index: int, width: int) -> Line:
         name, about = list(OFFERS.items())[index]
-        return [Segment(f"{name:12} "), Segment(about, self.palette.faint)]
+        return [Segment(f"{name:{max(map(len, OFFERS))}}  "), Segment(about, self.palette.faint)]
 
     async def action_choose(self) -> None:
         self._add(list(OFFERS)[self.cursor])

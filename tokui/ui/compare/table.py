@@ -78,8 +78,8 @@ class MetricsTable(ListPanel):
             self.session.errands.start(
                 "metrics", partial(self._measure, *waiting[0]), partial(self._arrive, waiting[0])
             )
-        title = "On 200 kB of the training text, which flatters BPE" if scene.run and scene.run.corpus else "Tokenizers"
-        self.entitle(title, "a Add  Enter Use  x Remove  c Chat")
+        title = "On the training text (up to 200 kB), which flatters this BPE"
+        self.entitle(title if scene.run and scene.run.corpus else "Tokenizers", "a Add  Enter Use  x Remove  c Chat")
         return super().lines(width, height)
 
     def length(self) -> int:

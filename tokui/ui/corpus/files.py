@@ -58,7 +58,11 @@ class FileList(ListPanel):
         super().__init__(classes="box")
         self._rows: list[Entry] = []
         self._list("")
-        self.cursor = next(index for index, entry in enumerate(self._rows) if entry.label == "chinese.txt")
+
+    def on_mount(self) -> None:
+        """The cursor starts on the corpus that is loaded, or on the sample to begin with."""
+        wanted = self.scene.run.origin.sources[0] if self.scene.run else "samples/chinese.txt"
+        self.cursor = next((index for index, entry in enumerate(self._rows) if entry.source == wanted), 0)
 
     def _list(self, folder: str) -> None:
         samples = [Entry(name, Path(name).name, 1, False) for name in sample_names()]
@@ -90,8 +94,8 @@ class FileList(ListPanel):
         return [Segment(label, self.palette.accent if entry.is_folder else None), Segment(size, self.palette.faint)]
 
     def on_cursor(self) -> None:
-        if not self._rows[self.cursor].is_folder:
-            self.post_message(self.Pointed(self._rows[self.cursor].source))
+        entry = self._rows[self.cursor]
+        self.post_message(self.Pointed("" if entry.is_folder else entry.source))
 
     async def action_choose(self) -> None:
         entry, below = self._rows[self.cursor], self.cursor + 1

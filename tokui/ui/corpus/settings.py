@@ -78,7 +78,7 @@ class Settings(ListPanel):
         self.session.redraw()
 
     def lines(self, width: int, height: int) -> list[Line]:
-        self.entitle("Recipe, reading, filters", "a applies * changes" if self.scene.unapplied else "Enter Change")
+        self.entitle("Recipe and reading", "a applies * changes" if self.scene.unapplied else "Enter Change")
         return super().lines(width, height)
 
     def _text(self, option: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from itertools import accumulate
 
 # Pastel backgrounds from the 256-colour cube, which stay apart over SSH and take few bytes to send.
@@ -64,6 +65,7 @@ def visible_lines(text: str) -> str:
     return "\n".join(map(visible, text.split("\n")))
 
 
+@lru_cache(maxsize=4096)
 def token_label(data: bytes, *, running_text: bool = False, limit: int = 200) -> str:
     """A token as the screen shows it. Parts of a character are hex, so that no two tokens look alike."""
 

@@ -36,6 +36,8 @@ class Part(Widget):
     """Any widget of the explorer that follows the scene."""
 
     ALLOW_SELECT = False
+    leads = False
+    """It may change the scene in answer, so it hears first, and the others draw once."""
 
     @property
     def explorer(self) -> "Explorer":
@@ -59,7 +61,7 @@ class Part(Widget):
 
     def on_mount(self) -> None:
         self.auto_links = False
-        self.session.watchers.append(self.redraw)
+        self.session.watchers.insert(0 if self.leads else len(self.session.watchers), self.redraw)
 
     def on_unmount(self) -> None:
         self.session.watchers.remove(self.redraw)

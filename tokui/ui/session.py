@@ -41,8 +41,10 @@ class Session:
         self.redraw()
 
     def redraw(self) -> None:
+        scene = self.scene
         for watcher in tuple(self.watchers):
-            watcher()
+            if self.scene is scene:  # Otherwise a watcher has changed it, and all have followed that already.
+                watcher()
 
     def _show(self, run: Snapshot | None, progress: Progress | None) -> None:
         changes: dict[str, Any] = {"progress": progress}

@@ -19,6 +19,7 @@ class PairTable(ListPanel):
         key("enter", "choose", "Merge", "Merge the pair under the cursor", show=True),
         key("x", "ban", "Ban", "Ban the pair under the cursor", show=True),
     ]
+    leads = True
     _vocabulary: object = None
     _shown: object = None
 

@@ -7,6 +7,7 @@ import os
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from statistics import median
 
 from pseudoterminal import Terminal
@@ -30,7 +31,7 @@ class Bare(App):
         yield field
 Bare().run()
 """
-TYPED = "深度学习模型需要训练数据才能预测下一个词它很重要"
+TYPED = "深度学习模型需要训练数据才能预测下一个词它很重要而且越多越好所以要先整理"
 
 
 def explorer(corpus: str) -> list[str]:
@@ -42,47 +43,49 @@ def start(command: list[str], shown: str) -> float:
         return terminal.until(shown)
 
 
-def typing(terminal: Terminal, counted: bool) -> float:
-    """For the explorer, a key is on screen once its tokens have been counted too."""
-    times = []
-    for length, character in enumerate(TYPED, 1):
-        terminal.rest(0.1)
-        terminal.send(character)
-        times.append(terminal.until(f" {length} character" if counted else TYPED[:length]))
-    return median(times)
+def answer(terminal: Terminal, key: str, shown: str) -> float:
+    terminal.rest(0.1)
+    terminal.send(key)
+    return terminal.until(shown)
 
 
-def stepping(terminal: Terminal) -> tuple[float, int]:
-    times, sizes = [], []
-    for step in range(1, 41):
-        before = terminal.received
-        terminal.send("n")
-        times.append(terminal.until(f"step {step}/"))
-        terminal.rest(0.15)
-        sizes.append(terminal.received - before)
-    return median(times), max(sizes)
+def beside_a_bare_input(act: Callable[[int], float]) -> str:
+    """The two take turns, so that a busy machine slows both."""
+    with Terminal([sys.executable, "-c", BARE_INPUT]) as bare:
+        bare.until("ready")
+        times = [(act(count), answer(bare, TYPED[count - 1], TYPED[:count])) for count in range(1, len(TYPED) + 1)]
+    ours, theirs = map(median, zip(*times, strict=True))
+    return f"{ours * 1000:.0f} ms, {ours / theirs:.1f}x"
+
+
+def row(corpus: str) -> str:
+    with Terminal(explorer(corpus)) as terminal:
+        terminal.until("▇", patience=900)
+        terminal.rest()
+        sizes = []
+
+        def step(count: int) -> float:
+            before, seconds = terminal.received, answer(terminal, "n", f"step {count}/")
+            terminal.rest(0.15)
+            sizes.append(terminal.received - before)
+            return seconds
+
+        steps = beside_a_bare_input(step)
+        terminal.send("i")
+        # A key is on screen once its tokens have been counted too.
+        keys = beside_a_bare_input(lambda count: answer(terminal, TYPED[count - 1], f" {count} character"))
+        terminal.rest()
+        time.sleep(3)
+        return f"| {os.path.basename(corpus)} | {keys} | {steps} | {max(sizes):,} | {terminal.read(0)} |"
 
 
 def main() -> None:
-    starts = [(start([sys.executable, "-c", EMPTY_APP], "ready"), start(explorer(SAMPLE), "▇")) for _ in range(7)]
+    starts = [(start([sys.executable, "-c", EMPTY_APP], "ready"), start(explorer(SAMPLE), "▇")) for _ in range(15)]
     empty, ours = map(median, zip(*starts, strict=True))
-    print(f"First screen: {ours:.2f} s, {ours / empty:.2f}x an empty app ({empty:.2f} s)")
-    with Terminal([sys.executable, "-c", BARE_INPUT]) as terminal:
-        terminal.until("ready")
-        bare = typing(terminal, counted=False)
-    print(f"A key in a bare input: {bare * 1000:.1f} ms\n")
+    print(f"First screen: {ours:.2f} s, {ours / empty:.2f}x an empty app ({empty:.2f} s)\n")
     print("| Corpus | Typed character | Step | Most bytes in a step | Bytes in 3 s at rest |\n|---|---|---|---|---|")
     for corpus in [SAMPLE, *sys.argv[1:]]:
-        with Terminal(explorer(corpus)) as terminal:
-            terminal.until("▇", patience=900)
-            terminal.rest()
-            step, size = stepping(terminal)
-            terminal.send("i")
-            key = typing(terminal, counted=True)
-            terminal.rest()
-            time.sleep(3)
-            figures = [f"{seconds * 1000:.0f} ms ({seconds / bare:.1f}x)" for seconds in (key, step)]
-            print(f"| {os.path.basename(corpus)} | {' | '.join(figures)} | {size:,} | {terminal.read(0)} |")
+        print(row(corpus), flush=True)
 
 
 if __name__ == "__main__":

@@ -161,8 +161,9 @@ def test_plain_text_is_judged_by_paragraph(cli):
     kept = [json.loads(line)["text"] for line in gzip.decompress(Path("out.jsonl.gz").read_bytes()).splitlines()]
     assert len(kept) == 2 and text.startswith("".join(kept))
     assert documents_in("c.txt", filters=Filters(exact=True)) == "".join(kept).splitlines(keepends=True)
-    Path("lines.txt").write_text("one line\n" * 2000)
-    assert "--document line" in cli("clean", "lines.txt", "-o", "lines.jsonl").stderr
+    for text in ("title\n\n" + "one line\n" * 2000, "one line\n" * 30):
+        Path("lines.txt").write_text(text)
+        assert cli("clean", "lines.txt", "lines.txt", "-o", "l.jsonl", "--force").stderr.count("--document line") == 1
 
 
 def test_repeated_lines_and_passages_are_cut_from_all_but_the_first(cli):

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from rich.cells import cell_len
 from support import HANG
 from textual import events
-from textual.keys import KEY_TO_UNICODE_NAME, _character_to_key
+from textual.keys import _character_to_key
 
 from tokui.cli.explore import parse
 from tokui.ui.app import Explorer
@@ -29,7 +29,7 @@ class Driver:
         for key in keys:
             character = key if len(key) == 1 else " " if key == "space" else None
             name = _character_to_key(key) if len(key) == 1 and not key.isalnum() else key
-            self.app.post_message(events.Key(KEY_TO_UNICODE_NAME.get(name, name), character))
+            self.app.post_message(events.Key(name, character))
 
     async def until(self, holds):
         async with asyncio.timeout(HANG / 2):

@@ -2,17 +2,13 @@
 
 import sys
 from argparse import Namespace
-from pathlib import Path
 from typing import Any
 
 from tokui.cli.output import print_json
 from tokui.cli.parsing import command_parser, read_standard_input, text_argument
 from tokui.display import counted, token_text
 from tokui.encoders.base import Encoder, Token
-from tokui.errors import TokuiError
 from tokui.formats.opening import TOKENIZER_HELP, open_tokenizer
-
-MAX_CHAT = 1 << 24
 
 
 def _parse(arguments: list[str]) -> Namespace:
@@ -31,14 +27,13 @@ def _parse(arguments: list[str]) -> Namespace:
     return args
 
 
-def _input(args: Namespace) -> str:
-    if args.chat in (None, "-"):
+def _input(args: Namespace) -> str | list[dict[str, Any]]:
+    """The text, or the messages of a conversation."""
+    if args.chat is None:
         return read_standard_input() if args.text is None else args.text
-    try:
-        with Path(args.chat).expanduser().open(encoding="utf-8-sig") as file:
-            return file.read(MAX_CHAT)
-    except UnicodeDecodeError:
-        raise TokuiError(f"{args.chat} is not UTF-8 text. Save it as UTF-8.") from None
+    from tokui.encoders.chat import parse_chat, read_chat
+
+    return parse_chat(read_standard_input()) if args.chat == "-" else read_chat(args.chat)
 
 
 def _as_json(encoder: Encoder, tokens: list[Token]) -> dict[str, Any]:
@@ -50,13 +45,13 @@ def _as_json(encoder: Encoder, tokens: list[Token]) -> dict[str, Any]:
     }
 
 
-def _encode(encoder: Encoder, text: str, args: Namespace) -> dict[str, Any] | None:
+def _encode(encoder: Encoder, text: str | list[dict[str, Any]], args: Namespace) -> dict[str, Any] | None:
     """Print the result, or return it for JSON."""
     chat = None
-    if args.chat:
-        from tokui.encoders.chat import parse_chat, preview_chat
+    if isinstance(text, list):
+        from tokui.encoders.chat import preview_chat
 
-        chat = preview_chat(encoder, parse_chat(text))
+        chat = preview_chat(encoder, text)
         text = chat.text
     if args.json:
         details = {"text": text, "assistant": chat.is_assistant, "round_trips": chat.round_trips} if chat else {}

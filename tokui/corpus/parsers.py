@@ -15,7 +15,8 @@ from tokui.errors import TokuiError
 MAX_RECORD = 1 << 28  # Characters.
 BLOCK = 1 << 18
 HEADER_ROWS = 20
-LONG_PARAGRAPH = 1000
+MANY_LINES, LONG_PARAGRAPH = 20, 1000
+BY_LINE = "If each line is a document, use --document line."
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
 _json = json.JSONDecoder(strict=False)
 
@@ -65,25 +66,31 @@ def plain_text(name: str, text: IO[str], encoding: str) -> Iterator[Document]:
         yield Document(block, by_line=True)
 
 
+def _advise(report: Report, advice: str) -> None:
+    """Once, however many files of a folder it applies to."""
+    if not any(warning.endswith(BY_LINE) for warning in report.warnings):
+        report.warnings.append(advice)
+
+
 def grouped(name: str, blocks: Iterator[Document], unit: str | None, report: Report) -> Iterator[Document]:
     """Whole files, or paragraphs with the blank lines that follow them, so that no character is lost."""
     parts: list[str] = []
-    size, has_text, after_blank = 0, False, False
-    advice = (
-        f"{name} has a paragraph of over {LONG_PARAGRAPH:,} lines. If each line is a document, use --document line."
-    )
+    size, has_text, after_blank, is_first = 0, False, False, True
+    advice = f"{name} has a paragraph of over {LONG_PARAGRAPH:,} lines. {BY_LINE}"
     for block in blocks:
         for text in [block.text] if unit == "file" else io.StringIO(block.text):
             blank = text.isspace()
             if unit == "paragraph" and has_text and after_blank and not blank:
                 yield Document("".join(parts))
-                parts, size = [], 0
+                parts, size, is_first = [], 0, False
             parts.append(text)
             size, has_text, after_blank = size + len(text), has_text or not blank, blank
-        if len(parts) > LONG_PARAGRAPH and unit == "paragraph" and advice not in report.warnings:
-            report.warnings.append(advice)
+        if len(parts) > LONG_PARAGRAPH and unit == "paragraph":
+            _advise(report, advice)
         if size > MAX_RECORD:
             raise TokuiError(advice) if unit == "paragraph" else _too_large(name)
+    if is_first and unit == "paragraph" and len(parts) >= MANY_LINES:
+        _advise(report, f"{name} has no blank line, so it is one paragraph. {BY_LINE}")
     if parts:
         yield Document("".join(parts))
 

@@ -12,8 +12,10 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from tokui.corpus.records import Message, chats_in
 from tokui.display import well_formed
 from tokui.encoders.base import Encoder, Token
-from tokui.errors import TokuiError
+from tokui.errors import TokuiError, explain
+from tokui.paths import locate
 
+MAX_FILE = 1 << 24  # Characters that are read in search of the first conversation.
 _TURN = re.compile(r"^(system|user|assistant|tool)[:：] ?", re.MULTILINE | re.IGNORECASE)
 # `transformers` adds this tag to mark the assistant's part. It renders what it holds.
 _GENERATION_TAG = re.compile(r"(\{%[-+]?\s*)(end)?generation(\s*[-+]?%\})")
@@ -92,6 +94,16 @@ def parse_chat(text: str) -> list[Message]:
         if chats := chats_in(record):
             return chats[0]
     raise TokuiError("The JSON holds no conversation. Give a list of messages, each with a role and content.")
+
+
+def read_chat(name: str) -> list[Message]:
+    try:
+        with locate(name).open(encoding="utf-8-sig") as file:
+            return parse_chat(file.read(MAX_FILE))
+    except UnicodeDecodeError:
+        raise TokuiError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        raise TokuiError(explain(error)) from None
 
 
 def chat_text(messages: list[Message]) -> str:

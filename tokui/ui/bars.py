@@ -12,6 +12,9 @@ from tokui.ui.panel import Panel
 
 
 class Header(Panel):
+    def depends_on(self) -> object:
+        return self.scene.run
+
     def lines(self, width: int, height: int) -> list[Line]:
         run, strong = self.scene.run, self.palette.strong
         if run is None:
@@ -47,6 +50,9 @@ class ButtonBar(Panel):
 
 
 class TabBar(ButtonBar):
+    def depends_on(self) -> object:
+        return self.explorer.tab_name
+
     def lines(self, width: int, height: int) -> list[Line]:
         palette, buttons = self.palette, []
         for number, name in enumerate(self.explorer.tab_names, 1):

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from typing import TYPE_CHECKING, ClassVar, cast
 
 from rich.segment import Segment
+from rich.style import Style
 from textual import events
 from textual.binding import Binding
 from textual.content import Content
@@ -82,6 +83,7 @@ class Part(Widget):
 class Panel(Part):
     _lines: list[Line]
     _drawn_from: Hashable = None
+    _base_style: Style | None = None
 
     def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
         super().__init__(id=id, classes=classes)
@@ -107,11 +109,12 @@ class Panel(Part):
     def render_lines(self, crop: Region) -> list[Strip]:
         if self._drawn_from is None:  # Textual paints a new widget before it tells it its size.
             self.redraw()
+        self._base_style = self.rich_style  # It walks up the widget tree, so once for all lines.
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
         line = padded(self._lines[y] if y < len(self._lines) else [], self.size.width)
-        return Strip(Segment.apply_style(line, self.rich_style), self.size.width)
+        return Strip(Segment.apply_style(line, self._base_style), self.size.width)
 
     def hint(self, text: str, width: int) -> list[Line]:
         return paragraph(text, width, self.palette.faint)
@@ -200,7 +203,11 @@ class ListPanel(Scrolling):
         style = self.palette.cursor if self.screen.focused is self else self.palette.idle_cursor
         for index in range(self.top, min(length, self.top + room)):
             line = [Segment(">" if index == self.cursor else " "), *self.row(index, width - 1)]
-            lines.append(list(Segment.apply_style(padded(line, width), style)) if index == self.cursor else line)
+            if index == self.cursor:
+                # Faint text would be lost on the cursor's colour.
+                line = [Segment(part.text) if part.style == self.palette.faint else part for part in line]
+                line = list(Segment.apply_style(padded(line, width), style))
+            lines.append(line)
         return lines
 
     def action_move(self, by: int) -> None:

@@ -32,6 +32,8 @@ class Chips(Panel, can_focus=True):
         key("right", "move(1)", "Next", "To the next token", show=True),
         key("up", "row(-1)", "Up", "A row up"),
         key("down", "row(1)", "Down", "A row down"),
+        key("home", "end(-1)", "First", "To the first token"),
+        key("end", "end(1)", "Last", "To the last token"),
     ]
     takes_arrows = True
     tokens: Sequence[Token] = ()
@@ -103,6 +105,9 @@ class Chips(Panel, can_focus=True):
             self._cursor = max(0, min(self._cursor + by, len(self.tokens) - 1))
             self.character = self.tokens[self._cursor].start
             self._announce()
+
+    def action_end(self, direction: int) -> None:
+        self.action_move(direction * len(self.tokens))
 
     def action_row(self, by: int) -> None:
         if self.tokens:

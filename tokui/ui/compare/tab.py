@@ -5,14 +5,14 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.widget import Widget
 
-from tokui.encoders.chat import chat_text, parse_chat
-from tokui.errors import TokuiError, explain
-from tokui.paths import locate
-from tokui.ui.compare.chat import SHOWN_CHARACTERS, Chat
+from tokui.encoders.chat import chat_text, read_chat
+from tokui.errors import TokuiError
+from tokui.ui.compare.chat import Chat
 from tokui.ui.compare.cuts import Cuts
 from tokui.ui.compare.picker import Picker
 from tokui.ui.compare.table import MetricsTable
 from tokui.ui.dialogs import Prompt
+from tokui.ui.fields import MAX_TEXT
 from tokui.ui.panel import Tab, key
 
 TALL = 38
@@ -54,14 +54,10 @@ class CompareTab(Tab):
         await Picker(self.action_add).show(self.app)
 
     def _load_chat(self, name: str) -> None:
-        try:
-            with locate(name.strip()).open(encoding="utf-8-sig") as file:
-                messages = parse_chat(file.read(50 * SHOWN_CHARACTERS))
-        except UnicodeDecodeError:
-            raise TokuiError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
-        except OSError as error:
-            raise TokuiError(explain(error)) from None
-        self.explorer.tokenize.fill(chat_text(messages))
+        text = chat_text(read_chat(name.strip()))
+        if len(text) > MAX_TEXT:
+            raise TokuiError(f"That conversation is over {MAX_TEXT:,} characters. `tokui encode --chat` takes it.")
+        self.explorer.tokenize.fill(text)
         if not self._chat.display:
             self.action_chat()
 

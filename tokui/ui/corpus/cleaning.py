@@ -75,8 +75,9 @@ class Cleaning(TextPanel):
         # A run that has ended is compared with the other one's end; one under way, with the same size.
         size = run.recipe.vocab_size if run.stopped else run.vocabulary.size
         ours, before = _made(run.vocabulary, size), _made(self._baseline[1], size)
-        left = self._tokens("left", [data for data in before if data not in ours], self.palette.warning, width)
-        return left + self._tokens("entered", [data for data in ours if data not in before], self.palette.good, width)
+        left, entered = [data for data in before if data not in ours], [data for data in ours if data not in before]
+        lines = self._tokens("left the vocabulary", left, self.palette.warning, width)
+        return lines + self._tokens("entered it", entered, self.palette.good, width)
 
     def content(self, width: int) -> list[Line]:
         run, lines = self.scene.run, []

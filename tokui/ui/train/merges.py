@@ -1,5 +1,6 @@
 """The merges so far, and the picks and bans that steered them."""
 
+from collections.abc import Hashable
 from typing import ClassVar
 
 from rich.segment import Segment
@@ -26,6 +27,9 @@ class MergeList(ListPanel):
 
     def when_empty(self) -> str:
         return "None yet. Press → or n to merge the top pair." if self.scene.run else ""
+
+    def depends_on(self) -> Hashable:
+        return self.scene.run, self.cursor, self.screen.focused
 
     def redraw(self) -> None:
         run = self.scene.run

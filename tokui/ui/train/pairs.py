@@ -1,5 +1,6 @@
 """The table of the pairs that could be merged next."""
 
+from collections.abc import Hashable
 from typing import ClassVar
 
 from rich.segment import Segment
@@ -38,6 +39,9 @@ class PairTable(ListPanel):
             return NO_CORPUS
         return "No pair holds that text." if self.session.worker.pair_filter else "No pair is left."
 
+    def depends_on(self) -> Hashable:
+        return self.scene.run, self.scene.progress, self.cursor, self.screen.focused
+
     def redraw(self) -> None:
         run = self.scene.run
         if run is not self._shown:
@@ -55,7 +59,7 @@ class PairTable(ListPanel):
         self.session.change(subject=self.pairs[self.cursor][:2] if self.pairs else ())
 
     def _columns(self, width: int) -> tuple[int, int, int]:
-        count = max(5, len(f"{self.pairs[0].count:,}"))
+        count = max(5, len(f" {self.pairs[0].count:,}"))
         label = max(min(14, width - count - 10), (width - count - 10) * 2 // 3)
         return label, count, width - label - count - 11
 

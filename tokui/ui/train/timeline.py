@@ -1,5 +1,7 @@
 """The last step in words, over a line that stands for the whole run."""
 
+from collections.abc import Hashable
+
 from rich.cells import cell_len
 from rich.segment import Segment
 from textual import events
@@ -14,6 +16,9 @@ class Timeline(Panel):
     _span = 1
     _ended: object = None
     """A course that ran out of pairs. Going back along it keeps the scale."""
+
+    def depends_on(self) -> Hashable:
+        return self.scene.run, self.scene.playing, self.scene.speed
 
     def lines(self, width: int, height: int) -> list[Line]:
         scene, run, palette = self.scene, self.scene.run, self.palette

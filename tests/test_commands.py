@@ -169,3 +169,10 @@ def test_bad_ids_text_and_tokenizers_are_clean_errors(cli, abab):
     assert_clean_error(cli("encode", "-t", abab, stdin=b"\xff"), "UTF-8")
     assert_clean_error(cli("encode", "-t", "./nowhere", "a"), "nowhere")
     assert_clean_error(cli("encode", "-t", "broken.json", "a"), "broken.json")
+
+
+def test_a_json_file_that_is_not_json_is_not_taken_for_a_users_message(cli, tmp_path):
+    assert cli("train", "samples/chat.jsonl", "-o", "out").returncode == 0
+    for text in ("", '// exported\n[{"role": "user", "content": "hi"}]'):
+        (tmp_path / "chat.json").write_text(text)
+        assert_clean_error(cli("encode", "-t", "out", "--chat", "chat.json"), "not valid JSON")

@@ -70,16 +70,16 @@ def render_chat(encoder: Encoder, messages: list[Message], prompting: bool = Fal
 def _json_values(text: str) -> list[Any]:
     """The first value, and after it any that are single messages."""
     values: list[Any] = []
-    while text and (not values or (isinstance(values[-1], dict) and "role" in values[-1])):
+    while not values or (text and isinstance(values[-1], dict) and "role" in values[-1]):
         value, end = json.JSONDecoder().raw_decode(text)
         values, text = [*values, value], text[end:].lstrip()
     return values
 
 
-def parse_chat(text: str) -> list[Message]:
+def parse_chat(text: str, *, is_json: bool = False) -> list[Message]:
     """JSON of any chat shape, of which the first conversation counts, or lines such as `user: hello`."""
     text = text.strip()
-    if not re.match(r'\[\s*[\[{]|\{\s*"', text):
+    if not is_json and not re.match(r'\[\s*[\[{]|\{\s*"', text):
         opening, *turns = _TURN.split(text)
         pairs = [("user", opening)] * bool(opening) + list(zip(turns[::2], turns[1::2], strict=True))
         if not pairs:
@@ -99,7 +99,7 @@ def parse_chat(text: str) -> list[Message]:
 def read_chat(name: str) -> list[Message]:
     try:
         with locate(name).open(encoding="utf-8-sig") as file:
-            return parse_chat(file.read(MAX_FILE))
+            return parse_chat(file.read(MAX_FILE), is_json=name.lower().endswith((".json", ".jsonl")))
     except UnicodeDecodeError:
         raise TokuiError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
     except OSError as error:

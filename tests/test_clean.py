@@ -188,7 +188,7 @@ def test_languages(cli, monkeypatch):
     assert cleaned(cli, [KOREAN[0], CHINESE[0], ENGLISH[0]], "--language", "ZH,en") == [CHINESE[0], ENGLISH[0]]
     assert_clean_error(cli("clean", "c.jsonl", "-o", "x.jsonl", "--language=chinese"), "chinese", "zh")
     monkeypatch.setitem(sys.modules, "py3langid.langid", None)
-    assert_clean_error(cli("clean", "c.jsonl", "-o", "x.jsonl", "--language=zh"), "tokui[language]")
+    assert_clean_error(cli("clean", "c.jsonl", "-o", "x.jsonl", "--language=zh"), "pip install py3langid")
 
 
 def test_a_blocklist_matches_whole_words_where_there_are_spaces(cli):

@@ -176,3 +176,26 @@ def test_a_json_file_that_is_not_json_is_not_taken_for_a_users_message(cli, tmp_
     for text in ("", '// exported\n[{"role": "user", "content": "hi"}]'):
         (tmp_path / "chat.json").write_text(text)
         assert_clean_error(cli("encode", "-t", "out", "--chat", "chat.json"), "not valid JSON")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("trian samples/chinese.txt -o out", "tokui train"),
+        ("train samples/english.txt -o out --algorithm wordpiece --max-token-length 3", "--max-token-length"),
+        ("train samples/english.txt -o out --algorithm unigram --tie-break shortest", "--tie-break"),
+        ("clean samples/chat.jsonl -o -", "Name a file"),
+        ("clean samples/chat.jsonl -o c.csv", "c.jsonl"),
+        ("clean samples/chat.jsonl -o c.jsonl --blocklist gbk.txt", "Save it as UTF-8"),
+    ],
+)
+def test_what_would_not_do_as_meant_is_refused(cli, tmp_path, arguments, words):
+    (tmp_path / "gbk.txt").write_text("学习\n模型\n", "gbk")
+    assert_clean_error(cli(*arguments.split()), words)
+    assert [path.name for path in tmp_path.iterdir()] == ["gbk.txt"]
+
+
+def test_held_out_compression_is_in_the_json(cli):
+    summary = cli("train", "samples/chinese.txt", "--holdout", "samples/korean.txt", "-o", "out", "--json").stdout
+    (measured,) = json.loads(cli("eval", "samples/korean.txt", "-t", "out", "--json").stdout)
+    assert json.loads(summary)["held_out_chars_per_token"] == pytest.approx(measured["chars_per_token"])

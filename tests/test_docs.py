@@ -10,23 +10,26 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["model-data", "library", "recipes", "corpora", "commands", "cleaning", "comparing"])
-def test_the_examples_run_in_order(page, cli, published):
-    text = (ROOT / "docs" / f"{page}.md").read_text("utf-8")
-    # The classifier needs PyTorch, which is too large to install for one example.
-    blocks = [block for block in BLOCK.findall(text) if block[0] in ("sh", "python") and "classifier:" not in block[1]]
-    assert blocks
-    names = {}
-    for language, code in blocks:
-        if language == "python":
-            exec(code, names)
-            continue
-        for name in re.findall(r"-t (gpt\S+|\w+/\w+-\S+)", code):
-            published(name)
-        for line in code.splitlines():
-            program, *arguments = shlex.split(line)
-            done = cli(*arguments)
-            assert (program, done.returncode) == ("tokui", 0), done.stderr
+def examples(page):
+    """All but those that set up, open the explorer, or need PyTorch, which is too large to install for one."""
+    for language, code in BLOCK.findall(page.read_text("utf-8")):
+        if language in ("sh", "python") and not re.search("^python3 |^tokui samples/|classifier:", code):
+            yield language, code
+
+
+def test_the_examples_run_in_one_folder(cli, published):
+    for name in ("gpt2", "gpt-4o"):
+        published(name)
+    assert len(list(examples(ROOT / "docs" / "model-data.md"))) == 6
+    for page in PAGES:
+        names = {}
+        for language, code in examples(page):
+            if language == "python":
+                exec(code, names)
+            for line in code.splitlines() if language == "sh" else ():
+                program, *arguments = shlex.split(line, comments=True)
+                done = cli(*arguments)
+                assert (program, done.returncode) == ("tokui", 0), f"{page.name}: {line}: {done.stderr}"
 
 
 def anchors(page):

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from support import SAMPLES, assert_clean_error, files_in, outside_data, sample_model, write_jsonl
 
+from tokui import TrainerModel
 from tokui.encoders import chunking
 from tokui.formats.opening import open_tokenizer
 from tokui.preparing import writing
@@ -205,3 +206,12 @@ def test_encoding_in_parts_equals_encoding_in_one_piece(published, monkeypatch, 
         )
         cuts += len(parts) - 1
     assert cuts > 100
+
+
+def test_the_library_decodes_a_data_file_and_replacing_its_tokenizer_is_reported(cli):
+    assert cli("train", "samples/english.txt", "-o", "d").returncode == 0
+    assert "Removed" not in cli("prepare", "samples/english.txt", "-t", "d", "-o", "d").stdout
+    model = TrainerModel()
+    model.resume("d")
+    assert model.decode(np.fromfile("d/train.bin", "<u2")).startswith("Training a tokenizer")
+    assert "Removed  tokenizer.json" in cli("prepare", "samples/english.txt", "-t", "char", "-o", "d", "--force").stdout

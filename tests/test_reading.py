@@ -48,6 +48,7 @@ SAVED = {
     "strings.json": as_json(LINES),
     "pretty.json": "\n".join(as_json(record, indent=2) for record in RECORDS),
     "wrapped.json": as_json({"version": "1", "data": RECORDS}, indent=1),
+    "pandas.json": as_json({name: {str(row["id"]): row[name] for row in RECORDS} for name in ("id", "text")}),
     "commas.csv": table(","),
     "semicolons.csv": "sep=;\n" + table(";", ("ID", " Text ")) + ";\n\n",
     "titled.csv": "Exported lines, 2026\n\n" + table(","),
@@ -101,7 +102,7 @@ def test_parquet_and_the_advice_without_it(monkeypatch):
     with pytest.raises(TokuiError, match="cannot be read as Parquet"):
         read("bad.parquet", "text")
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(TokuiError, match=r"pip install .*tokui\[parquet\]"):
+    with pytest.raises(TokuiError, match="pip install pyarrow"):
         documents_in("c.parquet")
 
 
@@ -170,6 +171,10 @@ def user(text):
         ({"messages": [user([{"type": "text", "text": "q"}]), {"tool_calls": ["f"]}]}, None, 'q\n["f"]'),
         ({"chosen": [user("c")], "rejected": [user("r")]}, None, "c\nr"),
         ([user("q"), user("a")], None, "q\na"),
+        ({"problem": "p", "solution": "s", "answer": "a"}, None, "p\ns\na"),
+        ({"context": "c", "question": "q", "answer": "a"}, None, "c\nq\na"),
+        ({"title": "t", "body": "b", "url": "u"}, "title, body", "t\nb"),
+        ({"a,b": "c", "a": "x"}, "a,b", "c"),
         ({"id": 1, "正文": "only"}, None, "only"),
         ({"text": "t", "meta": {"body": "b"}}, "meta.body", "b"),
         ({"meta.body": "b"}, "meta.body", "b"),
@@ -190,6 +195,8 @@ def test_a_preference_pair_is_two_chats():
     ("name", "contents", "words"),
     [
         ("c.jsonl", '{"title":"a","body":"b"}\n', "title, body.*--field"),
+        ("c.jsonl", '{"id":"a","body":null}\n{"id":"b","body":"the text"}\n', "id, body.*--field"),
+        ("c.csv", "text\n" + 'a","b\n' * 1000, "quotation marks"),
         ("c.csv", "id,review\n1,good\n", "id, review.*--field"),
         ("c.jsonl", "just\nwords\n", "line 1: not valid JSON"),
         ("c.json", '[\n{"text":"a"},\n{"text":"b', "line 3.*cut short"),
@@ -206,6 +213,33 @@ def test_cells_stay_literal():
     assert read("c.csv", "text,n\nNA,1\nnull,2\n007,3\n=1+1,4\n") == ["NA", "null", "007", "=1+1"]
     assert read("c.csv", "text\none, two\n") == ["one, two"]
     assert read("c.tsv", 'n\ttext\n1\t"Hi," she said\n2\t"open\n3\tend\n') == ['"Hi," she said', '"open', "end"]
+
+
+def test_a_stray_quotation_mark_costs_one_row_and_a_repeated_column_none(cli):
+    assert read("c.csv", 'text,n\na,1\n"open,2\nb,3\n"c\nd",4\ne,5\n"open,6\nf,7\n') == ["a", "b", "c\nd", "e", "f"]
+    warnings = cli("train", "c.csv", "-o", "out").stderr
+    assert "line 3: skipped" in warnings and "line 8: skipped" in warnings
+    assert read("c.csv", "text,text\na,b\n", field="text,text_2") == ["a\nb"]
+
+
+@pytest.mark.parametrize(
+    ("name", "contents", "words"),
+    [
+        ("c.jsonl", '{"reasoning":"a long story","answer":"7"}\n', "--field reasoning,answer"),
+        ("c.csv", "This first row is no header at all\nand here is more\n", "taken for a header"),
+        ("c.jsonl.bak", JSONL, "--format json"),
+    ],
+)
+def test_a_guess_that_may_lose_text_gets_a_warning(cli, name, contents, words):
+    Path(name).write_text(contents, "utf-8")
+    done = cli("train", name, "-o", "out")
+    assert done.returncode == 0 and words in done.stderr
+
+
+def test_fields_add_up_imply_json_and_are_named_in_the_summary(cli):
+    Path("c.txt").write_text('{"a":"12","b":"345","c":"x"}\n')
+    summary = cli("train", "c.txt", "--field", "a", "--field", "b", "-o", "out").stdout
+    assert "6 characters" in summary and "from a, b" in summary
 
 
 def test_plain_text_by_paragraph_and_by_file():

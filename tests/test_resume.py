@@ -212,3 +212,11 @@ def test_a_run_whose_export_fails_is_saved(cli, corpus, user_folders, monkeypatc
     (path,) = user_folders.rglob("runs/*")
     assert done.returncode == 1 and "No space left" in done.stderr
     assert len(resumed(path).merges) == 5
+
+
+def test_a_higher_minimum_frequency_goes_back_to_where_it_would_have_stopped(cli, corpus):
+    assert cli("train", corpus, "-o", "all").returncode == 0
+    assert cli("train", corpus, "--min-frequency=9", "-o", "fresh").returncode == 0
+    assert cli("train", "--resume=all", "--min-frequency=9", "-o", "cut").returncode == 0
+    whole, fresh, cut = (Path(name, "tokenizer.json").read_bytes() for name in ("all", "fresh", "cut"))
+    assert cut == fresh != whole

@@ -1,10 +1,12 @@
 """The one object that the panes, the commands and programs drive."""
 
+import operator
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from threading import Event
+from typing import SupportsIndex
 
 from tokui.bpe import queries
 from tokui.bpe.history import Merge, PairCount, Pick
@@ -254,8 +256,8 @@ class TrainerModel:
     def tokenize(self, text: str) -> list[Token]:
         return self.encoder.tokenize(well_formed(text))
 
-    def decode(self, ids: Sequence[int]) -> str:
-        return self.encoder.decode(ids)
+    def decode(self, ids: Iterable[SupportsIndex]) -> str:
+        return self.encoder.decode(list(map(operator.index, ids)))
 
     def export(
         self, folder: Source, *, force: bool = False, progress: OnProgress | None = None, cancel: Event | None = None

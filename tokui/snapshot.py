@@ -60,6 +60,12 @@ class Snapshot:
     def target(self) -> int:
         return target_step(self.recipe, self.vocabulary)
 
+    @property
+    def last_allowed_step(self) -> int:
+        """This step, or the earlier one at which the recipe's limits would have stopped the run."""
+        rare = (merge.count < self.recipe.min_frequency and not merge.picked for merge in self.history[: self.step])
+        return min(self.target, next((step for step, is_rare in enumerate(rare) if is_rare), self.step))
+
     @cached_property
     def tokens(self) -> int:
         """The length of the corpus at this step."""

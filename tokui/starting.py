@@ -44,7 +44,7 @@ def start(model: TrainerModel, launch: Launch, monitor: Monitor) -> str | None:
         elif "merges" in limits:
             limits["vocab_size"] = max(now.recipe.vocab_size, now.vocabulary.base_size + limits["merges"])
         model.set_limits(**limits)
-        model.go_to(min(now.step, model.snapshot().target), **watch)
+        model.go_to(model.snapshot().last_allowed_step, **watch)
     else:
         model.load(launch.sources, launch.options, recipe=launch.recipe, **watch)
     for text in launch.bans:

@@ -15,8 +15,7 @@ def explain_step(snapshot: Snapshot, limit: int = 200) -> str:
     """One line about the last merge. `limit` shortens the tokens in it."""
     vocabulary = snapshot.vocabulary
     if not snapshot.step:
-        unit = "bytes" if snapshot.recipe.level == "byte" else "characters"
-        return f"The corpus starts as {snapshot.tokens:,} {unit}. Each step joins the commonest pair."
+        return f"The corpus starts as {counted(snapshot.tokens, 'token')}. Each step joins the commonest pair."
     merge = snapshot.history[snapshot.step - 1]
     winner = pair_label(vocabulary, merge[:2], limit)
     rival = merge.rival and pair_label(vocabulary, merge.rival, limit)

@@ -17,7 +17,7 @@ from tokui.cli.summary import reading_notes, removal_lines, share_lines
 from tokui.corpus.cleaning.cleaner import Cleaner, Verdict
 from tokui.corpus.documents import Report
 from tokui.corpus.filters import Filters
-from tokui.corpus.readers import COMPRESSIONS
+from tokui.corpus.readers import COMPRESSIONS, FORMATS
 from tokui.corpus.reading import read_corpus
 from tokui.corpus.sources import files_of, is_url
 from tokui.display import counted
@@ -53,8 +53,10 @@ def _check(outputs: list[Path], args: Namespace) -> None:
     for path in outputs:
         if os.path.realpath(path) in taken:
             raise TokuiError(f"{path} is an input or the other output, and is never changed. Choose another name.")
-        if path.exists() and not path.is_file():
+        if str(path) == "-" or (path.exists() and not path.is_file()):
             raise TokuiError(f"{path} is not a plain file. Name a file to write, such as clean.jsonl.")
+        if FORMATS.get(path.suffix.lower(), "json") != "json":
+            raise TokuiError(f"{path} would hold JSONL, whatever its name. Call it {path.stem}.jsonl.")
         taken.append(os.path.realpath(path))
         check_destination(path.parent, [path.name], args.force)
 

@@ -30,6 +30,11 @@ def parse(arguments: list[str]) -> Launch:
     parser.add_argument("-t", "--tokenizer", action="append", default=[], help=f"One to compare. {TOKENIZER_HELP}")
     parser.add_argument("--version", action="version", version=f"tokui {__version__}")
     add_training_flags(parser)
+    if arguments and arguments[0].isalpha() and not locate(arguments[0]).exists():
+        from difflib import get_close_matches
+
+        for command in get_close_matches(arguments[0], COMMANDS, 1):
+            parser.error(f"there is no command or file {arguments[0]!r}. Did you mean `tokui {command}`?")
     args = parser.parse_intermixed_args(arguments)
     if len(args.corpus) == 1 and not args.resume and tokenizer_in(locate(args.corpus[0])):
         args.tokenizer.insert(0, args.corpus.pop())

@@ -12,6 +12,7 @@ from tokui.launch import Launch
 from tokui.recipe import ALGORITHMS, CHOICES, HELP, MINIMUMS, PRESETS, Recipe, flag
 
 CORPUS_HELP = "A file, a folder, a glob, a URL, - for standard input, or samples/NAME."
+IGNORED_BY = {"wordpiece": "max_token_length", "unigram": "min_frequency"}
 
 
 def _add_filter_flags(parser: ArgumentParser, cleans: bool) -> None:
@@ -29,12 +30,14 @@ def add_reading_flags(parser: ArgumentParser, *, cleans: bool = False) -> None:
     group = parser.add_argument_group("reading")
     for name, description in READING_HELP.items():
         shape = "{" + ",".join(READING_CHOICES[name]) + "}" if name in READING_CHOICES else None
-        group.add_argument(f"--{name}", type=text_argument, metavar=shape, help=description)
+        action = "append" if name == "field" else "store"
+        group.add_argument(f"--{name}", action=action, type=text_argument, metavar=shape, help=description)
     _add_filter_flags(parser, cleans)
 
 
 def read_options(args: Namespace) -> ReadOptions:
-    given = {name: parse_option(name, text) for name in READING_HELP if (text := getattr(args, name)) is not None}
+    texts = {**vars(args), "field": args.field and ",".join(args.field)}
+    given = {name: parse_option(name, texts[name]) for name in READING_HELP if texts[name] is not None}
     chosen: dict[str, Any] = dict.fromkeys(DEFAULT_FILTERS, args.clean)
     chosen |= {name: value for name in FILTER_HELP if (value := getattr(args, name)) is not None}
     return ReadOptions(**given, filters=Filters(**chosen))
@@ -80,6 +83,9 @@ def launch_from(args: Namespace) -> Launch:
     )
     if launch.resume and launch.options != ReadOptions():
         raise TokuiError("--resume reads the corpus as the saved run did. Leave the reading flags out.")
-    if launch.algorithm != "bpe" and (launch.resume or launch.bans or "merges" in changes or args.split == "jieba"):
-        raise TokuiError(f"--resume, --ban, --merges and --split jieba are for BPE, not for {launch.algorithm}.")
+    if launch.algorithm != "bpe":
+        asked = {"--resume": launch.resume, "--ban": launch.bans, "--split jieba": args.split == "jieba"}
+        asked |= {flag(option): option in changes for option in ("merges", "tie_break", IGNORED_BY[launch.algorithm])}
+        if refused := [name for name, is_given in asked.items() if is_given]:
+            raise TokuiError(f"{refused[0]} is for BPE, and {launch.algorithm} does not take it.")
     return launch

@@ -9,7 +9,9 @@ def reading_notes(report: Report) -> str:
     skips = [
         counted(number, noun) for number, noun in ((report.skipped, "record"), (report.skipped_files, "file")) if number
     ]
-    return "".join(f", {name}" for name in report.encodings) + (f"; {' and '.join(skips)} skipped" if skips else "")
+    notes = "".join(f", {name}" for name in report.encodings)
+    notes += f"; from {', '.join(name[:30] for name in list(report.fields)[:8])}" * bool(report.fields)
+    return notes + f"; {' and '.join(skips)} skipped" * bool(skips)
 
 
 def share_lines(report: Report) -> list[str]:

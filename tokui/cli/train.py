@@ -79,9 +79,10 @@ def _report_bpe(args: Namespace, done: Snapshot, export: Export) -> None:
     alphabet = f", alphabet of {len(done.vocabulary.alphabet):,}" if done.recipe.level == "char" else ""
     compression = f"{done.chars_per_token:.2f} characters per token"
     lines = [f"Trained  {size} tokens ({counted(done.step, 'merge')}{alphabet}), {compression}"]
+    outcome: dict[str, Any] = {"vocab_size": size, "merges": done.step, "stopped": stopped}
     if held_out := points_at(done, [done.step])[0].held_out:
         lines.append(f"Held out {held_out:.2f} characters per token")
-    outcome = {"vocab_size": size, "merges": done.step, "stopped": stopped}
+        outcome["held_out_chars_per_token"] = held_out
     _report(args, done.origin, done.corpus.report if done.corpus else None, export, outcome, lines)
 
 

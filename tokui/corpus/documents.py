@@ -68,6 +68,8 @@ class Report:
     removed: dict[str, Removal] = field(default_factory=dict)
     shares: list[Share] = field(default_factory=list)
     encodings: dict[str, None] = field(default_factory=dict)
+    fields: dict[str, None] = field(default_factory=dict)
+    """Those that the first record of each file gave its text from."""
     skipped: int = 0
     skipped_files: int = 0
     warnings: list[str] = field(default_factory=list)

@@ -11,7 +11,7 @@ from tokui.errors import TokuiError
 
 READING_CHOICES = {"document": ("line", "paragraph", "file"), "format": ("text", "json", "csv", "tsv", "parquet")}
 READING_HELP = {
-    "field": "Where a record's text is, such as meta.body. By default its shape decides.",
+    "field": "Where a record's text is, such as meta.body or title,body. By default its shape decides.",
     "encoding": "Such as gbk or big5. By default the start of each file decides.",
     "format": "How to parse the files. By default their names decide.",
     "document": "One document of plain text: a line, but a paragraph for filters.",
@@ -45,6 +45,8 @@ class ReadOptions:
         for name, choices in READING_CHOICES.items():
             if (value := getattr(self, name)) not in (*choices, None):
                 raise TokuiError(f"--{name} must be one of {', '.join(choices)}, not {value!r}.")
+        if isinstance(self.sample, str):
+            object.__setattr__(self, "sample", _size(self.sample))
         if self.sample is not None and (type(self.sample) is not int or self.sample < 1):
             raise TokuiError("--sample takes a size above 0, such as 200MB.")
         if type(self.seed) is not int or not isinstance(self.field, str | None):

@@ -1,20 +1,17 @@
 """Stream the text or the records of one open file."""
 
-import csv
 import io
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
 from typing import IO, Any, NamedTuple
 
 from tokui.corpus.documents import Document, Report
-from tokui.corpus.records import SHAPES, has_shape
+from tokui.corpus.records import has_shape
 from tokui.errors import TokuiError
 
 MAX_RECORD = 1 << 28  # Characters.
 BLOCK = 1 << 18
-HEADER_ROWS = 20
 MANY_LINES, LONG_PARAGRAPH = 20, 1000
 BY_LINE = "If each line is a document, use --document line."
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
@@ -39,14 +36,14 @@ def _too_large(name: str) -> TokuiError:
     return TokuiError(f"{name} has a line or a record of over {MAX_RECORD:,} characters, which is the limit. Split it.")
 
 
-def _lines(name: str, text: IO[str]) -> Iterator[str]:
+def lines_of(name: str, text: IO[str]) -> Iterator[str]:
     while line := text.readline(MAX_RECORD + 1):
         if len(line) > MAX_RECORD:
             raise _too_large(name)
         yield line
 
 
-def _undecoded_at(text: str) -> int | None:
+def undecoded_at(text: str) -> int | None:
     """Files are decoded with `surrogateescape`, so that a bad byte can be named by its line."""
     try:
         text.isascii() or text.encode("utf-16-le")
@@ -58,8 +55,8 @@ def _undecoded_at(text: str) -> int | None:
 def plain_text(name: str, text: IO[str], encoding: str) -> Iterator[Document]:
     lines_before = 0
     while block := text.read(BLOCK):
-        block += "" if block.endswith("\n") else next(_lines(name, text), "")
-        if (place := _undecoded_at(block)) is not None:
+        block += "" if block.endswith("\n") else next(lines_of(name, text), "")
+        if (place := undecoded_at(block)) is not None:
             line = lines_before + block.count("\n", 0, place) + 1
             raise TokuiError(f"{name}, line {line} is not {encoding} text. Name the file's encoding with --encoding.")
         lines_before += block.count("\n")
@@ -96,7 +93,7 @@ def grouped(name: str, blocks: Iterator[Document], unit: str | None, report: Rep
 
 
 def _parsed(line: str, encoding: str) -> Any:
-    if _undecoded_at(line) is not None:
+    if undecoded_at(line) is not None:
         return Bad(f"not {encoding} text")
     try:
         return _json.decode(line.removeprefix("\ufeff").rstrip().removesuffix(","))
@@ -111,7 +108,7 @@ def is_json_line(line: str) -> bool:
 
 
 def json_lines(name: str, text: IO[str], encoding: str) -> Records:
-    for number, line in enumerate(_lines(name, text), 1):
+    for number, line in enumerate(lines_of(name, text), 1):
         if not line.isspace():
             yield f"line {number}", _parsed(line, encoding)
 
@@ -133,7 +130,7 @@ def json_values(name: str, text: IO[str], encoding: str) -> Records:
             problem, end = error, len(buffer)
         if end < len(buffer):
             source = buffer[place:end]
-            yield f"line {line}", value if _undecoded_at(source) is None else Bad(f"not {encoding} text")
+            yield f"line {line}", value if undecoded_at(source) is None else Bad(f"not {encoding} text")
             line, place = line + source.count("\n"), end
             continue
         # Only a fault near the end of the buffer, or an open string, can be cured by reading on.
@@ -152,6 +149,17 @@ def json_values(name: str, text: IO[str], encoding: str) -> Records:
             raise NoCorpus(f"{name}, line {line} is not valid JSON{': the file is cut short' * is_cut}. Mend it there.")
 
 
+def by_rows(records: Records) -> Records:
+    """pandas saves a table by columns, as {"text": {"0": ..., "1": ...}}."""
+    for place, record in records:
+        first: Any = next(iter(record.values()), None) if type(record) is dict else None
+        is_column = type(first) is dict and first and all(map(str.isdecimal, first))
+        if is_column and all(type(column) is dict and column.keys() == first.keys() for column in record.values()):
+            yield from ((f"{place}, row {row}", {name: record[name][row] for name in record}) for row in first)
+        else:
+            yield place, record
+
+
 def unwrapped(records: Records) -> Records:
     """An object such as {"data": [...]} stands for the records in its one list."""
     for place, record in records:
@@ -161,72 +169,3 @@ def unwrapped(records: Records) -> Records:
             yield from ((f"{place}, item {number}", item) for number, item in enumerate(lists[0], 1))
         else:
             yield place, record
-
-
-def _header(head: list[str], separators: str, field: str | None) -> tuple[int, str]:
-    """The line with the column names, below any title, and its separator."""
-    known = {field.lower()} if field else SHAPES.keys()
-    rows = [
-        (number, mark, next(csv.reader([line], delimiter=mark)))
-        for number, line in enumerate(head)
-        for mark in separators
-    ]
-    rows = [row for row in rows if any(cell.strip() for cell in row[2])]
-    named = [row for row in rows if any(cell.strip().lower() in known for cell in row[2])]
-    number, mark, _ = (named or rows or [(0, separators[0], [])])[0]
-    return number, max(
-        separators, key=lambda other: (head[number].count(other) * (not named), other == mark)
-    ) if head else mark
-
-
-def _quotes_cells(head: list[str]) -> bool:
-    """Spreadsheets quote a TSV's cells; most programs write quotation marks as they are."""
-    rows = csv.reader(head, delimiter="\t", strict=True)
-    try:
-        for _ in rows:
-            pass
-    except csv.Error:
-        return rows.line_num == len(head) == 50 * HEADER_ROWS
-    return True
-
-
-def table_rows(name: str, text: IO[str], encoding: str, kind: str, field: str | None) -> Records:
-    csv.field_size_limit(MAX_RECORD)
-    lines = _lines(name, text)
-    head = list(islice(lines, 50 * HEADER_ROWS))
-    above, separator = _header(head[:HEADER_ROWS], "\t,;|" if kind == "tsv" else ",;\t|", field)
-    quoting: Any = csv.QUOTE_MINIMAL if kind == "csv" or _quotes_cells(head[above:]) else csv.QUOTE_NONE
-    rows = csv.reader(chain(head[above:], lines), delimiter=separator, quoting=quoting, strict=True)
-    names: list[str] = []
-    while True:
-        place = f"line {above + rows.line_num + 1}"
-        try:
-            cells = next(rows)
-        except StopIteration:
-            return
-        except csv.Error:
-            yield f"{place} to {above + rows.line_num}", Bad("its quotation marks do not match")
-            continue
-        if not names:
-            names = [cell.strip() for cell in cells]
-        elif _undecoded_at("".join(cells)) is not None:
-            yield place, Bad(f"not {encoding} text")
-        elif len(names) == 1 and any(cells):
-            yield place, {names[0]: separator.join(cells)}
-        elif any(cells[len(names) :]):
-            yield place, Bad(f"it has {len(cells)} cells under {len(names)} columns")
-        elif any(cell.strip() for cell in cells):
-            yield place, {column: cell for column, cell in zip(names, cells, strict=False) if column}
-
-
-def parquet_rows(name: str, data: IO[bytes]) -> Records:
-    try:
-        from pyarrow import ArrowException, parquet
-    except ImportError:
-        raise TokuiError(f"{name} is Parquet, which needs: pip install 'tokui[parquet]' (or pyarrow)") from None
-    try:
-        batches = parquet.ParquetFile(data, buffer_size=1 << 20, pre_buffer=False).iter_batches(256)
-        for number, row in enumerate(chain.from_iterable(batch.to_pylist() for batch in batches), 1):
-            yield f"row {number}", row
-    except (ArrowException, OSError, UnicodeError) as error:
-        raise NoCorpus(f"{name} cannot be read as Parquet: {str(error).splitlines()[0]}") from None

@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import PurePath
 from typing import IO, Any
 
-from tokui.corpus import parsers
+from tokui.corpus import parsers, tables
 from tokui.corpus.documents import Document, Report
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.parsers import Bad, NoCorpus, Records
@@ -46,7 +46,7 @@ def _encoding_of(name: str, head: bytes, report: Report) -> str:
 
     guess = chardet.detect(head, include_encodings=ENCODINGS, compat_names=False)
     if guess["encoding"] is None:
-        raise NoCorpus(f"{name} is a binary file. If it is text after all, name its --encoding.")
+        raise NoCorpus(f"{name} is a binary file. Unpack it if it is an archive; name its --encoding if it is text.")
     if head and guess["confidence"] < PLAUSIBLE:
         raise TokuiError(
             f"The encoding of {name} is unclear; it may be {guess['encoding']} or damaged UTF-8. Give --encoding."
@@ -57,7 +57,7 @@ def _encoding_of(name: str, head: bytes, report: Report) -> str:
 
 
 def _documents(name: str, records: Records, options: ReadOptions, report: Report) -> Iterator[Document]:
-    finder = TextFinder(options.field)
+    finder = TextFinder(name, options.field, report)
     early: list[tuple[str, str]] | None = []  # Skips before the first text. They count only if the file has any.
     for place, record in records:
         if text := "" if isinstance(record, Bad) else finder.text_of(record):
@@ -92,7 +92,7 @@ def _is_json_lines(lines: list[str], suffix: str) -> bool:
 def _parse(file: File, data: IO[bytes], suffix: str, options: ReadOptions, report: Report) -> Iterator[Document]:
     name, kind = file.name, options.format or FORMATS.get(suffix)
     if kind == "parquet":
-        yield from _documents(name, parsers.parquet_rows(name, data), options, report)
+        yield from _documents(name, tables.parquet_rows(name, data), options, report)
         return
     head = data.read(HEAD)
     encoding = options.encoding or file.known_encoding or _encoding_of(name, head, report)
@@ -101,13 +101,19 @@ def _parse(file: File, data: IO[bytes], suffix: str, options: ReadOptions, repor
     text = io.TextIOWrapper(io.BufferedReader(_Rewound(head, data), 1 << 18), codec, "surrogateescape")
     text._CHUNK_SIZE = 1 << 16  # type: ignore[attr-defined]
     lines = [line for line in head.decode(codec, "ignore").replace("\r", "\n").split("\n", 200)[:200] if line.strip()]
-    if kind is None and not suffix and lines and "".join(lines[:2]).replace(" ", "").startswith(('{"', '[{"', "[{")):
-        kind = "json"
+    if kind is None and "".join(lines[:2]).replace(" ", "").startswith(('{"', "[{")):
+        if options.field or not suffix:
+            kind = "json"
+        elif not file.one_of_many:
+            report.warnings.append(
+                f"{name} looks like JSON, and is read as plain text. --format json reads its records."
+            )
     if kind == "json":
         records = (parsers.json_lines if _is_json_lines(lines, suffix) else parsers.json_values)(name, text, encoding)
+        records = parsers.by_rows(records) if suffix == ".json" else records
         yield from _documents(name, records if options.field else parsers.unwrapped(records), options, report)
     elif kind in ("csv", "tsv"):
-        yield from _documents(name, parsers.table_rows(name, text, encoding, kind, options.field), options, report)
+        yield from _documents(name, tables.table_rows(name, text, encoding, kind, options.field), options, report)
     else:
         blocks = parsers.plain_text(name, text, encoding)
         yield from (

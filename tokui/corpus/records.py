@@ -3,6 +3,9 @@
 import json
 from typing import Any
 
+from tokui.corpus.documents import Report
+from tokui.errors import TokuiError
+
 # The field that gives a shape away, and the fields whose text makes up the document, in order.
 SHAPES = {
     "text": ("text",),
@@ -13,19 +16,25 @@ SHAPES = {
     "chosen": ("system", "prompt", "instruction", "input", "question", "chosen", "rejected"),
     "instruction": ("system", "history", "instruction", "input", "context", "output", "response"),
     "completion": ("system", "prompt", "completion"),
-    "response": ("system", "history", "prompt", "query", "question", "response"),
+    "response": ("system", "history", "context", "prompt", "query", "question", "response"),
     "output": ("system", "prompt", "input", "output"),
-    "answer": ("system", "question", "answer"),
+    "solution": ("system", "problem", "question", "solution", "answer"),
+    "answer": ("system", "context", "problem", "question", "answer"),
 }
 _BODY = ("content", "value", "text")
 _MESSAGE = ("reasoning_content", *_BODY)
 _ROLES = {"human": "user", "gpt": "assistant", "function_call": "assistant", "observation": "tool"}
 MAX_DEPTH = 16
+SENTENCE_BYTES = 24
 Message = dict[str, Any]
 
 
 def _lowered(record: dict[Any, Any]) -> dict[str, Any]:
     return {str(name).strip().lower(): value for name, value in reversed(record.items())}
+
+
+def _texts_in(record: dict[Any, Any]) -> dict[str, str]:
+    return {name: value for name, value in reversed(_lowered(record).items()) if isinstance(value, str)}
 
 
 def _strings(value: Any, depth: int = 0) -> list[str]:
@@ -62,37 +71,69 @@ def has_shape(record: dict[Any, Any]) -> bool:
     return not SHAPES.keys().isdisjoint(_lowered(record))
 
 
+def paths_in(field: str) -> list[str]:
+    return [path.strip() for path in field.split(",") if path.strip()]
+
+
 class TextFinder:
     """For the records of one file. A lone string field counts only if the first record has it alone."""
 
-    def __init__(self, field: str | None) -> None:
-        self._field = field
+    def __init__(self, file_name: str, field: str | None, report: Report) -> None:
+        self._file_name, self._field, self._report = file_name, field, report
         self._lone_field: str | None = None
-        self._may_be_lone = True
+        self._may_be_lone = self._is_first = True
         self.fields_seen: dict[str, None] = {}
 
     def text_of(self, record: Any) -> str:
-        if self._field is None and type(record) is dict and type(text := record.get("text")) is str and text:
-            self._may_be_lone = False
+        is_plain = self._field is None and not self._is_first and type(record) is dict
+        if is_plain and type(text := record.get("text")) is str and text:
             return text
-        text = "\n".join(_strings(self._value_of(record)))
+        parts = self._parts_of(record)
+        text = "\n".join(_strings(list(parts.values())))
+        if text and self._is_first:
+            self._is_first = False
+            self._account(record, [name for name, value in parts.items() if name and value is not None], text)
         if not text and isinstance(record, dict) and len(self.fields_seen) < 20:
             self.fields_seen.update(dict.fromkeys(map(str, list(record)[:20])))
         return text
 
-    def _value_of(self, record: Any) -> Any:
+    def _account(self, record: Any, used: list[str], text: str) -> None:
+        """Say where the text comes from, and warn where that may be a wrong guess."""
+        is_new, report = not self._report.fields.keys() >= set(used), self._report
+        report.fields.update(dict.fromkeys(used))
+        if self._field is not None or not is_new:
+            return
+        if self._lone_field and len(self._lone_field.encode(errors="replace")) >= SENTENCE_BYTES:
+            report.warnings.append(
+                f"{self._file_name}: {self._lone_field[:20]!r} is taken for a header. If it is text, use --format text."
+            )
+        longer = [name for name, value in _texts_in(record).items() if len(value) > len(text) and name != "tools"]
+        if longer and used != ["text"]:
+            report.warnings.append(
+                f"{self._file_name}: the text comes from {', '.join(used)}, but {longer[0]} is longer. "
+                f"--field {','.join([longer[0], *used])} takes that too."
+            )
+
+    def _parts_of(self, record: Any) -> dict[str, Any]:
+        """The values that make up the text, by name."""
         if self._field is not None:
-            return _at(record, self._field)
+            is_one_name = isinstance(record, dict) and self._field in record
+            return {path: _at(record, path) for path in ([self._field] if is_one_name else paths_in(self._field))}
         if not isinstance(record, dict):
-            return record
+            return {"": record}
         fields = _lowered(record)
         if shapes := [parts for name, parts in SHAPES.items() if name in fields]:
             self._may_be_lone = False
-            return next(filter(_strings, ([fields.get(part) for part in parts] for parts in shapes)), None)
-        strings = [name for name, value in fields.items() if isinstance(value, str)]
-        if self._may_be_lone and strings:
-            self._lone_field, self._may_be_lone = strings[0] if len(strings) == 1 else None, False
-        return fields.get(self._lone_field or "")
+            found = ({part: fields.get(part) for part in parts} for parts in shapes)
+            return next((parts for parts in found if _strings(list(parts.values()))), {})
+        texts = _texts_in(record)
+        if self._may_be_lone and texts:
+            self._lone_field, self._may_be_lone = next(iter(texts)) if len(texts) == 1 else None, False
+        if (lone := self._lone_field) not in texts or lone is None:
+            return {}
+        if any(len(text) > len(texts[lone]) for text in texts.values()):  # It was null or absent in the first record.
+            raise TokuiError(f"{self._file_name} has the fields {', '.join(texts)}: choose the text with --field.")
+        return {lone: texts[lone]}
 
 
 def _message(item: dict[Any, Any]) -> Message:

@@ -12,8 +12,9 @@ from tokui.errors import TokuiError
 
 class AlreadyThere(TokuiError):
     def __init__(self, folder: Path, names: list[str]) -> None:
+        place = "This folder" if folder == Path() else folder
         super().__init__(
-            f"{folder} already holds {', '.join(names)}. Use --force to replace that, or choose another place."
+            f"{place} already holds {', '.join(names)}. Use --force to discard that, or choose another place."
         )
         self.names = names
 

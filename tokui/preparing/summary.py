@@ -19,6 +19,7 @@ def summary(done: Prepared) -> list[tuple[str, str]]:
         ending = "a newline" if done.ending == "\n" else done.ending
         lines.append(("Records", f"{counted(done.records, 'record')}{chats}; each ends with {ending}"))
     lines.append(("Wrote", f"{done.folder}: {', '.join(done.files)}"))
+    lines += [("Removed", f"{', '.join(done.removed)}: they were another tokenizer's")] * bool(done.removed)
     return lines + [("Checked", check) for check in done.checks] + [("nanoGPT", line) for line in _advice(done)]
 
 

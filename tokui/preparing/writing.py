@@ -38,6 +38,7 @@ class Prepared:
     chats: int
     ending: str
     checks: tuple[str, ...]
+    removed: tuple[str, ...]
 
 
 class _Batch(NamedTuple):
@@ -156,4 +157,5 @@ def prepare(
         checks = tuple(_check(stage, record, firsts, encoder, has_tokenizer))
         monitor.check()
         files = tuple(name for name in (*DATA_FILES, *TOKENIZER_FILES) if (stage / name).exists())
-    return Prepared(folder, files, record, gathered.records, gathered.chats, gathered.ending, checks)
+        removed = tuple(name for name in replaced if name not in files and (folder / name).exists())
+    return Prepared(folder, files, record, gathered.records, gathered.chats, gathered.ending, checks, removed)

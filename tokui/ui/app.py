@@ -116,6 +116,8 @@ class Explorer(App[None]):
     def on_mount(self) -> None:
         self.screen.set_focus(self.tokenize.field if self.tab_name == "Compare" else self.tab.first_focus())
         self.comparing.open(self._launch.tokenizers)
+        if self.size.width < 60 or self.size.height < 20:
+            self.session.say("tokui needs about 80x24 to show everything.")
         self.theme_changed_signal.subscribe(self, lambda _: self.session.redraw())
         self.watch(self.screen, "focused", self.session.redraw, init=False)
 

@@ -151,8 +151,7 @@ class Opening:
         def work(model: TrainerModel, monitor: Monitor) -> None:
             if keeps_merges:
                 model.set_limits(**{limit: getattr(recipe, limit) for limit in LIMITS})
-                now = model.snapshot()
-                model.go_to(min(now.step, now.target), **watched(monitor))
+                model.go_to(model.snapshot().last_allowed_step, **watched(monitor))
             else:
                 self._keep_steered_run(model)
                 model.set_recipe(recipe, **watched(monitor))

@@ -26,7 +26,7 @@ def language_judge(wanted: list[str]) -> Judge:
     try:
         from py3langid.langid import MODEL_FILE, LanguageIdentifier
     except ImportError:
-        raise TokuiError("--language needs: pip install 'tokui[language]' (or py3langid)") from None
+        raise TokuiError("--language needs: pip install py3langid") from None
     model = LanguageIdentifier.from_model_file(MODEL_FILE)
     if unknown := [code for code in wanted if code not in model.nb_classes]:
         raise TokuiError(f"--language {unknown[0]} is unknown. Give ISO 639-1 codes, such as zh,en,ja,ko.")
@@ -44,7 +44,13 @@ def language_judge(wanted: list[str]) -> Judge:
 def blocklist_judge(name: str) -> Judge:
     from ahocorasick_rs import AhoCorasick
 
-    blocks = read_file(File(name, locate(name)), ReadOptions(format="text"), Report(), lambda _: None)
+    report = Report()
+    try:
+        blocks = list(read_file(File(name, locate(name)), ReadOptions(format="text"), report, lambda _: None))
+    except TokuiError:
+        blocks = None
+    if blocks is None or report.warnings:  # A wrong guess would block nothing, and say nothing.
+        raise TokuiError(f"The encoding of the blocklist {name} is unclear. Save it as UTF-8 text.")
     terms = list({line.strip().casefold() for block in blocks for line in block.text.split("\n")} - {""})
     if not terms:
         raise TokuiError(f"The blocklist {name} is empty. Put a term on each line.")

@@ -102,6 +102,7 @@ class Statistics(TextPanel):
             "scripts": ", ".join(scripts) or "..",
             "alphabet": f"{len(run.vocabulary.alphabet):,}" if run.recipe.level == "char" else "",
             "encoding": ", ".join(report.encodings),
+            "fields": ", ".join(report.fields),
         }
         lines = [
             [Segment(f"{'' if row else name:11}", palette.faint), *line]

@@ -212,6 +212,8 @@ def test_a_file_with_no_clear_text_says_what_it_holds(name, contents, words):
 def test_cells_stay_literal():
     assert read("c.csv", "text,n\nNA,1\nnull,2\n007,3\n=1+1,4\n") == ["NA", "null", "007", "=1+1"]
     assert read("c.csv", "text\none, two\n") == ["one, two"]
+    assert read("c.csv", "n,text\n1, indented\n") == [" indented"]
+    assert read("c.csv", 'n, text\n1, "one, two"\n') == ["one, two"]
     assert read("c.tsv", 'n\ttext\n1\t"Hi," she said\n2\t"open\n3\tend\n') == ['"Hi," she said', '"open', "end"]
 
 

@@ -81,8 +81,10 @@ def table_rows(name: str, text: IO[str], encoding: str, kind: str, field: str | 
     head = list(islice(lines, 50 * HEADER_ROWS))
     above, separator = _header(head[:HEADER_ROWS], "\t,;|" if kind == "tsv" else ",;\t|", field)
     quoting: Any = csv.QUOTE_MINIMAL if kind == "csv" or _quotes_cells(head[above:]) else csv.QUOTE_NONE
+    is_spaced = all(line.partition(separator)[2].startswith(" ") for line in head[above : above + 2])
+    dialect = {"delimiter": separator, "quoting": quoting, "skipinitialspace": is_spaced}
     names: list[str] = []
-    for number, cells in _rows(name, chain(head[above:], lines), delimiter=separator, quoting=quoting):
+    for number, cells in _rows(name, chain(head[above:], lines), **dialect):
         place = f"line {above + number}"
         if cells is None:
             yield place, Bad("its quotation marks do not match")

@@ -83,3 +83,9 @@ async def test_the_export_tab_writes_data_files_and_shows_each_check():
         await ui.until(lambda: "already holds" in ui.dialog)
         await ui.press("enter")
         assert Path("out/meta.pkl").exists() and not Path("out/tokenizer.json").exists()
+
+
+async def test_the_footer_comes_back_after_a_dialog_has_moved_the_focus():
+    async with explorer("samples/classroom.txt") as ui:
+        await ui.press("3", "l", "enter")
+        assert "Chat" in ui.screen and "→ Step" in ui.text_of("Footer")

@@ -234,3 +234,10 @@ async def test_the_corpus_tab_starts_on_what_is_loaded_with_no_notice_over_it(tm
     async with explorer(tmp_path / "own.txt") as ui:
         await ui.press("4")
         assert "Preview of own.txt" in ui.screen and "mine alone" in ui.text_of("Preview")
+
+
+async def test_a_field_is_dark_on_the_light_theme():
+    async with explorer(CLASSROOM) as ui:
+        await ui.press("t", "5")
+        (name,) = (segment for segment in ui.strips()[2] if segment.text.startswith("out"))
+        assert name.style.color.triplet == (0x26, 0x26, 0x26)

@@ -118,7 +118,8 @@ class Explorer(App[None]):
         self.comparing.open(self._launch.tokenizers)
         if self.size.width < 60 or self.size.height < 20:
             self.session.say("tokui needs about 80x24 to show everything.")
-        self.theme_changed_signal.subscribe(self, lambda _: self.session.redraw())
+        for signal in (self.theme_changed_signal, self.screen_change_signal):
+            signal.subscribe(self, lambda _: self.session.redraw())
         self.watch(self.screen, "focused", self.session.redraw, init=False)
 
     def on_load(self) -> None:

@@ -80,12 +80,12 @@ class Footer(ButtonBar):
         return self.line_of([(line, ""), ([Segment("  Esc", self.palette.accent), Segment(" Stop")], "escape")])
 
     def depends_on(self) -> object:
-        return self.scene.progress, self.scene.playing, self.screen.focused
+        return self.scene.progress, self.scene.playing, self.screen.focused, self.screen is self.app.screen
 
     def lines(self, width: int, height: int) -> list[Line]:
         if self.scene.progress:
             return [self._progress(self.scene.progress, width)]
-        active = self.screen.active_bindings
+        active = self.screen.active_bindings if self.screen is self.app.screen else {}  # A dialog names its own.
         buttons: list[tuple[Line, str]] = []
         last: list[tuple[Line, str]] = []
         for binding in (binding for binding in self.app.BINDINGS if isinstance(binding, Binding) and binding.show):

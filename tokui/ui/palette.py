@@ -11,12 +11,12 @@ from tokui.display import TOKEN_COLOURS, TOKEN_COLOURS_16
 DARK = Theme(
     "tokui-dark", "#5fafff", accent="#ffaf5f", warning="#ffaf5f", error="#ff5f5f", success="#87d787",
     foreground="#dadada", background="#121212", surface="#121212", panel="#303030",
-    variables={"border": "#5fafff", "border-blurred": "#585858"},
+    variables={"border": "#5fafff", "border-blurred": "#585858", "faint": "#a8a8a8"},
 )  # fmt: skip
 LIGHT = Theme(
     "tokui-light", "#005faf", accent="#af5f00", warning="#af5f00", error="#d70000", success="#008700",
     foreground="#262626", background="#ffffff", surface="#ffffff", panel="#e4e4e4", dark=False,
-    variables={"border": "#005faf", "border-blurred": "#a8a8a8"},
+    variables={"border": "#005faf", "border-blurred": "#a8a8a8", "faint": "#808080"},
 )  # fmt: skip
 # The terminal's own colours, for when it has only 16.
 PLAIN = Theme(
@@ -25,7 +25,7 @@ PLAIN = Theme(
     boost="ansi_default", ansi=True,
     variables={
         "ansi-background": "ansi_black", "ansi-foreground": "ansi_white",
-        "border": "ansi_cyan", "border-blurred": "ansi_default",
+        "border": "ansi_cyan", "border-blurred": "ansi_default", "faint": "ansi_default",
         "input-cursor-background": "ansi_default", "input-cursor-foreground": "ansi_default",
         "input-cursor-text-style": "reverse",
         "input-selection-background": "ansi_blue", "input-selection-foreground": "ansi_bright_white",

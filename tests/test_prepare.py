@@ -12,7 +12,7 @@ import pytest
 from support import SAMPLES, assert_clean_error, files_in, outside_data, sample_model, write_jsonl
 
 from tokui import TrainerModel
-from tokui.encoders import chunking
+from tokui.encoders import chunking, ranks
 from tokui.formats.opening import open_tokenizer
 from tokui.preparing import writing
 
@@ -206,6 +206,18 @@ def test_encoding_in_parts_equals_encoding_in_one_piece(published, monkeypatch, 
         )
         cuts += len(parts) - 1
     assert cuts > 100
+
+
+@pytest.mark.parametrize("name", ["gpt2", "p50k_base", "cl100k_base"])
+def test_a_threads_own_copy_of_an_encoding_gives_the_same_ids(published, monkeypatch, name):
+    monkeypatch.setattr(ranks, "COPY_AFTER", 0)
+    shared, chance = published(name).encoding, random.Random(name)
+    alphabet = [*FRAGMENTS, *"'sdmtlvre 1.\t\r\n\xa0\x85\u3000", *map(chr, chance.sample(range(0xD800), 40))]
+    texts = ["".join(chance.choices(alphabet, k=chance.choice([3, 30, 900]))) for _ in range(600)]
+    encoder = ranks.TiktokenEncoder(name, shared)
+    expected = [shared.encode(text, allowed_special="all") for text in texts]
+    assert [list(ids) for ids in encoder.encode_many(texts)] == expected
+    assert encoder._per_thread.encoding_for([]) is not shared
 
 
 def test_the_library_decodes_a_data_file_and_replacing_its_tokenizer_is_reported(cli):

@@ -1,5 +1,6 @@
 """A tiktoken encoding."""
 
+import threading
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -11,6 +12,34 @@ from tokui.encoders.base import Encoder, Token
 from tokui.errors import TokuiError
 
 Ids = TypeVar("Ids")
+COPY_AFTER = 20
+"""Characters for each token of the vocabulary. Encoding that many takes longer than making a copy."""
+# GPT-2's pattern, and one with the same matches. A group with no `++` in it runs without backtracking, and faster.
+_FASTER_PATTERNS = {
+    r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s": (
+        r"(?:'(?:[sdmt]|ll|ve|re)| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+)|\s++$|\s+(?!\S)|\s"
+    )
+}
+
+
+class _PerThread(threading.local):
+    """Threads that share an encoding contend for its regex's scratch space, so a busy one gets its own copy."""
+
+    def __init__(self, shared: Encoding) -> None:
+        self._shared = self._encoding = shared
+        self._characters = 0
+
+    def encoding_for(self, texts: list[str]) -> Encoding:
+        shared = self._shared
+        if self._encoding is shared and self._characters >= COPY_AFTER * shared.n_vocab:
+            self._encoding = Encoding(
+                shared.name,
+                pat_str=_FASTER_PATTERNS.get(shared._pat_str, shared._pat_str),
+                mergeable_ranks=shared._mergeable_ranks,
+                special_tokens=shared._special_tokens,
+            )
+        self._characters += sum(map(len, texts))
+        return self._encoding
 
 
 class TiktokenEncoder(Encoder):
@@ -18,6 +47,7 @@ class TiktokenEncoder(Encoder):
         self.name, self.encoding, self.vocab_size = name, encoding, encoding.n_vocab
         self._allowed = set() if specials_are_text else encoding.special_tokens_set
         self.config = special_roles(encoding.special_tokens_set)
+        self._per_thread = _PerThread(encoding)
 
     def ordinary(self) -> Encoder:
         return TiktokenEncoder(self.name, self.encoding, specials_are_text=True)
@@ -34,11 +64,9 @@ class TiktokenEncoder(Encoder):
         return self._encoded(self.encoding.encode, text)
 
     def encode_many(self, texts: list[str]) -> list[Any]:
+        encoding = self._per_thread.encoding_for(texts)
         # An array spares a long text an object for each id, and costs a short one more than it saves.
-        return [
-            self._encoded(self.encoding.encode_to_numpy, text) if len(text) > 999 else self.encode(text)
-            for text in texts
-        ]
+        return [self._encoded(encoding.encode_to_numpy if len(text) > 999 else encoding.encode, text) for text in texts]
 
     def tokenize(self, text: str) -> list[Token]:
         tokens, begun = [], 0

@@ -95,7 +95,7 @@ def _parse(file: File, data: IO[bytes], suffix: str, options: ReadOptions, repor
         yield from _documents(name, tables.parquet_rows(name, data), options, report)
         return
     head = data.read(HEAD)
-    encoding = options.encoding or file.known_encoding or _encoding_of(name, head, report)
+    encoding = options.encoding or _encoding_of(name, head, report)
     report.encodings[encoding] = None
     codec = "utf-8-sig" if encoding.lower().replace("_", "-") in ("utf-8", "utf8") else encoding
     text = io.TextIOWrapper(io.BufferedReader(_Rewound(head, data), 1 << 18), codec, "surrogateescape")

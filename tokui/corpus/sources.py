@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 
 from tokui.errors import TokuiError
 from tokui.filenames import is_own_output
-from tokui.paths import SAMPLES, cache_folder, locate, network_timeout
+from tokui.paths import cache_folder, locate, network_timeout
 from tokui.progress import Monitor
 
 
@@ -21,11 +21,6 @@ class File(NamedTuple):
     """None is standard input."""
     one_of_many: bool = False
     """It came with a folder or a glob, so it is skipped where it is no corpus."""
-
-    @property
-    def known_encoding(self) -> str | None:
-        """The bundled samples are spared the tenth of a second that chardet takes to start."""
-        return "utf-8" if self.path and self.path.absolute().parent == SAMPLES.absolute() else None
 
     @property
     def size(self) -> int | None:

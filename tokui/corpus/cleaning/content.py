@@ -50,7 +50,7 @@ def blocklist_judge(name: str) -> Judge:
     except TokuiError:
         blocks = None
     if blocks is None or report.warnings:  # A wrong guess would block nothing, and say nothing.
-        raise TokuiError(f"The encoding of the blocklist {name} is unclear. Save it as UTF-8 text.")
+        raise TokuiError(f"The blocklist {name} is damaged, or its encoding is unclear. Save it as UTF-8 text.")
     terms = list({line.strip().casefold() for block in blocks for line in block.text.split("\n")} - {""})
     if not terms:
         raise TokuiError(f"The blocklist {name} is empty. Put a term on each line.")

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import peers
 from measure import measure
 
-from tokui.corpus.parallel import cores
+from tokui.core.parallel import cores
 
 BASE_SIZE = len(peers.SPECIALS) + 256
 Merges = list[list[str]]

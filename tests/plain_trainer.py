@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from tokenizers import Regex, normalizers, pre_tokenizers
 
-from tokui.bpe.pipeline import PATTERNS
+from tokui.tokenizer.pipeline import PATTERNS
 
 PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
 BYTES_BY_ID = PRINTABLE + [byte for byte in range(256) if byte not in PRINTABLE]

@@ -10,10 +10,11 @@ from pathlib import Path
 import pytest
 
 from tokui import ReadOptions, Recipe, TrainerModel
+from tokui.core.display import token_text
+from tokui.core.progress import SILENT
 from tokui.corpus.loading import load_corpus
+from tokui.corpus.selection import Selection
 from tokui.corpus.spool import END
-from tokui.display import token_text
-from tokui.progress import SILENT
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLES = ROOT / "samples"
@@ -68,7 +69,7 @@ def write_jsonl(path, documents):
 
 def documents_in(*sources, **options):
     """The documents of a corpus, as training sees them."""
-    spool = load_corpus(list(map(str, sources)), ReadOptions(**options), SILENT).spool
+    spool = load_corpus(Selection(tuple(map(str, sources)), ReadOptions(**options)), SILENT).spool
     return [document.decode() for document in spool.read(0, spool.size).split(END)[:-1]]
 
 
@@ -88,7 +89,7 @@ def sample_model(name, preset="default", **changes):
 
 def merged_texts(model):
     """The token that each merge so far made."""
-    vocabulary = model.encoder.vocabulary
+    vocabulary = model.tokenizer.vocabulary
     return [token_text(vocabulary.data(token)) for token in range(vocabulary.base_size, vocabulary.size)]
 
 

@@ -7,19 +7,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from tokui.core.errors import Cancelled, TokuiError
     from tokui.corpus.options import ReadOptions
-    from tokui.errors import Cancelled, TokuiError
     from tokui.model import TrainerModel
-    from tokui.recipe import Recipe
+    from tokui.tokenizer.recipe import Recipe
 
 __version__ = "0.1.0"
 __all__ = ["Cancelled", "ReadOptions", "Recipe", "TokuiError", "TrainerModel"]
 
 _HOMES = {
-    "Cancelled": "errors",
+    "Cancelled": "core.errors",
     "ReadOptions": "corpus.options",
-    "Recipe": "recipe",
-    "TokuiError": "errors",
+    "Recipe": "tokenizer.recipe",
+    "TokuiError": "core.errors",
     "TrainerModel": "model",
 }
 

@@ -7,8 +7,8 @@ import sys
 from importlib import import_module
 
 from tokui.cli.parsing import COMMANDS
-from tokui.display import visible_lines
-from tokui.errors import explain
+from tokui.core.display import visible_lines
+from tokui.core.errors import explain
 
 
 def _use_utf8() -> None:

@@ -8,25 +8,26 @@ from pathlib import Path
 from threading import Event
 from typing import SupportsIndex
 
-from tokui.bpe import queries
-from tokui.bpe.history import Merge, PairCount, Pick
-from tokui.bpe.holdout import Follower
-from tokui.bpe.layout import lay_out
-from tokui.bpe.pipeline import normalizing
-from tokui.bpe.trainer import NO_CORPUS, Trainer
-from tokui.bpe.vocabulary import Vocabulary, check_specials
+from tokui.core.display import token_data, well_formed
+from tokui.core.errors import TokuiError, explain
+from tokui.core.progress import SILENT, Monitor, OnProgress, Stage
 from tokui.corpus.loading import Corpus, Origin, load_corpus
 from tokui.corpus.options import ReadOptions
-from tokui.display import token_data, well_formed
-from tokui.encoders.base import Token
-from tokui.encoders.fitted import Fitted
-from tokui.encoders.stepwise import StepEncoder
-from tokui.errors import TokuiError, explain
+from tokui.corpus.selection import Selection
 from tokui.formats.export import Export, export
-from tokui.formats.runfile import Run, read_run
-from tokui.progress import SILENT, Monitor, OnProgress
-from tokui.recipe import Recipe
-from tokui.snapshot import HeldOut, Snapshot, stop_text, target_step
+from tokui.runs.runfile import Run, read_run
+from tokui.tokenizer.encoders.stepwise import StepEncoder
+from tokui.tokenizer.fitted import Fitted
+from tokui.tokenizer.pipeline import normalizing
+from tokui.tokenizer.recipe import Recipe
+from tokui.tokenizer.value import Token
+from tokui.tokenizer.vocabulary import Vocabulary, check_specials
+from tokui.training.bpe import queries
+from tokui.training.bpe.history import Merge, PairCount, Pick
+from tokui.training.bpe.holdout import HeldOutCounter
+from tokui.training.bpe.trainer import NO_CORPUS, Trainer
+from tokui.training.pieces.layout import lay_out
+from tokui.training.snapshot import HeldOut, Snapshot, stop_text, target_step
 
 Source = str | os.PathLike[str]
 
@@ -35,9 +36,12 @@ def _names(sources: Source | Iterable[Source]) -> list[str]:
     return [os.fspath(source) for source in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
 
 
-def _load(sources: Source | Iterable[Source], options: ReadOptions | None, monitor: Monitor) -> Corpus:
+def _load(sources: Source | Iterable[Source] | Selection, options: ReadOptions | None, monitor: Monitor) -> Corpus:
     try:
-        return load_corpus(_names(sources), options or ReadOptions(), monitor)
+        return load_corpus(
+            sources if isinstance(sources, Selection) else Selection(tuple(_names(sources)), options or ReadOptions()),
+            monitor,
+        )
     except OSError as error:
         raise TokuiError(explain(error)) from error
 
@@ -58,9 +62,9 @@ class TrainerModel:
         self.recipe = recipe or Recipe()
         check_specials(self.recipe)
         self._corpus: Corpus | None = None
-        self._loaded: tuple[Trainer, Origin, str] | None = None
-        self._encoder: StepEncoder | None = None
-        self._follower: Follower | None = None
+        self._loaded: tuple[Trainer, Origin] | None = None
+        self._tokenizer: StepEncoder | None = None
+        self._follower: HeldOutCounter | None = None
 
     @property
     def _trainer(self) -> Trainer:
@@ -74,7 +78,7 @@ class TrainerModel:
 
     def load(
         self,
-        sources: Source | Iterable[Source],
+        sources: Source | Iterable[Source] | Selection,
         options: ReadOptions | None = None,
         *,
         recipe: Recipe | None = None,
@@ -84,7 +88,7 @@ class TrainerModel:
         """Read a corpus, and start at step 0."""
         monitor, recipe = Monitor(progress, cancel), recipe or self.recipe
         corpus = _load(sources, options, monitor)
-        self._loaded = _fresh_trainer(corpus, recipe, monitor), corpus.origin, os.getcwd()
+        self._loaded = _fresh_trainer(corpus, recipe, monitor), corpus.origin
         self._corpus, self.recipe = corpus, recipe
 
     def set_recipe(self, recipe: Recipe, *, progress: OnProgress | None = None, cancel: Event | None = None) -> None:
@@ -116,27 +120,27 @@ class TrainerModel:
         run, monitor = read_run(Path(path).expanduser()), Monitor(progress, cancel)
         corpus, problem = self._corpus_of(run, _names(sources), monitor)
         if corpus is None:
-            trainer = Trainer(Vocabulary.start(run.recipe, run.alphabet), run.census)
+            trainer = Trainer(Vocabulary.start(run.recipe, run.alphabet), run.start_counts)
         else:
             trainer = _fresh_trainer(corpus, run.recipe, monitor, run.alphabet)
         trainer.restore(run.history, run.bans, run.waiting)
         for step in range(run.step):
-            monitor.report("Replaying", step, run.step)
+            monitor.report(Stage.REPLAYING, step, run.step)
             trainer.forward()
         moved = corpus is not None and _names(sources)
-        self._loaded = (
-            (trainer, corpus.origin, os.getcwd()) if corpus and moved else (trainer, run.origin, run.directory)
-        )
+        self._loaded = (trainer, corpus.origin) if corpus and moved else (trainer, run.origin)
         self._corpus, self.recipe = corpus, run.recipe
         return problem
 
     def _corpus_of(self, run: Run, sources: list[str], monitor: Monitor) -> tuple[Corpus | None, str | None]:
         if not sources and self._corpus and self._corpus.origin.sha256 == run.origin.sha256:
             return self._corpus, None
-        if not sources and "-" in run.origin.sources:
+        if not sources and "-" in run.origin.selection.sources:
             return None, "The run's corpus came from standard input. Name it again to go on training."
         try:
-            corpus = load_corpus(sources or run.sources_from_here(), run.origin.options, monitor)
+            corpus = load_corpus(
+                Selection(tuple(sources), run.origin.selection.options) if sources else run.origin.selection, monitor
+            )
         except (TokuiError, OSError) as error:
             return None, f"The run's corpus is gone or cannot be read. {explain(error)}"
         if corpus.origin.sha256 != run.origin.sha256:
@@ -153,7 +157,7 @@ class TrainerModel:
     ) -> None:
         """Measure every step on this text too. It is not trained on."""
         monitor = Monitor(progress, cancel)
-        follower = Follower(_load(sources, options, monitor))
+        follower = HeldOutCounter(_load(sources, options, monitor))
         follower.lengths(self._trainer.whole_vocabulary(), monitor)
         self._follower = follower
 
@@ -211,10 +215,10 @@ class TrainerModel:
         trainer = self._trainer
         start = trainer.step
         while trainer.step > goal:
-            monitor.report("Going back", start - trainer.step, start - goal)
+            monitor.report(Stage.GOING_BACK, start - trainer.step, start - goal)
             trainer.back()
         while trainer.step < goal and not trainer.obstacle(self.recipe.min_frequency):
-            monitor.report("Merging", trainer.step - start, goal - start)
+            monitor.report(Stage.MERGING, trainer.step - start, goal - start)
             trainer.forward()
 
     def _token_data(self, text: str | bytes) -> bytes:
@@ -245,19 +249,19 @@ class TrainerModel:
         return queries.contexts(self._trainer, tuple(tokens), limit)
 
     @property
-    def encoder(self) -> StepEncoder:
-        if self._encoder is None or self._encoder.vocabulary != self._trainer.vocabulary:
-            self._encoder = StepEncoder(self._trainer.vocabulary)
-        return self._encoder
+    def tokenizer(self) -> StepEncoder:
+        if self._tokenizer is None or self._tokenizer.vocabulary != self._trainer.vocabulary:
+            self._tokenizer = StepEncoder(self._trainer.vocabulary)
+        return self._tokenizer
 
     def encode(self, text: str) -> list[int]:
-        return self.encoder.encode(well_formed(text))
+        return self.tokenizer.encode(well_formed(text))
 
     def tokenize(self, text: str) -> list[Token]:
-        return self.encoder.tokenize(well_formed(text))
+        return self.tokenizer.tokenize(well_formed(text))
 
     def decode(self, ids: Iterable[SupportsIndex]) -> str:
-        return self.encoder.decode(list(map(operator.index, ids)))
+        return self.tokenizer.decode(list(map(operator.index, ids)))
 
     def export(
         self, folder: Source, *, force: bool = False, progress: OnProgress | None = None, cancel: Event | None = None
@@ -265,14 +269,14 @@ class TrainerModel:
         """Write the tokenizer as it is at this step. `force` allows replacing an earlier one."""
         texts = self._corpus.spool.excerpts(24, 2000) if self._corpus else []
         done = export(
-            Path(folder).expanduser(), self.encoder, self.saved_run(), texts, force, Monitor(progress, cancel)
+            Path(folder).expanduser(), self.tokenizer, self.saved_run(), texts, force, Monitor(progress, cancel)
         )
         note = self.snapshot().alphabet_note
         return replace(done, notes=(*done.notes, note)) if note else done
 
     def fit(self, algorithm: str, *, progress: OnProgress | None = None, cancel: Event | None = None) -> Fitted:
         """Train WordPiece or Unigram on the same corpus and recipe. The BPE run stays as it is."""
-        from tokui.fitting.algorithms import fit
+        from tokui.training.fitting.algorithms import fit
 
         if self._corpus is None:
             raise TokuiError(NO_CORPUS if self.loaded else "Load a corpus first.")
@@ -281,9 +285,9 @@ class TrainerModel:
     def saved_run(self) -> Run:
         trainer = self._trainer
         assert self._loaded is not None
-        _, origin, directory = self._loaded
+        _, origin = self._loaded
         past = tuple(trainer.history), trainer.step, tuple(trainer.bans), tuple(trainer.waiting)
-        return Run(self.recipe, origin, directory, trainer.vocabulary.alphabet, trainer.census, *past)
+        return Run(self.recipe, origin, trainer.vocabulary.alphabet, trainer.start_counts, *past)
 
     def snapshot(self, pairs: int = 0, containing: str = "") -> Snapshot:
         trainer, run = self._trainer, self.saved_run()
@@ -292,6 +296,6 @@ class TrainerModel:
         if follower := self._follower:
             held_out = HeldOut(follower.corpus, follower.lengths(trainer.whole_vocabulary(), SILENT))
         return Snapshot(
-            self.recipe, run.origin, self._corpus, run.census, self.encoder,
+            self.recipe, run.origin, self._corpus, run.start_counts, self.tokenizer,
             run.history, run.bans, run.waiting, top, self.stopped, held_out,
         )  # fmt: skip

@@ -7,7 +7,7 @@ from driver import explorer
 from support import ROOT, SAMPLES, merged_texts, output_of, write_jsonl
 from tokenizers import Tokenizer
 
-from tokui.bpe import budget
+from tokui.training.pieces import budget
 from tokui.ui.help import key_sections
 
 CLASSROOM, CHINESE = "samples/classroom.txt", "samples/chinese.txt"

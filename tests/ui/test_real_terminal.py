@@ -7,8 +7,8 @@ import sys
 import pytest
 from support import HANG, SAMPLES, TOKUI, assert_clean_error, run_cli
 
-from tokui.formats.runfile import read_run
-from tokui.paths import state_folder
+from tokui.core.paths import state_folder
+from tokui.runs.runfile import read_run
 
 if sys.platform == "win32":
     pytest.skip("needs a pseudo-terminal", allow_module_level=True)

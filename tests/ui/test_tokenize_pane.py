@@ -1,7 +1,7 @@
 from driver import explorer
 from support import write_jsonl
 
-from tokui.paths import state_folder
+from tokui.core.paths import state_folder
 from tokui.ui.fields import MAX_TEXT
 
 CLASSROOM, CHINESE = "samples/classroom.txt", "samples/chinese.txt"

@@ -17,7 +17,7 @@ async def test_the_tour_shows_what_it_says():
         await ui.press("escape")
         for pair in ("要数", "重要"):
             await ui.press(
-                "home", *["down"] * [p.left_text + p.right_text for p in ui.scene.run.pairs].index(pair), "enter"
+                "home", *["down"] * [p.left_text + p.right_text for p in ui.scene.run.candidates].index(pair), "enter"
             )
         await ui.press("i")
         await ui.type("重要数据")

@@ -4,7 +4,7 @@ import pytest
 from driver import explorer
 from support import HANG, merged_texts, write_jsonl
 
-from tokui.bpe.trainer import Trainer
+from tokui.training.bpe.trainer import Trainer
 from tokui.ui import worker
 
 CLASSROOM, CHINESE = "samples/classroom.txt", "samples/chinese.txt"

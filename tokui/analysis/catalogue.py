@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from tokui.bpe.vocabulary import Pair
-from tokui.display import is_partial, token_data
-from tokui.encoders.base import Encoder
-from tokui.snapshot import Snapshot
+from tokui.core.display import is_partial, token_data
+from tokui.tokenizer.value import Tokenizer
+from tokui.tokenizer.vocabulary import Pair
+from tokui.training.snapshot import Snapshot
 
 LONG_BYTES = 16
 FLAGS = {
@@ -20,11 +20,11 @@ SORTS = ("newest", "id", "commonest", "rarest", "longest")
 class Catalogue:
     """Counts, steps and parts are known only with the `run` that made the tokens."""
 
-    def __init__(self, encoder: Encoder, run: Snapshot | None = None) -> None:
-        self.encoder, self.run = encoder, run
+    def __init__(self, tokenizer: Tokenizer, run: Snapshot | None = None) -> None:
+        self.tokenizer, self.run = tokenizer, run
 
     def data(self, token: int) -> bytes:
-        return self.encoder.token_bytes(token) or b""
+        return self.tokenizer.token_bytes(token) or b""
 
     def count(self, token: int) -> int | None:
         return self.run.token_counts[token] if self.run else None
@@ -52,11 +52,11 @@ class Catalogue:
 
     def select(self, query: str, flag: str | None, sort: str) -> Sequence[int]:
         """The tokens that hold `query`, with the one whose id or whole text it is first."""
-        tokens: Sequence[int] = range(self.encoder.vocab_size)
+        tokens: Sequence[int] = range(self.tokenizer.vocab_size)
         needle = token_data(query.replace("␣", " "))
         wanted_id = int(query) if query.isascii() and query.isdigit() and len(query) < 10 else None
         if self.run is None:  # Some vocabularies have gaps.
-            tokens = [token for token in tokens if self.encoder.token_bytes(token) is not None]
+            tokens = [token for token in tokens if self.tokenizer.token_bytes(token) is not None]
         if query:
             tokens = [token for token in tokens if token == wanted_id or needle in self.data(token)]
         if flag:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import accumulate
 from typing import NamedTuple
 
-from tokui.snapshot import Snapshot
+from tokui.training.snapshot import Snapshot
 
 
 class Point(NamedTuple):
@@ -16,7 +16,7 @@ class Point(NamedTuple):
 
 def points_at(snapshot: Snapshot, steps: Iterable[int]) -> list[Point]:
     """The figures at steps of the history, those taken back included."""
-    history, held_out, start = snapshot.history, snapshot.held_out, sum(snapshot.census.base_counts)
+    history, held_out, start = snapshot.history, snapshot.held_out, sum(snapshot.start_counts.base_counts)
     saved = [0, *accumulate(merge.saved for merge in history)]
     return [
         Point(

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
-from tokui.bpe.vocabulary import Pair, Vocabulary
-from tokui.display import counted, token_label
-from tokui.snapshot import Snapshot
+from tokui.core.display import counted, token_label
+from tokui.tokenizer.vocabulary import Pair, Vocabulary
+from tokui.training.snapshot import Snapshot
 
 
 def pair_label(vocabulary: Vocabulary, pair: Pair, limit: int = 200) -> str:
@@ -29,10 +29,10 @@ def explain_step(snapshot: Snapshot, limit: int = 200) -> str:
     return f"{winner} won with {merge.count:,}, tied with {rival}{' etc.' * merge.more_rivals}: {rule}. {outcome}"
 
 
-def merges_behind(vocabulary: Vocabulary, token: int) -> list[tuple[int, Pair]]:
+def merges_behind(snapshot: Snapshot, token: int) -> list[tuple[int, Pair]]:
     """The step and the pair of each merge that went into a token, in order."""
     found: dict[int, Pair] = {}
-    pending = [token]
+    pending, vocabulary = [token], snapshot.vocabulary
     while pending:
         if (token := pending.pop()) not in found and (parts := vocabulary.parts(token)):
             found[token] = parts

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tokui.display import CONTINUATION_BYTES, is_partial
-from tokui.encoders.base import Encoder
-from tokui.encoders.chunking import PART, Part, encode_parts, parts_of
+from tokui.core.display import CONTINUATION_BYTES, is_partial
+from tokui.tokenizer.chunking import PART, Part, encode_parts, parts_of
+from tokui.tokenizer.value import Tokenizer
 
 ALPHA = 2.5
 SAMPLE_CHARACTERS, EXCERPT = 1_000_000, 5000
@@ -95,8 +95,8 @@ def _listed(ids: Any) -> list[int]:
 class Tally:
     """The running figures of one tokenizer on one corpus."""
 
-    def __init__(self, encoder: Encoder) -> None:
-        self._encoder, self._counts = encoder, np.zeros(encoder.vocab_size, np.int64)
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenizer, self._counts = tokenizer, np.zeros(tokenizer.vocab_size, np.int64)
         self._characters = self._bytes = self._unknown = 0
         self._difference: dict[str, str] | None = None
 
@@ -105,32 +105,32 @@ class Tally:
         self._bytes += sum(len(text.encode()) for text in texts)
         self._add_parts([Part(text) for text in texts if len(text) <= PART])
         for text in texts:
-            for part in parts_of(self._encoder, [text]) if len(text) > PART else ():
+            for part in parts_of(self._tokenizer, [text]) if len(text) > PART else ():
                 self._add_parts([part])
 
     def _add_parts(self, parts: list[Part]) -> None:
-        encoder = self._encoder
-        encoded = list(map(_listed, encode_parts(encoder, [Part(part.text) for part in parts])))
+        tokenizer = self._tokenizer
+        encoded = list(map(_listed, encode_parts(tokenizer, [Part(part.text) for part in parts])))
         counts = np.bincount(_joined(ids[part.lead_ids :] for part, ids in zip(parts, encoded, strict=True)))
         self._counts[: len(counts)] += counts
         for part, ids in zip(parts, encoded, strict=True):
-            if encoder.unknown_id is not None and encoder.unknown_id in ids:
-                unknown = (token for token in encoder.tokenize(part.text)[part.lead_ids :] if token.kind == "unknown")
+            if tokenizer.unknown_id is not None and tokenizer.unknown_id in ids:
+                unknown = (token for token in tokenizer.tokenize(part.text)[part.lead_ids :] if token.kind == "unknown")
                 self._unknown += len({place for token in unknown for place in range(token.start, token.end)})
-            if self._difference is None and (decoded := encoder.decode_own(ids)) != part.text:
+            if self._difference is None and (decoded := tokenizer.decode_own(ids)) != part.text:
                 same = sum(1 for _ in takewhile(bool, map(str.__eq__, decoded, part.text)))
                 start = max(0, same - 12)
                 self._difference = {"text": part.text[start : start + 24], "decoded": decoded[start : start + 24]}
 
     def _opens_a_cut_character(self, token: int) -> bool:
-        data = (self._encoder.token_bytes(token) or b"").lstrip(CONTINUATION_BYTES)
-        return bool(data) and (is_partial(data) or self._encoder.is_byte_token(token))
+        data = (self._tokenizer.token_bytes(token) or b"").lstrip(CONTINUATION_BYTES)
+        return bool(data) and (is_partial(data) or self._tokenizer.is_byte_token(token))
 
     def _bits_per_byte(self, sample: TextSample) -> float | None:
         fitted, scored = sample.split()
         if self._difference or not fitted or not scored:
             return None
-        ids = [_joined(self._encoder.encode_many(texts)) for texts in (fitted, scored)]
+        ids = [_joined(self._tokenizer.encode_many(texts)) for texts in (fitted, scored)]
         return bigram_bits(ids[0], ids[1], len(self._counts)) / sum(len(text.encode()) for text in scored)
 
     def metrics(self, sample: TextSample) -> Metrics:
@@ -154,8 +154,8 @@ class Tally:
         )
 
 
-def measure(encoder: Encoder, texts: list[str]) -> Metrics:
-    tally, sample = Tally(encoder), TextSample()
+def measure(tokenizer: Tokenizer, texts: list[str]) -> Metrics:
+    tally, sample = Tally(tokenizer), TextSample()
     tally.add(texts)
     sample.add(texts)
     return tally.metrics(sample)

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from tokui.core.display import CONTINUATION_BYTES
+from tokui.core.progress import Monitor
 from tokui.corpus.spool import END, Spool
-from tokui.display import CONTINUATION_BYTES
-from tokui.encoders.base import Token
-from tokui.encoders.stepwise import StepEncoder
-from tokui.progress import Monitor
-from tokui.recipe import WORD_END
+from tokui.tokenizer.encoders.stepwise import StepEncoder
+from tokui.tokenizer.recipe import WORD_END
+from tokui.tokenizer.value import Token
 
 MARGIN = 240  # Bytes of context on each side, so that a word at the edge is tokenized whole.
 SEARCH_BLOCK = 1 << 20
@@ -35,13 +35,13 @@ def _documents(spool: Spool, start: int, length: int) -> Iterator[tuple[int, str
         place += len(document) + 1
 
 
-def tokens_from(spool: Spool, encoder: StepEncoder, start: int, length: int) -> Iterator[Placed]:
+def tokens_from(spool: Spool, tokenizer: StepEncoder, start: int, length: int) -> Iterator[Placed]:
     """The tokens that lie in about `length` bytes from `start`."""
     gap = ""
     for place, text in _documents(spool, start, length):
         places = list(accumulate((len(character.encode()) for character in text), initial=place))
         end = 0
-        for piece in encoder.pieces(text):
+        for piece in tokenizer.pieces(text):
             for index, token in enumerate(piece):
                 if places[token.end] > start:
                     last = text[token.end - 1 : token.end]
@@ -50,9 +50,9 @@ def tokens_from(spool: Spool, encoder: StepEncoder, start: int, length: int) -> 
         gap = "\n"
 
 
-def _stands_at(spool: Spool, encoder: StepEncoder, subject: tuple[int, ...], hit: int) -> int | None:
-    length = sum(len(encoder.vocabulary.data(token)) for token in subject)
-    nearby = list(tokens_from(spool, encoder, hit, length))
+def _stands_at(spool: Spool, tokenizer: StepEncoder, subject: tuple[int, ...], hit: int) -> int | None:
+    length = sum(len(tokenizer.vocabulary.data(token)) for token in subject)
+    nearby = list(tokens_from(spool, tokenizer, hit, length))
     for first, second in pairwise([*nearby, None]):
         if first is None or first.place > hit:
             break
@@ -63,11 +63,11 @@ def _stands_at(spool: Spool, encoder: StepEncoder, subject: tuple[int, ...], hit
 
 
 def next_occurrence(
-    spool: Spool, encoder: StepEncoder, subject: tuple[int, ...], after: int, monitor: Monitor
+    spool: Spool, tokenizer: StepEncoder, subject: tuple[int, ...], after: int, monitor: Monitor
 ) -> int | None:
     """Where a token or a pair next stands as such, going round the end of the corpus."""
-    needle = b"".join(map(encoder.vocabulary.data, subject))
-    if encoder.vocabulary.recipe.ends_words:
+    needle = b"".join(map(tokenizer.vocabulary.data, subject))
+    if tokenizer.vocabulary.recipe.ends_words:
         needle = needle.removesuffix(WORD_END.encode())
     for low, high in ((after + 1, spool.size), (0, after + 1)):
         for start in range(low, high, SEARCH_BLOCK):
@@ -76,7 +76,7 @@ def next_occurrence(
             monitor.check()
             while 0 <= (hit := block.find(needle, hit + 1)) < size:
                 monitor.check()
-                place = _stands_at(spool, encoder, subject, start + hit)
+                place = _stands_at(spool, tokenizer, subject, start + hit)
                 if place is not None and place >= low:
                     return place
     return None

@@ -10,27 +10,28 @@ from importlib import import_module
 from pathlib import Path
 from typing import IO, Any
 
-from tokui.cli.flags import CORPUS_HELP, add_reading_flags, read_options
+from tokui.cli.flags import CORPUS_HELP, add_reading_flags, selection_from
 from tokui.cli.output import print_json, progress_bar, say, warn
 from tokui.cli.parsing import command_parser
 from tokui.cli.summary import reading_notes, removal_lines, share_lines
+from tokui.core.display import counted
+from tokui.core.errors import TokuiError
+from tokui.core.messages import tr
+from tokui.core.progress import SILENT, Monitor, Stage
+from tokui.core.staging import check_destination, staged
 from tokui.corpus.cleaning.cleaner import Cleaner, Verdict
 from tokui.corpus.documents import Report
 from tokui.corpus.filters import Filters
 from tokui.corpus.readers import COMPRESSIONS, FORMATS
 from tokui.corpus.reading import read_corpus
 from tokui.corpus.sources import files_of, is_url
-from tokui.display import counted
-from tokui.errors import TokuiError
-from tokui.formats.staging import check_destination, staged
-from tokui.progress import SILENT, Monitor
 
 _to_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 
 def _parse(arguments: list[str]) -> Namespace:
     parser = command_parser("clean")
-    parser.add_argument("corpus", nargs="+", metavar="CORPUS", help=CORPUS_HELP)
+    parser.add_argument("corpus", nargs="+", metavar="CORPUS", help=tr(CORPUS_HELP))
     parser.add_argument("-o", "--output", required=True, metavar="OUT.jsonl", help="It may end in .gz, .xz or .zst.")
     parser.add_argument("--rejected", metavar="FILE", help="Keep what was dropped, with the reason, as JSONL.")
     parser.add_argument(
@@ -89,7 +90,7 @@ def _rejection(verdict: Verdict) -> bytes:
 
 def main(arguments: list[str]) -> None:
     args = _parse(arguments)
-    options, report = read_options(args), Report()
+    options, report = selection_from(args).options, Report()
     outputs = [Path(name).expanduser() for name in (args.output, args.rejected) if name is not None]
     _check(outputs, args)
     cleaner = Cleaner(options.filters, report, args.filter)
@@ -98,7 +99,7 @@ def main(arguments: list[str]) -> None:
     with progress_bar() as progress, ExitStack() as stack:
         output, *rejected = (stack.enter_context(_written_aside(path)) for path in outputs)
         for verdict in cleaner.judge(
-            read_corpus(args.corpus, options, report, Monitor(progress), "Cleaning"), args.workers
+            read_corpus(args.corpus, options, report, Monitor(progress), Stage.CLEANING), args.workers
         ):
             documents += 1
             if verdict.dropped_by is None:

@@ -6,12 +6,12 @@ from argparse import Namespace
 from pathlib import Path
 
 from tokui.cli.parsing import command_parser, read_standard_input
-from tokui.display import visible_lines
-from tokui.encoders.base import Encoder
-from tokui.encoders.ids import parse_ids
-from tokui.errors import TokuiError
-from tokui.formats.datarecord import dtype_for, read_record
+from tokui.core.display import visible_lines
+from tokui.core.errors import TokuiError
 from tokui.formats.opening import TOKENIZER_HELP, open_tokenizer, tokenizer_in
+from tokui.formats.prepared import dtype_for, read_record
+from tokui.tokenizer.ids import parse_ids
+from tokui.tokenizer.value import Tokenizer
 
 LENGTH = 200
 
@@ -32,13 +32,15 @@ def _parse(arguments: list[str]) -> Namespace:
     return args
 
 
-def _stretch(path: Path, args: Namespace) -> tuple[Encoder, list[int], str]:
+def _stretch(path: Path, args: Namespace) -> tuple[Tokenizer, list[int], str]:
     with path.open("rb") as file:
         size, record = file.seek(0, 2), read_record(path.parent)
         if args.tokenizer is None and not tokenizer_in(path.parent):
             raise TokuiError(f"The folder of {path} does not say which tokenizer made it. Name that with -t.")
-        encoder = open_tokenizer(args.tokenizer or str(path.parent))
-        code, width = ("H", 2) if (record.dtype if record else dtype_for(encoder.vocab_size)) == "uint16" else ("I", 4)
+        tokenizer = open_tokenizer(args.tokenizer or str(path.parent))
+        code, width = (
+            ("H", 2) if (record.dtype if record else dtype_for(tokenizer.vocab_size)) == "uint16" else ("I", 4)
+        )
         if size % width:
             raise TokuiError(f"{path} is not a whole number of {8 * width}-bit ids. It may be cut short.")
         total, start = size // width, args.start or 0
@@ -48,20 +50,20 @@ def _stretch(path: Path, args: Namespace) -> tuple[Encoder, list[int], str]:
         count = min(LENGTH if args.length is None else args.length, total - start)
         file.seek(start * width)
         ids = list(struct.unpack(f"<{count}{code}", file.read(count * width)))
-    return encoder, ids, f"{path}: {count:,} tokens from {start:,}, of {total:,}"
+    return tokenizer, ids, f"{path}: {count:,} tokens from {start:,}, of {total:,}"
 
 
 def main(arguments: list[str]) -> None:
     args = _parse(arguments)
     if args.bin:
-        encoder, ids, caption = _stretch(args.bin.expanduser(), args)
+        tokenizer, ids, caption = _stretch(args.bin.expanduser(), args)
     else:
-        encoder = open_tokenizer(args.tokenizer)
-        ids, caption = parse_ids(" ".join(args.ids) if args.ids else read_standard_input()), encoder.name
-    text = encoder.decode(ids)
+        tokenizer = open_tokenizer(args.tokenizer)
+        ids, caption = parse_ids(" ".join(args.ids) if args.ids else read_standard_input()), tokenizer.name
+    text = tokenizer.decode(ids)
     if args.pretty or (args.bin and sys.stdout.isatty()):
         from tokui.cli.drawing import draw_tokens
 
-        draw_tokens(encoder.tokens_of(ids), caption)
+        draw_tokens(tokenizer.tokens_of(ids), caption)
     else:
         sys.stdout.write(visible_lines(text) + "\n" if sys.stdout.isatty() else text)

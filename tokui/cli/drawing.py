@@ -6,9 +6,9 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from tokui.chips import chip_rows
-from tokui.display import TOKEN_COLOURS, TOKEN_COLOURS_16, colour_indices, visible
-from tokui.encoders.base import Token
+from tokui.core.display import TOKEN_COLOURS, TOKEN_COLOURS_16, colour_indices, visible
+from tokui.tokenizer.chips import chip_rows
+from tokui.tokenizer.value import Token
 
 
 def draw_tokens(tokens: Sequence[Token], caption: str, marked: Sequence[bool] = ()) -> None:

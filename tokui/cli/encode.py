@@ -6,9 +6,9 @@ from typing import Any
 
 from tokui.cli.output import print_json
 from tokui.cli.parsing import command_parser, read_standard_input, text_argument
-from tokui.display import counted, token_text
-from tokui.encoders.base import Encoder, Token
+from tokui.core.display import counted, token_text
 from tokui.formats.opening import TOKENIZER_HELP, open_tokenizer
+from tokui.tokenizer.value import Token, Tokenizer
 
 
 def _parse(arguments: list[str]) -> Namespace:
@@ -31,50 +31,50 @@ def _input(args: Namespace) -> str | list[dict[str, Any]]:
     """The text, or the messages of a conversation."""
     if args.chat is None:
         return read_standard_input() if args.text is None else args.text
-    from tokui.encoders.chat import parse_chat, read_chat
+    from tokui.tokenizer.chat import parse_chat, read_chat
 
     return parse_chat(read_standard_input()) if args.chat == "-" else read_chat(args.chat)
 
 
-def _as_json(encoder: Encoder, tokens: list[Token]) -> dict[str, Any]:
+def _as_json(tokenizer: Tokenizer, tokens: list[Token]) -> dict[str, Any]:
     return {
-        "tokenizer": encoder.name,
+        "tokenizer": tokenizer.name,
         "ids": [token.id for token in tokens],
-        "tokens": [token_text(encoder.token_bytes(token.id) or b"") for token in tokens],
+        "tokens": [token_text(tokenizer.token_bytes(token.id) or b"") for token in tokens],
         "offsets": [(token.start, token.end) for token in tokens],
     }
 
 
-def _encode(encoder: Encoder, text: str | list[dict[str, Any]], args: Namespace) -> dict[str, Any] | None:
+def _encode(tokenizer: Tokenizer, text: str | list[dict[str, Any]], args: Namespace) -> dict[str, Any] | None:
     """Print the result, or return it for JSON."""
     chat = None
     if isinstance(text, list):
-        from tokui.encoders.chat import preview_chat
+        from tokui.tokenizer.chat import preview_chat
 
-        chat = preview_chat(encoder, text)
+        chat = preview_chat(tokenizer, text)
         text = chat.text
     if args.json:
         details = {"text": text, "assistant": chat.is_assistant, "round_trips": chat.round_trips} if chat else {}
-        return _as_json(encoder, encoder.tokenize(text)) | details
+        return _as_json(tokenizer, tokenizer.tokenize(text)) | details
     if args.count:
-        print(len(encoder.encode(text)))
+        print(len(tokenizer.encode(text)))
     elif args.pretty or sys.stdout.isatty():
         from tokui.cli.drawing import draw_tokens
 
-        tokens = encoder.tokenize(text)
-        caption = f"{encoder.name}: {counted(len(text), 'character')}, {counted(len(tokens), 'token')}"
+        tokens = tokenizer.tokenize(text)
+        caption = f"{tokenizer.name}: {counted(len(text), 'character')}, {counted(len(tokens), 'token')}"
         if chat:
             caption += f"; * is the assistant's part; decoding {'gives it back' if chat.round_trips else 'changes it'}"
         draw_tokens(tokens, caption, chat.is_assistant if chat else ())
     else:
-        print(" ".join(map(str, encoder.encode(text))))
+        print(" ".join(map(str, tokenizer.encode(text))))
     return None
 
 
 def main(arguments: list[str]) -> None:
     args = _parse(arguments)
-    encoders = [open_tokenizer(name) for name in args.tokenizer]
+    tokenizers = [open_tokenizer(name) for name in args.tokenizer]
     text = _input(args)
-    results = [_encode(encoder.ordinary() if args.ordinary else encoder, text, args) for encoder in encoders]
+    results = [_encode(tokenizer.ordinary() if args.ordinary else tokenizer, text, args) for tokenizer in tokenizers]
     if args.json:
         print_json(results if len(results) > 1 else results[0])

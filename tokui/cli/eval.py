@@ -2,16 +2,17 @@
 
 from itertools import groupby
 
-from tokui.analysis.evaluation import Evaluation, evaluate
 from tokui.analysis.metrics import COLUMNS, in_columns
 from tokui.cli.drawing import table_lines
-from tokui.cli.flags import CORPUS_HELP, add_reading_flags, read_options
+from tokui.cli.flags import CORPUS_HELP, add_reading_flags, selection_from
 from tokui.cli.output import print_json, progress_bar, say, warn
 from tokui.cli.parsing import command_parser
+from tokui.core.display import counted
+from tokui.core.messages import tr
+from tokui.core.progress import Monitor
 from tokui.corpus.documents import Report
-from tokui.display import counted
 from tokui.formats.opening import TOKENIZER_HELP, open_tokenizer
-from tokui.progress import Monitor
+from tokui.tasks.evaluate import Evaluation, evaluate
 
 LEGEND = (
     "unknown, cut: characters that became the unknown token, or were cut into bytes.",
@@ -33,17 +34,17 @@ def _print_table(corpus: str, results: list[Evaluation]) -> None:
 
 def main(arguments: list[str]) -> None:
     parser = command_parser("eval")
-    parser.add_argument("corpus", nargs="+", metavar="CORPUS", help=CORPUS_HELP)
+    parser.add_argument("corpus", nargs="+", metavar="CORPUS", help=tr(CORPUS_HELP))
     parser.add_argument("-t", "--tokenizer", required=True, action="append", help=f"{TOKENIZER_HELP} Repeat it.")
     parser.add_argument(
         "--json", action="store_true", help="Print a list with an object for each tokenizer and corpus."
     )
     add_reading_flags(parser)
     args = parser.parse_intermixed_args(arguments)
-    options, report = read_options(args), Report()
-    encoders = [open_tokenizer(name) for name in args.tokenizer]
+    options, report = selection_from(args).options, Report()
+    tokenizers = [open_tokenizer(name) for name in args.tokenizer]
     with progress_bar() as progress:
-        results = evaluate(encoders, args.corpus, options, report, Monitor(progress))
+        results = evaluate(tokenizers, args.corpus, options, report, Monitor(progress))
     for warning in report.all_warnings():
         warn(warning)
     for result in results:

@@ -4,11 +4,13 @@ from argparse import RawDescriptionHelpFormatter
 from dataclasses import replace
 
 from tokui import __version__
-from tokui.cli.flags import CORPUS_HELP, add_training_flags, launch_from
+from tokui.cli.flags import CORPUS_HELP
 from tokui.cli.parsing import COMMANDS, Parser
+from tokui.cli.training_flags import add_training_flags, launch_from
+from tokui.core.messages import tr
+from tokui.core.paths import locate
 from tokui.formats.opening import TOKENIZER_HELP, tokenizer_in
-from tokui.launch import Launch
-from tokui.paths import locate
+from tokui.tasks.launch import Launch
 
 _COMMAND_LIST = "\n".join(f"  tokui {name:9}{description}" for name, description in COMMANDS.items())
 _DESCRIPTION = f"""Watch a BPE tokenizer being trained, steer it, and export it.
@@ -26,7 +28,7 @@ def parse(arguments: list[str]) -> Launch:
         formatter_class=RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    parser.add_argument("corpus", nargs="*", metavar="CORPUS", help=CORPUS_HELP)
+    parser.add_argument("corpus", nargs="*", metavar="CORPUS", help=tr(CORPUS_HELP))
     parser.add_argument("-t", "--tokenizer", action="append", default=[], help=f"One to compare. {TOKENIZER_HELP}")
     parser.add_argument("--version", action="version", version=f"tokui {__version__}")
     add_training_flags(parser)

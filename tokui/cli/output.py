@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from tokui.display import visible
-from tokui.progress import OnProgress, Progress
+from tokui.core.display import visible
+from tokui.core.progress import OnProgress, Progress
 
 
 def say(*lines: str) -> None:

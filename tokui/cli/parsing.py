@@ -5,8 +5,8 @@ import os
 import sys
 from typing import NoReturn
 
-from tokui.display import visible
-from tokui.errors import TokuiError
+from tokui.core.display import visible
+from tokui.core.errors import TokuiError
 
 COMMANDS = {
     "train": "Train a tokenizer and export it.",

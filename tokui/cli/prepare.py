@@ -2,21 +2,22 @@
 
 from pathlib import Path
 
-from tokui.cli.flags import CORPUS_HELP, add_reading_flags, read_options
+from tokui.cli.flags import CORPUS_HELP, add_reading_flags, selection_from
 from tokui.cli.output import print_json, progress_bar, say, warn
 from tokui.cli.parsing import command_parser
 from tokui.cli.summary import reading_notes, removal_lines, share_lines
+from tokui.core.messages import tr
+from tokui.core.progress import Monitor
 from tokui.corpus.documents import Report
 from tokui.corpus.reading import documents_of
 from tokui.formats.opening import TOKENIZER_HELP, open_tokenizer
-from tokui.preparing.summary import notices, summary
-from tokui.preparing.writing import prepare
-from tokui.progress import Monitor
+from tokui.tasks.prepare.summary import notices, summary
+from tokui.tasks.prepare.writing import prepare
 
 
 def main(arguments: list[str]) -> None:
     parser = command_parser("prepare")
-    parser.add_argument("corpus", nargs="+", metavar="CORPUS", help=CORPUS_HELP)
+    parser.add_argument("corpus", nargs="+", metavar="CORPUS", help=tr(CORPUS_HELP))
     parser.add_argument("-t", "--tokenizer", required=True, help=f"char, for one id a character. Or: {TOKENIZER_HELP}")
     parser.add_argument("-o", "--output", required=True, metavar="DIR", help="The folder to write in.")
     parser.add_argument(
@@ -26,12 +27,12 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--json", action="store_true", help="Print the summary as JSON.")
     add_reading_flags(parser)
     args = parser.parse_intermixed_args(arguments)
-    options, report, folder = read_options(args), Report(), Path(args.output).expanduser()
-    encoder = None if args.tokenizer == "char" else open_tokenizer(args.tokenizer)
+    options, report, folder = selection_from(args).options, Report(), Path(args.output).expanduser()
+    tokenizer = None if args.tokenizer == "char" else open_tokenizer(args.tokenizer)
     with progress_bar() as progress:
         monitor = Monitor(progress)
         documents = documents_of(args.corpus, options, report, monitor)
-        done = prepare(documents, encoder, folder, report, monitor, val_fraction=args.val_fraction, force=args.force)
+        done = prepare(documents, tokenizer, folder, report, monitor, val_fraction=args.val_fraction, force=args.force)
     for warning in (*report.all_warnings(), *notices(done)):
         warn(warning)
     if args.json:

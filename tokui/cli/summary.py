@@ -1,8 +1,8 @@
 """What a command says about the corpus that it read."""
 
+from tokui.core.display import counted, size_text
 from tokui.corpus.documents import Report
 from tokui.corpus.loading import Origin
-from tokui.display import counted, size_text
 
 
 def reading_notes(report: Report) -> str:

@@ -5,29 +5,31 @@ from pathlib import Path
 from typing import Any
 
 from tokui.analysis.curves import points_at
-from tokui.cli.flags import CORPUS_HELP, add_training_flags, launch_from
+from tokui.cli.flags import CORPUS_HELP
 from tokui.cli.output import print_json, progress_bar, say, warn
 from tokui.cli.parsing import command_parser
 from tokui.cli.summary import corpus_lines
+from tokui.cli.training_flags import add_training_flags, launch_from
+from tokui.core.display import counted
+from tokui.core.errors import TokuiError, explain
+from tokui.core.filenames import outdated_by_export
+from tokui.core.messages import tr
+from tokui.core.progress import Monitor, OnProgress
+from tokui.core.staging import check_destination
 from tokui.corpus.documents import Report
 from tokui.corpus.loading import Origin, load_corpus
-from tokui.display import counted
-from tokui.errors import TokuiError, explain
-from tokui.filenames import outdated_by_export
-from tokui.fitting.algorithms import fit
-from tokui.formats.autosave import last_run_on, save_run
 from tokui.formats.export import Export, export_fitted
-from tokui.formats.staging import check_destination
-from tokui.launch import Launch
 from tokui.model import TrainerModel
-from tokui.progress import Monitor, OnProgress
-from tokui.snapshot import Snapshot, stop_text
-from tokui.starting import start
+from tokui.runs.autosave import last_run_on, save_run
+from tokui.tasks.launch import Launch
+from tokui.tasks.starting import start
+from tokui.training.fitting.algorithms import fit
+from tokui.training.snapshot import Snapshot, stop_text
 
 
 def _parse(arguments: list[str]) -> Namespace:
     parser = command_parser("train")
-    parser.add_argument("corpus", nargs="*", metavar="CORPUS", help=CORPUS_HELP)
+    parser.add_argument("corpus", nargs="*", metavar="CORPUS", help=tr(CORPUS_HELP))
     parser.add_argument("-o", "--output", required=True, metavar="DIR", help="The folder to write in.")
     parser.add_argument("--force", action="store_true", help="Replace a tokenizer that is there.")
     parser.add_argument("--json", action="store_true", help="Print the summary as JSON.")
@@ -90,7 +92,7 @@ def _train_in_one_go(args: Namespace, launch: Launch, folder: Path) -> None:
     if launch.holdout:
         raise TokuiError("--holdout is for BPE. Measure the result with `tokui eval`.")
     with progress_bar() as progress:
-        corpus = load_corpus(launch.sources, launch.options, Monitor(progress))
+        corpus = load_corpus(launch.selection, Monitor(progress))
         for warning in corpus.report.warnings:
             warn(warning)
         fitted = fit(corpus, launch.recipe, launch.algorithm, Monitor(progress))

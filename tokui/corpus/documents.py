@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from tokui.display import counted, size_text, well_formed
+from tokui.core.display import counted, size_text, well_formed
 
 NAMED_SKIPS = 5
 

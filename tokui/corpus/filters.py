@@ -3,35 +3,31 @@
 import re
 from dataclasses import dataclass
 
-from tokui.errors import TokuiError
+from tokui.core.messages import translatable
+from tokui.core.options import Fraction, Kind, Switch, arguments_for, check_options, option, options_of
 
-DEFAULT_FILTERS = ("exact", "near", "quality")
-FILTER_HELP = {
-    "exact": "Drop exact copies. The first stays.",
-    "near": "Drop near copies, found by MinHash. The first stays.",
-    "quality": "Drop short, random, symbol-heavy, repetitive and garbled text.",
-    "repeats": "Cut lines and long passages that an earlier document has.",
-    "similarity": "The share of 5-character strings that near copies have in common.",
-    "language": "Keep only these languages, such as zh,en.",
-    "blocklist": "A file with a term on each line. Documents with one are dropped.",
-}
+USUAL = "usual"
+"""Tags the filters that `--clean` switches on."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Filters:
-    exact: bool = False
-    near: bool = False
-    quality: bool = False
-    repeats: bool = False
-    similarity: float = 0.8
-    language: str | None = None
-    blocklist: str | None = None
+    exact: bool = option(False, Switch(), translatable("Drop exact copies. The first stays."), USUAL)
+    near: bool = option(False, Switch(), translatable("Drop near copies, found by MinHash. The first stays."), USUAL)
+    quality: bool = option(
+        False, Switch(), translatable("Drop short, random, symbol-heavy, repetitive and garbled text."), USUAL
+    )
+    repeats: bool = option(False, Switch(), translatable("Cut lines and long passages that an earlier document has."))
+    similarity: float = option(
+        0.8, Fraction(0.3, 1), translatable("The share of 5-character strings that near copies have in common.")
+    )
+    language: str | None = option(None, Kind("CODES"), translatable("Keep only these languages, such as zh,en."))
+    blocklist: str | None = option(
+        None, Kind("FILE"), translatable("A file with a term on each line. Documents with one are dropped.")
+    )
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.similarity, int | float) and 0.3 <= self.similarity <= 1):
-            raise TokuiError(f"--similarity must be from 0.3 to 1, such as 0.8, not {self.similarity!r}.")
-        if not isinstance(self.language, str | None) or not isinstance(self.blocklist, str | None):
-            raise TokuiError("--language and --blocklist take text.")
+        check_options(self)
 
     def __bool__(self) -> bool:
         return bool(self.exact or self.near or self.quality or self.repeats or self.language or self.blocklist)
@@ -42,7 +38,9 @@ class Filters:
 
     def flags(self) -> list[str]:
         """The arguments that choose these filters."""
-        off = [f"--no-{name}" for name in DEFAULT_FILTERS if not getattr(self, name)]
-        words = (["--clean", *off] if len(off) < len(DEFAULT_FILTERS) else []) + ["--repeats"] * self.repeats
-        values = ((name, getattr(self, name)) for name in ("similarity", "language", "blocklist"))
-        return words + [f"--{name}={value}" for name, value in values if value != getattr(Filters, name)]
+        if any(getattr(self, name) for name in DEFAULT_FILTERS):
+            return ["--clean", *arguments_for(self, Filters(**dict.fromkeys(DEFAULT_FILTERS, True)))]  # type: ignore[arg-type]
+        return arguments_for(self, Filters())
+
+
+DEFAULT_FILTERS = tuple(options_of(Filters, USUAL))

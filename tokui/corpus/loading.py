@@ -1,17 +1,15 @@
 """Read sources into a corpus."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import PurePath
 
+from tokui.core.display import size_text
+from tokui.core.memory import TooLarge
+from tokui.core.progress import Monitor
 from tokui.corpus.documents import Report
-from tokui.corpus.memory import TooLarge
-from tokui.corpus.options import ReadOptions
 from tokui.corpus.reading import read_corpus
+from tokui.corpus.selection import Selection
 from tokui.corpus.sources import files_of, is_url
 from tokui.corpus.spool import END, Spool
-from tokui.display import size_text
-from tokui.progress import Monitor
 
 MAX_CORPUS = 100 * 10**9
 
@@ -20,8 +18,7 @@ MAX_CORPUS = 100 * 10**9
 class Origin:
     """What a run remembers of its corpus."""
 
-    sources: tuple[str, ...]
-    options: ReadOptions
+    selection: Selection
     sha256: str
     documents: int
     characters: int
@@ -30,8 +27,7 @@ class Origin:
 
     @property
     def name(self) -> str:
-        first = "standard input" if self.sources[0] == "-" else PurePath(self.sources[0]).name or self.sources[0]
-        return first if len(self.sources) == 1 else f"{first} and {len(self.sources) - 1} more"
+        return self.selection.name
 
 
 @dataclass(frozen=True)
@@ -46,7 +42,9 @@ def _refuse_if_too_large(size: int) -> None:
         raise TooLarge(f"The corpus is over the limit of {size_text(MAX_CORPUS)}.", 10**9)
 
 
-def load_corpus(sources: Sequence[str], options: ReadOptions, monitor: Monitor) -> Corpus:
+def load_corpus(selection: Selection, monitor: Monitor) -> Corpus:
+    here = selection.from_here()
+    sources, options = here.sources, here.options
     if not (options.sample or options.mix):
         local = (file for source in sources if not is_url(source) for file in files_of(source, monitor))
         _refuse_if_too_large(sum(file.size or 0 for file in local))
@@ -59,4 +57,4 @@ def load_corpus(sources: Sequence[str], options: ReadOptions, monitor: Monitor) 
     spool.finish()
     documents = sum(share.documents for share in report.shares)
     figures = documents, characters, spool.size - documents, report.skipped
-    return Corpus(Origin(tuple(sources), options, spool.sha256, *figures), spool, report)
+    return Corpus(Origin(selection, spool.sha256, *figures), spool, report)

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import IO, Any, NamedTuple
 
+from tokui.core.errors import TokuiError
 from tokui.corpus.documents import Document, Report
 from tokui.corpus.records import has_shape
-from tokui.errors import TokuiError
 
 MAX_RECORD = 1 << 28  # Characters.
 BLOCK = 1 << 18

@@ -10,13 +10,13 @@ from importlib import import_module
 from pathlib import PurePath
 from typing import IO, Any
 
+from tokui.core.errors import TokuiError
 from tokui.corpus import parsers, tables
 from tokui.corpus.documents import Document, Report
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.parsers import Bad, NoCorpus, Records
 from tokui.corpus.records import TextFinder
 from tokui.corpus.sources import File
-from tokui.errors import TokuiError
 
 HEAD = 1 << 16
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "big5hkscs", "cp949", "cp932", "cp1252"]

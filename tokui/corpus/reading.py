@@ -3,19 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from tokui.core.errors import TokuiError, explain
+from tokui.core.progress import Monitor, Stage
 from tokui.corpus.documents import Document, Report, Share, utf8
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.parsers import NoCorpus
 from tokui.corpus.readers import read_file
 from tokui.corpus.sources import File, files_of
-from tokui.errors import TokuiError, explain
-from tokui.progress import Monitor
 
 PREVIEW_DOCUMENTS, PREVIEW_CHARACTERS = 40, 400
 
 
 def _everything(
-    sources: list[list[File]], options: ReadOptions, report: Report, monitor: Monitor, stage: str
+    sources: list[list[File]], options: ReadOptions, report: Report, monitor: Monitor, stage: Stage
 ) -> Iterator[tuple[int, Document]]:
     sizes = [file.size for files in sources for file in files]
     total, done = None if None in sizes else sum(filter(None, sizes)), 0
@@ -51,7 +51,7 @@ def _cleaned(
 
 
 def read_corpus(
-    sources: Sequence[str], options: ReadOptions, report: Report, monitor: Monitor, stage: str = "Reading"
+    sources: Sequence[str], options: ReadOptions, report: Report, monitor: Monitor, stage: Stage = Stage.READING
 ) -> Iterator[tuple[int, Document]]:
     """Each document, with the index of its source. A missing source is refused before any is read."""
     if not sources:
@@ -88,7 +88,9 @@ def preview(source: str, options: ReadOptions, monitor: Monitor) -> tuple[list[s
     """The starts of the first few documents, however large the corpus is."""
     texts: list[str] = []
     report = Report(shares=[Share(source)])
-    for _, (text, record, by_line, _) in _everything([files_of(source, monitor)], options, report, monitor, "Reading"):
+    for _, (text, record, by_line, _) in _everything(
+        [files_of(source, monitor)], options, report, monitor, Stage.READING
+    ):
         texts += [line.text[:PREVIEW_CHARACTERS] for line in Document(text[:8000], record, by_line).singly()]
         if len(texts) >= PREVIEW_DOCUMENTS:
             break

@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
+from tokui.core.errors import TokuiError
 from tokui.corpus.documents import Report
-from tokui.errors import TokuiError
 
 # The field that gives a shape away, and the fields whose text makes up the document, in order.
 SHAPES = {

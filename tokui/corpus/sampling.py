@@ -12,11 +12,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tokui.core.errors import TokuiError
+from tokui.core.progress import Monitor, Stage
 from tokui.corpus.documents import Document, Report, utf8
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.spool import END, Spool
-from tokui.errors import TokuiError
-from tokui.progress import Monitor
 
 
 class _Pool:
@@ -67,7 +67,7 @@ def thinned(
         pool.narrow(total * share + 0.5)
     done, giving = 0, set()
     for chunk in candidates.chunks(1 << 20):
-        monitor.report("Sampling", done := done + len(chunk), candidates.size)
+        monitor.report(Stage.SAMPLING, done := done + len(chunk), candidates.size)
         for line in chunk.split(END)[:-1]:
             key, source, text, record = json.loads(line)
             if key < pools[source % len(pools)].cutoff:

@@ -9,10 +9,10 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from tokui.errors import TokuiError
-from tokui.filenames import is_own_output
-from tokui.paths import cache_folder, locate, network_timeout
-from tokui.progress import Monitor
+from tokui.core.errors import TokuiError
+from tokui.core.filenames import is_own_output
+from tokui.core.paths import cache_folder, locate, network_timeout
+from tokui.core.progress import Monitor, Stage
 
 
 class File(NamedTuple):
@@ -41,7 +41,7 @@ def _download(url: str, monitor: Monitor) -> Path:
         if path.exists():
             return path
         path.parent.mkdir(exist_ok=True)
-        monitor.report("Downloading")
+        monitor.report(Stage.DOWNLOADING)
         with (
             requests.get(url, stream=True, timeout=network_timeout()) as response,
             tempfile.TemporaryDirectory(dir=path.parent) as aside,
@@ -51,7 +51,7 @@ def _download(url: str, monitor: Monitor) -> Path:
             with Path(aside, "part").open("wb") as file:
                 for block in response.iter_content(1 << 16):
                     monitor.report(
-                        "Downloading", response.raw.tell(), int(response.headers.get("Content-Length", 0)) or None
+                        Stage.DOWNLOADING, response.raw.tell(), int(response.headers.get("Content-Length", 0)) or None
                     )
                     file.write(block)
             os.replace(file.name, path)

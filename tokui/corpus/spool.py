@@ -10,9 +10,9 @@ from threading import Lock
 import numpy as np
 from numpy.typing import NDArray
 
-from tokui.errors import TokuiError
-from tokui.paths import cache_folder
-from tokui.progress import Monitor
+from tokui.core.errors import TokuiError
+from tokui.core.paths import cache_folder
+from tokui.core.progress import Monitor
 
 END = b"\xff"  # Follows each document. No UTF-8 text holds this byte.
 

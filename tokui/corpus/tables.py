@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import IO, Any
 
+from tokui.core.errors import TokuiError
 from tokui.corpus import parsers
 from tokui.corpus.parsers import Bad, NoCorpus, Records, lines_of, undecoded_at
 from tokui.corpus.records import SHAPES, paths_in
-from tokui.errors import TokuiError
 
 HEADER_ROWS = 20
 MAX_REREADS = 100  # For each line of the file.

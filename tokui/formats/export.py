@@ -7,19 +7,19 @@ from pathlib import Path
 
 from tokenizers import models
 
-from tokui.bpe.spec import tokenizer_config, tokenizer_spec
-from tokui.encoders.base import Encoder
-from tokui.encoders.fitted import Fitted
-from tokui.encoders.huggingface import HuggingFaceEncoder
-from tokui.encoders.stepwise import StepEncoder
-from tokui.errors import TokuiError
-from tokui.filenames import FILES, RANKS, RANKS_LOADER, RANKS_SETTINGS, RUN_FILE, outdated_by_export
+from tokui.core.errors import TokuiError
+from tokui.core.filenames import FILES, RANKS, RANKS_LOADER, RANKS_SETTINGS, RUN_FILE, outdated_by_export
+from tokui.core.progress import Monitor, Stage
+from tokui.core.staging import check_destination, staged
 from tokui.formats.huggingface import has_merge_list, write_huggingface
 from tokui.formats.ranks import open_ranks, why_no_ranks, write_ranks
-from tokui.formats.runfile import Run, read_run, write_run
-from tokui.formats.staging import check_destination, staged
-from tokui.progress import Monitor
-from tokui.recipe import Recipe
+from tokui.runs.runfile import Run, read_run, write_run
+from tokui.tokenizer.encoders.huggingface import HuggingFaceEncoder
+from tokui.tokenizer.encoders.stepwise import StepEncoder
+from tokui.tokenizer.fitted import Fitted
+from tokui.tokenizer.recipe import Recipe
+from tokui.tokenizer.spec import tokenizer_config, tokenizer_spec
+from tokui.tokenizer.value import Tokenizer
 
 FITTED_FILES = ("tokenizer.json", "tokenizer_config.json")
 _RANKS_FILES = (RANKS, RANKS_SETTINGS, RANKS_LOADER)
@@ -44,7 +44,10 @@ class Export:
     notes: tuple[str, ...]
 
 
-def planned_files(recipe: Recipe) -> list[str]:
+def planned_files(tokenizer: Tokenizer) -> list[str]:
+    if not isinstance(tokenizer, StepEncoder):
+        return list(FITTED_FILES)
+    recipe = tokenizer.vocabulary.recipe
     lacking = (
         *(() if has_merge_list(recipe) else ("vocab.json", "merges.txt")),
         *(_RANKS_FILES if why_no_ranks(recipe) else ()),
@@ -52,12 +55,18 @@ def planned_files(recipe: Recipe) -> list[str]:
     return [name for name in FILES if name not in lacking]
 
 
+def omissions(tokenizer: Tokenizer) -> list[str]:
+    reason = isinstance(tokenizer, StepEncoder) and why_no_ranks(tokenizer.vocabulary.recipe)
+    return [f"No tokenizer.tiktoken: {reason}."] if reason else []
+
+
 def is_lossless(recipe: Recipe) -> bool:
     return recipe.normalize == "none" and not recipe.ends_words and not recipe.uses_unk
 
 
-def loading_code(folder: str, has_ranks: bool) -> dict[str, str]:
+def loading_code(folder: str, tokenizer: Tokenizer) -> dict[str, str]:
     """Python, by its title."""
+    has_ranks = RANKS in planned_files(tokenizer)
     quoted, loader = (json.dumps(path, ensure_ascii=False) for path in (folder, f"{folder.rstrip('/')}/{RANKS_LOADER}"))
     code = {"Load it": f"from transformers import AutoTokenizer\ntokenizer = AutoTokenizer.from_pretrained({quoted})"}
     return code | (
@@ -105,11 +114,11 @@ def _add_ranks(stage: Path, encoder: StepEncoder, expected: dict[str, list[int]]
     return f"tiktoken would give other ids for {differing!r:.60}"
 
 
-def _expected_ids(encoder: Encoder, recipe: Recipe, texts: Sequence[str], monitor: Monitor) -> dict[str, list[int]]:
+def _expected_ids(encoder: Tokenizer, recipe: Recipe, texts: Sequence[str], monitor: Monitor) -> dict[str, list[int]]:
     texts = [*AWKWARD, *(f"a{special} b{special}" for special in recipe.specials), *texts]
     expected = {}
     for done, text in enumerate(texts):
-        monitor.report("Checking", done, len(texts))
+        monitor.report(Stage.CHECKING, done, len(texts))
         expected[text] = [token.id for token in encoder.tokenize(text)]
     return expected
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from threading import Thread
 from typing import Any
 
-from tokui.errors import TokuiError
-from tokui.paths import network_timeout
+from tokui.core.errors import TokuiError
+from tokui.core.paths import network_timeout
 
 HUB_EXAMPLES = {
     "HuggingFaceTB/SmolLM2-135M-Instruct": "BPE, with chat",

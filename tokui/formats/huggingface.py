@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from tokui.bpe.pipeline import Json
-from tokui.bpe.spec import tokenizer_config
-from tokui.recipe import Recipe
+from tokui.tokenizer.pipeline import Json
+from tokui.tokenizer.recipe import Recipe
+from tokui.tokenizer.spec import tokenizer_config
 
 
 def write_json(path: Path, value: Any, indent: int | None = 2) -> None:

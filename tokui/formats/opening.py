@@ -4,10 +4,10 @@ import os
 import re
 from pathlib import Path
 
-from tokui.encoders.base import Encoder
-from tokui.errors import TokuiError
-from tokui.filenames import DATA_RECORD, RANKS
+from tokui.core.errors import TokuiError
+from tokui.core.filenames import DATA_RECORD, RANKS
 from tokui.formats.fetching import hub_tokenizer, near_matches, tiktoken_encoding
+from tokui.tokenizer.value import Tokenizer
 
 TOKENIZER_HELP = "An exported folder, a tokenizer.json, a tiktoken name such as gpt-4o, or a Hub id (org/name)."
 _HELD = (DATA_RECORD, "tokenizer.json", RANKS)
@@ -17,12 +17,12 @@ def tokenizer_in(folder: Path, names: tuple[str, ...] = _HELD) -> Path | None:
     return next((folder / name for name in names if os.path.isfile(folder / name)), None)
 
 
-def _open_prepared(folder: Path, name: str) -> Encoder:
-    from tokui.formats.datarecord import read_record
+def _open_prepared(folder: Path, name: str) -> Tokenizer:
+    from tokui.formats.prepared import read_record
 
     record = read_record(folder)
     if record and record.characters:
-        from tokui.encoders.characters import CharacterEncoder
+        from tokui.tokenizer.encoders.characters import CharacterEncoder
 
         return CharacterEncoder(name, record.characters)
     if record and record.encoding and (encoder := _open_named(record.encoding, name)):
@@ -32,33 +32,33 @@ def _open_prepared(folder: Path, name: str) -> Encoder:
     raise TokuiError(f"The tokenizer that prepared {name} is no longer in that folder.")
 
 
-def _open_named(encoding_name: str, name: str) -> Encoder | None:
-    from tokui.encoders.ranks import TiktokenEncoder
+def _open_named(encoding_name: str, name: str) -> Tokenizer | None:
+    from tokui.tokenizer.encoders.ranks import TiktokenEncoder
 
     encoding = tiktoken_encoding(encoding_name)
     return TiktokenEncoder(name, encoding) if encoding else None
 
 
-def _open_file(path: Path, name: str) -> Encoder:
+def _open_file(path: Path, name: str) -> Tokenizer:
     if path.name == DATA_RECORD:
         return _open_prepared(path.parent, name)
     if path.suffix == ".tiktoken":
         from tokui.formats.ranks import open_ranks
 
         return open_ranks(path, name)
-    from tokui.encoders.huggingface import HuggingFaceEncoder
+    from tokui.tokenizer.encoders.huggingface import HuggingFaceEncoder
 
     return HuggingFaceEncoder.open(path, name)
 
 
-def open_tokenizer(name: str) -> Encoder:
+def open_tokenizer(name: str) -> Tokenizer:
     path = Path(os.path.expanduser(name))
     if found := name and (path if os.path.isfile(path) and path.suffix else tokenizer_in(path)):
         return _open_file(found, name)
     if "/" not in name and (encoder := _open_named(name.lower(), name)):
         return encoder
     if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name, re.ASCII) and path.suffix not in (".json", ".tiktoken"):
-        from tokui.encoders.huggingface import BESIDE
+        from tokui.tokenizer.encoders.huggingface import BESIDE
 
         return _open_file(hub_tokenizer(name, BESIDE), name)
     where = (

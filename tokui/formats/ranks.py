@@ -4,12 +4,12 @@ import base64
 import json
 from pathlib import Path
 
-from tokui.bpe.pipeline import PATTERNS
-from tokui.bpe.vocabulary import Vocabulary
-from tokui.encoders.base import Encoder
-from tokui.errors import TokuiError
-from tokui.filenames import RANKS, RANKS_LOADER, RANKS_SETTINGS
-from tokui.recipe import Recipe
+from tokui.core.errors import TokuiError
+from tokui.core.filenames import RANKS, RANKS_LOADER, RANKS_SETTINGS
+from tokui.tokenizer.pipeline import PATTERNS
+from tokui.tokenizer.recipe import Recipe
+from tokui.tokenizer.value import Tokenizer
+from tokui.tokenizer.vocabulary import Vocabulary
 
 LOADER = f'''"""Load the tokenizer in this folder with tiktoken: `from load_tiktoken import encoding`."""
 
@@ -49,10 +49,10 @@ def write_ranks(folder: Path, vocabulary: Vocabulary) -> None:
     (folder / RANKS_LOADER).write_text(LOADER, newline="\n")
 
 
-def open_ranks(path: Path, name: str) -> Encoder:
+def open_ranks(path: Path, name: str) -> Tokenizer:
     from tiktoken import Encoding
 
-    from tokui.encoders.ranks import TiktokenEncoder
+    from tokui.tokenizer.encoders.ranks import TiktokenEncoder
 
     beside = path.with_name(path.name + ".json")
     if not beside.is_file():

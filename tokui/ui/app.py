@@ -14,14 +14,15 @@ from textual.containers import Container
 from textual.screen import Screen
 from textual.widgets import Input, TextArea
 
-from tokui.display import visible_lines
-from tokui.errors import TokuiError, explain
-from tokui.launch import Launch
-from tokui.recipe import Recipe
+from tokui.core.display import visible_lines
+from tokui.core.errors import TokuiError, explain
+from tokui.core.options import whole_number
+from tokui.tasks.launch import Launch
+from tokui.tokenizer.recipe import Recipe
 from tokui.ui import palette
 from tokui.ui.bars import Footer, Header, TabBar
 from tokui.ui.comparing import Comparing
-from tokui.ui.dialogs import Prompt, whole_number
+from tokui.ui.dialogs import Prompt
 from tokui.ui.fields import Field
 from tokui.ui.opening import Opening
 from tokui.ui.panel import Panel, Tab, first_keys, key
@@ -82,9 +83,13 @@ class Explorer(App[None]):
         super().__init__(ansi_color=True)
         self.animation_level = "none"
         self._launch = launch
-        self.session = Session(self, Scene(options=launch.options, recipe=Recipe() if launch.resume else launch.recipe))
+        self.session = Session(
+            self, Scene(options=launch.selection.options, recipe=Recipe() if launch.resume else launch.recipe)
+        )
         self.steering, self.opening = Steering(self.session), Opening(self.session, launch, self._opened)
-        self.tab_name = "Train" if launch.sources or launch.resume else "Compare" if launch.tokenizers else "Corpus"
+        self.tab_name = (
+            "Train" if launch.selection.sources or launch.resume else "Compare" if launch.tokenizers else "Corpus"
+        )
         self.comparing = Comparing(self.session)
         self._tabs: dict[str, Tab] = {}
         self._few_colours = self.no_color or self.console.color_system not in ("256", "truecolor")
@@ -123,7 +128,7 @@ class Explorer(App[None]):
         self.watch(self.screen, "focused", self.session.redraw, init=False)
 
     def on_load(self) -> None:
-        if self._launch.sources or self._launch.resume:
+        if self._launch.selection.sources or self._launch.resume:
             self.opening.start(self._launch)
             self.session.wait_briefly()
 
@@ -217,7 +222,7 @@ class Explorer(App[None]):
         self.steering.run()
 
     async def action_go(self) -> None:
-        base = self.session.run.vocabulary.base_size
+        base = self.session.run.size_at(0)
 
         def go(answer: str) -> None:
             answer = answer.strip().lower()

@@ -5,8 +5,8 @@ from rich.segment import Segment
 from textual import events
 from textual.binding import Binding
 
-from tokui.display import visible
-from tokui.progress import Progress
+from tokui.core.display import visible
+from tokui.core.progress import Progress
 from tokui.ui.lines import Line, fit, spread, width_of
 from tokui.ui.panel import Panel
 

@@ -4,10 +4,10 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from textual.timer import Timer
 
-from tokui.bpe.queries import Context
-from tokui.display import token_label
+from tokui.core.display import token_label
+from tokui.core.progress import Monitor
 from tokui.model import TrainerModel
-from tokui.progress import Monitor
+from tokui.training.bpe.queries import Context
 from tokui.ui.lines import Line, fit
 from tokui.ui.panel import TextPanel
 from tokui.ui.worker import Job
@@ -23,7 +23,7 @@ class Contexts(TextPanel):
         session, run, subject = self.session, self.scene.run, self.scene.known_subject
 
         def work(model: TrainerModel, monitor: Monitor) -> list[Context]:
-            return model.contexts(subject, 40) if run and model.encoder is run.encoder else []
+            return model.contexts(subject, 40) if run and model.tokenizer is run.tokenizer else []
 
         if run and run.corpus and subject:
             job = Job(work, lambda found: session.change(contexts=(run, subject, found)), changes_model=False)

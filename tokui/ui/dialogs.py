@@ -11,8 +11,8 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Static
 
-from tokui.display import visible_lines
-from tokui.errors import TokuiError
+from tokui.core.display import visible_lines
+from tokui.core.errors import TokuiError
 from tokui.ui.fields import Field
 
 
@@ -74,13 +74,3 @@ class Prompt(Dialog):
             self.query_one(Field).select_all()
         else:
             self.action_close()
-
-
-def whole_number(text: str) -> int:
-    """As people write them: 6400, 6,400 or 32k."""
-    digits = text.strip().lower().replace(",", "").replace("_", "")
-    scale = 1000 if digits.endswith("k") else 1
-    digits = digits.removesuffix("k")
-    if not (digits.isdecimal() and len(digits) < 15):
-        raise TokuiError(f"{text[:30]!r} is not a whole number.")
-    return int(digits) * scale

@@ -10,27 +10,26 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widgets import Label
 
-from tokui.analysis.repeating import train_command
+from tokui.core.errors import TokuiError
+from tokui.core.filenames import DATA_FILES, FILES, outdated_by_export
+from tokui.core.progress import Monitor
+from tokui.core.staging import AlreadyThere, check_destination
 from tokui.corpus.documents import Report
 from tokui.corpus.reading import documents_of
-from tokui.encoders.base import Encoder
-from tokui.encoders.fitted import Fitted
-from tokui.errors import TokuiError
-from tokui.filenames import DATA_FILES, FILES, outdated_by_export
-from tokui.formats.export import FITTED_FILES, Export, export_fitted, loading_code, planned_files
+from tokui.formats.export import Export, export_fitted, loading_code, omissions, planned_files
 from tokui.formats.opening import open_tokenizer
-from tokui.formats.ranks import why_no_ranks
-from tokui.formats.staging import AlreadyThere, check_destination
 from tokui.model import TrainerModel
-from tokui.preparing.summary import notices, summary
-from tokui.preparing.writing import Prepared, prepare, replaced_names
-from tokui.progress import Monitor
-from tokui.snapshot import Snapshot
+from tokui.tasks.prepare.summary import notices, summary
+from tokui.tasks.prepare.writing import Prepared, prepare, replaced_names
+from tokui.tasks.repeating import train_command
+from tokui.tokenizer.fitted import Fitted
+from tokui.tokenizer.value import Tokenizer
+from tokui.training.snapshot import Snapshot
 from tokui.ui.dialogs import Confirm, Prompt
 from tokui.ui.fields import Field
 from tokui.ui.lines import Line, paragraph
 from tokui.ui.panel import Tab, TextPanel, key
-from tokui.ui.session import NO_RUN, watched
+from tokui.ui.session import NO_RUN
 
 KEYS = "Enter Export  a With nanoGPT data  c Data by another  y Copy"
 
@@ -44,8 +43,7 @@ class Outcome(TextPanel):
 
     def code(self) -> dict[str, str]:
         run, folder, fitted = self.session.run, self._folder.value.strip() or ".", self.scene.fitted
-        has_ranks = not fitted and not why_no_ranks(run.recipe)
-        return {**loading_code(folder, has_ranks), "Repeat it": train_command(run, folder, fitted)}
+        return {**loading_code(folder, fitted or run.tokenizer), "Repeat it": train_command(run, folder, fitted)}
 
     def _plan(self, run: Snapshot, width: int) -> list[Line]:
         fitted = self.scene.fitted
@@ -55,10 +53,9 @@ class Outcome(TextPanel):
             else f"{run.vocabulary.size:,} tokens, at step {run.step:,}"
         )
         self.entitle(f"Files for {what}", KEYS)
-        names = FITTED_FILES if fitted else planned_files(run.recipe)
+        names = planned_files(fitted or run.tokenizer)
         lines = [[Segment(f"{name:25}"), Segment(FILES[name], self.palette.faint)] for name in names]
-        reason = why_no_ranks(run.recipe)
-        notes = ["v returns to BPE."] if fitted else [reason and f"No tokenizer.tiktoken: {reason}.", run.alphabet_note]
+        notes = ["v returns to BPE."] if fitted else [*omissions(run.tokenizer), run.alphabet_note]
         return lines + [line for note in notes if note for line in self.hint(note, width)]
 
     def _written(self, done: Export, width: int) -> list[Line]:
@@ -80,7 +77,7 @@ class Outcome(TextPanel):
         if (run := scene.run) is None:
             return self.hint(NO_RUN, width)
         lines = self._data(self.prepared, width) if self.prepared else []
-        is_written = scene.export and scene.exported is (scene.fitted or run.encoder)
+        is_written = scene.export and scene.exported is (scene.fitted or run.tokenizer)
         lines += self._written(scene.export, width) if scene.export and is_written else self._plan(run, width)
         for title, code in self.code().items():
             lines += [[]] * (self.size.height > 16) + [[Segment(title, self.palette.accent)]]
@@ -117,7 +114,7 @@ class ExportTab(Tab):
 
     def _rereadable(self) -> Snapshot:
         run = self.session.run
-        if "-" in run.origin.sources or run.corpus is None:
+        if "-" in run.origin.selection.sources or run.corpus is None:
             raise TokuiError("Data files need the corpus's own files, to read its records again. Use `tokui prepare`.")
         return run
 
@@ -136,12 +133,14 @@ class ExportTab(Tab):
         self._outcome.prepared, self._outcome.top = prepared, 0
         self.session.redraw()
 
-    def _prepare(self, folder: Path, tokenizer: Callable[[], Encoder | None], force: bool) -> None:
+    def _prepare(self, folder: Path, tokenizer: Callable[[], Tokenizer | None], force: bool) -> None:
         run = self._rereadable()
 
         def work(model: TrainerModel, monitor: Monitor) -> Prepared:
             report = Report()
-            documents = documents_of(model.saved_run().sources_from_here(), run.origin.options, report, monitor)
+            documents = documents_of(
+                run.origin.selection.from_here().sources, run.origin.selection.options, report, monitor
+            )
             return prepare(documents, tokenizer(), folder, report, monitor, force=force)
 
         self.session.submit(work, self._show_data)
@@ -152,13 +151,13 @@ class ExportTab(Tab):
         def work(model: TrainerModel, monitor: Monitor) -> Export:
             if fitted:
                 return export_fitted(folder, fitted, force, monitor)
-            done = model.export(folder, force=force, **watched(monitor))
+            done = model.export(folder, force=force, **monitor.keywords)
             session.stored = model.saved_run()
             return done
 
         def exported(done: Export) -> None:
             self._show_data(None)
-            session.change(export=done, exported=fitted or session.run.encoder)
+            session.change(export=done, exported=fitted or session.run.tokenizer)
             if with_data:
                 self._prepare(folder, partial(open_tokenizer, str(folder)), force)
 
@@ -171,16 +170,16 @@ class ExportTab(Tab):
         await self._if_free(folder, names, partial(self._export, folder, self.scene.fitted, with_data))
 
     def _prepare_with(self, name: str) -> None:
-        async def opened(encoder: Encoder | None) -> None:
+        async def opened(tokenizer: Tokenizer | None) -> None:
             try:
                 folder = self._folder()
                 await self._if_free(
-                    folder, replaced_names(folder, encoder), partial(self._prepare, folder, lambda: encoder)
+                    folder, replaced_names(folder, tokenizer), partial(self._prepare, folder, lambda: tokenizer)
                 )
             except (TokuiError, OSError) as error:
                 self.session.fail(error)
 
-        def tokenizer(monitor: Monitor) -> Encoder | None:
+        def tokenizer(monitor: Monitor) -> Tokenizer | None:
             return None if name.strip() == "char" else open_tokenizer(name.strip())
 
         self.session.errands.start("data tokenizer", tokenizer, partial(self.call_later, opened))

@@ -4,8 +4,8 @@ from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
 
-from tokui.chips import wrap_cells
-from tokui.display import visible
+from tokui.core.display import visible
+from tokui.tokenizer.chips import wrap_cells
 
 Line = list[Segment]
 

@@ -6,20 +6,21 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from tokui.corpus.memory import TooLarge
+from tokui.core.display import counted
+from tokui.core.errors import TokuiError
+from tokui.core.memory import TooLarge
+from tokui.core.paths import is_classroom_sample, locate
+from tokui.core.progress import Monitor
 from tokui.corpus.options import ReadOptions
-from tokui.display import counted
-from tokui.errors import TokuiError
-from tokui.formats.autosave import last_run_on
-from tokui.formats.runfile import is_saved_run, read_run
-from tokui.launch import Launch
+from tokui.corpus.selection import Selection
 from tokui.model import TrainerModel
-from tokui.paths import is_classroom_sample, locate
-from tokui.progress import Monitor
-from tokui.recipe import LIMITS, Recipe
-from tokui.starting import start
+from tokui.runs.autosave import last_run_on
+from tokui.runs.runfile import is_saved_run, read_run
+from tokui.tasks.launch import Launch
+from tokui.tasks.starting import start
+from tokui.tokenizer.recipe import LIMITS, Recipe
 from tokui.ui.dialogs import Confirm
-from tokui.ui.session import Session, watched
+from tokui.ui.session import Session
 
 SLOW = 2.0  # Seconds of loading that are worth a question.
 
@@ -51,8 +52,10 @@ class Opening:
             self._session.save()
 
     def _fail(self, error: BaseException, launch: Launch) -> None:
-        if isinstance(error, TooLarge) and not launch.resume and "-" not in launch.sources:
-            smaller = replace(launch, options=replace(launch.options, sample=error.sample))
+        if isinstance(error, TooLarge) and not launch.resume and "-" not in launch.selection.sources:
+            smaller = replace(
+                launch, selection=launch.selection.with_options(replace(launch.selection.options, sample=error.sample))
+            )
             offer = Confirm(str(error), "Take that sample", partial(self.start, smaller))
             self._session.app.call_later(offer.show, self._session.app)
         else:
@@ -88,7 +91,7 @@ class Opening:
 
     async def open(self, sources: tuple[str, ...]) -> None:
         scene = self._session.scene
-        launch = Launch(sources=sources, options=scene.options, changes=vars(scene.recipe))
+        launch = Launch(selection=Selection(sources, scene.options), changes=vars(scene.recipe))
         if len(sources) == 1 and is_saved_run(locate(sources[0])):
             launch = Launch(resume=sources[0])
         elif not self._recipe_chosen and (
@@ -110,8 +113,8 @@ class Opening:
         """A new size before the first merge chooses a new alphabet. Later it only moves the end."""
         run = self._session.run
         same_alphabet = run.history or run.bans or recipe.level == "byte" or recipe.vocab_size == run.recipe.vocab_size
-        same_reading = options == run.origin.options and recipe.same_but_for_limits(run.recipe)
-        return bool(same_reading and same_alphabet and recipe.vocab_size >= run.vocabulary.base_size)
+        same_reading = options == run.origin.selection.options and recipe.same_but_for_limits(run.recipe)
+        return bool(same_reading and same_alphabet and recipe.vocab_size >= run.size_at(0))
 
     def choose(self, recipe: Recipe, options: ReadOptions) -> None:
         """Take effect now where that costs nothing. Otherwise wait for `apply`, so that changes can be collected."""
@@ -120,7 +123,7 @@ class Opening:
         self._recipe_chosen |= recipe != session.scene.recipe
         session.change(recipe=recipe, options=options)
         if session.scene.unapplied and (self._keeps_merges(recipe, options) or not self._stake()):
-            applied = session.run.origin.options
+            applied = session.run.origin.selection.options
             # Other reading options may be meant for the next file, and so far only show in its preview.
             if replace(options, filters=applied.filters) == applied:
                 self._apply(recipe, options)
@@ -137,27 +140,29 @@ class Opening:
     async def flip_level(self) -> None:
         run = self._session.run
         recipe = run.recipe.but(level="byte" if run.recipe.level == "char" else "char")
-        await self._if_agreed("Flip", partial(self._apply, recipe, run.origin.options))
+        await self._if_agreed("Flip", partial(self._apply, recipe, run.origin.selection.options))
 
     def _apply(self, recipe: Recipe, options: ReadOptions) -> None:
         session, run = self._session, self._session.run
         keeps_merges = self._keeps_merges(recipe, options)
-        if options != run.origin.options:
-            if "-" in run.origin.sources:
+        if options != run.origin.selection.options:
+            if "-" in run.origin.selection.sources:
                 raise TokuiError("Standard input cannot be read again. Save it to a file, and open that.")
-            self.start(Launch(sources=run.origin.sources, options=options, changes=vars(recipe)), reloading=True)
+            self.start(
+                Launch(selection=run.origin.selection.with_options(options), changes=vars(recipe)), reloading=True
+            )
             return
 
         def work(model: TrainerModel, monitor: Monitor) -> None:
             if keeps_merges:
                 model.set_limits(**{limit: getattr(recipe, limit) for limit in LIMITS})
-                model.go_to(model.snapshot().last_allowed_step, **watched(monitor))
+                model.go_to(model.snapshot().last_allowed_step, **monitor.keywords)
             else:
                 self._keep_steered_run(model)
-                model.set_recipe(recipe, **watched(monitor))
+                model.set_recipe(recipe, **monitor.keywords)
 
         def failed(error: BaseException) -> None:
             session.change(recipe=session.run.recipe)
-            self._fail(error, Launch(sources=run.origin.sources, options=options, changes=vars(recipe)))
+            self._fail(error, Launch(selection=run.origin.selection.with_options(options), changes=vars(recipe)))
 
         session.submit(work, failed=failed)

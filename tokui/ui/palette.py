@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from rich.style import Style
 from textual.theme import Theme
 
-from tokui.display import TOKEN_COLOURS, TOKEN_COLOURS_16
+from tokui.core.display import TOKEN_COLOURS, TOKEN_COLOURS_16
 
 # Every colour is one of a terminal's 256, so the themes look the same over SSH.
 DARK = Theme(

@@ -13,7 +13,7 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from tokui.display import visible
+from tokui.core.display import visible
 from tokui.ui.lines import Line, padded, paragraph
 from tokui.ui.palette import Palette
 from tokui.ui.scene import Scene

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, field
 
-from tokui.bpe.queries import Context
+from tokui.core.progress import Progress
 from tokui.corpus.options import ReadOptions
-from tokui.encoders.base import Encoder
-from tokui.encoders.fitted import Fitted
 from tokui.formats.export import Export
-from tokui.progress import Progress
-from tokui.recipe import Recipe
-from tokui.snapshot import Snapshot
+from tokui.tokenizer.fitted import Fitted
+from tokui.tokenizer.recipe import Recipe
+from tokui.tokenizer.value import Tokenizer
+from tokui.training.bpe.queries import Context
+from tokui.training.snapshot import Snapshot
 
 Subject = tuple[int, ...]
 """One token or a pair, by id."""
@@ -35,18 +35,18 @@ class Scene:
     ids: tuple[int, ...] = ()
     """Pasted ids. They stand in for the text's own until it is edited."""
     export: Export | None = None
-    exported: Encoder | None = None
-    others: tuple[Encoder, ...] = ()
-    active: Encoder | None = None
+    exported: Tokenizer | None = None
+    others: tuple[Tokenizer, ...] = ()
+    active: Tokenizer | None = None
     """One of `others`, where the Tokenize pane and the Vocabulary tab use it."""
 
     @property
-    def encoders(self) -> tuple[Encoder, ...]:
-        return (self.run.encoder, *self.others) if self.run else self.others
+    def tokenizers(self) -> tuple[Tokenizer, ...]:
+        return (self.run.tokenizer, *self.others) if self.run else self.others
 
     @property
-    def encoder(self) -> Encoder | None:
-        return self.active or next(iter(self.encoders), None)
+    def tokenizer(self) -> Tokenizer | None:
+        return self.active or next(iter(self.tokenizers), None)
 
     @property
     def fitted(self) -> Fitted | None:
@@ -55,7 +55,10 @@ class Scene:
 
     @property
     def unapplied(self) -> bool:
-        return self.run is not None and (self.recipe, self.options) != (self.run.recipe, self.run.origin.options)
+        return self.run is not None and (self.recipe, self.options) != (
+            self.run.recipe,
+            self.run.origin.selection.options,
+        )
 
     @property
     def known_subject(self) -> Subject:

@@ -7,24 +7,19 @@ from typing import Any
 
 from textual.app import App
 
-from tokui.display import visible_lines
-from tokui.encoders.fitted import Fitted
-from tokui.errors import Cancelled, TokuiError, explain
-from tokui.formats.autosave import save_run
-from tokui.formats.runfile import Run
+from tokui.core.display import visible_lines
+from tokui.core.errors import Cancelled, TokuiError, explain
+from tokui.core.paths import state_folder
+from tokui.core.progress import Monitor, Progress
 from tokui.model import TrainerModel
-from tokui.paths import state_folder
-from tokui.progress import Monitor, Progress
-from tokui.snapshot import Snapshot
+from tokui.runs.autosave import save_run
+from tokui.runs.runfile import Run
+from tokui.tokenizer.fitted import Fitted
+from tokui.training.snapshot import Snapshot
 from tokui.ui.scene import Scene
 from tokui.ui.worker import FRAME, Errands, Job, Worker
 
 NO_RUN = "Open a corpus first: press o."
-
-
-def watched(monitor: Monitor) -> dict[str, Any]:
-    """The keywords by which the model's slow methods report and stop."""
-    return {"progress": monitor.on_progress, "cancel": monitor.cancel}
 
 
 class Session:
@@ -54,7 +49,7 @@ class Session:
             if before is None or before.recipe != run.recipe:
                 changes["recipe"] = run.recipe
             if before is None or before.corpus is not run.corpus:
-                changes |= {"place": 0, "found": None, "options": run.origin.options}
+                changes |= {"place": 0, "found": None, "options": run.origin.selection.options}
                 others = tuple(other for other in self.scene.others if not isinstance(other, Fitted))
                 changes |= {"others": others, "active": self.scene.active if self.scene.active in others else None}
             if before is None or before.vocabulary != run.vocabulary:

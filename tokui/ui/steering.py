@@ -6,15 +6,15 @@ from functools import partial
 from textual.timer import Timer
 
 from tokui.analysis.passages import next_occurrence
-from tokui.bpe.history import Pick
-from tokui.bpe.trainer import NO_CORPUS
-from tokui.display import counted, token_label
-from tokui.errors import TokuiError
+from tokui.core.display import counted, token_label
+from tokui.core.errors import TokuiError
+from tokui.core.progress import Monitor
 from tokui.model import TrainerModel
-from tokui.progress import Monitor
-from tokui.snapshot import stop_text
+from tokui.training.bpe.history import Pick
+from tokui.training.bpe.trainer import NO_CORPUS
+from tokui.training.snapshot import stop_text
 from tokui.ui.dialogs import Confirm
-from tokui.ui.session import NO_RUN, Session, watched
+from tokui.ui.session import NO_RUN, Session
 from tokui.ui.worker import FRAME, Job
 
 SPEEDS = (1, 2, 5, 10, 50, 200, 1000)
@@ -44,7 +44,7 @@ def _steps(count: int, model: TrainerModel, monitor: Monitor) -> None:
 def _run(model: TrainerModel, monitor: Monitor) -> str:
     if not model.loaded:
         raise TokuiError(NO_RUN)
-    model.run(**watched(monitor))
+    model.run(**monitor.keywords)
     return _why_stopped(model)
 
 
@@ -104,7 +104,7 @@ class Steering:
     def go_to(self, step: int) -> None:
         def work(model: TrainerModel, monitor: Monitor) -> str | None:
             limit = model.recipe.vocab_size
-            model.go_to(step, **watched(monitor))
+            model.go_to(step, **monitor.keywords)
             now = model.snapshot()
             return (
                 _why_stopped(model) if now.step < step else now.alphabet_note if now.vocabulary.size > limit else None
@@ -116,7 +116,7 @@ class Steering:
         run = self._session.run
 
         def work(model: TrainerModel, monitor: Monitor) -> None:
-            if model.encoder.vocabulary.at(run.step) != run.vocabulary:
+            if model.tokenizer.vocabulary.at(run.step) != run.vocabulary:
                 raise TokuiError("The table has changed since. Choose the pair again.")
             model.merge(left, right)
 
@@ -130,8 +130,8 @@ class Steering:
 
     def ban(self, data: bytes) -> None:
         def work(model: TrainerModel, monitor: Monitor) -> str:
-            existed = model.encoder.vocabulary.find(data) is not None
-            model.ban(data, **watched(monitor))
+            existed = model.tokenizer.vocabulary.find(data) is not None
+            model.ban(data, **monitor.keywords)
             again = " Training went back to its merge, and on without it." * existed
             return f"Banned {token_label(data, limit=20)}.{again} l on the Train tab lists the bans."
 
@@ -139,9 +139,9 @@ class Steering:
 
     def take_back(self, choice: Pick | bytes) -> None:
         if isinstance(choice, Pick):
-            self._submit(lambda model, monitor: model.unpick(choice, **watched(monitor)))
+            self._submit(lambda model, monitor: model.unpick(choice, **monitor.keywords))
         else:
-            self._submit(lambda model, monitor: model.unban(choice, **watched(monitor)))
+            self._submit(lambda model, monitor: model.unban(choice, **monitor.keywords))
 
     def jump(self) -> None:
         """Scroll the corpus to the next place where the subject stands."""
@@ -161,4 +161,4 @@ class Steering:
         if len(subject) == 1 and not run.token_counts[subject[0]]:
             raise TokuiError("That token stands nowhere in the corpus at this step.")
         after = scene.place - 1 if scene.found is None else scene.found
-        session.errands.start("jump", partial(next_occurrence, run.corpus.spool, run.encoder, subject, after), arrive)
+        session.errands.start("jump", partial(next_occurrence, run.corpus.spool, run.tokenizer, subject, after), arrive)

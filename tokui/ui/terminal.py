@@ -10,9 +10,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from tokui.display import visible
-from tokui.errors import TokuiError, explain
-from tokui.launch import Launch
+from tokui.core.display import visible
+from tokui.core.errors import TokuiError, explain
+from tokui.tasks.launch import Launch
 
 if TYPE_CHECKING:
     from tokui.ui.app import Explorer
@@ -28,7 +28,7 @@ def _claim_keyboard(launch: Launch) -> Launch:
     if not all(stream and stream.isatty() for stream in (sys.stdout, sys.stderr)):
         raise no_terminal
     if os.isatty(0):
-        if "-" in launch.sources:
+        if "-" in launch.selection.sources:
             raise TokuiError("`-` reads a piped corpus, as in: cat corpus.txt | tokui -")
         return launch
     try:
@@ -38,7 +38,11 @@ def _claim_keyboard(launch: Launch) -> Launch:
     sys.stdin = open(os.dup(0), encoding="utf-8")  # noqa: SIM115
     os.dup2(keyboard, 0)
     os.close(keyboard)
-    return launch if launch.sources or launch.resume else replace(launch, sources=("-",))
+    return (
+        launch
+        if launch.selection.sources or launch.resume
+        else replace(launch, selection=replace(launch.selection, sources=("-",)))
+    )
 
 
 def _save(app: "Explorer") -> None:

@@ -11,12 +11,11 @@ from textual import events
 from textual.app import ComposeResult
 
 from tokui.analysis.explanation import merges_behind, pair_label
-from tokui.chips import Chip, chip_rows, wrap_cells
-from tokui.display import colour_indices, counted, is_partial
-from tokui.encoders.base import Encoder, Token
-from tokui.encoders.ids import parse_ids
-from tokui.encoders.stepwise import StepEncoder
-from tokui.errors import TokuiError
+from tokui.core.display import colour_indices, counted, is_partial
+from tokui.core.errors import TokuiError
+from tokui.tokenizer.chips import Chip, chip_rows, wrap_cells
+from tokui.tokenizer.ids import parse_ids
+from tokui.tokenizer.value import Token, Tokenizer
 from tokui.ui.dialogs import Prompt
 from tokui.ui.fields import TextField, typed_so_far
 from tokui.ui.lines import Line, fit, paragraph
@@ -37,15 +36,15 @@ class Chips(Panel, can_focus=True):
     ]
     takes_arrows = True
     tokens: Sequence[Token] = ()
-    encoder: Encoder | None = None
+    tokenizer: Tokenizer | None = None
     character = 0
     """The place in the text that is kept in view, so that the cursor stays put when a step changes the tokens."""
     _cursor = 0
     _shown: Sequence[list[Chip]] = ()
     _first = 0
 
-    def show_tokens(self, encoder: Encoder | None, tokens: Sequence[Token]) -> None:
-        self.encoder, self.tokens = encoder, tokens
+    def show_tokens(self, tokenizer: Tokenizer | None, tokens: Sequence[Token]) -> None:
+        self.tokenizer, self.tokens = tokenizer, tokens
         self.follow(self.character)
 
     def follow(self, character: int) -> None:
@@ -54,7 +53,7 @@ class Chips(Panel, can_focus=True):
         self._announce()
 
     def _announce(self) -> None:
-        if self.has_focus and self.tokens and isinstance(self.encoder, StepEncoder):
+        if self.has_focus and self.tokens and (run := self.scene.run) and run.tokenizer is self.tokenizer:
             self.session.change(subject=(self.tokens[self._cursor].id,))
         self.redraw()
 
@@ -69,17 +68,17 @@ class Chips(Panel, can_focus=True):
         facts = f"id {token.id}   bytes {token.data[:80].hex(' ').upper()}   {points}"
         story = {"special": "A special token: it is never split.", "unknown": "Unknown: not in the vocabulary."}
         built = story.get(token.kind, "")
-        if not built and isinstance(self.encoder, StepEncoder):
-            vocabulary = self.encoder.vocabulary
-            merges = merges_behind(vocabulary, token.id)[:60]
+        if not built and (run := self.scene.run) and run.tokenizer is self.tokenizer:
+            vocabulary = run.vocabulary
+            merges = merges_behind(run, token.id)[:60]
             steps = [f"step {step}: {pair_label(vocabulary, pair, 12)}" for step, pair in merges]
-            fallback = "A byte of a character that is not in the alphabet." * vocabulary.is_fallback(token.id)
+            fallback = "A byte of a character that is not in the alphabet." * run.tokenizer.is_byte_token(token.id)
             built = ",  ".join(steps) or fallback or "A base symbol: no merge so far takes it in here."
         return [*paragraph(facts, width, self.palette.accent)[:2], *paragraph(built, width)]
 
     def lines(self, width: int, height: int) -> list[Line]:
         if not self.tokens:
-            return self.hint("" if self.encoder else "Tokens appear here once a corpus is open.", width)
+            return self.hint("" if self.tokenizer else "Tokens appear here once a corpus is open.", width)
         palette, focused = self.palette, self.has_focus
         why = self._why(self.tokens[self._cursor], width)[: max(0, height - 2)] if focused else []
         rows, current = self._rows(width)
@@ -164,50 +163,50 @@ class TokenizePane(Part):
 
     def redraw(self) -> None:
         scene = self.scene
-        encoder, text = scene.encoder, scene.text
-        if (encoder, text, scene.ids, scene.others) == self._source:
+        tokenizer, text = scene.tokenizer, scene.text
+        if (tokenizer, text, scene.ids, scene.others) == self._source:
             return
-        self._source = encoder, text, scene.ids, scene.others
+        self._source = tokenizer, text, scene.ids, scene.others
         self.session.errands.stop("tokenize")
 
         def show(tokens: list[Token]) -> None:
             unknown = sum(token.kind == "unknown" for token in tokens)
             counts = f"{counted(len(text), 'character')}, {counted(len(tokens), 'token')}"
-            named = f"Tokenize with {encoder.name}" if encoder and scene.others else "Tokenize"
+            named = f"Tokenize with {tokenizer.name}" if tokenizer and scene.others else "Tokenize"
             self.entitle(
-                named + " (v changes)" * (len(scene.encoders) > 1),
-                counts + f", {unknown:,} unknown (?)" * bool(unknown) if encoder else "",
+                named + " (v changes)" * (len(scene.tokenizers) > 1),
+                counts + f", {unknown:,} unknown (?)" * bool(unknown) if tokenizer else "",
             )
-            self.chips.show_tokens(encoder, tokens)
+            self.chips.show_tokens(tokenizer, tokens)
 
         def refused(error: BaseException) -> None:
             show([])
             self.session.fail(error)
 
-        if encoder is None:
+        if tokenizer is None:
             show([])
         elif scene.ids:
-            show(encoder.tokens_of(scene.ids))
+            show(tokenizer.tokens_of(scene.ids))
         elif len(text) <= QUICK_TEXT:
             try:
-                show(encoder.tokenize(text))
+                show(tokenizer.tokenize(text))
             except TokuiError as error:
                 refused(error)
         else:
-            self.session.errands.start("tokenize", lambda monitor: encoder.tokenize(text), show, refused)
+            self.session.errands.start("tokenize", lambda monitor: tokenizer.tokenize(text), show, refused)
 
-    def _encoder(self) -> Encoder:
-        return self.scene.encoder or self.session.run.encoder
+    def _tokenizer(self) -> Tokenizer:
+        return self.scene.tokenizer or self.session.run.tokenizer
 
     def _decode(self, written: str) -> None:
         ids = parse_ids(written)
         if not ids:
             raise TokuiError("Give some ids, as in 12 34 or [12, 34].")
-        self.fill(self._encoder().decode(ids), ids)
+        self.fill(self._tokenizer().decode(ids), ids)
 
     async def decode_ids(self) -> None:
         """Decode the field where it holds ids, and otherwise ask for some."""
-        self._encoder()
+        self._tokenizer()
         await typed_so_far(self.field)
         try:
             self._decode(self.field.text)
@@ -215,5 +214,5 @@ class TokenizePane(Part):
             await Prompt("Ids to decode, as 12 34 or [12, 34]", self._decode).show(self.app)
 
     def copy_ids(self) -> None:
-        ids = list(self.scene.ids) or self._encoder().encode(self.scene.text)
+        ids = list(self.scene.ids) or self._tokenizer().encode(self.scene.text)
         self.session.copy(str(ids), counted(len(ids), "id"))

@@ -11,8 +11,8 @@ from textual.widgets import Input
 
 from tokui.analysis.catalogue import FLAGS, SORTS, Catalogue
 from tokui.analysis.explanation import merge_tree
-from tokui.display import counted, short_number, token_label, token_text
-from tokui.errors import TokuiError
+from tokui.core.display import counted, short_number, token_label, token_text
+from tokui.core.errors import TokuiError
 from tokui.ui.contexts import Contexts
 from tokui.ui.fields import Field
 from tokui.ui.lines import Line, fit, paragraph
@@ -47,13 +47,16 @@ class TokenList(ListPanel):
         return self._tokens[min(self.cursor, len(self._tokens) - 1)] if self._tokens else None
 
     def redraw(self) -> None:
-        run, encoder = self.scene.run, self.scene.encoder
-        source = encoder, self.query_text, self.flag, self.sort
-        if encoder and source != self._source and self.in_view:
-            self._source, self.catalogue = source, Catalogue(encoder, run if run and run.encoder is encoder else None)
+        run, tokenizer = self.scene.run, self.scene.tokenizer
+        source = tokenizer, self.query_text, self.flag, self.sort
+        if tokenizer and source != self._source and self.in_view:
+            self._source, self.catalogue = (
+                source,
+                Catalogue(tokenizer, run if run and run.tokenizer is tokenizer else None),
+            )
             self._tokens = self.catalogue.select(self.query_text, self.flag, self.sort)
             flagged = f"{self.flag}: {FLAGS[self.flag]}" if self.flag else None
-            whose = f"{encoder.name}: " * bool(self.scene.others)
+            whose = f"{tokenizer.name}: " * bool(self.scene.others)
             self.entitle(
                 f"{whose}{counted(len(self._tokens), 'token')}, {self.sort} first".replace("id first", "by id"), flagged
             )

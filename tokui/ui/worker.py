@@ -8,10 +8,10 @@ from functools import partial
 from threading import Condition, Event, Thread
 from typing import Any, TypeVar
 
-from tokui.errors import Cancelled
+from tokui.core.errors import Cancelled
+from tokui.core.progress import Monitor, Progress, Stage
 from tokui.model import TrainerModel
-from tokui.progress import Monitor, Progress
-from tokui.snapshot import Snapshot
+from tokui.training.snapshot import Snapshot
 
 FRAME = 0.1  # Seconds between pictures of long work. Each one crosses the network.
 Result = TypeVar("Result")
@@ -72,7 +72,7 @@ class Worker:
     def _report(self, progress: Progress) -> None:
         if time.monotonic() > self._shown_at + FRAME:
             began = time.monotonic()
-            moving = progress.stage in ("Merging", "Going back")
+            moving = progress.stage in (Stage.MERGING, Stage.GOING_BACK)
             self._post(partial(self._show, self.snapshot() if moving else None, progress))
             self._shown_at = began + 4 * (time.monotonic() - began)  # Pictures get a quarter of the time at most.
 

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tokui.core.parallel import in_order
 from tokui.corpus.cleaning import content, duplicates, quality
 from tokui.corpus.cleaning.repeats import Repeats
 from tokui.corpus.documents import Document, Removal, Report
 from tokui.corpus.filters import Filters
-from tokui.corpus.parallel import in_order
 
 BATCH_CHARACTERS, BATCH_DOCUMENTS, CUSTOM_BATCH = 1 << 18, 4096, 64
 EXAMPLES = 3

@@ -7,13 +7,13 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
+from tokui.core.display import well_formed
+from tokui.core.errors import TokuiError
+from tokui.core.paths import locate
 from tokui.corpus.documents import Report
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.readers import read_file
 from tokui.corpus.sources import File
-from tokui.display import well_formed
-from tokui.errors import TokuiError
-from tokui.paths import locate
 
 Judge = Callable[[list[str]], list[str | None]]
 """For each text, why it goes; or None."""

@@ -6,10 +6,10 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
-from tokui.chips import wrap_cells
-from tokui.display import colour_indices, counted, token_label
-from tokui.encoders.chat import ChatPreview, parse_chat, preview_chat
-from tokui.errors import TokuiError
+from tokui.core.display import colour_indices, counted, token_label
+from tokui.core.errors import TokuiError
+from tokui.tokenizer.chat import ChatPreview, parse_chat, preview_chat
+from tokui.tokenizer.chips import wrap_cells
 from tokui.ui.lines import Line, paragraph
 from tokui.ui.panel import TextPanel
 
@@ -19,7 +19,7 @@ _UNDERLINED = Style(underline=True)
 
 class Chat(TextPanel):
     def depends_on(self) -> Hashable:
-        return self.scene.encoder, self.scene.text, self.top
+        return self.scene.tokenizer, self.scene.text, self.top
 
     def _token_lines(self, chat: ChatPreview, width: int) -> list[Line]:
         palette = self.palette
@@ -40,18 +40,18 @@ class Chat(TextPanel):
         return lines
 
     def content(self, width: int) -> list[Line]:
-        encoder, text, keys = self.scene.encoder, self.scene.text, "l Load  v Tokenizer  c Back"
+        tokenizer, text, keys = self.scene.tokenizer, self.scene.text, "l Load  v Tokenizer  c Back"
         self.entitle("Chat", keys)
         advice = self.hint("Type turns such as `user: hello` and `assistant: hi` (i), or load a file (l).", width)
-        if encoder is None or not text.strip():
+        if tokenizer is None or not text.strip():
             return advice
         try:
             if len(text) > SHOWN_CHARACTERS:
                 raise TokuiError(f"This pane takes {SHOWN_CHARACTERS:,} characters. `tokui encode --chat` takes more.")
-            chat = preview_chat(encoder, parse_chat(text))
+            chat = preview_chat(tokenizer, parse_chat(text))
         except TokuiError as error:
             return paragraph(str(error), width, self.palette.warning)
         outcome = "round-trips" if chat.round_trips else "does not round-trip"
-        self.entitle(f"Chat by {encoder.name}: {counted(len(chat.tokens), 'token')}, {outcome}", keys)
+        self.entitle(f"Chat by {tokenizer.name}: {counted(len(chat.tokens), 'token')}, {outcome}", keys)
         legend = self.hint("* and underlining mark the assistant's part.", width)
         return self._token_lines(chat, width) + (legend if any(chat.is_assistant) else advice)

@@ -10,9 +10,9 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
-from tokui.display import token_label, visible
-from tokui.encoders.base import Encoder, Token
-from tokui.errors import TokuiError
+from tokui.core.display import token_label, visible
+from tokui.core.errors import TokuiError
+from tokui.tokenizer.value import Token, Tokenizer
 from tokui.ui.lines import Line, fit
 from tokui.ui.panel import TextPanel
 
@@ -25,8 +25,8 @@ class Row(NamedTuple):
     tokens: list[Token]
 
 
-def short_name(encoder: Encoder) -> str:
-    return visible(encoder.name.rstrip("/").rpartition("/")[2] or encoder.name)
+def short_name(tokenizer: Tokenizer) -> str:
+    return visible(tokenizer.name.rstrip("/").rpartition("/")[2] or tokenizer.name)
 
 
 def _dictionary_words(text: str) -> list[Token]:
@@ -45,11 +45,11 @@ def _edges(rows: list[Row], length: int, longest: int) -> list[int]:
 class Cuts(TextPanel):
     def _rows(self, text: str) -> list[Row]:
         rows = []
-        for encoder in self.scene.encoders:
+        for tokenizer in self.scene.tokenizers:
             try:
-                rows.append(Row(short_name(encoder), encoder.tokenize(text)))
+                rows.append(Row(short_name(tokenizer), tokenizer.tokenize(text)))
             except TokuiError:
-                rows.append(Row(short_name(encoder), []))
+                rows.append(Row(short_name(tokenizer), []))
         return rows + ([Row("jieba words", _dictionary_words(text))] if _HAN.search(text) else [])
 
     def _cells(self, row: Row, stretches: list[tuple[int, int, str]], length: int) -> list[Line]:
@@ -77,11 +77,11 @@ class Cuts(TextPanel):
         return cells
 
     def depends_on(self) -> Hashable:
-        return self.scene.encoders, self.scene.text, self.top
+        return self.scene.tokenizers, self.scene.text, self.top
 
     def content(self, width: int) -> list[Line]:
         text = self.scene.text[:SHOWN_CHARACTERS]
-        if not text or not self.scene.encoders:
+        if not text or not self.scene.tokenizers:
             return self.hint("Type some text (i), and add tokenizers (a) to see where each one cuts it.", width)
         rows = self._rows(text)
         whole = "" if text == self.scene.text else f" in the first {SHOWN_CHARACTERS:,} characters"

@@ -5,8 +5,8 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.widget import Widget
 
-from tokui.encoders.chat import chat_text, read_chat
-from tokui.errors import TokuiError
+from tokui.core.errors import TokuiError
+from tokui.tokenizer.chat import chat_text, read_chat
 from tokui.ui.compare.chat import Chat
 from tokui.ui.compare.cuts import Cuts
 from tokui.ui.compare.picker import Picker

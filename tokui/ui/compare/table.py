@@ -6,11 +6,11 @@ from typing import ClassVar, NamedTuple
 from rich.segment import Segment
 
 from tokui.analysis.metrics import COLUMNS, Metrics, in_columns, measure
+from tokui.core.display import visible
+from tokui.core.errors import TokuiError
+from tokui.core.progress import Monitor
 from tokui.corpus.spool import Spool
-from tokui.display import visible
-from tokui.encoders.base import Encoder
-from tokui.errors import TokuiError
-from tokui.progress import Monitor
+from tokui.tokenizer.value import Tokenizer
 from tokui.ui.compare.cuts import short_name
 from tokui.ui.lines import Line, fit
 from tokui.ui.panel import ListPanel, key
@@ -26,7 +26,7 @@ class Source(NamedTuple):
     end: int
 
 
-Entry = tuple[Encoder, Source | None]
+Entry = tuple[Tokenizer, Source | None]
 
 
 class MetricsTable(ListPanel):
@@ -56,9 +56,9 @@ class MetricsTable(ListPanel):
         return sources or [None]
 
     @staticmethod
-    def _measure(encoder: Encoder, source: Source, monitor: Monitor) -> Metrics | None:
+    def _measure(tokenizer: Tokenizer, source: Source, monitor: Monitor) -> Metrics | None:
         try:
-            return measure(encoder, source.spool.excerpts(EXCERPTS, EXCERPT_BYTES, source.start, source.end))
+            return measure(tokenizer, source.spool.excerpts(EXCERPTS, EXCERPT_BYTES, source.start, source.end))
         except TokuiError:  # A vocabulary of characters that lacks one.
             return None
 
@@ -68,10 +68,12 @@ class MetricsTable(ListPanel):
 
     def lines(self, width: int, height: int) -> list[Line]:
         scene = self.scene
-        self._entries = [(encoder, source) for source in self._sources() for encoder in scene.encoders]
+        self._entries = [(tokenizer, source) for source in self._sources() for tokenizer in scene.tokenizers]
         self._measured = {entry: self._measured[entry] for entry in self._entries if entry in self._measured}
         waiting = [
-            (encoder, source) for encoder, source in self._entries if source and (encoder, source) not in self._measured
+            (tokenizer, source)
+            for tokenizer, source in self._entries
+            if source and (tokenizer, source) not in self._measured
         ]
         if waiting and not (self._asked or scene.progress or scene.playing):
             self._asked = waiting[0]
@@ -93,18 +95,18 @@ class MetricsTable(ListPanel):
         return [[Segment(fit("tokenizer", min(48, width - sum(WIDTHS))) + names, self.palette.faint)]]
 
     def row(self, index: int, width: int) -> Line:
-        encoder, source = entry = self._entries[index]
-        several = source is not None and len(self._entries) > len(self.scene.encoders)
+        tokenizer, source = entry = self._entries[index]
+        several = source is not None and len(self._entries) > len(self.scene.tokenizers)
         room = min(48, width - sum(WIDTHS))
         place = " " + fit(visible(source.name), room // 2 - 1) if source and several else ""
-        name = fit(short_name(encoder), room - room // 2 * several) + place
+        name = fit(short_name(tokenizer), room - room // 2 * several) + place
         metrics = self._measured.get(entry)
         pending = ".." if source and entry not in self._measured else "-"
-        figures = in_columns(metrics) if metrics else (f"{encoder.vocab_size:,}", *[pending] * (len(WIDTHS) - 1))
-        style = self.palette.accent if encoder is self.scene.encoder else None
+        figures = in_columns(metrics) if metrics else (f"{tokenizer.vocab_size:,}", *[pending] * (len(WIDTHS) - 1))
+        style = self.palette.accent if tokenizer is self.scene.tokenizer else None
         return [Segment(name, style), Segment("".join(map(str.rjust, figures, WIDTHS)))]
 
-    def _chosen(self) -> Encoder:
+    def _chosen(self) -> Tokenizer:
         if not self._entries:
             raise TokuiError(self.when_empty())
         return self._entries[min(self.cursor, len(self._entries) - 1)][0]

@@ -6,51 +6,57 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
-from tokui.bpe.vocabulary import Vocabulary
+from tokui.core.display import counted, token_label, visible
+from tokui.core.errors import TokuiError
+from tokui.core.progress import Monitor
 from tokui.corpus.filters import Filters
-from tokui.display import counted, token_label, visible
-from tokui.errors import TokuiError
 from tokui.model import TrainerModel
-from tokui.progress import Monitor
-from tokui.snapshot import Snapshot
+from tokui.training.snapshot import Snapshot
 from tokui.ui.lines import Line, fit, paragraph
 from tokui.ui.panel import TextPanel
-from tokui.ui.session import watched
 
 LISTED = 200
 QUICK_BYTES = 2_000_000  # A corpus up to this size is trained again without being asked.
 
 
-def _made(vocabulary: Vocabulary, size: int) -> dict[bytes, None]:
-    return dict.fromkeys(map(vocabulary.data, range(vocabulary.base_size, min(size, vocabulary.size))))
+def _made(run: Snapshot, size: int) -> dict[bytes, None]:
+    steps = range(1, min(run.step, run.step_at(size)) + 1)
+    return dict.fromkeys(run.vocabulary.data(run.token_of(step)) for step in steps)
 
 
 class Cleaning(TextPanel):
     _asked: object = None
-    _baseline: tuple[object, Vocabulary] | None = None
+    _baseline: tuple[object, Snapshot] | None = None
 
     @staticmethod
     def _course(run: Snapshot) -> object:
-        return run.origin.sources, replace(run.origin.options, filters=Filters()), run.recipe, run.bans
+        return (
+            run.origin.selection.sources,
+            replace(run.origin.selection.options, filters=Filters()),
+            run.recipe,
+            run.bans,
+        )
 
     def train_uncleaned(self) -> None:
         """The same recipe and bans on the text as it was, to compare with."""
         run = self.session.run
-        if "-" in run.origin.sources:
+        if "-" in run.origin.selection.sources:
             raise TokuiError("Standard input cannot be read again, so there is nothing to compare with.")
         if self._asked == (course := self._course(run)):
             return
 
-        def work(model: TrainerModel, monitor: Monitor) -> Vocabulary:
-            other, watch = TrainerModel(run.recipe), watched(monitor)
-            other.load(model.saved_run().sources_from_here(), replace(run.origin.options, filters=Filters()), **watch)
+        def work(model: TrainerModel, monitor: Monitor) -> Snapshot:
+            other, watch = TrainerModel(run.recipe), monitor.keywords
+            other.load(
+                run.origin.selection.with_options(replace(run.origin.selection.options, filters=Filters())), **watch
+            )
             for data in run.bans:
                 other.ban(data)
             other.run(**watch)
-            return other.encoder.vocabulary
+            return other.snapshot()
 
-        def done(vocabulary: Vocabulary) -> None:
-            self._baseline = course, vocabulary
+        def done(uncleaned: Snapshot) -> None:
+            self._baseline = course, uncleaned
             self.redraw()
 
         def failed(error: BaseException) -> None:
@@ -69,12 +75,12 @@ class Cleaning(TextPanel):
         if not run.step:
             return self.hint("Train (r) to see which tokens left and entered.", width)
         if self._baseline is None or self._baseline[0] != self._course(run):
-            if run.origin.bytes <= QUICK_BYTES and "-" not in run.origin.sources and not self.scene.progress:
+            if run.origin.bytes <= QUICK_BYTES and "-" not in run.origin.selection.sources and not self.scene.progress:
                 self.train_uncleaned()
             return self.hint("c trains without the filters, to see which tokens left and entered.", width)
         # A run that has ended is compared with the other one's end; one under way, with the same size.
         size = run.recipe.vocab_size if run.stopped else run.vocabulary.size
-        ours, before = _made(run.vocabulary, size), _made(self._baseline[1], size)
+        ours, before = _made(run, size), _made(self._baseline[1], size)
         left, entered = [data for data in before if data not in ours], [data for data in ours if data not in before]
         lines = self._tokens("left the vocabulary", left, self.palette.warning, width)
         return lines + self._tokens("entered it", entered, self.palette.good, width)

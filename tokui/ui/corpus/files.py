@@ -10,8 +10,8 @@ from rich.segment import Segment
 from textual.message import Message
 from textual.suggester import Suggester
 
-from tokui.display import size_text, visible
-from tokui.paths import locate, sample_names
+from tokui.core.display import size_text, visible
+from tokui.core.paths import locate, sample_names
 from tokui.ui.lines import Line, fit
 from tokui.ui.panel import ListPanel, key
 
@@ -61,7 +61,7 @@ class FileList(ListPanel):
 
     def on_mount(self) -> None:
         """The cursor starts on the corpus that is loaded, or on the sample to begin with."""
-        wanted = self.scene.run.origin.sources[0] if self.scene.run else "samples/chinese.txt"
+        wanted = self.scene.run.origin.selection.sources[0] if self.scene.run else "samples/chinese.txt"
         self.cursor = next((index for index, entry in enumerate(self._rows) if entry.source == wanted), 0)
 
     def _list(self, folder: str) -> None:

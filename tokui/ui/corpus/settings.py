@@ -1,63 +1,35 @@
 """Every option of the recipe, of reading and of cleaning, as a list to change."""
 
-import shlex
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
 
 from rich.segment import Segment
 
-from tokui.corpus.filters import DEFAULT_FILTERS, FILTER_HELP, Filters
-from tokui.corpus.options import READING_CHOICES, READING_HELP, ReadOptions, parse_option, show_option
-from tokui.display import visible
-from tokui.errors import TokuiError
-from tokui.recipe import CHOICES, HELP, MINIMUMS, OPTIONAL, PRESET_HELP, PRESETS, Recipe
-from tokui.ui.dialogs import Prompt, whole_number
+from tokui.core.display import visible
+from tokui.core.options import options_of
+from tokui.corpus.filters import DEFAULT_FILTERS, Filters
+from tokui.corpus.options import ReadOptions
+from tokui.tokenizer.recipe import PRESET_HELP, PRESETS, Recipe
+from tokui.ui.dialogs import Prompt
 from tokui.ui.lines import Line, fit
 from tokui.ui.panel import ListPanel, key
 
-ABOUT = {**HELP, **READING_HELP, "clean": "Switch the first three filters below on or off together.", **FILTER_HELP}
-OPTIONS = ("preset", *ABOUT)
-SWITCHES = ("clean", *DEFAULT_FILTERS, "repeats")
-CYCLES = {
-    "preset": tuple(PRESETS),
-    **CHOICES,
-    **{option: ("", *choices) for option, choices in READING_CHOICES.items()},
-    **dict.fromkeys(SWITCHES, ("off", "on")),
-}
+RECIPE, READING, FILTERS = map(options_of, (Recipe, ReadOptions, Filters))
+DECLARED = RECIPE | READING | FILTERS
+OPTIONS = ("preset", *RECIPE, *READING, "clean", *FILTERS)
+CYCLES = {"preset": tuple(PRESETS), "clean": ("off", "on")} | {name: option.cycle for name, option in DECLARED.items()}
+ABOUT = {"clean": "Switch the first three filters below on or off together."}
+ABOUT |= {name: option.help for name, option in DECLARED.items()}
 LABEL = 17
 
 
 def _shown(option: str, recipe: Recipe, options: ReadOptions) -> str:
-    if option in READING_HELP:
-        return show_option(options, option)
-    if option in SWITCHES:
-        return "on" if all(getattr(options.filters, name) for name in _switched(option)) else "off"
-    value = recipe.nearest_preset if option == "preset" else {**vars(recipe), **vars(options.filters)}[option]
-    return "" if value is None else shlex.join(value) if option == "specials" else str(value)
-
-
-def _switched(option: str) -> tuple[str, ...]:
-    return DEFAULT_FILTERS if option == "clean" else (option,)
-
-
-def _filters_with(filters: Filters, option: str, text: str) -> Filters:
-    value: Any = text == "on" if option in SWITCHES else text or None
-    with suppress(ValueError):  # What is no number is refused with the rest.
-        value = float(text) if option == "similarity" else value
-    return replace(filters, **dict.fromkeys(_switched(option), value))
-
-
-def _recipe_with(recipe: Recipe, option: str, text: str) -> Recipe:
     if option == "preset":
-        return Recipe.preset(text, vocab_size=max(recipe.vocab_size, Recipe.preset(text).reserved_ids))
-    if option in MINIMUMS:
-        return recipe.but(**{option: None if option in OPTIONAL and not text.strip() else whole_number(text)})
-    try:
-        return recipe.but(**{option: tuple(shlex.split(text)) if option == "specials" else text})
-    except ValueError as error:
-        raise TokuiError(f"{error}.") from None
+        return recipe.nearest_preset
+    if option == "clean":
+        return "on" if all(getattr(options.filters, name) for name in DEFAULT_FILTERS) else "off"
+    return DECLARED[option].show(recipe if option in RECIPE else options if option in READING else options.filters)
 
 
 class Settings(ListPanel):
@@ -87,21 +59,28 @@ class Settings(ListPanel):
     def row(self, index: int, width: int) -> Line:
         option, run, palette = OPTIONS[index], self.scene.run, self.palette
         text = self._text(option)
-        waits = run is not None and text != _shown(option, run.recipe, run.origin.options)
+        waits = run is not None and text != _shown(option, run.recipe, run.origin.selection.options)
         value = fit(
             visible("*" * waits + ((text.replace("'", "") if option == "specials" else text) or "-")), width - LABEL
         )
-        label = "  " * (option in FILTER_HELP) + option.replace("_", " ")
+        label = "  " * (option in FILTERS) + option.replace("_", " ")
         return [Segment(fit(label, LABEL), palette.faint), Segment(value, palette.warning if waits else None)]
 
     def _set(self, option: str, text: str) -> None:
         recipe, options = self.scene.recipe, self.scene.options
-        if option in READING_HELP:
-            options = replace(options, **{option: parse_option(option, text.strip())})
-        elif option in ("clean", *FILTER_HELP):
-            options = replace(options, filters=_filters_with(options.filters, option, text.strip()))
+        if option == "preset":
+            recipe = Recipe.preset(text, vocab_size=max(recipe.vocab_size, Recipe.preset(text).reserved_ids))
+        elif option == "clean":
+            switched: dict[str, Any] = dict.fromkeys(DEFAULT_FILTERS, text == "on")
+            options = replace(options, filters=replace(options.filters, **switched))
         else:
-            recipe = _recipe_with(recipe, option, text)
+            change = {option: DECLARED[option].parse(text.strip())}
+            if option in RECIPE:
+                recipe = recipe.but(**change)
+            elif option in READING:
+                options = replace(options, **change)
+            else:
+                options = replace(options, filters=replace(options.filters, **change))
         self.explorer.opening.choose(recipe, options)
 
     async def action_choose(self) -> None:
@@ -109,7 +88,7 @@ class Settings(ListPanel):
         if choices := CYCLES.get(option):
             self._set(option, choices[(choices.index(self._text(option)) + 1) % len(choices)])
         else:
-            advice = "" if option in (*MINIMUMS, "similarity") and option not in OPTIONAL else " It may be empty."
+            advice = " It may be empty." if DECLARED[option].may_be_empty else ""
             advice += " Put spaces between them." * (option == "specials")
             await Prompt(self.about + advice, partial(self._set, option), self._text(option)).show(self.app)
 

@@ -10,14 +10,14 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Input
 
-from tokui.analysis.scripts import Characters, count_characters
+from tokui.core.display import size_text
+from tokui.core.errors import TokuiError, explain
+from tokui.core.paths import locate
+from tokui.core.progress import Monitor
 from tokui.corpus.documents import Report
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.reading import preview
-from tokui.display import size_text
-from tokui.errors import TokuiError, explain
-from tokui.paths import locate
-from tokui.progress import Monitor
+from tokui.corpus.scripts import Characters, count_characters
 from tokui.ui.corpus.cleaning import Cleaning
 from tokui.ui.corpus.files import FileList, PathSuggester
 from tokui.ui.corpus.settings import Settings
@@ -100,7 +100,7 @@ class Statistics(TextPanel):
             "distinct": f"{found.distinct:,}" if found else "..",
             "skipped": f"{origin.skipped:,}",
             "scripts": ", ".join(scripts) or "..",
-            "alphabet": f"{len(run.vocabulary.alphabet):,}" if run.recipe.level == "char" else "",
+            "alphabet": f"{len(run.alphabet):,}" if run.recipe.level == "char" else "",
             "encoding": ", ".join(report.encodings),
             "fields": ", ".join(report.fields),
         }

@@ -6,9 +6,9 @@ from typing import ClassVar
 from rich.segment import Segment
 
 from tokui.analysis.explanation import pair_label
-from tokui.bpe.history import Pick
-from tokui.display import token_label
-from tokui.errors import TokuiError
+from tokui.core.display import token_label
+from tokui.core.errors import TokuiError
+from tokui.training.bpe.history import Pick
 from tokui.ui.lines import Line, fit
 from tokui.ui.panel import ListPanel, key
 
@@ -43,7 +43,7 @@ class MergeList(ListPanel):
     def _token(self, index: int) -> int:
         if not self.length():
             raise TokuiError("There is no merge yet.")
-        return self.session.run.vocabulary.base_size + self.length() - 1 - min(index, self.length() - 1)
+        return self.session.run.token_of(self.length() - min(index, self.length() - 1))
 
     def on_cursor(self) -> None:
         if self.length():
@@ -63,7 +63,7 @@ class MergeList(ListPanel):
         ]
 
     async def action_choose(self) -> None:
-        self.explorer.steering.go_to(self._token(self.cursor) - self.session.run.vocabulary.base_size + 1)
+        self.explorer.steering.go_to(self.session.run.step_of(self._token(self.cursor)) or 0)
 
     def action_ban(self) -> None:
         self.explorer.steering.ban(self.session.run.vocabulary.data(self._token(self.cursor)))

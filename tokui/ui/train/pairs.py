@@ -6,10 +6,10 @@ from typing import ClassVar
 from rich.segment import Segment
 
 from tokui.analysis.explanation import pair_label
-from tokui.bpe.history import PairCount
-from tokui.bpe.trainer import NO_CORPUS
-from tokui.display import short_number
-from tokui.errors import TokuiError
+from tokui.core.display import short_number
+from tokui.core.errors import TokuiError
+from tokui.training.bpe.history import PairCount
+from tokui.training.bpe.trainer import NO_CORPUS
 from tokui.ui.lines import Line, bar, fit
 from tokui.ui.panel import ListPanel, key
 from tokui.ui.session import NO_RUN
@@ -26,7 +26,7 @@ class PairTable(ListPanel):
 
     @property
     def pairs(self) -> tuple[PairCount, ...]:
-        return self.scene.run.pairs if self.scene.run else ()
+        return self.scene.run.candidates if self.scene.run else ()
 
     def length(self) -> int:
         return len(self.pairs)

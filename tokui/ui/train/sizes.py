@@ -8,8 +8,8 @@ from rich.segment import Segment
 from rich.style import Style
 
 from tokui.analysis.curves import Point, points_at, round_sizes
-from tokui.display import short_number
-from tokui.snapshot import Snapshot
+from tokui.core.display import short_number
+from tokui.training.snapshot import Snapshot
 from tokui.ui.lines import Line, padded, spread
 from tokui.ui.panel import Panel
 
@@ -27,7 +27,7 @@ class Sizes(Panel):
 
         run, faint = self.session.run, self.palette.faint
         width, height = max(2, width - AXIS), max(2, height - 1)
-        first, now = run.vocabulary.base_size, run.vocabulary.size
+        first, now = run.size_at(0), run.vocabulary.size
         last = first + len(run.history)
         values = [value for points, _ in series for _, value in points]
         low, high = min(values), max(values)
@@ -56,7 +56,7 @@ class Sizes(Panel):
         return [*lines, spread([Segment(f"{'':{AXIS}}{first:,}", faint)], [Segment(f"{last:,}", faint)], width + AXIS)]
 
     def _table(self, run: Snapshot, height: int) -> list[Line]:
-        base, palette = run.vocabulary.base_size, self.palette
+        base, palette = run.size_at(0), self.palette
         steps = {size - base for size in round_sizes(base, base + len(run.history), height - 3)}
         lines = [[Segment(f"{'vocab':>7} ch/tok{' held' * bool(run.held_out)} count", palette.faint)]]
         for point in points_at(run, sorted(steps | {run.step, len(run.history)})):

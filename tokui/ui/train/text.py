@@ -8,9 +8,9 @@ from rich.segment import Segment
 from rich.style import Style
 
 from tokui.analysis.passages import Placed, tokens_from
-from tokui.chips import wrap_cells
-from tokui.display import CONTINUATION_BYTES, colour_index, is_partial, token_label
-from tokui.snapshot import Snapshot
+from tokui.core.display import CONTINUATION_BYTES, colour_index, is_partial, token_label
+from tokui.tokenizer.chips import wrap_cells
+from tokui.training.snapshot import Snapshot
 from tokui.ui.lines import Line
 from tokui.ui.panel import Scrolling
 
@@ -48,7 +48,7 @@ class CorpusText(Scrolling):
         assert run.corpus is not None
         row: Row = (start, [])
         used, ended = 0, False
-        for placed, style in self._styled(run, tokens_from(run.corpus.spool, run.encoder, start, length)):
+        for placed, style in self._styled(run, tokens_from(run.corpus.spool, run.tokenizer, start, length)):
             data = placed.token.data
             parts = [(" ", palette.faint)] if placed.gap and "\n" not in placed.gap else []
             if is_partial(data):

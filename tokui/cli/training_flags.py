@@ -1,0 +1,55 @@
+"""The flags that `train` and the explorer share."""
+
+from argparse import ArgumentParser, Namespace
+
+from tokui.cli.flags import add_option, add_reading_flags, given_options, selection_from
+from tokui.cli.parsing import text_argument
+from tokui.core.errors import TokuiError
+from tokui.core.messages import tr
+from tokui.core.options import options_of
+from tokui.corpus.options import ReadOptions
+from tokui.tasks.launch import Launch
+from tokui.tokenizer.recipe import ALGORITHMS, PRESETS, Recipe, flag
+
+IGNORED_BY = {"wordpiece": "max_token_length", "unigram": "min_frequency"}
+
+
+def add_training_flags(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group(tr("recipe"), tr("Flags override the preset, and a list replaces the preset's."))
+    group.add_argument("--preset", choices=PRESETS, type=str.lower, help=tr("The recipe to start from."))
+    group.add_argument("--algorithm", choices=ALGORITHMS, type=str.lower, default="bpe", help=tr("Only bpe steps."))
+    for option in options_of(Recipe).values():
+        add_option(group, option)
+    group.add_argument(
+        "--ban", action="append", default=[], type=text_argument, metavar="TEXT",
+        help=tr("Make no token with this text. Repeat it for more."),
+    )  # fmt: skip
+    parser.add_argument("--resume", metavar="DIR", help=tr("Return to an exported or saved run, and go on from there."))
+    parser.add_argument(
+        "--holdout", action="append", default=[], metavar="FILE",
+        help=tr("Also measure compression on this text, without training on it. Repeat it for more."),
+    )  # fmt: skip
+    add_reading_flags(parser)
+
+
+def launch_from(args: Namespace) -> Launch:
+    changes = given_options(args, Recipe)
+    launch = Launch(
+        selection=selection_from(args),
+        preset=args.preset,
+        changes=changes,
+        bans=tuple(args.ban),
+        resume=args.resume,
+        holdout=tuple(args.holdout),
+        algorithm=args.algorithm,
+    )
+    if launch.resume and launch.selection.options != ReadOptions():
+        raise TokuiError(tr("--resume reads the corpus as the saved run did. Leave the reading flags out."))
+    if launch.algorithm != "bpe":
+        asked = {"--resume": launch.resume, "--ban": launch.bans, "--split jieba": args.split == "jieba"}
+        asked |= {flag(option): option in changes for option in ("merges", "tie_break", IGNORED_BY[launch.algorithm])}
+        if refused := [name for name, is_given in asked.items() if is_given]:
+            raise TokuiError(
+                tr("{flag} is for BPE, and {algorithm} does not take it.", flag=refused[0], algorithm=launch.algorithm)
+            )
+    return launch

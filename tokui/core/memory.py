@@ -1,0 +1,47 @@
+"""How much memory there is, so that a corpus is refused before the system has to kill the process."""
+
+import math
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from tokui.core.errors import TokuiError
+from tokui.core.sizes import size_argument
+
+CGROUPS, OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+# For cgroups v2 and v1: the folder, the limit, the use, and the part of the use that is only cache.
+_CGROUP_FILES = (
+    ("", "memory.max", "memory.current", ("inactive_file", "active_file")),
+    ("memory", "memory.limit_in_bytes", "memory.usage_in_bytes", ("total_inactive_file", "total_active_file")),
+)
+
+
+class TooLarge(TokuiError):
+    def __init__(self, problem: str, fitting: float) -> None:
+        scale = 10 ** max(0, int(math.log10(max(1, fitting))) - 1)
+        self.sample = max(1, int(fitting // scale * scale))
+        super().__init__(f"{problem} Use --sample {size_argument(self.sample)}.")
+
+
+def _left_in_cgroups() -> list[int]:
+    left = []
+    with suppress(OSError):
+        own = {Path(line.split(":", 2)[2].lstrip("/")) for line in OWN_CGROUPS.read_text().splitlines()}
+        for group in {group for path in own for group in (path, *path.parents)}:
+            for controller, limit, use, cached in _CGROUP_FILES:
+                with suppress(OSError, ValueError):  # No such group, or a limit of "max".
+                    folder = CGROUPS / controller / group
+                    figures = dict(line.split() for line in (folder / "memory.stat").read_text().splitlines())
+                    used = int((folder / use).read_text()) - sum(int(figures.get(name, 0)) for name in cached)
+                    left.append(int((folder / limit).read_text()) - used)
+    return left
+
+
+def free_memory() -> int:
+    """The least that the machine, a container and `ulimit -v` leave."""
+    import psutil
+
+    left = [psutil.virtual_memory().available, *_left_in_cgroups()]
+    if sys.platform == "linux" and (limit := psutil.Process().rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
+        left.append((limit - psutil.Process().memory_info().vms) // 2)  # The engine reserves twice what it fills.
+    return max(0, min(left))

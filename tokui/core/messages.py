@@ -1,0 +1,25 @@
+"""Every sentence that a person reads passes through here, so that it can be translated.
+
+A message is a whole sentence with named fields, since other languages have another word order. Logic tests
+codes, never these words.
+"""
+
+import gettext
+from typing import Any
+
+_catalogue: gettext.NullTranslations = gettext.NullTranslations()
+
+
+def tr(message: str, /, **fields: Any) -> str:
+    """The message in the reader's language, with its `{fields}` filled in."""
+    return _catalogue.gettext(message).format(**fields)
+
+
+def tr_n(one: str, many: str, count: int, /, **fields: Any) -> str:
+    """The same, for a message that depends on its `{count}`."""
+    return _catalogue.ngettext(one, many, count).format(count=count, **fields)
+
+
+def translatable(message: str) -> str:
+    """Mark a message in a table or a declaration. Whoever shows it calls `tr`."""
+    return message

@@ -1,0 +1,68 @@
+"""How long work reports on itself and learns that it should stop."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from threading import Event
+from typing import Any, NamedTuple
+
+from tokui.core.errors import Cancelled
+from tokui.core.messages import tr, translatable
+
+
+class Stage(StrEnum):
+    """Programs get these as they stand, in any language."""
+
+    DOWNLOADING = translatable("Downloading")
+    READING = translatable("Reading")
+    SAMPLING = translatable("Sampling")
+    CLEANING = translatable("Cleaning")
+    COUNTING = translatable("Counting")
+    CHOOSING_ALPHABET = translatable("Choosing the alphabet")
+    LAYING_OUT = translatable("Laying out")
+    INDEXING = translatable("Indexing")
+    REPLAYING = translatable("Replaying")
+    MERGING = translatable("Merging")
+    GOING_BACK = translatable("Going back")
+    TRAINING = translatable("Training")
+    MEASURING = translatable("Measuring")
+    MEASURING_HELD_OUT = translatable("Measuring held-out text")
+    ENCODING = translatable("Encoding")
+    CHECKING = translatable("Checking")
+
+    @property
+    def label(self) -> str:
+        return tr(self.value)
+
+
+class Progress(NamedTuple):
+    stage: Stage
+    done: int
+    total: int | None
+
+
+OnProgress = Callable[[Progress], None]
+
+
+@dataclass(frozen=True)
+class Monitor:
+    on_progress: OnProgress | None = None
+    cancel: Event | None = None
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """As the model's slow methods take it."""
+        return {"progress": self.on_progress, "cancel": self.cancel}
+
+    def check(self) -> None:
+        if self.cancel is not None and self.cancel.is_set():
+            raise Cancelled
+
+    def report(self, stage: Stage, done: int = 0, total: int | None = None) -> None:
+        """Call this only where the work can be abandoned."""
+        if self.on_progress is not None:
+            self.on_progress(Progress(stage, done, total))
+        self.check()
+
+
+SILENT = Monitor()

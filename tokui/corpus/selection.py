@@ -1,0 +1,51 @@
+"""What to read, and how. This one value is all that the layers above know of a corpus's files."""
+
+import os
+from dataclasses import dataclass, field, replace
+from glob import glob
+from pathlib import Path, PurePath
+
+from tokui.core.messages import tr
+from tokui.corpus.options import ReadOptions
+
+STANDARD_INPUT = "-"
+
+
+@dataclass(frozen=True)
+class Selection:
+    sources: tuple[str, ...] = ()
+    options: ReadOptions = field(default_factory=ReadOptions)
+    directory: str = field(default_factory=os.getcwd)
+    """Where the sources were named. A resumed run may be far from there."""
+
+    def __bool__(self) -> bool:
+        return bool(self.sources)
+
+    @property
+    def name(self) -> str:
+        source = self.sources[0]
+        first = tr("standard input") if source == STANDARD_INPUT else PurePath(source).name or source
+        if len(self.sources) == 1:
+            return first
+        return tr("{first} and {others} more", first=first, others=len(self.sources) - 1)
+
+    @property
+    def is_piped(self) -> bool:
+        """Then it cannot be read a second time."""
+        return STANDARD_INPUT in self.sources
+
+    def with_options(self, options: ReadOptions) -> "Selection":
+        return replace(self, options=options)
+
+    def _from_here(self, name: str) -> str:
+        there = Path(self.directory, name)
+        return str(there) if glob(str(there)) or there.exists() else name
+
+    def from_here(self) -> "Selection":
+        """The same, with its files as they must be named from the current directory."""
+        if Path(self.directory) == Path.cwd():
+            return self
+        filters = self.options.filters
+        if filters.blocklist:
+            filters = replace(filters, blocklist=self._from_here(filters.blocklist))
+        return Selection(tuple(map(self._from_here, self.sources)), replace(self.options, filters=filters))

@@ -1,0 +1,138 @@
+"""tokui.json: all that is needed to browse a run, and to go on with it. docs/files.md describes it."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from tokui.core.display import token_data, token_text
+from tokui.core.errors import TokuiError
+from tokui.core.filenames import RUN_FILE
+from tokui.corpus.loading import Origin
+from tokui.corpus.options import ReadOptions
+from tokui.corpus.selection import Selection
+from tokui.tokenizer.recipe import MAX_VOCAB_SIZE, Recipe
+from tokui.tokenizer.vocabulary import Vocabulary
+from tokui.training.bpe.history import Merge, Pick
+from tokui.training.pieces.layout import StartCounts
+
+FORMAT = 1
+MAX_TOKEN_BYTES = 1 << 32  # Thirty merges that each double a token would otherwise fill the memory.
+
+
+@dataclass(frozen=True)
+class Run:
+    recipe: Recipe
+    origin: Origin
+    alphabet: str
+    start_counts: StartCounts
+    history: tuple[Merge, ...]
+    step: int
+    bans: tuple[bytes, ...]
+    waiting: tuple[Pick, ...]
+
+
+def _text(data: bytes) -> str:
+    """`token_text`, made reversible for tokens that hold `<0x` themselves."""
+    return "<0x3C>0x".join(map(token_text, data.split(b"<0x")))
+
+
+def _merge_json(merge: Merge) -> dict[str, Any]:
+    notes = {name: value for name, value in zip(merge._fields[4:], merge[4:], strict=True) if value}
+    return {"pair": merge[:2], "count": merge.count, "saved": merge.saved, **notes}
+
+
+def write_run(path: Path, run: Run) -> None:
+    corpus = asdict(run.origin)
+    contents = {
+        "format": FORMAT,
+        "recipe": asdict(run.recipe),
+        "corpus": {**corpus.pop("selection"), **corpus},
+        "step": run.step,
+        "bans": [_text(data) for data in run.bans],
+        "waiting_picks": [[pick.step, _text(pick.left), _text(pick.right)] for pick in run.waiting],
+        "alphabet": run.alphabet,
+        **asdict(run.start_counts),
+        "merges": [_merge_json(merge) for merge in run.history],
+    }
+    lines = [f"{json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}" for key, value in contents.items()]
+    # A file name can hold lone surrogates, and this handler writes them as JSON escapes.
+    path.write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8", "backslashreplace", newline="\n")
+
+
+def _whole(value: Any, below: int = 1 << 63, least: int = 0) -> int:
+    if type(value) is not int or not least <= value < below:
+        raise ValueError(f"{str(value)[:40]} is out of range")
+    return value
+
+
+def _typed(value: Any, kind: type) -> Any:
+    if not isinstance(value, kind):
+        raise ValueError(f"{str(value)[:40]} is not a {kind.__name__}")
+    return value
+
+
+def _file_name(value: Any) -> str:
+    if b"\0" in _typed(value, str).encode("utf-8", "surrogateescape"):
+        raise ValueError("a file name holds a null character")
+    return value
+
+
+def _parse_merges(entries: list[Any], base: Vocabulary) -> tuple[Merge, ...]:
+    sizes = [len(base.data(token)) for token in range(base.size)]
+    merges: list[Merge] = []
+    _whole(base.size + len(entries), MAX_VOCAB_SIZE + 1)
+    for entry in entries:
+        left, right = (_whole(token, len(sizes), base.first_symbol) for token in entry["pair"])
+        rival = None
+        if entry.get("rival"):
+            rival_left, rival_right = (_whole(token, len(sizes)) for token in entry["rival"])
+            rival = rival_left, rival_right
+        picked, one_piece, more = (bool(entry.get(name)) for name in ("picked", "one_piece", "more_rivals"))
+        count, saved = _whole(entry["count"], least=1), _whole(entry["saved"], least=1)
+        merges.append(Merge(left, right, count, saved, picked, one_piece, rival, more))
+        sizes.append(sizes[left] + sizes[right])
+        _whole(sizes[-1], MAX_TOKEN_BYTES)
+    _whole(sum(sizes), MAX_TOKEN_BYTES)
+    if len({merge[:2] for merge in merges}) < len(merges):
+        raise ValueError("a merge is listed twice")
+    return tuple(merges)
+
+
+def _parse(contents: dict[str, Any]) -> Run:
+    recipe, alphabet, corpus = Recipe(**contents["recipe"]), _typed(contents["alphabet"], str), contents["corpus"]
+    if list(alphabet) != sorted(set(alphabet)):
+        raise ValueError("the alphabet is out of order")
+    base = Vocabulary.start(recipe, alphabet)
+    history = _parse_merges(_typed(contents["merges"], list), base)
+    start_counts = StartCounts(tuple(map(_whole, contents["base_counts"])), _whole(contents["ranked_characters"]))
+    sources = tuple(map(_file_name, _typed(corpus["sources"], list)))
+    if len(start_counts.base_counts) != base.size or not sources:
+        raise ValueError("a list has the wrong length")
+    _whole(sum(start_counts.base_counts) - sum(merge.saved for merge in history))
+    figures = (_whole(corpus[name]) for name in ("documents", "characters", "bytes", "skipped"))
+    selection = Selection(sources, ReadOptions(**corpus["options"]), _file_name(corpus["directory"]))
+    origin = Origin(selection, _typed(corpus["sha256"], str), *figures)
+    bans = tuple(map(token_data, _typed(contents["bans"], list)))
+    waiting = tuple(Pick(_whole(step), token_data(a), token_data(b)) for step, a, b in contents["waiting_picks"])
+    step = _whole(contents["step"], len(history) + 1)
+    return Run(recipe, origin, alphabet, start_counts, history, step, bans, waiting)
+
+
+def is_saved_run(path: Path) -> bool:
+    return (path / RUN_FILE).is_file() or path.name == RUN_FILE
+
+
+def read_run(path: Path) -> Run:
+    """`path` is a run file, or a folder that holds one."""
+    path = path / RUN_FILE if path.is_dir() else path
+    if not path.is_file():
+        raise TokuiError(f"There is no saved run at {path}. Give a folder that tokui exported.")
+    try:
+        contents = json.loads(path.read_bytes())
+        if _whole(contents["format"], least=1) <= FORMAT:
+            return _parse(contents)
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, TokuiError) as error:
+        reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise TokuiError(f"{path} is damaged, or is not a run file: {reason}.") from None
+    raise TokuiError(f"{path} comes from a later tokui (format {contents['format']}). Upgrade tokui to open it.")

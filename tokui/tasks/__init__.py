@@ -1,0 +1,1 @@
+"""What a command and the app both do."""

@@ -1,0 +1,27 @@
+"""What the command line asks of the explorer."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from tokui.core.paths import is_classroom_sample
+from tokui.corpus.selection import Selection
+from tokui.tokenizer.recipe import Recipe
+
+
+@dataclass(frozen=True, kw_only=True)
+class Launch:
+    selection: Selection = field(default_factory=Selection)
+    preset: str | None = None
+    changes: dict[str, Any] = field(default_factory=dict)
+    """The recipe's options that were given as flags."""
+    bans: tuple[str, ...] = ()
+    resume: str | None = None
+    holdout: tuple[str, ...] = ()
+    algorithm: str = "bpe"
+    tokenizers: tuple[str, ...] = ()
+
+    @property
+    def recipe(self) -> Recipe:
+        sources = self.selection.sources
+        classroom = len(sources) == 1 and is_classroom_sample(sources[0])
+        return Recipe.preset(self.preset or ("classroom" if classroom else "default"), **self.changes)

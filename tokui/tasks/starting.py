@@ -1,0 +1,56 @@
+"""Bring a model to where the command line says, for `train` and for the explorer."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from tokui.core.errors import TokuiError
+from tokui.core.progress import Monitor
+from tokui.corpus.filters import Filters
+from tokui.model import TrainerModel
+from tokui.runs.runfile import read_run
+from tokui.tasks.launch import Launch
+from tokui.tokenizer.recipe import LIMITS, PRESETS, Recipe, flag
+
+
+def resumed_limits(launch: Launch) -> dict[str, Any]:
+    """The limits that flags set on a saved run. Any other flag must agree with the run."""
+    saved = read_run(Path(launch.resume or "").expanduser()).recipe
+    preset = {
+        name: value for name, value in vars(Recipe.preset(launch.preset or "default")).items() if name not in LIMITS
+    }
+    asked = saved.but(**{**(preset if launch.preset in PRESETS else {}), **launch.changes})
+    for option, value in vars(asked).items():
+        pins_alphabet = option == "alphabet_size" and option not in launch.changes
+        if option not in LIMITS and value != getattr(saved, option) and not pins_alphabet:
+            raise TokuiError(
+                f"{flag(option)} cannot change with --resume; the run has {getattr(saved, option)!r}. "
+                "Only --vocab-size, --merges, --min-frequency and --ban can."
+            )
+    return {option: value for option, value in launch.changes.items() if option in LIMITS}
+
+
+def start(model: TrainerModel, launch: Launch, monitor: Monitor) -> str | None:
+    """Load or resume. Return the trouble with a resumed run's corpus, if there is any."""
+    watch: dict[str, Any] = {"progress": monitor.on_progress, "cancel": monitor.cancel}
+    problem = None
+    if launch.resume:
+        limits = resumed_limits(launch)
+        problem = model.resume(launch.resume, launch.selection.sources, **watch)
+        now = model.snapshot()
+        # Whichever size is asked for now decides, so the other one gets out of its way.
+        if "vocab_size" in limits:
+            limits.setdefault("merges", None)
+        elif "merges" in limits:
+            limits["vocab_size"] = max(now.recipe.vocab_size, now.vocabulary.base_size + limits["merges"])
+        model.set_limits(**limits)
+        model.go_to(model.snapshot().last_allowed_step, **watch)
+    else:
+        model.load(launch.selection, recipe=launch.recipe, **watch)
+    for text in launch.bans:
+        model.ban(text, **watch)
+    if launch.holdout:
+        model.hold_out(
+            launch.holdout, replace(launch.selection.options, sample=None, mix=None, filters=Filters()), **watch
+        )
+    return problem

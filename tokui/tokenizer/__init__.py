@@ -1,0 +1,1 @@
+"""One value for any tokenizer, ours or published."""

@@ -1,0 +1,47 @@
+"""Arrange tokens over their ids, for the app and for `tokui encode`."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from tokui.core.display import token_label
+from tokui.tokenizer.value import Token
+
+
+class Chip(NamedTuple):
+    place: int
+    """Which token this is. One that is wider than a row makes several chips."""
+    label: str
+    number: str
+    width: int
+
+
+def wrap_cells(text: str, width: int, measure: Callable[[str], int]) -> list[str]:
+    """Cut between characters, so that no part takes more than `width` cells."""
+    if measure(text) <= width:
+        return [text]
+    parts, used = [""], 0
+    for character in text:
+        if used + measure(character) > width and parts[-1]:
+            parts.append("")
+            used = 0
+        parts[-1] += character
+        used += measure(character)
+    return parts
+
+
+def chip_rows(tokens: Sequence[Token], width: int, measure: Callable[[str], int]) -> list[list[Chip]]:
+    """Rows of chips that fit `width` with a cell between them. A newline in the text ends a row."""
+    rows: list[list[Chip]] = [[]]
+    used = 0
+    for place, token in enumerate(tokens):
+        for part, label in enumerate(wrap_cells(token_label(token.data) or "∅", width, measure)):
+            number = "" if part else f"{token.id}{'?' * (token.kind == 'unknown')}"
+            chip = Chip(place, label, number, max(measure(label), len(number)))
+            if rows[-1] and used + chip.width > width:
+                rows.append([])
+                used = 0
+            rows[-1].append(chip)
+            used += chip.width + 1
+        if b"\n" in token.data:
+            used = width
+    return rows if tokens else []

@@ -1,0 +1,89 @@
+"""A tiktoken encoding."""
+
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from tiktoken import Encoding
+
+from tokui.core.display import CONTINUATION_BYTES
+from tokui.core.errors import TokuiError
+from tokui.tokenizer.pipeline import special_roles
+from tokui.tokenizer.value import Token, Tokenizer
+
+Ids = TypeVar("Ids")
+COPY_AFTER = 20
+"""Characters for each token of the vocabulary. Encoding that many takes longer than making a copy."""
+# GPT-2's pattern, and one with the same matches. A group with no `++` in it runs without backtracking, and faster.
+_FASTER_PATTERNS = {
+    r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s": (
+        r"(?:'(?:[sdmt]|ll|ve|re)| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+)|\s++$|\s+(?!\S)|\s"
+    )
+}
+
+
+class _PerThread(threading.local):
+    """Threads that share an encoding contend for its regex's scratch space, so a busy one gets its own copy."""
+
+    def __init__(self, shared: Encoding) -> None:
+        self._shared = self._encoding = shared
+        self._characters = 0
+
+    def encoding_for(self, texts: list[str]) -> Encoding:
+        shared = self._shared
+        if self._encoding is shared and self._characters >= COPY_AFTER * shared.n_vocab:
+            self._encoding = Encoding(
+                shared.name,
+                pat_str=_FASTER_PATTERNS.get(shared._pat_str, shared._pat_str),
+                mergeable_ranks=shared._mergeable_ranks,
+                special_tokens=shared._special_tokens,
+            )
+        self._characters += sum(map(len, texts))
+        return self._encoding
+
+
+class TiktokenEncoder(Tokenizer):
+    def __init__(self, name: str, encoding: Encoding, specials_are_text: bool = False) -> None:
+        self.name, self.encoding, self.vocab_size = name, encoding, encoding.n_vocab
+        self._allowed = set() if specials_are_text else encoding.special_tokens_set
+        self.config = special_roles(encoding.special_tokens_set)
+        self._per_thread = _PerThread(encoding)
+
+    def ordinary(self) -> Tokenizer:
+        return TiktokenEncoder(self.name, self.encoding, specials_are_text=True)
+
+    def _encoded(self, encode: Callable[..., Ids], text: str) -> Ids:
+        try:
+            return encode(text, allowed_special=self._allowed, disallowed_special=())
+        except BaseException as error:  # Its regex engine gives up on a million spaces, at times by a panic.
+            if not isinstance(error, ValueError) and type(error).__name__ != "PanicException":
+                raise
+            raise TokuiError(f"tiktoken cannot encode this text with {self.name}: {error}") from None
+
+    def encode(self, text: str) -> list[int]:
+        return self._encoded(self.encoding.encode, text)
+
+    def encode_many(self, texts: list[str]) -> list[Any]:
+        encoding = self._per_thread.encoding_for(texts)
+        # An array spares a long text an object for each id, and costs a short one more than it saves.
+        return [self._encoded(encoding.encode_to_numpy if len(text) > 999 else encoding.encode, text) for text in texts]
+
+    def tokenize(self, text: str) -> list[Token]:
+        tokens, begun = [], 0
+        for token in self.encode(text):
+            data = self.encoding.decode_single_token_bytes(token)
+            start = begun - (data[0] in CONTINUATION_BYTES)
+            begun += len(data.translate(None, CONTINUATION_BYTES))
+            tokens.append(
+                Token(token, data, start, begun, "special" if self.encoding.is_special_token(token) else "text")
+            )
+        return tokens
+
+    def token_bytes(self, token: int) -> bytes | None:
+        try:
+            return self.encoding.decode_single_token_bytes(token)
+        except (KeyError, OverflowError):
+            return None
+
+    def decode_own(self, ids: Sequence[int]) -> str:
+        return self.encoding.decode(ids)

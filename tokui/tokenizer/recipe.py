@@ -1,0 +1,142 @@
+"""How text becomes symbols, and when training stops."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tokui.core.errors import TokuiError
+from tokui.core.messages import tr, translatable
+from tokui.core.options import Choice, Texts, Whole, check_options, differences, option, options_of
+
+CHATML = ("<|endoftext|>", "<|im_start|>", "<|im_end|>")
+UNKNOWN = "<unk>"
+WORD_END = "</w>"
+MAX_VOCAB_SIZE = 1_000_000
+LIMIT = "limit"
+"""Tags an option that only moves the end of a run."""
+
+ALGORITHMS = ("bpe", "wordpiece", "unigram")
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "minimind": {"level": "byte", "split": "gpt2", "special_text": "keep", "min_frequency": 1},
+    "gpt4": {"level": "byte", "split": "gpt4"},
+    "classroom": {"split": "whitespace", "specials": (UNKNOWN,), "unknown": "unk", "tie_break": "shortest"},
+}
+PRESET_HELP = {
+    "default": translatable("Characters, with bytes for rare ones. Easy to read, and lossless."),
+    "minimind": translatable("Bytes and GPT-2's split: Hugging Face's BpeTrainer, merge for merge."),
+    "gpt4": translatable("Bytes and GPT-4's split, with digits in threes."),
+    "classroom": translatable("The textbook: words end in </w>, and unknown characters are <unk>."),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """The options of a training run."""
+
+    vocab_size: int = option(6400, Whole(), translatable("Stop when the vocabulary has this many tokens."), LIMIT)
+    level: str = option(
+        "char", Choice("char", "byte"), translatable("Start from the corpus's characters, or from the 256 bytes.")
+    )
+    split: str = option(
+        "words",
+        Choice("words", "gpt2", "gpt4", "whitespace", "jieba"),
+        translatable("Cut text into pieces first; no token crosses a cut."),
+    )
+    merges: int | None = option(None, Whole(least=0), translatable("Stop after this many merges."), LIMIT)
+    min_frequency: int = option(
+        2, Whole(least=1), translatable("Stop when the best pair occurs fewer times than this."), LIMIT
+    )
+    tie_break: str = option(
+        "ids",
+        Choice("ids", "shortest"),
+        translatable("Among equal counts, take the lowest ids or the shortest result."),
+    )
+    normalize: str = option(
+        "none",
+        Choice("none", "nfc", "nfd", "nfkc", "nfkd"),
+        translatable("Unicode normalisation before all else. It is lossy."),
+    )
+    max_token_length: int | None = option(
+        None, Whole(least=1), translatable("Make no token of more characters (or bytes) than this.")
+    )
+    alphabet_size: int | None = option(
+        None, Whole(least=0), translatable("Characters that get an id; by default up to half of the free ids.")
+    )
+    unknown: str = option(
+        "bytes", Choice("bytes", "unk"), translatable("A character outside the alphabet becomes its bytes, or <unk>.")
+    )
+    specials: tuple[str, ...] = option(
+        CHATML,
+        Texts(none="--no-specials"),
+        translatable("Tokens that are never split or learned. They take the first ids."),
+        flag="--special",
+    )
+    special_text: str = option(
+        "cut", Choice("cut", "keep"), translatable("Cut special tokens out of the corpus, or keep them as plain text.")
+    )
+
+    @classmethod
+    def preset(cls, name: str = "default", **changes: Any) -> "Recipe":
+        if name not in PRESETS:
+            raise TokuiError(
+                tr("There is no preset {name!r}. Choose from {names}.", name=name, names=", ".join(PRESETS))
+            )
+        return cls(**{**PRESETS[name], **changes})
+
+    def but(self, **changes: Any) -> "Recipe":
+        return replace(self, **changes)
+
+    def __post_init__(self) -> None:
+        check_options(self)
+        self._settle_specials()
+        least = self.reserved_ids
+        if self.level == "char":
+            least += self.alphabet_size or 0
+        if self.vocab_size < max(1, least):
+            raise TokuiError(
+                tr(
+                    "--vocab-size {size} is too small: "
+                    "this recipe needs at least {least} tokens before its first merge.",
+                    size=self.vocab_size,
+                    least=max(1, least),
+                )
+            )
+        if self.vocab_size > MAX_VOCAB_SIZE:
+            raise TokuiError(
+                tr("--vocab-size {size} is over the limit of {limit:,}.", size=self.vocab_size, limit=MAX_VOCAB_SIZE)
+            )
+
+    def _settle_specials(self) -> None:
+        needed = (UNKNOWN,) if self.uses_unk and UNKNOWN not in self.specials else ()
+        object.__setattr__(self, "specials", tuple(dict.fromkeys((*needed, *self.specials))))
+        for special in self.specials:
+            if not special or any("\ud800" <= character <= "\udfff" for character in special):
+                raise TokuiError(tr("--special {text!r} is not text. Give a name such as '<|pad|>'.", text=special))
+
+    @property
+    def uses_unk(self) -> bool:
+        return self.level == "char" and self.unknown == "unk"
+
+    @property
+    def ends_words(self) -> bool:
+        return self.split == "whitespace"
+
+    @property
+    def reserved_ids(self) -> int:
+        """The tokens that exist whatever the corpus is."""
+        return len(self.specials) + (0 if self.uses_unk else 256) + (1 if self.ends_words else 0)
+
+    @property
+    def nearest_preset(self) -> str:
+        return min(PRESETS, key=lambda name: len(differences(self, Recipe.preset(name))))
+
+    def same_but_for_limits(self, other: "Recipe") -> bool:
+        """Whether both make the same merges from the same alphabet, and differ only in where they stop."""
+        return differences(self, other).keys() <= set(LIMITS)
+
+
+LIMITS = tuple(options_of(Recipe, LIMIT))
+
+
+def flag(name: str) -> str:
+    return options_of(Recipe)[name].flag

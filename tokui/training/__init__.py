@@ -1,0 +1,1 @@
+"""Counted pieces, and a folder for each algorithm that learns from them."""

@@ -1,0 +1,146 @@
+"""Merge a pair throughout the corpus, and take the merge back. Each touches only the pair's own sites.
+
+`cells` holds every distinct piece once, between edges. A token spans one cell for each base symbol, and
+keeps its symbol in the first cell and ~symbol in the last, so neighbours are found without links.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokui.core.progress import Monitor
+from tokui.training.bpe.pairs import EDGE, MAX_NARROW_SYMBOL, Ints, PairTable, run_starts
+
+BLOCK = 1 << 13  # Sites at a time: their cells stay in the cache from one array operation to the next.
+Sites = NDArray[np.intp]
+
+
+class Applied(NamedTuple):
+    row: int
+    first_born: int
+    weight: int
+    one_piece: bool
+    """Whether all occurrences lay in one distinct piece."""
+
+
+class Engine:
+    def __init__(self, cells: Ints, weights: Ints, symbols: int, total_weight: int, monitor: Monitor) -> None:
+        self.cells = cells
+        self.table = PairTable(cells, weights, total_weight, monitor)
+        self.symbols = symbols
+        self.lengths: Sites = np.ones(2 * symbols, np.intp)
+        self.applied: list[Applied] = []
+
+    def live(self, listed: Ints, left: int, right: int) -> Sites:
+        """Those of a pair's listed sites where it still stands."""
+        sites = listed.astype(np.intp)
+        standing = self.cells.take(sites) == left
+        standing &= self.cells[self.lengths.item(left) :].take(sites) == right
+        return sites.compress(standing)
+
+    def neighbours(self, sites: Sites, length: int) -> tuple[Ints, Ints]:
+        """The symbols before and after spans of `length` cells."""
+        before = self.cells.take(sites - 1)
+        return np.maximum(before, ~before), self.cells[length:].take(sites)
+
+    def merge(self, row: int) -> Applied:
+        table = self.table
+        left, right = table.pair(row)
+        symbol = self._new_symbol(self.lengths.item(left) + self.lengths.item(right))
+        listed = table.sites_of(row)
+        if left == right:
+            listed = _every_second(self.live(listed, left, right), self.lengths.item(left))
+
+        # A block's last neighbour may be merged by the next block, so reading runs one block behind writing.
+        merged: list[Sites] = []
+        entries: list[Ints] = []
+        for start in range(0, len(listed), BLOCK):
+            sites = self.live(listed[start : start + BLOCK], left, right)
+            if len(sites):
+                self.cells[self.lengths.item(left) :][sites] = ~symbol
+                self._write(sites, symbol)
+                if merged:
+                    entries += self._entries(merged[-1], symbol)
+                merged.append(sites)
+        entries += self._entries(merged[-1], symbol)
+
+        weight = sum(map(table.total_weight, merged))
+        applied = Applied(row, table.size, weight, self._in_one_piece(merged[0].item(0), merged[-1].item(-1)))
+        self._add_pairs(np.concatenate(entries), symbol)
+        self.applied.append(applied)
+        self._shift_counts(np.subtract)
+        return applied
+
+    def undo(self) -> None:
+        self._shift_counts(np.add)
+        applied = self.applied.pop()
+        left, right = self.table.pair(applied.row)
+        self.symbols -= 1
+        listed = self.table.sites_of(applied.row)
+        for start in range(0, len(listed), BLOCK):
+            sites = listed[start : start + BLOCK].astype(np.intp)
+            sites = sites.compress(self.cells.take(sites) == self.symbols)
+            self._write(sites, left)
+            self._write(sites + self.lengths.item(left), right)
+        self.table.size = applied.first_born
+
+    def losses(self) -> tuple[Sites, Ints]:
+        """The rows from which the last merge's new pairs took their occurrences, and how many. Rows may repeat."""
+        table, applied = self.table, self.applied[-1]
+        left, right = table.pair(applied.row)
+        born = slice(applied.first_born, table.size)
+        labels = table.keys[born] & (1 << table.shift) - 1
+        neighbour, is_before = labels >> 1, (labels & 1).astype(bool)
+        neighbour[neighbour == self.symbols - 1] = left  # Two new tokens in a row met at (right, left).
+        keys = table.key(np.where(is_before, neighbour, right), np.where(is_before, left, neighbour))
+        order = keys.argsort()  # Searching in order stays in the cache.
+        return table.rows(keys[order]), table.counts[born][order]
+
+    def _shift_counts(self, operation: np.ufunc) -> None:
+        counts, applied = self.table.counts, self.applied[-1]
+        counts[applied.row] = operation(counts[applied.row], applied.weight)
+        if self.table.size > applied.first_born:
+            operation.at(counts, *self.losses())
+
+    def _new_symbol(self, length: int) -> int:
+        symbol = self.symbols
+        if symbol > MAX_NARROW_SYMBOL and self.cells.dtype == np.int16:
+            self.cells = self.cells.astype(np.int32)
+            self.table.widen()
+        if symbol == len(self.lengths):
+            self.lengths = np.concatenate((self.lengths, self.lengths))
+        self.lengths[symbol] = length
+        self.symbols += 1
+        return symbol
+
+    def _write(self, sites: Sites, symbol: int) -> None:
+        self.cells[self.lengths.item(symbol) - 1 :][sites] = ~symbol
+        self.cells[sites] = symbol
+
+    def _entries(self, sites: Sites, symbol: int) -> list[Ints]:
+        """`label << 32 | site` for the pairs on both sides of new tokens."""
+        before, after = (side.astype(np.intp) for side in self.neighbours(sites, self.lengths.item(symbol)))
+        before[before == symbol] = EDGE  # That pair is the earlier token's `after`.
+        return [after << 33 | sites, before << 33 | sites + (1 << 32) - self.lengths.take(before)]
+
+    def _add_pairs(self, entries: Ints, symbol: int) -> None:
+        table = self.table
+        entries.sort()
+        entries = entries[entries.searchsorted((EDGE + 1) << 33) :]
+        if len(entries):
+            labels, sites = entries >> 32, entries & 0xFFFFFFFF
+            starts, used = run_starts(labels), table.bounds.item(table.size)
+            table.sites[used : used + len(sites)] = sites
+            counts = np.add.reduceat(table.weigh(sites), starts[:-1], dtype=np.int64)
+            table.append(labels[starts[:-1]] | symbol << table.shift, counts, starts[1:] + used)
+
+    def _in_one_piece(self, first: int, last: int) -> bool:
+        return first == last or (last - first < BLOCK and bool(self.cells[first:last].all()))
+
+
+def _every_second(sites: Sites, width: int) -> Sites:
+    """In a run of one token, pairs overlap. Take them from the left."""
+    index = np.arange(len(sites))
+    run_start = np.concatenate(([True], np.diff(sites) != width))
+    return sites[(index - np.maximum.accumulate(np.where(run_start, index, 0))) % 2 == 0]

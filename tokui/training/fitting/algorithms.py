@@ -1,0 +1,110 @@
+"""Give WordPiece and Unigram the recipe's text, size and specials, and the same kind of alphabet as BPE."""
+
+import re
+from collections.abc import Iterator
+
+from tokui.core.errors import TokuiError
+from tokui.core.progress import Monitor, Stage
+from tokui.corpus.loading import Corpus
+from tokui.corpus.spool import END
+from tokui.tokenizer import pipeline
+from tokui.tokenizer.fitted import Fitted
+from tokui.tokenizer.pipeline import Json
+from tokui.tokenizer.recipe import UNKNOWN, Recipe
+from tokui.tokenizer.spec import tokenizer_frame
+from tokui.training.fitting.process import train_in_child
+from tokui.training.pieces.layout import count_alphabet
+
+LONGEST_WORD = 100  # WordPiece takes cubic time in a word's length, and Chinese clauses are its words.
+_BYTES = [f"<0x{byte:02X}>" for byte in range(256)]
+
+
+def _batches(corpus: Corpus, recipe: Recipe, alphabet: str, monitor: Monitor) -> Iterator[list[str]]:
+    cuts = sorted(map(re.escape, recipe.specials), key=len, reverse=True) if recipe.special_text == "cut" else []
+    cuts += [f"[^{re.escape(alphabet)}]+"] if recipe.level == "char" else []
+    cut, done = re.compile("|".join(cuts) or "(?!)"), 0
+    normalize = pipeline.normalizing(recipe)
+    for chunk in corpus.spool.chunks(1 << 18):
+        monitor.report(Stage.COUNTING, done := done + len(chunk), corpus.spool.size)
+        yield [text for document in chunk.split(END) for text in cut.split(normalize(document.decode())) if text]
+
+
+def _alphabet(corpus: Corpus, recipe: Recipe, share: int, reserved: int, monitor: Monitor) -> str:
+    """The commonest characters, in 1/`share` of the free ids at most."""
+    if recipe.level == "byte":
+        return pipeline.in_stand_ins(bytes(range(256)))
+    size = max(1, (recipe.vocab_size - reserved) // share) if recipe.alphabet_size is None else recipe.alphabet_size
+    return "".join(sorted(count_alphabet(corpus, recipe, monitor)[:size]))
+
+
+def _require_room(recipe: Recipe, algorithm: str, least: int) -> None:
+    if recipe.vocab_size < least:
+        raise TokuiError(f"--vocab-size {recipe.vocab_size} is too small: {algorithm} needs at least {least} here.")
+
+
+def _frame(recipe: Recipe, model: Json, splits: list[str], decoders: list[Json]) -> Json:
+    """Without `</w>`, which only BPE has."""
+    plain = recipe.but(split="words") if recipe.ends_words else recipe
+    first = (
+        {"type": "WhitespaceSplit"} if recipe.ends_words and recipe.level == "char" else pipeline.pre_tokenizer(plain)
+    )
+    last = pipeline.decoder(plain) if recipe.level == "byte" else {"type": "Fuse"}
+    return {
+        **tokenizer_frame(plain),
+        "pre_tokenizer": {"type": "Sequence", "pretokenizers": [first, *map(pipeline.isolating, splits)]},
+        "decoder": {"type": "Sequence", "decoders": [*decoders, last]},
+        "model": model,
+    }
+
+
+def _wordpiece(corpus: Corpus, recipe: Recipe, unknown: str, monitor: Monitor) -> Json:
+    alphabet = _alphabet(corpus, recipe, 3, len(recipe.specials), monitor)  # Each character comes as x and as ##x.
+    _require_room(recipe, "wordpiece", len(recipe.specials) + 2 * len(alphabet))
+    model = {"type": "WordPiece", "unk_token": unknown, "continuing_subword_prefix": "##", "vocab": {}}
+    # One unknown character would otherwise make its whole word unknown.
+    rare = "[^" + "".join(f"\\x{{{ord(character):x}}}" for character in alphabet) + "]"
+    joining = pipeline.replacing(r"\A##(?=[\s\S])", "")
+    if recipe.ends_words and recipe.level == "char":
+        joining = {"type": "WordPiece", "prefix": "##", "cleanup": False}
+    splits = [rare] * (recipe.level == "char") + [rf"[\s\S]{{1,{LONGEST_WORD}}}"]
+    spec = _frame(recipe, {**model, "max_input_chars_per_word": LONGEST_WORD}, splits, [joining])
+    options = {
+        "vocab_size": recipe.vocab_size,
+        "min_frequency": recipe.min_frequency,
+        # Naming the ## pieces in order makes the result the same on every run.
+        "special_tokens": [*recipe.specials, *(f"##{character}" for character in alphabet)],
+        "initial_alphabet": list(alphabet),
+    }
+    batches = _batches(corpus, recipe, alphabet, monitor)
+    return {**spec, "model": train_in_child("wordpiece", [spec, "WordPieceTrainer", options], batches, monitor)}
+
+
+def _unigram(corpus: Corpus, recipe: Recipe, unknown: str, monitor: Monitor) -> Json:
+    fallback = _BYTES if recipe.level == "char" and not recipe.uses_unk else []
+    fixed = [*recipe.specials, *fallback]
+    alphabet = _alphabet(corpus, recipe, 2, len(fixed), monitor)
+    _require_room(recipe, "unigram", len(fixed) + len(alphabet) + 1)
+    model = {"type": "Unigram", "unk_id": 0, "vocab": [[unknown, 0.0]]}
+    spec = _frame(recipe, model, [], [{"type": "ByteFallback"}] * bool(fallback))
+    room = recipe.vocab_size - len(fixed)
+    options = {
+        "vocab_size": room,
+        "initial_alphabet": list(alphabet),
+        "max_piece_length": recipe.max_token_length or 16,
+    }
+    batches = _batches(corpus, recipe, alphabet, monitor)
+    trained = train_in_child("unigram", [{**spec, "added_tokens": []}, "UnigramTrainer", options], batches, monitor)
+    pieces = [piece for piece in trained["vocab"] if piece[0] not in fixed]
+    kept = sorted(pieces, key=lambda piece: (len(piece[0]) > 1, -piece[1], piece[0]))[:room]
+    # The lowest score keeps text that spells `<0x41>` from being taken for that byte.
+    vocab = [[name, -1000.0] for name in fixed] + sorted(kept, key=lambda piece: (-piece[1], piece[0]))
+    return {**spec, "model": {**model, "unk_id": fixed.index(unknown), "vocab": vocab, "byte_fallback": bool(fallback)}}
+
+
+def fit(corpus: Corpus, recipe: Recipe, algorithm: str, monitor: Monitor) -> Fitted:
+    """Both need an unknown token, which is added after the recipe's specials where they have none."""
+    usual = "[UNK]" if algorithm == "wordpiece" else UNKNOWN
+    unknown = next((name for name in (UNKNOWN, "[UNK]") if name in recipe.specials), usual)
+    recipe = recipe.but(specials=(*recipe.specials, unknown), split=recipe.split.replace("jieba", "words"))
+    spec = (_wordpiece if algorithm == "wordpiece" else _unigram)(corpus, recipe, unknown, monitor)
+    return Fitted(algorithm, recipe, spec, corpus.spool.excerpts(24, 2000))

@@ -1,0 +1,1 @@
+"""Documents to distinct pieces with their counts."""

@@ -1,0 +1,30 @@
+"""Whether training will fit in memory."""
+
+from tokui.core.display import size_text
+from tokui.core.memory import TooLarge, free_memory
+from tokui.corpus.loading import Corpus
+from tokui.tokenizer.recipe import Recipe
+
+MAX_CELLS = 4_000_000_000  # Sites are 32-bit.
+SMALL = 2_000_000  # Bytes of text that always fit.
+OVERHEAD = 150_000_000
+# Peak bytes for each cell, measured on Chinese, with a margin. A vocabulary over 32,767 needs wider cells.
+BYTES_PER_CELL = 13
+WIDE_EXTRA = 5
+
+
+class Budget:
+    def __init__(self, corpus: Corpus, recipe: Recipe) -> None:
+        self._size = corpus.spool.size
+        self._free = free_memory() if self._size > SMALL else None
+        self._cost = BYTES_PER_CELL + WIDE_EXTRA * (recipe.vocab_size >= 1 << 15)
+        self.cells_per_byte = 1 if recipe.level == "byte" else corpus.origin.characters / corpus.origin.bytes
+        self.cells = MAX_CELLS if self._free is None else min(MAX_CELLS, max(0, self._free - OVERHEAD) // self._cost)
+
+    def require(self, cells: float, bytes_counted: int | None = None) -> None:
+        """`cells` is the length of the distinct pieces in the corpus, or in its first `bytes_counted`."""
+        if cells > self.cells:
+            limit = f"the {size_text(self._free or 0)} of memory that is free"
+            limit = f"the limit of {MAX_CELLS:,} symbols in distinct pieces" if self.cells == MAX_CELLS else limit
+            fitting = max(SMALL / 2, 0.7 * (bytes_counted or self._size) * self.cells / cells)
+            raise TooLarge(f"Training on {size_text(self._size)} of this text needs more than {limit}.", fitting)

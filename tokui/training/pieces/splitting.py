@@ -1,0 +1,157 @@
+"""Find the pieces of a whole chunk of text at once.
+
+Each function here marks the characters at which its pattern in `pipeline.PATTERNS` starts a match.
+Tests hold them to the regex engine. Every chunk starts and ends with a BREAK, so neighbours always exist.
+"""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokui.corpus.spool import END
+from tokui.training.pieces.classes import BREAK, LETTER, MARK, NEWLINE, NUMBER, OTHER, SPACE, classify
+
+Mask = NDArray[np.bool_]
+Codes = NDArray[np.uint32]
+Classes = NDArray[np.uint8]
+Places = NDArray[np.intp]
+
+_CONTRACTIONS = ("s", "t", "re", "ve", "m", "ll", "d")
+
+
+def code_points(data: NDArray[np.uint8]) -> tuple[Codes, Mask]:
+    """The characters of UTF-8 that holds END bytes, and which of them are those."""
+    is_end = data == END[0]
+    text = str(np.where(is_end, np.uint8(0), data).data, "utf-8")
+    codes = np.frombuffer(text.encode("utf-32-le"), "<u4")
+    if len(codes) == len(data):
+        return codes, is_end
+    breaks = codes == 0
+    breaks[np.flatnonzero(breaks)] = is_end[np.flatnonzero(is_end | (data == 0))]  # A real NUL is no break.
+    return codes, breaks
+
+
+def _before(mask: Mask) -> Mask:
+    return np.concatenate(([False], mask[:-1]))
+
+
+def _after(mask: Mask) -> Mask:
+    return np.concatenate((mask[1:], [False]))
+
+
+def _runs(mask: Mask) -> tuple[Places, Places]:
+    edges = np.flatnonzero(mask[1:] != mask[:-1]) + 1
+    return edges[0::2], edges[1::2]
+
+
+def _changes(groups: Classes) -> Mask:
+    return np.concatenate(([True], groups[1:] != groups[:-1]))
+
+
+def _cut_digits_in_threes(starts: Mask, classes: Classes) -> None:
+    first, end = _runs(classes == NUMBER)
+    cuts = (end - first - 1) // 3
+    nth = np.arange(cuts.sum()) - np.repeat(np.cumsum(cuts) - cuts, cuts) + 1
+    starts[np.repeat(first, cuts) + 3 * nth] = True
+
+
+def _cut_after_last_newline(starts: Mask, newline: Mask, white: Mask) -> None:
+    """Within a run of whitespace, a piece ends with the last newline."""
+    first, end = _runs(white & ~newline)
+    starts[first[newline[first - 1] & ~newline[end]]] = True
+
+
+def _contractions(starts: Mask, codes: Codes, ignore_case: bool) -> Iterator[tuple[Places, int]]:
+    """Where `'s` and its kin match, which is only where a match starts."""
+    apostrophes = np.flatnonzero(codes == ord("'"))
+    apostrophes = apostrophes[starts[apostrophes]]
+    following = [codes.take(apostrophes + distance, mode="clip") for distance in (1, 2)]
+    if ignore_case:
+        following = [np.where(code == ord("ſ"), ord("s"), code | 0x20) for code in following]
+    for suffix in _CONTRACTIONS:
+        matches = [code == ord(letter) for code, letter in zip(following, suffix, strict=False)]
+        yield apostrophes[np.logical_and.reduce(matches)], len(suffix)
+
+
+def _cut_contractions(starts: Mask, codes: Codes, ignore_case: bool) -> None:
+    for places, length in _contractions(starts, codes, ignore_case):
+        starts[places + 1] = False
+        starts[places + 1 + length] = True
+
+
+def _words(codes: Codes, classes: Classes) -> Mask:
+    white = classes > BREAK
+    groups = np.clip(classes, LETTER, SPACE)
+    starts = _changes(groups) | (classes == OTHER)
+    starts |= _before(classes == OTHER)
+    leads_word = (classes == SPACE) & _after((classes == LETTER) | (classes == MARK))
+    starts = (starts | leads_word) & ~_before(leads_word)
+    _cut_after_last_newline(starts, classes == NEWLINE, white)
+    _cut_digits_in_threes(starts, classes)
+    return starts
+
+
+def _gpt2(codes: Codes, classes: Classes) -> Mask:
+    last_white = (classes > BREAK) & _after(classes < BREAK)
+    starts = _changes(np.clip(classes, MARK, SPACE)) | last_white
+    starts &= ~_before(last_white & (classes == SPACE))
+    _cut_contractions(starts, codes, ignore_case=False)
+    return starts
+
+
+def _gpt4(codes: Codes, classes: Classes) -> Mask:
+    white, newline, other = classes > BREAK, classes == NEWLINE, classes <= MARK
+    starts = _changes(np.clip(classes, MARK, SPACE))
+    _cut_after_last_newline(starts, newline, white)
+    first, end = _runs(newline)
+    trails_punctuation = other[first - 1]
+    starts[first[trails_punctuation]] = False
+    starts[end[trails_punctuation]] = True
+    starts |= white & ~newline & _after(classes < BREAK)
+    starts &= ~(other & _before(classes == SPACE))
+    leads_word = starts & (other | (white & ~newline)) & _after(classes == LETTER)
+    starts &= ~_before(leads_word)
+    _cut_contractions(starts, codes, ignore_case=True)
+    _cut_digits_in_threes(starts, classes)
+    return starts
+
+
+def _whitespace(codes: Codes, classes: Classes) -> Mask:
+    return _changes(np.clip(classes, NUMBER, BREAK))
+
+
+def _dictionary_cuts(chunk: bytes, classes: Classes) -> Mask:
+    """Where jieba cuts between two letters. Elsewhere `words` decides, as it will for the export."""
+    import rjieba
+
+    lengths: list[int] = []
+    for document in chunk.split(END)[:-1]:
+        lengths += [1, *map(len, rjieba.cut(document.decode()))]
+    cuts = np.zeros(len(classes), bool)
+    cuts[np.cumsum(lengths)] = True
+    return cuts & (classes == LETTER) & _before(classes == LETTER)
+
+
+_SPLITS = {"words": _words, "gpt2": _gpt2, "gpt4": _gpt4, "whitespace": _whitespace, "jieba": _words}
+
+
+def sure_cut(split: str) -> re.Pattern[bytes]:
+    """Matches UTF-8 that ends a piece whatever surrounds it: a letter before a space, or Han before a stop."""
+    han_before_stop = b"" if split == "whitespace" else rb"|[\xe5-\xe9][\x80-\xbf]{2}(?=%s)" % "，|。".encode()
+    return re.compile(rb"[A-Za-z](?= )" + han_before_stop)
+
+
+def find_pieces(chunk: bytes, split: str) -> tuple[Places, Places]:
+    """The byte offset and length of each piece in documents that each end with END."""
+    data = np.frombuffer(END + chunk, np.uint8)
+    codes, breaks = code_points(data)
+    classes = classify(codes)
+    classes[breaks] = BREAK
+    marks = _SPLITS[split](codes, classes)
+    starts = np.flatnonzero(marks | _dictionary_cuts(chunk, classes) if split == "jieba" else marks)
+    kept = classes[starts[:-1]] < BREAK if split == "whitespace" else classes[starts[:-1]] != BREAK
+    if len(codes) != len(data):
+        starts = np.flatnonzero(data.view(np.int8) >= -0x40)[starts]  # All but continuation bytes.
+    return starts[:-1][kept] - 1, np.diff(starts)[kept]

@@ -2,7 +2,7 @@ from driver import explorer
 from support import write_jsonl
 
 from tokui.core.paths import state_folder
-from tokui.ui.fields import MAX_TEXT
+from tokui.ui.widgets.fields import MAX_TEXT
 
 CLASSROOM, CHINESE = "samples/classroom.txt", "samples/chinese.txt"
 MARKUP = "[/b] [red]x [/"

@@ -5,7 +5,7 @@ from driver import explorer
 from support import HANG, merged_texts, write_jsonl
 
 from tokui.training.bpe.trainer import Trainer
-from tokui.ui import worker
+from tokui.ui.state import worker
 
 CLASSROOM, CHINESE = "samples/classroom.txt", "samples/chinese.txt"
 

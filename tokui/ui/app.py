@@ -19,25 +19,25 @@ from tokui.core.errors import TokuiError, explain
 from tokui.core.options import whole_number
 from tokui.tasks.launch import Launch
 from tokui.tokenizer.recipe import Recipe
-from tokui.ui import palette
 from tokui.ui.bars import Footer, Header, TabBar
-from tokui.ui.comparing import Comparing
-from tokui.ui.dialogs import Prompt
-from tokui.ui.fields import Field
-from tokui.ui.opening import Opening
-from tokui.ui.panel import Panel, Tab, first_keys, key
-from tokui.ui.scene import Scene
-from tokui.ui.session import Session
-from tokui.ui.steering import Steering
+from tokui.ui.state.comparing import Comparing
+from tokui.ui.state.opening import Opening
+from tokui.ui.state.scene import Scene
+from tokui.ui.state.session import Session
+from tokui.ui.state.steering import Steering
 from tokui.ui.tokenize import TokenizePane
+from tokui.ui.widgets import palette
+from tokui.ui.widgets.dialogs import Prompt
+from tokui.ui.widgets.fields import Field
+from tokui.ui.widgets.panel import Panel, Tab, first_keys, key
 
 # A tab's module is imported when the tab is first shown, which keeps the start quick.
 TABS = {
     "Train": "train.tab",
-    "Vocabulary": "vocabulary",
+    "Vocabulary": "vocabulary.tab",
     "Compare": "compare.tab",
     "Corpus": "corpus.tab",
-    "Export": "export",
+    "Export": "export.tab",
 }
 NAMED_KEYS = ("enter", "escape", "tab", "shift+tab", "delete", "home", "end", "pageup", "pagedown")
 
@@ -111,7 +111,7 @@ class Explorer(App[None]):
         return self._tabs[self.tab_name]
 
     def _new_tab(self, name: str) -> Tab:
-        self._tabs[name] = getattr(import_module(f"tokui.ui.{TABS[name]}"), f"{name}Tab")()
+        self._tabs[name] = getattr(import_module(f"tokui.ui.tabs.{TABS[name]}"), f"{name}Tab")()
         return self._tabs[name]
 
     def compose(self) -> ComposeResult:

@@ -7,8 +7,8 @@ from textual.binding import Binding
 
 from tokui.core.display import visible
 from tokui.core.progress import Progress
-from tokui.ui.lines import Line, fit, spread, width_of
-from tokui.ui.panel import Panel
+from tokui.ui.widgets.lines import Line, fit, spread, width_of
+from tokui.ui.widgets.panel import Panel
 
 
 class Header(Panel):

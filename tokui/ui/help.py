@@ -8,20 +8,20 @@ from textual.app import App, ComposeResult
 from textual.binding import Binding
 from textual.dom import DOMNode
 
-from tokui.ui.compare.tab import CompareTab
-from tokui.ui.compare.table import MetricsTable
-from tokui.ui.corpus.files import FileList
-from tokui.ui.corpus.settings import Settings
-from tokui.ui.corpus.tab import CorpusTab
-from tokui.ui.dialogs import Dialog
-from tokui.ui.export import ExportTab
-from tokui.ui.lines import Line, paragraph
-from tokui.ui.panel import Scrolling, TextPanel, key
+from tokui.ui.tabs.compare.tab import CompareTab
+from tokui.ui.tabs.compare.table import MetricsTable
+from tokui.ui.tabs.corpus.files import FileList
+from tokui.ui.tabs.corpus.settings import Settings
+from tokui.ui.tabs.corpus.tab import CorpusTab
+from tokui.ui.tabs.export.tab import ExportTab
+from tokui.ui.tabs.train.merges import ChoiceList, MergeList
+from tokui.ui.tabs.train.pairs import PairTable
+from tokui.ui.tabs.train.tab import TrainTab
+from tokui.ui.tabs.vocabulary.tab import TokenList, VocabularyTab
 from tokui.ui.tokenize import Chips
-from tokui.ui.train.merges import ChoiceList, MergeList
-from tokui.ui.train.pairs import PairTable
-from tokui.ui.train.tab import TrainTab
-from tokui.ui.vocabulary import TokenList, VocabularyTab
+from tokui.ui.widgets.dialogs import Dialog
+from tokui.ui.widgets.lines import Line, paragraph
+from tokui.ui.widgets.panel import Scrolling, TextPanel, key
 
 SECTIONS: dict[str, tuple[type[DOMNode], ...]] = {
     "Lists and text": (Scrolling,),

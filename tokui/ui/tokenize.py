@@ -16,10 +16,10 @@ from tokui.core.errors import TokuiError
 from tokui.tokenizer.chips import Chip, chip_rows, wrap_cells
 from tokui.tokenizer.ids import parse_ids
 from tokui.tokenizer.value import Token, Tokenizer
-from tokui.ui.dialogs import Prompt
-from tokui.ui.fields import TextField, typed_so_far
-from tokui.ui.lines import Line, fit, paragraph
-from tokui.ui.panel import Panel, Part, key
+from tokui.ui.widgets.dialogs import Prompt
+from tokui.ui.widgets.fields import TextField, typed_so_far
+from tokui.ui.widgets.lines import Line, fit, paragraph
+from tokui.ui.widgets.panel import Panel, Part, key
 
 QUICK_TEXT = 2000  # Characters. Longer text is tokenized off the event loop.
 WINDOW = 1000  # Tokens that are laid out at a time.

@@ -13,8 +13,8 @@ from rich.style import Style
 from tokui.core.display import token_label, visible
 from tokui.core.errors import TokuiError
 from tokui.tokenizer.value import Token, Tokenizer
-from tokui.ui.lines import Line, fit
-from tokui.ui.panel import TextPanel
+from tokui.ui.widgets.lines import Line, fit
+from tokui.ui.widgets.panel import TextPanel
 
 SHOWN_CHARACTERS = 2000
 _HAN = re.compile("[\u3400-\u9fff]")

@@ -11,9 +11,9 @@ from tokui.core.errors import TokuiError
 from tokui.core.progress import Monitor
 from tokui.corpus.spool import Spool
 from tokui.tokenizer.value import Tokenizer
-from tokui.ui.compare.cuts import short_name
-from tokui.ui.lines import Line, fit
-from tokui.ui.panel import ListPanel, key
+from tokui.ui.tabs.compare.cuts import short_name
+from tokui.ui.widgets.lines import Line, fit
+from tokui.ui.widgets.panel import ListPanel, key
 
 EXCERPTS, EXCERPT_BYTES = 50, 4000
 WIDTHS = (8, 7, 8, 6, 7, 6, 7, 9)

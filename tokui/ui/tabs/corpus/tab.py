@@ -18,12 +18,12 @@ from tokui.corpus.documents import Report
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.reading import preview
 from tokui.corpus.scripts import Characters, count_characters
-from tokui.ui.corpus.cleaning import Cleaning
-from tokui.ui.corpus.files import FileList, PathSuggester
-from tokui.ui.corpus.settings import Settings
-from tokui.ui.fields import Field
-from tokui.ui.lines import Line, fit, paragraph
-from tokui.ui.panel import Panel, Tab, TextPanel, key
+from tokui.ui.tabs.corpus.cleaning import Cleaning
+from tokui.ui.tabs.corpus.files import FileList, PathSuggester
+from tokui.ui.tabs.corpus.settings import Settings
+from tokui.ui.widgets.fields import Field
+from tokui.ui.widgets.lines import Line, fit, paragraph
+from tokui.ui.widgets.panel import Panel, Tab, TextPanel, key
 
 
 def sources_in(typed: str) -> tuple[str, ...]:

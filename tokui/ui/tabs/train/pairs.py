@@ -10,9 +10,9 @@ from tokui.core.display import short_number
 from tokui.core.errors import TokuiError
 from tokui.training.bpe.history import PairCount
 from tokui.training.bpe.trainer import NO_CORPUS
-from tokui.ui.lines import Line, bar, fit
-from tokui.ui.panel import ListPanel, key
-from tokui.ui.session import NO_RUN
+from tokui.ui.state.session import NO_RUN
+from tokui.ui.widgets.lines import Line, bar, fit
+from tokui.ui.widgets.panel import ListPanel, key
 
 
 class PairTable(ListPanel):

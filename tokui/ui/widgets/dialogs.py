@@ -13,7 +13,7 @@ from textual.widgets import Static
 
 from tokui.core.display import visible_lines
 from tokui.core.errors import TokuiError
-from tokui.ui.fields import Field
+from tokui.ui.widgets.fields import Field
 
 
 class Dialog(ModalScreen[None]):

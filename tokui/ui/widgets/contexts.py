@@ -8,9 +8,9 @@ from tokui.core.display import token_label
 from tokui.core.progress import Monitor
 from tokui.model import TrainerModel
 from tokui.training.bpe.queries import Context
-from tokui.ui.lines import Line, fit
-from tokui.ui.panel import TextPanel
-from tokui.ui.worker import Job
+from tokui.ui.state.worker import Job
+from tokui.ui.widgets.lines import Line, fit
+from tokui.ui.widgets.panel import TextPanel
 
 REST = 0.15  # Counting visits every occurrence, so it waits until the cursor and the steps have rested this long.
 

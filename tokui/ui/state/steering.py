@@ -13,9 +13,9 @@ from tokui.model import TrainerModel
 from tokui.training.bpe.history import Pick
 from tokui.training.bpe.trainer import NO_CORPUS
 from tokui.training.snapshot import stop_text
-from tokui.ui.dialogs import Confirm
-from tokui.ui.session import NO_RUN, Session
-from tokui.ui.worker import FRAME, Job
+from tokui.ui.state.session import NO_RUN, Session
+from tokui.ui.state.worker import FRAME, Job
+from tokui.ui.widgets.dialogs import Confirm
 
 SPEEDS = (1, 2, 5, 10, 50, 200, 1000)
 

@@ -14,10 +14,10 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from tokui.core.display import visible
-from tokui.ui.lines import Line, padded, paragraph
-from tokui.ui.palette import Palette
-from tokui.ui.scene import Scene
-from tokui.ui.session import Session
+from tokui.ui.state.scene import Scene
+from tokui.ui.state.session import Session
+from tokui.ui.widgets.lines import Line, padded, paragraph
+from tokui.ui.widgets.palette import Palette
 
 if TYPE_CHECKING:
     from tokui.ui.app import Explorer

@@ -11,8 +11,8 @@ from tokui.analysis.passages import Placed, tokens_from
 from tokui.core.display import CONTINUATION_BYTES, colour_index, is_partial, token_label
 from tokui.tokenizer.chips import wrap_cells
 from tokui.training.snapshot import Snapshot
-from tokui.ui.lines import Line
-from tokui.ui.panel import Scrolling
+from tokui.ui.widgets.lines import Line
+from tokui.ui.widgets.panel import Scrolling
 
 BYTES_PER_CELL = 3
 _ITALIC, _UNDERLINED = Style(italic=True), Style(underline=True)

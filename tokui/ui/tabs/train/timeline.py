@@ -7,8 +7,8 @@ from rich.segment import Segment
 from textual import events
 
 from tokui.analysis.explanation import explain_step
-from tokui.ui.lines import Line, fit
-from tokui.ui.panel import Panel
+from tokui.ui.widgets.lines import Line, fit
+from tokui.ui.widgets.panel import Panel
 
 
 class Timeline(Panel):

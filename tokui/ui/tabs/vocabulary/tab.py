@@ -13,11 +13,11 @@ from tokui.analysis.catalogue import FLAGS, SORTS, Catalogue
 from tokui.analysis.explanation import merge_tree
 from tokui.core.display import counted, short_number, token_label, token_text
 from tokui.core.errors import TokuiError
-from tokui.ui.contexts import Contexts
-from tokui.ui.fields import Field
-from tokui.ui.lines import Line, fit, paragraph
-from tokui.ui.panel import ListPanel, Tab, TextPanel, key
-from tokui.ui.session import NO_RUN
+from tokui.ui.state.session import NO_RUN
+from tokui.ui.widgets.contexts import Contexts
+from tokui.ui.widgets.fields import Field
+from tokui.ui.widgets.lines import Line, fit, paragraph
+from tokui.ui.widgets.panel import ListPanel, Tab, TextPanel, key
 
 TREE_LINES = 300
 

@@ -12,8 +12,8 @@ from tokui.core.progress import Monitor
 from tokui.corpus.filters import Filters
 from tokui.model import TrainerModel
 from tokui.training.snapshot import Snapshot
-from tokui.ui.lines import Line, fit, paragraph
-from tokui.ui.panel import TextPanel
+from tokui.ui.widgets.lines import Line, fit, paragraph
+from tokui.ui.widgets.panel import TextPanel
 
 LISTED = 200
 QUICK_BYTES = 2_000_000  # A corpus up to this size is trained again without being asked.

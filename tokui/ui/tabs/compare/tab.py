@@ -7,13 +7,13 @@ from textual.widget import Widget
 
 from tokui.core.errors import TokuiError
 from tokui.tokenizer.chat import chat_text, read_chat
-from tokui.ui.compare.chat import Chat
-from tokui.ui.compare.cuts import Cuts
-from tokui.ui.compare.picker import Picker
-from tokui.ui.compare.table import MetricsTable
-from tokui.ui.dialogs import Prompt
-from tokui.ui.fields import MAX_TEXT
-from tokui.ui.panel import Tab, key
+from tokui.ui.tabs.compare.chat import Chat
+from tokui.ui.tabs.compare.cuts import Cuts
+from tokui.ui.tabs.compare.picker import Picker
+from tokui.ui.tabs.compare.table import MetricsTable
+from tokui.ui.widgets.dialogs import Prompt
+from tokui.ui.widgets.fields import MAX_TEXT
+from tokui.ui.widgets.panel import Tab, key
 
 TALL = 38
 

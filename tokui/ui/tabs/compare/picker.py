@@ -10,10 +10,10 @@ from textual.containers import Vertical
 from textual.widgets import Static
 
 from tokui.formats.fetching import HUB_EXAMPLES
-from tokui.ui.dialogs import Dialog
-from tokui.ui.fields import Field
-from tokui.ui.lines import Line
-from tokui.ui.panel import ListPanel, key
+from tokui.ui.widgets.dialogs import Dialog
+from tokui.ui.widgets.fields import Field
+from tokui.ui.widgets.lines import Line
+from tokui.ui.widgets.panel import ListPanel, key
 
 OFFERS = {
     "o200k_base": "GPT-4o, GPT-5",

@@ -25,11 +25,11 @@ from tokui.tasks.repeating import train_command
 from tokui.tokenizer.fitted import Fitted
 from tokui.tokenizer.value import Tokenizer
 from tokui.training.snapshot import Snapshot
-from tokui.ui.dialogs import Confirm, Prompt
-from tokui.ui.fields import Field
-from tokui.ui.lines import Line, paragraph
-from tokui.ui.panel import Tab, TextPanel, key
-from tokui.ui.session import NO_RUN
+from tokui.ui.state.session import NO_RUN
+from tokui.ui.widgets.dialogs import Confirm, Prompt
+from tokui.ui.widgets.fields import Field
+from tokui.ui.widgets.lines import Line, paragraph
+from tokui.ui.widgets.panel import Tab, TextPanel, key
 
 KEYS = "Enter Export  a With nanoGPT data  c Data by another  y Copy"
 

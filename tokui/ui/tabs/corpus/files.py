@@ -12,8 +12,8 @@ from textual.suggester import Suggester
 
 from tokui.core.display import size_text, visible
 from tokui.core.paths import locate, sample_names
-from tokui.ui.lines import Line, fit
-from tokui.ui.panel import ListPanel, key
+from tokui.ui.widgets.lines import Line, fit
+from tokui.ui.widgets.panel import ListPanel, key
 
 MAX_ENTRIES = 20_000
 

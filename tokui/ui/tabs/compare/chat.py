@@ -10,8 +10,8 @@ from tokui.core.display import colour_indices, counted, token_label
 from tokui.core.errors import TokuiError
 from tokui.tokenizer.chat import ChatPreview, parse_chat, preview_chat
 from tokui.tokenizer.chips import wrap_cells
-from tokui.ui.lines import Line, paragraph
-from tokui.ui.panel import TextPanel
+from tokui.ui.widgets.lines import Line, paragraph
+from tokui.ui.widgets.panel import TextPanel
 
 SHOWN_CHARACTERS = 20_000
 _UNDERLINED = Style(underline=True)

@@ -10,8 +10,8 @@ from rich.style import Style
 from tokui.analysis.curves import Point, points_at, round_sizes
 from tokui.core.display import short_number
 from tokui.training.snapshot import Snapshot
-from tokui.ui.lines import Line, padded, spread
-from tokui.ui.panel import Panel
+from tokui.ui.widgets.lines import Line, padded, spread
+from tokui.ui.widgets.panel import Panel
 
 Series = tuple[Sequence[tuple[int, float]], Style]
 _EMPTY = "\u2800"

@@ -8,7 +8,7 @@ from tokui.formats.opening import open_tokenizer
 from tokui.model import TrainerModel
 from tokui.tokenizer.recipe import ALGORITHMS
 from tokui.tokenizer.value import Tokenizer
-from tokui.ui.session import Session
+from tokui.ui.state.session import Session
 
 
 class Comparing:

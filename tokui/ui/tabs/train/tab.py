@@ -7,14 +7,14 @@ from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 from textual.widgets import Input
 
-from tokui.ui.contexts import Contexts
-from tokui.ui.fields import Field
-from tokui.ui.panel import Tab, key
-from tokui.ui.train.merges import ChoiceList, MergeList
-from tokui.ui.train.pairs import PairTable
-from tokui.ui.train.sizes import Sizes
-from tokui.ui.train.text import CorpusText
-from tokui.ui.train.timeline import Timeline
+from tokui.ui.tabs.train.merges import ChoiceList, MergeList
+from tokui.ui.tabs.train.pairs import PairTable
+from tokui.ui.tabs.train.sizes import Sizes
+from tokui.ui.tabs.train.text import CorpusText
+from tokui.ui.tabs.train.timeline import Timeline
+from tokui.ui.widgets.contexts import Contexts
+from tokui.ui.widgets.fields import Field
+from tokui.ui.widgets.panel import Tab, key
 
 WIDE, TALL = 130, 38
 

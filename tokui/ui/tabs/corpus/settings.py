@@ -11,9 +11,9 @@ from tokui.core.options import options_of
 from tokui.corpus.filters import DEFAULT_FILTERS, Filters
 from tokui.corpus.options import ReadOptions
 from tokui.tokenizer.recipe import PRESET_HELP, PRESETS, Recipe
-from tokui.ui.dialogs import Prompt
-from tokui.ui.lines import Line, fit
-from tokui.ui.panel import ListPanel, key
+from tokui.ui.widgets.dialogs import Prompt
+from tokui.ui.widgets.lines import Line, fit
+from tokui.ui.widgets.panel import ListPanel, key
 
 RECIPE, READING, FILTERS = map(options_of, (Recipe, ReadOptions, Filters))
 DECLARED = RECIPE | READING | FILTERS

@@ -19,8 +19,8 @@ from tokui.runs.runfile import is_saved_run, read_run
 from tokui.tasks.launch import Launch
 from tokui.tasks.starting import start
 from tokui.tokenizer.recipe import LIMITS, Recipe
-from tokui.ui.dialogs import Confirm
-from tokui.ui.session import Session
+from tokui.ui.state.session import Session
+from tokui.ui.widgets.dialogs import Confirm
 
 SLOW = 2.0  # Seconds of loading that are worth a question.
 

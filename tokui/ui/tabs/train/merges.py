@@ -9,8 +9,8 @@ from tokui.analysis.explanation import pair_label
 from tokui.core.display import token_label
 from tokui.core.errors import TokuiError
 from tokui.training.bpe.history import Pick
-from tokui.ui.lines import Line, fit
-from tokui.ui.panel import ListPanel, key
+from tokui.ui.widgets.lines import Line, fit
+from tokui.ui.widgets.panel import ListPanel, key
 
 
 class MergeList(ListPanel):

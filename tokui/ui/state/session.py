@@ -16,8 +16,8 @@ from tokui.runs.autosave import save_run
 from tokui.runs.runfile import Run
 from tokui.tokenizer.fitted import Fitted
 from tokui.training.snapshot import Snapshot
-from tokui.ui.scene import Scene
-from tokui.ui.worker import FRAME, Errands, Job, Worker
+from tokui.ui.state.scene import Scene
+from tokui.ui.state.worker import FRAME, Errands, Job, Worker
 
 NO_RUN = "Open a corpus first: press o."
 

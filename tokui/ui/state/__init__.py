@@ -1,0 +1,1 @@
+"""What the explorer knows, and all that changes it. Nothing here draws."""

@@ -1,0 +1,1 @@
+"""The tabs, a folder each. None imports another."""

@@ -1,10 +1,6 @@
-from pathlib import Path
-
 from driver import explorer
 from support import output_of
 from tokenizers import Tokenizer
-
-from tokui.formats.opening import open_tokenizer
 
 CHINESE = "samples/chinese.txt"
 
@@ -69,23 +65,3 @@ async def test_a_typed_or_loaded_chat_is_previewed():
         assert "round-trips" in ui.screen
         await ui.press("escape", "l", "enter")
         assert ui.scene.text.count("\n") >= 1 and "早" not in ui.scene.text
-
-
-async def test_the_export_tab_writes_data_files_and_shows_each_check():
-    async with explorer(CHINESE, size=(120, 50)) as ui:
-        await ui.press("n", "5")
-        assert "No tokenizer.tiktoken: tiktoken works on bytes" in ui.screen
-        await ui.press("b", "n", "a")
-        await ui.until(lambda: "val.bin starts with the ids" in ui.screen)
-        assert "ok tokenizer.tiktoken gives the same ids" in ui.screen
-        assert open_tokenizer("out").encode("学习") == ui.model.encode("学习")
-        await ui.press("c", "enter")
-        await ui.until(lambda: "already holds" in ui.dialog)
-        await ui.press("enter")
-        assert Path("out/meta.pkl").exists() and not Path("out/tokenizer.json").exists()
-
-
-async def test_the_footer_comes_back_after_a_dialog_has_moved_the_focus():
-    async with explorer("samples/classroom.txt") as ui:
-        await ui.press("3", "l", "enter")
-        assert "Chat" in ui.screen and "→ Step" in ui.text_of("Footer")

@@ -1,0 +1,91 @@
+from pathlib import Path
+
+import pytest
+from driver import explorer
+from support import SAMPLES, merged_texts, write_jsonl
+
+CLASSROOM = "samples/classroom.txt"
+CHINESE = "samples/chinese.txt"
+
+
+async def test_plain_tokui_previews_a_sample_and_opens_it():
+    async with explorer() as ui:
+        assert "深度学习模型" in ui.text_of("Preview")
+        await ui.press("n")
+        assert "Open a corpus" in ui.notice
+        await ui.press("down", "enter")
+        assert ui.app.tab_name == "Train" and ui.scene.recipe.nearest_preset == "classroom"
+        await ui.answer("o", CHINESE)
+        assert ui.scene.run.origin.name == "chinese.txt" and ui.scene.recipe.nearest_preset == "default"
+
+
+@pytest.mark.parametrize(("contents", "reason"), [(None, "No such file"), (b"", "no text"), (b"\0\1\2" * 9, "binary")])
+async def test_a_bad_file_is_a_notice_and_the_work_stays(contents, reason):
+    if contents is not None:
+        Path("bad.txt").write_bytes(contents)
+    async with explorer(CLASSROOM) as ui:
+        await ui.press("n")
+        await ui.answer("o", "bad.txt")
+        assert reason in ui.notice and "bad.txt" in ui.notice
+        assert merged_texts(ui.model) == ["学习"]
+
+
+async def test_a_bad_file_at_the_start_leads_to_the_corpus_tab():
+    async with explorer("missing.txt") as ui:
+        assert ui.app.tab_name == "Corpus" and "missing.txt" in ui.notice
+
+
+async def test_the_recipe_changes_in_the_app():
+    async with explorer(CHINESE) as ui:
+        await ui.press("o", "escape", "tab", "enter")
+        assert ui.scene.run.recipe.nearest_preset == "minimind" and "BpeTrainer" in ui.screen
+        await ui.press("r", "down")
+        await ui.answer("enter", "100")
+        assert "at least 259" in ui.dialog
+        await ui.type("300")
+        await ui.press("enter")
+        assert ui.model.vocab_size == 300
+
+
+async def test_the_preview_follows_the_field_and_statistics_follow_the_load():
+    Path("data").mkdir()
+    Path("data/c.jsonl").write_text('{"title":"ab","body":"山水"}\n{"title":"cd"}\n', "utf-8")
+    async with explorer(size=(160, 48)) as ui:
+        await ui.press("end", "enter", "down")
+        assert "title, body" in " ".join(ui.text_of("Preview").split())
+        await ui.click_on("special text")
+        await ui.press("down", "enter")
+        await ui.type("body")
+        await ui.press("enter")
+        assert "山水" in ui.text_of("Preview")
+        await ui.press("o")
+        await ui.type("data/")
+        await ui.until(lambda: "data/c.jsonl" in ui.screen)
+        await ui.press("right", "enter", "o")
+        facts = " ".join(ui.text_of("Statistics").split())
+        assert facts.startswith("documents 1 characters 2 distinct 2 skipped 1 scripts Han 100%")
+
+
+async def test_filters_switch_on_in_the_app_and_the_changed_tokens_are_listed():
+    lines = (SAMPLES / "chinese.txt").read_text("utf-8").splitlines()
+    write_jsonl(Path("c.jsonl"), lines + ["点击这里免费领取限量优惠券"] * 99)
+    async with explorer("c.jsonl") as ui:
+        await ui.press("4", "tab", "end", *["up"] * 7, "enter")
+        assert "exact: 98 documents" in ui.text_of("Cleaning")
+        await ui.press("r", "c")
+        await ui.until(lambda: "tokens left" in ui.text_of("Cleaning"))
+        assert "点击这里免费领取限量优惠券" in ui.text_of("Cleaning").split("tokens left")[1]
+        await ui.press("5")
+        assert "--clean" in ui.text_of("Outcome")
+
+
+async def test_the_corpus_tab_starts_on_what_is_loaded_with_no_notice_over_it(tmp_path):
+    async with explorer("samples/korean.txt") as ui:
+        await ui.press("p")
+        assert ui.notice
+        await ui.press("4")
+        assert not ui.notice and "Preview of korean.txt" in ui.screen and ">  korean.txt" in ui.screen
+    (tmp_path / "own.txt").write_text("mine alone\n")
+    async with explorer(tmp_path / "own.txt") as ui:
+        await ui.press("4")
+        assert "Preview of own.txt" in ui.screen and "mine alone" in ui.text_of("Preview")

@@ -1,0 +1,47 @@
+import shlex
+from pathlib import Path
+
+import pytest
+from driver import explorer
+from support import SAMPLES, output_of
+from tokenizers import Tokenizer
+
+from tokui.formats.opening import open_tokenizer
+
+CHINESE = "samples/chinese.txt"
+
+
+async def test_export_writes_this_step_and_asks_before_replacing():
+    async with explorer(CHINESE) as ui:
+        await ui.press("n", "n", "e", "enter")
+        assert "Exported to out" in ui.screen and 'AutoTokenizer.from_pretrained("out")' in ui.screen
+        assert Tokenizer.from_file("out/tokenizer.json").encode(ui.scene.text).ids == ui.shown_ids
+        assert ui.app.session.save() is None
+        await ui.press("n", "enter")
+        assert "already holds" in ui.screen
+        await ui.press("enter")
+        assert Tokenizer.from_file("out/tokenizer.json").get_vocab_size() == ui.model.vocab_size
+
+
+@pytest.mark.parametrize("keys", [["n", "x", "n", "n"], ["b", "x", "n"], ["n", "down", "enter", "n"]])
+async def test_the_command_on_the_export_tab_repeats_the_result(keys):
+    async with explorer(SAMPLES / "python.txt", "--special=-x y", "--normalize", "nfc", size=(250, 70)) as ui:
+        await ui.press(*keys, "e", "enter")
+        command = shlex.split(ui.text_of("Outcome").split("Repeat it")[1])
+    assert ("--resume" in command) == ("enter" in keys)
+    output_of(*command[1:-1], "again")
+    assert Path("again/tokenizer.json").read_bytes() == Path("out/tokenizer.json").read_bytes()
+
+
+async def test_the_export_tab_writes_data_files_and_shows_each_check():
+    async with explorer(CHINESE, size=(120, 50)) as ui:
+        await ui.press("n", "5")
+        assert "No tokenizer.tiktoken: tiktoken works on bytes" in ui.screen
+        await ui.press("b", "n", "a")
+        await ui.until(lambda: "val.bin starts with the ids" in ui.screen)
+        assert "ok tokenizer.tiktoken gives the same ids" in ui.screen
+        assert open_tokenizer("out").encode("学习") == ui.model.encode("学习")
+        await ui.press("c", "enter")
+        await ui.until(lambda: "already holds" in ui.dialog)
+        await ui.press("enter")
+        assert Path("out/meta.pkl").exists() and not Path("out/tokenizer.json").exists()

@@ -1,0 +1,37 @@
+from driver import explorer
+from support import merged_texts, write_jsonl
+
+CLASSROOM = "samples/classroom.txt"
+
+
+def listed(ui):
+    return [row[1:].split()[1] for row in ui.text_of("TokenList").splitlines()[1:] if row]
+
+
+async def test_the_vocabulary_filters_sorts_and_shows_a_merge_tree():
+    async with explorer(CLASSROOM, size=(100, 40)) as ui:
+        await ui.press("r", "2")
+        assert listed(ui)[:4] == ["深度学习", "深度", "模型", "学习"]
+        tree = [row.split("  step")[0] for row in ui.text_of("MergeTree").splitlines()[:7]]
+        assert tree == ["深度学习", "├ 深度", "│ ├ 深", "│ └ 度", "└ 学习", "  ├ 学", "  └ 习"]
+        await ui.answer("/", "学")
+        assert listed(ui) == ["学", "深度学习", "学习"]
+        await ui.answer("/", "17")
+        assert listed(ui) == ["模型"]
+        await ui.press("escape", "s", "s")
+        assert listed(ui)[0] == "</w>"
+        await ui.press("f")
+        assert listed(ui) == ["深度"]
+        await ui.press("x")
+        assert "深度" not in merged_texts(ui.model)
+
+
+async def test_flags_find_parts_of_characters_long_tokens_and_tokens_from_one_piece(tmp_path):
+    corpus = write_jsonl(tmp_path / "c.jsonl", ["点击这里免费领取"] * 9 + ["ab", "abc", "abd"])
+    async with explorer(corpus, "--preset", "gpt4", size=(160, 48)) as ui:
+        await ui.press("r", "2", "f", "f")
+        assert all("partial" in row for row in ui.text_of("TokenList").splitlines()[1:] if row)
+        await ui.press("f")
+        assert listed(ui)[0] == "点击这里免费领取"
+        await ui.press("f")
+        assert "点击这里免费领取" in listed(ui) and "ab" not in listed(ui)

@@ -1,0 +1,64 @@
+from itertools import pairwise
+
+import pytest
+from driver import explorer
+from support import ROOT, merged_texts
+
+from tokui.ui.help import key_sections
+
+CLASSROOM = "samples/classroom.txt"
+CHINESE = "samples/chinese.txt"
+
+
+async def test_help_and_the_page_of_keys_list_every_binding():
+    page = (ROOT / "docs" / "keys.md").read_text("utf-8")
+    async with explorer(CLASSROOM, size=(100, 120)) as ui:
+        await ui.press("?")
+        for _, keys in key_sections(ui.app):
+            for _, about in keys:
+                assert about in ui.screen and about in page
+        await ui.press("q")
+        assert "Next pair" in ui.screen and ui.app.is_running
+
+
+async def test_the_mouse_and_the_command_palette_work():
+    async with explorer(CLASSROOM) as ui:
+        await ui.click_on("→ Step")
+        await ui.click_on("深 + 度", times=2)
+        await ui.click_on("Vocabulary")
+        assert merged_texts(ui.model) == ["学习", "深度"] and ui.app.tab_name == "Vocabulary"
+        await ui.press("ctrl+p")
+        await ui.type("Run to the target")
+        await ui.until(lambda: "Key: r" in ui.screen)
+        await ui.press("enter")
+        await ui.until(lambda: ui.scene.run.stopped)
+
+
+@pytest.mark.parametrize(("name", "value"), [("TERM", "xterm"), ("TERM", "xterm-256color"), ("COLORFGBG", "0;15")])
+async def test_neighbouring_tokens_differ_in_colours_that_the_terminal_has(monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    async with explorer(CHINESE) as ui:
+        numbers = [segment.style.bgcolor.number for segment in ui.styled("CorpusText")[:16]]
+        assert all(left != right for left, right in pairwise(numbers))
+        assert max(numbers) < (16 if value == "xterm" else 256)
+        assert ui.app.current_theme.dark == (name == "TERM")
+
+
+async def test_without_colours_a_bar_parts_the_tokens(monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    async with explorer(CLASSROOM) as ui:
+        await ui.press("n")
+        assert "深|度|学习|很|" in ui.text_of("CorpusText")
+
+
+async def test_a_field_is_dark_on_the_light_theme():
+    async with explorer(CLASSROOM) as ui:
+        await ui.press("t", "5")
+        (name,) = (segment for segment in ui.strips()[2] if segment.text.startswith("out"))
+        assert name.style.color.triplet == (0x26, 0x26, 0x26)
+
+
+async def test_the_footer_comes_back_after_a_dialog_has_moved_the_focus():
+    async with explorer("samples/classroom.txt") as ui:
+        await ui.press("3", "l", "enter")
+        assert "Chat" in ui.screen and "→ Step" in ui.text_of("Footer")

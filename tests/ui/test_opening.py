@@ -1,0 +1,51 @@
+from driver import explorer
+from support import merged_texts, output_of, write_jsonl
+
+from tokui.training.pieces import budget
+
+CLASSROOM = "samples/classroom.txt"
+CHINESE = "samples/chinese.txt"
+
+
+async def test_flipping_the_level_asks_before_it_discards_bans():
+    async with explorer(CHINESE) as ui:
+        await ui.press("b")
+        assert "bytes" in ui.screen.splitlines()[0]
+        await ui.press("x", "b")
+        assert "0 picks and 1 ban" in ui.screen
+        await ui.press("escape")
+        assert ui.scene.run.bans
+        await ui.press("b", "enter")
+        assert ui.scene.run.recipe.level == "char" and not ui.scene.run.bans
+
+
+async def test_a_saved_run_is_offered_and_returns_with_its_bans():
+    async with explorer(CLASSROOM) as ui:
+        await ui.press("x", "n", "n")
+        made = merged_texts(ui.model)
+        ui.app.session.save()
+    async with explorer(CLASSROOM) as ui:
+        assert "u returns to it" in ui.notice
+        await ui.press("n", "u")
+        assert merged_texts(ui.model) == made and ui.scene.run.bans == ("学习".encode(),)
+
+
+async def test_a_run_whose_corpus_has_gone_can_be_browsed(tmp_path):
+    corpus = write_jsonl(tmp_path / "c.jsonl", ["abab abab"])
+    output_of("train", corpus, "-o", "out")
+    corpus.unlink()
+    async with explorer("--resume", "out") as ui:
+        assert "gone" in ui.notice
+        await ui.paste("abab")
+        assert ui.shown_tokens == ["abab"]
+        await ui.press("escape", "p", "x", "j", "b", "c", "2", "o")
+        assert ui.shown_tokens == ["ab", "ab"]
+
+
+async def test_a_corpus_that_will_not_fit_is_sampled_on_one_key(monkeypatch):
+    monkeypatch.setattr(budget, "SMALL", 1000)
+    monkeypatch.setattr(budget, "free_memory", lambda: budget.OVERHEAD + 60_000)
+    async with explorer(CHINESE) as ui:
+        assert "--sample" in ui.dialog
+        await ui.press("enter")
+        assert 0 < ui.scene.run.origin.bytes <= ui.scene.options.sample and ui.app.tab_name == "Train"

@@ -76,3 +76,22 @@ def published():
         if (DATA / "tiktoken-cache").is_dir():
             patch.setenv("TIKTOKEN_CACHE_DIR", str(DATA / "tiktoken-cache"))
         yield opened
+
+
+@pytest.fixture(scope="session")
+def processes():
+    """Workers that share nothing with the test, so all that they get and give has been pickled."""
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    from tokui.core.parallel import Workers
+
+    class Counting(ProcessPoolExecutor):
+        submitted = 0
+
+        def submit(self, *arguments):
+            self.submitted += 1
+            return super().submit(*arguments)
+
+    with Counting(2, get_context("spawn")) as executor:
+        yield Workers(2, executor)

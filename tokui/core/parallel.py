@@ -1,35 +1,79 @@
-"""Spread chunks of work over the cores.
+"""The one seam through which bulk work runs.
 
-The workers are threads: the work is NumPy's or a tokenizer's, and both let go of the interpreter lock.
-So nothing is copied between processes, and none can be left behind.
+Such work is a module-level function and a stream of shares, all picklable, whose results the caller adds up in
+order. So it gives the same on any `Executor`. The default is threads: the work is NumPy's or a tokenizer's, which
+let go of the interpreter lock, so nothing is copied and no process can be left behind.
 """
 
 import os
+import pickle
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from functools import cached_property, lru_cache
+from typing import Any, Generic, NamedTuple, TypeVar
 
-Item = TypeVar("Item")
+Share = TypeVar("Share")
 Result = TypeVar("Result")
-MAX_WORKERS = 16
+MAX_THREADS = 16
+
+
+class Workers(NamedTuple):
+    """Where bulk work runs."""
+
+    number: int | None = None
+    """How many shares are worked on at once. By default, one for each core."""
+    executor: Executor | None = None
+    """By default, threads. One that is given stays the caller's to shut down."""
+
+
+THREADS = Workers()
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_order(work: Callable[[Item], Result], items: Iterable[Item], workers: int | None = None) -> Iterator[Result]:
-    """Like `Executor.map`, but it reads only a few items ahead."""
-    workers = workers or min(cores(), MAX_WORKERS)
+@lru_cache(maxsize=4)
+def _unpickled(data: bytes) -> Any:
+    return pickle.loads(data)
+
+
+class _Reused(Generic[Share, Result]):
+    """Work that is pickled once and unpickled once in each process, since it may hold a whole tokenizer."""
+
+    def __init__(self, work: Callable[[Share], Result]) -> None:
+        self._work = work
+
+    def __call__(self, share: Share) -> Result:
+        return self._work(share)
+
+    @cached_property
+    def _pickled(self) -> bytes:
+        return pickle.dumps(self._work)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (self._pickled,)
+
+
+def in_order(
+    work: Callable[[Share], Result], items: Iterable[Share], workers: Workers | int | None = None
+) -> Iterator[Result]:
+    """Like `Executor.map`, but it takes only a few items ahead. Bind what all shares need with `partial`."""
+    number, given = workers if isinstance(workers, Workers) else Workers(workers)
+    number = number or min(cores(), MAX_THREADS)
+    executor = given or ThreadPoolExecutor(number)
+    reused = _Reused(work)
     waiting: deque[Future[Result]] = deque()
-    pool = ThreadPoolExecutor(workers)
     try:
         for item in items:
-            waiting.append(pool.submit(work, item))
-            if len(waiting) > 2 * workers:
+            waiting.append(executor.submit(reused, item))
+            if len(waiting) > 2 * number:
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        for future in waiting:
+            future.cancel()
+        if executor is not given:
+            executor.shutdown(wait=False)

@@ -1,24 +1,68 @@
 """The corpus as one temporary file, so that pipes and compressed files are read only once."""
 
 import hashlib
+import math
 import os
 import tempfile
 import weakref
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from threading import Lock
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tokui.core.errors import TokuiError
+from tokui.core.messages import tr
 from tokui.core.paths import cache_folder
 from tokui.core.progress import Monitor
 
 END = b"\xff"  # Follows each document. No UTF-8 text holds this byte.
+_USUAL_DOCUMENT = 1 << 14  # Bytes.
+
+
+class Location(NamedTuple):
+    path: str
+    inode: int
+    """Tells the file from another that has taken its path."""
+
+
+class SpoolShare(NamedTuple):
+    """A range of a spool's bytes, which any process on this machine can read while the spool lives."""
+
+    start: int
+    end: int
+    place: Location | bytes
+    """The bytes themselves, on a system where the spool has no path."""
+
+    @property
+    def size(self) -> int:
+        return self.end - self.start
+
+    def read(self) -> bytes:
+        if isinstance(self.place, bytes):
+            return self.place
+        with suppress(FileNotFoundError):
+            if os.stat(self.place.path).st_ino == self.place.inode:
+                with open(self.place.path, "rb") as file:
+                    file.seek(self.start)
+                    return file.read(self.size)
+        raise TokuiError(tr("A worker cannot reach the working copy of the corpus."))
+
+
+def _location_of(descriptor: int) -> Location | None:
+    """Linux gives even a file without a name a path, for as long as it is open."""
+    path = f"/proc/{os.getpid()}/fd/{descriptor}"
+    with suppress(OSError):
+        if os.path.samestat(os.stat(path), own := os.fstat(descriptor)):
+            open(path, "rb").close()  # Some file systems cannot open such a file again.
+            return Location(path, own.st_ino)
+    return None
 
 
 class Spool:
-    """The system removes the file when it is closed, however the process ends."""
+    """The file has no name in its folder, so the system removes it however the process ends."""
 
     def __init__(self, hashed: bool = True) -> None:
         try:
@@ -28,6 +72,7 @@ class Spool:
             self._folder = tempfile.gettempdir()
             self._file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._file.raw.close)
+        self._location = _location_of(self._file.fileno())
         self._lock = Lock()
         self._hash, self._hashed = hashlib.sha256(), hashed
         self._unwritten: list[bytes] = []
@@ -43,15 +88,19 @@ class Spool:
         """Call before reading what was appended."""
         block = b"".join(self._unwritten)
         self._unwritten, self._written = [], self.size
-        self._hash.update(block if self._hashed else b"")
+        if self._hashed:
+            self._hash.update(block)
         try:
             self._file.seek(0, os.SEEK_END)
             self._file.write(block)
             self._file.flush()
         except OSError as error:
-            raise TokuiError(
-                f"Cannot keep a copy of the corpus in {self._folder}: {error.strerror}. Free room, or use --sample."
-            ) from None
+            message = tr(
+                "Cannot keep a copy of the corpus in {folder}: {reason}. Free room, or use --sample.",
+                folder=self._folder,
+                reason=error.strerror,
+            )
+            raise TokuiError(message) from None
 
     @property
     def sha256(self) -> str:
@@ -62,22 +111,34 @@ class Spool:
             self._file.seek(start)
             return self._file.read(length)
 
-    def chunks(self, size: int) -> Iterator[bytes]:
+    def share(self, start: int, end: int) -> SpoolShare:
+        return SpoolShare(start, end, self._location or self.read(start, end - start))
+
+    def _last_end(self, start: int, end: int) -> int | None:
+        """The place after the last END in a range."""
+        for first in (max(start, end - _USUAL_DOCUMENT), start):
+            if (found := self.read(first, end - first).rfind(END)) >= 0:
+                return first + found + 1
+        return None
+
+    def shares(self, size: int, start: int = 0, end: int | None = None) -> Iterator[SpoolShare]:
         """Runs of whole documents, of about `size` bytes."""
-        unfinished: list[bytes] = []
-        for start in range(0, self.size, size):
-            whole, end, rest = self.read(start, size).rpartition(END)
-            if end:
-                yield b"".join([*unfinished, whole, end])
-                unfinished = []
-            unfinished.append(rest)
+        end = self.size if end is None else end
+        for block in range(start, end, size):
+            if cut := self._last_end(block, min(block + size, end)):
+                yield self.share(start, cut)
+                start = cut
+
+    def chunks(self, size: int) -> Iterator[bytes]:
+        for share in self.shares(size):
+            yield share.read()
 
     def excerpts(self, count: int, size: int, start: int = 0, end: int | None = None) -> list[str]:
         """Documents and parts of documents from `count` evenly spaced stretches of `size` bytes."""
         end = self.size if end is None else end
         if end - start <= count * size:
             count, size = 1, end - start
-        places = range(start, end, max(size, -(-(end - start) // count)))
+        places = range(start, end, max(size, math.ceil((end - start) / count)))
         parts = (part for place in places for part in self.read(place, min(size, end - place)).split(END))
         return [text for part in parts if (text := part.decode("utf-8", "ignore"))]
 
@@ -86,6 +147,7 @@ class Spool:
         tally = np.zeros(0x110000, np.int64)
         for chunk in self.chunks(1 << 19):
             monitor.check()
-            part = np.bincount(np.frombuffer(normalize(chunk.replace(END, b"").decode()).encode("utf-32-le"), "<u4"))
+            text = normalize(chunk.replace(END, b"").decode())
+            part = np.bincount(np.frombuffer(text.encode("utf-32-le"), "<u4"))
             tally[: len(part)] += part
         return tally

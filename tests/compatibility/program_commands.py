@@ -1,0 +1,178 @@
+"""The part of program.py that gives each command each of its flags."""
+
+import gzip
+import hashlib
+import io
+import json
+import re
+import runpy
+import shlex
+import subprocess
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+
+COMMANDS = ("train", "encode", "decode", "eval", "prepare", "clean")
+SENTENCES = [
+    "The miller kept his ledger in a drawer, and counted the sacks again every evening.",
+    "A long barge came down the river at noon, loaded with timber from the northern hills.",
+    "Nobody in the village could remember a winter when the well had frozen over.",
+    "She mended the nets by the window while the kettle muttered on the stove.",
+    "The children raced their paper boats under the bridge and argued about the winner.",
+    "When the bell rang twice, the baker knew that the ferry had left the other bank.",
+]
+UNTIDY = [
+    *SENTENCES,
+    SENTENCES[0],
+    SENTENCES[1].replace("hills", "hill"),
+    "#### $$$$ %%%% ^^^^ &&&& **** ((((",
+    "Visit our casino tonight, where every guest is sure to leave a winner.",
+    "河边的磨坊已经有一百多年了，村里的人每年秋天都把麦子送到那里去。",
+    f"Here is what the old postman wrote to his sister in the spring of that year.\n{SENTENCES[2]}",
+]
+CHAT = [{"role": "user", "content": "the river?"}, {"role": "assistant", "content": "The barge."}]
+STANDARD_INPUT = "104 105 33"
+
+FIELDS = "records.txt --format json --encoding utf-16 --field title,meta.body"
+SAMPLE = "samples/chinese.txt samples/english.txt --document line --sample 6kB --mix 75,25 --seed 2"
+FILTERS = "untidy.jsonl --exact --near --quality --repeats --similarity 0.7 --language en --blocklist blocked.txt"
+NO_FILTERS = "untidy.jsonl --no-exact --no-near --no-quality --no-repeats"
+READINGS = {"fields": FIELDS, "sample": SAMPLE, "filters": FILTERS, "all": NO_FILTERS, "usual": "untidy.jsonl --clean"}
+RECIPE = (
+    "--preset gpt4 --algorithm bpe --level char --split words --vocab-size 400 --merges 40 --min-frequency 3 "
+    "--tie-break shortest --normalize nfkc --max-token-length 3 --alphabet-size 30 --unknown unk "
+    "--special '<s>' --special '</s>' --special-text keep --ban he --ban in"
+)
+
+# In order: later lines use what earlier ones wrote.
+LINES = [
+    "train samples/english.txt --preset minimind --vocab-size 400 -o bytes --json",
+    f"train samples/english.txt {RECIPE} --holdout words.txt --output lossy --json",
+    "train --resume bytes --vocab-size 420 --ban ing -o larger --json",
+    "train samples/classroom.txt -o classroom --json",
+    "train - --no-specials --min-frequency 1 -o piped --json",
+    "train words.txt --split jieba --merges 9 -o piped --force --json",
+    "train words.txt --algorithm wordpiece --vocab-size 300 -o wordpiece --json",
+    *(f"train {reading} --merges 12 -o trained-{name} --json" for name, reading in READINGS.items()),
+    "encode -t bytes 'the 深<|im_end|>' --json",
+    "encode -t bytes --tokenizer lossy 'the 深' --json",
+    "encode -t bytes --chat chat.json --json",
+    "encode -t bytes/tokenizer.json -t bytes/tokenizer.tiktoken 'the<|im_end|>' --ordinary",
+    "encode -t bytes --count",
+    "encode -t bytes there --pretty",
+    "decode -t bytes 300 301,302",
+    "decode --tokenizer bytes '[300, 301]'",
+    "decode -t bytes",
+    "decode -t bytes 300 --pretty",
+    "eval samples/python.txt samples/english.txt -t bytes --tokenizer lossy --json",
+    *(f"eval {reading} -t bytes --json" for reading in READINGS.values()),
+    "prepare words.txt -t char -o data --json",
+    "prepare untidy.jsonl --tokenizer bytes --output data --val-fraction 0.25 --force --json",
+    *(f"prepare {reading} -t bytes -o prepared-{name} --json" for name, reading in READINGS.items()),
+    "decode --bin data/train.bin --start 5 --length 20",
+    "decode --bin data/val.bin --start -10",
+    "clean untidy.jsonl -o clean.jsonl.gz --workers 1 --json",
+    "clean untidy.jsonl --output clean.jsonl.gz --filter judge.py:keep --rejected rejected.jsonl --force --json",
+    *(f"clean {reading} -o {name}.jsonl --json" for name, reading in READINGS.items()),
+]
+# With no terminal the explorer ends in an error, status 1, once it has taken its flags. Wrong usage is status 2.
+EXPLORER_LINES = [
+    f"{SAMPLE} {RECIPE} {FIELDS} {FILTERS} --clean --holdout words.txt -t bytes --tokenizer lossy",
+    f"{NO_FILTERS} --no-specials",
+    "--resume bytes",
+    "--version",
+]
+FAILING_LINES = ["train missing.txt -o nowhere", "train words.txt -o bytes", "train words.txt", "encode --missing"]
+
+
+def _write(name, text, encoding="utf-8"):
+    Path(name).write_bytes(text.encode(encoding))
+
+
+def _json_lines(records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def write_inputs():
+    _write("words.txt", "\n".join(SENTENCES) + "\n")
+    _write("untidy.jsonl", _json_lines({"text": text} for text in UNTIDY) + "not a record\n")
+    records = [{"title": f"Part {number}", "meta": {"body": text}} for number, text in enumerate(SENTENCES)]
+    _write("records.txt", _json_lines(records), "utf-16")
+    _write("blocked.txt", "casino\n")
+    _write("chat.json", json.dumps({"messages": CHAT}))
+    _write("judge.py", "def keep(texts):\n    return ['kettle' not in text for text in texts]\n")
+
+
+def run(arguments):
+    """The exit status and the output of `python -m tokui`, in this process, which is far quicker."""
+    sys.argv = ["tokui", *arguments]
+    sys.stdin = io.TextIOWrapper(io.BufferedReader(io.BytesIO(STANDARD_INPUT.encode())))
+    status = 0
+    with redirect_stdout(io.TextIOWrapper(io.BytesIO(), "utf-8")) as output:
+        try:
+            runpy.run_module("tokui", run_name="__main__")
+        except SystemExit as stop:
+            status = stop.code or 0
+    output.flush()
+    return status, output.buffer.getvalue().decode()
+
+
+def _digest(data):
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+def _written(arguments):
+    """Digests of the files that hold a command's result."""
+    outputs = [Path(arguments[at + 1]) for at, word in enumerate(arguments) if word in ("-o", "--output")]
+    digests = {}
+    for output in outputs:
+        if output.is_dir():
+            paths = [output / name for name in ("tokenizer.json", "train.bin", "val.bin")]
+            digests |= {path.name: _digest(path.read_bytes()) for path in paths if path.exists()}
+        else:
+            data = output.read_bytes()
+            digests[output.name] = _digest(gzip.decompress(data) if output.suffix == ".gz" else data)
+    return digests
+
+
+def _answer(line):
+    arguments = shlex.split(line)
+    status, output = run(arguments)
+    assert status == 0 and output, line
+    if "--pretty" in arguments:  # A drawing may change.
+        return {}
+    return {"output": json.loads(output) if "--json" in arguments else output, "written": _written(arguments)}
+
+
+def _rejections():
+    records = [json.loads(line) for line in Path("rejected.jsonl").read_bytes().splitlines()]
+    for record in records:
+        assert record.pop("reason")  # Its wording may change.
+    return records
+
+
+def _explorer_status(line):
+    command = [sys.executable, "-m", "tokui", *shlex.split(line)]
+    done = subprocess.run(command, input=b"", capture_output=True, start_new_session=True)
+    assert b"terminal" in done.stderr or done.returncode == 0, done.stderr
+    return done.returncode
+
+
+def unused_flags():
+    """What a `--help` offers, and no line here gives to that command."""
+    unused = []
+    for command in ("", *COMMANDS):
+        lines = [line for line in LINES if line.startswith(command)] if command else EXPLORER_LINES
+        used = {"-h", "--help", *shlex.split(" ".join(lines))}
+        _, text = run([*command.split(), "--help"])
+        offered = re.findall(r"(?:^  |, )(--?[a-z][a-z-]*)", text, re.MULTILINE)
+        unused += [f"tokui {command} {flag}" for flag in offered if flag not in used]
+    return unused
+
+
+def command_answers():
+    answers = {f"tokui {line}": _answer(line) for line in LINES}
+    answers["rejected.jsonl"] = _rejections()
+    answers |= {f"tokui {line}": _explorer_status(line) for line in EXPLORER_LINES}
+    helps = [f"{command} {flag}".strip() for command in ("", *COMMANDS) for flag in ("-h", "--help")]
+    return answers | {f"tokui {line}": run(shlex.split(line))[0] for line in (*FAILING_LINES, *helps)}

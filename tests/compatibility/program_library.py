@@ -40,7 +40,7 @@ def raises(kind):
         yield
     except kind:
         return
-    raise AssertionError(f"{kind.__name__} was not raised")
+    raise AssertionError(f"{kind} was not raised")
 
 
 def merges_of(model):
@@ -159,6 +159,8 @@ def exporting():
     assert all(isinstance(line, str) for line in (*done.checks, *done.notes))
     with raises(TokuiError):
         model.export("exported")
+    with raises((OSError, TokuiError)):
+        model.export("too long a name" * 100)
     model.export(Path("exported"), force=True)
 
     later = TrainerModel()

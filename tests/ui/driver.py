@@ -14,15 +14,15 @@ from tokui.ui.app import Explorer
 
 class Driver:
     def __init__(self, app, pilot):
-        self.app, self.pilot = app, pilot
+        self.app, self.pilot, self.store = app, pilot, app.controller.store
 
     @property
     def scene(self):
-        return self.app.session.scene
+        return self.app.scene
 
     @property
     def model(self):
-        return self.app.session.worker.model
+        return self.store.worker.model
 
     def send(self, *keys):
         """As fast as a terminal can, with no wait between keys."""
@@ -36,11 +36,14 @@ class Driver:
             while not holds():
                 await self.pilot.pause(0.003)
 
+    def _is_idle(self):
+        store = self.store
+        return store.worker.idle and store.background.idle and not store.inbox and not self.app.message_queue_size
+
     async def settle(self):
-        session = self.app.session
         for _ in range(2):
             await self.pilot.pause(0)
-            await self.until(lambda: session.worker.idle and session.errands.idle and not self.app.message_queue_size)
+            await self.until(self._is_idle)
         await self.pilot.pause(0)
 
     async def press(self, *keys):
@@ -108,4 +111,4 @@ async def explorer(*arguments, size=(80, 24), wait=True):
         try:
             yield driver
         finally:
-            app.session.worker.stop(HANG)
+            driver.store.worker.stop(HANG)

@@ -26,7 +26,7 @@ async def test_the_mouse_and_the_command_palette_work():
         await ui.click_on("→ Step")
         await ui.click_on("深 + 度", times=2)
         await ui.click_on("Vocabulary")
-        assert merged_texts(ui.model) == ["学习", "深度"] and ui.app.tab_name == "Vocabulary"
+        assert merged_texts(ui.model) == ["学习", "深度"] and ui.scene.tab == "vocabulary"
         await ui.press("ctrl+p")
         await ui.type("Run to the target")
         await ui.until(lambda: "Key: r" in ui.screen)

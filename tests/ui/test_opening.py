@@ -23,7 +23,7 @@ async def test_a_saved_run_is_offered_and_returns_with_its_bans():
     async with explorer(CLASSROOM) as ui:
         await ui.press("x", "n", "n")
         made = merged_texts(ui.model)
-        ui.app.session.save()
+        ui.store.save()
     async with explorer(CLASSROOM) as ui:
         assert "u returns to it" in ui.notice
         await ui.press("n", "u")
@@ -48,4 +48,4 @@ async def test_a_corpus_that_will_not_fit_is_sampled_on_one_key(monkeypatch):
     async with explorer(CHINESE) as ui:
         assert "--sample" in ui.dialog
         await ui.press("enter")
-        assert 0 < ui.scene.run.origin.bytes <= ui.scene.options.sample and ui.app.tab_name == "Train"
+        assert 0 < ui.scene.run.origin.bytes <= ui.scene.options.sample and ui.scene.tab == "train"

@@ -26,16 +26,16 @@ async def test_random_keys_break_nothing_and_the_screen_agrees_with_the_model(tm
     corpus = write_jsonl(tmp_path / "c.jsonl", documents)
     preset = ["default", "minimind", "gpt4", "classroom"][seed]
     async with explorer(corpus, "--preset", preset) as ui:
-        fail, failures = ui.app.session.say, []
-        ui.app.session.say = lambda message, **how: (failures.append(message), fail(message, **how))
+        fail, failures = ui.store.say, []
+        ui.store.say = lambda message, **how: (failures.append(message), fail(message, **how))
         for _ in range(25):
             for key in chance.choices(KEYS, k=30):
                 # Paths stay inside the test's folder.
-                in_path = ui.app.tab_name in ("Corpus", "Export") and key in ("enter", "a", "/")
-                key = "W" if (ui.app.tab_name, key) == ("Compare", "a") else key  # The picker would download.
+                in_path = ui.scene.tab in ("corpus", "export") and key in ("enter", "a", "/")
+                key = "W" if (ui.scene.tab, key) == ("compare", "a") else key  # The picker would download.
                 ui.send("escape" if in_path and type(ui.app.focused).__name__ != "Settings" else key)
                 await ui.until(lambda: not ui.app.message_queue_size)
-            await ui.paste(chance.choice(AWKWARD).replace("/", "\\" if ui.app.tab_name == "Export" else "/"))
+            await ui.paste(chance.choice(AWKWARD).replace("/", "\\" if ui.scene.tab == "export" else "/"))
             await ui.pilot.resize_terminal(*chance.choice(SIZES))
             await ui.press("escape", "escape", "escape")
 

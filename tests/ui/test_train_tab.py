@@ -6,12 +6,13 @@ from support import HANG, merged_texts, write_jsonl
 
 from tokui.training.bpe.trainer import Trainer
 from tokui.ui.state import worker
+from tokui.ui.widgets.palette import palette_of
 
 CLASSROOM, CHINESE = "samples/classroom.txt", "samples/chinese.txt"
 
 
 def marked(ui):
-    backgrounds = [style.bgcolor for style in ui.app.palette.marked]
+    backgrounds = [style.bgcolor for style in palette_of(ui.app).marked]
     return [segment.text for segment in ui.styled("CorpusText") if segment.style.bgcolor in backgrounds]
 
 
@@ -56,7 +57,7 @@ async def test_the_pair_under_the_cursor_is_marked_and_the_new_token_stands_out(
         assert marked(ui) == ["学", "习"] * 3
         await ui.press("n", "down")
         assert marked(ui) == ["深", "度"] * 2
-        newest = ui.app.palette.newest.bgcolor
+        newest = palette_of(ui.app).newest.bgcolor
         assert [segment.text for segment in ui.styled("CorpusText") if segment.style.bgcolor == newest] == ["学习"] * 3
 
 

@@ -1,146 +1,113 @@
-"""The explorer's frame and its global keys."""
+"""The explorer, and the keys that work everywhere."""
 
-import os
 from collections.abc import Iterable
 from functools import partial
-from importlib import import_module
 from typing import Any, ClassVar
 
-from rich.text import Text
 from textual import events
-from textual.app import App, ComposeResult, SystemCommand
+from textual.app import SystemCommand
 from textual.binding import Binding
-from textual.containers import Container
 from textual.screen import Screen
 from textual.widgets import Input, TextArea
 
-from tokui.core.display import visible_lines
 from tokui.core.errors import TokuiError, explain
+from tokui.core.messages import tr, translatable
 from tokui.core.options import whole_number
-from tokui.tasks.launch import Launch
-from tokui.tokenizer.recipe import Recipe
-from tokui.ui.bars import Footer, Header, TabBar
-from tokui.ui.state.comparing import Comparing
-from tokui.ui.state.opening import Opening
-from tokui.ui.state.scene import Scene
-from tokui.ui.state.session import Session
-from tokui.ui.state.steering import Steering
-from tokui.ui.tokenize import TokenizePane
+from tokui.training.snapshot import Snapshot
+from tokui.ui.frame import Frame
+from tokui.ui.state.requests.comparing import UseNextTokenizer
+from tokui.ui.state.requests.general import Say, ShowTab, Stop
+from tokui.ui.state.requests.opening import FlipLevel, ReturnToSavedRun
+from tokui.ui.state.requests.stepping import Back, ChangeSpeed, Forward, GoTo, PlayOrPause, RunToTarget
+from tokui.ui.tabs import TABS
 from tokui.ui.widgets import palette
 from tokui.ui.widgets.dialogs import Prompt
 from tokui.ui.widgets.fields import Field
-from tokui.ui.widgets.panel import Panel, Tab, first_keys, key
+from tokui.ui.widgets.keys import first_keys, key
+from tokui.ui.widgets.pane import Pane
 
-# A tab's module is imported when the tab is first shown, which keeps the start quick.
-TABS = {
-    "Train": "train.tab",
-    "Vocabulary": "vocabulary.tab",
-    "Compare": "compare.tab",
-    "Corpus": "corpus.tab",
-    "Export": "export.tab",
-}
 NAMED_KEYS = ("enter", "escape", "tab", "shift+tab", "delete", "home", "end", "pageup", "pagedown")
+NEVER_WAIT = ("n", "p", "left", "right", "escape", "q", "ctrl+q", "ctrl+c")
+"""Keys whose meaning does not depend on the run."""
 
 
-class Explorer(App[None]):
-    TITLE = "tokui"
-    CSS_PATH = "explorer.tcss"
-    AUTO_FOCUS = None
-    ALLOW_SELECT = False
-    HORIZONTAL_BREAKPOINTS = [(130, "wide")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(32, "roomy")]  # noqa: RUF012
+def _go_to(run: Snapshot, answer: str) -> GoTo:
+    """`200` is a step, and `v200` a vocabulary size."""
+    answer = answer.strip().lower()
+    number = whole_number(answer.strip("v"))
+    step = run.step_at(number) if "v" in answer else number
+    if step < 0:
+        raise TokuiError(tr("This run starts from {size:,} tokens.", size=run.size_at(0)))
+    return GoTo(step)
+
+
+class Explorer(Frame):
     BINDINGS: ClassVar = [
-        key("right", "arrow(1)", "Step", "Make one merge", show=True),
-        key("left", "arrow(-1)", "Back", "Take one merge back", show=True),
-        key("n", "step(1)", "Step", "Make one merge"),
-        key("p", "step(-1)", "Back", "Take one merge back"),
-        key("space", "play", "Play", "Play or pause", show=True),
-        key("plus,equals_sign", "speed(1)", "Faster", "Play faster"),
-        key("minus", "speed(-1)", "Slower", "Play slower"),
-        key("r", "run", "Run", "Run to the target", show=True),
-        key("i", "type", "Type", "Type in the Tokenize pane", show=True),
-        key("o", "field('Corpus')", "Open", "Open a corpus", show=True),
-        key("e", "field('Export')", "Export", "Export the tokenizer", show=True),
-        key("g", "go", "Go to", "Go to a step or a vocabulary size", show=True),
-        key("w,f3", "why", "Why", "Move over the typed text's tokens, and see how each was built", show=True),
-        key("d,f2", "decode", "Decode ids", "Decode ids, pasted in the Tokenize pane or asked for", show=True),
-        key("y", "copy", "Copy", "Copy the ids; in Vocabulary the token; in Export the code", show=True),
-        key("b", "flip", "Bytes", "Start again from bytes, or from characters", show=True),
-        key("escape", "escape", "Leave", "Leave a field; stop a load or a run; clear a filter", show=True),
-        key("v,f4", "next_tokenizer", "Tokenizer", "Use the next tokenizer in Tokenize and Vocabulary"),
-        key("u", "saved_run", "Saved run", "Return to the last saved run on this corpus"),
-        *(key(str(number), f"tab('{name}')", name, f"The {name} tab") for number, name in enumerate(TABS, 1)),
-        key("tab", "focus_next", "Next", "To the next pane"),
-        key("shift+tab", "focus_previous", "Previous", "To the previous pane"),
-        key("t", "flip_theme", "Theme", "Light or dark"),
-        key("ctrl+p", "command_palette", "Commands", "Search all commands"),
-        key("question_mark,f1", "help", "Help", "Show the keys", show=True),
-        key("q,ctrl+q,ctrl+c", "quit", "Quit", "Quit; a run that was not exported is saved", show=True),
+        key("right", "arrow(1)", translatable("Step"), translatable("Make one merge"), show=True),
+        key("left", "arrow(-1)", translatable("Back"), translatable("Take one merge back"), show=True),
+        key("n", "step(1)", translatable("Step"), translatable("Make one merge")),
+        key("p", "step(-1)", translatable("Back"), translatable("Take one merge back")),
+        key("space", "play", translatable("Play"), translatable("Play or pause"), show=True),
+        key("plus,equals_sign", "speed(1)", translatable("Faster"), translatable("Play faster")),
+        key("minus", "speed(-1)", translatable("Slower"), translatable("Play slower")),
+        key("r", "run", translatable("Run"), translatable("Run to the target"), show=True),
+        key("i", "type", translatable("Type"), translatable("Type in the Tokenize pane"), show=True),
+        key("o", "field('corpus')", translatable("Open"), translatable("Open a corpus"), show=True),
+        key("e", "field('export')", translatable("Export"), translatable("Export the tokenizer"), show=True),
+        key("g", "go", translatable("Go to"), translatable("Go to a step or a vocabulary size"), show=True),
+        key(
+            "w,f3",
+            "why",
+            translatable("Why"),
+            translatable("Move over the typed text's tokens, and see how each was built"),
+            show=True,
+        ),
+        key(
+            "d,f2",
+            "decode",
+            translatable("Decode ids"),
+            translatable("Decode ids, pasted in the Tokenize pane or asked for"),
+            show=True,
+        ),
+        key(
+            "y",
+            "copy",
+            translatable("Copy"),
+            translatable("Copy the ids; in Vocabulary the token; in Export the code"),
+            show=True,
+        ),
+        key("b", "flip", translatable("Bytes"), translatable("Start again from bytes, or from characters"), show=True),
+        key(
+            "escape",
+            "escape",
+            translatable("Leave"),
+            translatable("Leave a field; stop a load or a run; clear a filter"),
+            show=True,
+        ),
+        key(
+            "v,f4",
+            "next_tokenizer",
+            translatable("Tokenizer"),
+            translatable("Use the next tokenizer in Tokenize and Vocabulary"),
+        ),
+        key("u", "saved_run", translatable("Saved run"), translatable("Return to the last saved run on this corpus")),
+        *(
+            key(str(number), f"tab('{code}')", tab.title, tab.about)
+            for number, (code, tab) in enumerate(TABS.items(), 1)
+        ),
+        key("tab", "focus_next", translatable("Next"), translatable("To the next pane")),
+        key("shift+tab", "focus_previous", translatable("Previous"), translatable("To the previous pane")),
+        key("t", "flip_theme", translatable("Theme"), translatable("Light or dark")),
+        key("ctrl+p", "command_palette", translatable("Commands"), translatable("Search all commands")),
+        key("question_mark,f1", "help", translatable("Help"), translatable("Show the keys"), show=True),
+        key(
+            "q,ctrl+q,ctrl+c",
+            "quit",
+            translatable("Quit"),
+            translatable("Quit; a run that was not exported is saved"),
+            show=True,
+        ),
     ]
-    tab_names = tuple(TABS)
-
-    def __init__(self, launch: Launch) -> None:
-        super().__init__(ansi_color=True)
-        self.animation_level = "none"
-        self._launch = launch
-        self.session = Session(
-            self, Scene(options=launch.selection.options, recipe=Recipe() if launch.resume else launch.recipe)
-        )
-        self.steering, self.opening = Steering(self.session), Opening(self.session, launch, self._opened)
-        self.tab_name = (
-            "Train" if launch.selection.sources or launch.resume else "Compare" if launch.tokenizers else "Corpus"
-        )
-        self.comparing = Comparing(self.session)
-        self._tabs: dict[str, Tab] = {}
-        self._few_colours = self.no_color or self.console.color_system not in ("256", "truecolor")
-        for theme in (palette.DARK, palette.LIGHT, palette.PLAIN):
-            self.register_theme(theme)
-        on_white = os.environ.get("COLORFGBG", "").endswith((";7", ";15"))
-        theme = palette.PLAIN if self._few_colours else palette.LIGHT if on_white else palette.DARK
-        self.set_reactive(App.theme, theme.name)  # Assigning it would have the styles parsed twice.
-        self.stylesheet.set_variables(self.get_css_variables())
-
-    @property
-    def palette(self) -> palette.Palette:
-        if self._few_colours or self.current_theme.ansi:
-            return palette.COLOURLESS if self.no_color else palette.SIXTEEN
-        return palette.ON_DARK if self.current_theme.dark else palette.ON_LIGHT
-
-    @property
-    def tab(self) -> Tab:
-        return self._tabs[self.tab_name]
-
-    def _new_tab(self, name: str) -> Tab:
-        self._tabs[name] = getattr(import_module(f"tokui.ui.tabs.{TABS[name]}"), f"{name}Tab")()
-        return self._tabs[name]
-
-    def compose(self) -> ComposeResult:
-        self._body, self.tokenize = Container(self._new_tab(self.tab_name), id="body"), TokenizePane()
-        yield from (Header(), TabBar(), self._body, self.tokenize, Footer())
-
-    def on_mount(self) -> None:
-        self.screen.set_focus(self.tokenize.field if self.tab_name == "Compare" else self.tab.first_focus())
-        self.comparing.open(self._launch.tokenizers)
-        if self.size.width < 60 or self.size.height < 20:
-            self.session.say("tokui needs about 80x24 to show everything.")
-        for signal in (self.theme_changed_signal, self.screen_change_signal):
-            signal.subscribe(self, lambda _: self.session.redraw())
-        self.watch(self.screen, "focused", self.session.redraw, init=False)
-
-    def on_load(self) -> None:
-        if self._launch.selection.sources or self._launch.resume:
-            self.opening.start(self._launch)
-            self.session.wait_briefly()
-
-    def _opened(self, succeeded: bool) -> None:
-        run = self.session.scene.run
-        if succeeded:
-            self.tokenize.suggest()
-        if succeeded and self._launch.algorithm != "bpe":
-            self.comparing.add(self._launch.algorithm, use=True)
-            self.call_next(self._show_tab, "Compare")
-        elif run is None or (succeeded and self.tab_name == "Corpus"):
-            self.call_next(self._show_tab, "Train" if run else "Corpus")
 
     @property
     def _typing(self) -> bool:
@@ -159,21 +126,24 @@ class Explorer(App[None]):
         is_text = (is_key and foreign) or (isinstance(event, events.Paste) and not event.is_forwarded)
         if is_text and not self._typing and len(self.screen_stack) == 1:
             self.action_type()
+        if isinstance(event, events.Key) and is_key and self._must_wait(event):
+            self.controller.store.worker.wait_for_quick_changes()
+            await self.catch_up()
         await super().on_event(event)
 
-    async def run_action(self, *arguments: Any, **options: Any) -> bool:
+    def _must_wait(self, event: events.Key) -> bool:
+        """In a burst, a key acts on what the keys before it have made, as it would if they came slowly."""
+        if self.controller.store.worker.idle or (self._typing and event.is_printable):
+            return False
+        return event.key not in NEVER_WAIT
+
+    async def run_action(self, action: Any, *arguments: Any, **options: Any) -> bool:
         """A key that cannot act says why."""
         try:
-            return await super().run_action(*arguments, **options)
+            return await super().run_action(action, *arguments, **options)
         except (TokuiError, OSError) as error:
-            self.session.say(explain(error))
+            self.controller.receive(Say(explain(error)))
             return True
-
-    def _fatal_error(self) -> None:
-        if os.environ.get("TOKUI_DEBUG") or self._exception is None:
-            super()._fatal_error()
-        else:
-            self.panic(Text(f"tokui: {visible_lines(explain(self._exception))}"))
 
     def get_key_display(self, binding: Binding) -> str:
         is_named = binding.key in NAMED_KEYS or binding.key[1:].isdigit()
@@ -181,57 +151,41 @@ class Explorer(App[None]):
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         focused = screen.focused
-        for node in (self, self.tab, *([focused] if isinstance(focused, Panel) else [])):
+        for node in (self, self.tab, *([focused] if isinstance(focused, Pane) else [])):
             for binding in first_keys(node):
                 if not binding.action.startswith("arrow"):
                     run = partial(self.run_action, binding.action, node)
-                    yield SystemCommand(binding.tooltip, f"Key: {self.get_key_display(binding)}", run)
+                    yield SystemCommand(tr(binding.tooltip), tr("Key: {key}", key=self.get_key_display(binding)), run)
 
-    async def action_tab(self, name: str) -> None:
+    def action_tab(self, code: str) -> None:
         self.clear_notifications()  # They would cover what the user came to see.
-        await self._show_tab(name)
+        if code == self.scene.tab:
+            self.screen.set_focus(self.tab.first_focus())
+        self.controller.receive(ShowTab(code))
 
-    async def _show_tab(self, name: str) -> None:
-        with self.batch_update():
-            if name not in self._tabs:
-                await self._body.mount(self._new_tab(name))
-            self.tab_name = name
-            for tab in self._tabs.values():
-                tab.display = tab is self.tab
-            self._body.screen.set_focus(self.tab.first_focus())
-            self.session.redraw()
-
-    async def action_field(self, name: str) -> None:
-        await self.action_tab(name)
+    async def action_field(self, code: str) -> None:
+        self.action_tab(code)
+        await self.catch_up()
         self.screen.set_focus(self.tab.query(Field).first())
 
-    def action_step(self, count: int) -> None:
-        if active := self.session.scene.active:
-            self.session.say(f"{active.name} does not step. The steps are BPE's, and v returns to that.")
-        self.steering.step(count)
+    def action_step(self, direction: int) -> None:
+        self.controller.receive(Forward() if direction > 0 else Back())
 
     action_arrow = action_step
 
     def action_play(self) -> None:
-        (self.steering.pause if self.session.scene.playing else self.steering.play)()
+        self.controller.receive(PlayOrPause())
 
     def action_speed(self, by: int) -> None:
-        self.steering.change_speed(by)
+        self.controller.receive(ChangeSpeed(by))
 
     def action_run(self) -> None:
-        self.steering.run()
+        self.controller.receive(RunToTarget())
 
     async def action_go(self) -> None:
-        base = self.session.run.size_at(0)
-
-        def go(answer: str) -> None:
-            answer = answer.strip().lower()
-            step = whole_number(answer.strip("v")) - (base if "v" in answer else 0)
-            if step < 0:
-                raise TokuiError(f"This run starts from {base:,} tokens.")
-            self.steering.go_to(step)
-
-        await Prompt(f"Go to a step, such as 200, or to a vocabulary size, such as v{base + 200}.", go).show(self)
+        run = self.scene.require_run()
+        question = tr("Go to a step, such as 200, or to a vocabulary size, such as v{size}.", size=run.size_at(200))
+        await Prompt(question, partial(_go_to, run)).show(self)
 
     def action_type(self) -> None:
         self.screen.set_focus(self.tokenize.field)
@@ -242,9 +196,8 @@ class Explorer(App[None]):
     def action_escape(self) -> None:
         self.clear_notifications()
         in_tokenize = self.focused in (self.tokenize.field, self.tokenize.chips)
-        if not in_tokenize or self.session.scene.progress:
-            self.steering.pause()
-            self.session.stop()
+        if not in_tokenize or self.scene.progress:
+            self.controller.receive(Stop())
         if not in_tokenize:
             self.tab.escape()
         if in_tokenize or self._typing or self.focused is None:
@@ -258,18 +211,17 @@ class Explorer(App[None]):
             self.tokenize.copy_ids()
 
     def action_next_tokenizer(self) -> None:
-        self.comparing.use_next()
+        self.controller.receive(UseNextTokenizer())
 
-    async def action_flip(self) -> None:
-        self.steering.pause()
-        await self.opening.flip_level()
+    def action_flip(self) -> None:
+        self.controller.receive(FlipLevel())
 
-    async def action_saved_run(self) -> None:
-        await self.opening.return_to_saved_run()
+    def action_saved_run(self) -> None:
+        self.controller.receive(ReturnToSavedRun())
 
     def action_flip_theme(self) -> None:
-        if self._few_colours:
-            raise TokuiError("With so few colours tokui keeps the terminal's own, light or dark.")
+        if palette.has_few_colours(self):
+            raise TokuiError(tr("With so few colours tokui keeps the terminal's own, light or dark."))
         self.theme = (palette.LIGHT if self.current_theme.dark else palette.DARK).name
 
     async def action_help(self) -> None:

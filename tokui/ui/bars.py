@@ -6,12 +6,14 @@ from textual import events
 from textual.binding import Binding
 
 from tokui.core.display import visible
+from tokui.core.messages import tr
 from tokui.core.progress import Progress
+from tokui.ui.tabs import TABS
+from tokui.ui.widgets.line_panes import LinePane
 from tokui.ui.widgets.lines import Line, fit, spread, width_of
-from tokui.ui.widgets.panel import Panel
 
 
-class Header(Panel):
+class Header(LinePane):
     def depends_on(self) -> object:
         return self.scene.run
 
@@ -31,7 +33,7 @@ class Header(Panel):
         return [spread([Segment(f" {name}", strong), Segment(level)], figures, width)]
 
 
-class ButtonBar(Panel):
+class ButtonBar(LinePane):
     """A line whose parts can be clicked."""
 
     _spots: tuple[tuple[int, str], ...] = ()
@@ -51,20 +53,20 @@ class ButtonBar(Panel):
 
 class TabBar(ButtonBar):
     def depends_on(self) -> object:
-        return self.explorer.tab_name
+        return self.scene.tab
 
     def lines(self, width: int, height: int) -> list[Line]:
         palette, buttons = self.palette, []
-        for number, name in enumerate(self.explorer.tab_names, 1):
-            current = name == self.explorer.tab_name
+        for number, (name, tab) in enumerate(TABS.items(), 1):
+            current = name == self.scene.tab
             style = palette.cursor if current else None
-            label = [Segment(" "), Segment(f" {number} ", style or palette.faint), Segment(f"{name} ", style)]
+            label = [Segment(" "), Segment(f" {number} ", style or palette.faint), Segment(f"{tr(tab.title)} ", style)]
             buttons.append((label, name))
         return [self.line_of(buttons)]
 
     async def on_click(self, event: events.Click) -> None:
         if name := self.key_at(event.x):
-            await self.explorer.action_tab(name)
+            await self.app.run_action(f"tab('{name}')")
 
 
 class Footer(ButtonBar):

@@ -46,9 +46,9 @@ def _claim_keyboard(launch: Launch) -> Launch:
 
 
 def _save(app: "Explorer") -> None:
-    app.session.worker.stop(PATIENCE)
+    app.controller.store.worker.stop(PATIENCE)
     try:
-        path = app.session.save()
+        path = app.controller.store.save()
         message = path and f"The run is saved. Return to it with: tokui --resume {shlex.quote(str(path))}"
     except (TokuiError, OSError) as error:
         message = f"The run could not be saved. {explain(error)}"
@@ -86,6 +86,6 @@ def explore(launch: Launch) -> int:
         asyncio.run(_run(app))
     finally:
         _save(app)
-    if not app.session.worker.stop():  # It is stuck on a silent pipe, and holds a lock that Python would want.
+    if not app.controller.store.worker.stop():  # It is stuck on a silent pipe, and holds a lock that Python would want.
         os._exit(app.return_code or 0)
     return app.return_code or 0

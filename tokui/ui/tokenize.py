@@ -1,8 +1,7 @@
 """The pane that is always in view: typed text, its tokens over their ids, and why each one is what it is."""
 
-import textwrap
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import ClassVar
 
 from rich.cells import cell_len
@@ -11,50 +10,67 @@ from textual import events
 from textual.app import ComposeResult
 
 from tokui.analysis.explanation import merges_behind, pair_label
-from tokui.core.display import colour_indices, counted, is_partial
+from tokui.core.display import colour_indices, is_partial
 from tokui.core.errors import TokuiError
-from tokui.tokenizer.chips import Chip, chip_rows, wrap_cells
+from tokui.core.messages import tr, tr_n, translatable
+from tokui.tokenizer.chips import Chip, chip_rows
 from tokui.tokenizer.ids import parse_ids
 from tokui.tokenizer.value import Token, Tokenizer
+from tokui.ui.state.requests.browsing import PointAt
+from tokui.ui.state.requests.general import Copy
+from tokui.ui.state.requests.text import EditText, FillText
+from tokui.ui.state.scene import Tokenized
 from tokui.ui.widgets.dialogs import Prompt
 from tokui.ui.widgets.fields import TextField, typed_so_far
+from tokui.ui.widgets.keys import key
+from tokui.ui.widgets.line_panes import LinePane
 from tokui.ui.widgets.lines import Line, fit, paragraph
-from tokui.ui.widgets.panel import Panel, Part, key
+from tokui.ui.widgets.pane import Pane
 
-QUICK_TEXT = 2000  # Characters. Longer text is tokenized off the event loop.
 WINDOW = 1000  # Tokens that are laid out at a time.
 
 
-class Chips(Panel, can_focus=True):
+class Chips(LinePane, can_focus=True):
     BINDINGS: ClassVar = [
-        key("left", "move(-1)", "Previous", "To the previous token", show=True),
-        key("right", "move(1)", "Next", "To the next token", show=True),
-        key("up", "row(-1)", "Up", "A row up"),
-        key("down", "row(1)", "Down", "A row down"),
-        key("home", "end(-1)", "First", "To the first token"),
-        key("end", "end(1)", "Last", "To the last token"),
+        key("left", "move(-1)", translatable("Previous"), translatable("To the previous token"), show=True),
+        key("right", "move(1)", translatable("Next"), translatable("To the next token"), show=True),
+        key("up", "row(-1)", translatable("Up"), translatable("A row up")),
+        key("down", "row(1)", translatable("Down"), translatable("A row down")),
+        key("home", "end(-1)", translatable("First"), translatable("To the first token")),
+        key("end", "end(1)", translatable("Last"), translatable("To the last token")),
     ]
     takes_arrows = True
-    tokens: Sequence[Token] = ()
-    tokenizer: Tokenizer | None = None
+    _tokenized = Tokenized()
     character = 0
     """The place in the text that is kept in view, so that the cursor stays put when a step changes the tokens."""
     _cursor = 0
     _shown: Sequence[list[Chip]] = ()
     _first = 0
 
-    def show_tokens(self, tokenizer: Tokenizer | None, tokens: Sequence[Token]) -> None:
-        self.tokenizer, self.tokens = tokenizer, tokens
-        self.follow(self.character)
+    @property
+    def tokens(self) -> Sequence[Token]:
+        return self._tokenized.tokens
 
-    def follow(self, character: int) -> None:
+    @property
+    def tokenizer(self) -> Tokenizer | None:
+        return self._tokenized.tokenizer
+
+    def depends_on(self) -> Hashable:
+        return self._tokenized, self._cursor, self.has_focus
+
+    def scene_changed(self) -> None:
+        if self.scene.tokenized is not self._tokenized:
+            self._tokenized = self.scene.tokenized
+            self.move_to(self.character)
+
+    def move_to(self, character: int) -> None:
         self.character = character
         self._cursor = max(0, min(len(self.tokens) - 1, bisect_left(self.tokens, character + 1, key=lambda t: t.end)))
         self._announce()
 
     def _announce(self) -> None:
         if self.has_focus and self.tokens and (run := self.scene.run) and run.tokenizer is self.tokenizer:
-            self.session.change(subject=(self.tokens[self._cursor].id,))
+            self.send(PointAt((self.tokens[self._cursor].id,)))
         self.redraw()
 
     def _rows(self, width: int) -> tuple[list[list[Chip]], int]:
@@ -124,95 +140,82 @@ class Chips(Panel, can_focus=True):
                 break
 
 
-class TokenizePane(Part):
+class TokenizePane(Pane):
     def __init__(self) -> None:
         super().__init__(classes="box")
-        self.field, self.chips = TextField("Type or paste any text"), Chips()
-        self._source: object = None
-        self._suggested = ""
+        self.field, self.chips = TextField(tr("Type or paste any text")), Chips()
+        self._fills = 0
+        self._text = ""
+        """What the controller knows the field to hold."""
 
     def compose(self) -> ComposeResult:
-        self.entitle("Tokenize")
         yield from (self.field, self.chips)
 
-    def on_mount(self) -> None:
-        self.suggest()
-
-    def fill(self, text: str, ids: Sequence[int] = ()) -> None:
-        self.field.text = text
-        self.session.change(text=self.field.text, ids=tuple(ids))
-
-    def suggest(self) -> None:
-        """Fill the field with the start of the corpus, unless it holds the user's own text."""
-        run = self.scene.run
-        if run and run.corpus and self.field.text in ("", self._suggested):
-            lines = (line.strip() for text in run.corpus.spool.excerpts(1, 2000) for line in text.splitlines())
-            first = next((textwrap.wrap(line, 44)[0] for line in lines if len(line) > 3), "")
-            self._suggested = wrap_cells(first, 44, cell_len)[0]
-            if self.field.text != self._suggested:
-                self.fill(self._suggested)
+    def scene_changed(self) -> None:
+        if self.scene.fills != self._fills:
+            self._fills = self.scene.fills
+            self.field.text = self.scene.text
+            self._text = self.field.text
+            if self._text != self.scene.text:  # The field has made the ends of its lines alike.
+                self.send(FillText(self._text, self.scene.ids))
 
     def on_text_area_changed(self) -> None:
-        if self.field.text != self.scene.text:
+        if self.field.text != self._text:
+            self._text = self.field.text
             self.chips.character = self.field.cursor_offset
-            self.session.change(text=self.field.text, ids=())
+            self.send(EditText(self._text))
 
     def on_text_area_selection_changed(self) -> None:
         if self.field.has_focus:
-            self.chips.follow(self.field.cursor_offset)
+            self.chips.move_to(self.field.cursor_offset)
+
+    def _title(self) -> str:
+        tokenizer = self.scene.tokenized.tokenizer
+        if tokenizer is None or not self.scene.others:
+            return tr("Tokenize")
+        if len(self.scene.tokenizers) > 1:
+            return tr("Tokenize with {name} (v changes)", name=tokenizer.name)
+        return tr("Tokenize with {name}", name=tokenizer.name)
+
+    def _counts(self) -> str:
+        tokenized = self.scene.tokenized
+        if tokenized.tokenizer is None:
+            return ""
+        counts = [
+            tr_n("{count:,} character", "{count:,} characters", len(tokenized.text)),
+            tr_n("{count:,} token", "{count:,} tokens", len(tokenized.tokens)),
+        ]
+        if tokenized.unknown:
+            counts.append(tr("{count:,} unknown (?)", count=tokenized.unknown))
+        return ", ".join(counts)
 
     def redraw(self) -> None:
-        scene = self.scene
-        tokenizer, text = scene.tokenizer, scene.text
-        if (tokenizer, text, scene.ids, scene.others) == self._source:
-            return
-        self._source = tokenizer, text, scene.ids, scene.others
-        self.session.errands.stop("tokenize")
-
-        def show(tokens: list[Token]) -> None:
-            unknown = sum(token.kind == "unknown" for token in tokens)
-            counts = f"{counted(len(text), 'character')}, {counted(len(tokens), 'token')}"
-            named = f"Tokenize with {tokenizer.name}" if tokenizer and scene.others else "Tokenize"
-            self.entitle(
-                named + " (v changes)" * (len(scene.tokenizers) > 1),
-                counts + f", {unknown:,} unknown (?)" * bool(unknown) if tokenizer else "",
-            )
-            self.chips.show_tokens(tokenizer, tokens)
-
-        def refused(error: BaseException) -> None:
-            show([])
-            self.session.fail(error)
-
-        if tokenizer is None:
-            show([])
-        elif scene.ids:
-            show(tokenizer.tokens_of(scene.ids))
-        elif len(text) <= QUICK_TEXT:
-            try:
-                show(tokenizer.tokenize(text))
-            except TokuiError as error:
-                refused(error)
-        else:
-            self.session.errands.start("tokenize", lambda monitor: tokenizer.tokenize(text), show, refused)
+        self.set_titles(self._title(), self._counts())
 
     def _tokenizer(self) -> Tokenizer:
-        return self.scene.tokenizer or self.session.run.tokenizer
+        return self.scene.tokenizer or self.scene.require_run().tokenizer
 
-    def _decode(self, written: str) -> None:
+    def _decoded(self, written: str) -> FillText:
         ids = parse_ids(written)
         if not ids:
-            raise TokuiError("Give some ids, as in 12 34 or [12, 34].")
-        self.fill(self._tokenizer().decode(ids), ids)
+            raise TokuiError(tr("Give some ids, as in 12 34 or [12, 34]."))
+        return FillText(self._tokenizer().decode(ids), tuple(ids))
 
     async def decode_ids(self) -> None:
         """Decode the field where it holds ids, and otherwise ask for some."""
         self._tokenizer()
         await typed_so_far(self.field)
+        self.on_text_area_changed()  # Its own message may still be on the way, and would undo the decoding.
         try:
-            self._decode(self.field.text)
+            self.send(self._decoded(self.field.text))
         except TokuiError:
-            await Prompt("Ids to decode, as 12 34 or [12, 34]", self._decode).show(self.app)
+            await Prompt(tr("Ids to decode, as 12 34 or [12, 34]"), self._decoded).show(self.app)
 
     def copy_ids(self) -> None:
-        ids = list(self.scene.ids) or self._tokenizer().encode(self.scene.text)
-        self.session.copy(str(ids), counted(len(ids), "id"))
+        ids = list(self.scene.ids) or self._tokenizer().encode(self.field.text)
+        announcement = tr_n(
+            "Sent {count:,} id to the terminal's clipboard.",
+            "Sent {count:,} ids to the terminal's clipboard.",
+            len(ids),
+        )
+        self.send(Copy(str(ids), announcement))

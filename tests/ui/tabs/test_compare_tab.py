@@ -22,7 +22,7 @@ async def test_an_export_opens_on_compare():
     output_of("train", "samples/classroom.txt", "-o", "out")
     async with explorer("out/") as ui:
         await ui.type("深度学习")
-        assert ui.app.tab_name == "Compare" and ui.shown_tokens == ["深度学习", "</w>"]
+        assert ui.scene.tab == "compare" and ui.shown_tokens == ["深度学习", "</w>"]
 
 
 async def test_the_table_follows_the_steps_and_has_a_row_for_each_source(published):

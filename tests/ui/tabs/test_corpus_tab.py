@@ -14,7 +14,7 @@ async def test_plain_tokui_previews_a_sample_and_opens_it():
         await ui.press("n")
         assert "Open a corpus" in ui.notice
         await ui.press("down", "enter")
-        assert ui.app.tab_name == "Train" and ui.scene.recipe.nearest_preset == "classroom"
+        assert ui.scene.tab == "train" and ui.scene.recipe.nearest_preset == "classroom"
         await ui.answer("o", CHINESE)
         assert ui.scene.run.origin.name == "chinese.txt" and ui.scene.recipe.nearest_preset == "default"
 
@@ -32,7 +32,7 @@ async def test_a_bad_file_is_a_notice_and_the_work_stays(contents, reason):
 
 async def test_a_bad_file_at_the_start_leads_to_the_corpus_tab():
     async with explorer("missing.txt") as ui:
-        assert ui.app.tab_name == "Corpus" and "missing.txt" in ui.notice
+        assert ui.scene.tab == "corpus" and "missing.txt" in ui.notice
 
 
 async def test_the_recipe_changes_in_the_app():

@@ -16,7 +16,7 @@ async def test_export_writes_this_step_and_asks_before_replacing():
         await ui.press("n", "n", "e", "enter")
         assert "Exported to out" in ui.screen and 'AutoTokenizer.from_pretrained("out")' in ui.screen
         assert Tokenizer.from_file("out/tokenizer.json").encode(ui.scene.text).ids == ui.shown_ids
-        assert ui.app.session.save() is None
+        assert ui.store.save() is None
         await ui.press("n", "enter")
         assert "already holds" in ui.screen
         await ui.press("enter")

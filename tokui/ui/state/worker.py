@@ -1,42 +1,59 @@
-"""The threads behind the screen: the one that changes the model, and errands that only read snapshots."""
+"""The threads behind the screen: the one that changes the model, and those that only read snapshots."""
 
+import logging
 import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from threading import Condition, Event, Thread
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from tokui.core.errors import Cancelled
+from tokui.core.errors import Cancelled, TokuiError
 from tokui.core.progress import Monitor, Progress, Stage
 from tokui.model import TrainerModel
 from tokui.training.snapshot import Snapshot
 
 FRAME = 0.1  # Seconds between pictures of long work. Each one crosses the network.
+QUICK = 1.0  # Seconds after which a job is long work, even if it reports no progress.
 Result = TypeVar("Result")
+Work = Callable[[TrainerModel, Monitor], Any]
 Post = Callable[[Callable[[], Any]], Any]
 """Has the event loop make a call."""
+
+log = logging.getLogger(__name__)
+
+
+def _to_hand_over(error: Exception) -> Exception:
+    """Without its frames: those of a failed load hold gigabytes. A bug's are logged first."""
+    if not isinstance(error, TokuiError | Cancelled | OSError | MemoryError):
+        log.debug("A thread failed.", exc_info=error)
+    return error.with_traceback(None)
 
 
 @dataclass
 class Job:
-    work: Callable[[TrainerModel, Monitor], Any]
+    work: Work
     done: Callable[[Any], Any] | None = None
     failed: Callable[[BaseException], Any] | None = None
     changes_model: bool = True
     cancel: Event = field(default_factory=Event)
+    submitted_at: float = field(default_factory=time.monotonic)
+    shows_progress: bool = False
 
 
 class Worker:
+    """The only thread that touches the model. It does jobs in order, and shows a snapshot after them."""
+
     def __init__(
         self,
         post: Post,
         show: Callable[[Snapshot | None, Progress | None], None],
         fail: Callable[[BaseException], None],
+        candidates_wanted: int,
     ) -> None:
         self.model = TrainerModel()
-        self.pairs_wanted, self.pair_filter = 60, ""
+        self._candidates = candidates_wanted, ""
         self._post, self._show, self._fail = post, show, fail
         self._jobs: deque[Job] = deque()
         self._wake = Condition()
@@ -55,6 +72,10 @@ class Worker:
             self._jobs.append(job)
             self._wake.notify_all()
 
+    def list_candidates(self, wanted: int, containing: str) -> None:
+        self._candidates = wanted, containing
+        self.submit(Job(lambda model, monitor: None))
+
     def stop(self, wait: float = 0) -> bool:
         """Cancel the running job and the waiting ones. True once the model is at rest."""
         with self._wake:
@@ -66,22 +87,47 @@ class Worker:
         with self._wake:
             return self._wake.wait_for(lambda: not self._jobs, seconds)
 
-    def snapshot(self) -> Snapshot | None:
-        return self.model.snapshot(self.pairs_wanted, self.pair_filter) if self.model.loaded else None
+    def wait_for_quick_changes(self) -> None:
+        """Return once no job is left that changes the model, or one has turned out to be long work."""
 
-    def _report(self, progress: Progress) -> None:
+        def is_over() -> bool:
+            return not any(job.changes_model for job in self._jobs) or self._jobs[0].shows_progress
+
+        with self._wake:
+            if not is_over():
+                self._wake.wait_for(is_over, self._jobs[0].submitted_at + QUICK - time.monotonic())
+
+    def _snapshot(self) -> Snapshot | None:
+        return self.model.snapshot(*self._candidates) if self.model.loaded else None
+
+    def _report(self, job: Job, progress: Progress) -> None:
         if time.monotonic() > self._shown_at + FRAME:
             began = time.monotonic()
             moving = progress.stage in (Stage.MERGING, Stage.GOING_BACK)
-            self._post(partial(self._show, self.snapshot() if moving else None, progress))
+            self._post(partial(self._show, self._snapshot() if moving else None, progress))
             self._shown_at = began + 4 * (time.monotonic() - began)  # Pictures get a quarter of the time at most.
+            with self._wake:
+                job.shows_progress = True
+                self._wake.notify_all()
+
+    def _show_outcome(self, job: Job) -> None:
+        """A run of steps is shown at its end, and now and then on the way."""
+        is_followed = len(self._jobs) > 1 and self._jobs[1].changes_model
+        if is_followed and not job.done and time.monotonic() <= self._shown_at + FRAME:
+            return
+        run = None
+        try:
+            run = self._snapshot()
+        finally:  # Even with no snapshot the progress must go, or every key would be refused as busy.
+            self._post(partial(self._show, run, None))
+            self._shown_at = time.monotonic()
 
     def _settle(self, job: Job, result: Any, error: BaseException | None) -> None:
         self._unsettled -= 1
-        if error is None and job.done:
-            job.done(result)
-        elif error is not None:
+        if error is not None:
             (job.failed or self._fail)(error)
+        elif job.done:
+            job.done(result)
 
     def _perform(self, job: Job) -> None:
         result, error = None, None
@@ -89,14 +135,12 @@ class Worker:
             try:
                 if job.cancel.is_set():
                     raise Cancelled
-                result = job.work(self.model, Monitor(self._report, job.cancel))
+                result = job.work(self.model, Monitor(partial(self._report, job), job.cancel))
             finally:
-                followed = len(self._jobs) > 1 and self._jobs[1].changes_model
-                if job.changes_model and (job.done or not followed or time.monotonic() > self._shown_at + FRAME):
-                    self._post(partial(self._show, self.snapshot(), None))
-                    self._shown_at = time.monotonic()
+                if job.changes_model:
+                    self._show_outcome(job)
         except Exception as caught:
-            error = caught.with_traceback(None)  # The frames of a failed load hold gigabytes.
+            error = _to_hand_over(caught)
         self._post(partial(self._settle, job, result, error))
 
     def _serve(self) -> None:
@@ -111,12 +155,17 @@ class Worker:
                 self._wake.notify_all()
 
 
-class Errands:
-    """Slow reading that needs no model. A new errand replaces the one of the same name."""
+class _Task(NamedTuple):
+    cancel: Event
+    interruptible: bool
+
+
+class Background:
+    """Slow reading that needs no model, a thread for each task. A new task replaces the one of the same name."""
 
     def __init__(self, post: Post, fail: Callable[[BaseException], None]) -> None:
         self._post, self._fail = post, fail
-        self._running: dict[str, Event] = {}
+        self._running: dict[str, _Task] = {}
 
     @property
     def idle(self) -> bool:
@@ -128,25 +177,33 @@ class Errands:
         work: Callable[[Monitor], Result],
         done: Callable[[Result], Any],
         failed: Callable[[BaseException], Any] | None = None,
+        *,
+        interruptible: bool = False,
     ) -> None:
-        self.stop(name)
-        cancel = self._running[name] = Event()
+        self.cancel(name)
+        task = self._running[name] = _Task(Event(), interruptible)
 
         def settle(outcome: Callable[[], Any]) -> None:
-            if not cancel.is_set():
+            if not task.cancel.is_set():
                 del self._running[name]
                 outcome()
 
         def run() -> None:
             try:
-                outcome = partial(done, work(Monitor(cancel=cancel)))
+                outcome = partial(done, work(Monitor(cancel=task.cancel)))
             except Exception as error:
-                outcome = partial(failed or self._fail, error)
+                outcome = partial(failed or self._fail, _to_hand_over(error))
             self._post(partial(settle, outcome))
 
         Thread(target=run, name=name, daemon=True).start()
 
-    def stop(self, name: str) -> bool:
-        if cancel := self._running.pop(name, None):
-            cancel.set()
-        return cancel is not None
+    def cancel(self, name: str) -> None:
+        if task := self._running.pop(name, None):
+            task.cancel.set()
+
+    def interrupt(self) -> None:
+        """End the tasks that the user is waiting for, and say so."""
+        for name, task in list(self._running.items()):
+            if task.interruptible:
+                self.cancel(name)
+                self._fail(Cancelled())

@@ -1,1 +1,28 @@
 """The tabs, a folder each. None imports another."""
+
+from pkgutil import resolve_name
+from typing import NamedTuple
+
+from tokui.core.messages import translatable
+from tokui.ui.widgets.pane import Tab
+
+
+class TabEntry(NamedTuple):
+    title: str
+    about: str
+    where: str
+    """Its module and class. It is imported when first shown, which keeps the start quick."""
+
+    def load(self) -> type[Tab]:
+        return resolve_name(f"{__name__}.{self.where}")
+
+
+TABS = {
+    "train": TabEntry(translatable("Train"), translatable("The Train tab"), "train.tab:TrainTab"),
+    "vocabulary": TabEntry(
+        translatable("Vocabulary"), translatable("The Vocabulary tab"), "vocabulary.tab:VocabularyTab"
+    ),
+    "compare": TabEntry(translatable("Compare"), translatable("The Compare tab"), "compare.tab:CompareTab"),
+    "corpus": TabEntry(translatable("Corpus"), translatable("The Corpus tab"), "corpus.tab:CorpusTab"),
+    "export": TabEntry(translatable("Export"), translatable("The Export tab"), "export.tab:ExportTab"),
+}

@@ -2,53 +2,36 @@
 
 from rich.cells import cell_len
 from rich.segment import Segment
-from textual.timer import Timer
 
 from tokui.core.display import token_label
-from tokui.core.progress import Monitor
-from tokui.model import TrainerModel
-from tokui.training.bpe.queries import Context
-from tokui.ui.state.worker import Job
+from tokui.core.messages import tr
+from tokui.ui.state.requests.browsing import CountContexts
+from tokui.ui.widgets.line_panes import TextPane
 from tokui.ui.widgets.lines import Line, fit
-from tokui.ui.widgets.panel import TextPanel
-
-REST = 0.15  # Counting visits every occurrence, so it waits until the cursor and the steps have rested this long.
 
 
-class Contexts(TextPanel):
-    _asked: object = None
-    _timer: Timer | None = None
-
-    def _count(self) -> None:
-        session, run, subject = self.session, self.scene.run, self.scene.known_subject
-
-        def work(model: TrainerModel, monitor: Monitor) -> list[Context]:
-            return model.contexts(subject, 40) if run and model.tokenizer is run.tokenizer else []
-
-        if run and run.corpus and subject:
-            job = Job(work, lambda found: session.change(contexts=(run, subject, found)), changes_model=False)
-            session.worker.submit(job)
+class Contexts(TextPane):
+    def scene_changed(self) -> None:
+        self.send(CountContexts())
 
     def content(self, width: int) -> list[Line]:
         scene, palette = self.scene, self.palette
         run, subject = scene.run, scene.known_subject
-        if run is None or run.corpus is None or not subject:
-            return self.hint("Put the cursor on a pair or a token." if run and run.corpus else "", width)
-        if scene.contexts is None or scene.contexts[:2] != (run, subject):
-            if (run, subject) != self._asked and not scene.progress and not scene.playing:
-                if self._timer:
-                    self._timer.stop()
-                self._asked, self._timer = (run, subject), self.set_timer(REST, self._count)
+        if run is None or run.corpus is None:
             return []
-        if not (found := scene.contexts[2]):
-            return self.hint("It does not occur in the corpus now.", width)
+        if not subject:
+            return self.hint(tr("Put the cursor on a pair or a token."), width)
+        if scene.contexts is None or (scene.contexts.run, scene.contexts.subject) != (run, subject):
+            return []
+        if not (found := scene.contexts.rows):
+            return self.hint(tr("It does not occur in the corpus now."), width)
 
         def label(token: int | None) -> str:
             return "|" if token is None else token_label(run.vocabulary.data(token), limit=12)
 
         middle = [Segment(label(token), style) for token, style in zip(subject, palette.marked, strict=False)]
-        digits = len(f"{found[0].count:,}")
-        side = min(max(cell_len(label(context.before)) for context in found), (width - digits) // 3)
+        digits = len(f"{max(count for _, _, count in found):,}")
+        side = min(max(cell_len(label(before)) for before, _, _ in found), (width - digits) // 3)
         lines = []
         for before, after, count in found:
             left = fit(label(before), min(side, cell_len(label(before))))
@@ -60,4 +43,4 @@ class Contexts(TextPanel):
                     Segment(f" {label(after)}", palette.faint if after is None else None),
                 ]
             )
-        return lines + self.hint("| is where the split cuts.", width)
+        return lines + self.hint(tr("| is where the split cuts."), width)

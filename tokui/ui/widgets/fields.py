@@ -14,6 +14,7 @@ from textual.widget import Widget
 from textual.widgets import Input, TextArea
 
 from tokui.core.display import visible, well_formed
+from tokui.core.messages import tr
 
 MAX_TEXT = 200_000
 _UNSAFE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
@@ -27,7 +28,7 @@ async def typed_so_far(field: Widget) -> None:
 
 
 class Field(Input):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "submit", "OK", priority=True)]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "submit", priority=True)]
 
     def __init__(
         self, value: str, placeholder: str, submit: Callable[[str], Any], suggester: Suggester | None = None
@@ -70,7 +71,8 @@ class TextField(TextArea):
     def on_paste(self, event: events.Paste) -> None:
         event.prevent_default().stop()
         if len(self.text) - len(self.selected_text) + len(event.text) > MAX_TEXT:
-            self.notify(f"This field takes {MAX_TEXT:,} characters. `tokui encode` takes any number.", markup=False)
+            refusal = tr("This field takes {limit:,} characters. `tokui encode` takes any number.", limit=MAX_TEXT)
+            self.notify(refusal, markup=False)
         else:
             text = well_formed(re.sub("\r\n?", "\n", event.text))  # Terminals send each newline as a return.
             self.move_cursor(self.replace(text, *self.selection).end_location)

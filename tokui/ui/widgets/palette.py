@@ -1,8 +1,11 @@
 """Colours for dark and light themes, for 16 colours, and for none."""
 
+import os
 from dataclasses import dataclass
+from typing import Any
 
 from rich.style import Style
+from textual.app import App
 from textual.theme import Theme
 
 from tokui.core.display import TOKEN_COLOURS, TOKEN_COLOURS_16
@@ -74,3 +77,22 @@ COLOURLESS = _palette(
     ["none", "none"], "|", "reverse", "reverse", "bold underline", "bold", "underline",
     "reverse", "bold", "dim", "bold", "none", "bold",
 )  # fmt: skip
+
+THEMES = (DARK, LIGHT, PLAIN)
+
+
+def has_few_colours(app: App[Any]) -> bool:
+    return app.no_color or app.console.color_system not in ("256", "truecolor")
+
+
+def first_theme(app: App[Any]) -> Theme:
+    if has_few_colours(app):
+        return PLAIN
+    is_on_white = os.environ.get("COLORFGBG", "").endswith((";7", ";15"))
+    return LIGHT if is_on_white else DARK
+
+
+def palette_of(app: App[Any]) -> Palette:
+    if has_few_colours(app) or app.current_theme.ansi:
+        return COLOURLESS if app.no_color else SIXTEEN
+    return ON_DARK if app.current_theme.dark else ON_LIGHT

@@ -10,14 +10,14 @@ from tokui.core.display import colour_indices, counted, token_label
 from tokui.core.errors import TokuiError
 from tokui.tokenizer.chat import ChatPreview, parse_chat, preview_chat
 from tokui.tokenizer.chips import wrap_cells
+from tokui.ui.widgets.line_panes import TextPane
 from tokui.ui.widgets.lines import Line, paragraph
-from tokui.ui.widgets.panel import TextPanel
 
 SHOWN_CHARACTERS = 20_000
 _UNDERLINED = Style(underline=True)
 
 
-class Chat(TextPanel):
+class Chat(TextPane):
     def depends_on(self) -> Hashable:
         return self.scene.tokenizer, self.scene.text, self.top
 
@@ -41,7 +41,7 @@ class Chat(TextPanel):
 
     def content(self, width: int) -> list[Line]:
         tokenizer, text, keys = self.scene.tokenizer, self.scene.text, "l Load  v Tokenizer  c Back"
-        self.entitle("Chat", keys)
+        self.set_titles("Chat", keys)
         advice = self.hint("Type turns such as `user: hello` and `assistant: hi` (i), or load a file (l).", width)
         if tokenizer is None or not text.strip():
             return advice
@@ -52,6 +52,6 @@ class Chat(TextPanel):
         except TokuiError as error:
             return paragraph(str(error), width, self.palette.warning)
         outcome = "round-trips" if chat.round_trips else "does not round-trip"
-        self.entitle(f"Chat by {tokenizer.name}: {counted(len(chat.tokens), 'token')}, {outcome}", keys)
+        self.set_titles(f"Chat by {tokenizer.name}: {counted(len(chat.tokens), 'token')}, {outcome}", keys)
         legend = self.hint("* and underlining mark the assistant's part.", width)
         return self._token_lines(chat, width) + (legend if any(chat.is_assistant) else advice)

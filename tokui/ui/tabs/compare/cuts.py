@@ -13,8 +13,8 @@ from rich.style import Style
 from tokui.core.display import token_label, visible
 from tokui.core.errors import TokuiError
 from tokui.tokenizer.value import Token, Tokenizer
+from tokui.ui.widgets.line_panes import TextPane
 from tokui.ui.widgets.lines import Line, fit
-from tokui.ui.widgets.panel import TextPanel
 
 SHOWN_CHARACTERS = 2000
 _HAN = re.compile("[\u3400-\u9fff]")
@@ -42,7 +42,7 @@ def _edges(rows: list[Row], length: int, longest: int) -> list[int]:
     return [edge for start, end in pairwise(edges) for edge in range(start, end, longest)] + [length]
 
 
-class Cuts(TextPanel):
+class Cuts(TextPane):
     def _rows(self, text: str) -> list[Row]:
         rows = []
         for tokenizer in self.scene.tokenizers:
@@ -85,7 +85,7 @@ class Cuts(TextPanel):
             return self.hint("Type some text (i), and add tokenizers (a) to see where each one cuts it.", width)
         rows = self._rows(text)
         whole = "" if text == self.scene.text else f" in the first {SHOWN_CHARACTERS:,} characters"
-        self.entitle(f"Cuts{whole}", "a digit counts the tokens in one character")
+        self.set_titles(f"Cuts{whole}", "a digit counts the tokens in one character")
         name_width = min(width // 4, max(cell_len(row.name) for row in rows))
         room = max(12, width - name_width - 6)
         edges = _edges(rows, len(text), room // 2 - 1)

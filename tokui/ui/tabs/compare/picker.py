@@ -9,11 +9,13 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.widgets import Static
 
+from tokui.core.messages import translatable
 from tokui.formats.fetching import HUB_EXAMPLES
 from tokui.ui.widgets.dialogs import Dialog
 from tokui.ui.widgets.fields import Field
+from tokui.ui.widgets.keys import key
+from tokui.ui.widgets.line_panes import ListPane
 from tokui.ui.widgets.lines import Line
-from tokui.ui.widgets.panel import ListPanel, key
 
 OFFERS = {
     "o200k_base": "GPT-4o, GPT-5",
@@ -25,7 +27,7 @@ OFFERS = {
 }
 
 
-class Offers(ListPanel, can_focus=False):
+class Offers(ListPane, can_focus=False):
     def __init__(self, add: Callable[[str], None]) -> None:
         super().__init__()
         self._add = add
@@ -42,7 +44,7 @@ class Offers(ListPanel, can_focus=False):
 
 
 class Picker(Dialog):
-    BINDINGS: ClassVar = [key("up", "move(-1)", "Up"), key("down", "move(1)", "Down")]
+    BINDINGS: ClassVar = [key("up", "move(-1)", translatable("Up")), key("down", "move(1)", translatable("Down"))]
 
     def __init__(self, add: Callable[[str], None]) -> None:
         super().__init__()

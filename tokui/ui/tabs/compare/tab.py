@@ -6,6 +6,7 @@ from textual.app import ComposeResult
 from textual.widget import Widget
 
 from tokui.core.errors import TokuiError
+from tokui.core.messages import translatable
 from tokui.tokenizer.chat import chat_text, read_chat
 from tokui.ui.tabs.compare.chat import Chat
 from tokui.ui.tabs.compare.cuts import Cuts
@@ -13,18 +14,30 @@ from tokui.ui.tabs.compare.picker import Picker
 from tokui.ui.tabs.compare.table import MetricsTable
 from tokui.ui.widgets.dialogs import Prompt
 from tokui.ui.widgets.fields import MAX_TEXT
-from tokui.ui.widgets.panel import Tab, key
+from tokui.ui.widgets.keys import key
+from tokui.ui.widgets.pane import Tab
 
 TALL = 38
 
 
 class CompareTab(Tab):
+    KEY_SECTIONS: ClassVar = {translatable("Compare"): (MetricsTable,)}
     BINDINGS: ClassVar = [
-        key("a", "pick", "Add", "Add a tokenizer to the comparison"),
-        key("W", "add('wordpiece')", "WordPiece", "Train WordPiece on this corpus, and add it"),
-        key("U", "add('unigram')", "Unigram", "Train Unigram on this corpus, and add it"),
-        key("c", "chat", "Chat", "Show the typed text as a conversation, through the chat template"),
-        key("l", "load_chat", "Load", "Load a conversation from a file"),
+        key("a", "pick", translatable("Add"), translatable("Add a tokenizer to the comparison")),
+        key(
+            "W",
+            "add('wordpiece')",
+            translatable("WordPiece"),
+            translatable("Train WordPiece on this corpus, and add it"),
+        ),
+        key("U", "add('unigram')", translatable("Unigram"), translatable("Train Unigram on this corpus, and add it")),
+        key(
+            "c",
+            "chat",
+            translatable("Chat"),
+            translatable("Show the typed text as a conversation, through the chat template"),
+        ),
+        key("l", "load_chat", translatable("Load"), translatable("Load a conversation from a file")),
     ]
 
     def __init__(self) -> None:
@@ -33,7 +46,7 @@ class CompareTab(Tab):
         self._chat.display = False
 
     def compose(self) -> ComposeResult:
-        self._cuts.entitle("Cuts")
+        self._cuts.set_titles("Cuts")
         yield from (self._cuts, self._table, self._chat)
 
     def first_focus(self) -> Widget:

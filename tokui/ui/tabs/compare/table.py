@@ -8,12 +8,14 @@ from rich.segment import Segment
 from tokui.analysis.metrics import COLUMNS, Metrics, in_columns, measure
 from tokui.core.display import visible
 from tokui.core.errors import TokuiError
+from tokui.core.messages import translatable
 from tokui.core.progress import Monitor
 from tokui.corpus.spool import Spool
 from tokui.tokenizer.value import Tokenizer
 from tokui.ui.tabs.compare.cuts import short_name
+from tokui.ui.widgets.keys import key
+from tokui.ui.widgets.line_panes import ListPane
 from tokui.ui.widgets.lines import Line, fit
-from tokui.ui.widgets.panel import ListPanel, key
 
 EXCERPTS, EXCERPT_BYTES = 50, 4000
 WIDTHS = (8, 7, 8, 6, 7, 6, 7, 9)
@@ -29,10 +31,22 @@ class Source(NamedTuple):
 Entry = tuple[Tokenizer, Source | None]
 
 
-class MetricsTable(ListPanel):
+class MetricsTable(ListPane):
     BINDINGS: ClassVar = [
-        key("enter", "choose", "Use", "Use this tokenizer in Tokenize, Vocabulary and the chat", show=True),
-        key("x,delete", "remove", "Remove", "Take this tokenizer out of the comparison", show=True),
+        key(
+            "enter",
+            "choose",
+            translatable("Use"),
+            translatable("Use this tokenizer in Tokenize, Vocabulary and the chat"),
+            show=True,
+        ),
+        key(
+            "x,delete",
+            "remove",
+            translatable("Remove"),
+            translatable("Take this tokenizer out of the comparison"),
+            show=True,
+        ),
     ]
 
     def __init__(self) -> None:
@@ -81,7 +95,7 @@ class MetricsTable(ListPanel):
                 "metrics", partial(self._measure, *waiting[0]), partial(self._arrive, waiting[0])
             )
         title = "On the training text (up to 200 kB), which flatters this BPE"
-        self.entitle(title if scene.run and scene.run.corpus else "Tokenizers", "a Add  Enter Use  x Remove  c Chat")
+        self.set_titles(title if scene.run and scene.run.corpus else "Tokenizers", "a Add  Enter Use  x Remove  c Chat")
         return super().lines(width, height)
 
     def length(self) -> int:

@@ -12,8 +12,8 @@ from tokui.core.progress import Monitor
 from tokui.corpus.filters import Filters
 from tokui.model import TrainerModel
 from tokui.training.snapshot import Snapshot
+from tokui.ui.widgets.line_panes import TextPane
 from tokui.ui.widgets.lines import Line, fit, paragraph
-from tokui.ui.widgets.panel import TextPanel
 
 LISTED = 200
 QUICK_BYTES = 2_000_000  # A corpus up to this size is trained again without being asked.
@@ -24,7 +24,7 @@ def _made(run: Snapshot, size: int) -> dict[bytes, None]:
     return dict.fromkeys(run.vocabulary.data(run.token_of(step)) for step in steps)
 
 
-class Cleaning(TextPanel):
+class Cleaning(TextPane):
     _asked: object = None
     _baseline: tuple[object, Snapshot] | None = None
 

@@ -11,9 +11,11 @@ from textual.message import Message
 from textual.suggester import Suggester
 
 from tokui.core.display import size_text, visible
+from tokui.core.messages import translatable
 from tokui.core.paths import locate, sample_names
+from tokui.ui.widgets.keys import key
+from tokui.ui.widgets.line_panes import ListPane
 from tokui.ui.widgets.lines import Line, fit
-from tokui.ui.widgets.panel import ListPanel, key
 
 MAX_ENTRIES = 20_000
 
@@ -43,10 +45,12 @@ class PathSuggester(Suggester):
         return next((name for name in names + sample_names() if name.startswith(value) and name == visible(name)), None)
 
 
-class FileList(ListPanel):
+class FileList(ListPane):
     BINDINGS: ClassVar = [
-        key("enter", "choose", "Open", "Open the file; unfold or fold the folder", show=True),
-        key("a", "open_all", "All in folder", "Open a whole folder as one corpus"),
+        key(
+            "enter", "choose", translatable("Open"), translatable("Open the file; unfold or fold the folder"), show=True
+        ),
+        key("a", "open_all", translatable("All in folder"), translatable("Open a whole folder as one corpus")),
     ]
 
     class Pointed(Message):
@@ -59,8 +63,13 @@ class FileList(ListPanel):
         self._rows: list[Entry] = []
         self._list("")
 
-    def on_mount(self) -> None:
+    _placed = False
+
+    def scene_changed(self) -> None:
         """The cursor starts on the corpus that is loaded, or on the sample to begin with."""
+        if self._placed:
+            return
+        self._placed = True
         wanted = self.scene.run.origin.selection.sources[0] if self.scene.run else "samples/chinese.txt"
         self.cursor = next((index for index, entry in enumerate(self._rows) if entry.source == wanted), 0)
 

@@ -7,13 +7,15 @@ from typing import Any, ClassVar
 from rich.segment import Segment
 
 from tokui.core.display import visible
+from tokui.core.messages import translatable
 from tokui.core.options import options_of
 from tokui.corpus.filters import DEFAULT_FILTERS, Filters
 from tokui.corpus.options import ReadOptions
 from tokui.tokenizer.recipe import PRESET_HELP, PRESETS, Recipe
 from tokui.ui.widgets.dialogs import Prompt
+from tokui.ui.widgets.keys import key
+from tokui.ui.widgets.line_panes import ListPane
 from tokui.ui.widgets.lines import Line, fit
-from tokui.ui.widgets.panel import ListPanel, key
 
 RECIPE, READING, FILTERS = map(options_of, (Recipe, ReadOptions, Filters))
 DECLARED = RECIPE | READING | FILTERS
@@ -32,10 +34,16 @@ def _shown(option: str, recipe: Recipe, options: ReadOptions) -> str:
     return DECLARED[option].show(recipe if option in RECIPE else options if option in READING else options.filters)
 
 
-class Settings(ListPanel):
+class Settings(ListPane):
     BINDINGS: ClassVar = [
-        key("enter", "choose", "Change", "Change the option under the cursor", show=True),
-        key("a", "apply", "Apply", "Apply changes that need the corpus to be counted again", show=True),
+        key("enter", "choose", translatable("Change"), translatable("Change the option under the cursor"), show=True),
+        key(
+            "a",
+            "apply",
+            translatable("Apply"),
+            translatable("Apply changes that need the corpus to be counted again"),
+            show=True,
+        ),
     ]
 
     def length(self) -> int:
@@ -50,7 +58,7 @@ class Settings(ListPanel):
         self.session.redraw()
 
     def lines(self, width: int, height: int) -> list[Line]:
-        self.entitle("Recipe and reading", "a applies * changes" if self.scene.unapplied else "Enter Change")
+        self.set_titles("Recipe and reading", "a applies * changes" if self.scene.unapplied else "Enter Change")
         return super().lines(width, height)
 
     def _text(self, option: str) -> str:

@@ -12,6 +12,7 @@ from textual.widgets import Input
 
 from tokui.core.display import size_text
 from tokui.core.errors import TokuiError, explain
+from tokui.core.messages import translatable
 from tokui.core.paths import locate
 from tokui.core.progress import Monitor
 from tokui.corpus.documents import Report
@@ -22,8 +23,10 @@ from tokui.ui.tabs.corpus.cleaning import Cleaning
 from tokui.ui.tabs.corpus.files import FileList, PathSuggester
 from tokui.ui.tabs.corpus.settings import Settings
 from tokui.ui.widgets.fields import Field
+from tokui.ui.widgets.keys import key
+from tokui.ui.widgets.line_panes import LinePane, TextPane
 from tokui.ui.widgets.lines import Line, fit, paragraph
-from tokui.ui.widgets.panel import Panel, Tab, TextPanel, key
+from tokui.ui.widgets.pane import Tab
 
 
 def sources_in(typed: str) -> tuple[str, ...]:
@@ -38,7 +41,7 @@ def sources_in(typed: str) -> tuple[str, ...]:
     return sources
 
 
-class Preview(TextPanel):
+class Preview(TextPane):
     """The file under the cursor, read with the options as they stand."""
 
     source = ""
@@ -55,7 +58,7 @@ class Preview(TextPanel):
 
     def _arrive(self, found: tuple[list[str], str, list[str]]) -> None:
         self._documents, encoding, self._remarks = found
-        self.entitle(f"Preview of {locate(self.source).name}", encoding)
+        self.set_titles(f"Preview of {locate(self.source).name}", encoding)
         self.top = 0
         self.redraw()
 
@@ -63,7 +66,7 @@ class Preview(TextPanel):
         run, options = self.scene.run, self.scene.options
         if not self.source and run and run.corpus:
             self.session.errands.stop("preview")
-            self.entitle(f"Preview of {run.origin.name}")
+            self.set_titles(f"Preview of {run.origin.name}")
             self._documents, self._remarks, self._asked = run.corpus.spool.excerpts(1, 3000), (), None
         elif self.source and (self.source, options) != self._asked:
             self._asked = self.source, options
@@ -74,7 +77,7 @@ class Preview(TextPanel):
         return lines + [line for index, text in texts for line in paragraph(text, width, styles[index % 2])]
 
 
-class Statistics(TextPanel):
+class Statistics(TextPane):
     _counted: str | None = None
     _characters: Characters | None = None
 
@@ -91,7 +94,7 @@ class Statistics(TextPanel):
             self._counted, self._characters = origin.sha256, None
             if run.corpus:
                 self.session.errands.start("scripts", partial(count_characters, run.corpus.spool), self._arrive)
-        self.entitle(f"Loaded: {origin.name}", size_text(origin.bytes))
+        self.set_titles(f"Loaded: {origin.name}", size_text(origin.bytes))
         found = self._characters
         scripts = [f"{name} {share:.0%}" for name, share in found.scripts if share >= 0.005] if found else []
         facts = {
@@ -116,7 +119,7 @@ class Statistics(TextPanel):
         return lines + [line for warning in report.warnings for line in paragraph(warning, width, palette.warning)]
 
 
-class About(Panel):
+class About(LinePane):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self._settings = settings
@@ -128,8 +131,14 @@ class About(Panel):
 
 
 class CorpusTab(Tab):
+    KEY_SECTIONS: ClassVar = {translatable("Corpus"): (FileList, Settings)}
     BINDINGS: ClassVar = [
-        key("c", "cleaning", "Cleaning", "Enlarge what the filters dropped, and which tokens changed")
+        key(
+            "c",
+            "cleaning",
+            translatable("Cleaning"),
+            translatable("Enlarge what the filters dropped, and which tokens changed"),
+        )
     ]
 
     def __init__(self) -> None:
@@ -140,9 +149,9 @@ class CorpusTab(Tab):
 
     def compose(self) -> ComposeResult:
         settings, statistics = Settings(classes="box"), Statistics(classes="box")
-        self._cleaning.entitle("Filtered out", "c Enlarge")
-        self._files.entitle("Files")
-        self._preview.entitle("Preview")
+        self._cleaning.set_titles("Filtered out", "c Enlarge")
+        self._files.set_titles("Files")
+        self._preview.set_titles("Preview")
         yield self.field
         yield Horizontal(self._files, settings, Vertical(self._preview, self._cleaning, statistics))
         yield About(settings)

@@ -12,6 +12,7 @@ from textual.widgets import Label
 
 from tokui.core.errors import TokuiError
 from tokui.core.filenames import DATA_FILES, FILES, outdated_by_export
+from tokui.core.messages import translatable
 from tokui.core.progress import Monitor
 from tokui.core.staging import AlreadyThere, check_destination
 from tokui.corpus.documents import Report
@@ -25,16 +26,18 @@ from tokui.tasks.repeating import train_command
 from tokui.tokenizer.fitted import Fitted
 from tokui.tokenizer.value import Tokenizer
 from tokui.training.snapshot import Snapshot
-from tokui.ui.state.session import NO_RUN
+from tokui.ui.state.scene import NO_RUN
 from tokui.ui.widgets.dialogs import Confirm, Prompt
 from tokui.ui.widgets.fields import Field
+from tokui.ui.widgets.keys import key
+from tokui.ui.widgets.line_panes import TextPane
 from tokui.ui.widgets.lines import Line, paragraph
-from tokui.ui.widgets.panel import Tab, TextPanel, key
+from tokui.ui.widgets.pane import Tab
 
 KEYS = "Enter Export  a With nanoGPT data  c Data by another  y Copy"
 
 
-class Outcome(TextPanel):
+class Outcome(TextPane):
     prepared: Prepared | None = None
 
     def __init__(self, folder: Field) -> None:
@@ -52,14 +55,14 @@ class Outcome(TextPanel):
             if fitted
             else f"{run.vocabulary.size:,} tokens, at step {run.step:,}"
         )
-        self.entitle(f"Files for {what}", KEYS)
+        self.set_titles(f"Files for {what}", KEYS)
         names = planned_files(fitted or run.tokenizer)
         lines = [[Segment(f"{name:25}"), Segment(FILES[name], self.palette.faint)] for name in names]
         notes = ["v returns to BPE."] if fitted else [*omissions(run.tokenizer), run.alphabet_note]
         return lines + [line for note in notes if note for line in self.hint(note, width)]
 
     def _written(self, done: Export, width: int) -> list[Line]:
-        self.entitle(f"Exported to {done.folder}", KEYS)
+        self.set_titles(f"Exported to {done.folder}", KEYS)
         lines = paragraph(f"Wrote {', '.join(done.files)}", width, self.palette.strong, 2)
         lines += [line for check in done.checks for line in paragraph(f"ok {check}", width, self.palette.good, 3)]
         return lines + [line for note in done.notes for line in self.hint(note, width)]
@@ -87,9 +90,19 @@ class Outcome(TextPanel):
 
 class ExportTab(Tab):
     BINDINGS: ClassVar = [
-        key("enter", "export", "Export", "Write the tokenizer as it is at this step"),
-        key("a", "export(True)", "With data", "Write the tokenizer, and the corpus as train.bin and val.bin"),
-        key("c", "ask_tokenizer", "Data", "Write train.bin and val.bin by characters, or with another tokenizer"),
+        key("enter", "export", translatable("Export"), translatable("Write the tokenizer as it is at this step")),
+        key(
+            "a",
+            "export(True)",
+            translatable("With data"),
+            translatable("Write the tokenizer, and the corpus as train.bin and val.bin"),
+        ),
+        key(
+            "c",
+            "ask_tokenizer",
+            translatable("Data"),
+            translatable("Write train.bin and val.bin by characters, or with another tokenizer"),
+        ),
     ]
 
     def __init__(self) -> None:

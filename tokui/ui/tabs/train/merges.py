@@ -8,17 +8,22 @@ from rich.segment import Segment
 from tokui.analysis.explanation import pair_label
 from tokui.core.display import token_label
 from tokui.core.errors import TokuiError
+from tokui.core.messages import translatable
 from tokui.training.bpe.history import Pick
+from tokui.ui.state.requests.browsing import PointAt
+from tokui.ui.state.requests.steering import Ban, TakeBack
+from tokui.ui.state.requests.stepping import GoTo
+from tokui.ui.widgets.keys import key
+from tokui.ui.widgets.line_panes import ListPane
 from tokui.ui.widgets.lines import Line, fit
-from tokui.ui.widgets.panel import ListPanel, key
 
 
-class MergeList(ListPanel):
+class MergeList(ListPane):
     """Newest first. Merges that were taken back lie above, dimmed."""
 
     BINDINGS: ClassVar = [
-        key("enter", "choose", "Go there", "Go to the step of this merge", show=True),
-        key("x", "ban", "Ban", "Ban this token, and train on without it", show=True),
+        key("enter", "choose", translatable("Go there"), translatable("Go to the step of this merge"), show=True),
+        key("x", "ban", translatable("Ban"), translatable("Ban this token, and train on without it"), show=True),
     ]
     _position: object = None
 
@@ -31,26 +36,25 @@ class MergeList(ListPanel):
     def depends_on(self) -> Hashable:
         return self.scene.run, self.cursor, self.screen.focused
 
-    def redraw(self) -> None:
+    def scene_changed(self) -> None:
         run = self.scene.run
         if run and (run.vocabulary, len(run.history)) != self._position:
             self._position = run.vocabulary, len(run.history)
             self.cursor = self.top = len(run.history) - run.step
             if self.screen.focused is self:
-                self.action_move(0)
-        super().redraw()
+                self.on_cursor()
 
     def _token(self, index: int) -> int:
         if not self.length():
             raise TokuiError("There is no merge yet.")
-        return self.session.run.token_of(self.length() - min(index, self.length() - 1))
+        return self.scene.require_run().token_of(self.length() - min(index, self.length() - 1))
 
     def on_cursor(self) -> None:
         if self.length():
-            self.session.change(subject=(self._token(self.cursor),))
+            self.send(PointAt((self._token(self.cursor),)))
 
     def row(self, index: int, width: int) -> Line:
-        run, step, token = self.session.run, self.length() - index, self._token(index)
+        run, step, token = self.scene.require_run(), self.length() - index, self._token(index)
         merge, faint = run.history[step - 1], self.palette.faint
         number = f"{step:>{len(str(self.length()))}}{'*' if merge.picked else ' '}"
         figures = f" {token} {merge.count:>{len(f'{run.history[0].count:,}')},}"
@@ -63,14 +67,18 @@ class MergeList(ListPanel):
         ]
 
     async def action_choose(self) -> None:
-        self.explorer.steering.go_to(self.session.run.step_of(self._token(self.cursor)) or 0)
+        self.send(GoTo(self.scene.require_run().step_of(self._token(self.cursor)) or 0))
 
     def action_ban(self) -> None:
-        self.explorer.steering.ban(self.session.run.vocabulary.data(self._token(self.cursor)))
+        self.send(Ban(self.scene.require_run().vocabulary.data(self._token(self.cursor))))
 
 
-class ChoiceList(ListPanel):
-    BINDINGS: ClassVar = [key("enter,x,delete", "choose", "Take back", "Take this pick or ban back", show=True)]
+class ChoiceList(ListPane):
+    BINDINGS: ClassVar = [
+        key(
+            "enter,x,delete", "choose", translatable("Take back"), translatable("Take this pick or ban back"), show=True
+        )
+    ]
 
     @property
     def choices(self) -> tuple[Pick | bytes, ...]:
@@ -86,11 +94,11 @@ class ChoiceList(ListPanel):
         choice = self.choices[index]
         if not isinstance(choice, Pick):
             return [Segment("ban  ", self.palette.warning), Segment(fit(token_label(choice), width - 5))]
-        when = f" {'waits for ' * (choice in self.session.run.waiting)}step {choice.step:,}"
+        when = f" {'waits for ' * (choice in self.scene.require_run().waiting)}step {choice.step:,}"
         label = fit(f"{token_label(choice.left)} + {token_label(choice.right)}", width - 5 - len(when))
         return [Segment("pick ", self.palette.good), Segment(label), Segment(when, self.palette.faint)]
 
     async def action_choose(self) -> None:
         if not self.choices:
             raise TokuiError("There is no pick or ban to take back.")
-        self.explorer.steering.take_back(self.choices[min(self.cursor, self.length() - 1)])
+        self.send(TakeBack(self.choices[min(self.cursor, self.length() - 1)]))

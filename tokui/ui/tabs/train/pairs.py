@@ -8,19 +8,23 @@ from rich.segment import Segment
 from tokui.analysis.explanation import pair_label
 from tokui.core.display import short_number
 from tokui.core.errors import TokuiError
+from tokui.core.messages import translatable
 from tokui.training.bpe.history import PairCount
 from tokui.training.bpe.trainer import NO_CORPUS
-from tokui.ui.state.session import NO_RUN
+from tokui.ui.state.requests.browsing import PointAt
+from tokui.ui.state.requests.steering import Ban, MergePair
+from tokui.ui.state.requests.stepping import ListCandidates
+from tokui.ui.state.scene import NO_RUN
+from tokui.ui.widgets.keys import key
+from tokui.ui.widgets.line_panes import ListPane
 from tokui.ui.widgets.lines import Line, bar, fit
-from tokui.ui.widgets.panel import ListPanel, key
 
 
-class PairTable(ListPanel):
+class PairTable(ListPane):
     BINDINGS: ClassVar = [
-        key("enter", "choose", "Merge", "Merge the pair under the cursor", show=True),
-        key("x", "ban", "Ban", "Ban the pair under the cursor", show=True),
+        key("enter", "choose", translatable("Merge"), translatable("Merge the pair under the cursor"), show=True),
+        key("x", "ban", translatable("Ban"), translatable("Ban the pair under the cursor"), show=True),
     ]
-    leads = True
     _vocabulary: object = None
     _shown: object = None
 
@@ -37,26 +41,26 @@ class PairTable(ListPanel):
             return "" if self.scene.progress else NO_RUN
         if run.corpus is None:
             return NO_CORPUS
-        return "No pair holds that text." if self.session.worker.pair_filter else "No pair is left."
+        return "No pair holds that text." if self.scene.candidate_filter else "No pair is left."
 
     def depends_on(self) -> Hashable:
         return self.scene.run, self.scene.progress, self.cursor, self.screen.focused
 
-    def redraw(self) -> None:
+    def scene_changed(self) -> None:
         run = self.scene.run
         if run is not self._shown:
             self._shown = run
             if run and run.vocabulary != self._vocabulary:
                 self._vocabulary, self.cursor = run.vocabulary, 0
+            self.cursor = max(0, min(self.cursor, len(self.pairs) - 1))
             if self.screen.focused is self or not self.scene.known_subject or len(self.scene.subject) == 2:
-                self.action_move(0)
-        super().redraw()
+                self.on_cursor()
 
     def on_cursor(self) -> None:
-        worker = self.session.worker
-        if self.cursor + self.size.height >= worker.pairs_wanted == len(self.pairs):
-            self.session.list_pairs(2 * worker.pairs_wanted, worker.pair_filter)
-        self.session.change(subject=self.pairs[self.cursor][:2] if self.pairs else ())
+        wanted = self.scene.candidates_wanted
+        if len(self.pairs) == wanted and self.cursor + self.size.height >= wanted:
+            self.send(ListCandidates(2 * wanted, self.scene.candidate_filter))
+        self.send(PointAt(self.pairs[self.cursor][:2] if self.pairs else ()))
 
     def _columns(self, width: int) -> tuple[int, int, int]:
         count = max(5, len(f" {self.pairs[0].count:,}"))
@@ -68,7 +72,7 @@ class PairTable(ListPanel):
         return [[Segment(f"{fit('pair', label + 4)}{'count':>{count}}  last", self.palette.faint)]]
 
     def row(self, index: int, width: int) -> Line:
-        run, pairs, palette = self.session.run, self.pairs, self.palette
+        run, pairs, palette = self.scene.require_run(), self.pairs, self.palette
         pair, (label, count, room) = pairs[index], self._columns(width)
         tied = sum(other.count == pair.count for other in pairs[max(0, index - 1) : index + 2]) > 1
         style = palette.faint if pair.count < run.recipe.min_frequency else None
@@ -87,7 +91,9 @@ class PairTable(ListPanel):
         return self.pairs[min(self.cursor, len(self.pairs) - 1)]
 
     async def action_choose(self) -> None:
-        await self.explorer.steering.pick(*self._chosen()[:2])
+        pair = self._chosen()
+        self.send(MergePair(pair.left, pair.right, self.scene.require_run()))
 
     def action_ban(self) -> None:
-        self.explorer.steering.ban(b"".join(map(self.session.run.vocabulary.data, self._chosen()[:2])))
+        pair, vocabulary = self._chosen(), self.scene.require_run().vocabulary
+        self.send(Ban(vocabulary.data(pair.left) + vocabulary.data(pair.right)))

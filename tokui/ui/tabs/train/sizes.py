@@ -10,22 +10,22 @@ from rich.style import Style
 from tokui.analysis.curves import Point, points_at, round_sizes
 from tokui.core.display import short_number
 from tokui.training.snapshot import Snapshot
+from tokui.ui.widgets.line_panes import LinePane
 from tokui.ui.widgets.lines import Line, padded, spread
-from tokui.ui.widgets.panel import Panel
 
 Series = tuple[Sequence[tuple[int, float]], Style]
 _EMPTY = "\u2800"
 AXIS = 5
 
 
-class Sizes(Panel):
+class Sizes(LinePane):
     def depends_on(self) -> Hashable:
         return self.scene.run
 
     def _plot(self, series: list[Series], label: Callable[[float], str], width: int, height: int) -> list[Line]:
         from plotille import Canvas
 
-        run, faint = self.session.run, self.palette.faint
+        run, faint = self.scene.require_run(), self.palette.faint
         width, height = max(2, width - AXIS), max(2, height - 1)
         first, now = run.size_at(0), run.vocabulary.size
         last = first + len(run.history)

@@ -7,6 +7,9 @@ from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 from textual.widgets import Input
 
+from tokui.core.messages import translatable
+from tokui.ui.state.requests.browsing import Jump
+from tokui.ui.state.requests.stepping import ListCandidates
 from tokui.ui.tabs.train.merges import ChoiceList, MergeList
 from tokui.ui.tabs.train.pairs import PairTable
 from tokui.ui.tabs.train.sizes import Sizes
@@ -14,18 +17,30 @@ from tokui.ui.tabs.train.text import CorpusText
 from tokui.ui.tabs.train.timeline import Timeline
 from tokui.ui.widgets.contexts import Contexts
 from tokui.ui.widgets.fields import Field
-from tokui.ui.widgets.panel import Tab, key
+from tokui.ui.widgets.keys import key
+from tokui.ui.widgets.pane import Tab
 
 WIDE, TALL = 130, 38
 
 
 class TrainTab(Tab):
+    KEY_SECTIONS: ClassVar = {
+        translatable("Train"): (PairTable,),
+        translatable("Train: merges"): (MergeList,),
+        translatable("Train: picks and bans"): (ChoiceList,),
+    }
     BINDINGS: ClassVar = [
-        key("slash", "filter", "Filter", "Find pairs by their text", show=True),
-        key("j", "jump", "Jump", "Scroll the text to where the pair or token next stands", show=True),
-        key("c", "view('contexts')", "Contexts", "Show its commonest surroundings"),
-        key("s", "view('sizes')", "Sizes", "Show compression against vocabulary size"),
-        key("l", "view('choices')", "Picks and bans", "List the picks and bans"),
+        key("slash", "filter", translatable("Filter"), translatable("Find pairs by their text"), show=True),
+        key(
+            "j",
+            "jump",
+            translatable("Jump"),
+            translatable("Scroll the text to where the pair or token next stands"),
+            show=True,
+        ),
+        key("c", "view('contexts')", translatable("Contexts"), translatable("Show its commonest surroundings")),
+        key("s", "view('sizes')", translatable("Sizes"), translatable("Show compression against vocabulary size")),
+        key("l", "view('choices')", translatable("Picks and bans"), translatable("List the picks and bans")),
     ]
 
     def __init__(self) -> None:
@@ -47,8 +62,8 @@ class TrainTab(Tab):
         self._filter.display = False
 
     def compose(self) -> ComposeResult:
-        self._pairs.entitle("Next pair", "Enter Merge  x Ban  / Filter")
-        self._merges.entitle("Merges, with id and count")
+        self._pairs.set_titles("Next pair", "Enter Merge  x Ban  / Filter")
+        self._merges.set_titles("Merges, with id and count")
         self._arrange()
         yield from (self._upper, self._sizes, Timeline())
 
@@ -63,10 +78,10 @@ class TrainTab(Tab):
         self._sizes.styles.height = 11 if tall else "1fr"
         offers = ["j Jump"] if wide else ["c Contexts", "l Picks"]
         self._text.keys = "  ".join(offers + ["s Sizes"] * (not tall))
-        self._text.entitle("Text", self._text.keys)
-        self._contexts.entitle("Contexts", "" if wide else "c Text")
-        self._choices.entitle("Picks and bans", "Enter Take back" + "  l Text" * (not wide))
-        self._sizes.entitle("Vocabulary size", "" if tall else "s Back")
+        self._text.set_titles("Text", self._text.keys)
+        self._contexts.set_titles("Contexts", "" if wide else "c Text")
+        self._choices.set_titles("Picks and bans", "Enter Take back" + "  l Text" * (not wide))
+        self._sizes.set_titles("Vocabulary size", "" if tall else "s Back")
         self._sizes.can_focus = not self._upper.display
 
     def on_resize(self) -> None:
@@ -83,10 +98,9 @@ class TrainTab(Tab):
             self.screen.set_focus(self._choices)
         elif focused not in (self._pairs, self._merges) or not self._upper.display:
             self.screen.set_focus(self.first_focus())
-        self.session.redraw()
 
     def action_jump(self) -> None:
-        self.explorer.steering.jump()
+        self.send(Jump())
         if not self._text.in_view:
             self.action_view("text")
 
@@ -97,9 +111,9 @@ class TrainTab(Tab):
         self.screen.set_focus(self._filter)
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        if event.value != self.session.worker.pair_filter:
+        if event.value != self.scene.candidate_filter:
             self._pairs.cursor = 0
-            self.session.list_pairs(self.session.worker.pairs_wanted, event.value)
+            self.send(ListCandidates(self.scene.candidates_wanted, event.value))
 
     def escape(self) -> None:
         self._filter.value, self._filter.display = "", False

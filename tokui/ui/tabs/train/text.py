@@ -11,8 +11,9 @@ from tokui.analysis.passages import Placed, tokens_from
 from tokui.core.display import CONTINUATION_BYTES, colour_index, is_partial, token_label
 from tokui.tokenizer.chips import wrap_cells
 from tokui.training.snapshot import Snapshot
+from tokui.ui.state.requests.browsing import ScrollText
+from tokui.ui.widgets.line_panes import ScrollingPane
 from tokui.ui.widgets.lines import Line
-from tokui.ui.widgets.panel import Scrolling
 
 BYTES_PER_CELL = 3
 _ITALIC, _UNDERLINED = Style(italic=True), Style(underline=True)
@@ -20,7 +21,7 @@ Row = tuple[int, Line]
 """Where in the spool a row starts, and the row."""
 
 
-class CorpusText(Scrolling):
+class CorpusText(ScrollingPane):
     keys = ""
     """What the lower border offers."""
     _found: int | None = None
@@ -44,7 +45,7 @@ class CorpusText(Scrolling):
             yield placed, style
 
     def _rows(self, start: int, length: int, width: int) -> Iterator[Row]:
-        run, palette = self.session.run, self.palette
+        run, palette = self.scene.require_run(), self.palette
         assert run.corpus is not None
         row: Row = (start, [])
         used, ended = 0, False
@@ -78,19 +79,24 @@ class CorpusText(Scrolling):
         scene = self.scene
         return scene.run and (id(scene.run.corpus), scene.run.vocabulary), scene.subject, scene.place, scene.found
 
-    def redraw(self) -> None:
+    def scene_changed(self) -> None:
+        """Scroll to where a jump has landed. That takes the pane's width, so the controller cannot do it."""
         found = self.scene.found
-        if found != self._found and self.in_view and self.size.width:
+        if found != self._found and self.size.width:
             self._found = found
             if found is not None:
-                self.session.change(place=self._start_of_rows_before(found, 1))
-        super().redraw()
+                self.send(ScrollText(self._start_of_rows_before(found, 1), found))
+
+    def on_resize(self) -> None:
+        self.scene_changed()
 
     def lines(self, width: int, height: int) -> list[Line]:
         run = self.scene.run
         if run is None or run.corpus is None:
             return self.hint("The corpus is not loaded." if run else "", width)
-        self.entitle(f"Text {self.scene.place / run.corpus.spool.size:.0%}" if self.scene.place else "Text", self.keys)
+        self.set_titles(
+            f"Text {self.scene.place / run.corpus.spool.size:.0%}" if self.scene.place else "Text", self.keys
+        )
         rows = self._rows(self.scene.place, BYTES_PER_CELL * width * height * 2 // 3, width)
         return [line for _, line in islice(rows, height)]
 
@@ -105,4 +111,4 @@ class CorpusText(Scrolling):
         else:
             later = (start for start, _ in self._rows(place, BYTES_PER_CELL * width * (by + 1), width) if start > place)
             place = [place, *islice(later, by)][-1]
-        self.session.change(place=place, found=None)
+        self.send(ScrollText(place))

@@ -7,11 +7,12 @@ from rich.segment import Segment
 from textual import events
 
 from tokui.analysis.explanation import explain_step
+from tokui.ui.state.requests.stepping import GoTo
+from tokui.ui.widgets.line_panes import LinePane
 from tokui.ui.widgets.lines import Line, fit
-from tokui.ui.widgets.panel import Panel
 
 
-class Timeline(Panel):
+class Timeline(LinePane):
     _track = 1
     _span = 1
     _ended: object = None
@@ -49,4 +50,4 @@ class Timeline(Panel):
             await self.run_action(f"go_to({round(share * self._span)})")
 
     def action_go_to(self, step: int) -> None:
-        self.explorer.steering.go_to(step)
+        self.send(GoTo(step))

@@ -13,22 +13,25 @@ from tokui.analysis.catalogue import FLAGS, SORTS, Catalogue
 from tokui.analysis.explanation import merge_tree
 from tokui.core.display import counted, short_number, token_label, token_text
 from tokui.core.errors import TokuiError
-from tokui.ui.state.session import NO_RUN
+from tokui.core.messages import translatable
+from tokui.ui.state.scene import NO_RUN
 from tokui.ui.widgets.contexts import Contexts
 from tokui.ui.widgets.fields import Field
+from tokui.ui.widgets.keys import key
+from tokui.ui.widgets.line_panes import ListPane, TextPane
 from tokui.ui.widgets.lines import Line, fit, paragraph
-from tokui.ui.widgets.panel import ListPanel, Tab, TextPanel, key
+from tokui.ui.widgets.pane import Tab
 
 TREE_LINES = 300
 
 
-class TokenList(ListPanel):
+class TokenList(ListPane):
     BINDINGS: ClassVar = [
-        key("s", "sort", "Sort", "Sort by age, id, count or length", show=True),
-        key("f", "flag", "Flag", "Show only one kind of likely junk", show=True),
-        key("x", "ban", "Ban", "Ban this token, and train on without it", show=True),
-        key("enter", "choose", "Go there", "Go to the step that made this token"),
-        key("j", "jump", "Jump", "Show where this token next stands in the corpus"),
+        key("s", "sort", translatable("Sort"), translatable("Sort by age, id, count or length"), show=True),
+        key("f", "flag", translatable("Flag"), translatable("Show only one kind of likely junk"), show=True),
+        key("x", "ban", translatable("Ban"), translatable("Ban this token, and train on without it"), show=True),
+        key("enter", "choose", translatable("Go there"), translatable("Go to the step that made this token")),
+        key("j", "jump", translatable("Jump"), translatable("Show where this token next stands in the corpus")),
     ]
     query_text, sort = "", SORTS[0]
     flag: str | None = None
@@ -57,7 +60,7 @@ class TokenList(ListPanel):
             self._tokens = self.catalogue.select(self.query_text, self.flag, self.sort)
             flagged = f"{self.flag}: {FLAGS[self.flag]}" if self.flag else None
             whose = f"{tokenizer.name}: " * bool(self.scene.others)
-            self.entitle(
+            self.set_titles(
                 f"{whose}{counted(len(self._tokens), 'token')}, {self.sort} first".replace("id first", "by id"), flagged
             )
             self.action_move(0)
@@ -126,10 +129,9 @@ class TokenList(ListPanel):
     async def action_jump(self) -> None:
         self._own_token()
         self.explorer.steering.jump()
-        await self.explorer.action_tab("Train")
 
 
-class MergeTree(TextPanel):
+class MergeTree(TextPane):
     def __init__(self, tokens: TokenList) -> None:
         super().__init__(classes="box")
         self._list = tokens
@@ -150,7 +152,10 @@ class MergeTree(TextPanel):
 
 
 class VocabularyTab(Tab):
-    BINDINGS: ClassVar = [key("slash", "filter", "Filter", "Find tokens by text or id", show=True)]
+    KEY_SECTIONS: ClassVar = {translatable("Vocabulary"): (TokenList,)}
+    BINDINGS: ClassVar = [
+        key("slash", "filter", translatable("Filter"), translatable("Find tokens by text or id"), show=True)
+    ]
 
     def __init__(self) -> None:
         super().__init__()
@@ -159,8 +164,8 @@ class VocabularyTab(Tab):
 
     def compose(self) -> ComposeResult:
         tree, contexts = MergeTree(self._list), Contexts(classes="box")
-        tree.entitle("Merge tree")
-        contexts.entitle("Contexts", "j Jump")
+        tree.set_titles("Merge tree")
+        contexts.set_titles("Contexts", "j Jump")
         yield Horizontal(Vertical(self._filter, self._list, id="tokens"), Vertical(tree, contexts, id="story"))
 
     def action_filter(self) -> None:

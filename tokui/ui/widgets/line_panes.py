@@ -1,86 +1,23 @@
-"""The base of every pane: a widget that draws lines from the scene, and repaints only those that changed."""
+"""Panes that draw lines from the scene, and repaint only those that changed."""
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, ClassVar, cast
+from typing import ClassVar
 
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
-from textual.binding import Binding
-from textual.content import Content
-from textual.dom import DOMNode
 from textual.geometry import Region
 from textual.strip import Strip
-from textual.widget import Widget
 
-from tokui.core.display import visible
-from tokui.ui.state.scene import Scene
-from tokui.ui.state.session import Session
+from tokui.core.messages import tr_n, translatable
+from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.lines import Line, padded, paragraph
-from tokui.ui.widgets.palette import Palette
+from tokui.ui.widgets.pane import Pane
 
-if TYPE_CHECKING:
-    from tokui.ui.app import Explorer
-
-
-def key(keys: str, action: str, label: str, about: str = "", *, show: bool = False) -> Binding:
-    """Priority bindings run in the order in which keys arrive, however fast that is."""
-    return Binding(keys, action, label, show=show, tooltip=about or label, priority=True)
+FAR = 1 << 40  # More rows than any pane has.
 
 
-def first_keys(node: DOMNode) -> list[Binding]:
-    """The bindings that a node's own class declares, each with the first of its keys."""
-    return [own.with_key(own.key.split(",")[0]) for own in node.BINDINGS if isinstance(own, Binding)]
-
-
-class Part(Widget):
-    """Any widget of the explorer that follows the scene."""
-
-    ALLOW_SELECT = False
-    leads = False
-    """It may change the scene in answer, so it hears first, and the others draw once."""
-
-    @property
-    def explorer(self) -> "Explorer":
-        return cast("Explorer", self.app)
-
-    @property
-    def session(self) -> Session:
-        return self.explorer.session
-
-    @property
-    def scene(self) -> Scene:
-        return self.session.scene
-
-    @property
-    def palette(self) -> Palette:
-        return self.explorer.palette
-
-    @property
-    def in_view(self) -> bool:
-        return all(node.display for node in self.ancestors_with_self)
-
-    def on_mount(self) -> None:
-        self.auto_links = False
-        self.session.watchers.insert(0 if self.leads else len(self.session.watchers), self.redraw)
-
-    def on_unmount(self) -> None:
-        self.session.watchers.remove(self.redraw)
-
-    def redraw(self) -> None:
-        """Called when the scene has changed."""
-
-    def entitle(self, title: str, subtitle: str | None = None) -> None:
-        """The subtitle offers the widget's own keys by default. Setting it repaints all, so only a new one is set."""
-        if subtitle is None:
-            shown = (binding for binding in first_keys(self) if binding.show)
-            subtitle = "  ".join(f"{self.app.get_key_display(binding)} {binding.description}" for binding in shown)
-        if (title, subtitle) != getattr(self, "_titles", None):
-            self._titles = title, subtitle
-            self.border_title, self.border_subtitle = Content(visible(title)), Content(visible(subtitle))
-
-
-class Panel(Part):
+class LinePane(Pane):
     _lines: list[Line]
     _drawn_from: Hashable = None
     _base_style: Style | None = None
@@ -93,7 +30,7 @@ class Panel(Part):
         return []
 
     def depends_on(self) -> Hashable:
-        """A panel that is costly to draw names what it draws from, and is left alone while that holds."""
+        """A pane that is costly to draw names what it draws from, and is left alone while that holds."""
         return object()
 
     def redraw(self) -> None:
@@ -122,18 +59,15 @@ class Panel(Part):
     def on_resize(self) -> None:
         self.redraw()
 
-    def on_show(self) -> None:
-        self.redraw()
 
-
-class Scrolling(Panel, can_focus=True):
+class ScrollingPane(LinePane, can_focus=True):
     BINDINGS: ClassVar = [
-        key("up", "move(-1)", "Up"),
-        key("down", "move(1)", "Down"),
-        key("pageup", "page(-1)", "A page up"),
-        key("pagedown", "page(1)", "A page down"),
-        key("home", "end(-1)", "To the start"),
-        key("end", "end(1)", "To the end"),
+        key("up", "move(-1)", translatable("Up")),
+        key("down", "move(1)", translatable("Down")),
+        key("pageup", "page(-1)", translatable("A page up")),
+        key("pagedown", "page(1)", translatable("A page down")),
+        key("home", "end(-1)", translatable("To the start")),
+        key("end", "end(1)", translatable("To the end")),
     ]
     top = 0
 
@@ -145,7 +79,7 @@ class Scrolling(Panel, can_focus=True):
         self.action_move(direction * max(1, self.size.height - 1))
 
     def action_end(self, direction: int) -> None:
-        self.action_move(direction << 40)
+        self.action_move(direction * FAR)
 
     def on_mouse_scroll_down(self) -> None:
         self.action_move(2)
@@ -154,7 +88,7 @@ class Scrolling(Panel, can_focus=True):
         self.action_move(-2)
 
 
-class TextPanel(Scrolling):
+class TextPane(ScrollingPane):
     def content(self, width: int) -> list[Line]:
         return []
 
@@ -163,11 +97,11 @@ class TextPanel(Scrolling):
         self.top = max(0, min(self.top, len(content) - height))
         shown, hidden = content[self.top : self.top + height], len(content) - self.top - height
         if hidden > 0 and height > 2:
-            shown[-1] = [Segment(f"↓ {hidden + 1} more lines", self.palette.faint)]
+            shown[-1] = [Segment(tr_n("↓ {count} more line", "↓ {count} more lines", hidden + 1), self.palette.faint)]
         return shown
 
 
-class ListPanel(Scrolling):
+class ListPane(ScrollingPane):
     """Rows under a cursor. Only those in view are drawn, so their number does not matter."""
 
     cursor = 0
@@ -224,17 +158,3 @@ class ListPanel(Scrolling):
             self.action_move(self.top + offset.y - self._heading_rows - self.cursor)
             if event.chain == 2:
                 await self.run_action("choose")
-
-
-class Tab(Part):
-    """Mounted when it is first shown."""
-
-    def first_focus(self) -> Widget:
-        return next(widget for widget in self.query(Scrolling) if widget.in_view)
-
-    def escape(self) -> None:
-        """Esc was pressed."""
-
-    def copy(self) -> bool:
-        """Copy what the tab has to offer, if anything."""
-        return False

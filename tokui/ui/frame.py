@@ -1,0 +1,146 @@
+"""The app without its keys: it lays out the screen, and carries requests in and scenes out."""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from rich.text import Text
+from textual import events
+from textual.app import App, ComposeResult
+from textual.containers import Container
+from textual.message import Message
+
+from tokui.core.display import visible_lines
+from tokui.core.errors import explain
+from tokui.core.messages import tr
+from tokui.tasks.launch import Launch
+from tokui.ui.bars import Footer, Header, TabBar
+from tokui.ui.bridge import Bridge
+from tokui.ui.state.controller import Controller
+from tokui.ui.state.effects import Effect, Notice, Question
+from tokui.ui.state.scene import Scene
+from tokui.ui.tabs import TABS
+from tokui.ui.tokenize import TokenizePane
+from tokui.ui.widgets import palette
+from tokui.ui.widgets.dialogs import Confirm
+from tokui.ui.widgets.pane import Pane, Requested, Tab
+
+
+class Frame(App[None]):
+    TITLE = "tokui"
+    CSS_PATH = "explorer.tcss"
+    AUTO_FOCUS = None
+    ALLOW_SELECT = False
+    HORIZONTAL_BREAKPOINTS = [(130, "wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(32, "roomy")]  # noqa: RUF012
+
+    def __init__(self, launch: Launch) -> None:
+        super().__init__(ansi_color=True)
+        self.animation_level = "none"
+        self.controller = Controller(launch, wake=lambda: self.call_later(self.catch_up))
+        self.bridge = Bridge(self)
+        self._tabs: dict[str, Tab] = {}
+        self._tab_in_view = self.scene.tab
+        for theme in palette.THEMES:
+            self.register_theme(theme)
+        # Assigning it would have the styles parsed twice.
+        self.set_reactive(App.theme, palette.first_theme(self).name)
+        self.stylesheet.set_variables(self.get_css_variables())
+
+    @property
+    def scene(self) -> Scene:
+        return self.controller.store.scene
+
+    @property
+    def tab(self) -> Tab:
+        return self._tabs[self._tab_in_view]
+
+    def on_load(self) -> None:
+        self.controller.start()
+
+    def compose(self) -> ComposeResult:
+        self._tab_in_view = self.scene.tab
+        self._body = Container(self._new_tab(self._tab_in_view), id="body")
+        self.tokenize = TokenizePane()
+        yield from (Header(), TabBar(), self._body, self.tokenize, Footer())
+
+    def on_mount(self) -> None:
+        only_compares = self.scene.tab == "compare" and self.scene.run is None
+        self._hand_out_scene()
+        self.screen.set_focus(self.tokenize.field if only_compares else self.tab.first_focus())
+        self.controller.serve()
+        self._hand_out_scene()
+        self.redraw()
+        if self.size.width < 60 or self.size.height < 20:
+            self.controller.store.say(tr("tokui needs about 80x24 to show everything."))
+        for signal in (self.theme_changed_signal, self.screen_change_signal):
+            signal.subscribe(self, lambda _: self.redraw())
+        self.watch(self.screen, "focused", self.redraw, init=False)
+
+    def post_message(self, message: Message) -> bool:
+        """A request skips the queue. Keys that came in a burst wait there, and must find it carried out."""
+        if isinstance(message, Requested):
+            self.controller.receive(message.request, message.reply)
+            return True
+        return super().post_message(message)
+
+    async def on_event(self, event: events.Event) -> None:
+        await super().on_event(event)
+        if isinstance(event, events.InputEvent):
+            await self.catch_up()
+
+    async def catch_up(self) -> None:
+        """Serve what waits, until the panes ask for no more. Then draw, once."""
+        store = self.controller.store
+        if not (store.inbox or store.effects) or not self.is_running or self._exit:
+            return
+        while store.inbox or store.effects:
+            self.controller.serve()
+            if self.scene.tab != self._tab_in_view:
+                await self._show_tab(self.scene.tab)
+            self._hand_out_scene()
+            while store.effects:
+                await self._carry_out(store.effects.popleft())
+        self.redraw()
+
+    def _panes(self) -> Iterator[Pane]:
+        for screen in self.screen_stack:
+            yield from screen.walk_children(Pane)
+
+    def _hand_out_scene(self) -> None:
+        for pane in self._panes():
+            pane.follow(self.scene)
+
+    def redraw(self) -> None:
+        for pane in self._panes():
+            pane.redraw()
+
+    def _new_tab(self, code: str) -> Tab:
+        self._tabs[code] = TABS[code].load()()
+        return self._tabs[code]
+
+    async def _show_tab(self, code: str) -> None:
+        with self.batch_update():
+            if code not in self._tabs:
+                await self._body.mount(self._new_tab(code))
+            self._tab_in_view = code
+            for tab in self._tabs.values():
+                tab.display = tab is self.tab
+            self._hand_out_scene()
+            self._body.screen.set_focus(self.tab.first_focus())
+
+    async def _carry_out(self, effect: Effect) -> None:
+        if isinstance(effect, Notice):
+            self.clear_notifications()
+            severity: Any = "error" if effect.is_error else "information"
+            self.notify(visible_lines(effect.text), markup=False, severity=severity, timeout=effect.seconds)
+        elif isinstance(effect, Question):
+            await Confirm(effect.text, effect.verb, lambda: effect.if_agreed).show(self)
+        else:
+            self.copy_to_clipboard(effect.text)
+
+    def _fatal_error(self) -> None:
+        if os.environ.get("TOKUI_DEBUG") or self._exception is None:
+            super()._fatal_error()
+        else:
+            self.panic(Text(f"tokui: {visible_lines(explain(self._exception))}"))

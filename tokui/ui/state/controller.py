@@ -1,0 +1,84 @@
+"""The one place where requests arrive."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from tokui.core.errors import TokuiError, explain
+from tokui.tasks.launch import Launch
+from tokui.tokenizer.recipe import Recipe
+from tokui.ui.state.handlers.browsing import Browsing
+from tokui.ui.state.handlers.comparing import Comparing
+from tokui.ui.state.handlers.general import General
+from tokui.ui.state.handlers.opening import Opening
+from tokui.ui.state.handlers.steering import Steering
+from tokui.ui.state.handlers.stepping import Stepping
+from tokui.ui.state.handlers.text import Text
+from tokui.ui.state.requests import Reply, Request
+from tokui.ui.state.requests.comparing import OpenTokenizers
+from tokui.ui.state.requests.opening import Load
+from tokui.ui.state.scene import Scene
+from tokui.ui.state.store import Store
+from tokui.ui.state.worker import FRAME
+
+HANDLERS = (General, Opening, Stepping, Steering, Browsing, Comparing, Text)
+
+
+def _first_tab(launch: Launch) -> str:
+    if launch.selection or launch.resume:
+        return "train"
+    return "compare" if launch.tokenizers else "corpus"
+
+
+class Controller:
+    def __init__(self, launch: Launch, wake: Callable[[], Any]) -> None:
+        recipe = Recipe() if launch.resume else launch.recipe
+        self.store = Store(Scene(tab=_first_tab(launch), options=launch.selection.options, recipe=recipe), wake)
+        self._launch = launch
+        self._handlers = [kind(self.store, launch) for kind in HANDLERS]
+        self._routes = {kind: method for handler in self._handlers for kind, method in handler.routes()}
+        self._followed = self.store.scene
+
+    def start(self) -> None:
+        """Do what the command line asks."""
+        if self._launch.selection or self._launch.resume:
+            self._handle(Load(self._launch))
+            # A small corpus is then in the very first picture, which spares drawing the screen twice.
+            self.store.worker.wait(2 * FRAME)
+        self.receive(OpenTokenizers(self._launch.tokenizers))
+        self.serve()
+
+    def receive(self, request: Request, reply: Reply | None = None) -> None:
+        self.store.post(partial(self._handle_and_reply, request, reply) if reply else request)
+
+    def serve(self) -> None:
+        """Empty the inbox, in order."""
+        while self.store.inbox:
+            item = self.store.inbox.popleft()
+            try:
+                if isinstance(item, Request):
+                    self._handle(item)
+                else:
+                    item()
+            except (TokuiError, OSError) as error:
+                self.store.say(explain(error))
+            self._let_handlers_follow()
+
+    def _handle(self, request: Request) -> None:
+        method = next(self._routes[kind] for kind in type(request).__mro__ if kind in self._routes)
+        method(request)
+
+    def _handle_and_reply(self, request: Request, reply: Reply) -> None:
+        try:
+            self._handle(request)
+        except TokuiError as refusal:
+            reply(refusal)
+        else:
+            reply(None)
+
+    def _let_handlers_follow(self) -> None:
+        before = self._followed
+        if self.store.scene is not before:
+            for handler in self._handlers:
+                handler.scene_changed(before)
+            self._followed = self.store.scene

@@ -1,0 +1,85 @@
+"""Tokenizers other than the one that is being stepped."""
+
+from functools import partial
+
+from tokui.core.errors import TokuiError
+from tokui.core.messages import tr
+from tokui.core.progress import Monitor
+from tokui.formats.opening import open_tokenizer
+from tokui.model import TrainerModel
+from tokui.tokenizer.fitted import Fitted
+from tokui.tokenizer.recipe import ALGORITHMS
+from tokui.tokenizer.value import Tokenizer
+from tokui.ui.state.handlers import Handler, handles
+from tokui.ui.state.requests.comparing import (
+    AddTokenizer,
+    OpenTokenizers,
+    RemoveTokenizer,
+    UseNextTokenizer,
+    UseTokenizer,
+)
+from tokui.ui.state.scene import Scene
+
+
+class Comparing(Handler):
+    def scene_changed(self, before: Scene) -> None:
+        if self.scene.has_new_corpus(before):
+            self._keep([other for other in self.scene.others if not isinstance(other, Fitted)])
+
+    def _keep(self, others: list[Tokenizer]) -> None:
+        self.store.change(others=tuple(others), active=self.scene.active if self.scene.active in others else None)
+
+    def _arrive(self, tokenizer: Tokenizer, use: bool = False) -> None:
+        scene = self.scene
+        others = [other for other in scene.others if other.name != tokenizer.name]
+        replaces_active = scene.active is not None and scene.active.name == tokenizer.name
+        self.store.change(others=(*others, tokenizer), active=tokenizer if use or replaces_active else scene.active)
+
+    @handles(OpenTokenizers)
+    def open(self, request: OpenTokenizers) -> None:
+        """One after the other, so that they keep their order and one failure spoils nothing else."""
+        names = request.names
+
+        def go_on(tokenizer: Tokenizer) -> None:
+            self._arrive(tokenizer)
+            self.open(OpenTokenizers(names[1:]))
+
+        def failed(error: BaseException) -> None:
+            self.store.fail(error)
+            self.open(OpenTokenizers(names[1:]))
+
+        if names:
+            self.store.background.start(f"open {names[0]}", lambda _: open_tokenizer(names[0]), go_on, failed)
+
+    @handles(AddTokenizer)
+    def add(self, request: AddTokenizer) -> None:
+        name = request.name
+
+        def fit(model: TrainerModel, monitor: Monitor) -> Tokenizer:
+            return model.fit(name, **monitor.keywords)
+
+        if name in ALGORITHMS[1:]:
+            self.store.submit(fit, partial(self._arrive, use=request.use))
+            self.store.say(
+                tr("{name} trains in one go and does not step. The steps on the Train tab are BPE's.", name=name)
+            )
+        else:
+            self.store.say(tr("Opening {name}", name=name), seconds=1.5)
+            self.open(OpenTokenizers((name,)))
+
+    @handles(UseTokenizer)
+    def use(self, request: UseTokenizer) -> None:
+        self.store.change(active=request.tokenizer if request.tokenizer in self.scene.others else None)
+
+    @handles(UseNextTokenizer)
+    def use_next(self, request: UseNextTokenizer) -> None:
+        tokenizers, current = self.scene.tokenizers, self.scene.tokenizer
+        if len(tokenizers) < 2 or current is None:
+            raise TokuiError(tr("There is no other tokenizer. Add one on the Compare tab: 3, then a."))
+        self.use(UseTokenizer(tokenizers[(tokenizers.index(current) + 1) % len(tokenizers)]))
+
+    @handles(RemoveTokenizer)
+    def remove(self, request: RemoveTokenizer) -> None:
+        if request.tokenizer not in self.scene.others:
+            raise TokuiError(tr("That is the tokenizer being trained, which stays."))
+        self._keep([other for other in self.scene.others if other is not request.tokenizer])

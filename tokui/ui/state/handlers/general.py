@@ -1,0 +1,54 @@
+"""Tabs, notices, the clipboard and lookups."""
+
+from typing import Any
+
+from tokui.core.messages import tr
+from tokui.core.paths import state_folder
+from tokui.tasks.launch import Launch
+from tokui.ui.state.effects import ToClipboard
+from tokui.ui.state.handlers import Handler, handles
+from tokui.ui.state.requests.general import Copy, Lookup, Say, ShowTab, Stop
+from tokui.ui.state.store import Store
+
+
+class General(Handler):
+    def __init__(self, store: Store, launch: Launch) -> None:
+        super().__init__(store, launch)
+        self._last_lookups: dict[type, Lookup[Any]] = {}
+
+    @handles(ShowTab)
+    def show_tab(self, request: ShowTab) -> None:
+        self.store.change(tab=request.code)
+
+    @handles(Say)
+    def say(self, request: Say) -> None:
+        self.store.say(request.text)
+
+    @handles(Copy)
+    def copy(self, request: Copy) -> None:
+        """A terminal may ignore the request and cannot say so, so the text goes to a file too."""
+        self.store.effects.append(ToClipboard(request.text))
+        path = state_folder() / "copied.txt"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(request.text, "utf-8", "replace")
+        advice = tr("If pasting gives nothing, see {path}", path=path)
+        self.store.say(f"{request.announcement} {advice}")
+
+    @handles(Stop)
+    def stop(self, request: Stop) -> None:
+        self.store.pause()
+        self.store.worker.stop()
+        self.store.background.interrupt()
+
+    @handles(Lookup)
+    def look_up(self, lookup: Lookup[Any]) -> None:
+        kind = type(lookup)
+        if self._last_lookups.get(kind) == lookup:
+            return
+        self._last_lookups[kind] = lookup
+
+        def arrive(result: object) -> None:
+            others = [entry for entry in self.scene.results if type(entry[0]) is not kind]
+            self.store.change(results=(*others, (lookup, result)))
+
+        self.store.background.start(f"{kind.__module__}.{kind.__name__}", lookup.find, arrive)

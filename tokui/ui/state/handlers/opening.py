@@ -1,0 +1,203 @@
+"""Replaces the run: another corpus, another recipe, a saved run."""
+
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from tokui.core.errors import TokuiError
+from tokui.core.memory import TooLarge
+from tokui.core.messages import tr, tr_n
+from tokui.core.paths import is_classroom_sample, locate
+from tokui.core.progress import Monitor
+from tokui.corpus.options import ReadOptions
+from tokui.corpus.selection import Selection
+from tokui.model import TrainerModel
+from tokui.runs.autosave import last_run_on
+from tokui.runs.runfile import is_saved_run, read_run
+from tokui.tasks.launch import Launch
+from tokui.tasks.starting import start
+from tokui.tokenizer.recipe import LIMITS, Recipe
+from tokui.ui.state.handlers import Handler, handles
+from tokui.ui.state.requests import Request
+from tokui.ui.state.requests.comparing import AddTokenizer
+from tokui.ui.state.requests.opening import (
+    ApplySettings,
+    ChooseSettings,
+    FlipLevel,
+    Load,
+    Open,
+    Restart,
+    ReturnToSavedRun,
+)
+from tokui.ui.state.scene import Scene
+
+SLOW = 2.0  # Seconds of loading that are worth a question.
+
+
+class Opening(Handler):
+    _recipe_changed_in_app = False
+    _load_seconds = 0.0
+    _offered: Path | None = None
+
+    def scene_changed(self, before: Scene) -> None:
+        run = self.scene.run
+        if run and (before.run is None or before.run.recipe != run.recipe):
+            self.store.change(recipe=run.recipe)
+        if run and self.scene.has_new_corpus(before):
+            self.store.change(options=run.origin.selection.options)
+
+    def _warning_of_loss(self) -> str | None:
+        """Says what starting again would throw away, if that is worth a question."""
+        run = self.scene.run
+        if run and run.steered:
+            picks = tr_n("{count:,} pick", "{count:,} picks", len(run.picks))
+            bans = tr_n("{count:,} ban", "{count:,} bans", len(run.bans))
+            return tr("This starts again, and discards {picks} and {bans}.", picks=picks, bans=bans)
+        if self._load_seconds > SLOW:
+            seconds = self._load_seconds
+            return tr("This starts again, and discards a load that took {seconds:.0f} seconds.", seconds=seconds)
+        return None
+
+    def _if_agreed(self, verb: str, request: Request) -> None:
+        self.scene.require_rest()
+        if warning := self._warning_of_loss():
+            self.store.ask(warning, verb, request)
+        else:
+            self.store.post(request)
+
+    def _keep_steered_run(self, model: TrainerModel) -> None:
+        if model.loaded and model.snapshot().steered:
+            self.store.save()
+
+    def _fail(self, error: BaseException, launch: Launch) -> None:
+        selection = launch.selection
+        if isinstance(error, TooLarge) and not launch.resume and not selection.is_piped:
+            sampled = selection.with_options(replace(selection.options, sample=error.sample))
+            self.store.ask(str(error), tr("Take that sample"), Load(replace(launch, selection=sampled)))
+        else:
+            self.store.fail(error)
+
+    @handles(Load)
+    def load(self, request: Load) -> None:
+        self._load(request.launch, is_new_corpus=True)
+
+    def _load(self, launch: Launch, *, is_new_corpus: bool) -> None:
+        def done(notices: list[str]) -> None:
+            if is_new_corpus:
+                self._show_what_was_opened()
+            if notices:
+                self.store.say("\n".join(notices), seconds=10)
+
+        def failed(error: BaseException) -> None:
+            if self.scene.run is None:
+                self.store.change(tab="corpus")
+            self._fail(error, launch)
+
+        self.store.submit(lambda model, monitor: self._start(model, launch, monitor), done, failed)
+
+    def _start(self, model: TrainerModel, launch: Launch, monitor: Monitor) -> list[str]:
+        """In the model's thread. Returns what the user should know."""
+        self._keep_steered_run(model)
+        began = time.monotonic()
+        problem = start(model, launch, monitor)
+        self._load_seconds = time.monotonic() - began
+        now = model.snapshot()
+        notices = list(now.corpus.report.warnings[:2]) if now.corpus else []
+        if launch.resume:
+            self.store.stored = read_run(Path(launch.resume).expanduser())
+        if problem:
+            notices.append(" ".join([problem, tr("You can still browse its merges and tokenize.")]))
+        self._offered = None if launch.resume else last_run_on(now.origin.sha256)
+        if self._offered:
+            notices.append(tr("An earlier run on this corpus was saved. u returns to it."))
+        return notices
+
+    def _show_what_was_opened(self) -> None:
+        if self.launch.algorithm != "bpe":
+            self.store.post(AddTokenizer(self.launch.algorithm, use=True))
+            self.store.change(tab="compare")
+        elif self.scene.tab == "corpus":
+            self.store.change(tab="train")
+
+    @handles(Open)
+    def open(self, request: Open) -> None:
+        scene, sources = self.scene, request.sources
+        launch = Launch(selection=Selection(sources, scene.options), changes=vars(scene.recipe))
+        recipe_was_chosen = self._recipe_changed_in_app or self.launch.preset or self.launch.changes
+        to_or_from_classroom = is_classroom_sample(sources[0]) or scene.recipe.nearest_preset == "classroom"
+        if len(sources) == 1 and is_saved_run(locate(sources[0])):
+            launch = Launch(resume=sources[0])
+        elif to_or_from_classroom and not recipe_was_chosen:
+            launch = replace(launch, changes={})
+        self._if_agreed(tr("Open it"), Load(launch))
+
+    @handles(ReturnToSavedRun)
+    def return_to_saved_run(self, request: ReturnToSavedRun) -> None:
+        if self._offered is None:
+            raise TokuiError(tr("No earlier run on this corpus was saved."))
+        load = Load(Launch(resume=str(self._offered)))
+        if self.scene.require_run().steered:
+            self._if_agreed(tr("Return to it"), load)
+        else:
+            self.load(load)
+
+    def _keeps_merges(self, recipe: Recipe, options: ReadOptions) -> bool:
+        """A new size before the first merge chooses a new alphabet. Later it only moves the end."""
+        run = self.scene.require_run()
+        same_alphabet = run.history or run.bans or recipe.level == "byte" or recipe.vocab_size == run.recipe.vocab_size
+        same_reading = options == run.origin.selection.options and recipe.same_but_for_limits(run.recipe)
+        return bool(same_reading and same_alphabet and recipe.vocab_size >= run.size_at(0))
+
+    @handles(ChooseSettings)
+    def choose_settings(self, request: ChooseSettings) -> None:
+        recipe, options = request.recipe, request.options
+        self.scene.require_rest()
+        self._recipe_changed_in_app |= recipe != self.scene.recipe
+        self.store.change(recipe=recipe, options=options)
+        if self.scene.unapplied and (self._keeps_merges(recipe, options) or not self._warning_of_loss()):
+            applied = self.scene.require_run().origin.selection.options
+            # Other reading options may be meant for the next file, and so far only show in its preview.
+            if replace(options, filters=applied.filters) == applied:
+                self.restart(Restart(recipe, options))
+
+    @handles(ApplySettings)
+    def apply_settings(self, request: ApplySettings) -> None:
+        if not self.scene.unapplied:
+            raise TokuiError(tr("There is no change to apply."))
+        restart = Restart(self.scene.recipe, self.scene.options)
+        if self.scene.require_run().steered:
+            self._if_agreed(tr("Apply"), restart)
+        else:
+            self.restart(restart)
+
+    @handles(FlipLevel)
+    def flip_level(self, request: FlipLevel) -> None:
+        self.store.pause()
+        run = self.scene.require_run()
+        recipe = run.recipe.but(level="byte" if run.recipe.level == "char" else "char")
+        self._if_agreed(tr("Flip"), Restart(recipe, run.origin.selection.options))
+
+    @handles(Restart)
+    def restart(self, request: Restart) -> None:
+        recipe, selection = request.recipe, self.scene.require_run().origin.selection
+        launch = Launch(selection=selection.with_options(request.options), changes=vars(recipe))
+        if request.options != selection.options:
+            if selection.is_piped:
+                raise TokuiError(tr("Standard input cannot be read again. Save it to a file, and open that."))
+            self._load(launch, is_new_corpus=False)
+            return
+        keeps_merges = self._keeps_merges(recipe, request.options)
+
+        def work(model: TrainerModel, monitor: Monitor) -> None:
+            if keeps_merges:
+                model.set_limits(**{limit: getattr(recipe, limit) for limit in LIMITS})
+                model.go_to(model.snapshot().last_allowed_step, **monitor.keywords)
+            else:
+                self._keep_steered_run(model)
+                model.set_recipe(recipe, **monitor.keywords)
+
+        def failed(error: BaseException) -> None:
+            self.store.change(recipe=self.scene.require_run().recipe)
+            self._fail(error, launch)
+
+        self.store.submit(work, failed=failed)

@@ -1,0 +1,72 @@
+"""Picks and bans, which change the course of a BPE run."""
+
+from dataclasses import replace
+
+from tokui.core.display import token_label
+from tokui.core.errors import TokuiError
+from tokui.core.messages import tr, tr_n
+from tokui.core.progress import Monitor
+from tokui.model import TrainerModel
+from tokui.training.bpe.history import Pick
+from tokui.training.snapshot import Snapshot
+from tokui.ui.state.handlers import Handler, handles
+from tokui.ui.state.requests.steering import Ban, MergePair, TakeBack
+
+
+def _picks_lost_by(request: MergePair, run: Snapshot) -> int:
+    future = run.history[run.step :]
+    if not future or (future[0].left, future[0].right) == (request.left, request.right):
+        return 0
+    return sum(merge.picked for merge in future)
+
+
+class Steering(Handler):
+    @handles(MergePair)
+    def merge_pair(self, request: MergePair) -> None:
+        """The model decides what would be lost, since the screen may be behind it."""
+        seen = request.seen
+
+        def work(model: TrainerModel, monitor: Monitor) -> int:
+            now = model.snapshot()
+            if now.corpus is not seen.corpus or now.history[: seen.step] != seen.history[: seen.step]:
+                raise TokuiError(tr("The table has changed since. Choose the pair again."))
+            if now.step < seen.step or now.size_at(0) != seen.size_at(0):
+                raise TokuiError(tr("The table has changed since. Choose the pair again."))
+            lost = 0 if request.agreed else _picks_lost_by(request, now)
+            if not lost:
+                model.merge(request.left, request.right)
+            return lost
+
+        def done(lost: int) -> None:
+            if lost:
+                question = tr_n(
+                    "Merging this pair starts a new future, without {count:,} later pick.",
+                    "Merging this pair starts a new future, without {count:,} later picks.",
+                    lost,
+                )
+                self.store.ask(question, tr("Merge it"), replace(request, agreed=True))
+
+        self.store.pause()
+        self.store.submit(work, done)
+
+    @handles(Ban)
+    def ban(self, request: Ban) -> None:
+        def work(model: TrainerModel, monitor: Monitor) -> str:
+            sentences = [tr("Banned {token}.", token=token_label(request.data, limit=20))]
+            if model.snapshot().vocabulary.find(request.data) is not None:
+                sentences.append(tr("Training went back to its merge, and on without it."))
+            sentences.append(tr("l on the Train tab lists the bans."))
+            model.ban(request.data, **monitor.keywords)
+            return " ".join(sentences)
+
+        self.store.move(work)
+
+    @handles(TakeBack)
+    def take_back(self, request: TakeBack) -> None:
+        def work(model: TrainerModel, monitor: Monitor) -> None:
+            if isinstance(request.choice, Pick):
+                model.unpick(request.choice, **monitor.keywords)
+            else:
+                model.unban(request.choice, **monitor.keywords)
+
+        self.store.move(work)

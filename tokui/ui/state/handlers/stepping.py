@@ -1,0 +1,123 @@
+"""Moves along the run: single steps, playing, and going to a step."""
+
+from functools import partial
+
+from tokui.core.errors import TokuiError
+from tokui.core.messages import tr, translatable
+from tokui.core.progress import Monitor
+from tokui.model import TrainerModel
+from tokui.training.snapshot import stop_text
+from tokui.ui.state.handlers import Handler, handles
+from tokui.ui.state.requests.stepping import Back, ChangeSpeed, Forward, GoTo, ListCandidates, PlayOrPause, RunToTarget
+from tokui.ui.state.scene import NO_RUN
+from tokui.ui.state.worker import FRAME, Job, Work
+
+SPEEDS = (1, 2, 5, 10, 50, 200, 1000)
+WAYS_ON = {
+    "min_frequency": translatable("Enter still merges a dimmed pair."),
+    "vocab_size": translatable("g goes on to a larger size."),
+    "merges": translatable("g goes on to a later step."),
+}
+
+
+def _why_stopped(model: TrainerModel) -> str:
+    reason = model.stopped or ""
+    sentences = [tr("Training ends here: {reason}.", reason=stop_text(reason, model.recipe))]
+    if reason in WAYS_ON:
+        sentences.append(tr(WAYS_ON[reason]))
+    return " ".join(sentences)
+
+
+def _require_corpus(model: TrainerModel) -> None:
+    """The model is asked and not the scene, since a key may be pressed while the corpus loads."""
+    if not model.loaded:
+        raise TokuiError(tr(NO_RUN))
+
+
+def _forward(count: int, model: TrainerModel, monitor: Monitor) -> None:
+    _require_corpus(model)
+    for _ in range(count):
+        monitor.check()
+        if model.step() is None:
+            raise TokuiError(_why_stopped(model))
+
+
+def _back(model: TrainerModel, monitor: Monitor) -> None:
+    _require_corpus(model)
+    if model.undo() is None:
+        raise TokuiError(tr("This is the start: there is no merge to take back."))
+
+
+def _run(model: TrainerModel, monitor: Monitor) -> str:
+    _require_corpus(model)
+    model.run(**monitor.keywords)
+    return _why_stopped(model)
+
+
+def _go_to(step: int, model: TrainerModel, monitor: Monitor) -> str | None:
+    limit = model.recipe.vocab_size
+    model.go_to(step, **monitor.keywords)
+    now = model.snapshot()
+    if now.step < step:
+        return _why_stopped(model)
+    return now.alphabet_note if now.vocabulary.size > limit else None
+
+
+class Stepping(Handler):
+    @handles(Forward)
+    def forward(self, request: Forward) -> None:
+        self._step(partial(_forward, 1))
+
+    @handles(Back)
+    def back(self, request: Back) -> None:
+        self._step(_back)
+
+    def _step(self, work: Work) -> None:
+        if active := self.scene.active:
+            self.store.say(tr("{name} does not step. The steps are BPE's, and v returns to that.", name=active.name))
+        self.store.pause()
+        self.store.worker.submit(Job(work, failed=self._halt))
+
+    def _halt(self, error: BaseException) -> None:
+        self.store.pause()
+        if isinstance(error, TokuiError):
+            self.store.say(str(error))
+        else:
+            self.store.fail(error)
+
+    @handles(PlayOrPause)
+    def play_or_pause(self, request: PlayOrPause) -> None:
+        if self.scene.playing:
+            self.store.pause()
+        else:
+            self.scene.require_rest()
+            self.store.change(playing=True)
+            self._tick()
+
+    def _tick(self) -> None:
+        if not self.scene.playing:
+            return
+        interval = max(FRAME, 1 / self.scene.speed)
+        if self.store.worker.idle:
+            self.store.worker.submit(Job(partial(_forward, round(self.scene.speed * interval)), failed=self._halt))
+        self.store.after("play", interval, self._tick)
+
+    @handles(ChangeSpeed)
+    def change_speed(self, request: ChangeSpeed) -> None:
+        index = SPEEDS.index(self.scene.speed) + request.by
+        self.store.change(speed=SPEEDS[max(0, min(len(SPEEDS) - 1, index))])
+        self._tick()
+
+    @handles(RunToTarget)
+    def run_to_target(self, request: RunToTarget) -> None:
+        self.store.move(_run)
+
+    @handles(GoTo)
+    def go_to(self, request: GoTo) -> None:
+        self.store.move(partial(_go_to, request.step))
+
+    @handles(ListCandidates)
+    def list_candidates(self, request: ListCandidates) -> None:
+        if (request.wanted, request.containing) != (self.scene.candidates_wanted, self.scene.candidate_filter):
+            self.store.change(candidates_wanted=request.wanted, candidate_filter=request.containing)
+            self.store.worker.list_candidates(request.wanted, request.containing)

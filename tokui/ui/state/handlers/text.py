@@ -1,0 +1,67 @@
+"""Keeps the typed text tokenized."""
+
+import textwrap
+from collections.abc import Iterable
+
+from rich.cells import cell_len
+
+from tokui.core.errors import TokuiError
+from tokui.corpus.spool import Spool
+from tokui.tokenizer.chips import wrap_cells
+from tokui.tokenizer.value import Token
+from tokui.ui.state.handlers import Handler, handles
+from tokui.ui.state.requests.text import EditText, FillText
+from tokui.ui.state.scene import Scene, Tokenized
+
+QUICK_TEXT = 2000  # Characters. Longer text is tokenized off the event loop.
+SUGGESTED_CELLS = 44
+
+
+def _opening_words(spool: Spool) -> str:
+    lines = (line.strip() for text in spool.excerpts(1, 2000) for line in text.splitlines())
+    first = next((textwrap.wrap(line, SUGGESTED_CELLS)[0] for line in lines if len(line) > 3), "")
+    return wrap_cells(first, SUGGESTED_CELLS, cell_len)[0]
+
+
+class Text(Handler):
+    _suggested = ""
+
+    @handles(EditText)
+    def edit(self, request: EditText) -> None:
+        self.store.change(text=request.text, ids=())
+
+    @handles(FillText)
+    def fill(self, request: FillText) -> None:
+        self.store.change(text=request.text, ids=request.ids, fills=self.scene.fills + 1)
+
+    def scene_changed(self, before: Scene) -> None:
+        run = self.scene.run
+        if run and run.corpus and self.scene.has_new_corpus(before) and self.scene.text in ("", self._suggested):
+            self._suggested = _opening_words(run.corpus.spool)
+            self.fill(FillText(self._suggested))
+        has_new_tokenizer = self.scene.tokenizer is not before.tokenizer
+        if has_new_tokenizer and self.scene.ids:
+            self.store.change(ids=())  # They were ids of the other one.
+        if has_new_tokenizer or (self.scene.text, self.scene.ids) != (before.text, before.ids):
+            self._tokenize()
+
+    def _tokenize(self) -> None:
+        tokenizer, text, ids = self.scene.tokenizer, self.scene.text, self.scene.ids
+        self.store.background.cancel("tokenize")
+
+        def show(tokens: Iterable[Token]) -> None:
+            self.store.change(tokenized=Tokenized(tokenizer, text, tuple(tokens)))
+
+        def refused(error: BaseException) -> None:
+            show(())
+            self.store.fail(error)
+
+        if tokenizer is None:
+            show(())
+        elif len(text) > QUICK_TEXT and not ids:
+            self.store.background.start("tokenize", lambda monitor: tokenizer.tokenize(text), show, refused)
+        else:
+            try:
+                show(tokenizer.tokens_of(ids) if ids else tokenizer.tokenize(text))
+            except TokuiError as error:
+                refused(error)

@@ -1,0 +1,24 @@
+"""Requests about where a pair or a token stands in the corpus."""
+
+from dataclasses import dataclass
+
+from tokui.ui.state.requests import Request
+
+
+@dataclass(frozen=True)
+class PointAt(Request):
+    subject: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class ScrollText(Request):
+    place: int
+    found: int | None = None
+
+
+class Jump(Request):
+    """Find where the subject next stands, and show the Train tab."""
+
+
+class CountContexts(Request):
+    """Count the subject's surroundings, once the cursor and the steps have come to rest."""

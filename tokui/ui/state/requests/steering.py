@@ -1,0 +1,28 @@
+"""Requests that change the course of a BPE run."""
+
+from dataclasses import dataclass
+
+from tokui.training.bpe.history import Pick
+from tokui.training.snapshot import Snapshot
+from tokui.ui.state.requests import Request
+
+
+@dataclass(frozen=True)
+class MergePair(Request):
+    left: int
+    right: int
+    seen: Snapshot
+    """The run in which the pair was chosen."""
+    agreed: bool = False
+    """The user knows that later picks will be lost."""
+
+
+@dataclass(frozen=True)
+class Ban(Request):
+    data: bytes
+
+
+@dataclass(frozen=True)
+class TakeBack(Request):
+    choice: Pick | bytes
+    """A pick, or a banned token."""

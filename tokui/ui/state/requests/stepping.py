@@ -1,0 +1,39 @@
+"""Requests that move along the run, whatever its algorithm."""
+
+from dataclasses import dataclass
+
+from tokui.ui.state.requests import Request
+
+
+class Forward(Request):
+    """One step."""
+
+
+class Back(Request):
+    """One step."""
+
+
+class PlayOrPause(Request):
+    """Step by the clock, or stop doing so."""
+
+
+@dataclass(frozen=True)
+class ChangeSpeed(Request):
+    by: int
+
+
+class RunToTarget(Request):
+    """Step until a limit of the recipe is reached."""
+
+
+@dataclass(frozen=True)
+class GoTo(Request):
+    step: int
+
+
+@dataclass(frozen=True)
+class ListCandidates(Request):
+    """Have each snapshot hold this many candidates for the next step."""
+
+    wanted: int
+    containing: str

@@ -1,0 +1,89 @@
+"""What the handlers work with: the scene, the threads, and ways to speak to the user."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from tokui.core.errors import Cancelled, explain
+from tokui.core.messages import tr
+from tokui.core.progress import Monitor, Progress
+from tokui.model import TrainerModel
+from tokui.runs.autosave import save_run
+from tokui.runs.runfile import Run
+from tokui.training.snapshot import Snapshot
+from tokui.ui.state.effects import Effect, Notice, Question
+from tokui.ui.state.requests import Request
+from tokui.ui.state.scene import Scene
+from tokui.ui.state.worker import Background, Job, Worker
+
+
+class Store:
+    def __init__(self, scene: Scene, wake: Callable[[], Any]) -> None:
+        """`wake` has the event loop come and empty the inbox. Any thread may call it."""
+        self.scene = scene
+        self.inbox: deque[Request | Callable[[], Any]] = deque()
+        self.effects: deque[Effect] = deque()
+        self.worker = Worker(self.post, self._show, self.fail, scene.candidates_wanted)
+        self.background = Background(self.post, self.fail)
+        self.stored: Run | None = None
+        """The run as it was last exported or resumed."""
+        self._wake = wake
+        self._timers: dict[str, asyncio.TimerHandle] = {}
+
+    def post(self, item: Request | Callable[[], Any]) -> None:
+        """Give the controller a request to handle or a call to make, from any thread."""
+        self.inbox.append(item)
+        self._wake()
+
+    def after(self, name: str, seconds: float, call: Callable[[], Any]) -> None:
+        """Make a call later, in place of the one that waits under this name."""
+        if waiting := self._timers.get(name):
+            waiting.cancel()
+        self._timers[name] = asyncio.get_running_loop().call_later(seconds, self.post, call)
+
+    def change(self, **changes: Any) -> None:
+        self.scene = replace(self.scene, **changes)
+
+    def _show(self, run: Snapshot | None, progress: Progress | None) -> None:
+        self.change(run=run or self.scene.run, progress=progress)
+
+    def pause(self) -> None:
+        if self.scene.playing:
+            self.change(playing=False)
+
+    def say(self, text: str, *, seconds: float = 6) -> None:
+        self.effects.append(Notice(text, seconds, is_error=False))
+
+    def fail(self, error: BaseException) -> None:
+        if isinstance(error, Cancelled):
+            self.say(tr("Stopped."), seconds=2)
+        else:
+            self.effects.append(Notice(explain(error), 20, is_error=True))
+
+    def ask(self, question: str, verb: str, if_agreed: Request) -> None:
+        self.effects.append(Question(question, verb, if_agreed))
+
+    def submit(
+        self,
+        work: Callable[[TrainerModel, Monitor], Any],
+        done: Callable[[Any], Any] | None = None,
+        failed: Callable[[BaseException], Any] | None = None,
+    ) -> None:
+        """Refused during long work, so that nothing unexpected happens when that ends."""
+        self.scene.require_rest()
+        self.worker.submit(Job(work, done, failed))
+
+    def move(self, work: Callable[[TrainerModel, Monitor], str | None]) -> None:
+        """Pause, and submit work that may return a notice."""
+        self.pause()
+        self.submit(work, lambda notice: self.say(notice) if notice else None)
+
+    def save(self) -> Path | None:
+        """Keep the run, unless it is in an export as it stands. Call it where the model is at rest."""
+        model = self.worker.model
+        if model.loaded and (run := model.saved_run()) != self.stored:
+            return save_run(run)
+        return None

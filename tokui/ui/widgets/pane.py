@@ -1,0 +1,99 @@
+"""The two ends of the one-way flow: a pane is given a scene, and sends requests."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from textual.content import Content
+from textual.dom import DOMNode
+from textual.message import Message
+from textual.widget import Widget
+
+from tokui.core.display import visible
+from tokui.ui.state.requests import Reply, Request
+from tokui.ui.state.scene import Scene
+from tokui.ui.widgets.keys import offered_keys
+from tokui.ui.widgets.palette import Palette, palette_of
+
+
+class Requested(Message):
+    """Carries a request to the controller. Post it to the app."""
+
+    def __init__(self, request: Request, reply: Reply | None = None) -> None:
+        super().__init__()
+        self.request, self.reply = request, reply
+
+
+class Pane(Widget):
+    """Any widget that follows the scene."""
+
+    ALLOW_SELECT = False
+    scene = Scene()
+    """Empty until the pane is mounted and given the present one."""
+    _followed: Scene | None = None
+    _titles: tuple[str, str] | None = None
+
+    @property
+    def session(self) -> Any:  # BRIDGE
+        return self.app.bridge  # type: ignore[attr-defined]
+
+    explorer = session  # BRIDGE
+
+    @property
+    def palette(self) -> Palette:
+        return palette_of(self.app)
+
+    @property
+    def in_view(self) -> bool:
+        return all(node.display for node in self.ancestors_with_self)
+
+    def send(self, request: Request) -> None:
+        """It is carried out before the next key, but after the caller has returned. Never call it while drawing."""
+        self.app.post_message(Requested(request))
+
+    def follow(self, scene: Scene) -> None:
+        self.scene = scene
+        if scene is not self._followed and self.in_view:
+            self._followed = scene
+            self.scene_changed()
+
+    def scene_changed(self) -> None:
+        """The pane is in view, with a scene that is new to it. Here it moves its cursor, and asks for what it lacks."""
+
+    def redraw(self) -> None:
+        """Bring the picture up to date. Called once the scene has settled, and when the focus or the theme changes."""
+
+    def on_mount(self) -> None:
+        self.auto_links = False
+
+    def on_show(self) -> None:
+        if self.scene is not Pane.scene:
+            self.follow(self.scene)
+        self.redraw()
+
+    def set_titles(self, title: str, subtitle: str | None = None) -> None:
+        """The subtitle offers the pane's own keys by default. Setting it repaints all, so only a new one is set."""
+        if subtitle is None:
+            subtitle = offered_keys(self)
+        if (title, subtitle) != self._titles:
+            self._titles = title, subtitle
+            self.border_title, self.border_subtitle = Content(visible(title)), Content(visible(subtitle))
+
+
+class Tab(Pane):
+    """Mounted when it is first shown."""
+
+    KEY_SECTIONS: ClassVar[Mapping[str, tuple[type[DOMNode], ...]]] = {}
+    """The tab's sections of the help: a translatable title, and the panes whose keys it lists.
+
+    The tab's own keys come first, under its own title.
+    """
+
+    def first_focus(self) -> Widget:
+        return next(pane for pane in self.query(Pane) if pane.can_focus and pane.in_view)
+
+    def escape(self) -> None:
+        """Esc was pressed."""
+
+    def copy(self) -> bool:
+        """Send a `Copy` of what the tab has to offer, if anything."""
+        return False

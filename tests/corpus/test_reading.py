@@ -16,9 +16,9 @@ from pyarrow import parquet
 from support import SAMPLES, assert_clean_error, documents_in, outside_data, run_cli
 
 from tokui import TokuiError
-from tokui.corpus import parsers
-from tokui.corpus.readers import COMPRESSIONS
-from tokui.corpus.records import chats_in
+from tokui.corpus.parsing import lines
+from tokui.corpus.parsing.chats import chats_in
+from tokui.corpus.parsing.decoding import COMPRESSIONS
 
 CHINESE = (SAMPLES / "chinese.txt").read_text("utf-8").splitlines(keepends=True)[:12]
 LINES = [*CHINESE, 'She said, "NA; null"\tand left.\n', "007\n"]
@@ -74,7 +74,7 @@ def trained(cli, name):
 
 @pytest.mark.parametrize("name", SAVED)
 def test_every_format_encoding_and_line_ending_gives_the_same_tokenizer(cli, name, monkeypatch):
-    monkeypatch.setattr(parsers, "BLOCK", 37)
+    monkeypatch.setattr(lines, "BLOCK", 37)
     Path("plain.txt").write_text("".join(LINES), "utf-8")
     expected = trained(cli, "plain.txt")
     for encoding, newline in (("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("gbk", "\r")):
@@ -252,8 +252,8 @@ def test_plain_text_by_paragraph_and_by_file():
 
 @pytest.mark.parametrize("name", ["c.txt", "c.jsonl", "c.json", "c.csv"])
 def test_a_record_past_the_limit_is_refused(name, monkeypatch):
-    monkeypatch.setattr(parsers, "MAX_RECORD", 1000)
-    monkeypatch.setattr(parsers, "BLOCK", 100)
+    monkeypatch.setattr(lines, "MAX_RECORD", 1000)
+    monkeypatch.setattr(lines, "BLOCK", 100)
     with pytest.raises(TokuiError, match="limit"):
         read(name, as_json([{"text": "x" * 5000}] if name == "c.json" else {"text": "x" * 5000}))
 
@@ -264,14 +264,24 @@ def strings_in(value):
     return [value] if isinstance(value, str) else [text for item in value for text in strings_in(item)]
 
 
-def test_real_files_lose_no_record_or_message():
-    paths = list(outside_data("real-files").iterdir())
-    assert len(paths) >= 7
-    for path in paths:
-        if path.suffix == ".parquet":
-            records = parquet.read_table(path).to_pylist()
-        else:
-            text = path.read_text("utf-8")
-            records = json.loads(text) if path.suffix == ".json" else map(json.loads, text.splitlines())
-        for record, document in zip(records, documents_in(path), strict=True):
-            assert document == "\n".join(filter(None, strings_in(record))), path
+@pytest.mark.parametrize(
+    "name",
+    [
+        "alpaca_zh_demo.json",
+        "chatlm-my_valid_dataset_1k.parquet",
+        "minimind-pretrain_hq.jsonl",
+        "minimind-sft-lora_identity.jsonl",
+        "minimind-tiny_dpo.jsonl",
+        "openai-toy_chat_fine_tuning.jsonl",
+        "sharegpt-glaive_toolcall_zh_demo.json",
+    ],
+)
+def test_real_files_lose_no_record_or_message(name):
+    path = outside_data("real-files") / name  # Where the folder is there, a missing file is a failure.
+    if path.suffix == ".parquet":
+        records = parquet.read_table(path).to_pylist()
+    else:
+        text = path.read_text("utf-8")
+        records = json.loads(text) if path.suffix == ".json" else map(json.loads, text.splitlines())
+    for record, document in zip(records, documents_in(path), strict=True):
+        assert document == "\n".join(filter(None, strings_in(record)))

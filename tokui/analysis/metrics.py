@@ -3,7 +3,8 @@
 import heapq
 import math
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import chain, takewhile
 from typing import Any, NamedTuple
 
@@ -11,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokui.core.display import CONTINUATION_BYTES, is_partial
-from tokui.tokenizer.chunking import PART, Part, encode_parts, parts_of
+from tokui.core.messages import tr, translatable
+from tokui.tokenizer.chunking import PART, Part, parts_of
 from tokui.tokenizer.value import Tokenizer
 
 ALPHA = 2.5
@@ -68,7 +70,8 @@ class TextSample:
             for start in range(0, len(text), EXCERPT):
                 if (key := self._draw()) > self._cutoff:
                     self._count += 1
-                    heapq.heappush(self._kept, (key, self._count, excerpt := text[start : start + EXCERPT]))
+                    excerpt = text[start : start + EXCERPT]
+                    heapq.heappush(self._kept, (key, self._count, excerpt))
                     self._size += len(excerpt)
                     while self._size > SAMPLE_CHARACTERS:
                         self._cutoff, _, dropped = heapq.heappop(self._kept)
@@ -92,76 +95,117 @@ def _listed(ids: Any) -> list[int]:
     return ids if isinstance(ids, list) else ids.tolist()
 
 
+@dataclass
 class Tally:
-    """The running figures of one tokenizer on one corpus."""
+    """The figures of one tokenizer on some texts. Those of a corpus's shares add up."""
 
-    def __init__(self, tokenizer: Tokenizer) -> None:
-        self._tokenizer, self._counts = tokenizer, np.zeros(tokenizer.vocab_size, np.int64)
-        self._characters = self._bytes = self._unknown = 0
-        self._difference: dict[str, str] | None = None
+    counts: Counts
+    """For every id."""
+    characters: int = 0
+    bytes: int = 0
+    unknown: int = 0
+    difference: dict[str, str] | None = None
+    """The first place that decoding does not give back."""
 
-    def add(self, texts: list[str]) -> None:
-        self._characters += sum(map(len, texts))
-        self._bytes += sum(len(text.encode()) for text in texts)
-        self._add_parts([Part(text) for text in texts if len(text) <= PART])
-        for text in texts:
-            for part in parts_of(self._tokenizer, [text]) if len(text) > PART else ():
-                self._add_parts([part])
+    def add(self, later: "Tally") -> None:
+        self.counts += later.counts
+        self.characters += later.characters
+        self.bytes += later.bytes
+        self.unknown += later.unknown
+        self.difference = self.difference or later.difference
 
-    def _add_parts(self, parts: list[Part]) -> None:
-        tokenizer = self._tokenizer
-        encoded = list(map(_listed, encode_parts(tokenizer, [Part(part.text) for part in parts])))
+
+def _difference(text: str, decoded: str) -> dict[str, str] | None:
+    if decoded == text:
+        return None
+    same = sum(1 for _ in takewhile(bool, map(str.__eq__, decoded, text)))
+    start = max(0, same - 12)
+    return {"text": text[start : start + 24], "decoded": decoded[start : start + 24]}
+
+
+def _unknown_characters(tokenizer: Tokenizer, part: Part) -> int:
+    unknown = (token for token in tokenizer.tokenize(part.text)[part.lead_ids :] if token.kind == "unknown")
+    return len({place for token in unknown for place in range(token.start, token.end)})
+
+
+def _groups_of_parts(tokenizer: Tokenizer, texts: list[str]) -> Iterator[list[Part]]:
+    """The short texts together, and then the long ones a part at a time, to bound the memory."""
+    yield [Part(text) for text in texts if len(text) <= PART]
+    for text in texts:
+        if len(text) > PART:
+            yield from ([part] for part in parts_of(tokenizer, [text]))
+
+
+def tally_of(tokenizer: Tokenizer, texts: list[str], difference: dict[str, str] | None = None) -> Tally:
+    """With a `difference` from earlier texts, nothing needs to be decoded."""
+    tally = Tally(np.zeros(tokenizer.vocab_size, np.int64), difference=difference)
+    tally.characters = sum(map(len, texts))
+    tally.bytes = sum(len(text.encode()) for text in texts)
+    unknown_id = tokenizer.unknown_id
+    for parts in _groups_of_parts(tokenizer, texts):
+        encoded = tokenizer.encode_many([part.text for part in parts])
         counts = np.bincount(_joined(ids[part.lead_ids :] for part, ids in zip(parts, encoded, strict=True)))
-        self._counts[: len(counts)] += counts
+        tally.counts[: len(counts)] += counts
         for part, ids in zip(parts, encoded, strict=True):
-            if tokenizer.unknown_id is not None and tokenizer.unknown_id in ids:
-                unknown = (token for token in tokenizer.tokenize(part.text)[part.lead_ids :] if token.kind == "unknown")
-                self._unknown += len({place for token in unknown for place in range(token.start, token.end)})
-            if self._difference is None and (decoded := tokenizer.decode_own(ids)) != part.text:
-                same = sum(1 for _ in takewhile(bool, map(str.__eq__, decoded, part.text)))
-                start = max(0, same - 12)
-                self._difference = {"text": part.text[start : start + 24], "decoded": decoded[start : start + 24]}
+            if unknown_id is not None and unknown_id in ids:
+                tally.unknown += _unknown_characters(tokenizer, part)
+            if tally.difference is None:
+                tally.difference = _difference(part.text, tokenizer.decode_own(_listed(ids)))
+    return tally
 
-    def _opens_a_cut_character(self, token: int) -> bool:
-        data = (self._tokenizer.token_bytes(token) or b"").lstrip(CONTINUATION_BYTES)
-        return bool(data) and (is_partial(data) or self._tokenizer.is_byte_token(token))
 
-    def _bits_per_byte(self, sample: TextSample) -> float | None:
-        fitted, scored = sample.split()
-        if self._difference or not fitted or not scored:
-            return None
-        ids = [_joined(self._tokenizer.encode_many(texts)) for texts in (fitted, scored)]
-        return bigram_bits(ids[0], ids[1], len(self._counts)) / sum(len(text.encode()) for text in scored)
+def _opens_a_cut_character(tokenizer: Tokenizer, token: int) -> bool:
+    data = (tokenizer.token_bytes(token) or b"").lstrip(CONTINUATION_BYTES)
+    return bool(data) and (is_partial(data) or tokenizer.is_byte_token(token))
 
-    def metrics(self, sample: TextSample) -> Metrics:
-        counts, characters, tokens = self._counts, self._characters, int(self._counts.sum())
-        used = np.flatnonzero(counts).tolist()
-        cut = sum(counts.item(token) for token in used if self._opens_a_cut_character(token))
-        return Metrics(
-            vocab_size=len(counts),
-            characters=characters,
-            tokens=tokens,
-            chars_per_token=characters / max(1, tokens),
-            tokens_per_char=tokens / max(1, characters),
-            bytes_per_token=self._bytes / max(1, tokens),
-            oov_rate=self._unknown / max(1, characters),
-            fallback_rate=cut / max(1, characters),
-            lossless=self._difference is None,
-            first_difference=self._difference,
-            vocab_used=len(used),
-            renyi_efficiency=renyi_efficiency(counts),
-            bits_per_byte=self._bits_per_byte(sample),
-        )
+
+def _bits_per_byte(tokenizer: Tokenizer, sample: TextSample) -> float | None:
+    fitted, scored = sample.split()
+    if not fitted or not scored:
+        return None
+    bits = bigram_bits(
+        _joined(tokenizer.encode_many(fitted)), _joined(tokenizer.encode_many(scored)), tokenizer.vocab_size
+    )
+    return bits / sum(len(text.encode()) for text in scored)
+
+
+def metrics_of(tokenizer: Tokenizer, tally: Tally, sample: TextSample) -> Metrics:
+    counts, characters, tokens = tally.counts, tally.characters, int(tally.counts.sum())
+    used = np.flatnonzero(counts).tolist()
+    cut = sum(counts.item(token) for token in used if _opens_a_cut_character(tokenizer, token))
+    return Metrics(
+        vocab_size=len(counts),
+        characters=characters,
+        tokens=tokens,
+        chars_per_token=characters / max(1, tokens),
+        tokens_per_char=tokens / max(1, characters),
+        bytes_per_token=tally.bytes / max(1, tokens),
+        oov_rate=tally.unknown / max(1, characters),
+        fallback_rate=cut / max(1, characters),
+        lossless=tally.difference is None,
+        first_difference=tally.difference,
+        vocab_used=len(used),
+        renyi_efficiency=renyi_efficiency(counts),
+        bits_per_byte=None if tally.difference else _bits_per_byte(tokenizer, sample),
+    )
 
 
 def measure(tokenizer: Tokenizer, texts: list[str]) -> Metrics:
-    tally, sample = Tally(tokenizer), TextSample()
-    tally.add(texts)
+    sample = TextSample()
     sample.add(texts)
-    return tally.metrics(sample)
+    return metrics_of(tokenizer, tally_of(tokenizer, texts), sample)
 
 
-COLUMNS = ("vocab", "ch/tok", "unknown", "cut", "used", "Rényi", "bigram", "lossless")
+COLUMNS = (
+    translatable("vocab"),
+    translatable("ch/tok"),
+    translatable("unknown"),
+    translatable("cut"),
+    translatable("used"),
+    translatable("Rényi"),
+    translatable("bigram"),
+    translatable("lossless"),
+)
 
 
 def in_columns(metrics: Metrics) -> tuple[str, ...]:
@@ -173,5 +217,5 @@ def in_columns(metrics: Metrics) -> tuple[str, ...]:
         f"{metrics.vocab_used:,}",
         f"{metrics.renyi_efficiency:.3f}",
         "-" if metrics.bits_per_byte is None else f"{metrics.bits_per_byte:.3f}",
-        "yes" if metrics.lossless else "no",
+        tr("yes") if metrics.lossless else tr("no"),
     )

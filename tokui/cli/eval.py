@@ -1,63 +1,69 @@
 """tokui eval"""
 
+from argparse import Namespace
 from itertools import groupby
+from typing import Any
 
 from tokui.analysis.metrics import COLUMNS, in_columns
 from tokui.cli.drawing import table_lines
 from tokui.cli.flags import CORPUS_HELP, add_reading_flags, selection_from
 from tokui.cli.output import print_json, progress_bar, say, warn
 from tokui.cli.parsing import command_parser
-from tokui.core.display import counted
-from tokui.core.messages import tr
+from tokui.core.messages import tr, translatable
 from tokui.core.progress import Monitor
-from tokui.corpus.documents import Report
+from tokui.corpus.report import characters_text
 from tokui.formats.opening import TOKENIZER_HELP, open_tokenizer
 from tokui.tasks.evaluate import Evaluation, evaluate
 
 LEGEND = (
-    "unknown, cut: characters that became the unknown token, or were cut into bytes.",
-    "bigram: bits per byte of a bigram model, a cheap stand-in for a language model.",
+    translatable("unknown, cut: characters that became the unknown token, or were cut into bytes."),
+    translatable("bigram: bits per byte of a bigram model, a cheap stand-in for a language model."),
 )
 
 
-def _print_table(corpus: str, results: list[Evaluation]) -> None:
-    rows = [(result.tokenizer, *in_columns(result.metrics)) for result in results]
-    say(
-        f"{corpus}: {counted(results[0].metrics.characters, 'character')}",
-        *table_lines([("tokenizer", *COLUMNS), *rows]),
+def _parse(arguments: list[str]) -> Namespace:
+    parser = command_parser("eval")
+    parser.add_argument("corpus", nargs="+", metavar="CORPUS", help=tr(CORPUS_HELP))
+    parser.add_argument(
+        "-t", "--tokenizer", required=True, action="append", help=tr(TOKENIZER_HELP) + " " + tr("Repeat it.")
     )
+    parser.add_argument(
+        "--json", action="store_true", help=tr("Print a list with an object for each tokenizer and corpus.")
+    )
+    add_reading_flags(parser)
+    return parser.parse_intermixed_args(arguments)
+
+
+def _as_json(result: Evaluation) -> dict[str, Any]:
+    names = {"tokenizer": result.tokenizer, "corpus": result.corpus}
+    return {**names, **result.metrics._asdict(), "trained_on": result.trained_on}
+
+
+def _print_table(corpus: str, results: list[Evaluation]) -> None:
+    heading = (tr("tokenizer"), *map(tr, COLUMNS))
+    rows = [(result.tokenizer, *in_columns(result.metrics)) for result in results]
+    say(f"{corpus}: {characters_text(results[0].metrics.characters)}", *table_lines([heading, *rows]))
     for result in results:
         if difference := result.metrics.first_difference:
-            say(f"{result.tokenizer} decodes {difference['text']!r} as {difference['decoded']!r}")
+            text, decoded = difference["text"], difference["decoded"]
+            say(tr("{name} decodes {text!r} as {decoded!r}", name=result.tokenizer, text=text, decoded=decoded))
     say("")
 
 
 def main(arguments: list[str]) -> None:
-    parser = command_parser("eval")
-    parser.add_argument("corpus", nargs="+", metavar="CORPUS", help=tr(CORPUS_HELP))
-    parser.add_argument("-t", "--tokenizer", required=True, action="append", help=f"{TOKENIZER_HELP} Repeat it.")
-    parser.add_argument(
-        "--json", action="store_true", help="Print a list with an object for each tokenizer and corpus."
-    )
-    add_reading_flags(parser)
-    args = parser.parse_intermixed_args(arguments)
-    options, report = selection_from(args).options, Report()
+    args = _parse(arguments)
+    selection = selection_from(args)
     tokenizers = [open_tokenizer(name) for name in args.tokenizer]
     with progress_bar() as progress:
-        results = evaluate(tokenizers, args.corpus, options, report, Monitor(progress))
+        results, report = evaluate(tokenizers, selection, Monitor(progress))
     for warning in report.all_warnings():
         warn(warning)
-    for result in results:
-        if result.trained_on:
-            warn(f"{result.tokenizer} was trained on {result.corpus}, which flatters it. Use held-out text.")
+    for name, corpus, _, trained_on in results:
+        if trained_on:
+            warn(tr("{name} was trained on {corpus}, which flatters it. Use held-out text.", name=name, corpus=corpus))
     if args.json:
-        print_json(
-            [
-                {"tokenizer": tokenizer, "corpus": corpus, **metrics._asdict(), "trained_on": trained_on}
-                for tokenizer, corpus, metrics, trained_on in results
-            ]
-        )
+        print_json(list(map(_as_json, results)))
         return
     for corpus, group in groupby(results, lambda result: result.corpus):
         _print_table(corpus, list(group))
-    say(*LEGEND)
+    say(*map(tr, LEGEND))

@@ -5,11 +5,11 @@ from pathlib import Path
 from tokui.cli.flags import CORPUS_HELP, add_reading_flags, selection_from
 from tokui.cli.output import print_json, progress_bar, say, warn
 from tokui.cli.parsing import command_parser
-from tokui.cli.summary import reading_notes, removal_lines, share_lines
+from tokui.cli.summary import labelled, reading_lines
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor
-from tokui.corpus.documents import Report
 from tokui.corpus.reading import documents_of
+from tokui.corpus.report import Report
 from tokui.formats.opening import TOKENIZER_HELP, open_tokenizer
 from tokui.tasks.prepare.summary import notices, summary
 from tokui.tasks.prepare.writing import prepare
@@ -27,11 +27,11 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--json", action="store_true", help="Print the summary as JSON.")
     add_reading_flags(parser)
     args = parser.parse_intermixed_args(arguments)
-    options, report, folder = selection_from(args).options, Report(), Path(args.output).expanduser()
+    selection, report, folder = selection_from(args), Report(), Path(args.output).expanduser()
     tokenizer = None if args.tokenizer == "char" else open_tokenizer(args.tokenizer)
     with progress_bar() as progress:
         monitor = Monitor(progress)
-        documents = documents_of(args.corpus, options, report, monitor)
+        documents = documents_of(selection, report, monitor)
         done = prepare(documents, tokenizer, folder, report, monitor, val_fraction=args.val_fraction, force=args.force)
     for warning in (*report.all_warnings(), *notices(done)):
         warn(warning)
@@ -39,5 +39,4 @@ def main(arguments: list[str]) -> None:
         figures = {name: getattr(done.record, name) for name in ("train_tokens", "val_tokens", "vocab_size", "dtype")}
         print_json({**figures, "records": done.records, "skipped": report.skipped, "files": done.files})
     else:
-        read = f"Read     {', '.join(args.corpus)}{reading_notes(report)}"
-        say(read, *share_lines(report), *removal_lines(report), *(f"{label:9}{text}" for label, text in summary(done)))
+        say(*reading_lines(selection.full_name, [], report), *(labelled(label, text) for label, text in summary(done)))

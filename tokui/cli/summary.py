@@ -1,34 +1,62 @@
 """What a command says about the corpus that it read."""
 
-from tokui.core.display import counted, size_text
-from tokui.corpus.documents import Report
+from tokui.core.display import size_text
+from tokui.core.messages import tr, tr_n
 from tokui.corpus.loading import Origin
+from tokui.corpus.report import Report, characters_text, documents_text
+
+LABEL_WIDTH = 8
+NAMED_FIELDS = 8
 
 
-def reading_notes(report: Report) -> str:
-    skips = [
-        counted(number, noun) for number, noun in ((report.skipped, "record"), (report.skipped_files, "file")) if number
-    ]
-    notes = "".join(f", {name}" for name in report.encodings)
-    notes += f"; from {', '.join(name[:30] for name in list(report.fields)[:8])}" * bool(report.fields)
-    return notes + f"; {' and '.join(skips)} skipped" * bool(skips)
+def labelled(label: str, text: str) -> str:
+    """A line of a summary."""
+    return f"{label:{LABEL_WIDTH}} {text}"
 
 
-def share_lines(report: Report) -> list[str]:
+def _skips(report: Report) -> list[str]:
+    records, files = report.skipped, report.skipped_files
+    if records and files:
+        both = tr(
+            "{records} and {files} skipped",
+            records=tr_n("{count:,} record", "{count:,} records", records),
+            files=tr_n("{count:,} file", "{count:,} files", files),
+        )
+        return [both]
+    if records:
+        return [tr_n("{count:,} record skipped", "{count:,} records skipped", records)]
+    if files:
+        return [tr_n("{count:,} file skipped", "{count:,} files skipped", files)]
+    return []
+
+
+def _share_lines(report: Report) -> list[str]:
+    if len(report.shares) == 1 and not report.shares[0].bytes_seen:
+        return []
     total = sum(share.bytes for share in report.shares)
-    is_telling = len(report.shares) > 1 or report.shares[0].bytes_seen
-    return [f"         {share.describe(total)}" for share in report.shares] if is_telling else []
+    return [labelled("", share.describe(total)) for share in report.shares]
 
 
-def removal_lines(report: Report) -> list[str]:
+def _removal_lines(report: Report) -> list[str]:
     lines = []
     for name, removal in report.removed.items():
-        lines.append(f"Removed  {name}: {removal.describe()}")
-        lines += [f"           {reason}: {text[:40]}" for reason, text in removal.examples]
+        lines.append(labelled(tr("Removed"), f"{name}: {removal.describe()}"))
+        lines += [labelled("", f"  {reason}: {text[:40]}") for reason, text in removal.examples]
     return lines
 
 
+def reading_lines(name: str, figures: list[str], report: Report | None) -> list[str]:
+    what = f"{name}: {', '.join(figures)}" if figures else name
+    if report is None:
+        return [labelled(tr("Read"), what)]
+    facts = [", ".join([what, *report.encodings])]
+    if report.fields:
+        fields = [field[:30] for field in report.fields][:NAMED_FIELDS]
+        facts.append(tr("from {fields}", fields=", ".join(fields)))
+    facts += _skips(report)
+    return [labelled(tr("Read"), "; ".join(facts)), *_share_lines(report), *_removal_lines(report)]
+
+
 def corpus_lines(origin: Origin, report: Report | None) -> list[str]:
-    sizes = f"{counted(origin.documents, 'document')}, {counted(origin.characters, 'character')}"
-    line = f"Read     {origin.name}: {sizes}, {size_text(origin.bytes)}"
-    return [line + reading_notes(report), *share_lines(report), *removal_lines(report)] if report else [line]
+    figures = [documents_text(origin.documents), characters_text(origin.characters), size_text(origin.bytes)]
+    return reading_lines(origin.name, figures, report)

@@ -16,8 +16,8 @@ from tokui.core.filenames import outdated_by_export
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor, OnProgress
 from tokui.core.staging import check_destination
-from tokui.corpus.documents import Report
 from tokui.corpus.loading import Origin, load_corpus
+from tokui.corpus.report import Report
 from tokui.formats.export import Export, export_fitted
 from tokui.model import TrainerModel
 from tokui.runs.autosave import last_run_on, save_run

@@ -1,1 +1,1 @@
-"""Files to documents."""
+"""From a `Selection` to documents: `sources` finds the files, `parsing` reads each, and `cleaning` filters."""

@@ -1,14 +1,17 @@
-"""Read sources into a corpus."""
+"""Read a selection into a corpus that can be read again at any place."""
 
 from dataclasses import dataclass
 
 from tokui.core.display import size_text
 from tokui.core.memory import TooLarge
+from tokui.core.messages import tr
+from tokui.core.parallel import THREADS, Workers
 from tokui.core.progress import Monitor
-from tokui.corpus.documents import Report
+from tokui.corpus.documents import Document
 from tokui.corpus.reading import read_corpus
+from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
-from tokui.corpus.sources import files_of, is_url
+from tokui.corpus.sources.files import local_files
 from tokui.corpus.spool import END, Spool
 
 MAX_CORPUS = 100 * 10**9
@@ -39,22 +42,26 @@ class Corpus:
 
 def _refuse_if_too_large(size: int) -> None:
     if size > MAX_CORPUS:
-        raise TooLarge(f"The corpus is over the limit of {size_text(MAX_CORPUS)}.", 10**9)
+        raise TooLarge(tr("The corpus is over the limit of {size}.", size=size_text(MAX_CORPUS)), 10**9)
 
 
-def load_corpus(selection: Selection, monitor: Monitor) -> Corpus:
-    here = selection.from_here()
-    sources, options = here.sources, here.options
-    if not (options.sample or options.mix):
-        local = (file for source in sources if not is_url(source) for file in files_of(source, monitor))
-        _refuse_if_too_large(sum(file.size or 0 for file in local))
+def _ended(document: Document) -> bytes:
+    """With END after it, or after each of its lines."""
+    if document.by_line:
+        return document.data.replace(b"\n", b"\n" + END).removesuffix(END) + END
+    return document.data + END
+
+
+def load_corpus(selection: Selection, monitor: Monitor, workers: Workers = THREADS) -> Corpus:
+    if not selection.options.thins:
+        _refuse_if_too_large(sum(file.size or 0 for file in local_files(selection)))
     spool, report = Spool(), Report()
     characters = 0
-    for _, (text, _, by_line, data) in read_corpus(sources, options, report, monitor):
-        spool.append((data.replace(b"\n", b"\n" + END).removesuffix(END) if by_line else data) + END)
-        characters += len(text)
+    for _, document in read_corpus(selection, report, monitor, workers):
+        spool.append(_ended(document))
+        characters += len(document.text)
         _refuse_if_too_large(spool.size)
     spool.finish()
     documents = sum(share.documents for share in report.shares)
-    figures = documents, characters, spool.size - documents, report.skipped
-    return Corpus(Origin(selection, spool.sha256, *figures), spool, report)
+    origin = Origin(selection, spool.sha256, documents, characters, spool.size - documents, report.skipped)
+    return Corpus(origin, spool, report)

@@ -90,6 +90,10 @@ class ReadOptions:
             object.__setattr__(self, "filters", Filters(**self.filters))
         check_options(self)
 
+    @property
+    def thins(self) -> bool:
+        return bool(self.sample or self.mix)
+
     def flags(self) -> list[str]:
         """The arguments that choose these options."""
         return arguments_for(self, ReadOptions()) + self.filters.flags()

@@ -1,97 +1,120 @@
-"""Stream the documents of a whole corpus."""
+"""Stream the documents of a whole selection: parsed, then thinned, then cleaned."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
-from tokui.core.errors import TokuiError, explain
+from tokui.core.errors import TokuiError
+from tokui.core.messages import tr, tr_n
+from tokui.core.parallel import THREADS, Workers
 from tokui.core.progress import Monitor, Stage
-from tokui.corpus.documents import Document, Report, Share, utf8
+from tokui.corpus.documents import Document, Sourced, utf8
 from tokui.corpus.options import ReadOptions
-from tokui.corpus.parsers import NoCorpus
-from tokui.corpus.readers import read_file
-from tokui.corpus.sources import File, files_of
+from tokui.corpus.parsing.shares import parse_files, stream_files
+from tokui.corpus.report import Contribution, Report
+from tokui.corpus.selection import Selection
+from tokui.corpus.sources.files import files_of
 
 PREVIEW_DOCUMENTS, PREVIEW_CHARACTERS = 40, 400
+PREVIEW_BLOCK = 8000  # Characters that are taken from a run of lines.
 
 
-def _everything(
-    sources: list[list[File]], options: ReadOptions, report: Report, monitor: Monitor, stage: Stage
-) -> Iterator[tuple[int, Document]]:
-    sizes = [file.size for files in sources for file in files]
-    total, done = None if None in sizes else sum(filter(None, sizes)), 0
-    for source, files in enumerate(sources):
-        name, is_empty = report.shares[source].source, True
-        for file in files:
-            started = False
-            try:
-                for document in read_file(file, options, report, lambda at: monitor.report(stage, done + at, total)):  # noqa: B023
-                    started, is_empty = True, False
-                    yield source, document
-            except (NoCorpus, PermissionError) as error:
-                if started or not file.one_of_many:
-                    raise
-                report.skip_file(explain(error))
-            done += file.size or 0
-        if is_empty and options.mix:
-            raise TokuiError(f"There is no text in {name}, so it cannot have a share of --mix.")
-        if is_empty and len(sources) > 1:
-            report.warnings.append(f"There is no text in {name}.")
+def _check(selection: Selection) -> None:
+    mix, corpora = selection.options.mix, len(selection.sources)
+    if not corpora:
+        raise TokuiError(tr("Name a corpus."))
+    if mix and len(mix) != corpora:
+        message = tr_n(
+            "--mix has {shares} shares for {count} corpus. Give one for each.",
+            "--mix has {shares} shares for {count} corpora. Give one for each.",
+            corpora,
+            shares=len(mix),
+        )
+        raise TokuiError(message)
 
 
-def _cleaned(
-    documents: Iterator[tuple[int, Document]], options: ReadOptions, report: Report
-) -> Iterator[tuple[int, Document]]:
-    """Plain text is judged by paragraph, and what stays is lines again."""
+def _parsed(
+    selection: Selection, report: Report, monitor: Monitor, workers: Workers, stage: Stage
+) -> Iterator[Sourced]:
+    files = [files_of(source, monitor) for source in selection.sources]
+    sizes = [file.size for group in files for file in group]
+    total = None if None in sizes else sum(filter(None, sizes))
+    done = 0
+
+    def advance(size: int) -> None:
+        nonlocal done
+        done += size
+        monitor.report(stage, done, total)
+
+    for source, name in enumerate(selection.sources):
+        is_empty = True
+        for document in parse_files(files[source], selection.options, report, advance, workers):
+            is_empty = False
+            yield source, document
+        if is_empty and selection.options.mix:
+            raise TokuiError(tr("There is no text in {name}, so it cannot have a share of --mix.", name=name))
+        if is_empty and len(files) > 1:
+            report.warn(tr("There is no text in {name}.", name=name))
+
+
+def by_paragraph(selection: Selection) -> Selection:
+    """Filters judge plain text by paragraph, unless told otherwise."""
+    options = selection.options
+    return selection.with_options(replace(options, document=options.document or "paragraph"))
+
+
+def _cleaned(documents: Iterator[Sourced], options: ReadOptions, report: Report, workers: Workers) -> Iterator[Sourced]:
+    """The paragraphs that stay are lines again."""
     from tokui.corpus.cleaning.cleaner import Cleaner
 
-    for verdict in Cleaner(options.filters, report).judge(documents):
+    for verdict in Cleaner(options.filters, report).judge(documents, workers):
         if verdict.dropped_by is None:
             text, record, *_ = verdict.document
             yield verdict.source, Document(text, record, by_line=record is None and options.document is None)
 
 
+def _why_empty(selection: Selection, report: Report) -> str:
+    if filters := [name for name, removal in report.removed.items() if removal.documents]:
+        return tr("The filters ({names}) leave nothing. `tokui clean` shows what they drop.", names=", ".join(filters))
+    return " ".join([tr("There is no text in {name}.", name=selection.full_name), *report.warnings[:1]])
+
+
 def read_corpus(
-    sources: Sequence[str], options: ReadOptions, report: Report, monitor: Monitor, stage: Stage = Stage.READING
-) -> Iterator[tuple[int, Document]]:
-    """Each document, with the index of its source. A missing source is refused before any is read."""
-    if not sources:
-        raise TokuiError("Name a corpus.")
-    if options.mix and len(options.mix) != len(sources):
-        raise TokuiError(f"--mix has {len(options.mix)} shares for {len(sources)} corpora. Give one for each.")
-    report.shares = [Share(source) for source in sources]
-    parsing = replace(options, document=options.document or "paragraph") if options.filters else options
-    documents = _everything([files_of(source, monitor) for source in sources], parsing, report, monitor, stage)
-    if options.sample or options.mix:
+    selection: Selection, report: Report, monitor: Monitor, workers: Workers = THREADS, stage: Stage = Stage.READING
+) -> Iterator[Sourced]:
+    """Nothing is opened until a document is asked for. Then a missing source is refused before any is read."""
+    _check(selection)
+    selection = selection.from_here()
+    options = selection.options
+    report.shares = [Contribution(source) for source in selection.sources]
+    documents = _parsed(by_paragraph(selection) if options.filters else selection, report, monitor, workers, stage)
+    if options.thins:
         from tokui.corpus.sampling import thinned
 
         documents = thinned(documents, options, report, monitor)
     if options.filters:
-        documents = _cleaned(documents, options, report)
+        documents = _cleaned(documents, options, report, workers)
     for source, (text, record, by_line, _) in documents:
-        data, share = utf8(text), report.shares[source]
-        share.bytes += len(data)
-        share.documents += data.count(b"\n", 0, -1) + 1 if by_line else 1
+        data, contribution = utf8(text), report.shares[source]
+        contribution.bytes += len(data)
+        contribution.documents += data.count(b"\n", 0, -1) + 1 if by_line else 1
         yield source, Document(text, record, by_line, data)
-    if not any(share.documents for share in report.shares):
-        if taken := [name for name, removal in report.removed.items() if removal.documents]:
-            raise TokuiError(f"The filters ({', '.join(taken)}) leave nothing. `tokui clean` shows what they drop.")
-        raise TokuiError(" ".join([f"There is no text in {', '.join(sources)}.", *report.warnings[:1]]))
+    if not any(contribution.documents for contribution in report.shares):
+        raise TokuiError(_why_empty(selection, report))
 
 
-def documents_of(sources: Sequence[str], options: ReadOptions, report: Report, monitor: Monitor) -> Iterator[Document]:
-    """Nothing is opened until the first one is asked for."""
-    for _, document in read_corpus(sources, options, report, monitor):
+def documents_of(selection: Selection, report: Report, monitor: Monitor) -> Iterator[Document]:
+    for _, document in read_corpus(selection, report, monitor):
         yield document
 
 
-def preview(source: str, options: ReadOptions, monitor: Monitor) -> tuple[list[str], Report]:
-    """The starts of the first few documents, however large the corpus is."""
+def preview(selection: Selection, monitor: Monitor) -> tuple[list[str], Report]:
+    """The starts of the first few documents, before any thinning or cleaning, however large the corpus is."""
     texts: list[str] = []
-    report = Report(shares=[Share(source)])
-    for _, (text, record, by_line, _) in _everything(
-        [files_of(source, monitor)], options, report, monitor, Stage.READING
-    ):
-        texts += [line.text[:PREVIEW_CHARACTERS] for line in Document(text[:8000], record, by_line).singly()]
+    report = Report()
+    files = (file for source in selection.from_here().sources for file in files_of(source, monitor))
+    for document in stream_files(files, selection.options, report, lambda _: monitor.check()):
+        start = document._replace(text=document.text[:PREVIEW_BLOCK])
+        texts += [line.text[:PREVIEW_CHARACTERS] for line in start.singly()]
         if len(texts) >= PREVIEW_DOCUMENTS:
             break
     return texts[:PREVIEW_DOCUMENTS], report

@@ -13,9 +13,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from tokui.core.errors import TokuiError
+from tokui.core.messages import tr
 from tokui.core.progress import Monitor, Stage
-from tokui.corpus.documents import Document, Report, utf8
+from tokui.corpus.documents import Document, Sourced, utf8
 from tokui.corpus.options import ReadOptions
+from tokui.corpus.report import Report
 from tokui.corpus.spool import END, Spool
 
 
@@ -24,6 +26,7 @@ class _Pool:
 
     def __init__(self, budget: float) -> None:
         self.budget, self.cutoff, self.seen = budget, 1.0, 0
+        self.has_given = False
         self._keys, self._sizes, self._added = array("d"), array("q"), 0
 
     def offer(self, key: float, size: int) -> bool:
@@ -41,45 +44,65 @@ class _Pool:
         order = np.argsort(np.array(self._keys), kind="stable")
         keys, sizes = np.array(self._keys)[order], np.array(self._sizes)[order]
         kept = int(np.searchsorted(np.cumsum(sizes), budget, "right"))
-        self.cutoff = float(keys[kept]) if kept < len(keys) else self.cutoff
+        if kept < len(keys):
+            self.cutoff = float(keys[kept])
         self._keys, self._sizes = array("d", keys[:kept].tobytes()), array("q", sizes[:kept].tobytes())
         self._added = 0
 
 
-def thinned(
-    documents: Iterator[tuple[int, Document]], options: ReadOptions, report: Report, monitor: Monitor
-) -> Iterator[tuple[int, Document]]:
-    """Documents come with the index of their source, and keep their order."""
-    shares = [share / sum(options.mix) for share in options.mix] if options.mix else [1.0]
-    pools = [_Pool((options.sample or math.inf) * share) for share in shares]
-    draw, candidates, seen = random.Random(options.seed).random, Spool(hashed=False), [0] * len(report.shares)
+def _pool_of(source: int, pools: list[_Pool]) -> _Pool:
+    """Without a mix, all sources compete in one."""
+    return pools[source] if len(pools) > 1 else pools[0]
+
+
+def _candidates(documents: Iterator[Sourced], pools: list[_Pool], seed: int, report: Report) -> Spool:
+    draw, candidates = random.Random(seed).random, Spool(hashed=False)
+    seen = [0] * len(report.shares)
     for source, block in documents:
+        pool = _pool_of(source, pools)
         for text, record, *_ in block.singly():
             key, size = draw(), len(utf8(text))
             seen[source] += size
-            if pools[source % len(pools)].offer(key, size):
+            if pool.offer(key, size):
                 entry = json.dumps([key, source, text, record], ensure_ascii=False, default=str)
                 candidates.append(entry.encode("utf-8", "surrogatepass") + END)
     candidates.finish()
+    for contribution, size in zip(report.shares, seen, strict=True):
+        contribution.bytes_seen = size
+    return candidates
 
-    total = min(options.sample or math.inf, *(pool.seen / share for pool, share in zip(pools, shares, strict=True)))
+
+def _kept(candidates: Spool, pools: list[_Pool], monitor: Monitor) -> Iterator[Sourced]:
+    done = 0
+    for chunk in candidates.chunks(1 << 20):
+        done += len(chunk)
+        monitor.report(Stage.SAMPLING, done, candidates.size)
+        for entry in chunk.split(END)[:-1]:
+            key, source, text, record = json.loads(entry)
+            pool = _pool_of(source, pools)
+            if key < pool.cutoff:
+                pool.has_given = True
+                yield source, Document(text, record)
+
+
+def thinned(documents: Iterator[Sourced], options: ReadOptions, report: Report, monitor: Monitor) -> Iterator[Sourced]:
+    """The documents keep their order."""
+    shares = [share / sum(options.mix) for share in options.mix] if options.mix else [1.0]
+    wanted = options.sample or math.inf
+    pools = [_Pool(wanted * share) for share in shares]
+    candidates = _candidates(documents, pools, options.seed, report)
+
+    total = min(wanted, *(pool.seen / share for pool, share in zip(pools, shares, strict=True)))
     for pool, share in zip(pools, shares, strict=True):
         pool.narrow(total * share + 0.5)
-    done, giving = 0, set()
-    for chunk in candidates.chunks(1 << 20):
-        monitor.report(Stage.SAMPLING, done := done + len(chunk), candidates.size)
-        for line in chunk.split(END)[:-1]:
-            key, source, text, record = json.loads(line)
-            if key < pools[source % len(pools)].cutoff:
-                giving.add(source % len(pools))
-                yield source, Document(text, record)
-    for account, size in zip(report.shares, seen, strict=True):
-        account.bytes_seen = size
-    if total and len(giving) < len(pools):
-        name = report.shares[min(set(range(len(pools))) - giving)].source
-        message = (
-            f"The documents of {name} are too large for its part of the sample. Raise --sample or its --mix share."
+    yield from _kept(candidates, pools, monitor)
+
+    left_out = [source for source, pool in enumerate(pools) if not pool.has_given]
+    if total and left_out:
+        message = tr(
+            "The documents of {name} are too large for its part of the sample. Raise --sample or its --mix share.",
+            name=report.shares[left_out[0]].source,
         )
-        if not giving:
+        if len(left_out) == len(pools):
             raise TokuiError(message)
-        report.warnings.append(message)
+        report.warn(message)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tokui.core.messages import translatable
 from tokui.core.progress import Monitor
 from tokui.corpus.spool import Spool
 
@@ -15,13 +16,15 @@ _NAMES = {"CJK": "Han", "HIRAGANA": "Kana", "KATAKANA": "Kana", "KATAKANA-HIRAGA
 class Characters(NamedTuple):
     distinct: int
     scripts: list[tuple[str, float]]
-    """Each with its share, largest first."""
+    """Each with its share, largest first. Show a name with `tr`."""
 
 
 def _script(character: str) -> str:
     kind = unicodedata.category(character)[0]
+    if kind == "N":
+        return translatable("digits")
     if kind not in "LM":
-        return "digits" if kind == "N" else "spaces" if character.isspace() else "symbols"
+        return translatable("spaces") if character.isspace() else translatable("symbols")
     name = unicodedata.name(character, "other").removeprefix("FULLWIDTH ").removeprefix("HALFWIDTH ").split()[0]
     return _NAMES.get(name, name.title())
 

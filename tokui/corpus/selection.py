@@ -6,6 +6,8 @@ from glob import glob
 from pathlib import Path, PurePath
 
 from tokui.core.messages import tr
+from tokui.core.paths import locate
+from tokui.corpus.filters import Filters
 from tokui.corpus.options import ReadOptions
 
 STANDARD_INPUT = "-"
@@ -30,12 +32,25 @@ class Selection:
         return tr("{first} and {others} more", first=first, others=len(self.sources) - 1)
 
     @property
+    def full_name(self) -> str:
+        """Every source, as it was given."""
+        return ", ".join(self.sources)
+
+    @property
     def is_piped(self) -> bool:
         """Then it cannot be read a second time."""
         return STANDARD_INPUT in self.sources
 
     def with_options(self, options: ReadOptions) -> "Selection":
         return replace(self, options=options)
+
+    def without_filters(self) -> "Selection":
+        return self.with_options(replace(self.options, filters=Filters()))
+
+    def includes(self, source: str) -> bool:
+        """Whether it names the same file or folder, by whatever path."""
+        own = (name for name in self.from_here().sources if name != STANDARD_INPUT)
+        return os.path.realpath(locate(source)) in {os.path.realpath(locate(name)) for name in own}
 
     def _from_here(self, name: str) -> str:
         there = Path(self.directory, name)

@@ -12,7 +12,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from tokui.core.display import well_formed
 from tokui.core.errors import TokuiError, explain
 from tokui.core.paths import locate
-from tokui.corpus.records import Message, chats_in
+from tokui.corpus.parsing.chats import Message, chats_in
 from tokui.tokenizer.value import Token, Tokenizer
 
 MAX_FILE = 1 << 24  # Characters that are read in search of the first conversation.

@@ -11,13 +11,16 @@ import numpy as np
 import pytest
 from support import SAMPLES, assert_clean_error, documents_in, outside_data, write_jsonl
 
+from tokui.core.parallel import Workers
 from tokui.core.progress import SILENT
 from tokui.corpus.cleaning import cleaner, index
 from tokui.corpus.cleaning.quality import faults
-from tokui.corpus.documents import Document, Report
+from tokui.corpus.documents import Document
 from tokui.corpus.filters import Filters
 from tokui.corpus.options import ReadOptions
-from tokui.corpus.reading import documents_of
+from tokui.corpus.reading import read_corpus
+from tokui.corpus.report import Report
+from tokui.corpus.selection import Selection
 
 
 def paragraphs(name):
@@ -30,7 +33,7 @@ ADVERTISEMENT = "点击这里免费领取限量优惠券，名额有限先到先
 
 def verdicts(texts, workers=None, **filters):
     documents = ((0, Document(text)) for text in texts)
-    return list(cleaner.Cleaner(Filters(**filters), Report()).judge(documents, workers))
+    return list(cleaner.Cleaner(Filters(**filters), Report()).judge(documents, Workers(workers)))
 
 
 def records_in(path):
@@ -62,7 +65,7 @@ def test_planted_copies_go_and_unlike_documents_stay():
     found = verdicts(planted, exact=True, near=True)
     assert all(verdict.dropped_by == "exact" for verdict in found[-2000:-1000])
     assert sum(verdict.dropped_by == "near" for verdict in found[-1000:]) >= 950
-    pairs = [(v.document.text, planted[int(v.reason.split()[-1]) - 1]) for v in found if v.dropped_by == "near"]
+    pairs = [(v.document.text, planted[v.reason.detail - 1]) for v in found if v.dropped_by == "near"]
     assert sum(similarity(*pair) < 0.6 for pair in pairs) < 0.005 * len(pairs)
 
 
@@ -70,10 +73,9 @@ def test_planted_copies_go_and_unlike_documents_stay():
     "name", ["zh.jsonl.xz", "en.txt.xz", "code.jsonl.xz", "ja.txt.xz", "ko.txt.xz", "tinyshakespeare.txt"]
 )
 def test_quality_filters_spare_real_text(name):
-    documents = documents_of(
-        [str(outside_data(f"corpora/{name}"))], ReadOptions(document="paragraph"), Report(), SILENT
-    )
-    found = verdicts((document.text for document in documents), quality=True)
+    selection = Selection((str(outside_data(f"corpora/{name}")),), ReadOptions(document="paragraph"))
+    documents = read_corpus(selection, Report(), SILENT)
+    found = verdicts((document.text for _, document in documents), quality=True)
     assert sum(len(v.document.text) for v in found if v.dropped_by) < 0.01 * sum(len(v.document.text) for v in found)
 
 

@@ -6,6 +6,7 @@ import unicodedata
 import numpy as np
 from numpy.typing import NDArray
 
+from tokui.corpus.cleaning import reasons
 from tokui.corpus.cleaning.ngrams import Batch
 
 LEAST_BYTES = 16
@@ -77,14 +78,17 @@ def _fresh_share(batch: Batch) -> NDArray[np.float64]:
     hashes, counts = batch.ngrams(REPEAT_NGRAM)
     windows = -(-counts // REPEAT_WINDOW)
     owners = np.repeat(np.arange(len(counts)), windows)
-    sizes = np.minimum(
-        REPEAT_WINDOW,
-        counts[owners] - REPEAT_WINDOW * (np.arange(len(owners)) - (np.cumsum(windows) - windows)[owners]),
-    )
+    windows_before = np.arange(len(owners)) - (np.cumsum(windows) - windows)[owners]
+    sizes = np.minimum(REPEAT_WINDOW, counts[owners] - REPEAT_WINDOW * windows_before)
+    # A key is [ window: 24 bits | top of the n-gram's hash: 40 bits ], so a sort brings repeats together.
     keys = np.repeat(np.arange(len(owners), dtype=np.uint64) << np.uint64(40), sizes) | hashes >> np.uint64(24)
     keys.sort()
     repeated = (keys[1:][keys[1:] == keys[:-1]] >> np.uint64(40)).astype(np.intp)
     return 1 - np.bincount(owners[repeated], minlength=len(counts)) / np.maximum(1, counts)
+
+
+def _is_short(text: str) -> bool:
+    return len(text) < 999 and len(text.strip().encode(errors="replace")) < LEAST_BYTES
 
 
 def _is_garbled(text: str, high: int, visible: int) -> bool:
@@ -92,7 +96,7 @@ def _is_garbled(text: str, high: int, visible: int) -> bool:
     return 50 * text.count("\ufffd") > visible or 2 * high > visible or (misread > 0 and 1000 * misread >= len(text))
 
 
-def faults(texts: list[str]) -> list[str | None]:
+def faults(texts: list[str]) -> list[reasons.Reason | None]:
     """What is wrong with each text, if anything."""
     batch = Batch(texts)
     traits = _traits_of(batch.codes)
@@ -106,17 +110,15 @@ def faults(texts: list[str]) -> list[str | None]:
     is_odd = (_odd_latin(batch, traits) > 0.14 * latin) & (fresh > 0.95)
     is_random |= (latin >= 16) & (2 * latin > visible) & (common + kana == 0) & is_odd
     rules = {
-        "too short": [len(text) < 999 and len(text.strip().encode(errors="replace")) < LEAST_BYTES for text in texts],
-        "mojibake": [
+        reasons.TOO_SHORT: list(map(_is_short, texts)),
+        reasons.MOJIBAKE: [
             n > 0 and _is_garbled(text, n, size)
             for text, n, size in zip(texts, high.tolist(), visible.tolist(), strict=True)
         ],
-        "mostly symbols": words <= 0.4 * visible,
-        "one phrase over and over": fresh < 0.25,
-        "random characters": is_random,
+        reasons.SYMBOLS: words <= 0.4 * visible,
+        reasons.REPETITIVE: fresh < 0.25,
+        reasons.RANDOM: is_random,
     }
-    broken, names = np.array(list(rules.values())), list(rules)
-    return [
-        names[rule] if any_rule else None
-        for rule, any_rule in zip(broken.argmax(0).tolist(), np.logical_or.reduce(broken).tolist(), strict=True)
-    ]
+    broken, in_order = np.array(list(rules.values())), list(rules)
+    first_broken, any_broken = broken.argmax(0).tolist(), np.logical_or.reduce(broken).tolist()
+    return [in_order[rule] if is_junk else None for rule, is_junk in zip(first_broken, any_broken, strict=True)]

@@ -21,17 +21,16 @@ class Repeats:
     def __init__(self) -> None:
         self._lines, self._windows, self._copy = FirstSeen(), FirstSeen(), Spool(hashed=False)
 
-    def _codes(self, start: int, end: int) -> np.ndarray:
-        return np.frombuffer(self._copy.read(4 * start, 4 * (end - start)), "<u4")
+    def _codes(self, start: int, count: int) -> np.ndarray:
+        return np.frombuffer(self._copy.read(4 * start, 4 * count), "<u4")
 
     def _agreement(self, ours: int, theirs: int, most: int, forwards: bool) -> int:
+        """For how many characters the copy is the same from two places."""
         agreed, size = 0, 256
         while agreed < most:
             size = min(4 * size, most - agreed)
             offset = agreed if forwards else -agreed - size
-            differs = self._codes(ours + offset, ours + offset + size) != self._codes(
-                theirs + offset, theirs + offset + size
-            )
+            differs = self._codes(ours + offset, size) != self._codes(theirs + offset, size)
             if differs.any():
                 return agreed + int(differs[:: 1 if forwards else -1].argmax())
             agreed += size
@@ -86,7 +85,8 @@ def _without(text: str, spans: list[Span]) -> tuple[str, list[str]]:
     kept, cut, place = [], [], 0
     for start, end in sorted(spans):
         # A passage often starts with the end of the line before, which belongs to that line.
-        start += text[start : start + 1] == "\n" and text[end - 1 : end] == "\n"
+        if text[start : start + 1] == "\n" and text[end - 1 : end] == "\n":
+            start += 1
         if end > place:
             kept.append(text[place:start])
             cut.append(text[max(start, place) : end])

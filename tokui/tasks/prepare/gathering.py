@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from tokui.core.errors import TokuiError
-from tokui.corpus.documents import Document, Report, utf8
-from tokui.corpus.records import chats_in
+from tokui.core.messages import tr
+from tokui.corpus.documents import Document, utf8
+from tokui.corpus.parsing.chats import chats_in
+from tokui.corpus.report import Report
 from tokui.corpus.spool import END, Spool
 from tokui.tokenizer.value import Tokenizer
 
@@ -41,7 +43,8 @@ class Gathered:
             try:
                 texts = [render_chat(self._tokenizer, chat) for chat in chats]
             except TokuiError as error:
-                report.skip(f"Record {self.records + report.skipped + 1}", str(error).rstrip("."))
+                number = self.records + report.skipped + 1
+                report.skip_record(tr("Record {number}: skipped. {problem}", number=number, problem=error))
                 return []
             self.chats += len(texts)
             return texts

@@ -17,7 +17,8 @@ from tokui.core.filenames import DATA_FILES, RANKS, RANKS_SETTINGS, TOKENIZER_FI
 from tokui.core.parallel import in_order
 from tokui.core.progress import Monitor, Stage
 from tokui.core.staging import check_destination, staged
-from tokui.corpus.documents import Document, Report
+from tokui.corpus.documents import Document
+from tokui.corpus.report import Report
 from tokui.formats.opening import open_tokenizer
 from tokui.formats.prepared import DTYPES, DataRecord, dtype_for, write_record
 from tokui.tasks.prepare.gathering import Gathered

@@ -15,10 +15,11 @@ from tokui.core.errors import TokuiError, explain
 from tokui.core.messages import translatable
 from tokui.core.paths import locate
 from tokui.core.progress import Monitor
-from tokui.corpus.documents import Report
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.reading import preview
+from tokui.corpus.report import Report
 from tokui.corpus.scripts import Characters, count_characters
+from tokui.corpus.selection import Selection
 from tokui.ui.tabs.corpus.cleaning import Cleaning
 from tokui.ui.tabs.corpus.files import FileList, PathSuggester
 from tokui.ui.tabs.corpus.settings import Settings
@@ -51,7 +52,7 @@ class Preview(TextPane):
 
     def _read(self, source: str, options: ReadOptions, monitor: Monitor) -> tuple[list[str], str, list[str]]:
         try:
-            documents, report = preview(source, options, monitor)
+            documents, report = preview(Selection((source,), options), monitor)
         except (TokuiError, OSError) as error:
             return [], "", [explain(error)]
         return documents, ", ".join(report.encodings), report.warnings[:1]

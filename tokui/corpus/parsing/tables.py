@@ -1,4 +1,4 @@
-"""Stream the rows of CSV, TSV and Parquet files as records."""
+"""Stream the rows of CSV and TSV files as records."""
 
 import csv
 from collections import deque
@@ -6,29 +6,30 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import IO, Any
 
-from tokui.core.errors import TokuiError
-from tokui.corpus import parsers
-from tokui.corpus.parsers import Bad, NoCorpus, Records, lines_of, undecoded_at
-from tokui.corpus.records import SHAPES, paths_in
+from tokui.core.messages import tr
+from tokui.corpus.parsing.lines import MAX_RECORD, lines_of, undecoded_at
+from tokui.corpus.parsing.records import Bad, NoCorpus, Records, undecodable
+from tokui.corpus.parsing.shapes import SHAPES, paths_in
 
-HEADER_ROWS = 20
+HEADER_ROWS = 20  # The column names are among these.
+HEAD_LINES = 1000  # These show how cells are quoted.
 MAX_REREADS = 100  # For each line of the file.
 
 
 def _header(head: list[str], separators: str, field: str | None) -> tuple[int, str]:
     """The line with the column names, below any title, and its separator."""
     known = set(paths_in(field.lower())) if field else SHAPES.keys()
-    rows = [
-        (number, mark, next(csv.reader([line], delimiter=mark)))
-        for number, line in enumerate(head)
-        for mark in separators
-    ]
-    rows = [row for row in rows if any(cell.strip() for cell in row[2])]
-    named = [row for row in rows if any(cell.strip().lower() in known for cell in row[2])]
-    number, mark, _ = (named or rows or [(0, separators[0], [])])[0]
-    return number, max(
-        separators, key=lambda other: (head[number].count(other) * (not named), other == mark)
-    ) if head else mark
+    first_filled = None
+    for number, line in enumerate(head):
+        for separator in separators:
+            cells = [cell.strip().lower() for cell in next(csv.reader([line], delimiter=separator))]
+            if any(cell in known for cell in cells):
+                return number, separator
+            if first_filled is None and any(cells):
+                first_filled = number, separator
+    number, likely = first_filled or (0, separators[0])
+    line = head[number] if head else ""
+    return number, max(separators, key=lambda separator: (line.count(separator), separator == likely))
 
 
 def _quotes_cells(head: list[str]) -> bool:
@@ -38,7 +39,7 @@ def _quotes_cells(head: list[str]) -> bool:
         for _ in rows:
             pass
     except csv.Error:
-        return rows.line_num == len(head) == 50 * HEADER_ROWS
+        return rows.line_num == len(head) == HEAD_LINES
     return True
 
 
@@ -65,7 +66,7 @@ def _rows(name: str, lines: Iterator[str], **dialect: Any) -> Iterator[tuple[int
             again.extendleft(reversed(taken[1:]))
             number, reread = number + 1, reread + len(taken)
             taken.clear()
-    raise NoCorpus(f"The quotation marks of {name} do not match, in line after line. Try --format text.")
+    raise NoCorpus(tr("The quotation marks of {name} do not match, in line after line. Try --format text.", name=name))
 
 
 def _column_names(cells: list[str]) -> list[str]:
@@ -76,38 +77,25 @@ def _column_names(cells: list[str]) -> list[str]:
 
 
 def table_rows(name: str, text: IO[str], encoding: str, kind: str, field: str | None) -> Records:
-    csv.field_size_limit(parsers.MAX_RECORD)
+    csv.field_size_limit(MAX_RECORD)
     lines = lines_of(name, text)
-    head = list(islice(lines, 50 * HEADER_ROWS))
+    head = list(islice(lines, HEAD_LINES))
     above, separator = _header(head[:HEADER_ROWS], "\t,;|" if kind == "tsv" else ",;\t|", field)
     quoting: Any = csv.QUOTE_MINIMAL if kind == "csv" or _quotes_cells(head[above:]) else csv.QUOTE_NONE
     is_spaced = all(line.partition(separator)[2].startswith(" ") for line in head[above : above + 2])
     dialect = {"delimiter": separator, "quoting": quoting, "skipinitialspace": is_spaced}
     names: list[str] = []
     for number, cells in _rows(name, chain(head[above:], lines), **dialect):
-        place = f"line {above + number}"
+        place = above + number
         if cells is None:
-            yield place, Bad("its quotation marks do not match")
+            yield place, Bad(tr("its quotation marks do not match"))
         elif not names:
             names = _column_names(cells)
         elif undecoded_at("".join(cells)) is not None:
-            yield place, Bad(f"not {encoding} text")
+            yield place, undecodable(encoding)
         elif len(names) == 1 and any(cells):
             yield place, {names[0]: separator.join(cells)}
         elif any(cells[len(names) :]):
-            yield place, Bad(f"it has {len(cells)} cells under {len(names)} columns")
+            yield place, Bad(tr("it has {cells} cells under {columns} columns", cells=len(cells), columns=len(names)))
         elif any(cell.strip() for cell in cells):
             yield place, {column: cell for column, cell in zip(names, cells, strict=False) if column}
-
-
-def parquet_rows(name: str, data: IO[bytes]) -> Records:
-    try:
-        from pyarrow import ArrowException, parquet
-    except ImportError:
-        raise TokuiError(f"{name} is Parquet, which needs: pip install pyarrow") from None
-    try:
-        batches = parquet.ParquetFile(data, buffer_size=1 << 20, pre_buffer=False).iter_batches(256)
-        for number, row in enumerate(chain.from_iterable(batch.to_pylist() for batch in batches), 1):
-            yield f"row {number}", row
-    except (ArrowException, OSError, UnicodeError) as error:
-        raise NoCorpus(f"{name} cannot be read as Parquet: {str(error).splitlines()[0]}") from None

@@ -1,0 +1,83 @@
+"""Plain text, by line, by paragraph or whole."""
+
+import io
+from collections.abc import Iterator
+from typing import IO
+
+from tokui.core.errors import TokuiError
+from tokui.core.messages import tr
+from tokui.corpus.documents import Document
+from tokui.corpus.parsing import lines
+from tokui.corpus.report import Report, Topic
+
+MANY_LINES, LONG_PARAGRAPH = 20, 1000
+
+
+def _blocks(name: str, text: IO[str], encoding: str) -> Iterator[str]:
+    """Runs of whole lines."""
+    lines_before = 0
+    while block := text.read(lines.BLOCK):
+        if not block.endswith("\n"):
+            block += next(lines.lines_of(name, text), "")
+        if (place := lines.undecoded_at(block)) is not None:
+            message = tr(
+                "{name}, line {line} is not {encoding} text. Name the file's encoding with --encoding.",
+                name=name,
+                line=lines_before + block.count("\n", 0, place) + 1,
+                encoding=encoding,
+            )
+            raise TokuiError(message)
+        lines_before += block.count("\n")
+        yield block
+
+
+def _whole(name: str, blocks: Iterator[str]) -> Iterator[Document]:
+    parts, size = [], 0
+    for block in blocks:
+        parts.append(block)
+        size += len(block)
+        if size > lines.MAX_RECORD:
+            raise lines.too_large(name)
+    if parts:
+        yield Document("".join(parts))
+
+
+def _paragraphs(name: str, blocks: Iterator[str], report: Report) -> Iterator[Document]:
+    """Each has the blank lines that follow it, so that no character is lost."""
+    too_long = tr(
+        "{name} has a paragraph of over {limit:,} lines. If each line is a document, use --document line.",
+        name=name,
+        limit=LONG_PARAGRAPH,
+    )
+    parts: list[str] = []
+    size, has_text, after_blank, is_first = 0, False, False, True
+    for block in blocks:
+        for line in io.StringIO(block):
+            is_blank = line.isspace()
+            if has_text and after_blank and not is_blank:
+                yield Document("".join(parts))
+                parts, size, is_first = [], 0, False
+            parts.append(line)
+            size += len(line)
+            has_text, after_blank = has_text or not is_blank, is_blank
+        if len(parts) > LONG_PARAGRAPH:
+            report.warn(too_long, Topic.PARAGRAPHS)
+        if size > lines.MAX_RECORD:
+            raise TokuiError(too_long)
+    if is_first and len(parts) >= MANY_LINES:
+        advice = tr(
+            "{name} has no blank line, so it is one paragraph. If each line is a document, use --document line.",
+            name=name,
+        )
+        report.warn(advice, Topic.PARAGRAPHS)
+    if parts:
+        yield Document("".join(parts))
+
+
+def plain_documents(name: str, text: IO[str], encoding: str, unit: str | None, report: Report) -> Iterator[Document]:
+    blocks = _blocks(name, text, encoding)
+    if unit == "file":
+        return _whole(name, blocks)
+    if unit == "paragraph":
+        return _paragraphs(name, blocks, report)
+    return (Document(block, by_line=True) for block in blocks)

@@ -1,0 +1,42 @@
+"""What the parsers of JSON and of tables yield: records, each with its place in the file."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from tokui.core.errors import TokuiError
+from tokui.core.messages import tr
+
+
+class NoCorpus(TokuiError):
+    """The file is of another kind. Within a folder it is skipped."""
+
+
+class Bad(NamedTuple):
+    """Stands in for a record that cannot be read."""
+
+    reason: str
+
+
+def undecodable(encoding: str) -> Bad:
+    return Bad(tr("not {encoding} text", encoding=encoding))
+
+
+class Inside(NamedTuple):
+    """A place that a line number alone does not give."""
+
+    label: str
+    """A `translatable` with the fields `key` and `outer`."""
+    key: int | str
+    outer: "Place | None" = None
+
+
+Place = int | Inside
+"""A number is a line's. Few places are ever shown, so none is put in words before then."""
+Records = Iterator[tuple[Place, Any]]
+
+
+def place_text(place: Place) -> str:
+    if isinstance(place, int):
+        return tr("line {number}", number=place)
+    outer = "" if place.outer is None else place_text(place.outer)
+    return tr(place.label, key=place.key, outer=outer)

@@ -1,0 +1,122 @@
+"""The account that is kept while a corpus is read. The accounts of its parts add up."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
+
+from tokui.core.display import size_text
+from tokui.core.messages import tr, tr_n
+
+NAMED_SKIPS = 5
+
+
+def documents_text(count: int) -> str:
+    return tr_n("{count:,} document", "{count:,} documents", count)
+
+
+def characters_text(count: int) -> str:
+    return tr_n("{count:,} character", "{count:,} characters", count)
+
+
+@dataclass
+class Contribution:
+    """What one CORPUS argument gave."""
+
+    source: str
+    documents: int = 0
+    bytes: int = 0
+    bytes_seen: int | None = None
+    """Before it was thinned."""
+
+    def describe(self, total: int) -> str:
+        size = size_text(self.bytes)
+        if self.bytes_seen:
+            size = tr("{taken} of {seen}", taken=size, seen=size_text(self.bytes_seen))
+        figures = {"share": self.bytes / total, "documents": documents_text(self.documents), "size": size}
+        return tr("{share:4.0%} {source}: {documents}, {size}", source=self.source, **figures)
+
+
+@dataclass
+class Removal:
+    """What one filter took."""
+
+    documents: int = 0
+    characters: int = 0
+    examples: list[tuple[str, str]] = field(default_factory=list)
+    """The reason, and the start of the text."""
+
+    def describe(self) -> str:
+        documents, characters = documents_text(self.documents), characters_text(self.characters)
+        return tr("{documents}, {characters}", documents=documents, characters=characters)
+
+
+class Topic(Enum):
+    """What a warning is about. That decides whether it is worth giving again for another file."""
+
+    SKIPPED_RECORD = auto()
+    SKIPPED_FILE = auto()
+    PARAGRAPHS = auto()
+    ENCODING = auto()
+    FIELDS = auto()
+    OTHER = auto()
+
+
+_MOST_WARNINGS = {Topic.SKIPPED_RECORD: NAMED_SKIPS, Topic.SKIPPED_FILE: NAMED_SKIPS, Topic.PARAGRAPHS: 1}
+
+
+class _Warning(NamedTuple):
+    text: str
+    topic: Topic
+    guessed: Collection[str]
+
+
+@dataclass
+class Report:
+    shares: list[Contribution] = field(default_factory=list)
+    removed: dict[str, Removal] = field(default_factory=dict)
+    encodings: dict[str, None] = field(default_factory=dict)
+    fields: dict[str, None] = field(default_factory=dict)
+    """Those that the first record of each file gave its text from."""
+    skipped: int = 0
+    skipped_files: int = 0
+    _warnings: list[_Warning] = field(default_factory=list)
+    _given: Counter[Topic] = field(default_factory=Counter)
+
+    @property
+    def warnings(self) -> list[str]:
+        return [warning.text for warning in self._warnings]
+
+    def all_warnings(self) -> list[str]:
+        if self.skipped <= NAMED_SKIPS:
+            return self.warnings
+        total = tr_n("{count:,} record was skipped in all.", "{count:,} records were skipped in all.", self.skipped)
+        return [*self.warnings, total]
+
+    def warn(self, text: str, topic: Topic = Topic.OTHER, guessed: Collection[str] = ()) -> None:
+        """An encoding or fields that were `guessed` are no news once an earlier file has been read with them."""
+        known = {Topic.ENCODING: self.encodings, Topic.FIELDS: self.fields}.get(topic)
+        if known is not None and all(name in known for name in guessed):
+            return
+        if self._given[topic] == _MOST_WARNINGS.get(topic):
+            return
+        self._given[topic] += 1
+        self._warnings.append(_Warning(text, topic, guessed))
+
+    def skip_record(self, warning: str) -> None:
+        self.skipped += 1
+        self.warn(warning, Topic.SKIPPED_RECORD)
+
+    def skip_file(self, problem: str) -> None:
+        self.skipped_files += 1
+        self.warn(tr("Skipped: {problem}", problem=problem), Topic.SKIPPED_FILE)
+
+    def add(self, later: "Report") -> None:
+        """Take in what parsing found in the files that follow, as if they had been parsed with this report."""
+        for warning in later._warnings:
+            self.warn(*warning)
+        self.encodings |= later.encodings
+        self.fields |= later.fields
+        self.skipped += later.skipped
+        self.skipped_files += later.skipped_files

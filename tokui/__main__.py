@@ -9,6 +9,7 @@ from importlib import import_module
 from tokui.cli.parsing import COMMANDS
 from tokui.core.display import visible_lines
 from tokui.core.errors import explain
+from tokui.core.messages import tr
 
 
 def _use_utf8() -> None:
@@ -44,7 +45,7 @@ def main() -> int:
     try:
         return _dispatch(sys.argv[1:])
     except KeyboardInterrupt:
-        print("tokui: interrupted.", file=sys.stderr)
+        print("tokui: " + tr("interrupted."), file=sys.stderr)
         return 130
     except BrokenPipeError:  # As after `| head`. Python would complain again when it flushes.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -199,3 +199,24 @@ def test_held_out_compression_is_in_the_json(cli):
     summary = cli("train", "samples/chinese.txt", "--holdout", "samples/korean.txt", "-o", "out", "--json").stdout
     (measured,) = json.loads(cli("eval", "samples/korean.txt", "-t", "out", "--json").stdout)
     assert json.loads(summary)["held_out_chars_per_token"] == pytest.approx(measured["chars_per_token"])
+
+
+@pytest.mark.parametrize("preset", ["classroom", "default"])
+def test_held_out_text_does_not_choose_an_alphabet(cli, preset):
+    size = 40 if preset == "classroom" else 290
+    flags = ("samples/classroom.txt", "--preset", preset, "--vocab-size", size, "--json")
+    summary = json.loads(cli("train", *flags, "--holdout", "samples/chinese.txt", "-o", "out").stdout)
+    measured = json.loads(cli("eval", "samples/chinese.txt", "-t", "out", "--json").stdout)[0]
+    assert summary["held_out_chars_per_token"] == pytest.approx(measured["chars_per_token"])
+
+
+def test_each_held_out_text_is_measured_and_all_together(cli):
+    names = ["samples/korean.txt", "samples/english.txt"]
+    flags = ("samples/python.txt", "--holdout", names[0], "--holdout", names[1])
+    summary = json.loads(cli("train", *flags, "-o", "out", "--json").stdout)
+    each = json.loads(cli("eval", *names, "-t", "out", "--json").stdout)
+    assert summary["held_out"] == pytest.approx({row["corpus"]: row["chars_per_token"] for row in each})
+    together = sum(row["characters"] for row in each) / sum(row["tokens"] for row in each)
+    assert summary["held_out_chars_per_token"] == pytest.approx(together)
+    lines = [line for line in cli("train", *flags, "-o", "again").stdout.splitlines() if line.startswith("Held out")]
+    assert [line.split()[-1] for line in lines] == names

@@ -14,6 +14,7 @@ from tokenizers import Tokenizer, models, normalizers
 from tokui import Cancelled, TokuiError
 from tokui.formats import export, huggingface
 from tokui.tokenizer.recipe import PRESETS
+from tokui.tokenizer.spec import spec_of
 
 
 def exported(model, folder):
@@ -115,12 +116,12 @@ def test_replacing_removes_what_would_contradict_and_nothing_else(old):
 
 
 def test_an_export_that_fails_its_check_changes_nothing(old, monkeypatch):
-    def without_merges(folder, spec, recipe):
-        huggingface.write_huggingface(folder, {**spec, "model": {**spec["model"], "merges": []}}, recipe)
+    def without_merges(tokenizer):
+        return spec_of(tokenizer.start)
 
     model, before = model_of(["new new"]), files_in(old)
     model.run()
-    monkeypatch.setattr(export, "write_huggingface", without_merges)
+    monkeypatch.setattr(huggingface, "spec_of", without_merges)
     with pytest.raises(TokuiError, match="failed its check"):
         model.export(old, force=True)
     assert files_in(old) == before

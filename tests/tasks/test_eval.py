@@ -11,7 +11,7 @@ from support import SAMPLES, model_of, write_jsonl
 from tokui.analysis import metrics
 from tokui.analysis.metrics import TextSample, measure, renyi_efficiency
 from tokui.tokenizer import chunking
-from tokui.tokenizer.encoders.characters import CharacterEncoder
+from tokui.tokenizer.building import character_tokenizer
 
 
 def trained(documents, preset="default", **changes):
@@ -42,14 +42,14 @@ def test_unknown_characters_and_the_first_difference():
 
 def test_renyi_efficiency_is_over_the_whole_vocabulary():
     assert renyi_efficiency(np.array([4, 2, 1, 1])) == pytest.approx(0.730167, abs=1e-6)
-    assert measure(CharacterEncoder("c", "abcdefgh"), ["aaaabbcd"]).renyi_efficiency == pytest.approx(
+    assert measure(character_tokenizer("c", "abcdefgh"), ["aaaabbcd"]).renyi_efficiency == pytest.approx(
         0.486778, abs=1e-6
     )
 
 
 def test_bits_per_byte():
     # Fitted on `ababababa`: P(b) = (4 + 1) / (9 + 2); `a` is followed 4 times, by 1 kind, always `b`.
-    found = measure(CharacterEncoder("c", "ab"), ["ababababab"])
+    found = measure(character_tokenizer("c", "ab"), ["ababababab"])
     assert found.bits_per_byte == pytest.approx(-math.log2((4 + 5 / 11) / (4 + 1)))
 
 

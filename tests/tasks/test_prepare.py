@@ -195,7 +195,7 @@ def test_encoding_in_parts_equals_encoding_in_one_piece(published, monkeypatch, 
     else:
         model = sample_model("python.txt", name, normalize="nfc" if name == "default" else "none")
         model.run()
-        encoder = model.tokenizer.compiled
+        encoder = model.tokenizer
     monkeypatch.setattr(chunking, "PART", 60)
     monkeypatch.setattr(chunking, "MARGIN", 24)
     chance, cuts = random.Random(name), 0
@@ -212,10 +212,10 @@ def test_encoding_in_parts_equals_encoding_in_one_piece(published, monkeypatch, 
 @pytest.mark.parametrize("name", ["gpt2", "p50k_base", "cl100k_base"])
 def test_a_threads_own_copy_of_an_encoding_gives_the_same_ids(published, monkeypatch, name):
     monkeypatch.setattr(ranks, "COPY_AFTER", 0)
-    shared, chance = published(name).encoding, random.Random(name)
+    shared, chance = published(name)._encoder._encoding, random.Random(name)
     alphabet = [*FRAGMENTS, *"'sdmtlvre 1.\t\r\n\xa0\x85\u3000", *map(chr, chance.sample(range(0xD800), 40))]
     texts = ["".join(chance.choices(alphabet, k=chance.choice([3, 30, 900]))) for _ in range(600)]
-    encoder = ranks.TiktokenEncoder(name, shared)
+    encoder = ranks.RanksEncoder(name, shared)
     expected = [shared.encode(text, allowed_special="all") for text in texts]
     assert [list(ids) for ids in encoder.encode_many(texts)] == expected
     assert encoder._per_thread.encoding_for([]) is not shared

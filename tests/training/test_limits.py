@@ -10,7 +10,7 @@ from support import assert_clean_error, model_of
 
 from tokui.core import memory
 from tokui.corpus import loading, spool
-from tokui.training.pieces import budget, counting
+from tokui.training.pieces import budget, counting, cutting
 
 
 @pytest.fixture
@@ -68,7 +68,7 @@ def test_a_worker_that_fails_ends_the_command_cleanly(cli, monkeypatch):
     def exhausted(*_):
         raise MemoryError
 
-    monkeypatch.setattr(counting, "find_pieces", exhausted)
+    monkeypatch.setattr(cutting, "find_pieces", exhausted)
     assert_clean_error(cli("train", "samples/english.txt", "-o", "out"), "Out of memory", "--sample")
     assert not Path("out").exists()
 

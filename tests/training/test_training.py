@@ -14,7 +14,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 from tokui import Cancelled, Recipe, TokuiError, TrainerModel
 from tokui.core.display import token_label
 from tokui.tokenizer.recipe import CHATML, PRESETS
-from tokui.tokenizer.spec import tokenizer_spec
+from tokui.tokenizer.spec import spec_of
 
 
 def trained(documents, preset="default", **changes):
@@ -86,7 +86,7 @@ def test_combining_marks_stay_in_their_word_except_with_gpt4s_pattern():
 
 def test_byte_level_tokens_read_as_text_or_hex():
     vocabulary = trained(["熊猫"] * 3, "minimind", vocab_size=300).tokenizer.vocabulary
-    assert (token_label(vocabulary.data(263)), vocabulary.spelling(263)) == ("熊猫", "çĨĬçĮ«")
+    assert (token_label(vocabulary.data(263)), vocabulary.spelled(263)) == ("熊猫", "çĨĬçĮ«")
     assert token_label(vocabulary.data(259)) == "<E7 86>"
 
 
@@ -139,7 +139,7 @@ def assert_equals_bpe_trainer(model, train):
     )
     train(tokenizer, trainer)
     model.run()
-    ours, theirs = tokenizer_spec(model.tokenizer.vocabulary)["model"], json.loads(tokenizer.to_str())["model"]
+    ours, theirs = spec_of(model.tokenizer)["model"], json.loads(tokenizer.to_str())["model"]
     assert ours["merges"] == theirs["merges"]
     assert ours["vocab"] == theirs["vocab"]
 

@@ -4,7 +4,7 @@ import pytest
 from driver import explorer
 from support import HANG, merged_texts, write_jsonl
 
-from tokui.training.bpe.trainer import Trainer
+from tokui.training.bpe.trainer import BpeTrainer
 from tokui.ui.state import worker
 from tokui.ui.widgets.palette import palette_of
 
@@ -186,9 +186,9 @@ async def test_byte_level_tokens_read_as_chinese(tmp_path, preset):
 
 
 async def test_a_run_shows_progress_takes_keys_and_can_be_stopped(monkeypatch):
-    forward, released = Trainer.forward, Event()
+    forward, released = BpeTrainer.forward, Event()
     monkeypatch.setattr(worker, "FRAME", 0)
-    monkeypatch.setattr(Trainer, "forward", lambda self: (self.step < 5 or released.wait(HANG)) and forward(self))
+    monkeypatch.setattr(BpeTrainer, "forward", lambda self: (self.step < 5 or released.wait(HANG)) and forward(self))
     async with explorer(CHINESE) as ui:
         ui.send("r")
         await ui.until(lambda: "Merging" in ui.screen and "Esc Stop" in ui.screen)

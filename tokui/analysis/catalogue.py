@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from tokui.core.display import is_partial, token_data
+from tokui.tokenizer.tokens import Pair
 from tokui.tokenizer.value import Tokenizer
-from tokui.tokenizer.vocabulary import Pair
-from tokui.training.snapshot import Snapshot
+from tokui.training.bpe.snapshot import BpeSnapshot
 
 LONG_BYTES = 16
 FLAGS = {
@@ -20,7 +20,7 @@ SORTS = ("newest", "id", "commonest", "rarest", "longest")
 class Catalogue:
     """Counts, steps and parts are known only with the `run` that made the tokens."""
 
-    def __init__(self, tokenizer: Tokenizer, run: Snapshot | None = None) -> None:
+    def __init__(self, tokenizer: Tokenizer, run: BpeSnapshot | None = None) -> None:
         self.tokenizer, self.run = tokenizer, run
 
     def data(self, token: int) -> bytes:

@@ -1,10 +1,9 @@
 """What the vocabulary's size buys."""
 
 from collections.abc import Iterable
-from itertools import accumulate
 from typing import NamedTuple
 
-from tokui.training.snapshot import Snapshot
+from tokui.training.bpe.snapshot import BpeSnapshot
 
 
 class Point(NamedTuple):
@@ -14,16 +13,14 @@ class Point(NamedTuple):
     winning_count: int | None
 
 
-def points_at(snapshot: Snapshot, steps: Iterable[int]) -> list[Point]:
+def points_at(snapshot: BpeSnapshot, steps: Iterable[int]) -> list[Point]:
     """The figures at steps of the history, those taken back included."""
-    history, held_out, start = snapshot.history, snapshot.held_out, sum(snapshot.start_counts.base_counts)
-    saved = [0, *accumulate(merge.saved for merge in history)]
     return [
         Point(
-            snapshot.vocabulary.base_size + step,
-            snapshot.origin.characters / max(1, start - saved[step]),
-            held_out.corpus.origin.characters / max(1, held_out.lengths[step]) if held_out else None,
-            history[step - 1].count if step else None,
+            snapshot.size_at(step),
+            snapshot.origin.characters / max(1, snapshot.tokens_at(step)),
+            snapshot.held_out_chars_per_token(step),
+            snapshot.history[step - 1].count if step else None,
         )
         for step in steps
     ]

@@ -2,42 +2,76 @@
 
 from collections.abc import Callable, Iterator
 
-from tokui.core.display import counted, token_label
-from tokui.tokenizer.vocabulary import Pair, Vocabulary
+from tokui.core.display import token_label
+from tokui.core.messages import tr, tr_n, translatable
+from tokui.tokenizer.tokens import Pair
+from tokui.tokenizer.vocabulary import Vocabulary
+from tokui.training.bpe.history import Merge
+from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.training.snapshot import Snapshot
+
+# By whether the shorter result decided, and whether there were more rivals.
+_TIES = {
+    (False, False): translatable("{winner} won with {count:,}, tied with {rival}: lower ids win."),
+    (False, True): translatable("{winner} won with {count:,}, tied with {rival} etc.: lower ids win."),
+    (True, False): translatable("{winner} won with {count:,}, tied with {rival}: shorter wins."),
+    (True, True): translatable("{winner} won with {count:,}, tied with {rival} etc.: shorter wins."),
+}
 
 
 def pair_label(vocabulary: Vocabulary, pair: Pair, limit: int = 200) -> str:
     return " + ".join(token_label(vocabulary.data(token), limit=limit) for token in pair)
 
 
-def explain_step(snapshot: Snapshot, limit: int = 200) -> str:
-    """One line about the last merge. `limit` shortens the tokens in it."""
+def _why(snapshot: BpeSnapshot, merge: Merge, limit: int) -> str:
     vocabulary = snapshot.vocabulary
-    if not snapshot.step:
-        return f"The corpus starts as {counted(snapshot.tokens, 'token')}. Each step joins the commonest pair."
-    merge = snapshot.history[snapshot.step - 1]
-    winner = pair_label(vocabulary, merge[:2], limit)
-    rival = merge.rival and pair_label(vocabulary, merge.rival, limit)
-    outcome = f"{counted(merge.saved, 'token')} fewer."
-    if merge.picked:
-        return f"You picked {winner} with {merge.count:,}{f', over {rival}' if rival else ''}. {outcome}"
+    winner, count = pair_label(vocabulary, merge[:2], limit), merge.count
     if merge.rival is None:
-        return f"{winner} won with {merge.count:,}, no tie. {outcome}"
+        if merge.picked:
+            return tr("You picked {winner} with {count:,}.", winner=winner, count=count)
+        return tr("{winner} won with {count:,}, no tie.", winner=winner, count=count)
+    rival = pair_label(vocabulary, merge.rival, limit)
+    if merge.picked:
+        return tr("You picked {winner} with {count:,}, over {rival}.", winner=winner, count=count, rival=rival)
     is_shorter = sum(map(vocabulary.length, merge[:2])) < sum(map(vocabulary.length, merge.rival))
-    rule = "shorter wins" if is_shorter and snapshot.recipe.tie_break == "shortest" else "lower ids win"
-    return f"{winner} won with {merge.count:,}, tied with {rival}{' etc.' * merge.more_rivals}: {rule}. {outcome}"
+    message = _TIES[is_shorter and snapshot.recipe.tie_break == "shortest", merge.more_rivals]
+    return tr(message, winner=winner, count=count, rival=rival)
 
 
-def merges_behind(snapshot: Snapshot, token: int) -> list[tuple[int, Pair]]:
-    """The step and the pair of each merge that went into a token, in order."""
+def explain_step(snapshot: BpeSnapshot, limit: int = 200) -> str:
+    """One line about the last merge. `limit` shortens the tokens in it."""
+    if not snapshot.step:
+        return tr_n(
+            "The corpus starts as {count:,} token. Each step joins the commonest pair.",
+            "The corpus starts as {count:,} tokens. Each step joins the commonest pair.",
+            snapshot.tokens,
+        )
+    merge = snapshot.history[snapshot.step - 1]
+    outcome = tr_n("{count:,} token fewer.", "{count:,} tokens fewer.", merge.saved)
+    return f"{_why(snapshot, merge, limit)} {outcome}"
+
+
+def _merges_behind(snapshot: Snapshot, token: int) -> list[tuple[int, Pair]]:
+    """The step and the pair of each of the run's merges that went into a token, in order."""
     found: dict[int, Pair] = {}
-    pending, vocabulary = [token], snapshot.vocabulary
+    pending = [token]
     while pending:
-        if (token := pending.pop()) not in found and (parts := vocabulary.parts(token)):
-            found[token] = parts
+        token = pending.pop()
+        if (step := snapshot.step_of(token)) and step not in found and (parts := snapshot.vocabulary.parts(token)):
+            found[step] = parts
             pending += parts
-    return [(token - vocabulary.base_size + 1, found[token]) for token in sorted(found)]
+    return sorted(found.items())
+
+
+def explain_token(snapshot: Snapshot, token: int) -> str:
+    """How a token of ordinary text came about."""
+    vocabulary = snapshot.vocabulary
+    if merges := _merges_behind(snapshot, token)[:60]:
+        steps = (tr("step {step}: {pair}", step=step, pair=pair_label(vocabulary, pair, 12)) for step, pair in merges)
+        return ",  ".join(steps)
+    if vocabulary.kind(token) == "byte":
+        return tr("A byte of a character that is not in the alphabet.")
+    return tr("A base symbol: no merge so far takes it in here.")
 
 
 def merge_tree(parts_of: Callable[[int], Pair | None], token: int) -> Iterator[tuple[str, int]]:

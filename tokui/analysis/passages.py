@@ -7,9 +7,9 @@ from typing import NamedTuple
 from tokui.core.display import CONTINUATION_BYTES
 from tokui.core.progress import Monitor
 from tokui.corpus.spool import END, Spool
-from tokui.tokenizer.encoders.stepwise import StepEncoder
-from tokui.tokenizer.recipe import WORD_END
-from tokui.tokenizer.value import Token
+from tokui.tokenizer.pipeline import WORD_END
+from tokui.tokenizer.tokens import Token
+from tokui.tokenizer.value import Tokenizer
 
 MARGIN = 240  # Bytes of context on each side, so that a word at the edge is tokenized whole.
 SEARCH_BLOCK = 1 << 20
@@ -35,7 +35,7 @@ def _documents(spool: Spool, start: int, length: int) -> Iterator[tuple[int, str
         place += len(document) + 1
 
 
-def tokens_from(spool: Spool, tokenizer: StepEncoder, start: int, length: int) -> Iterator[Placed]:
+def tokens_from(spool: Spool, tokenizer: Tokenizer, start: int, length: int) -> Iterator[Placed]:
     """The tokens that lie in about `length` bytes from `start`."""
     gap = ""
     for place, text in _documents(spool, start, length):
@@ -50,7 +50,7 @@ def tokens_from(spool: Spool, tokenizer: StepEncoder, start: int, length: int) -
         gap = "\n"
 
 
-def _stands_at(spool: Spool, tokenizer: StepEncoder, subject: tuple[int, ...], hit: int) -> int | None:
+def _stands_at(spool: Spool, tokenizer: Tokenizer, subject: tuple[int, ...], hit: int) -> int | None:
     length = sum(len(tokenizer.vocabulary.data(token)) for token in subject)
     nearby = list(tokens_from(spool, tokenizer, hit, length))
     for first, second in pairwise([*nearby, None]):
@@ -63,11 +63,11 @@ def _stands_at(spool: Spool, tokenizer: StepEncoder, subject: tuple[int, ...], h
 
 
 def next_occurrence(
-    spool: Spool, tokenizer: StepEncoder, subject: tuple[int, ...], after: int, monitor: Monitor
+    spool: Spool, tokenizer: Tokenizer, subject: tuple[int, ...], after: int, monitor: Monitor
 ) -> int | None:
     """Where a token or a pair next stands as such, going round the end of the corpus."""
     needle = b"".join(map(tokenizer.vocabulary.data, subject))
-    if tokenizer.vocabulary.recipe.ends_words:
+    if tokenizer.pipeline.ends_words:
         needle = needle.removesuffix(WORD_END.encode())
     for low, high in ((after + 1, spool.size), (0, after + 1)):
         for start in range(low, high, SEARCH_BLOCK):

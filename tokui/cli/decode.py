@@ -8,6 +8,7 @@ from pathlib import Path
 from tokui.cli.parsing import command_parser, read_standard_input
 from tokui.core.display import visible_lines
 from tokui.core.errors import TokuiError
+from tokui.core.messages import tr
 from tokui.formats.opening import TOKENIZER_HELP, open_tokenizer, tokenizer_in
 from tokui.formats.prepared import dtype_for, read_record
 from tokui.tokenizer.ids import parse_ids
@@ -18,17 +19,21 @@ LENGTH = 200
 
 def _parse(arguments: list[str]) -> Namespace:
     parser = command_parser("decode")
-    parser.add_argument("ids", nargs="*", metavar="ID", help="As 1 2, 1,2 or [1, 2]. By default, standard input.")
-    parser.add_argument("-t", "--tokenizer", help=f"{TOKENIZER_HELP} With --bin, by default the file's folder.")
-    parser.add_argument("--bin", type=Path, metavar="FILE", help="Show a stretch of train.bin or val.bin.")
-    parser.add_argument("--start", type=int, metavar="N", help="Its first token, from 0. Below 0 counts from the end.")
-    parser.add_argument("--length", type=int, metavar="N", help=f"Its number of tokens ({LENGTH}).")
-    parser.add_argument("--pretty", action="store_true", help="Draw the tokens even into a pipe.")
+    parser.add_argument("ids", nargs="*", metavar="ID", help=tr("As 1 2, 1,2 or [1, 2]. By default, standard input."))
+    parser.add_argument(
+        "-t", "--tokenizer", help=tr(TOKENIZER_HELP) + " " + tr("With --bin, by default the file's folder.")
+    )
+    parser.add_argument("--bin", type=Path, metavar="FILE", help=tr("Show a stretch of train.bin or val.bin."))
+    parser.add_argument(
+        "--start", type=int, metavar="N", help=tr("Its first token, from 0. Below 0 counts from the end.")
+    )
+    parser.add_argument("--length", type=int, metavar="N", help=tr("Its number of tokens ({default}).", default=LENGTH))
+    parser.add_argument("--pretty", action="store_true", help=tr("Draw the tokens even into a pipe."))
     args = parser.parse_intermixed_args(arguments)
     if args.bin is None and (args.tokenizer is None or (args.start, args.length) != (None, None)):
-        parser.error("-t is required, and --start and --length are for --bin")
+        parser.error(tr("-t is required, and --start and --length are for --bin"))
     if args.bin and (args.ids or (args.length or 0) < 0):
-        parser.error("--bin takes no ID, and no --length below 0")
+        parser.error(tr("--bin takes no ID, and no --length below 0"))
     return args
 
 
@@ -36,21 +41,37 @@ def _stretch(path: Path, args: Namespace) -> tuple[Tokenizer, list[int], str]:
     with path.open("rb") as file:
         size, record = file.seek(0, 2), read_record(path.parent)
         if args.tokenizer is None and not tokenizer_in(path.parent):
-            raise TokuiError(f"The folder of {path} does not say which tokenizer made it. Name that with -t.")
+            raise TokuiError(
+                tr("The folder of {path} does not say which tokenizer made it. Name that with -t.", path=path)
+            )
         tokenizer = open_tokenizer(args.tokenizer or str(path.parent))
         code, width = (
             ("H", 2) if (record.dtype if record else dtype_for(tokenizer.vocab_size)) == "uint16" else ("I", 4)
         )
         if size % width:
-            raise TokuiError(f"{path} is not a whole number of {8 * width}-bit ids. It may be cut short.")
+            raise TokuiError(
+                tr("{path} is not a whole number of {bits}-bit ids. It may be cut short.", path=path, bits=8 * width)
+            )
         total, start = size // width, args.start or 0
         if start and not -total <= start < total:
-            raise TokuiError(f"{path} has {total:,} tokens, so --start {start} is outside it.")
-        start += total * (start < 0)
+            raise TokuiError(
+                tr(
+                    "{path} has {total:,} tokens, so --start {start} is outside it.",
+                    path=path,
+                    total=total,
+                    start=start,
+                )
+            )
+        if start < 0:
+            start += total
         count = min(LENGTH if args.length is None else args.length, total - start)
         file.seek(start * width)
         ids = list(struct.unpack(f"<{count}{code}", file.read(count * width)))
-    return tokenizer, ids, f"{path}: {count:,} tokens from {start:,}, of {total:,}"
+    return (
+        tokenizer,
+        ids,
+        tr("{path}: {count:,} tokens from {start:,}, of {total:,}", path=path, count=count, start=start, total=total),
+    )
 
 
 def main(arguments: list[str]) -> None:

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from tokui.core.display import TOKEN_COLOURS, TOKEN_COLOURS_16, colour_indices, visible
 from tokui.tokenizer.chips import chip_rows
-from tokui.tokenizer.value import Token
+from tokui.tokenizer.tokens import Token
 
 
 def draw_tokens(tokens: Sequence[Token], caption: str, marked: Sequence[bool] = ()) -> None:
@@ -23,8 +23,10 @@ def draw_tokens(tokens: Sequence[Token], caption: str, marked: Sequence[bool] = 
         for chip in row:
             style = "reverse" if tokens[chip.place].kind != "text" else f"black on {palette[colours[chip.place]]}"
             labels.append(chip.label + " " * (chip.width - cell_len(chip.label)), style).append(" ")
-            is_marked = bool(marked) and marked[chip.place]
-            numbers.append((chip.number + "*" * is_marked).ljust(chip.width + 1), "bold green" if is_marked else "dim")
+            if marked and marked[chip.place]:
+                numbers.append(f"{chip.number}*".ljust(chip.width + 1), "bold green")
+            else:
+                numbers.append(chip.number.ljust(chip.width + 1), "dim")
         console.print(labels, numbers, sep="\n", soft_wrap=True)
     console.print(Text(visible(caption), "bold"))
 

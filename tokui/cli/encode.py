@@ -6,24 +6,28 @@ from typing import Any
 
 from tokui.cli.output import print_json
 from tokui.cli.parsing import command_parser, read_standard_input, text_argument
-from tokui.core.display import counted, token_text
+from tokui.core.display import token_text
+from tokui.core.messages import tr, tr_n
 from tokui.formats.opening import TOKENIZER_HELP, open_tokenizer
-from tokui.tokenizer.value import Token, Tokenizer
+from tokui.tokenizer.tokens import Token
+from tokui.tokenizer.value import Tokenizer
 
 
 def _parse(arguments: list[str]) -> Namespace:
     parser = command_parser("encode")
-    parser.add_argument("text", nargs="?", type=text_argument, metavar="TEXT", help="By default, standard input.")
-    parser.add_argument("-t", "--tokenizer", required=True, action="append", help=f"{TOKENIZER_HELP} Repeat it.")
-    parser.add_argument("--ordinary", action="store_true", help="Encode special-token text as ordinary text.")
-    parser.add_argument("--chat", metavar="FILE", help="Render a conversation with the tokenizer's chat template.")
+    parser.add_argument("text", nargs="?", type=text_argument, metavar="TEXT", help=tr("By default, standard input."))
+    parser.add_argument(
+        "-t", "--tokenizer", required=True, action="append", help=tr(TOKENIZER_HELP) + " " + tr("Repeat it for more.")
+    )
+    parser.add_argument("--ordinary", action="store_true", help=tr("Encode special-token text as ordinary text."))
+    parser.add_argument("--chat", metavar="FILE", help=tr("Render a conversation with the tokenizer's chat template."))
     shape = parser.add_mutually_exclusive_group()
-    shape.add_argument("--json", action="store_true", help="Print ids, tokens and offsets as JSON.")
-    shape.add_argument("--pretty", action="store_true", help="Draw the tokens even into a pipe.")
-    shape.add_argument("--count", action="store_true", help="Print only the number of tokens.")
+    shape.add_argument("--json", action="store_true", help=tr("Print ids, tokens and offsets as JSON."))
+    shape.add_argument("--pretty", action="store_true", help=tr("Draw the tokens even into a pipe."))
+    shape.add_argument("--count", action="store_true", help=tr("Print only the number of tokens."))
     args = parser.parse_args(arguments)
     if args.chat is not None and args.text is not None:
-        parser.error("give TEXT or --chat, not both")
+        parser.error(tr("give TEXT or --chat, not both"))
     return args
 
 
@@ -62,9 +66,13 @@ def _encode(tokenizer: Tokenizer, text: str | list[dict[str, Any]], args: Namesp
         from tokui.cli.drawing import draw_tokens
 
         tokens = tokenizer.tokenize(text)
-        caption = f"{tokenizer.name}: {counted(len(text), 'character')}, {counted(len(tokens), 'token')}"
-        if chat:
-            caption += f"; * is the assistant's part; decoding {'gives it back' if chat.round_trips else 'changes it'}"
+        characters = tr_n("{count:,} character", "{count:,} characters", len(text))
+        count = tr_n("{count:,} token", "{count:,} tokens", len(tokens))
+        caption = f"{tokenizer.name}: {characters}, {count}"
+        if chat and chat.round_trips:
+            caption = tr("{caption}; * is the assistant's part; decoding gives it back", caption=caption)
+        elif chat:
+            caption = tr("{caption}; * is the assistant's part; decoding changes it", caption=caption)
         draw_tokens(tokens, caption, chat.is_assistant if chat else ())
     else:
         print(" ".join(map(str, tokenizer.encode(text))))

@@ -12,31 +12,40 @@ from tokui.core.paths import locate
 from tokui.formats.opening import TOKENIZER_HELP, tokenizer_in
 from tokui.tasks.launch import Launch
 
-_COMMAND_LIST = "\n".join(f"  tokui {name:9}{description}" for name, description in COMMANDS.items())
-_DESCRIPTION = f"""Watch a BPE tokenizer being trained, steer it, and export it.
-Try: tokui samples/chinese.txt
 
-commands (each has its own --help):
-{_COMMAND_LIST}"""
+def _description() -> str:
+    commands = [f"  tokui {name:9}{tr(description)}" for name, description in COMMANDS.items()]
+    purpose = tr("Watch a BPE tokenizer being trained, steer it, and export it.")
+    return "\n".join(
+        [purpose, tr("Try: tokui samples/chinese.txt"), "", tr("commands (each has its own --help):"), *commands]
+    )
 
 
 def parse(arguments: list[str]) -> Launch:
     parser = Parser(
         prog="tokui",
         usage="tokui [CORPUS...] [options]\n       tokui COMMAND ...",
-        description=_DESCRIPTION,
+        description=_description(),
         formatter_class=RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
     parser.add_argument("corpus", nargs="*", metavar="CORPUS", help=tr(CORPUS_HELP))
-    parser.add_argument("-t", "--tokenizer", action="append", default=[], help=f"One to compare. {TOKENIZER_HELP}")
+    parser.add_argument(
+        "-t", "--tokenizer", action="append", default=[], help=tr("One to compare.") + " " + tr(TOKENIZER_HELP)
+    )
     parser.add_argument("--version", action="version", version=f"tokui {__version__}")
     add_training_flags(parser)
     if arguments and arguments[0].isalpha() and not locate(arguments[0]).exists():
         from difflib import get_close_matches
 
         for command in get_close_matches(arguments[0], COMMANDS, 1):
-            parser.error(f"there is no command or file {arguments[0]!r}. Did you mean `tokui {command}`?")
+            parser.error(
+                tr(
+                    "there is no command or file {name!r}. Did you mean `tokui {command}`?",
+                    name=arguments[0],
+                    command=command,
+                )
+            )
     args = parser.parse_intermixed_args(arguments)
     if len(args.corpus) == 1 and not args.resume and tokenizer_in(locate(args.corpus[0])):
         args.tokenizer.insert(0, args.corpus.pop())

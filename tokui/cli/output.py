@@ -7,11 +7,17 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from tokui.core.display import visible
+from tokui.core.messages import tr
 from tokui.core.progress import OnProgress, Progress
 
 
 def say(*lines: str) -> None:
     print("\n".join(map(visible, lines)))
+
+
+def labelled(label: str, text: str) -> str:
+    """A line of a summary."""
+    return f"{label:8} {text}"
 
 
 def warn(message: str) -> None:
@@ -41,16 +47,16 @@ def progress_bar() -> Iterator[OnProgress | None]:
         rich.TaskProgressColumn(),
         rich.TimeElapsedColumn(),
         rich.TimeRemainingColumn(),
-        rich.TextColumn("left"),
+        rich.TextColumn(tr("left")),
     )
     with rich.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        stage, task = "", bar.add_task("Starting", total=None)
+        stage, task = "", bar.add_task(tr("Starting"), total=None)
 
         def show(progress: Progress) -> None:
             nonlocal stage, task
             if progress.stage != stage:
                 bar.remove_task(task)
-                stage, task = progress.stage, bar.add_task(visible(progress.stage), total=progress.total)
+                stage, task = progress.stage, bar.add_task(progress.stage.label, total=progress.total)
             bar.update(task, completed=progress.done, total=progress.total)
 
         yield show

@@ -7,25 +7,27 @@ from typing import NoReturn
 
 from tokui.core.display import visible
 from tokui.core.errors import TokuiError
+from tokui.core.messages import tr, translatable
 
 COMMANDS = {
-    "train": "Train a tokenizer and export it.",
-    "encode": "Show the tokens and ids of a text.",
-    "decode": "Turn ids back into text.",
-    "eval": "Measure how well tokenizers suit a corpus.",
-    "prepare": "Write a corpus as train.bin and val.bin, for nanoGPT.",
-    "clean": "Drop copies and junk from a corpus.",
+    "train": translatable("Train a tokenizer and export it."),
+    "encode": translatable("Show the tokens and ids of a text."),
+    "decode": translatable("Turn ids back into text."),
+    "eval": translatable("Measure how well tokenizers suit a corpus."),
+    "prepare": translatable("Write a corpus as train.bin and val.bin, for nanoGPT."),
+    "clean": translatable("Drop copies and junk from a corpus."),
 }
 
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {visible(message)}\nSee `{self.prog} --help`.\n")
+        advice = tr("See `{command} --help`.", command=self.prog)
+        self.exit(2, f"{self.prog}: {visible(message)}\n{advice}\n")
 
 
 def command_parser(name: str) -> Parser:
     # An abbreviation that works today could be ambiguous in the next release.
-    return Parser(prog=f"tokui {name}", description=COMMANDS[name], allow_abbrev=False)
+    return Parser(prog=f"tokui {name}", description=tr(COMMANDS[name]), allow_abbrev=False)
 
 
 def text_argument(value: str) -> str:
@@ -36,19 +38,19 @@ def text_argument(value: str) -> str:
         try:
             return os.fsencode(value).decode()
         except UnicodeError:
-            raise argparse.ArgumentTypeError("that is not UTF-8 text") from None
+            raise argparse.ArgumentTypeError(tr("that is not UTF-8 text")) from None
     return value
 
 
 def read_standard_input() -> str:
     """Exactly what was sent, carriage returns included."""
     if sys.stdin is None:
-        raise TokuiError("Standard input is closed. Give the input as an argument.")
+        raise TokuiError(tr("Standard input is closed. Give the input as an argument."))
     if sys.stdin.isatty():
-        print("Reading standard input; end with Ctrl+D.", file=sys.stderr)
+        print(tr("Reading standard input; end with Ctrl+D."), file=sys.stderr)
     try:
         return sys.stdin.buffer.read().decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise TokuiError(
-            f"Standard input is not UTF-8 (at byte {error.start}). Convert it, for example with iconv."
+            tr("Standard input is not UTF-8 (at byte {place}). Convert it, for example with iconv.", place=error.start)
         ) from None

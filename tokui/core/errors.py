@@ -1,5 +1,7 @@
 """The two ways in which work ends early."""
 
+from tokui.core.messages import tr
+
 
 class TokuiError(Exception):
     """A problem that the user can fix. The message names the place and the fix."""
@@ -17,5 +19,5 @@ def explain(error: BaseException) -> str:
         reason = error.strerror or str(error)
         return f"{error.filename}: {reason}." if error.filename else f"{reason}."
     if isinstance(error, MemoryError):
-        return "Out of memory. Use --sample to take part of the corpus."
-    return f"Unexpected {type(error).__name__}: {error}"
+        return tr("Out of memory. Use --sample to take part of the corpus.")
+    return tr("Unexpected {kind}: {error}", kind=type(error).__name__, error=error)

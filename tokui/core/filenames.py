@@ -3,17 +3,19 @@
 import os
 from pathlib import Path
 
+from tokui.core.messages import translatable
+
 RUN_FILE = "tokui.json"
 RANKS, RANKS_SETTINGS, RANKS_LOADER = "tokenizer.tiktoken", "tokenizer.tiktoken.json", "load_tiktoken.py"
 FILES = {
-    "tokenizer.json": "the whole tokenizer",
-    "tokenizer_config.json": "special tokens and chat template",
-    RUN_FILE: "the run, for --resume",
-    "vocab.json": "tokens and ids, for older tools",
-    "merges.txt": "merges, for older tools",
-    RANKS: "ranks, for tiktoken",
-    RANKS_SETTINGS: "their pattern and specials",
-    RANKS_LOADER: "makes an Encoding of those two",
+    "tokenizer.json": translatable("the whole tokenizer"),
+    "tokenizer_config.json": translatable("special tokens and chat template"),
+    RUN_FILE: translatable("the run, for --resume"),
+    "vocab.json": translatable("tokens and ids, for older tools"),
+    "merges.txt": translatable("merges, for older tools"),
+    RANKS: translatable("ranks, for tiktoken"),
+    RANKS_SETTINGS: translatable("their pattern and specials"),
+    RANKS_LOADER: translatable("makes an Encoding of those two"),
 }
 # Left beside new files, the last three would override them.
 TOKENIZER_FILES = (*FILES, "chat_template.jinja", "special_tokens_map.json", "added_tokens.json")

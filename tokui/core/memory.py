@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tokui.core.errors import TokuiError
+from tokui.core.messages import tr
 from tokui.core.sizes import size_argument
 
 CGROUPS, OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
@@ -20,7 +21,7 @@ class TooLarge(TokuiError):
     def __init__(self, problem: str, fitting: float) -> None:
         scale = 10 ** max(0, int(math.log10(max(1, fitting))) - 1)
         self.sample = max(1, int(fitting // scale * scale))
-        super().__init__(f"{problem} Use --sample {size_argument(self.sample)}.")
+        super().__init__(tr("{problem} Use --sample {size}.", problem=problem, size=size_argument(self.sample)))
 
 
 def _left_in_cgroups() -> list[int]:

@@ -8,14 +8,17 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tokui.core.errors import TokuiError
+from tokui.core.messages import tr
 
 
 class AlreadyThere(TokuiError):
     def __init__(self, folder: Path, names: list[str]) -> None:
-        place = "This folder" if folder == Path() else folder
-        super().__init__(
-            f"{place} already holds {', '.join(names)}. Use --force to discard that, or choose another place."
-        )
+        listed = ", ".join(names)
+        if folder == Path():
+            problem = tr("This folder already holds {names}.", names=listed)
+        else:
+            problem = tr("{folder} already holds {names}.", folder=folder, names=listed)
+        super().__init__(problem + " " + tr("Use --force to discard that, or choose another place."))
         self.names = names
 
 
@@ -23,15 +26,19 @@ def check_destination(folder: Path, names: Sequence[str], force: bool) -> None:
     """Fail now, before the slow work, where writing would fail later."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     if not nearest.is_dir():
-        raise TokuiError(f"{nearest} is not a folder. Choose another place to write.")
+        raise TokuiError(tr("{path} is not a folder. Choose another place to write.", path=nearest))
     try:
         tempfile.TemporaryFile(dir=nearest).close()
     except OSError as error:
-        raise TokuiError(f"Cannot write in {nearest}: {error.strerror}. Choose another place.") from None
+        raise TokuiError(
+            tr("Cannot write in {folder}: {error}. Choose another place.", folder=nearest, error=error.strerror)
+        ) from None
     present = [name for name in names if os.path.lexists(folder / name)]
     for name in present:
         if (folder / name).is_dir():
-            raise TokuiError(f"{folder / name} is a folder, where a file must go. Move it, or choose another place.")
+            raise TokuiError(
+                tr("{path} is a folder, where a file must go. Move it, or choose another place.", path=folder / name)
+            )
     if present and not force:
         raise AlreadyThere(folder, present)
 
@@ -66,7 +73,13 @@ def staged(folder: Path, outdated: Sequence[str] = ()) -> Iterator[Path]:
     except OSError as error:
         if error.filename is not None and str(work) not in str(error.filename):
             raise
-        raise TokuiError(f"Cannot write in {folder}: {error.strerror or error}. Nothing there has changed.") from None
+        raise TokuiError(
+            tr(
+                "Cannot write in {folder}: {error}. Nothing there has changed.",
+                folder=folder,
+                error=error.strerror or error,
+            )
+        ) from None
     finally:
         shutil.rmtree(stage, ignore_errors=True)
         for path in (aside, work, *created):  # Only empty folders go, so old files that could not be put back stay.

@@ -9,10 +9,11 @@ from threading import Thread
 from typing import Any
 
 from tokui.core.errors import TokuiError
+from tokui.core.messages import tr, translatable
 from tokui.core.paths import network_timeout
 
 HUB_EXAMPLES = {
-    "HuggingFaceTB/SmolLM2-135M-Instruct": "BPE, with chat",
+    "HuggingFaceTB/SmolLM2-135M-Instruct": translatable("BPE, with chat"),
     "google-bert/bert-base-multilingual-cased": "WordPiece",
     "FacebookAI/xlm-roberta-base": "Unigram",
     "openai-community/gpt2": "BPE",
@@ -27,7 +28,7 @@ def near_matches(name: str) -> str:
     folders = [str(path.parent) for path in Path(name).parent.glob("*/tokenizer.json")]
     known = [*tiktoken.list_encoding_names(), *tiktoken.model.MODEL_TO_ENCODING, *HUB_EXAMPLES, *folders]
     found = get_close_matches(name, dict.fromkeys(known), 3, 0.7)
-    return f" Did you mean {' or '.join(found)}?" if found else ""
+    return tr("Did you mean {names}?", names=tr(" or ").join(found)) if found else ""
 
 
 def _within_timeout(call: Callable[[], Any]) -> Any:
@@ -58,8 +59,12 @@ def tiktoken_encoding(name: str) -> Any:
     found = _within_timeout(lambda: tiktoken.get_encoding(name))
     if isinstance(found, Exception):
         raise TokuiError(
-            f"Cannot download {name} ({type(found).__name__}). Offline, set TIKTOKEN_CACHE_DIR to a copy of "
-            "tiktoken's cache; on a slow line, raise TOKUI_TIMEOUT."
+            tr(
+                "Cannot download {name} ({error}). Offline, set TIKTOKEN_CACHE_DIR to a copy of "
+                "tiktoken's cache; on a slow line, raise TOKUI_TIMEOUT.",
+                name=name,
+                error=type(found).__name__,
+            )
         )
     return found
 
@@ -82,7 +87,7 @@ def hub_tokenizer(name: str, others: tuple[str, ...]) -> Path:
         if isinstance(cached[0], str) and None not in cached:
             return Path(cached[0])
     except ValueError:
-        raise TokuiError(f"There is no tokenizer at {name}, and it is no Hugging Face id.") from None
+        raise TokuiError(tr("There is no tokenizer at {name}, and it is no Hugging Face id.", name=name)) from None
     try:
         # One question first, since a download would answer a dead line with minutes of retries.
         hub.get_hf_file_metadata(hub.hf_hub_url(name, "tokenizer.json"), timeout=network_timeout())
@@ -98,13 +103,16 @@ def hub_tokenizer(name: str, others: tuple[str, ...]) -> Path:
             return Path(cached[0])
         status = _status(error)
         if isinstance(error, errors.GatedRepoError):
-            raise TokuiError(f"{name} is gated. Accept its terms on the Hub, and set HF_TOKEN.") from None
+            raise TokuiError(tr("{name} is gated. Accept its terms on the Hub, and set HF_TOKEN.", name=name)) from None
         if isinstance(error, errors.EntryNotFoundError) and status:
-            raise TokuiError(f"{name} has no tokenizer.json, which tokui needs.") from None
+            raise TokuiError(tr("{name} has no tokenizer.json, which tokui needs.", name=name)) from None
         if status in (401, 403, 404):
-            raise TokuiError(
-                f"{name} is no tokenizer here or on the Hub; a private one needs HF_TOKEN.{near_matches(name)}"
-            ) from None
+            problem = tr("{name} is no tokenizer here or on the Hub; a private one needs HF_TOKEN.", name=name)
+            raise TokuiError(f"{problem} {near_matches(name)}".rstrip()) from None
         raise TokuiError(
-            f"Cannot fetch {name} from the Hub ({type(error).__name__}). Check the network, or set HF_ENDPOINT."
+            tr(
+                "Cannot fetch {name} from the Hub ({error}). Check the network, or set HF_ENDPOINT.",
+                name=name,
+                error=type(error).__name__,
+            )
         ) from None

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tokui.core.errors import TokuiError
 from tokui.core.filenames import DATA_RECORD
+from tokui.core.messages import tr
 
 FORMAT = 1
 DTYPES = {"uint16": "<u2", "uint32": "<u4"}
@@ -38,10 +39,10 @@ def read_record(folder: Path) -> DataRecord | None:
     try:
         contents = json.loads(path.read_bytes())
         if contents["format"] > FORMAT:
-            raise TokuiError(f"{path} comes from a later tokui. Upgrade tokui to open it.")
+            raise TokuiError(tr("{path} comes from a later tokui. Upgrade tokui to open it.", path=path))
         record = DataRecord(**{name: contents[name] for name in DataRecord._fields})
         if record.dtype not in DTYPES or not all(isinstance(text, str | None) for text in record[-2:]):
-            raise ValueError("a value is of the wrong kind")
+            raise ValueError(tr("a value is of the wrong kind"))
     except (ValueError, KeyError, TypeError, RecursionError) as error:
-        raise TokuiError(f"{path} is damaged: {error!r}.") from None
+        raise TokuiError(tr("{path} is damaged: {error}.", path=path, error=repr(error))) from None
     return record

@@ -3,13 +3,21 @@
 import base64
 import json
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from tokui.core.errors import TokuiError
 from tokui.core.filenames import RANKS, RANKS_LOADER, RANKS_SETTINGS
-from tokui.tokenizer.pipeline import PATTERNS
-from tokui.tokenizer.recipe import Recipe
+from tokui.core.messages import tr
+from tokui.formats.format import Expected, Mismatch, Reader, Writer, first_difference, quoted
+from tokui.tokenizer.definition import Model, usual_roles
+from tokui.tokenizer.listing import Listing
+from tokui.tokenizer.pipeline import Pipeline
+from tokui.tokenizer.tokens import AddedToken
 from tokui.tokenizer.value import Tokenizer
 from tokui.tokenizer.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from tiktoken import Encoding
 
 LOADER = f'''"""Load the tokenizer in this folder with tiktoken: `from load_tiktoken import encoding`."""
 
@@ -27,47 +35,86 @@ encoding = tiktoken.Encoding("tokui", mergeable_ranks=ranks, **settings)
 '''
 
 
-def why_no_ranks(recipe: Recipe) -> str | None:
-    if recipe.level == "char":
-        return "tiktoken works on bytes, and this run on characters"
-    if recipe.normalize != "none":
-        return "tiktoken cannot normalise text"
-    return "tiktoken cannot end words in </w>" if recipe.ends_words else None
+def from_encoding(encoding: "Encoding", name: str, **origin: Any) -> Tokenizer:
+    """`origin` is the tokenizer's `files`, or its `tiktoken_name`."""
+    from tokui.tokenizer.encoders.ranks import RanksEncoder
 
-
-def write_ranks(folder: Path, vocabulary: Vocabulary) -> None:
-    recipe = vocabulary.recipe
-    tokens = range(len(recipe.specials), vocabulary.size)
-    (folder / RANKS).write_bytes(
-        b"".join(b"%s %d\n" % (base64.b64encode(vocabulary.data(token)), token) for token in tokens)
+    ranks, pipeline = encoding._mergeable_ranks, Pipeline.over_bytes(encoding._pat_str)
+    added = tuple(AddedToken(token, text) for text, token in encoding._special_tokens.items())
+    listed = Listing(dict(zip(ranks.values(), ranks, strict=True)), pipeline.spelling(), added)
+    roles = usual_roles(encoding.special_tokens_set)
+    tokenizer = Tokenizer(
+        name=name, model=Model.RANKS, pipeline=pipeline, vocabulary=Vocabulary.of(listed), roles=roles, **origin
     )
-    settings = {
-        "pat_str": PATTERNS[recipe.split],
-        "special_tokens": {text: n for n, text in enumerate(recipe.specials)},
-    }
-    (folder / RANKS_SETTINGS).write_text(json.dumps(settings, indent=2) + "\n", newline="\n")
-    (folder / RANKS_LOADER).write_text(LOADER, newline="\n")
+    return tokenizer.using(RanksEncoder(name, encoding))
 
 
-def open_ranks(path: Path, name: str) -> Tokenizer:
-    from tiktoken import Encoding
+def _parse_ranks(path: Path) -> dict[bytes, int]:
+    lines = filter(None, map(str.split, path.read_text("utf-8-sig").splitlines()))
+    ranks = {base64.b64decode(token, validate=True): int(rank) for token, rank in lines}
+    if any(bytes([byte]) not in ranks for byte in range(256)) or len(set(ranks.values())) < len(ranks):
+        raise ValueError(tr("it lacks some of the 256 bytes, or has a rank twice"))
+    return ranks
 
-    from tokui.tokenizer.encoders.ranks import TiktokenEncoder
 
-    beside = path.with_name(path.name + ".json")
-    if not beside.is_file():
-        raise TokuiError(f"{path} holds only ranks. It needs {beside.name} beside it, with pat_str and special_tokens.")
-    try:
-        lines = filter(None, map(str.split, path.read_text("utf-8-sig").splitlines()))
-        ranks = {base64.b64decode(token, validate=True): int(rank) for token, rank in lines}
-        if any(bytes([byte]) not in ranks for byte in range(256)) or len(set(ranks.values())) < len(ranks):
-            raise ValueError("it lacks some of the 256 bytes, or has a rank twice")
-        settings = json.loads(beside.read_bytes())
-        encoding = Encoding(
-            name, pat_str=settings["pat_str"], mergeable_ranks=ranks, special_tokens=settings["special_tokens"]
-        )
-    except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
-        raise TokuiError(f"{path} or {beside.name} is damaged: {error}.") from None
-    encoder = TiktokenEncoder(name, encoding)
-    encoder.files = path, beside
-    return encoder
+class Ranks(Reader, Writer):
+    main_file = RANKS
+    files = (RANKS, RANKS_SETTINGS, RANKS_LOADER)
+    is_optional = True  # tiktoken has no list of merges, so its ids can differ.
+
+    def reads(self, path: Path) -> bool:
+        return path.suffix == ".tiktoken"
+
+    def read(self, path: Path, name: str) -> Tokenizer:
+        from tiktoken import Encoding
+
+        beside = path.with_name(path.name + ".json")
+        names = {"path": path, "beside": beside.name}
+        if not beside.is_file():
+            raise TokuiError(
+                tr("{path} holds only ranks. It needs {beside} beside it, with pat_str and special_tokens.", **names)
+            )
+        try:
+            ranks, settings = _parse_ranks(path), json.loads(beside.read_bytes())
+            encoding = Encoding(
+                name, pat_str=settings["pat_str"], mergeable_ranks=ranks, special_tokens=settings["special_tokens"]
+            )
+        except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
+            raise TokuiError(tr("{path} or {beside} is damaged: {error}.", error=error, **names)) from None
+        return from_encoding(encoding, name, files=(path, beside))
+
+    def suits(self, tokenizer: Tokenizer) -> bool:
+        return tokenizer.model in (Model.BPE, Model.RANKS) and tokenizer.pipeline.is_byte_level
+
+    def obstacle(self, tokenizer: Tokenizer) -> str | None:
+        pipeline = tokenizer.pipeline
+        if tokenizer.model not in (Model.BPE, Model.RANKS):
+            return None
+        if not pipeline.is_byte_level:
+            return tr("No tokenizer.tiktoken: tiktoken works on bytes, and this run on characters.")
+        if pipeline.normalizing_steps:
+            return tr("No tokenizer.tiktoken: tiktoken cannot normalise text.")
+        if pipeline.ends_words:
+            return tr("No tokenizer.tiktoken: tiktoken cannot end words in </w>.")
+        if pipeline.pattern is None:
+            return tr("No tokenizer.tiktoken: tiktoken can split only by one pattern.")
+        return None
+
+    def write(self, folder: Path, tokenizer: Tokenizer) -> None:
+        vocabulary = tokenizer.vocabulary
+        tokens = (*sorted(vocabulary.listed.of_kind("text")), *vocabulary.learned)
+        lines = (b"%s %d\n" % (base64.b64encode(vocabulary.data(token)), token) for token in tokens)
+        (folder / RANKS).write_bytes(b"".join(lines))
+        specials = {token.content: token.id for token in tokenizer.added}
+        settings = {"pat_str": tokenizer.pipeline.pattern, "special_tokens": specials}
+        (folder / RANKS_SETTINGS).write_text(json.dumps(settings, indent=2) + "\n", newline="\n")
+        (folder / RANKS_LOADER).write_text(LOADER, newline="\n")
+
+    def check(self, folder: Path, tokenizer: Tokenizer, expected: Expected) -> list[str]:
+        if (text := first_difference(self.read(folder / RANKS, RANKS), expected)) is not None:
+            raise Mismatch(tr("No tokenizer.tiktoken: tiktoken would give other ids for {text!r:.60}.", text=text))
+        return [tr("tokenizer.tiktoken gives the same ids")]
+
+    def loading_code(self, folder: str) -> dict[str, str]:
+        loader = quoted(f"{folder.rstrip('/')}/{RANKS_LOADER}")
+        return {tr("Or with tiktoken"): f'import runpy\nencoding = runpy.run_path({loader})["encoding"]'}

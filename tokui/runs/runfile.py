@@ -8,13 +8,14 @@ from typing import Any
 from tokui.core.display import token_data, token_text
 from tokui.core.errors import TokuiError
 from tokui.core.filenames import RUN_FILE
+from tokui.core.messages import tr
 from tokui.corpus.loading import Origin
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import Selection
+from tokui.tokenizer.building import start_of
 from tokui.tokenizer.recipe import MAX_VOCAB_SIZE, Recipe
 from tokui.tokenizer.vocabulary import Vocabulary
-from tokui.training.bpe.history import Merge, Pick
-from tokui.training.pieces.layout import StartCounts
+from tokui.training.bpe.history import Merge, Pick, StartCounts
 
 FORMAT = 1
 MAX_TOKEN_BYTES = 1 << 32  # Thirty merges that each double a token would otherwise fill the memory.
@@ -52,7 +53,7 @@ def write_run(path: Path, run: Run) -> None:
         "bans": [_text(data) for data in run.bans],
         "waiting_picks": [[pick.step, _text(pick.left), _text(pick.right)] for pick in run.waiting],
         "alphabet": run.alphabet,
-        **asdict(run.start_counts),
+        **run.start_counts._asdict(),
         "merges": [_merge_json(merge) for merge in run.history],
     }
     lines = [f"{json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}" for key, value in contents.items()]
@@ -62,19 +63,19 @@ def write_run(path: Path, run: Run) -> None:
 
 def _whole(value: Any, below: int = 1 << 63, least: int = 0) -> int:
     if type(value) is not int or not least <= value < below:
-        raise ValueError(f"{str(value)[:40]} is out of range")
+        raise ValueError(tr("{value} is out of range", value=str(value)[:40]))
     return value
 
 
 def _typed(value: Any, kind: type) -> Any:
     if not isinstance(value, kind):
-        raise ValueError(f"{str(value)[:40]} is not a {kind.__name__}")
+        raise ValueError(tr("{value} is not a {kind}", value=str(value)[:40], kind=kind.__name__))
     return value
 
 
 def _file_name(value: Any) -> str:
     if b"\0" in _typed(value, str).encode("utf-8", "surrogateescape"):
-        raise ValueError("a file name holds a null character")
+        raise ValueError(tr("a file name holds a null character"))
     return value
 
 
@@ -83,7 +84,9 @@ def _parse_merges(entries: list[Any], base: Vocabulary) -> tuple[Merge, ...]:
     merges: list[Merge] = []
     _whole(base.size + len(entries), MAX_VOCAB_SIZE + 1)
     for entry in entries:
-        left, right = (_whole(token, len(sizes), base.first_symbol) for token in entry["pair"])
+        left, right = (_whole(token, len(sizes)) for token in entry["pair"])
+        if base.kind(left) != "text" or base.kind(right) != "text":
+            raise ValueError(tr("a merge joins a special or a byte token"))
         rival = None
         if entry.get("rival"):
             rival_left, rival_right = (_whole(token, len(sizes)) for token in entry["rival"])
@@ -95,20 +98,20 @@ def _parse_merges(entries: list[Any], base: Vocabulary) -> tuple[Merge, ...]:
         _whole(sizes[-1], MAX_TOKEN_BYTES)
     _whole(sum(sizes), MAX_TOKEN_BYTES)
     if len({merge[:2] for merge in merges}) < len(merges):
-        raise ValueError("a merge is listed twice")
+        raise ValueError(tr("a merge is listed twice"))
     return tuple(merges)
 
 
 def _parse(contents: dict[str, Any]) -> Run:
     recipe, alphabet, corpus = Recipe(**contents["recipe"]), _typed(contents["alphabet"], str), contents["corpus"]
     if list(alphabet) != sorted(set(alphabet)):
-        raise ValueError("the alphabet is out of order")
-    base = Vocabulary.start(recipe, alphabet)
+        raise ValueError(tr("the alphabet is out of order"))
+    base = start_of(recipe, alphabet).vocabulary
     history = _parse_merges(_typed(contents["merges"], list), base)
     start_counts = StartCounts(tuple(map(_whole, contents["base_counts"])), _whole(contents["ranked_characters"]))
     sources = tuple(map(_file_name, _typed(corpus["sources"], list)))
     if len(start_counts.base_counts) != base.size or not sources:
-        raise ValueError("a list has the wrong length")
+        raise ValueError(tr("a list has the wrong length"))
     _whole(sum(start_counts.base_counts) - sum(merge.saved for merge in history))
     figures = (_whole(corpus[name]) for name in ("documents", "characters", "bytes", "skipped"))
     selection = Selection(sources, ReadOptions(**corpus["options"]), _file_name(corpus["directory"]))
@@ -127,12 +130,18 @@ def read_run(path: Path) -> Run:
     """`path` is a run file, or a folder that holds one."""
     path = path / RUN_FILE if path.is_dir() else path
     if not path.is_file():
-        raise TokuiError(f"There is no saved run at {path}. Give a folder that tokui exported.")
+        raise TokuiError(tr("There is no saved run at {path}. Give a folder that tokui exported.", path=path))
     try:
         contents = json.loads(path.read_bytes())
         if _whole(contents["format"], least=1) <= FORMAT:
             return _parse(contents)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, TokuiError) as error:
-        reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
-        raise TokuiError(f"{path} is damaged, or is not a run file: {reason}.") from None
-    raise TokuiError(f"{path} comes from a later tokui (format {contents['format']}). Upgrade tokui to open it.")
+        reason = tr("it lacks {key}", key=error) if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise TokuiError(tr("{path} is damaged, or is not a run file: {reason}.", path=path, reason=reason)) from None
+    raise TokuiError(
+        tr(
+            "{path} comes from a later tokui (format {format}). Upgrade tokui to open it.",
+            path=path,
+            format=contents["format"],
+        )
+    )

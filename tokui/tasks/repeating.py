@@ -7,7 +7,7 @@ from tokui.core.display import token_text
 from tokui.core.options import arguments_for, flag_words
 from tokui.tokenizer.fitted import Fitted
 from tokui.tokenizer.recipe import Recipe
-from tokui.training.snapshot import Snapshot
+from tokui.training.bpe.snapshot import BpeSnapshot
 
 
 def _option(name: str, value: Any) -> list[str]:
@@ -22,7 +22,7 @@ def _ban_text(data: bytes) -> str:
     return "".join(part if isinstance(part, str) else "".join(f"<0x{byte:02X}>" for byte in part) for part in parts)
 
 
-def train_command(snapshot: Snapshot, folder: str, fitted: Fitted | None = None) -> str:
+def train_command(snapshot: BpeSnapshot, folder: str, fitted: Fitted | None = None) -> str:
     """A run with picks can only be replayed, from its export in `folder`."""
     vocabulary, made = snapshot.vocabulary, snapshot.history[: snapshot.step]
     if not fitted and any(merge.picked for merge in made):
@@ -32,7 +32,7 @@ def train_command(snapshot: Snapshot, folder: str, fitted: Fitted | None = None)
         vocab_size=vocabulary.size,
         merges=None,
         min_frequency=min([snapshot.recipe.min_frequency, *(merge.count for merge in made)]),
-        alphabet_size=len(vocabulary.alphabet) if snapshot.recipe.level == "char" else None,
+        alphabet_size=len(snapshot.alphabet) if snapshot.recipe.level == "char" else None,
     )
     recipe = fitted.recipe.but(merges=None) if fitted else recipe
     preset = recipe.nearest_preset

@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from tokui.core.errors import TokuiError
+from tokui.core.messages import tr
 from tokui.core.progress import Monitor
 from tokui.corpus.filters import Filters
+from tokui.corpus.selection import Selection
 from tokui.model import TrainerModel
 from tokui.runs.runfile import read_run
 from tokui.tasks.launch import Launch
@@ -24,33 +26,35 @@ def resumed_limits(launch: Launch) -> dict[str, Any]:
         pins_alphabet = option == "alphabet_size" and option not in launch.changes
         if option not in LIMITS and value != getattr(saved, option) and not pins_alphabet:
             raise TokuiError(
-                f"{flag(option)} cannot change with --resume; the run has {getattr(saved, option)!r}. "
-                "Only --vocab-size, --merges, --min-frequency and --ban can."
+                tr(
+                    "{flag} cannot change with --resume; the run has {value!r}. "
+                    "Only --vocab-size, --merges, --min-frequency and --ban can.",
+                    flag=flag(option),
+                    value=getattr(saved, option),
+                )
             )
     return {option: value for option, value in launch.changes.items() if option in LIMITS}
 
 
 def start(model: TrainerModel, launch: Launch, monitor: Monitor) -> str | None:
     """Load or resume. Return the trouble with a resumed run's corpus, if there is any."""
-    watch: dict[str, Any] = {"progress": monitor.on_progress, "cancel": monitor.cancel}
     problem = None
     if launch.resume:
         limits = resumed_limits(launch)
-        problem = model.resume(launch.resume, launch.selection.sources, **watch)
+        problem = model.resume(launch.resume, launch.selection.sources, **monitor.keywords)
         now = model.snapshot()
         # Whichever size is asked for now decides, so the other one gets out of its way.
         if "vocab_size" in limits:
             limits.setdefault("merges", None)
         elif "merges" in limits:
-            limits["vocab_size"] = max(now.recipe.vocab_size, now.vocabulary.base_size + limits["merges"])
+            limits["vocab_size"] = max(now.recipe.vocab_size, now.size_at(limits["merges"]))
         model.set_limits(**limits)
-        model.go_to(model.snapshot().last_allowed_step, **watch)
+        model.go_to(model.snapshot().last_allowed_step, **monitor.keywords)
     else:
-        model.load(launch.selection, recipe=launch.recipe, **watch)
+        model.load(launch.selection, recipe=launch.recipe, **monitor.keywords)
     for text in launch.bans:
-        model.ban(text, **watch)
+        model.ban(text, **monitor.keywords)
     if launch.holdout:
-        model.hold_out(
-            launch.holdout, replace(launch.selection.options, sample=None, mix=None, filters=Filters()), **watch
-        )
+        whole = replace(launch.selection.options, sample=None, mix=None, filters=Filters())
+        model.hold_out([Selection((source,), whole) for source in dict.fromkeys(launch.holdout)], **monitor.keywords)
     return problem

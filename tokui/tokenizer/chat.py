@@ -11,9 +11,11 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from tokui.core.display import well_formed
 from tokui.core.errors import TokuiError, explain
+from tokui.core.messages import tr
 from tokui.core.paths import locate
 from tokui.corpus.parsing.chats import Message, chats_in
-from tokui.tokenizer.value import Token, Tokenizer
+from tokui.tokenizer.tokens import Token
+from tokui.tokenizer.value import Tokenizer
 
 MAX_FILE = 1 << 24  # Characters that are read in search of the first conversation.
 _TURN = re.compile(r"^(system|user|assistant|tool)[:：] ?", re.MULTILINE | re.IGNORECASE)
@@ -48,23 +50,14 @@ def _compiled(source: str) -> Template:
     )
 
 
-def template_of(tokenizer: Tokenizer) -> str | None:
-    template = tokenizer.config.get("chat_template")
-    if isinstance(template, list):
-        named = (entry for entry in template if isinstance(entry, dict) and entry.get("name") == "default")
-        template = next(named, {}).get("template")
-    return template if isinstance(template, str) else None
-
-
 def render_chat(tokenizer: Tokenizer, messages: list[Message], prompting: bool = False) -> str:
-    if (template := template_of(tokenizer)) is None:
-        raise TokuiError(f"{tokenizer.name} has no chat template.")
-    roles = {role: text for role, text in tokenizer.config.items() if role.endswith("_token") and isinstance(text, str)}
+    if tokenizer.chat_template is None:
+        raise TokuiError(tr("{name} has no chat template.", name=tokenizer.name))
     given = {"messages": messages, "add_generation_prompt": prompting, "tools": None, "documents": None}
     try:
-        return well_formed(_compiled(template).render(**roles, **given))
+        return well_formed(_compiled(tokenizer.chat_template).render(**tokenizer.roles, **given))
     except Exception as error:  # A template can fail in any way that Python can.
-        raise TokuiError(f"The chat template of {tokenizer.name} fails: {error}") from None
+        raise TokuiError(tr("The chat template of {name} fails: {error}", name=tokenizer.name, error=error)) from None
 
 
 def _json_values(text: str) -> list[Any]:
@@ -81,19 +74,21 @@ def parse_chat(text: str, *, is_json: bool = False) -> list[Message]:
     text = text.strip()
     if not is_json and not re.match(r'\[\s*[\[{]|\{\s*"', text):
         opening, *turns = _TURN.split(text)
-        pairs = [("user", opening)] * bool(opening) + list(zip(turns[::2], turns[1::2], strict=True))
+        pairs = list(zip(turns[::2], turns[1::2], strict=True))
+        if opening:
+            pairs.insert(0, ("user", opening))
         if not pairs:
-            raise TokuiError("The conversation is empty. Write lines such as `user: hello`, or give JSON.")
+            raise TokuiError(tr("The conversation is empty. Write lines such as `user: hello`, or give JSON."))
         return [{"role": role.lower(), "content": content.removesuffix("\n")} for role, content in pairs]
     try:
         values = _json_values(text)
     except (ValueError, RecursionError) as error:
-        raise TokuiError(f"The conversation is not valid JSON: {error}.") from None
+        raise TokuiError(tr("The conversation is not valid JSON: {error}.", error=error)) from None
     first = values[0]
     for record in (first[0], first) if isinstance(first, list) else (first, values):
         if chats := chats_in(record):
             return chats[0]
-    raise TokuiError("The JSON holds no conversation. Give a list of messages, each with a role and content.")
+    raise TokuiError(tr("The JSON holds no conversation. Give a list of messages, each with a role and content."))
 
 
 def read_chat(name: str) -> list[Message]:
@@ -101,7 +96,7 @@ def read_chat(name: str) -> list[Message]:
         with locate(name).open(encoding="utf-8-sig") as file:
             return parse_chat(file.read(MAX_FILE), is_json=name.lower().endswith((".json", ".jsonl")))
     except UnicodeDecodeError:
-        raise TokuiError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
+        raise TokuiError(tr("{name} is not UTF-8 text. Save it as UTF-8.", name=name)) from None
     except OSError as error:
         raise TokuiError(explain(error)) from None
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from tokui.core.display import token_label
-from tokui.tokenizer.value import Token
+from tokui.tokenizer.tokens import Token
 
 
 class Chip(NamedTuple):
@@ -34,9 +34,10 @@ def chip_rows(tokens: Sequence[Token], width: int, measure: Callable[[str], int]
     rows: list[list[Chip]] = [[]]
     used = 0
     for place, token in enumerate(tokens):
-        for part, label in enumerate(wrap_cells(token_label(token.data) or "∅", width, measure)):
-            number = "" if part else f"{token.id}{'?' * (token.kind == 'unknown')}"
+        number = f"{token.id}?" if token.kind == "unknown" else str(token.id)
+        for label in wrap_cells(token_label(token.data) or "∅", width, measure):
             chip = Chip(place, label, number, max(measure(label), len(number)))
+            number = ""
             if rows[-1] and used + chip.width > width:
                 rows.append([])
                 used = 0

@@ -1,12 +1,16 @@
-"""The steps before and after BPE, as tokenizer.json states them. Training and encoding both follow these."""
+"""The steps before and after a tokenizer's model, as tokenizer.json states them."""
 
-from collections.abc import Callable, Collection
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from tokui.tokenizer.recipe import UNKNOWN, WORD_END, Recipe
+from tokui.tokenizer.spelling import METASPACE, Spelling
 
 Json = dict[str, Any]
 
+WORD_END = "</w>"
 PATTERNS = {
     "words": r" ?[\p{L}\p{M}]+|\p{N}{1,3}|\s*[\r\n]|\s+(?= [\p{L}\p{M}])|\s+|\S",
     "gpt2": r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+",
@@ -15,41 +19,13 @@ PATTERNS = {
     r"|\s*[\r\n]+|\s+(?!\S)|\s+",
 }
 PATTERNS["jieba"] = PATTERNS["words"]  # A dictionary cannot be saved in tokenizer.json.
-# For each role, the usual names in order of preference. Naming a token that the vocabulary lacks would add an id.
-_ROLES = {
-    "bos_token": ("<|im_start|>", "<s>", "<bos>", "<|bos|>", "[BOS]", "[CLS]"),
-    "eos_token": ("<|im_end|>", "</s>", "<eos>", "<|eos|>", "[EOS]", "[SEP]", "<|endoftext|>"),
-    "pad_token": ("<pad>", "<|pad|>", "[PAD]", "<|endoftext|>"),
-    "unk_token": (UNKNOWN, "[UNK]", "<|endoftext|>"),
-}
-
-# Byte-level files spell each byte as a printable stand-in, and number the bytes in the stand-ins' order.
-_PRINTABLE = (*range(33, 127), *range(161, 173), *range(174, 256))
-BYTE_ORDER = (*_PRINTABLE, *(byte for byte in range(256) if byte not in _PRINTABLE))
-STAND_INS = dict(zip(BYTE_ORDER, (*_PRINTABLE, *range(256, 512)), strict=False))
-BYTES_OF_STAND_INS = {stand_in: byte for byte, stand_in in STAND_INS.items()}
-
-
-def in_stand_ins(data: bytes) -> str:
-    return data.decode("latin-1").translate(STAND_INS)
-
-
-def special_roles(specials: Collection[str]) -> dict[str, str]:
-    return {role: name for role, names in _ROLES.items() for name in reversed(names) if name in specials}
-
-
-def normalizing(recipe: Recipe) -> Callable[[str], str]:
-    """By Hugging Face's Unicode tables, which differ from Python's."""
-    from tokenizers import normalizers
-
-    return str if recipe.normalize == "none" else getattr(normalizers, recipe.normalize.upper())().normalize_str
 
 
 def isolating(regex: str) -> Json:
     return {"type": "Split", "pattern": {"Regex": regex}, "behavior": "Isolated", "invert": False}
 
 
-def _byte_level(use_regex: bool) -> Json:
+def byte_level(use_regex: bool) -> Json:
     return {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": use_regex}
 
 
@@ -57,32 +33,92 @@ def replacing(regex: str, content: str) -> Json:
     return {"type": "Replace", "pattern": {"Regex": regex}, "content": content}
 
 
-def _sequence(key: str, steps: list[Json]) -> Json | None:
+WHITESPACE_SPLIT = {"type": "WhitespaceSplit"}
+# The model adds the rest of the mark to a word's last symbol, so that </w> is a token of its own.
+MARK_WORD_ENDS = replacing(r"(?<=\S)(?!\S)", WORD_END[0])
+
+
+def sequence(key: str, steps: list[Json]) -> Json | None:
     return {"type": "Sequence", key: steps} if len(steps) > 1 else next(iter(steps), None)
 
 
-def normalizer(recipe: Recipe) -> Json | None:
-    steps: list[Json] = [] if recipe.normalize == "none" else [{"type": recipe.normalize.upper()}]
-    if recipe.ends_words:
-        # The model adds the rest of the mark to a word's last symbol, so that </w> is a token of its own.
-        steps.append(replacing(r"(?<=\S)(?!\S)", WORD_END[0]))
-    return _sequence("normalizers", steps)
+def steps_of(part: Json | None) -> list[Json]:
+    """The single steps of a normaliser, a pre-tokenizer or a decoder, in order."""
+    if part is None:
+        return []
+    for key in ("normalizers", "pretokenizers", "decoders"):
+        if key in part:
+            return [step for nested in part[key] for step in steps_of(nested)]
+    return [part]
 
 
-def pre_tokenizer(recipe: Recipe) -> Json | None:
-    if recipe.level == "byte" and recipe.split == "gpt2":
-        return _byte_level(use_regex=True)
-    split = {"type": "WhitespaceSplit"} if recipe.ends_words else isolating(PATTERNS[recipe.split])
-    return _sequence("pretokenizers", [split, _byte_level(use_regex=False)] if recipe.level == "byte" else [split])
+@dataclass(frozen=True)
+class Pipeline:
+    normalizer: Json | None = None
+    pre_tokenizer: Json | None = None
+    post_processor: Json | None = None
+    decoder: Json | None = None
+
+    @classmethod
+    def over_bytes(cls, pattern: str) -> "Pipeline":
+        split = sequence("pretokenizers", [isolating(pattern), byte_level(use_regex=False)])
+        return cls(pre_tokenizer=split, decoder=byte_level(use_regex=True))
+
+    def spelling(self, prefix: str = "") -> Spelling:
+        steps = steps_of(self.pre_tokenizer) + steps_of(self.decoder)
+        kinds = {step.get("type") for step in steps}
+        metaspace = any(METASPACE in str(step.get("replacement") or step.get("pattern")) for step in steps)
+        return Spelling("ByteLevel" in kinds, "ByteFallback" in kinds, metaspace, prefix)
+
+    @cached_property
+    def is_byte_level(self) -> bool:
+        return self.spelling().byte_level
+
+    @cached_property
+    def ends_words(self) -> bool:
+        return MARK_WORD_ENDS in steps_of(self.normalizer)
+
+    @property
+    def normalizing_steps(self) -> list[Json]:
+        """Those that change the text itself."""
+        return [step for step in steps_of(self.normalizer) if step != MARK_WORD_ENDS]
+
+    @property
+    def pattern(self) -> str | None:
+        """The regex whose matches are the pieces, where the split is no more than that."""
+        steps = [step for step in steps_of(self.pre_tokenizer) if not _is_plain_byte_level(step, use_regex=False)]
+        if len(steps) != 1:
+            return None
+        if _is_plain_byte_level(steps[0], use_regex=True):
+            return PATTERNS["gpt2"]
+        regex = steps[0].get("pattern", {}).get("Regex")
+        return regex if steps[0] == isolating(regex) else None
+
+    def normalizing(self) -> Callable[[str], str]:
+        """By Hugging Face's Unicode tables, which differ from Python's. Word ends are not marked."""
+        if not self.normalizing_steps:
+            return str
+        return _live("normalizer", sequence("normalizers", self.normalizing_steps)).normalize_str
+
+    def splitting(self) -> Callable[[str], list[str]]:
+        """From normalised text to its pieces, spelled as the model gets them."""
+        if self.pre_tokenizer is None:
+            return lambda text: [text]
+        split = _live("pre_tokenizer", self.pre_tokenizer).pre_tokenize_str
+        return lambda text: [piece for piece, _ in split(text)]
+
+    def decode(self, spelled: list[str]) -> str:
+        return _live("decoder", self.decoder).decode(spelled) if self.decoder else " ".join(spelled)
 
 
-def decoder(recipe: Recipe) -> Json | None:
-    if recipe.level == "byte":
-        steps = [_byte_level(use_regex=True)]
-        if recipe.ends_words:
-            steps = [replacing(WORD_END, in_stand_ins(b" ")), *steps, replacing(r" \z", "")]
-    else:
-        steps = [{"type": "BPEDecoder", "suffix": WORD_END}] if recipe.ends_words else []
-        if not recipe.uses_unk:
-            steps += [{"type": "ByteFallback"}, {"type": "Fuse"}]
-    return _sequence("decoders", steps or [{"type": "Fuse"}])
+def _is_plain_byte_level(step: Json, use_regex: bool) -> bool:
+    is_plain = step.get("type") == "ByteLevel" and not step.get("add_prefix_space")
+    return is_plain and step.get("use_regex", True) == use_regex
+
+
+def _live(name: str, part: Json | None) -> Any:
+    """`tokenizers` reads a part from JSON only within a whole tokenizer."""
+    from tokenizers import Tokenizer
+
+    empty_model = {"type": "BPE", "vocab": {}, "merges": []}
+    return getattr(Tokenizer.from_str(json.dumps({name: part, "model": empty_model})), name)

@@ -6,10 +6,9 @@ from typing import Any
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, translatable
 from tokui.core.options import Choice, Texts, Whole, check_options, differences, option, options_of
+from tokui.tokenizer.definition import UNKNOWN
 
 CHATML = ("<|endoftext|>", "<|im_start|>", "<|im_end|>")
-UNKNOWN = "<unk>"
-WORD_END = "</w>"
 MAX_VOCAB_SIZE = 1_000_000
 LIMIT = "limit"
 """Tags an option that only moves the end of a run."""

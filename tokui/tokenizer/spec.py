@@ -1,74 +1,59 @@
-"""A vocabulary as the contents of tokenizer.json and tokenizer_config.json."""
+"""A definition to and from the contents of tokenizer.json, which is also how `tokenizers` is told of one."""
 
-from tokui.tokenizer import pipeline
-from tokui.tokenizer.pipeline import Json
-from tokui.tokenizer.recipe import CHATML, UNKNOWN, WORD_END, Recipe
+from typing import Any
+
+from tokui.tokenizer.definition import Definition, Model
+from tokui.tokenizer.listing import Listing
+from tokui.tokenizer.pipeline import Json, Pipeline
+from tokui.tokenizer.tokens import AddedToken
 from tokui.tokenizer.vocabulary import Vocabulary
 
-CHAT_TEMPLATE = (
-    "{% if messages[0]['role'] != 'system' %}"
-    "{{ '<|im_start|>system\\nYou are a helpful assistant<|im_end|>\\n' }}"
-    "{% endif %}"
-    "{% for message in messages %}"
-    "{{ '<|im_start|>' + message['role'] + '\\n' + message['content'] + '<|im_end|>\\n' }}"
-    "{% endfor %}"
-    "{% if add_generation_prompt %}{{ '<|im_start|>assistant\\n' }}{% endif %}"
-)
+
+def model_spec_of(definition: Definition) -> Json:
+    vocabulary = definition.vocabulary
+    listed = vocabulary.listed
+    spelled = {token: vocabulary.spelled(token) for token in (*sorted(listed.entries), *vocabulary.learned)}
+    spec = {"type": definition.model.value, **definition.model_settings}
+    if definition.model is Model.UNIGRAM:
+        return {**spec, "vocab": [[text, listed.scores[token]] for token, text in spelled.items()]}
+    if vocabulary.step and not all(token.id in spelled for token in listed.added):
+        # On loading, an added token that the model lacks gets the id after the model's last, which has now moved.
+        spelled = dict(sorted({**{token.id: token.content for token in listed.added}, **spelled}.items()))
+    spec["vocab"] = {text: token for token, text in spelled.items()}
+    if definition.model is Model.BPE:
+        spec["merges"] = listed.spelled_merges() + [[spelled[left], spelled[right]] for left, right in vocabulary.pairs]
+    return spec
 
 
-def added_tokens(recipe: Recipe) -> list[Json]:
-    flags = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False, "special": True}
-    return [{"id": token, "content": special, **flags} for token, special in enumerate(recipe.specials)]
-
-
-def tokenizer_frame(recipe: Recipe) -> Json:
+def frame_of(definition: Definition) -> Json:
     """All but the model."""
+    pipeline = definition.pipeline
     return {
         "version": "1.0",
         "truncation": None,
         "padding": None,
-        "added_tokens": added_tokens(recipe),
-        "normalizer": pipeline.normalizer(recipe),
-        "pre_tokenizer": pipeline.pre_tokenizer(recipe),
-        "post_processor": None,
-        "decoder": pipeline.decoder(recipe),
+        "added_tokens": [token._asdict() for token in definition.added],
+        "normalizer": pipeline.normalizer,
+        "pre_tokenizer": pipeline.pre_tokenizer,
+        "post_processor": pipeline.post_processor,
+        "decoder": pipeline.decoder,
     }
 
 
-def tokenizer_spec(vocabulary: Vocabulary) -> Json:
-    recipe = vocabulary.recipe
-    spellings = [vocabulary.spelling(token) for token in range(vocabulary.size)]
-    return {
-        **tokenizer_frame(recipe),
-        "model": {
-            "type": "BPE",
-            "dropout": None,
-            "unk_token": UNKNOWN if recipe.uses_unk else None,
-            "continuing_subword_prefix": None,
-            "end_of_word_suffix": WORD_END[1:] if recipe.ends_words else None,
-            "fuse_unk": False,
-            "byte_fallback": recipe.level == "char" and not recipe.uses_unk,
-            "ignore_merges": False,
-            "vocab": {spelling: token for token, spelling in enumerate(spellings)},
-            "merges": [[spellings[left], spellings[right]] for left, right in vocabulary.pairs],
-        },
-    }
+def spec_of(definition: Definition) -> Json:
+    return {**frame_of(definition), "model": model_spec_of(definition)}
 
 
-def tokenizer_config(recipe: Recipe) -> Json:
-    config = {
-        "tokenizer_class": "PreTrainedTokenizerFast",  # The one name that both transformers 4 and 5 accept.
-        **pipeline.special_roles(recipe.specials),
-        "add_bos_token": False,
-        "add_eos_token": False,
-        "add_prefix_space": False,
-        "clean_up_tokenization_spaces": False,
-        "spaces_between_special_tokens": False,
-        "legacy": True,
-        "model_max_length": 32768,
-        "model_input_names": ["input_ids", "attention_mask"],
-        "additional_special_tokens": [],
-        "sp_model_kwargs": {},
-        "added_tokens_decoder": {str(token.pop("id")): token for token in added_tokens(recipe)},
-    }
-    return {**config, "chat_template": CHAT_TEMPLATE} if set(CHATML[1:]) <= set(recipe.specials) else config
+def fields_from(spec: Json) -> dict[str, Any]:
+    """The fields of a definition that tokenizer.json holds."""
+    settings = dict(spec["model"])
+    model, vocab, merges = Model(settings.pop("type")), settings.pop("vocab"), settings.pop("merges", ())
+    if model is Model.UNIGRAM:
+        entries, scores = {token: text for token, (text, _) in enumerate(vocab)}, [score for _, score in vocab]
+    else:
+        entries, scores = dict(zip(vocab.values(), vocab, strict=True)), []
+    pipeline = Pipeline(*map(spec.get, ("normalizer", "pre_tokenizer", "post_processor", "decoder")))
+    spelling = pipeline.spelling(settings.get("continuing_subword_prefix") or "")
+    added = tuple(AddedToken(**token) for token in spec["added_tokens"])
+    vocabulary = Vocabulary.of(Listing(entries, spelling, added, merges, scores))
+    return {"model": model, "model_settings": settings, "pipeline": pipeline, "vocabulary": vocabulary}

@@ -1,70 +1,96 @@
-"""What tokui asks of a tokenizer."""
+"""One value for any tokenizer. A recipe or a file makes one, a trainer grows one, and a format writes one."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any, Self
 
 from tokui.core.errors import TokuiError
-
-Kind = Literal["text", "special", "unknown"]
-
-
-class Token(NamedTuple):
-    id: int
-    data: bytes
-    """The token's own bytes. For an unknown token, the text that it stands for."""
-    start: int
-    end: int
-    """Offsets in characters. The tokens of one split character all span that character."""
-    kind: Kind = "text"
+from tokui.core.messages import tr
+from tokui.tokenizer.definition import Definition
+from tokui.tokenizer.encoders.choosing import encoder_for
+from tokui.tokenizer.encoders.encoder import Encoder
+from tokui.tokenizer.encoders.stepwise import StepEncoder
+from tokui.tokenizer.tokens import Span
+from tokui.tokenizer.tokens import Token as Token
+from tokui.tokenizer.vocabulary import Vocabulary
 
 
-class Tokenizer(ABC):
-    """Text must be well formed. Special-token text is the special token; nothing is added to it."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Tokenizer(Definition):
+    """A definition that can be used. Text must be well formed, and no special token is put around it."""
 
-    name: str
-    vocab_size: int
-    unknown_id: int | None = None
-    config: Mapping[str, Any] = {}
-    """As in tokenizer_config.json, with each special token's role as a plain string."""
-    files: tuple[Path, ...] = ()
-    """What it was read from."""
+    start: "Tokenizer | None" = field(default=None, repr=False)
+    """The tokenizer that training began from."""
+    specials_are_text: bool = False
 
-    @abstractmethod
-    def encode(self, text: str) -> list[int]: ...
+    def __getstate__(self) -> dict[str, Any]:
+        """Only the data is pickled. The other side builds its own encoder."""
+        return {declared.name: getattr(self, declared.name) for declared in fields(self)}
 
-    @abstractmethod
-    def tokenize(self, text: str) -> list[Token]: ...
+    @cached_property
+    def _encoder(self) -> Encoder:
+        encoder = StepEncoder(self, self.start._encoder) if self.start else encoder_for(self)
+        return encoder.ordinary() if self.specials_are_text else encoder
 
-    @abstractmethod
-    def token_bytes(self, token: int) -> bytes | None:
-        """None where no token has this id."""
+    def using(self, encoder: Encoder) -> Self:
+        """For a reader that has built the encoder already, in checking its file."""
+        self.__dict__["_encoder"] = encoder
+        return self
 
-    @abstractmethod
-    def decode_own(self, ids: Sequence[int]) -> str:
-        """For ids that this tokenizer gave, which need no check."""
+    def grown(self, vocabulary: Vocabulary) -> Self:
+        """The same tokenizer at another step of its training."""
+        return replace(self, vocabulary=vocabulary, start=self.start or self, files=(), tiktoken_name=None)
 
-    @abstractmethod
-    def ordinary(self) -> "Tokenizer":
+    def ordinary(self) -> Self:
         """The same tokenizer, but special-token text is text."""
+        return replace(self, specials_are_text=True).using(self._encoder.ordinary())
+
+    def encode(self, text: str) -> list[int]:
+        return self._encoder.encode(text)
 
     def encode_many(self, texts: list[str]) -> Sequence[Any]:
         """A list or an array of ids for each text. Several threads may call it."""
-        return list(map(self.encode, texts))
+        return self._encoder.encode_many(texts)
 
-    def is_byte_token(self, token: int) -> bool:
-        """Whether it is `<0xNN>`, which stands in where the vocabulary lacks a character."""
-        return False
+    def tokenize(self, text: str) -> list[Token]:
+        return self._tokens(text, self._encoder.spans(text))
 
-    def decode(self, ids: Sequence[int]) -> str:
-        for token in dict.fromkeys(ids):
-            if not 0 <= token < self.vocab_size or self.token_bytes(token) is None:
-                raise TokuiError(
-                    f"{self.name} has no token with id {token}; its ids run from 0 to {self.vocab_size - 1}."
-                )
-        return self.decode_own(ids)
+    def pieces(self, text: str) -> Iterator[list[Token]]:
+        """The tokens of each piece that the split makes. Only tokens within a piece can pair."""
+        return (self._tokens(text, spans) for spans in self._encoder.pieces(text))
+
+    @cached_property
+    def _special_ids(self) -> frozenset[int]:
+        return frozenset(token.id for token in self.added if token.special)
+
+    def _tokens(self, text: str, spans: Iterable[Span]) -> list[Token]:
+        tokens, data_of, unknown, specials = [], self.vocabulary.data, self.unknown_id, self._special_ids
+        for token, start, end in spans:
+            data = data_of(token)
+            if token == unknown and text[start:end].strip().encode() != data:
+                tokens.append(Token(token, text[start:end].encode(), start, end, "unknown"))
+            else:
+                tokens.append(Token(token, data, start, end, "special" if token in specials else "text"))
+        return tokens
 
     def tokens_of(self, ids: Sequence[int]) -> list[Token]:
         """Ids that come without a text. Each token's offsets are its place in the list."""
         return [Token(token, self.token_bytes(token) or b"", at, at + 1) for at, token in enumerate(ids)]
+
+    def decode(self, ids: Sequence[int]) -> str:
+        for token in dict.fromkeys(ids):
+            if token not in self.vocabulary:
+                raise TokuiError(
+                    tr(
+                        "{name} has no token with id {id}; its ids run from 0 to {last}.",
+                        name=self.name,
+                        id=token,
+                        last=self.vocab_size - 1,
+                    )
+                )
+        return self.decode_own(ids)
+
+    def decode_own(self, ids: Sequence[int]) -> str:
+        """For ids that this tokenizer gave, which need no check."""
+        return self._encoder.decode(ids) if len(ids) else ""

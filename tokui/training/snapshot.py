@@ -1,128 +1,96 @@
-"""The state of a run at one moment. It never changes, so any thread may read it."""
+"""The state of a run at one moment, for any algorithm. It never changes, so any thread may read it."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
+from tokui.core.messages import tr
 from tokui.corpus.loading import Corpus, Origin
-from tokui.tokenizer.encoders.stepwise import StepEncoder
 from tokui.tokenizer.recipe import Recipe
+from tokui.tokenizer.value import Tokenizer
 from tokui.tokenizer.vocabulary import Vocabulary
-from tokui.training.bpe.history import Merge, PairCount, Pick
-from tokui.training.pieces.layout import StartCounts, alphabet_limit
-
-
-def target_step(recipe: Recipe, vocabulary: Vocabulary) -> int:
-    room = recipe.vocab_size - vocabulary.base_size
-    return room if recipe.merges is None else min(room, recipe.merges)
 
 
 def stop_text(reason: str, recipe: Recipe) -> str:
+    """A clause, to follow a colon."""
     return {
-        "vocab_size": f"the vocabulary has reached --vocab-size {recipe.vocab_size}",
-        "merges": f"it has made --merges {recipe.merges}",
-        "min_frequency": f"no pair is left that reaches --min-frequency {recipe.min_frequency}",
-        "no_pairs": "no pair is left to merge",
-        "no_corpus": "the corpus is not loaded",
+        "vocab_size": tr("the vocabulary has reached --vocab-size {size}", size=recipe.vocab_size),
+        "merges": tr("it has made --merges {merges}", merges=recipe.merges),
+        "min_frequency": tr("no pair is left that reaches --min-frequency {count}", count=recipe.min_frequency),
+        "no_pairs": tr("no pair is left to merge"),
+        "no_corpus": tr("the corpus is not loaded"),
     }[reason]
 
 
 class HeldOut(NamedTuple):
     corpus: Corpus
     lengths: tuple[int, ...]
-    """Its length in tokens at each step of the history, from 0."""
+    """Its length in tokens at each known step, from 0."""
+
+    def chars_per_token(self, step: int) -> float:
+        return self.corpus.origin.characters / max(1, self.lengths[step])
 
 
-@dataclass(frozen=True, eq=False)
-class Snapshot:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Snapshot(ABC):
     recipe: Recipe
     origin: Origin
     corpus: Corpus | None
-    start_counts: StartCounts
-    tokenizer: StepEncoder
-    history: tuple[Merge, ...]
-    """Includes the merges that were taken back."""
-    bans: tuple[bytes, ...]
-    waiting: tuple[Pick, ...]
-    candidates: tuple[PairCount, ...]
+    tokenizer: Tokenizer
+    step: int
+    known_steps: int
+    """Counts those that were taken back too."""
+    target: int
     stopped: str | None
-    held_out: HeldOut | None
+    held_out: tuple[HeldOut, ...]
+    bans: tuple[bytes, ...]
+
+    @abstractmethod
+    def size_at(self, step: int) -> int: ...
+
+    @abstractmethod
+    def step_at(self, size: int) -> int: ...
+
+    @abstractmethod
+    def step_of(self, token: int) -> int | None:
+        """The step that made a token. None for one that the run began with."""
+
+    @abstractmethod
+    def tokens_at(self, step: int) -> int:
+        """The length of the corpus."""
+
+    @property
+    @abstractmethod
+    def token_counts(self) -> list[int]:
+        """How often each token stands in the corpus at this step."""
+
+    @property
+    @abstractmethod
+    def last_allowed_step(self) -> int:
+        """This step, or the earlier one at which the recipe's limits would have stopped the run."""
 
     @property
     def vocabulary(self) -> Vocabulary:
         return self.tokenizer.vocabulary
 
     @property
-    def step(self) -> int:
-        return self.vocabulary.step
-
-    @property
-    def alphabet(self) -> str:
-        return self.vocabulary.alphabet
-
-    def size_at(self, step: int) -> int:
-        return self.vocabulary.base_size + step
-
-    def step_at(self, size: int) -> int:
-        return size - self.vocabulary.base_size
-
-    def token_of(self, step: int) -> int:
-        return self.vocabulary.base_size + step - 1
-
-    def step_of(self, token: int) -> int | None:
-        return token - self.vocabulary.base_size + 1 if token >= self.vocabulary.base_size else None
-
-    @property
-    def target(self) -> int:
-        return target_step(self.recipe, self.vocabulary)
-
-    @property
-    def last_allowed_step(self) -> int:
-        """This step, or the earlier one at which the recipe's limits would have stopped the run."""
-        rare = (merge.count < self.recipe.min_frequency and not merge.picked for merge in self.history[: self.step])
-        return min(self.target, next((step for step, is_rare in enumerate(rare) if is_rare), self.step))
-
-    @cached_property
     def tokens(self) -> int:
-        """The length of the corpus at this step."""
-        return sum(self.start_counts.base_counts) - sum(merge.saved for merge in self.history[: self.step])
+        return self.tokens_at(self.step)
 
     @property
     def chars_per_token(self) -> float:
         return self.origin.characters / max(1, self.tokens)
 
+    def held_out_chars_per_token(self, step: int) -> float | None:
+        """Of all held-out texts together."""
+        characters = sum(text.corpus.origin.characters for text in self.held_out)
+        return characters / max(1, sum(text.lengths[step] for text in self.held_out)) if self.held_out else None
+
     @property
     def steered(self) -> bool:
-        return bool(self.bans or self.picks)
-
-    @cached_property
-    def picks(self) -> tuple[Pick, ...]:
-        data, numbered = self.vocabulary.data, enumerate(self.history, 1)
-        made = [Pick(step, data(merge.left), data(merge.right)) for step, merge in numbered if merge.picked]
-        return (*made, *self.waiting)
-
-    @cached_property
-    def token_counts(self) -> list[int]:
-        """How often each token stands in the corpus at this step."""
-        counts = list(self.start_counts.base_counts)
-        for merge in self.history[: self.step]:
-            counts[merge.left] -= merge.saved
-            counts[merge.right] -= merge.saved
-            counts.append(merge.saved)
-        return counts
+        return bool(self.bans)
 
     @property
-    def alphabet_note(self) -> str | None:
-        """Says so where a fresh run to this size would start from other characters."""
-        if self.recipe.level != "char":
-            return None
-        ours, size = len(self.vocabulary.alphabet), self.vocabulary.size
-        fresh = alphabet_limit(
-            self.recipe.but(vocab_size=size, alphabet_size=None), self.start_counts.ranked_characters
-        )
-        if fresh == ours or self.recipe.alphabet_size == ours:
-            return None
-        return (
-            f"The alphabet has {ours:,} characters; a fresh run to {size:,} tokens would choose {fresh:,}. "
-            f"--alphabet-size {ours} repeats this one."
-        )
+    def notes(self) -> tuple[str, ...]:
+        """What a person should know before using the tokenizer of this step."""
+        return ()

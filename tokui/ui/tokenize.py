@@ -9,7 +9,7 @@ from rich.segment import Segment
 from textual import events
 from textual.app import ComposeResult
 
-from tokui.analysis.explanation import merges_behind, pair_label
+from tokui.analysis.explanation import explain_token
 from tokui.core.display import colour_indices, is_partial
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, tr_n, translatable
@@ -85,11 +85,7 @@ class Chips(LinePane, can_focus=True):
         story = {"special": "A special token: it is never split.", "unknown": "Unknown: not in the vocabulary."}
         built = story.get(token.kind, "")
         if not built and (run := self.scene.run) and run.tokenizer is self.tokenizer:
-            vocabulary = run.vocabulary
-            merges = merges_behind(run, token.id)[:60]
-            steps = [f"step {step}: {pair_label(vocabulary, pair, 12)}" for step, pair in merges]
-            fallback = "A byte of a character that is not in the alphabet." * run.tokenizer.is_byte_token(token.id)
-            built = ",  ".join(steps) or fallback or "A base symbol: no merge so far takes it in here."
+            built = explain_token(run, token.id)
         return [*paragraph(facts, width, self.palette.accent)[:2], *paragraph(built, width)]
 
     def lines(self, width: int, height: int) -> list[Line]:

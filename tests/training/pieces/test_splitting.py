@@ -11,8 +11,8 @@ from tokenizers import pre_tokenizers
 
 from tokui.core.options import options_of
 from tokui.corpus.spool import END
-from tokui.tokenizer.pipeline import in_stand_ins
 from tokui.tokenizer.recipe import Recipe
+from tokui.tokenizer.spelling import in_stand_ins
 from tokui.training.pieces.splitting import find_pieces
 
 NASTY = [

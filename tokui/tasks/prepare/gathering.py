@@ -22,10 +22,8 @@ class Stretch(NamedTuple):
 
 def end_of_record(tokenizer: Tokenizer | None) -> str:
     """A newline for `char`, and for a tokenizer that names no end."""
-    config = tokenizer.config if tokenizer else {}
-    return next(
-        (text for role in ("eos_token", "sep_token") if isinstance(text := config.get(role), str) and text), "\n"
-    )
+    roles = tokenizer.roles if tokenizer else {}
+    return next((text for role in ("eos_token", "sep_token") if (text := roles.get(role))), "\n")
 
 
 class Gathered:
@@ -37,7 +35,7 @@ class Gathered:
         self.characters = self.records = self.chats = 0
 
     def _texts(self, document: Document, report: Report) -> list[str]:
-        if self._tokenizer and self._tokenizer.config.get("chat_template") and (chats := chats_in(document.record)):
+        if self._tokenizer and self._tokenizer.chat_template and (chats := chats_in(document.record)):
             from tokui.tokenizer.chat import render_chat
 
             try:

@@ -22,9 +22,9 @@ from tokui.corpus.report import Report
 from tokui.formats.opening import open_tokenizer
 from tokui.formats.prepared import DTYPES, DataRecord, dtype_for, write_record
 from tokui.tasks.prepare.gathering import Gathered
+from tokui.tokenizer.building import character_tokenizer
 from tokui.tokenizer.chunking import PART, Part, encode_parts, parts_of
-from tokui.tokenizer.encoders.characters import CharacterEncoder
-from tokui.tokenizer.encoders.ranks import TiktokenEncoder
+from tokui.tokenizer.definition import Model
 from tokui.tokenizer.value import Tokenizer
 
 SIDES = ("train.bin", "val.bin")
@@ -76,7 +76,7 @@ def _batches(gathered: Gathered, tokenizer: Tokenizer, val_fraction: float) -> I
         texts = (stretch.text for stretch in stretches)
         using = tokenizer if is_record else ordinary()
         parts: Iterable[Part] = parts_of(using, texts)
-        if isinstance(tokenizer, CharacterEncoder):
+        if tokenizer.model is Model.CHARACTERS:
             parts = map(Part, texts)
         elif is_record:
             parts = (part for text in texts for part in parts_of(tokenizer, [text]))
@@ -138,20 +138,21 @@ def prepare(
         raise TokuiError(f"--val-fraction must be from 0 to below 1, such as 0.1, not {val_fraction}.")
     replaced = replaced_names(folder, tokenizer)
     check_destination(folder, replaced, force)
-    gathered = Gathered(None if isinstance(tokenizer, CharacterEncoder) else tokenizer)
+    gathered = Gathered(None if tokenizer and tokenizer.model is Model.CHARACTERS else tokenizer)
     gathered.add(documents, report)
     copies = {name: path for name, path in _copies(tokenizer).items() if name in replaced}
     has_tokenizer = copies.keys() == _copies(tokenizer).keys()
-    tokenizer = tokenizer or CharacterEncoder("char", "".join(sorted(gathered.distinct)))
+    tokenizer = tokenizer or character_tokenizer("char", "".join(sorted(gathered.distinct)))
     with staged(folder, replaced) as stage:
         (train, val), firsts = _write_ids(stage, gathered, tokenizer, val_fraction, monitor)
         record = DataRecord(tokenizer.name, tokenizer.vocab_size, dtype_for(tokenizer.vocab_size), train, val)
-        if isinstance(tokenizer, CharacterEncoder):
-            record, itos = record._replace(characters=tokenizer.characters), dict(enumerate(tokenizer.characters))
+        if tokenizer.model is Model.CHARACTERS:
+            characters = tokenizer.vocabulary.listed.alphabet
+            record, itos = record._replace(characters=characters), dict(enumerate(characters))
             meta = {"vocab_size": len(itos), "itos": itos, "stoi": {text: token for token, text in itos.items()}}
             (stage / "meta.pkl").write_bytes(pickle.dumps(meta, protocol=4))
-        elif isinstance(tokenizer, TiktokenEncoder) and not tokenizer.files:
-            record = record._replace(encoding=tokenizer.encoding.name)
+        elif tokenizer.tiktoken_name:
+            record = record._replace(encoding=tokenizer.tiktoken_name)
         for name, path in copies.items():
             shutil.copyfile(path, stage / name)
         write_record(stage, record)

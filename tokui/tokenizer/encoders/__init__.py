@@ -1,1 +1,1 @@
-"""One small interface over every kind of tokenizer."""
+"""What turns text into ids for each model. A tokenizer builds its own when it is first used."""

@@ -1,4 +1,4 @@
-"""A tiktoken encoding."""
+"""Ranks, through tiktoken."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -8,8 +8,10 @@ from tiktoken import Encoding
 
 from tokui.core.display import CONTINUATION_BYTES
 from tokui.core.errors import TokuiError
-from tokui.tokenizer.pipeline import special_roles
-from tokui.tokenizer.value import Token, Tokenizer
+from tokui.core.messages import tr
+from tokui.tokenizer.definition import Definition
+from tokui.tokenizer.encoders.encoder import Encoder
+from tokui.tokenizer.tokens import Span
 
 Ids = TypeVar("Ids")
 COPY_AFTER = 20
@@ -42,15 +44,23 @@ class _PerThread(threading.local):
         return self._encoding
 
 
-class TiktokenEncoder(Tokenizer):
+class RanksEncoder(Encoder):
     def __init__(self, name: str, encoding: Encoding, specials_are_text: bool = False) -> None:
-        self.name, self.encoding, self.vocab_size = name, encoding, encoding.n_vocab
+        self._name, self._encoding = name, encoding
         self._allowed = set() if specials_are_text else encoding.special_tokens_set
-        self.config = special_roles(encoding.special_tokens_set)
         self._per_thread = _PerThread(encoding)
 
-    def ordinary(self) -> Tokenizer:
-        return TiktokenEncoder(self.name, self.encoding, specials_are_text=True)
+    @classmethod
+    def of(cls, definition: Definition) -> "RanksEncoder":
+        vocabulary, pattern = definition.vocabulary, definition.pipeline.pattern
+        assert pattern is not None
+        ranks = {vocabulary.data(token): token for token in (*vocabulary.listed.entries, *vocabulary.learned)}
+        specials = {token.content: token.id for token in definition.added}
+        encoding = Encoding(definition.name, pat_str=pattern, mergeable_ranks=ranks, special_tokens=specials)
+        return cls(definition.name, encoding)
+
+    def ordinary(self) -> Encoder:
+        return RanksEncoder(self._name, self._encoding, specials_are_text=True)
 
     def _encoded(self, encode: Callable[..., Ids], text: str) -> Ids:
         try:
@@ -58,32 +68,26 @@ class TiktokenEncoder(Tokenizer):
         except BaseException as error:  # Its regex engine gives up on a million spaces, at times by a panic.
             if not isinstance(error, ValueError) and type(error).__name__ != "PanicException":
                 raise
-            raise TokuiError(f"tiktoken cannot encode this text with {self.name}: {error}") from None
+            raise TokuiError(
+                tr("tiktoken cannot encode this text with {name}: {error}", name=self._name, error=error)
+            ) from None
 
     def encode(self, text: str) -> list[int]:
-        return self._encoded(self.encoding.encode, text)
+        return self._encoded(self._encoding.encode, text)
 
     def encode_many(self, texts: list[str]) -> list[Any]:
         encoding = self._per_thread.encoding_for(texts)
         # An array spares a long text an object for each id, and costs a short one more than it saves.
         return [self._encoded(encoding.encode_to_numpy if len(text) > 999 else encoding.encode, text) for text in texts]
 
-    def tokenize(self, text: str) -> list[Token]:
-        tokens, begun = [], 0
+    def spans(self, text: str) -> list[Span]:
+        spans, begun = [], 0
         for token in self.encode(text):
-            data = self.encoding.decode_single_token_bytes(token)
-            start = begun - (data[0] in CONTINUATION_BYTES)
+            data = self._encoding.decode_single_token_bytes(token)
+            start = begun - 1 if data[0] in CONTINUATION_BYTES else begun
             begun += len(data.translate(None, CONTINUATION_BYTES))
-            tokens.append(
-                Token(token, data, start, begun, "special" if self.encoding.is_special_token(token) else "text")
-            )
-        return tokens
+            spans.append((token, start, begun))
+        return spans
 
-    def token_bytes(self, token: int) -> bytes | None:
-        try:
-            return self.encoding.decode_single_token_bytes(token)
-        except (KeyError, OverflowError):
-            return None
-
-    def decode_own(self, ids: Sequence[int]) -> str:
-        return self.encoding.decode(ids)
+    def decode(self, ids: Sequence[int]) -> str:
+        return self._encoding.decode(ids)

@@ -1,7 +1,9 @@
 """Merge a pair throughout the corpus, and take the merge back. Each touches only the pair's own sites.
 
 `cells` holds every distinct piece once, between edges. A token spans one cell for each base symbol, and
-keeps its symbol in the first cell and ~symbol in the last, so neighbours are found without links.
+keeps its symbol in the first cell and ~symbol in the last, so neighbours are found witheout links:
+
+    | 0 | the | ? | ~the | y | 0 |      would be a token of theree cells, theen one of one cell
 """
 
 from typing import NamedTuple
@@ -10,9 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokui.core.progress import Monitor
-from tokui.training.bpe.pairs import EDGE, MAX_NARROW_SYMBOL, Ints, PairTable, run_starts
+from tokui.training.bpe import packing
+from tokui.training.bpe.layout import Layout
+from tokui.training.bpe.pairs import EDGE, MAX_NARROW_SYMBOL, Ints, PairTable, run_starts, symbol_of
 
 BLOCK = 1 << 13  # Sites at a time: their cells stay in the cache from one array operation to the next.
+_FIRST_ENTRY = packing.entry(EDGE + 1, False, 0)  # Those before it have an edge for a neighbour.
 Sites = NDArray[np.intp]
 
 
@@ -25,11 +30,11 @@ class Applied(NamedTuple):
 
 
 class Engine:
-    def __init__(self, cells: Ints, weights: Ints, symbols: int, total_weight: int, monitor: Monitor) -> None:
-        self.cells = cells
-        self.table = PairTable(cells, weights, total_weight, monitor)
-        self.symbols = symbols
-        self.lengths: Sites = np.ones(2 * symbols, np.intp)
+    def __init__(self, layout: Layout, monitor: Monitor) -> None:
+        self.cells = layout.cells
+        self.table = PairTable(layout.cells, layout.weights, sum(layout.token_counts), monitor)
+        self.symbols = symbol_of(len(layout.token_counts))
+        self.lengths: Sites = np.ones(2 * self.symbols, np.intp)
         self.applied: list[Applied] = []
 
     def live(self, listed: Ints, left: int, right: int) -> Sites:
@@ -90,10 +95,10 @@ class Engine:
         table, applied = self.table, self.applied[-1]
         left, right = table.pair(applied.row)
         born = slice(applied.first_born, table.size)
-        labels = table.keys[born] & (1 << table.shift) - 1
-        neighbour, is_before = labels >> 1, (labels & 1).astype(bool)
+        neighbour, is_before = packing.label_parts(packing.key_parts(table.keys[born], table.label_bits)[1])
         neighbour[neighbour == self.symbols - 1] = left  # Two new tokens in a row met at (right, left).
-        keys = table.key(np.where(is_before, neighbour, right), np.where(is_before, left, neighbour))
+        lefts, rights = np.where(is_before, neighbour, right), np.where(is_before, left, neighbour)
+        keys = packing.key_of_pairs(lefts, rights, table.label_bits)
         order = keys.argsort()  # Searching in order stays in the cache.
         return table.rows(keys[order]), table.counts[born][order]
 
@@ -119,21 +124,21 @@ class Engine:
         self.cells[sites] = symbol
 
     def _entries(self, sites: Sites, symbol: int) -> list[Ints]:
-        """`label << 32 | site` for the pairs on both sides of new tokens."""
+        """The pairs on both sides of new tokens."""
         before, after = (side.astype(np.intp) for side in self.neighbours(sites, self.lengths.item(symbol)))
         before[before == symbol] = EDGE  # That pair is the earlier token's `after`.
-        return [after << 33 | sites, before << 33 | sites + (1 << 32) - self.lengths.take(before)]
+        return [packing.entry(after, False, sites), packing.entry(before, True, sites - self.lengths.take(before))]
 
     def _add_pairs(self, entries: Ints, symbol: int) -> None:
         table = self.table
         entries.sort()
-        entries = entries[entries.searchsorted((EDGE + 1) << 33) :]
+        entries = entries[entries.searchsorted(_FIRST_ENTRY) :]
         if len(entries):
-            labels, sites = entries >> 32, entries & 0xFFFFFFFF
+            labels, sites = packing.halves(entries)
             starts, used = run_starts(labels), table.bounds.item(table.size)
             table.sites[used : used + len(sites)] = sites
             counts = np.add.reduceat(table.weigh(sites), starts[:-1], dtype=np.int64)
-            table.append(labels[starts[:-1]] | symbol << table.shift, counts, starts[1:] + used)
+            table.append(packing.key(symbol, labels[starts[:-1]], table.label_bits), counts, starts[1:] + used)
 
     def _in_one_piece(self, first: int, last: int) -> bool:
         return first == last or (last - first < BLOCK and bool(self.cells[first:last].all()))

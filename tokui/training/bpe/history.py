@@ -2,7 +2,15 @@
 
 from typing import NamedTuple
 
-from tokui.tokenizer.vocabulary import Pair
+from tokui.tokenizer.tokens import Pair
+
+
+class StartCounts(NamedTuple):
+    """What the corpus holds before any merge."""
+
+    base_counts: tuple[int, ...]
+    ranked_characters: int
+    """How many distinct characters the alphabet was chosen from."""
 
 
 class Merge(NamedTuple):

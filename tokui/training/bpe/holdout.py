@@ -2,28 +2,27 @@
 
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.loading import Corpus
-from tokui.tokenizer.vocabulary import Pair, Vocabulary
+from tokui.tokenizer.recipe import Recipe
+from tokui.tokenizer.tokens import Pair
+from tokui.tokenizer.value import Tokenizer
 from tokui.training.bpe.engine import Engine
-from tokui.training.pieces.layout import lay_out
+from tokui.training.bpe.layout import lay_out
+from tokui.training.bpe.pairs import symbol_of
+from tokui.training.pieces.units import count_corpus
 
 
 class HeldOutCounter:
     """A second engine, so that each new merge costs only its own occurrences."""
 
-    def __init__(self, corpus: Corpus) -> None:
-        self.corpus = corpus
-        self._base: Vocabulary | None = None
-
-    def _start(self, vocabulary: Vocabulary, monitor: Monitor) -> None:
-        # The export splits without jieba, and this curve says what the export would do.
-        recipe = vocabulary.recipe.but(split="words") if vocabulary.recipe.split == "jieba" else vocabulary.recipe
-        layout = lay_out(self.corpus, recipe, vocabulary.alphabet, monitor)
-        length = sum(layout.start_counts.base_counts)
-        self._engine = Engine(layout.cells, layout.weights, vocabulary.base_size + 1, length, monitor)
-        self._base, self._lengths = vocabulary, [length]
+    def __init__(self, corpus: Corpus, recipe: Recipe, start: Tokenizer, monitor: Monitor) -> None:
+        if recipe.split == "jieba":  # The export splits without it, and this says what the export would do.
+            recipe = recipe.but(split="words")
+        layout = lay_out(*count_corpus(corpus, start, recipe, monitor), start, monitor)
+        self._engine = Engine(layout, monitor)
+        self._lengths = [sum(layout.token_counts)]
         self._pairs: list[Pair] = []
         # Each token's symbol in the engine; None for one that this text lacks.
-        self._symbols: list[int | None] = list(range(1, vocabulary.base_size + 1))
+        self._symbols: list[int | None] = list(map(symbol_of, range(start.vocab_size)))
 
     def _apply(self, pair: Pair) -> None:
         left, right = (self._symbols[token] for token in pair)
@@ -38,11 +37,8 @@ class HeldOutCounter:
         if self._symbols.pop():
             self._engine.undo()
 
-    def lengths(self, vocabulary: Vocabulary, monitor: Monitor) -> tuple[int, ...]:
-        """The text's length in tokens before any merge, and after each of the vocabulary's."""
-        if not self._base or (self._base.recipe, self._base.alphabet) != (vocabulary.recipe, vocabulary.alphabet):
-            self._start(vocabulary, monitor)
-        pairs = vocabulary.pairs
+    def lengths(self, pairs: list[Pair], monitor: Monitor) -> tuple[int, ...]:
+        """The text's length in tokens before any merge, and after each of these."""
         if pairs[: len(self._pairs)] != self._pairs:
             forks = (step for step, (new, old) in enumerate(zip(pairs, self._pairs, strict=False)) if new != old)
             for _ in range(next(forks, len(pairs)), len(self._pairs)):

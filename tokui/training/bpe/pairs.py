@@ -5,18 +5,29 @@ symbol, so a merge appends rows and undoing it truncates them. Sites that went s
 """
 
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from tokui.core.parallel import in_order
 from tokui.core.progress import Monitor, Stage
+from tokui.training.bpe import packing
 
 Ints = NDArray[np.integer[Any]]
+Numbers = TypeVar("Numbers", int, Ints)
 EDGE = 0  # The symbol between pieces. It never pairs.
 MAX_NARROW_SYMBOL = np.iinfo(np.int16).max
+NARROW_LABEL, WIDE_LABEL = 16, 32
 INDEX_BLOCK = 1 << 18
+
+
+def symbol_of(token: Numbers) -> Numbers:
+    return token + 1
+
+
+def token_of(symbol: Numbers) -> Numbers:
+    return symbol - 1
 
 
 def cell_type(last_symbol: int) -> type[np.signedinteger[Any]]:
@@ -38,11 +49,11 @@ def _grown(array: Ints, used: int, needed: int) -> Ints:
 
 
 class PairTable:
-    """A key is `newer << shift | older << 1 | newer is on the right`; its lower part is called a label."""
+    """Rows are in the order of their keys, which `packing` draws."""
 
     def __init__(self, cells: Ints, weights: Ints, total_weight: int, monitor: Monitor) -> None:
         self.weights = weights
-        self.shift, key_type = (16, np.int32) if cells.dtype == np.int16 else (32, np.int64)
+        self.label_bits, key_type = (NARROW_LABEL, np.int32) if cells.dtype == np.int16 else (WIDE_LABEL, np.int64)
         # Pages that are never written cost no memory, so the arrays start roomy.
         rows = len(cells) // 4 + 1024
         count_type: DTypeLike = np.int32 if total_weight < 1 << 31 else np.int64
@@ -54,17 +65,14 @@ class PairTable:
         self._block = max(INDEX_BLOCK, len(cells) // 256)  # Larger blocks write longer runs of each pair's sites.
         self._index(cells, monitor)
 
-    def key(self, left: Any, right: Any) -> Any:
-        """For Python ints, or arrays of the keys' type."""
-        return np.maximum(left, right) << self.shift | np.minimum(left, right) << 1 | (left < right)
-
     def pair(self, row: int) -> tuple[int, int]:
-        newer, label = divmod(self.keys.item(row), 1 << self.shift)
-        return (label >> 1, newer) if label & 1 else (newer, label >> 1)
+        newer, label = packing.key_parts(self.keys.item(row), self.label_bits)
+        older, newer_is_right = packing.label_parts(label)
+        return (older, newer) if newer_is_right else (newer, older)
 
     def pairs(self, rows: Ints | slice) -> tuple[Ints, Ints]:
-        keys = self.keys[rows]
-        newer, older, newer_is_right = keys >> self.shift, (keys & (1 << self.shift) - 1) >> 1, keys & 1
+        newer, labels = packing.key_parts(self.keys[rows], self.label_bits)
+        older, newer_is_right = packing.label_parts(labels)
         return np.where(newer_is_right, older, newer), np.where(newer_is_right, newer, older)
 
     def rows(self, keys: Ints) -> NDArray[np.intp]:
@@ -72,7 +80,8 @@ class PairTable:
 
     def find(self, left: int, right: int) -> int | None:
         """The row of a pair that occurs now."""
-        key = self.keys.dtype.type(max(left, right) << self.shift | min(left, right) << 1 | (left < right))
+        label = packing.label(min(left, right), left < right)
+        key = self.keys.dtype.type(packing.key(max(left, right), label, self.label_bits))
         row = int(self.keys[: self.size].searchsorted(key))
         return row if row < self.size and self.keys[row] == key and self.counts[row] > 0 else None
 
@@ -97,16 +106,16 @@ class PairTable:
         self.size = end
 
     def widen(self) -> None:
-        narrow = self.keys[: self.size].astype(np.int64)
+        newer, labels = packing.key_parts(self.keys[: self.size].astype(np.int64), NARROW_LABEL)
         self.keys = np.empty(len(self.keys), np.int64)
-        self.keys[: self.size] = narrow >> 16 << 32 | narrow & 0xFFFF
-        self.shift = 32
+        self.keys[: self.size] = packing.key(newer, labels, WIDE_LABEL)
+        self.label_bits = WIDE_LABEL
 
     def _block_keys(self, cells: Ints, start: int) -> tuple[Ints, NDArray[np.intp]]:
         window = cells[start : start + self._block + 1].astype(self.keys.dtype)
         left, right = window[:-1], window[1:]
         places = np.flatnonzero((left != EDGE) & (right != EDGE))
-        return self.key(left, right).take(places), places
+        return packing.key_of_pairs(left, right, self.label_bits).take(places), places
 
     def _block_sizes(self, cells: Ints, start: int) -> tuple[Ints, Ints]:
         keys = np.sort(self._block_keys(cells, start)[0])
@@ -116,9 +125,9 @@ class PairTable:
     def _block_sites(self, cells: Ints, start: int) -> tuple[Ints, Ints, Ints, Ints]:
         """The rows that occur in a block, where each one's sites start, their weights, and the sites."""
         keys, places = self._block_keys(cells, start)
-        if self.shift == 16:
-            packed = np.sort(keys.astype(np.int64) << 32 | places)
-            keys, places = (packed >> 32).astype(np.int32), packed & 0xFFFFFFFF
+        if self.label_bits == NARROW_LABEL:
+            keys, places = packing.halves(np.sort(packing.joined(keys.astype(np.int64), places)))
+            keys = keys.astype(np.int32)
         else:
             order = keys.argsort(kind="stable")
             keys, places = keys[order], places[order]

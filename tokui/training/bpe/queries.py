@@ -7,9 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tokui.core.display import token_text
+from tokui.tokenizer.vocabulary import Vocabulary
+from tokui.training.bpe import packing
+from tokui.training.bpe.engine import Engine, Sites
 from tokui.training.bpe.history import PairCount
-from tokui.training.bpe.pairs import Ints
-from tokui.training.bpe.trainer import Trainer
+from tokui.training.bpe.pairs import EDGE, Ints, PairTable, symbol_of, token_of
+from tokui.training.bpe.ranking import Ranking
 
 CONTEXT_BLOCK = 1 << 20
 
@@ -22,12 +25,11 @@ class Context(NamedTuple):
     count: int  # type: ignore[assignment]
 
 
-def _rows_spelling(trainer: Trainer, needle: bytes) -> Ints:
+def _rows_spelling(table: PairTable, vocabulary: Vocabulary, needle: bytes) -> Ints:
     """The pairs whose joined bytes hold `needle`: within one token, or across the seam."""
-    table, vocabulary = trainer.live_engine.table, trainer.vocabulary
-    spellings = [b"", *map(vocabulary.data, range(vocabulary.size))]
+    spellings = [vocabulary.data(token) if token in vocabulary else b"" for token in range(vocabulary.size)]
     rows = np.flatnonzero(table.counts[: table.size] > 0)
-    left, right = table.pairs(rows)
+    left, right = map(token_of, table.pairs(rows))
     holds = np.array([needle in data for data in spellings])
     found = holds[left] | holds[right]
     for cut in range(1, len(needle)):
@@ -37,57 +39,67 @@ def _rows_spelling(trainer: Trainer, needle: bytes) -> Ints:
     return rows[found]
 
 
-def _best_allowed(trainer: Trainer, rows: Ints, limit: int) -> list[int]:
+def _best_allowed(ranking: Ranking, rows: Ints, limit: int) -> list[int]:
     reach = 2 * limit
     while True:
-        best = list(islice(filter(trainer.allows, trainer.ranking.ordered(rows, reach)), limit))
+        best = list(islice(filter(ranking.allows, ranking.ordered(rows, reach)), limit))
         if len(best) == limit or reach >= len(rows):
             return best
         reach *= 4
 
 
-def top_pairs(trainer: Trainer, limit: int, containing: bytes = b"") -> list[PairCount]:
-    engine, data = trainer.live_engine, trainer.vocabulary.data
-    if containing and limit > 0:
-        rows = _best_allowed(trainer, _rows_spelling(trainer, containing), limit)
-    else:
-        rows = trainer.ranking.top(limit)
+def _changes(engine: Engine, rows: list[int]) -> Counter[int]:
+    """What the last merge did to these rows' counts."""
     changes: Counter[int] = Counter()
     if engine.applied:
         losers, losses = engine.losses()
         shown = np.isin(losers, rows)
         for row, loss in zip(losers[shown].tolist(), losses[shown].tolist(), strict=True):
             changes[row] -= loss
-        changes.update({row: trainer.count(row) for row in rows if row >= engine.applied[-1].first_born})
-    return [
-        PairCount(left, right, trainer.count(row), token_text(data(left)), token_text(data(right)), changes[row])
-        for row, (left, right) in zip(rows, map(trainer.pair, rows), strict=True)
-    ]
+        changes.update({row: engine.table.counts.item(row) for row in rows if row >= engine.applied[-1].first_born})
+    return changes
 
 
-def contexts(trainer: Trainer, tokens: tuple[int, ...], limit: int) -> list[Context]:
-    """The most frequent neighbours of a token or a pair, over the whole corpus."""
-    engine, vocabulary = trainer.live_engine, trainer.vocabulary
-    if len(tokens) not in (1, 2) or not all(0 <= token < vocabulary.size for token in tokens):
-        return []
-    if len(tokens) == 2:
-        row = trainer.row(*tokens)
-        if row is None:
-            return []
-        sites = engine.live(engine.table.sites_of(row), tokens[0] + 1, tokens[1] + 1)
-    elif tokens[0] < vocabulary.base_size:
-        starts = range(0, len(engine.cells), CONTEXT_BLOCK)
-        sites = np.concatenate(
-            [np.flatnonzero(engine.cells[s : s + CONTEXT_BLOCK] == tokens[0] + 1) + s for s in starts]
-        )
+def top_pairs(
+    engine: Engine, ranking: Ranking, vocabulary: Vocabulary, limit: int, containing: bytes
+) -> list[PairCount]:
+    if containing and limit > 0:
+        rows = _best_allowed(ranking, _rows_spelling(engine.table, vocabulary, containing), limit)
     else:
-        sites = engine.table.sites_of(engine.applied[tokens[0] - vocabulary.base_size].row).astype(np.intp)
-        sites = sites[engine.cells[sites] == tokens[0] + 1]
+        rows = ranking.top(limit)
+    changes, found = _changes(engine, rows), []
+    for row in rows:
+        left, right = (token_of(symbol) for symbol in engine.table.pair(row))
+        texts = token_text(vocabulary.data(left)), token_text(vocabulary.data(right))
+        found.append(PairCount(left, right, engine.table.counts.item(row), *texts, changes[row]))
+    return found
+
+
+def _sites_of_token(engine: Engine, vocabulary: Vocabulary, token: int) -> Sites:
+    if step := vocabulary.step_of(token):
+        sites = engine.table.sites_of(engine.applied[step - 1].row).astype(np.intp)
+        return sites[engine.cells[sites] == symbol_of(token)]
+    starts = range(0, len(engine.cells), CONTEXT_BLOCK)
+    blocks = ((start, engine.cells[start : start + CONTEXT_BLOCK]) for start in starts)
+    return np.concatenate([np.flatnonzero(block == symbol_of(token)) + start for start, block in blocks])
+
+
+def contexts(engine: Engine, vocabulary: Vocabulary, tokens: tuple[int, ...], limit: int) -> list[Context]:
+    """The most frequent neighbours of a token or a pair, over the whole corpus."""
+    if len(tokens) not in (1, 2) or not all(token in vocabulary for token in tokens):
+        return []
+    if len(tokens) == 1:
+        sites = _sites_of_token(engine, vocabulary, tokens[0])
+    else:
+        left, right = symbol_of(tokens[0]), symbol_of(tokens[1])
+        if (row := engine.table.find(left, right)) is None:
+            return []
+        sites = engine.live(engine.table.sites_of(row), left, right)
     before, after = engine.neighbours(sites, sum(map(vocabulary.length, tokens)))
-    keys, groups = np.unique(before.astype(np.int64) << 32 | after, return_inverse=True)
+    keys, groups = np.unique(packing.joined(before.astype(np.int64), after), return_inverse=True)
     counts = np.bincount(groups, engine.table.weigh(sites)).astype(np.int64)
     found = []
     for group in np.argsort(-counts, kind="stable")[:limit]:
-        left, right = (symbol - 1 if symbol else None for symbol in divmod(int(keys[group]), 1 << 32))
-        found.append(Context(left, right, int(counts[group])))
+        first, last = (None if symbol == EDGE else token_of(symbol) for symbol in packing.halves(int(keys[group])))
+        found.append(Context(first, last, int(counts[group])))
     return found

@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from tokui.training.bpe import packing
 from tokui.training.bpe.engine import Engine
 from tokui.training.bpe.pairs import Ints
 
@@ -19,9 +20,9 @@ Entry = tuple[int, int, int]
 
 
 class Ranking:
-    def __init__(self, engine: Engine, shortest_first: bool, allowed: Callable[[int], bool]) -> None:
+    def __init__(self, engine: Engine, shortest_first: bool, allows: Callable[[int], bool]) -> None:
         self._engine, self._table = engine, engine.table
-        self._shortest_first, self._allowed = shortest_first, allowed
+        self._shortest_first, self.allows = shortest_first, allows
         self._bound = int(self._table.counts[: self._table.size].max(initial=1))
         self.reset()
 
@@ -45,7 +46,7 @@ class Ranking:
             entry = negated, tie, row = heapq.heappop(heap)
             if (count := counts.item(row)) != -negated:
                 self._offer((-count, tie, row))
-            elif self._allowed(row):
+            elif self.allows(row):
                 found.append(entry)
         for entry in found:
             heapq.heappush(heap, entry)
@@ -68,12 +69,12 @@ class Ranking:
 
     def _tie_key(self, left: int, right: int) -> int:
         length = self._engine.lengths.item(left) + self._engine.lengths.item(right) if self._shortest_first else 0
-        return min(length, 1 << 22) << 40 | left << 20 | right
+        return packing.tie(min(length, packing.LONGEST_TIE), left, right)
 
     def _ties(self, rows: Ints) -> Ints:
         left, right = (side.astype(np.int64) for side in self._table.pairs(rows))
         length = self._engine.lengths[left] + self._engine.lengths[right] if self._shortest_first else np.int64(0)
-        return np.minimum(length, 1 << 22) << 40 | left << 20 | right
+        return packing.tie(np.minimum(length, packing.LONGEST_TIE), left, right)
 
     def _below_threshold(self) -> Ints:
         counts = self._table.counts[: self._table.size]

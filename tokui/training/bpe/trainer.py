@@ -1,119 +1,142 @@
-"""Decide which merge comes next, and keep the engine at the current step.
-
-Ids here are token ids; the engine's symbols are one higher.
-"""
+"""Decide which merge comes next, and keep the engine at the current step."""
 
 from collections.abc import Iterable
 
-from tokui.core.display import token_label
 from tokui.core.errors import TokuiError
-from tokui.core.progress import Monitor, Stage
-from tokui.tokenizer.vocabulary import Pair, Vocabulary
+from tokui.core.messages import tr
+from tokui.core.progress import Monitor
+from tokui.corpus.loading import Corpus, Origin
+from tokui.tokenizer.recipe import Recipe
+from tokui.tokenizer.tokens import Pair
+from tokui.tokenizer.value import Tokenizer
+from tokui.tokenizer.vocabulary import Vocabulary
+from tokui.training.bpe import queries
 from tokui.training.bpe.engine import Engine
-from tokui.training.bpe.history import Merge, Pick
+from tokui.training.bpe.history import Merge, PairCount, Pick, StartCounts
+from tokui.training.bpe.holdout import HeldOutCounter
+from tokui.training.bpe.pairs import symbol_of, token_of
 from tokui.training.bpe.ranking import Ranking
-from tokui.training.pieces.layout import Layout, StartCounts
+from tokui.training.bpe.rules import Rules
+from tokui.training.bpe.snapshot import BpeSnapshot
+from tokui.training.snapshot import stop_text
+from tokui.training.trainer import NO_CORPUS, Trainer
 
-NO_CORPUS = "That needs the corpus, which is not loaded. The merges made so far can still be browsed."
 
-
-class Trainer:
-    """`history` holds the merges made and, past the current step, those taken back. Without an engine
-    the trainer can only move along them."""
-
-    def __init__(self, vocabulary: Vocabulary, start_counts: StartCounts, engine: Engine | None = None) -> None:
-        self.vocabulary, self.start_counts, self.engine = vocabulary, start_counts, engine
+class BpeTrainer(Trainer[Merge, PairCount]):
+    def __init__(
+        self,
+        recipe: Recipe,
+        origin: Origin,
+        corpus: Corpus | None,
+        start: Tokenizer,
+        start_counts: StartCounts,
+        engine: Engine | None,
+    ) -> None:
+        super().__init__(recipe, origin, corpus)
+        self.start, self.start_counts, self.engine = start, start_counts, engine
+        self.vocabulary = start.vocabulary
+        self.rules = Rules(start, recipe.max_token_length)
         self.history: list[Merge] = []
-        self.bans: dict[bytes, None] = {}
+        """The merges made and, past the current step, those taken back."""
         self.waiting: list[Pick] = []
         """Picks that a ban or an unban rewound. Each is made again once its step has come and its pair occurs."""
-        self._ranking = Ranking(engine, vocabulary.recipe.tie_break == "shortest", self.allows) if engine else None
-
-    @classmethod
-    def over(cls, layout: Layout, monitor: Monitor) -> "Trainer":
-        symbols, total = layout.vocabulary.base_size + 1, sum(layout.start_counts.base_counts)
-        return cls(
-            layout.vocabulary, layout.start_counts, Engine(layout.cells, layout.weights, symbols, total, monitor)
-        )
+        self._tokenizer = start.grown(self.vocabulary)
+        self._ranking = Ranking(engine, recipe.tie_break == "shortest", self._allows) if engine else None
+        self._counters: dict[str, HeldOutCounter] = {}
 
     @property
     def step(self) -> int:
         return self.vocabulary.step
 
     @property
+    def target(self) -> int:
+        last = self.vocabulary.step_at(self.recipe.vocab_size)
+        return last if self.recipe.merges is None else min(last, self.recipe.merges)
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        if self._tokenizer.vocabulary != self.vocabulary:
+            self._tokenizer = self.start.grown(self.vocabulary)
+        return self._tokenizer
+
+    @property
     def ranking(self) -> Ranking:
         if self._ranking is None:
-            raise TokuiError(NO_CORPUS)
+            raise TokuiError(tr(NO_CORPUS))
         return self._ranking
 
     @property
     def live_engine(self) -> Engine:
         if self.engine is None:
-            raise TokuiError(NO_CORPUS)
+            raise TokuiError(tr(NO_CORPUS))
         return self.engine
 
-    def pair(self, row: int) -> Pair:
+    def _pair(self, row: int) -> Pair:
         left, right = self.live_engine.table.pair(row)
-        return left - 1, right - 1
+        return token_of(left), token_of(right)
 
-    def row(self, left: int, right: int) -> int | None:
+    def _row(self, left: int, right: int) -> int | None:
         known = 0 <= left < self.vocabulary.size and 0 <= right < self.vocabulary.size
-        return self.live_engine.table.find(left + 1, right + 1) if known else None
+        return self.live_engine.table.find(symbol_of(left), symbol_of(right)) if known else None
 
-    def count(self, row: int) -> int:
+    def _count(self, row: int) -> int:
         return self.live_engine.table.counts.item(row)
 
-    def allows(self, row: int) -> bool:
-        return self._objection(*self.pair(row)) is None
-
-    def _objection(self, left: int, right: int) -> str | None:
-        if self.bans and self.vocabulary.data(left) + self.vocabulary.data(right) in self.bans:
-            return "it is banned"
-        return self.vocabulary.objection(left, right)
+    def _allows(self, row: int) -> bool:
+        return self.rules.objection(self.vocabulary, *self._pair(row)) is None
 
     def _due_pick(self) -> tuple[Pick, int] | None:
         for pick in self.waiting:
             left, right = self.vocabulary.find(pick.left), self.vocabulary.find(pick.right)
             if pick.step <= self.step + 1 and left is not None and right is not None:
-                row = self.row(left, right)
-                if row is not None and self.allows(row):
+                row = self._row(left, right)
+                if row is not None and self._allows(row):
                     return pick, row
         return None
 
-    def obstacle(self, min_frequency: int) -> str | None:
-        """Why there is no next merge, if there is none."""
+    def _limit_reached(self) -> str | None:
+        if self.vocabulary.size >= self.recipe.vocab_size:
+            return "vocab_size"
+        return "merges" if self.recipe.merges is not None and self.step >= self.recipe.merges else None
+
+    @property
+    def stopped(self) -> str | None:
+        if limit := self._limit_reached():
+            return limit
         if self.step < len(self.history):
             merge = self.history[self.step]
-            return None if merge.picked or merge.count >= min_frequency else "min_frequency"
+            return None if merge.picked or merge.count >= self.recipe.min_frequency else "min_frequency"
         if self.engine is None:
             return "no_corpus"
         if self._due_pick():
             return None
-        best = self.ranking.top(1)
-        return "no_pairs" if not best else "min_frequency" if self.count(best[0]) < min_frequency else None
+        if not (best := self.ranking.top(1)):
+            return "no_pairs"
+        return "min_frequency" if self._count(best[0]) < self.recipe.min_frequency else None
 
     def forward(self) -> Merge:
-        """Replay the next merge, or make it. `obstacle` says whether there is one."""
         if self.step < len(self.history):
-            merge = self.history[self.step]
-            if self.engine:
-                row = self.row(merge.left, merge.right)
-                if row is None:
-                    raise TokuiError(f"Merge {self.step + 1} of the saved run does not occur in this corpus.")
-                self.ranking.add_born(self.engine.merge(row).first_born)
-            self.vocabulary = self.vocabulary.extended(merge.left, merge.right)
-            return merge
+            return self._replay(self.history[self.step])
         if due := self._due_pick():
-            self.waiting.remove(due[0])
-            return self._make(due[1], picked=True, rivals=[row for row in self.ranking.top(1) if row != due[1]])
+            pick, row = due
+            self.waiting.remove(pick)
+            return self._make(row, picked=True, rivals=[best for best in self.ranking.top(1) if best != row])
         best, *others = self.ranking.top(3)
-        return self._make(best, picked=False, rivals=[row for row in others if self.count(row) == self.count(best)])
+        return self._make(best, picked=False, rivals=[row for row in others if self._count(row) == self._count(best)])
+
+    def _replay(self, merge: Merge) -> Merge:
+        if self.engine:
+            if (row := self._row(merge.left, merge.right)) is None:
+                raise TokuiError(tr("Merge {step} of the saved run does not occur in this corpus.", step=self.step + 1))
+            self.ranking.add_born(self.engine.merge(row).first_born)
+        self.vocabulary = self.vocabulary.extended(merge.left, merge.right)
+        return merge
 
     def _make(self, row: int, picked: bool, rivals: list[int]) -> Merge:
-        (left, right), count = self.pair(row), self.count(row)
+        (left, right), count = self._pair(row), self._count(row)
         applied = self.live_engine.merge(row)
         self.ranking.add_born(applied.first_born)
-        rival = self.pair(rivals[0]) if rivals else None
+        rival = self._pair(rivals[0]) if rivals else None
         merge = Merge(left, right, count, applied.weight, picked, applied.one_piece, rival, len(rivals) > 1)
         self.history.append(merge)
         self.vocabulary = self.vocabulary.extended(left, right)
@@ -126,18 +149,19 @@ class Trainer:
         self.vocabulary = self.vocabulary.at(self.step - 1)
         return self.history[self.step]
 
-    def pick(self, left: int, right: int, min_frequency: int) -> Merge:
+    def pick(self, left: int, right: int) -> Merge:
         """Merge any pair that occurs. Unless it was coming next anyway, that starts a new future."""
-        row = self.row(left, right)
-        if row is None:
-            raise TokuiError("That pair does not occur in the corpus at this step.")
-        if reason := self._objection(left, right):
-            raise TokuiError(f"That pair cannot be merged: {reason}.")
-        if self.history[self.step : self.step + 1] and self.history[self.step][:2] == (left, right):
+        if limit := self._limit_reached():
+            raise TokuiError(tr("No more merges: {reason}.", reason=stop_text(limit, self.recipe)))
+        if (row := self._row(left, right)) is None:
+            raise TokuiError(tr("That pair does not occur in the corpus at this step."))
+        if objection := self.rules.objection(self.vocabulary, left, right):
+            raise TokuiError(tr(objection, limit=self.recipe.max_token_length))
+        if self.step < len(self.history) and self.history[self.step][:2] == (left, right):
             return self.forward()
         del self.history[self.step :]
         rivals = [best for best in self.ranking.top(1) if best != row]
-        if not rivals and not self._due_pick() and self.count(row) >= min_frequency:
+        if not rivals and not self._due_pick() and self._count(row) >= self.recipe.min_frequency:
             return self.forward()
         return self._make(row, picked=True, rivals=rivals)
 
@@ -145,55 +169,36 @@ class Trainer:
         """With the tokens of the merges that were taken back."""
         return self.vocabulary.at(len(self.history))
 
-    def picks(self, start: int = 0) -> list[Pick]:
-        data = self.whole_vocabulary().data
-        numbered = enumerate(self.history[start:], start + 1)
-        return [Pick(step, data(merge.left), data(merge.right)) for step, merge in numbered if merge.picked]
-
     def restore(self, history: Iterable[Merge], bans: Iterable[bytes], waiting: Iterable[Pick]) -> None:
         """Take a saved run as the future of a trainer at step 0."""
-        self.history, self.bans, self.waiting = list(history), dict.fromkeys(bans), list(waiting)
+        self.history, self.rules.bans, self.waiting = list(history), dict.fromkeys(bans), list(waiting)
         whole = self.vocabulary
         for merge in self.history:
             whole = whole.extended(merge.left, merge.right)
         self.vocabulary = whole.at(0)
 
-    def rewrite_from(self, step: int, monitor: Monitor) -> None:
-        """Forget the merges after `step`, so that they are decided again. Their picks wait for their turn."""
-        if step < len(self.history):
-            self.ranking.reset()
-            for done in range(distance := self.step - step):
-                monitor.report(Stage.GOING_BACK, done, distance)
-                self.back()
-            self.waiting = sorted(self.waiting + self.picks(step))
-            del self.history[step:]
+    def candidates(self, limit: int, containing: bytes = b"") -> list[PairCount]:
+        return queries.top_pairs(self.live_engine, self.ranking, self.vocabulary, limit, containing)
 
-    def ban(self, data: bytes, monitor: Monitor) -> None:
-        whole = self.whole_vocabulary()
-        token = whole.find(data)
-        if not data or (token is not None and token < whole.base_size):
-            raise TokuiError(f"'{token_label(data)}' cannot be banned: only tokens that merges make can be.")
-        if token is not None:
-            self.rewrite_from(token - whole.base_size, monitor)
-        self.bans[data] = None
-        self.waiting = [pick for pick in self.waiting if pick.left + pick.right != data]
+    def lengths_of(self, held_out: Corpus, monitor: Monitor) -> tuple[int, ...]:
+        if (text := held_out.origin.sha256) not in self._counters:
+            self._counters[text] = HeldOutCounter(held_out, self.recipe, self.start, monitor)
+        return self._counters[text].lengths(self.whole_vocabulary().pairs, monitor)
 
-    def unban(self, data: bytes, monitor: Monitor) -> None:
-        if data not in self.bans:
-            raise TokuiError(f"'{token_label(data)}' is not banned.")
-        # The ban can have mattered only since two tokens that spell it both existed.
-        whole = self.whole_vocabulary()
-        halves = ((whole.find(data[:cut]), whole.find(data[cut:])) for cut in range(1, len(data)))
-        newest = [max(left, right) for left, right in halves if left is not None and right is not None]
-        if newest:
-            self.rewrite_from(max(0, min(newest) + 1 - whole.base_size), monitor)
-        del self.bans[data]
-        if self.engine:
-            self.ranking.reset()
-
-    def unpick(self, pick: Pick, monitor: Monitor) -> None:
-        if pick in self.picks():
-            self.rewrite_from(pick.step - 1, monitor)
-        if pick not in self.waiting:
-            raise TokuiError("There is no such pick.")
-        self.waiting.remove(pick)
+    def snapshot(self, candidates: int = 0, containing: bytes = b"") -> BpeSnapshot:
+        return BpeSnapshot(
+            recipe=self.recipe,
+            origin=self.origin,
+            corpus=self.corpus,
+            tokenizer=self.tokenizer,
+            step=self.step,
+            known_steps=len(self.history),
+            target=self.target,
+            stopped=self.stopped,
+            held_out=self.measured(),
+            bans=tuple(self.rules.bans),
+            start_counts=self.start_counts,
+            history=tuple(self.history),
+            waiting=tuple(self.waiting),
+            candidates=tuple(self.candidates(candidates, containing)) if candidates and self.engine else (),
+        )

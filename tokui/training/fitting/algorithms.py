@@ -4,26 +4,28 @@ import re
 from collections.abc import Iterator
 
 from tokui.core.errors import TokuiError
+from tokui.core.messages import tr
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.loading import Corpus
 from tokui.corpus.spool import END
-from tokui.tokenizer import pipeline
+from tokui.tokenizer.building import pipeline_of, start_of
+from tokui.tokenizer.definition import UNKNOWN
 from tokui.tokenizer.fitted import Fitted
-from tokui.tokenizer.pipeline import Json
-from tokui.tokenizer.recipe import UNKNOWN, Recipe
-from tokui.tokenizer.spec import tokenizer_frame
+from tokui.tokenizer.pipeline import WHITESPACE_SPLIT, Json, isolating, replacing
+from tokui.tokenizer.recipe import Recipe
+from tokui.tokenizer.spec import fields_from, frame_of
+from tokui.tokenizer.spelling import BYTE_TOKENS, in_stand_ins
 from tokui.training.fitting.process import train_in_child
-from tokui.training.pieces.layout import count_alphabet
+from tokui.training.pieces.alphabet import ranked_characters
 
 LONGEST_WORD = 100  # WordPiece takes cubic time in a word's length, and Chinese clauses are its words.
-_BYTES = [f"<0x{byte:02X}>" for byte in range(256)]
 
 
 def _batches(corpus: Corpus, recipe: Recipe, alphabet: str, monitor: Monitor) -> Iterator[list[str]]:
     cuts = sorted(map(re.escape, recipe.specials), key=len, reverse=True) if recipe.special_text == "cut" else []
     cuts += [f"[^{re.escape(alphabet)}]+"] if recipe.level == "char" else []
     cut, done = re.compile("|".join(cuts) or "(?!)"), 0
-    normalize = pipeline.normalizing(recipe)
+    normalize = pipeline_of(recipe).normalizing()
     for chunk in corpus.spool.chunks(1 << 18):
         monitor.report(Stage.COUNTING, done := done + len(chunk), corpus.spool.size)
         yield [text for document in chunk.split(END) for text in cut.split(normalize(document.decode())) if text]
@@ -32,26 +34,33 @@ def _batches(corpus: Corpus, recipe: Recipe, alphabet: str, monitor: Monitor) ->
 def _alphabet(corpus: Corpus, recipe: Recipe, share: int, reserved: int, monitor: Monitor) -> str:
     """The commonest characters, in 1/`share` of the free ids at most."""
     if recipe.level == "byte":
-        return pipeline.in_stand_ins(bytes(range(256)))
+        return in_stand_ins(bytes(range(256)))
     size = max(1, (recipe.vocab_size - reserved) // share) if recipe.alphabet_size is None else recipe.alphabet_size
-    return "".join(sorted(count_alphabet(corpus, recipe, monitor)[:size]))
+    tally = corpus.spool.tally_characters(monitor, pipeline_of(recipe).normalizing())
+    return "".join(sorted(ranked_characters(recipe, tally)[:size]))
 
 
 def _require_room(recipe: Recipe, algorithm: str, least: int) -> None:
     if recipe.vocab_size < least:
-        raise TokuiError(f"--vocab-size {recipe.vocab_size} is too small: {algorithm} needs at least {least} here.")
+        raise TokuiError(
+            tr(
+                "--vocab-size {size} is too small: {algorithm} needs at least {least} here.",
+                size=recipe.vocab_size,
+                algorithm=algorithm,
+                least=least,
+            )
+        )
 
 
 def _frame(recipe: Recipe, model: Json, splits: list[str], decoders: list[Json]) -> Json:
     """Without `</w>`, which only BPE has."""
     plain = recipe.but(split="words") if recipe.ends_words else recipe
-    first = (
-        {"type": "WhitespaceSplit"} if recipe.ends_words and recipe.level == "char" else pipeline.pre_tokenizer(plain)
-    )
-    last = pipeline.decoder(plain) if recipe.level == "byte" else {"type": "Fuse"}
+    frame = frame_of(start_of(plain))
+    first = WHITESPACE_SPLIT if recipe.ends_words and recipe.level == "char" else frame["pre_tokenizer"]
+    last = frame["decoder"] if recipe.level == "byte" else {"type": "Fuse"}
     return {
-        **tokenizer_frame(plain),
-        "pre_tokenizer": {"type": "Sequence", "pretokenizers": [first, *map(pipeline.isolating, splits)]},
+        **frame,
+        "pre_tokenizer": {"type": "Sequence", "pretokenizers": [first, *map(isolating, splits)]},
         "decoder": {"type": "Sequence", "decoders": [*decoders, last]},
         "model": model,
     }
@@ -63,10 +72,11 @@ def _wordpiece(corpus: Corpus, recipe: Recipe, unknown: str, monitor: Monitor) -
     model = {"type": "WordPiece", "unk_token": unknown, "continuing_subword_prefix": "##", "vocab": {}}
     # One unknown character would otherwise make its whole word unknown.
     rare = "[^" + "".join(f"\\x{{{ord(character):x}}}" for character in alphabet) + "]"
-    joining = pipeline.replacing(r"\A##(?=[\s\S])", "")
+    joining = replacing(r"\A##(?=[\s\S])", "")
     if recipe.ends_words and recipe.level == "char":
         joining = {"type": "WordPiece", "prefix": "##", "cleanup": False}
-    splits = [rare] * (recipe.level == "char") + [rf"[\s\S]{{1,{LONGEST_WORD}}}"]
+    shortening = rf"[\s\S]{{1,{LONGEST_WORD}}}"
+    splits = [rare, shortening] if recipe.level == "char" else [shortening]
     spec = _frame(recipe, {**model, "max_input_chars_per_word": LONGEST_WORD}, splits, [joining])
     options = {
         "vocab_size": recipe.vocab_size,
@@ -80,12 +90,12 @@ def _wordpiece(corpus: Corpus, recipe: Recipe, unknown: str, monitor: Monitor) -
 
 
 def _unigram(corpus: Corpus, recipe: Recipe, unknown: str, monitor: Monitor) -> Json:
-    fallback = _BYTES if recipe.level == "char" and not recipe.uses_unk else []
+    fallback = BYTE_TOKENS if recipe.level == "char" and not recipe.uses_unk else ()
     fixed = [*recipe.specials, *fallback]
     alphabet = _alphabet(corpus, recipe, 2, len(fixed), monitor)
     _require_room(recipe, "unigram", len(fixed) + len(alphabet) + 1)
     model = {"type": "Unigram", "unk_id": 0, "vocab": [[unknown, 0.0]]}
-    spec = _frame(recipe, model, [], [{"type": "ByteFallback"}] * bool(fallback))
+    spec = _frame(recipe, model, [], [{"type": "ByteFallback"}] if fallback else [])
     room = recipe.vocab_size - len(fixed)
     options = {
         "vocab_size": room,
@@ -107,4 +117,6 @@ def fit(corpus: Corpus, recipe: Recipe, algorithm: str, monitor: Monitor) -> Fit
     unknown = next((name for name in (UNKNOWN, "[UNK]") if name in recipe.specials), usual)
     recipe = recipe.but(specials=(*recipe.specials, unknown), split=recipe.split.replace("jieba", "words"))
     spec = (_wordpiece if algorithm == "wordpiece" else _unigram)(corpus, recipe, unknown, monitor)
-    return Fitted(algorithm, recipe, spec, corpus.spool.excerpts(24, 2000))
+    like = start_of(recipe)
+    chat: Json = {"roles": like.roles, "chat_template": like.chat_template, "config": like.config}
+    return Fitted(name=algorithm, recipe=recipe, samples=corpus.spool.excerpts(24, 2000), **fields_from(spec), **chat)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from tokui.core.errors import TokuiError
+from tokui.core.messages import tr
 from tokui.core.progress import Monitor, Stage
 
 COMMAND = [sys.executable, "-P", str(Path(__file__).with_name("child.py"))]
@@ -38,7 +39,9 @@ def train_in_child(name: str, settings: list[Any], batches: Iterable[list[str]],
         complaints.seek(0)
         if child.returncode:
             reason = complaints.read().decode(errors="replace").strip().rpartition("\n")[2]
+            if reason:
+                raise TokuiError(tr("Training {name} failed: {reason}", name=name, reason=reason))
             raise TokuiError(
-                f"Training {name} failed: {reason or 'its process was killed. If memory ran out, use --sample.'}"
+                tr("Training {name} failed: its process was killed. If memory ran out, use --sample.", name=name)
             )
         return json.load(output)

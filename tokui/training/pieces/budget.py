@@ -2,6 +2,7 @@
 
 from tokui.core.display import size_text
 from tokui.core.memory import TooLarge, free_memory
+from tokui.core.messages import tr
 from tokui.corpus.loading import Corpus
 from tokui.tokenizer.recipe import Recipe
 
@@ -17,14 +18,25 @@ class Budget:
     def __init__(self, corpus: Corpus, recipe: Recipe) -> None:
         self._size = corpus.spool.size
         self._free = free_memory() if self._size > SMALL else None
-        self._cost = BYTES_PER_CELL + WIDE_EXTRA * (recipe.vocab_size >= 1 << 15)
+        self._cost = BYTES_PER_CELL + WIDE_EXTRA if recipe.vocab_size >= 1 << 15 else BYTES_PER_CELL
         self.cells_per_byte = 1 if recipe.level == "byte" else corpus.origin.characters / corpus.origin.bytes
         self.cells = MAX_CELLS if self._free is None else min(MAX_CELLS, max(0, self._free - OVERHEAD) // self._cost)
 
     def require(self, cells: float, bytes_counted: int | None = None) -> None:
         """`cells` is the length of the distinct pieces in the corpus, or in its first `bytes_counted`."""
-        if cells > self.cells:
-            limit = f"the {size_text(self._free or 0)} of memory that is free"
-            limit = f"the limit of {MAX_CELLS:,} symbols in distinct pieces" if self.cells == MAX_CELLS else limit
-            fitting = max(SMALL / 2, 0.7 * (bytes_counted or self._size) * self.cells / cells)
-            raise TooLarge(f"Training on {size_text(self._size)} of this text needs more than {limit}.", fitting)
+        if cells <= self.cells:
+            return
+        size = size_text(self._size)
+        if self.cells == MAX_CELLS:
+            problem = tr(
+                "Training on {size} of this text needs more than the limit of {limit:,} symbols in distinct pieces.",
+                size=size,
+                limit=MAX_CELLS,
+            )
+        else:
+            problem = tr(
+                "Training on {size} of this text needs more than the {free} of memory that is free.",
+                size=size,
+                free=size_text(self._free or 0),
+            )
+        raise TooLarge(problem, max(SMALL / 2, 0.7 * (bytes_counted or self._size) * self.cells / cells))

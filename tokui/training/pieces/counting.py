@@ -5,11 +5,11 @@ length are the rows of one matrix of 8-byte words, padded with END, and equal ro
 """
 
 import hashlib
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,10 +17,9 @@ from numpy.typing import NDArray
 from tokui.core.parallel import in_order
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.spool import END, Spool
-from tokui.tokenizer.pipeline import normalizing
-from tokui.tokenizer.recipe import Recipe
 from tokui.training.pieces.budget import Budget
-from tokui.training.pieces.splitting import Places, find_pieces, sure_cut
+from tokui.training.pieces.cutting import Cutting
+from tokui.training.pieces.splitting import Places
 
 CHUNK_BYTES = 1 << 20
 MAX_WORDS = 24  # Longer pieces are few, and go in a dict.
@@ -32,16 +31,30 @@ Counts = NDArray[np.int64]
 Table = tuple[Words, Counts]
 
 
+class Batch(NamedTuple):
+    data: NDArray[np.uint8]
+    """Distinct pieces, each followed by one END."""
+    counts: Counts
+    is_repeated: bool
+    """All of them occur more than once, or none does."""
+
+
+def _order_by_hash(rows: Words) -> Counts:
+    """One sort of keys is quicker than an argsort:   | the hash's high bits | the row's index |"""
+    index_bits = np.uint64(len(rows).bit_length())
+    hashes = (rows ^ rows >> np.uint64(29)) @ _MIXERS[: rows.shape[1]]
+    keys = hashes >> index_bits << index_bits | np.arange(len(rows), dtype=np.uint64)
+    keys.sort()
+    index_mask = (np.uint64(1) << index_bits) - np.uint64(1)
+    return (keys & index_mask).view(np.int64)
+
+
 def _distinct(rows: Words, counts: Counts | None = None) -> Table:
     """Join equal rows. Where hashes collide a piece may stay listed twice, which changes no pair's count."""
     if rows.shape[1] == 1 and counts is None:
         rows = np.sort(rows, axis=0)
     else:
-        index_bits = np.uint64(len(rows).bit_length())
-        hashes = (rows ^ rows >> np.uint64(29)) @ _MIXERS[: rows.shape[1]]
-        keys = hashes >> index_bits << index_bits | np.arange(len(rows), dtype=np.uint64)
-        keys.sort()
-        order = (keys & (np.uint64(1) << index_bits) - np.uint64(1)).view(np.int64)
+        order = _order_by_hash(rows)
         rows, counts = rows.take(order, axis=0), None if counts is None else counts[order]
     differs = np.zeros(len(rows), bool)
     differs[0] = True
@@ -62,11 +75,11 @@ def _joined(tables: list[Table]) -> Table:
 class PieceCounts:
     tables: dict[int, list[Table]] = field(default_factory=dict)
     long: Counter[bytes] = field(default_factory=Counter)
-    specials: Counter[bytes] = field(default_factory=Counter)
+    added: Counter[bytes] = field(default_factory=Counter)
 
     def add(self, other: "PieceCounts") -> None:
         self.long.update(other.long)
-        self.specials.update(other.specials)
+        self.added.update(other.added)
         for width, tables in other.tables.items():
             ours = self.tables.setdefault(width, [])
             ours += tables
@@ -85,8 +98,8 @@ class PieceCounts:
             if len(tables) > 1:
                 tables.append(_joined(tables))
 
-    def batches(self, *, release: bool = False) -> Iterator[tuple[NDArray[np.uint8], Counts]]:
-        """Runs of pieces, each piece followed by one END, with their counts. Repeated pieces come first."""
+    def batches(self, *, release: bool = False) -> Iterator[Batch]:
+        """Repeated pieces come first."""
         for repeated in (True, False):
             for width in sorted(self.tables):
                 rows, counts = (self.tables.pop(width) if release and not repeated else self.tables[width])[0]
@@ -97,14 +110,16 @@ class PieceCounts:
                         padded = rows.take(chosen, axis=0).view(np.uint8).ravel()
                         is_text = padded != END[0]
                         is_text[1:] |= is_text[:-1].copy()
-                        yield padded[is_text], counts[chosen]
+                        yield Batch(padded[is_text], counts[chosen], repeated)
             pieces = [piece for piece, count in self.long.items() if (count > 1) == repeated]
             for start in range(0, len(pieces), 1024):
                 batch = pieces[start : start + 1024]
-                yield np.frombuffer(END.join([*batch, b""]), np.uint8), np.array([self.long[p] for p in batch])
+                data = np.frombuffer(END.join([*batch, b""]), np.uint8)
+                yield Batch(data, np.array([self.long[piece] for piece in batch]), repeated)
 
 
-def _tabulate(chunk: bytes, starts: Places, lengths: Places, into: PieceCounts) -> None:
+def _tabulated(chunk: bytes, starts: Places, lengths: Places) -> PieceCounts:
+    found = PieceCounts()
     padded = chunk + bytes(8 * MAX_WORDS)
     widths = np.minimum(lengths // 8 + 1, MAX_WORDS + 1).astype(np.uint8)
     order = widths.argsort(kind="stable")
@@ -115,43 +130,26 @@ def _tabulate(chunk: bytes, starts: Places, lengths: Places, into: PieceCounts) 
             windows = np.ndarray(len(chunk), f"V{8 * width}", padded, strides=(1,))
             rows = windows[starts[chosen]].view("<u8").reshape(-1, width)
             rows[:, -1] |= _PADDING[lengths[chosen] & 7]
-            into.tables[width] = [_distinct(rows)]
+            found.tables[width] = [_distinct(rows)]
     long = order[bounds[MAX_WORDS] :]
-    into.long.update(
+    found.long.update(
         chunk[start : start + n] for start, n in zip(starts[long].tolist(), lengths[long].tolist(), strict=True)
     )
+    return found
 
 
-def _parts(chunk: bytes, split: str) -> Iterator[bytes]:
-    """Cut a huge document where every split cuts anyway, since splitting takes 30 times the text in memory."""
-    start = 0
-    while len(chunk) - start > 2 * CHUNK_BYTES and (cut := sure_cut(split).search(chunk, start + CHUNK_BYTES)):
-        yield chunk[start : cut.end()] + END
-        start = cut.end()
-    yield chunk[start:]
-
-
-def _count_chunk(recipe: Recipe, chunk: bytes) -> PieceCounts:
+def _count_chunk(cutting: Cutting, chunk: bytes) -> PieceCounts:
     counts = PieceCounts()
-    if recipe.special_text == "cut" and recipe.specials:
-        longest_first = sorted((special.encode() for special in recipe.specials), key=len, reverse=True)
-        parts = re.split(b"(%s)" % b"|".join(map(re.escape, longest_first)), chunk)
-        counts.specials.update(parts[1::2])
-        chunk = END.join(parts[0::2])
-    if recipe.normalize != "none" and not chunk.isascii():
-        normalize = normalizing(recipe)
-        chunk = END.join(part if part.isascii() else normalize(part.decode()).encode() for part in chunk.split(END))
-    for part in _parts(chunk, recipe.split):
-        found = PieceCounts()
-        _tabulate(part, *find_pieces(part, recipe.split), into=found)
-        counts.add(found)
+    chunk, counts.added = cutting.without_added(chunk)
+    for data, starts, lengths in cutting.pieces(chunk, CHUNK_BYTES):
+        counts.add(_tabulated(data, starts, lengths))
     return counts
 
 
-def count_pieces(spool: Spool, recipe: Recipe, budget: Budget, monitor: Monitor) -> PieceCounts:
+def count_pieces(spool: Spool, cutting: Cutting, budget: Budget, monitor: Monitor) -> PieceCounts:
     total = PieceCounts()
     chunks, worth_checking = spool.size // CHUNK_BYTES + 1, float(budget.cells)
-    for done, counts in enumerate(in_order(partial(_count_chunk, recipe), spool.chunks(CHUNK_BYTES)), 1):
+    for done, counts in enumerate(in_order(partial(_count_chunk, cutting), spool.chunks(CHUNK_BYTES)), 1):
         monitor.report(Stage.COUNTING, done, chunks)
         total.add(counts)
         if done % 8 == 0 and total.size() * budget.cells_per_byte > worth_checking:

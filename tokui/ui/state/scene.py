@@ -12,7 +12,7 @@ from tokui.formats.export import Export
 from tokui.tokenizer.fitted import Fitted
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.value import Token, Tokenizer
-from tokui.training.snapshot import Snapshot
+from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.ui.state.requests.general import Lookup, Result
 
 NO_RUN = translatable("Open a corpus first: press o.")
@@ -22,7 +22,7 @@ Subject = tuple[int, ...]
 
 
 class Surroundings(NamedTuple):
-    run: Snapshot
+    run: BpeSnapshot
     subject: Subject
     rows: tuple[tuple[int | None, int | None, int], ...]
     """The token before, the token after, and how often. None is the edge of a piece."""
@@ -43,7 +43,7 @@ class Tokenized:
 class Scene:
     tab: str = ""
     """The code of the tab in view."""
-    run: Snapshot | None = None
+    run: BpeSnapshot | None = None
     progress: Progress | None = None
     playing: bool = False
     speed: int = 5
@@ -86,7 +86,7 @@ class Scene:
         if self.progress:
             raise TokuiError(tr("Busy: {stage}. Esc stops that.", stage=self.progress.stage.label.lower()))
 
-    def require_run(self) -> Snapshot:
+    def require_run(self) -> BpeSnapshot:
         """For actions and handlers, where an error becomes a notice."""
         if self.run is None:
             self.require_rest()

@@ -13,7 +13,7 @@ from tokui.core.progress import Monitor, Progress
 from tokui.model import TrainerModel
 from tokui.runs.autosave import save_run
 from tokui.runs.runfile import Run
-from tokui.training.snapshot import Snapshot
+from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.ui.state.effects import Effect, Notice, Question
 from tokui.ui.state.requests import Request
 from tokui.ui.state.scene import Scene
@@ -47,7 +47,7 @@ class Store:
     def change(self, **changes: Any) -> None:
         self.scene = replace(self.scene, **changes)
 
-    def _show(self, run: Snapshot | None, progress: Progress | None) -> None:
+    def _show(self, run: BpeSnapshot | None, progress: Progress | None) -> None:
         self.change(run=run or self.scene.run, progress=progress)
 
     def pause(self) -> None:

@@ -7,8 +7,8 @@ from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor
 from tokui.model import TrainerModel
-from tokui.training.bpe.trainer import NO_CORPUS
 from tokui.training.snapshot import Snapshot
+from tokui.training.trainer import NO_CORPUS
 from tokui.ui.state.handlers import Handler, handles
 from tokui.ui.state.requests.browsing import CountContexts, Jump, PointAt, ScrollText
 from tokui.ui.state.scene import Scene, Subject, Surroundings

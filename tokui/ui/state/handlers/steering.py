@@ -8,12 +8,12 @@ from tokui.core.messages import tr, tr_n
 from tokui.core.progress import Monitor
 from tokui.model import TrainerModel
 from tokui.training.bpe.history import Pick
-from tokui.training.snapshot import Snapshot
+from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.ui.state.handlers import Handler, handles
 from tokui.ui.state.requests.steering import Ban, MergePair, TakeBack
 
 
-def _picks_lost_by(request: MergePair, run: Snapshot) -> int:
+def _picks_lost_by(request: MergePair, run: BpeSnapshot) -> int:
     future = run.history[run.step :]
     if not future or (future[0].left, future[0].right) == (request.left, request.right):
         return 0

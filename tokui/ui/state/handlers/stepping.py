@@ -60,7 +60,7 @@ def _go_to(step: int, model: TrainerModel, monitor: Monitor) -> str | None:
     now = model.snapshot()
     if now.step < step:
         return _why_stopped(model)
-    return now.alphabet_note if now.vocabulary.size > limit else None
+    return " ".join(now.notes) if now.vocabulary.size > limit else None
 
 
 class Stepping(Handler):

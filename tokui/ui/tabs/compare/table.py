@@ -65,8 +65,8 @@ class MetricsTable(ListPane):
                     end > start
                 )
                 start = end
-        if run and run.held_out:
-            sources.append(Source("held out", run.held_out.corpus.spool, 0, run.held_out.corpus.spool.size))
+        for corpus, _ in run.held_out if run else ():
+            sources.append(Source("held out", corpus.spool, 0, corpus.spool.size))
         return sources or [None]
 
     @staticmethod

@@ -11,7 +11,7 @@ from tokui.core.errors import TokuiError
 from tokui.core.progress import Monitor
 from tokui.corpus.filters import Filters
 from tokui.model import TrainerModel
-from tokui.training.snapshot import Snapshot
+from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.ui.widgets.line_panes import TextPane
 from tokui.ui.widgets.lines import Line, fit, paragraph
 
@@ -19,17 +19,17 @@ LISTED = 200
 QUICK_BYTES = 2_000_000  # A corpus up to this size is trained again without being asked.
 
 
-def _made(run: Snapshot, size: int) -> dict[bytes, None]:
+def _made(run: BpeSnapshot, size: int) -> dict[bytes, None]:
     steps = range(1, min(run.step, run.step_at(size)) + 1)
     return dict.fromkeys(run.vocabulary.data(run.token_of(step)) for step in steps)
 
 
 class Cleaning(TextPane):
     _asked: object = None
-    _baseline: tuple[object, Snapshot] | None = None
+    _baseline: tuple[object, BpeSnapshot] | None = None
 
     @staticmethod
-    def _course(run: Snapshot) -> object:
+    def _course(run: BpeSnapshot) -> object:
         return (
             run.origin.selection.sources,
             replace(run.origin.selection.options, filters=Filters()),
@@ -45,7 +45,7 @@ class Cleaning(TextPane):
         if self._asked == (course := self._course(run)):
             return
 
-        def work(model: TrainerModel, monitor: Monitor) -> Snapshot:
+        def work(model: TrainerModel, monitor: Monitor) -> BpeSnapshot:
             other, watch = TrainerModel(run.recipe), monitor.keywords
             other.load(
                 run.origin.selection.with_options(replace(run.origin.selection.options, filters=Filters())), **watch
@@ -55,7 +55,7 @@ class Cleaning(TextPane):
             other.run(**watch)
             return other.snapshot()
 
-        def done(uncleaned: Snapshot) -> None:
+        def done(uncleaned: BpeSnapshot) -> None:
             self._baseline = course, uncleaned
             self.redraw()
 
@@ -71,7 +71,7 @@ class Cleaning(TextPane):
         labels = (token_label(data, limit=40) for data in sorted(tokens, key=len, reverse=True)[:LISTED])
         return lines + (paragraph("  ".join(labels), width, style) if tokens else [])
 
-    def _changes(self, run: Snapshot, width: int) -> list[Line]:
+    def _changes(self, run: BpeSnapshot, width: int) -> list[Line]:
         if not run.step:
             return self.hint("Train (r) to see which tokens left and entered.", width)
         if self._baseline is None or self._baseline[0] != self._course(run):

@@ -58,7 +58,7 @@ class Outcome(TextPane):
         self.set_titles(f"Files for {what}", KEYS)
         names = planned_files(fitted or run.tokenizer)
         lines = [[Segment(f"{name:25}"), Segment(FILES[name], self.palette.faint)] for name in names]
-        notes = ["v returns to BPE."] if fitted else [*omissions(run.tokenizer), run.alphabet_note]
+        notes = ["v returns to BPE."] if fitted else [*omissions(run.tokenizer), *run.notes]
         return lines + [line for note in notes if note for line in self.hint(note, width)]
 
     def _written(self, done: Export, width: int) -> list[Line]:

@@ -10,7 +10,7 @@ from tokui.core.display import short_number
 from tokui.core.errors import TokuiError
 from tokui.core.messages import translatable
 from tokui.training.bpe.history import PairCount
-from tokui.training.bpe.trainer import NO_CORPUS
+from tokui.training.trainer import NO_CORPUS
 from tokui.ui.state.requests.browsing import PointAt
 from tokui.ui.state.requests.steering import Ban, MergePair
 from tokui.ui.state.requests.stepping import ListCandidates

@@ -9,7 +9,7 @@ from rich.style import Style
 
 from tokui.analysis.curves import Point, points_at, round_sizes
 from tokui.core.display import short_number
-from tokui.training.snapshot import Snapshot
+from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.ui.widgets.line_panes import LinePane
 from tokui.ui.widgets.lines import Line, padded, spread
 
@@ -55,7 +55,7 @@ class Sizes(LinePane):
             lines.append([Segment(f"{tick:>4} ", faint), *(Segment("".join(c for c, _ in r), s) for s, r in runs)])
         return [*lines, spread([Segment(f"{'':{AXIS}}{first:,}", faint)], [Segment(f"{last:,}", faint)], width + AXIS)]
 
-    def _table(self, run: Snapshot, height: int) -> list[Line]:
+    def _table(self, run: BpeSnapshot, height: int) -> list[Line]:
         base, palette = run.size_at(0), self.palette
         steps = {size - base for size in round_sizes(base, base + len(run.history), height - 3)}
         lines = [[Segment(f"{'vocab':>7} ch/tok{' held' * bool(run.held_out)} count", palette.faint)]]

@@ -1,0 +1,63 @@
+"""What a tokenizer format declares."""
+
+import json
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any
+
+from tokui.tokenizer.value import Tokenizer
+
+Expected = dict[str, list[int]]
+"""Texts, with the ids that tokui gives them."""
+
+
+class Mismatch(Exception):
+    """Written files do not behave as the tokenizer does. Its text is a sentence that says how."""
+
+
+class Reader(ABC):
+    main_file: str
+    """The name that it has in a folder."""
+
+    @abstractmethod
+    def reads(self, path: Path) -> bool: ...
+
+    @abstractmethod
+    def read(self, path: Path, name: str) -> Tokenizer: ...
+
+
+class Writer(ABC):
+    files: tuple[str, ...]
+    is_optional = False
+    """Where its check fails, an export leaves it out and says so. Otherwise the export fails."""
+
+    def suits(self, tokenizer: Tokenizer) -> bool:
+        """Whether people expect these files with such a tokenizer."""
+        return True
+
+    def obstacle(self, tokenizer: Tokenizer) -> str | None:
+        """A sentence on why they cannot be written."""
+        return None
+
+    @abstractmethod
+    def write(self, folder: Path, tokenizer: Tokenizer) -> None: ...
+
+    @abstractmethod
+    def check(self, folder: Path, tokenizer: Tokenizer, expected: Expected) -> list[str]:
+        """Read the files back. Give a line for each thing that was verified, or raise `Mismatch`."""
+
+    def loading_code(self, folder: str) -> dict[str, str]:
+        """Python that loads the files, by its title."""
+        return {}
+
+
+def first_difference(written: Tokenizer, expected: Expected) -> str | None:
+    return next((text for text, ids in expected.items() if written.encode(text) != ids), None)
+
+
+def write_json(path: Path, value: Any, indent: int | None = 2) -> None:
+    path.write_text(json.dumps(value, ensure_ascii=False, indent=indent) + "\n", "utf-8", newline="\n")
+
+
+def quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

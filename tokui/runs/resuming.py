@@ -1,0 +1,61 @@
+"""From a trainer to a saved run, and back."""
+
+from collections.abc import Sequence
+
+from tokui.core.errors import TokuiError, explain
+from tokui.core.messages import tr
+from tokui.core.progress import Monitor, Stage
+from tokui.corpus.loading import Corpus, load_corpus
+from tokui.corpus.selection import Selection
+from tokui.runs.runfile import Run
+from tokui.tokenizer.building import start_of
+from tokui.training.bpe.beginning import from_tokenizer
+from tokui.training.bpe.trainer import BpeTrainer
+
+
+def run_of(trainer: BpeTrainer) -> Run:
+    """It asks nothing of the engine, since Ctrl+C can land in the middle of a merge."""
+    return Run(
+        recipe=trainer.recipe,
+        origin=trainer.origin,
+        alphabet=trainer.vocabulary.listed.alphabet,
+        start_counts=trainer.start_counts,
+        history=tuple(trainer.history),
+        step=trainer.step,
+        bans=tuple(trainer.rules.bans),
+        waiting=tuple(trainer.waiting),
+    )
+
+
+def _corpus_of(run: Run, moved_to: Sequence[str], loaded: Corpus | None, monitor: Monitor) -> Corpus | str:
+    """The corpus, or what is wrong with it."""
+    selection = run.origin.selection
+    if moved_to:
+        selection = Selection(tuple(moved_to), selection.options)
+    elif loaded and loaded.origin.sha256 == run.origin.sha256:
+        return loaded
+    elif selection.is_piped:
+        return tr("The run's corpus came from standard input. Name it again to go on training.")
+    try:
+        corpus = load_corpus(selection, monitor)
+    except (TokuiError, OSError) as error:
+        return tr("The run's corpus is gone or cannot be read. {error}", error=explain(error))
+    if corpus.origin.sha256 != run.origin.sha256:
+        return tr("The corpus, {name}, has changed since the run was saved.", name=corpus.origin.name)
+    return corpus
+
+
+def resume(run: Run, moved_to: Sequence[str], loaded: Corpus | None, monitor: Monitor) -> tuple[BpeTrainer, str | None]:
+    """With what is wrong with the corpus, if anything is. The run can then only be browsed."""
+    start, corpus = start_of(run.recipe, run.alphabet), _corpus_of(run, moved_to, loaded, monitor)
+    if isinstance(corpus, str):
+        trainer, problem = BpeTrainer(run.recipe, run.origin, None, start, run.start_counts, None), corpus
+    else:
+        trainer, problem = from_tokenizer(corpus, run.recipe, start, monitor), None
+        trainer.start_counts = run.start_counts
+        trainer.origin = corpus.origin if moved_to else run.origin
+    trainer.restore(run.history, run.bans, run.waiting)
+    for step in range(run.step):
+        monitor.report(Stage.REPLAYING, step, run.step)
+        trainer.forward()
+    return trainer, problem

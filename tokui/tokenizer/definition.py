@@ -1,0 +1,77 @@
+"""All that makes a tokenizer what it is, as plain data."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from pathlib import Path
+
+from tokui.tokenizer.pipeline import Json, Pipeline
+from tokui.tokenizer.tokens import AddedToken
+from tokui.tokenizer.vocabulary import Vocabulary
+
+UNKNOWN = "<unk>"
+# For each role, the usual names in order of preference. Naming a token that the vocabulary lacks would add an id.
+_ROLES = {
+    "bos_token": ("<|im_start|>", "<s>", "<bos>", "<|bos|>", "[BOS]", "[CLS]"),
+    "eos_token": ("<|im_end|>", "</s>", "<eos>", "<|eos|>", "[EOS]", "[SEP]", "<|endoftext|>"),
+    "pad_token": ("<pad>", "<|pad|>", "[PAD]", "<|endoftext|>"),
+    "unk_token": (UNKNOWN, "[UNK]", "<|endoftext|>"),
+}
+
+
+def usual_roles(specials: Collection[str]) -> dict[str, str]:
+    return {role: name for role, names in _ROLES.items() for name in reversed(names) if name in specials}
+
+
+class Model(StrEnum):
+    """How a piece becomes tokens. The first four are named as in tokenizer.json."""
+
+    BPE = "BPE"
+    WORDPIECE = "WordPiece"
+    UNIGRAM = "Unigram"
+    WORD_LEVEL = "WordLevel"
+    RANKS = "Ranks"
+    """tiktoken's BPE, which has no list of merges: it joins the neighbours that spell the lowest id."""
+    CHARACTERS = "Characters"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Definition:
+    name: str
+    model: Model
+    vocabulary: Vocabulary = field(repr=False)
+    pipeline: Pipeline = field(default_factory=Pipeline)
+    model_settings: Json = field(default_factory=dict)
+    """What tokenizer.json says of the model, but for its type, tokens and merges."""
+    roles: Mapping[str, str] = field(default_factory=dict)
+    """The text of `eos_token` and its kin."""
+    chat_template: str | None = None
+    config: Json = field(default_factory=dict)
+    """The rest of tokenizer_config.json."""
+    files: tuple[Path, ...] = ()
+    """What it was read from."""
+    tiktoken_name: str | None = None
+    """For one of tiktoken's own encodings, which has no files."""
+
+    @property
+    def vocab_size(self) -> int:
+        return self.vocabulary.size
+
+    @property
+    def added(self) -> tuple[AddedToken, ...]:
+        return self.vocabulary.listed.added
+
+    @cached_property
+    def unknown_id(self) -> int | None:
+        if not (unknown := self.model_settings.get("unk_token")):
+            return self.model_settings.get("unk_id")
+        added = {token.content: token.id for token in self.added}
+        return added[unknown] if unknown in added else self.vocabulary.listed.ids.get(unknown)
+
+    def token_bytes(self, token: int) -> bytes | None:
+        """None where no token has this id."""
+        return self.vocabulary.data(token) if token in self.vocabulary else None
+
+    def is_byte_token(self, token: int) -> bool:
+        return self.vocabulary.kind(token) == "byte"

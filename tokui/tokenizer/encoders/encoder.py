@@ -1,0 +1,29 @@
+"""What a tokenizer asks of the library that runs it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tokui.tokenizer.tokens import Span
+
+
+class Encoder(ABC):
+    @abstractmethod
+    def encode(self, text: str) -> list[int]: ...
+
+    @abstractmethod
+    def encode_many(self, texts: list[str]) -> Sequence[Any]: ...
+
+    @abstractmethod
+    def spans(self, text: str) -> list[Span]: ...
+
+    @abstractmethod
+    def decode(self, ids: Sequence[int]) -> str: ...
+
+    @abstractmethod
+    def ordinary(self) -> "Encoder":
+        """One for which special-token text is text."""
+
+    def pieces(self, text: str) -> Iterator[list[Span]]:
+        """Where the library does not say where its split cuts, the text is one piece."""
+        yield self.spans(text)

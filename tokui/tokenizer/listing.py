@@ -1,0 +1,84 @@
+"""The tokens that a file lists, or that a recipe starts from."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from tokui.tokenizer.spelling import Spelling
+from tokui.tokenizer.tokens import AddedToken, Kind, Pair
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    """It keeps them as they were written and works the rest out on demand, since encoding a line needs little of it."""
+
+    entries: Mapping[int, str | bytes]
+    """The model's tokens by id: as `spelling` writes them, or as their bytes. Ids may have gaps."""
+    spelling: Spelling = field(default_factory=Spelling)
+    added: tuple[AddedToken, ...] = ()
+    merges: Sequence[Sequence[str]] = ()
+    """In order. Each is two spellings, or in older files one text with a space between them."""
+    scores: Sequence[float] = ()
+    """By id, for Unigram."""
+    _known_data: dict[int, bytes] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def size(self) -> int:
+        return max(max(self.entries, default=-1), max(self._added, default=-1)) + 1
+
+    @cached_property
+    def _added(self) -> dict[int, AddedToken]:
+        return {token.id: token for token in self.added}
+
+    def __contains__(self, token: int) -> bool:
+        return token in self.entries or token in self._added
+
+    def data(self, token: int) -> bytes:
+        if token not in self._known_data:
+            if token in self._added:
+                data = self._added[token].content.encode()
+            else:
+                entry = self.entries[token]
+                data = entry if isinstance(entry, bytes) else self.spelling.read(entry)
+            self._known_data[token] = data
+        return self._known_data[token]
+
+    def spelled(self, token: int) -> str:
+        entry = self.entries[token] if token in self.entries else self._added[token].content
+        return entry if isinstance(entry, str) else self.spelling.write(entry)
+
+    def kind(self, token: int) -> Kind:
+        if token in self._added:
+            return "special" if self._added[token].special else "added"
+        entry = self.entries.get(token)
+        return "byte" if isinstance(entry, str) and self.spelling.is_byte_token(entry) else "text"
+
+    def of_kind(self, kind: Kind) -> Iterator[int]:
+        return (token for token in self.entries if self.kind(token) == kind)
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        """By spelling."""
+        return {self.spelled(token): token for token in self.entries}
+
+    @cached_property
+    def text_ids(self) -> dict[bytes, int]:
+        """By bytes, of the tokens that can be merged."""
+        return {self.data(token): token for token in self.of_kind("text")}
+
+    @cached_property
+    def alphabet(self) -> str:
+        """The characters that are tokens, in order of id. Byte level has none."""
+        if self.spelling.byte_level:
+            return ""
+        return "".join(text for text in map(self.spelled, sorted(self.of_kind("text"))) if len(text) == 1)
+
+    def spelled_merges(self) -> list[list[str]]:
+        return [merge.split(" ") if isinstance(merge, str) else list(merge) for merge in self.merges]
+
+    @cached_property
+    def parts(self) -> dict[int, Pair]:
+        """The first merge that makes each token."""
+        ids, prefix = self.ids, self.spelling.prefix
+        merges = reversed(self.spelled_merges())
+        return {ids[left + right.removeprefix(prefix)]: (ids[left], ids[right]) for left, right in merges}

@@ -1,0 +1,89 @@
+"""The state of a BPE run at one moment."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+
+from tokui.core.messages import tr
+from tokui.training.bpe.history import Merge, PairCount, Pick, StartCounts
+from tokui.training.pieces.alphabet import alphabet_limit
+from tokui.training.snapshot import Snapshot
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BpeSnapshot(Snapshot):
+    start_counts: StartCounts
+    history: tuple[Merge, ...]
+    """Includes the merges that were taken back."""
+    waiting: tuple[Pick, ...]
+    candidates: tuple[PairCount, ...]
+
+    @property
+    def alphabet(self) -> str:
+        return self.vocabulary.listed.alphabet
+
+    def size_at(self, step: int) -> int:
+        return self.vocabulary.size_at(step)
+
+    def step_at(self, size: int) -> int:
+        return self.vocabulary.step_at(size)
+
+    def token_of(self, step: int) -> int:
+        return self.vocabulary.token_of(step)
+
+    def step_of(self, token: int) -> int | None:
+        return self.vocabulary.step_of(token)
+
+    @cached_property
+    def _saved(self) -> list[int]:
+        return [0, *accumulate([merge.saved for merge in self.history])]
+
+    @cached_property
+    def _tokens_at_start(self) -> int:
+        return sum(self.start_counts.base_counts)
+
+    def tokens_at(self, step: int) -> int:
+        return self._tokens_at_start - self._saved[step]
+
+    @cached_property
+    def token_counts(self) -> list[int]:
+        counts = list(self.start_counts.base_counts)
+        for merge in self.history[: self.step]:
+            counts[merge.left] -= merge.saved
+            counts[merge.right] -= merge.saved
+            counts.append(merge.saved)
+        return counts
+
+    @property
+    def last_allowed_step(self) -> int:
+        rare = (merge.count < self.recipe.min_frequency and not merge.picked for merge in self.history[: self.step])
+        return min(self.target, next((step for step, is_rare in enumerate(rare) if is_rare), self.step))
+
+    @cached_property
+    def picks(self) -> tuple[Pick, ...]:
+        data, numbered = self.vocabulary.data, enumerate(self.history, 1)
+        made = [Pick(step, data(merge.left), data(merge.right)) for step, merge in numbered if merge.picked]
+        return (*made, *self.waiting)
+
+    @property
+    def steered(self) -> bool:
+        return bool(self.bans or self.picks)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Says so where a fresh run to this size would start from other characters."""
+        if self.recipe.level != "char":
+            return ()
+        ours, size = len(self.alphabet), self.vocabulary.size
+        fresh_recipe = self.recipe.but(vocab_size=size, alphabet_size=None)
+        fresh = alphabet_limit(fresh_recipe, self.start_counts.ranked_characters)
+        if ours in (fresh, self.recipe.alphabet_size):
+            return ()
+        note = tr(
+            "The alphabet has {ours:,} characters; a fresh run to {size:,} tokens would choose {fresh:,}. "
+            "--alphabet-size {ours} repeats this one.",
+            ours=ours,
+            size=size,
+            fresh=fresh,
+        )
+        return (note,)

@@ -1,0 +1,87 @@
+"""Cut text into the pieces that a tokenizer's pipeline makes of it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from tokui.corpus.spool import END
+from tokui.tokenizer.pipeline import PATTERNS, WHITESPACE_SPLIT, Pipeline, byte_level, steps_of
+from tokui.tokenizer.recipe import Recipe
+from tokui.tokenizer.spelling import from_stand_ins
+from tokui.tokenizer.value import Tokenizer
+from tokui.training.pieces.splitting import Places, find_pieces, sure_cut
+
+_KEEP_ASCII = {"NFC", "NFD", "NFKC", "NFKD"}
+Pieces = tuple[bytes, Places, Places]
+"""Some bytes, with the offset and the length of each piece in them."""
+
+
+def _fast_split(pipeline: Pipeline) -> str | None:
+    """The split in `splitting` that makes the same pieces, if one does."""
+    steps = steps_of(pipeline.pre_tokenizer)
+    if steps in ([WHITESPACE_SPLIT], [WHITESPACE_SPLIT, byte_level(use_regex=False)]):
+        return "whitespace"
+    return next((name for name, pattern in PATTERNS.items() if pattern == pipeline.pattern), None)
+
+
+@dataclass(frozen=True)
+class Cutting:
+    pipeline: Pipeline
+    added: tuple[bytes, ...]
+    """Tokens that are cut out first."""
+    fast_split: str | None
+
+    @classmethod
+    def for_training(cls, tokenizer: Tokenizer, recipe: Recipe) -> "Cutting":
+        added = tuple(token.content.encode() for token in tokenizer.added) if recipe.special_text == "cut" else ()
+        fast_split = _fast_split(tokenizer.pipeline)
+        return cls(
+            tokenizer.pipeline, added, "jieba" if (recipe.split, fast_split) == ("jieba", "words") else fast_split
+        )
+
+    def without_added(self, chunk: bytes) -> tuple[bytes, Counter[bytes]]:
+        """The documents with an END for each added token, and the counts of those."""
+        if not self.added:
+            return chunk, Counter()
+        longest_first = sorted(self.added, key=len, reverse=True)
+        parts = re.split(b"(%s)" % b"|".join(map(re.escape, longest_first)), chunk)
+        return END.join(parts[0::2]), Counter(parts[1::2])
+
+    def pieces(self, chunk: bytes, part_size: int) -> Iterator[Pieces]:
+        chunk = self._normalized(chunk)
+        if self.fast_split is None:
+            yield self._split_by_library(chunk)
+        else:
+            for part in _parts(chunk, self.fast_split, part_size):
+                yield part, *find_pieces(part, self.fast_split)
+
+    def _normalized(self, chunk: bytes) -> bytes:
+        kinds = {step["type"] for step in self.pipeline.normalizing_steps}
+        keeps_ascii = kinds <= _KEEP_ASCII
+        if not kinds or (keeps_ascii and chunk.isascii()):
+            return chunk
+        normalize = self.pipeline.normalizing()
+        return END.join(
+            text if not text or (keeps_ascii and text.isascii()) else normalize(text.decode()).encode()
+            for text in chunk.split(END)
+        )
+
+    def _split_by_library(self, chunk: bytes) -> Pieces:
+        """It works for any pre-tokenizer, at the cost of an object for each piece."""
+        split = self.pipeline.splitting()
+        to_bytes = from_stand_ins if self.pipeline.is_byte_level else str.encode
+        pieces = [to_bytes(piece) for text in chunk.split(END) if text for piece in split(text.decode()) if piece]
+        lengths = np.fromiter(map(len, pieces), np.intp, len(pieces))
+        return b"".join(pieces), np.cumsum(lengths) - lengths, lengths
+
+
+def _parts(chunk: bytes, split: str, size: int) -> Iterator[bytes]:
+    """Cut a huge document where every split cuts anyway, since splitting takes 30 times the text in memory."""
+    start = 0
+    while len(chunk) - start > 2 * size and (cut := sure_cut(split).search(chunk, start + size)):
+        yield chunk[start : cut.end()] + END
+        start = cut.end()
+    yield chunk[start:]

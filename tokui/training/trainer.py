@@ -1,0 +1,87 @@
+"""What the model asks of any algorithm."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Generic, TypeVar
+
+from tokui.core.errors import TokuiError
+from tokui.core.messages import tr, translatable
+from tokui.core.progress import SILENT, Monitor, Stage
+from tokui.corpus.loading import Corpus, Origin
+from tokui.tokenizer.recipe import Recipe
+from tokui.tokenizer.value import Tokenizer
+from tokui.training.snapshot import HeldOut, Snapshot
+
+Step = TypeVar("Step")
+Candidate = TypeVar("Candidate")
+
+NO_CORPUS = translatable("That needs the corpus, which is not loaded. The merges made so far can still be browsed.")
+
+
+class Trainer(ABC, Generic[Step, Candidate]):
+    """One run, at one of its steps. Without a corpus it can only move along the steps that it knows."""
+
+    def __init__(self, recipe: Recipe, origin: Origin, corpus: Corpus | None) -> None:
+        self.recipe, self.origin, self.corpus = recipe, origin, corpus
+        self.held_out: tuple[Corpus, ...] = ()
+
+    @property
+    @abstractmethod
+    def step(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def target(self) -> int:
+        """The step at which the recipe's limits end the run."""
+
+    @property
+    @abstractmethod
+    def tokenizer(self) -> Tokenizer: ...
+
+    @property
+    @abstractmethod
+    def stopped(self) -> str | None:
+        """The code for why there is no next step, if there is none."""
+
+    @abstractmethod
+    def forward(self) -> Step:
+        """Only where it has not stopped."""
+
+    @abstractmethod
+    def back(self) -> Step:
+        """Only after step 0."""
+
+    @abstractmethod
+    def candidates(self, limit: int, containing: bytes = b"") -> Sequence[Candidate]:
+        """What the next step chooses from, best first."""
+
+    @abstractmethod
+    def lengths_of(self, held_out: Corpus, monitor: Monitor) -> tuple[int, ...]:
+        """Another text's length in tokens at each known step, from 0."""
+
+    @abstractmethod
+    def snapshot(self, candidates: int = 0, containing: bytes = b"") -> Snapshot: ...
+
+    def require_corpus(self) -> Corpus:
+        if self.corpus is None:
+            raise TokuiError(tr(NO_CORPUS))
+        return self.corpus
+
+    def hold_out(self, corpora: tuple[Corpus, ...], monitor: Monitor) -> None:
+        """The slow first measuring happens here, where it can fail or be cancelled, and not in a snapshot."""
+        for corpus in corpora:
+            self.lengths_of(corpus, monitor)
+        self.held_out = corpora
+
+    def measured(self) -> tuple[HeldOut, ...]:
+        return tuple(HeldOut(corpus, self.lengths_of(corpus, SILENT)) for corpus in self.held_out)
+
+    def travel(self, goal: int, monitor: Monitor) -> None:
+        """Go to a step, or as near as the run goes."""
+        start = self.step
+        while self.step > goal:
+            monitor.report(Stage.GOING_BACK, start - self.step, start - goal)
+            self.back()
+        while (step := self.step) < goal and not self.stopped:
+            monitor.report(Stage.MERGING, step - start, goal - start)
+            self.forward()

@@ -108,7 +108,7 @@ def test_without_its_corpus_a_run_can_be_browsed_and_shrunk_but_not_grown(cli, c
     for step in (41, 7, 30):
         model.go_to(step), intact.go_to(step)
         assert model.encode("the 学习的") == intact.encode("the 学习的")
-        assert model.snapshot(pairs=5).token_counts == intact.snapshot().token_counts
+        assert model.snapshot(candidates=5).token_counts == intact.snapshot().token_counts
     for refused in (model.top_pairs, lambda: model.ban(model.tokenizer.token_bytes(259))):
         with pytest.raises(TokuiError, match="needs the corpus"):
             refused()

@@ -15,11 +15,6 @@ def say(*lines: str) -> None:
     print("\n".join(map(visible, lines)))
 
 
-def labelled(label: str, text: str) -> str:
-    """A line of a summary."""
-    return f"{label:8} {text}"
-
-
 def warn(message: str) -> None:
     with suppress(OSError):  # The terminal may have gone.
         print(f"tokui: {visible(message)}", file=sys.stderr)

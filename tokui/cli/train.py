@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from tokui.cli.flags import CORPUS_HELP
-from tokui.cli.output import labelled, print_json, progress_bar, say, warn
+from tokui.cli.output import print_json, progress_bar, say, warn
 from tokui.cli.parsing import command_parser
-from tokui.cli.summary import corpus_lines
+from tokui.cli.summary import corpus_lines, labelled
 from tokui.cli.training_flags import add_training_flags, launch_from
 from tokui.core.errors import TokuiError, explain
 from tokui.core.filenames import outdated_by_export

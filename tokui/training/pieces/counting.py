@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tokui.core.parallel import in_order
+from tokui.core.parallel import THREADS, Workers, in_order
 from tokui.core.progress import Monitor, Stage
-from tokui.corpus.spool import END, Spool
+from tokui.corpus.spool import END, Spool, SpoolShare
 from tokui.training.pieces.budget import Budget
 from tokui.training.pieces.cutting import Cutting
 from tokui.training.pieces.splitting import Places
@@ -138,18 +138,20 @@ def _tabulated(chunk: bytes, starts: Places, lengths: Places) -> PieceCounts:
     return found
 
 
-def _count_chunk(cutting: Cutting, chunk: bytes) -> PieceCounts:
+def _count_share(cutting: Cutting, share: SpoolShare) -> PieceCounts:
     counts = PieceCounts()
-    chunk, counts.added = cutting.without_added(chunk)
+    chunk, counts.added = cutting.without_added(share.read())
     for data, starts, lengths in cutting.pieces(chunk, CHUNK_BYTES):
         counts.add(_tabulated(data, starts, lengths))
     return counts
 
 
-def count_pieces(spool: Spool, cutting: Cutting, budget: Budget, monitor: Monitor) -> PieceCounts:
+def count_pieces(
+    spool: Spool, cutting: Cutting, budget: Budget, monitor: Monitor, workers: Workers = THREADS
+) -> PieceCounts:
     total = PieceCounts()
     chunks, worth_checking = spool.size // CHUNK_BYTES + 1, float(budget.cells)
-    for done, counts in enumerate(in_order(partial(_count_chunk, cutting), spool.chunks(CHUNK_BYTES)), 1):
+    for done, counts in enumerate(in_order(partial(_count_share, cutting), spool.shares(CHUNK_BYTES), workers), 1):
         monitor.report(Stage.COUNTING, done, chunks)
         total.add(counts)
         if done % 8 == 0 and total.size() * budget.cells_per_byte > worth_checking:

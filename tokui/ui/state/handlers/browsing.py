@@ -7,7 +7,7 @@ from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor
 from tokui.model import TrainerModel
-from tokui.training.snapshot import Snapshot
+from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.training.trainer import NO_CORPUS
 from tokui.ui.state.handlers import Handler, handles
 from tokui.ui.state.requests.browsing import CountContexts, Jump, PointAt, ScrollText
@@ -19,7 +19,7 @@ CONTEXTS = 40
 
 
 class Browsing(Handler):
-    _counting: tuple[Snapshot, Subject] | None = None
+    _counting: tuple[BpeSnapshot, Subject] | None = None
 
     def scene_changed(self, before: Scene) -> None:
         if self.scene.has_new_corpus(before):
@@ -65,7 +65,7 @@ class Browsing(Handler):
             self._counting = run, subject
             self.store.after("contexts", REST, partial(self._count, run, subject))
 
-    def _count(self, run: Snapshot, subject: Subject) -> None:
+    def _count(self, run: BpeSnapshot, subject: Subject) -> None:
         def work(model: TrainerModel, monitor: Monitor) -> Surroundings | None:
             if model.tokenizer is not run.tokenizer:
                 return None

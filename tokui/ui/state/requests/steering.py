@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tokui.training.bpe.history import Pick
-from tokui.training.snapshot import Snapshot
+from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.ui.state.requests import Request
 
 
@@ -11,7 +11,7 @@ from tokui.ui.state.requests import Request
 class MergePair(Request):
     left: int
     right: int
-    seen: Snapshot
+    seen: BpeSnapshot
     """The run in which the pair was chosen."""
     agreed: bool = False
     """The user knows that later picks will be lost."""

@@ -77,3 +77,10 @@ def in_order(
             future.cancel()
         if executor is not given:
             executor.shutdown(wait=False)
+
+
+def in_order_without_threads(
+    work: Callable[[Share], Result], items: Iterable[Share], workers: Workers
+) -> Iterator[Result]:
+    """For work that is mostly Python, which threads only make slower and larger. A given executor still gets it."""
+    return map(work, items) if workers.executor is None else in_order(work, items, workers)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from tokui.analysis.metrics import Metrics, Tally, TextSample, metrics_of, tally_of
 from tokui.core.display import well_formed
 from tokui.core.errors import TokuiError
-from tokui.core.parallel import THREADS, Workers, in_order
+from tokui.core.parallel import THREADS, Workers, in_order_without_threads
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.documents import Sourced
 from tokui.corpus.reading import read_corpus
@@ -78,7 +78,7 @@ def _evaluate_source(
             sample.add(texts)
             yield _Share(texts, [total.difference for total in totals])
 
-    for tallies in in_order(partial(_tally_share, tokenizers), shares(), workers):
+    for tallies in in_order_without_threads(partial(_tally_share, tokenizers), shares(), workers):
         for total, tally in zip(totals, tallies, strict=True):
             total.add(tally)
     for tokenizer, total in zip(tokenizers, totals, strict=True):

@@ -10,7 +10,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from tokui.core.errors import explain
-from tokui.core.parallel import Workers, in_order
+from tokui.core.parallel import Workers, in_order_without_threads
 from tokui.corpus.documents import Document
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.parsing.reader import is_packed, read_file
@@ -84,7 +84,7 @@ def parse_files(
         if not are_small:
             yield from stream_files(run, options, report, advance)
             continue
-        for parsed in in_order(partial(parse_share, options), _shares(run), workers):
+        for parsed in in_order_without_threads(partial(parse_share, options), _shares(run), workers):
             report.add(parsed.report)
             advance(parsed.file_bytes)
             yield from parsed.documents

@@ -28,7 +28,7 @@ def near_matches(name: str) -> str:
     folders = [str(path.parent) for path in Path(name).parent.glob("*/tokenizer.json")]
     known = [*tiktoken.list_encoding_names(), *tiktoken.model.MODEL_TO_ENCODING, *HUB_EXAMPLES, *folders]
     found = get_close_matches(name, dict.fromkeys(known), 3, 0.7)
-    return tr("Did you mean {names}?", names=tr(" or ").join(found)) if found else ""
+    return tr("Did you mean {names}?", names=", ".join(found)) if found else ""
 
 
 def _within_timeout(call: Callable[[], Any]) -> Any:

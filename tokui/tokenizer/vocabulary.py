@@ -17,7 +17,7 @@ class _Learned:
     by_pair: dict[Pair, int] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # It never changes. A frozen one would be slower to make, at every step.
 class Vocabulary:
     """The listed tokens, and after the highest of their ids one token for each step of training."""
 

@@ -29,10 +29,16 @@ class Ranking:
     def reset(self) -> None:
         """Call after counts have risen, or a pair has become allowed."""
         self._heap: list[Entry] = []
+        self._best: list[int] = []
         self._floor, self._floor_tie = int(np.iinfo(self._table.counts.dtype).max), -1
 
+    def forget_best(self) -> None:
+        """Call after a pair has been ruled out."""
+        self._best = []
+
     def add_born(self, first_born: int) -> None:
-        table = self._table
+        """Call after each merge."""
+        table, self._best = self._table, []
         rows = (table.counts[first_born : table.size] >= self._floor).nonzero()[0]
         for offset in rows.tolist():
             row = first_born + offset
@@ -40,6 +46,8 @@ class Ranking:
 
     def top(self, limit: int) -> list[int]:
         """The rows of the best allowed pairs, in order."""
+        if 0 <= limit <= len(self._best):  # One step asks several times.
+            return self._best[:limit]
         found: list[Entry] = []
         heap, counts = self._heap, self._table.counts
         while len(found) < limit and (heap or self._lower_threshold()):
@@ -50,7 +58,8 @@ class Ranking:
                 found.append(entry)
         for entry in found:
             heapq.heappush(heap, entry)
-        return [row for _, _, row in found]
+        self._best = [row for _, _, row in found]
+        return self._best[:limit]
 
     def ordered(self, rows: Ints, limit: int) -> list[int]:
         """The best of some rows, in order, whether they are allowed or not."""

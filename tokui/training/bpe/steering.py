@@ -32,6 +32,8 @@ def ban(trainer: BpeTrainer, data: bytes, monitor: Monitor) -> None:
     if made_at:
         _forget_after(trainer, made_at - 1, monitor)
     trainer.rules.bans[data] = None
+    if trainer.engine:
+        trainer.ranking.forget_best()
     trainer.waiting = [pick for pick in trainer.waiting if pick.left + pick.right != data]
     trainer.travel(now, monitor)
 

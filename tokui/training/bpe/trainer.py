@@ -21,6 +21,8 @@ from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.training.snapshot import stop_text
 from tokui.training.trainer import NO_CORPUS, Trainer
 
+CONTENDERS = 3  # The winner, its rival, and one more to tell whether there were others.
+
 
 class BpeTrainer(Trainer[Merge, PairCount]):
     def __init__(
@@ -110,7 +112,7 @@ class BpeTrainer(Trainer[Merge, PairCount]):
             return "no_corpus"
         if self._due_pick():
             return None
-        if not (best := self.ranking.top(1)):
+        if not (best := self.ranking.top(CONTENDERS)):
             return "no_pairs"
         return "min_frequency" if self._count(best[0]) < self.recipe.min_frequency else None
 
@@ -121,7 +123,7 @@ class BpeTrainer(Trainer[Merge, PairCount]):
             pick, row = due
             self.waiting.remove(pick)
             return self._make(row, picked=True, rivals=[best for best in self.ranking.top(1) if best != row])
-        best, *others = self.ranking.top(3)
+        best, *others = self.ranking.top(CONTENDERS)
         return self._make(best, picked=False, rivals=[row for row in others if self._count(row) == self._count(best)])
 
     def _replay(self, merge: Merge) -> Merge:

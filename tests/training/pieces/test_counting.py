@@ -1,0 +1,29 @@
+"""Counts add up, wherever the shares are counted."""
+
+from collections import Counter
+
+import pytest
+from support import sample_model
+
+from tokui.core.parallel import THREADS
+from tokui.core.progress import SILENT
+from tokui.corpus.spool import END
+from tokui.training.pieces import counting
+from tokui.training.pieces.budget import Budget
+from tokui.training.pieces.cutting import Cutting
+
+
+@pytest.mark.parametrize("preset", ["default", "classroom"])
+def test_other_processes_count_the_same_pieces(processes, monkeypatch, preset):
+    run = sample_model("chat.jsonl", preset, normalize="nfkc").snapshot()
+    cutting, budget = Cutting.for_training(run.tokenizer, run.recipe), Budget(run.corpus, run.recipe)
+
+    def counted(workers):
+        found = Counter()
+        for batch in counting.count_pieces(run.corpus.spool, cutting, budget, SILENT, workers).batches():
+            found.update(dict(zip(batch.data.tobytes().split(END)[:-1], batch.counts.tolist(), strict=True)))
+        return found
+
+    whole = counted(THREADS)
+    monkeypatch.setattr(counting, "CHUNK_BYTES", 256)
+    assert len(whole) > 50 and counted(processes) == whole

@@ -5,6 +5,7 @@ import hashlib
 import json
 import pickle
 import random
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from support import SAMPLES, assert_clean_error, files_in, outside_data, sample_
 
 from tokui import TrainerModel
 from tokui.formats.opening import open_tokenizer
-from tokui.tasks.prepare import writing
+from tokui.tasks.prepare import gathering, writing
 from tokui.tokenizer import chunking
 from tokui.tokenizer.encoders import ranks
 
@@ -228,3 +229,39 @@ def test_the_library_decodes_a_data_file_and_replacing_its_tokenizer_is_reported
     model.resume("d")
     assert model.decode(np.fromfile("d/train.bin", "<u2")).startswith("Training a tokenizer")
     assert "Removed  tokenizer.json" in cli("prepare", "samples/english.txt", "-t", "char", "-o", "d", "--force").stdout
+
+
+def test_any_mix_of_text_and_records_is_cut_as_the_plain_rule_says(cli, out, monkeypatch):
+    monkeypatch.setattr(gathering, "PART", 30)
+    monkeypatch.setattr(chunking, "PART", 30)
+    monkeypatch.setattr(chunking, "MARGIN", 24)
+    chance, words = random.Random(0), ["the ", "学习", "。", "\n", "it's "]
+    for _ in range(30):
+        names, entries = [], []
+        for number in range(chance.randint(1, 4)):
+            texts = ["".join(chance.choices(words, k=chance.choice([1, 3, 60]))) for _ in range(chance.randint(1, 4))]
+            if chance.random() < 0.5:
+                names.append(write_jsonl(Path(f"{number}.jsonl"), texts))
+                entries += [(True, text + "<|im_end|>") for text in texts]
+            else:
+                names.append(Path(f"{number}.txt"))
+                names[-1].write_text("".join(texts), "utf-8", newline="\n")
+                entries.append((False, "".join(texts)))
+        fraction = chance.choice([0, 0.001, 0.1, 0.5, 0.999])
+        total = sum(len(text) for _, text in entries)
+        cut, start, sides = int(total * (1 - fraction)), 0, ([], [])
+        for is_record, text in entries:
+            end = start + len(text)
+            if is_record:
+                sides[start > 0 and fraction > 0 and (end == total or start + end >= 2 * cut)].append((True, text))
+            else:
+                sides[0].append((False, text[: max(0, cut - start)]))
+                sides[1].append((False, text[max(0, cut - start) :]))
+            start = end
+        expected = [[], []]
+        for ids, side in zip(expected, sides, strict=True):
+            for is_record, run in groupby(side, lambda entry: entry[0]):
+                texts = [text for _, text in run]
+                ids += [token for text in (texts if is_record else ["".join(texts)]) for token in out.encode(text)]
+        prepared(cli, *names, "-t", "out", "-o", "d", "--force", "--encoding=utf-8", f"--val-fraction={fraction}")
+        assert ids_in("d") == expected

@@ -102,11 +102,6 @@ def read_corpus(
         raise TokuiError(_why_empty(selection, report))
 
 
-def documents_of(selection: Selection, report: Report, monitor: Monitor) -> Iterator[Document]:
-    for _, document in read_corpus(selection, report, monitor):
-        yield document
-
-
 def preview(selection: Selection, monitor: Monitor) -> tuple[list[str], Report]:
     """The starts of the first few documents, before any thinning or cleaning, however large the corpus is."""
     texts: list[str] = []

@@ -1,33 +1,32 @@
-"""The second pass: encode on every core, and write the files that belong together."""
+"""Run both passes, and write the files that belong together."""
 
 import filecmp
 import pickle
 import shutil
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache, partial
-from itertools import groupby
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from tokui.core.errors import TokuiError
 from tokui.core.filenames import DATA_FILES, RANKS, RANKS_SETTINGS, TOKENIZER_FILES
-from tokui.core.parallel import in_order
+from tokui.core.messages import tr, tr_n
+from tokui.core.parallel import THREADS, Workers, in_order
 from tokui.core.progress import Monitor, Stage
 from tokui.core.staging import check_destination, staged
-from tokui.corpus.documents import Document
+from tokui.corpus.reading import read_corpus
 from tokui.corpus.report import Report
+from tokui.corpus.selection import Selection
 from tokui.formats.opening import open_tokenizer
 from tokui.formats.prepared import DTYPES, DataRecord, dtype_for, write_record
+from tokui.tasks.prepare.encoding import Encoding, Share, encode_share, shares_of
 from tokui.tasks.prepare.gathering import Gathered
 from tokui.tokenizer.building import character_tokenizer
-from tokui.tokenizer.chunking import PART, Part, encode_parts, parts_of
 from tokui.tokenizer.definition import Model
 from tokui.tokenizer.value import Tokenizer
 
-SIDES = ("train.bin", "val.bin")
+TRAIN, VAL = "train.bin", "val.bin"
 
 
 @dataclass(frozen=True)
@@ -40,12 +39,7 @@ class Prepared:
     ending: str
     checks: tuple[str, ...]
     removed: tuple[str, ...]
-
-
-class _Batch(NamedTuple):
-    is_val: bool
-    tokenizer: Tokenizer
-    parts: list[Part]
+    report: Report
 
 
 def _copies(tokenizer: Tokenizer | None) -> dict[str, Path]:
@@ -70,94 +64,83 @@ def replaced_names(folder: Path, tokenizer: Tokenizer | None) -> list[str]:
     return [*DATA_FILES, *(name for name in TOKENIZER_FILES if name not in same)]
 
 
-def _batches(gathered: Gathered, tokenizer: Tokenizer, val_fraction: float) -> Iterator[_Batch]:
-    ordinary = cache(tokenizer.ordinary)
-    for (is_val, is_record), stretches in groupby(gathered.stretches(val_fraction), lambda stretch: stretch[:2]):
-        texts = (stretch.text for stretch in stretches)
-        using = tokenizer if is_record else ordinary()
-        parts: Iterable[Part] = parts_of(using, texts)
-        if tokenizer.model is Model.CHARACTERS:
-            parts = map(Part, texts)
-        elif is_record:
-            parts = (part for text in texts for part in parts_of(tokenizer, [text]))
-        batch, size = [], 0
-        for part in parts:
-            batch.append(part)
-            if (size := size + len(part.text) + 16) >= PART:
-                yield _Batch(is_val, using, batch)
-                batch, size = [], 0
-        if batch:
-            yield _Batch(is_val, using, batch)
-
-
-def _encoded(dtype: str, batch: _Batch) -> tuple[_Batch, bytes]:
-    encoded = encode_parts(batch.tokenizer, batch.parts)
-    return batch, b"".join(np.asarray(ids, dtype).tobytes() for ids in encoded)
-
-
 def _write_ids(
-    stage: Path, gathered: Gathered, tokenizer: Tokenizer, val_fraction: float, monitor: Monitor
-) -> tuple[list[int], list[_Batch]]:
-    """The number of ids in each file, and the first batch of each."""
-    dtype, done = DTYPES[dtype_for(tokenizer.vocab_size)], 0
-    firsts: dict[bool, _Batch] = {}
-    with (stage / SIDES[0]).open("wb") as train, (stage / SIDES[1]).open("wb") as val:
-        for batch, data in in_order(partial(_encoded, dtype), _batches(gathered, tokenizer, val_fraction)):
-            (val if batch.is_val else train).write(data)
-            firsts.setdefault(batch.is_val, batch)
-            done += sum(len(part.text) - part.lead_characters for part in batch.parts)
-            monitor.report(Stage.ENCODING, done, gathered.characters)
-    return [(stage / side).stat().st_size // np.dtype(dtype).itemsize for side in SIDES], list(firsts.values())
+    stage: Path, gathered: Gathered, encoding: Encoding, val_fraction: float, monitor: Monitor, workers: Workers
+) -> list[Share]:
+    """Give the first share of each file that has any."""
+    firsts: dict[bool, Share] = {}
+    shares = shares_of(gathered.spool, gathered.stretches(val_fraction), encoding)
+    with (stage / TRAIN).open("wb") as train, (stage / VAL).open("wb") as val:
+        for share, ids in in_order(partial(encode_share, encoding), shares, workers):
+            (val if share.is_val else train).write(ids)
+            firsts.setdefault(share.is_val, share)
+            monitor.report(Stage.ENCODING, share.place.end, gathered.spool.size)
+    return list(firsts.values())
 
 
-def _check(
-    stage: Path, record: DataRecord, firsts: list[_Batch], tokenizer: Tokenizer, has_tokenizer: bool
-) -> Iterator[str]:
-    """Encode the start of each file again, with the tokenizer that the folder gives."""
-    reopened = open_tokenizer(str(stage)) if has_tokenizer and not record.encoding else tokenizer
-    for is_val, used, parts in firsts:
-        side, text = SIDES[is_val], parts[0].text
-        ids = (reopened if used is tokenizer else used if reopened is tokenizer else reopened.ordinary()).encode(text)
-        if np.fromfile(stage / side, DTYPES[record.dtype], len(ids)).tolist() != ids:
-            raise TokuiError(f"{side} failed its check, so nothing was written: it reads back as other ids.")
-        yield f"{side} starts with the ids of its first {len(text):,} characters"
+def _record_of(stage: Path, tokenizer: Tokenizer) -> DataRecord:
+    dtype = dtype_for(tokenizer.vocab_size)
+    train, val = ((stage / name).stat().st_size // np.dtype(dtype).itemsize for name in (TRAIN, VAL))
+    characters = tokenizer.vocabulary.listed.alphabet if tokenizer.model is Model.CHARACTERS else None
+    return DataRecord(tokenizer.name, tokenizer.vocab_size, dtype, train, val, tokenizer.tiktoken_name, characters)
+
+
+def _write_meta(stage: Path, characters: str) -> None:
+    """nanoGPT's own file for a vocabulary of characters."""
+    itos = dict(enumerate(characters))
+    meta = {"vocab_size": len(itos), "itos": itos, "stoi": {text: token for token, text in itos.items()}}
+    (stage / "meta.pkl").write_bytes(pickle.dumps(meta, protocol=4))
+
+
+def _check(stage: Path, first: Share, encoding: Encoding) -> str:
+    """Encode the start of a file again."""
+    name, text = VAL if first.is_val else TRAIN, first.texts()[0]
+    ids = encoding.tokenizer_for(first.content).encode(text)
+    if np.fromfile(stage / name, encoding.dtype, len(ids)).tolist() != ids:
+        raise TokuiError(tr("{name} failed its check, so nothing was written: it reads back as other ids.", name=name))
+    return tr_n(
+        "{name} starts with the ids of its first {count:,} character",
+        "{name} starts with the ids of its first {count:,} characters",
+        len(text),
+        name=name,
+    )
 
 
 def prepare(
-    documents: Iterable[Document],
+    selection: Selection,
     tokenizer: Tokenizer | None,
     folder: Path,
-    report: Report,
     monitor: Monitor,
     *,
     val_fraction: float = 0.1,
     force: bool = False,
+    workers: Workers = THREADS,
 ) -> Prepared:
-    """Without an tokenizer, the vocabulary is the corpus's characters."""
+    """Without a tokenizer, the vocabulary is the corpus's characters."""
     if not 0 <= val_fraction < 1:
-        raise TokuiError(f"--val-fraction must be from 0 to below 1, such as 0.1, not {val_fraction}.")
+        raise TokuiError(tr("--val-fraction must be from 0 to below 1, such as 0.1, not {value}.", value=val_fraction))
     replaced = replaced_names(folder, tokenizer)
     check_destination(folder, replaced, force)
+
+    report = Report()
     gathered = Gathered(None if tokenizer and tokenizer.model is Model.CHARACTERS else tokenizer)
-    gathered.add(documents, report)
-    copies = {name: path for name, path in _copies(tokenizer).items() if name in replaced}
-    has_tokenizer = copies.keys() == _copies(tokenizer).keys()
+    gathered.add((document for _, document in read_corpus(selection, report, monitor, workers)), report)
     tokenizer = tokenizer or character_tokenizer("char", "".join(sorted(gathered.distinct)))
+    encoding = Encoding(tokenizer, DTYPES[dtype_for(tokenizer.vocab_size)])
+
     with staged(folder, replaced) as stage:
-        (train, val), firsts = _write_ids(stage, gathered, tokenizer, val_fraction, monitor)
-        record = DataRecord(tokenizer.name, tokenizer.vocab_size, dtype_for(tokenizer.vocab_size), train, val)
-        if tokenizer.model is Model.CHARACTERS:
-            characters = tokenizer.vocabulary.listed.alphabet
-            record, itos = record._replace(characters=characters), dict(enumerate(characters))
-            meta = {"vocab_size": len(itos), "itos": itos, "stoi": {text: token for token, text in itos.items()}}
-            (stage / "meta.pkl").write_bytes(pickle.dumps(meta, protocol=4))
-        elif tokenizer.tiktoken_name:
-            record = record._replace(encoding=tokenizer.tiktoken_name)
-        for name, path in copies.items():
-            shutil.copyfile(path, stage / name)
+        firsts = _write_ids(stage, gathered, encoding, val_fraction, monitor, workers)
+        record = _record_of(stage, tokenizer)
         write_record(stage, record)
-        checks = tuple(_check(stage, record, firsts, tokenizer, has_tokenizer))
+        if record.characters is not None:
+            _write_meta(stage, record.characters)
+        copies = _copies(tokenizer)
+        for name in copies.keys() & replaced:
+            shutil.copyfile(copies[name], stage / name)
+        if copies.keys() <= set(replaced) and not record.encoding:  # The check can use what the folder will give.
+            encoding = Encoding(open_tokenizer(str(stage)), encoding.dtype)
+        checks = tuple(_check(stage, first, encoding) for first in firsts)
         monitor.check()
         files = tuple(name for name in (*DATA_FILES, *TOKENIZER_FILES) if (stage / name).exists())
         removed = tuple(name for name in replaced if name not in files and (folder / name).exists())
-    return Prepared(folder, files, record, gathered.records, gathered.chats, gathered.ending, checks, removed)
+    return Prepared(folder, files, record, gathered.records, gathered.chats, gathered.ending, checks, removed, report)

@@ -15,8 +15,6 @@ from tokui.core.filenames import DATA_FILES, FILES, outdated_by_export
 from tokui.core.messages import translatable
 from tokui.core.progress import Monitor
 from tokui.core.staging import AlreadyThere, check_destination
-from tokui.corpus.reading import documents_of
-from tokui.corpus.report import Report
 from tokui.formats.export import Export, export_fitted, loading_code, omissions, planned_files
 from tokui.formats.opening import open_tokenizer
 from tokui.model import TrainerModel
@@ -150,9 +148,7 @@ class ExportTab(Tab):
         run = self._rereadable()
 
         def work(model: TrainerModel, monitor: Monitor) -> Prepared:
-            report = Report()
-            documents = documents_of(run.origin.selection, report, monitor)
-            return prepare(documents, tokenizer(), folder, report, monitor, force=force)
+            return prepare(run.origin.selection, tokenizer(), folder, monitor, force=force)
 
         self.session.submit(work, self._show_data)
 

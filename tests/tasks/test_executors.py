@@ -1,0 +1,115 @@
+"""Bulk work gives the same in processes, which share nothing with the caller, as it does by default."""
+
+import json
+import random
+from pathlib import Path
+
+import pytest
+from support import SAMPLES, files_in, sample_model, write_jsonl
+
+from tokui import ReadOptions
+from tokui.core.parallel import THREADS
+from tokui.core.progress import SILENT
+from tokui.corpus.cleaning import cleaner
+from tokui.corpus.loading import load_corpus
+from tokui.corpus.parsing import shares
+from tokui.corpus.selection import Selection
+from tokui.formats.opening import open_tokenizer
+from tokui.tasks import evaluate
+from tokui.tasks.clean import clean
+from tokui.tasks.prepare import gathering
+from tokui.tasks.prepare.writing import prepare
+from tokui.tokenizer import chunking
+
+SOURCES = ("folder", "samples/chat.jsonl", "samples/english.txt", "long.jsonl")
+LINES = [
+    line
+    for name in ("chinese", "english", "korean")
+    for line in (SAMPLES / f"{name}.txt").read_text("utf-8").splitlines(True)
+]
+
+
+@pytest.fixture(autouse=True)
+def corpus(tmp_path, monkeypatch):
+    """It makes many shares of every kind, by paths that are relative to a folder in which no worker stands."""
+    monkeypatch.chdir(tmp_path)
+    for module, name, size in (
+        (shares, "SHARE_FILES", 2),
+        (cleaner, "BATCH_DOCUMENTS", 20),
+        (evaluate, "BATCH", 3000),
+        (gathering, "PART", 3000),
+        (chunking, "PART", 3000),
+    ):
+        monkeypatch.setattr(module, name, size)
+    chance = random.Random(0)
+    Path("folder").mkdir()
+    for number in range(6):
+        records = [json.dumps({"id": number, "text": text}) for text in chance.choices(LINES, k=30)]
+        Path(f"folder/{number}.jsonl").write_text("\n".join([*records, "{broken"]))
+    Path("folder/3.png").write_bytes(b"\x89PNG\r\n\x1a\n\0\0")
+    write_jsonl(Path("long.jsonl"), ["".join(LINES), "short", "".join(LINES[::2])])
+
+
+@pytest.fixture(scope="module")
+def exports(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("exports")
+    for preset in ("minimind", "classroom"):
+        model = sample_model("chat.jsonl", preset, merges=40)
+        model.run()
+        model.export(folder / preset)
+    return folder
+
+
+@pytest.fixture
+def both(processes):
+    """Runs some work by default and in processes, and gives the two results."""
+
+    def run(work, least_shares=10):
+        before = processes.executor.submitted
+        results = work(THREADS), work(processes)
+        assert processes.executor.submitted - before >= least_shares
+        return results
+
+    return run
+
+
+def test_loading(both):
+    ours, theirs = both(lambda workers: load_corpus(Selection(SOURCES), SILENT, workers), least_shares=4)
+    assert (ours.origin, ours.report) == (theirs.origin, theirs.report)
+    assert (ours.report.skipped, ours.report.skipped_files) == (6, 1)
+
+
+@pytest.mark.parametrize("name", ["char", "minimind", "minimind/tokenizer.tiktoken"])
+def test_prepare(both, exports, name):
+    tokenizer = None if name == "char" else open_tokenizer(str(exports / name))
+
+    def work(workers):
+        done = prepare(Selection(SOURCES), tokenizer, Path("out"), SILENT, force=True, workers=workers)
+        return files_in(Path("out")), done.checks, done.report
+
+    ours, theirs = both(work)
+    assert ours == theirs
+    assert ours[0]["train.bin"] and ours[0]["val.bin"]
+
+
+def test_clean(both):
+    Path("terms.txt").write_text("tokenizer\n")
+    filters = dict.fromkeys(("exact", "near", "quality", "repeats"), True)
+    options = ReadOptions(filters={**filters, "language": "zh,en", "blocklist": "terms.txt"})
+
+    def work(workers):
+        output, rejected = Path("out/kept.jsonl"), Path("out/rejected.jsonl")
+        done = clean(Selection(SOURCES, options), output, SILENT, rejected=rejected, force=True, workers=workers)
+        return done, files_in(Path("out"))
+
+    ours, theirs = both(work)
+    assert ours == theirs
+    removed = ours[0].report.removed
+    assert all(removed[name].documents for name in ("quality", "blocklist", "language", "exact"))
+
+
+def test_eval(both, exports):
+    tokenizers = [open_tokenizer(str(exports / preset)) for preset in ("minimind", "classroom")]
+    ours, theirs = both(lambda workers: evaluate.evaluate(tokenizers, Selection(SOURCES), SILENT, workers))
+    assert ours == theirs
+    assert [result.metrics.lossless for result in ours[0]] == [True, False] * len(SOURCES)

@@ -28,12 +28,13 @@ def changes(before, now, place=""):
         yield f"{place} was {before!r:.200}, and is {now!r:.200}"
 
 
-def test_the_program_gets_the_answers_of_every_release():
+def test_the_program_gets_the_answers_of_every_release_and_every_json_key_of_the_manual():
     done = subprocess.run([sys.executable, HERE / "program.py"], capture_output=True, timeout=5 * HANG)
     assert done.returncode == 0, done.stderr.decode()
     for release in RELEASES.iterdir():
         before = json.loads((release / "program.json").read_bytes())
         assert "\n".join(changes(before, json.loads(done.stdout), release.name)) == ""
+    assert json_keys_of_the_manual() - set(re.findall(r"\w+", done.stdout.decode())) == set()
 
 
 def test_only_additions_pass_for_the_same_answer():
@@ -54,10 +55,8 @@ def test_the_program_uses_every_name_on_the_library_page():
     assert code_words(page) - set(re.findall(r"\w+", source)) == set()
 
 
-def test_the_answers_hold_every_json_key_of_the_manual():
+def json_keys_of_the_manual():
     commands, comparing = ((ROOT / "docs" / name).read_text("utf-8") for name in ("commands.md", "comparing.md"))
     table = commands.split("## JSON")[1].split("##")[0]
     measures = re.findall(r"^\| `(\w+)` \|", comparing, re.MULTILINE)
-    keys = code_words(re.sub(r"`-[^`]*`|`<0x..>`", "", table)) | set(measures)
-    answers = "".join(path.read_text("utf-8") for path in RELEASES.glob("*/program.json"))
-    assert keys - set(re.findall(r"\w+", answers)) == set()
+    return code_words(re.sub(r"`-[^`]*`|`<0x..>`", "", table)) | set(measures)

@@ -130,5 +130,6 @@ class HuggingFace(Reader, Writer):
         return checks
 
     def loading_code(self, folder: str) -> dict[str, str]:
+        # Not translated: it is Python.
         code = f"from transformers import AutoTokenizer\ntokenizer = AutoTokenizer.from_pretrained({quoted(folder)})"
         return {tr("Load it"): code}

@@ -19,6 +19,7 @@ from tokui.tokenizer.vocabulary import Vocabulary
 if TYPE_CHECKING:
     from tiktoken import Encoding
 
+# Not translated: it is Python.
 LOADER = f'''"""Load the tokenizer in this folder with tiktoken: `from load_tiktoken import encoding`."""
 
 import base64
@@ -117,4 +118,5 @@ class Ranks(Reader, Writer):
 
     def loading_code(self, folder: str) -> dict[str, str]:
         loader = quoted(f"{folder.rstrip('/')}/{RANKS_LOADER}")
-        return {tr("Or with tiktoken"): f'import runpy\nencoding = runpy.run_path({loader})["encoding"]'}
+        code = f'import runpy\nencoding = runpy.run_path({loader})["encoding"]'  # Not translated: it is Python.
+        return {tr("Or with tiktoken"): code}

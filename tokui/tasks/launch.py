@@ -8,6 +8,11 @@ from tokui.corpus.selection import Selection
 from tokui.tokenizer.recipe import Recipe
 
 
+def usual_preset(sources: tuple[str, ...]) -> str:
+    """The one that is used where none is named."""
+    return "classroom" if len(sources) == 1 and is_classroom_sample(sources[0]) else "default"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Launch:
     selection: Selection = field(default_factory=Selection)
@@ -22,6 +27,4 @@ class Launch:
 
     @property
     def recipe(self) -> Recipe:
-        sources = self.selection.sources
-        classroom = len(sources) == 1 and is_classroom_sample(sources[0])
-        return Recipe.preset(self.preset or ("classroom" if classroom else "default"), **self.changes)
+        return Recipe.preset(self.preset or usual_preset(self.selection.sources), **self.changes)

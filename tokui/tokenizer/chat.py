@@ -38,6 +38,11 @@ def _to_json(value: Any, ensure_ascii: bool = False, **layout: Any) -> str:
     return json.dumps(value, ensure_ascii=ensure_ascii, **layout)
 
 
+def _as_condition(tag: re.Match[str]) -> str:
+    opening, is_end, closing = tag.groups()
+    return opening + ("endif" if is_end else "if true") + closing  # Not translated: it is Jinja.
+
+
 @lru_cache(maxsize=8)
 def _compiled(source: str) -> Template:
     sandbox = ImmutableSandboxedEnvironment(
@@ -45,9 +50,7 @@ def _compiled(source: str) -> Template:
     )
     sandbox.filters["tojson"] = _to_json
     sandbox.globals.update(raise_exception=_refuse, strftime_now=lambda layout: datetime.now().strftime(layout))
-    return sandbox.from_string(
-        _GENERATION_TAG.sub(lambda tag: f"{tag[1]}{'endif' if tag[2] else 'if true'}{tag[3]}", source)
-    )
+    return sandbox.from_string(_GENERATION_TAG.sub(_as_condition, source))
 
 
 def render_chat(tokenizer: Tokenizer, messages: list[Message], prompting: bool = False) -> str:

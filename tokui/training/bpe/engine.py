@@ -1,9 +1,9 @@
 """Merge a pair throughout the corpus, and take the merge back. Each touches only the pair's own sites.
 
 `cells` holds every distinct piece once, between edges. A token spans one cell for each base symbol, and
-keeps its symbol in the first cell and ~symbol in the last, so neighbours are found witheout links:
+keeps its symbol in the first cell and ~symbol in the last, so neighbours are found without links:
 
-    | 0 | the | ? | ~the | y | 0 |      would be a token of theree cells, theen one of one cell
+    | 0 | the | ? | ~the | y | 0 |      would be a token of three cells, then one of one cell
 """
 
 from typing import NamedTuple

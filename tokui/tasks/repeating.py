@@ -40,7 +40,7 @@ def _replay_words(run: BpeSnapshot, folder: str) -> list[str]:
     words = [*flag_words("--resume", folder), "--vocab-size", str(run.vocabulary.size)]
     if (least := _recipe_ending_here(run).min_frequency) < run.recipe.min_frequency:
         words += ["--min-frequency", str(least)]
-    return words + ["-o", f"{folder.rstrip('/')}-again"]
+    return [*words, "-o", f"{folder.rstrip('/')}-again"]
 
 
 def train_command(run: BpeSnapshot, folder: str, fitted: Fitted | None = None) -> str:

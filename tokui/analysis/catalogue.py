@@ -1,70 +1,171 @@
 """A vocabulary as a table that can be sorted, and filtered for what is likely junk."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
 
 from tokui.core.display import is_partial, token_data
-from tokui.tokenizer.tokens import Pair
+from tokui.core.messages import tr, translatable
+from tokui.core.progress import Monitor
 from tokui.tokenizer.value import Tokenizer
 from tokui.training.bpe.snapshot import BpeSnapshot
 
 LONG_BYTES = 16
-FLAGS = {
-    "unused": "later merges took every occurrence",
-    "partial": "holds part of a character",
-    "long": f"{LONG_BYTES} bytes or more",
-    "1 piece": "learned from one repeated piece of text",
+_TOKENS_PER_CHECK = 4096
+
+
+class Flag(Enum):
+    """A sign that a token is junk."""
+
+    UNUSED = auto()
+    PARTIAL = auto()
+    LONG = auto()
+    ONE_PIECE = auto()
+
+    @property
+    def label(self) -> str:
+        return tr(_FLAG_LABELS[self])
+
+    @property
+    def explanation(self) -> str:
+        return tr(_FLAG_EXPLANATIONS[self], bytes=LONG_BYTES)
+
+
+_FLAG_LABELS = {
+    Flag.UNUSED: translatable("unused"),
+    Flag.PARTIAL: translatable("partial"),
+    Flag.LONG: translatable("long"),
+    Flag.ONE_PIECE: translatable("1 piece"),
 }
-SORTS = ("newest", "id", "commonest", "rarest", "longest")
+_FLAG_EXPLANATIONS = {
+    Flag.UNUSED: translatable("unused: later merges took every occurrence"),
+    Flag.PARTIAL: translatable("partial: holds part of a character"),
+    Flag.LONG: translatable("long: {bytes} bytes or more"),
+    Flag.ONE_PIECE: translatable("1 piece: learned from one repeated piece of text"),
+}
+
+
+class Sort(Enum):
+    NEWEST = auto()
+    ID = auto()
+    COMMONEST = auto()
+    RAREST = auto()
+    LONGEST = auto()
+
+    @property
+    def label(self) -> str:
+        return tr(_SORT_LABELS[self])
+
+
+_SORT_LABELS = {
+    Sort.NEWEST: translatable("newest first"),
+    Sort.ID: translatable("by id"),
+    Sort.COMMONEST: translatable("commonest first"),
+    Sort.RAREST: translatable("rarest first"),
+    Sort.LONGEST: translatable("longest first"),
+}
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str = ""
+    """A part of a token, or its id."""
+    flag: Flag | None = None
+    sort: Sort = Sort.NEWEST
+
+    @property
+    def wanted_id(self) -> int | None:
+        is_id = self.text.isascii() and self.text.isdigit() and len(self.text) < 10
+        return int(self.text) if is_id else None
+
+    @property
+    def wanted_data(self) -> bytes:
+        return token_data(self.text.replace("␣", " "))
+
+
+def _until_cancelled(tokens: Iterable[int], monitor: Monitor) -> Iterator[int]:
+    for done, token in enumerate(tokens):
+        if done % _TOKENS_PER_CHECK == 0:
+            monitor.check()
+        yield token
 
 
 class Catalogue:
-    """Counts, steps and parts are known only with the `run` that made the tokens."""
+    """Counts, steps and parts are known only with the `run` that made the tokens.
+
+    Making one and `select` go through the whole vocabulary. The other methods look at one token.
+    """
 
     def __init__(self, tokenizer: Tokenizer, run: BpeSnapshot | None = None) -> None:
-        self.tokenizer, self.run = tokenizer, run
+        self.tokenizer = tokenizer
+        self.run = run
+        self._counts = run.token_counts if run else None
 
     def data(self, token: int) -> bytes:
         return self.tokenizer.token_bytes(token) or b""
 
     def count(self, token: int) -> int | None:
-        return self.run.token_counts[token] if self.run else None
+        return self._counts[token] if self._counts else None
 
     def step(self, token: int) -> int | None:
-        return token - self.run.vocabulary.base_size + 1 if self.run and self.parts(token) else None
+        return self.run.step_of(token) if self.run else None
 
-    def parts(self, token: int) -> Pair | None:
+    def parts(self, token: int) -> tuple[int, int] | None:
         return self.run.vocabulary.parts(token) if self.run else None
 
-    def _test(self, flag: str) -> Callable[[int], bool]:
-        if flag == "partial":
-            return lambda token: len(data := self.data(token)) > 1 and is_partial(data)
-        if flag == "long":
-            return lambda token: len(self.data(token)) >= LONG_BYTES
-        if (run := self.run) is None:
-            return lambda token: False
-        base = run.vocabulary.base_size
-        if flag == "unused":
-            return lambda token: token >= base and not run.token_counts[token]
-        return lambda token: token >= base and run.history[token - base].one_piece
+    def has_flag(self, token: int, flag: Flag) -> bool:
+        if flag is Flag.PARTIAL:
+            data = self.data(token)
+            return len(data) > 1 and is_partial(data)
+        if flag is Flag.LONG:
+            return len(self.data(token)) >= LONG_BYTES
+        step = self.step(token)
+        if self.run is None or step is None:
+            return False
+        if flag is Flag.UNUSED:
+            return self.count(token) == 0
+        return self.run.history[step - 1].one_piece
 
-    def flags(self, token: int) -> list[str]:
-        return [flag for flag in FLAGS if self._test(flag)(token)]
+    def flags(self, token: int) -> list[Flag]:
+        return [flag for flag in Flag if self.has_flag(token, flag)]
 
-    def select(self, query: str, flag: str | None, sort: str) -> Sequence[int]:
-        """The tokens that hold `query`, with the one whose id or whole text it is first."""
-        tokens: Sequence[int] = range(self.tokenizer.vocab_size)
-        needle = token_data(query.replace("␣", " "))
-        wanted_id = int(query) if query.isascii() and query.isdigit() and len(query) < 10 else None
-        if self.run is None:  # Some vocabularies have gaps.
-            tokens = [token for token in tokens if self.tokenizer.token_bytes(token) is not None]
-        if query:
-            tokens = [token for token in tokens if token == wanted_id or needle in self.data(token)]
-        if flag:
-            tokens = list(filter(self._test(flag), tokens))
-        if sort == "newest":
-            tokens = tokens[::-1]
-        elif sort == "longest":
-            tokens = sorted(tokens, key=lambda token: -len(self.data(token)))
-        elif sort != "id" and self.run:
-            tokens = sorted(tokens, key=self.run.token_counts.__getitem__, reverse=sort == "commonest")
-        return sorted(tokens, key=lambda token: (token != wanted_id, self.data(token) != needle)) if query else tokens
+    def select(self, query: Query, monitor: Monitor) -> "Listing":
+        """The tokens that match, in order. The one whose id or whole text was asked for comes first."""
+        wanted_id, wanted_data = query.wanted_id, query.wanted_data
+        tokens = _until_cancelled(range(self.tokenizer.vocab_size), monitor)
+        if self.run is None:  # Some published vocabularies have gaps.
+            tokens = (token for token in tokens if self.tokenizer.token_bytes(token) is not None)
+        if query.text:
+            tokens = (token for token in tokens if token == wanted_id or wanted_data in self.data(token))
+        if flag := query.flag:
+            tokens = (token for token in tokens if self.has_flag(token, flag))
+        found = list(tokens)
+        self._sort(found, query.sort)
+        if query.text:
+            monitor.check()
+            found.sort(key=lambda token: (token != wanted_id, self.data(token) != wanted_data))
+        return Listing(self, query, tuple(found))
+
+    def _sort(self, tokens: list[int], sort: Sort) -> None:
+        """They come in the order of their ids."""
+        if sort is Sort.NEWEST:
+            tokens.reverse()
+        elif sort is Sort.LONGEST:
+            tokens.sort(key=lambda token: -len(self.data(token)))
+        elif sort is not Sort.ID and self._counts:
+            tokens.sort(key=self._counts.__getitem__, reverse=sort is Sort.COMMONEST)
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    catalogue: Catalogue
+    query: Query
+    tokens: tuple[int, ...]
+
+
+class Entry(NamedTuple):
+    """A token, with the catalogue in which its id has its meaning."""
+
+    catalogue: Catalogue
+    token: int

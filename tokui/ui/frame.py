@@ -15,7 +15,6 @@ from tokui.core.errors import explain
 from tokui.core.messages import tr
 from tokui.tasks.launch import Launch
 from tokui.ui.bars import Footer, Header, TabBar
-from tokui.ui.bridge import Bridge
 from tokui.ui.state.controller import Controller
 from tokui.ui.state.effects import Effect, Notice, Question
 from tokui.ui.state.scene import Scene
@@ -38,7 +37,6 @@ class Frame(App[None]):
         super().__init__(ansi_color=True)
         self.animation_level = "none"
         self.controller = Controller(launch, wake=lambda: self.call_later(self.catch_up))
-        self.bridge = Bridge(self)
         self._tabs: dict[str, Tab] = {}
         self._tab_in_view = self.scene.tab
         for theme in palette.THEMES:
@@ -135,7 +133,7 @@ class Frame(App[None]):
             severity: Any = "error" if effect.is_error else "information"
             self.notify(visible_lines(effect.text), markup=False, severity=severity, timeout=effect.seconds)
         elif isinstance(effect, Question):
-            await Confirm(effect.text, effect.verb, lambda: effect.if_agreed).show(self)
+            await Confirm(effect.text, effect.verb, effect.if_agreed).show(self)
         else:
             self.copy_to_clipboard(effect.text)
 

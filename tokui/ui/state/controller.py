@@ -8,8 +8,11 @@ from tokui.core.errors import TokuiError, explain
 from tokui.tasks.launch import Launch
 from tokui.tokenizer.recipe import Recipe
 from tokui.ui.state.handlers.browsing import Browsing
+from tokui.ui.state.handlers.cleaning import Cleaning
 from tokui.ui.state.handlers.comparing import Comparing
+from tokui.ui.state.handlers.exporting import Exporting
 from tokui.ui.state.handlers.general import General
+from tokui.ui.state.handlers.listing import TokenListing
 from tokui.ui.state.handlers.opening import Opening
 from tokui.ui.state.handlers.steering import Steering
 from tokui.ui.state.handlers.stepping import Stepping
@@ -21,7 +24,7 @@ from tokui.ui.state.scene import Scene
 from tokui.ui.state.store import Store
 from tokui.ui.state.worker import FRAME
 
-HANDLERS = (General, Opening, Stepping, Steering, Browsing, Comparing, Text)
+HANDLERS = (General, Opening, Stepping, Steering, Browsing, Comparing, Text, TokenListing, Cleaning, Exporting)
 
 
 def _first_tab(launch: Launch) -> str:

@@ -1,19 +1,29 @@
 """All that the panes draw from. A change makes a new scene."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from tokui.analysis.catalogue import Entry, Listing
+from tokui.analysis.metrics import Metrics
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, translatable
 from tokui.core.progress import Progress
 from tokui.corpus.options import ReadOptions
+from tokui.corpus.selection import Selection
 from tokui.formats.export import Export
+from tokui.tasks.comparing import Trial
+from tokui.tasks.unfiltered import UnfilteredRun
 from tokui.tokenizer.fitted import Fitted
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.value import Token, Tokenizer
 from tokui.training.bpe.snapshot import BpeSnapshot
+from tokui.training.snapshot import Snapshot
 from tokui.ui.state.requests.general import Lookup, Result
+
+if TYPE_CHECKING:  # It is slow to import.
+    from tokui.tasks.prepare.writing import Prepared
 
 NO_RUN = translatable("Open a corpus first: press o.")
 
@@ -74,6 +84,15 @@ class Scene:
     others: tuple[Tokenizer, ...] = ()
     active: Tokenizer | None = None
     """One of `others`, where the Tokenize pane and the Vocabulary tab use it."""
+    figures: Mapping[Trial, Metrics | None] = field(default_factory=dict)
+    """Those that have been measured so far."""
+    shows_chat: bool = False
+    listing: Listing | None = None
+    """It lags behind a large vocabulary."""
+    entry: Entry | None = None
+    """The token of the listing that the cursor is on."""
+    last_unfiltered: tuple[UnfilteredRun, Snapshot] | None = None
+    prepared: "Prepared | None" = None
 
     def result_of(self, lookup: Lookup[Result]) -> Result | None:
         return next((result for ended, result in self.results if ended == lookup), None)
@@ -93,6 +112,14 @@ class Scene:
             raise TokuiError(tr(NO_RUN))
         return self.run
 
+    def require_corpus_files(self) -> Selection:
+        run = self.require_run()
+        if run.origin.selection.is_piped or run.corpus is None:
+            raise TokuiError(
+                tr("Data files need the corpus's own files, to read its records again. Use `tokui prepare`.")
+            )
+        return run.origin.selection
+
     @property
     def tokenizers(self) -> tuple[Tokenizer, ...]:
         return (self.run.tokenizer, *self.others) if self.run else self.others
@@ -111,6 +138,18 @@ class Scene:
         if self.run is None:
             return False
         return self.recipe != self.run.recipe or self.options != self.run.origin.selection.options
+
+    @property
+    def is_filtered(self) -> bool:
+        return bool(self.run and self.run.corpus and self.run.corpus.report.removed)
+
+    @property
+    def unfiltered(self) -> Snapshot | None:
+        """The run as it would have ended without the filters, if that has been trained."""
+        if self.run is None or self.last_unfiltered is None:
+            return None
+        trained, outcome = self.last_unfiltered
+        return outcome if trained == UnfilteredRun.like(self.run) else None
 
     @property
     def known_subject(self) -> Subject:

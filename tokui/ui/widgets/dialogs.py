@@ -1,13 +1,14 @@
 """Questions that wait for an answer."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
+from textual.validation import ValidationResult, Validator
 from textual.widgets import Static
 
 from tokui.core.display import visible_lines
@@ -38,9 +39,9 @@ class Confirm(Dialog):
         Binding("n", "close", priority=True),
     ]
 
-    def __init__(self, question: str, verb: str, act: Callable[[], Any]) -> None:
+    def __init__(self, question: str, verb: str, if_agreed: Request) -> None:
         super().__init__()
-        self._question, self._verb, self._act = question, verb, act
+        self._question, self._verb, self._if_agreed = question, verb, if_agreed
 
     def compose(self) -> ComposeResult:
         answers = "[@click=screen.agree][b]Enter[/] $verb[/]    [@click=screen.close][b]Esc[/] $cancel[/]"
@@ -51,38 +52,52 @@ class Confirm(Dialog):
     def action_agree(self) -> None:
         if self.is_active:
             self.dismiss()
-            if request := self._act():  # BRIDGE: `act` becomes the request itself.
-                self.app.post_message(Requested(request))
+            self.app.post_message(Requested(self._if_agreed))
+
+
+class MakesRequest(Validator):
+    """An answer is valid if a request can be made of it."""
+
+    def __init__(self, request_for: Callable[[str], Request]) -> None:
+        super().__init__()
+        self._request_for = request_for
+
+    def validate(self, value: str) -> ValidationResult:
+        try:
+            self._request_for(value)
+        except TokuiError as refusal:
+            return self.failure(str(refusal), value)
+        return self.success()
 
 
 class Prompt(Dialog):
     """Stays open, with the reason, where `request_for` or the controller refuses the answer."""
 
-    def __init__(self, question: str, request_for: Callable[[str], Request | None], value: str = "") -> None:
+    def __init__(self, question: str, request_for: Callable[[str], Request], value: str = "") -> None:
         super().__init__()
-        self._question, self._request_for, self._value = question, request_for, value
+        self._question, self._request_for = question, request_for
+        self._field = Field(value, "", self._answer, validator=MakesRequest(request_for))
         self._remark = Static(Content(tr("Enter OK    Esc Cancel")), classes="answers")
 
     def compose(self) -> ComposeResult:
         with Vertical():
             yield Static(Content(visible_lines(self._question)))
-            yield Field(self._value, "", self._answer)
+            yield self._field
             yield self._remark
 
     def _answer(self, value: str) -> None:
-        try:
-            request = self._request_for(value)
-        except TokuiError as refusal:
-            self._close_unless(refusal)
-            return
-        if request is None:  # BRIDGE
-            self.action_close()
+        verdict = self._field.validate(value)
+        if verdict and not verdict.is_valid:
+            self._refuse(" ".join(verdict.failure_descriptions))
         else:
-            self.app.post_message(Requested(request, self._close_unless))
+            self.app.post_message(Requested(self._request_for(value), self._close_unless))
 
     def _close_unless(self, refusal: TokuiError | None) -> None:
         if refusal is None:
             self.action_close()
         else:
-            self._remark.update(Content.styled(visible_lines(str(refusal)), "$error"))
-            self.query_one(Field).select_all()
+            self._refuse(str(refusal))
+
+    def _refuse(self, reason: str) -> None:
+        self._remark.update(Content.styled(visible_lines(reason), "$error"))
+        self._field.select_all()

@@ -10,6 +10,7 @@ from rich.text import Text
 from textual import events
 from textual.binding import Binding, BindingType
 from textual.suggester import Suggester
+from textual.validation import Validator
 from textual.widget import Widget
 from textual.widgets import Input, TextArea
 
@@ -31,9 +32,21 @@ class Field(Input):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "submit", priority=True)]
 
     def __init__(
-        self, value: str, placeholder: str, submit: Callable[[str], Any], suggester: Suggester | None = None
+        self,
+        value: str,
+        placeholder: str,
+        submit: Callable[[str], Any],
+        suggester: Suggester | None = None,
+        validator: Validator | None = None,
     ) -> None:
-        super().__init__(visible(value), placeholder, suggester=suggester, compact=True)
+        super().__init__(
+            visible(value),
+            placeholder,
+            suggester=suggester,
+            validators=validator,
+            validate_on=["submitted"],
+            compact=True,
+        )
         self.cursor_blink, self._submit = False, submit
 
     def on_paste(self, event: events.Paste) -> None:

@@ -1,6 +1,5 @@
 """Panes that draw lines from the scene, and repaint only those that changed."""
 
-from collections.abc import Hashable
 from typing import ClassVar
 
 from rich.segment import Segment
@@ -19,7 +18,7 @@ FAR = 1 << 40  # More rows than any pane has.
 
 class LinePane(Pane):
     _lines: list[Line]
-    _drawn_from: Hashable = None
+    _drawn_from: object = None
     _base_style: Style | None = None
 
     def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
@@ -29,7 +28,7 @@ class LinePane(Pane):
     def lines(self, width: int, height: int) -> list[Line]:
         return []
 
-    def depends_on(self) -> Hashable:
+    def depends_on(self) -> object:
         """A pane that is costly to draw names what it draws from, and is left alone while that holds."""
         return object()
 

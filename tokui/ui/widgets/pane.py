@@ -1,7 +1,7 @@
 """The two ends of the one-way flow: a pane is given a scene, and sends requests."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from textual.content import Content
 from textual.dom import DOMNode
@@ -31,12 +31,6 @@ class Pane(Widget):
     """Empty until the pane is mounted and given the present one."""
     _followed: Scene | None = None
     _titles: tuple[str, str] | None = None
-
-    @property
-    def session(self) -> Any:  # BRIDGE
-        return self.app.bridge  # type: ignore[attr-defined]
-
-    explorer = session  # BRIDGE
 
     @property
     def palette(self) -> Palette:

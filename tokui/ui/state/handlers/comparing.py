@@ -2,26 +2,35 @@
 
 from functools import partial
 
+from tokui.analysis.metrics import Metrics
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor
 from tokui.formats.opening import open_tokenizer
 from tokui.model import TrainerModel
+from tokui.tasks.comparing import Trial, trials_of
+from tokui.tokenizer.chat import chat_text, read_chat
 from tokui.tokenizer.fitted import Fitted
 from tokui.tokenizer.recipe import ALGORITHMS
 from tokui.tokenizer.value import Tokenizer
 from tokui.ui.state.handlers import Handler, handles
 from tokui.ui.state.requests.comparing import (
     AddTokenizer,
+    LoadChat,
+    MeasureTokenizers,
     OpenTokenizers,
     RemoveTokenizer,
+    ToggleChat,
     UseNextTokenizer,
     UseTokenizer,
 )
+from tokui.ui.state.requests.text import FillText
 from tokui.ui.state.scene import Scene
 
 
 class Comparing(Handler):
+    _is_measuring = False
+
     def scene_changed(self, before: Scene) -> None:
         if self.scene.has_new_corpus(before):
             self._keep([other for other in self.scene.others if not isinstance(other, Fitted)])
@@ -30,6 +39,7 @@ class Comparing(Handler):
         self.store.change(others=tuple(others), active=self.scene.active if self.scene.active in others else None)
 
     def _arrive(self, tokenizer: Tokenizer, use: bool = False) -> None:
+        """It takes the place of one with the same name."""
         scene = self.scene
         others = [other for other in scene.others if other.name != tokenizer.name]
         replaces_active = scene.active is not None and scene.active.name == tokenizer.name
@@ -83,3 +93,41 @@ class Comparing(Handler):
         if request.tokenizer not in self.scene.others:
             raise TokuiError(tr("That is the tokenizer being trained, which stays."))
         self._keep([other for other in self.scene.others if other is not request.tokenizer])
+
+    @handles(MeasureTokenizers)
+    def measure(self, request: MeasureTokenizers) -> None:
+        """One trial at a time: a trial cannot be stopped, so threads would pile up while the user steps."""
+        scene = self.scene
+        if self._is_measuring or scene.progress or scene.playing:
+            return
+        trial = next((trial for trial in trials_of(scene.tokenizers, scene.run) if trial not in scene.figures), None)
+        if trial is None:
+            return
+
+        def failed(error: BaseException) -> None:
+            self._record(trial, None)
+            self.store.fail(error)
+
+        self._is_measuring = True
+        self.store.background.start("metrics", lambda _: trial.measure(), partial(self._record, trial), failed)
+
+    def _record(self, trial: Trial, metrics: Metrics | None) -> None:
+        """The figures of tokenizers and sources that have gone are dropped."""
+        self._is_measuring = False
+        known = {**self.scene.figures, trial: metrics}
+        wanted = trials_of(self.scene.tokenizers, self.scene.run)
+        self.store.change(figures={trial: known[trial] for trial in wanted if trial in known})
+
+    @handles(ToggleChat)
+    def toggle_chat(self, request: ToggleChat) -> None:
+        self.store.change(shows_chat=not self.scene.shows_chat)
+
+    @handles(LoadChat)
+    def load_chat(self, request: LoadChat) -> None:
+        text, limit = chat_text(read_chat(request.name)), request.most_characters
+        if len(text) > limit:
+            raise TokuiError(
+                tr("That conversation is over {limit:,} characters. `tokui encode --chat` takes it.", limit=limit)
+            )
+        self.store.post(FillText(text))
+        self.store.change(shows_chat=True)

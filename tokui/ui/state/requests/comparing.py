@@ -30,3 +30,19 @@ class UseNextTokenizer(Request):
 @dataclass(frozen=True)
 class RemoveTokenizer(Request):
     tokenizer: Tokenizer
+
+
+class MeasureTokenizers(Request):
+    """Add to `Scene.figures` a row that it lacks, unless the run is moving."""
+
+
+class ToggleChat(Request):
+    """Show the typed text as a conversation, or stop doing so."""
+
+
+@dataclass(frozen=True)
+class LoadChat(Request):
+    """Put a file's first conversation in the Tokenize pane, and show it as one."""
+
+    name: str
+    most_characters: int

@@ -1,57 +1,107 @@
 """A conversation as the model would see it."""
 
-from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
-from tokui.core.display import colour_indices, counted, token_label
+from tokui.core.display import colour_indices, token_label
 from tokui.core.errors import TokuiError
+from tokui.core.messages import tr, tr_n
+from tokui.core.progress import Monitor
 from tokui.tokenizer.chat import ChatPreview, parse_chat, preview_chat
 from tokui.tokenizer.chips import wrap_cells
+from tokui.tokenizer.value import Tokenizer
+from tokui.ui.state.requests.general import Lookup
 from tokui.ui.widgets.line_panes import TextPane
 from tokui.ui.widgets.lines import Line, paragraph
 
 SHOWN_CHARACTERS = 20_000
+MARGIN = 2
 _UNDERLINED = Style(underline=True)
 
 
+class Conversation(NamedTuple):
+    tokenizer_name: str
+    chat: ChatPreview
+
+
+@dataclass(frozen=True)
+class ApplyTemplate(Lookup[Conversation | TokuiError | None]):
+    """A refusal is a result, since text that is being typed is often no conversation yet."""
+
+    tokenizer: Tokenizer | None
+    text: str
+
+    def find(self, monitor: Monitor) -> Conversation | TokuiError | None:
+        if self.tokenizer is None or not self.text.strip():
+            return None
+        if len(self.text) > SHOWN_CHARACTERS:
+            return TokuiError(
+                tr("This pane takes {limit:,} characters. `tokui encode --chat` takes more.", limit=SHOWN_CHARACTERS)
+            )
+        try:
+            return Conversation(self.tokenizer.name, preview_chat(self.tokenizer, parse_chat(self.text)))
+        except TokuiError as refusal:
+            return refusal
+
+
+def _title(conversation: Conversation) -> str:
+    name, chat = conversation
+    if chat.round_trips:
+        return tr_n(
+            "Chat by {name}: {count:,} token, round-trips",
+            "Chat by {name}: {count:,} tokens, round-trips",
+            len(chat.tokens),
+            name=name,
+        )
+    return tr_n(
+        "Chat by {name}: {count:,} token, does not round-trip",
+        "Chat by {name}: {count:,} tokens, does not round-trip",
+        len(chat.tokens),
+        name=name,
+    )
+
+
 class Chat(TextPane):
-    def depends_on(self) -> Hashable:
-        return self.scene.tokenizer, self.scene.text, self.top
+    def scene_changed(self) -> None:
+        self.send(ApplyTemplate(self.scene.tokenizer, self.scene.text))
+
+    def depends_on(self) -> object:
+        return self.scene.latest(ApplyTemplate), self.top
 
     def _token_lines(self, chat: ChatPreview, width: int) -> list[Line]:
         palette = self.palette
         colours = colour_indices([token.id for token in chat.tokens], len(palette.tokens))
         lines: list[Line] = []
-        used = width
+        room = -1  # No line has begun.
         for token, colour, is_assistant in zip(chat.tokens, colours, chat.is_assistant, strict=True):
             style = palette.special if token.kind == "special" else palette.tokens[colour]
-            for part in wrap_cells(token_label(token.data) + palette.separator, width - 2, cell_len):
-                if used + cell_len(part) > width:
-                    lines.append([Segment("  ")])
-                    used = 2
-                lines[-1].append(Segment(part, style + _UNDERLINED if is_assistant else style))
+            if is_assistant:
+                style += _UNDERLINED
+            for part in wrap_cells(token_label(token.data) + palette.separator, width - MARGIN, cell_len):
+                if cell_len(part) > room:
+                    lines.append([Segment(" " * MARGIN)])
+                    room = width - MARGIN
+                lines[-1].append(Segment(part, style))
+                room -= cell_len(part)
                 if is_assistant:
-                    lines[-1][0] = Segment("* ", palette.good + palette.strong)
-                used += cell_len(part)
-            used = width if b"\n" in token.data else used
+                    lines[-1][0] = Segment("*".ljust(MARGIN), palette.good + palette.strong)
+            if b"\n" in token.data:
+                room = -1
         return lines
 
     def content(self, width: int) -> list[Line]:
-        tokenizer, text, keys = self.scene.tokenizer, self.scene.text, "l Load  v Tokenizer  c Back"
-        self.set_titles("Chat", keys)
-        advice = self.hint("Type turns such as `user: hello` and `assistant: hi` (i), or load a file (l).", width)
-        if tokenizer is None or not text.strip():
-            return advice
-        try:
-            if len(text) > SHOWN_CHARACTERS:
-                raise TokuiError(f"This pane takes {SHOWN_CHARACTERS:,} characters. `tokui encode --chat` takes more.")
-            chat = preview_chat(tokenizer, parse_chat(text))
-        except TokuiError as error:
-            return paragraph(str(error), width, self.palette.warning)
-        outcome = "round-trips" if chat.round_trips else "does not round-trip"
-        self.set_titles(f"Chat by {tokenizer.name}: {counted(len(chat.tokens), 'token')}, {outcome}", keys)
-        legend = self.hint("* and underlining mark the assistant's part.", width)
-        return self._token_lines(chat, width) + (legend if any(chat.is_assistant) else advice)
+        found = self.scene.latest(ApplyTemplate)
+        title = _title(found) if isinstance(found, Conversation) else tr("Chat")
+        self.set_titles(title, tr("l Load  v Tokenizer  c Back"))
+        if isinstance(found, TokuiError):
+            return paragraph(str(found), width, self.palette.warning)
+        lines = self._token_lines(found.chat, width) if found else []
+        if found and any(found.chat.is_assistant):
+            advice = tr("* and underlining mark the assistant's part.")
+        else:
+            advice = tr("Type turns such as `user: hello` and `assistant: hi` (i), or load a file (l).")
+        return lines + self.hint(advice, width)

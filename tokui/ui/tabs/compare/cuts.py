@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Hashable
+from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -10,97 +11,155 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
-from tokui.core.display import token_label, visible
+from tokui.core.display import token_label
 from tokui.core.errors import TokuiError
-from tokui.tokenizer.value import Token, Tokenizer
+from tokui.core.messages import tr
+from tokui.core.progress import Monitor
+from tokui.tokenizer.tokens import Token
+from tokui.tokenizer.value import Tokenizer
+from tokui.ui.state.requests.general import Lookup
+from tokui.ui.tabs.compare.names import short_name
+from tokui.ui.widgets.columns import flush_right, widest
 from tokui.ui.widgets.line_panes import TextPane
 from tokui.ui.widgets.lines import Line, fit
 
 SHOWN_CHARACTERS = 2000
+COUNT_WIDTH = 5
 _HAN = re.compile("[\u3400-\u9fff]")
 
 
 class Row(NamedTuple):
     name: str
-    tokens: list[Token]
+    tokens: tuple[Token, ...]
 
 
-def short_name(tokenizer: Tokenizer) -> str:
-    return visible(tokenizer.name.rstrip("/").rpartition("/")[2] or tokenizer.name)
+class CutText(NamedTuple):
+    text: str
+    rows: tuple[Row, ...]
 
 
-def _dictionary_words(text: str) -> list[Token]:
+class Stretch(NamedTuple):
+    """Text in which no row has a cut."""
+
+    start: int
+    end: int
+    label: str
+
+
+def _dictionary_words(text: str) -> tuple[Token, ...]:
     import rjieba
 
     spans = pairwise(accumulate(map(len, rjieba.cut(text)), initial=0))
-    return [Token(number, b"", start, end) for number, (start, end) in enumerate(spans)]
+    return tuple(Token(number, b"", start, end) for number, (start, end) in enumerate(spans))
 
 
-def _edges(rows: list[Row], length: int, longest: int) -> list[int]:
-    """Wherever any row cuts. A stretch between them that might not fit a line is cut too."""
-    edges = sorted({0, length, *(edge for row in rows for token in row.tokens for edge in (token.start, token.end))})
-    return [edge for start, end in pairwise(edges) for edge in range(start, end, longest)] + [length]
+@dataclass(frozen=True)
+class Cut(Lookup[CutText]):
+    tokenizers: tuple[Tokenizer, ...]
+    text: str
+
+    def find(self, monitor: Monitor) -> CutText:
+        rows = []
+        for tokenizer in self.tokenizers:
+            monitor.check()
+            try:
+                tokens = tuple(tokenizer.tokenize(self.text))
+            except TokuiError:  # A vocabulary of characters that lacks one.
+                tokens = ()
+            rows.append(Row(short_name(tokenizer.name), tokens))
+        if rows and _HAN.search(self.text):
+            rows.append(Row(tr("jieba words"), _dictionary_words(self.text)))
+        return CutText(self.text, tuple(rows))
+
+
+def _stretches(cut: CutText, longest: int) -> list[Stretch]:
+    """One that might not fit a line is cut after `longest` characters."""
+    text = cut.text
+    cuts = {0, len(text)}
+    for row in cut.rows:
+        for token in row.tokens:
+            cuts.update((token.start, token.end))
+    starts = [edge for start, end in pairwise(sorted(cuts)) for edge in range(start, end, longest)]
+    return [Stretch(start, end, token_label(text[start:end].encode())) for start, end in pairwise([*starts, len(text)])]
+
+
+def _line_starts(text: str, stretches: list[Stretch], room: int) -> list[int]:
+    starts, used = [0], 0
+    for index, stretch in enumerate(stretches):
+        needed = cell_len(stretch.label) + 1
+        if used and (used + needed > room or text[stretch.start - 1] == "\n"):
+            starts.append(index)
+            used = 0
+        used += needed
+    return starts
 
 
 class Cuts(TextPane):
-    def _rows(self, text: str) -> list[Row]:
-        rows = []
-        for tokenizer in self.scene.tokenizers:
-            try:
-                rows.append(Row(short_name(tokenizer), tokenizer.tokenize(text)))
-            except TokuiError:
-                rows.append(Row(short_name(tokenizer), []))
-        return rows + ([Row("jieba words", _dictionary_words(text))] if _HAN.search(text) else [])
+    def scene_changed(self) -> None:
+        self.send(Cut(self.scene.tokenizers, self.scene.text[:SHOWN_CHARACTERS]))
 
-    def _cells(self, row: Row, stretches: list[tuple[int, int, str]], length: int) -> list[Line]:
-        """Each stretch with the cell after it: a gap at a cut, a digit where one character is several tokens."""
-        palette, owners = self.palette, [-1] * (length + 1)
-        shared: Counter[int] = Counter()
-        for number, token in enumerate(row.tokens):
-            owners[token.start : token.end] = [number] * (token.end - token.start)
-            shared.update(range(token.start, token.end))
-        cells, colour = [], 0
-        for start, end, label in stretches:
-            owner, style = owners[start], Style()
-            if owner >= 0:
-                kinds = {"special": palette.special, "unknown": palette.unknown}
-                style = kinds.get(row.tokens[owner].kind, palette.tokens[colour % len(palette.tokens)])
-            is_cut = owners[end] != owner
-            gap = Segment(palette.separator or " ") if is_cut else Segment(" ", style)
-            cells.append(
-                [
-                    Segment(label, style),
-                    Segment(str(min(9, shared[start])), palette.warning) if shared[start] > 1 else gap,
-                ]
-            )
-            colour += is_cut
-        return cells
+    @property
+    def _is_shortened(self) -> bool:
+        return len(self.scene.text) > SHOWN_CHARACTERS
 
     def depends_on(self) -> Hashable:
-        return self.scene.tokenizers, self.scene.text, self.top
+        return self.scene.latest(Cut), self._is_shortened, self.top
+
+    def _style(self, token: Token | None, colour: int) -> Style:
+        palette = self.palette
+        if token is None:
+            return Style()
+        kinds = {"special": palette.special, "unknown": palette.unknown}
+        return kinds.get(token.kind, palette.tokens[colour % len(palette.tokens)])
+
+    def _cells(self, row: Row, stretches: list[Stretch]) -> list[Line]:
+        """Each stretch with the cell after it: a gap at a cut, a digit where one character is several tokens."""
+        palette = self.palette
+        token_at: dict[int, Token] = {}
+        tokens_in: Counter[int] = Counter()
+        for token in row.tokens:
+            for place in range(token.start, token.end):
+                token_at[place] = token
+                tokens_in[place] += 1
+        cells, colour = [], 0
+        for start, end, label in stretches:
+            style = self._style(token_at.get(start), colour)
+            is_cut = token_at.get(end) is not token_at.get(start)
+            if tokens_in[start] > 1:
+                after = Segment(str(min(9, tokens_in[start])), palette.warning)
+            elif is_cut:
+                after = Segment(palette.separator or " ")
+            else:
+                after = Segment(" ", style)
+            cells.append([Segment(label, style), after])
+            if is_cut:
+                colour += 1
+        return cells
+
+    def _head(self, row: Row, name_width: int, is_first: bool) -> Line:
+        name = Segment(fit(row.name, name_width), None if is_first else self.palette.faint)
+        count = str(len(row.tokens)) if is_first else ""
+        return [name, Segment(flush_right(count, COUNT_WIDTH) + " ", self.palette.strong)]
 
     def content(self, width: int) -> list[Line]:
-        text = self.scene.text[:SHOWN_CHARACTERS]
-        if not text or not self.scene.tokenizers:
-            return self.hint("Type some text (i), and add tokenizers (a) to see where each one cuts it.", width)
-        rows = self._rows(text)
-        whole = "" if text == self.scene.text else f" in the first {SHOWN_CHARACTERS:,} characters"
-        self.set_titles(f"Cuts{whole}", "a digit counts the tokens in one character")
-        name_width = min(width // 4, max(cell_len(row.name) for row in rows))
-        room = max(12, width - name_width - 6)
-        edges = _edges(rows, len(text), room // 2 - 1)
-        stretches = [(start, end, token_label(text[start:end].encode())) for start, end in pairwise(edges)]
-        cells = [self._cells(row, stretches, len(text)) for row in rows]
-        breaks, used = [0], 0
-        for index, (start, _, label) in enumerate(stretches):
-            if used and (used + cell_len(label) + 1 > room or text[start - 1] == "\n"):
-                breaks, used = [*breaks, index], 0
-            used += cell_len(label) + 1
+        cut = self.scene.latest(Cut)
+        if cut is None or not cut.text or not cut.rows:
+            self.set_titles(tr("Cuts"))
+            advice = tr("Type some text (i), and add tokenizers (a) to see where each one cuts it.")
+            return self.hint(advice, width) if cut else []
+        title = tr("Cuts")
+        if self._is_shortened:
+            title = tr("Cuts in the first {limit:,} characters", limit=SHOWN_CHARACTERS)
+        self.set_titles(title, tr("a digit counts the tokens in one character"))
+        name_width = min(width // 4, widest(row.name for row in cut.rows))
+        room = max(12, width - name_width - COUNT_WIDTH - 1)
+        stretches = _stretches(cut, longest=room // 2 - 1)
+        cells = [self._cells(row, stretches) for row in cut.rows]
         lines: list[Line] = []
-        for first, last in pairwise([*breaks, len(stretches)]):
-            for row, row_cells in zip(rows, cells, strict=True):
-                head = [Segment(fit(row.name, name_width), self.palette.faint if first else None)]
-                head.append(Segment(f"{'' if first else len(row.tokens):>5} ", self.palette.strong))
+        for first, last in pairwise([*_line_starts(cut.text, stretches, room), len(stretches)]):
+            if lines:
+                lines.append([])
+            for row, row_cells in zip(cut.rows, cells, strict=True):
+                head = self._head(row, name_width, is_first=first == 0)
                 lines.append(head + [segment for cell in row_cells[first:last] for segment in cell])
-            lines.append([])
-        return lines[:-1]
+        return lines

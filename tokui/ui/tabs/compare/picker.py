@@ -1,64 +1,63 @@
 """Choose a tokenizer to add."""
 
-from collections.abc import Callable
 from itertools import islice
 from typing import ClassVar
 
-from rich.segment import Segment
+from textual import events
 from textual.app import ComposeResult
 from textual.containers import Vertical
-from textual.widgets import Static
+from textual.content import Content
+from textual.widgets import OptionList, Static
 
-from tokui.core.messages import translatable
+from tokui.core.messages import tr, translatable
 from tokui.formats.fetching import HUB_EXAMPLES
+from tokui.ui.state.requests.comparing import AddTokenizer
+from tokui.ui.widgets.columns import widest
 from tokui.ui.widgets.dialogs import Dialog
 from tokui.ui.widgets.fields import Field
 from tokui.ui.widgets.keys import key
-from tokui.ui.widgets.line_panes import ListPane
-from tokui.ui.widgets.lines import Line
+from tokui.ui.widgets.pane import Requested
 
 OFFERS = {
-    "o200k_base": "GPT-4o, GPT-5",
-    "cl100k_base": "GPT-4",
-    "gpt2": "GPT-2",
-    "wordpiece": "train it here",
-    "unigram": "train it here",
+    "o200k_base": translatable("GPT-4o, GPT-5"),
+    "cl100k_base": translatable("GPT-4"),
+    "gpt2": translatable("GPT-2"),
+    "wordpiece": translatable("train it here"),
+    "unigram": translatable("train it here"),
     **dict(islice(HUB_EXAMPLES.items(), 3)),
 }
 
 
-class Offers(ListPane, can_focus=False):
-    def __init__(self, add: Callable[[str], None]) -> None:
-        super().__init__()
-        self._add = add
-
-    def length(self) -> int:
-        return len(OFFERS)
-
-    def row(self, index: int, width: int) -> Line:
-        name, about = list(OFFERS.items())[index]
-        return [Segment(f"{name:{max(map(len, OFFERS))}}  "), Segment(about, self.palette.faint)]
-
-    async def action_choose(self) -> None:
-        self._add(list(OFFERS)[self.cursor])
-
-
 class Picker(Dialog):
+    """The field keeps the focus, so that a name can be typed at once."""
+
     BINDINGS: ClassVar = [key("up", "move(-1)", translatable("Up")), key("down", "move(1)", translatable("Down"))]
 
-    def __init__(self, add: Callable[[str], None]) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._add, self._offers = add, Offers(self._answer)
+        column = widest(OFFERS) + 2
+        rows = [Content.assemble(name.ljust(column), (tr(about), "dim")) for name, about in OFFERS.items()]
+        self._offers = OptionList(*rows, compact=True)
+        self._offers.can_focus = False
 
     def compose(self) -> ComposeResult:
         with Vertical():
             yield self._offers
-            yield Field("", "Or a folder, a tiktoken name, or org/name", self._answer)
-            yield Static("↑ ↓ Choose    Enter Add    Esc Cancel", classes="answers")
+            yield Field("", tr("Or a folder, a tiktoken name, or org/name"), self._add)
+            yield Static(Content(tr("↑ ↓ Choose    Enter Add    Esc Cancel")), classes="answers")
+
+    @property
+    def _cursor(self) -> int:
+        return self._offers.highlighted or 0
 
     def action_move(self, by: int) -> None:
-        self._offers.action_move(by)
+        self._offers.highlighted = self._cursor + by
 
-    def _answer(self, name: str) -> None:
-        self.action_close()
-        self._add(name.strip() or list(OFFERS)[self._offers.cursor])
+    def on_click(self, event: events.Click) -> None:
+        if event.widget is self._offers and event.chain == 2:
+            self._add("")
+
+    def _add(self, typed: str) -> None:
+        if self.is_active:
+            self.dismiss()
+            self.app.post_message(Requested(AddTokenizer(typed.strip() or list(OFFERS)[self._cursor])))

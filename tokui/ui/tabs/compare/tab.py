@@ -5,9 +5,8 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.widget import Widget
 
-from tokui.core.errors import TokuiError
-from tokui.core.messages import translatable
-from tokui.tokenizer.chat import chat_text, read_chat
+from tokui.core.messages import tr, translatable
+from tokui.ui.state.requests.comparing import AddTokenizer, LoadChat, ToggleChat
 from tokui.ui.tabs.compare.chat import Chat
 from tokui.ui.tabs.compare.cuts import Cuts
 from tokui.ui.tabs.compare.picker import Picker
@@ -18,6 +17,7 @@ from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.pane import Tab
 
 TALL = 38
+SAMPLE_CHAT = "samples/chat.jsonl"
 
 
 class CompareTab(Tab):
@@ -42,39 +42,36 @@ class CompareTab(Tab):
 
     def __init__(self) -> None:
         super().__init__()
-        self._cuts, self._table, self._chat = Cuts(classes="box"), MetricsTable(), Chat(classes="box")
+        self._cuts = Cuts(classes="box")
+        self._table = MetricsTable(classes="box")
+        self._chat = Chat(classes="box")
         self._chat.display = False
 
     def compose(self) -> ComposeResult:
-        self._cuts.set_titles("Cuts")
         yield from (self._cuts, self._table, self._chat)
 
     def first_focus(self) -> Widget:
         return self._chat if self._chat.display else self._table
 
+    def scene_changed(self) -> None:
+        if self._chat.display != self.scene.shows_chat:
+            self._chat.display = self.scene.shows_chat
+            self.on_resize()
+            self.screen.set_focus(self.first_focus())
+
     def on_resize(self) -> None:
-        self._cuts.display = self._table.display = not self._chat.display or self.app.size.height >= TALL
+        has_room = not self._chat.display or self.app.size.height >= TALL
+        self._cuts.display = self._table.display = has_room
 
     def action_chat(self) -> None:
-        self._chat.display = not self._chat.display
-        self.on_resize()
-        self.screen.set_focus(self.first_focus())
+        self.send(ToggleChat())
 
     def action_add(self, name: str) -> None:
-        self.explorer.comparing.add(name)
+        self.send(AddTokenizer(name))
 
     async def action_pick(self) -> None:
-        await Picker(self.action_add).show(self.app)
-
-    def _load_chat(self, name: str) -> None:
-        text = chat_text(read_chat(name.strip()))
-        if len(text) > MAX_TEXT:
-            raise TokuiError(f"That conversation is over {MAX_TEXT:,} characters. `tokui encode --chat` takes it.")
-        self.explorer.tokenize.fill(text)
-        if not self._chat.display:
-            self.action_chat()
+        await Picker().show(self.app)
 
     async def action_load_chat(self) -> None:
-        await Prompt("A file with a conversation. The first one counts.", self._load_chat, "samples/chat.jsonl").show(
-            self.app
-        )
+        question = tr("A file with a conversation. The first one counts.")
+        await Prompt(question, lambda name: LoadChat(name.strip(), MAX_TEXT), SAMPLE_CHAT).show(self.app)

@@ -1,37 +1,20 @@
 """Every option of the recipe, of reading and of cleaning, as a list to change."""
 
-from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from rich.segment import Segment
+from textual.message import Message
 
 from tokui.core.display import visible
-from tokui.core.messages import translatable
-from tokui.core.options import options_of
-from tokui.corpus.filters import DEFAULT_FILTERS, Filters
-from tokui.corpus.options import ReadOptions
-from tokui.tokenizer.recipe import PRESET_HELP, PRESETS, Recipe
+from tokui.core.messages import tr, translatable
+from tokui.ui.state.requests.opening import ApplySettings, ChooseSettings
+from tokui.ui.tabs.corpus.rows import Choices, Row, option_rows
+from tokui.ui.widgets.columns import widest
 from tokui.ui.widgets.dialogs import Prompt
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import ListPane
 from tokui.ui.widgets.lines import Line, fit
-
-RECIPE, READING, FILTERS = map(options_of, (Recipe, ReadOptions, Filters))
-DECLARED = RECIPE | READING | FILTERS
-OPTIONS = ("preset", *RECIPE, *READING, "clean", *FILTERS)
-CYCLES = {"preset": tuple(PRESETS), "clean": ("off", "on")} | {name: option.cycle for name, option in DECLARED.items()}
-ABOUT = {"clean": "Switch the first three filters below on or off together."}
-ABOUT |= {name: option.help for name, option in DECLARED.items()}
-LABEL = 17
-
-
-def _shown(option: str, recipe: Recipe, options: ReadOptions) -> str:
-    if option == "preset":
-        return recipe.nearest_preset
-    if option == "clean":
-        return "on" if all(getattr(options.filters, name) for name in DEFAULT_FILTERS) else "off"
-    return DECLARED[option].show(recipe if option in RECIPE else options if option in READING else options.filters)
 
 
 class Settings(ListPane):
@@ -46,59 +29,57 @@ class Settings(ListPane):
         ),
     ]
 
-    def length(self) -> int:
-        return len(OPTIONS)
+    class Moved(Message):
+        """`about` has changed."""
+
+    def __init__(self) -> None:
+        super().__init__(classes="box")
+        self._rows = option_rows()
+        self._label_width = widest(row.label for row in self._rows) + 1
+
+    @property
+    def _choices(self) -> Choices:
+        return Choices(self.scene.recipe, self.scene.options)
 
     @property
     def about(self) -> str:
-        option = OPTIONS[self.cursor]
-        return PRESET_HELP[self.scene.recipe.nearest_preset] if option == "preset" else ABOUT[option]
+        """The help of the option under the cursor."""
+        return self._rows[self.cursor].about(self._choices)
 
     def on_cursor(self) -> None:
-        self.session.redraw()
+        self.post_message(self.Moved())
 
     def lines(self, width: int, height: int) -> list[Line]:
-        self.set_titles("Recipe and reading", "a applies * changes" if self.scene.unapplied else "Enter Change")
+        keys = tr("a applies * changes") if self.scene.unapplied else tr("Enter Change")
+        self.set_titles(tr("Recipe and reading"), keys)
         return super().lines(width, height)
 
-    def _text(self, option: str) -> str:
-        return _shown(option, self.scene.recipe, self.scene.options)
+    def length(self) -> int:
+        return len(self._rows)
+
+    def _is_unapplied(self, row: Row) -> bool:
+        run = self.scene.run
+        if run is None:
+            return False
+        return row.text(self._choices) != row.text(Choices(run.recipe, run.origin.selection.options))
 
     def row(self, index: int, width: int) -> Line:
-        option, run, palette = OPTIONS[index], self.scene.run, self.palette
-        text = self._text(option)
-        waits = run is not None and text != _shown(option, run.recipe, run.origin.selection.options)
-        value = fit(
-            visible("*" * waits + ((text.replace("'", "") if option == "specials" else text) or "-")), width - LABEL
-        )
-        label = "  " * (option in FILTERS) + option.replace("_", " ")
-        return [Segment(fit(label, LABEL), palette.faint), Segment(value, palette.warning if waits else None)]
+        row, palette = self._rows[index], self.palette
+        value, style = row.brief(self._choices) or "-", None
+        if self._is_unapplied(row):
+            value, style = "*" + value, palette.warning
+        label = Segment(fit(row.label, self._label_width), palette.faint)
+        return [label, Segment(fit(visible(value), width - self._label_width), style)]
 
-    def _set(self, option: str, text: str) -> None:
-        recipe, options = self.scene.recipe, self.scene.options
-        if option == "preset":
-            recipe = Recipe.preset(text, vocab_size=max(recipe.vocab_size, Recipe.preset(text).reserved_ids))
-        elif option == "clean":
-            switched: dict[str, Any] = dict.fromkeys(DEFAULT_FILTERS, text == "on")
-            options = replace(options, filters=replace(options.filters, **switched))
-        else:
-            change = {option: DECLARED[option].parse(text.strip())}
-            if option in RECIPE:
-                recipe = recipe.but(**change)
-            elif option in READING:
-                options = replace(options, **change)
-            else:
-                options = replace(options, filters=replace(options.filters, **change))
-        self.explorer.opening.choose(recipe, options)
+    def _request(self, row: Row, text: str) -> ChooseSettings:
+        return ChooseSettings(*row.changed(self._choices, text))
 
     async def action_choose(self) -> None:
-        option = OPTIONS[self.cursor]
-        if choices := CYCLES.get(option):
-            self._set(option, choices[(choices.index(self._text(option)) + 1) % len(choices)])
+        row, choices = self._rows[self.cursor], self._choices
+        if row.cycle:
+            self.send(self._request(row, row.next_text(choices)))
         else:
-            advice = " It may be empty." if DECLARED[option].may_be_empty else ""
-            advice += " Put spaces between them." * (option == "specials")
-            await Prompt(self.about + advice, partial(self._set, option), self._text(option)).show(self.app)
+            await Prompt(row.question(choices), partial(self._request, row), row.text(choices)).show(self.app)
 
-    async def action_apply(self) -> None:
-        await self.explorer.opening.apply()
+    def action_apply(self) -> None:
+        self.send(ApplySettings())

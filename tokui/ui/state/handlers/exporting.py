@@ -1,0 +1,83 @@
+"""Writes the tokenizer's files and the data files."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from tokui.core.filenames import DATA_FILES, outdated_by_export
+from tokui.core.messages import tr
+from tokui.core.progress import Monitor
+from tokui.core.staging import AlreadyThere, check_destination
+from tokui.formats.export import Export, export_fitted
+from tokui.formats.opening import open_tokenizer
+from tokui.model import TrainerModel
+from tokui.tokenizer.value import Tokenizer
+from tokui.ui.state.handlers import Handler, handles
+from tokui.ui.state.requests.exporting import ExportTokenizer, WriteData, WriteDataBy
+
+
+class Exporting(Handler):
+    def _may_write(self, request: ExportTokenizer | WriteData, names: Iterable[str]) -> bool:
+        """If not, the user is asked, and agreeing sends the request again."""
+        self.store.pause()
+        try:
+            check_destination(request.folder, list(dict.fromkeys(names)), request.force)
+        except AlreadyThere as conflict:
+            question = tr("{folder} already holds {names}.", folder=request.folder, names=", ".join(conflict.names))
+            self.store.ask(question, tr("Replace"), replace(request, force=True))
+            return False
+        return True
+
+    @handles(ExportTokenizer)
+    def export(self, request: ExportTokenizer) -> None:
+        folder, fitted = request.folder, self.scene.fitted
+        self.scene.require_run()
+        names = outdated_by_export(folder)
+        if request.with_data:
+            self.scene.require_corpus_files()
+            names += DATA_FILES
+        if not self._may_write(request, names):
+            return
+
+        def work(model: TrainerModel, monitor: Monitor) -> tuple[Export, Tokenizer]:
+            if fitted:
+                return export_fitted(folder, fitted, request.force, monitor), fitted
+            export = model.export(folder, force=request.force, **monitor.keywords)
+            self.store.stored = model.saved_run()
+            return export, model.tokenizer
+
+        def done(outcome: tuple[Export, Tokenizer]) -> None:
+            export, tokenizer = outcome
+            self.store.change(export=export, exported=tokenizer, prepared=None)
+            if request.with_data:
+                self._prepare(folder, partial(open_tokenizer, str(folder)), request.force)
+
+        self.store.submit(work, done)
+
+    @handles(WriteDataBy)
+    def write_data_by(self, request: WriteDataBy) -> None:
+        def find(monitor: Monitor) -> Tokenizer | None:
+            return None if request.name == "char" else open_tokenizer(request.name)
+
+        def go_on(tokenizer: Tokenizer | None) -> None:
+            self.write_data(WriteData(request.folder, tokenizer))
+
+        self.store.background.start("data tokenizer", find, go_on)
+
+    @handles(WriteData)
+    def write_data(self, request: WriteData) -> None:
+        from tokui.tasks.prepare.writing import replaced_names
+
+        if self._may_write(request, replaced_names(request.folder, request.tokenizer)):
+            self._prepare(request.folder, lambda: request.tokenizer, request.force)
+
+    def _prepare(self, folder: Path, get_tokenizer: Callable[[], Tokenizer | None], force: bool) -> None:
+        from tokui.tasks.prepare.writing import Prepared, prepare
+
+        selection = self.scene.require_corpus_files()
+
+        def work(model: TrainerModel, monitor: Monitor) -> Prepared:
+            return prepare(selection, get_tokenizer(), folder, monitor, force=force)
+
+        self.store.submit(work, lambda prepared: self.store.change(prepared=prepared))

@@ -1,0 +1,34 @@
+"""Requests that write files. Each asks before it replaces any, unless it has `force`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tokui.tokenizer.value import Tokenizer
+from tokui.ui.state.requests import Request
+
+
+@dataclass(frozen=True)
+class ExportTokenizer(Request):
+    """The run as it is at this step, or `Scene.fitted`."""
+
+    folder: Path
+    with_data: bool = False
+    force: bool = False
+
+
+@dataclass(frozen=True)
+class WriteDataBy(Request):
+    """Open a tokenizer by its name, and go on to `WriteData`."""
+
+    folder: Path
+    name: str
+
+
+@dataclass(frozen=True)
+class WriteData(Request):
+    """The corpus as train.bin and val.bin."""
+
+    folder: Path
+    tokenizer: Tokenizer | None
+    """None gives each character an id."""
+    force: bool = False

@@ -1,0 +1,128 @@
+"""The rows of the list of options. Each declared option has one, with no word about it here."""
+
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from tokui.core.messages import tr
+from tokui.core.options import Option, Switch, Texts, options_of
+from tokui.corpus.filters import DEFAULT_FILTERS, Filters
+from tokui.corpus.options import ReadOptions
+from tokui.tokenizer.recipe import PRESET_HELP, PRESETS, Recipe
+
+
+class Choices(NamedTuple):
+    """The value of every option."""
+
+    recipe: Recipe
+    reading: ReadOptions
+
+    def of(self, holder: type) -> Any:
+        return {Recipe: self.recipe, ReadOptions: self.reading, Filters: self.reading.filters}[holder]
+
+    def but(self, holder: type, **changes: Any) -> "Choices":
+        changed = replace(self.of(holder), **changes)
+        if holder is Recipe:
+            return Choices(changed, self.reading)
+        if holder is Filters:
+            changed = replace(self.reading, filters=changed)
+        return Choices(self.recipe, changed)
+
+
+class Row(ABC):
+    """Its label and its values are spelled as on the command line, in any language."""
+
+    label: str
+    cycle: tuple[str, ...] = ()
+    """The texts that Enter goes through. Without any, the value is typed."""
+
+    @abstractmethod
+    def text(self, choices: Choices) -> str:
+        """The value, as it is typed."""
+
+    @abstractmethod
+    def changed(self, choices: Choices, text: str) -> Choices:
+        """Raises TokuiError where the text will not do."""
+
+    @abstractmethod
+    def about(self, choices: Choices) -> str: ...
+
+    def brief(self, choices: Choices) -> str:
+        """The value, as the list shows it."""
+        return self.text(choices)
+
+    def question(self, choices: Choices) -> str:
+        return self.about(choices)
+
+    def next_text(self, choices: Choices) -> str:
+        following = self.cycle.index(self.text(choices)) + 1
+        return self.cycle[following % len(self.cycle)]
+
+
+class PresetRow(Row):
+    label = "preset"
+    cycle = tuple(PRESETS)
+
+    def text(self, choices: Choices) -> str:
+        return choices.recipe.nearest_preset
+
+    def changed(self, choices: Choices, text: str) -> Choices:
+        size = max(choices.recipe.vocab_size, Recipe.preset(text).reserved_ids)
+        return Choices(Recipe.preset(text, vocab_size=size), choices.reading)
+
+    def about(self, choices: Choices) -> str:
+        return tr(PRESET_HELP[self.text(choices)])
+
+
+class CleanRow(Row):
+    label = "clean"
+    cycle = Switch.choices
+
+    def text(self, choices: Choices) -> str:
+        filters = choices.reading.filters
+        return Switch().show(all(getattr(filters, name) for name in DEFAULT_FILTERS))
+
+    def changed(self, choices: Choices, text: str) -> Choices:
+        return choices.but(Filters, **dict.fromkeys(DEFAULT_FILTERS, Switch().parse(text)))
+
+    def about(self, choices: Choices) -> str:
+        return tr("Switch the first three filters below on or off together.")
+
+
+class OptionRow(Row):
+    def __init__(self, holder: type, option: Option, indent: str = "") -> None:
+        self._holder = holder
+        self._option = option
+        self.label = indent + option.name.replace("_", " ")
+        self.cycle = option.cycle
+
+    def text(self, choices: Choices) -> str:
+        return self._option.show(choices.of(self._holder))
+
+    def changed(self, choices: Choices, text: str) -> Choices:
+        return choices.but(self._holder, **{self._option.name: self._option.parse(text.strip())})
+
+    def about(self, choices: Choices) -> str:
+        return self._option.help
+
+    def brief(self, choices: Choices) -> str:
+        if isinstance(self._option.kind, Texts):  # Quotation marks would take the little room that there is.
+            return " ".join(getattr(choices.of(self._holder), self._option.name) or ())
+        return self.text(choices)
+
+    def question(self, choices: Choices) -> str:
+        sentences = [self.about(choices)]
+        if self._option.may_be_empty:
+            sentences.append(tr("It may be empty."))
+        if isinstance(self._option.kind, Texts):
+            sentences.append(tr("Put spaces between them."))
+        return " ".join(sentences)
+
+
+def _declared_rows(holder: type, indent: str = "") -> list[Row]:
+    return [OptionRow(holder, option, indent) for option in options_of(holder).values()]
+
+
+def option_rows() -> list[Row]:
+    cleaning = [CleanRow(), *_declared_rows(Filters, indent="  ")]
+    return [PresetRow(), *_declared_rows(Recipe), *_declared_rows(ReadOptions), *cleaning]

@@ -1,0 +1,111 @@
+"""The files that an export will write or has written, what was checked, and how to load them."""
+
+from rich.segment import Segment
+
+from tokui.core.filenames import FILES
+from tokui.core.messages import tr, tr_n
+from tokui.formats.export import Export, loading_code, omissions, planned_files
+from tokui.tasks.prepare.summary import notices, summary
+from tokui.tasks.prepare.writing import Prepared
+from tokui.tasks.repeating import train_command
+from tokui.training.bpe.snapshot import BpeSnapshot
+from tokui.ui.state.scene import NO_RUN
+from tokui.ui.widgets.columns import labelled, widest
+from tokui.ui.widgets.line_panes import TextPane
+from tokui.ui.widgets.lines import Line, fit, paragraph
+
+TALL = 17
+LINES_PER_FACT = 3
+
+
+class Outcome(TextPane):
+    def __init__(self, folder: str) -> None:
+        super().__init__(classes="box")
+        self._folder = folder
+        self._written: tuple[Export | None, Prepared | None] = (None, None)
+
+    def set_folder(self, folder: str) -> None:
+        self._folder = folder.strip() or "."
+        self.redraw()
+
+    def scene_changed(self) -> None:
+        written = self.scene.export, self.scene.prepared
+        if written != self._written:
+            self._written, self.top = written, 0
+
+    def _loading_code(self, run: BpeSnapshot) -> dict[str, str]:
+        return loading_code(self._folder, self.scene.fitted or run.tokenizer)
+
+    def _command(self, run: BpeSnapshot) -> str:
+        return train_command(run, self._folder, self.scene.fitted)
+
+    def code(self) -> str:
+        """Python that loads the export, with the command that repeats it as a comment."""
+        run = self.scene.require_run()
+        return "\n".join([*self._loading_code(run).values(), f"# {self._command(run)}"])
+
+    def _plan_title(self, run: BpeSnapshot) -> str:
+        if fitted := self.scene.fitted:
+            return tr_n(
+                "Files for {name}, {count:,} token",
+                "Files for {name}, {count:,} tokens",
+                fitted.vocab_size,
+                name=fitted.name,
+            )
+        return tr_n(
+            "Files for {count:,} token, at step {step:,}",
+            "Files for {count:,} tokens, at step {step:,}",
+            run.vocabulary.size,
+            step=run.step,
+        )
+
+    def _plan_lines(self, run: BpeSnapshot, width: int) -> list[Line]:
+        fitted, column = self.scene.fitted, widest(FILES) + 2
+        lines = []
+        for name in planned_files(fitted or run.tokenizer):
+            lines.append([Segment(fit(name, column)), Segment(tr(FILES[name]), self.palette.faint)])
+        notes = [tr("v returns to BPE.")] if fitted else [*omissions(run.tokenizer), *run.notes]
+        for note in notes:
+            lines += self.hint(note, width)
+        return lines
+
+    def _export_lines(self, export: Export, width: int) -> list[Line]:
+        lines = paragraph(tr("Wrote {files}", files=", ".join(export.files)), width, self.palette.strong, indent=2)
+        for check in export.checks:
+            lines += paragraph(tr("ok {check}", check=check), width, self.palette.good, indent=3)
+        for note in export.notes:
+            lines += self.hint(note, width)
+        return lines
+
+    def _data_lines(self, prepared: Prepared, width: int) -> list[Line]:
+        palette = self.palette
+        facts = [(label, text, palette.good if text in prepared.checks else None) for label, text in summary(prepared)]
+        facts += [(tr("Note"), notice, palette.warning) for notice in notices(prepared)]
+        indent = widest(label for label, _, _ in facts) + 2
+        lines = []
+        for label, text, style in facts:
+            lines += labelled(label, indent, palette.faint, paragraph(text, width - indent, style)[:LINES_PER_FACT])
+        return [*lines, []]
+
+    def _code_lines(self, run: BpeSnapshot, width: int) -> list[Line]:
+        lines: list[Line] = []
+        for title, code in [*self._loading_code(run).items(), (tr("Repeat it"), self._command(run))]:
+            if self.size.height >= TALL:
+                lines.append([])
+            lines.append([Segment(title, self.palette.accent)])
+            lines += [[Segment("  "), *line] for line in paragraph(code, width - 2, indent=4)]
+        return lines
+
+    def content(self, width: int) -> list[Line]:
+        scene, run = self.scene, self.scene.run
+        if run is None:
+            return self.hint(tr(NO_RUN), width)
+        keys = tr("Enter Export  a With nanoGPT data  c Data by another  y Copy")
+        lines = self._data_lines(scene.prepared, width) if scene.prepared else []
+        if scene.export and scene.exported is (scene.fitted or run.tokenizer):
+            self.set_titles(tr("Exported to {folder}", folder=scene.export.folder), keys)
+            lines += self._export_lines(scene.export, width)
+        else:
+            self.set_titles(self._plan_title(run), keys)
+            lines += self._plan_lines(run, width)
+        return lines + self._code_lines(run, width)

@@ -1,0 +1,34 @@
+"""The merges that built the token under the cursor, its bytes and its flags."""
+
+from itertools import islice
+
+from rich.segment import Segment
+
+from tokui.analysis.explanation import merge_tree
+from tokui.core.display import token_label
+from tokui.core.messages import tr
+from tokui.ui.widgets.line_panes import TextPane
+from tokui.ui.widgets.lines import Line, paragraph
+
+TREE_LINES = 300
+SHOWN_BYTES = 200
+
+
+class MergeTree(TextPane):
+    def content(self, width: int) -> list[Line]:
+        self.set_titles(tr("Merge tree"))
+        if self.scene.entry is None:
+            return []
+        catalogue, token = self.scene.entry
+        palette = self.palette
+        lines = []
+        for branch, part in islice(merge_tree(catalogue.parts, token), TREE_LINES):
+            colour = palette.tokens[part % len(palette.tokens)]
+            line = [Segment(branch, palette.faint), Segment(token_label(catalogue.data(part)), colour)]
+            if step := catalogue.step(part):
+                line.append(Segment("  " + tr("step {step:,}", step=step), palette.faint))
+            lines.append(line)
+        lines += paragraph(catalogue.data(token)[:SHOWN_BYTES].hex(" ").upper(), width, palette.faint)
+        for flag in catalogue.flags(token):
+            lines += paragraph(flag.explanation, width, palette.warning)
+        return lines

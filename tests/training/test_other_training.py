@@ -11,6 +11,7 @@ from support import SAMPLES, assert_clean_error, merged_texts, model_of, sample_
 
 from tokui import Cancelled
 from tokui.tokenizer.recipe import CHATML
+from tokui.tokenizer.spec import spec_of
 from tokui.training.fitting import process
 
 TEXT = "深度学习需要  data,\n\tand more data."
@@ -38,7 +39,7 @@ def test_they_train_to_the_size_and_load_in_transformers(cli, algorithm, preset)
 
 def test_wordpiece_is_the_same_on_every_run():
     model = sample_model("english.txt", vocab_size=600)
-    assert model.fit("wordpiece").spec == model.fit("wordpiece").spec
+    assert spec_of(model.fit("wordpiece")) == spec_of(model.fit("wordpiece"))
 
 
 @pytest.mark.parametrize("algorithm", ["wordpiece", "unigram"])

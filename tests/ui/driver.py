@@ -31,16 +31,27 @@ class Driver:
             name = _character_to_key(key) if len(key) == 1 and not key.isalnum() else key
             self.app.post_message(events.Key(name, character))
 
+    def send_click(self, x, y, times=1):
+        """As a terminal reports it, so that the app itself finds the widget and counts the clicks."""
+        for _ in range(times):
+            self.send_mouse(events.MouseDown, x, y)
+            self.send_mouse(events.MouseUp, x, y)
+
+    def send_mouse(self, kind, x, y):
+        self.app.post_message(kind(None, x, y, 0, 0, 1, False, False, False))
+
     async def until(self, holds):
         async with asyncio.timeout(HANG / 2):
             while not holds():
-                await self.pilot.pause(0.003)
+                assert self.app.is_running
+                await asyncio.sleep(0.003)
 
     def _is_idle(self):
         store = self.store
         return store.worker.idle and store.background.idle and not store.inbox and not self.app.message_queue_size
 
     async def settle(self):
+        await self.until(lambda: not self.app.message_queue_size)
         for _ in range(2):
             await self.pilot.pause(0)
             await self.until(self._is_idle)

@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 from driver import explorer
 from support import merged_texts, output_of, write_jsonl
 
 from tokui.training.pieces import budget
+from tokui.ui.state.requests.opening import ChooseSettings
 
 CLASSROOM = "samples/classroom.txt"
 CHINESE = "samples/chinese.txt"
@@ -49,3 +52,26 @@ async def test_a_corpus_that_will_not_fit_is_sampled_on_one_key(monkeypatch):
         assert "--sample" in ui.dialog
         await ui.press("enter")
         assert 0 < ui.scene.run.origin.bytes <= ui.scene.options.sample and ui.scene.tab == "train"
+
+
+async def test_a_run_resumed_from_another_folder_keeps_its_corpus_when_a_filter_changes(tmp_path, monkeypatch):
+    write_jsonl(tmp_path / "c.jsonl", ["abab abab", "abab abab", "cdcd"])
+    output_of("train", "c.jsonl", "-o", "out")
+    elsewhere = tmp_path / "elsewhere"
+    elsewhere.mkdir()
+    write_jsonl(elsewhere / "c.jsonl", ["another corpus of the same name"])
+    monkeypatch.chdir(elsewhere)
+    async with explorer("--resume", "../out") as ui:
+        options = ui.scene.options
+        filtered = replace(options, filters=replace(options.filters, exact=True))
+        ui.app.controller.receive(ChooseSettings(ui.scene.recipe, filtered))
+        await ui.settle()
+        assert ui.scene.run.origin.documents == 2 and ui.scene.run.origin.selection.options == filtered
+        assert "abab" in ui.text_of("CorpusText")
+
+
+async def test_held_out_text_with_a_larger_alphabet_than_the_vocabulary_is_measured():
+    async with explorer(CLASSROOM, "--vocab-size", "40", "--holdout", CHINESE) as ui:
+        await ui.press("n", "n", "s")
+        assert ui.scene.run.step == 2 and ui.scene.progress is None
+        assert "held out" in ui.screen and f"{ui.scene.run.held_out_chars_per_token(2):.2f}" in ui.text_of("Sizes")

@@ -199,3 +199,27 @@ async def test_a_run_shows_progress_takes_keys_and_can_be_stopped(monkeypatch):
         released.set()
         await ui.settle()
         assert 0 < ui.scene.run.step <= 6 and ui.scene.progress is None
+
+
+BURSTS = ["down enter p enter", "down down enter n p p down enter", "n down enter p x", "down n p x"]
+
+
+@pytest.mark.parametrize("keys", BURSTS)
+async def test_a_burst_of_steering_keys_does_what_the_same_keys_do_slowly(keys):
+    def outcome(ui):
+        return ui.scene.run.step, ui.scene.run.history, ui.scene.run.picks, ui.scene.run.bans, ui.dialog
+
+    async with explorer(CLASSROOM) as ui:
+        await ui.press(*keys.split())
+        slowly = outcome(ui)
+    async with explorer(CLASSROOM) as ui:
+        ui.send(*keys.split())
+        await ui.settle()
+        assert outcome(ui) == slowly
+
+
+async def test_a_pick_that_was_taken_back_in_the_same_burst_is_not_lost_without_a_question():
+    async with explorer(CLASSROOM) as ui:
+        ui.send("down", "enter", "p", "enter")
+        await ui.settle()
+        assert "1 later pick" in ui.dialog and ui.scene.run.history[0].picked

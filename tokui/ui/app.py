@@ -21,6 +21,7 @@ from tokui.ui.state.requests.opening import FlipLevel, ReturnToSavedRun
 from tokui.ui.state.requests.stepping import Back, ChangeSpeed, Forward, GoTo, PlayOrPause, RunToTarget
 from tokui.ui.tabs import TABS
 from tokui.ui.widgets import palette
+from tokui.ui.widgets.commands import Commands
 from tokui.ui.widgets.dialogs import Prompt
 from tokui.ui.widgets.fields import Field
 from tokui.ui.widgets.keys import first_keys, key
@@ -223,6 +224,9 @@ class Explorer(Frame):
         if palette.has_few_colours(self):
             raise TokuiError(tr("With so few colours tokui keeps the terminal's own, light or dark."))
         self.theme = (palette.LIGHT if self.current_theme.dark else palette.DARK).name
+
+    def action_command_palette(self) -> None:
+        self.push_screen(Commands(placeholder=tr("Search all commands")))
 
     async def action_help(self) -> None:
         from tokui.ui.help import Help

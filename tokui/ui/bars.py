@@ -1,16 +1,29 @@
 """The lines at the top and the bottom of the screen."""
 
+import re
+
 from rich.cells import cell_len
 from rich.segment import Segment
+from rich.style import Style
 from textual import events
 from textual.binding import Binding
 
 from tokui.core.display import visible
 from tokui.core.messages import tr
 from tokui.core.progress import Progress
+from tokui.training.snapshot import Snapshot
 from tokui.ui.tabs import TABS
 from tokui.ui.widgets.line_panes import LinePane
 from tokui.ui.widgets.lines import Line, fit, spread, width_of
+
+Button = tuple[Line, str]
+"""A label, and the code of what a click on it means."""
+
+
+def _with_strong_figures(text: str, strong: Style) -> Line:
+    """A target, which follows a slash, stays plain."""
+    parts = re.split(r"((?<![/\d,])\d[\d,.]*)", text)
+    return [Segment(part, strong if index % 2 else None) for index, part in enumerate(parts)]
 
 
 class Header(LinePane):
@@ -18,19 +31,21 @@ class Header(LinePane):
         return self.scene.run
 
     def lines(self, width: int, height: int) -> list[Line]:
-        run, strong = self.scene.run, self.palette.strong
+        run: Snapshot | None = self.scene.run
+        strong = self.palette.strong
         if run is None:
-            return [[Segment(" tokui", strong), Segment("  watch a tokenizer learn")]]
-        ends_here = run.stopped in ("min_frequency", "no_pairs")
-        figures = [
-            *(Segment("step "), Segment(f"{run.step:,}", strong)),
-            Segment(f"/{run.step if ends_here else run.target:,}   vocab "),
-            *(Segment(f"{run.vocabulary.size:,}", strong), Segment("   ")),
-            *(Segment(f"{run.chars_per_token:.2f}", strong), Segment(" chars/token ")),
-        ]
-        name, level = visible(run.origin.name), "  bytes" if run.recipe.level == "byte" else "  characters"
-        name = fit(name, min(cell_len(name), width - width_of(figures) - len(level) - 3))
-        return [spread([Segment(f" {name}", strong), Segment(level)], figures, width)]
+            return [[Segment(f" {self.app.title}  ", strong), Segment(tr("watch a tokenizer learn"))]]
+        state = tr(
+            "step {step:,}/{target:,}   vocab {size:,}   {compression:.2f} chars/token",
+            step=run.step,
+            target=run.step if run.stopped in ("min_frequency", "no_pairs") else run.target,
+            size=run.vocabulary.size,
+            compression=run.chars_per_token,
+        )
+        figures = _with_strong_figures(f"{state} ", strong)
+        name, level = visible(run.origin.name), tr("bytes") if run.recipe.level == "byte" else tr("characters")
+        name = fit(name, min(cell_len(name), width - width_of(figures) - cell_len(level) - 5))
+        return [spread([Segment(f" {name}", strong), Segment(f"  {level}")], figures, width)]
 
 
 class ButtonBar(LinePane):
@@ -38,17 +53,17 @@ class ButtonBar(LinePane):
 
     _spots: tuple[tuple[int, str], ...] = ()
 
-    def line_of(self, buttons: list[tuple[Line, str]]) -> Line:
+    def line_of(self, buttons: list[Button]) -> Line:
         line: Line = []
         spots = []
-        for label, pressed_key in buttons:
+        for label, code in buttons:
             line += label
-            spots.append((width_of(line), pressed_key))
+            spots.append((width_of(line), code))
         self._spots = tuple(spots)
         return line
 
-    def key_at(self, x: int) -> str | None:
-        return next((pressed_key for end, pressed_key in self._spots if x < end), None)
+    def code_at(self, x: int) -> str | None:
+        return next((code for end, code in self._spots if x < end), None)
 
 
 class TabBar(ButtonBar):
@@ -65,21 +80,25 @@ class TabBar(ButtonBar):
         return [self.line_of(buttons)]
 
     async def on_click(self, event: events.Click) -> None:
-        if name := self.key_at(event.x):
-            await self.app.run_action(f"tab('{name}')")
+        if code := self.code_at(event.x):
+            await self.app.run_action(f"tab('{code}')")
 
 
 class Footer(ButtonBar):
     """The keys that work now, or the progress of long work."""
 
+    def _button(self, binding: Binding, label: str) -> Button:
+        shown = Segment(f" {self.app.get_key_display(binding)}", self.palette.accent)
+        return [shown, Segment(f" {label} ")], binding.key
+
     def _progress(self, progress: Progress, width: int) -> Line:
-        line = [Segment(f" {progress.stage} ", self.palette.strong)]
+        line = [Segment(f" {progress.stage.label} ", self.palette.strong)]
         if progress.total:
             share, room = min(1, progress.done / progress.total), min(40, width // 3)
             done = round(share * room)
             line += [Segment("━" * done, self.palette.accent), Segment("─" * (room - done), self.palette.faint)]
             line.append(Segment(f" {share:4.0%} "))
-        return self.line_of([(line, ""), ([Segment("  Esc", self.palette.accent), Segment(" Stop")], "escape")])
+        return self.line_of([([*line, Segment(" ")], ""), self._button(Binding("escape", ""), tr("Stop"))])
 
     def depends_on(self) -> object:
         return self.scene.progress, self.scene.playing, self.screen.focused, self.screen is self.app.screen
@@ -88,20 +107,19 @@ class Footer(ButtonBar):
         if self.scene.progress:
             return [self._progress(self.scene.progress, width)]
         active = self.screen.active_bindings if self.screen is self.app.screen else {}  # A dialog names its own.
-        buttons: list[tuple[Line, str]] = []
-        last: list[tuple[Line, str]] = []
+        buttons: list[Button] = []
+        last: list[Button] = []
         for binding in (binding for binding in self.app.BINDINGS if isinstance(binding, Binding) and binding.show):
             # In a field the letters are text, and a binding's other keys stand in.
             found = next((active[name] for name in binding.key.split(",") if name in active), None)
             if found and found.node is self.app:
-                label = "Pause" if binding.action == "play" and self.scene.playing else binding.description
-                shown = Segment(f" {self.app.get_key_display(found.binding)}", self.palette.accent)
+                label = tr("Pause") if binding.action == "play" and self.scene.playing else tr(binding.description)
                 group = last if binding.action in ("help", "quit") else buttons
-                group.append(([shown, Segment(f" {label} ")], found.binding.key))
+                group.append(self._button(found.binding, label))
         while buttons and sum(width_of(line) for line, _ in buttons + last) > width + 1:
             buttons.pop()
         return [self.line_of(buttons + last)]
 
     def on_click(self, event: events.Click) -> None:
-        if pressed_key := self.key_at(event.x):
+        if pressed_key := self.code_at(event.x):
             self.app.simulate_key(pressed_key)

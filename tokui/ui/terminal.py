@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 from tokui.core.display import visible
 from tokui.core.errors import TokuiError, explain
+from tokui.core.messages import tr
+from tokui.corpus.selection import STANDARD_INPUT
 from tokui.tasks.launch import Launch
 
 if TYPE_CHECKING:
@@ -23,13 +25,13 @@ PATIENCE = 5.0  # Seconds for a job to notice that it is cancelled.
 def _claim_keyboard(launch: Launch) -> Launch:
     """Textual reads keys from descriptor 0, so a piped corpus moves aside for the terminal."""
     no_terminal = TokuiError(
-        "The explorer needs a terminal; over SSH use `ssh -t`. `tokui train` and `tokui encode` work without one."
+        tr("The explorer needs a terminal; over SSH use `ssh -t`. `tokui train` and `tokui encode` work without one.")
     )
     if not all(stream and stream.isatty() for stream in (sys.stdout, sys.stderr)):
         raise no_terminal
     if os.isatty(0):
-        if "-" in launch.selection.sources:
-            raise TokuiError("`-` reads a piped corpus, as in: cat corpus.txt | tokui -")
+        if launch.selection.is_piped:
+            raise TokuiError(tr("`-` reads a piped corpus, as in: cat corpus.txt | tokui -"))
         return launch
     try:
         keyboard = os.open("CONIN$" if sys.platform == "win32" else "/dev/tty", os.O_RDWR)
@@ -38,20 +40,18 @@ def _claim_keyboard(launch: Launch) -> Launch:
     sys.stdin = open(os.dup(0), encoding="utf-8")  # noqa: SIM115
     os.dup2(keyboard, 0)
     os.close(keyboard)
-    return (
-        launch
-        if launch.selection.sources or launch.resume
-        else replace(launch, selection=replace(launch.selection, sources=("-",)))
-    )
+    if launch.selection or launch.resume:
+        return launch
+    return replace(launch, selection=replace(launch.selection, sources=(STANDARD_INPUT,)))
 
 
 def _save(app: "Explorer") -> None:
     app.controller.store.worker.stop(PATIENCE)
     try:
         path = app.controller.store.save()
-        message = path and f"The run is saved. Return to it with: tokui --resume {shlex.quote(str(path))}"
+        message = path and tr("The run is saved. Return to it with: tokui --resume {path}", path=shlex.quote(str(path)))
     except (TokuiError, OSError) as error:
-        message = f"The run could not be saved. {explain(error)}"
+        message = tr("The run could not be saved. {reason}", reason=explain(error))
     with suppress(OSError):
         if message:
             print(visible(message), file=sys.__stderr__, flush=True)

@@ -15,7 +15,8 @@ from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, tr_n, translatable
 from tokui.tokenizer.chips import Chip, chip_rows
 from tokui.tokenizer.ids import parse_ids
-from tokui.tokenizer.value import Token, Tokenizer
+from tokui.tokenizer.tokens import Token
+from tokui.tokenizer.value import Tokenizer
 from tokui.ui.state.requests.browsing import PointAt
 from tokui.ui.state.requests.general import Copy
 from tokui.ui.state.requests.text import EditText, FillText
@@ -78,19 +79,27 @@ class Chips(LinePane, can_focus=True):
         rows = chip_rows(self.tokens[self._first : self._first + WINDOW], width, cell_len)
         return rows, next(y for y, row in enumerate(rows) if row[-1].place >= self._cursor - self._first)
 
+    def _story(self, token: Token) -> str:
+        if token.kind == "special":
+            return tr("A special token: it is never split.")
+        if token.kind == "unknown":
+            return tr("Unknown: not in the vocabulary.")
+        run = self.scene.run
+        return explain_token(run, token.id) if run and run.tokenizer is self.tokenizer else ""
+
     def _why(self, token: Token, width: int) -> list[Line]:
         text = "" if is_partial(token.data) else token.data.decode()
-        points = " ".join(f"U+{ord(character):04X}" for character in text[:40]) or "part of a character"
-        facts = f"id {token.id}   bytes {token.data[:80].hex(' ').upper()}   {points}"
-        story = {"special": "A special token: it is never split.", "unknown": "Unknown: not in the vocabulary."}
-        built = story.get(token.kind, "")
-        if not built and (run := self.scene.run) and run.tokenizer is self.tokenizer:
-            built = explain_token(run, token.id)
-        return [*paragraph(facts, width, self.palette.accent)[:2], *paragraph(built, width)]
+        facts = tr(
+            "id {id}   bytes {bytes}   {code_points}",
+            id=token.id,
+            bytes=token.data[:80].hex(" ").upper(),
+            code_points=" ".join(f"U+{ord(character):04X}" for character in text[:40]) or tr("part of a character"),
+        )
+        return [*paragraph(facts, width, self.palette.accent)[:2], *paragraph(self._story(token), width)]
 
     def lines(self, width: int, height: int) -> list[Line]:
         if not self.tokens:
-            return self.hint("" if self.tokenizer else "Tokens appear here once a corpus is open.", width)
+            return self.hint("" if self.tokenizer else tr("Tokens appear here once a corpus is open."), width)
         palette, focused = self.palette, self.has_focus
         why = self._why(self.tokens[self._cursor], width)[: max(0, height - 2)] if focused else []
         rows, current = self._rows(width)

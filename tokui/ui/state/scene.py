@@ -57,6 +57,8 @@ class Scene:
     progress: Progress | None = None
     playing: bool = False
     speed: int = 5
+    steps_asked: int = 0
+    """Either way. A burst of them can end where it began, and the cursors must still start afresh."""
     candidates_wanted: int = 60
     candidate_filter: str = ""
     recipe: Recipe = field(default_factory=Recipe)

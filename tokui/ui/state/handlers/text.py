@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from tokui.core.errors import TokuiError
 from tokui.corpus.spool import Spool
 from tokui.tokenizer.chips import wrap_cells
-from tokui.tokenizer.value import Token
+from tokui.tokenizer.tokens import Token
 from tokui.ui.state.handlers import Handler, handles
 from tokui.ui.state.requests.text import EditText, FillText
 from tokui.ui.state.scene import Scene, Tokenized

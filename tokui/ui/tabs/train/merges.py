@@ -3,16 +3,18 @@
 from collections.abc import Hashable
 from typing import ClassVar
 
+from rich.cells import cell_len
 from rich.segment import Segment
 
 from tokui.analysis.explanation import pair_label
 from tokui.core.display import token_label
 from tokui.core.errors import TokuiError
-from tokui.core.messages import translatable
+from tokui.core.messages import tr, translatable
 from tokui.training.bpe.history import Pick
 from tokui.ui.state.requests.browsing import PointAt
 from tokui.ui.state.requests.steering import Ban, TakeBack
 from tokui.ui.state.requests.stepping import GoTo
+from tokui.ui.widgets.columns import widest
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import ListPane
 from tokui.ui.widgets.lines import Line, fit
@@ -31,22 +33,23 @@ class MergeList(ListPane):
         return len(self.scene.run.history) if self.scene.run else 0
 
     def when_empty(self) -> str:
-        return "None yet. Press → or n to merge the top pair." if self.scene.run else ""
+        return tr("None yet. Press → or n to merge the top pair.") if self.scene.run else ""
 
     def depends_on(self) -> Hashable:
         return self.scene.run, self.cursor, self.screen.focused
 
     def scene_changed(self) -> None:
         run = self.scene.run
-        if run and (run.vocabulary, len(run.history)) != self._position:
-            self._position = run.vocabulary, len(run.history)
+        position = run and (run.vocabulary, len(run.history), self.scene.steps_asked)
+        if run and position != self._position:
+            self._position = position
             self.cursor = self.top = len(run.history) - run.step
             if self.screen.focused is self:
                 self.on_cursor()
 
     def _token(self, index: int) -> int:
         if not self.length():
-            raise TokuiError("There is no merge yet.")
+            raise TokuiError(tr("There is no merge yet."))
         return self.scene.require_run().token_of(self.length() - min(index, self.length() - 1))
 
     def on_cursor(self) -> None:
@@ -57,7 +60,8 @@ class MergeList(ListPane):
         run, step, token = self.scene.require_run(), self.length() - index, self._token(index)
         merge, faint = run.history[step - 1], self.palette.faint
         number = f"{step:>{len(str(self.length()))}}{'*' if merge.picked else ' '}"
-        figures = f" {token} {merge.count:>{len(f'{run.history[0].count:,}')},}"
+        count_width = len(f"{run.history[0].count:,}")
+        figures = f" {token} {merge.count:>{count_width},}"
         label = f"{pair_label(run.vocabulary, merge[:2])} > {token_label(run.vocabulary.data(token))}"
         style = faint if step > run.step else self.palette.strong if step == run.step else None
         return [
@@ -88,17 +92,21 @@ class ChoiceList(ListPane):
         return len(self.choices)
 
     def when_empty(self) -> str:
-        return "None yet. Enter on a pair merges it out of turn; x bans a pair or a token."
+        return tr("None yet. Enter on a pair merges it out of turn; x bans a pair or a token.")
 
     def row(self, index: int, width: int) -> Line:
-        choice = self.choices[index]
+        choice, palette = self.choices[index], self.palette
+        indent = widest((tr("ban"), tr("pick"))) + 1
         if not isinstance(choice, Pick):
-            return [Segment("ban  ", self.palette.warning), Segment(fit(token_label(choice), width - 5))]
-        when = f" {'waits for ' * (choice in self.scene.require_run().waiting)}step {choice.step:,}"
-        label = fit(f"{token_label(choice.left)} + {token_label(choice.right)}", width - 5 - len(when))
-        return [Segment("pick ", self.palette.good), Segment(label), Segment(when, self.palette.faint)]
+            return [Segment(fit(tr("ban"), indent), palette.warning), Segment(fit(token_label(choice), width - indent))]
+        if choice in self.scene.require_run().waiting:
+            when = tr("waits for step {step:,}", step=choice.step)
+        else:
+            when = tr("step {step:,}", step=choice.step)
+        label = fit(f"{token_label(choice.left)} + {token_label(choice.right)}", width - indent - cell_len(when) - 1)
+        return [Segment(fit(tr("pick"), indent), palette.good), Segment(label), Segment(f" {when}", palette.faint)]
 
     async def action_choose(self) -> None:
         if not self.choices:
-            raise TokuiError("There is no pick or ban to take back.")
+            raise TokuiError(tr("There is no pick or ban to take back."))
         self.send(TakeBack(self.choices[min(self.cursor, self.length() - 1)]))

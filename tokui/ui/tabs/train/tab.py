@@ -7,7 +7,7 @@ from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 from textual.widgets import Input
 
-from tokui.core.messages import translatable
+from tokui.core.messages import tr, translatable
 from tokui.ui.state.requests.browsing import Jump
 from tokui.ui.state.requests.stepping import ListCandidates
 from tokui.ui.tabs.train.merges import ChoiceList, MergeList
@@ -46,24 +46,20 @@ class TrainTab(Tab):
     def __init__(self) -> None:
         super().__init__()
         self._view = "text"
-        self._filter = Field("", "Pairs that hold..", lambda _: self.screen.set_focus(self._pairs))
-        self._pairs, self._merges, self._text = (
-            PairTable(classes="box"),
-            MergeList(classes="box"),
-            CorpusText(classes="box"),
-        )
-        self._contexts, self._choices, self._sizes = (
-            Contexts(classes="box"),
-            ChoiceList(classes="box"),
-            Sizes(classes="box"),
-        )
+        self._filter = Field("", tr("Pairs that hold.."), lambda _: self.screen.set_focus(self._pairs))
+        self._pairs = PairTable(classes="box")
+        self._merges = MergeList(classes="box")
+        self._text = CorpusText(classes="box")
+        self._contexts = Contexts(classes="box")
+        self._choices = ChoiceList(classes="box")
+        self._sizes = Sizes(classes="box")
         self._side = Vertical(self._contexts, self._choices, id="side")
         self._upper = Horizontal(Vertical(self._filter, self._pairs, self._merges, id="tables"), self._text, self._side)
         self._filter.display = False
 
     def compose(self) -> ComposeResult:
-        self._pairs.set_titles("Next pair", "Enter Merge  x Ban  / Filter")
-        self._merges.set_titles("Merges, with id and count")
+        self._pairs.set_titles(tr("Next pair"), tr("Enter Merge  x Ban  / Filter"))
+        self._merges.set_titles(tr("Merges, with id and count"))
         self._arrange()
         yield from (self._upper, self._sizes, Timeline())
 
@@ -76,13 +72,18 @@ class TrainTab(Tab):
         self._side.display = self._contexts.display or self._choices.display
         self._text.display = wide or not self._side.display
         self._sizes.styles.height = 11 if tall else "1fr"
-        offers = ["j Jump"] if wide else ["c Contexts", "l Picks"]
-        self._text.keys = "  ".join(offers + ["s Sizes"] * (not tall))
-        self._text.set_titles("Text", self._text.keys)
-        self._contexts.set_titles("Contexts", "" if wide else "c Text")
-        self._choices.set_titles("Picks and bans", "Enter Take back" + "  l Text" * (not wide))
-        self._sizes.set_titles("Vocabulary size", "" if tall else "s Back")
         self._sizes.can_focus = not self._upper.display
+        self._offer_keys(wide, tall)
+
+    def _offer_keys(self, wide: bool, tall: bool) -> None:
+        """Those that bring up what is not in view."""
+        offers = [tr("j Jump")] if wide else [tr("c Contexts"), tr("l Picks")]
+        if not tall:
+            offers.append(tr("s Sizes"))
+        self._text.offer("  ".join(offers))
+        self._contexts.set_titles(tr("Contexts"), "" if wide else tr("c Text"))
+        self._choices.set_titles(tr("Picks and bans"), None if wide else tr("Enter Take back  l Text"))
+        self._sizes.set_titles(tr("Vocabulary size"), "" if tall else tr("s Back"))
 
     def on_resize(self) -> None:
         self._arrange()

@@ -9,6 +9,7 @@ from rich.style import Style
 
 from tokui.analysis.passages import Placed, tokens_from
 from tokui.core.display import CONTINUATION_BYTES, colour_index, is_partial, token_label
+from tokui.core.messages import tr
 from tokui.tokenizer.chips import wrap_cells
 from tokui.training.snapshot import Snapshot
 from tokui.ui.state.requests.browsing import ScrollText
@@ -22,9 +23,20 @@ Row = tuple[int, Line]
 
 
 class CorpusText(ScrollingPane):
-    keys = ""
-    """What the lower border offers."""
+    _keys = ""
     _found: int | None = None
+
+    def offer(self, keys: str) -> None:
+        """Name these keys on the lower border."""
+        self._keys = keys
+        self._show_titles()
+
+    def _show_titles(self) -> None:
+        run, place = self.scene.run, self.scene.place
+        if run and run.corpus and place:
+            self.set_titles(tr("Text {share:.0%}", share=place / run.corpus.spool.size), self._keys)
+        else:
+            self.set_titles(tr("Text"), self._keys)
 
     def _styled(self, run: Snapshot, tokens: Iterator[Placed]) -> Iterator[tuple[Placed, Style]]:
         palette, subject = self.palette, self.scene.known_subject
@@ -81,6 +93,7 @@ class CorpusText(ScrollingPane):
 
     def scene_changed(self) -> None:
         """Scroll to where a jump has landed. That takes the pane's width, so the controller cannot do it."""
+        self._show_titles()
         found = self.scene.found
         if found != self._found and self.size.width:
             self._found = found
@@ -93,10 +106,7 @@ class CorpusText(ScrollingPane):
     def lines(self, width: int, height: int) -> list[Line]:
         run = self.scene.run
         if run is None or run.corpus is None:
-            return self.hint("The corpus is not loaded." if run else "", width)
-        self.set_titles(
-            f"Text {self.scene.place / run.corpus.spool.size:.0%}" if self.scene.place else "Text", self.keys
-        )
+            return self.hint(tr("The corpus is not loaded.") if run else "", width)
         rows = self._rows(self.scene.place, BYTES_PER_CELL * width * height * 2 // 3, width)
         return [line for _, line in islice(rows, height)]
 

@@ -7,6 +7,7 @@ from rich.segment import Segment
 from textual import events
 
 from tokui.analysis.explanation import explain_step
+from tokui.core.messages import tr
 from tokui.ui.state.requests.stepping import GoTo
 from tokui.ui.widgets.line_panes import LinePane
 from tokui.ui.widgets.lines import Line, fit
@@ -31,10 +32,11 @@ class Timeline(LinePane):
         if run.stopped in ("min_frequency", "no_pairs"):
             self._ended = course
         ended = self._ended == course
-        self._span = span = max(1, len(run.history), 0 if ended else run.target)
-        tail = f" {span:,}  {'playing' if scene.playing else 'speed'} {scene.speed}/s +- "
-        self._track = track = max(2, width - len(tail) - 3)
-        here, known = (step * (track - 1) // span for step in (run.step, len(run.history)))
+        self._span = span = max(1, run.known_steps, 0 if ended else run.target)
+        pace = tr("playing {speed}/s", speed=scene.speed) if scene.playing else tr("speed {speed}/s", speed=scene.speed)
+        tail = f" {span:,}  {pace} +- "
+        self._track = track = max(2, width - cell_len(tail) - 3)
+        here, known = (step * (track - 1) // span for step in (run.step, run.known_steps))
         return [
             [Segment(" " + fit(sentence, width - 1))],
             [
@@ -44,10 +46,7 @@ class Timeline(LinePane):
             ],
         ]
 
-    async def on_click(self, event: events.Click) -> None:
+    def on_click(self, event: events.Click) -> None:
         if self.scene.run and event.y == 1 and event.x <= self._track + 3:
             share = max(0, min(1, (event.x - 3) / (self._track - 1)))
-            await self.run_action(f"go_to({round(share * self._span)})")
-
-    def action_go_to(self, step: int) -> None:
-        self.send(GoTo(step))
+            self.send(GoTo(round(share * self._span)))

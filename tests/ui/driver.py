@@ -50,12 +50,21 @@ class Driver:
         store = self.store
         return store.worker.idle and store.background.idle and not store.inbox and not self.app.message_queue_size
 
+    async def _pause(self):
+        """The pilot waits for each widget of the screen, and in vain if that screen closes meanwhile."""
+        screen, pause = self.app.screen, asyncio.ensure_future(self.pilot.pause(0))
+        while not pause.done():
+            await asyncio.wait([pause], timeout=0.01)
+            if screen is not self.app.screen and not pause.done():
+                pause.cancel()
+                return await self._pause()
+        return pause.result()
+
     async def settle(self):
-        await self.until(lambda: not self.app.message_queue_size)
         for _ in range(2):
-            await self.pilot.pause(0)
+            await self._pause()
             await self.until(self._is_idle)
-        await self.pilot.pause(0)
+        await self._pause()
 
     async def press(self, *keys):
         for key in keys:

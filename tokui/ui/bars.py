@@ -67,6 +67,8 @@ class ButtonBar(LinePane):
 
 
 class TabBar(ButtonBar):
+    """Textual's Tabs takes nearly three times the CPU to mount (135 ms against 50), and 2 kB of the first screen."""
+
     def depends_on(self) -> object:
         return self.scene.tab
 
@@ -85,7 +87,10 @@ class TabBar(ButtonBar):
 
 
 class Footer(ButtonBar):
-    """The keys that work now, or the progress of long work."""
+    """The keys that work now, or the progress of long work.
+
+    Textual's Footer mounts its keys anew at each move of the focus, which triples that key's CPU (133 ms against 41).
+    """
 
     def _button(self, binding: Binding, label: str) -> Button:
         shown = Segment(f" {self.app.get_key_display(binding)}", self.palette.accent)

@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 def _to_hand_over(error: Exception) -> Exception:
     """Without its frames: those of a failed load hold gigabytes. A bug's are logged first."""
     if not isinstance(error, TokuiError | Cancelled | OSError | MemoryError):
-        log.debug("A thread failed.", exc_info=error)
+        log.debug(type(error).__name__, exc_info=error)
     return error.with_traceback(None)
 
 

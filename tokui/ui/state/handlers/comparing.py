@@ -59,7 +59,7 @@ class Comparing(Handler):
             self.open(OpenTokenizers(names[1:]))
 
         if names:
-            self.store.background.start(f"open {names[0]}", lambda _: open_tokenizer(names[0]), go_on, failed)
+            self.store.background.start(f"open:{names[0]}", lambda _: open_tokenizer(names[0]), go_on, failed)
 
     @handles(AddTokenizer)
     def add(self, request: AddTokenizer) -> None:

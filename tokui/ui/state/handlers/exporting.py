@@ -63,7 +63,7 @@ class Exporting(Handler):
         def go_on(tokenizer: Tokenizer | None) -> None:
             self.write_data(WriteData(request.folder, tokenizer))
 
-        self.store.background.start("data tokenizer", find, go_on)
+        self.store.background.start("data_tokenizer", find, go_on)
 
     @handles(WriteData)
     def write_data(self, request: WriteData) -> None:

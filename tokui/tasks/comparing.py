@@ -14,7 +14,7 @@ EXCERPT_BYTES = 4000
 
 
 class Source(NamedTuple):
-    """The stretch of a spool that one CORPUS argument gave."""
+    """The stretch of a spool that one CORPUS or --holdout argument gave."""
 
     name: str
     spool: Spool
@@ -38,7 +38,9 @@ class Trial(NamedTuple):
             return None
 
 
-def _sources(run: Snapshot) -> list[Source]:
+def sources_of(run: Snapshot | None) -> list[Source]:
+    if run is None:
+        return []
     sources = []
     if run.corpus:
         start = 0
@@ -48,10 +50,9 @@ def _sources(run: Snapshot) -> list[Source]:
                 sources.append(Source(share.source, run.corpus.spool, start, end))
             start = end
     for corpus, _ in run.held_out:
-        sources.append(Source(corpus.origin.name, corpus.spool, 0, corpus.spool.size, is_held_out=True))
+        sources.append(Source(corpus.origin.selection.sources[0], corpus.spool, 0, corpus.spool.size, is_held_out=True))
     return sources
 
 
 def trials_of(tokenizers: Sequence[Tokenizer], run: Snapshot | None) -> list[Trial]:
-    sources = _sources(run) if run else []
-    return [Trial(tokenizer, source) for source in sources for tokenizer in tokenizers]
+    return [Trial(tokenizer, source) for source in sources_of(run) for tokenizer in tokenizers]

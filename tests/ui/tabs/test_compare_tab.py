@@ -1,3 +1,6 @@
+from pathlib import Path
+
+import pytest
 from driver import explorer
 from support import output_of
 from tokenizers import Tokenizer
@@ -65,3 +68,29 @@ async def test_a_typed_or_loaded_chat_is_previewed():
         assert "round-trips" in ui.screen
         await ui.press("escape", "l", "enter")
         assert ui.scene.text.count("\n") >= 1 and "早" not in ui.scene.text
+
+
+async def test_each_held_out_text_is_named_and_measured():
+    texts = {"zh/val.txt": "深度学习模型", "en/val.txt": "the model learns", "other.txt": "学习 learning"}
+    for name, text in texts.items():
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(text, "utf-8")
+    holdouts = [word for name in texts for word in ("--holdout", name)]
+    async with explorer(CHINESE, *holdouts, size=(120, 40)) as ui:
+        await ui.press("r", "3")
+        await ui.until(lambda: ".." not in ui.text_of("MetricsTable"))
+        rows = [row[1:].removeprefix("this BPE").split() for row in ui.text_of("MetricsTable").splitlines()[1:] if row]
+        assert [row[0] for row in rows] == ["chinese.txt", "*zh/val.txt", "*en/val.txt", "*other.txt"]
+        expected = [len(text) / len(ui.model.encode(text)) for text in texts.values()]
+        assert [float(row[2]) for row in rows[1:]] == pytest.approx(expected, abs=0.006)
+        assert "* is held out" in ui.screen
+
+
+async def test_the_picker_marks_its_cursor_and_adds_the_offer_under_it():
+    async with explorer("samples/english.txt", "--vocab-size", "600") as ui:
+        await ui.press("3", "a")
+        assert ">o200k_base" in ui.screen
+        await ui.press("down", "down", "down")
+        assert ">wordpiece" in ui.screen and ">o200k_base" not in ui.screen
+        await ui.press("enter")
+        assert [other.name for other in ui.scene.others] == ["wordpiece"]

@@ -4,6 +4,11 @@ import pytest
 from driver import explorer
 from support import SAMPLES, merged_texts, write_jsonl
 
+from tokui.core.options import options_of
+from tokui.corpus.filters import Filters
+from tokui.corpus.options import ReadOptions
+from tokui.tokenizer.recipe import Recipe
+
 CLASSROOM = "samples/classroom.txt"
 CHINESE = "samples/chinese.txt"
 
@@ -89,3 +94,16 @@ async def test_the_corpus_tab_starts_on_what_is_loaded_with_no_notice_over_it(tm
     async with explorer(tmp_path / "own.txt") as ui:
         await ui.press("4")
         assert "Preview of own.txt" in ui.screen and "mine alone" in ui.text_of("Preview")
+
+
+async def test_every_declared_option_has_a_row_that_shows_its_help():
+    options = [option for holder in (Recipe, ReadOptions, Filters) for option in options_of(holder).values()]
+    async with explorer(size=(250, 70)) as ui:
+        await ui.press("tab")
+        shown = {}
+        for row in filter(None, ui.text_of("Settings").splitlines()):
+            shown[row[1:].strip()] = ui.text_of("About").strip()
+            await ui.press("down")
+    for option in options:
+        label = option.name.replace("_", " ")
+        assert any(row.startswith(label) and about == option.help for row, about in shown.items()), label

@@ -1,5 +1,9 @@
+import threading
+
 from driver import explorer
-from support import merged_texts, write_jsonl
+from support import HANG, merged_texts, write_jsonl
+
+from tokui.analysis.catalogue import Catalogue
 
 CLASSROOM = "samples/classroom.txt"
 
@@ -35,3 +39,25 @@ async def test_flags_find_parts_of_characters_long_tokens_and_tokens_from_one_pi
         assert listed(ui)[0] == "点击这里免费领取"
         await ui.press("f")
         assert "点击这里免费领取" in listed(ui) and "ab" not in listed(ui)
+
+
+async def test_keys_are_answered_while_a_large_vocabulary_is_filtered(published, monkeypatch):
+    select, may_end, threads = Catalogue.select, threading.Event(), set()
+
+    def held_select(catalogue, query, monitor):
+        threads.add(threading.current_thread())
+        if query.text and threading.current_thread() is not threading.main_thread():
+            may_end.wait(HANG)
+        return select(catalogue, query, monitor)
+
+    monkeypatch.setattr(Catalogue, "select", held_select)
+    async with explorer("-t", published("gpt2").name) as ui:
+        await ui.press("escape", "2")
+        before = listed(ui)
+        ui.send("/", *"hello", "enter", "y")
+        await ui.until(lambda: "still being listed" in ui.notice or threading.main_thread() in threads)
+        assert threading.main_thread() not in threads
+        assert "hello" in ui.screen and listed(ui) == before
+        may_end.set()
+        await ui.settle()
+        assert listed(ui) == ["hello", "␣hello"]

@@ -28,6 +28,12 @@ OFFERS = {
 }
 
 
+def _row(name: str, has_cursor: bool) -> Content:
+    """The mark shows the cursor where there are no colours."""
+    mark = ">" if has_cursor else " "
+    return Content.assemble(mark, name.ljust(widest(OFFERS) + 2), (tr(OFFERS[name]), "dim"))
+
+
 class Picker(Dialog):
     """The field keeps the focus, so that a name can be typed at once."""
 
@@ -35,9 +41,7 @@ class Picker(Dialog):
 
     def __init__(self) -> None:
         super().__init__()
-        column = widest(OFFERS) + 2
-        rows = [Content.assemble(name.ljust(column), (tr(about), "dim")) for name, about in OFFERS.items()]
-        self._offers = OptionList(*rows, compact=True)
+        self._offers = OptionList(*(_row(name, has_cursor=False) for name in OFFERS), compact=True)
         self._offers.can_focus = False
 
     def compose(self) -> ComposeResult:
@@ -52,6 +56,10 @@ class Picker(Dialog):
 
     def action_move(self, by: int) -> None:
         self._offers.highlighted = self._cursor + by
+
+    def on_option_list_option_highlighted(self) -> None:
+        for index, name in enumerate(OFFERS):
+            self._offers.replace_option_prompt_at_index(index, _row(name, has_cursor=index == self._cursor))
 
     def on_click(self, event: events.Click) -> None:
         if event.widget is self._offers and event.chain == 2:

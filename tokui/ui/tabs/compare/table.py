@@ -7,17 +7,18 @@ from rich.segment import Segment
 from tokui.analysis.metrics import COLUMNS, in_columns
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, translatable
-from tokui.tasks.comparing import Source, Trial, trials_of
+from tokui.tasks.comparing import Source, Trial, sources_of, trials_of
 from tokui.tokenizer.value import Tokenizer
 from tokui.ui.state.requests.comparing import MeasureTokenizers, RemoveTokenizer, UseTokenizer
-from tokui.ui.tabs.compare.names import short_name
-from tokui.ui.widgets.columns import flush_right
+from tokui.ui.tabs.compare.names import distinct_name, short_name
+from tokui.ui.widgets.columns import flush_right, widest
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import ListPane
 from tokui.ui.widgets.lines import Line, fit
 
 WIDTHS = (8, 7, 8, 6, 7, 6, 7, 9)
 WIDEST_NAME = 48
+HELD_OUT_MARK = "*"
 
 
 def _name_width(width: int) -> int:
@@ -57,7 +58,9 @@ class MetricsTable(ListPane):
     def lines(self, width: int, height: int) -> list[Line]:
         run = self.scene.run
         title = tr("Tokenizers")
-        if run and run.corpus:
+        if run and run.held_out:
+            title = tr("On up to 200 kB. Training text flatters this BPE; * is held out")
+        elif run and run.corpus:
             title = tr("On the training text (up to 200 kB), which flatters this BPE")
         self.set_titles(title, tr("a Add  Enter Use  x Remove  c Chat"))
         return super().lines(width, height)
@@ -82,16 +85,22 @@ class MetricsTable(ListPane):
                 return list(in_columns(metrics))
         return [f"{tokenizer.vocab_size:,}"] + [filler] * (len(WIDTHS) - 1)
 
+    def _label(self, tokenizer: Tokenizer, source: Source | None, room: int) -> str:
+        """Where there are several sources, each row names its own."""
+        name = short_name(tokenizer.name)
+        sources = sources_of(self.scene.run)
+        if source is None or len(sources) == 1:
+            return fit(name, room)
+        source_name = distinct_name(source.name, [other.name for other in sources])
+        if source.is_held_out:
+            source_name = HELD_OUT_MARK + source_name
+        column = min(room // 2, widest(short_name(other.name) for other in self.scene.tokenizers))
+        return fit(f"{fit(name, column)} {source_name}", room)
+
     def row(self, index: int, width: int) -> Line:
-        rows, room = self._rows(), _name_width(width)
-        tokenizer, source = rows[index]
-        place = ""
-        if source and len(rows) > len(self.scene.tokenizers):
-            source_name = tr("held out") if source.is_held_out else short_name(source.name)
-            place = " " + fit(source_name, room // 2 - 1)
-            room -= room // 2
+        tokenizer, source = self._rows()[index]
         style = self.palette.accent if tokenizer is self.scene.tokenizer else None
-        name = fit(short_name(tokenizer.name), room) + place
+        name = self._label(tokenizer, source, _name_width(width))
         return [Segment(name, style), Segment(_in_columns(self._figures(tokenizer, source)))]
 
     def _chosen(self) -> Tokenizer:

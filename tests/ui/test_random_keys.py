@@ -42,11 +42,12 @@ def send_key(ui, key):
 def use_mouse(ui, chance):
     width, height = ui.app.size
     x, y = chance.randrange(width), chance.randrange(height - 1)  # The footer has Quit.
+    times = chance.randint(1, 3)
     if chance.random() < 0.3:
         ui.send_mouse(chance.choice([events.MouseScrollUp, events.MouseScrollDown]), x, y)
     else:
         # A double click on a folder would leave the test's own.
-        ui.send_click(x, y, times=1 if ui.scene.tab == "corpus" else chance.randint(1, 3))
+        ui.send_click(x, y, times=1 if ui.scene.tab == "corpus" else times)
 
 
 async def use_palette(ui, chance):

@@ -30,6 +30,8 @@ class Store:
         self.background = Background(self.post, self.fail)
         self.stored: Run | None = None
         """The run as it was last exported or resumed."""
+        self.steps_asked = 0
+        """The scene gets it with the next snapshot, which spares the panes a change of its own."""
         self._wake = wake
         self._timers: dict[str, asyncio.TimerHandle] = {}
 
@@ -48,7 +50,7 @@ class Store:
         self.scene = replace(self.scene, **changes)
 
     def _show(self, run: BpeSnapshot | None, progress: Progress | None) -> None:
-        self.change(run=run or self.scene.run, progress=progress)
+        self.change(run=run or self.scene.run, progress=progress, steps_asked=self.steps_asked)
 
     def pause(self) -> None:
         if self.scene.playing:

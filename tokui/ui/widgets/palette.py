@@ -79,6 +79,7 @@ COLOURLESS = _palette(
 )  # fmt: skip
 
 THEMES = (DARK, LIGHT, PLAIN)
+PALETTES = {DARK.name: ON_DARK, LIGHT.name: ON_LIGHT, PLAIN.name: SIXTEEN}
 
 
 def has_few_colours(app: App[Any]) -> bool:
@@ -93,6 +94,4 @@ def first_theme(app: App[Any]) -> Theme:
 
 
 def palette_of(app: App[Any]) -> Palette:
-    if has_few_colours(app) or app.current_theme.ansi:
-        return COLOURLESS if app.no_color else SIXTEEN
-    return ON_DARK if app.current_theme.dark else ON_LIGHT
+    return COLOURLESS if app.no_color else PALETTES[app.theme]

@@ -38,7 +38,12 @@ class Pane(Widget):
 
     @property
     def in_view(self) -> bool:
-        return all(node.display for node in self.ancestors_with_self)
+        node: DOMNode | None = self
+        while isinstance(node, Widget):
+            if not node.display:
+                return False
+            node = node.parent
+        return True
 
     def send(self, request: Request) -> None:
         """It is carried out before the next key, but after the caller has returned. Never call it while drawing."""

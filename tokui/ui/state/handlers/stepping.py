@@ -75,7 +75,8 @@ class Stepping(Handler):
     def _step(self, work: Work) -> None:
         if active := self.scene.active:
             self.store.say(tr("{name} does not step. The steps are BPE's, and v returns to that.", name=active.name))
-        self.store.change(playing=False, steps_asked=self.scene.steps_asked + 1)
+        self.store.pause()
+        self.store.steps_asked += 1
         self.store.worker.submit(Job(work, failed=self._halt))
 
     def _halt(self, error: BaseException) -> None:

@@ -117,4 +117,5 @@ class TrainTab(Tab):
             self.send(ListCandidates(self.scene.candidates_wanted, event.value))
 
     def escape(self) -> None:
-        self._filter.value, self._filter.display = "", False
+        self._filter.value = ""
+        self._filter.display = False

@@ -17,7 +17,8 @@ from tokui.tasks.comparing import Trial
 from tokui.tasks.unfiltered import UnfilteredRun
 from tokui.tokenizer.fitted import Fitted
 from tokui.tokenizer.recipe import Recipe
-from tokui.tokenizer.value import Token, Tokenizer
+from tokui.tokenizer.tokens import Token
+from tokui.tokenizer.value import Tokenizer
 from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.training.snapshot import Snapshot
 from tokui.ui.state.requests.general import Lookup, Result

@@ -2,6 +2,7 @@
 
 import shlex
 import signal
+import subprocess
 import sys
 
 import pytest
@@ -36,6 +37,13 @@ def test_a_piped_corpus_leaves_the_keyboard_working_and_a_step_sends_little():
         assert terminal.read(1.2) == 0
         terminal.send("\x11")
         terminal.until("The run is saved")
+
+
+def test_the_start_imports_no_library_that_only_later_work_needs():
+    later = {"jinja2", "tiktoken", "huggingface_hub", "plotille", "pyarrow", "jieba"}
+    probe = "import sys, tokui.ui.app, tokui.ui.tabs.train.tab; print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", probe], text=True, timeout=HANG).split()
+    assert "textual" in imported and not later & set(imported)
 
 
 def test_the_kitty_protocol_stays_off():

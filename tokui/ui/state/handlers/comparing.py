@@ -9,7 +9,6 @@ from tokui.core.progress import Monitor
 from tokui.formats.opening import open_tokenizer
 from tokui.model import TrainerModel
 from tokui.tasks.comparing import Trial, trials_of
-from tokui.tokenizer.chat import chat_text, read_chat
 from tokui.tokenizer.fitted import Fitted
 from tokui.tokenizer.recipe import ALGORITHMS
 from tokui.tokenizer.value import Tokenizer
@@ -124,6 +123,8 @@ class Comparing(Handler):
 
     @handles(LoadChat)
     def load_chat(self, request: LoadChat) -> None:
+        from tokui.tokenizer.chat import chat_text, read_chat  # It brings Jinja, which would slow the start.
+
         text, limit = chat_text(read_chat(request.name)), request.most_characters
         if len(text) > limit:
             raise TokuiError(

@@ -103,7 +103,3 @@ def short_number(number: float) -> str:
             return f"{number:.1f}{suffix}" if suffix and number < 9.95 else f"{number:.0f}{suffix}"
         number /= 1000
     return f"{number:.1f}G"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -11,8 +11,7 @@ from tokui.tokenizer.definition import Definition
 from tokui.tokenizer.encoders.choosing import encoder_for
 from tokui.tokenizer.encoders.encoder import Encoder
 from tokui.tokenizer.encoders.stepwise import StepEncoder
-from tokui.tokenizer.tokens import Span
-from tokui.tokenizer.tokens import Token as Token
+from tokui.tokenizer.tokens import Span, Token
 from tokui.tokenizer.vocabulary import Vocabulary
 
 

@@ -1,5 +1,7 @@
 """The entry point: a command, or the explorer."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -40,6 +42,8 @@ def _dispatch(arguments: list[str]) -> int:
 
 def main() -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # tokui never calls BLAS, whose threads are slow to start.
+    gc.set_threshold(50_000)  # At the usual 700, a tenth of the start goes on looking for cycles.
+    atexit.register(gc.freeze)  # And so does a last look, just before the system frees all.
     _use_utf8()
     _interrupt_on_hangup()
     try:

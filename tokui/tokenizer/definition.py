@@ -36,11 +36,11 @@ class Model(StrEnum):
     CHARACTERS = "Characters"
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Definition:
     name: str
     model: Model
-    vocabulary: Vocabulary = field(repr=False)
+    vocabulary: Vocabulary
     pipeline: Pipeline = field(default_factory=Pipeline)
     model_settings: Json = field(default_factory=dict)
     """What tokenizer.json says of the model, but for its type, tokens and merges."""

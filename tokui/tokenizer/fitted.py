@@ -1,12 +1,12 @@
 """A WordPiece or Unigram tokenizer that was just trained, with what its export needs."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.value import Tokenizer
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Fitted(Tokenizer):
     recipe: Recipe
-    samples: list[str] = field(repr=False)
+    samples: list[str]

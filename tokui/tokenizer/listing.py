@@ -8,7 +8,7 @@ from tokui.tokenizer.spelling import Spelling
 from tokui.tokenizer.tokens import AddedToken, Kind, Pair
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Listing:
     """It keeps them as they were written and works the rest out on demand, since encoding a line needs little of it."""
 
@@ -20,7 +20,7 @@ class Listing:
     """In order. Each is two spellings, or in older files one text with a space between them."""
     scores: Sequence[float] = ()
     """By id, for Unigram."""
-    _known_data: dict[int, bytes] = field(default_factory=dict, init=False, repr=False)
+    _known_data: dict[int, bytes] = field(default_factory=dict, init=False)
 
     @cached_property
     def size(self) -> int:

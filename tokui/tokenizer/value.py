@@ -1,7 +1,7 @@
 """One value for any tokenizer. A recipe or a file makes one, a trainer grows one, and a format writes one."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -15,11 +15,11 @@ from tokui.tokenizer.tokens import Span, Token
 from tokui.tokenizer.vocabulary import Vocabulary
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Tokenizer(Definition):
     """A definition that can be used. Text must be well formed, and no special token is put around it."""
 
-    start: "Tokenizer | None" = field(default=None, repr=False)
+    start: "Tokenizer | None" = None
     """The tokenizer that training began from."""
     specials_are_text: bool = False
 

@@ -31,7 +31,7 @@ class HeldOut(NamedTuple):
         return self.corpus.origin.characters / max(1, self.lengths[step])
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Snapshot(ABC):
     recipe: Recipe
     origin: Origin

@@ -80,7 +80,6 @@ def explore(launch: Launch) -> int:
     sys.setswitchinterval(0.001)  # Keys then wait less for the thread that trains.
     app = Explorer(launch)
     gc.freeze()
-    gc.set_threshold(50_000)
     gc.enable()
     try:
         asyncio.run(_run(app))

@@ -10,7 +10,7 @@ from tokui.training.pieces.alphabet import alphabet_limit
 from tokui.training.snapshot import Snapshot
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class BpeSnapshot(Snapshot):
     start_counts: StartCounts
     history: tuple[Merge, ...]

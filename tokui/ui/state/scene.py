@@ -50,7 +50,7 @@ class Tokenized:
         return sum(token.kind == "unknown" for token in self.tokens)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Scene:
     tab: str = ""
     """The code of the tab in view."""

@@ -1,16 +1,12 @@
 """Requests about where a pair or a token stands in the corpus."""
 
-from dataclasses import dataclass
-
 from tokui.ui.state.requests import Request
 
 
-@dataclass(frozen=True)
 class PointAt(Request):
     subject: tuple[int, ...]
 
 
-@dataclass(frozen=True)
 class ScrollText(Request):
     place: int
     found: int | None = None

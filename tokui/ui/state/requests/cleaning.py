@@ -1,11 +1,8 @@
 """Requests about what the filters did to the vocabulary."""
 
-from dataclasses import dataclass
-
 from tokui.ui.state.requests import Request
 
 
-@dataclass(frozen=True)
 class TrainUnfiltered(Request):
     """Train once more without the filters, unless `Scene.unfiltered` has that run already."""
 

@@ -1,24 +1,19 @@
 """Requests about tokenizers other than the one that is being stepped."""
 
-from dataclasses import dataclass
-
 from tokui.tokenizer.value import Tokenizer
 from tokui.ui.state.requests import Request
 
 
-@dataclass(frozen=True)
 class OpenTokenizers(Request):
     names: tuple[str, ...]
 
 
-@dataclass(frozen=True)
 class AddTokenizer(Request):
     name: str
     """Of a tokenizer to open, or of an algorithm to train with."""
     use: bool = False
 
 
-@dataclass(frozen=True)
 class UseTokenizer(Request):
     tokenizer: Tokenizer
 
@@ -27,7 +22,6 @@ class UseNextTokenizer(Request):
     """In the order of `Scene.tokenizers`."""
 
 
-@dataclass(frozen=True)
 class RemoveTokenizer(Request):
     tokenizer: Tokenizer
 
@@ -40,7 +34,6 @@ class ToggleChat(Request):
     """Show the typed text as a conversation, or stop doing so."""
 
 
-@dataclass(frozen=True)
 class LoadChat(Request):
     """Put a file's first conversation in the Tokenize pane, and show it as one."""
 

@@ -1,13 +1,11 @@
 """Requests that write files. Each asks before it replaces any, unless it has `force`."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from tokui.tokenizer.value import Tokenizer
 from tokui.ui.state.requests import Request
 
 
-@dataclass(frozen=True)
 class ExportTokenizer(Request):
     """The run as it is at this step, or `Scene.fitted`."""
 
@@ -16,7 +14,6 @@ class ExportTokenizer(Request):
     force: bool = False
 
 
-@dataclass(frozen=True)
 class WriteDataBy(Request):
     """Open a tokenizer by its name, and go on to `WriteData`."""
 
@@ -24,7 +21,6 @@ class WriteDataBy(Request):
     name: str
 
 
-@dataclass(frozen=True)
 class WriteData(Request):
     """The corpus as train.bin and val.bin."""
 

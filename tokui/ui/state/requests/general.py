@@ -1,5 +1,6 @@
 """Requests that belong to no one tab."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -9,17 +10,14 @@ from tokui.ui.state.requests import Request
 Result = TypeVar("Result")
 
 
-@dataclass(frozen=True)
 class ShowTab(Request):
     code: str
 
 
-@dataclass(frozen=True)
 class Say(Request):
     text: str
 
 
-@dataclass(frozen=True)
 class Copy(Request):
     text: str
     announcement: str
@@ -31,11 +29,15 @@ class Stop(Request):
 
 
 class Lookup(Request, Generic[Result]):
-    """Slow reading that needs no model. A subclass is a frozen dataclass of all that its result depends on.
+    """Slow reading that needs no model. A subclass's fields are all that its result depends on.
 
     The controller runs `find` in a thread, and `Scene.result_of` then gives the result. Sending an equal lookup
     again costs nothing, and another one of the same class takes this one's place.
     """
 
-    def find(self, monitor: Monitor) -> Result:
-        raise NotImplementedError
+    @classmethod
+    def _make_dataclass(cls) -> None:
+        dataclass(frozen=True, repr=False)(cls)
+
+    @abstractmethod
+    def find(self, monitor: Monitor) -> Result: ...

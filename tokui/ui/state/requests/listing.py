@@ -1,18 +1,14 @@
 """Requests about the list of the tokens of the tokenizer in use."""
 
-from dataclasses import dataclass
-
 from tokui.analysis.catalogue import Entry, Query
 from tokui.ui.state.requests import Request
 
 
-@dataclass(frozen=True)
 class ListTokens(Request):
     """Bring `Scene.listing` up to date. Sending it again costs nothing."""
 
     query: Query
 
 
-@dataclass(frozen=True)
 class PointAtEntry(Request):
     entry: Entry | None

@@ -1,21 +1,17 @@
 """Requests that replace the run: another corpus, another recipe, a saved run."""
 
-from dataclasses import dataclass
-
 from tokui.corpus.options import ReadOptions
 from tokui.tasks.launch import Launch
 from tokui.tokenizer.recipe import Recipe
 from tokui.ui.state.requests import Request
 
 
-@dataclass(frozen=True)
 class Load(Request):
     """Load or resume, with no question asked."""
 
     launch: Launch
 
 
-@dataclass(frozen=True)
 class Open(Request):
     """Open what the user has named: a corpus or a saved run."""
 
@@ -26,7 +22,6 @@ class ReturnToSavedRun(Request):
     """The one that was offered when the corpus was opened."""
 
 
-@dataclass(frozen=True)
 class ChooseSettings(Request):
     """They take effect now where that costs nothing. Otherwise they wait for `ApplySettings`."""
 
@@ -42,7 +37,6 @@ class FlipLevel(Request):
     """Start again from bytes, or from characters."""
 
 
-@dataclass(frozen=True)
 class Restart(Request):
     """Put these settings in force, with no question asked."""
 

@@ -1,13 +1,10 @@
 """Requests that change the course of a BPE run."""
 
-from dataclasses import dataclass
-
 from tokui.training.bpe.history import Pick
 from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.ui.state.requests import Request
 
 
-@dataclass(frozen=True)
 class MergePair(Request):
     left: int
     right: int
@@ -17,12 +14,10 @@ class MergePair(Request):
     """The user knows that later picks will be lost."""
 
 
-@dataclass(frozen=True)
 class Ban(Request):
     data: bytes
 
 
-@dataclass(frozen=True)
 class TakeBack(Request):
     choice: Pick | bytes
     """A pick, or a banned token."""

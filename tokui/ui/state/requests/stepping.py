@@ -1,7 +1,5 @@
 """Requests that move along the run, whatever its algorithm."""
 
-from dataclasses import dataclass
-
 from tokui.ui.state.requests import Request
 
 
@@ -17,7 +15,6 @@ class PlayOrPause(Request):
     """Step by the clock, or stop doing so."""
 
 
-@dataclass(frozen=True)
 class ChangeSpeed(Request):
     by: int
 
@@ -26,12 +23,10 @@ class RunToTarget(Request):
     """Step until a limit of the recipe is reached."""
 
 
-@dataclass(frozen=True)
 class GoTo(Request):
     step: int
 
 
-@dataclass(frozen=True)
 class ListCandidates(Request):
     """Have each snapshot hold this many candidates for the next step."""
 

@@ -1,6 +1,5 @@
 """A conversation as the model would see it."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -28,7 +27,6 @@ class Conversation(NamedTuple):
     chat: ChatPreview
 
 
-@dataclass(frozen=True)
 class ApplyTemplate(Lookup[Conversation | TokuiError | None]):
     """A refusal is a result, since text that is being typed is often no conversation yet."""
 

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Hashable
-from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -53,7 +52,6 @@ def _dictionary_words(text: str) -> tuple[Token, ...]:
     return tuple(Token(number, b"", start, end) for number, (start, end) in enumerate(spans))
 
 
-@dataclass(frozen=True)
 class Cut(Lookup[CutText]):
     tokenizers: tuple[Tokenizer, ...]
     text: str

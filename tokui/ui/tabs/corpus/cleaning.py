@@ -1,7 +1,5 @@
 """What the filters took out of the corpus, and what that did to the vocabulary."""
 
-from dataclasses import dataclass
-
 from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
@@ -20,7 +18,6 @@ LISTED = 200
 TALL = 17
 
 
-@dataclass(frozen=True)
 class CompareVocabularies(Lookup[TokenChanges]):
     unfiltered: Snapshot
     run: Snapshot

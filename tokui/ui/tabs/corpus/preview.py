@@ -1,6 +1,5 @@
 """The first documents of the file under the cursor, or else of the loaded corpus."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from tokui.core.errors import TokuiError, explain
@@ -25,7 +24,6 @@ class Glimpse(NamedTuple):
     warning: str | None = None
 
 
-@dataclass(frozen=True)
 class PreviewFile(Lookup[Glimpse]):
     source: str
     options: ReadOptions
@@ -39,7 +37,6 @@ class PreviewFile(Lookup[Glimpse]):
         return Glimpse(name, tuple(documents), tuple(report.encodings), next(iter(report.warnings), None))
 
 
-@dataclass(frozen=True)
 class PreviewLoaded(Lookup[Glimpse]):
     name: str
     spool: Spool

@@ -1,7 +1,5 @@
 """What the loaded corpus is made of."""
 
-from dataclasses import dataclass
-
 from tokui.core.display import size_text
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor
@@ -18,7 +16,6 @@ LEAST_SHARE = 0.005  # A rarer script would show as 0%.
 PENDING = ".."
 
 
-@dataclass(frozen=True)
 class CountCharacters(Lookup[Characters]):
     spool: Spool
 

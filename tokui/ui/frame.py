@@ -79,6 +79,10 @@ class Frame(App[None]):
         """A request skips the queue. Keys that came in a burst wait there, and must find it carried out."""
         if isinstance(message, Requested):
             self.controller.receive(message.request, message.reply)
+            if message.at_once:
+                self.controller.serve()
+                self._hand_out_scene()
+                self.redraw()
             return True
         return super().post_message(message)
 
@@ -87,12 +91,17 @@ class Frame(App[None]):
         if isinstance(event, events.InputEvent):
             await self.catch_up()
 
+    @property
+    def _is_behind(self) -> bool:
+        store = self.controller.store
+        return bool(store.inbox or store.effects) or self.scene.tab != self._tab_in_view
+
     async def catch_up(self) -> None:
         """Serve what waits, until the panes ask for no more. Then draw, once."""
         store = self.controller.store
-        if not (store.inbox or store.effects) or not self.is_running or self._exit:
+        if not self._is_behind or not self.is_running or self._exit:
             return
-        while store.inbox or store.effects:
+        while self._is_behind:
             self.controller.serve()
             if self.scene.tab != self._tab_in_view:
                 await self._show_tab(self.scene.tab)

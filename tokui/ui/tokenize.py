@@ -168,7 +168,7 @@ class TokenizePane(Pane):
         if self.field.text != self._text:
             self._text = self.field.text
             self.chips.character = self.field.cursor_offset
-            self.send(EditText(self._text))
+            self.send_and_draw(EditText(self._text))
 
     def on_text_area_selection_changed(self) -> None:
         if self.field.has_focus:

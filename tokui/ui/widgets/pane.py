@@ -18,9 +18,9 @@ from tokui.ui.widgets.palette import Palette, palette_of
 class Requested(Message):
     """Carries a request to the controller. Post it to the app."""
 
-    def __init__(self, request: Request, reply: Reply | None = None) -> None:
+    def __init__(self, request: Request, reply: Reply | None = None, *, at_once: bool = False) -> None:
         super().__init__()
-        self.request, self.reply = request, reply
+        self.request, self.reply, self.at_once = request, reply, at_once
 
 
 class Pane(Widget):
@@ -48,6 +48,10 @@ class Pane(Widget):
     def send(self, request: Request) -> None:
         """It is carried out before the next key, but after the caller has returned. Never call it while drawing."""
         self.app.post_message(Requested(request))
+
+    def send_and_draw(self, request: Request) -> None:
+        """For a typed key, whose tokens would otherwise miss the frame that shows the key, and lag."""
+        self.app.post_message(Requested(request, at_once=True))
 
     def follow(self, scene: Scene) -> None:
         self.scene = scene

@@ -2,7 +2,7 @@
 
 import operator
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from threading import Event
@@ -16,15 +16,17 @@ from tokui.corpus.loading import Corpus, load_corpus
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import Selection
 from tokui.formats.export import Export, export
+from tokui.formats.opening import open_tokenizer
 from tokui.runs.resuming import resume, run_of
 from tokui.runs.runfile import Run, read_run
+from tokui.tokenizer.bases import as_base
 from tokui.tokenizer.building import check_specials
 from tokui.tokenizer.fitted import Fitted
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.tokens import Token
 from tokui.tokenizer.value import Tokenizer
 from tokui.training.bpe import queries, steering
-from tokui.training.bpe.beginning import from_recipe
+from tokui.training.bpe.beginning import check_room, from_base, from_recipe
 from tokui.training.bpe.history import Merge, PairCount, Pick
 from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.training.bpe.trainer import BpeTrainer
@@ -50,10 +52,26 @@ class TrainerModel:
     them raise `Cancelled`. A load that fails or is cancelled leaves the model as it was.
     """
 
-    def __init__(self, recipe: Recipe | None = None) -> None:
-        self._recipe = recipe or Recipe()
-        check_specials(self._recipe)
+    def __init__(self, recipe: Recipe | None = None, base: Source | None = None) -> None:
+        self._base_name = None if base is None else os.fspath(base)
+        self._recipe = self._on_base(recipe or Recipe())
+        if self._recipe.base is None:
+            check_specials(self._recipe)
         self._loaded: BpeTrainer | None = None
+
+    def _on_base(self, recipe: Recipe) -> Recipe:
+        return recipe.but(base=self._base_name) if recipe.base is None else recipe
+
+    def _beginning(self, recipe: Recipe) -> Callable[[Corpus, Monitor], BpeTrainer]:
+        """The base is opened now, so that a bad one is refused before a corpus is read."""
+        recipe = self._on_base(recipe)
+        if recipe.base is None:
+            return lambda corpus, monitor: from_recipe(corpus, recipe, monitor)
+        in_use = self._loaded.start.base if self._loaded and self._loaded.recipe.base == recipe.base else None
+        base = in_use or as_base(open_tokenizer(recipe.base))
+        recipe = recipe.for_base_of(base.vocab_size)
+        check_room(base, recipe)
+        return lambda corpus, monitor: from_base(corpus, recipe, base, monitor)
 
     @property
     def _trainer(self) -> BpeTrainer:
@@ -93,22 +111,27 @@ class TrainerModel:
         monitor = Monitor(progress, cancel)
         if not isinstance(sources, Selection):
             sources = Selection(tuple(_names(sources)), options or ReadOptions())
-        self._adopt(from_recipe(_load(sources, monitor), recipe or self.recipe, monitor), monitor)
+        begin = self._beginning(recipe or self.recipe)
+        self._adopt(begin(_load(sources, monitor), monitor), monitor)
 
     def set_recipe(self, recipe: Recipe, *, progress: OnProgress | None = None, cancel: Event | None = None) -> None:
         """Start again at step 0 on the corpus that is loaded."""
         if self._loaded:
             monitor = Monitor(progress, cancel)
-            trainer = from_recipe(self._loaded.require_corpus(), recipe, monitor)
+            trainer = self._beginning(recipe)(self._loaded.require_corpus(), monitor)
             trainer.origin = self._loaded.origin
             self._adopt(trainer, monitor)
-        self._recipe = recipe
+        else:
+            self._recipe = self._on_base(recipe)
 
     def set_limits(self, **limits: int | None) -> None:
-        """Change `vocab_size`, `merges` or `min_frequency`, and keep the alphabet and the merges."""
+        """Change `vocab_size`, `add`, `merges` or `min_frequency`, and keep the alphabet and the merges."""
         recipe, least = self.recipe.but(**limits), self._trainer.start.vocab_size
         if not recipe.same_but_for_limits(self.recipe):
-            raise TokuiError(tr("Only vocab_size, merges and min_frequency can change during a run."))
+            raise TokuiError(tr("Only vocab_size, add, merges and min_frequency can change during a run."))
+        if (base := self._trainer.start.base) and recipe.vocab_size >= least:
+            add = recipe.vocab_size - base.vocab_size if limits.get("add") is None else recipe.add
+            recipe = recipe.but(add=add).for_base_of(base.vocab_size)
         if recipe.vocab_size < least:
             raise TokuiError(
                 tr(
@@ -217,7 +240,12 @@ class TrainerModel:
         return self.tokenizer.decode(list(map(operator.index, ids)))
 
     def export(
-        self, folder: Source, *, force: bool = False, progress: OnProgress | None = None, cancel: Event | None = None
+        self,
+        folder: Source,
+        *,
+        force: bool = False,
+        progress: OnProgress | None = None,
+        cancel: Event | None = None,
     ) -> Export:
         """Write the tokenizer as it is at this step. `force` allows replacing an earlier one."""
         corpus, monitor = self._trainer.corpus, Monitor(progress, cancel)
@@ -229,6 +257,8 @@ class TrainerModel:
         """Train WordPiece or Unigram on the same corpus and recipe. The BPE run stays as it is."""
         from tokui.training.fitting.algorithms import fit
 
+        if self.recipe.base:
+            raise TokuiError(tr("WordPiece and Unigram start from nothing, so they need a run without a base."))
         return fit(self._trainer.require_corpus(), self.recipe, algorithm, Monitor(progress, cancel))
 
     def saved_run(self) -> Run:

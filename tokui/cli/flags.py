@@ -22,10 +22,12 @@ def _parsed(option: Option, text: str) -> Any:
         raise ArgumentTypeError(str(error)) from None
 
 
-def add_option(group: _ArgumentGroup, option: Option) -> None:
+def add_option(group: _ArgumentGroup, option: Option, *, is_hidden: bool = False) -> None:
     kind, flag = option.kind, option.flag
     common: dict[str, Any] = {"dest": option.name, "help": option.help.replace("%", "%%")}
-    if isinstance(kind, Switch):
+    if is_hidden:
+        group.add_argument(flag, dest=option.name, type=partial(_parsed, option), help=SUPPRESS)
+    elif isinstance(kind, Switch):
         group.add_argument(flag, action=BooleanOptionalAction, **common)
     elif isinstance(kind, Texts | Names):
         common["help"] += " " + tr("Repeat it for more.")

@@ -11,6 +11,7 @@ from tokui.core.messages import tr, translatable
 
 COMMANDS = {
     "train": translatable("Train a tokenizer and export it."),
+    "extend": translatable("Add tokens to a published tokenizer, and rows to its model."),
     "encode": translatable("Show the tokens and ids of a text."),
     "decode": translatable("Turn ids back into text."),
     "eval": translatable("Measure how well tokenizers suit a corpus."),

@@ -1,5 +1,6 @@
-"""What a command says about the corpus that it read."""
+"""What a command says about the corpus that it read, and about what changed on it."""
 
+from tokui.analysis.changes import Changes
 from tokui.core.display import size_text
 from tokui.core.messages import tr, tr_n
 from tokui.corpus.loading import Origin
@@ -60,3 +61,22 @@ def reading_lines(name: str, figures: list[str], report: Report | None) -> list[
 def corpus_lines(origin: Origin, report: Report | None) -> list[str]:
     figures = [documents_text(origin.documents), characters_text(origin.characters), size_text(origin.bytes)]
     return reading_lines(origin.name, figures, report)
+
+
+def compression_text(before: float, after: float) -> str:
+    return tr("{before:.2f} characters per token before, {after:.2f} after", before=before, after=after)
+
+
+def held_out_lines(changes: dict[str, Changes]) -> list[str]:
+    lines = []
+    for name, found in changes.items():
+        compression = compression_text(found.chars_per_token_before, found.chars_per_token_after)
+        changed = tr_n(
+            "{changed:,} of {count:,} document changes ids ({share:.1%})",
+            "{changed:,} of {count:,} documents change ids ({share:.1%})",
+            found.documents,
+            changed=found.changed,
+            share=found.changed_share,
+        )
+        lines += [labelled(tr("Held out"), f"{name}: {compression}"), labelled("", changed)]
+    return lines

@@ -1,6 +1,6 @@
 """The flags that `train` and the explorer share."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace
 
 from tokui.cli.flags import add_option, add_reading_flags, given_options, selection_from
 from tokui.cli.parsing import text_argument
@@ -9,17 +9,23 @@ from tokui.core.messages import tr
 from tokui.core.options import options_of
 from tokui.corpus.options import ReadOptions
 from tokui.tasks.launch import Launch
-from tokui.tokenizer.recipe import ALGORITHMS, PRESETS, Recipe, flag
+from tokui.tokenizer.recipe import ALGORITHMS, PIPELINE, PRESETS, Recipe, flag, refuse_pipeline_options
 
 IGNORED_BY = {"wordpiece": "max_token_length", "unigram": "min_frequency"}
 
 
-def add_training_flags(parser: ArgumentParser) -> None:
-    group = parser.add_argument_group(tr("recipe"), tr("Flags override the preset, and a list replaces the preset's."))
-    group.add_argument("--preset", choices=PRESETS, type=str.lower, help=tr("The recipe to start from."))
-    group.add_argument("--algorithm", choices=ALGORITHMS, type=str.lower, default="bpe", help=tr("Only bpe steps."))
+def add_training_flags(parser: ArgumentParser, *, hidden: str | None = None) -> None:
+    """Options with the tag `hidden` stay out of the help. They are still parsed, to be refused with a reason."""
+    from_nothing = hidden != PIPELINE
+    about = tr("Flags override the preset, and a list replaces the preset's.") if from_nothing else None
+    group = parser.add_argument_group(tr("recipe"), about)
+    preset_help, algorithm_help = (
+        (tr("The recipe to start from."), tr("Only bpe steps.")) if from_nothing else [SUPPRESS] * 2
+    )
+    group.add_argument("--preset", choices=PRESETS, type=str.lower, help=preset_help)
+    group.add_argument("--algorithm", choices=ALGORITHMS, type=str.lower, default="bpe", help=algorithm_help)
     for option in options_of(Recipe).values():
-        add_option(group, option)
+        add_option(group, option, is_hidden=hidden in option.tags)
     group.add_argument(
         "--ban", action="append", default=[], type=text_argument, metavar="TEXT",
         help=tr("Make no token with this text. Repeat it for more."),
@@ -30,6 +36,13 @@ def add_training_flags(parser: ArgumentParser) -> None:
         help=tr("Also measure compression on this text, without training on it. Repeat it for more."),
     )  # fmt: skip
     add_reading_flags(parser)
+
+
+def _check_with_base(launch: Launch) -> None:
+    refuse_pipeline_options(launch.changes)
+    if launch.preset or launch.algorithm != "bpe":
+        name = "--preset" if launch.preset else "--algorithm"
+        raise TokuiError(tr("{flag} is for a tokenizer that starts from nothing. Leave it out with --base.", flag=name))
 
 
 def launch_from(args: Namespace) -> Launch:
@@ -43,11 +56,18 @@ def launch_from(args: Namespace) -> Launch:
         holdout=tuple(args.holdout),
         algorithm=args.algorithm,
     )
+    if "base" in changes:
+        _check_with_base(launch)
+    if {"add", "vocab_size"} <= changes.keys():
+        raise TokuiError(tr("--add and --vocab-size both set the size. Give one of them."))
     if launch.resume and launch.selection.options != ReadOptions():
         raise TokuiError(tr("--resume reads the corpus as the saved run did. Leave the reading flags out."))
     if launch.algorithm != "bpe":
         asked = {"--resume": launch.resume, "--ban": launch.bans, "--split jieba": args.split == "jieba"}
-        asked |= {flag(option): option in changes for option in ("merges", "tie_break", IGNORED_BY[launch.algorithm])}
+        asked |= {
+            flag(option): option in changes
+            for option in ("merges", "tie_break", "script", IGNORED_BY[launch.algorithm])
+        }
         if refused := [name for name, is_given in asked.items() if is_given]:
             raise TokuiError(
                 tr("{flag} is for BPE, and {algorithm} does not take it.", flag=refused[0], algorithm=launch.algorithm)

@@ -52,7 +52,9 @@ class Selection:
         own = (name for name in self.from_here().sources if name != STANDARD_INPUT)
         return os.path.realpath(locate(source)) in {os.path.realpath(locate(name)) for name in own}
 
-    def _from_here(self, name: str) -> str:
+    def path_from_here(self, name: str) -> str:
+        if Path(self.directory) == Path.cwd():
+            return name
         there = Path(self.directory, name)
         return str(there) if glob(str(there)) or there.exists() else name
 
@@ -62,5 +64,5 @@ class Selection:
             return self
         filters = self.options.filters
         if filters.blocklist:
-            filters = replace(filters, blocklist=self._from_here(filters.blocklist))
-        return Selection(tuple(map(self._from_here, self.sources)), replace(self.options, filters=filters))
+            filters = replace(filters, blocklist=self.path_from_here(filters.blocklist))
+        return Selection(tuple(map(self.path_from_here, self.sources)), replace(self.options, filters=filters))

@@ -8,7 +8,6 @@ from tokui.core.progress import Monitor, Stage
 from tokui.corpus.loading import Corpus, load_corpus
 from tokui.corpus.selection import Selection
 from tokui.runs.runfile import Run
-from tokui.tokenizer.building import start_of
 from tokui.training.bpe.beginning import from_tokenizer
 from tokui.training.bpe.trainer import BpeTrainer
 
@@ -18,12 +17,13 @@ def run_of(trainer: BpeTrainer) -> Run:
     return Run(
         recipe=trainer.recipe,
         origin=trainer.origin,
-        alphabet=trainer.vocabulary.listed.alphabet,
+        alphabet=trainer.start.alphabet,
         start_counts=trainer.start_counts,
         history=tuple(trainer.history),
         step=trainer.step,
         bans=tuple(trainer.rules.bans),
         waiting=tuple(trainer.waiting),
+        base=trainer.start.base,
     )
 
 
@@ -47,7 +47,7 @@ def _corpus_of(run: Run, moved_to: Sequence[str], loaded: Corpus | None, monitor
 
 def resume(run: Run, moved_to: Sequence[str], loaded: Corpus | None, monitor: Monitor) -> tuple[BpeTrainer, str | None]:
     """With what is wrong with the corpus, if anything is. The run can then only be browsed."""
-    start, corpus = start_of(run.recipe, run.alphabet), _corpus_of(run, moved_to, loaded, monitor)
+    start, corpus = run.start, _corpus_of(run, moved_to, loaded, monitor)
     if isinstance(corpus, str):
         trainer, problem = BpeTrainer(run.recipe, run.origin, None, start, run.start_counts, None), corpus
     else:

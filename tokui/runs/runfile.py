@@ -1,9 +1,10 @@
 """tokui.json: all that is needed to browse a run, and to go on with it. docs/files.md describes it."""
 
 import json
-from dataclasses import asdict, dataclass
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from tokui.core.display import token_data, token_text
 from tokui.core.errors import TokuiError
@@ -12,12 +13,17 @@ from tokui.core.messages import tr
 from tokui.corpus.loading import Origin
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import Selection
+from tokui.runs.stored_base import base_from, base_json
+from tokui.tokenizer.bases import appended
 from tokui.tokenizer.building import start_of
 from tokui.tokenizer.recipe import MAX_VOCAB_SIZE, Recipe
+from tokui.tokenizer.value import Tokenizer
 from tokui.tokenizer.vocabulary import Vocabulary
 from tokui.training.bpe.history import Merge, Pick, StartCounts
 
-FORMAT = 1
+Parsed = TypeVar("Parsed")
+FORMAT = 2
+"""Format 1 lacks `base` and the newer options, whose defaults are what its runs did."""
 MAX_TOKEN_BYTES = 1 << 32  # Thirty merges that each double a token would otherwise fill the memory.
 
 
@@ -31,6 +37,16 @@ class Run:
     step: int
     bans: tuple[bytes, ...]
     waiting: tuple[Pick, ...]
+    base: Tokenizer | None = field(default=None, compare=False)
+    """The recipe names it, and the counts tell one from another."""
+
+    @property
+    def start(self) -> Tokenizer:
+        return _start(self.recipe, self.alphabet, self.base)
+
+
+def _start(recipe: Recipe, alphabet: str, base: Tokenizer | None) -> Tokenizer:
+    return appended(base, recipe.specials, alphabet) if base else start_of(recipe, alphabet)
 
 
 def _text(data: bytes) -> str:
@@ -55,6 +71,7 @@ def write_run(path: Path, run: Run) -> None:
         "alphabet": run.alphabet,
         **run.start_counts._asdict(),
         "merges": [_merge_json(merge) for merge in run.history],
+        "base": base_json(run.base) if run.base else None,
     }
     lines = [f"{json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}" for key, value in contents.items()]
     # A file name can hold lone surrogates, and this handler writes them as JSON escapes.
@@ -79,13 +96,13 @@ def _file_name(value: Any) -> str:
     return value
 
 
-def _parse_merges(entries: list[Any], base: Vocabulary) -> tuple[Merge, ...]:
-    sizes = [len(base.data(token)) for token in range(base.size)]
+def _parse_merges(entries: list[Any], first: Vocabulary) -> tuple[Merge, ...]:
+    sizes = [len(first.data(token)) for token in range(first.size)]
     merges: list[Merge] = []
-    _whole(base.size + len(entries), MAX_VOCAB_SIZE + 1)
+    _whole(first.size + len(entries), MAX_VOCAB_SIZE + 1)
     for entry in entries:
         left, right = (_whole(token, len(sizes)) for token in entry["pair"])
-        if base.kind(left) != "text" or base.kind(right) != "text":
+        if first.kind(left) != "text" or first.kind(right) != "text":
             raise ValueError(tr("a merge joins a special or a byte token"))
         rival = None
         if entry.get("rival"):
@@ -106,11 +123,12 @@ def _parse(contents: dict[str, Any]) -> Run:
     recipe, alphabet, corpus = Recipe(**contents["recipe"]), _typed(contents["alphabet"], str), contents["corpus"]
     if list(alphabet) != sorted(set(alphabet)):
         raise ValueError(tr("the alphabet is out of order"))
-    base = start_of(recipe, alphabet).vocabulary
-    history = _parse_merges(_typed(contents["merges"], list), base)
+    base = base_from(contents["base"]) if recipe.base is not None else None
+    first = _start(recipe, alphabet, base).vocabulary
+    history = _parse_merges(_typed(contents["merges"], list), first)
     start_counts = StartCounts(tuple(map(_whole, contents["base_counts"])), _whole(contents["ranked_characters"]))
     sources = tuple(map(_file_name, _typed(corpus["sources"], list)))
-    if len(start_counts.base_counts) != base.size or not sources:
+    if len(start_counts.base_counts) != first.size or not sources:
         raise ValueError(tr("a list has the wrong length"))
     _whole(sum(start_counts.base_counts) - sum(merge.saved for merge in history))
     figures = (_whole(corpus[name]) for name in ("documents", "characters", "bytes", "skipped"))
@@ -119,7 +137,7 @@ def _parse(contents: dict[str, Any]) -> Run:
     bans = tuple(map(token_data, _typed(contents["bans"], list)))
     waiting = tuple(Pick(_whole(step), token_data(a), token_data(b)) for step, a, b in contents["waiting_picks"])
     step = _whole(contents["step"], len(history) + 1)
-    return Run(recipe, origin, alphabet, start_counts, history, step, bans, waiting)
+    return Run(recipe, origin, alphabet, start_counts, history, step, bans, waiting, base)
 
 
 def is_saved_run(path: Path) -> bool:
@@ -128,13 +146,22 @@ def is_saved_run(path: Path) -> bool:
 
 def read_run(path: Path) -> Run:
     """`path` is a run file, or a folder that holds one."""
+    return _read(path, _parse)
+
+
+def read_recipe(path: Path) -> Recipe:
+    """It is quicker than the whole run, where that has a base."""
+    return _read(path, lambda contents: Recipe(**contents["recipe"]))
+
+
+def _read(path: Path, parse: Callable[[dict[str, Any]], Parsed]) -> Parsed:
     path = path / RUN_FILE if path.is_dir() else path
     if not path.is_file():
         raise TokuiError(tr("There is no saved run at {path}. Give a folder that tokui exported.", path=path))
     try:
         contents = json.loads(path.read_bytes())
         if _whole(contents["format"], least=1) <= FORMAT:
-            return _parse(contents)
+            return parse(contents)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, TokuiError) as error:
         reason = tr("it lacks {key}", key=error) if isinstance(error, KeyError) else str(error).rstrip(".")
         raise TokuiError(tr("{path} is damaged, or is not a run file: {reason}.", path=path, reason=reason)) from None

@@ -27,4 +27,6 @@ class Launch:
 
     @property
     def recipe(self) -> Recipe:
+        if "base" in self.changes:
+            return Recipe(**self.changes)
         return Recipe.preset(self.preset or usual_preset(self.selection.sources), **self.changes)

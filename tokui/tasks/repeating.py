@@ -1,9 +1,10 @@
-"""The `tokui train` command that repeats a run."""
+"""The command that repeats a run."""
 
 import shlex
 
 from tokui.core.display import token_text
 from tokui.core.options import arguments_for, flag_words
+from tokui.corpus.selection import Selection
 from tokui.tasks.launch import usual_preset
 from tokui.tokenizer.fitted import Fitted
 from tokui.tokenizer.recipe import Recipe
@@ -21,18 +22,23 @@ def _as_bytes(character: str) -> str:
 
 
 def _recipe_ending_here(run: BpeSnapshot) -> Recipe:
+    base = run.tokenizer.base
     counts = [merge.count for merge in run.history[: run.step]]
     return run.recipe.but(
         vocab_size=run.vocabulary.size,
+        add=run.vocabulary.size - base.vocab_size if base else None,
         merges=None,
         min_frequency=min([run.recipe.min_frequency, *counts]),
-        alphabet_size=len(run.alphabet) if run.recipe.level == "char" else None,
+        alphabet_size=len(run.alphabet) if not run.tokenizer.pipeline.is_byte_level else None,
     )
 
 
-def _recipe_words(recipe: Recipe, sources: tuple[str, ...]) -> list[str]:
+def _recipe_words(recipe: Recipe, selection: Selection) -> list[str]:
+    if recipe.base:
+        plain = Recipe(base=recipe.base, vocab_size=recipe.vocab_size)
+        return flag_words("--base", selection.path_from_here(recipe.base)) + arguments_for(recipe, plain)
     preset = recipe.nearest_preset
-    words = [] if preset == usual_preset(sources) else ["--preset", preset]
+    words = [] if preset == usual_preset(selection.from_here().sources) else ["--preset", preset]
     return words + arguments_for(recipe, Recipe.preset(preset))
 
 
@@ -45,14 +51,15 @@ def _replay_words(run: BpeSnapshot, folder: str) -> list[str]:
 
 def train_command(run: BpeSnapshot, folder: str, fitted: Fitted | None = None) -> str:
     """A run with picks can only be replayed, from its export in `folder`."""
+    command = ["tokui", "extend" if run.recipe.base else "train"]
     if not fitted and any(merge.picked for merge in run.history[: run.step]):
-        return shlex.join(["tokui", "train", *_replay_words(run, folder)])
+        return shlex.join([*command, *_replay_words(run, folder)])
     selection = run.origin.selection.from_here()
     words = [f"./{name}" if name.startswith("-") and name != "-" else name for name in selection.sources]
-    words += _recipe_words(fitted.recipe.but(merges=None) if fitted else _recipe_ending_here(run), selection.sources)
+    words += _recipe_words(fitted.recipe.but(merges=None) if fitted else _recipe_ending_here(run), run.origin.selection)
     words += selection.options.flags()
     if fitted:
         words += ["--algorithm", fitted.name]
     else:
         words += [word for data in run.bans for word in flag_words("--ban", _ban_text(data))]
-    return shlex.join(["tokui", "train", *words, "-o", folder])
+    return shlex.join([*command, *words, "-o", folder])

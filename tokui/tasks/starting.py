@@ -10,14 +10,14 @@ from tokui.core.progress import Monitor
 from tokui.corpus.filters import Filters
 from tokui.corpus.selection import Selection
 from tokui.model import TrainerModel
-from tokui.runs.runfile import read_run
+from tokui.runs.runfile import read_recipe
 from tokui.tasks.launch import Launch
 from tokui.tokenizer.recipe import LIMITS, PRESETS, Recipe, flag
 
 
 def resumed_limits(launch: Launch) -> dict[str, Any]:
     """The limits that flags set on a saved run. Any other flag must agree with the run."""
-    saved = read_run(Path(launch.resume or "").expanduser()).recipe
+    saved = read_recipe(Path(launch.resume or "").expanduser())
     preset = {
         name: value for name, value in vars(Recipe.preset(launch.preset or "default")).items() if name not in LIMITS
     }
@@ -28,7 +28,7 @@ def resumed_limits(launch: Launch) -> dict[str, Any]:
             raise TokuiError(
                 tr(
                     "{flag} cannot change with --resume; the run has {value!r}. "
-                    "Only --vocab-size, --merges, --min-frequency and --ban can.",
+                    "Only --vocab-size, --add, --merges, --min-frequency and --ban can.",
                     flag=flag(option),
                     value=getattr(saved, option),
                 )
@@ -44,7 +44,7 @@ def start(model: TrainerModel, launch: Launch, monitor: Monitor) -> str | None:
         problem = model.resume(launch.resume, launch.selection.sources, **monitor.keywords)
         now = model.snapshot()
         # Whichever size is asked for now decides, so the other one gets out of its way.
-        if "vocab_size" in limits:
+        if "vocab_size" in limits or "add" in limits:
             limits.setdefault("merges", None)
         elif "merges" in limits:
             limits["vocab_size"] = max(now.recipe.vocab_size, now.size_at(limits["merges"]))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from tokui.tokenizer.ranked import parts_by_rank
 from tokui.tokenizer.spelling import Spelling
 from tokui.tokenizer.tokens import AddedToken, Kind, Pair
 
@@ -76,9 +77,13 @@ class Listing:
     def spelled_merges(self) -> list[list[str]]:
         return [merge.split(" ") if isinstance(merge, str) else list(merge) for merge in self.merges]
 
+    def parts_of(self, token: int) -> Pair | None:
+        """What a token is merged from. Tokens that are listed as bytes are tiktoken's, whose ids are their ranks."""
+        entry = self.entries.get(token)
+        return parts_by_rank(entry, self.text_ids) if isinstance(entry, bytes) else self._first_merges.get(token)
+
     @cached_property
-    def parts(self) -> dict[int, Pair]:
-        """The first merge that makes each token."""
+    def _first_merges(self) -> dict[int, Pair]:
         ids, prefix = self.ids, self.spelling.prefix
         merges = reversed(self.spelled_merges())
         return {ids[left + right.removeprefix(prefix)]: (ids[left], ids[right]) for left, right in merges}

@@ -1,17 +1,24 @@
 """How text becomes symbols, and when training stops."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, translatable
-from tokui.core.options import Choice, Texts, Whole, check_options, differences, option, options_of
+from tokui.core.options import Choice, Kind, Texts, Whole, check_options, differences, option, options_of
 from tokui.tokenizer.definition import UNKNOWN
+from tokui.tokenizer.scripts import ScriptNames
 
 CHATML = ("<|endoftext|>", "<|im_start|>", "<|im_end|>")
 MAX_VOCAB_SIZE = 1_000_000
 LIMIT = "limit"
 """Tags an option that only moves the end of a run."""
+PIPELINE = "pipeline"
+"""Tags an option that a base decides."""
+EXTENDING = "extending"
+"""Tags an option that `train` does not have."""
+USUAL_ADD = 4000
 
 ALGORITHMS = ("bpe", "wordpiece", "unigram")
 PRESETS: dict[str, dict[str, Any]] = {
@@ -32,14 +39,27 @@ PRESET_HELP = {
 class Recipe:
     """The options of a training run."""
 
+    base: str | None = option(
+        None,
+        Kind("TOKENIZER"),
+        translatable("The published tokenizer to go on from: a folder, a file, a tiktoken name or a Hub id."),
+        EXTENDING,
+    )
+    add: int | None = option(
+        None, Whole(least=0), translatable("Stop when the base has gained this many tokens."), LIMIT, EXTENDING
+    )
     vocab_size: int = option(6400, Whole(), translatable("Stop when the vocabulary has this many tokens."), LIMIT)
     level: str = option(
-        "char", Choice("char", "byte"), translatable("Start from the corpus's characters, or from the 256 bytes.")
+        "char",
+        Choice("char", "byte"),
+        translatable("Start from the corpus's characters, or from the 256 bytes."),
+        PIPELINE,
     )
     split: str = option(
         "words",
         Choice("words", "gpt2", "gpt4", "whitespace", "jieba"),
         translatable("Cut text into pieces first; no token crosses a cut."),
+        PIPELINE,
     )
     merges: int | None = option(None, Whole(least=0), translatable("Stop after this many merges."), LIMIT)
     min_frequency: int = option(
@@ -54,20 +74,29 @@ class Recipe:
         "none",
         Choice("none", "nfc", "nfd", "nfkc", "nfkd"),
         translatable("Unicode normalisation before all else. It is lossy."),
+        PIPELINE,
     )
     max_token_length: int | None = option(
         None, Whole(least=1), translatable("Make no token of more characters (or bytes) than this.")
+    )
+    script: str | None = option(
+        None,
+        ScriptNames("NAMES"),
+        translatable("Make only tokens that hold one of these Unicode scripts, such as han."),
     )
     alphabet_size: int | None = option(
         None, Whole(least=0), translatable("Characters that get an id; by default up to half of the free ids.")
     )
     unknown: str = option(
-        "bytes", Choice("bytes", "unk"), translatable("A character outside the alphabet becomes its bytes, or <unk>.")
+        "bytes",
+        Choice("bytes", "unk"),
+        translatable("A character outside the alphabet becomes its bytes, or <unk>."),
+        PIPELINE,
     )
     specials: tuple[str, ...] = option(
         CHATML,
         Texts(none="--no-specials"),
-        translatable("Tokens that are never split or learned. They take the first ids."),
+        translatable("Tokens that are never split or learned. They take the first free ids."),
         flag="--special",
     )
     special_text: str = option(
@@ -85,9 +114,42 @@ class Recipe:
     def but(self, **changes: Any) -> "Recipe":
         return replace(self, **changes)
 
+    def with_base(self, base: str | None) -> "Recipe":
+        """The same rules on another base, or on none. The pipeline, the size and the specials start afresh."""
+        afresh = {*options_of(Recipe, PIPELINE), "base", "vocab_size", "alphabet_size", "specials"}
+        kept = {name: value for name, value in vars(self).items() if name not in afresh}
+        kept.update(base=base, add=self.add if base else None)
+        return Recipe(**kept)
+
+    def for_base_of(self, size: int) -> "Recipe":
+        """With `add` and `vocab_size` in agreement. Where both are given, `add` decides."""
+        if self.add is not None:
+            add = self.add
+        elif self.vocab_size == Recipe.vocab_size and self.vocab_size <= size:
+            add = USUAL_ADD
+        else:
+            add = self.vocab_size - size
+        if add < 0:
+            raise TokuiError(
+                tr("The base has {size:,} tokens already. Give --add, or use `tokui shrink` for fewer.", size=size)
+            )
+        if size + add > MAX_VOCAB_SIZE:
+            raise TokuiError(
+                tr("{size:,} tokens are over the limit of {limit:,}.", size=size + add, limit=MAX_VOCAB_SIZE)
+            )
+        return self.but(add=add, vocab_size=size + add)
+
     def __post_init__(self) -> None:
         check_options(self)
         self._settle_specials()
+        if self.base is None:
+            self._check_size()
+        else:
+            refuse_pipeline_options(differences(self, Recipe))
+
+    def _check_size(self) -> None:
+        if self.add is not None:
+            raise TokuiError(tr("--add counts the tokens that a base gains. Name one with --base."))
         least = self.reserved_ids
         if self.level == "char":
             least += self.alphabet_size or 0
@@ -106,8 +168,11 @@ class Recipe:
             )
 
     def _settle_specials(self) -> None:
+        if self.specials is CHATML:  # Nobody chose them, and a base has its own.
+            object.__setattr__(self, "specials", CHATML if self.base is None else ())
         needed = (UNKNOWN,) if self.uses_unk and UNKNOWN not in self.specials else ()
-        object.__setattr__(self, "specials", tuple(dict.fromkeys((*needed, *self.specials))))
+        if (settled := tuple(dict.fromkeys((*needed, *self.specials)))) != self.specials:
+            object.__setattr__(self, "specials", settled)
         for special in self.specials:
             if not special or any("\ud800" <= character <= "\udfff" for character in special):
                 raise TokuiError(tr("--special {text!r} is not text. Give a name such as '<|pad|>'.", text=special))
@@ -139,3 +204,15 @@ LIMITS = tuple(options_of(Recipe, LIMIT))
 
 def flag(name: str) -> str:
     return options_of(Recipe)[name].flag
+
+
+def refuse_pipeline_options(names: Iterable[str]) -> None:
+    """For options that were chosen along with a base."""
+    for name in names:
+        if name in options_of(Recipe, PIPELINE):
+            raise TokuiError(
+                tr(
+                    "{flag} would change the base's pipeline, which its model depends on. Leave it out.",
+                    flag=flag(name),
+                )
+            )

@@ -16,9 +16,6 @@ def model_spec_of(definition: Definition) -> Json:
     spec = {"type": definition.model.value, **definition.model_settings}
     if definition.model is Model.UNIGRAM:
         return {**spec, "vocab": [[text, listed.scores[token]] for token, text in spelled.items()]}
-    if vocabulary.step and not all(token.id in spelled for token in listed.added):
-        # On loading, an added token that the model lacks gets the id after the model's last, which has now moved.
-        spelled = dict(sorted({**{token.id: token.content for token in listed.added}, **spelled}.items()))
     spec["vocab"] = {text: token for token, text in spelled.items()}
     if definition.model is Model.BPE:
         spec["merges"] = listed.spelled_merges() + [[spelled[left], spelled[right]] for left, right in vocabulary.pairs]

@@ -1,5 +1,6 @@
 """One value for any tokenizer. A recipe or a file makes one, a trainer grows one, and a format writes one."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -11,6 +12,7 @@ from tokui.tokenizer.definition import Definition
 from tokui.tokenizer.encoders.choosing import encoder_for
 from tokui.tokenizer.encoders.encoder import Encoder
 from tokui.tokenizer.encoders.stepwise import StepEncoder
+from tokui.tokenizer.spec import model_spec_of
 from tokui.tokenizer.tokens import Span, Token
 from tokui.tokenizer.vocabulary import Vocabulary
 
@@ -21,6 +23,8 @@ class Tokenizer(Definition):
 
     start: "Tokenizer | None" = None
     """The tokenizer that training began from."""
+    base: "Tokenizer | None" = None
+    """The published tokenizer that this one extends."""
     specials_are_text: bool = False
 
     def __getstate__(self) -> dict[str, Any]:
@@ -36,6 +40,35 @@ class Tokenizer(Definition):
         """For a reader that has built the encoder already, in checking its file."""
         self.__dict__["_encoder"] = encoder
         return self
+
+    def encoding_as(self, other: "Tokenizer") -> Self:
+        """For one that gives the same ids, which spares building an encoder twice."""
+        return self.using(other._encoder)
+
+    @cached_property
+    def bare_model(self) -> Any:
+        """A `tokenizers.Tokenizer` with no pipeline and no added tokens: it takes one spelled piece."""
+        import tokenizers
+
+        return tokenizers.Tokenizer.from_str(json.dumps({"model": model_spec_of(self)}))
+
+    @cached_property
+    def lacks_split(self) -> bool:
+        """Whether it extends a base that leaves letters, signs and digits in one piece, as Llama 2 does."""
+        return self.base is not None and len(self.pipeline.splitting()(self.pipeline.normalizing()("ab,1"))) == 1
+
+    @property
+    def alphabet(self) -> str:
+        """The characters that its run gave an id before any merge."""
+        listed = self.vocabulary.listed
+        if self.base is None:
+            return listed.alphabet
+        new = range(self.base.vocab_size, listed.size)
+        return "".join(listed.spelled(token) for token in new if listed.kind(token) == "text")
+
+    def is_new(self, token: int) -> bool:
+        """Whether an extension has added it to its base."""
+        return self.base is not None and token >= self.base.vocab_size
 
     def grown(self, vocabulary: Vocabulary) -> Self:
         """The same tokenizer at another step of its training."""

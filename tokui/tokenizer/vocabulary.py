@@ -95,7 +95,7 @@ class Vocabulary:
         return self._learned.lengths[token - self.base_size] if token >= self.base_size else 1
 
     def parts(self, token: int) -> Pair | None:
-        return self._learned.pairs[token - self.base_size] if token >= self.base_size else self.listed.parts.get(token)
+        return self._learned.pairs[token - self.base_size] if token >= self.base_size else self.listed.parts_of(token)
 
     def find(self, data: bytes) -> int | None:
         """The token of ordinary text that has these bytes."""

@@ -13,6 +13,8 @@ from tokui.tokenizer.vocabulary import Vocabulary
 
 def stop_text(reason: str, recipe: Recipe) -> str:
     """A clause, to follow a colon."""
+    if reason == "vocab_size" and recipe.base:
+        return tr("the base has gained --add {count}", count=recipe.add)
     return {
         "vocab_size": tr("the vocabulary has reached --vocab-size {size}", size=recipe.vocab_size),
         "merges": tr("it has made --merges {merges}", merges=recipe.merges),
@@ -26,6 +28,10 @@ class HeldOut(NamedTuple):
     corpus: Corpus
     lengths: tuple[int, ...]
     """Its length in tokens at each known step, from 0."""
+
+    @property
+    def name(self) -> str:
+        return self.corpus.origin.selection.full_name
 
     def chars_per_token(self, step: int) -> float:
         return self.corpus.origin.characters / max(1, self.lengths[step])

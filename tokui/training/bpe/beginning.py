@@ -1,7 +1,10 @@
 """Bring a BPE trainer to step 0."""
 
+from tokui.core.errors import TokuiError
+from tokui.core.messages import tr
 from tokui.core.progress import Monitor
 from tokui.corpus.loading import Corpus
+from tokui.tokenizer.bases import appended, new_specials
 from tokui.tokenizer.building import check_specials, start_of
 from tokui.tokenizer.pipeline import Pipeline
 from tokui.tokenizer.recipe import Recipe
@@ -10,7 +13,7 @@ from tokui.training.bpe.engine import Engine
 from tokui.training.bpe.history import StartCounts
 from tokui.training.bpe.layout import Layout, lay_out
 from tokui.training.bpe.trainer import BpeTrainer
-from tokui.training.pieces.alphabet import choose_alphabet, ranked_characters
+from tokui.training.pieces.alphabet import choose_alphabet, missing_characters, ranked_characters
 from tokui.training.pieces.units import count_corpus
 
 
@@ -25,6 +28,25 @@ def from_tokenizer(corpus: Corpus, recipe: Recipe, start: Tokenizer, monitor: Mo
     """Go on from any BPE tokenizer, with its pipeline. The recipe gives the limits and the rules."""
     layout = lay_out(*count_corpus(corpus, start, recipe, monitor), start, monitor)
     return _trainer(corpus, recipe, start, layout, 0, monitor)
+
+
+def check_room(base: Tokenizer, recipe: Recipe) -> None:
+    if (specials := len(new_specials(base, recipe.specials))) > recipe.vocab_size - base.vocab_size:
+        raise TokuiError(
+            tr("--add {add} is too few: the new special tokens alone take {count}.", add=recipe.add, count=specials)
+        )
+
+
+def from_base(corpus: Corpus, recipe: Recipe, base: Tokenizer, monitor: Monitor) -> BpeTrainer:
+    """Extend a published tokenizer. With byte fallback, the characters that it lacks come before any merge."""
+    start, missing = appended(base, recipe.specials), []
+    pieces, totals = count_corpus(corpus, start, recipe, monitor)
+    if not base.pipeline.is_byte_level:
+        missing = missing_characters(start, recipe, totals.tally)
+        room = recipe.vocab_size - start.vocab_size
+        chosen = missing[: room if recipe.alphabet_size is None else min(room, recipe.alphabet_size)]
+        start = appended(base, recipe.specials, "".join(sorted(chosen)))
+    return _trainer(corpus, recipe, start, lay_out(pieces, totals, start, monitor), len(missing), monitor)
 
 
 def from_recipe(corpus: Corpus, recipe: Recipe, monitor: Monitor, pipeline: Pipeline | None = None) -> BpeTrainer:

@@ -21,6 +21,8 @@ from tokui.training.bpe.pairs import EDGE, Ints, cell_type, symbol_of
 from tokui.training.pieces.counting import Batch, Counts, PieceCounts
 from tokui.training.pieces.units import Totals, spread, units_of
 
+_PRIVATE_USE = range(0xF0000, 0x110000)
+
 
 @dataclass
 class Layout:
@@ -81,22 +83,38 @@ def _by_lookup(pieces: PieceCounts, totals: Totals, start: Tokenizer, monitor: M
     return Layout(cells, weights, token_counts)
 
 
-def _encoded(start: Tokenizer, model: tokenizers.Tokenizer, batch: Batch) -> tuple[Batch, Ints]:
-    """The ids of a batch's pieces. The id after the last one ends each piece."""
-    spell = in_stand_ins if start.pipeline.is_byte_level else bytes.decode
-    texts = list(map(spell, batch.data.tobytes().split(END)[:-1]))
-    if start.pipeline.ends_words:
-        texts = [text + WORD_END[0] for text in texts]
-    ids: list[int] = []
-    for encoding in model.encode_batch_fast(texts):
-        ids += encoding.ids
-        ids.append(start.vocab_size)
-    return batch, np.array(ids, np.int32)
+class _PieceEncoder:
+    """Encodes many pieces as one text, with a token between them that never merges. That is twice as quick."""
+
+    def __init__(self, start: Tokenizer, tally: Counts) -> None:
+        self._pipeline, self._end = start.pipeline, start.vocab_size
+        spec = model_spec_of(start)
+        unused = (chr(code) for code in _PRIVATE_USE if code >= len(tally) or not tally[code])
+        self._separator = next(character for character in unused if character not in spec["vocab"])
+        spec["vocab"][self._separator] = self._end
+        self._model = tokenizers.Tokenizer.from_str(json.dumps({"model": spec}))
+        sees_whole_pieces = any(map(spec.get, ("ignore_merges", "end_of_word_suffix", "continuing_subword_prefix")))
+        self._at_once = 1 if sees_whole_pieces else 64
+
+    def __call__(self, batch: Batch) -> tuple[Batch, Ints]:
+        """The ids of a batch's pieces. The id after the vocabulary's last ends each piece."""
+        if self._pipeline.is_byte_level:
+            pieces = in_stand_ins(batch.data.tobytes()).split(in_stand_ins(END))[:-1]
+        else:
+            pieces = list(map(bytes.decode, batch.data.tobytes().split(END)[:-1]))
+        if self._pipeline.ends_words:
+            pieces = [piece + WORD_END[0] for piece in pieces]
+        firsts = range(0, len(pieces), self._at_once)
+        texts = [self._separator.join(pieces[first : first + self._at_once]) for first in firsts]
+        ids: list[int] = []
+        for encoding in self._model.encode_batch_fast(texts):
+            ids += encoding.ids
+            ids.append(self._end)
+        return batch, np.array(ids, np.int32)
 
 
 def _by_encoding(pieces: PieceCounts, totals: Totals, start: Tokenizer, monitor: Monitor) -> Layout:
     """With merges, the tokenizer's own model says what a piece is made of."""
-    model = tokenizers.Tokenizer.from_str(json.dumps({"model": model_spec_of(start)}))
     symbols: Ints = np.full(start.vocab_size + 1, EDGE, cell_type(start.vocab_size))
     pairing = np.array([token for token in start.vocabulary.listed.of_kind("text") if token != start.unknown_id])
     symbols[pairing] = symbol_of(pairing)
@@ -104,7 +122,7 @@ def _by_encoding(pieces: PieceCounts, totals: Totals, start: Tokenizer, monitor:
     one = np.ones(1, _weight_type(totals))
     cells, weights = [np.zeros(1, symbols.dtype)], [one]
     token_counts, done = np.zeros(len(symbols), np.int64), 0
-    for batch, ids in in_order(partial(_encoded, start, model), pieces.batches(release=True)):
+    for batch, ids in in_order(_PieceEncoder(start, totals.tally), pieces.batches(release=True)):
         done += int(batch.counts.sum())
         monitor.report(Stage.LAYING_OUT, done, totals.pieces)
         cell_weights = spread(batch.counts, ids == start.vocab_size)
@@ -117,7 +135,7 @@ def _by_encoding(pieces: PieceCounts, totals: Totals, start: Tokenizer, monitor:
 
 def lay_out(pieces: PieceCounts, totals: Totals, start: Tokenizer, monitor: Monitor) -> Layout:
     """This uses `pieces` up, to spare memory."""
-    method = _by_encoding if start.vocabulary.listed.merges else _by_lookup
+    method = _by_encoding if start.base or start.vocabulary.listed.merges else _by_lookup
     layout = method(pieces, totals, start, monitor)
     for token in start.added:
         layout.token_counts[token.id] += pieces.added[token.content.encode()]

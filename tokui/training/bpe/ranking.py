@@ -24,10 +24,18 @@ class Ranking:
         self._engine, self._table = engine, engine.table
         self._shortest_first, self.allows = shortest_first, allows
         self._bound = int(self._table.counts[: self._table.size].max(initial=1))
+        self._refused = np.zeros(0, bool)
+        """By row. Under --script most pairs are, and asking again after each undo would be slow."""
+        self.reset()
+
+    def forget_refusals(self) -> None:
+        """Call after a pair has become allowed."""
+        self._refused = np.zeros(0, bool)
         self.reset()
 
     def reset(self) -> None:
-        """Call after counts have risen, or a pair has become allowed."""
+        """Call after counts have risen."""
+        self._refused = self._refused[: self._table.size]
         self._heap: list[Entry] = []
         self._best: list[int] = []
         self._floor, self._floor_tie = int(np.iinfo(self._table.counts.dtype).max), -1
@@ -56,6 +64,8 @@ class Ranking:
                 self._offer((-count, tie, row))
             elif self.allows(row):
                 found.append(entry)
+            else:
+                self._refuse(row)
         for entry in found:
             heapq.heappush(heap, entry)
         self._best = [row for _, _, row in found]
@@ -72,6 +82,11 @@ class Ranking:
             rows = np.concatenate((rows[counts > cut], tied))
         return rows[np.lexsort((self._ties(rows), -self._table.counts[rows]))[:limit]].tolist()
 
+    def _refuse(self, row: int) -> None:
+        if row >= len(self._refused):
+            self._refused = np.pad(self._refused, (0, 2 * self._table.size - len(self._refused)))
+        self._refused[row] = True
+
     def _offer(self, entry: Entry) -> None:
         if entry <= (-self._floor, self._floor_tie, entry[2]):
             heapq.heappush(self._heap, entry)
@@ -87,7 +102,9 @@ class Ranking:
 
     def _below_threshold(self) -> Ints:
         counts = self._table.counts[: self._table.size]
-        rows = np.flatnonzero(counts >= self._bound)
+        contends, refused = counts >= self._bound, self._refused[: len(counts)]
+        contends[: len(refused)] &= ~refused
+        rows = np.flatnonzero(contends)
         found = counts[rows]
         level = rows[found == self._floor]
         return np.concatenate((rows[found < self._floor], level[self._ties(level) > self._floor_tie]))

@@ -1,28 +1,45 @@
 """Which merges may not be made."""
 
+from tokui.core.display import CONTINUATION_BYTES
 from tokui.core.messages import translatable
 from tokui.tokenizer.pipeline import WORD_END
-from tokui.tokenizer.spelling import READ_AS_BYTE
+from tokui.tokenizer.recipe import Recipe
+from tokui.tokenizer.scripts import holds_script, is_of_one_kind
+from tokui.tokenizer.spelling import READ_AS_BYTE, from_stand_ins, is_in_stand_ins
 from tokui.tokenizer.value import Tokenizer
 from tokui.tokenizer.vocabulary import Vocabulary
 
 _WORD_END = WORD_END.encode()
 
 
+def _taken_by_added(start: Tokenizer) -> set[bytes]:
+    """Their text, and at byte level what would be written the same."""
+    texts = [token.content for token in start.added]
+    alike = map(from_stand_ins, filter(is_in_stand_ins, texts)) if start.pipeline.is_byte_level else ()
+    return {*map(str.encode, texts), *alike}
+
+
 class Rules:
-    def __init__(self, start: Tokenizer, max_length: int | None) -> None:
+    def __init__(self, start: Tokenizer, recipe: Recipe) -> None:
         self.bans: dict[bytes, None] = {}
-        self._max_length = max_length
-        self._added = {token.content.encode() for token in start.added}
+        self._max_length, self._script = recipe.max_token_length, recipe.script
+        self._added = _taken_by_added(start)
         self._listed = start.vocabulary.listed.text_ids
         self._is_byte_level, self._ends_words = start.pipeline.is_byte_level, start.pipeline.ends_words
+        self._stands_in_for_split = start.lacks_split
+
+    def _length(self, data: bytes) -> int:
+        """In bytes at byte level, and otherwise in characters. The end of a word is one."""
+        if self._ends_words and data.endswith(_WORD_END):
+            data = data.removesuffix(_WORD_END) + b" "
+        return len(data if self._is_byte_level else data.translate(None, CONTINUATION_BYTES))
 
     def objection(self, vocabulary: Vocabulary, left: int, right: int) -> str | None:
         """A message for `tr`, with the field `limit`. It is asked of every pair near the top, and seldom shown."""
         data = vocabulary.data(left) + vocabulary.data(right)
         if data in self.bans:
             return translatable("That pair cannot be merged: it is banned.")
-        if self._max_length and vocabulary.length(left) + vocabulary.length(right) > self._max_length:
+        if self._max_length and self._length(data) > self._max_length:
             return translatable("That pair cannot be merged: it would be longer than --max-token-length {limit}.")
         if data in self._added:
             return translatable("That pair cannot be merged: it would spell a special token.")
@@ -34,4 +51,8 @@ class Rules:
                 return translatable("That pair cannot be merged: it would spell </w>.")
         if data in self._listed:
             return translatable("That pair cannot be merged: the vocabulary has that token already.")
+        if self._script and not holds_script(data.removesuffix(_WORD_END), self._script):
+            return translatable("That pair cannot be merged: text without the scripts of --script could hold it.")
+        if self._stands_in_for_split and not is_of_one_kind(data):
+            return translatable("That pair cannot be merged: a new token is one word or a run of signs, with no digit.")
         return None

@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from tokui.core.messages import tr
+from tokui.tokenizer.bases import old_ids_of
 from tokui.training.bpe.history import Merge, PairCount, Pick, StartCounts
 from tokui.training.pieces.alphabet import alphabet_limit
 from tokui.training.snapshot import Snapshot
@@ -20,7 +21,7 @@ class BpeSnapshot(Snapshot):
 
     @property
     def alphabet(self) -> str:
-        return self.vocabulary.listed.alphabet
+        return self.tokenizer.alphabet
 
     def size_at(self, step: int) -> int:
         return self.vocabulary.size_at(step)
@@ -69,8 +70,32 @@ class BpeSnapshot(Snapshot):
     def steered(self) -> bool:
         return bool(self.bans or self.picks)
 
+    @cached_property
+    def base_chars_per_token(self) -> float:
+        """What the base alone gives on the corpus. Special tokens and characters that were added take several."""
+        assert self.tokenizer.base is not None
+        counts = self.start_counts.base_counts
+        added = range(self.tokenizer.base.vocab_size, self.size_at(0))
+        more = sum(counts[token] * (len(old_ids_of(self.tokenizer, token)) - 1) for token in added)
+        return self.origin.characters / max(1, self._tokens_at_start + more)
+
     @property
     def notes(self) -> tuple[str, ...]:
+        return self._notes_on_base() if self.tokenizer.base else self._notes_on_alphabet()
+
+    def _notes_on_base(self) -> tuple[str, ...]:
+        characters = len(self.alphabet)
+        if characters <= self.target or self.recipe.alphabet_size is not None:
+            return ()
+        note = tr(
+            "Characters that the base lacks took {characters:,} of the new ids, and left {merges:,} for merges. "
+            "--alphabet-size keeps only the commonest, which often compresses better.",
+            characters=characters,
+            merges=self.target,
+        )
+        return (note,)
+
+    def _notes_on_alphabet(self) -> tuple[str, ...]:
         """Says so where a fresh run to this size would start from other characters."""
         if self.recipe.level != "char":
             return ()

@@ -49,7 +49,7 @@ def unban(trainer: BpeTrainer, data: bytes, monitor: Monitor) -> None:
         _forget_after(trainer, whole.step_of(min(newer)) or 0, monitor)
     del trainer.rules.bans[data]
     if trainer.engine:
-        trainer.ranking.reset()
+        trainer.ranking.forget_refusals()
     trainer.travel(now, monitor)
 
 

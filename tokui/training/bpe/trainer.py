@@ -37,7 +37,7 @@ class BpeTrainer(Trainer[Merge, PairCount]):
         super().__init__(recipe, origin, corpus)
         self.start, self.start_counts, self.engine = start, start_counts, engine
         self.vocabulary = start.vocabulary
-        self.rules = Rules(start, recipe.max_token_length)
+        self.rules = Rules(start, recipe)
         self.history: list[Merge] = []
         """The merges made and, past the current step, those taken back."""
         self.waiting: list[Pick] = []

@@ -5,6 +5,8 @@ import numpy as np
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.tokenizer.recipe import Recipe
+from tokui.tokenizer.scripts import holds_script
+from tokui.tokenizer.value import Tokenizer
 from tokui.training.pieces.counting import Counts
 
 
@@ -20,6 +22,13 @@ def ranked_characters(recipe: Recipe, tally: Counts) -> list[str]:
     codes = np.flatnonzero(tally)
     ranked = map(chr, codes[np.argsort(-tally[codes], kind="stable")].tolist())
     return [character for character in ranked if character not in recipe.specials]
+
+
+def missing_characters(start: Tokenizer, recipe: Recipe, tally: Counts) -> list[str]:
+    """Those that a base spells in several bytes, commonest first. A newline is one token as it is."""
+    known = start.vocabulary.listed.ids
+    missing = (found for found in ranked_characters(recipe, tally) if found not in known and not found.isascii())
+    return [found for found in missing if recipe.script is None or holds_script(found.encode(), recipe.script)]
 
 
 def choose_alphabet(recipe: Recipe, ranked: list[str]) -> str:

@@ -5,6 +5,7 @@ from tokui.core.memory import TooLarge, free_memory
 from tokui.core.messages import tr
 from tokui.corpus.loading import Corpus
 from tokui.tokenizer.recipe import Recipe
+from tokui.tokenizer.value import Tokenizer
 
 MAX_CELLS = 4_000_000_000  # Sites are 32-bit.
 SMALL = 2_000_000  # Bytes of text that always fit.
@@ -14,12 +15,19 @@ BYTES_PER_CELL = 13
 WIDE_EXTRA = 5
 
 
+def _cells_per_byte(corpus: Corpus, recipe: Recipe, base: Tokenizer | None) -> float:
+    if base is None:
+        return 1 if recipe.level == "byte" else corpus.origin.characters / corpus.origin.bytes
+    texts = corpus.spool.excerpts(50, 1000)
+    return sum(map(len, base.encode_many(texts))) / max(1, len("".join(texts).encode()))
+
+
 class Budget:
-    def __init__(self, corpus: Corpus, recipe: Recipe) -> None:
+    def __init__(self, corpus: Corpus, recipe: Recipe, base: Tokenizer | None = None) -> None:
         self._size = corpus.spool.size
         self._free = free_memory() if self._size > SMALL else None
         self._cost = BYTES_PER_CELL + WIDE_EXTRA if recipe.vocab_size >= 1 << 15 else BYTES_PER_CELL
-        self.cells_per_byte = 1 if recipe.level == "byte" else corpus.origin.characters / corpus.origin.bytes
+        self.cells_per_byte = _cells_per_byte(corpus, recipe, base)
         self.cells = MAX_CELLS if self._free is None else min(MAX_CELLS, max(0, self._free - OVERHEAD) // self._cost)
 
     def require(self, cells: float, bytes_counted: int | None = None) -> None:

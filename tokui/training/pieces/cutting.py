@@ -1,20 +1,21 @@
 """Cut text into the pieces that a tokenizer's pipeline makes of it."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tokui.corpus.spool import END
-from tokui.tokenizer.pipeline import PATTERNS, WHITESPACE_SPLIT, Pipeline, byte_level, steps_of
+from tokui.tokenizer.pipeline import PATTERNS, WHITESPACE_SPLIT, Pipeline, byte_level, isolating, sequence, steps_of
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.spelling import from_stand_ins
 from tokui.tokenizer.value import Tokenizer
 from tokui.training.pieces.splitting import Places, find_pieces, sure_cut
 
-_KEEP_ASCII = {"NFC", "NFD", "NFKC", "NFKD"}
+_FORMS = {"NFC", "NFD", "NFKC", "NFKD"}
 Pieces = tuple[bytes, Places, Places]
 """Some bytes, with the offset and the length of each piece in them."""
 
@@ -27,6 +28,13 @@ def _fast_split(pipeline: Pipeline) -> str | None:
     return next((name for name, pattern in PATTERNS.items() if pattern == pipeline.pattern), None)
 
 
+def _cut_before_spaces(pipeline: Pipeline) -> Pipeline:
+    """For counting only. No token spans such a cut, and without it every document would be a distinct piece."""
+    space = pipeline.spelling().write(b" ")
+    steps = [*steps_of(pipeline.pre_tokenizer), isolating(f"{space}*[^{space}]+|{space}+")]
+    return replace(pipeline, pre_tokenizer=sequence("pretokenizers", steps))
+
+
 @dataclass(frozen=True)
 class Cutting:
     pipeline: Pipeline
@@ -37,6 +45,8 @@ class Cutting:
     @classmethod
     def for_training(cls, tokenizer: Tokenizer, recipe: Recipe) -> "Cutting":
         added = tuple(token.content.encode() for token in tokenizer.added) if recipe.special_text == "cut" else ()
+        if tokenizer.lacks_split:
+            return cls(_cut_before_spaces(tokenizer.pipeline), added, None)
         fast_split = _fast_split(tokenizer.pipeline)
         return cls(
             tokenizer.pipeline, added, "jieba" if (recipe.split, fast_split) == ("jieba", "words") else fast_split
@@ -59,15 +69,19 @@ class Cutting:
                 yield part, *find_pieces(part, self.fast_split)
 
     def _normalized(self, chunk: bytes) -> bytes:
-        kinds = {step["type"] for step in self.pipeline.normalizing_steps}
-        keeps_ascii = kinds <= _KEEP_ASCII
-        if not kinds or (keeps_ascii and chunk.isascii()):
+        kinds = [step["type"] for step in self.pipeline.normalizing_steps]
+        if not kinds:
             return chunk
-        normalize = self.pipeline.normalizing()
-        return END.join(
-            text if not text or (keeps_ascii and text.isascii()) else normalize(text.decode()).encode()
-            for text in chunk.split(END)
-        )
+        normalize, are_forms = self.pipeline.normalizing(), _FORMS.issuperset(kinds)
+
+        def normalized(document: bytes) -> bytes:
+            # Python's test is forty times as quick. What is normal by its newer tables is so by the library's too.
+            text = document.decode()
+            if not text or (are_forms and all(unicodedata.is_normalized(form, text) for form in kinds)):
+                return document
+            return normalize(text).encode()
+
+        return END.join(map(normalized, chunk.split(END)))
 
     def _split_by_library(self, chunk: bytes) -> Pieces:
         """It works for any pre-tokenizer, at the cost of an object for each piece."""

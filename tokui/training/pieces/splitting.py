@@ -5,7 +5,8 @@ Tests hold them to the regex engine. Every chunk starts and ends with a BREAK, s
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,11 +51,11 @@ def _changes(groups: Classes) -> Mask:
     return np.concatenate(([True], groups[1:] != groups[:-1]))
 
 
-def _cut_digits_in_threes(starts: Mask, classes: Classes) -> None:
+def _cut_digits(starts: Mask, classes: Classes, longest: int) -> None:
     first, end = _runs(classes == NUMBER)
-    cuts = (end - first - 1) // 3
+    cuts = (end - first - 1) // longest
     nth = np.arange(cuts.sum()) - np.repeat(np.cumsum(cuts) - cuts, cuts) + 1
-    starts[np.repeat(first, cuts) + 3 * nth] = True
+    starts[np.repeat(first, cuts) + longest * nth] = True
 
 
 def _cut_after_last_newline(starts: Mask, newline: Mask, white: Mask) -> None:
@@ -89,7 +90,7 @@ def _words(codes: Codes, classes: Classes) -> Mask:
     leads_word = (classes == SPACE) & _after((classes == LETTER) | (classes == MARK))
     starts = (starts | leads_word) & ~_before(leads_word)
     _cut_after_last_newline(starts, classes == NEWLINE, white)
-    _cut_digits_in_threes(starts, classes)
+    _cut_digits(starts, classes, 3)
     return starts
 
 
@@ -101,7 +102,7 @@ def _gpt2(codes: Codes, classes: Classes) -> Mask:
     return starts
 
 
-def _gpt4(codes: Codes, classes: Classes) -> Mask:
+def _gpt4(codes: Codes, classes: Classes, digits: int = 3) -> Mask:
     white, newline, other = classes > BREAK, classes == NEWLINE, classes <= MARK
     starts = _changes(np.clip(classes, MARK, SPACE))
     _cut_after_last_newline(starts, newline, white)
@@ -114,7 +115,7 @@ def _gpt4(codes: Codes, classes: Classes) -> Mask:
     leads_word = starts & (other | (white & ~newline)) & _after(classes == LETTER)
     starts &= ~_before(leads_word)
     _cut_contractions(starts, codes, ignore_case=True)
-    _cut_digits_in_threes(starts, classes)
+    _cut_digits(starts, classes, digits)
     return starts
 
 
@@ -134,7 +135,14 @@ def _dictionary_cuts(chunk: bytes, classes: Classes) -> Mask:
     return cuts & (classes == LETTER) & _before(classes == LETTER)
 
 
-_SPLITS = {"words": _words, "gpt2": _gpt2, "gpt4": _gpt4, "whitespace": _whitespace, "jieba": _words}
+_SPLITS: dict[str, Callable[[Codes, Classes], Mask]] = {
+    "words": _words,
+    "gpt2": _gpt2,
+    "gpt4": _gpt4,
+    "qwen2": partial(_gpt4, digits=1),
+    "whitespace": _whitespace,
+    "jieba": _words,
+}
 
 
 def sure_cut(split: str) -> re.Pattern[bytes]:

@@ -60,11 +60,11 @@ def _totals(pipeline: Pipeline, batch: Batch) -> Totals:
 
 def count_corpus(corpus: Corpus, tokenizer: Tokenizer, recipe: Recipe, monitor: Monitor) -> tuple[PieceCounts, Totals]:
     """Only the tokenizer's pipeline and added tokens matter here."""
-    budget = Budget(corpus, recipe)
+    budget = Budget(corpus, recipe, tokenizer.base)
     pieces = count_pieces(corpus.spool, Cutting.for_training(tokenizer, recipe), budget, monitor)
     totals = Totals(np.zeros(256, np.int64), 0, 0, 0)
     for part in in_order(partial(_totals, tokenizer.pipeline), pieces.batches()):
         monitor.report(Stage.CHOOSING_ALPHABET)
         totals += part
-    budget.require(totals.cells)
+    budget.require(pieces.size() * budget.cells_per_byte if tokenizer.base else totals.cells)
     return pieces, totals

@@ -1,0 +1,83 @@
+"""How differently two tokenizers encode the same documents."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from tokui.core.parallel import THREADS, Workers, in_order_without_threads
+from tokui.core.progress import Monitor, Stage
+from tokui.corpus.spool import END, Spool, SpoolShare
+from tokui.tokenizer.value import Tokenizer
+
+EXAMPLES = 3
+SHARE_BYTES = 1 << 19
+
+
+@dataclass
+class Changes:
+    documents: int = 0
+    changed: int = 0
+    """Documents whose ids differ."""
+    characters: int = 0
+    tokens_before: int = 0
+    tokens_after: int = 0
+    examples: list[str] = field(default_factory=list)
+    """The first documents that changed."""
+
+    def add(self, other: "Changes") -> None:
+        self.documents += other.documents
+        self.changed += other.changed
+        self.characters += other.characters
+        self.tokens_before += other.tokens_before
+        self.tokens_after += other.tokens_after
+        self.examples = [*self.examples, *other.examples][:EXAMPLES]
+
+    @property
+    def changed_share(self) -> float:
+        return self.changed / max(1, self.documents)
+
+    @property
+    def chars_per_token_before(self) -> float:
+        return self.characters / max(1, self.tokens_before)
+
+    @property
+    def chars_per_token_after(self) -> float:
+        return self.characters / max(1, self.tokens_after)
+
+
+OldIds = Sequence[int] | Mapping[int, int] | None
+"""For each id of the second tokenizer, the first one's id that counts as the same. By default, the id itself."""
+
+
+def _as_list(ids: Iterable[int]) -> list[int]:
+    return ids if isinstance(ids, list) else list(map(int, ids))
+
+
+def changes_in_texts(before: Tokenizer, after: Tokenizer, texts: list[str], old_ids: OldIds = None) -> Changes:
+    found = Changes(documents=len(texts), characters=sum(map(len, texts)))
+    for text, old, new in zip(texts, before.encode_many(texts), after.encode_many(texts), strict=True):
+        found.tokens_before += len(old)
+        found.tokens_after += len(new)
+        if _as_list(old) != (_as_list(new) if old_ids is None else [old_ids[token] for token in new]):
+            found.add(Changes(changed=1, examples=[text]))
+    return found
+
+
+def _changes_in_share(before: Tokenizer, after: Tokenizer, old_ids: OldIds, share: SpoolShare) -> Changes:
+    texts = [document.decode() for document in share.read().split(END)[:-1]]
+    return changes_in_texts(before, after, texts, old_ids)
+
+
+def changes_in(
+    spool: Spool,
+    before: Tokenizer,
+    after: Tokenizer,
+    monitor: Monitor,
+    old_ids: OldIds = None,
+    workers: Workers = THREADS,
+) -> Changes:
+    total, work = Changes(), partial(_changes_in_share, before, after, old_ids)
+    for done, found in enumerate(in_order_without_threads(work, spool.shares(SHARE_BYTES), workers), 1):
+        monitor.report(Stage.MEASURING, min(done * SHARE_BYTES, spool.size), spool.size)
+        total.add(found)
+    return total

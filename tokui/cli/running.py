@@ -1,0 +1,106 @@
+"""What `train` and `extend` both do: take a run to its end, export it, and say so."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from tokui.cli.flags import CORPUS_HELP
+from tokui.cli.output import print_json, progress_bar, say, warn
+from tokui.cli.parsing import Parser, command_parser
+from tokui.cli.summary import corpus_lines, labelled
+from tokui.core.errors import TokuiError, explain
+from tokui.core.filenames import outdated_by_export
+from tokui.core.messages import tr
+from tokui.core.progress import Monitor, OnProgress
+from tokui.core.staging import check_destination
+from tokui.corpus.loading import Origin
+from tokui.corpus.report import Report
+from tokui.formats.export import Export
+from tokui.model import TrainerModel
+from tokui.runs.autosave import last_run_on, save_run
+from tokui.tasks.launch import Launch
+from tokui.tasks.starting import start
+from tokui.training.bpe.snapshot import BpeSnapshot
+from tokui.training.snapshot import stop_text
+
+
+def exporting_parser(command: str) -> Parser:
+    parser = command_parser(command)
+    parser.add_argument("corpus", nargs="*", metavar="CORPUS", help=tr(CORPUS_HELP))
+    parser.add_argument("-o", "--output", required=True, metavar="DIR", help=tr("The folder to write in."))
+    parser.add_argument("--force", action="store_true", help=tr("Replace a tokenizer that is there."))
+    parser.add_argument("--json", action="store_true", help=tr("Print the summary as JSON."))
+    return parser
+
+
+def destination(args: Namespace) -> Path:
+    folder = Path(args.output).expanduser()
+    check_destination(folder, outdated_by_export(folder), args.force)
+    return folder
+
+
+def _train(model: TrainerModel, launch: Launch, problem: str | None, progress: OnProgress | None) -> None:
+    loaded = model.snapshot()
+    for warning in loaded.corpus.report.warnings if loaded.corpus else ():
+        warn(warning)
+    if not launch.resume and (earlier := last_run_on(loaded.origin.sha256)):
+        warn(tr("An unfinished run on this corpus was saved; --resume {path} returns to it.", path=earlier))
+    if model.run(progress=progress) == "no_corpus":
+        raise TokuiError(
+            tr("{problem} Without it the run reaches only {size:,} tokens.", problem=problem, size=model.vocab_size)
+        )
+    if problem:
+        warn(tr("{problem} The saved merges were enough for this size.", problem=problem))
+
+
+def _save_unfinished(model: TrainerModel) -> None:
+    command = "extend" if model.recipe.base else "train"
+    try:
+        if model.loaded and (path := save_run(model.saved_run())):
+            warn(
+                tr("The run so far is saved. Go on with: {command}", command=f"tokui {command} --resume {path} -o DIR")
+            )
+    except (TokuiError, OSError) as error:
+        warn(tr("The run could not be saved. {error}", error=explain(error)))
+
+
+def run_and_export(launch: Launch, args: Namespace) -> tuple[BpeSnapshot, Export]:
+    model, problem = TrainerModel(None if launch.resume else launch.recipe), None
+    folder = destination(args)
+    try:
+        with progress_bar() as progress:
+            problem = start(model, launch, Monitor(progress))
+            _train(model, launch, problem, progress)
+            export = model.export(folder, force=args.force, progress=progress)
+    except BaseException:
+        if not problem:  # Without its corpus, a resumed run holds nothing new.
+            _save_unfinished(model)
+        raise
+    return model.snapshot(), export
+
+
+def print_summary(
+    args: Namespace, origin: Origin, report: Report | None, export: Export, outcome: dict[str, Any], lines: list[str]
+) -> None:
+    for note in export.notes:
+        warn(note)
+    if args.json:
+        figures = {"documents": origin.documents, "skipped": origin.skipped, "characters": origin.characters}
+        print_json({**figures, **outcome, "files": export.files})
+    else:
+        written = labelled(tr("Wrote"), f"{export.folder}: {', '.join(export.files)}")
+        say(
+            *corpus_lines(origin, report), *lines, written, *(labelled(tr("Checked"), check) for check in export.checks)
+        )
+
+
+def print_run(args: Namespace, done: BpeSnapshot, export: Export, outcome: dict[str, Any], lines: list[str]) -> None:
+    size, stopped = done.vocabulary.size, done.stopped or ""
+    if stopped not in ("vocab_size", "merges"):
+        asked, reason = done.recipe.vocab_size, stop_text(stopped, done.recipe)
+        warn(tr("Training stops at {size} tokens, short of {asked}: {reason}.", size=size, asked=asked, reason=reason))
+    figures: dict[str, Any] = {"vocab_size": size, "merges": done.step, "stopped": stopped}
+    if done.held_out:
+        each = {text.name: text.chars_per_token(done.step) for text in done.held_out}
+        figures |= {"held_out_chars_per_token": done.held_out_chars_per_token(done.step), "held_out": each}
+    print_summary(args, done.origin, done.corpus.report if done.corpus else None, export, figures | outcome, lines)

@@ -60,7 +60,9 @@ class TrainerModel:
         self._loaded: BpeTrainer | None = None
 
     def _on_base(self, recipe: Recipe) -> Recipe:
-        return recipe.but(base=self._base_name) if recipe.base is None else recipe
+        recipe = recipe.but(base=self._base_name) if recipe.base is None else recipe
+        recipe.check_add()
+        return recipe
 
     def _beginning(self, recipe: Recipe) -> Callable[[Corpus, Monitor], BpeTrainer]:
         """The base is opened now, so that a bad one is refused before a corpus is read."""
@@ -126,7 +128,7 @@ class TrainerModel:
 
     def set_limits(self, **limits: int | None) -> None:
         """Change `vocab_size`, `add`, `merges` or `min_frequency`, and keep the alphabet and the merges."""
-        recipe, least = self.recipe.but(**limits), self._trainer.start.vocab_size
+        recipe, least = self._on_base(self.recipe.but(**limits)), self._trainer.start.vocab_size
         if not recipe.same_but_for_limits(self.recipe):
             raise TokuiError(tr("Only vocab_size, add, merges and min_frequency can change during a run."))
         if (base := self._trainer.start.base) and recipe.vocab_size >= least:

@@ -51,5 +51,5 @@ def parse(arguments: list[str]) -> Launch:
         args.tokenizer.insert(0, args.corpus.pop())
     launch = replace(launch_from(args), tokenizers=tuple(args.tokenizer))
     if not launch.resume:
-        _ = launch.recipe  # An impossible option is refused before the screen is taken over.
+        launch.recipe.check_add()  # An impossible option is refused before the screen is taken over.
     return launch

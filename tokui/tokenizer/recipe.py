@@ -147,9 +147,12 @@ class Recipe:
         else:
             refuse_pipeline_options(differences(self, Recipe))
 
-    def _check_size(self) -> None:
-        if self.add is not None:
+    def check_add(self) -> None:
+        """Not on making a recipe, since a model may bring the base."""
+        if self.add is not None and self.base is None:
             raise TokuiError(tr("--add counts the tokens that a base gains. Name one with --base."))
+
+    def _check_size(self) -> None:
         least = self.reserved_ids
         if self.level == "char":
             least += self.alphabet_size or 0

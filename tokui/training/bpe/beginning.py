@@ -13,7 +13,7 @@ from tokui.training.bpe.engine import Engine
 from tokui.training.bpe.history import StartCounts
 from tokui.training.bpe.layout import Layout, lay_out
 from tokui.training.bpe.trainer import BpeTrainer
-from tokui.training.pieces.alphabet import choose_alphabet, missing_characters, ranked_characters
+from tokui.training.pieces.alphabet import choose_alphabet, choose_missing, missing_characters, ranked_characters
 from tokui.training.pieces.units import count_corpus
 
 
@@ -43,9 +43,7 @@ def from_base(corpus: Corpus, recipe: Recipe, base: Tokenizer, monitor: Monitor)
     pieces, totals = count_corpus(corpus, start, recipe, monitor)
     if not base.pipeline.is_byte_level:
         missing = missing_characters(start, recipe, totals.tally)
-        room = recipe.vocab_size - start.vocab_size
-        chosen = missing[: room if recipe.alphabet_size is None else min(room, recipe.alphabet_size)]
-        start = appended(base, recipe.specials, "".join(sorted(chosen)))
+        start = appended(base, recipe.specials, choose_missing(recipe, missing, recipe.vocab_size - start.vocab_size))
     return _trainer(corpus, recipe, start, lay_out(pieces, totals, start, monitor), len(missing), monitor)
 
 

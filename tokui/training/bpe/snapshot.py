@@ -84,12 +84,13 @@ class BpeSnapshot(Snapshot):
         return self._notes_on_base() if self.tokenizer.base else self._notes_on_alphabet()
 
     def _notes_on_base(self) -> tuple[str, ...]:
-        characters = len(self.alphabet)
-        if characters <= self.target or self.recipe.alphabet_size is not None:
+        characters, missing = len(self.alphabet), self.start_counts.ranked_characters
+        if self.recipe.alphabet_size is not None or (characters == missing and characters <= self.target):
             return ()
         note = tr(
-            "Characters that the base lacks took {characters:,} of the new ids, and left {merges:,} for merges. "
-            "--alphabet-size keeps only the commonest, which often compresses better.",
+            "The base lacks {missing:,} of the corpus's characters. {characters:,} got ids, which left {merges:,} for "
+            "merges. --alphabet-size sets how many; half of --add compresses well.",
+            missing=missing,
             characters=characters,
             merges=self.target,
         )

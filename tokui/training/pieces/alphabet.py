@@ -31,6 +31,15 @@ def missing_characters(start: Tokenizer, recipe: Recipe, tally: Counts) -> list[
     return [found for found in missing if recipe.script is None or holds_script(found.encode(), recipe.script)]
 
 
+def choose_missing(recipe: Recipe, missing: list[str], room: int) -> str:
+    """All, if the new ids can hold them. Otherwise rare characters would leave no room for merges, so half."""
+    if recipe.alphabet_size is not None:
+        size = min(room, recipe.alphabet_size)
+    else:
+        size = len(missing) if len(missing) <= room else (room + 1) // 2
+    return "".join(sorted(missing[:size]))
+
+
 def choose_alphabet(recipe: Recipe, ranked: list[str]) -> str:
     size = alphabet_limit(recipe, len(ranked))
     if recipe.reserved_ids + size > recipe.vocab_size:

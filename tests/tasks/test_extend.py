@@ -87,7 +87,7 @@ def test_specials_are_appended_within_the_count(extend):
     new = open_tokenizer("out")
     assert (new.encode("<|tool|><|im_end|><|think|>"), new.vocab_size) == ([SIZE, 2, SIZE + 1], SIZE + 100)
     assert_clean_error(extend(*specials, "--force", add=1), "--add 1")
-    assert_clean_error(extend("--special", "the", "--force"), "ordinary token")
+    assert_clean_error(extend("--special", "in", "--force"), "ordinary token")
 
 
 def test_only_chosen_specials_are_appended():
@@ -122,7 +122,7 @@ def test_bans_and_limits_hold(bases):
     model.unban("的")
     assert len(model.encode("的")) == 1
     with pytest.raises(TokuiError, match="cannot be banned"):
-        model.ban("the")
+        model.ban(" the")
 
 
 def test_going_back_under_a_script_makes_the_same_merges(bases):

@@ -5,11 +5,12 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from tokui.cli.output import opened
 from tokui.cli.parsing import command_parser, read_standard_input
 from tokui.core.display import visible_lines
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
-from tokui.formats.opening import TOKENIZER_HELP, open_tokenizer, tokenizer_in
+from tokui.formats.opening import TOKENIZER_HELP, tokenizer_in
 from tokui.formats.prepared import dtype_for, read_record
 from tokui.tokenizer.ids import parse_ids
 from tokui.tokenizer.value import Tokenizer
@@ -44,7 +45,7 @@ def _stretch(path: Path, args: Namespace) -> tuple[Tokenizer, list[int], str]:
             raise TokuiError(
                 tr("The folder of {path} does not say which tokenizer made it. Name that with -t.", path=path)
             )
-        tokenizer = open_tokenizer(args.tokenizer or str(path.parent))
+        tokenizer = opened(args.tokenizer or str(path.parent))
         code, width = (
             ("H", 2) if (record.dtype if record else dtype_for(tokenizer.vocab_size)) == "uint16" else ("I", 4)
         )
@@ -79,7 +80,7 @@ def main(arguments: list[str]) -> None:
     if args.bin:
         tokenizer, ids, caption = _stretch(args.bin.expanduser(), args)
     else:
-        tokenizer = open_tokenizer(args.tokenizer)
+        tokenizer = opened(args.tokenizer)
         ids, caption = parse_ids(" ".join(args.ids) if args.ids else read_standard_input()), tokenizer.name
     text = tokenizer.decode(ids)
     if args.pretty or (args.bin and sys.stdout.isatty()):

@@ -4,11 +4,13 @@ import sys
 from argparse import Namespace
 from typing import Any
 
-from tokui.cli.output import print_json
+from tokui.cli.output import print_json, warn
+from tokui.cli.output import opened
 from tokui.cli.parsing import command_parser, read_standard_input, text_argument
 from tokui.core.display import token_text
 from tokui.core.messages import tr, tr_n
-from tokui.formats.opening import TOKENIZER_HELP, open_tokenizer
+from tokui.formats.families import class_notice
+from tokui.formats.opening import TOKENIZER_HELP
 from tokui.tokenizer.tokens import Token
 from tokui.tokenizer.value import Tokenizer
 
@@ -57,6 +59,8 @@ def _encode(tokenizer: Tokenizer, text: str | list[dict[str, Any]], args: Namesp
 
         chat = preview_chat(tokenizer, text)
         text = chat.text
+        if notice := class_notice(tokenizer):
+            warn(notice)
     if args.json:
         details = {"text": text, "assistant": chat.is_assistant, "round_trips": chat.round_trips} if chat else {}
         return _as_json(tokenizer, tokenizer.tokenize(text)) | details
@@ -81,7 +85,7 @@ def _encode(tokenizer: Tokenizer, text: str | list[dict[str, Any]], args: Namesp
 
 def main(arguments: list[str]) -> None:
     args = _parse(arguments)
-    tokenizers = [open_tokenizer(name) for name in args.tokenizer]
+    tokenizers = [opened(name) for name in args.tokenizer]
     text = _input(args)
     results = [_encode(tokenizer.ordinary() if args.ordinary else tokenizer, text, args) for tokenizer in tokenizers]
     if args.json:

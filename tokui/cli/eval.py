@@ -8,11 +8,12 @@ from tokui.analysis.metrics import COLUMNS, in_columns
 from tokui.cli.drawing import table_lines
 from tokui.cli.flags import CORPUS_HELP, add_reading_flags, selection_from
 from tokui.cli.output import print_json, progress_bar, say, warn
+from tokui.cli.output import opened
 from tokui.cli.parsing import command_parser
 from tokui.core.messages import tr, translatable
 from tokui.core.progress import Monitor
 from tokui.corpus.report import characters_text
-from tokui.formats.opening import TOKENIZER_HELP, open_tokenizer
+from tokui.formats.opening import TOKENIZER_HELP
 from tokui.tasks.evaluate import Evaluation, evaluate
 
 LEGEND = (
@@ -53,7 +54,7 @@ def _print_table(corpus: str, results: list[Evaluation]) -> None:
 def main(arguments: list[str]) -> None:
     args = _parse(arguments)
     selection = selection_from(args)
-    tokenizers = [open_tokenizer(name) for name in args.tokenizer]
+    tokenizers = [opened(name) for name in args.tokenizer]
     with progress_bar() as progress:
         results, report = evaluate(tokenizers, selection, Monitor(progress))
     for warning in report.all_warnings():

@@ -9,7 +9,7 @@ from tokui.cli.parsing import COMMANDS, Parser
 from tokui.cli.training_flags import add_training_flags, launch_from
 from tokui.core.messages import tr
 from tokui.core.paths import locate
-from tokui.formats.opening import TOKENIZER_HELP, tokenizer_in
+from tokui.formats.opening import TOKENIZER_HELP, is_tokenizer_folder
 from tokui.tasks.launch import Launch
 
 
@@ -47,7 +47,7 @@ def parse(arguments: list[str]) -> Launch:
                 )
             )
     args = parser.parse_intermixed_args(arguments)
-    if len(args.corpus) == 1 and not args.resume and tokenizer_in(locate(args.corpus[0])):
+    if len(args.corpus) == 1 and not args.resume and is_tokenizer_folder(locate(args.corpus[0])):
         args.tokenizer.insert(0, args.corpus.pop())
     launch = replace(launch_from(args), tokenizers=tuple(args.tokenizer))
     if not launch.resume:

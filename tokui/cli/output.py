@@ -9,6 +9,8 @@ from typing import Any
 from tokui.core.display import visible
 from tokui.core.messages import tr
 from tokui.core.progress import OnProgress, Progress
+from tokui.formats.opening import open_tokenizer
+from tokui.tokenizer.value import Tokenizer
 
 
 def say(*lines: str) -> None:
@@ -18,6 +20,14 @@ def say(*lines: str) -> None:
 def warn(message: str) -> None:
     with suppress(OSError):  # The terminal may have gone.
         print(f"tokui: {visible(message)}", file=sys.stderr)
+
+
+def opened(name: str) -> Tokenizer:
+    """The tokenizer that an argument names, with a warning of anything that was guessed."""
+    tokenizer = open_tokenizer(name)
+    for warning in tokenizer.warnings:
+        warn(warning)
+    return tokenizer
 
 
 def print_json(value: Any) -> None:

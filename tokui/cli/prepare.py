@@ -6,11 +6,13 @@ from typing import Any
 
 from tokui.cli.flags import CORPUS_HELP, add_reading_flags, selection_from
 from tokui.cli.output import print_json, progress_bar, say, warn
+from tokui.cli.output import opened
 from tokui.cli.parsing import command_parser
 from tokui.cli.summary import labelled, reading_lines
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor
-from tokui.formats.opening import TOKENIZER_HELP, open_tokenizer
+from tokui.formats.families import class_notice
+from tokui.formats.opening import TOKENIZER_HELP
 from tokui.tasks.prepare.summary import notices, summary
 from tokui.tasks.prepare.writing import Prepared, prepare
 
@@ -40,13 +42,15 @@ def _as_json(done: Prepared) -> dict[str, Any]:
 def main(arguments: list[str]) -> None:
     args = _parse(arguments)
     selection, folder = selection_from(args), Path(args.output).expanduser()
-    tokenizer = None if args.tokenizer == "char" else open_tokenizer(args.tokenizer)
+    tokenizer = None if args.tokenizer == "char" else opened(args.tokenizer)
     with progress_bar() as progress:
         done = prepare(
             selection, tokenizer, folder, Monitor(progress), val_fraction=args.val_fraction, force=args.force
         )
     for warning in (*done.report.all_warnings(), *notices(done)):
         warn(warning)
+    if done.chats and tokenizer and (notice := class_notice(tokenizer)):
+        warn(notice)
     if args.json:
         print_json(_as_json(done))
     else:

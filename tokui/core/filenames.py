@@ -19,17 +19,20 @@ FILES = {
 }
 # Left beside new files, the last three would override them.
 TOKENIZER_FILES = (*FILES, "chat_template.jinja", "special_tokens_map.json", "added_tokens.json")
+ID_MAP = "id_map.json"
+MODEL_FILES = ("config.json", "generation_config.json", "model.safetensors", "model.safetensors.index.json")
 DATA_RECORD = "tokui-data.json"
 DATA_FILES = ("train.bin", "val.bin", "meta.pkl", DATA_RECORD)
 
 
 def outdated_by_export(folder: Path) -> tuple[str, ...]:
-    """Data that tokui prepared there would no longer match the folder's tokenizer."""
-    return (*TOKENIZER_FILES, *(DATA_FILES if os.path.lexists(folder / DATA_RECORD) else ()))
+    """Data that tokui prepared there, or a map of ids, would no longer match the folder's tokenizer."""
+    data = DATA_FILES if os.path.lexists(folder / DATA_RECORD) else ()
+    id_map = (ID_MAP,) if os.path.lexists(folder / "tokenizer.json") else ()
+    return (*TOKENIZER_FILES, *id_map, *data)
 
 
 def is_own_output(name: str, siblings: list[str]) -> bool:
     """People export into the folder of their corpus, and the export must not become part of it."""
-    return name in (*TOKENIZER_FILES, *DATA_FILES) and not {RUN_FILE, DATA_RECORD, "tokenizer.json"}.isdisjoint(
-        siblings
-    )
+    is_export = not {RUN_FILE, DATA_RECORD, "tokenizer.json"}.isdisjoint(siblings)
+    return is_export and name in (*TOKENIZER_FILES, ID_MAP, *DATA_FILES)

@@ -9,8 +9,10 @@ from tokui.core.filenames import FILES, RUN_FILE, outdated_by_export
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor, Stage
 from tokui.core.staging import check_destination, staged
-from tokui.formats.format import Expected, Mismatch, Writer
+from tokui.formats.families import splits_as
+from tokui.formats.format import Expected, LeftOut, Mismatch, Writer
 from tokui.formats.registry import WRITERS
+from tokui.formats.settings import MODEL_CONFIG, model_config_in
 from tokui.runs.runfile import Run, read_run, write_run
 from tokui.tokenizer.fitted import Fitted
 from tokui.tokenizer.value import Tokenizer
@@ -65,21 +67,42 @@ def _expected_ids(tokenizer: Tokenizer, texts: Sequence[str], monitor: Monitor) 
     return expected
 
 
-def _write_checked(stage: Path, tokenizer: Tokenizer, expected: Expected) -> tuple[list[str], list[str]]:
-    """What was verified, and why files that people would expect are missing."""
+def _write_checked(
+    stage: Path, tokenizer: Tokenizer, expected: Expected, extras: Sequence[Writer]
+) -> tuple[list[str], list[str]]:
+    """What was verified, and notes, such as why files that people would expect are missing."""
     checks: list[str] = []
     notes = [obstacle for writer in WRITERS if writer.suits(tokenizer) and (obstacle := writer.obstacle(tokenizer))]
-    for writer in _writers(tokenizer):
+    for writer in (*_writers(tokenizer), *extras):
         writer.write(stage, tokenizer)
         try:
             checks += writer.check(stage, tokenizer, expected)
-        except Mismatch as mismatch:
-            if not writer.is_optional:
-                raise
-            notes.append(str(mismatch))
+        except LeftOut as reason:
+            notes.append(str(reason))
             for name in writer.files:
                 (stage / name).unlink()
+        notes += writer.notes()
     return checks, notes
+
+
+def _notes_on_folder(folder: Path, tokenizer: Tokenizer) -> list[str]:
+    """Other files there that would take the new ones' place."""
+    notes = []
+    if model_config_in(folder).get("model_type") == "qwen2" and not splits_as(tokenizer.pipeline, "qwen2"):
+        overruled = tr(
+            "{path} has the model_type qwen2, so AutoTokenizer will use Qwen2's split there, and give other ids. "
+            "Load the folder with PreTrainedTokenizerFast.",
+            path=folder / MODEL_CONFIG,
+        )
+        notes.append(overruled)
+    if (older := folder / "tokenizer.model").exists():
+        notes.append(tr("llama.cpp and others will read {path} in place of the new files. Move it away.", path=older))
+    return notes
+
+
+def check_not_the_bases(folder: Path, base: Tokenizer | None) -> None:
+    if base and base.lies_in(folder):
+        raise TokuiError(tr("{folder} holds the base, which is never written over. Choose another.", folder=folder))
 
 
 def _write_checked_run(stage: Path, run: Run) -> None:
@@ -89,21 +112,30 @@ def _write_checked_run(stage: Path, run: Run) -> None:
 
 
 def export(
-    folder: Path, tokenizer: Tokenizer, run: Run | None, texts: Sequence[str], force: bool, monitor: Monitor
+    folder: Path,
+    tokenizer: Tokenizer,
+    run: Run | None,
+    texts: Sequence[str],
+    force: bool,
+    monitor: Monitor,
+    extras: Sequence[Writer] = (),
 ) -> Export:
-    """The files are tried on `texts`, and on awkward text."""
-    check_destination(folder, outdated_by_export(folder), force)
+    """The files are tried on `texts`, and on awkward text. `extras` write more, all or nothing with the rest."""
+    more = [name for writer in extras for name in writer.files]
+    outdated = tuple(dict.fromkeys([*outdated_by_export(folder), *more]))
+    check_not_the_bases(folder, tokenizer.base)
+    check_destination(folder, outdated, force)
     expected = _expected_ids(tokenizer, texts, monitor)
-    with staged(folder, outdated_by_export(folder)) as stage:
+    with staged(folder, outdated) as stage:
         try:
-            checks, notes = _write_checked(stage, tokenizer, expected)
+            checks, notes = _write_checked(stage, tokenizer, expected, extras)
             if run:
                 _write_checked_run(stage, run)
         except Mismatch as mismatch:
             raise TokuiError(tr("The export failed its check, so nothing was written. {how}", how=mismatch)) from None
         monitor.check()
-        files = tuple(name for name in FILES if (stage / name).exists())
-    return Export(folder, files, tuple(checks), tuple(notes))
+        files = tuple(name for name in (*FILES, *more) if (stage / name).exists())
+    return Export(folder, files, tuple(checks), (*notes, *_notes_on_folder(folder, tokenizer)))
 
 
 def export_fitted(folder: Path, fitted: Fitted, force: bool, monitor: Monitor) -> Export:

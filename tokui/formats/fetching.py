@@ -3,7 +3,7 @@
 import logging
 import os
 import queue
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from threading import Thread
 from typing import Any
@@ -75,44 +75,89 @@ def _status(error: BaseException) -> int | None:
     return next((response.status_code for response in responses if response is not None), None)
 
 
-def hub_tokenizer(name: str, others: tuple[str, ...]) -> Path:
-    """The cached tokenizer.json of a model, with those of `others` that it has beside it."""
+def _hub() -> Any:
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    import huggingface_hub as hub
-    from huggingface_hub import errors
+    import huggingface_hub
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    return huggingface_hub
+
+
+def _is_missing_file(error: Exception) -> bool:
+    return _status(error) == 404 and not isinstance(error, _hub().errors.RepositoryNotFoundError)
+
+
+def _hub_problem(name: str, error: Exception | None) -> TokuiError:
+    if isinstance(error, _hub().errors.GatedRepoError):
+        return TokuiError(tr("{name} is gated. Accept its terms on the Hub, and set HF_TOKEN.", name=name))
+    if error is None or _status(error) in (401, 403, 404):
+        problem = tr("{name} is no tokenizer here or on the Hub; a private one needs HF_TOKEN.", name=name)
+        return TokuiError(f"{problem} {near_matches(name)}".rstrip())
+    message = tr(
+        "Cannot fetch {name} from the Hub ({error}). Check the network, or set HF_ENDPOINT.",
+        name=name,
+        error=type(error).__name__,
+    )
+    return TokuiError(message)
+
+
+class Repository:
+    """A model on the Hub. The cache answers for a file that it has, or that it knows to be missing."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._has_answered = False
+
+    def cached(self, file: str) -> Path | None:
+        found = self._lookup(file)
+        return Path(found) if isinstance(found, str) else None
+
+    def _lookup(self, file: str) -> Any:
+        try:
+            return _hub().try_to_load_from_cache(self.name, file)
+        except ValueError:
+            message = tr("There is no tokenizer at {name}, and it is no Hugging Face id.", name=self.name)
+            raise TokuiError(message) from None
+
+    def _ask_once(self, file: str) -> None:
+        """A download would answer a dead line with minutes of retries."""
+        try:
+            _hub().get_hf_file_metadata(_hub().hf_hub_url(self.name, file), timeout=network_timeout())
+        except Exception as error:
+            if not _is_missing_file(error):
+                raise
+        self._has_answered = True
+
+    def file(self, file: str) -> Path | None:
+        """None where the model has no such file."""
+        if self._lookup(file) is not None:
+            return self.cached(file)
+        try:
+            if not self._has_answered:
+                self._ask_once(file)
+            return Path(_hub().hf_hub_download(self.name, file, etag_timeout=network_timeout()))
+        except Exception as error:  # Its errors come from whichever HTTP library this version uses.
+            if _is_missing_file(error):
+                return None
+            raise _hub_problem(self.name, error) from None
+
+
+def _main_file(get: Callable[[str], Path | None], choices: Sequence[tuple[str, ...]]) -> Path | None:
+    return next((get(names[0]) for names in choices if all(map(get, names))), None)
+
+
+def hub_tokenizer(name: str, choices: Sequence[tuple[str, ...]], beside: tuple[str, ...]) -> Path:
+    """The main file of the first choice that a model has, in the cache, with those of `beside` that it has."""
+    repository = Repository(name)
     try:
-        cached = [hub.try_to_load_from_cache(name, file) for file in ("tokenizer.json", "tokenizer_config.json")]
-        if isinstance(cached[0], str) and None not in cached:
-            return Path(cached[0])
-    except ValueError:
-        raise TokuiError(tr("There is no tokenizer at {name}, and it is no Hugging Face id.", name=name)) from None
-    try:
-        # One question first, since a download would answer a dead line with minutes of retries.
-        hub.get_hf_file_metadata(hub.hf_hub_url(name, "tokenizer.json"), timeout=network_timeout())
-        for file in others:
-            try:
-                hub.hf_hub_download(name, file, etag_timeout=network_timeout())
-            except errors.EntryNotFoundError as error:
-                if _status(error) != 404:
-                    raise
-        return Path(hub.hf_hub_download(name, "tokenizer.json", etag_timeout=network_timeout()))
-    except Exception as error:  # Its errors come from whichever HTTP library this version uses.
-        if isinstance(cached[0], str):
-            return Path(cached[0])
-        status = _status(error)
-        if isinstance(error, errors.GatedRepoError):
-            raise TokuiError(tr("{name} is gated. Accept its terms on the Hub, and set HF_TOKEN.", name=name)) from None
-        if isinstance(error, errors.EntryNotFoundError) and status:
-            raise TokuiError(tr("{name} has no tokenizer.json, which tokui needs.", name=name)) from None
-        if status in (401, 403, 404):
-            problem = tr("{name} is no tokenizer here or on the Hub; a private one needs HF_TOKEN.", name=name)
-            raise TokuiError(f"{problem} {near_matches(name)}".rstrip()) from None
-        raise TokuiError(
-            tr(
-                "Cannot fetch {name} from the Hub ({error}). Check the network, or set HF_ENDPOINT.",
-                name=name,
-                error=type(error).__name__,
-            )
-        ) from None
+        if _main_file(repository.file, choices):
+            for file in beside:
+                repository.file(file)
+        # Asked again, since a download may have moved the cache on to a later revision.
+        found = _main_file(repository.file, choices)
+    except TokuiError:
+        if not (found := _main_file(repository.cached, choices)):
+            raise
+    if found is None:
+        raise _hub_problem(name, None)
+    return found

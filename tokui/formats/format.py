@@ -15,21 +15,25 @@ class Mismatch(Exception):
     """Written files do not behave as the tokenizer does. Its text is a sentence that says how."""
 
 
+class LeftOut(Mismatch):
+    """The format cannot hold this tokenizer. The export goes on without its files, and says so."""
+
+
 class Reader(ABC):
-    main_file: str
-    """The name that it has in a folder."""
+    main_files: tuple[tuple[str, ...], ...]
+    """The names by which a folder shows that it holds one. Of names that go together, `read` gets the first."""
+    takes_split = False
+    """Its files do not say how text is split, so a name may, after a colon."""
 
     @abstractmethod
     def reads(self, path: Path) -> bool: ...
 
     @abstractmethod
-    def read(self, path: Path, name: str) -> Tokenizer: ...
+    def read(self, path: Path, name: str, split: str | None = None) -> Tokenizer: ...
 
 
 class Writer(ABC):
     files: tuple[str, ...]
-    is_optional = False
-    """Where its check fails, an export leaves it out and says so. Otherwise the export fails."""
 
     def suits(self, tokenizer: Tokenizer) -> bool:
         """Whether people expect these files with such a tokenizer."""
@@ -45,6 +49,10 @@ class Writer(ABC):
     @abstractmethod
     def check(self, folder: Path, tokenizer: Tokenizer, expected: Expected) -> list[str]:
         """Read the files back. Give a line for each thing that was verified, or raise `Mismatch`."""
+
+    def notes(self) -> list[str]:
+        """What a person should know, once the files are written."""
+        return []
 
     def loading_code(self, folder: str) -> dict[str, str]:
         """Python that loads the files, by its title."""

@@ -3,17 +3,56 @@
 import json
 from pathlib import Path
 
+from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
-from tokui.formats.format import Expected, Mismatch, Writer, write_json
-from tokui.tokenizer.definition import Model
+from tokui.formats.assembling import assembled, refusing
+from tokui.formats.families import FAMILIES, SPLITS
+from tokui.formats.format import Expected, LeftOut, Mismatch, Reader, Writer, write_json
+from tokui.formats.settings import Settings, read_object
+from tokui.tokenizer.definition import Model, usual_roles
+from tokui.tokenizer.pipeline import WORD_END, Json, byte_level
 from tokui.tokenizer.spec import frame_of, model_spec_of
+from tokui.tokenizer.spelling import in_stand_ins
 from tokui.tokenizer.value import Tokenizer
 
 VOCAB, MERGES = "vocab.json", "merges.txt"
+HEADING = "#version"
+"""`tokenizers` skips every line that starts so."""
 
 
-class MergeList(Writer):
+def _pipeline(split: str, config: Json) -> Json:
+    pipeline = SPLITS[split]
+    pre_tokenizer = pipeline.pre_tokenizer
+    if split == "gpt2":
+        pre_tokenizer = byte_level(use_regex=True) | {"add_prefix_space": bool(config.get("add_prefix_space"))}
+    return {"normalizer": pipeline.normalizer, "pre_tokenizer": pre_tokenizer, "decoder": pipeline.decoder}
+
+
+class MergeList(Reader, Writer):
+    main_files = ((VOCAB, MERGES),)
+    takes_split = True
     files = (VOCAB, MERGES)
+
+    def reads(self, path: Path) -> bool:
+        return path.name in self.files
+
+    def read(self, path: Path, name: str, split: str | None = None) -> Tokenizer:
+        folder = path.parent
+        if not all((folder / file).is_file() for file in self.files):
+            raise TokuiError(tr("{folder} needs both vocab.json and merges.txt.", folder=folder))
+        settings, vocab = Settings(folder), read_object(folder / VOCAB)
+        if in_stand_ins(b" ") not in vocab or "a" + WORD_END in vocab:
+            raise TokuiError(tr("{path} is not plain byte-level BPE, so it needs its tokenizer.json.", path=path))
+        split = split or (FAMILIES[settings.family].split if settings.family in FAMILIES else None)
+        guess = tr("Nothing beside {path} names its split, so GPT-2's is used. A colon names one: :qwen2", path=path)
+        with refusing(tr("vocab.json and merges.txt in {folder} do not make a tokenizer:", folder=folder)):
+            lines = (folder / MERGES).read_text("utf-8-sig").split("\n")
+            merges = [line.strip(" ") for line in lines if line.strip(" ") and not line.startswith(HEADING)]
+            spec = _pipeline(split or "gpt2", settings.config)
+            spec["model"] = {"type": "BPE", "vocab": vocab, "merges": merges}
+            usual = None if settings.files else usual_roles([text for text in vocab if text.startswith("<")])
+            files, warnings = (folder / VOCAB, folder / MERGES), () if split else (guess,)
+            return assembled(spec, name, files, settings, usual_roles=usual, warnings=warnings)
 
     def suits(self, tokenizer: Tokenizer) -> bool:
         """merges.txt separates tokens by spaces, which only byte-level tokens never hold."""
@@ -22,12 +61,14 @@ class MergeList(Writer):
     def write(self, folder: Path, tokenizer: Tokenizer) -> None:
         model = model_spec_of(tokenizer)
         write_json(folder / VOCAB, model["vocab"], indent=None)
-        lines = ["#version: 0.2", *map(" ".join, model["merges"]), ""]
+        lines = [f"{HEADING}: 0.2", *map(" ".join, model["merges"]), ""]
         (folder / MERGES).write_text("\n".join(lines), "utf-8", newline="\n")
 
     def check(self, folder: Path, tokenizer: Tokenizer, expected: Expected) -> list[str]:
         import tokenizers
 
+        if b"\n" + HEADING.encode() in (folder / MERGES).read_bytes():
+            raise LeftOut(tr("No vocab.json or merges.txt: readers would take a merge of #version for a heading."))
         empty = {"type": "BPE", "vocab": {token.content: token.id for token in tokenizer.added}, "merges": []}
         written = tokenizers.Tokenizer.from_str(json.dumps({**frame_of(tokenizer), "model": empty}))
         suffix = tokenizer.model_settings.get("end_of_word_suffix")

@@ -5,23 +5,35 @@ import re
 from pathlib import Path
 
 from tokui.core.errors import TokuiError
-from tokui.core.filenames import DATA_RECORD
+from tokui.core.filenames import DATA_RECORD, RANKS
 from tokui.core.messages import tr, translatable
+from tokui.formats.families import SPLITS
 from tokui.formats.fetching import hub_tokenizer, near_matches, tiktoken_encoding
-from tokui.formats.huggingface import BESIDE
 from tokui.formats.prepared import read_record
-from tokui.formats.ranks import from_encoding
+from tokui.formats.ranks import Ranks, from_encoding
 from tokui.formats.registry import READERS
+from tokui.formats.settings import BESIDE, CONFIG, MODEL_CONFIG
 from tokui.tokenizer.value import Tokenizer
 
 TOKENIZER_HELP = translatable(
-    "An exported folder, a tokenizer.json, a tiktoken name such as gpt-4o, or a Hub id (org/name)."
+    "A tokenizer's folder or file, a tiktoken name such as gpt-4o, or a Hub id (org/name)."
 )
-_MAIN_FILES = tuple(reader.main_file for reader in READERS)
+_MAIN_FILES = tuple(names for reader in READERS for names in reader.main_files)
 
 
-def tokenizer_in(folder: Path, names: tuple[str, ...] = (DATA_RECORD, *_MAIN_FILES)) -> Path | None:
-    return next((folder / name for name in names if os.path.isfile(folder / name)), None)
+def _main_file_in(folder: Path) -> Path | None:
+    found = (names for names in _MAIN_FILES if all(os.path.isfile(folder / name) for name in names))
+    return next((folder / names[0] for names in found), None)
+
+
+def tokenizer_in(folder: Path) -> Path | None:
+    return folder / DATA_RECORD if os.path.isfile(folder / DATA_RECORD) else _main_file_in(folder)
+
+
+def is_tokenizer_folder(folder: Path) -> bool:
+    """For a folder that might be a corpus, which can well hold a vocab.txt."""
+    is_plain = any(os.path.isfile(folder / name) for name in (DATA_RECORD, "tokenizer.json", RANKS, CONFIG))
+    return is_plain and tokenizer_in(folder) is not None
 
 
 def _open_prepared(folder: Path, name: str) -> Tokenizer:
@@ -32,8 +44,8 @@ def _open_prepared(folder: Path, name: str) -> Tokenizer:
         return character_tokenizer(name, record.characters)
     if record and record.encoding and (tokenizer := _open_named(record.encoding, name)):
         return tokenizer
-    if path := tokenizer_in(folder, _MAIN_FILES):
-        return _open_file(path, name)
+    if path := _main_file_in(folder):
+        return _open_file(path, name, None)
     raise TokuiError(tr("The tokenizer that prepared {name} is no longer in that folder.", name=name))
 
 
@@ -42,23 +54,48 @@ def _open_named(encoding_name: str, name: str) -> Tokenizer | None:
     return from_encoding(encoding, name, tiktoken_name=encoding.name) if encoding else None
 
 
-def _open_file(path: Path, name: str) -> Tokenizer:
-    if path.name == DATA_RECORD:
+def _open_file(path: Path, name: str, split: str | None) -> Tokenizer:
+    if path.name == DATA_RECORD and not split:
         return _open_prepared(path.parent, name)
-    return next((reader for reader in READERS if reader.reads(path)), READERS[0]).read(path, name)
+    reader = next((reader for reader in READERS if reader.reads(path)), READERS[0])
+    if split and not reader.takes_split:
+        if path.suffix == ".json":
+            raise TokuiError(tr("{path} states its own split. Leave :{split} out.", path=path, split=split))
+        reader = Ranks()  # Ranks come under any name.
+    return reader.read(path, name, split)
+
+
+def _without_split(name: str) -> tuple[str, str | None]:
+    """`qwen.tiktoken:qwen2` is a file and its split, unless a file has that very name."""
+    place, _, split = name.rpartition(":")
+    if os.path.exists(os.path.expanduser(name)) or not (place and split.isalnum()):
+        return name, None
+    if split.lower() not in SPLITS:
+        raise TokuiError(tr("There is no split {split!r}. Choose from {names}.", split=split, names=", ".join(SPLITS)))
+    return place, split.lower()
+
+
+def is_hub_id(name: str) -> bool:
+    path = Path(name)
+    is_here = os.path.lexists(path) or any(reader.reads(path) for reader in READERS)
+    return not is_here and re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name, re.ASCII) is not None
 
 
 def open_tokenizer(name: str) -> Tokenizer:
-    path = Path(os.path.expanduser(name))
-    if found := name and (path if os.path.isfile(path) and path.suffix else tokenizer_in(path)):
-        return _open_file(found, name)
+    place, split = _without_split(name)
+    path = Path(os.path.expanduser(place))
+    is_file = os.path.isfile(path) and (path.suffix or split)
+    if found := place and (path if is_file else tokenizer_in(path)):
+        return _open_file(found, name, split)
     if "/" not in name and (tokenizer := _open_named(name.lower(), name)):
         return tokenizer
-    if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name, re.ASCII) and not any(reader.reads(path) for reader in READERS):
-        return _open_file(hub_tokenizer(name, BESIDE), name)
-    if name and os.path.isdir(path):
-        problem = tr("The folder {name} holds no tokenizer.json.", name=name)
-    else:
-        problem = tr("There is no tokenizer {name!r}.", name=name)
-    advice = near_matches(name) or tr("Give a folder, a tokenizer.json, a name such as gpt2, or org/name.")
-    raise TokuiError(f"{problem} {advice}")
+    if is_hub_id(place):
+        return _open_file(hub_tokenizer(place, _MAIN_FILES, (*BESIDE, MODEL_CONFIG)), name, split)
+    if place and os.path.isdir(path):
+        problem = tr(
+            "The folder {name} holds no tokenizer.json, vocab.json with merges.txt, tokenizer.model or vocab.txt.",
+            name=place,
+        )
+        raise TokuiError(problem)
+    advice = near_matches(place) or tr("Give a folder, a tokenizer.json, a name such as gpt2, or org/name.")
+    raise TokuiError(tr("There is no tokenizer {name!r}.", name=place) + " " + advice)

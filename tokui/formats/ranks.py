@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 from tokui.core.errors import TokuiError
 from tokui.core.filenames import RANKS, RANKS_LOADER, RANKS_SETTINGS
 from tokui.core.messages import tr
-from tokui.formats.format import Expected, Mismatch, Reader, Writer, first_difference, quoted
+from tokui.formats.families import SPLITS
+from tokui.formats.format import Expected, LeftOut, Reader, Writer, first_difference, quoted
+from tokui.formats.settings import Settings
 from tokui.tokenizer.definition import Model, usual_roles
 from tokui.tokenizer.listing import Listing
 from tokui.tokenizer.pipeline import Pipeline
@@ -47,41 +49,71 @@ def from_encoding(encoding: "Encoding", name: str, **origin: Any) -> Tokenizer:
     tokenizer = Tokenizer(
         name=name, model=Model.RANKS, pipeline=pipeline, vocabulary=Vocabulary.of(listed), roles=roles, **origin
     )
-    return tokenizer.using(RanksEncoder(name, encoding))
+    return tokenizer.using(RanksEncoder(name, encoding, pipeline))
 
 
 def _parse_ranks(path: Path) -> dict[bytes, int]:
     lines = filter(None, map(str.split, path.read_text("utf-8-sig").splitlines()))
     ranks = {base64.b64decode(token, validate=True): int(rank) for token, rank in lines}
+    if not 0 <= min(ranks.values(), default=0) <= max(ranks.values(), default=0) < 1 << 24:
+        raise ValueError(tr("a rank is out of range"))
     if any(bytes([byte]) not in ranks for byte in range(256)) or len(set(ranks.values())) < len(ranks):
         raise ValueError(tr("it lacks some of the 256 bytes, or has a rank twice"))
     return ranks
 
 
+def _read_bare(path: Path, name: str, pipeline: Pipeline) -> Tokenizer:
+    """Any special tokens and template are in the config files."""
+    try:
+        ranks = _parse_ranks(path)
+    except ValueError as error:
+        raise TokuiError(tr("{path} is not a file of ranks: {error}.", path=path, error=error)) from None
+    entries: dict[int, str | bytes] = dict(zip(ranks.values(), ranks, strict=True))
+    settings = Settings(path.parent)
+    added = tuple(token for token in settings.added(()) if token.id not in entries)
+    texts = [token.content for token in added]
+    return Tokenizer(
+        name=name,
+        model=Model.RANKS,
+        pipeline=pipeline,
+        vocabulary=Vocabulary.of(Listing(entries, pipeline.spelling(), added)),
+        roles={role: text for role, text in settings.roles((), texts, None).items() if text in texts},
+        chat_template=settings.chat_template(),
+        files=(path, *settings.files),
+    )
+
+
 class Ranks(Reader, Writer):
-    main_file = RANKS
+    main_files = ((RANKS,),)
+    takes_split = True
     files = (RANKS, RANKS_SETTINGS, RANKS_LOADER)
-    is_optional = True  # tiktoken has no list of merges, so its ids can differ.
 
     def reads(self, path: Path) -> bool:
         return path.suffix == ".tiktoken"
 
-    def read(self, path: Path, name: str) -> Tokenizer:
+    def read(self, path: Path, name: str, split: str | None = None) -> Tokenizer:
         from tiktoken import Encoding
 
+        if split:
+            return _read_bare(path, name, SPLITS[split])
         beside = path.with_name(path.name + ".json")
-        names = {"path": path, "beside": beside.name}
         if not beside.is_file():
-            raise TokuiError(
-                tr("{path} holds only ranks. It needs {beside} beside it, with pat_str and special_tokens.", **names)
+            message = tr(
+                "{path} holds only ranks. Name its split after a colon, as in {path}:qwen2 (or {others}), "
+                "or put {beside} beside it, with pat_str and special_tokens.",
+                path=path,
+                others=", ".join(sorted(SPLITS.keys() - {"qwen2"})),
+                beside=beside.name,
             )
+            raise TokuiError(message)
         try:
             ranks, settings = _parse_ranks(path), json.loads(beside.read_bytes())
             encoding = Encoding(
                 name, pat_str=settings["pat_str"], mergeable_ranks=ranks, special_tokens=settings["special_tokens"]
             )
         except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
-            raise TokuiError(tr("{path} or {beside} is damaged: {error}.", error=error, **names)) from None
+            message = tr("{path} or {beside} is damaged: {error}.", path=path, beside=beside.name, error=error)
+            raise TokuiError(message) from None
         return from_encoding(encoding, name, files=(path, beside))
 
     def suits(self, tokenizer: Tokenizer) -> bool:
@@ -112,8 +144,9 @@ class Ranks(Reader, Writer):
         (folder / RANKS_LOADER).write_text(LOADER, newline="\n")
 
     def check(self, folder: Path, tokenizer: Tokenizer, expected: Expected) -> list[str]:
+        """tiktoken has no list of merges, so its ids can differ."""
         if (text := first_difference(self.read(folder / RANKS, RANKS), expected)) is not None:
-            raise Mismatch(tr("No tokenizer.tiktoken: tiktoken would give other ids for {text!r:.60}.", text=text))
+            raise LeftOut(tr("No tokenizer.tiktoken: tiktoken would give other ids for {text!r:.60}.", text=text))
         return [tr("tokenizer.tiktoken gives the same ids")]
 
     def loading_code(self, folder: str) -> dict[str, str]:

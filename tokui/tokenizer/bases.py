@@ -48,7 +48,7 @@ def _with_merges(tokenizer: Tokenizer) -> Tokenizer:
         tokenizer,
         model=Model.BPE,
         model_settings={"ignore_merges": None in parts},  # tiktoken takes a whole piece that no merges reach.
-        pipeline=Pipeline.over_bytes(_for_hugging_face(tokenizer.pipeline.pattern or "")),
+        pipeline=Pipeline.over_bytes(_for_hugging_face(tokenizer.pipeline.pattern or ""), tokenizer.pipeline.normalizer),
         vocabulary=Vocabulary.of(listed),
         tiktoken_name=None,
     )
@@ -89,7 +89,7 @@ def new_specials(base: Tokenizer, specials: tuple[str, ...]) -> list[str]:
 def appended(base: Tokenizer, specials: tuple[str, ...], characters: str = "") -> Tokenizer:
     """Step 0 of an extension: the base, then special tokens, then characters that it spells in bytes."""
     listed, wanted = base.vocabulary.listed, new_specials(base, specials)
-    start = replace(base, name=tr("this BPE"), base=base, files=(), tiktoken_name=None)
+    start = replace(base, name=tr("this BPE"), base=base, files=(), class_name=None, warnings=())
     if not (wanted or characters):
         return start.encoding_as(base)
     entries = {**listed.entries, **dict(enumerate([*wanted, *characters], listed.size))}

@@ -53,6 +53,10 @@ class Definition:
     """What it was read from."""
     tiktoken_name: str | None = None
     """For one of tiktoken's own encodings, which has no files."""
+    class_name: str | None = None
+    """The class of `transformers` that its config names."""
+    warnings: tuple[str, ...] = ()
+    """What its reader had to guess."""
 
     @property
     def vocab_size(self) -> int:
@@ -68,6 +72,9 @@ class Definition:
             return self.model_settings.get("unk_id")
         added = {token.content: token.id for token in self.added}
         return added[unknown] if unknown in added else self.vocabulary.listed.ids.get(unknown)
+
+    def lies_in(self, folder: Path) -> bool:
+        return bool(self.files) and folder.is_dir() and folder.samefile(self.files[0].parent)
 
     def token_bytes(self, token: int) -> bytes | None:
         """None where no token has this id."""

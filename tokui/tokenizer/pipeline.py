@@ -61,9 +61,9 @@ class Pipeline:
     decoder: Json | None = None
 
     @classmethod
-    def over_bytes(cls, pattern: str) -> "Pipeline":
+    def over_bytes(cls, pattern: str, normalizer: Json | None = None) -> "Pipeline":
         split = sequence("pretokenizers", [isolating(pattern), byte_level(use_regex=False)])
-        return cls(pre_tokenizer=split, decoder=byte_level(use_regex=True))
+        return cls(normalizer, pre_tokenizer=split, decoder=byte_level(use_regex=True))
 
     def spelling(self, prefix: str = "") -> Spelling:
         steps = steps_of(self.pre_tokenizer) + steps_of(self.decoder)
@@ -100,6 +100,15 @@ class Pipeline:
         if not self.normalizing_steps:
             return str
         return _live("normalizer", sequence("normalizers", self.normalizing_steps)).normalize_str
+
+    def origins(self, text: str) -> list[tuple[int, int]]:
+        """For each character of the normalised text, the characters that it came from."""
+        from tokenizers import PreTokenizedString, Regex
+
+        marked = PreTokenizedString(text)
+        marked.normalize(_live("normalizer", self.normalizer).normalize)
+        marked.split(lambda _, whole: whole.split(Regex(r"[\s\S]"), "isolated"))
+        return [place for _, place, _ in marked.get_splits("original", "char")]
 
     def splitting(self) -> Callable[[str], list[str]]:
         """From normalised text to its pieces, spelled as the model gets them."""

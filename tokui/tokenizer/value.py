@@ -78,6 +78,15 @@ class Tokenizer(Definition):
         """The same tokenizer, but special-token text is text."""
         return replace(self, specials_are_text=True).using(self._encoder.ordinary())
 
+    def finding_anywhere(self, text: str) -> Self:
+        """The same, but this added token needs no space before it, as one that is normalised or a single word may."""
+        listed = self.vocabulary.listed
+        found = (token._replace(normalized=False, single_word=False) for token in listed.added if token.content == text)
+        if (freed := next(found, None)) is None or freed in listed.added:
+            return self
+        added = tuple(freed if token.id == freed.id else token for token in listed.added)
+        return replace(self, vocabulary=replace(self.vocabulary, listed=replace(listed, added=added)), start=None)
+
     def encode(self, text: str) -> list[int]:
         return self._encoder.encode(text)
 

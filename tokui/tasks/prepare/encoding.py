@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tokui.corpus.spool import END, Spool, SpoolShare
-from tokui.tasks.prepare.gathering import Content, Stretch
+from tokui.tasks.prepare.gathering import Content, Stretch, end_of_record
 from tokui.tokenizer.chunking import Part, encode_parts, parts_of
 from tokui.tokenizer.definition import Model
 from tokui.tokenizer.value import Tokenizer
@@ -37,9 +37,13 @@ class Encoding:
     def _ordinary(self) -> Tokenizer:
         return self.tokenizer.ordinary()
 
+    @cached_property
+    def _ending_records(self) -> Tokenizer:
+        return self.tokenizer.finding_anywhere(end_of_record(self.tokenizer))
+
     def tokenizer_for(self, content: Content) -> Tokenizer:
         """Special-token text is a token in a record, and text in plain text."""
-        return self._ordinary if content is Content.PLAIN else self.tokenizer
+        return self._ordinary if content is Content.PLAIN else self._ending_records
 
 
 def encode_share(encoding: Encoding, share: Share) -> tuple[Share, bytes]:

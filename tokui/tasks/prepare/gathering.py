@@ -12,6 +12,7 @@ from tokui.corpus.parsing.chats import chats_in
 from tokui.corpus.report import Report
 from tokui.corpus.spool import END, Spool
 from tokui.tokenizer.chunking import PART
+from tokui.tokenizer.definition import usual_roles
 from tokui.tokenizer.value import Tokenizer
 
 
@@ -44,7 +45,7 @@ class Stretch(NamedTuple):
 
 def end_of_record(tokenizer: Tokenizer | None) -> str:
     """A newline for `char`, and for a tokenizer that names no end."""
-    roles = tokenizer.roles if tokenizer else {}
+    roles = {**usual_roles([token.content for token in tokenizer.added]), **tokenizer.roles} if tokenizer else {}
     return roles.get("eos_token") or roles.get("sep_token") or "\n"
 
 

@@ -18,10 +18,12 @@ from tokui.core.staging import check_destination, staged
 from tokui.corpus.reading import read_corpus
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
+from tokui.formats.huggingface import HuggingFace
 from tokui.formats.opening import open_tokenizer
 from tokui.formats.prepared import DTYPES, DataRecord, dtype_for, write_record
 from tokui.tasks.prepare.encoding import Encoding, Share, encode_share, shares_of
 from tokui.tasks.prepare.gathering import Gathered
+from tokui.tokenizer.bases import as_base
 from tokui.tokenizer.building import character_tokenizer
 from tokui.tokenizer.definition import Model
 from tokui.tokenizer.value import Tokenizer
@@ -47,10 +49,17 @@ def _copies(tokenizer: Tokenizer | None) -> dict[str, Path]:
     if tokenizer is None or not tokenizer.files:
         return {}
     main, *beside = tokenizer.files
-    if main.suffix == ".tiktoken":
+    if beside == [main.with_name(main.name + ".json")]:
         return {RANKS: main, RANKS_SETTINGS: beside[0]}
+    if not HuggingFace().reads(main):
+        return {}
     others = [main.with_name(name) for name in TOKENIZER_FILES] if main.name == "tokenizer.json" else beside
     return {**{path.name: path for path in others if path.is_file()}, "tokenizer.json": main}
+
+
+def _needs_converting(folder: Path, tokenizer: Tokenizer) -> bool:
+    """Other formats go in as a tokenizer.json, unless the folder is their own."""
+    return bool(tokenizer.files) and not _copies(tokenizer) and not tokenizer.lies_in(folder)
 
 
 def replaced_names(folder: Path, tokenizer: Tokenizer | None) -> list[str]:
@@ -59,7 +68,8 @@ def replaced_names(folder: Path, tokenizer: Tokenizer | None) -> list[str]:
     same = [
         name for name, path in copies.items() if (folder / name).is_file() and filecmp.cmp(path, folder / name, False)
     ]
-    if copies and len(same) == len(copies):
+    is_there = len(same) == len(copies) if copies else tokenizer and tokenizer.lies_in(folder)
+    if is_there:
         return list(DATA_FILES)
     return [*DATA_FILES, *(name for name in TOKENIZER_FILES if name not in same)]
 
@@ -137,7 +147,10 @@ def prepare(
         copies = _copies(tokenizer)
         for name in copies.keys() & replaced:
             shutil.copyfile(copies[name], stage / name)
-        if copies.keys() <= set(replaced) and not record.encoding:  # The check can use what the folder will give.
+        if _needs_converting(folder, tokenizer):
+            HuggingFace().write(stage, as_base(tokenizer) if tokenizer.model is Model.RANKS else tokenizer)
+        is_whole = len(replaced) > len(DATA_FILES) and copies.keys() <= set(replaced)
+        if is_whole and not record.encoding:  # The check can use what the folder will give.
             encoding = Encoding(open_tokenizer(str(stage)), encoding.dtype)
         checks = tuple(_check(stage, first, encoding) for first in firsts)
         monitor.check()

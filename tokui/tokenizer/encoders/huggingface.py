@@ -17,20 +17,33 @@ def _spans(encoding: Any) -> list[Span]:
     return [(token, start, end) for token, (start, end) in zip(encoding.ids, encoding.offsets, strict=True)]
 
 
+def _with_specials_out_of_reach(text: str) -> str:
+    """Unigram finds `</s>` in its own table too, so that gets a name that no text holds."""
+    spec = json.loads(text)
+    vocab = spec["model"]["vocab"]
+    for token in spec["added_tokens"]:
+        if token["special"] and token["id"] < len(vocab):
+            token["content"] = vocab[token["id"]][0] = "\U0010ffff" + token["content"]
+    return json.dumps(spec)
+
+
 class HuggingFaceEncoder(Encoder):
-    def __init__(self, compiled: tokenizers.Tokenizer) -> None:
+    def __init__(self, compiled: tokenizers.Tokenizer, decoding: tokenizers.Tokenizer | None = None) -> None:
         compiled.no_truncation()
         compiled.no_padding()
-        self._compiled = compiled
+        self._compiled, self._decoding = compiled, decoding or compiled
 
     @classmethod
     def of(cls, definition: Definition) -> "HuggingFaceEncoder":
         return cls(tokenizers.Tokenizer.from_str(json.dumps(spec_of(definition))))
 
     def ordinary(self) -> Encoder:
-        twin = tokenizers.Tokenizer.from_str(self._compiled.to_str())
+        text = self._compiled.to_str()
+        if isinstance(self._compiled.model, tokenizers.models.Unigram):
+            text = _with_specials_out_of_reach(text)
+        twin = tokenizers.Tokenizer.from_str(text)
         twin.encode_special_tokens = True
-        return HuggingFaceEncoder(twin)
+        return HuggingFaceEncoder(twin, self._decoding)
 
     def encode(self, text: str) -> list[int]:
         return self.encode_many([text])[0]
@@ -51,4 +64,4 @@ class HuggingFaceEncoder(Encoder):
             first = end
 
     def decode(self, ids: Sequence[int]) -> str:
-        return self._compiled.decode(list(ids), skip_special_tokens=False)
+        return self._decoding.decode(list(ids), skip_special_tokens=False)

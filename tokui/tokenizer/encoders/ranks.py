@@ -11,6 +11,7 @@ from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.tokenizer.definition import Definition
 from tokui.tokenizer.encoders.encoder import Encoder
+from tokui.tokenizer.pipeline import Pipeline
 from tokui.tokenizer.tokens import Span
 
 Ids = TypeVar("Ids")
@@ -45,8 +46,9 @@ class _PerThread(threading.local):
 
 
 class RanksEncoder(Encoder):
-    def __init__(self, name: str, encoding: Encoding, specials_are_text: bool = False) -> None:
-        self._name, self._encoding = name, encoding
+    def __init__(self, name: str, encoding: Encoding, pipeline: Pipeline, specials_are_text: bool = False) -> None:
+        self._name, self._encoding, self._pipeline = name, encoding, pipeline
+        self._normalized = pipeline.normalizing()
         self._allowed = set() if specials_are_text else encoding.special_tokens_set
         self._per_thread = _PerThread(encoding)
 
@@ -57,14 +59,14 @@ class RanksEncoder(Encoder):
         ranks = {vocabulary.data(token): token for token in (*vocabulary.listed.entries, *vocabulary.learned)}
         specials = {token.content: token.id for token in definition.added}
         encoding = Encoding(definition.name, pat_str=pattern, mergeable_ranks=ranks, special_tokens=specials)
-        return cls(definition.name, encoding)
+        return cls(definition.name, encoding, definition.pipeline)
 
     def ordinary(self) -> Encoder:
-        return RanksEncoder(self._name, self._encoding, specials_are_text=True)
+        return RanksEncoder(self._name, self._encoding, self._pipeline, specials_are_text=True)
 
     def _encoded(self, encode: Callable[..., Ids], text: str) -> Ids:
         try:
-            return encode(text, allowed_special=self._allowed, disallowed_special=())
+            return encode(self._normalized(text), allowed_special=self._allowed, disallowed_special=())
         except BaseException as error:  # Its regex engine gives up on a million spaces, at times by a panic.
             if not isinstance(error, ValueError) and type(error).__name__ != "PanicException":
                 raise
@@ -87,7 +89,10 @@ class RanksEncoder(Encoder):
             start = begun - 1 if data[0] in CONTINUATION_BYTES else begun
             begun += len(data.translate(None, CONTINUATION_BYTES))
             spans.append((token, start, begun))
-        return spans
+        if self._normalized(text) == text:
+            return spans
+        origins = self._pipeline.origins(text)
+        return [(token, origins[start][0], origins[end - 1][1]) for token, start, end in spans]
 
     def decode(self, ids: Sequence[int]) -> str:
         return self._encoding.decode(ids)

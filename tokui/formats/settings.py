@@ -1,0 +1,113 @@
+"""The config files beside a tokenizer's main file. They add tokens, name roles and hold the chat template."""
+
+import json
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from tokui.core.errors import TokuiError
+from tokui.core.messages import tr
+from tokui.formats.families import FAMILIES, family_of
+from tokui.tokenizer.definition import usual_roles
+from tokui.tokenizer.pipeline import Json
+from tokui.tokenizer.tokens import AddedToken
+
+CONFIG, MODEL_CONFIG = "tokenizer_config.json", "config.json"
+ROLES, ADDED, TEMPLATE = "special_tokens_map.json", "added_tokens.json", "chat_template.jinja"
+BESIDE = (CONFIG, ROLES, ADDED, TEMPLATE)
+_NOT_CARRIED = {
+    *("added_tokens_decoder", "tokenizer_class", "vocab_size"),  # An export writes its own.
+    *("auto_map", "name_or_path", "tokenizer_file", "special_tokens_map_file", "vocab_file", "merges_file"),
+}
+
+
+def read_object(path: Path) -> Json:
+    """Empty where there is no such file."""
+    try:
+        return dict(json.loads(path.read_bytes())) if path.is_file() else {}
+    except (ValueError, TypeError, RecursionError) as error:
+        raise TokuiError(tr("{path} is damaged: {error}.", path=path, error=error)) from None
+
+
+def model_config_in(folder: Path) -> Json:
+    """Any program may have a config.json, so one that is no JSON object says nothing."""
+    try:
+        return read_object(folder / MODEL_CONFIG)
+    except TokuiError:
+        return {}
+
+
+def _content(token: Any) -> Any:
+    return token.get("content") if isinstance(token, dict) else token
+
+
+def _is_role(key: str, value: Any) -> bool:
+    return key.endswith("_token") and not isinstance(value, bool)
+
+
+class Settings:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.files = tuple(folder / name for name in BESIDE if (folder / name).is_file())
+        self.config = read_object(folder / CONFIG)
+        if "added_tokens_decoder" not in self.config:  # Only then does `transformers` read the older files.
+            self.config |= read_object(folder / ROLES)
+        model = model_config_in(folder)
+        self.class_name = str(self.config.get("tokenizer_class") or model.get("tokenizer_class") or "") or None
+        self.family = family_of(self.class_name or str(model.get("model_type") or ""))
+
+    def roles(self, tokens: Collection[str], added: Collection[str], usual: dict[str, str] | None) -> dict[str, str]:
+        """The config's own over the class's. Only where nothing names any are they guessed from `added`."""
+        named = {key: _content(value) for key, value in self.config.items() if _is_role(key, value)}
+        if self.family in FAMILIES:
+            usual = FAMILIES[self.family].roles
+        elif usual is None:
+            usual = {} if any(named.values()) else usual_roles(added)
+        roles = {role: text for role, text in usual.items() if text in tokens or text in added} | named
+        return {role: text for role, text in roles.items() if text and isinstance(text, str)}
+
+    def extra_specials(self) -> list[str]:
+        listed = self.config.get("additional_special_tokens") or self.config.get("extra_special_tokens") or []
+        texts = map(_content, listed.values() if isinstance(listed, dict) else listed)
+        return [text for text in texts if isinstance(text, str)]
+
+    def added(self, specials: Collection[str]) -> list[AddedToken]:
+        """In order of id."""
+        try:
+            if "added_tokens_decoder" in self.config:
+                stated = self.config["added_tokens_decoder"]
+            else:
+                older = read_object(self._folder / ADDED).items()
+                stated = {token: {"content": text, "special": text in specials} for text, token in older}
+            return sorted(_added_token(int(token), flags) for token, flags in stated.items())
+        except (ValueError, TypeError, KeyError, AttributeError) as error:
+            message = tr("The added tokens in {folder} are damaged: {error!r}.", folder=self._folder, error=error)
+            raise TokuiError(message) from None
+
+    def chat_template(self) -> str | None:
+        if (path := self._folder / TEMPLATE).is_file():
+            try:
+                return path.read_text("utf-8-sig")
+            except ValueError as error:
+                raise TokuiError(tr("{path} is damaged: {error}.", path=path, error=error)) from None
+        template = self.config.get("chat_template")
+        if isinstance(template, list):
+            named = (entry for entry in template if isinstance(entry, dict) and entry.get("name") == "default")
+            template = next(named, {}).get("template")
+        return template if isinstance(template, str) else None
+
+    def carried(self) -> Json:
+        """What an export of this tokenizer passes on as it is. That includes a list of named templates."""
+        kept = {key: value for key, value in self.config.items() if key not in _NOT_CARRIED and value is not None}
+        if (self._folder / TEMPLATE).is_file() or not isinstance(kept.get("chat_template"), list):
+            kept.pop("chat_template", None)
+        if "additional_special_tokens" in kept:
+            kept["additional_special_tokens"] = self.extra_specials()
+        return {key: value for key, value in kept.items() if not _is_role(key, value)}
+
+
+def _added_token(token: int, stated: Json) -> AddedToken:
+    special = bool(stated.get("special"))
+    flags = {flag: bool(stated.get(flag)) for flag in ("single_word", "lstrip", "rstrip")}
+    normalized = bool(stated.get("normalized", not special))
+    return AddedToken(token, "".join(stated["content"]), normalized=normalized, special=special, **flags)

@@ -15,11 +15,11 @@ from tokui.core.progress import Monitor, OnProgress
 from tokui.corpus.loading import Corpus, load_corpus
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import Selection
-from tokui.formats.export import Export, export
-from tokui.formats.opening import open_tokenizer
+from tokui.formats.bases import model_writer, open_base
+from tokui.formats.export import Export, check_not_the_bases, export
+from tokui.formats.format import Writer
 from tokui.runs.resuming import resume, run_of
 from tokui.runs.runfile import Run, read_run
-from tokui.tokenizer.bases import as_base
 from tokui.tokenizer.building import check_specials
 from tokui.tokenizer.fitted import Fitted
 from tokui.tokenizer.recipe import Recipe
@@ -58,22 +58,30 @@ class TrainerModel:
         if self._recipe.base is None:
             check_specials(self._recipe)
         self._loaded: BpeTrainer | None = None
+        self._opened_base: Tokenizer | None = None
 
     def _on_base(self, recipe: Recipe) -> Recipe:
         recipe = recipe.but(base=self._base_name) if recipe.base is None else recipe
         recipe.check_add()
         return recipe
 
-    def _beginning(self, recipe: Recipe) -> Callable[[Corpus, Monitor], BpeTrainer]:
+    def _base_of(self, recipe: Recipe, monitor: Monitor) -> Tokenizer | None:
+        if recipe.base is None:
+            return None
+        if self._loaded and self._loaded.recipe.base == recipe.base:
+            return self._loaded.start.base
+        if self._opened_base is None or self._opened_base.name != recipe.base:
+            self._opened_base = open_base(recipe.base, monitor)
+        return self._opened_base
+
+    def _beginning(self, recipe: Recipe, monitor: Monitor) -> Callable[[Corpus], BpeTrainer]:
         """The base is opened now, so that a bad one is refused before a corpus is read."""
         recipe = self._on_base(recipe)
-        if recipe.base is None:
-            return lambda corpus, monitor: from_recipe(corpus, recipe, monitor)
-        in_use = self._loaded.start.base if self._loaded and self._loaded.recipe.base == recipe.base else None
-        base = in_use or as_base(open_tokenizer(recipe.base))
+        if (base := self._base_of(recipe, monitor)) is None:
+            return lambda corpus: from_recipe(corpus, recipe, monitor)
         recipe = recipe.for_base_of(base.vocab_size)
         check_room(base, recipe)
-        return lambda corpus, monitor: from_base(corpus, recipe, base, monitor)
+        return lambda corpus: from_base(corpus, recipe, base, monitor)
 
     @property
     def _trainer(self) -> BpeTrainer:
@@ -113,14 +121,14 @@ class TrainerModel:
         monitor = Monitor(progress, cancel)
         if not isinstance(sources, Selection):
             sources = Selection(tuple(_names(sources)), options or ReadOptions())
-        begin = self._beginning(recipe or self.recipe)
-        self._adopt(begin(_load(sources, monitor), monitor), monitor)
+        begin = self._beginning(recipe or self.recipe, monitor)
+        self._adopt(begin(_load(sources, monitor)), monitor)
 
     def set_recipe(self, recipe: Recipe, *, progress: OnProgress | None = None, cancel: Event | None = None) -> None:
         """Start again at step 0 on the corpus that is loaded."""
         if self._loaded:
             monitor = Monitor(progress, cancel)
-            trainer = self._beginning(recipe)(self._loaded.require_corpus(), monitor)
+            trainer = self._beginning(recipe, monitor)(self._loaded.require_corpus())
             trainer.origin = self._loaded.origin
             self._adopt(trainer, monitor)
         else:
@@ -241,18 +249,35 @@ class TrainerModel:
     def decode(self, ids: Iterable[SupportsIndex]) -> str:
         return self.tokenizer.decode(list(map(operator.index, ids)))
 
+    def _model_writer(self, folder: Path, size: int, force: bool, monitor: Monitor) -> Writer:
+        if (base := self._base_of(self.recipe, monitor)) is None:
+            raise TokuiError(tr("Only a run that extends a base has a model to write."))
+        name = self._loaded.origin.selection.path_from_here(base.name) if self._loaded else base.name
+        return model_writer(base, name, folder, size, force, monitor)
+
+    def check_export(self, folder: Path, *, force: bool, with_model: bool, progress: OnProgress | None) -> None:
+        """Refuse now what the export at the end of an extension would. It needs no corpus."""
+        monitor = Monitor(progress)
+        if base := self._base_of(self.recipe, monitor):
+            check_not_the_bases(folder, base)
+            if with_model:
+                self._model_writer(folder, self.recipe.for_base_of(base.vocab_size).vocab_size, force, monitor)
+
     def export(
         self,
         folder: Source,
         *,
         force: bool = False,
+        with_model: bool = False,
         progress: OnProgress | None = None,
         cancel: Event | None = None,
     ) -> Export:
         """Write the tokenizer as it is at this step. `force` allows replacing an earlier one."""
         corpus, monitor = self._trainer.corpus, Monitor(progress, cancel)
         texts = corpus.spool.excerpts(24, 2000) if corpus else []
-        done = export(Path(folder).expanduser(), self.tokenizer, self.saved_run(), texts, force, monitor)
+        path = Path(folder).expanduser()
+        extras = [self._model_writer(path, self.vocab_size, force, monitor)] if with_model else []
+        done = export(path, self.tokenizer, self.saved_run(), texts, force, monitor, extras)
         return replace(done, notes=(*done.notes, *self.snapshot().notes))
 
     def fit(self, algorithm: str, *, progress: OnProgress | None = None, cancel: Event | None = None) -> Fitted:

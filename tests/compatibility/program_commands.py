@@ -7,12 +7,13 @@ import json
 import re
 import runpy
 import shlex
+import struct
 import subprocess
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 
-COMMANDS = ("train", "encode", "decode", "eval", "prepare", "clean")
+COMMANDS = ("train", "encode", "decode", "eval", "prepare", "clean", "extend", "shrink", "diff")
 SENTENCES = [
     "The miller kept his ledger in a drawer, and counted the sacks again every evening.",
     "A long barge came down the river at noon, loaded with timber from the northern hills.",
@@ -42,6 +43,10 @@ RECIPE = (
     "--preset gpt4 --algorithm bpe --level char --split words --vocab-size 400 --merges 40 --min-frequency 3 "
     "--tie-break shortest --normalize nfkc --max-token-length 3 --alphabet-size 30 --unknown unk "
     "--special '<s>' --special '</s>' --special-text keep --ban he --ban in"
+)
+EXTENSION = (
+    "--add 30 --script han --special '<|new|>' --special-text keep --ban 的 --min-frequency 3 --tie-break shortest "
+    "--max-token-length 6"
 )
 
 # In order: later lines use what earlier ones wrote.
@@ -74,11 +79,22 @@ LINES = [
     "clean untidy.jsonl -o clean.jsonl.gz --workers 1 --json",
     "clean untidy.jsonl --output clean.jsonl.gz --filter judge.py:keep --rejected rejected.jsonl --force --json",
     *(f"clean {reading} -o {name}.jsonl --json" for name, reading in READINGS.items()),
+    f"extend samples/chinese.txt --base bytes {EXTENSION} --holdout words.txt -o extended --json",
+    "extend --resume extended --vocab-size 450 --output extended --force --json",
+    "extend words.txt --base bytes --merges 3 --no-specials --alphabet-size 0 --with-model -o grown --json",
+    *(f"extend {reading} --base bytes --add 5 -o extended-{name} --json" for name, reading in READINGS.items()),
+    "train samples/chinese.txt --script han --merges 5 -o han --json",
+    "shrink words.txt --base bytes --vocab-size 300 --holdout untidy.jsonl -o shrunk --json",
+    "shrink words.txt --base bytes --vocab-size 259 --with-model --output shrunk --force --json",
+    *(f"shrink {reading} --base bytes --vocab-size 259 -o shrunk-{name} --json" for name, reading in READINGS.items()),
+    "diff bytes lossy --json",
+    *(f"diff bytes extended {reading} --json" for reading in READINGS.values()),
 ]
 # With no terminal the explorer ends in an error, status 1, once it has taken its flags. Wrong usage is status 2.
 EXPLORER_LINES = [
     f"{SAMPLE} {RECIPE} {FIELDS} {FILTERS} --clean --holdout words.txt -t bytes --tokenizer lossy",
     f"{NO_FILTERS} --no-specials",
+    "words.txt --base bytes --add 5 --script latin",
     "--resume bytes",
     "--version",
 ]
@@ -127,7 +143,7 @@ def _written(arguments):
     digests = {}
     for output in outputs:
         if output.is_dir():
-            paths = [output / name for name in ("tokenizer.json", "train.bin", "val.bin")]
+            paths = [output / name for name in ("tokenizer.json", "train.bin", "val.bin", "model.safetensors")]
             digests |= {path.name: _digest(path.read_bytes()) for path in paths if path.exists()}
         else:
             data = output.read_bytes()
@@ -135,8 +151,19 @@ def _written(arguments):
     return digests
 
 
+def _write_model(folder, rows):
+    """The least that counts as a model: one matrix, a number wide."""
+    tensor = {"dtype": "F32", "shape": [rows, 1], "data_offsets": [0, 4 * rows]}
+    header = json.dumps({"model.embed_tokens.weight": tensor}).encode()
+    data = struct.pack(f"<Q{len(header)}s{rows}f", len(header), header, *range(rows))
+    Path(folder, "model.safetensors").write_bytes(data)
+    _write(f"{folder}/config.json", json.dumps({"vocab_size": rows}))
+
+
 def _answer(line):
     arguments = shlex.split(line)
+    if "--with-model" in arguments:
+        _write_model("bytes", 400)
     status, output = run(arguments)
     assert status == 0 and output, line
     if "--pretty" in arguments:  # A drawing may change.

@@ -244,8 +244,22 @@ def refusing():
             impossible()
 
 
+def extending():
+    first = TrainerModel(Recipe.preset("gpt4", vocab_size=300))
+    first.load(ENGLISH)
+    first.run()
+    first.export("base")
+    model = TrainerModel(Recipe(add=20, script="han"), base="base")
+    model.load(CHINESE)
+    model.set_limits(add=10)
+    model.run()
+    with raises(TokuiError):
+        model.export("with-model", with_model=True)
+    return {"merges": merges_of(model), "vocab_size": model.vocab_size}
+
+
 def library_answers():
     for check in (watching, cancelling, refusing):
         check()
-    uses = (recipes, reading, stepping, stopping, encoding, exporting)
+    uses = (recipes, reading, stepping, stopping, encoding, exporting, extending)
     return {f"library: {use.__name__}": use() for use in uses}

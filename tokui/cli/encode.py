@@ -4,8 +4,7 @@ import sys
 from argparse import Namespace
 from typing import Any
 
-from tokui.cli.output import print_json, warn
-from tokui.cli.output import opened
+from tokui.cli.output import opened, print_json, warn
 from tokui.cli.parsing import command_parser, read_standard_input, text_argument
 from tokui.core.display import token_text
 from tokui.core.messages import tr, tr_n

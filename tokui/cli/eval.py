@@ -7,8 +7,7 @@ from typing import Any
 from tokui.analysis.metrics import COLUMNS, in_columns
 from tokui.cli.drawing import table_lines
 from tokui.cli.flags import CORPUS_HELP, add_reading_flags, selection_from
-from tokui.cli.output import print_json, progress_bar, say, warn
-from tokui.cli.output import opened
+from tokui.cli.output import opened, print_json, progress_bar, say, warn
 from tokui.cli.parsing import command_parser
 from tokui.core.messages import tr, translatable
 from tokui.core.progress import Monitor

@@ -6,8 +6,8 @@ from typing import Any
 
 from tokui.analysis.changes import Changes, changes_in
 from tokui.cli.output import progress_bar
-from tokui.cli.running import exporting_parser, print_run, run_and_export
-from tokui.cli.summary import compression_text, held_out_lines, labelled
+from tokui.cli.running import add_model_flag, exporting_parser, print_run, run_and_export
+from tokui.cli.summary import compression_text, held_out_figures, held_out_lines, labelled
 from tokui.cli.training_flags import add_training_flags, launch_from
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, tr_n
@@ -20,6 +20,7 @@ from tokui.training.bpe.snapshot import BpeSnapshot
 
 def _parse(arguments: list[str]) -> Namespace:
     parser = exporting_parser("extend")
+    add_model_flag(parser)
     add_training_flags(parser, hidden=PIPELINE)
     args = parser.parse_intermixed_args(arguments)
     if not args.resume and not (args.corpus and args.base is not None):
@@ -58,7 +59,7 @@ def main(arguments: list[str]) -> None:
     launch = launch_from(args)
     if launch.resume and read_recipe(Path(launch.resume).expanduser()).base is None:
         raise TokuiError(tr("{path} is a run with no base. Go on with `tokui train --resume`.", path=launch.resume))
-    done, export = run_and_export(launch, args)
+    done, export = run_and_export(launch, args, with_model=args.with_model)
     base = done.tokenizer.base
     assert base is not None
     changes = _held_out_changes(done, base)
@@ -67,10 +68,8 @@ def main(arguments: list[str]) -> None:
         "added": done.vocabulary.size - base.vocab_size,
         "chars_per_token_before": done.base_chars_per_token,
         "chars_per_token_after": done.chars_per_token,
+        **held_out_figures(changes),
     }
-    if changes:
-        outcome["held_out_before"] = {name: found.chars_per_token_before for name, found in changes.items()}
-        outcome["held_out_changed"] = {name: found.changed_share for name, found in changes.items()}
     lines = [
         labelled(tr("Added"), _added_text(done, base)),
         labelled(tr("Corpus"), compression_text(done.base_chars_per_token, done.chars_per_token)),

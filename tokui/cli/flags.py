@@ -1,6 +1,6 @@
 """Flags from the declarations of options, and the flags that say how a corpus is read."""
 
-from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace, _ArgumentGroup
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace, _ActionsContainer
 from functools import partial
 from typing import Any
 
@@ -22,7 +22,7 @@ def _parsed(option: Option, text: str) -> Any:
         raise ArgumentTypeError(str(error)) from None
 
 
-def add_option(group: _ArgumentGroup, option: Option, *, is_hidden: bool = False) -> None:
+def add_option(group: _ActionsContainer, option: Option, *, is_hidden: bool = False) -> None:
     kind, flag = option.kind, option.flag
     common: dict[str, Any] = {"dest": option.name, "help": option.help.replace("%", "%%")}
     if is_hidden:

@@ -12,6 +12,8 @@ from tokui.core.messages import tr, translatable
 COMMANDS = {
     "train": translatable("Train a tokenizer and export it."),
     "extend": translatable("Add tokens to a published tokenizer, and rows to its model."),
+    "shrink": translatable("Cut a published tokenizer and its model down to what a corpus needs."),
+    "diff": translatable("Show how two tokenizers differ."),
     "encode": translatable("Show the tokens and ids of a text."),
     "decode": translatable("Turn ids back into text."),
     "eval": translatable("Measure how well tokenizers suit a corpus."),

@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tokui.cli.flags import CORPUS_HELP, add_reading_flags, selection_from
-from tokui.cli.output import print_json, progress_bar, say, warn
-from tokui.cli.output import opened
+from tokui.cli.output import opened, print_json, progress_bar, say, warn
 from tokui.cli.parsing import command_parser
 from tokui.cli.summary import labelled, reading_lines
 from tokui.core.messages import tr

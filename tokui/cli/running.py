@@ -33,6 +33,11 @@ def exporting_parser(command: str) -> Parser:
     return parser
 
 
+def add_model_flag(parser: Parser) -> None:
+    about = tr("Also write the base's model, with a row for each token of the new vocabulary.")
+    parser.add_argument("--with-model", action="store_true", help=about)
+
+
 def destination(args: Namespace) -> Path:
     folder = Path(args.output).expanduser()
     check_destination(folder, outdated_by_export(folder), args.force)
@@ -41,7 +46,7 @@ def destination(args: Namespace) -> Path:
 
 def _train(model: TrainerModel, launch: Launch, problem: str | None, progress: OnProgress | None) -> None:
     loaded = model.snapshot()
-    for warning in loaded.corpus.report.warnings if loaded.corpus else ():
+    for warning in loaded.warnings:
         warn(warning)
     if not launch.resume and (earlier := last_run_on(loaded.origin.sha256)):
         warn(tr("An unfinished run on this corpus was saved; --resume {path} returns to it.", path=earlier))
@@ -64,14 +69,18 @@ def _save_unfinished(model: TrainerModel) -> None:
         warn(tr("The run could not be saved. {error}", error=explain(error)))
 
 
-def run_and_export(launch: Launch, args: Namespace) -> tuple[BpeSnapshot, Export]:
+def run_and_export(launch: Launch, args: Namespace, *, with_model: bool = False) -> tuple[BpeSnapshot, Export]:
     model, problem = TrainerModel(None if launch.resume else launch.recipe), None
     folder = destination(args)
     try:
         with progress_bar() as progress:
+            if not launch.resume:  # All that can be refused is, before the corpus is read.
+                model.check_export(folder, force=args.force, with_model=with_model, progress=progress)
             problem = start(model, launch, Monitor(progress))
+            if launch.resume:
+                model.check_export(folder, force=args.force, with_model=with_model, progress=progress)
             _train(model, launch, problem, progress)
-            export = model.export(folder, force=args.force, progress=progress)
+            export = model.export(folder, force=args.force, with_model=with_model, progress=progress)
     except BaseException:
         if not problem:  # Without its corpus, a resumed run holds nothing new.
             _save_unfinished(model)

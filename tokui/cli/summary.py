@@ -67,16 +67,33 @@ def compression_text(before: float, after: float) -> str:
     return tr("{before:.2f} characters per token before, {after:.2f} after", before=before, after=after)
 
 
+def changed_text(found: Changes) -> str:
+    changed = tr_n(
+        "{changed:,} of {count:,} document changes ids ({share:.1%})",
+        "{changed:,} of {count:,} documents change ids ({share:.1%})",
+        found.documents,
+        changed=found.changed,
+        share=found.changed_share,
+    )
+    if found.recut == found.changed:
+        return changed
+    return tr("{changed}; in {count:,} the tokens themselves differ", changed=changed, count=found.recut)
+
+
 def held_out_lines(changes: dict[str, Changes]) -> list[str]:
     lines = []
     for name, found in changes.items():
         compression = compression_text(found.chars_per_token_before, found.chars_per_token_after)
-        changed = tr_n(
-            "{changed:,} of {count:,} document changes ids ({share:.1%})",
-            "{changed:,} of {count:,} documents change ids ({share:.1%})",
-            found.documents,
-            changed=found.changed,
-            share=found.changed_share,
-        )
-        lines += [labelled(tr("Held out"), f"{name}: {compression}"), labelled("", changed)]
+        lines += [labelled(tr("Held out"), f"{name}: {compression}"), labelled("", changed_text(found))]
     return lines
+
+
+def held_out_figures(changes: dict[str, Changes]) -> dict[str, dict[str, float]]:
+    """For `--json`."""
+    if not changes:
+        return {}
+    return {
+        "held_out_before": {name: found.chars_per_token_before for name, found in changes.items()},
+        "held_out": {name: found.chars_per_token_after for name, found in changes.items()},
+        "held_out_changed": {name: found.recut / max(1, found.documents) for name, found in changes.items()},
+    }

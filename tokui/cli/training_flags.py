@@ -31,11 +31,13 @@ def add_training_flags(parser: ArgumentParser, *, hidden: str | None = None) -> 
         help=tr("Make no token with this text. Repeat it for more."),
     )  # fmt: skip
     parser.add_argument("--resume", metavar="DIR", help=tr("Return to an exported or saved run, and go on from there."))
-    parser.add_argument(
-        "--holdout", action="append", default=[], metavar="FILE",
-        help=tr("Also measure compression on this text, without training on it. Repeat it for more."),
-    )  # fmt: skip
+    add_holdout_flag(parser)
     add_reading_flags(parser)
+
+
+def add_holdout_flag(parser: ArgumentParser) -> None:
+    about = tr("Also measure compression on this text, without training on it. Repeat it for more.")
+    parser.add_argument("--holdout", action="append", default=[], metavar="FILE", help=about)
 
 
 def _check_with_base(launch: Launch) -> None:

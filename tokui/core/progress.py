@@ -14,6 +14,8 @@ class Stage(StrEnum):
     """Programs get these as they stand, in any language."""
 
     DOWNLOADING = translatable("Downloading")
+    OPENING_BASE = translatable("Opening the base")
+    OPENING_MODEL = translatable("Fetching the model")
     READING = translatable("Reading")
     SAMPLING = translatable("Sampling")
     CLEANING = translatable("Cleaning")
@@ -28,6 +30,7 @@ class Stage(StrEnum):
     MEASURING = translatable("Measuring")
     MEASURING_HELD_OUT = translatable("Measuring held-out text")
     ENCODING = translatable("Encoding")
+    WRITING_MODEL = translatable("Writing the model")
     CHECKING = translatable("Checking")
 
     @property

@@ -1,6 +1,7 @@
 """What to read, and how. This one value is all that the layers above know of a corpus's files."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from glob import glob
 from pathlib import Path, PurePath
@@ -46,6 +47,11 @@ class Selection:
 
     def without_filters(self) -> "Selection":
         return self.with_options(replace(self.options, filters=Filters()))
+
+    def each_whole(self, sources: Iterable[str]) -> list["Selection"]:
+        """Other texts, read in the same way but neither thinned nor filtered."""
+        whole = replace(self.options, sample=None, mix=None, filters=Filters())
+        return [Selection((source,), whole) for source in dict.fromkeys(sources)]
 
     def includes(self, source: str) -> bool:
         """Whether it names the same file or folder, by whatever path."""

@@ -35,7 +35,9 @@ def _add_missing(compiled: Any, settings: Settings, specials: list[str]) -> None
     for token in (*settings.added(specials), *(AddedToken(-1, text) for text in specials)):
         if token.content not in known:
             known.add(token.content)
-            compiled.add_tokens([tokenizers.AddedToken(token.content, **{flag: getattr(token, flag) for flag in _FLAGS})])
+            compiled.add_tokens(
+                [tokenizers.AddedToken(token.content, **{flag: getattr(token, flag) for flag in _FLAGS})]
+            )
 
 
 def _as_loaded(spec: Json, compiled: Any) -> Json:

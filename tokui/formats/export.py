@@ -10,7 +10,7 @@ from tokui.core.messages import tr
 from tokui.core.progress import Monitor, Stage
 from tokui.core.staging import check_destination, staged
 from tokui.formats.families import splits_as
-from tokui.formats.format import Expected, LeftOut, Mismatch, Writer
+from tokui.formats.format import Expected, LeftOut, Mismatch, Writer, quoted
 from tokui.formats.registry import WRITERS
 from tokui.formats.settings import MODEL_CONFIG, model_config_in
 from tokui.runs.runfile import Run, read_run, write_run
@@ -56,6 +56,13 @@ def omissions(tokenizer: Tokenizer) -> list[str]:
 def loading_code(folder: str, tokenizer: Tokenizer) -> dict[str, str]:
     """Python, by its title."""
     return {title: code for writer in _writers(tokenizer) for title, code in writer.loading_code(folder).items()}
+
+
+def model_loading_code(folder: str) -> str:
+    # Not translated: it is Python.
+    return (
+        f"from transformers import AutoModelForCausalLM\nmodel = AutoModelForCausalLM.from_pretrained({quoted(folder)})"
+    )
 
 
 def _expected_ids(tokenizer: Tokenizer, texts: Sequence[str], monitor: Monitor) -> Expected:

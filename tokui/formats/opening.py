@@ -15,9 +15,7 @@ from tokui.formats.registry import READERS
 from tokui.formats.settings import BESIDE, CONFIG, MODEL_CONFIG
 from tokui.tokenizer.value import Tokenizer
 
-TOKENIZER_HELP = translatable(
-    "A tokenizer's folder or file, a tiktoken name such as gpt-4o, or a Hub id (org/name)."
-)
+TOKENIZER_HELP = translatable("A tokenizer's folder or file, a tiktoken name such as gpt-4o, or a Hub id (org/name).")
 _MAIN_FILES = tuple(names for reader in READERS for names in reader.main_files)
 
 

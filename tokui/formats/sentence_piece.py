@@ -46,8 +46,7 @@ def _merges(scores: dict[str, float]) -> list[tuple[str, str]]:
 def _model(proto: Any, has_whole_pieces: bool) -> Json | None:
     trainer, pieces = proto.trainer_spec, proto.pieces
     if trainer.model_type == trainer.UNIGRAM:
-        # The lowest score keeps text that spells `<0x41>` from being taken for that byte.
-        vocab = [[piece.piece, -1e3 if piece.type in (piece.BYTE, piece.UNUSED) else piece.score] for piece in pieces]
+        vocab = [[piece.piece, -1e3 if piece.type == piece.UNUSED else piece.score] for piece in pieces]
         return {"type": "Unigram", "unk_id": trainer.unk_id, "byte_fallback": trainer.byte_fallback, "vocab": vocab}
     if trainer.model_type != trainer.BPE:
         return None
@@ -67,7 +66,7 @@ def _replacing_text(text: str, content: str) -> Json:
 
 
 def _pipeline(proto: Any, config: Json, whole_pieces: list[str]) -> Json:
-    rules = proto.normalizer_spec
+    rules, trainer = proto.normalizer_spec, proto.trainer_spec
     normalizers: list[Json] = []
     splits: list[Json] = []
     decoders = [_replacing_text(METASPACE, " "), {"type": "ByteFallback"}, {"type": "Fuse"}]
@@ -84,6 +83,8 @@ def _pipeline(proto: Any, config: Json, whole_pieces: list[str]) -> Json:
             normalizers.append({"type": "Prepend", "prepend": METASPACE})
     if not splits:
         normalizers.append(_replacing_text(" ", METASPACE))
+    if trainer.byte_fallback and trainer.model_type == trainer.UNIGRAM:  # It would take the text `<0x41>` for a byte.
+        splits.append(isolating("<(?=0x[0-9A-F]{2}>)") | {"behavior": "MergedWithPrevious"})
     if whole_pieces:
         splits.append(isolating("|".join(map(re.escape, sorted(whole_pieces, key=len, reverse=True)))))
     return {
@@ -104,7 +105,9 @@ def _spec(path: Path, proto: Any, settings: Settings) -> Json:
     model = _model(proto, bool(whole_pieces))
     if model is None or proto.trainer_spec.treat_whitespace_as_suffix:
         raise TokuiError(tr("{path} is neither BPE nor Unigram with the space before a word.", path=path))
-    specials = {piece.piece: token for token, piece in enumerate(pieces) if piece.type in (piece.CONTROL, piece.UNKNOWN)}
+    specials = {
+        piece.piece: token for token, piece in enumerate(pieces) if piece.type in (piece.CONTROL, piece.UNKNOWN)
+    }
     roles = settings.roles(specials, (), _roles(proto))
     first = roles.get("bos_token") if config.get("add_bos_token", settings.family == "llama") else None
     last = roles.get("eos_token") if config.get("add_eos_token") else None

@@ -27,6 +27,6 @@ class Launch:
 
     @property
     def recipe(self) -> Recipe:
-        if "base" in self.changes:
+        if self.changes.get("base") is not None:
             return Recipe(**self.changes)
         return Recipe.preset(self.preset or usual_preset(self.selection.sources), **self.changes)

@@ -49,9 +49,11 @@ def _replay_words(run: BpeSnapshot, folder: str) -> list[str]:
     return [*words, "-o", f"{folder.rstrip('/')}-again"]
 
 
-def train_command(run: BpeSnapshot, folder: str, fitted: Fitted | None = None) -> str:
+def train_command(run: BpeSnapshot, folder: str, fitted: Fitted | None = None, with_model: bool = False) -> str:
     """A run with picks can only be replayed, from its export in `folder`."""
     command = ["tokui", "extend" if run.recipe.base else "train"]
+    if with_model:
+        command.append("--with-model")
     if not fitted and any(merge.picked for merge in run.history[: run.step]):
         return shlex.join([*command, *_replay_words(run, folder)])
     selection = run.origin.selection.from_here()

@@ -1,14 +1,11 @@
 """Bring a model to where the command line says, for `train` and for the explorer."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor
-from tokui.corpus.filters import Filters
-from tokui.corpus.selection import Selection
 from tokui.model import TrainerModel
 from tokui.runs.runfile import read_recipe
 from tokui.tasks.launch import Launch
@@ -55,6 +52,5 @@ def start(model: TrainerModel, launch: Launch, monitor: Monitor) -> str | None:
     for text in launch.bans:
         model.ban(text, **monitor.keywords)
     if launch.holdout:
-        whole = replace(launch.selection.options, sample=None, mix=None, filters=Filters())
-        model.hold_out([Selection((source,), whole) for source in dict.fromkeys(launch.holdout)], **monitor.keywords)
+        model.hold_out(launch.selection.each_whole(launch.holdout), **monitor.keywords)
     return problem

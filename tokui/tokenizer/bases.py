@@ -48,7 +48,9 @@ def _with_merges(tokenizer: Tokenizer) -> Tokenizer:
         tokenizer,
         model=Model.BPE,
         model_settings={"ignore_merges": None in parts},  # tiktoken takes a whole piece that no merges reach.
-        pipeline=Pipeline.over_bytes(_for_hugging_face(tokenizer.pipeline.pattern or ""), tokenizer.pipeline.normalizer),
+        pipeline=Pipeline.over_bytes(
+            _for_hugging_face(tokenizer.pipeline.pattern or ""), tokenizer.pipeline.normalizer
+        ),
         vocabulary=Vocabulary.of(listed),
         tiktoken_name=None,
     )
@@ -66,11 +68,12 @@ def _without_holes(listed: Listing) -> Listing:
 def as_base(tokenizer: Tokenizer) -> Tokenizer:
     """BPE with a list of merges and a token for every id, or a refusal."""
     _check_kind(tokenizer)
-    if tokenizer.model is Model.RANKS:
-        tokenizer = _with_merges(tokenizer)
-    if len(tokenizer.vocabulary.listed.entries) == tokenizer.vocab_size:
-        return tokenizer
-    return replace(tokenizer, vocabulary=Vocabulary.of(_without_holes(tokenizer.vocabulary.listed)))
+    base = _with_merges(tokenizer) if tokenizer.model is Model.RANKS else tokenizer
+    if len(base.vocabulary.listed.entries) == base.vocab_size:
+        return base
+    whole = replace(base, vocabulary=Vocabulary.of(_without_holes(base.vocabulary.listed)))
+    has_fillers = not all(map(base.vocabulary.__contains__, range(base.vocab_size)))
+    return whole if has_fillers else whole.encoding_as(base)
 
 
 def new_specials(base: Tokenizer, specials: tuple[str, ...]) -> list[str]:

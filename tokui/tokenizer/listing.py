@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from tokui.tokenizer.ranked import parts_by_rank
+from tokui.tokenizer.replaying import NEVER, last_join
 from tokui.tokenizer.spelling import Spelling
 from tokui.tokenizer.tokens import AddedToken, Kind, Pair
 
@@ -80,10 +80,26 @@ class Listing:
     def parts_of(self, token: int) -> Pair | None:
         """What a token is merged from. Tokens that are listed as bytes are tiktoken's, whose ids are their ranks."""
         entry = self.entries.get(token)
-        return parts_by_rank(entry, self.text_ids) if isinstance(entry, bytes) else self._first_merges.get(token)
+        if isinstance(entry, bytes):
+            ranks, single = self.text_ids, [entry[place : place + 1] for place in range(len(entry))]
+            halves = last_join(single, lambda left, right: ranks.get(left + right, NEVER))
+            return halves and (ranks[halves[0]], ranks[halves[1]])
+        if not (merges := self._merges_by_result.get(entry or "")):
+            return None
+        left, right = (len(merges) > 1 and last_join(list(entry or ""), self._rank_of)) or merges[0]
+        return self.ids[left], self.ids[right]
+
+    def _rank_of(self, left: str, right: str) -> int:
+        return self._merge_ranks.get((left, right), NEVER)
 
     @cached_property
-    def _first_merges(self) -> dict[int, Pair]:
-        ids, prefix = self.ids, self.spelling.prefix
-        merges = reversed(self.spelled_merges())
-        return {ids[left + right.removeprefix(prefix)]: (ids[left], ids[right]) for left, right in merges}
+    def _merge_ranks(self) -> dict[tuple[str, str], int]:
+        return {(left, right): rank for rank, (left, right) in enumerate(self.spelled_merges())}
+
+    @cached_property
+    def _merges_by_result(self) -> dict[str, list[tuple[str, str]]]:
+        """A file that was converted from another format lists every way to cut a token in two."""
+        found: dict[str, list[tuple[str, str]]] = {}
+        for left, right in self._merge_ranks:
+            found.setdefault(left + right.removeprefix(self.spelling.prefix), []).append((left, right))
+        return found

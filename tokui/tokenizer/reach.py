@@ -1,5 +1,7 @@
 """Find the tokens that no text is ever encoded to."""
 
+from functools import lru_cache
+
 from tokui.tokenizer.definition import Model
 from tokui.tokenizer.value import Tokenizer
 
@@ -9,7 +11,11 @@ def unreachable(tokenizer: Tokenizer) -> frozenset[int]:
 
     tiktoken, WordPiece and Unigram look whole tokens up, and training makes only what it has seen.
     """
-    tokenizer = tokenizer.start or tokenizer
+    return _unreachable(tokenizer.base or tokenizer.start or tokenizer)
+
+
+@lru_cache(maxsize=2)
+def _unreachable(tokenizer: Tokenizer) -> frozenset[int]:
     settings, listed = tokenizer.model_settings, tokenizer.vocabulary.listed
     marks_words = settings.get("continuing_subword_prefix") or settings.get("end_of_word_suffix")
     if tokenizer.model is not Model.BPE or marks_words or not listed.merges:

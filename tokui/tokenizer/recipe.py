@@ -114,12 +114,18 @@ class Recipe:
     def but(self, **changes: Any) -> "Recipe":
         return replace(self, **changes)
 
-    def with_base(self, base: str | None) -> "Recipe":
-        """The same rules on another base, or on none. The pipeline, the size and the specials start afresh."""
-        afresh = {*options_of(Recipe, PIPELINE), "base", "vocab_size", "alphabet_size", "specials"}
-        kept = {name: value for name, value in vars(self).items() if name not in afresh}
-        kept.update(base=base, add=self.add if base else None)
-        return Recipe(**kept)
+    def edited(self, **changes: Any) -> "Recipe":
+        """Like `but`, for a person who changes one option and expects the others to make way."""
+        kept = dict(vars(self))
+        if changes.get("base", self.base) != self.base:
+            for name in (*options_of(Recipe, PIPELINE), "vocab_size", "alphabet_size", "specials"):
+                del kept[name]
+            kept["add"] = self.add if changes["base"] else None
+        if "vocab_size" in changes:
+            kept["add"] = None
+        recipe = Recipe(**{**kept, **changes})
+        recipe.check_add()
+        return recipe
 
     def for_base_of(self, size: int) -> "Recipe":
         """With `add` and `vocab_size` in agreement. Where both are given, `add` decides."""

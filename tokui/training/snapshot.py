@@ -97,6 +97,12 @@ class Snapshot(ABC):
         return bool(self.bans)
 
     @property
+    def warnings(self) -> list[str]:
+        """What was guessed or skipped in reading the base and the corpus."""
+        base = self.tokenizer.base
+        return [*(base.warnings if base else ()), *(self.corpus.report.warnings if self.corpus else ())]
+
+    @property
     def notes(self) -> tuple[str, ...]:
         """What a person should know before using the tokenizer of this step."""
         return ()

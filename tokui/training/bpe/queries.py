@@ -67,12 +67,13 @@ def top_pairs(
         rows = _best_allowed(ranking, _rows_spelling(engine.table, vocabulary, containing), limit)
     else:
         rows = ranking.top(limit)
-    changes, found = _changes(engine, rows), []
-    for row in rows:
-        left, right = (token_of(symbol) for symbol in engine.table.pair(row))
-        texts = token_text(vocabulary.data(left)), token_text(vocabulary.data(right))
-        found.append(PairCount(left, right, engine.table.counts.item(row), *texts, changes[row]))
-    return found
+    changes, places = _changes(engine, rows), np.array(rows, np.intp)
+    lefts, rights = (token_of(symbols).tolist() for symbols in engine.table.pairs(places))
+    texts = {token: token_text(vocabulary.data(token)) for token in {*lefts, *rights}}
+    return [
+        PairCount(left, right, count, texts[left], texts[right], changes[row])
+        for row, left, right, count in zip(rows, lefts, rights, engine.table.counts[places].tolist(), strict=True)
+    ]
 
 
 def _sites_of_token(engine: Engine, vocabulary: Vocabulary, token: int) -> Sites:

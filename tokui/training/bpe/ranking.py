@@ -37,12 +37,14 @@ class Ranking:
         """Call after counts have risen."""
         self._refused = self._refused[: self._table.size]
         self._heap: list[Entry] = []
-        self._best: list[int] = []
+        self.forget_best()
         self._floor, self._floor_tie = int(np.iinfo(self._table.counts.dtype).max), -1
 
     def forget_best(self) -> None:
         """Call after a pair has been ruled out."""
-        self._best = []
+        self._best: list[int] = []
+        self._allowed: set[int] = set()
+        """Rows that have been at the top, where most are again after a step."""
 
     def add_born(self, first_born: int) -> None:
         """Call after each merge."""
@@ -62,13 +64,14 @@ class Ranking:
             entry = negated, tie, row = heapq.heappop(heap)
             if (count := counts.item(row)) != -negated:
                 self._offer((-count, tie, row))
-            elif self.allows(row):
+            elif row in self._allowed or self.allows(row):
                 found.append(entry)
             else:
                 self._refuse(row)
         for entry in found:
             heapq.heappush(heap, entry)
         self._best = [row for _, _, row in found]
+        self._allowed.update(self._best)
         return self._best[:limit]
 
     def ordered(self, rows: Ints, limit: int) -> list[int]:

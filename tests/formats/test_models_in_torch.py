@@ -1,0 +1,97 @@
+"""A model that was grown or shrunk loads in `transformers`, and gives its old logits for the old ids."""
+
+import json
+from pathlib import Path
+
+import pytest
+from bases import SMOL, chinese_documents
+from support import SAMPLES, write_jsonl
+
+from tokui.formats.opening import open_tokenizer
+
+pytestmark = pytest.mark.torch
+ENGLISH = (SAMPLES / "english.txt").read_text("utf-8")[:400]
+SIZE = 400
+
+
+def loaded(name, **options):
+    from transformers import AutoModelForCausalLM
+
+    model, report = AutoModelForCausalLM.from_pretrained(name, output_loading_info=True, **options)
+    assert not any(report.values()), report
+    return model.eval()
+
+
+def logits(name, ids):
+    import torch
+
+    with torch.no_grad():
+        return loaded(name, dtype=torch.float32)(torch.tensor([ids])).logits[0]
+
+
+def assert_same_logits(base, folder, old_ids):
+    import torch
+    from transformers import AutoTokenizer
+
+    ids = AutoTokenizer.from_pretrained(folder).encode(ENGLISH, add_special_tokens=False)
+    assert ids == open_tokenizer(folder).encode(ENGLISH)
+    before, after = logits(base, [old_ids[token] for token in ids]), logits(folder, ids)
+    torch.testing.assert_close(after[:, : len(old_ids)], before[:, old_ids], atol=1e-4, rtol=1e-5)
+    return ids
+
+
+def test_smollm2_grown(cli, published, tmp_path):
+    old, corpus = published(SMOL), write_jsonl(tmp_path / "zh.jsonl", chinese_documents(0, 100))
+    done = cli("extend", corpus, "--base", SMOL, "--add", 1000, "--script", "han", "--with-model", "-o", "out")
+    assert done.returncode == 0, done.stderr
+    assert assert_same_logits(SMOL, "out", list(range(old.vocab_size))) == old.encode(ENGLISH)
+    assert logits("out", open_tokenizer("out").encode("深度学习的方法")).isfinite().all()
+
+
+def test_smollm2_shrunk(cli, published):
+    published(SMOL)
+    done = cli("shrink", "samples/english.txt", "--base", SMOL, "--vocab-size", 16000, "--with-model", "-o", "out")
+    assert done.returncode == 0, done.stderr
+    assert_same_logits(SMOL, "out", json.loads(Path("out/id_map.json").read_bytes()))
+
+
+LAYERS = {"hidden_size": 16, "intermediate_size": SIZE, "num_hidden_layers": 2, "num_attention_heads": 2}
+TINY = {
+    "tied": ("llama", "bfloat16", SIZE, {"tie_word_embeddings": True}),
+    "untied": ("llama", "float16", SIZE, {}),
+    "sharded": ("llama", "bfloat16", SIZE, {}),
+    "spare rows": ("qwen3", "bfloat16", SIZE + 64, {"num_key_value_heads": 2}),
+    "too few spare rows": ("mistral", "float32", SIZE + 8, {"num_key_value_heads": 2}),
+    "with a bias": ("phi", "bfloat16", SIZE, {}),
+    "gpt2": ("gpt2", "float32", SIZE, {"n_positions": SIZE}),
+    "neox": ("gpt_neox", "float16", SIZE, {}),
+}
+
+
+@pytest.mark.parametrize("layout", TINY)
+def test_a_tiny_random_model(cli, layout):
+    import torch
+    from transformers import AutoConfig, AutoModelForCausalLM
+
+    kind, dtype, rows, options = TINY[layout]
+    cli("train", "samples/english.txt", "--preset", "gpt4", "--vocab-size", SIZE, "-o", "base")
+    torch.manual_seed(0)
+    config = AutoConfig.for_model(kind, vocab_size=rows, bos_token_id=1, eos_token_id=2, **LAYERS, **options)
+    model = AutoModelForCausalLM.from_config(config, dtype=getattr(torch, dtype))
+    model.save_pretrained("base", max_shard_size="30KB" if layout == "sharded" else "1GB")
+    assert Path("base/model.safetensors.index.json").exists() == (layout == "sharded")
+
+    cli(
+        "extend", "samples/chinese.txt", "--base", "base", "--add", 40, "--script", "han", "--with-model", "-o", "grown"
+    )
+    assert_same_logits("base", "grown", list(range(SIZE)))
+    base, extended, grown = open_tokenizer("base"), open_tokenizer("grown"), loaded("grown")
+    for side in ("get_input_embeddings", "get_output_embeddings"):
+        old, new = getattr(model, side)().weight, getattr(grown, side)().weight
+        assert (len(new), new.dtype) == (max(rows, SIZE + 40), old.dtype)
+        for token in range(SIZE, SIZE + 40):
+            parts = base.bare_model.encode(extended.vocabulary.spelled(token)).ids
+            assert torch.equal(new[token], old[parts].double().mean(0).float().to(old.dtype))
+
+    cli("shrink", "samples/python.txt", "--base", "base", "--vocab-size", 300, "--with-model", "-o", "shrunk")
+    assert_same_logits("base", "shrunk", json.loads(Path("shrunk/id_map.json").read_bytes()))

@@ -1,0 +1,101 @@
+"""What tells two tokenizers apart, without any text."""
+
+import json
+from typing import Any, NamedTuple
+
+from tokui.tokenizer.definition import Model
+from tokui.tokenizer.pipeline import steps_of
+from tokui.tokenizer.value import Tokenizer
+
+_ONLY_FOR_OFFSETS = ("trim_offsets",)
+
+
+class Identity(NamedTuple):
+    """What makes a token the same in another tokenizer, however that one spells it."""
+
+    data: bytes
+    is_added: bool
+    is_fallback: bool
+    continues_word: bool
+
+
+def identities(tokenizer: Tokenizer) -> dict[Identity, int]:
+    vocabulary, prefix = tokenizer.vocabulary, tokenizer.vocabulary.listed.spelling.prefix
+    found: dict[Identity, int] = {}
+    for token in filter(vocabulary.__contains__, range(tokenizer.vocab_size)):
+        kind = vocabulary.kind(token)
+        continues = bool(prefix) and vocabulary.spelled(token).startswith(prefix)
+        found.setdefault(
+            Identity(vocabulary.data(token), kind in ("added", "special"), kind == "byte", continues), token
+        )
+    return found
+
+
+def _described(part: Any) -> str | None:
+    steps = [{key: value for key, value in step.items() if key not in _ONLY_FOR_OFFSETS} for step in steps_of(part)]
+    return json.dumps(steps, ensure_ascii=False, sort_keys=True) if steps else None
+
+
+def _decoding(part: Any) -> Any:
+    """A byte-level decoder ignores its options."""
+    return {"type": "ByteLevel"} if part and part["type"] == "ByteLevel" else part
+
+
+def _settings(tokenizer: Tokenizer) -> dict[str, str | None]:
+    """By the names that their files use."""
+    pipeline = tokenizer.pipeline
+    found = {
+        "model": Model.BPE.value if tokenizer.model is Model.RANKS else tokenizer.model.value,
+        "normalizer": _described(pipeline.normalizer),
+        "pre_tokenizer": pipeline.pattern or _described(pipeline.pre_tokenizer),
+        "post_processor": _described(pipeline.post_processor),
+        "decoder": _described(_decoding(pipeline.decoder)),
+        "chat_template": tokenizer.chat_template,
+        **tokenizer.roles,
+    }
+    for key in ("ignore_merges", "byte_fallback", "continuing_subword_prefix", "end_of_word_suffix"):
+        found[key] = json.dumps(value) if (value := tokenizer.model_settings.get(key)) else None
+    return found
+
+
+def _flags(tokenizer: Tokenizer) -> dict[str, str]:
+    return {
+        token.content: " ".join(flag for flag in token._fields[2:] if getattr(token, flag)) for token in tokenizer.added
+    }
+
+
+def _shared_merges(tokenizer: Tokenizer, shared: set[bytes]) -> list[tuple[bytes, bytes]]:
+    read, merges = tokenizer.vocabulary.listed.spelling.read, tokenizer.vocabulary.listed.spelled_merges()
+    pairs = ((read(left), read(right)) for left, right in merges)
+    return [(left, right) for left, right in pairs if shared.issuperset((left, right, left + right))]
+
+
+class Differences(NamedTuple):
+    only_a: list[int]
+    only_b: list[int]
+    same: dict[int, int]
+    """From B's id to A's, for the tokens that both have."""
+    settings: dict[str, tuple[str | None, str | None]]
+    """Those that differ. An added token whose flags differ is under its text."""
+    merges_differ: bool
+    """Among the tokens that both have, where both list merges."""
+
+    @property
+    def moved(self) -> list[tuple[int, int]]:
+        return sorted((old, new) for new, old in self.same.items() if old != new)
+
+
+def differences_of(a: Tokenizer, b: Tokenizer) -> Differences:
+    in_a, in_b = identities(a), identities(b)
+    of_a, of_b, flags_a, flags_b = _settings(a), _settings(b), _flags(a), _flags(b)
+    settings = {key: (of_a.get(key), of_b.get(key)) for key in of_a | of_b}
+    settings |= {text: (flags, flags_b[text]) for text, flags in flags_a.items() if text in flags_b}
+    shared = {identity.data for identity in in_a.keys() & in_b.keys() if not identity.is_added}
+    both_list_merges = bool(a.vocabulary.listed.merges and b.vocabulary.listed.merges)
+    return Differences(
+        only_a=[token for identity, token in in_a.items() if identity not in in_b],
+        only_b=[token for identity, token in in_b.items() if identity not in in_a],
+        same={token: in_a[identity] for identity, token in in_b.items() if identity in in_a},
+        settings={key: values for key, values in settings.items() if values[0] != values[1]},
+        merges_differ=both_list_merges and _shared_merges(a, shared) != _shared_merges(b, shared),
+    )

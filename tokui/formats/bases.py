@@ -1,0 +1,37 @@
+"""The base that a recipe names, and the model that goes with it."""
+
+from pathlib import Path
+
+from tokui.core.errors import TokuiError
+from tokui.core.messages import tr
+from tokui.core.progress import Monitor, Stage
+from tokui.formats.export import check_not_the_bases
+from tokui.formats.format import Writer
+from tokui.formats.opening import open_tokenizer
+from tokui.tokenizer.bases import as_base
+from tokui.tokenizer.value import Tokenizer
+
+
+def open_base(name: str, monitor: Monitor) -> Tokenizer:
+    monitor.report(Stage.OPENING_BASE)
+    return as_base(open_tokenizer(name))
+
+
+def _found_again(stored: Tokenizer, name: str, monitor: Monitor) -> Tokenizer:
+    """A run file holds its base, but not the base's model."""
+    base = open_base(name, monitor)
+    if base.vocabulary.listed.entries != stored.vocabulary.listed.entries:
+        raise TokuiError(tr("{name} has changed since the run was saved, so its model would not fit.", name=name))
+    return base
+
+
+def model_writer(base: Tokenizer, name: str, folder: Path, size: int, force: bool, monitor: Monitor) -> Writer:
+    """Or a refusal. `name` is what opens the base from here, and `size` that of the extension."""
+    from tokui.formats.weights.checkpoint import checkpoint_of
+    from tokui.formats.weights.writing import ModelWriter
+
+    base = base if base.files else _found_again(base, name, monitor)
+    check_not_the_bases(folder, base)
+    writer = ModelWriter(checkpoint_of(base, monitor), monitor)
+    writer.check_room(folder, size, force)
+    return writer

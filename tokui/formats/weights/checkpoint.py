@@ -1,0 +1,135 @@
+"""Find a base's model, and refuse one whose rows cannot be changed safely."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from tokui.core.errors import TokuiError
+from tokui.core.filenames import MODEL_FILES
+from tokui.core.messages import tr
+from tokui.core.progress import Monitor, Stage
+from tokui.formats.fetching import Repository
+from tokui.formats.opening import is_hub_id
+from tokui.formats.settings import read_object
+from tokui.formats.weights.tensors import FLOATS, Shard, read_shard
+from tokui.tokenizer.pipeline import Json
+from tokui.tokenizer.value import Tokenizer
+
+CONFIG, GENERATION, SINGLE, INDEX = MODEL_FILES
+_INPUT = re.compile(r"(^|\.)(embed_tokens|wte|embed_in|word_embeddings|tok_embeddings|embeddings?)\.weight$")
+_OUTPUT = re.compile(r"^(lm_head|embed_out|output)\.(weight|bias)$")
+_NOT_BY_TOKEN = re.compile(r"\.\d+\.|wpe|position")
+"""Layers and positions, which may have the vocabulary's size by chance."""
+_QUANTISED = re.compile(r"\.(qweight|qzeros|scales|absmax|weight_scale\w*|SCB)$")
+Fetch = Callable[[str], Path | None]
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    name: str
+    config: Json
+    generation: Json
+    index: Json
+    """Empty for a model in one file."""
+    shards: dict[str, Shard]
+    by_token: frozenset[str]
+    """The tensors that have a row for each id."""
+
+    @property
+    def rows(self) -> int:
+        return self.config["vocab_size"]
+
+
+def _fetcher(base: Tokenizer) -> Fetch:
+    if not base.files:
+        raise TokuiError(
+            tr("{name} is a tokenizer with no model. Name a model's folder or its Hub id.", name=base.name)
+        )
+    if is_hub_id(place := base.name.partition(":")[0]):
+        return Repository(place).file
+    folder = base.files[0].parent
+    return lambda file: folder / file if (folder / file).is_file() else None
+
+
+def _object(fetch: Fetch, file: str) -> Json:
+    return read_object(path) if (path := fetch(file)) else {}
+
+
+def _unknown_layout(name: str, why: str) -> TokuiError:
+    return TokuiError(
+        tr("tokui does not know the layout of {name}: {why}. Leave --with-model out.", name=name, why=why)
+    )
+
+
+def _quantised(name: str) -> TokuiError:
+    return TokuiError(tr("{name} is quantised. Start from its bf16, fp16 or fp32 weights.", name=name))
+
+
+def _check_config(name: str, config: Json, tokens: int) -> None:
+    if not config:
+        raise TokuiError(tr("{name} has no config.json, so there is no model to write.", name=name))
+    if config.get("quantization_config") or config.get("quantization"):
+        raise _quantised(name)
+    if config.get("is_encoder_decoder") or type(config.get("vocab_size")) is not int:
+        raise _unknown_layout(name, tr("its config.json is not that of a plain causal language model"))
+    if config["vocab_size"] < tokens:
+        why = tr("it has {rows:,} rows for {tokens:,} tokens", rows=config["vocab_size"], tokens=tokens)
+        raise _unknown_layout(name, why)
+
+
+def _shard_names(name: str, index: Json) -> list[str]:
+    places = index.get("weight_map")
+    files = list(dict.fromkeys(map(str, places.values()))) if isinstance(places, dict) else []
+    if not files or not all(re.fullmatch(r"[\w.-]+\.safetensors", file) for file in files):
+        raise _unknown_layout(name, tr("its index does not list files that lie beside it"))
+    return files
+
+
+def _shards(name: str, fetch: Fetch, files: list[str], monitor: Monitor) -> dict[str, Shard]:
+    shards = {}
+    for done, file in enumerate(files):
+        monitor.report(Stage.OPENING_MODEL, done, len(files))
+        if (path := fetch(file)) is None:
+            message = tr(
+                "{name} has no {file}. tokui reads only safetensors, since pickled weights can run code: "
+                "convert those with save_pretrained.",
+                name=name,
+                file=file,
+            )
+            raise TokuiError(message)
+        shards[file] = read_shard(path)
+    return shards
+
+
+def _by_token(name: str, shards: dict[str, Shard], rows: int) -> frozenset[str]:
+    tensors = {key: tensor for shard in shards.values() for key, tensor in shard.tensors.items()}
+    if any(_QUANTISED.search(key) or tensor.dtype.startswith("F8") for key, tensor in tensors.items()):
+        raise _quantised(name)
+    outside_layers = [key for key in tensors if not _NOT_BY_TOKEN.search(key)]
+    inputs, outputs = (list(filter(pattern.search, outside_layers)) for pattern in (_INPUT, _OUTPUT))
+    if len(inputs) != 1:
+        raise _unknown_layout(name, tr("it has no single matrix of token embeddings"))
+    width = tensors[inputs[0]].shape[-1:]
+    for key in outside_layers:
+        dtype, shape, *_ = tensors[key]
+        if key not in (*inputs, *outputs):
+            if rows in shape and width != (rows,):
+                raise _unknown_layout(name, tr("{tensor} seems to depend on the vocabulary", tensor=key))
+        elif dtype not in FLOATS:
+            raise _quantised(name)
+        elif shape[:1] != (rows,) or 0 in shape:
+            raise _unknown_layout(name, tr("{tensor} does not have {rows:,} rows", tensor=key, rows=rows))
+    return frozenset((*inputs, *outputs))
+
+
+def checkpoint_of(base: Tokenizer, monitor: Monitor) -> Checkpoint:
+    """The config is judged first, since the weights may be a long download."""
+    name, fetch = base.name, _fetcher(base)
+    config = _object(fetch, CONFIG)
+    _check_config(name, config, base.vocab_size)
+    monitor.report(Stage.OPENING_MODEL)
+    index = {} if fetch(SINGLE) else _object(fetch, INDEX)  # The order in which `transformers` looks.
+    shards = _shards(name, fetch, _shard_names(name, index) if index else [SINGLE], monitor)
+    by_token = _by_token(name, shards, config["vocab_size"])
+    return Checkpoint(name, config, _object(fetch, GENERATION), index, shards, by_token)

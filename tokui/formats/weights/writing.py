@@ -1,0 +1,148 @@
+"""Write a model whose rows follow its new tokenizer."""
+
+import math
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tokui.core.display import size_text
+from tokui.core.errors import TokuiError
+from tokui.core.filenames import MODEL_FILES
+from tokui.core.messages import tr, tr_n
+from tokui.core.progress import Monitor, Stage
+from tokui.core.staging import check_destination
+from tokui.formats.format import Expected, Mismatch, Writer, write_json
+from tokui.formats.weights.checkpoint import CONFIG, GENERATION, INDEX, Checkpoint
+from tokui.formats.weights.tensors import Shard, Tensor, header_of, mean_of, read_shard
+from tokui.tokenizer.bases import old_ids_of
+from tokui.tokenizer.pipeline import Json
+from tokui.tokenizer.value import Tokenizer
+
+ROWS_AT_ONCE = 1024
+SPARE_ROOM = 100_000_000  # For the tokenizer's own files.
+_ID_KEYS = ("_token_id", "_token_ids", "suppress_tokens", "bad_words_ids")
+
+
+class ModelWriter(Writer):
+    """For an extension, or with `kept`, the old id of each new id, for a tokenizer that was shrunk."""
+
+    def __init__(self, checkpoint: Checkpoint, monitor: Monitor, kept: Sequence[int] | None = None) -> None:
+        self._checkpoint, self._monitor, self._kept = checkpoint, monitor, kept
+        self._new_rows = 0
+        self._lost_ids: set[str] = set()
+        self.files = tuple(dict.fromkeys((*MODEL_FILES, *checkpoint.shards)))
+
+    def _rows_for(self, tokens: int) -> int:
+        """An extension fills a model's spare rows first."""
+        return max(tokens, self._checkpoint.rows) if self._kept is None else tokens
+
+    def _resized(self, shard: Shard, rows: int) -> dict[str, Tensor]:
+        by_token = self._checkpoint.by_token
+        return {name: tensor.with_rows(rows) if name in by_token else tensor for name, tensor in shard.tensors.items()}
+
+    def _tensors(self, tokens: int) -> list[Tensor]:
+        shards = self._checkpoint.shards.values()
+        return [tensor for shard in shards for tensor in self._resized(shard, self._rows_for(tokens)).values()]
+
+    def check_room(self, folder: Path, tokens: int, force: bool) -> None:
+        """Call it before the slow work."""
+        check_destination(folder, self.files, force)
+        needed = sum(tensor.size for tensor in self._tensors(tokens)) + SPARE_ROOM
+        free = shutil.disk_usage(next(path for path in (folder, *folder.absolute().parents) if path.exists())).free
+        if free < needed:
+            sizes = {"needed": size_text(needed), "free": size_text(free)}
+            raise TokuiError(tr("The model needs {needed} in {folder}, where {free} is free.", folder=folder, **sizes))
+
+    def _sources(self, tokenizer: Tokenizer) -> list[list[int]]:
+        """For each row, the old rows whose mean it is."""
+        if self._kept is not None:
+            return [[token] for token in self._kept]
+        rows = range(self._rows_for(tokenizer.vocab_size))
+        is_new = [tokenizer.is_new(row) and row < tokenizer.vocab_size for row in rows]
+        self._new_rows = sum(is_new)
+        return [old_ids_of(tokenizer, row) if is_new[row] else [row] for row in rows]
+
+    def _blocks(self, shard: Shard, name: str, sources: list[list[int]]) -> Iterator[bytes]:
+        if name not in self._checkpoint.by_token:
+            yield from shard.blocks(name)
+            return
+        old, dtype = shard.array(name), shard.tensors[name].dtype
+        for first in range(0, len(sources), ROWS_AT_ONCE):
+            some = sources[first : first + ROWS_AT_ONCE]
+            block = np.array(old[[rows[0] for rows in some]])
+            for place, rows in enumerate(some):
+                if len(rows) > 1:
+                    block[place] = mean_of(old[rows], dtype)
+            yield block.tobytes()
+
+    def _moved(self, key: str, value: Any, new_ids: dict[int, int]) -> Any:
+        if isinstance(value, list):
+            return [moved for item in value if (moved := self._moved(key, item, new_ids)) is not None]
+        if type(value) is not int or value < 0:
+            return value
+        if value not in new_ids:
+            self._lost_ids.add(key)
+        return new_ids.get(value)
+
+    def _with_moved_ids(self, config: Json) -> Json:
+        if self._kept is None:
+            return config
+        new_ids = {old: new for new, old in enumerate(self._kept)}
+        moved = {key: self._moved(key, value, new_ids) for key, value in config.items() if key.endswith(_ID_KEYS)}
+        return config | moved
+
+    def _write_configs(self, folder: Path, tokens: int) -> None:
+        checkpoint, tensors = self._checkpoint, self._tensors(tokens)
+        write_json(folder / CONFIG, self._with_moved_ids(checkpoint.config) | {"vocab_size": self._rows_for(tokens)})
+        if checkpoint.generation:
+            write_json(folder / GENERATION, self._with_moved_ids(checkpoint.generation))
+        if checkpoint.index:
+            totals = {"total_size": sum(tensor.size for tensor in tensors)}
+            if "total_parameters" in (checkpoint.index.get("metadata") or {}):
+                totals["total_parameters"] = sum(math.prod(tensor.shape) for tensor in tensors)
+            write_json(folder / INDEX, checkpoint.index | {"metadata": totals})
+
+    def write(self, folder: Path, tokenizer: Tokenizer) -> None:
+        sources = self._sources(tokenizer)
+        done, total = 0, sum(tensor.size for tensor in self._tensors(tokenizer.vocab_size))
+        for file, shard in self._checkpoint.shards.items():
+            with (folder / file).open("wb") as output:
+                output.write(header_of(self._resized(shard, len(sources)), shard.notes))
+                for block in (block for name in shard.tensors for block in self._blocks(shard, name, sources)):
+                    done += output.write(block)
+                    self._monitor.report(Stage.WRITING_MODEL, done, total)
+        self._write_configs(folder, tokenizer.vocab_size)
+
+    def check(self, folder: Path, tokenizer: Tokenizer, expected: Expected) -> list[str]:
+        base_size = tokenizer.vocab_size - self._new_rows
+        old_ids = range(base_size) if self._kept is None else self._kept
+        for file, shard in self._checkpoint.shards.items():
+            written = read_shard(folder / file)
+            for name in self._checkpoint.by_token & shard.tensors.keys():
+                old, new = shard.array(name), written.array(name)
+                for first in range(0, base_size, ROWS_AT_ONCE):
+                    ids = list(old_ids[first : first + ROWS_AT_ONCE])
+                    if old[ids].tobytes() != new[first : first + len(ids)].tobytes():
+                        raise Mismatch(tr("{file} reads back changed.", file=file))
+        return [tr("every old token has its old row in the model")]
+
+    def notes(self) -> list[str]:
+        notes = []
+        if self._new_rows:
+            untrained = tr_n(
+                "The model's {count:,} new row needs further training. Until then it does worse where it is used.",
+                "The model's {count:,} new rows need further training. Until then it does worse where they are used.",
+                self._new_rows,
+            )
+            notes.append(untrained)
+        if self._lost_ids:
+            keys = ", ".join(sorted(self._lost_ids))
+            notes.append(tr("{keys} in the model's config named a token that is gone, and no longer does.", keys=keys))
+        if self._checkpoint.config.get("auto_map"):
+            notes.append(
+                tr("{name} has code of its own. Copy its .py files if you use it.", name=self._checkpoint.name)
+            )
+        return notes

@@ -1,0 +1,66 @@
+"""Cut a published tokenizer down to what a corpus needs, and its model with it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tokui.analysis.changes import Changes, changes_in
+from tokui.core.filenames import ID_MAP, outdated_by_export
+from tokui.core.progress import Monitor
+from tokui.core.staging import check_destination
+from tokui.corpus.loading import Corpus, load_corpus
+from tokui.corpus.selection import Selection
+from tokui.formats.export import Export, check_not_the_bases, export
+from tokui.formats.format import Writer
+from tokui.formats.id_map import IdMap
+from tokui.formats.weights.checkpoint import checkpoint_of
+from tokui.formats.weights.writing import ModelWriter
+from tokui.tokenizer.bases import as_base
+from tokui.tokenizer.value import Tokenizer
+from tokui.training.shrinking.choosing import check_size, choose_tokens, count_tokens
+from tokui.training.shrinking.renumbering import with_only
+
+
+class Shrunk(NamedTuple):
+    base: Tokenizer
+    tokenizer: Tokenizer
+    corpus: Corpus
+    tokens_before: int
+    tokens_after: int
+    held_out: dict[str, Changes]
+    export: Export
+
+
+def shrink(
+    selection: Selection,
+    published: Tokenizer,
+    size: int,
+    folder: Path,
+    monitor: Monitor,
+    *,
+    held_out: Sequence[Selection] = (),
+    with_model: bool = False,
+    force: bool = False,
+) -> Shrunk:
+    base = as_base(published)
+    check_size(base, size)
+    check_not_the_bases(folder, base)
+    check_destination(folder, (*outdated_by_export(folder), ID_MAP), force)
+    checkpoint = checkpoint_of(base, monitor) if with_model else None
+    if checkpoint:
+        ModelWriter(checkpoint, monitor, range(size)).check_room(folder, size, force)
+
+    corpus, others = load_corpus(selection, monitor), [load_corpus(text, monitor) for text in held_out]
+    counts = count_tokens(corpus.spool, base, monitor)
+    kept = choose_tokens(base, counts, size)
+    tokenizer = with_only(base, kept)
+    tokens_after = int(count_tokens(corpus.spool, tokenizer, monitor).sum())
+    changes = {
+        text.origin.selection.full_name: changes_in(text.spool, base, tokenizer, monitor, kept) for text in others
+    }
+
+    extras: list[Writer] = [IdMap(base, kept)]
+    if checkpoint:
+        extras.append(ModelWriter(checkpoint, monitor, kept))
+    written = export(folder, tokenizer, None, corpus.spool.excerpts(24, 2000), force, monitor, extras)
+    return Shrunk(base, tokenizer, corpus, int(counts.sum()), tokens_after, changes, written)

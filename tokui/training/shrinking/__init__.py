@@ -1,0 +1,1 @@
+"""Choose the tokens of a base that a corpus needs, and number them again."""

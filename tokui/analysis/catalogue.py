@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
+from tokui.analysis.usage import Usage
 from tokui.core.display import is_partial, token_data
 from tokui.core.messages import tr, translatable
 from tokui.core.progress import Monitor
+from tokui.tokenizer.reach import unreachable
 from tokui.tokenizer.value import Tokenizer
 from tokui.training.bpe.snapshot import BpeSnapshot
 
@@ -22,6 +24,7 @@ class Flag(Enum):
     PARTIAL = auto()
     LONG = auto()
     ONE_PIECE = auto()
+    UNREACHABLE = auto()
 
     @property
     def label(self) -> str:
@@ -37,12 +40,14 @@ _FLAG_LABELS = {
     Flag.PARTIAL: translatable("partial"),
     Flag.LONG: translatable("long"),
     Flag.ONE_PIECE: translatable("1 piece"),
+    Flag.UNREACHABLE: translatable("unreachable"),
 }
 _FLAG_EXPLANATIONS = {
     Flag.UNUSED: translatable("unused: later merges took every occurrence"),
     Flag.PARTIAL: translatable("partial: holds part of a character"),
     Flag.LONG: translatable("long: {bytes} bytes or more"),
     Flag.ONE_PIECE: translatable("1 piece: learned from one repeated piece of text"),
+    Flag.UNREACHABLE: translatable("unreachable: no text is ever merged into it"),
 }
 
 
@@ -92,15 +97,18 @@ def _until_cancelled(tokens: Iterable[int], monitor: Monitor) -> Iterator[int]:
 
 
 class Catalogue:
-    """Counts, steps and parts are known only with the `run` that made the tokens.
+    """Steps are known only with the `run` that made the tokens. Counts come from that, or from `usage`.
 
     Making one and `select` go through the whole vocabulary. The other methods look at one token.
     """
 
-    def __init__(self, tokenizer: Tokenizer, run: BpeSnapshot | None = None) -> None:
-        self.tokenizer = tokenizer
-        self.run = run
-        self._counts = run.token_counts if run else None
+    def __init__(self, tokenizer: Tokenizer, run: BpeSnapshot | None = None, usage: Usage | None = None) -> None:
+        self.tokenizer, self.run, self.usage = tokenizer, run, usage
+        self._counts = run.token_counts if run else usage.counts if usage else None
+        self._unreachable = unreachable(tokenizer)
+        self.parts(
+            tokenizer.vocabulary.size_at(0) - 1
+        )  # The first call indexes the merges, which a pane must not wait for.
 
     def data(self, token: int) -> bytes:
         return self.tokenizer.token_bytes(token) or b""
@@ -112,7 +120,7 @@ class Catalogue:
         return self.run.step_of(token) if self.run else None
 
     def parts(self, token: int) -> tuple[int, int] | None:
-        return self.run.vocabulary.parts(token) if self.run else None
+        return self.tokenizer.vocabulary.parts(token)
 
     def has_flag(self, token: int, flag: Flag) -> bool:
         if flag is Flag.PARTIAL:
@@ -120,6 +128,8 @@ class Catalogue:
             return len(data) > 1 and is_partial(data)
         if flag is Flag.LONG:
             return len(self.data(token)) >= LONG_BYTES
+        if flag is Flag.UNREACHABLE:
+            return token in self._unreachable
         step = self.step(token)
         if self.run is None or step is None:
             return False

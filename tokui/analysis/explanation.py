@@ -40,6 +40,12 @@ def _why(snapshot: BpeSnapshot, merge: Merge, limit: int) -> str:
 
 def explain_step(snapshot: BpeSnapshot, limit: int = 200) -> str:
     """One line about the last merge. `limit` shortens the tokens in it."""
+    if not snapshot.step and snapshot.tokenizer.base:
+        return tr_n(
+            "The base makes {count:,} token of the corpus. Each step joins the commonest pair.",
+            "The base makes {count:,} tokens of the corpus. Each step joins the commonest pair.",
+            snapshot.tokens,
+        )
     if not snapshot.step:
         return tr_n(
             "The corpus starts as {count:,} token. Each step joins the commonest pair.",
@@ -71,6 +77,15 @@ def explain_token(snapshot: Snapshot, token: int) -> str:
         return ",  ".join(steps)
     if vocabulary.kind(token) == "byte":
         return tr("A byte of a character that is not in the alphabet.")
+    if snapshot.tokenizer.is_new(token):
+        return tr("A new character: the base spells it in bytes.")
+    if snapshot.tokenizer.base:
+        parts = vocabulary.parts(token)
+        return (
+            tr("A token of the base, from {pair}.", pair=pair_label(vocabulary, parts))
+            if parts
+            else tr("A token of the base.")
+        )
     return tr("A base symbol: no merge so far takes it in here.")
 
 

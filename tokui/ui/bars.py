@@ -15,6 +15,7 @@ from tokui.training.snapshot import Snapshot
 from tokui.ui.tabs import TABS
 from tokui.ui.widgets.line_panes import LinePane
 from tokui.ui.widgets.lines import Line, fit, spread, width_of
+from tokui.ui.widgets.names import short_name
 
 Button = tuple[Line, str]
 """A label, and the code of what a click on it means."""
@@ -24,6 +25,13 @@ def _with_strong_figures(text: str, strong: Style) -> Line:
     """A target, which follows a slash, stays plain."""
     parts = re.split(r"((?<![/\d,])\d[\d,.]*)", text)
     return [Segment(part, strong if index % 2 else None) for index, part in enumerate(parts)]
+
+
+def _starting_point(run: Snapshot, room: int) -> str:
+    if base := run.tokenizer.base:
+        text = tr("on {base}", base=short_name(base.name))
+        return fit(text, min(cell_len(text), room))
+    return tr("bytes") if run.recipe.level == "byte" else tr("characters")
 
 
 class Header(LinePane):
@@ -43,7 +51,7 @@ class Header(LinePane):
             compression=run.chars_per_token,
         )
         figures = _with_strong_figures(f"{state} ", strong)
-        name, level = visible(run.origin.name), tr("bytes") if run.recipe.level == "byte" else tr("characters")
+        name, level = visible(run.origin.name), _starting_point(run, (width - width_of(figures)) // 2)
         name = fit(name, min(cell_len(name), width - width_of(figures) - cell_len(level) - 5))
         return [spread([Segment(f" {name}", strong), Segment(f"  {level}")], figures, width)]
 

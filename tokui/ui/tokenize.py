@@ -9,7 +9,7 @@ from rich.segment import Segment
 from textual import events
 from textual.app import ComposeResult
 
-from tokui.analysis.explanation import explain_token
+from tokui.analysis.explanation import explain_token, pair_label
 from tokui.core.display import colour_indices, is_partial
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, tr_n, translatable
@@ -85,7 +85,10 @@ class Chips(LinePane, can_focus=True):
         if token.kind == "unknown":
             return tr("Unknown: not in the vocabulary.")
         run = self.scene.run
-        return explain_token(run, token.id) if run and run.tokenizer is self.tokenizer else ""
+        if run and run.tokenizer is self.tokenizer:
+            return explain_token(run, token.id)
+        parts = self.tokenizer and self.tokenizer.vocabulary.parts(token.id)
+        return pair_label(self.tokenizer.vocabulary, parts) if self.tokenizer and parts else ""
 
     def _why(self, token: Token, width: int) -> list[Line]:
         text = "" if is_partial(token.data) else token.data.decode()
@@ -98,8 +101,9 @@ class Chips(LinePane, can_focus=True):
         return [*paragraph(facts, width, self.palette.accent)[:2], *paragraph(self._story(token), width)]
 
     def lines(self, width: int, height: int) -> list[Line]:
-        if not self.tokens:
-            return self.hint("" if self.tokenizer else tr("Tokens appear here once a corpus is open."), width)
+        tokenizer = self.tokenizer
+        if tokenizer is None or not self.tokens:
+            return self.hint("" if tokenizer else tr("Tokens appear here once a corpus is open."), width)
         palette, focused = self.palette, self.has_focus
         why = self._why(self.tokens[self._cursor], width)[: max(0, height - 2)] if focused else []
         rows, current = self._rows(width)
@@ -112,7 +116,8 @@ class Chips(LinePane, can_focus=True):
             labels, numbers = [], []
             for chip in row:
                 kinds = {"special": palette.special, "unknown": palette.unknown}
-                style = kinds.get(tokens[chip.place].kind, palette.tokens[colours[chip.place]])
+                token = tokens[chip.place]
+                style = kinds.get(token.kind, palette.token_style(tokenizer, token.id, colours[chip.place], chip.place))
                 chosen = focused and chip.place == self._cursor - self._first
                 labels += [Segment(fit(chip.label, chip.width), palette.marked[0] if chosen else style)]
                 labels += [Segment(palette.separator or " ", palette.faint)]

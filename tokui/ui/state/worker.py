@@ -101,7 +101,8 @@ class Worker:
         return self.model.snapshot(*self._candidates) if self.model.loaded else None
 
     def _report(self, job: Job, progress: Progress) -> None:
-        if time.monotonic() > self._shown_at + FRAME:
+        is_one_long_call = progress.stage in (Stage.OPENING_BASE, Stage.OPENING_MODEL)
+        if is_one_long_call or time.monotonic() > self._shown_at + FRAME:
             began = time.monotonic()
             moving = progress.stage in (Stage.MERGING, Stage.GOING_BACK)
             self._post(partial(self._show, self._snapshot() if moving else None, progress))

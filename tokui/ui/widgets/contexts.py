@@ -1,11 +1,16 @@
 """The commonest surroundings of the pair or token under the cursor."""
 
+from collections.abc import Sequence
+
 from rich.cells import cell_len
 from rich.segment import Segment
 
+from tokui.analysis.usage import Neighbours
 from tokui.core.display import token_label
 from tokui.core.messages import tr
+from tokui.tokenizer.value import Tokenizer
 from tokui.ui.state.requests.browsing import CountContexts
+from tokui.ui.state.scene import Subject
 from tokui.ui.widgets.line_panes import TextPane
 from tokui.ui.widgets.lines import Line, fit
 
@@ -15,7 +20,7 @@ class Contexts(TextPane):
         self.send(CountContexts())
 
     def content(self, width: int) -> list[Line]:
-        scene, palette = self.scene, self.palette
+        scene = self.scene
         run, subject = scene.run, scene.known_subject
         if run is None or run.corpus is None:
             return []
@@ -25,13 +30,17 @@ class Contexts(TextPane):
             return []
         if not (found := scene.contexts.rows):
             return self.hint(tr("It does not occur in the corpus now."), width)
+        return self.rows(run.tokenizer, subject, found, width) + self.hint(tr("| is where the split cuts."), width)
+
+    def rows(self, tokenizer: Tokenizer, subject: Subject, found: Sequence[Neighbours], width: int) -> list[Line]:
+        palette = self.palette
 
         def label(token: int | None) -> str:
-            return "|" if token is None else token_label(run.vocabulary.data(token), limit=12)
+            return "|" if token is None else token_label(tokenizer.vocabulary.data(token), limit=12)
 
         middle = [Segment(label(token), style) for token, style in zip(subject, palette.marked, strict=False)]
-        digits = len(f"{max(count for _, _, count in found):,}")
-        side = min(max(cell_len(label(before)) for before, _, _ in found), (width - digits) // 3)
+        digits = len(f"{max((count for _, _, count in found), default=0):,}")
+        side = min(max((cell_len(label(before)) for before, _, _ in found), default=0), (width - digits) // 3)
         lines = []
         for before, after, count in found:
             left = fit(label(before), min(side, cell_len(label(before))))
@@ -43,4 +52,4 @@ class Contexts(TextPane):
                     Segment(f" {label(after)}", palette.faint if after is None else None),
                 ]
             )
-        return lines + self.hint(tr("| is where the split cuts."), width)
+        return lines

@@ -9,6 +9,7 @@ from textual.app import App
 from textual.theme import Theme
 
 from tokui.core.display import TOKEN_COLOURS, TOKEN_COLOURS_16
+from tokui.tokenizer.value import Tokenizer
 
 # Every colour is one of a terminal's 256, so the themes look the same over SSH.
 DARK = Theme(
@@ -51,31 +52,49 @@ class Palette:
     accent: Style
     good: Style
     warning: Style
+    old: tuple[Style, Style]
+    """For a base's own tokens, by turns. They are quiet, so that the new ones stand out."""
     strong = Style(bold=True)
+
+    def token_style(self, tokenizer: Tokenizer, token: int, colour: int, place: int) -> Style:
+        if tokenizer.base is None:
+            return self.tokens[colour]
+        return self.tokens[colour] + self.strong if tokenizer.is_new(token) else self.old[place % 2]
 
 
 def _palette(tokens: list[str], separator: str, left: str, right: str, *others: str) -> Palette:
     marked = Style.parse(left), Style.parse(right)
-    return Palette(tuple(map(Style.parse, tokens)), separator, marked, *map(Style.parse, others))
+    *single, even, odd = map(Style.parse, others)
+    styles: list[Any] = [*single, (even, odd)]
+    return Palette(tuple(map(Style.parse, tokens)), separator, marked, *styles)
 
 
 def _rich_palette(*shades: int) -> Palette:
-    cursor, idle, *inks = (f"color({number})" for number in shades)
+    cursor, idle, *inks, even, odd = (f"color({number})" for number in shades)
     white = "bold color(231) on color({})".format
     tokens = [f"color(16) on {colour}" for colour in TOKEN_COLOURS]
-    return _palette(tokens, "", *map(white, (160, 124, 26, 240, 127)), f"bold on {cursor}", f"on {idle}", *inks)
+    return _palette(
+        tokens,
+        "",
+        *map(white, (160, 124, 26, 240, 127)),
+        f"bold on {cursor}",
+        f"on {idle}",
+        *inks,
+        f"on {even}",
+        f"on {odd}",
+    )
 
 
-ON_DARK = _rich_palette(24, 236, 245, 75, 114, 215)
-ON_LIGHT = _rich_palette(153, 254, 242, 25, 28, 130)
+ON_DARK = _rich_palette(24, 236, 245, 75, 114, 215, 236, 239)
+ON_LIGHT = _rich_palette(153, 254, 242, 25, 28, 130, 255, 252)
 SIXTEEN = _palette(
     [f"black on {colour}" for colour in TOKEN_COLOURS_16], "",
     "bold bright_white on red", "bold underline bright_white on red", "bold bright_white on blue", "reverse",
-    "black on yellow", "bold bright_white on blue", "bold", "dim", "cyan", "green", "yellow",
+    "black on yellow", "bold bright_white on blue", "bold", "dim", "cyan", "green", "yellow", "none", "underline",
 )  # fmt: skip
 COLOURLESS = _palette(
     ["none", "none"], "|", "reverse", "reverse", "bold underline", "bold", "underline",
-    "reverse", "bold", "dim", "bold", "none", "bold",
+    "reverse", "bold", "dim", "bold", "none", "bold", "none", "none",
 )  # fmt: skip
 
 THEMES = (DARK, LIGHT, PLAIN)

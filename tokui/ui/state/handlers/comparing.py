@@ -33,6 +33,11 @@ class Comparing(Handler):
     def scene_changed(self, before: Scene) -> None:
         if self.scene.has_new_corpus(before):
             self._keep([other for other in self.scene.others if not isinstance(other, Fitted)])
+        base, earlier = (scene.run and scene.run.tokenizer.base for scene in (self.scene, before))
+        if base is not earlier:
+            self._keep([other for other in self.scene.others if other is not earlier])
+            if base:
+                self._arrive(base)
 
     def _keep(self, others: list[Tokenizer]) -> None:
         self.store.change(others=tuple(others), active=self.scene.active if self.scene.active in others else None)
@@ -51,6 +56,8 @@ class Comparing(Handler):
 
         def go_on(tokenizer: Tokenizer) -> None:
             self._arrive(tokenizer)
+            if tokenizer.warnings:
+                self.store.say("\n".join(tokenizer.warnings), seconds=10)
             self.open(OpenTokenizers(names[1:]))
 
         def failed(error: BaseException) -> None:

@@ -5,11 +5,12 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from tokui.core.filenames import DATA_FILES, outdated_by_export
+from tokui.core.errors import TokuiError
+from tokui.core.filenames import DATA_FILES, MODEL_FILES, outdated_by_export
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor
 from tokui.core.staging import AlreadyThere, check_destination
-from tokui.formats.export import Export, export_fitted
+from tokui.formats.export import Export, check_not_the_bases, export_fitted
 from tokui.formats.opening import open_tokenizer
 from tokui.model import TrainerModel
 from tokui.tokenizer.value import Tokenizer
@@ -37,13 +38,18 @@ class Exporting(Handler):
         if request.with_data:
             self.scene.require_corpus_files()
             names += DATA_FILES
+        if request.with_model:
+            if fitted or not self.scene.require_run().recipe.base:
+                raise TokuiError(tr("Only a run that extends a base has a model to write."))
+            names += MODEL_FILES
+        check_not_the_bases(folder, self.scene.require_run().tokenizer.base)
         if not self._may_write(request, names):
             return
 
         def work(model: TrainerModel, monitor: Monitor) -> tuple[Export, Tokenizer]:
             if fitted:
                 return export_fitted(folder, fitted, request.force, monitor), fitted
-            export = model.export(folder, force=request.force, **monitor.keywords)
+            export = model.export(folder, force=request.force, with_model=request.with_model, **monitor.keywords)
             self.store.stored = model.saved_run()
             return export, model.tokenizer
 

@@ -1,7 +1,12 @@
 """Filters and sorts the vocabulary, off the event loop where it is large."""
 
+from contextlib import suppress
+
 from tokui.analysis.catalogue import Catalogue, Listing, Query
+from tokui.analysis.usage import Usage
+from tokui.core.errors import TokuiError
 from tokui.core.progress import SILENT, Monitor
+from tokui.corpus.spool import Spool
 from tokui.tokenizer.value import Tokenizer
 from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.ui.state.handlers import Handler, handles
@@ -11,24 +16,36 @@ QUICK_TOKENS = 8192  # So many are listed in a few milliseconds, and the list is
 
 
 class TokenListing(Handler):
-    _asked: tuple[Tokenizer | None, BpeSnapshot | None, Query] | None = None
+    _asked: tuple[Tokenizer | None, BpeSnapshot | None, Spool | None, Query] | None = None
+    _usage: Usage | None = None
+
+    def _usage_of(self, tokenizer: Tokenizer, spool: Spool, monitor: Monitor) -> Usage:
+        usage = self._usage
+        if usage is None or (usage.tokenizer, usage.spool) != (tokenizer, spool):
+            usage = self._usage = Usage(tokenizer, spool, monitor)
+        return usage
 
     @handles(ListTokens)
     def list_tokens(self, request: ListTokens) -> None:
-        tokenizer, query = self.scene.tokenizer, request.query
-        run = None if self.scene.active else self.scene.run
-        if (tokenizer, run, query) == self._asked:
+        scene, tokenizer, query = self.scene, self.scene.tokenizer, request.query
+        run = None if scene.active else scene.run
+        spool = scene.run.corpus.spool if scene.active and scene.run and scene.run.corpus else None
+        if (tokenizer, run, spool, query) == self._asked:
             return
-        self._asked = tokenizer, run, query
+        self._asked = tokenizer, run, spool, query
         self.store.background.cancel("listing")
         if tokenizer is None:
             self._show(None)
             return
 
         def select(monitor: Monitor) -> Listing:
-            return Catalogue(tokenizer, run).select(query, monitor)
+            usage = None
+            if spool:
+                with suppress(TokuiError):  # A vocabulary of characters may lack one of the corpus's.
+                    usage = self._usage_of(tokenizer, spool, monitor)
+            return Catalogue(tokenizer, run, usage).select(query, monitor)
 
-        if tokenizer.vocab_size <= QUICK_TOKENS:
+        if tokenizer.vocab_size <= QUICK_TOKENS and spool is None:
             self._show(select(SILENT))
         else:
             self.store.background.start("listing", select, self._show)

@@ -102,7 +102,7 @@ class Opening(Handler):
         problem = start(model, launch, monitor)
         self._load_seconds = time.monotonic() - began
         now = model.snapshot()
-        notices = list(now.corpus.report.warnings[:2]) if now.corpus else []
+        notices = now.warnings[:2]
         if launch.resume:
             self.store.stored = read_run(Path(launch.resume).expanduser())
         if problem:
@@ -144,7 +144,8 @@ class Opening(Handler):
     def _keeps_merges(self, recipe: Recipe, options: ReadOptions) -> bool:
         """A new size before the first merge chooses a new alphabet. Later it only moves the end."""
         run = self.scene.require_run()
-        same_alphabet = run.history or run.bans or recipe.level == "byte" or recipe.vocab_size == run.recipe.vocab_size
+        same_size = (recipe.vocab_size, recipe.add) == (run.recipe.vocab_size, run.recipe.add)
+        same_alphabet = run.history or run.bans or run.tokenizer.pipeline.is_byte_level or same_size
         same_reading = options == run.origin.selection.options and recipe.same_but_for_limits(run.recipe)
         return bool(same_reading and same_alphabet and recipe.vocab_size >= run.size_at(0))
 
@@ -174,6 +175,8 @@ class Opening(Handler):
     def flip_level(self, request: FlipLevel) -> None:
         self.store.pause()
         run = self.scene.require_run()
+        if run.recipe.base:
+            raise TokuiError(tr("The base decides between bytes and characters."))
         recipe = run.recipe.but(level="byte" if run.recipe.level == "char" else "char")
         self._if_agreed(tr("Flip"), Restart(recipe, run.origin.selection.options))
 

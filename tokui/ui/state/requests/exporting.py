@@ -11,6 +11,7 @@ class ExportTokenizer(Request):
 
     folder: Path
     with_data: bool = False
+    with_model: bool = False
     force: bool = False
 
 

@@ -17,10 +17,10 @@ from tokui.core.progress import Monitor
 from tokui.tokenizer.tokens import Token
 from tokui.tokenizer.value import Tokenizer
 from tokui.ui.state.requests.general import Lookup
-from tokui.ui.tabs.compare.names import short_name
 from tokui.ui.widgets.columns import flush_right, widest
 from tokui.ui.widgets.line_panes import TextPane
 from tokui.ui.widgets.lines import Line, fit
+from tokui.ui.widgets.names import short_name
 
 SHOWN_CHARACTERS = 2000
 COUNT_WIDTH = 5

@@ -10,11 +10,11 @@ from tokui.core.messages import tr, translatable
 from tokui.tasks.comparing import Source, Trial, sources_of, trials_of
 from tokui.tokenizer.value import Tokenizer
 from tokui.ui.state.requests.comparing import MeasureTokenizers, RemoveTokenizer, UseTokenizer
-from tokui.ui.tabs.compare.names import distinct_name, short_name
 from tokui.ui.widgets.columns import flush_right, widest
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import ListPane
 from tokui.ui.widgets.lines import Line, fit
+from tokui.ui.widgets.names import distinct_name, short_name
 
 WIDTHS = (8, 7, 8, 6, 7, 6, 7, 9)
 WIDEST_NAME = 48

@@ -4,11 +4,15 @@ from abc import ABC, abstractmethod
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from tokui.core.messages import tr
+from tokui.core.errors import TokuiError
+from tokui.core.messages import tr, translatable
 from tokui.core.options import Option, Switch, Texts, options_of
 from tokui.corpus.filters import DEFAULT_FILTERS, Filters
 from tokui.corpus.options import ReadOptions
-from tokui.tokenizer.recipe import PRESET_HELP, PRESETS, Recipe
+from tokui.tokenizer.recipe import PIPELINE, PRESET_HELP, PRESETS, Recipe
+from tokui.ui.widgets.names import short_name
+
+NOT_WITH_BASE = translatable("A preset starts from nothing. Empty the base to choose one.")
 
 
 class Choices(NamedTuple):
@@ -21,9 +25,9 @@ class Choices(NamedTuple):
         return {Recipe: self.recipe, ReadOptions: self.reading, Filters: self.reading.filters}[holder]
 
     def but(self, holder: type, **changes: Any) -> "Choices":
-        changed = replace(self.of(holder), **changes)
         if holder is Recipe:
-            return Choices(changed, self.reading)
+            return Choices(self.recipe.edited(**changes), self.reading)
+        changed = replace(self.of(holder), **changes)
         if holder is Filters:
             changed = replace(self.reading, filters=changed)
         return Choices(self.recipe, changed)
@@ -67,11 +71,16 @@ class PresetRow(Row):
         return choices.recipe.nearest_preset
 
     def changed(self, choices: Choices, text: str) -> Choices:
+        if choices.recipe.base:
+            raise TokuiError(tr(NOT_WITH_BASE))
         size = max(choices.recipe.vocab_size, Recipe.preset(text).reserved_ids)
         return Choices(Recipe.preset(text, vocab_size=size), choices.reading)
 
     def about(self, choices: Choices) -> str:
-        return tr(PRESET_HELP[self.text(choices)])
+        return tr(NOT_WITH_BASE if choices.recipe.base else PRESET_HELP[self.text(choices)])
+
+    def brief(self, choices: Choices) -> str:
+        return "" if choices.recipe.base else self.text(choices)
 
 
 class CleanRow(Row):
@@ -106,6 +115,10 @@ class OptionRow(Row):
         return self._option.help
 
     def brief(self, choices: Choices) -> str:
+        if PIPELINE in self._option.tags and choices.recipe.base:
+            return tr("as base")
+        if self._option.name == "base":
+            return short_name(self.text(choices))
         if isinstance(self._option.kind, Texts):  # Quotation marks would take the little room that there is.
             return " ".join(getattr(choices.of(self._holder), self._option.name) or ())
         return self.text(choices)

@@ -35,7 +35,7 @@ def _facts(run: Snapshot, report: Report, characters: Characters | None) -> list
         (tr("distinct"), f"{characters.distinct:,}" if characters else PENDING),
         (tr("skipped"), f"{origin.skipped:,}"),
         (tr("scripts"), _scripts(characters) if characters else PENDING),
-        (tr("alphabet"), f"{len(run.vocabulary.listed.alphabet):,}" if run.recipe.level == "char" else ""),
+        (tr("alphabet"), "" if run.tokenizer.pipeline.is_byte_level else f"{len(run.tokenizer.alphabet):,}"),
         (tr("encoding"), ", ".join(report.encodings)),
         (tr("fields"), ", ".join(report.fields)),
     ]

@@ -4,7 +4,8 @@ from rich.segment import Segment
 
 from tokui.core.filenames import FILES
 from tokui.core.messages import tr, tr_n
-from tokui.formats.export import Export, loading_code, omissions, planned_files
+from tokui.formats.export import Export, loading_code, model_loading_code, omissions, planned_files
+from tokui.formats.settings import MODEL_CONFIG
 from tokui.tasks.prepare.summary import notices, summary
 from tokui.tasks.prepare.writing import Prepared
 from tokui.tasks.repeating import train_command
@@ -34,10 +35,17 @@ class Outcome(TextPane):
             self._written, self.top = written, 0
 
     def _loading_code(self, run: BpeSnapshot) -> dict[str, str]:
-        return loading_code(self._folder, self.scene.fitted or run.tokenizer)
+        code = loading_code(self._folder, self.scene.fitted or run.tokenizer)
+        if self._has_model(run):
+            code[tr("Load the model")] = model_loading_code(self._folder)
+        return code
+
+    def _has_model(self, run: BpeSnapshot) -> bool:
+        export = self.scene.export
+        return export is not None and self.scene.exported is run.tokenizer and MODEL_CONFIG in export.files
 
     def _command(self, run: BpeSnapshot) -> str:
-        return train_command(run, self._folder, self.scene.fitted)
+        return train_command(run, self._folder, self.scene.fitted, self._has_model(run))
 
     def code(self) -> str:
         """Python that loads the export, with the command that repeats it as a comment."""
@@ -101,6 +109,8 @@ class Outcome(TextPane):
         if run is None:
             return self.hint(tr(NO_RUN), width)
         keys = tr("Enter Export  a With nanoGPT data  c Data by another  y Copy")
+        if run.recipe.base:
+            keys = tr("Enter Export  m With the model  a With nanoGPT data  y Copy")
         lines = self._data_lines(scene.prepared, width) if scene.prepared else []
         if scene.export and scene.exported is (scene.fitted or run.tokenizer):
             self.set_titles(tr("Exported to {folder}", folder=scene.export.folder), keys)

@@ -32,6 +32,12 @@ class ExportTab(Tab):
             translatable("Write the tokenizer, and the corpus as train.bin and val.bin"),
         ),
         key(
+            "m",
+            "export_with_model",
+            translatable("With model"),
+            translatable("Write the tokenizer, and its base's model with the new rows"),
+        ),
+        key(
             "c",
             "ask_tokenizer",
             translatable("Data"),
@@ -61,10 +67,13 @@ class ExportTab(Tab):
             raise TokuiError(tr("Name a folder to write in."))
         return Path(os.path.expanduser(typed))
 
-    def action_export(self, with_data: bool = False) -> None:
+    def action_export(self, with_data: bool = False, with_model: bool = False) -> None:
         self.scene.require_run()
-        self.send(ExportTokenizer(self._folder(), with_data))
+        self.send(ExportTokenizer(self._folder(), with_data, with_model))
         self.screen.set_focus(self._outcome)
+
+    def action_export_with_model(self) -> None:
+        self.action_export(with_model=True)
 
     async def action_ask_tokenizer(self) -> None:
         self.scene.require_corpus_files()

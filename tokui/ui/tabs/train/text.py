@@ -42,7 +42,7 @@ class CorpusText(ScrollingPane):
         palette, subject = self.palette, self.scene.known_subject
         newest = run.vocabulary.size - 1 if run.step else None
         colour, completes_pair, after_mark = -1, False, False
-        for placed, following in pairwise(chain(tokens, [None])):
+        for place, (placed, following) in enumerate(pairwise(chain(tokens, [None]))):
             assert placed is not None
             token = placed.token
             colour = colour_index(token.id, colour, len(palette.tokens))
@@ -51,7 +51,11 @@ class CorpusText(ScrollingPane):
                 style = palette.marked[after_mark] + (_UNDERLINED if placed.place == self.scene.found else None)
                 completes_pair, after_mark = not completes_pair and pair == subject, not after_mark
             else:
-                plain = palette.newest if token.id == newest else palette.tokens[colour]
+                plain = (
+                    palette.newest
+                    if token.id == newest
+                    else palette.token_style(run.tokenizer, token.id, colour, place)
+                )
                 style = {"special": palette.special, "unknown": palette.unknown}.get(token.kind, plain)
                 after_mark = False
             yield placed, style

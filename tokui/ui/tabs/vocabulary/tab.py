@@ -8,9 +8,9 @@ from textual.containers import Horizontal, Vertical
 from tokui.core.display import token_text
 from tokui.core.messages import tr, translatable
 from tokui.ui.state.requests.general import Copy
+from tokui.ui.tabs.vocabulary.contexts import TokenContexts
 from tokui.ui.tabs.vocabulary.tokens import TokenList
 from tokui.ui.tabs.vocabulary.tree import MergeTree
-from tokui.ui.widgets.contexts import Contexts
 from tokui.ui.widgets.fields import Field
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.pane import Tab
@@ -28,11 +28,9 @@ class VocabularyTab(Tab):
         self._filter = Field("", tr("/ filters by text or id"), self._leave_filter)
 
     def compose(self) -> ComposeResult:
-        contexts = Contexts(classes="box")
-        contexts.set_titles(tr("Contexts"), tr("j Jump"))
         with Horizontal():
             yield Vertical(self._filter, self._list, id="tokens")
-            yield Vertical(MergeTree(classes="box"), contexts, id="story")
+            yield Vertical(MergeTree(classes="box"), TokenContexts(classes="box"), id="story")
 
     def action_filter(self) -> None:
         self.screen.set_focus(self._filter)

@@ -18,6 +18,7 @@ from tokui.ui.widgets.columns import flush_right
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import ListPane
 from tokui.ui.widgets.lines import Line, fit
+from tokui.ui.widgets.names import short_name
 
 NUMBER_WIDTH = 6
 SHOWN_BYTES = 40
@@ -93,8 +94,8 @@ class TokenList(ListPane):
 
     def action_ban(self) -> None:
         catalogue, token = self._chosen_of_the_run()
-        if not catalogue.parts(token):
-            raise TokuiError(tr("Only tokens that merges make can be banned."))
+        if not catalogue.step(token):
+            raise TokuiError(tr("Only tokens that this run's merges make can be banned."))
         self.send(Ban(catalogue.data(token)))
 
     def action_jump(self) -> None:
@@ -113,7 +114,7 @@ class TokenList(ListPane):
         count, order = len(listing.tokens), listing.query.sort.label
         if not self.scene.others:
             return tr_n("{count:,} token, {order}", "{count:,} tokens, {order}", count, order=order)
-        name = listing.catalogue.tokenizer.name
+        name = short_name(listing.catalogue.tokenizer.name)
         return tr_n(
             "{name}: {count:,} token, {order}", "{name}: {count:,} tokens, {order}", count, name=name, order=order
         )
@@ -155,9 +156,10 @@ class TokenList(ListPane):
         data = catalogue.data(token)[:SHOWN_BYTES]
         hexadecimal = data.hex(" ") if widths.data > 16 else data.hex()
         step = flush_right(str(catalogue.step(token) or ""), NUMBER_WIDTH)
+        style = palette.good + palette.strong if catalogue.tokenizer.is_new(token) else None
         return [
             Segment(flush_right(str(token), NUMBER_WIDTH) + " ", palette.faint),
-            Segment(fit(token_label(catalogue.data(token)), widths.text) + " "),
+            Segment(fit(token_label(catalogue.data(token)), widths.text) + " ", style),
             Segment(fit(hexadecimal.upper(), widths.data), palette.faint),
             Segment(step + _count_cell(catalogue.count(token), widths.figure) + " "),
             Segment("  ".join(flag.label for flag in catalogue.flags(token)), palette.warning),

@@ -29,13 +29,19 @@ def main() -> None:
     parser.add_argument("corpus")
     parser.add_argument("--preset", choices=PRESETS, default="default")
     parser.add_argument("--vocab-size", type=int, default=6400)
+    parser.add_argument("--base", help="Extend this tokenizer by --vocab-size tokens, in place of a preset.")
+    parser.add_argument("--script", help="With --base.")
     parser.add_argument("--pairs", type=int, default=100, help="Rows of the pair table in each snapshot.")
     args = parser.parse_args()
 
-    model, start = TrainerModel(Recipe.preset(args.preset, vocab_size=args.vocab_size)), time.perf_counter()
+    if args.base:
+        model = TrainerModel(Recipe(add=args.vocab_size, script=args.script), base=args.base)
+    else:
+        model = TrainerModel(Recipe.preset(args.preset, vocab_size=args.vocab_size))
+    start = time.perf_counter()
     model.load(args.corpus)
     model.snapshot(args.pairs)
-    print(f"{Path(args.corpus).name}, preset {args.preset}: loaded in {time.perf_counter() - start:.1f} s\n")
+    print(f"{Path(args.corpus).name}, {args.base or args.preset}: loaded in {time.perf_counter() - start:.1f} s\n")
     if model.stopped:
         parser.exit(1, "This corpus has nothing to merge.\n")
     print(f"| Move | Count | Median | 90% | 99% | Slowest | Under {BUDGET_MS} ms |")

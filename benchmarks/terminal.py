@@ -1,9 +1,12 @@
 """How the explorer feels in an 80x24 terminal, beside the least that a Textual app can do.
 
 python benchmarks/terminal.py [CORPUS...]
+
+A CORPUS in quotes may bring flags, as in "zh.jsonl --base gpt2".
 """
 
 import os
+import shlex
 import sys
 import tempfile
 import time
@@ -35,7 +38,7 @@ TYPED = "深度学习模型需要训练数据才能预测下一个词它很重�
 
 
 def explorer(corpus: str) -> list[str]:
-    return [sys.executable, "-m", "tokui", corpus]
+    return [sys.executable, "-m", "tokui", *shlex.split(corpus)]
 
 
 def start(command: list[str], shown: str) -> float:
@@ -76,7 +79,8 @@ def row(corpus: str) -> str:
         keys = beside_a_bare_input(lambda count: answer(terminal, TYPED[count - 1], f" {count} character"))
         terminal.rest()
         time.sleep(3)
-        return f"| {os.path.basename(corpus)} | {keys} | {steps} | {max(sizes):,} | {terminal.read(0)} |"
+        name = " ".join(map(os.path.basename, shlex.split(corpus)))
+        return f"| {name} | {keys} | {steps} | {max(sizes):,} | {terminal.read(0)} |"
 
 
 def main() -> None:

@@ -4,32 +4,50 @@ import re
 import shlex
 
 import pytest
+from bases import SMOL
 from support import ROOT
+
+from tokui.cli.explore import parse
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
-def examples(page):
-    """All but those that set up, open the explorer, or need PyTorch, which is too large to install for one."""
+def examples(page, with_models=False):
+    """All but those that set up, or need a classifier. Those that write or load a model go with the PyTorch tests."""
     for language, code in BLOCK.findall(page.read_text("utf-8")):
-        if language in ("sh", "python") and not re.search("^python3 |^tokui samples/|classifier:", code):
+        has_model = page.name == "extending.md" or "--with-model" in code
+        if language in ("sh", "python") and not re.search("^python3 |classifier:", code) and has_model == with_models:
             yield language, code
+
+
+def run_examples(cli, with_models):
+    for page in PAGES:
+        names = {}
+        for language, code in examples(page, with_models):
+            if language == "python":
+                exec(code, names)
+            for line in code.splitlines() if language == "sh" else ():
+                program, *arguments = shlex.split(line, comments=True)
+                if arguments[0].startswith("samples/"):  # It opens the explorer.
+                    assert parse(arguments).selection
+                    continue
+                done = cli(*arguments)
+                assert (program, done.returncode) == ("tokui", 0), f"{page.name}: {line}: {done.stderr}"
 
 
 def test_the_examples_run_in_one_folder(cli, published):
     for name in ("gpt2", "gpt-4o"):
         published(name)
     assert len(list(examples(ROOT / "docs" / "model-data.md"))) == 6
-    for page in PAGES:
-        names = {}
-        for language, code in examples(page):
-            if language == "python":
-                exec(code, names)
-            for line in code.splitlines() if language == "sh" else ():
-                program, *arguments = shlex.split(line, comments=True)
-                done = cli(*arguments)
-                assert (program, done.returncode) == ("tokui", 0), f"{page.name}: {line}: {done.stderr}"
+    run_examples(cli, with_models=False)
+
+
+@pytest.mark.torch
+def test_the_examples_with_a_model_run_in_one_folder(cli, published):
+    published(SMOL)
+    assert list(examples(PAGES[0], with_models=True))
+    run_examples(cli, with_models=True)
 
 
 def anchors(page):

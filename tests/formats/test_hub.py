@@ -11,8 +11,8 @@ from support import output_of, sample_model
 REVISION = "a" * 40
 
 
-@pytest.fixture
-def hub(tmp_path):
+@pytest.fixture(params=["hub", "mirror"])
+def hub(request, tmp_path):
     """It serves the files of `folder` as org/model, and notes what is asked for."""
     folder, asked = tmp_path / "model", []
     sample_model("english.txt", "minimind").export(folder)
@@ -22,7 +22,8 @@ def hub(tmp_path):
             asked.append(name := self.path.rpartition("/")[2])
             data = (folder / name).read_bytes() if (folder / name).is_file() else None
             self.send_response(404 if data is None else 200)
-            self.send_header("X-Repo-Commit", REVISION)
+            if data or request.param == "hub":
+                self.send_header("X-Repo-Commit", REVISION)
             self.send_header("Content-Length", str(len(data or b"")))
             self.send_header(*(("ETag", hashlib.sha1(data).hexdigest()) if data else ("X-Error-Code", "EntryNotFound")))
             self.end_headers()

@@ -9,11 +9,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 import sentencepiece
+import tokenizers
 from support import SAMPLES, assert_clean_error, outside_data, sample_model, write_jsonl
 from transformers import AutoTokenizer
 
 from tokui.formats.export import AWKWARD
+from tokui.formats.fetching import Repository
 from tokui.formats.opening import open_tokenizer
+from tokui.tokenizer.spec import spec_of
 
 TEXTS = [
     *AWKWARD,
@@ -203,6 +206,24 @@ def test_vocab_txt_is_berts(cli, config):
     assert_clean_error(cli("encode", "-t", SAMPLES / "english.txt", "x"), "[UNK]")
 
 
+@pytest.mark.parametrize(
+    ("name", "files"),
+    [
+        ("FacebookAI/roberta-base", ("vocab.json", "merges.txt")),
+        ("google-bert/bert-base-cased", ("vocab.txt",)),
+        ("google-t5/t5-small", ("spiece.model",)),
+    ],
+)
+def test_the_older_files_of_a_hub_model_give_what_its_tokenizer_json_does(published, tmp_path, name, files):
+    whole = published(name)
+    for file in (*files, "config.json", "tokenizer_config.json"):
+        shutil.copyfile(Repository(name).file(file), tmp_path / file)
+    older, text = open_tokenizer(str(tmp_path)), "The river, <extra_id_0> and [MASK]."
+    assert (older.vocab_size, older.encode(text), older.warnings) == (whole.vocab_size, whole.encode(text), ())
+    one, other = (tokenizers.Tokenizer.from_str(json.dumps(spec_of(found))) for found in (older, whole))
+    assert one.encode("a", "b").ids == other.encode("a", "b").ids
+
+
 def test_a_corpus_folder_with_a_vocab_txt_is_still_a_corpus(cli):
     from tokui.cli.explore import parse
 
@@ -229,8 +250,6 @@ def test_every_record_ends_in_the_end_token_even_if_that_is_normalised(cli, tmp_
 
 
 def test_a_chat_says_where_auto_tokenizer_can_differ(cli, exported):
-    import tokenizers
-
     folder = outside_data("tokenizers/phi3")
     done = cli("encode", "-t", folder, "--chat", "-", "--json", stdin="user: tea")
     shown, library = json.loads(done.stdout), tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))

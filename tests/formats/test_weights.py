@@ -99,6 +99,15 @@ def test_a_resumed_run_finds_its_model_and_notices_another(cli):
     assert len(read_model("second")[0][INPUT]) == SIZE + 40
     cli("train", "samples/python.txt", "--preset", "gpt4", "--vocab-size", SIZE, "-o", "base", "--force")
     assert_clean_error(cli("extend", "--resume", "first", "--with-model", "-o", "third"), "has changed")
+    shutil.rmtree("base")
+    assert_clean_error(cli("extend", "--resume", "first", "--with-model", "-o", "third"), "leave the model out")
+
+
+def test_a_model_that_is_left_behind_is_named(cli):
+    write_model()
+    assert "not written for" not in cli(*EXTEND, "-o", "out").stderr
+    assert "not written for" in cli("extend", "--resume", "out", "--add", 50, "-o", "out", "--force").stderr
+    assert "not written for" in cli(*SHRINK[:-1], "-o", "out", "--force").stderr
 
 
 def pickled():

@@ -227,6 +227,10 @@ def test_another_kind_of_base_is_refused_before_the_corpus_is_read(cli, bases, b
     assert_clean_error(cli("extend", "missing.txt", "--base", bases / base, "--add", 5, "-o", "out"), "byte-level BPE")
 
 
+def test_a_script_that_the_corpus_lacks_is_named(extend):
+    assert "holds --script thai" in extend("--script", "thai").stderr
+
+
 def test_train_points_to_extend(cli):
     assert_clean_error(cli("train", CHINESE, "--base", "gpt2", "-o", "out"), "tokui extend")
     assert_clean_error(cli("extend", CHINESE, "--base", "gpt2", "-o", "out"), "--add")

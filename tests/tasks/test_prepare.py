@@ -216,7 +216,7 @@ def test_a_threads_own_copy_of_an_encoding_gives_the_same_ids(published, monkeyp
     shared, chance = published(name)._encoder._encoding, random.Random(name)
     alphabet = [*FRAGMENTS, *"'sdmtlvre 1.\t\r\n\xa0\x85\u3000", *map(chr, chance.sample(range(0xD800), 40))]
     texts = ["".join(chance.choices(alphabet, k=chance.choice([3, 30, 900]))) for _ in range(600)]
-    encoder = ranks.RanksEncoder(name, shared)
+    encoder = ranks.RanksEncoder(name, shared, published(name).pipeline)
     expected = [shared.encode(text, allowed_special="all") for text in texts]
     assert [list(ids) for ids in encoder.encode_many(texts)] == expected
     assert encoder._per_thread.encoding_for([]) is not shared

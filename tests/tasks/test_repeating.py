@@ -10,22 +10,24 @@ from support import SAMPLES
 from tokui import ReadOptions, Recipe, TrainerModel
 from tokui.core.options import options_of
 from tokui.tasks.repeating import train_command
-from tokui.tokenizer.recipe import PRESETS
+from tokui.tokenizer.recipe import EXTENDING, PRESETS
 
 TYPED = {
     "vocab_size": [700, 1500, 2500],
+    "script": ["latin", "hangul,han"],
     "merges": [0, 7, 90],
     "min_frequency": [1, 3, 8],
     "max_token_length": [2, 5],
     "alphabet_size": [0, 20, 300],
-    "specials": [(), ("<s>", "</s>"), ("-x-", "a b", "'")],
+    "specials": [(), ("<s>", "</s>"), ("-x-", "a b", "it's")],
 }
 READING = [{}, {}, {"document": "paragraph"}, {"sample": 900, "seed": 5}, {"filters": {"exact": True}}]
 
 
 def random_recipe(rng):
-    """Every option can change, so a new one is tried too."""
-    values = {name: option.kind.choices or TYPED[name] for name, option in options_of(Recipe).items()}
+    """Every option of `train` can change, so a new one is tried too."""
+    options = {name: option for name, option in options_of(Recipe).items() if EXTENDING not in option.tags}
+    values = {name: option.kind.choices or TYPED[name] for name, option in options.items()}
     changed = rng.sample(sorted(values), rng.randrange(5))
     return Recipe.preset(rng.choice(sorted(PRESETS)), **{name: rng.choice(values[name]) for name in changed})
 

@@ -34,7 +34,9 @@ def add_option(group: _ActionsContainer, option: Option, *, is_hidden: bool = Fa
         either = group.add_mutually_exclusive_group()
         either.add_argument(flag, action="append", type=text_argument, metavar=kind.metavar, **common)
         if isinstance(kind, Texts) and kind.none:
-            either.add_argument(kind.none, dest=option.name, action="store_const", const=[], help=tr("Have none."))
+            either.add_argument(
+                kind.none, dest=option.name, action="store_const", const=[], help=tr("Name none at all.")
+            )
     elif isinstance(kind, Choice) and option.default is not None:
         group.add_argument(flag, choices=kind.choices, type=kind.parse, **common)
     else:

@@ -1,6 +1,8 @@
 """What `train` and `extend` both do: take a run to its end, export it, and say so."""
 
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -69,22 +71,29 @@ def _save_unfinished(model: TrainerModel) -> None:
         warn(tr("The run could not be saved. {error}", error=explain(error)))
 
 
-def run_and_export(launch: Launch, args: Namespace, *, with_model: bool = False) -> tuple[BpeSnapshot, Export]:
-    model, problem = TrainerModel(None if launch.resume else launch.recipe), None
-    folder = destination(args)
+@contextmanager
+def _saving_if_cut_short(model: TrainerModel) -> Iterator[None]:
     try:
-        with progress_bar() as progress:
-            if not launch.resume:  # All that can be refused is, before the corpus is read.
-                model.check_export(folder, force=args.force, with_model=with_model, progress=progress)
-            problem = start(model, launch, Monitor(progress))
-            if launch.resume:
-                model.check_export(folder, force=args.force, with_model=with_model, progress=progress)
-            _train(model, launch, problem, progress)
-            export = model.export(folder, force=args.force, with_model=with_model, progress=progress)
+        yield
     except BaseException:
-        if not problem:  # Without its corpus, a resumed run holds nothing new.
-            _save_unfinished(model)
+        _save_unfinished(model)
         raise
+
+
+def run_and_export(launch: Launch, args: Namespace, *, with_model: bool = False) -> tuple[BpeSnapshot, Export]:
+    model, folder = TrainerModel(None if launch.resume else launch.recipe), destination(args)
+    options = {"force": args.force, "with_model": with_model}
+    with progress_bar() as progress:
+        if not launch.resume:  # All that can be refused is, before the corpus is read.
+            model.check_export(folder, progress=progress, **options)
+        with _saving_if_cut_short(model):
+            problem = start(model, launch, Monitor(progress))
+        if launch.resume:
+            model.check_export(folder, progress=progress, **options)
+        # Without its corpus, a resumed run holds nothing new.
+        with nullcontext() if problem else _saving_if_cut_short(model):
+            _train(model, launch, problem, progress)
+            export = model.export(folder, progress=progress, **options)
     return model.snapshot(), export
 
 

@@ -20,7 +20,8 @@ FILES = {
 # Left beside new files, the last three would override them.
 TOKENIZER_FILES = (*FILES, "chat_template.jinja", "special_tokens_map.json", "added_tokens.json")
 ID_MAP = "id_map.json"
-MODEL_FILES = ("config.json", "generation_config.json", "model.safetensors", "model.safetensors.index.json")
+WEIGHT_FILES = ("model.safetensors", "model.safetensors.index.json")
+MODEL_FILES = ("config.json", "generation_config.json", *WEIGHT_FILES)
 DATA_RECORD = "tokui-data.json"
 DATA_FILES = ("train.bin", "val.bin", "meta.pkl", DATA_RECORD)
 

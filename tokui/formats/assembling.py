@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tokui.core.errors import TokuiError
+from tokui.formats.families import FAMILIES
 from tokui.formats.settings import Settings
 from tokui.tokenizer.pipeline import Json
 from tokui.tokenizer.spec import fields_from
@@ -67,6 +68,15 @@ def around(text_before: str | None, text_after: str | None, ids: dict[str, int])
     }
 
 
+def _class_processor(settings: Settings, roles: dict[str, str], compiled: Any) -> Json | None:
+    kind = FAMILIES[settings.family].processor if settings.family in FAMILIES else None
+    if kind is None or not {"cls_token", "sep_token"} <= roles.keys():
+        return None
+    ends = {end: [roles[f"{end}_token"], compiled.token_to_id(roles[f"{end}_token"])] for end in ("sep", "cls")}
+    offsets = {"trim_offsets": True, "add_prefix_space": False} if kind == "RobertaProcessing" else {}
+    return {"type": kind, **ends, **offsets}
+
+
 def assembled(
     contents: str | Json,
     name: str,
@@ -90,6 +100,8 @@ def assembled(
     vocab = spec["model"]["vocab"]
     roles = settings.roles(vocab if isinstance(vocab, dict) else dict(vocab), added, usual_roles)
     _add_missing(compiled, settings, [*roles.values(), *settings.extra_specials()])
+    if not isinstance(contents, str):  # Only a tokenizer.json states its own.
+        spec.setdefault("post_processor", _class_processor(settings, roles, compiled))
     tokenizer = Tokenizer(
         name=name,
         files=(*files, *settings.files),

@@ -19,7 +19,14 @@ def open_base(name: str, monitor: Monitor) -> Tokenizer:
 
 def _found_again(stored: Tokenizer, name: str, monitor: Monitor) -> Tokenizer:
     """A run file holds its base, but not the base's model."""
-    base = open_base(name, monitor)
+    try:
+        base = open_base(name, monitor)
+    except TokuiError:
+        message = tr(
+            "The model is not in the run file, and {name} cannot be opened. Put it back, or leave the model out.",
+            name=name,
+        )
+        raise TokuiError(message) from None
     if base.vocabulary.listed.entries != stored.vocabulary.listed.entries:
         raise TokuiError(tr("{name} has changed since the run was saved, so its model would not fit.", name=name))
     return base

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tokui.core.errors import TokuiError
-from tokui.core.filenames import FILES, RUN_FILE, outdated_by_export
+from tokui.core.filenames import FILES, RUN_FILE, WEIGHT_FILES, outdated_by_export
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor, Stage
 from tokui.core.staging import check_destination, staged
@@ -92,9 +92,16 @@ def _write_checked(
     return checks, notes
 
 
-def _notes_on_folder(folder: Path, tokenizer: Tokenizer) -> list[str]:
-    """Other files there that would take the new ones' place."""
+def _notes_on_folder(folder: Path, tokenizer: Tokenizer, written: tuple[str, ...]) -> list[str]:
+    """Other files there that would take the new ones' place, or do not go with them."""
     notes = []
+    if MODEL_CONFIG not in written and any((folder / name).exists() for name in WEIGHT_FILES):
+        stale = tr(
+            "The model in {folder} was not written for this tokenizer, so its rows may be those of other tokens. "
+            "`extend` and `shrink` write one that fits with --with-model.",
+            folder=folder,
+        )
+        notes.append(stale)
     if model_config_in(folder).get("model_type") == "qwen2" and not splits_as(tokenizer.pipeline, "qwen2"):
         overruled = tr(
             "{path} has the model_type qwen2, so AutoTokenizer will use Qwen2's split there, and give other ids. "
@@ -142,7 +149,7 @@ def export(
             raise TokuiError(tr("The export failed its check, so nothing was written. {how}", how=mismatch)) from None
         monitor.check()
         files = tuple(name for name in (*FILES, *more) if (stage / name).exists())
-    return Export(folder, files, tuple(checks), (*notes, *_notes_on_folder(folder, tokenizer)))
+    return Export(folder, files, tuple(checks), (*notes, *_notes_on_folder(folder, tokenizer, files)))
 
 
 def export_fitted(folder: Path, fitted: Fitted, force: bool, monitor: Monitor) -> Export:

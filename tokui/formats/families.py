@@ -16,17 +16,19 @@ class Family(NamedTuple):
     roles: dict[str, str]
     split: str | None = None
     """For vocab.json and merges.txt."""
+    processor: str | None = None
+    """The post-processor that puts `cls_token` and `sep_token` around a text."""
 
 
 FAMILIES = {
     "gpt2": Family({"bos_token": _END, "eos_token": _END, "unk_token": _END}, "gpt2"),
     "qwen2": Family({"eos_token": _END, "unk_token": _END, "pad_token": _END}, "qwen2"),
-    "roberta": Family(_ROBERTA, "gpt2"),
-    "bart": Family(_ROBERTA, "gpt2"),
+    "roberta": Family(_ROBERTA, "gpt2", "RobertaProcessing"),
+    "bart": Family(_ROBERTA, "gpt2", "RobertaProcessing"),
     "llama": Family(_SENTENCE),
-    "bert": Family(_BERT),
-    "distilbert": Family(_BERT),
-    "electra": Family(_BERT),
+    "bert": Family(_BERT, processor="BertProcessing"),
+    "distilbert": Family(_BERT, processor="BertProcessing"),
+    "electra": Family(_BERT, processor="BertProcessing"),
 }
 """By the lower-case start of the class's name, which is also the `model_type`."""
 

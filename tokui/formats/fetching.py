@@ -1,16 +1,18 @@
 """Get a tokenizer by name, from tiktoken's store or from the Hugging Face Hub. Only data files are fetched."""
 
+import hashlib
 import logging
 import os
 import queue
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from threading import Thread
 from typing import Any
 
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, translatable
-from tokui.core.paths import network_timeout
+from tokui.core.paths import cache_folder, network_timeout
 
 HUB_EXAMPLES = {
     "HuggingFaceTB/SmolLM2-135M-Instruct": translatable("BPE, with chat"),
@@ -146,9 +148,18 @@ def _main_file(get: Callable[[str], Path | None], choices: Sequence[tuple[str, .
     return next((get(names[0]) for names in choices if all(map(get, names))), None)
 
 
+def _fetched_mark(main: Path) -> Path:
+    """Behind some mirrors the Hub's cache cannot note that a file is missing, and would ask for it each time."""
+    return cache_folder() / f"fetched-{hashlib.sha256(os.fsencode(main)).hexdigest()[:24]}"
+
+
 def hub_tokenizer(name: str, choices: Sequence[tuple[str, ...]], beside: tuple[str, ...]) -> Path:
     """The main file of the first choice that a model has, in the cache, with those of `beside` that it has."""
     repository = Repository(name)
+    cached = _main_file(repository.cached, choices)
+    with suppress(OSError):
+        if cached and _fetched_mark(cached).read_text() == _names_beside(cached):
+            return cached
     try:
         if _main_file(repository.file, choices):
             for file in beside:
@@ -156,8 +167,15 @@ def hub_tokenizer(name: str, choices: Sequence[tuple[str, ...]], beside: tuple[s
         # Asked again, since a download may have moved the cache on to a later revision.
         found = _main_file(repository.file, choices)
     except TokuiError:
-        if not (found := _main_file(repository.cached, choices)):
-            raise
+        if cached:
+            return cached
+        raise
     if found is None:
         raise _hub_problem(name, None)
+    with suppress(OSError):
+        _fetched_mark(found).write_text(_names_beside(found))
     return found
+
+
+def _names_beside(main: Path) -> str:
+    return " ".join(sorted(os.listdir(main.parent)))

@@ -15,7 +15,7 @@ from tokui.tokenizer.spelling import METASPACE
 from tokui.tokenizer.tokens import AddedToken
 from tokui.tokenizer.value import Tokenizer
 
-_KEEP_THE_IDS = ("", "llama", "codellama", "mistral", "mixtral", "gemma", "phi3", "t5", "albert", "pretrained")
+_KEEP_THE_IDS = ("", "llama", "codellama", "mistral", "mixtral", "gemma", "phi3", "t5", "pretrained")
 """Families that number tokens as the file does. Those from fairseq, such as XLM-R, shift them."""
 
 
@@ -110,7 +110,7 @@ def _spec(path: Path, proto: Any, settings: Settings) -> Json:
     }
     roles = settings.roles(specials, (), _roles(proto))
     first = roles.get("bos_token") if config.get("add_bos_token", settings.family == "llama") else None
-    last = roles.get("eos_token") if config.get("add_eos_token") else None
+    last = roles.get("eos_token") if config.get("add_eos_token", settings.family == "t5") else None
     return {
         **_pipeline(proto, config, whole_pieces),
         "added_tokens": [AddedToken(token, text)._asdict() for text, token in specials.items()],

@@ -68,8 +68,11 @@ class Settings:
 
     def extra_specials(self) -> list[str]:
         listed = self.config.get("additional_special_tokens") or self.config.get("extra_special_tokens") or []
+        if self.family == "t5" and not listed:
+            listed = [f"<extra_id_{number}>" for number in range(self.config.get("extra_ids", 100))]
         texts = map(_content, listed.values() if isinstance(listed, dict) else listed)
-        return [text for text in texts if isinstance(text, str)]
+        specials = [text for text in texts if isinstance(text, str)]
+        return specials[::-1] if self.family == "t5" else specials  # T5 gives <extra_id_0> the last id.
 
     def added(self, specials: Collection[str]) -> list[AddedToken]:
         """In order of id."""

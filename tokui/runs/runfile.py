@@ -119,25 +119,30 @@ def _parse_merges(entries: list[Any], first: Vocabulary) -> tuple[Merge, ...]:
     return tuple(merges)
 
 
+def _parse_origin(contents: dict[str, Any]) -> Origin:
+    corpus = contents["corpus"]
+    if not (sources := tuple(map(_file_name, _typed(corpus["sources"], list)))):
+        raise ValueError(tr("a list has the wrong length"))
+    figures = (_whole(corpus[name]) for name in ("documents", "characters", "bytes", "skipped"))
+    selection = Selection(sources, ReadOptions(**corpus["options"]), _file_name(corpus["directory"]))
+    return Origin(selection, _typed(corpus["sha256"], str), *figures)
+
+
 def _parse(contents: dict[str, Any]) -> Run:
-    recipe, alphabet, corpus = Recipe(**contents["recipe"]), _typed(contents["alphabet"], str), contents["corpus"]
+    recipe, alphabet = Recipe(**contents["recipe"]), _typed(contents["alphabet"], str)
     if list(alphabet) != sorted(set(alphabet)):
         raise ValueError(tr("the alphabet is out of order"))
     base = base_from(contents["base"]) if recipe.base is not None else None
     first = _start(recipe, alphabet, base).vocabulary
     history = _parse_merges(_typed(contents["merges"], list), first)
     start_counts = StartCounts(tuple(map(_whole, contents["base_counts"])), _whole(contents["ranked_characters"]))
-    sources = tuple(map(_file_name, _typed(corpus["sources"], list)))
-    if len(start_counts.base_counts) != first.size or not sources:
+    if len(start_counts.base_counts) != first.size:
         raise ValueError(tr("a list has the wrong length"))
     _whole(sum(start_counts.base_counts) - sum(merge.saved for merge in history))
-    figures = (_whole(corpus[name]) for name in ("documents", "characters", "bytes", "skipped"))
-    selection = Selection(sources, ReadOptions(**corpus["options"]), _file_name(corpus["directory"]))
-    origin = Origin(selection, _typed(corpus["sha256"], str), *figures)
     bans = tuple(map(token_data, _typed(contents["bans"], list)))
     waiting = tuple(Pick(_whole(step), token_data(a), token_data(b)) for step, a, b in contents["waiting_picks"])
     step = _whole(contents["step"], len(history) + 1)
-    return Run(recipe, origin, alphabet, start_counts, history, step, bans, waiting, base)
+    return Run(recipe, _parse_origin(contents), alphabet, start_counts, history, step, bans, waiting, base)
 
 
 def is_saved_run(path: Path) -> bool:
@@ -152,6 +157,10 @@ def read_run(path: Path) -> Run:
 def read_recipe(path: Path) -> Recipe:
     """It is quicker than the whole run, where that has a base."""
     return _read(path, lambda contents: Recipe(**contents["recipe"]))
+
+
+def read_origin(path: Path) -> Origin:
+    return _read(path, _parse_origin)
 
 
 def _read(path: Path, parse: Callable[[dict[str, Any]], Parsed]) -> Parsed:

@@ -18,7 +18,7 @@ from tokui.corpus.reading import read_corpus
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
 from tokui.corpus.spool import END
-from tokui.runs.runfile import read_run
+from tokui.runs.runfile import read_origin
 from tokui.tokenizer.value import Tokenizer
 
 BATCH = 1 << 18
@@ -61,7 +61,7 @@ def _was_trained_on(tokenizer: Tokenizer, source: str, sha256: str) -> bool:
     """Known from a run file beside the tokenizer, by the text's hash or by its path."""
     with suppress(TokuiError, OSError):
         if tokenizer.files:
-            origin = read_run(tokenizer.files[0].parent).origin
+            origin = read_origin(tokenizer.files[0].parent)
             return sha256 == origin.sha256 or origin.selection.includes(source)
     return False
 

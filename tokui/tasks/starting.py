@@ -5,6 +5,7 @@ from typing import Any
 
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
+from tokui.core.options import options_of
 from tokui.core.progress import Monitor
 from tokui.model import TrainerModel
 from tokui.runs.runfile import read_recipe
@@ -24,10 +25,10 @@ def resumed_limits(launch: Launch) -> dict[str, Any]:
         if option not in LIMITS and value != getattr(saved, option) and not pins_alphabet:
             raise TokuiError(
                 tr(
-                    "{flag} cannot change with --resume; the run has {value!r}. "
+                    "{flag} cannot change with --resume; the run has {value}. "
                     "Only --vocab-size, --add, --merges, --min-frequency and --ban can.",
                     flag=flag(option),
-                    value=getattr(saved, option),
+                    value=options_of(Recipe)[option].show(saved) or tr("none"),
                 )
             )
     return {option: value for option, value in launch.changes.items() if option in LIMITS}

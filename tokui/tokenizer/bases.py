@@ -72,8 +72,8 @@ def as_base(tokenizer: Tokenizer) -> Tokenizer:
     if len(base.vocabulary.listed.entries) == base.vocab_size:
         return base
     whole = replace(base, vocabulary=Vocabulary.of(_without_holes(base.vocabulary.listed)))
-    has_fillers = not all(map(base.vocabulary.__contains__, range(base.vocab_size)))
-    return whole if has_fillers else whole.encoding_as(base)
+    had_every_id = base is tokenizer and all(map(base.vocabulary.__contains__, range(base.vocab_size)))
+    return whole.encoding_as(base) if had_every_id else whole
 
 
 def new_specials(base: Tokenizer, specials: tuple[str, ...]) -> list[str]:

@@ -39,6 +39,7 @@ PRESET_HELP = {
 class Recipe:
     """The options of a training run."""
 
+    vocab_size: int = option(6400, Whole(), translatable("Stop when the vocabulary has this many tokens."), LIMIT)
     base: str | None = option(
         None,
         Kind("TOKENIZER"),
@@ -48,7 +49,6 @@ class Recipe:
     add: int | None = option(
         None, Whole(least=0), translatable("Stop when the base has gained this many tokens."), LIMIT, EXTENDING
     )
-    vocab_size: int = option(6400, Whole(), translatable("Stop when the vocabulary has this many tokens."), LIMIT)
     level: str = option(
         "char",
         Choice("char", "byte"),

@@ -117,13 +117,13 @@ class ModelWriter(Writer):
         self._write_configs(folder, tokenizer.vocab_size)
 
     def check(self, folder: Path, tokenizer: Tokenizer, expected: Expected) -> list[str]:
-        base_size = tokenizer.vocab_size - self._new_rows
-        old_ids = range(base_size) if self._kept is None else self._kept
+        old_size = tokenizer.vocab_size - self._new_rows
+        old_ids = range(old_size) if self._kept is None else self._kept
         for file, shard in self._checkpoint.shards.items():
             written = read_shard(folder / file)
             for name in self._checkpoint.by_token & shard.tensors.keys():
                 old, new = shard.array(name), written.array(name)
-                for first in range(0, base_size, ROWS_AT_ONCE):
+                for first in range(0, old_size, ROWS_AT_ONCE):
                     ids = list(old_ids[first : first + ROWS_AT_ONCE])
                     if old[ids].tobytes() != new[first : first + len(ids)].tobytes():
                         raise Mismatch(tr("{file} reads back changed.", file=file))

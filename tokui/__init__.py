@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from tokui.model import TrainerModel
     from tokui.tokenizer.recipe import Recipe
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Cancelled", "ReadOptions", "Recipe", "TokuiError", "TrainerModel"]
 
 _HOMES = {

@@ -73,7 +73,7 @@ def test_a_resumed_run_exports_the_same_files(release, name, tmp_path):
     assert_same_files(release / "exports" / name, tmp_path)
 
 
-@cases(folders_under("exports", but=("steered", "unigram")))  # Unigram's ids differ from run to run.
+@cases(folders_under("exports", but=("steered", "extended", "unigram")))  # Unigram's ids differ from run to run.
 def test_the_same_command_trains_the_same_files(cli, release, name):
     output_of(cli("train", *shlex.split(EXPORTS[name]), "-o", "out"))
     assert_same_files(release / "exports" / name, Path("out"))

@@ -53,6 +53,14 @@ def write_steered_run(folder):
     assert any(merge.get("picked") for merge in run["merges"][: run["step"]])
 
 
+def write_extension(folder):
+    """In the release's folder, where the base has a name that tells nothing of this machine."""
+    flags = ["--base", "exports/default", "--add", 60, "--script", "hangul", "--special", "<|new|>"]
+    output_of("extend", "samples/korean.txt", *flags, "-o", folder)
+    run = folder / "tokui.json"
+    run.write_bytes(run.read_bytes().replace(json.dumps(os.getcwd()).encode(), json.dumps(NEUTRAL_FOLDER).encode()))
+
+
 def write_autosave(folder):
     """Steer in the explorer, and quit with no export."""
     sys.path.append(str(HERE.parent.parent / "benchmarks"))
@@ -82,6 +90,7 @@ def write_files(release):
         write_steered_run(release / "exports" / "steered")
         write_autosave(release / "autosave")
     with chdir(release):
+        write_extension(release / "exports" / "extended")
         for name, arguments in PREPARED.items():
             output_of("prepare", *shlex.split(arguments), "-o", f"prepared/{name}")
 

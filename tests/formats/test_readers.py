@@ -90,13 +90,15 @@ def test_bare_merges_say_which_split_they_assume(cli, exported, saved_as):
 @pytest.mark.parametrize(
     ("name", "contents", "word"),
     [
-        ("merges.txt", "a b c\n", "do not make a tokenizer"),
-        ("merges.txt", "zzz qqq\n", "do not make a tokenizer"),
+        ("merges.txt", "a b c\n" * 300, "do not make a tokenizer"),
+        ("merges.txt", "zzz qqq\n" * 300, "do not make a tokenizer"),
+        ("merges.txt", "#version: 0.2\nh e\n", "cut short"),
         ("vocab.json", "[1]", "damaged"),
         ("vocab.json", '{"a": 0, "a</w>": 1, "Ġ": 2}', "byte-level"),
         ("tokenizer_config.json", '{"added_tokens_decoder": {"x": 5}}', "added tokens"),
         ("added_tokens.json", "{", "damaged"),
     ],
+    ids=range(7),
 )
 def test_damage_is_named(cli, exported, name, contents, word):
     only("vocab.json", "merges.txt")
@@ -200,7 +202,7 @@ def test_vocab_txt_is_berts(cli, config):
     Path("tokenizer_config.json").write_text(json.dumps({"tokenizer_class": "BertTokenizer", **config}))
     clean = assert_like_auto_tokenizer(Path.cwd()).encode("There 深度[MASK]")
     assert clean == ([7, 9, 10, 11, 12, 4] if config else [8, 9, 10, 11, 13, 4])
-    Path("vocab.txt").write_bytes(("\ufeff" + "\r\n".join([*tokens, "", ""])).encode())
+    Path("vocab.txt").write_bytes(("\ufeff" + " \r\n".join([*tokens, ""]) + "\r\n").encode())
     done = cli("encode", "-t", "vocab.txt", "There 深度[MASK]")
     assert ids_of(done) == clean and ("lower-cased" in done.stderr) == (not config)
     assert_clean_error(cli("encode", "-t", SAMPLES / "english.txt", "x"), "[UNK]")

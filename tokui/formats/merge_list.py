@@ -28,6 +28,19 @@ def _pipeline(split: str, config: Json) -> Json:
     return {"normalizer": pipeline.normalizer, "pre_tokenizer": pre_tokenizer, "decoder": pipeline.decoder}
 
 
+def _check_enough(path: Path, merges: list[str], vocab: Json) -> None:
+    """Nothing marks the end of merges.txt, and a part of it would give other ids in silence."""
+    merged = sum(len(text) > 1 and not text.startswith(("<", "[")) for text in vocab)
+    if len(merges) < 0.9 * merged:
+        message = tr(
+            "{path} seems cut short: {merges:,} merges for {tokens:,} tokens.",
+            path=path,
+            merges=len(merges),
+            tokens=len(vocab),
+        )
+        raise TokuiError(message)
+
+
 class MergeList(Reader, Writer):
     main_files = ((VOCAB, MERGES),)
     takes_split = True
@@ -48,6 +61,7 @@ class MergeList(Reader, Writer):
         with refusing(tr("vocab.json and merges.txt in {folder} do not make a tokenizer:", folder=folder)):
             lines = (folder / MERGES).read_text("utf-8-sig").split("\n")
             merges = [line.strip(" ") for line in lines if line.strip(" ") and not line.startswith(HEADING)]
+            _check_enough(folder / MERGES, merges, vocab)
             spec = _pipeline(split or "gpt2", settings.config)
             spec["model"] = {"type": "BPE", "vocab": vocab, "merges": merges}
             usual = None if settings.files else usual_roles([text for text in vocab if text.startswith("<")])

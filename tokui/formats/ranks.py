@@ -89,7 +89,7 @@ class Ranks(Reader, Writer):
     files = (RANKS, RANKS_SETTINGS, RANKS_LOADER)
 
     def reads(self, path: Path) -> bool:
-        return path.suffix == ".tiktoken"
+        return path.suffix.lower() == ".tiktoken"
 
     def read(self, path: Path, name: str, split: str | None = None) -> Tokenizer:
         from tiktoken import Encoding

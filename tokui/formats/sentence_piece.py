@@ -123,7 +123,7 @@ class SentencePiece(Reader):
     main_files = (("tokenizer.model",), ("spiece.model",), ("sentencepiece.bpe.model",))
 
     def reads(self, path: Path) -> bool:
-        return ".model" in path.suffixes  # Mistral has tokenizer.model.v3.
+        return ".model" in map(str.lower, path.suffixes)  # Mistral has tokenizer.model.v3.
 
     def read(self, path: Path, name: str, split: str | None = None) -> Tokenizer:
         proto, settings = _parsed(path), Settings(path.parent)

@@ -48,13 +48,13 @@ class WordList(Reader):
     main_files = (("vocab.txt",),)
 
     def reads(self, path: Path) -> bool:
-        return path.suffix == ".txt"
+        return path.suffix.lower() == ".txt"
 
     def read(self, path: Path, name: str, split: str | None = None) -> Tokenizer:
         settings, usual = Settings(path.parent), FAMILIES["bert"].roles
         with refusing(tr("{path} is not a vocab.txt:", path=path)):
             lines = path.read_text("utf-8-sig").rstrip("\n").split("\n")
-            vocab = {text: token for token, text in enumerate(lines)}
+            vocab = {text.rstrip(" \t"): token for token, text in enumerate(lines)}
             if (unknown := settings.roles(vocab, (), usual).get("unk_token", "")) not in vocab or not unknown:
                 raise TokuiError(tr("{path} is not a vocab.txt: it has no line [UNK].", path=path))
             spec, warnings = _spec(vocab, settings.config, unknown), _warnings(path, vocab, settings)

@@ -117,7 +117,7 @@ class Chips(LinePane, can_focus=True):
             for chip in row:
                 kinds = {"special": palette.special, "unknown": palette.unknown}
                 token = tokens[chip.place]
-                style = kinds.get(token.kind, palette.token_style(tokenizer, token.id, colours[chip.place], chip.place))
+                style = kinds.get(token.kind, palette.token_style(tokenizer, token.id, colours[chip.place]))
                 chosen = focused and chip.place == self._cursor - self._first
                 labels += [Segment(fit(chip.label, chip.width), palette.marked[0] if chosen else style)]
                 labels += [Segment(palette.separator or " ", palette.faint)]

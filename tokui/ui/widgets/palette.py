@@ -52,49 +52,41 @@ class Palette:
     accent: Style
     good: Style
     warning: Style
-    old: tuple[Style, Style]
-    """For a base's own tokens, by turns. They are quiet, so that the new ones stand out."""
+    old: tuple[Style, ...]
+    """For a base's own tokens, quiet so that the new ones stand out. With only two, a merge would flip all after it."""
     strong = Style(bold=True)
 
-    def token_style(self, tokenizer: Tokenizer, token: int, colour: int, place: int) -> Style:
+    def token_style(self, tokenizer: Tokenizer, token: int, colour: int, shade: int = 0) -> Style:
         if tokenizer.base is None:
             return self.tokens[colour]
-        return self.tokens[colour] + self.strong if tokenizer.is_new(token) else self.old[place % 2]
+        return self.tokens[colour] + self.strong if tokenizer.is_new(token) else self.old[shade]
 
 
-def _palette(tokens: list[str], separator: str, left: str, right: str, *others: str) -> Palette:
+def _palette(tokens: list[str], separator: str, left: str, right: str, *others: str, old: list[str]) -> Palette:
     marked = Style.parse(left), Style.parse(right)
-    *single, even, odd = map(Style.parse, others)
-    styles: list[Any] = [*single, (even, odd)]
+    styles: list[Any] = [*map(Style.parse, others), tuple(map(Style.parse, old))]
     return Palette(tuple(map(Style.parse, tokens)), separator, marked, *styles)
 
 
-def _rich_palette(*shades: int) -> Palette:
-    cursor, idle, *inks, even, odd = (f"color({number})" for number in shades)
+def _rich_palette(*shades: int, greys: tuple[int, ...]) -> Palette:
+    cursor, idle, *inks = (f"color({number})" for number in shades)
     white = "bold color(231) on color({})".format
     tokens = [f"color(16) on {colour}" for colour in TOKEN_COLOURS]
-    return _palette(
-        tokens,
-        "",
-        *map(white, (160, 124, 26, 240, 127)),
-        f"bold on {cursor}",
-        f"on {idle}",
-        *inks,
-        f"on {even}",
-        f"on {odd}",
-    )
+    marks, old = map(white, (160, 124, 26, 240, 127)), [f"on color({grey})" for grey in greys]
+    return _palette(tokens, "", *marks, f"bold on {cursor}", f"on {idle}", *inks, old=old)
 
 
-ON_DARK = _rich_palette(24, 236, 245, 75, 114, 215, 236, 239)
-ON_LIGHT = _rich_palette(153, 254, 242, 25, 28, 130, 255, 252)
+ON_DARK = _rich_palette(24, 236, 245, 75, 114, 215, greys=(235, 237, 239))
+ON_LIGHT = _rich_palette(153, 254, 242, 25, 28, 130, greys=(255, 253, 251))
 SIXTEEN = _palette(
     [f"black on {colour}" for colour in TOKEN_COLOURS_16], "",
     "bold bright_white on red", "bold underline bright_white on red", "bold bright_white on blue", "reverse",
-    "black on yellow", "bold bright_white on blue", "bold", "dim", "cyan", "green", "yellow", "none", "underline",
+    "black on yellow", "bold bright_white on blue", "bold", "dim", "cyan", "green", "yellow",
+    old=["none", "underline", "dim"],
 )  # fmt: skip
 COLOURLESS = _palette(
     ["none", "none"], "|", "reverse", "reverse", "bold underline", "bold", "underline",
-    "reverse", "bold", "dim", "bold", "none", "bold", "none", "none",
+    "reverse", "bold", "dim", "bold", "none", "bold", old=["none"],
 )  # fmt: skip
 
 THEMES = (DARK, LIGHT, PLAIN)

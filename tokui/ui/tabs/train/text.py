@@ -41,11 +41,12 @@ class CorpusText(ScrollingPane):
     def _styled(self, run: Snapshot, tokens: Iterator[Placed]) -> Iterator[tuple[Placed, Style]]:
         palette, subject = self.palette, self.scene.known_subject
         newest = run.vocabulary.size - 1 if run.step else None
-        colour, completes_pair, after_mark = -1, False, False
-        for place, (placed, following) in enumerate(pairwise(chain(tokens, [None]))):
+        colour, shade, completes_pair, after_mark = -1, -1, False, False
+        for placed, following in pairwise(chain(tokens, [None])):
             assert placed is not None
             token = placed.token
             colour = colour_index(token.id, colour, len(palette.tokens))
+            shade = colour_index(token.id, shade, len(palette.old))
             pair = (token.id, following.token.id) if following and following.pairs_with_previous else None
             if completes_pair or subject in (pair, (token.id,)):
                 style = palette.marked[after_mark] + (_UNDERLINED if placed.place == self.scene.found else None)
@@ -54,7 +55,7 @@ class CorpusText(ScrollingPane):
                 plain = (
                     palette.newest
                     if token.id == newest
-                    else palette.token_style(run.tokenizer, token.id, colour, place)
+                    else palette.token_style(run.tokenizer, token.id, colour, shade)
                 )
                 style = {"special": palette.special, "unknown": palette.unknown}.get(token.kind, plain)
                 after_mark = False

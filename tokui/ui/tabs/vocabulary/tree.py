@@ -23,7 +23,7 @@ class MergeTree(TextPane):
         palette = self.palette
         lines = []
         for branch, part in islice(merge_tree(catalogue.parts, token), TREE_LINES):
-            colour = palette.token_style(catalogue.tokenizer, part, part % len(palette.tokens), 0)
+            colour = palette.token_style(catalogue.tokenizer, part, part % len(palette.tokens))
             line = [Segment(branch, palette.faint), Segment(token_label(catalogue.data(part)), colour)]
             if step := catalogue.step(part):
                 line.append(Segment("  " + tr("step {step:,}", step=step), palette.faint))

@@ -136,7 +136,8 @@ class TrainerModel:
 
     def set_limits(self, **limits: int | None) -> None:
         """Change `vocab_size`, `add`, `merges` or `min_frequency`, and keep the alphabet and the merges."""
-        recipe, least = self._on_base(self.recipe.but(**limits)), self._trainer.start.vocab_size
+        recipe, least = self.recipe.but(**limits), self._trainer.start.vocab_size
+        recipe.check_add()
         if not recipe.same_but_for_limits(self.recipe):
             raise TokuiError(tr("Only vocab_size, add, merges and min_frequency can change during a run."))
         if (base := self._trainer.start.base) and recipe.vocab_size >= least:
@@ -220,7 +221,7 @@ class TrainerModel:
     def _token_data(self, text: str | bytes) -> bytes:
         if isinstance(text, bytes):
             return text
-        return token_data(self.tokenizer.pipeline.normalizing()(well_formed(text)))
+        return token_data(self.tokenizer.pipeline.as_in_a_token(well_formed(text)))
 
     def ban(self, text: str | bytes, *, progress: OnProgress | None = None, cancel: Event | None = None) -> None:
         """Never make this token. If it exists, train again from its merge to the current step, keeping picks."""

@@ -5,7 +5,7 @@ import json
 import pytest
 import tokenizers
 from bases import NAMES, SMOL, base_name, chinese_documents
-from support import SAMPLES, write_jsonl
+from support import SAMPLES, merged_texts, write_jsonl
 from transformers import AutoTokenizer
 
 from tokui import Recipe, TrainerModel
@@ -114,3 +114,14 @@ def test_a_base_without_a_split_learns_words_and_no_numbers(published, tmp_path)
     new = {model.tokenizer.token_bytes(token).decode() for token in range(32012, model.vocab_size)}
     assert {"熊猫", "吃竹子", " zorblax", "!?!?"} <= new
     assert not [text for text in new if set(text) & set("0123456789，\n") or " " in text[1:]]
+
+
+@pytest.mark.parametrize("space", [" ", "▁"])
+def test_a_ban_holds_on_a_base_that_puts_a_space_first(published, tmp_path, space):
+    model = TrainerModel(Recipe(add=60), base=base_name("phi3", published))
+    model.load(write_jsonl(tmp_path / "corpus.jsonl", ["，熊猫，a zorblax"] * 5))
+    model.run()
+    assert {"熊猫", " zorblax"} <= set(merged_texts(model))
+    model.ban("熊猫")
+    model.ban(space + "zorblax")
+    assert not {"熊猫", " zorblax"} & set(merged_texts(model))

@@ -101,6 +101,12 @@ class Pipeline:
             return str
         return _live("normalizer", sequence("normalizers", self.normalizing_steps)).normalize_str
 
+    def as_in_a_token(self, text: str) -> str:
+        """Normalised, but for the steps that only prepare a whole text, such as putting a space before it."""
+        steps = [step for step in self.normalizing_steps if step["type"] not in ("Prepend", "Replace", "Strip")]
+        text = Pipeline(sequence("normalizers", steps)).normalizing()(text)
+        return text.replace(METASPACE, " ") if self.spelling().metaspace else text
+
     def origins(self, text: str) -> list[tuple[int, int]]:
         """For each character of the normalised text, the characters that it came from."""
         from tokenizers import PreTokenizedString, Regex

@@ -51,7 +51,7 @@ def test_a_new_row_is_the_mean_of_the_tokens_that_spell_it(cli, dtype, sharded, 
     old = write_model(rows, dtype, sharded)
     before = files_in(Path("base"))
     done = cli(*EXTEND, "--special", "<|tool|>", "-o", "out")
-    assert "further training" in done.stderr and files_in(Path("base")) == before
+    assert "40 new rows, which need further training" in done.stdout and files_in(Path("base")) == before
     (new, config), base, extended = read_model("out"), open_tokenizer("base"), open_tokenizer("out")
     assert config == {"vocab_size": max(rows, SIZE + 40), "eos_token_id": 2}
     assert np.array_equal(new[LAYER], old[LAYER])

@@ -75,4 +75,11 @@ def main(arguments: list[str]) -> None:
         labelled(tr("Corpus"), compression_text(done.base_chars_per_token, done.chars_per_token)),
         *held_out_lines(changes),
     ]
+    if args.with_model and outcome["added"]:
+        rows = tr_n(
+            "{count:,} new row, which needs further training",
+            "{count:,} new rows, which need further training",
+            outcome["added"],
+        )
+        lines.append(labelled(tr("Model"), rows))
     print_run(args, done, export, outcome, lines)

@@ -1,0 +1,101 @@
+"""Tell prose from ids, labels, hashes, URLs, dates and numbers, by the values themselves."""
+
+import json
+import re
+from enum import IntEnum
+
+from tokui.corpus.paths import leaves
+
+JUDGED = 400  # Characters from the start of a value.
+PHRASE_WORDS, SENTENCE_WORDS = 2, 6
+LONGEST_WORD = 40  # Runs of ASCII that are longer than this, on average, are encoded data.
+SPREAD = 32  # Values by which a field is judged.
+LABEL_REPEATS = 3
+
+# Han, kana, Thai, Lao, Tibetan, Burmese and Khmer have no spaces. Two of their letters count as a word.
+_UNSPACED = re.compile(
+    "[\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]"
+)
+_LETTER = re.compile(r"[^\W\d_]")
+_SENTENCE_MARK = re.compile(r"[。！？；，…।؟]|[.!?][\"'”’)]*(?:\s|$)")
+_ADDRESS = re.compile(r"[a-z][a-z0-9+.-]*://[!-~]*[^\s，。]*|[^\s，。]+@[\w.-]+|[^\s，。]+\.[a-z][a-z0-9]{1,4}", re.I)
+_CODED_NAME = re.compile(r"\w+(?:[_/]\w+)+|\w+-\d+")
+_TIME = re.compile(r"\d{4}|\d:\d\d|\d月")
+_CALENDAR = re.compile(
+    r"(?<![a-z])(?:(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}"
+    r"|[ap]m|utc|gmt|[a-z]{1,2}[sd]t|cet|st|nd|rd|th|at|t|z)(?![a-z])|(?:星期|周).|[上下]午|[年月日号时時点分秒년월일]",
+    re.I,
+)
+# A name only tips the scales, for values that are too short to tell.
+_LABEL_NAME = re.compile(
+    r"(?:^|[\W_])(?:id|label|tag|class|categor(?:y|ie)|type|topic|domain|source|lang(?:uage)?|licen[cs]e|author|user"
+    r"|name|role|speaker|split|status|date|time|标签|类别|分类|来源|作者)s?$",
+    re.I,
+)
+_TEXT_NAME = re.compile(
+    r"(?:^|[\W_])(?:text|content|body|sentence|paragraph|question|answer|input|output|choice|option"
+    r"|正文|内容|问题|答案|回答)s?\d*$",
+    re.I,
+)
+
+
+class Kind(IntEnum):
+    MACHINE = 0
+    """A number, an id, a hash, a URL, a file name or a date."""
+    WORD = 1
+    PHRASE = 2
+    SENTENCE = 3
+
+
+def _is_date(text: str) -> bool:
+    return bool(_TIME.search(text)) and not _LETTER.search(_CALENDAR.sub("", text))
+
+
+def _kind_of_json(text: str) -> Kind | None:
+    """Tables hold lists and objects as strings."""
+    try:
+        inside = leaves(json.loads(text))
+    except (ValueError, RecursionError):
+        return None
+    return Kind.SENTENCE if any(kind_of(text) is Kind.SENTENCE for _, text in inside) else Kind.MACHINE
+
+
+def kind_of(value: str) -> Kind:
+    text = value[:JUDGED].strip()
+    if text.isascii() and " " not in text and "\n" not in text:
+        return Kind.WORD if text.rstrip(".!?").isalpha() and len(text) < LONGEST_WORD / 2 else Kind.MACHINE
+    if text.startswith(('{"', '["', "[{")) and (kind := _kind_of_json(value)) is not None:
+        return kind
+    runs = text.split()
+    if _is_date(text) or _CODED_NAME.fullmatch(text) or all(map(_ADDRESS.fullmatch, runs)):
+        return Kind.MACHINE
+    if text.isascii() and len(text) > LONGEST_WORD * len(runs):
+        return Kind.MACHINE
+    spaced, unspaced = _UNSPACED.subn(" ", text)
+    words = unspaced / 2 + sum(1 for run in spaced.split() if _LETTER.search(run))
+    if words >= SENTENCE_WORDS or (words >= PHRASE_WORDS and _SENTENCE_MARK.search(text)):
+        return Kind.SENTENCE
+    if words >= PHRASE_WORDS:
+        return Kind.PHRASE
+    return Kind.WORD if words else Kind.MACHINE
+
+
+def is_sentence(value: str) -> bool:
+    return kind_of(value) is Kind.SENTENCE
+
+
+def is_repetitive(values: list[str]) -> bool:
+    return len(set(values)) * LABEL_REPEATS <= len(values)
+
+
+def _least_kind(path: str, is_label: bool) -> Kind:
+    if _TEXT_NAME.search(path):
+        return Kind.WORD
+    return Kind.SENTENCE if is_label or _LABEL_NAME.search(path) else Kind.PHRASE
+
+
+def is_prose(path: str, values: list[str], *, is_label: bool) -> bool:
+    """Whether most of a field's characters are. One whose values repeat as labels do must hold sentences."""
+    least, spread = _least_kind(path, is_label), values[:: len(values) // SPREAD + 1]
+    prose = sum(len(value) for value in spread if kind_of(value) >= least)
+    return 2 * prose >= sum(map(len, spread))

@@ -1,9 +1,10 @@
 """The command that repeats a run."""
 
-import shlex
+import os
 
 from tokui.core.display import token_text
 from tokui.core.options import arguments_for, flag_words
+from tokui.core.shell import command_line, is_hard_to_quote
 from tokui.corpus.selection import Selection
 from tokui.tasks.launch import usual_preset
 from tokui.tokenizer.fitted import Fitted
@@ -12,9 +13,12 @@ from tokui.training.bpe.snapshot import BpeSnapshot
 
 
 def _ban_text(data: bytes) -> str:
-    """Only printable characters, so that the command survives being copied."""
     text = "<0x3C>0x".join(map(token_text, data.split(b"<0x")))
-    return "".join(character if character.isprintable() else _as_bytes(character) for character in text)
+    return "".join(character if _survives_copying(character) else _as_bytes(character) for character in text)
+
+
+def _survives_copying(character: str) -> bool:
+    return character.isprintable() and not is_hard_to_quote(character)
 
 
 def _as_bytes(character: str) -> str:
@@ -46,7 +50,7 @@ def _replay_words(run: BpeSnapshot, folder: str) -> list[str]:
     words = [*flag_words("--resume", folder), "--vocab-size", str(run.vocabulary.size)]
     if (least := _recipe_ending_here(run).min_frequency) < run.recipe.min_frequency:
         words += ["--min-frequency", str(least)]
-    return [*words, "-o", f"{folder.rstrip('/')}-again"]
+    return [*words, "-o", f"{folder.rstrip('/' + os.sep)}-again"]
 
 
 def train_command(run: BpeSnapshot, folder: str, fitted: Fitted | None = None, with_model: bool = False) -> str:
@@ -55,7 +59,7 @@ def train_command(run: BpeSnapshot, folder: str, fitted: Fitted | None = None, w
     if with_model:
         command.append("--with-model")
     if not fitted and any(merge.picked for merge in run.history[: run.step]):
-        return shlex.join([*command, *_replay_words(run, folder)])
+        return command_line([*command, *_replay_words(run, folder)])
     selection = run.origin.selection.from_here()
     words = [f"./{name}" if name.startswith("-") and name != "-" else name for name in selection.sources]
     words += _recipe_words(fitted.recipe.but(merges=None) if fitted else _recipe_ending_here(run), run.origin.selection)
@@ -64,4 +68,4 @@ def train_command(run: BpeSnapshot, folder: str, fitted: Fitted | None = None, w
         words += ["--algorithm", fitted.name]
     else:
         words += [word for data in run.bans for word in flag_words("--ban", _ban_text(data))]
-    return shlex.join([*command, *words, "-o", folder])
+    return command_line([*command, *words, "-o", folder])

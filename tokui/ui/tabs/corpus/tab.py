@@ -1,7 +1,6 @@
 """Arranges the Corpus tab: what to open, how to read it, and what came of that."""
 
 import os
-import shlex
 from typing import ClassVar
 
 from rich.segment import Segment
@@ -11,6 +10,7 @@ from textual.containers import Horizontal, Vertical
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, translatable
 from tokui.core.paths import locate
+from tokui.core.shell import split_paths
 from tokui.corpus.selection import STANDARD_INPUT
 from tokui.ui.state.requests.cleaning import TrainUnfiltered
 from tokui.ui.state.requests.opening import Open
@@ -31,7 +31,7 @@ def sources_in(typed: str) -> tuple[str, ...]:
     """One path, spaces and all, or else several as a shell would read them."""
     typed = typed.strip()
     try:
-        sources = (typed,) if locate(typed).exists() else tuple(shlex.split(typed))
+        sources = (typed,) if locate(typed).exists() else tuple(split_paths(typed))
     except (ValueError, OSError):
         sources = (typed,)
     if not typed or not sources or STANDARD_INPUT in sources:

@@ -1,0 +1,1 @@
+"""One model of a chat, and the dialects that are read into it."""

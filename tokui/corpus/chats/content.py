@@ -1,0 +1,82 @@
+"""What a message holds: a string, typed blocks, reasoning and calls."""
+
+from typing import Any
+
+from tokui.corpus.chats.fields import Field, Fields, as_json, as_list, fields_of, filled
+from tokui.corpus.chats.tools import calls_in
+from tokui.corpus.chats.value import Kind, Part
+
+BODIES = ("content", "value", "text")
+RARER_BODIES = ("parts", "message", "utterance", "msg", "body")
+"""They count only where the usual ones hold nothing."""
+REASONINGS = ("reasoning_content", "reasoning", "thinking", "thought")
+CALL_FIELDS = ("tool_calls", "function_call", "functioncall")
+CALL_BLOCKS = ("tool_use", "server_tool_use", "tool_call", "function_call")
+RESULT_BLOCKS = ("tool_result", "function_call_output")
+_MAX_DEPTH = 16
+
+
+def bodies_of(fields: Fields) -> list[Field]:
+    return filled(fields, BODIES) or filled(fields, RARER_BODIES)[:1]
+
+
+def block_type(fields: Fields) -> str:
+    name = fields["type"].value if "type" in fields else ""
+    return name if isinstance(name, str) else ""
+
+
+def _is_text(value: Any) -> bool:
+    if isinstance(value, dict):
+        return "type" in value and any(name in value for name in (*BODIES, "source", "image_url"))
+    return isinstance(value, str)
+
+
+def result_in(field: Field, call_id: Any = None, depth: int = 0) -> list[Part]:
+    """A tool can answer with any JSON."""
+    if field.value is None:
+        return []
+    if all(map(_is_text, as_list(field.value))) and field.value != []:
+        return [part._replace(data=call_id) for part in parts_in(field, Kind.RESULT, depth + 1)]
+    return [Part(Kind.RESULT, field.path, as_json(field.value), call_id)]
+
+
+def calls_as_body(bodies: list[Field]) -> list[Part]:
+    """A body that is a call stays as it was written."""
+    return [part for body in bodies for part in calls_in(body, body.value if isinstance(body.value, str) else None)]
+
+
+def _reasoning(fields: Fields, depth: int) -> list[Part]:
+    """Some servers give the same under two names."""
+    parts: list[Part] = []
+    for field in filled(fields, REASONINGS):
+        known = {part.text for part in parts}
+        parts += [part for part in parts_in(field, Kind.REASONING, depth + 1) if part.text not in known]
+    return parts
+
+
+def object_parts(item: Field, fields: Fields, kind: Kind, depth: int = 0) -> list[Part]:
+    """Of a message, or of one block of its content."""
+    name, bodies = block_type(fields), bodies_of(fields)
+    if name in CALL_BLOCKS and not filled(fields, CALL_FIELDS):
+        return calls_as_body(bodies) or calls_in(item)
+    if name in RESULT_BLOCKS:
+        call_id = next((field.value for field in filled(fields, ("tool_use_id", "call_id"))), None)
+        return [part for body in bodies or filled(fields, ["output"]) for part in result_in(body, call_id, depth)]
+    if responses := filled(fields, ("functionresponse", "function_response")):
+        return result_in(responses[0], depth=depth)
+    if name in REASONINGS or ("thought" in fields and fields["thought"].value is True):
+        kind, bodies = Kind.REASONING, bodies or filled(fields, ["summary"])
+    said = [part for body in bodies or filled(fields, ["refusal"]) for part in parts_in(body, kind, depth + 1)]
+    calls = [part for field in filled(fields, CALL_FIELDS)[:1] for part in calls_in(field)]
+    return [*_reasoning(fields, depth), *said, *calls]
+
+
+def parts_in(field: Field, kind: Kind = Kind.TEXT, depth: int = 0) -> list[Part]:
+    path, value = field
+    if isinstance(value, str):
+        return [Part(kind, path, value)] if value else []
+    if depth < _MAX_DEPTH and isinstance(value, list):
+        return [part for item in value for part in parts_in(Field(path, item), kind, depth + 1)]
+    if depth < _MAX_DEPTH and isinstance(value, dict):
+        return object_parts(field, fields_of(value, path), kind, depth)
+    return []

@@ -1,0 +1,111 @@
+"""The chats in a record."""
+
+from typing import Any
+
+from tokui.corpus.chats.content import parts_in
+from tokui.corpus.chats.fields import Field, Fields, fields_of, filled
+from tokui.corpus.chats.pairs import answered_prompt, answered_talk, with_system
+from tokui.corpus.chats.speakers import exchange_turns, is_exchange
+from tokui.corpus.chats.tools import tools_in
+from tokui.corpus.chats.turns import holds_turns, stored_turns, turns_in
+from tokui.corpus.chats.value import ASSISTANT, SYSTEM, USER, Chat, Turn
+from tokui.corpus.paths import ROOT
+
+_TALKS = ("messages", "conversations", "conversation")
+_OTHER_TALKS = ("dialog", "dialogue", "dialogs", "dialogues", "turns", "chat", "utterances")
+"""Under these, the speakers may have any names."""
+PAIR = ("chosen", "rejected")
+_PROMPTS = ("prompt", "instruction", "input", "question")
+_REPLIES = ("completion", "response", "output")
+_OTHER_SHAPES = (*PAIR, *_REPLIES, "instruction", "solution", "answer")
+"""With one of these, a list of turns is only a part of the record, such as its history."""
+_BESIDE_A_REPLY = ("history", "context", "query", "question", "instruction")
+_OTHER_SYSTEMS = ("system_prompt", "meta_instruction", "system_instruction", "systeminstruction")
+
+
+def _has_messages(value: Any) -> bool:
+    """Under a usual name, any object is taken for a message."""
+    return (isinstance(value, list) and any(isinstance(item, dict) for item in value)) or holds_turns(value)
+
+
+def _talk(field: Field) -> list[Turn]:
+    if isinstance(field.value, str):
+        return stored_turns(field)
+    return turns_in(field) if _has_messages(field.value) else []
+
+
+def _answers(fields: Fields, names: tuple[str, ...]) -> list[list[Turn]]:
+    return [_talk(field) or turns_in(field, ASSISTANT) for field in filled(fields, names)]
+
+
+def _prompt(fields: Fields) -> list[Turn]:
+    """An instruction and its input are one turn."""
+    prompts = filled(fields, _PROMPTS)
+    if all(isinstance(field.value, str) for field in prompts):
+        return [Turn(USER, [part for field in prompts for part in parts_in(field)])] if prompts else []
+    return [turn for field in prompts for turn in turns_in(field)]
+
+
+def _usual_chats(fields: Fields) -> list[Chat]:
+    if talks := filled(fields, _TALKS):
+        talk, answers = _talk(talks[0]), _answers(fields, PAIR)
+        if not talk:
+            return []
+        return answered_talk(talk, answers) if answers else [Chat(talk)]
+    if pair := filled(fields, PAIR):
+        is_chat = any(map(_talk, pair)) or any(holds_turns(field.value) for field in filled(fields, _PROMPTS))
+        return answered_prompt(_prompt(fields), _answers(fields, PAIR)) if is_chat else []
+    prompts, replies = filled(fields, ("prompt", "input")), filled(fields, _REPLIES)
+    if len(prompts) == len(replies) == 1 and holds_turns(prompts[0].value) and not filled(fields, _BESIDE_A_REPLY):
+        return answered_talk(turns_in(prompts[0]), _answers(fields, _REPLIES))
+    return []
+
+
+def _other_chats(fields: Fields) -> list[Chat]:
+    """Turns under any name. Several lists are several chats, as where two models answer."""
+    talks = [turns_in(field) for name, field in fields.items() if holds_turns(field.value, name in _OTHER_TALKS)]
+    if len(talks) > 1 and any(talk[0].role == ASSISTANT for talk in talks if talk):
+        return []
+    if not talks and is_exchange(fields):
+        talks = [exchange_turns(fields)]
+    return [Chat(talk) for talk in talks]
+
+
+def _request_chats(fields: Fields) -> list[Chat]:
+    """A request to an API, one level down, as in OpenAI's files of batches and of preferences."""
+    requests = (field for field in fields.values() if isinstance(field.value, dict))
+    request = next((field for field in requests if holds_turns(field.value.get("messages"))), None)
+    if request is None:
+        return []
+    inner = fields_of(request.value, request.path)
+    talk = turns_in(inner["messages"])
+    answers = _answers(fields, ("preferred_output", "non_preferred_output"))
+    return _completed(answered_talk(talk, answers) if answers else [Chat(talk)], inner, ("system",))
+
+
+def _completed(chats: list[Chat], fields: Fields, system_names: tuple[str, ...]) -> list[Chat]:
+    """With the system prompt and the tools that stand beside the turns."""
+    if not chats or len(fields) == 1:
+        return chats
+    system = [Turn(SYSTEM, parts) for field in filled(fields, system_names)[:1] if (parts := parts_in(field))]
+    tools = tools_in(fields, is_sharegpt="conversations" in fields)
+    return [Chat(with_system(system, list(chat.turns)), tools, chat.asides) for chat in chats]
+
+
+def _record_chats(fields: Fields) -> list[Chat]:
+    if filled(fields, ("text", "content")):
+        return []
+    if chats := _usual_chats(fields):
+        return _completed(chats, fields, ("system",))
+    if filled(fields, (*_TALKS, *_OTHER_SHAPES)):
+        return []
+    return _completed(_other_chats(fields), fields, ("system", *_OTHER_SYSTEMS)) or _request_chats(fields)
+
+
+def chats_in(record: Any) -> list[Chat]:
+    """None of them if the record is no chat, and two for a preference pair."""
+    if isinstance(record, dict):
+        chats = _record_chats(fields_of(record))
+    else:
+        chats = [Chat(turns_in(Field(ROOT, record)))] if holds_turns(record) else []
+    return [chat for chat in chats if any(turn.parts and turn.role != SYSTEM for turn in chat.turns)]

@@ -1,0 +1,15 @@
+"""What datasets call those who speak."""
+
+from tokui.corpus.chats.value import ASSISTANT, SYSTEM, TOOL, USER
+
+CALLERS = ("function_call", "tool_call")
+"""The assistant, in a turn that is a call."""
+ROLES = {
+    SYSTEM: SYSTEM,
+    "developer": "developer",
+    **dict.fromkeys((USER, "human", "prompter", "usr", "用户"), USER),
+    **dict.fromkeys(
+        (ASSISTANT, "gpt", "chatgpt", "bot", "chatbot", "ai", "model", "moss", "助手", *CALLERS), ASSISTANT
+    ),
+    **dict.fromkeys((TOOL, "observation", "function", "function_response", "tool_response", "ipython"), TOOL),
+}

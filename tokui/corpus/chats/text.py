@@ -1,0 +1,28 @@
+"""A chat as text to train a tokenizer on."""
+
+from typing import Any
+
+from tokui.corpus.chats.records import PAIR, chats_in
+from tokui.corpus.chats.turns import is_turn
+from tokui.corpus.chats.value import shared_turns
+from tokui.corpus.paths import lowered
+
+__all__ = ["chat_parts", "is_turn"]
+
+
+def chat_parts(record: Any) -> list[tuple[str, str]] | None:
+    """Each text with its field's path, in reading order, or None if the record is no chat.
+
+    What is written as JSON has the path of its container. The turns that a pair's chats share come once.
+    """
+    chats = chats_in(record)
+    if not chats:
+        return None
+    parts = list(chats[0].parts())
+    for place, chat in enumerate(chats[1:], 1):
+        shared = max(shared_turns(chat.turns, earlier.turns) for earlier in chats[:place])
+        parts += [part for turn in chat.turns[shared:] for part in turn.parts]
+    if len(chats) > 1 and isinstance(record, dict) and lowered(record).get("conversation"):
+        # Runs that are stored were trained without them.
+        parts = [part for part in parts if part.path.partition(".")[0].lower() not in PAIR]
+    return [(part.path, part.text) for part in parts if part.text]

@@ -17,6 +17,7 @@ COMMANDS = {
     "encode": translatable("Show the tokens and ids of a text."),
     "decode": translatable("Turn ids back into text."),
     "eval": translatable("Measure how well tokenizers suit a corpus."),
+    "peek": translatable("Show which fields of a corpus are read, and its first documents."),
     "prepare": translatable("Write a corpus as train.bin and val.bin, for nanoGPT."),
     "clean": translatable("Drop copies and junk from a corpus."),
 }

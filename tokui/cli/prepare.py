@@ -35,7 +35,8 @@ def _parse(arguments: list[str]) -> Namespace:
 
 def _as_json(done: Prepared) -> dict[str, Any]:
     figures = {name: getattr(done.record, name) for name in ("train_tokens", "val_tokens", "vocab_size", "dtype")}
-    return {**figures, "records": done.records, "skipped": done.report.skipped, "files": done.files}
+    counts = {"records": done.records, "skipped": done.report.skipped, **done.report.account.as_json()}
+    return {**figures, **counts, "files": done.files}
 
 
 def main(arguments: list[str]) -> None:

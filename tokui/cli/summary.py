@@ -1,13 +1,16 @@
 """What a command says about the corpus that it read, and about what changed on it."""
 
+from collections import Counter
+
 from tokui.analysis.changes import Changes
 from tokui.core.display import size_text
 from tokui.core.messages import tr, tr_n
+from tokui.corpus.account import ESTIMATED, Account
 from tokui.corpus.loading import Origin
 from tokui.corpus.report import Report, characters_text, documents_text
 
 LABEL_WIDTH = 8
-NAMED_FIELDS = 8
+NAMED_FIELDS, NAME_WIDTH = 6, 40
 
 
 def labelled(label: str, text: str) -> str:
@@ -46,16 +49,34 @@ def _removal_lines(report: Report) -> list[str]:
     return lines
 
 
+def _listed(account: Account, characters: Counter[str]) -> str:
+    """The largest fields, in the records' order."""
+    largest = dict(characters.most_common(NAMED_FIELDS))
+    named = [
+        f"{path[:NAME_WIDTH]} ({account.figure(path, largest[path])})" for path in account.paths if path in largest
+    ]
+    if len(characters) > len(named):
+        return tr("{first} and {others} more", first=", ".join(named), others=len(characters) - len(named))
+    return ", ".join(named)
+
+
+def _field_lines(account: Account) -> list[str]:
+    lines = [labelled(tr("Fields"), _listed(account, account.read))] if account.read else []
+    if account.left:
+        lines.append(labelled(tr("Unread"), _listed(account, account.left)))
+    if account.estimated:
+        lines.append(labelled("", tr(ESTIMATED)))
+    return lines
+
+
 def reading_lines(name: str, figures: list[str], report: Report | None) -> list[str]:
     what = f"{name}: {', '.join(figures)}" if figures else name
     if report is None:
         return [labelled(tr("Read"), what)]
     facts = [", ".join([what, *report.encodings])]
-    if report.fields:
-        fields = [field[:30] for field in report.fields][:NAMED_FIELDS]
-        facts.append(tr("from {fields}", fields=", ".join(fields)))
     facts += _skips(report)
-    return [labelled(tr("Read"), "; ".join(facts)), *_share_lines(report), *_removal_lines(report)]
+    lines = [labelled(tr("Read"), "; ".join(facts)), *_field_lines(report.account)]
+    return [*lines, *_share_lines(report), *_removal_lines(report)]
 
 
 def corpus_lines(origin: Origin, report: Report | None) -> list[str]:

@@ -4,7 +4,7 @@ import codecs
 import math
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, translatable
@@ -58,10 +58,12 @@ class Proportions(Kind):
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
+    KEEPS_RECORDS: ClassVar = False
+
     field: str | None = option(
         None,
         Names("PATH"),
-        translatable("Where a record's text is, such as meta.body or title,body. By default its shape decides."),
+        translatable("Where a record's text is, such as meta.body or title,body. By default tokui finds it."),
     )
     encoding: str | None = option(
         None, Encoding("NAME"), translatable("Such as gbk or big5. By default the start of each file decides.")
@@ -97,3 +99,9 @@ class ReadOptions:
     def flags(self) -> list[str]:
         """The arguments that choose these options."""
         return arguments_for(self, ReadOptions()) + self.filters.flags()
+
+
+class WholeRecords(ReadOptions):
+    """For a job that writes the records again, and so needs the columns that hold no text too."""
+
+    KEEPS_RECORDS: ClassVar = True

@@ -18,8 +18,10 @@ _UNSPACED = re.compile(
 )
 _LETTER = re.compile(r"[^\W\d_]")
 _SENTENCE_MARK = re.compile(r"[。！？；，…।؟]|[.!?][\"'”’)]*(?:\s|$)")
-_ADDRESS = re.compile(r"[a-z][a-z0-9+.-]*://[!-~]*[^\s，。]*|[^\s，。]+@[\w.-]+|[^\s，。]+\.[a-z][a-z0-9]{1,4}", re.I)
-_CODED_NAME = re.compile(r"\w+(?:[_/]\w+)+|\w+-\d+")
+_ADDRESS = re.compile(
+    r"[a-z][a-z0-9+.-]*://[^，。]+|[^@，。]+@[\w.-]+|[^，。]+\.(?:jpe?g|png|gif|wav|mp[34]|flac|txt|jsonl?|pdf|html?|md)", re.I
+)
+_CODED_NAME = re.compile(r"[^\W_]{1,8}(?:_[^\W_]{1,12})+|[^\W_]{1,8}-\d+")
 _TIME = re.compile(r"\d{4}|\d:\d\d|\d月")
 _CALENDAR = re.compile(
     r"(?<![a-z])(?:(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6}"
@@ -81,21 +83,19 @@ def kind_of(value: str) -> Kind:
 
 
 def is_sentence(value: str) -> bool:
-    return kind_of(value) is Kind.SENTENCE
+    return (" " in value or not value.isascii()) and kind_of(value) is Kind.SENTENCE
 
 
 def is_repetitive(values: list[str]) -> bool:
     return len(set(values)) * LABEL_REPEATS <= len(values)
 
 
-def _least_kind(path: str, is_label: bool) -> Kind:
-    if _TEXT_NAME.search(path):
-        return Kind.WORD
-    return Kind.SENTENCE if is_label or _LABEL_NAME.search(path) else Kind.PHRASE
-
-
-def is_prose(path: str, values: list[str], *, is_label: bool) -> bool:
+def is_prose(path: str, values: list[str], *, is_label: bool, is_beside_prose: bool = True) -> bool:
     """Whether most of a field's characters are. One whose values repeat as labels do must hold sentences."""
-    least, spread = _least_kind(path, is_label), values[:: len(values) // SPREAD + 1]
+    if is_beside_prose and _TEXT_NAME.search(path):
+        least = Kind.WORD
+    else:
+        least = Kind.SENTENCE if is_label or _LABEL_NAME.search(path) else Kind.PHRASE
+    spread = values[:: len(values) // SPREAD + 1]
     prose = sum(len(value) for value in spread if kind_of(value) >= least)
     return 2 * prose >= sum(map(len, spread))

@@ -14,8 +14,6 @@ from tokui.corpus.report import Contribution, Report
 from tokui.corpus.selection import Selection
 from tokui.corpus.sources.files import files_of
 
-PREVIEW_DOCUMENTS, PREVIEW_CHARACTERS = 40, 400
-PREVIEW_BLOCK = 8000  # Characters that are taken from a run of lines.
 
 
 def _check(selection: Selection) -> None:
@@ -100,16 +98,3 @@ def read_corpus(
         yield source, Document(text, record, by_line, data)
     if not any(contribution.documents for contribution in report.shares):
         raise TokuiError(_why_empty(selection, report))
-
-
-def preview(selection: Selection, monitor: Monitor) -> tuple[list[str], Report]:
-    """The starts of the first few documents, before any thinning or cleaning, however large the corpus is."""
-    texts: list[str] = []
-    report = Report()
-    files = (file for source in selection.from_here().sources for file in files_of(source, monitor))
-    for document in stream_files(files, selection.options, report, lambda _: monitor.check()):
-        start = document._replace(text=document.text[:PREVIEW_BLOCK])
-        texts += [line.text[:PREVIEW_CHARACTERS] for line in start.singly()]
-        if len(texts) >= PREVIEW_DOCUMENTS:
-            break
-    return texts[:PREVIEW_DOCUMENTS], report

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tokui.core.display import size_text
 from tokui.core.messages import tr, tr_n
+from tokui.corpus.account import Account
 
 NAMED_SKIPS = 5
 
@@ -59,7 +60,6 @@ class Topic(Enum):
     SKIPPED_FILE = auto()
     PARAGRAPHS = auto()
     ENCODING = auto()
-    FIELDS = auto()
     OTHER = auto()
 
 
@@ -77,8 +77,7 @@ class Report:
     shares: list[Contribution] = field(default_factory=list)
     removed: dict[str, Removal] = field(default_factory=dict)
     encodings: dict[str, None] = field(default_factory=dict)
-    fields: dict[str, None] = field(default_factory=dict)
-    """Those that the first record of each file gave its text from."""
+    account: Account = field(default_factory=Account)
     skipped: int = 0
     skipped_files: int = 0
     _warnings: list[_Warning] = field(default_factory=list)
@@ -86,7 +85,8 @@ class Report:
 
     @property
     def warnings(self) -> list[str]:
-        return [warning.text for warning in self._warnings]
+        left_prose = self.account.warning()
+        return [warning.text for warning in self._warnings] + ([left_prose] if left_prose else [])
 
     def all_warnings(self) -> list[str]:
         if self.skipped <= NAMED_SKIPS:
@@ -95,9 +95,8 @@ class Report:
         return [*self.warnings, total]
 
     def warn(self, text: str, topic: Topic = Topic.OTHER, guessed: Collection[str] = ()) -> None:
-        """An encoding or fields that were `guessed` are no news once an earlier file has been read with them."""
-        known = {Topic.ENCODING: self.encodings, Topic.FIELDS: self.fields}.get(topic)
-        if known is not None and all(name in known for name in guessed):
+        """An encoding that was `guessed` is no news once an earlier file has been read with it."""
+        if topic is Topic.ENCODING and all(name in self.encodings for name in guessed):
             return
         if self._given[topic] == _MOST_WARNINGS.get(topic):
             return
@@ -117,6 +116,6 @@ class Report:
         for warning in later._warnings:
             self.warn(*warning)
         self.encodings |= later.encodings
-        self.fields |= later.fields
+        self.account.add(later.account)
         self.skipped += later.skipped
         self.skipped_files += later.skipped_files

@@ -17,12 +17,13 @@ from tokui.corpus.cleaning.cleaner import Cleaner, Verdict
 from tokui.corpus.cleaning.reasons import Reason
 from tokui.corpus.parsing.decoding import COMPRESSIONS
 from tokui.corpus.parsing.reader import FORMATS
+from tokui.corpus.options import WholeRecords
 from tokui.corpus.reading import by_paragraph, read_corpus
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
 from tokui.corpus.sources.files import local_files
 
-_to_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
+_to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=str).encode
 
 
 class Cleaned(NamedTuple):
@@ -57,7 +58,11 @@ def _written_aside(path: Path) -> Iterator[IO[bytes]]:
 
 
 def _line(value: Any) -> bytes:
-    return _to_json(value).encode("utf-8", "backslashreplace") + b"\n"  # A lone surrogate goes back to its escape.
+    try:
+        text = _to_json(value)
+    except ValueError:  # JSON has no NaN and no infinity.
+        text = _to_json(json.loads(json.dumps(value, default=str), parse_constant=lambda _: None))
+    return text.encode("utf-8", "backslashreplace") + b"\n"  # A lone surrogate goes back to its escape.
 
 
 def _record(verdict: Verdict) -> Any:
@@ -87,7 +92,8 @@ def clean(
     outputs = [output] if rejected is None else [output, rejected]
     _check_outputs(outputs, selection, force)
     cleaner = Cleaner(selection.options.filters, report, custom)
-    uncleaned = read_corpus(by_paragraph(selection.without_filters()), report, monitor, workers, Stage.CLEANING)
+    whole = selection.with_options(WholeRecords(**vars(selection.options)))
+    uncleaned = read_corpus(by_paragraph(whole.without_filters()), report, monitor, workers, Stage.CLEANING)
     documents = kept = 0
     with ExitStack() as stack:
         files = [stack.enter_context(_written_aside(path)) for path in outputs]

@@ -12,7 +12,7 @@ from tokui.corpus.documents import Document
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.parsing import json_records
 from tokui.corpus.parsing.decoding import COMPRESSIONS, Decoded, decoded, decompressed
-from tokui.corpus.parsing.fields import record_documents
+from tokui.corpus.parsing.finding import record_documents
 from tokui.corpus.parsing.parquet import parquet_rows
 from tokui.corpus.parsing.plain import plain_documents
 from tokui.corpus.parsing.records import Records
@@ -51,25 +51,16 @@ def _unnamed_format(file: File, suffix: str, first_lines: list[str], options: Re
     return "text"
 
 
-def _json_records(name: str, contents: Decoded, suffix: str, options: ReadOptions) -> Records:
-    is_by_line = json_records.is_json_lines(contents.first_lines, suffix)
-    parser = json_records.json_lines if is_by_line else json_records.json_values
-    records = parser(name, contents.text, contents.encoding)
-    if suffix == ".json":
-        records = json_records.by_rows(records)
-    return records if options.field else json_records.unwrapped(records)
-
-
 def _parse(file: File, data: IO[bytes], suffix: str, options: ReadOptions, report: Report) -> Iterator[Document]:
     name, kind = file.name, options.format or FORMATS.get(suffix)
     if kind == "parquet":
-        return record_documents(name, parquet_rows(name, data), options.field, report)
+        return record_documents(name, parquet_rows(name, data, options, report.account), options.field, report)
     contents = decoded(name, data, options.encoding, report)
     kind = kind or _unnamed_format(file, suffix, contents.first_lines, options, report)
     if kind == "text":
         return plain_documents(name, contents.text, contents.encoding, options.document, report)
     if kind == "json":
-        records = _json_records(name, contents, suffix, options)
+        records = json_records.json_records(name, contents, suffix, options.field)
     else:
         records = table_rows(name, contents.text, contents.encoding, kind, options.field)
     return record_documents(name, records, options.field, report)

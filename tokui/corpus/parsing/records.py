@@ -17,6 +17,10 @@ class Bad(NamedTuple):
     reason: str
 
 
+class Beside(dict[str, Any]):
+    """The other members of an object that wraps a list of records. Only `--field` reads them."""
+
+
 def undecodable(encoding: str) -> Bad:
     return Bad(tr("not {encoding} text", encoding=encoding))
 

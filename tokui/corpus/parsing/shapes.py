@@ -1,12 +1,15 @@
-"""The known shapes of records, and ways into any record."""
+"""The usual shapes of records, whose text needs no search."""
 
-import json
 from typing import Any
+
+from tokui.corpus.chats.text import chat_parts
+from tokui.corpus.paths import ROOT, Part, leaves, lowered
+from tokui.corpus.values import parts_in, spellings
 
 # The field that gives a shape away, and the fields whose text makes up the document, in order.
 SHAPES = {
     "text": ("text",),
-    "content": ("content",),
+    "content": ("input", "reasoning_content", "content"),
     "messages": ("system", "messages", "chosen", "rejected"),
     "conversations": ("system", "conversations", "chosen", "rejected"),
     "conversation": ("system", "conversation"),
@@ -18,48 +21,47 @@ SHAPES = {
     "solution": ("system", "problem", "question", "solution", "answer"),
     "answer": ("system", "context", "problem", "question", "answer"),
 }
-BODY = ("content", "value", "text")
-_MESSAGE = ("reasoning_content", *BODY)
-MAX_DEPTH = 16
+SHAPE_FIELDS = frozenset(name for names in SHAPES.values() for name in names)
+_CHAT_SHAPES = ("messages", "conversations", "conversation", "chosen")
 
 
-def lowered(record: dict[Any, Any]) -> dict[str, Any]:
-    return {str(name).strip().lower(): value for name, value in reversed(record.items())}
+def has_shape(record: Any) -> bool:
+    return isinstance(record, dict) and not SHAPES.keys().isdisjoint(lowered(record))
 
 
-def strings_in(value: Any, depth: int = 0) -> list[str]:
-    """The text in a string, a message, a part of one, or a list of those."""
-    if isinstance(value, str):
-        return [value] if value else []
-    if depth < MAX_DEPTH and isinstance(value, list):
-        return [text for item in value for text in strings_in(item, depth + 1)]
-    if depth < MAX_DEPTH and isinstance(value, dict):
-        message = lowered(value)
-        calls = message.get("tool_calls") or message.get("function_call")
-        texts = strings_in([message.get(name) for name in _MESSAGE], depth + 1)
-        return [*texts, json.dumps(calls, ensure_ascii=False, default=str)] if calls else texts
+def is_blank_shape(record: Any) -> bool:
+    """Such as {"text": null}, and unlike {"content": {"body": ...}}."""
+    fields = lowered(record) if isinstance(record, dict) else {}
+    return any(name in fields and not (fields[name] and isinstance(fields[name], dict | list)) for name in SHAPES)
+
+
+def _instances(record: dict[Any, Any]) -> list[Part]:
+    """Self-Instruct keeps an instruction's inputs and outputs in a list."""
+    return [(path, text) for path, text in leaves(record) if path.lower().endswith((".input", ".output"))]
+
+
+def _first_shape(record: dict[Any, Any]) -> list[Part]:
+    keys = spellings(record)
+    for shape in filter(keys.__contains__, SHAPES):
+        found = {name: parts_in(record[keys[name]], str(keys[name])) for name in SHAPES[shape] if name in keys}
+        value = record[keys[shape]]
+        if not found[shape] and value and isinstance(value, dict | list) and leaves(value):
+            continue  # The name is familiar, but what it holds is not.
+        parts = [part for name in found for part in found[name]]
+        if shape == "instruction" and not found.keys() & {"output", "response"}:
+            parts += _instances(record)
+        if parts:
+            return parts
     return []
 
 
-def value_at(value: Any, path: str, depth: int = 0) -> Any:
-    """Follow a dotted path. In a list, a number takes one item and a name goes into each."""
-    name, _, rest = path.partition(".")
-    if not path or depth > MAX_DEPTH:
-        return value
-    if isinstance(value, list):
-        if name.isdecimal() and len(name) < 10:
-            return value_at(value[int(name)], rest, depth + 1) if int(name) < len(value) else None
-        return [value_at(item, path, depth + 1) for item in value]
-    if not isinstance(value, dict):
-        return None
-    if path in value:
-        return value[path]
-    return value_at(value[name] if name in value else lowered(value).get(name.lower()), rest, depth + 1)
-
-
-def has_shape(record: dict[Any, Any]) -> bool:
-    return not SHAPES.keys().isdisjoint(lowered(record))
-
-
-def paths_in(field: str) -> list[str]:
-    return [path.strip() for path in field.split(",") if path.strip()]
+def shape_parts(record: Any) -> list[Part]:
+    """Empty where the record has no known shape."""
+    if isinstance(record, str) or (isinstance(record, list) and all(isinstance(item, str) for item in record)):
+        return parts_in(record, ROOT)
+    if not isinstance(record, dict):
+        return chat_parts(record) or []
+    names = lowered(record)
+    if any(names.get(name) for name in _CHAT_SHAPES) and (parts := chat_parts(record)):
+        return parts
+    return _first_shape(record) or chat_parts(record) or []

@@ -9,7 +9,8 @@ from typing import IO, Any
 from tokui.core.messages import tr
 from tokui.corpus.parsing.lines import MAX_RECORD, lines_of, undecoded_at
 from tokui.corpus.parsing.records import Bad, NoCorpus, Records, undecodable
-from tokui.corpus.parsing.shapes import SHAPES, paths_in
+from tokui.corpus.parsing.shapes import SHAPES
+from tokui.corpus.paths import paths_in
 
 HEADER_ROWS = 20  # The column names are among these.
 HEAD_LINES = 1000  # These show how cells are quoted.

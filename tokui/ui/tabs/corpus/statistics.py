@@ -37,7 +37,7 @@ def _facts(run: Snapshot, report: Report, characters: Characters | None) -> list
         (tr("scripts"), _scripts(characters) if characters else PENDING),
         (tr("alphabet"), "" if run.tokenizer.pipeline.is_byte_level else f"{len(run.tokenizer.alphabet):,}"),
         (tr("encoding"), ", ".join(report.encodings)),
-        (tr("fields"), ", ".join(report.fields)),
+        (tr("unread"), f"{report.account.left.total():,}" if report.account.left else ""),
     ]
     return [(label, value) for label, value in facts if value]
 

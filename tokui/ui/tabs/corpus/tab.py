@@ -17,9 +17,11 @@ from tokui.ui.state.requests.opening import Open
 from tokui.ui.tabs.corpus.cleaning import Cleaning
 from tokui.ui.tabs.corpus.files import FileList
 from tokui.ui.tabs.corpus.folders import PathSuggester
+from tokui.ui.tabs.corpus.glimpses import Glimpse, glimpse_of
 from tokui.ui.tabs.corpus.preview import Preview
 from tokui.ui.tabs.corpus.settings import Settings
 from tokui.ui.tabs.corpus.statistics import Statistics
+from tokui.ui.tabs.corpus.ticks import FieldTicks
 from tokui.ui.widgets.fields import Field
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import LinePane
@@ -61,7 +63,7 @@ class About(LinePane):
 
 
 class CorpusTab(Tab):
-    KEY_SECTIONS: ClassVar = {translatable("Corpus"): (FileList, Settings)}
+    KEY_SECTIONS: ClassVar = {translatable("Corpus"): (FileList, Settings, FieldTicks)}
     BINDINGS: ClassVar = [
         key(
             "c",
@@ -76,29 +78,61 @@ class CorpusTab(Tab):
         self._path = Field("", tr("Paths, a glob or a URL to open; → completes a path"), self._open, PathSuggester())
         self._files = FileList()
         self._settings = Settings()
+        self._ticks = FieldTicks()
         self._preview = Preview(classes="box")
         self._cleaning = Cleaning(classes="box")
         self._statistics = Statistics(classes="box")
         self._about = About()
         self._cleaning.display = self._statistics.display = False
         self._enlarges_cleaning = False
+        self._source = ""
+        """The file that is pointed at. An empty name stands for the loaded corpus."""
+        self._glimpse: Glimpse | None = None
+        """It stays until the next one has been read."""
 
     def compose(self) -> ComposeResult:
         yield self._path
-        yield Horizontal(self._files, self._settings, Vertical(self._preview, self._cleaning, self._statistics))
+        options = Vertical(self._settings, self._ticks, id="options")
+        yield Horizontal(self._files, options, Vertical(self._preview, self._cleaning, self._statistics))
         yield self._about
 
     def scene_changed(self) -> None:
+        self._look()
         self._arrange()
 
     def redraw(self) -> None:
         self._arrange()
-        self._about.explain(self._settings.about if self.screen.focused is self._settings else None)
+        focused = self.screen.focused
+        self._about.explain(focused.about if isinstance(focused, Settings | FieldTicks) else None)
+
+    def _look(self) -> None:
+        if lookup := glimpse_of(self._source, self.scene):
+            self.send(lookup)
+            glimpse = self.scene.result_of(lookup)
+            if glimpse and glimpse is not self._glimpse:
+                self._glimpse = glimpse
+                self._preview.show(glimpse)
+            if glimpse:
+                self._show_fields(glimpse)
+
+    def _show_fields(self, glimpse: Glimpse) -> None:
+        """The loaded corpus has figures for all of it."""
+        run = self.scene.run
+        is_loaded = run is not None and (not self._source or run.origin.selection.sources == (self._source,))
+        whole = run.corpus.report if run and run.corpus and is_loaded else None
+        if figures := whole or glimpse.report:
+            is_applied = run is not None and run.origin.selection.options.field == self.scene.options.field
+            read = figures if is_applied else glimpse.report or figures
+            self._ticks.show(figures.account, set(read.account.read), is_whole=whole is not None)
+
+    def _point_at(self, source: str) -> None:
+        self._source = source
+        self._look()
 
     def _arrange(self) -> None:
         is_filtered = self.scene.is_filtered
         is_enlarged = is_filtered and self._enlarges_cleaning
-        is_choosing_file = self.screen.focused in (self._files, self._path)
+        is_choosing_file = self.screen.focused in (self._files, self._path, self._ticks)
         self._cleaning.display = is_filtered
         self._files.display = not is_enlarged
         self._preview.display = not is_enlarged and (is_choosing_file or not is_filtered)
@@ -120,8 +154,8 @@ class CorpusTab(Tab):
         self.redraw()
 
     def on_file_list_pointed(self, event: FileList.Pointed) -> None:
-        self._preview.point_at(event.source)
+        self._point_at(event.source)
 
     def on_input_changed(self) -> None:
         typed = self._path.value.strip()
-        self._preview.point_at(typed if _is_file(typed) else "")
+        self._point_at(typed if _is_file(typed) else "")

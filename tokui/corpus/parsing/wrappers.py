@@ -1,0 +1,124 @@
+"""An object such as {"version": 1, "data": [...]} stands for the records in it."""
+
+from itertools import chain, islice
+from typing import Any
+
+from tokui.core.messages import translatable
+from tokui.corpus.chats.text import is_turn
+from tokui.corpus.parsing import lines
+from tokui.corpus.parsing.fields import values_at
+from tokui.corpus.parsing.json_cursor import LONG, Cursor
+from tokui.corpus.parsing.records import Bad, Beside, Inside, Place, Records
+from tokui.corpus.parsing.shapes import SHAPES, has_shape, shape_parts
+from tokui.corpus.paths import leaves, paths_in
+from tokui.corpus.prose import is_prose
+
+MANY = 16  # So many records make a wrapper of a file's only object, even if it has prose of its own.
+MAX_NESTING = 4
+_ITEM = translatable("{outer}, item {key}")
+
+
+def _is_named(key: str, field: str | None) -> bool:
+    return any(path.lower().partition(".")[0] == key.lower() for path in paths_in(field or ""))
+
+
+def _is_record(value: Any) -> bool:
+    return type(value) is dict and not is_turn(value)
+
+
+def _is_map(value: dict[str, Any]) -> bool:
+    """Records under their ids. Unlike a record's own members, they have the same fields."""
+    members = list(islice(value.values(), MANY))
+    if len(members) < 2 or not all(map(_is_record, members)) or not members[0].keys() & members[-1].keys():
+        return False
+    return len(members) == MANY or (all(map(has_shape, members)) and all(key[-1:].isdecimal() for key in value))
+
+
+def _taken_apart(value: Any, field: str | None, depth: int) -> tuple[list[Any], Any]:
+    """The records in a value, and what is left of it."""
+    if type(value) is list and value and _is_record(value[0]):
+        return value, None
+    if type(value) is not dict or not depth:
+        return [], value
+    if _is_map(value) and not any(_is_named(key, field) for key in islice(value, MANY)):
+        return list(value.values()), None
+    records, rest = [], {}
+    for key, member in value.items():
+        inside, rest[key] = ([], member) if _is_named(key, field) else _taken_apart(member, field, depth - 1)
+        records += inside
+    return records, rest
+
+
+def _has_prose(rest: Any) -> bool:
+    return any(is_prose(path, [text], is_label=False) for path, text in leaves(rest))
+
+
+def _holds_field(record: Any, field: str | None) -> bool:
+    return field is not None and all(next(values_at(record, path), None) for path in paths_in(field))
+
+
+def _unwrapped(place: Place, record: Any, field: str | None, *, is_alone: bool, is_known: bool = False) -> Records:
+    """One of many records is a wrapper only if it holds records of a known shape, and no prose of its own."""
+    records, rest = _taken_apart(record, field, MAX_NESTING if is_alone else 1) if type(record) is dict else ([], None)
+    is_wrapper = is_known or (
+        bool(records)
+        and (is_alone or has_shape(records[0]))
+        and ((is_alone and len(records) >= MANY) or not _has_prose(rest))
+        and not _holds_field(record, field)
+        and not shape_parts(record)
+    )
+    if not is_wrapper:
+        yield place, record
+        return
+    if rest:
+        yield place, Beside(rest)
+    for number, item in enumerate(records, 1):
+        yield Inside(_ITEM, number, place), item
+
+
+def unwrapped(records: Records, field: str | None) -> Records:
+    head = list(islice(records, 2))
+    for place, record in chain(head, records):
+        if type(record) is dict and "text" not in record and type(place) is int:
+            yield from _unwrapped(place, record, field, is_alone=len(head) == 1)
+        else:
+            yield place, record
+
+
+def _is_streamed(cursor: Cursor, key: str, rest: dict[str, Any], field: str | None) -> bool:
+    """A long text, a long chat and the columns of a table by pandas are all parts of one record."""
+    first = cursor.first_inside()
+    if _is_named(key, field) or shape_parts(rest) or (cursor.mark() == "{" and str(first).isdecimal()):
+        return False
+    return not (key.lower() in SHAPES if first is LONG else shape_parts({key: [first]}))
+
+
+def long_object(cursor: Cursor, field: str | None, depth: int = MAX_NESTING) -> Records:
+    """The records of the LONG object at the mark, as they are read."""
+    place, start = cursor.line, cursor.offset
+    rest: dict[str, Any] = {}
+    is_wrapper, is_map = depth < MAX_NESTING, False
+    for key in cursor.keys():
+        line, value = cursor.line, cursor.value(may_be_long=not is_map and depth > 0)
+        if is_map or isinstance(value, Bad):
+            yield Inside(_ITEM, key, line), value
+        elif value is not LONG:
+            rest[key] = value
+        elif not _is_streamed(cursor, key, rest, field):
+            rest[key] = cursor.value()
+        elif cursor.mark() == "{":
+            yield from long_object(cursor, field, depth - 1)
+            is_wrapper, start = True, cursor.offset
+        else:
+            for number, (line, item) in enumerate(cursor.items(), 1):
+                yield Inside(_ITEM, number, line), {key: item} if isinstance(item, str) else item
+            is_wrapper, start = True, cursor.offset
+        if len(rest) == MANY and _is_map(rest):
+            yield from ((Inside(_ITEM, name, place), member) for name, member in rest.items())
+            rest, is_wrapper, is_map = {}, True, True
+        if not is_map and cursor.offset - start > lines.MAX_RECORD:
+            raise lines.too_large(cursor.name)
+    if is_wrapper:
+        yield from _unwrapped(place, rest, field, is_alone=True, is_known=True)
+    else:
+        yield place, rest

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from tokui.core.messages import tr, translatable
 from tokui.core.shell import command_line
-from tokui.corpus.values import is_message_path
 from tokui.corpus.paths import ANY_KEY
+from tokui.corpus.values import is_message_path
 
 MAX_PATHS = 500  # Any more are counted together.
 WARNED_SHARE = 0.05

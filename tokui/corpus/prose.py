@@ -18,9 +18,9 @@ _UNSPACED = re.compile(
 )
 _LETTER = re.compile(r"[^\W\d_]")
 _SENTENCE_MARK = re.compile(r"[。！？；，…।؟]|[.!?][\"'”’)]*(?:\s|$)")
-_ADDRESS = re.compile(
-    r"[a-z][a-z0-9+.-]*://[^，。]+|[^@，。]+@[\w.-]+|[^，。]+\.(?:jpe?g|png|gif|wav|mp[34]|flac|txt|jsonl?|pdf|html?|md)", re.I
-)
+_URL, _EMAIL = r"[a-z][a-z0-9+.-]*://[^，。]+", r"[^@，。]+@[\w.-]+"
+_FILE_NAME = r"[^，。]+\.(?:jpe?g|png|gif|wav|mp[34]|flac|txt|jsonl?|pdf|html?|md)"
+_ADDRESS = re.compile(f"{_URL}|{_EMAIL}|{_FILE_NAME}", re.I)
 _CODED_NAME = re.compile(r"[^\W_]{1,8}(?:_[^\W_]{1,12})+|[^\W_]{1,8}-\d+")
 _TIME = re.compile(r"\d{4}|\d:\d\d|\d月")
 _CALENDAR = re.compile(

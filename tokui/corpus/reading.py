@@ -9,11 +9,10 @@ from tokui.core.parallel import THREADS, Workers
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.documents import Document, Sourced, utf8
 from tokui.corpus.options import ReadOptions
-from tokui.corpus.parsing.shares import parse_files, stream_files
+from tokui.corpus.parsing.shares import parse_files
 from tokui.corpus.report import Contribution, Report
 from tokui.corpus.selection import Selection
 from tokui.corpus.sources.files import files_of
-
 
 
 def _check(selection: Selection) -> None:

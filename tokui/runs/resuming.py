@@ -7,6 +7,7 @@ from tokui.core.messages import tr
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.loading import Corpus, load_corpus
 from tokui.corpus.selection import Selection
+from tokui.runs.earlier_text import with_earlier_text
 from tokui.runs.runfile import Run
 from tokui.training.bpe.beginning import from_tokenizer
 from tokui.training.bpe.trainer import BpeTrainer
@@ -40,9 +41,15 @@ def _corpus_of(run: Run, moved_to: Sequence[str], loaded: Corpus | None, monitor
         corpus = load_corpus(selection, monitor)
     except (TokuiError, OSError) as error:
         return tr("The run's corpus is gone or cannot be read. {error}", error=explain(error))
-    if corpus.origin.sha256 != run.origin.sha256:
+    if corpus.origin.sha256 == run.origin.sha256:
+        return corpus
+    if run.format > 1 or not corpus.report.account.read:
         return tr("The corpus, {name}, has changed since the run was saved.", name=corpus.origin.name)
-    return corpus
+    earlier = None if selection.is_piped else with_earlier_text(corpus, run.origin.sha256, monitor)
+    return earlier or tr(
+        "The corpus, {name}, has changed since the run was saved, or tokui now reads its records more fully.",
+        name=corpus.origin.name,
+    )
 
 
 def resume(run: Run, moved_to: Sequence[str], loaded: Corpus | None, monitor: Monitor) -> tuple[BpeTrainer, str | None]:
@@ -53,7 +60,8 @@ def resume(run: Run, moved_to: Sequence[str], loaded: Corpus | None, monitor: Mo
     else:
         trainer, problem = from_tokenizer(corpus, run.recipe, start, monitor), None
         trainer.start_counts = run.start_counts
-        trainer.origin = corpus.origin if moved_to else run.origin
+        is_read_as_before = not moved_to and corpus.origin.selection.options == run.origin.selection.options
+        trainer.origin = run.origin if is_read_as_before else corpus.origin
     trainer.restore(run.history, run.bans, run.waiting)
     for step in range(run.step):
         monitor.report(Stage.REPLAYING, step, run.step)

@@ -39,6 +39,8 @@ class Run:
     waiting: tuple[Pick, ...]
     base: Tokenizer | None = field(default=None, compare=False)
     """The recipe names it, and the counts tell one from another."""
+    format: int = field(default=FORMAT, compare=False)
+    """That of the file that it came from."""
 
     @property
     def start(self) -> Tokenizer:
@@ -142,7 +144,9 @@ def _parse(contents: dict[str, Any]) -> Run:
     bans = tuple(map(token_data, _typed(contents["bans"], list)))
     waiting = tuple(Pick(_whole(step), token_data(a), token_data(b)) for step, a, b in contents["waiting_picks"])
     step = _whole(contents["step"], len(history) + 1)
-    return Run(recipe, _parse_origin(contents), alphabet, start_counts, history, step, bans, waiting, base)
+    return Run(
+        recipe, _parse_origin(contents), alphabet, start_counts, history, step, bans, waiting, base, contents["format"]
+    )
 
 
 def is_saved_run(path: Path) -> bool:

@@ -15,9 +15,9 @@ from tokui.core.progress import Monitor, Stage
 from tokui.core.staging import check_destination, staged
 from tokui.corpus.cleaning.cleaner import Cleaner, Verdict
 from tokui.corpus.cleaning.reasons import Reason
+from tokui.corpus.options import WholeRecords
 from tokui.corpus.parsing.decoding import COMPRESSIONS
 from tokui.corpus.parsing.reader import FORMATS
-from tokui.corpus.options import WholeRecords
 from tokui.corpus.reading import by_paragraph, read_corpus
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection

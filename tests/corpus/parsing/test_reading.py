@@ -195,7 +195,7 @@ def test_a_preference_pair_is_two_chats():
     ("name", "contents", "words"),
     [
         ("c.jsonl", '{"title":"a","body":"b"}\n', "title, body.*--field"),
-        ("c.jsonl", '{"id":"a","body":null}\n{"id":"b","body":"the text"}\n', "id, body.*--field"),
+        ("c.jsonl", '{"id":"a","body":null}\n{"id":"b","body":7}\n', "id, body.*--field"),
         ("c.csv", "text\n" + 'a","b\n' * 1000, "quotation marks"),
         ("c.csv", "id,review\n1,good\n", "id, review.*--field"),
         ("c.jsonl", "just\nwords\n", "line 1: not valid JSON"),
@@ -228,7 +228,6 @@ def test_a_stray_quotation_mark_costs_one_row_and_a_repeated_column_none(cli):
     ("name", "contents", "words"),
     [
         ("c.jsonl", '{"reasoning":"a long story","answer":"7"}\n', "--field reasoning,answer"),
-        ("c.csv", "This first row is no header at all\nand here is more\n", "taken for a header"),
         ("c.jsonl.bak", JSONL, "--format json"),
     ],
 )
@@ -241,7 +240,7 @@ def test_a_guess_that_may_lose_text_gets_a_warning(cli, name, contents, words):
 def test_fields_add_up_imply_json_and_are_named_in_the_summary(cli):
     Path("c.txt").write_text('{"a":"12","b":"345","c":"x"}\n')
     summary = cli("train", "c.txt", "--field", "a", "--field", "b", "-o", "out").stdout
-    assert "6 characters" in summary and "from a, b" in summary
+    assert "6 characters" in summary and "a (2), b (3)" in summary and "c (1)" in summary
 
 
 def test_plain_text_by_paragraph_and_by_file():

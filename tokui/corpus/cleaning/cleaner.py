@@ -20,8 +20,8 @@ from tokui.corpus.cleaning.reasons import ALL_REPEATED, COPY, CUT_OUT, NEAR_COPY
 from tokui.corpus.cleaning.repeats import Repeats
 from tokui.corpus.documents import Document, Sourced
 from tokui.corpus.filters import Filters
-from tokui.corpus.values import MAX_DEPTH
 from tokui.corpus.report import Removal, Report
+from tokui.corpus.values import MAX_DEPTH
 
 BATCH_CHARACTERS, BATCH_DOCUMENTS = 1 << 18, 4096
 EXAMPLES, EXAMPLE_CHARACTERS = 3, 80

@@ -2,8 +2,10 @@
 
 from typing import Any
 
-from tokui.corpus.parsing.shapes import BODY, lowered, strings_in
+from tokui.corpus.paths import lowered
+from tokui.corpus.values import parts_in
 
+BODY = ("content", "value", "text")
 Message = dict[str, Any]
 _ROLES = {"human": "user", "gpt": "assistant", "function_call": "assistant", "observation": "tool"}
 
@@ -11,7 +13,7 @@ _ROLES = {"human": "user", "gpt": "assistant", "function_call": "assistant", "ob
 def _message(item: dict[Any, Any]) -> Message:
     fields = lowered(item)
     role = str(fields.pop("from", None) or fields.get("role") or "user")
-    content = "\n".join(strings_in([fields.pop(name, None) for name in BODY]))
+    content = "\n".join(text for _, text in parts_in([fields.pop(name, None) for name in BODY], ""))
     return {**fields, "role": _ROLES.get(role, role), "content": content}
 
 

@@ -70,7 +70,9 @@ class Cursor:
             try:
                 value, end = DECODER.raw_decode(buffer, place)
             except RecursionError:
-                raise NoCorpus(tr("{name}, line {line} is nested too deeply.", name=self.name, line=self.line)) from None
+                raise NoCorpus(
+                    tr("{name}, line {line} is nested too deeply.", name=self.name, line=self.line)
+                ) from None
             except ValueError as error:  # A number with too many digits has no `pos`.
                 fault, end = getattr(error, "pos", len(buffer)), len(buffer)
             if end - place > lines.MAX_RECORD:
@@ -104,8 +106,8 @@ class Cursor:
         for _ in self._inside("]"):
             yield self.line, self.value()
 
-    def keys(self) -> Iterator[str]:
-        """Those of the object at the mark. The caller takes each one's value before it asks for the next."""
+    def members(self) -> Iterator[str]:
+        """The keys of the object at the mark. The caller takes each one's value before it asks for the next."""
         for _ in self._inside("}"):
             key = self.value()
             if not isinstance(key, str) or self.mark() != ":":

@@ -11,11 +11,10 @@ from tokui.core.messages import tr
 from tokui.corpus.documents import Document
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.parsing import json_records
-from tokui.corpus.parsing.decoding import COMPRESSIONS, Decoded, decoded, decompressed
+from tokui.corpus.parsing.decoding import COMPRESSIONS, decoded, decompressed
 from tokui.corpus.parsing.finding import record_documents
 from tokui.corpus.parsing.parquet import parquet_rows
 from tokui.corpus.parsing.plain import plain_documents
-from tokui.corpus.parsing.records import Records
 from tokui.corpus.parsing.tables import table_rows
 from tokui.corpus.report import Report
 from tokui.corpus.sources.files import File

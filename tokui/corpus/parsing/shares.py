@@ -4,7 +4,7 @@ A run of small files is a share, which a worker reads by itself. Any other file 
 pipe, or hold more than memory does.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import partial
 from itertools import groupby
 from typing import NamedTuple
@@ -48,7 +48,9 @@ def _stream(file: File, options: ReadOptions, report: Report, advance: Advance) 
     reached(file.size or 0)
 
 
-def stream_files(files: Iterable[File], options: ReadOptions, report: Report, advance: Advance) -> Iterator[Document]:
+def stream_files(
+    files: Iterable[File], options: ReadOptions, report: Report, advance: Advance
+) -> Generator[Document, None, None]:
     """It reads nothing ahead."""
     for file in files:
         yield from _stream(file, options, report, advance)

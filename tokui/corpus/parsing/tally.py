@@ -42,7 +42,7 @@ class Tally:
 
     def note_strings(self, strings: list[Part], parts: list[Part]) -> None:
         """One that was searched string by string."""
-        if not self._count:
+        if not self._strings:
             self._place(strings)
         read = set(parts)
         self._strings += [part for part in strings if part not in read]

@@ -98,7 +98,7 @@ def long_object(cursor: Cursor, field: str | None, depth: int = MAX_NESTING) -> 
     place, start = cursor.line, cursor.offset
     rest: dict[str, Any] = {}
     is_wrapper, is_map = depth < MAX_NESTING, False
-    for key in cursor.keys():
+    for key in cursor.members():
         line, value = cursor.line, cursor.value(may_be_long=not is_map and depth > 0)
         if is_map or isinstance(value, Bad):
             yield Inside(_ITEM, key, line), value
@@ -110,8 +110,8 @@ def long_object(cursor: Cursor, field: str | None, depth: int = MAX_NESTING) -> 
             yield from long_object(cursor, field, depth - 1)
             is_wrapper, start = True, cursor.offset
         else:
-            for number, (line, item) in enumerate(cursor.items(), 1):
-                yield Inside(_ITEM, number, line), {key: item} if isinstance(item, str) else item
+            for number, (item_line, item) in enumerate(cursor.items(), 1):
+                yield Inside(_ITEM, number, item_line), {key: item} if isinstance(item, str) else item
             is_wrapper, start = True, cursor.offset
         if len(rest) == MANY and _is_map(rest):
             yield from ((Inside(_ITEM, name, place), member) for name, member in rest.items())

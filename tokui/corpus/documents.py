@@ -14,6 +14,8 @@ class Document(NamedTuple):
     """The text is a run of lines, each a document. That spares plain text an object for each line."""
     data: bytes = b""
     """The text as UTF-8, once it has left `read_corpus`."""
+    file: str = ""
+    """The name of the file that plain text is from. The lines of a sample have none."""
 
     def singly(self) -> Iterator["Document"]:
         if not self.by_line:

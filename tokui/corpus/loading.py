@@ -45,7 +45,7 @@ def _refuse_if_too_large(size: int) -> None:
         raise TooLarge(tr("The corpus is over the limit of {size}.", size=size_text(MAX_CORPUS)), 10**9)
 
 
-def _ended(document: Document) -> bytes:
+def ended(document: Document) -> bytes:
     """With END after it, or after each of its lines."""
     if document.by_line:
         return document.data.replace(b"\n", b"\n" + END).removesuffix(END) + END
@@ -56,9 +56,13 @@ def load_corpus(selection: Selection, monitor: Monitor, workers: Workers = THREA
     if not selection.options.thins:
         _refuse_if_too_large(sum(file.size or 0 for file in local_files(selection)))
     spool, report = Spool(), Report()
-    characters = 0
-    for _, document in read_corpus(selection, report, monitor, workers):
-        spool.append(_ended(document))
+    characters, before = 0, None
+    for source, document in read_corpus(selection, report, monitor, workers):
+        start, file = spool.size, selection.options.whole_file_of(document)
+        spool.append(ended(document))
+        if file is not None:
+            spool.mark_as_file(start, goes_on=(source, file) == before)
+        before = source, file
         characters += len(document.text)
         _refuse_if_too_large(spool.size)
     spool.finish()

@@ -10,6 +10,7 @@ from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, translatable
 from tokui.core.options import Choice, Kind, Names, Whole, arguments_for, check_options, option
 from tokui.core.sizes import parse_size, size_argument
+from tokui.corpus.documents import Document
 from tokui.corpus.filters import Filters
 
 
@@ -76,7 +77,7 @@ class ReadOptions:
     document: str | None = option(
         None,
         Choice("line", "paragraph", "file"),
-        translatable("One document of plain text: a line, but a paragraph for filters."),
+        translatable("One document of plain text: a line, but a paragraph for filters and the file for eval."),
     )
     sample: int | None = option(
         None, Size("SIZE"), translatable("Take this much text, such as 200MB, from all over the corpus.")
@@ -95,6 +96,10 @@ class ReadOptions:
     @property
     def thins(self) -> bool:
         return bool(self.sample or self.mix)
+
+    def whole_file_of(self, document: Document) -> str | None:
+        """A model sees a file of plain text whole, unless `document` cuts it up. None for a text on its own."""
+        return document.file if document.record is None and self.document is None else None
 
     def flags(self) -> list[str]:
         """The arguments that choose these options."""

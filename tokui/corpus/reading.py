@@ -65,8 +65,8 @@ def _cleaned(documents: Iterator[Sourced], options: ReadOptions, report: Report,
 
     for verdict in Cleaner(options.filters, report).judge(documents, workers):
         if verdict.dropped_by is None:
-            text, record, *_ = verdict.document
-            yield verdict.source, Document(text, record, by_line=record is None and options.document is None)
+            by_line = verdict.document.record is None and options.document is None
+            yield verdict.source, verdict.document._replace(by_line=by_line)
 
 
 def _why_empty(selection: Selection, report: Report) -> str:
@@ -90,10 +90,10 @@ def read_corpus(
         documents = thinned(documents, options, report, monitor)
     if options.filters:
         documents = _cleaned(documents, options, report, workers)
-    for source, (text, record, by_line, _) in documents:
+    for source, (text, record, by_line, _, file) in documents:
         data, contribution = utf8(text), report.shares[source]
         contribution.bytes += len(data)
         contribution.documents += data.count(b"\n", 0, -1) + 1 if by_line else 1
-        yield source, Document(text, record, by_line, data)
+        yield source, Document(text, record, by_line, data, file)
     if not any(contribution.documents for contribution in report.shares):
         raise TokuiError(_why_empty(selection, report))

@@ -5,6 +5,8 @@ import math
 import os
 import tempfile
 import weakref
+from array import array
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from threading import Lock
@@ -77,12 +79,20 @@ class Spool:
         self._hash, self._hashed = hashlib.sha256(), hashed
         self._unwritten: list[bytes] = []
         self.size = self._written = 0
+        self._file_bounds = array("q")  # The start and the last END of each file of plain text, in turn.
 
     def append(self, documents: bytes) -> None:
         self._unwritten.append(documents)
         self.size += len(documents)
         if self.size - self._written > 1 << 20:
             self.finish()
+
+    def mark_as_file(self, start: int, goes_on: bool) -> None:
+        """The documents from `start` on are the lines of one file, or more lines of the last one."""
+        if goes_on:
+            self._file_bounds[-1] = self.size - 1
+        else:
+            self._file_bounds.extend((start, self.size - 1))
 
     def finish(self) -> None:
         """Call before reading what was appended."""
@@ -133,13 +143,27 @@ class Spool:
         for share in self.shares(size):
             yield share.read()
 
-    def excerpts(self, count: int, size: int, start: int = 0, end: int | None = None) -> list[str]:
+    def _texts(self, start: int, length: int, joins_lines: bool) -> Iterator[bytes]:
+        lines: list[bytes] = []
+        for document in self.read(start, length).split(END):
+            lines.append(document)
+            start += len(document)
+            is_inside_a_file = bisect_right(self._file_bounds, start) % 2 == 1
+            if not (joins_lines and is_inside_a_file):
+                yield b"".join(lines)
+                lines = []
+            start += len(END)
+        yield b"".join(lines)
+
+    def excerpts(
+        self, count: int, size: int, start: int = 0, end: int | None = None, *, joins_lines: bool = False
+    ) -> list[str]:
         """Documents and parts of documents from `count` evenly spaced stretches of `size` bytes."""
         end = self.size if end is None else end
         if end - start <= count * size:
             count, size = 1, end - start
         places = range(start, end, max(size, math.ceil((end - start) / count)))
-        parts = (part for place in places for part in self.read(place, min(size, end - place)).split(END))
+        parts = (part for place in places for part in self._texts(place, min(size, end - place), joins_lines))
         return [text for part in parts if (text := part.decode("utf-8", "ignore"))]
 
     def tally_characters(self, monitor: Monitor, normalize: Callable[[str], str] = str) -> NDArray[np.int64]:

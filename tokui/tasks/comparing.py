@@ -32,8 +32,9 @@ class Trial(NamedTuple):
     def measure(self) -> Metrics | None:
         """None where the tokenizer cannot encode the text, as a vocabulary of characters that lacks one."""
         source = self.source
+        texts = source.spool.excerpts(EXCERPTS, EXCERPT_BYTES, source.start, source.end, joins_lines=True)
         try:
-            return measure(self.tokenizer, source.spool.excerpts(EXCERPTS, EXCERPT_BYTES, source.start, source.end))
+            return measure(self.tokenizer, texts)
         except TokuiError:
             return None
 

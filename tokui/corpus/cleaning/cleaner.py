@@ -117,7 +117,8 @@ class Cleaner:
             text, record, *_ = verdict.document
             changed = _with_text(record, text, left)
             if record is None or changed != record:  # A text of several fields stays whole.
-                verdict.document, verdict.reason, verdict.cut = Document(left, changed), CUT_OUT, cut
+                verdict.document = verdict.document._replace(text=left, record=changed, data=b"")
+                verdict.reason, verdict.cut = CUT_OUT, cut
 
     def _settle(self, verdicts: list[Verdict], findings: Findings) -> None:
         for place, (name, reason) in findings.drops.items():

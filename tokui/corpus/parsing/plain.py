@@ -39,7 +39,7 @@ def _whole(name: str, blocks: Iterator[str]) -> Iterator[Document]:
         if size > lines.MAX_RECORD:
             raise lines.too_large(name)
     if parts:
-        yield Document("".join(parts))
+        yield Document("".join(parts), file=name)
 
 
 def _paragraphs(name: str, blocks: Iterator[str], report: Report) -> Iterator[Document]:
@@ -55,7 +55,7 @@ def _paragraphs(name: str, blocks: Iterator[str], report: Report) -> Iterator[Do
         for line in io.StringIO(block):
             is_blank = line.isspace()
             if has_text and after_blank and not is_blank:
-                yield Document("".join(parts))
+                yield Document("".join(parts), file=name)
                 parts, size, is_first = [], 0, False
             parts.append(line)
             size += len(line)
@@ -71,7 +71,7 @@ def _paragraphs(name: str, blocks: Iterator[str], report: Report) -> Iterator[Do
         )
         report.warn(advice, Topic.PARAGRAPHS)
     if parts:
-        yield Document("".join(parts))
+        yield Document("".join(parts), file=name)
 
 
 def plain_documents(name: str, text: IO[str], encoding: str, unit: str | None, report: Report) -> Iterator[Document]:
@@ -80,4 +80,4 @@ def plain_documents(name: str, text: IO[str], encoding: str, unit: str | None, r
         return _whole(name, blocks)
     if unit == "paragraph":
         return _paragraphs(name, blocks, report)
-    return (Document(block, by_line=True) for block in blocks)
+    return (Document(block, by_line=True, file=name) for block in blocks)

@@ -71,7 +71,7 @@ class ReadOptions:
     )
     format: str | None = option(
         None,
-        Choice("text", "json", "csv", "tsv", "parquet"),
+        Choice("text", "json", "csv", "tsv", "parquet", "arrow"),
         translatable("How to parse the files. By default their names decide."),
     )
     document: str | None = option(

@@ -3,15 +3,21 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from glob import glob
+from glob import escape, iglob
 from pathlib import Path, PurePath
 
 from tokui.core.messages import tr
 from tokui.core.paths import locate
+from tokui.corpus.addresses import local_part
 from tokui.corpus.filters import Filters
 from tokui.corpus.options import ReadOptions
 
 STANDARD_INPUT = "-"
+
+
+def _identity(source: str) -> str:
+    outer, path = local_part(source)
+    return source if path is None else outer + os.path.realpath(locate(path))
 
 
 @dataclass(frozen=True)
@@ -56,13 +62,17 @@ class Selection:
     def includes(self, source: str) -> bool:
         """Whether it names the same file or folder, by whatever path."""
         own = (name for name in self.from_here().sources if name != STANDARD_INPUT)
-        return os.path.realpath(locate(source)) in {os.path.realpath(locate(name)) for name in own}
+        return _identity(source) in map(_identity, own)
 
     def path_from_here(self, name: str) -> str:
-        if Path(self.directory) == Path.cwd():
+        outer, path = local_part(name)
+        if path is None or Path(self.directory) == Path.cwd():
             return name
-        there = Path(self.directory, name)
-        return str(there) if glob(str(there)) or there.exists() else name
+        there = Path(self.directory, path)
+        if there.exists():
+            return outer + str(there)
+        pattern = str(Path(escape(self.directory), path))
+        return outer + pattern if any(iglob(pattern, recursive=True)) else name
 
     def from_here(self) -> "Selection":
         """The same, with its files as they must be named from the current directory."""

@@ -1,18 +1,18 @@
 """Get a tokenizer by name, from tiktoken's store or from the Hugging Face Hub. Only data files are fetched."""
 
 import hashlib
-import logging
 import os
-import queue
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from threading import Thread
+from threading import Lock
 from typing import Any
 
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, translatable
+from tokui.core.network import hub, limit_hub_stalls, refuse_unusable_proxy
 from tokui.core.paths import cache_folder, network_timeout
+from tokui.corpus.addresses import is_web_url
 
 HUB_EXAMPLES = {
     "HuggingFaceTB/SmolLM2-135M-Instruct": translatable("BPE, with chat"),
@@ -20,6 +20,7 @@ HUB_EXAMPLES = {
     "FacebookAI/xlm-roberta-base": "Unigram",
     "openai-community/gpt2": "BPE",
 }
+_TIKTOKEN_LOCK = Lock()
 
 
 def near_matches(name: str) -> str:
@@ -33,21 +34,26 @@ def near_matches(name: str) -> str:
     return tr("Did you mean {names}?", names=", ".join(found)) if found else ""
 
 
-def _within_timeout(call: Callable[[], Any]) -> Any:
-    """tiktoken's downloads have no timeout of their own."""
-    outcome: queue.SimpleQueue[Any] = queue.SimpleQueue()
+def _read_unless_stalled(url: str) -> bytes:
+    import requests
 
-    def run() -> None:
+    response = requests.get(url, timeout=network_timeout())
+    response.raise_for_status()
+    return response.content
+
+
+@contextmanager
+def _tiktoken_stalls_limited() -> Iterator[None]:
+    """tiktoken's downloads have no timeout, and no way to be given one. It still checks and caches them."""
+    from tiktoken import load
+
+    with _TIKTOKEN_LOCK:
+        own = load.read_file
+        load.read_file = lambda blobpath: (_read_unless_stalled if is_web_url(blobpath) else own)(blobpath)
         try:
-            outcome.put(call())
-        except Exception as error:
-            outcome.put(error)
-
-    Thread(target=run, daemon=True).start()
-    try:
-        return outcome.get(timeout=network_timeout())
-    except queue.Empty:
-        return TimeoutError()
+            yield
+        finally:
+            load.read_file = own
 
 
 def tiktoken_encoding(name: str) -> Any:
@@ -58,17 +64,18 @@ def tiktoken_encoding(name: str) -> Any:
         name = name if name in tiktoken.list_encoding_names() else tiktoken.encoding_name_for_model(name)
     except KeyError:
         return None
-    found = _within_timeout(lambda: tiktoken.get_encoding(name))
-    if isinstance(found, Exception):
-        raise TokuiError(
-            tr(
-                "Cannot download {name} ({error}). Offline, set TIKTOKEN_CACHE_DIR to a copy of "
-                "tiktoken's cache; on a slow line, raise TOKUI_TIMEOUT.",
-                name=name,
-                error=type(found).__name__,
-            )
+    try:
+        with _tiktoken_stalls_limited():
+            return tiktoken.get_encoding(name)
+    except Exception as error:  # A plugin's encoding may fail in any way.
+        refuse_unusable_proxy(name, error)
+        message = tr(
+            "Cannot download {name} ({error}). Offline, set TIKTOKEN_CACHE_DIR to a copy of "
+            "tiktoken's cache; on a line that stalls, raise TOKUI_TIMEOUT.",
+            name=name,
+            error=type(error).__name__,
         )
-    return found
+        raise TokuiError(message) from None
 
 
 def _status(error: BaseException) -> int | None:
@@ -77,20 +84,12 @@ def _status(error: BaseException) -> int | None:
     return next((response.status_code for response in responses if response is not None), None)
 
 
-def _hub() -> Any:
-    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    import huggingface_hub
-
-    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
-    return huggingface_hub
-
-
 def _is_missing_file(error: Exception) -> bool:
-    return _status(error) == 404 and not isinstance(error, _hub().errors.RepositoryNotFoundError)
+    return _status(error) == 404 and not isinstance(error, hub().errors.RepositoryNotFoundError)
 
 
 def _hub_problem(name: str, error: Exception | None) -> TokuiError:
-    if isinstance(error, _hub().errors.GatedRepoError):
+    if isinstance(error, hub().errors.GatedRepoError):
         return TokuiError(tr("{name} is gated. Accept its terms on the Hub, and set HF_TOKEN.", name=name))
     if error is None or _status(error) in (401, 403, 404):
         problem = tr("{name} is no tokenizer here or on the Hub; a private one needs HF_TOKEN.", name=name)
@@ -116,7 +115,7 @@ class Repository:
 
     def _lookup(self, file: str) -> Any:
         try:
-            return _hub().try_to_load_from_cache(self.name, file)
+            return hub().try_to_load_from_cache(self.name, file)
         except ValueError:
             message = tr("There is no tokenizer at {name}, and it is no Hugging Face id.", name=self.name)
             raise TokuiError(message) from None
@@ -124,7 +123,7 @@ class Repository:
     def _ask_once(self, file: str) -> None:
         """A download would answer a dead line with minutes of retries."""
         try:
-            _hub().get_hf_file_metadata(_hub().hf_hub_url(self.name, file), timeout=network_timeout())
+            hub().get_hf_file_metadata(hub().hf_hub_url(self.name, file), timeout=network_timeout())
         except Exception as error:
             if not _is_missing_file(error):
                 raise
@@ -135,12 +134,14 @@ class Repository:
         if self._lookup(file) is not None:
             return self.cached(file)
         try:
+            limit_hub_stalls()
             if not self._has_answered:
                 self._ask_once(file)
-            return Path(_hub().hf_hub_download(self.name, file, etag_timeout=network_timeout()))
+            return Path(hub().hf_hub_download(self.name, file, etag_timeout=network_timeout()))
         except Exception as error:  # Its errors come from whichever HTTP library this version uses.
             if _is_missing_file(error):
                 return None
+            refuse_unusable_proxy(self.name, error)
             raise _hub_problem(self.name, error) from None
 
 

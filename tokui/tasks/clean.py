@@ -16,12 +16,12 @@ from tokui.core.staging import check_destination, staged
 from tokui.corpus.cleaning.cleaner import Cleaner, Verdict
 from tokui.corpus.cleaning.reasons import Reason
 from tokui.corpus.options import WholeRecords
-from tokui.corpus.parsing.decoding import COMPRESSIONS
-from tokui.corpus.parsing.reader import FORMATS
 from tokui.corpus.reading import by_paragraph, read_corpus
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
+from tokui.corpus.sources.compression import COMPRESSIONS
 from tokui.corpus.sources.files import local_files
+from tokui.corpus.sources.suffixes import FORMATS
 
 _to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=str).encode
 

@@ -18,7 +18,7 @@ from support import SAMPLES, assert_clean_error, documents_in, outside_data, run
 from tokui import TokuiError
 from tokui.corpus.parsing import lines
 from tokui.corpus.parsing.chats import chats_in
-from tokui.corpus.parsing.decoding import COMPRESSIONS
+from tokui.corpus.sources.compression import COMPRESSIONS
 
 CHINESE = (SAMPLES / "chinese.txt").read_text("utf-8").splitlines(keepends=True)[:12]
 LINES = [*CHINESE, 'She said, "NA; null"\tand left.\n', "007\n"]
@@ -228,6 +228,7 @@ def test_a_stray_quotation_mark_costs_one_row_and_a_repeated_column_none(cli):
     ("name", "contents", "words"),
     [
         ("c.jsonl", '{"reasoning":"a long story","answer":"7"}\n', "--field reasoning,answer"),
+        ("c.csv", "Good food\nand here is more\n", "taken for a header"),
         ("c.jsonl.bak", JSONL, "--format json"),
     ],
 )

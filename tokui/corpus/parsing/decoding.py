@@ -1,12 +1,6 @@
-"""From a file's bytes to text: its compression and its encoding."""
+"""From a file's bytes to text: its encoding."""
 
 import io
-import lzma
-import sys
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from importlib import import_module
 from typing import IO, Any, NamedTuple
 
 from tokui.core.errors import TokuiError
@@ -18,8 +12,6 @@ HEAD, FIRST_LINES = 1 << 16, 200
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "big5hkscs", "cp949", "cp932", "cp1252"]
 # chardet's confidence. Damaged UTF-8 scores below the first; short files and unlisted encodings, below the second.
 PLAUSIBLE, SURE = 0.15, 0.5
-_ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
-COMPRESSIONS = {".gz": "gzip", ".xz": "lzma", ".bz2": "bz2", ".zst": _ZSTD}
 
 
 class Decoded(NamedTuple):
@@ -42,21 +34,6 @@ class _Rewound(io.RawIOBase):
         return self._head.readinto(buffer) or self._rest.readinto(buffer)  # type: ignore[attr-defined]
 
 
-@contextmanager
-def decompressed(name: str, raw: IO[bytes], suffix: str) -> Iterator[IO[bytes]]:
-    if suffix not in COMPRESSIONS:
-        yield raw
-        return
-    module = import_module(COMPRESSIONS[suffix])
-    damage = (EOFError, OSError, lzma.LZMAError, zlib.error, getattr(module, "ZstdError", EOFError))
-    try:
-        with module.open(raw) as data:
-            yield data
-    except damage as error:
-        message = tr("{name} is damaged, or is not {suffix}: {cause}.", name=name, suffix=suffix, cause=error)
-        raise TokuiError(message) from None
-
-
 def _encoding_of(name: str, head: bytes, report: Report) -> str:
     import chardet
 
@@ -64,7 +41,8 @@ def _encoding_of(name: str, head: bytes, report: Report) -> str:
     guess, confidence = found["encoding"], found["confidence"]
     if guess is None:
         message = tr(
-            "{name} is a binary file. Unpack it if it is an archive; name its --encoding if it is text.", name=name
+            "{name} is a binary file. If it is text, name its --encoding, such as utf-16-le or utf-16-be.",
+            name=name,
         )
         raise NoCorpus(message)
     if head and confidence < PLAUSIBLE:

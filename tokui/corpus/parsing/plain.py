@@ -1,6 +1,7 @@
 """Plain text, by line, by paragraph or whole."""
 
 import io
+import re
 from collections.abc import Iterator
 from typing import IO
 
@@ -11,6 +12,8 @@ from tokui.corpus.parsing import lines
 from tokui.corpus.report import Report, Topic
 
 MANY_LINES, LONG_PARAGRAPH = 20, 1000
+_ARTICLE_START = re.compile(r'^<doc id="[^\n]*>(\n|\Z)', re.MULTILINE)
+_ARTICLE_END = re.compile(r"^</doc>(\n|\Z)", re.MULTILINE)
 
 
 def _blocks(name: str, text: IO[str], encoding: str) -> Iterator[str]:
@@ -74,8 +77,22 @@ def _paragraphs(name: str, blocks: Iterator[str], report: Report) -> Iterator[Do
         yield Document("".join(parts), file=name)
 
 
-def plain_documents(name: str, text: IO[str], encoding: str, unit: str | None, report: Report) -> Iterator[Document]:
+def has_article_tags(first_lines: list[str]) -> bool:
+    """WikiExtractor puts each article between two lines, <doc id="..." ...> and </doc>."""
+    return any(_ARTICLE_START.match(line) for line in first_lines[:1])
+
+
+def _without_article_tags(blocks: Iterator[str], unit: str | None) -> Iterator[str]:
+    end = "\n" if unit == "paragraph" else ""  # A paragraph must not run on into the next article.
+    return filter(None, (_ARTICLE_END.sub(end, _ARTICLE_START.sub("", block)) for block in blocks))
+
+
+def plain_documents(
+    name: str, text: IO[str], encoding: str, unit: str | None, report: Report, *, is_tagged: bool = False
+) -> Iterator[Document]:
     blocks = _blocks(name, text, encoding)
+    if is_tagged:
+        blocks = _without_article_tags(blocks, unit)
     if unit == "file":
         return _whole(name, blocks)
     if unit == "paragraph":

@@ -1,44 +1,43 @@
 """Open one file, choose its parser, and stream its documents."""
 
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, nullcontext
-from pathlib import PurePath
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, nullcontext
 from typing import IO
 
-from tokui.core.errors import TokuiError
+from tokui.core.errors import TokuiError, explain
 from tokui.core.messages import tr
+from tokui.corpus.addresses import is_web_url
 from tokui.corpus.documents import Document
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.parsing import json_records
-from tokui.corpus.parsing.decoding import COMPRESSIONS, decoded, decompressed
+from tokui.corpus.parsing.arrow import arrow_rows
+from tokui.corpus.parsing.decoding import decoded
 from tokui.corpus.parsing.finding import record_documents
 from tokui.corpus.parsing.parquet import parquet_rows
-from tokui.corpus.parsing.plain import plain_documents
+from tokui.corpus.parsing.plain import has_article_tags, plain_documents
+from tokui.corpus.parsing.records import NoCorpus
 from tokui.corpus.parsing.tables import table_rows
 from tokui.corpus.report import Report
+from tokui.corpus.sources.compression import decompressed, seekable_copy
+from tokui.corpus.sources.download import is_web_page
 from tokui.corpus.sources.files import File
+from tokui.corpus.sources.suffixes import ARCHIVES, FORMATS, Suffixes, suffixes_of
 
-FORMATS = {".jsonl": "json", ".ndjson": "json", ".json": "json", ".csv": "csv", ".tsv": "tsv", ".parquet": "parquet"}
+BY_COLUMNS = ("parquet", "arrow")
+MAX_NESTING = 3  # Archives within archives. One can be made to hold itself.
 PROGRESS_EVERY = 1 << 16  # Characters.
 DOCUMENT_COST = 64  # Each document takes about as long as that many more characters.
 
 
-def _suffixes(file: File) -> tuple[str, str]:
-    """That of its format, and that of its compression."""
-    name = PurePath(file.path.name.lower() if file.path else "")
-    if name.suffix in COMPRESSIONS:
-        return name.with_suffix("").suffix, name.suffix
-    return name.suffix, ""
-
-
 def is_packed(file: File, options: ReadOptions) -> bool:
     """Then its size says little of how much text it holds."""
-    suffix, compression = _suffixes(file)
-    return bool(compression) or (options.format or FORMATS.get(suffix)) == "parquet"
+    suffix, compression = file.suffixes
+    return bool(compression) or suffix in ARCHIVES or (options.format or FORMATS.get(suffix)) in BY_COLUMNS
 
 
 def _unnamed_format(file: File, suffix: str, first_lines: list[str], options: ReadOptions, report: Report) -> str:
+    if is_web_url(file.name) and suffix not in (".html", ".htm") and is_web_page("\n".join(first_lines)):
+        report.warn(tr("{name} is a web page, and is read with all its markup.", name=file.name))
     if not json_records.looks_like_json(first_lines):
         return "text"
     if options.field or not suffix:
@@ -54,41 +53,91 @@ def _parse(file: File, data: IO[bytes], suffix: str, options: ReadOptions, repor
     name, kind = file.name, options.format or FORMATS.get(suffix)
     if kind == "parquet":
         return record_documents(name, parquet_rows(name, data, options, report.account), options.field, report)
+    if kind == "arrow":
+        return record_documents(name, arrow_rows(name, data), options.field, report)
     contents = decoded(name, data, options.encoding, report)
     kind = kind or _unnamed_format(file, suffix, contents.first_lines, options, report)
     if kind == "text":
-        return plain_documents(name, contents.text, contents.encoding, options.document, report)
+        is_tagged = not options.format and has_article_tags(contents.first_lines)
+        return plain_documents(name, contents.text, contents.encoding, options.document, report, is_tagged=is_tagged)
     if kind == "json":
         records = json_records.json_records(name, contents, suffix, options.field)
     else:
-        records = table_rows(name, contents.text, contents.encoding, kind, options.field)
+        records = table_rows(name, contents.text, contents.encoding, kind, options.field, report)
     return record_documents(name, records, options.field, report)
 
 
-def _opened(file: File) -> AbstractContextManager[IO[bytes]]:
-    if file.path is None:
-        return nullcontext(sys.stdin.buffer)
+def unless_no_corpus(file: File, documents: Iterator[Document], report: Report) -> Iterator[Document]:
+    """One of many files is skipped with a notice, where it fails before it has given any text."""
     try:
-        return file.path.open("rb")
-    except OSError as error:
-        error.filename = file.name
-        raise
+        first = next(documents, None)
+    except (NoCorpus, PermissionError) as error:
+        if not file.one_of_many:
+            raise
+        report.skip_file(explain(error))
+        return
+    if first is not None:
+        yield first
+        yield from documents
+
+
+def _warn_if_unpacked(file: File, report: Report) -> None:
+    if file.one_of_many and file.path:
+        copy = file.path.with_name(file.path.stem.removesuffix(".tar"))
+        if copy.exists():
+            message = tr(
+                "{name} lies beside {copy}. If that was unpacked from it, the text is read twice.",
+                name=file.name,
+                copy=copy.name,
+            )
+            report.warn(message)
+
+
+def _archived(
+    file: File, data: IO[bytes], suffix: str, options: ReadOptions, report: Report, depth: int
+) -> Iterator[Document]:
+    from tokui.corpus.parsing.archives import members_of
+
+    if depth == MAX_NESTING:
+        raise NoCorpus(tr("{name} lies within too many archives. Unpack it first.", name=file.name))
+    _warn_if_unpacked(file, report)
+    with members_of(file.name, data, suffix, report) as members:
+        for path, raw in members:
+            member = File(f"{file.name}/{path}", None, one_of_many=True)
+            documents = _documents(member, raw, suffixes_of(path.name), options, report, depth + 1)
+            yield from unless_no_corpus(member, documents, report)
+
+
+def _documents(
+    file: File, raw: IO[bytes], suffixes: Suffixes, options: ReadOptions, report: Report, depth: int = 0
+) -> Generator[Document, None, None]:
+    """`depth` is the number of archives that the file lies in."""
+    suffix, compression = suffixes
+    is_archive = suffix in ARCHIVES
+    must_seek = suffix == ".zip" if is_archive else (options.format or FORMATS.get(suffix)) in BY_COLUMNS
+    with (
+        decompressed(file.name, raw, compression) as stream,
+        seekable_copy(stream) if must_seek and (depth or compression) else nullcontext(stream) as data,
+    ):
+        try:
+            if is_archive:
+                yield from _archived(file, data, suffix, options, report, depth)
+            else:
+                yield from _parse(file, data, suffix, options, report)
+        except UnicodeError:
+            message = tr("{name} is not in that encoding, or is cut short. Name its --encoding.", name=file.name)
+            raise TokuiError(message) from None
 
 
 def read_file(
     file: File, options: ReadOptions, report: Report, reached: Callable[[int], None] | None = None
 ) -> Iterator[Document]:
     """`reached` hears how many of the file's own bytes have been read."""
-    suffix, compression = _suffixes(file)
     unreported = PROGRESS_EVERY
-    with _opened(file) as raw, decompressed(file.name, raw, compression) as data:
-        try:
-            for document in _parse(file, data, suffix, options, report):
-                unreported += len(document.text) + DOCUMENT_COST
-                if reached and unreported >= PROGRESS_EVERY:
-                    unreported = 0
-                    reached(0 if file.size is None else raw.tell())
-                yield document
-        except UnicodeError:
-            message = tr("{name} is not in that encoding, or is cut short. Name its --encoding.", name=file.name)
-            raise TokuiError(message) from None
+    with file.open() as raw, closing(_documents(file, raw, file.suffixes, options, report)) as documents:
+        for document in documents:
+            unreported += len(document.text) + DOCUMENT_COST
+            if reached and unreported >= PROGRESS_EVERY:
+                unreported = 0
+                reached(0 if file.size is None else raw.tell())
+            yield document

@@ -9,12 +9,10 @@ from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
-from tokui.core.errors import explain
 from tokui.core.parallel import Workers, in_order_without_threads
 from tokui.corpus.documents import Document
 from tokui.corpus.options import ReadOptions
-from tokui.corpus.parsing.reader import is_packed, read_file
-from tokui.corpus.parsing.records import NoCorpus
+from tokui.corpus.parsing.reader import is_packed, read_file, unless_no_corpus
 from tokui.corpus.report import Report
 from tokui.corpus.sources.files import File
 
@@ -30,21 +28,14 @@ class Parsed(NamedTuple):
 
 
 def _stream(file: File, options: ReadOptions, report: Report, advance: Advance) -> Iterator[Document]:
-    done, has_started = 0, False
+    done = 0
 
     def reached(place: int) -> None:
         nonlocal done
         advance(place - done)
         done = place
 
-    try:
-        for document in read_file(file, options, report, reached):
-            has_started = True
-            yield document
-    except (NoCorpus, PermissionError) as error:
-        if has_started or not file.one_of_many:
-            raise
-        report.skip_file(explain(error))
+    yield from unless_no_corpus(file, read_file(file, options, report, reached), report)
     reached(file.size or 0)
 
 

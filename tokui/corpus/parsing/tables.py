@@ -7,41 +7,15 @@ from itertools import chain, islice
 from typing import IO, Any
 
 from tokui.core.messages import tr
+from tokui.corpus.parsing.headers import Role
+from tokui.corpus.parsing.layouts import HEAD_LINES, Layout, are_numbers, layout_of, quoting_of
 from tokui.corpus.parsing.lines import MAX_RECORD, lines_of, undecoded_at
 from tokui.corpus.parsing.records import Bad, NoCorpus, Records, undecodable
-from tokui.corpus.parsing.shapes import SHAPES
 from tokui.corpus.paths import paths_in
+from tokui.corpus.report import Report
 
-HEADER_ROWS = 20  # The column names are among these.
-HEAD_LINES = 1000  # These show how cells are quoted.
 MAX_REREADS = 100  # For each line of the file.
-
-
-def _header(head: list[str], separators: str, field: str | None) -> tuple[int, str]:
-    """The line with the column names, below any title, and its separator."""
-    known = set(paths_in(field.lower())) if field else SHAPES.keys()
-    first_filled = None
-    for number, line in enumerate(head):
-        for separator in separators:
-            cells = [cell.strip().lower() for cell in next(csv.reader([line], delimiter=separator))]
-            if any(cell in known for cell in cells):
-                return number, separator
-            if first_filled is None and any(cells):
-                first_filled = number, separator
-    number, likely = first_filled or (0, separators[0])
-    line = head[number] if head else ""
-    return number, max(separators, key=lambda separator: (line.count(separator), separator == likely))
-
-
-def _quotes_cells(head: list[str]) -> bool:
-    """Spreadsheets quote a TSV's cells; most programs write quotation marks as they are."""
-    rows = csv.reader(head, delimiter="\t", strict=True)
-    try:
-        for _ in rows:
-            pass
-    except csv.Error:
-        return rows.line_num == len(head) == HEAD_LINES
-    return True
+SHOWN = 30  # Characters of a line that a warning quotes.
 
 
 def _rows(name: str, lines: Iterator[str], **dialect: Any) -> Iterator[tuple[int, list[str] | None]]:
@@ -77,21 +51,53 @@ def _column_names(cells: list[str]) -> list[str]:
     return [name if firsts.setdefault(name, at) == at or not name else f"{name}_{at}" for at, name in names]
 
 
-def table_rows(name: str, text: IO[str], encoding: str, kind: str, field: str | None) -> Records:
+def _numbers(width: int) -> list[str]:
+    return [str(number) for number in range(width)]
+
+
+def _header_names(cells: list[str], field: str | None) -> list[str]:
+    """`--field 0` is the first column, unless one has that name."""
+    names = _column_names(cells)
+    places = set(paths_in(field)) if field and are_numbers(field) else set()
+    return [str(at) if str(at) in places - set(names) else name for at, name in enumerate(names)]
+
+
+def _warn_of_guesses(name: str, head: list[str], layout: Layout, report: Report) -> None:
+    if layout.has_doubtful_title:
+        message = tr(
+            "{name}: what stands above line {line} is taken for a title. If it is text, use --format text.",
+            name=name,
+            line=layout.above + 1,
+        )
+        report.warn(message)
+    if layout.first_row is Role.MAYBE_HEADER:
+        message = tr(
+            "{name}: {header!r} is taken for a header. If it is text, choose a column by number, as in --field 0.",
+            name=name,
+            header=head[layout.above].strip()[:SHOWN],
+        )
+        report.warn(message)
+
+
+def table_rows(name: str, text: IO[str], encoding: str, kind: str, field: str | None, report: Report) -> Records:
+    """Without a header, the columns are named 0, 1 and so on."""
     csv.field_size_limit(MAX_RECORD)
     lines = lines_of(name, text)
     head = list(islice(lines, HEAD_LINES))
-    above, separator = _header(head[:HEADER_ROWS], "\t,;|" if kind == "tsv" else ",;\t|", field)
-    quoting: Any = csv.QUOTE_MINIMAL if kind == "csv" or _quotes_cells(head[above:]) else csv.QUOTE_NONE
-    is_spaced = all(line.partition(separator)[2].startswith(" ") for line in head[above : above + 2])
-    dialect = {"delimiter": separator, "quoting": quoting, "skipinitialspace": is_spaced}
-    names: list[str] = []
+    layout = layout_of(head, kind, field)
+    if layout.first_row is Role.MAYBE_HEADER and are_numbers(field):
+        layout = layout._replace(first_row=Role.DATA)
+    _warn_of_guesses(name, head, layout, report)
+    above, separator, has_header = layout.above, layout.separator, layout.first_row is not Role.DATA
+    is_spaced = layout.width > 1 and all(line.partition(separator)[2].startswith(" ") for line in head[above:][:2])
+    dialect = {"delimiter": separator, "quoting": quoting_of(head[above:], kind), "skipinitialspace": is_spaced}
+    names = [] if has_header else _numbers(layout.width)
     for number, cells in _rows(name, chain(head[above:], lines), **dialect):
         place = above + number
         if cells is None:
             yield place, Bad(tr("its quotation marks do not match"))
         elif not names:
-            names = _column_names(cells)
+            names = _header_names(cells, field)
         elif undecoded_at("".join(cells)) is not None:
             yield place, undecodable(encoding)
         elif len(names) == 1 and any(cells):

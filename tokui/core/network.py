@@ -1,0 +1,45 @@
+"""What every download shares: the Hub's client, and the advice about proxies."""
+
+import os
+from typing import Any
+
+from tokui.core.errors import TokuiError
+from tokui.core.messages import tr
+from tokui.core.paths import network_timeout
+
+
+def hub() -> Any:
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    import logging
+
+    import huggingface_hub
+
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    return huggingface_hub
+
+
+def _limit_endless_waits(request: Any) -> None:
+    limits = request.extensions.get("timeout", {})
+    request.extensions["timeout"] = {step: limit or network_timeout() for step, limit in limits.items()}
+
+
+def limit_hub_stalls() -> None:
+    """The Hub's client has a limit of its own for downloads, and none for listings."""
+    if "TOKUI_TIMEOUT" in os.environ or "HF_HUB_DOWNLOAD_TIMEOUT" not in os.environ:
+        hub().constants.HF_HUB_DOWNLOAD_TIMEOUT = hub().constants.HF_HUB_ETAG_TIMEOUT = network_timeout()
+    session = hub().utils.get_session()
+    hooks = session.event_hooks["request"] if hasattr(session, "event_hooks") else []  # Before 1.0 it has none.
+    if _limit_endless_waits not in hooks:
+        hooks.append(_limit_endless_waits)
+
+
+def refuse_unusable_proxy(name: str, error: BaseException) -> None:
+    """Raise where `error` comes of a SOCKS proxy, for which requests and httpx each need a package."""
+    from requests.exceptions import InvalidSchema
+
+    if isinstance(error, ImportError | InvalidSchema) and "SOCKS" in str(error):
+        package = "socksio" if isinstance(error, ImportError) else "PySocks"
+        message = tr(
+            "Fetching {name} goes through a SOCKS proxy, which needs: pip install {package}", name=name, package=package
+        )
+        raise TokuiError(message) from None

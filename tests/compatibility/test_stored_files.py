@@ -5,6 +5,7 @@ import pickle
 import re
 import shlex
 import shutil
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,8 @@ import pytest
 from platformdirs import user_state_path
 from stored_files import EXPORTS, PREPARED, RELEASES, TEXTS, course_of, resumed, runs_in, tokenizers_in
 from support import files_in
+
+from tokui.tokenizer.chat.sandbox import compiled
 
 FOLDERS = sorted(RELEASES.iterdir())
 
@@ -35,6 +38,17 @@ def output_of(done):
     return done.stdout
 
 
+def assert_same_but_for_the_template(before, now):
+    """A template may learn to keep more of a chat. It must render plain ones as it did."""
+    old, new = (compiled(config.pop("chat_template")) for config in (before, now))
+    assert list(now.items()) == list(before.items())
+    for roles in product(("system", "user", "assistant", "tool"), repeat=3):
+        messages = [{"role": role, "content": content} for role, content in zip(roles, (" 早\n", "", "b"), strict=True)]
+        for prompting in (False, True):
+            given = {"messages": messages, "add_generation_prompt": prompting}
+            assert new.render(given) == old.render(given)
+
+
 def assert_same_files(old, new):
     """There may be more of them now. What a run file holds may change only together with its format."""
     for name, data in files_in(old).items():
@@ -42,6 +56,8 @@ def assert_same_files(old, new):
             before, now = read_json(old / name), read_json(new / name)
             before["corpus"]["directory"] = now["corpus"]["directory"]
             assert now == before or now["format"] > before["format"]
+        elif name == "tokenizer_config.json" and (new / name).read_bytes() != data:
+            assert_same_but_for_the_template(read_json(old / name), read_json(new / name))
         elif name == "meta.pkl":
             assert pickle.loads((new / name).read_bytes()) == pickle.loads(data)
         else:

@@ -8,6 +8,7 @@ from tokui.cli.output import opened, print_json, warn
 from tokui.cli.parsing import command_parser, read_standard_input, text_argument
 from tokui.core.display import token_text
 from tokui.core.messages import tr, tr_n
+from tokui.corpus.chats.value import Chat
 from tokui.formats.families import class_notice
 from tokui.formats.opening import TOKENIZER_HELP
 from tokui.tokenizer.tokens import Token
@@ -32,11 +33,11 @@ def _parse(arguments: list[str]) -> Namespace:
     return args
 
 
-def _input(args: Namespace) -> str | list[dict[str, Any]]:
-    """The text, or the messages of a conversation."""
+def _input(args: Namespace) -> str | Chat:
+    """The text, or a conversation."""
     if args.chat is None:
         return read_standard_input() if args.text is None else args.text
-    from tokui.tokenizer.chat import parse_chat, read_chat
+    from tokui.corpus.chats.typed import parse_chat, read_chat
 
     return parse_chat(read_standard_input()) if args.chat == "-" else read_chat(args.chat)
 
@@ -50,15 +51,16 @@ def _as_json(tokenizer: Tokenizer, tokens: list[Token]) -> dict[str, Any]:
     }
 
 
-def _encode(tokenizer: Tokenizer, text: str | list[dict[str, Any]], args: Namespace) -> dict[str, Any] | None:
+def _encode(tokenizer: Tokenizer, text: str | Chat, args: Namespace) -> dict[str, Any] | None:
     """Print the result, or return it for JSON."""
     chat = None
-    if isinstance(text, list):
-        from tokui.tokenizer.chat import preview_chat
+    if isinstance(text, Chat):
+        from tokui.tokenizer.chat.losses import loss_notice
+        from tokui.tokenizer.chat.preview import preview_chat
 
         chat = preview_chat(tokenizer, text)
         text = chat.text
-        if notice := class_notice(tokenizer):
+        for notice in filter(None, (loss_notice(tokenizer.name, chat.losses), class_notice(tokenizer))):
             warn(notice)
     if args.json:
         details = {"text": text, "assistant": chat.is_assistant, "round_trips": chat.round_trips} if chat else {}

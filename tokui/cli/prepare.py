@@ -14,6 +14,7 @@ from tokui.formats.families import class_notice
 from tokui.formats.opening import TOKENIZER_HELP
 from tokui.tasks.prepare.summary import notices, summary
 from tokui.tasks.prepare.writing import Prepared, prepare
+from tokui.tokenizer.chat.losses import losses_as_json
 
 
 def _parse(arguments: list[str]) -> Namespace:
@@ -36,7 +37,7 @@ def _parse(arguments: list[str]) -> Namespace:
 def _as_json(done: Prepared) -> dict[str, Any]:
     figures = {name: getattr(done.record, name) for name in ("train_tokens", "val_tokens", "vocab_size", "dtype")}
     counts = {"records": done.records, "skipped": done.report.skipped, **done.report.account.as_json()}
-    return {**figures, **counts, "files": done.files}
+    return {**figures, **counts, "files": done.files, "dropped": losses_as_json(done.losses)}
 
 
 def main(arguments: list[str]) -> None:

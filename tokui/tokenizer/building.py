@@ -2,6 +2,7 @@
 
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
+from tokui.tokenizer.chat.template import CHAT_TEMPLATE
 from tokui.tokenizer.definition import UNKNOWN, Model, usual_roles
 from tokui.tokenizer.listing import Listing
 from tokui.tokenizer.pipeline import (
@@ -22,16 +23,6 @@ from tokui.tokenizer.tokens import AddedToken
 from tokui.tokenizer.value import Tokenizer
 from tokui.tokenizer.vocabulary import Vocabulary
 
-# Not translated: models read it.
-CHAT_TEMPLATE = (
-    "{% if messages[0]['role'] != 'system' %}"
-    "{{ '<|im_start|>system\\nYou are a helpful assistant<|im_end|>\\n' }}"
-    "{% endif %}"
-    "{% for message in messages %}"
-    "{{ '<|im_start|>' + message['role'] + '\\n' + message['content'] + '<|im_end|>\\n' }}"
-    "{% endfor %}"
-    "{% if add_generation_prompt %}{{ '<|im_start|>assistant\\n' }}{% endif %}"
-)
 _CONFIG = {
     "add_bos_token": False,
     "add_eos_token": False,

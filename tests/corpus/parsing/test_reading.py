@@ -17,7 +17,6 @@ from support import SAMPLES, assert_clean_error, documents_in, outside_data, run
 
 from tokui import TokuiError
 from tokui.corpus.parsing import lines
-from tokui.corpus.parsing.chats import chats_in
 from tokui.corpus.sources.compression import COMPRESSIONS
 
 CHINESE = (SAMPLES / "chinese.txt").read_text("utf-8").splitlines(keepends=True)[:12]
@@ -184,11 +183,6 @@ def user(text):
 )
 def test_the_text_of_a_record(record, field, text):
     assert read("c.jsonl", (as_json(record) + "\n") * 2, field=field) == [text, text]
-
-
-def test_a_preference_pair_is_two_chats():
-    record = {"conversations": [{"from": "human", "value": "q"}], "chosen": "yes", "rejected": "no"}
-    assert chats_in(record) == [[user("q"), {"role": "assistant", "content": answer}] for answer in ("yes", "no")]
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 from driver import explorer
-from support import output_of
+from support import model_of, output_of
 from tokenizers import Tokenizer
 
 CHINESE = "samples/chinese.txt"
@@ -94,3 +94,12 @@ async def test_the_picker_marks_its_cursor_and_adds_the_offer_under_it():
         assert ">wordpiece" in ui.screen and ">o200k_base" not in ui.screen
         await ui.press("enter")
         assert [other.name for other in ui.scene.others] == ["wordpiece"]
+
+
+async def test_the_chat_view_says_what_a_template_leaves_out():
+    model_of(["早"], "minimind").export("plain")
+    Path("plain/chat_template.jinja").write_text("{{ messages[0].content }}")
+    async with explorer("-t", "plain") as ui:
+        await ui.press("escape", "c")
+        await ui.paste('[{"role": "assistant", "thinking": "先查表", "content": "三点"}]')
+        assert "leaves out reasoning (3 characters)." in ui.text_of("Chat")

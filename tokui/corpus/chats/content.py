@@ -20,6 +20,11 @@ def bodies_of(fields: Fields) -> list[Field]:
     return filled(fields, BODIES) or filled(fields, RARER_BODIES)[:1]
 
 
+def results_of(fields: Fields) -> list[Field]:
+    """0 and `[]` are answers too."""
+    return bodies_of(fields) or [fields[name] for name in (*BODIES, "output") if name in fields]
+
+
 def block_type(fields: Fields) -> str:
     name = fields["type"].value if "type" in fields else ""
     return name if isinstance(name, str) else ""
@@ -61,7 +66,7 @@ def object_parts(item: Field, fields: Fields, kind: Kind, depth: int = 0) -> lis
         return calls_as_body(bodies) or calls_in(item)
     if name in RESULT_BLOCKS:
         call_id = next((field.value for field in filled(fields, ("tool_use_id", "call_id"))), None)
-        return [part for body in bodies or filled(fields, ["output"]) for part in result_in(body, call_id, depth)]
+        return [part for body in results_of(fields) for part in result_in(body, call_id, depth)]
     if responses := filled(fields, ("functionresponse", "function_response")):
         return result_in(responses[0], depth=depth)
     if name in REASONINGS or ("thought" in fields and fields["thought"].value is True):

@@ -5,9 +5,10 @@ from typing import Any
 from tokui.corpus.chats.content import parts_in
 from tokui.corpus.chats.fields import Field, Fields, fields_of, filled
 from tokui.corpus.chats.pairs import answered_prompt, answered_talk, with_system
+from tokui.corpus.chats.roles import USER_NAMES
 from tokui.corpus.chats.speakers import exchange_turns, is_exchange
-from tokui.corpus.chats.tools import tools_in
-from tokui.corpus.chats.turns import holds_turns, stored_turns, turns_in
+from tokui.corpus.chats.tools import TOOL_FIELDS, tools_in
+from tokui.corpus.chats.turns import cast, holds_turns, stored_turns, turns_in
 from tokui.corpus.chats.value import ASSISTANT, SYSTEM, USER, Chat, Turn
 from tokui.corpus.paths import ROOT
 
@@ -21,6 +22,9 @@ _OTHER_SHAPES = (*PAIR, *_REPLIES, "instruction", "solution", "answer")
 """With one of these, a list of turns is only a part of the record, such as its history."""
 _BESIDE_A_REPLY = ("history", "context", "query", "question", "instruction")
 _OTHER_SYSTEMS = ("system_prompt", "meta_instruction", "system_instruction", "systeminstruction")
+BESIDE_TURNS = ("system", *_OTHER_SYSTEMS, *TOOL_FIELDS)
+_FLAT_SIGNS = frozenset((*_TALKS, *PAIR, *USER_NAMES))
+"""A record without lists or objects needs one of these to be a chat."""
 
 
 def _has_messages(value: Any) -> bool:
@@ -63,8 +67,9 @@ def _usual_chats(fields: Fields) -> list[Chat]:
 
 def _other_chats(fields: Fields) -> list[Chat]:
     """Turns under any name. Several lists are several chats, as where two models answer."""
-    talks = [turns_in(field) for name, field in fields.items() if holds_turns(field.value, name in _OTHER_TALKS)]
-    if len(talks) > 1 and any(talk[0].role == ASSISTANT for talk in talks if talk):
+    lists = [field for name, field in fields.items() if holds_turns(field.value, name in _OTHER_TALKS)]
+    talks = [talk for talk in map(cast, map(turns_in, lists)) if any(turn.role in (USER, ASSISTANT) for turn in talk)]
+    if len(talks) > 1 and any(talk[0].role == ASSISTANT for talk in talks):
         return []
     if not talks and is_exchange(fields):
         talks = [exchange_turns(fields)]
@@ -102,10 +107,18 @@ def _record_chats(fields: Fields) -> list[Chat]:
     return _completed(_other_chats(fields), fields, ("system", *_OTHER_SYSTEMS)) or _request_chats(fields)
 
 
+def _may_be_chat(record: dict[Any, Any]) -> bool:
+    """A quick look, since every record of a corpus comes here."""
+    for name, value in record.items():
+        if isinstance(value, list | dict) or str(name).strip().lower() in _FLAT_SIGNS:
+            return True
+    return False
+
+
 def chats_in(record: Any) -> list[Chat]:
     """None of them if the record is no chat, and two for a preference pair."""
     if isinstance(record, dict):
-        chats = _record_chats(fields_of(record))
+        chats = _record_chats(fields_of(record)) if _may_be_chat(record) else []
     else:
-        chats = [Chat(turns_in(Field(ROOT, record)))] if holds_turns(record) else []
-    return [chat for chat in chats if any(turn.parts and turn.role != SYSTEM for turn in chat.turns)]
+        chats = [Chat(turns_in(Field(ROOT, record)))] if holds_turns(record, by_anyone=True) else []
+    return [chat for chat in chats if any(turn.parts for turn in chat.turns)]

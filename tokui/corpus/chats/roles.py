@@ -4,10 +4,11 @@ from tokui.corpus.chats.value import ASSISTANT, SYSTEM, TOOL, USER
 
 CALLERS = ("function_call", "tool_call")
 """The assistant, in a turn that is a call."""
+USER_NAMES = (USER, "human", "prompter", "usr", "用户")
 ROLES = {
     SYSTEM: SYSTEM,
     "developer": "developer",
-    **dict.fromkeys((USER, "human", "prompter", "usr", "用户"), USER),
+    **dict.fromkeys(USER_NAMES, USER),
     **dict.fromkeys(
         (ASSISTANT, "gpt", "chatgpt", "bot", "chatbot", "ai", "model", "moss", "助手", *CALLERS), ASSISTANT
     ),

@@ -4,7 +4,7 @@ import re
 
 from tokui.corpus.chats.content import REASONINGS
 from tokui.corpus.chats.fields import Fields
-from tokui.corpus.chats.roles import ROLES
+from tokui.corpus.chats.roles import ROLES, USER_NAMES
 from tokui.corpus.chats.value import ASSISTANT, SYSTEM, TOOL, USER, Kind, Part, Turn
 
 # These names more often label a record than speak in it.
@@ -12,10 +12,10 @@ _LABELS = ("model", "developer", "tool", "function")
 # In the order in which they speak, since tables sort their keys.
 _SLOTS = {
     SYSTEM: (SYSTEM, Kind.TEXT),
-    **{name: (USER, Kind.TEXT) for name, role in ROLES.items() if role == USER},
-    **dict.fromkeys(("inner thoughts", *REASONINGS), (ASSISTANT, Kind.REASONING)),
+    **dict.fromkeys(USER_NAMES, (USER, Kind.TEXT)),
+    **dict.fromkeys(("inner thoughts", *REASONINGS), (ASSISTANT, Kind.REASONING)),  # Not translated: a key.
     "commands": (ASSISTANT, Kind.CALLS),
-    "tool responses": (TOOL, Kind.RESULT),
+    "tool responses": (TOOL, Kind.RESULT),  # Not translated: a key.
     **{name: (ASSISTANT, Kind.TEXT) for name, role in ROLES.items() if role == ASSISTANT and name not in _LABELS},
 }
 _MOSS_WRAPPER = re.compile(r"<\|[\w ]+\|>:(.*)<eo[htcrm]>\s*", re.DOTALL)

@@ -13,7 +13,7 @@ _ARGUMENT_NAMES = ("arguments", "input", "args", "parameters")
 def _definitions(tool: Any, wraps: bool) -> list[Any]:
     if not isinstance(tool, dict):
         return [tool]
-    if declared := tool.get("functionDeclarations") or tool.get("function_declarations"):
+    if declared := tool.get("functionDeclarations") or tool.get("function_declarations"):  # Gemini's.
         return [{"type": "function", "function": function} for function in as_list(declared)]
     function = {"parameters" if name in _SCHEMA_NAMES else name: value for name, value in tool.items()}
     if "name" not in tool or not (wraps or function != tool):
@@ -30,7 +30,8 @@ def _tools(field: Field, wraps: bool) -> list[Part]:
         return []
     tools = [unpacked(tool) for tool in as_list(value)]
     definitions = [definition for tool in tools for definition in _definitions(tool, wraps)]
-    return [Part(Kind.TOOLS, field.path, as_json(tools), definitions)]
+    are_objects = all(isinstance(definition, dict) for definition in definitions)
+    return [Part(Kind.TOOLS, field.path, as_json(tools), definitions if are_objects else None)]
 
 
 def tools_in(fields: Fields, is_sharegpt: bool = False) -> list[Part]:
@@ -52,7 +53,7 @@ def _call(call: Any) -> dict[str, Any] | None:
         return None
     if is_wrapped:
         return {**call, "function": function}
-    arguments = next((call[name] for name in _ARGUMENT_NAMES if call.get(name) is not None), {})
+    arguments: Any = next((call[name] for name in _ARGUMENT_NAMES if call.get(name) is not None), {})
     call_id = call.get("call_id") or call.get("id")
     wrapped = {"type": "function", "function": {"name": call["name"], "arguments": arguments}}
     return {"id": call_id, **wrapped} if call_id else wrapped

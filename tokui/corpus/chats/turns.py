@@ -8,11 +8,12 @@ from tokui.corpus.chats.fields import Field, Fields, as_list, fields_of, unpacke
 from tokui.corpus.chats.roles import CALLERS, ROLES
 from tokui.corpus.chats.speakers import exchange_turns, is_exchange, speakers_in
 from tokui.corpus.chats.tools import TOOL_FIELDS, tools_in
-from tokui.corpus.chats.value import ASSISTANT, TOOL, USER, Kind, Part, Turn
+from tokui.corpus.chats.value import ASSISTANT, SYSTEM, TOOL, USER, Kind, Part, Turn
 from tokui.corpus.paths import below
 
 _ROLE_FIELDS = ("from", "role")
 _SPEAKER_FIELDS = (*_ROLE_FIELDS, "speaker", "sender", "author", "participant")
+_SPEAKING_TYPES = (SYSTEM, USER, "human", ASSISTANT, "ai", TOOL, *CALLERS)
 _SAID = frozenset((*content.BODIES, *content.RARER_BODIES, *content.REASONINGS, *content.CALL_FIELDS))
 _READ = _SAID | {*_ROLE_FIELDS, *TOOL_FIELDS}
 _NUMBERED = re.compile(r"(?:turn|round)?[ _-]?(\d{1,9})", re.IGNORECASE)
@@ -28,7 +29,9 @@ def _speaker(fields: Fields) -> str | None:
     name = content.block_type(fields)
     if name in content.RESULT_BLOCKS:
         return TOOL
-    return ASSISTANT if name in content.REASONINGS else name if name in ROLES else None
+    if name in content.REASONINGS:
+        return ASSISTANT
+    return name if name in _SPEAKING_TYPES else None
 
 
 def is_turn(value: Any, by_anyone: bool = False) -> bool:
@@ -67,8 +70,7 @@ def _message(item: Field, fields: Fields, speaker: str) -> Turn:
     if name in CALLERS and bodies:
         parts = content.calls_as_body(bodies)
     elif role == TOOL and content.block_type(fields) not in content.RESULT_BLOCKS:
-        results = bodies or [fields[body] for body in content.BODIES if body in fields]  # 0 and [] are answers too.
-        parts = [part for result in results for part in content.result_in(result)]
+        parts = [part for result in content.results_of(fields) for part in content.result_in(result)]
         parts = parts or content.object_parts(item, fields, Kind.RESULT)
     else:
         parts = content.object_parts(item, fields, Kind.TEXT)
@@ -104,21 +106,24 @@ def _plain_turns(field: Field) -> list[Turn] | None:
     return turns
 
 
-def _cast(turns: list[Turn]) -> list[Turn]:
+def cast(turns: list[Turn]) -> list[Turn]:
     """Of two people who have names in place of roles, the first to speak is the user."""
-    named = [turn for turn in turns if any(name in turn.extras for name in _SPEAKER_FIELDS)]
-    people = list(dict.fromkeys(turn.role for turn in named if ROLES.get(turn.role) in (None, USER, ASSISTANT)))
+    people = list(dict.fromkeys(turn.role for turn in turns if ROLES.get(turn.role) in (None, USER, ASSISTANT)))
     strangers = [person for person in people if person not in ROLES]
     if len(people) > 2 or not strangers:
         return turns
     free_roles = [role for role in (USER, ASSISTANT) if role not in people]
-    cast = dict(zip(strangers, free_roles, strict=False))
-    return [turn._replace(role=cast.get(turn.role, turn.role)) for turn in turns]
+    roles = dict(zip(strangers, free_roles, strict=False))
+    return [turn._replace(role=roles.get(turn.role, turn.role)) for turn in turns]
 
 
 def turns_in(field: Field, role: str = USER) -> list[Turn]:
-    """`role` is for what names no speaker, such as a bare string."""
-    return _plain_turns(field) or _cast([turn for item in _items(field) for turn in _item_turns(item, role)])
+    """`role` is for what names no speaker, such as a bare string. A `role` of the dataset's own making stays."""
+    if turns := _plain_turns(field):
+        return turns
+    turns = [turn for item in _items(field) for turn in _item_turns(item, role)]
+    has_names = any(name in turn.extras for turn in turns for name in _SPEAKER_FIELDS)
+    return cast(turns) if has_names else turns
 
 
 def stored_turns(field: Field) -> list[Turn]:

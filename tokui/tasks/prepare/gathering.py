@@ -8,9 +8,9 @@ from typing import NamedTuple
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.corpus.documents import Document, utf8
-from tokui.corpus.parsing.chats import chats_in
 from tokui.corpus.report import Report
 from tokui.corpus.spool import END, Spool
+from tokui.tasks.prepare.chats import Templating
 from tokui.tokenizer.chunking import PART
 from tokui.tokenizer.definition import usual_roles
 from tokui.tokenizer.value import Tokenizer
@@ -50,7 +50,7 @@ def end_of_record(tokenizer: Tokenizer | None) -> str:
 
 
 class Gathered:
-    def __init__(self, tokenizer: Tokenizer | None) -> None:
+    def __init__(self, tokenizer: Tokenizer | None, field: str | None) -> None:
         """Without a tokenizer, it collects the distinct characters."""
         self._tokenizer = tokenizer
         self._sections: list[_Section] = []
@@ -58,21 +58,17 @@ class Gathered:
         self.spool = Spool(hashed=False)
         self.ending = end_of_record(tokenizer)
         self.distinct: set[str] = set()
-        self.characters = self.records = self.chats = 0
+        self.characters = self.records = 0
+        self.templating = Templating(tokenizer, field) if tokenizer and tokenizer.chat_template else None
 
     def _texts(self, document: Document, report: Report) -> list[str]:
-        if not (self._tokenizer and self._tokenizer.chat_template and (chats := chats_in(document.record))):
-            return [document.text]
-        from tokui.tokenizer.chat import render_chat
-
         try:
-            texts = [render_chat(self._tokenizer, chat) for chat in chats]
+            chats = self.templating.texts(document.record) if self.templating else []
         except TokuiError as error:
             number = self.records + report.skipped + 1
             report.skip_record(tr("Record {number}: skipped. {problem}", number=number, problem=error))
             return []
-        self.chats += len(texts)
-        return texts
+        return chats or [document.text]
 
     def _ended(self, text: str) -> str:
         """Templates follow their last end token with a newline, and some corpora end records with it already."""

@@ -5,6 +5,7 @@ import json
 from tokui.core.messages import tr, tr_n
 from tokui.formats.prepared import DataRecord
 from tokui.tasks.prepare.writing import Prepared
+from tokui.tokenizer.chat.losses import loss_notice
 
 NANOGPT_DEFAULT_VOCAB = 50304
 LEAST_TOKENS = 1025  # nanoGPT draws blocks of 1,024 and the token after.
@@ -74,6 +75,8 @@ def summary(done: Prepared) -> list[tuple[str, str]]:
 
 def notices(done: Prepared) -> list[str]:
     record, found = done.record, []
+    if lost := loss_notice(record.tokenizer, done.losses):
+        found.append(lost)
     if record.dtype != "uint16":
         wide = tr(
             "{size:,} ids need {dtype}. nanoGPT reads uint16: change the dtype in its get_batch.",

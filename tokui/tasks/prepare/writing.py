@@ -25,6 +25,7 @@ from tokui.tasks.prepare.encoding import Encoding, Share, encode_share, shares_o
 from tokui.tasks.prepare.gathering import Gathered
 from tokui.tokenizer.bases import as_base
 from tokui.tokenizer.building import character_tokenizer
+from tokui.tokenizer.chat.losses import Losses
 from tokui.tokenizer.definition import Model
 from tokui.tokenizer.value import Tokenizer
 
@@ -38,6 +39,8 @@ class Prepared:
     record: DataRecord
     records: int
     chats: int
+    losses: Losses
+    """What the chat template left out."""
     ending: str
     checks: tuple[str, ...]
     removed: tuple[str, ...]
@@ -133,7 +136,9 @@ def prepare(
     check_destination(folder, replaced, force)
 
     report = Report()
-    gathered = Gathered(None if tokenizer and tokenizer.model is Model.CHARACTERS else tokenizer)
+    gathered = Gathered(
+        None if tokenizer and tokenizer.model is Model.CHARACTERS else tokenizer, selection.options.field
+    )
     gathered.add((document for _, document in read_corpus(selection, report, monitor, workers)), report)
     tokenizer = tokenizer or character_tokenizer("char", "".join(sorted(gathered.distinct)))
     encoding = Encoding(tokenizer, DTYPES[dtype_for(tokenizer.vocab_size)])
@@ -156,4 +161,6 @@ def prepare(
         monitor.check()
         files = tuple(name for name in (*DATA_FILES, *TOKENIZER_FILES) if (stage / name).exists())
         removed = tuple(name for name in replaced if name not in files and (folder / name).exists())
-    return Prepared(folder, files, record, gathered.records, gathered.chats, gathered.ending, checks, removed, report)
+    templating = gathered.templating
+    chats, losses = (templating.chats, templating.losses) if templating else (0, Losses())
+    return Prepared(folder, files, record, gathered.records, chats, losses, gathered.ending, checks, removed, report)

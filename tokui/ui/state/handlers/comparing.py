@@ -6,6 +6,7 @@ from tokui.analysis.metrics import Metrics
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor
+from tokui.corpus.chats.typed import chat_text, read_chat
 from tokui.formats.opening import open_tokenizer
 from tokui.model import TrainerModel
 from tokui.tasks.comparing import Trial, trials_of
@@ -130,8 +131,6 @@ class Comparing(Handler):
 
     @handles(LoadChat)
     def load_chat(self, request: LoadChat) -> None:
-        from tokui.tokenizer.chat import chat_text, read_chat  # It brings Jinja, which would slow the start.
-
         text, limit = chat_text(read_chat(request.name)), request.most_characters
         if len(text) > limit:
             raise TokuiError(

@@ -10,7 +10,9 @@ from tokui.core.display import colour_indices, token_label
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, tr_n
 from tokui.core.progress import Monitor
-from tokui.tokenizer.chat import ChatPreview, parse_chat, preview_chat
+from tokui.corpus.chats.typed import parse_chat
+from tokui.tokenizer.chat.losses import loss_notice
+from tokui.tokenizer.chat.preview import ChatPreview, preview_chat
 from tokui.tokenizer.chips import wrap_cells
 from tokui.tokenizer.value import Tokenizer
 from tokui.ui.state.requests.general import Lookup
@@ -98,6 +100,8 @@ class Chat(TextPane):
         if isinstance(found, TokuiError):
             return paragraph(str(found), width, self.palette.warning)
         lines = self._token_lines(found.chat, width) if found else []
+        if found and (lost := loss_notice(found.tokenizer_name, found.chat.losses)):
+            lines = paragraph(lost, width, self.palette.warning) + lines
         if found and any(found.chat.is_assistant):
             advice = tr("* and underlining mark the assistant's part.")
         else:

@@ -1,0 +1,1 @@
+"""Chats, as a tokenizer's template renders them."""

@@ -1,0 +1,82 @@
+"""Messages through a tokenizer's own template, as `apply_chat_template` renders them."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from tokui.core.display import well_formed
+from tokui.core.errors import TokuiError
+from tokui.core.messages import tr
+from tokui.corpus.chats.fields import unpacked
+from tokui.corpus.chats.messages import Message, Messages
+from tokui.corpus.chats.value import ASSISTANT, USER
+from tokui.tokenizer.chat.sandbox import compiled
+from tokui.tokenizer.value import Tokenizer
+
+_TRIAL_NAME, _TRIAL_ARGUMENTS = "trial_function", '{"trial":"value"}'
+_TRIAL_TOOL = {"name": "offer", "description": "-", "parameters": {"type": "object", "properties": {}}}
+
+
+class _CallForm(NamedTuple):
+    """Templates differ in how they want a message that calls a tool."""
+
+    parses_arguments: bool
+    no_content: str | None
+
+    def _call(self, call: dict[str, Any]) -> dict[str, Any]:
+        function = call["function"]
+        if not (self.parses_arguments and "arguments" in function):
+            return call
+        return {**call, "function": {**function, "arguments": unpacked(function["arguments"])}}
+
+    def of(self, message: Message) -> Message:
+        if "tool_calls" not in message:
+            return message
+        calls = [self._call(call) for call in message["tool_calls"]]
+        return {**message, "content": message["content"] or self.no_content, "tool_calls": calls}
+
+
+def _tool_template(tokenizer: Tokenizer) -> str | None:
+    """A tokenizer with several templates may have one for chats with tools."""
+    templates = tokenizer.config.get("chat_template")
+    entries = [entry for entry in templates if isinstance(entry, dict)] if isinstance(templates, list) else []
+    return next((entry.get("template") for entry in entries if entry.get("name") == "tool_use"), None)
+
+
+class Renderer:
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        if tokenizer.chat_template is None:
+            raise TokuiError(tr("{name} has no chat template.", name=tokenizer.name))
+        self._tokenizer = tokenizer
+        self._template = tokenizer.chat_template
+        self._tool_template = _tool_template(tokenizer) or self._template
+
+    def _run(self, chat: Messages, prompting: bool = False) -> str:
+        source = self._tool_template if chat.tools else self._template
+        given = {"messages": chat.messages, "tools": chat.tools or None, "documents": None}
+        try:
+            text = compiled(source).render(**self._tokenizer.roles, **given, add_generation_prompt=prompting)
+        except Exception as error:  # A template can fail in any way that Python can.
+            message = tr("The chat template of {name} fails: {error}", name=self._tokenizer.name, error=error)
+            raise TokuiError(message) from None
+        return well_formed(text)
+
+    def _suits(self, form: _CallForm) -> bool:
+        function = {"name": _TRIAL_NAME, "arguments": _TRIAL_ARGUMENTS}
+        call = {"id": "trial0001", "type": "function", "function": function}
+        messages = [{"role": USER, "content": "?"}, form.of({"role": ASSISTANT, "content": "", "tool_calls": [call]})]
+        try:
+            text = self._run(Messages(messages, [{"type": "function", "function": _TRIAL_TOOL}]))
+        except TokuiError:
+            return False
+        return _TRIAL_NAME in text and (form.parses_arguments or _TRIAL_ARGUMENTS in text)
+
+    @cached_property
+    def _call_form(self) -> _CallForm:
+        """Arguments stay a string unless the template would quote that again, or cannot take it."""
+        forms = [_CallForm(parses, no_content) for no_content in ("", None) for parses in (False, True)]
+        return next(filter(self._suits, forms), forms[0])
+
+    def render(self, chat: Messages, prompting: bool = False) -> str:
+        if any("tool_calls" in message for message in chat.messages):
+            chat = chat._replace(messages=[self._call_form.of(message) for message in chat.messages])
+        return self._run(chat, prompting)

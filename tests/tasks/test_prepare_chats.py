@@ -76,13 +76,14 @@ def test_real_chats_with_tools_lose_nothing(cli, minimind, own):
     names = (
         "llamafactory-reason_tool_use.jsonl",
         "sharegpt-glaive_toolcall_zh_demo.json",
+        "moss-calculator_conversation.json",
     )
     records = [record for name in names for record in real_records(name)[:4]]
     for reference in (minimind, own):
         ids, summary, _ = prepare(cli, reference.name_or_path, records)
-        assert (summary["records"], summary["skipped"], summary["dropped"]) == (8, 0, {})
+        assert (summary["records"], summary["skipped"], summary["dropped"]) == (9, 0, {})
         text = reference.decode(ids)
-        assert all(words in text for words in ("get_device_asset_by_identifier", "约翰·多伊", "INV12345"))
+        assert all(words in text for words in ("get_device_asset_by_identifier", "约翰·多伊", "INV12345", "海伦公式"))
 
 
 def test_tokuis_template_keeps_everything(cli, own):

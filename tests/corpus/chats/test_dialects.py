@@ -51,6 +51,9 @@ def spelled(speaker, body, user="user", assistant="assistant"):
         {" Messages": spelled("Role", "Content", "USER", "Assistant")},
         {"conversations": spelled("from", "value", "human", "gpt")},
         {"conversation": EXCHANGES},
+        {"conversation": [{"input": "甲问", "output": "甲答"}, {"input": "乙问", "output": "乙答"}]},
+        {"turns": [{"answer": "甲答", "question": "甲问"}, {"answer": "乙答", "question": "乙问"}]},
+        {"conversations": {"from": ["human", "gpt"] * 2, "value": ["甲问", "甲答", "乙问", "乙答"]}},
         {"chat": {"turn_10": EXCHANGES[1], "turn_2": EXCHANGES[0], "turn_11": None}},
         {"dialog": spelled("speaker", "utterance", "老周", "小林")},
         {"turns": spelled("speaker", "text", 0, 1)},
@@ -121,9 +124,19 @@ TYPED_PARTS = {
         said("assistant", [block("reasoning", value="先查表"), block("text", value="下午三点")]),
     ],
 }
+GEMINI = {
+    "systemInstruction": {"parts": [{"text": "守港人"}]},
+    "tools": [{"functionDeclarations": [FUNCTION]}],
+    "contents": [
+        {"role": "user", "parts": [{"text": "几点涨潮"}]},
+        {"role": "model", "parts": [{"functionCall": {"name": "tide", "args": {"port": "厦门"}}}]},
+        {"role": "user", "parts": [{"functionResponse": "15:00"}]},
+        {"role": "model", "parts": [{"text": "先查表", "thought": True}, {"text": "下午三点"}]},
+    ],
+}
 
 
-@pytest.mark.parametrize("record", [EVERYTHING, ANTHROPIC, SHAREGPT, OLDER_OPENAI, MINIMIND, TYPED_PARTS])
+@pytest.mark.parametrize("record", [EVERYTHING, ANTHROPIC, SHAREGPT, OLDER_OPENAI, MINIMIND, TYPED_PARTS, GEMINI])
 def test_tools_calls_results_and_reasoning(record):
     (chat,) = chats_in(record)
     messages = [
@@ -146,6 +159,21 @@ def test_each_result_keeps_the_id_of_its_call():
     ((calling, *rest),) = messages_in([said("assistant", calls), said("user", [*results, block("text", text="谢")])])
     assert [call["id"] for call in calling["tool_calls"]] == ["a", "b"]
     assert rest == [said("tool", "高", tool_call_id="a"), said("tool", "0", tool_call_id="b"), said("user", "谢")]
+
+
+RESPONSES = [
+    block("reasoning", summary=[block("summary_text", text="先查表")]),
+    block("function_call", **CALL),
+    block("function_call_output", output="15:00"),
+]
+CHATGLM = [{"role": "tool", "name": "tide", "parameters": {"port": "厦门"}, "observation": "15:00"}]
+
+
+@pytest.mark.parametrize(("items", "reasoning"), [(RESPONSES, "先查表"), (CHATGLM, None)])
+def test_calls_that_are_items_of_their_own(items, reasoning):
+    ((_, calling, result),) = messages_in([CHOSEN[0], *items])
+    assert (calling["tool_calls"], calling.get("reasoning_content")) == (CALLS, reasoning)
+    assert (result["role"], result["content"]) == ("tool", "15:00")
 
 
 def test_what_cannot_be_parsed_is_kept_as_text():
@@ -214,6 +242,9 @@ def test_a_pair_loses_nothing_that_is_no_copy():
         {"title": "t", "comments": [{"author": "老周", "text": "好文"}]},
         {"symbols": [{"type": "function", "body": "pass"}]},
         {"utterances": [{"speaker": name, "text": "到"} for name in "甲乙丙"]},
+        {"context": CHOSEN[:1], "response1": "好", "response2": "坏"},
+        {"qas": [{"question": "问", "answer": "答"}]},
+        [{"input": "问", "output": "答"}],
         {"user": "老周", "model": "m1", "review": "好"},
     ],
 )
@@ -277,7 +308,7 @@ def test_llamafactory():
 
 NAMES = """messages conversations conversation chosen rejected prompt completion system tools functions chat body role
 from speaker content value text parts type thinking thought tool_calls function_call function name arguments human
-assistant Commands turn_1 2 tool_use_id functionDeclarations functionResponse"""
+assistant Commands turn_1 2 tool_use_id functionDeclarations functionResponse observation parameters input output"""
 SCALARS = [None, True, 0, 1.5, b"x", "", " ", "话", "user", "assistant", "tool", "system", "function_call", "tool_use",
            "tool_result", "reasoning", "[", "[1]", "null", '[{"role": "user", "content": "x"}]']  # fmt: skip
 

@@ -20,9 +20,9 @@ def bodies_of(fields: Fields) -> list[Field]:
     return filled(fields, BODIES) or filled(fields, RARER_BODIES)[:1]
 
 
-def results_of(fields: Fields) -> list[Field]:
+def _results(fields: Fields) -> list[Field]:
     """0 and `[]` are answers too."""
-    return bodies_of(fields) or [fields[name] for name in (*BODIES, "output") if name in fields]
+    return bodies_of(fields) or [fields[name] for name in (*BODIES, "output", "observation") if name in fields]
 
 
 def block_type(fields: Fields) -> str:
@@ -32,7 +32,7 @@ def block_type(fields: Fields) -> str:
 
 def _is_text(value: Any) -> bool:
     if isinstance(value, dict):
-        return "type" in value and any(name in value for name in (*BODIES, "source", "image_url"))
+        return ("type" in value or len(value) == 1) and any(name in value for name in (*BODIES, "source", "image_url"))
     return isinstance(value, str)
 
 
@@ -60,18 +60,21 @@ def _reasoning(fields: Fields, depth: int) -> list[Part]:
 
 
 def object_parts(item: Field, fields: Fields, kind: Kind, depth: int = 0) -> list[Part]:
-    """Of a message, or of one block of its content."""
+    """Of a message, at depth 0, or of one block of its content."""
     name, bodies = block_type(fields), bodies_of(fields)
     if name in CALL_BLOCKS and not filled(fields, CALL_FIELDS):
         return calls_as_body(bodies) or calls_in(item)
     if name in RESULT_BLOCKS:
         call_id = next((field.value for field in filled(fields, ("tool_use_id", "call_id"))), None)
-        return [part for body in results_of(fields) for part in result_in(body, call_id, depth)]
+        return [part for body in _results(fields) for part in result_in(body, call_id, depth)]
     if responses := filled(fields, ("functionresponse", "function_response")):
         return result_in(responses[0], depth=depth)
     if name in REASONINGS or ("thought" in fields and fields["thought"].value is True):
         kind, bodies = Kind.REASONING, bodies or filled(fields, ["summary"])
-    said = [part for body in bodies or filled(fields, ["refusal"]) for part in parts_in(body, kind, depth + 1)]
+    if kind is Kind.RESULT and depth == 0:
+        said = [part for result in _results(fields) for part in result_in(result)]
+    else:
+        said = [part for body in bodies or filled(fields, ["refusal"]) for part in parts_in(body, kind, depth + 1)]
     calls = [part for field in filled(fields, CALL_FIELDS)[:1] for part in calls_in(field)]
     return [*_reasoning(fields, depth), *said, *calls]
 

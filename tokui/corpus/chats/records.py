@@ -65,10 +65,18 @@ def _usual_chats(fields: Fields) -> list[Chat]:
     return []
 
 
+def _other_talk(name: str, field: Field) -> list[Turn]:
+    is_named_so = name in _OTHER_TALKS
+    talk = cast(turns_in(field)) if holds_turns(field.value, by_anyone=is_named_so) else []
+    if not any(turn.role in (USER, ASSISTANT) for turn in talk):
+        return []
+    # Turns that end with a question are a prompt, whose answers are elsewhere in the record.
+    return talk if is_named_so or talk[-1].role != USER else []
+
+
 def _other_chats(fields: Fields) -> list[Chat]:
     """Turns under any name. Several lists are several chats, as where two models answer."""
-    lists = [field for name, field in fields.items() if holds_turns(field.value, name in _OTHER_TALKS)]
-    talks = [talk for talk in map(cast, map(turns_in, lists)) if any(turn.role in (USER, ASSISTANT) for turn in talk)]
+    talks = [talk for name, field in fields.items() if (talk := _other_talk(name, field))]
     if len(talks) > 1 and any(talk[0].role == ASSISTANT for talk in talks):
         return []
     if not talks and is_exchange(fields):
@@ -115,10 +123,15 @@ def _may_be_chat(record: dict[Any, Any]) -> bool:
     return False
 
 
+def _is_bare_chat(record: Any) -> bool:
+    """A record that is a list of messages, whose roles may be names."""
+    return holds_turns(record) or (holds_turns(record, by_anyone=True) and "role" in record[0])
+
+
 def chats_in(record: Any) -> list[Chat]:
     """None of them if the record is no chat, and two for a preference pair."""
     if isinstance(record, dict):
         chats = _record_chats(fields_of(record)) if _may_be_chat(record) else []
     else:
-        chats = [Chat(turns_in(Field(ROOT, record)))] if holds_turns(record, by_anyone=True) else []
+        chats = [Chat(turns_in(Field(ROOT, record)))] if _is_bare_chat(record) else []
     return [chat for chat in chats if any(turn.parts for turn in chat.turns)]

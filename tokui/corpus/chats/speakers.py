@@ -3,7 +3,7 @@
 import re
 
 from tokui.corpus.chats.content import REASONINGS
-from tokui.corpus.chats.fields import Fields
+from tokui.corpus.chats.fields import Fields, filled
 from tokui.corpus.chats.roles import ROLES, USER_NAMES
 from tokui.corpus.chats.value import ASSISTANT, SYSTEM, TOOL, USER, Kind, Part, Turn
 
@@ -18,8 +18,16 @@ _SLOTS = {
     "tool responses": (TOOL, Kind.RESULT),  # Not translated: a key.
     **{name: (ASSISTANT, Kind.TEXT) for name, role in ROLES.items() if role == ASSISTANT and name not in _LABELS},
 }
+_QUESTIONS = ("input", "question", "query", "prompt", "instruction")
+_ANSWERS = ("output", "answer", "response")
 _MOSS_WRAPPER = re.compile(r"<\|[\w ]+\|>:(.*)<eo[htcrm]>\s*", re.DOTALL)
 _MOSS_COMMAND = re.compile(r'(\w+)\("([^"]*)"\)(?:,\s*|$)')
+
+
+def by_speaker(fields: Fields) -> Fields:
+    """In what is known to be a chat, a question and its answer are the user's and the assistant's."""
+    questions, answers = filled(fields, _QUESTIONS), filled(fields, _ANSWERS)
+    return {USER: questions[0], ASSISTANT: answers[0], **fields} if questions and answers else fields
 
 
 def speakers_in(fields: Fields) -> set[str]:

@@ -22,7 +22,7 @@ def chat_parts(record: Any) -> list[tuple[str, str]] | None:
     for place, chat in enumerate(chats[1:], 1):
         shared = max(shared_turns(chat.turns, earlier.turns) for earlier in chats[:place])
         parts += [part for turn in chat.turns[shared:] for part in turn.parts]
-    if len(chats) > 1 and isinstance(record, dict) and lowered(record).get("conversation"):
-        # Runs that are stored were trained without them.
+    if isinstance(record, dict) and len(record) > 1 and lowered(record).get("conversation"):
+        # This shape has never included a pair's answers, and stored runs must get the text that they had.
         parts = [part for part in parts if part.path.partition(".")[0].lower() not in PAIR]
-    return [(part.path, part.text) for part in parts if part.text]
+    return [(part.path, part.text) for part in parts if part.text] or None

@@ -6,10 +6,10 @@ from typing import Any
 from tokui.corpus.chats import content
 from tokui.corpus.chats.fields import Field, Fields, as_list, fields_of, unpacked
 from tokui.corpus.chats.roles import CALLERS, ROLES
-from tokui.corpus.chats.speakers import exchange_turns, is_exchange, speakers_in
-from tokui.corpus.chats.tools import TOOL_FIELDS, tools_in
+from tokui.corpus.chats.speakers import by_speaker, exchange_turns, is_exchange, speakers_in
+from tokui.corpus.chats.tools import TOOL_FIELDS, calls_in, tools_in
 from tokui.corpus.chats.value import ASSISTANT, SYSTEM, TOOL, USER, Kind, Part, Turn
-from tokui.corpus.paths import below
+from tokui.corpus.paths import ROOT, below
 
 _ROLE_FIELDS = ("from", "role")
 _SPEAKER_FIELDS = (*_ROLE_FIELDS, "speaker", "sender", "author", "participant")
@@ -41,26 +41,36 @@ def is_turn(value: Any, by_anyone: bool = False) -> bool:
     fields = fields_of(value)
     speaker = _speaker(fields)
     if speaker is None or _SAID.isdisjoint(fields):
-        return is_exchange(fields)
+        return is_exchange(by_speaker(fields) if by_anyone else fields)
     return by_anyone or speaker.strip().lower() in ROLES
 
 
+def _is_numbered(value: Any) -> bool:
+    return isinstance(value, dict) and all(_NUMBERED.fullmatch(str(key)) for key in value)
+
+
+def _is_by_column(value: Any) -> bool:
+    """`datasets` can store a list of messages as a list of roles and a list of texts."""
+    if not isinstance(value, dict) or not any(name in value for name in _SPEAKER_FIELDS):
+        return False
+    return all(isinstance(column, list) for column in value.values()) and len(set(map(len, value.values()))) == 1
+
+
 def _items(field: Field) -> list[Field]:
-    """Those of a list, or of an object whose keys number them."""
     path, value = field
-    if isinstance(value, dict) and all(_NUMBERED.fullmatch(str(key)) for key in value):
+    if _is_numbered(value):
         keys = sorted(value, key=lambda key: int(re.sub(r"\D", "", str(key))))
         return [Field(below(path, key), value[key]) for key in keys if value[key]]
+    if _is_by_column(value):
+        value = [dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=True)]
     return [Field(path, item) for item in as_list(value) if item]
 
 
 def holds_turns(value: Any, by_anyone: bool = False) -> bool:
-    """Whether it is a list of turns, or numbered ones, judging by the first."""
-    if isinstance(value, list):
-        return bool(value) and is_turn(value[0], by_anyone)
-    if not (isinstance(value, dict) and value and all(_NUMBERED.fullmatch(str(key)) for key in value)):
-        return False
-    return is_turn(next(filter(None, value.values()), None), by_anyone)
+    """Whether it is turns, in a list, by number or by column, judging by the first."""
+    if _is_numbered(value) or _is_by_column(value):
+        value = [item.value for item in _items(Field(ROOT, value))]
+    return isinstance(value, list) and bool(value) and is_turn(value[0], by_anyone)
 
 
 def _message(item: Field, fields: Fields, speaker: str) -> Turn:
@@ -69,13 +79,18 @@ def _message(item: Field, fields: Fields, speaker: str) -> Turn:
     bodies = content.bodies_of(fields)
     if name in CALLERS and bodies:
         parts = content.calls_as_body(bodies)
-    elif role == TOOL and content.block_type(fields) not in content.RESULT_BLOCKS:
-        parts = [part for result in content.results_of(fields) for part in content.result_in(result)]
-        parts = parts or content.object_parts(item, fields, Kind.RESULT)
     else:
-        parts = content.object_parts(item, fields, Kind.TEXT)
+        parts = content.object_parts(item, fields, Kind.RESULT if role == TOOL else Kind.TEXT)
     extras = {key: field.value for key, field in fields.items() if key not in _READ}
     return Turn(role, [*parts, *tools_in(fields)], extras)
+
+
+def _implied_call(fields: Fields, speaker: str | None) -> list[Turn]:
+    """ChatGLM3 has a call and its result in one message."""
+    if speaker != TOOL or not fields.keys() >= {"name", "parameters", "observation"}:
+        return []
+    call = {"name": fields["name"].value, "arguments": fields["parameters"].value}
+    return [Turn(ASSISTANT, calls_in(Field(fields["parameters"].path, call)))]
 
 
 def _item_turns(item: Field, role: str) -> list[Turn]:
@@ -83,9 +98,9 @@ def _item_turns(item: Field, role: str) -> list[Turn]:
         return [Turn(role, content.parts_in(item))]
     fields = fields_of(item.value, item.path)
     speaker = _speaker(fields)
-    if speaker is None and speakers_in(fields) and not content.bodies_of(fields):
-        return exchange_turns(fields)
-    return [_message(item, fields, speaker or role)]
+    if speaker is None and not content.bodies_of(fields) and speakers_in(named := by_speaker(fields)):
+        return exchange_turns(named)
+    return [*_implied_call(fields, speaker), _message(item, fields, speaker or role)]
 
 
 def _plain_turns(field: Field) -> list[Turn] | None:
@@ -117,11 +132,20 @@ def cast(turns: list[Turn]) -> list[Turn]:
     return [turn._replace(role=roles.get(turn.role, turn.role)) for turn in turns]
 
 
+def _with_reasoning_joined(turns: list[Turn]) -> list[Turn]:
+    """OpenAI's Responses give reasoning as an item of its own, before the reply."""
+    joined: list[Turn] = []
+    for turn in turns:
+        follows_reasoning = joined and joined[-1].extras.get("type") == "reasoning" and turn.role == ASSISTANT
+        joined.append(turn._replace(parts=[*joined.pop().parts, *turn.parts]) if follows_reasoning else turn)
+    return joined
+
+
 def turns_in(field: Field, role: str = USER) -> list[Turn]:
     """`role` is for what names no speaker, such as a bare string. A `role` of the dataset's own making stays."""
     if turns := _plain_turns(field):
         return turns
-    turns = [turn for item in _items(field) for turn in _item_turns(item, role)]
+    turns = _with_reasoning_joined([turn for item in _items(field) for turn in _item_turns(item, role)])
     has_names = any(name in turn.extras for turn in turns for name in _SPEAKER_FIELDS)
     return cast(turns) if has_names else turns
 

@@ -71,6 +71,21 @@ async def test_the_preview_follows_the_field_and_statistics_follow_the_load():
         assert facts.startswith("documents 1 characters 2 distinct 2 skipped 1 scripts Han 100%")
 
 
+async def test_ticking_fields_changes_the_preview_and_then_the_corpus():
+    Path("c.jsonl").write_text('{"id":"a1","title":"山间的小路","text":"溪水"}\n', "utf-8")
+    async with explorer("c.jsonl") as ui:
+        await ui.press("o", "escape", "tab", "tab")
+        assert ui.text_of("FieldTicks").split() == ">[ ] id 2 [ ] title 5 [x] text 2".split()
+        await ui.press("down", "space")
+        assert ui.scene.options.field == "title,text" and "山间的小路" in ui.text_of("Preview")
+        await ui.press("down", "enter", "up", "enter")
+        assert "One must be read" in ui.notice and "溪水" not in ui.text_of("Preview")
+        await ui.press("a")
+        assert ui.scene.run.origin.characters == 5 and "[x] title" in ui.text_of("FieldTicks")
+        await ui.press("backspace")
+        assert "[x] text" in ui.text_of("FieldTicks") and "溪水" in ui.text_of("Preview")
+
+
 async def test_filters_switch_on_in_the_app_and_the_changed_tokens_are_listed():
     lines = (SAMPLES / "chinese.txt").read_text("utf-8").splitlines()
     write_jsonl(Path("c.jsonl"), lines + ["点击这里免费领取限量优惠券"] * 99)

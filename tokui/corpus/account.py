@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from tokui.core.messages import tr, translatable
 from tokui.core.shell import command_line
 from tokui.corpus.paths import ANY_KEY
-from tokui.corpus.values import is_message_path
+from tokui.corpus.values import is_message_path, may_hold_messages
 
 MAX_PATHS = 500  # Any more are counted together.
 WARNED_SHARE = 0.05
@@ -63,7 +63,8 @@ class Account:
         if messages := [path for path in siblings if is_message_path(path)]:
             takes_all = len(messages) > 1 and set(messages) <= set(wanted)
             return (top if takes_all and path in messages else path for path in wanted)
-        return [top] if len(wanted) > 1 and wanted == siblings else wanted
+        is_whole = wanted == siblings and top not in siblings and not any(map(may_hold_messages, siblings))
+        return [top] if is_whole and len(wanted) > 1 else wanted
 
     def field_for(self, paths: Collection[str]) -> str:
         """The value of `--field` that reads these."""

@@ -71,7 +71,8 @@ def kind_of(value: str) -> Kind:
     runs = text.split()
     if _is_date(text) or _CODED_NAME.fullmatch(text) or all(map(_ADDRESS.fullmatch, runs)):
         return Kind.MACHINE
-    if text.isascii() and len(text) > LONGEST_WORD * len(runs):
+    is_parse_tree = text.startswith("(") and text.count("(") > max(2, len(runs) / 5)
+    if is_parse_tree or (text.isascii() and len(text) > LONGEST_WORD * len(runs)):
         return Kind.MACHINE
     spaced, unspaced = _UNSPACED.subn(" ", text)
     words = unspaced / 2 + sum(1 for run in spaced.split() if _LETTER.search(run))

@@ -35,3 +35,7 @@ def is_message_path(path: str) -> bool:
     """Whether `parts_in` takes it from the field that it starts with."""
     inner = path.lower().split(".")[1:]
     return bool(inner) and all(key in _TEXT_KEYS or key in _CALL_KEYS for key in inner)
+
+
+def may_hold_messages(path: str) -> bool:
+    return any(key in _TEXT_KEYS or key in _CALL_KEYS for key in path.lower().split(".")[1:])

@@ -75,8 +75,8 @@ async def test_ticking_fields_changes_the_preview_and_then_the_corpus():
     Path("c.jsonl").write_text('{"id":"a1","title":"山间的小路","text":"溪水"}\n', "utf-8")
     async with explorer("c.jsonl") as ui:
         await ui.press("o", "escape", "tab", "tab")
-        assert ui.text_of("FieldTicks").split() == ">[ ] id 2 [ ] title 5 [x] text 2".split()
-        await ui.press("down", "space")
+        assert ui.text_of("FieldTicks").split() == [">[", "]", "id", "2", "[", "]", "title", "5", "[x]", "text", "2"]
+        await ui.press("down", "enter")
         assert ui.scene.options.field == "title,text" and "山间的小路" in ui.text_of("Preview")
         await ui.press("down", "enter", "up", "enter")
         assert "One must be read" in ui.notice and "溪水" not in ui.text_of("Preview")

@@ -1,6 +1,7 @@
 """The text that `--field` names."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from tokui.corpus.paths import ANY_KEY, ROOT, Part, below, leaves, paths_in
@@ -20,8 +21,9 @@ def _steps(value: dict[Any, Any], wanted: str) -> list[tuple[Any, str, str]]:
         return [(key, ANY_KEY, rest) for key in value]
     if (key := spellings(value).get(name.lower())) is not None:
         return [(key, str(key), rest)]
-    dotted = (key for key in value if isinstance(key, str) and wanted.startswith(key + "."))
-    return [(key, key, wanted[len(key) + 1 :]) for key in dotted]
+    dotted = [key for key in value if isinstance(key, str) and "." in key]
+    ancestors = [(key, key, wanted[len(key) + 1 :]) for key in dotted if wanted.startswith(key + ".")]
+    return ancestors + [(key, key, "") for key in dotted if key.startswith(wanted + ".")]
 
 
 def values_at(value: Any, wanted: str, path: str = ROOT, depth: int = 0) -> Iterator[tuple[str, Any]]:
@@ -39,6 +41,7 @@ def values_at(value: Any, wanted: str, path: str = ROOT, depth: int = 0) -> Iter
             yield from values_at(item, wanted, path, depth + 1)
 
 
+@cache
 def picks_items(field: str) -> bool:
     """Then only some of the values on a path may be read."""
     return any(name.isdecimal() for path in paths_in(field) for name in path.split("."))
@@ -48,7 +51,9 @@ def field_parts(record: Any, field: str) -> list[Part]:
     """A field that holds messages gives their text, and any other all its strings."""
     parts: list[Part] = []
     for wanted in [field] if isinstance(record, dict) and field in record else paths_in(field):
-        values = list(values_at(record, wanted))
-        texts = [part for path, value in values for part in parts_in(value, path)]
-        parts += texts or [part for path, value in values for part in leaves(value, path)]
+        found = [
+            part for path, value in values_at(record, wanted) for part in parts_in(value, path) or leaves(value, path)
+        ]
+        taken = {path for path, _ in parts} if parts and not picks_items(field) else set()  # Names may overlap.
+        parts += [part for part in found if part[0] not in taken]
     return parts

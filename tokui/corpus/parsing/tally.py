@@ -10,7 +10,7 @@ from tokui.corpus.prose import is_prose, is_repetitive, is_sentence
 
 TEXT = "text"
 BATCH_RECORDS, BATCH_CHARACTERS = 256, 1 << 20
-SHORTEST_SENTENCE = 20  # Where a field is no prose as a whole, its shorter values are not looked at.
+LONG_VALUE, _ENDS = 40, ".!?。！？"  # Where a field is no prose as a whole, only such values are looked at.
 
 
 def _is_left(read: frozenset[str], path: str) -> bool:
@@ -77,9 +77,7 @@ class Tally:
     def _lost_prose(self, path: str, texts: list[str]) -> list[str]:
         if is_prose(path, texts, is_label=is_repetitive(texts)):
             return texts
-        longest = max(texts, key=len)
-        may_hold_sentences = len(longest) >= SHORTEST_SENTENCE or not longest.isascii()
-        return list(filter(is_sentence, texts)) if may_hold_sentences and is_sentence(longest) else []
+        return [text for text in texts if (len(text) > LONG_VALUE or text[-1] in _ENDS) and is_sentence(text)]
 
     def flush(self) -> None:
         account = self._account

@@ -6,7 +6,7 @@ from typing import Any
 from tokui.core.messages import translatable
 from tokui.corpus.chats.text import is_turn
 from tokui.corpus.parsing import lines
-from tokui.corpus.parsing.fields import values_at
+from tokui.corpus.parsing.fields import field_parts
 from tokui.corpus.parsing.json_cursor import LONG, Cursor
 from tokui.corpus.parsing.records import Bad, Beside, Inside, Place, Records
 from tokui.corpus.parsing.shapes import SHAPES, has_shape, shape_parts
@@ -16,10 +16,6 @@ from tokui.corpus.prose import is_prose
 MANY = 16  # So many records make a wrapper of a file's only object, even if it has prose of its own.
 MAX_NESTING = 4
 _ITEM = translatable("{outer}, item {key}")
-
-
-def _is_named(key: str, field: str | None) -> bool:
-    return any(path.lower().partition(".")[0] == key.lower() for path in paths_in(field or ""))
 
 
 def _is_record(value: Any) -> bool:
@@ -34,17 +30,17 @@ def _is_map(value: dict[str, Any]) -> bool:
     return len(members) == MANY or (all(map(has_shape, members)) and all(key[-1:].isdecimal() for key in value))
 
 
-def _taken_apart(value: Any, field: str | None, depth: int) -> tuple[list[Any], Any]:
+def _taken_apart(value: Any, depth: int) -> tuple[list[Any], Any]:
     """The records in a value, and what is left of it."""
     if type(value) is list and value and _is_record(value[0]):
         return value, None
     if type(value) is not dict or not depth:
         return [], value
-    if _is_map(value) and not any(_is_named(key, field) for key in islice(value, MANY)):
+    if _is_map(value):
         return list(value.values()), None
     records, rest = [], {}
     for key, member in value.items():
-        inside, rest[key] = ([], member) if _is_named(key, field) else _taken_apart(member, field, depth - 1)
+        inside, rest[key] = _taken_apart(member, depth - 1)
         records += inside
     return records, rest
 
@@ -53,42 +49,42 @@ def _has_prose(rest: Any) -> bool:
     return any(is_prose(path, [text], is_label=False) for path, text in leaves(rest))
 
 
-def _holds_field(record: Any, field: str | None) -> bool:
-    return field is not None and all(next(values_at(record, path), None) for path in paths_in(field))
-
-
-def _unwrapped(place: Place, record: Any, field: str | None, *, is_alone: bool, is_known: bool = False) -> Records:
-    """One of many records is a wrapper only if it holds records of a known shape, and no prose of its own."""
-    records, rest = _taken_apart(record, field, MAX_NESTING if is_alone else 1) if type(record) is dict else ([], None)
-    is_wrapper = is_known or (
-        bool(records)
-        and (is_alone or has_shape(records[0]))
-        and ((is_alone and len(records) >= MANY) or not _has_prose(rest))
-        and not _holds_field(record, field)
-        and not shape_parts(record)
-    )
-    if not is_wrapper:
-        yield place, record
-        return
+def _wrapped(place: Place, records: list[Any], rest: Any) -> Records:
     if rest:
         yield place, Beside(rest)
     for number, item in enumerate(records, 1):
         yield Inside(_ITEM, number, place), item
 
 
-def unwrapped(records: Records, field: str | None) -> Records:
-    head = list(islice(records, 2))
-    for place, record in chain(head, records):
-        if type(record) is dict and "text" not in record and type(place) is int:
-            yield from _unwrapped(place, record, field, is_alone=len(head) == 1)
-        else:
-            yield place, record
+def _is_wrapper(record: dict[str, Any], records: list[Any], rest: Any, is_alone: bool) -> bool:
+    """One of many records is a wrapper only if it holds records of a known shape, and no prose of its own."""
+    if not records or not (is_alone or has_shape(records[0])) or shape_parts(record):
+        return False
+    return (is_alone and len(records) >= MANY) or not _has_prose(rest)
+
+
+def _is_named_whole(record: dict[str, Any], records: list[Any], field: str | None) -> bool:
+    """As by `--field data.text`."""
+    return bool(field and not any(field_parts(item, field) for item in records) and field_parts(record, field))
+
+
+def unwrapped(values: Records, field: str | None) -> Records:
+    head = list(islice(values, 2))
+    is_alone = len(head) == 1
+    for place, value in chain(head, values):
+        if type(value) is dict and "text" not in value and type(place) is int:
+            records, rest = _taken_apart(value, MAX_NESTING if is_alone else 1)
+            if _is_wrapper(value, records, rest, is_alone) and not _is_named_whole(value, records, field):
+                yield from _wrapped(place, records, rest)
+                continue
+        yield place, value
 
 
 def _is_streamed(cursor: Cursor, key: str, rest: dict[str, Any], field: str | None) -> bool:
     """A long text, a long chat and the columns of a table by pandas are all parts of one record."""
     first = cursor.first_inside()
-    if _is_named(key, field) or shape_parts(rest) or (cursor.mark() == "{" and str(first).isdecimal()):
+    is_named = any(path.lower().partition(".")[0] == key.lower() for path in paths_in(field or ""))
+    if is_named or shape_parts(rest) or (cursor.mark() == "{" and str(first).isdecimal()):
         return False
     return not (key.lower() in SHAPES if first is LONG else shape_parts({key: [first]}))
 
@@ -119,6 +115,6 @@ def long_object(cursor: Cursor, field: str | None, depth: int = MAX_NESTING) -> 
         if not is_map and cursor.offset - start > lines.MAX_RECORD:
             raise lines.too_large(cursor.name)
     if is_wrapper:
-        yield from _unwrapped(place, rest, field, is_alone=True, is_known=True)
+        yield from _wrapped(place, *_taken_apart(rest, MAX_NESTING))
     else:
         yield place, rest

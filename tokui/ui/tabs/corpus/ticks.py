@@ -27,7 +27,7 @@ def _end_of(path: str, width: int) -> str:
 
 class FieldTicks(ListPane):
     BINDINGS: ClassVar = [
-        key("enter,space", "choose", translatable("Tick"), translatable("Read this field, or leave it"), show=True),
+        key("enter", "choose", translatable("Tick"), translatable("Read this field, or leave it"), show=True),
         key("backspace", "find", translatable("Reset"), translatable("Let tokui choose the fields"), show=True),
         key("a", "apply", translatable("Apply"), translatable("Read the loaded corpus with these fields"), show=True),
     ]

@@ -48,6 +48,9 @@ EXTENSION = (
     "--add 30 --script han --special '<|new|>' --special-text keep --ban 的 --min-frequency 3 --tie-break shortest "
     "--max-token-length 6"
 )
+BY_LINE = "eval samples/python.txt samples/english.txt -t bytes --tokenizer lossy --json --document line"
+# 0.1.0 counted plain text line by line without being asked, which was wrong. Its figures are held to all the same.
+RECORDED_AS = {BY_LINE: BY_LINE.removesuffix(" --document line")}
 
 # In order: later lines use what earlier ones wrote.
 LINES = [
@@ -69,7 +72,8 @@ LINES = [
     "decode --tokenizer bytes '[300, 301]'",
     "decode -t bytes",
     "decode -t bytes 300 --pretty",
-    "eval samples/python.txt samples/english.txt -t bytes --tokenizer lossy --json",
+    BY_LINE,
+    "eval samples/python.txt -t bytes --json",
     *(f"eval {reading} -t bytes --json" for reading in READINGS.values()),
     "prepare words.txt -t char -o data --json",
     "prepare untidy.jsonl --tokenizer bytes --output data --val-fraction 0.25 --force --json",
@@ -198,7 +202,7 @@ def unused_flags():
 
 
 def command_answers():
-    answers = {f"tokui {line}": _answer(line) for line in LINES}
+    answers = {f"tokui {RECORDED_AS.get(line, line)}": _answer(line) for line in LINES}
     answers["rejected.jsonl"] = _rejections()
     answers |= {f"tokui {line}": _explorer_status(line) for line in EXPLORER_LINES}
     helps = [f"{command} {flag}".strip() for command in ("", *COMMANDS) for flag in ("-h", "--help")]

@@ -6,10 +6,19 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import SAMPLES, model_of, write_jsonl
+from support import SAMPLES, model_of, outside_data, write_jsonl
 
+from tokui import TrainerModel
 from tokui.analysis import metrics
 from tokui.analysis.metrics import TextSample, measure, renyi_efficiency
+from tokui.core.progress import SILENT
+from tokui.corpus.options import ReadOptions
+from tokui.corpus.parsing import lines
+from tokui.corpus.selection import Selection
+from tokui.formats.opening import open_tokenizer
+from tokui.tasks import counting
+from tokui.tasks.comparing import trials_of
+from tokui.tasks.evaluate import evaluate
 from tokui.tokenizer import chunking
 from tokui.tokenizer.building import character_tokenizer
 
@@ -66,7 +75,6 @@ def test_a_long_document_is_measured_in_parts_to_the_same_figures(monkeypatch):
     encoder = trained([text[:3000]])
     whole = measure(encoder, [text])
     monkeypatch.setattr(chunking, "PART", 400)
-    monkeypatch.setattr(metrics, "PART", 400)
     assert measure(encoder, [text]) == whole
 
 
@@ -88,4 +96,65 @@ def test_eval_has_a_row_for_each_tokenizer_and_corpus_and_flags_training_text(cl
     ]
     done = cli(*command)
     assert "ours was trained on copy.jsonl" in done.stderr
-    assert "lossy decodes '  ab\\n' as '<unk><unk>'" in done.stdout and "stand-in" in done.stdout
+    assert "lossy decodes '  ab\\nba\\n' as '<unk>" in done.stdout and "stand-in" in done.stdout
+
+
+CODE = (SAMPLES / "python.txt").read_text("utf-8")
+
+
+def evaluated(tokenizer, source, **options):
+    results, _ = evaluate([tokenizer], Selection((str(source),), ReadOptions(**options)), SILENT)
+    return results[0].metrics
+
+
+@pytest.fixture
+def small_parts(monkeypatch):
+    monkeypatch.setattr(lines, "BLOCK", 700)
+    monkeypatch.setattr(counting, "BATCH", 900)
+    monkeypatch.setattr(chunking, "PART", 400)
+    monkeypatch.setattr(metrics, "EXCERPT", 250)
+    monkeypatch.setattr(counting, "BLOCK", 500)
+
+
+def test_plain_text_counts_as_whole_files_unless_it_is_cut_up(published, tmp_path, small_parts):
+    gpt2, files, records = published("gpt2"), [CODE + "\n\nend = wor", "ds\n\n\n" + CODE], ["wor", "ds"]
+    for number, text in enumerate(files):
+        (tmp_path / f"{number}.py").write_bytes(text.encode())
+    write_jsonl(tmp_path / "records.jsonl", records)
+    by_line = [line for text in files for line in text.splitlines(keepends=True)]
+    counts = []
+    for document, texts in ((None, files), ("file", files), ("line", by_line)):
+        found = evaluated(gpt2, tmp_path, document=document)
+        assert found == measure(gpt2, texts + records)
+        assert found.tokens == sum(len(gpt2.encode(text)) for text in texts + records)
+        counts.append(found.tokens)
+        model = TrainerModel()
+        model.load(tmp_path, options=ReadOptions(document=document))
+        assert [trial.measure() for trial in trials_of([gpt2], model.snapshot())] == [found]
+    assert counts[0] != counts[2]
+
+
+def test_a_file_is_still_whole_after_the_filters(published, tmp_path):
+    gpt2, kept = published("gpt2"), "if a:\n    b\n\n\n    c\n\n"
+    (tmp_path / "a.py").write_bytes((kept + "    c\n").encode())
+    assert evaluated(gpt2, tmp_path, filters={"exact": True}) == measure(gpt2, [kept])
+
+
+def test_a_part_that_starts_with_a_space_is_no_loss(tmp_path, small_parts):
+    mistral, text = open_tokenizer(str(outside_data("tokenizers/mistral"))), "I" + " am" * 900 + " a b" * 900
+    (tmp_path / "a.txt").write_text(text)
+    found = evaluated(mistral, tmp_path)
+    assert (found.tokens, found.characters, found.lossless) == (len(mistral.encode(text)), len(text), True)
+
+
+def test_the_table_has_the_tokens_and_fits_80_columns_with_any_name(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    name = "a-tokenizer-with-a-name-as-long-as-on-the-hub"
+    for folder in (name, "short"):
+        cli("train", "samples/python.txt", "--merges=50", "-o", folder)
+    count = int(cli("encode", "-t", name, "--count", stdin=CODE).stdout)
+    done = cli("eval", "samples/python.txt", "-t", name, "-t", "short")
+    _, heading, own_line, figures, short, *_ = done.stdout.splitlines()
+    assert heading.split()[2] == "tokens" and own_line == name and "short was trained on" in done.stderr
+    assert figures.split()[1] == short.split()[2] == f"{count:,}"
+    assert len(heading) == len(figures) == len(short) <= 80

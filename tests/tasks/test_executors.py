@@ -15,7 +15,7 @@ from tokui.corpus.loading import load_corpus
 from tokui.corpus.parsing import shares
 from tokui.corpus.selection import Selection
 from tokui.formats.opening import open_tokenizer
-from tokui.tasks import evaluate
+from tokui.tasks import counting, evaluate
 from tokui.tasks.clean import clean
 from tokui.tasks.prepare import gathering
 from tokui.tasks.prepare.writing import prepare
@@ -36,7 +36,7 @@ def corpus(tmp_path, monkeypatch):
     for module, name, size in (
         (shares, "SHARE_FILES", 2),
         (cleaner, "BATCH_DOCUMENTS", 20),
-        (evaluate, "BATCH", 3000),
+        (counting, "BATCH", 3000),
         (gathering, "PART", 3000),
         (chunking, "PART", 3000),
     ):

@@ -3,7 +3,7 @@
 import heapq
 import math
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, takewhile
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from tokui.core.display import CONTINUATION_BYTES, is_partial
 from tokui.core.messages import tr, translatable
-from tokui.tokenizer.chunking import PART, Part, parts_of
+from tokui.tokenizer.chunking import Part, parts_of
 from tokui.tokenizer.value import Tokenizer
 
 ALPHA = 2.5
@@ -107,6 +107,10 @@ class Tally:
     difference: dict[str, str] | None = None
     """The first place that decoding does not give back."""
 
+    @property
+    def tokens(self) -> int:
+        return int(self.counts.sum())
+
     def add(self, later: "Tally") -> None:
         self.counts += later.counts
         self.characters += later.characters
@@ -124,33 +128,29 @@ def _difference(text: str, decoded: str) -> dict[str, str] | None:
 
 
 def _unknown_characters(tokenizer: Tokenizer, part: Part) -> int:
-    unknown = (token for token in tokenizer.tokenize(part.text)[part.lead_ids :] if token.kind == "unknown")
-    return len({place for token in unknown for place in range(token.start, token.end)})
+    unknown = (token for token in tokenizer.tokenize(part.text) if token.kind == "unknown")
+    return len({place for token in unknown for place in range(max(token.start, part.lead_characters), token.end)})
 
 
-def _groups_of_parts(tokenizer: Tokenizer, texts: list[str]) -> Iterator[list[Part]]:
-    """The short texts together, and then the long ones a part at a time, to bound the memory."""
-    yield [Part(text) for text in texts if len(text) <= PART]
-    for text in texts:
-        if len(text) > PART:
-            yield from ([part] for part in parts_of(tokenizer, [text]))
+def _decoded(tokenizer: Tokenizer, part: Part, ids: list[int]) -> str:
+    """Without the lead, where a decoder may drop a space as it does at the start of a text."""
+    return tokenizer.decode_own(ids).removeprefix(tokenizer.decode_own(ids[: part.lead_ids]))
 
 
-def tally_of(tokenizer: Tokenizer, texts: list[str], difference: dict[str, str] | None = None) -> Tally:
+def tally_of(tokenizer: Tokenizer, parts: list[Part], difference: dict[str, str] | None = None) -> Tally:
     """With a `difference` from earlier texts, nothing needs to be decoded."""
-    tally = Tally(np.zeros(tokenizer.vocab_size, np.int64), difference=difference)
-    tally.characters = sum(map(len, texts))
-    tally.bytes = sum(len(text.encode()) for text in texts)
+    encoded = tokenizer.encode_many([part.text for part in parts])
+    own_ids = _joined(ids[part.lead_ids :] for part, ids in zip(parts, encoded, strict=True))
+    tally = Tally(np.bincount(own_ids, minlength=tokenizer.vocab_size), difference=difference)
     unknown_id = tokenizer.unknown_id
-    for parts in _groups_of_parts(tokenizer, texts):
-        encoded = tokenizer.encode_many([part.text for part in parts])
-        counts = np.bincount(_joined(ids[part.lead_ids :] for part, ids in zip(parts, encoded, strict=True)))
-        tally.counts[: len(counts)] += counts
-        for part, ids in zip(parts, encoded, strict=True):
-            if unknown_id is not None and unknown_id in ids:
-                tally.unknown += _unknown_characters(tokenizer, part)
-            if tally.difference is None:
-                tally.difference = _difference(part.text, tokenizer.decode_own(_listed(ids)))
+    for part, ids in zip(parts, encoded, strict=True):
+        text = part.text[part.lead_characters :]
+        tally.characters += len(text)
+        tally.bytes += len(text.encode())
+        if unknown_id is not None and unknown_id in ids:
+            tally.unknown += _unknown_characters(tokenizer, part)
+        if tally.difference is None:
+            tally.difference = _difference(text, _decoded(tokenizer, part, _listed(ids)))
     return tally
 
 
@@ -170,7 +170,7 @@ def _bits_per_byte(tokenizer: Tokenizer, sample: TextSample) -> float | None:
 
 
 def metrics_of(tokenizer: Tokenizer, tally: Tally, sample: TextSample) -> Metrics:
-    counts, characters, tokens = tally.counts, tally.characters, int(tally.counts.sum())
+    counts, characters, tokens = tally.counts, tally.characters, tally.tokens
     used = np.flatnonzero(counts).tolist()
     cut = sum(counts.item(token) for token in used if _opens_a_cut_character(tokenizer, token))
     return Metrics(
@@ -193,11 +193,13 @@ def metrics_of(tokenizer: Tokenizer, tally: Tally, sample: TextSample) -> Metric
 def measure(tokenizer: Tokenizer, texts: list[str]) -> Metrics:
     sample = TextSample()
     sample.add(texts)
-    return metrics_of(tokenizer, tally_of(tokenizer, texts), sample)
+    parts = [part for text in texts for part in parts_of(tokenizer, [text])]
+    return metrics_of(tokenizer, tally_of(tokenizer, parts), sample)
 
 
 COLUMNS = (
     translatable("vocab"),
+    translatable("tokens"),
     translatable("ch/tok"),
     translatable("unknown"),
     translatable("cut"),
@@ -211,6 +213,7 @@ COLUMNS = (
 def in_columns(metrics: Metrics) -> tuple[str, ...]:
     return (
         f"{metrics.vocab_size:,}",
+        f"{metrics.tokens:,}",
         f"{metrics.chars_per_token:.2f}",
         f"{metrics.oov_rate:.1%}",
         f"{metrics.fallback_rate:.1%}",

@@ -1,8 +1,9 @@
 """Coloured tokens and tables on a terminal."""
 
+import shutil
 from collections.abc import Sequence
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
@@ -32,10 +33,17 @@ def draw_tokens(tokens: Sequence[Token], caption: str, marked: Sequence[bool] = 
 
 
 def table_lines(rows: Sequence[Sequence[str]]) -> list[str]:
-    """The first column to the left, the others to the right."""
+    """The first column to the left, the others to the right. A name that leaves no room gets a line of its own."""
+    width = shutil.get_terminal_size().columns
     rows = [list(map(visible, row)) for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    gaps = [[" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)] for row in rows]
-    return [
-        "  ".join([row[0] + gap[0], *map(str.__add__, gap[1:], row[1:])]) for row, gap in zip(rows, gaps, strict=True)
-    ]
+    name_width, *widths = (max(map(cell_len, column)) for column in zip(*rows, strict=True))
+    gap = 2 if name_width + sum(widths) + 2 * len(widths) <= width else 1
+    name_width = min(name_width, max(0, width - sum(widths) - gap * len(widths)))
+    lines = []
+    for name, *cells in rows:
+        if cell_len(name) > name_width:
+            lines.append(name)
+            name = ""
+        figures = (" " * (gap + room - cell_len(cell)) + cell for cell, room in zip(cells, widths, strict=True))
+        lines.append(set_cell_size(name, name_width) + "".join(figures))
+    return lines

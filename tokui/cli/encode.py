@@ -2,17 +2,23 @@
 
 import sys
 from argparse import Namespace
-from typing import Any
+from array import array
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
 from tokui.cli.output import opened, print_json, warn
-from tokui.cli.parsing import command_parser, read_standard_input, text_argument
+from tokui.cli.parsing import command_parser, read_standard_input, standard_input_blocks, text_argument
 from tokui.core.display import token_text
 from tokui.core.messages import tr, tr_n
 from tokui.corpus.chats.value import Chat
 from tokui.formats.families import class_notice
 from tokui.formats.opening import TOKENIZER_HELP
+from tokui.tokenizer.chunking import encode_in_parts
 from tokui.tokenizer.tokens import Token
 from tokui.tokenizer.value import Tokenizer
+
+if TYPE_CHECKING:
+    from tokui.tokenizer.chat.preview import ChatPreview
 
 
 def _parse(arguments: list[str]) -> Namespace:
@@ -33,13 +39,27 @@ def _parse(arguments: list[str]) -> Namespace:
     return args
 
 
-def _input(args: Namespace) -> str | Chat:
-    """The text, or a conversation."""
-    if args.chat is None:
-        return read_standard_input() if args.text is None else args.text
+def _blocks(args: Namespace) -> Iterable[str]:
+    """The text. Standard input stays in memory only if it is needed twice."""
+    if args.text is not None:
+        return [args.text]
+    return standard_input_blocks() if len(args.tokenizer) == 1 else list(standard_input_blocks())
+
+
+def _conversation(name: str) -> Chat:
     from tokui.corpus.chats.typed import parse_chat, read_chat
 
-    return parse_chat(read_standard_input()) if args.chat == "-" else read_chat(args.chat)
+    return parse_chat(read_standard_input()) if name == "-" else read_chat(name)
+
+
+def _preview(tokenizer: Tokenizer, conversation: Chat) -> "ChatPreview":
+    from tokui.tokenizer.chat.losses import loss_notice
+    from tokui.tokenizer.chat.preview import preview_chat
+
+    chat = preview_chat(tokenizer, conversation)
+    for notice in filter(None, (loss_notice(tokenizer.name, chat.losses), class_notice(tokenizer))):
+        warn(notice)
+    return chat
 
 
 def _as_json(tokenizer: Tokenizer, tokens: list[Token]) -> dict[str, Any]:
@@ -51,43 +71,55 @@ def _as_json(tokenizer: Tokenizer, tokens: list[Token]) -> dict[str, Any]:
     }
 
 
-def _encode(tokenizer: Tokenizer, text: str | Chat, args: Namespace) -> dict[str, Any] | None:
+def _draw(tokenizer: Tokenizer, text: str, chat: "ChatPreview | None") -> None:
+    from tokui.cli.drawing import draw_tokens
+
+    tokens = tokenizer.tokenize(text)
+    characters = tr_n("{count:,} character", "{count:,} characters", len(text))
+    count = tr_n("{count:,} token", "{count:,} tokens", len(tokens))
+    caption = f"{tokenizer.name}: {characters}, {count}"
+    if chat and chat.round_trips:
+        caption = tr("{caption}; * is the assistant's part; decoding gives it back", caption=caption)
+    elif chat:
+        caption = tr("{caption}; * is the assistant's part; decoding changes it", caption=caption)
+    draw_tokens(tokens, caption, chat.is_assistant if chat else ())
+
+
+def _print_ids(tokenizer: Tokenizer, blocks: Iterable[str]) -> None:
+    """They wait in arrays, since a fault late in the text must not leave half a result in the pipe."""
+    parts = [array("I", ids) for ids in encode_in_parts(tokenizer, blocks) if len(ids)]
+    for number, ids in enumerate(parts):
+        print(" " if number else "", " ".join(map(str, ids)), sep="", end="")
+    print()
+
+
+def _encode(
+    tokenizer: Tokenizer, blocks: Iterable[str], chat: "ChatPreview | None", args: Namespace
+) -> dict[str, Any] | None:
     """Print the result, or return it for JSON."""
-    chat = None
-    if isinstance(text, Chat):
-        from tokui.tokenizer.chat.losses import loss_notice
-        from tokui.tokenizer.chat.preview import preview_chat
-
-        chat = preview_chat(tokenizer, text)
-        text = chat.text
-        for notice in filter(None, (loss_notice(tokenizer.name, chat.losses), class_notice(tokenizer))):
-            warn(notice)
     if args.json:
-        details = {"text": text, "assistant": chat.is_assistant, "round_trips": chat.round_trips} if chat else {}
-        return _as_json(tokenizer, tokenizer.tokenize(text)) | details
+        details = {"text": chat.text, "assistant": chat.is_assistant, "round_trips": chat.round_trips} if chat else {}
+        return _as_json(tokenizer, tokenizer.tokenize("".join(blocks))) | details
     if args.count:
-        print(len(tokenizer.encode(text)))
+        print(sum(map(len, encode_in_parts(tokenizer, blocks))))
     elif args.pretty or sys.stdout.isatty():
-        from tokui.cli.drawing import draw_tokens
-
-        tokens = tokenizer.tokenize(text)
-        characters = tr_n("{count:,} character", "{count:,} characters", len(text))
-        count = tr_n("{count:,} token", "{count:,} tokens", len(tokens))
-        caption = f"{tokenizer.name}: {characters}, {count}"
-        if chat and chat.round_trips:
-            caption = tr("{caption}; * is the assistant's part; decoding gives it back", caption=caption)
-        elif chat:
-            caption = tr("{caption}; * is the assistant's part; decoding changes it", caption=caption)
-        draw_tokens(tokens, caption, chat.is_assistant if chat else ())
+        _draw(tokenizer, "".join(blocks), chat)
     else:
-        print(" ".join(map(str, tokenizer.encode(text))))
+        _print_ids(tokenizer, blocks)
     return None
 
 
 def main(arguments: list[str]) -> None:
     args = _parse(arguments)
     tokenizers = [opened(name) for name in args.tokenizer]
-    text = _input(args)
-    results = [_encode(tokenizer.ordinary() if args.ordinary else tokenizer, text, args) for tokenizer in tokenizers]
+    if args.ordinary:
+        tokenizers = [tokenizer.ordinary() for tokenizer in tokenizers]
+    if args.chat is None:
+        blocks = _blocks(args)
+        results = [_encode(tokenizer, blocks, None, args) for tokenizer in tokenizers]
+    else:
+        conversation = _conversation(args.chat)
+        chats = ((tokenizer, _preview(tokenizer, conversation)) for tokenizer in tokenizers)
+        results = [_encode(tokenizer, [chat.text], chat, args) for tokenizer, chat in chats]
     if args.json:
         print_json(results if len(results) > 1 else results[0])

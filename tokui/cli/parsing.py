@@ -1,14 +1,17 @@
 """What all commands' parsers have in common."""
 
 import argparse
+import codecs
 import os
 import sys
+from collections.abc import Iterator
 from typing import NoReturn
 
 from tokui.core.display import visible
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, translatable
 
+INPUT_BLOCK = 1 << 18  # Bytes.
 COMMANDS = {
     "train": translatable("Train a tokenizer and export it."),
     "extend": translatable("Add tokens to a published tokenizer, and rows to its model."),
@@ -46,15 +49,26 @@ def text_argument(value: str) -> str:
     return value
 
 
-def read_standard_input() -> str:
+def standard_input_blocks() -> Iterator[str]:
     """Exactly what was sent, carriage returns included."""
     if sys.stdin is None:
         raise TokuiError(tr("Standard input is closed. Give the input as an argument."))
     if sys.stdin.isatty():
         print(tr("Reading standard input; end with Ctrl+D."), file=sys.stderr)
-    try:
-        return sys.stdin.buffer.read().decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise TokuiError(
-            tr("Standard input is not UTF-8 (at byte {place}). Convert it, for example with iconv.", place=error.start)
-        ) from None
+    decoder, size, is_last = codecs.getincrementaldecoder("utf-8")(), 0, False
+    while not is_last:
+        data = sys.stdin.buffer.read(INPUT_BLOCK)
+        is_first, is_last = size == 0, len(data) < INPUT_BLOCK  # To read on would need a second Ctrl+D.
+        size += len(data)
+        try:
+            text = decoder.decode(data, is_last)
+        except UnicodeDecodeError as error:
+            place = size - len(error.object) + error.start
+            raise TokuiError(
+                tr("Standard input is not UTF-8 (at byte {place}). Convert it, for example with iconv.", place=place)
+            ) from None
+        yield text.removeprefix("\ufeff") if is_first else text
+
+
+def read_standard_input() -> str:
+    return "".join(standard_input_blocks())

@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 
 from tokui.tokenizer.value import Tokenizer
 
-PART, MARGIN, TRIES = 1 << 17, 256, 8
-_CUTS = re.compile(r"\S(?= )"), re.compile(r"[^\W_](?=[\n，。])"), re.compile(r"\S(?=\n)")
+PART, TRIES = 1 << 17, 8
+MARGIN = 384  # Digits go in threes and a run of one sign in powers of two, and both stay in step over this.
+_CUTS = [re.compile(cut) for cut in (r"\S(?= )", r"[^\W_](?=[\n，。])", r"\S(?=\n)", r"[^\W_](?=[^\w\s])")]
 
 
 class Part(NamedTuple):
@@ -22,31 +23,92 @@ class Part(NamedTuple):
     lead_ids: int = 0
 
 
-def _cut(tokenizer: Tokenizer, text: str, least: int, most: int) -> tuple[int, int] | None:
-    """A place that no token crosses, and the number of ids in the margin before it."""
+class _Cut(NamedTuple):
+    """A place that no token crosses."""
+
+    place: int
+    lead_ids: int
+    """How many ids the margin before it has."""
+
+
+def _tried(tokenizer: Tokenizer, text: str, place: int, end: int) -> tuple[_Cut, list[int]] | None:
+    """The cut and the ids from it to `end`, unless the text after it changes the ids of the margin."""
+    lead = tokenizer.encode(text[place - MARGIN : place])
+    around = tokenizer.encode(text[place - MARGIN : end])
+    return (_Cut(place, len(lead)), around[len(lead) :]) if around[: len(lead)] == lead else None
+
+
+def _between_pieces(tokenizer: Tokenizer, text: str, least: int, most: int) -> _Cut | None:
     for found in chain.from_iterable(islice(cuts.finditer(text, least, most), TRIES) for cuts in _CUTS):
-        cut = found.end()
-        lead = tokenizer.encode(text[cut - MARGIN : cut])
-        if tokenizer.encode(text[cut - MARGIN : cut + MARGIN])[: len(lead)] == lead:
-            return cut, len(lead)
+        if tried := _tried(tokenizer, text, found.end(), found.end() + MARGIN):
+            return tried[0]
     return None
 
 
-def parts_of(tokenizer: Tokenizer, blocks: Iterable[str]) -> Iterator[Part]:
-    text, lead_characters, lead_ids, least = "", 0, 0, MARGIN + PART
-    for block in blocks:
-        text, start = text + block, 0
+def _within_a_piece(tokenizer: Tokenizer, text: str, start: int, least: int) -> _Cut | None:
+    """For text with no space or punctuation. Where its tokens end depends on where it began, so all is tried."""
+    end = least + MARGIN
+    if text[least - MARGIN : end].isspace():  # How spaces are split depends on what follows the last one.
+        return None
+    ids = tokenizer.encode(text[start:end])
+    for place in range(least, least + MARGIN // 3):
+        if (tried := _tried(tokenizer, text, place, end)) is None:
+            continue
+        cut, after = tried
+        before = ids[: len(ids) - len(after)]
+        if before + after == ids:
+            is_settled = all(_tried(tokenizer, text, place, end - less) for less in range(1, TRIES))
+            return cut if is_settled and tokenizer.encode(text[start:place]) == before else None
+    return None
+
+
+class Cutter:
+    """Takes one text after another, each in any number of blocks."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenizer = tokenizer
+        self._waiting, self._least = Part(""), MARGIN + PART
+
+    def _cut(self, text: str, start: int, least: int) -> _Cut | None:
+        cut = _between_pieces(self._tokenizer, text, least, least + PART // 4)
+        if cut is None and least - start < 2 * PART:  # Each try costs more than the last.
+            return _within_a_piece(self._tokenizer, text, start, least)
+        return cut
+
+    def add(self, block: str) -> Iterator[Part]:
+        text, lead_characters, lead_ids = self._waiting
+        text, start, least = text + block, 0, self._least
         while len(text) >= least + PART // 4 + MARGIN:
-            if found := _cut(tokenizer, text, least, least + PART // 4):
-                yield Part(text[start : found[0]], lead_characters, lead_ids)
-                start, lead_characters, lead_ids, least = found[0] - MARGIN, MARGIN, found[1], found[0] + PART
+            if cut := self._cut(text, start, least):
+                yield Part(text[start : cut.place], lead_characters, lead_ids)
+                start, lead_characters, lead_ids, least = cut.place - MARGIN, MARGIN, cut.lead_ids, cut.place + PART
             else:
                 least += PART // 4
-        text, least = text[start:], least - start
-    if text:
-        yield Part(text, lead_characters, lead_ids)
+        self._waiting, self._least = Part(text[start:], lead_characters, lead_ids), least - start
+
+    def end(self, last_block: str = "") -> Iterator[Part]:
+        if not self._waiting.text and 0 < len(last_block) < PART:  # Most records, which need no state.
+            yield Part(last_block)
+            return
+        yield from self.add(last_block)
+        if self._waiting.text:
+            yield self._waiting
+        self._waiting, self._least = Part(""), MARGIN + PART
+
+
+def parts_of(tokenizer: Tokenizer, blocks: Iterable[str]) -> Iterator[Part]:
+    cutter = Cutter(tokenizer)
+    for block in blocks:
+        yield from cutter.add(block)
+    yield from cutter.end()
 
 
 def encode_parts(tokenizer: Tokenizer, parts: list[Part]) -> list[Any]:
     encoded = tokenizer.encode_many([part.text for part in parts])
     return [ids[part.lead_ids :] if part.lead_ids else ids for ids, part in zip(encoded, parts, strict=True)]
+
+
+def encode_in_parts(tokenizer: Tokenizer, blocks: Iterable[str]) -> Iterator[Any]:
+    """The ids of one text, a list or an array at a time."""
+    for part in parts_of(tokenizer, blocks):
+        yield from encode_parts(tokenizer, [part])

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 from driver import explorer
-from support import model_of, output_of
+from support import SAMPLES, model_of, output_of
 from tokenizers import Tokenizer
 
 CHINESE = "samples/chinese.txt"
@@ -40,7 +40,7 @@ async def test_the_table_follows_the_steps_and_has_a_row_for_each_source(publish
         assert [row[:2] for row in rows] == [
             [name, f"{text}.txt"] for text in ("chinese", "english") for name in ("ours", "gpt2")
         ]
-        assert rows[0][2] == f"{ui.model.vocab_size:,}" and float(rows[0][3]) > 1 > float(rows[1][3])
+        assert rows[0][2] == f"{ui.model.vocab_size:,}" and float(rows[0][4]) > 1 > float(rows[1][4])
         await ui.press("down", "x")
         assert not ui.scene.others
 
@@ -82,7 +82,7 @@ async def test_each_held_out_text_is_named_and_measured():
         rows = [row[1:].removeprefix("this BPE").split() for row in ui.text_of("MetricsTable").splitlines()[1:] if row]
         assert [row[0] for row in rows] == ["chinese.txt", "*zh/val.txt", "*en/val.txt", "*other.txt"]
         expected = [len(text) / len(ui.model.encode(text)) for text in texts.values()]
-        assert [float(row[2]) for row in rows[1:]] == pytest.approx(expected, abs=0.006)
+        assert [float(row[3]) for row in rows[1:]] == pytest.approx(expected, abs=0.006)
         assert "* is held out" in ui.screen
 
 
@@ -103,3 +103,13 @@ async def test_the_chat_view_says_what_a_template_leaves_out():
         await ui.press("escape", "c")
         await ui.paste('[{"role": "assistant", "thinking": "先查表", "content": "三点"}]')
         assert "leaves out reasoning (3 characters)." in ui.text_of("Chat")
+
+
+async def test_at_80_columns_the_table_has_the_tokens_of_the_whole_file(published):
+    gpt4o = published("gpt-4o")
+    async with explorer("samples/python.txt", "-t", gpt4o.name, size=(80, 24)) as ui:
+        await ui.press("3")
+        await ui.until(lambda: ".." not in ui.text_of("MetricsTable"))
+        heading, _, row = (line[1:].split() for line in ui.text_of("MetricsTable").splitlines()[:3])
+        assert heading[1:3] == ["vocab", "tokens"] and heading[-1] == "lossless" and row[-1] == "yes"
+        assert row[2] == f"{len(gpt4o.encode((SAMPLES / 'python.txt').read_text('utf-8'))):,}"

@@ -16,17 +16,18 @@ from tokui.ui.widgets.line_panes import ListPane
 from tokui.ui.widgets.lines import Line, fit
 from tokui.ui.widgets.names import distinct_name, short_name
 
-WIDTHS = (8, 7, 8, 6, 7, 6, 7, 9)
+WIDTHS = (8, 8, 7, 8, 6, 7, 6, 7, 9)
+SPARED = 5  # The column that gives way to long names: how many tokens were used.
 WIDEST_NAME = 48
 HELD_OUT_MARK = "*"
 
 
-def _name_width(width: int) -> int:
-    return min(WIDEST_NAME, width - sum(WIDTHS))
+def _name_width(width: int, columns: list[int]) -> int:
+    return min(WIDEST_NAME, width - sum(WIDTHS[column] for column in columns))
 
 
-def _in_columns(texts: list[str]) -> str:
-    return "".join(flush_right(text, width) for text, width in zip(texts, WIDTHS, strict=True))
+def _in_columns(texts: list[str], columns: list[int]) -> str:
+    return "".join(flush_right(texts[column], WIDTHS[column]) for column in columns)
 
 
 class MetricsTable(ListPane):
@@ -71,8 +72,16 @@ class MetricsTable(ListPane):
     def when_empty(self) -> str:
         return tr("a adds a tokenizer; o opens a corpus to train one on.")
 
+    def _columns(self, width: int) -> list[int]:
+        columns = list(range(len(WIDTHS)))
+        needed = widest(self._label(tokenizer, source, WIDEST_NAME).rstrip() for tokenizer, source in self._rows())
+        if needed > _name_width(width, columns):
+            columns.remove(SPARED)
+        return columns
+
     def heading(self, width: int) -> list[Line]:
-        names = fit(tr("tokenizer"), _name_width(width)) + _in_columns([tr(name) for name in COLUMNS])
+        columns = self._columns(width)
+        names = fit(tr("tokenizer"), _name_width(width, columns)) + _in_columns(list(map(tr, COLUMNS)), columns)
         return [[Segment(names, self.palette.faint)]]
 
     def _figures(self, tokenizer: Tokenizer, source: Source | None) -> list[str]:
@@ -100,8 +109,9 @@ class MetricsTable(ListPane):
     def row(self, index: int, width: int) -> Line:
         tokenizer, source = self._rows()[index]
         style = self.palette.accent if tokenizer is self.scene.tokenizer else None
-        name = self._label(tokenizer, source, _name_width(width))
-        return [Segment(name, style), Segment(_in_columns(self._figures(tokenizer, source)))]
+        columns = self._columns(width)
+        name = self._label(tokenizer, source, _name_width(width, columns))
+        return [Segment(name, style), Segment(_in_columns(self._figures(tokenizer, source), columns))]
 
     def _chosen(self) -> Tokenizer:
         rows = self._rows()

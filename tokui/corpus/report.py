@@ -84,9 +84,14 @@ class Report:
     _given: Counter[Topic] = field(default_factory=Counter)
 
     @property
+    def file_warnings(self) -> list[str]:
+        return [warning.text for warning in self._warnings]
+
+    @property
     def warnings(self) -> list[str]:
+        """Prose that was left comes first, since it matters most."""
         left_prose = self.account.warning()
-        return [warning.text for warning in self._warnings] + ([left_prose] if left_prose else [])
+        return [left_prose, *self.file_warnings] if left_prose else self.file_warnings
 
     def all_warnings(self) -> list[str]:
         if self.skipped <= NAMED_SKIPS:

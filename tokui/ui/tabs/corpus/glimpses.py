@@ -33,7 +33,9 @@ class PreviewFile(Lookup[Glimpse]):
             examples = peek(self.selection, report, monitor, DOCUMENTS).examples
         except (TokuiError, OSError) as error:
             return Glimpse(name, (), report, explain(error))
-        return Glimpse(name, tuple(text[:CHARACTERS] for text in examples), report, next(iter(report.warnings), None))
+        return Glimpse(
+            name, tuple(text[:CHARACTERS] for text in examples), report, next(iter(report.file_warnings), None)
+        )
 
 
 class PreviewLoaded(Lookup[Glimpse]):

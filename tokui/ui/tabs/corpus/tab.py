@@ -79,6 +79,7 @@ class CorpusTab(Tab):
         self._files = FileList()
         self._settings = Settings()
         self._ticks = FieldTicks()
+        self._options = Vertical(self._settings, self._ticks, id="options")
         self._preview = Preview(classes="box")
         self._cleaning = Cleaning(classes="box")
         self._statistics = Statistics(classes="box")
@@ -92,8 +93,7 @@ class CorpusTab(Tab):
 
     def compose(self) -> ComposeResult:
         yield self._path
-        options = Vertical(self._settings, self._ticks, id="options")
-        yield Horizontal(self._files, options, Vertical(self._preview, self._cleaning, self._statistics))
+        yield Horizontal(self._files, self._options, Vertical(self._preview, self._cleaning, self._statistics))
         yield self._about
 
     def scene_changed(self) -> None:
@@ -134,9 +134,12 @@ class CorpusTab(Tab):
         is_enlarged = is_filtered and self._enlarges_cleaning
         is_choosing_file = self.screen.focused in (self._files, self._path, self._ticks)
         self._cleaning.display = is_filtered
-        self._files.display = not is_enlarged
+        is_ticking = self.screen.focused is self._ticks
+        needs_room = is_ticking and not self.screen.has_class("wide")
+        self._options.set_class(is_ticking, "ticking")
+        self._files.display = not is_enlarged and not needs_room
         self._preview.display = not is_enlarged and (is_choosing_file or not is_filtered)
-        self._statistics.display = not is_enlarged and self.scene.run is not None
+        self._statistics.display = not is_enlarged and not needs_room and self.scene.run is not None
 
     def action_cleaning(self) -> None:
         if not self.scene.is_filtered:

@@ -16,13 +16,11 @@ from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import ListPane
 from tokui.ui.widgets.lines import Line, fit
 
-MOST_ROWS = 6
-
 
 def _end_of(path: str, width: int) -> str:
     """Paths differ at their ends."""
     start = next(start for start in range(len(path) + 1) if cell_len(path[start:]) <= width)
-    return fit(path if start == 0 else ".." + path[start + 2 :], width)
+    return fit(path if start == 0 else ".." + path[start + 2 :].removeprefix("."), width)
 
 
 class FieldTicks(ListPane):
@@ -46,7 +44,7 @@ class FieldTicks(ListPane):
             self._ticked = read
         self._account, self._paths, self._is_whole = account, account.paths, is_whole
         self.display = bool(self._paths)
-        self.styles.height = min(len(self._paths), MOST_ROWS) + 2
+        self.styles.height = len(self._paths) + 2
         self.redraw()
 
     @property
@@ -63,7 +61,8 @@ class FieldTicks(ListPane):
 
     def lines(self, width: int, height: int) -> list[Line]:
         title = tr("Fields") if self._is_whole else tr("Fields, at the start")
-        self.set_titles(title, tr("{ticked} of {count} read", ticked=len(self._ticked), count=len(self._paths)))
+        count = tr("{ticked} of {count} read", ticked=len(self._ticked), count=len(self._paths))
+        self.set_titles(title, None if self.has_focus else count)
         return super().lines(width, height)
 
     def row(self, index: int, width: int) -> Line:

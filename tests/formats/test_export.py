@@ -111,7 +111,7 @@ def test_replacing_needs_force(old):
 def test_replacing_removes_what_would_contradict_and_nothing_else(old):
     done = model_of(["new"]).export(old, force=True)
     assert set(done.files) == {"tokenizer.json", "tokenizer_config.json", "tokui.json"}
-    assert files_in(old).keys() == {*done.files, "model.safetensors"}
+    assert files_in(old).keys() == {*done.files, "model.safetensors", "chat_template.jinja.kept"}
     assert (old / "model.safetensors").read_bytes() == b"weights"
 
 
@@ -128,7 +128,7 @@ def test_an_export_that_fails_its_check_changes_nothing(old, monkeypatch):
 
 
 def test_a_full_disk_changes_nothing_and_leaves_no_new_folder(old, monkeypatch):
-    def fail(path, run):
+    def fail(*arguments):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     before = files_in(old)
@@ -152,7 +152,7 @@ def test_an_interruption_at_any_rename_puts_the_old_files_back(old, monkeypatch,
             raise KeyboardInterrupt
 
     monkeypatch.setattr(os, "replace", interrupted)
-    for rename in range(1, 10):  # Six old files go aside, and three new ones come.
+    for rename in range(1, 11):  # The plan is written, six old files go aside, and three new ones come.
         countdown = rename
         with pytest.raises(KeyboardInterrupt):
             model.export(old, force=True)

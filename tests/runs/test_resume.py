@@ -8,7 +8,6 @@ import pytest
 from support import SAMPLES, assert_clean_error, files_in, merged_texts, model_of, token_texts
 
 from tokui import Recipe, TokuiError, TrainerModel
-from tokui.runs import autosave
 from tokui.runs.runfile import read_run
 from tokui.tokenizer.recipe import PRESETS
 from tokui.training.bpe.history import Pick
@@ -189,18 +188,6 @@ def test_a_run_file_of_format_1_always_opens(tmp_path, monkeypatch):
     )
     model.run()
     assert token_texts(model, "深度学习模型数据") == ["深度学习", "模", "型", "数据", "</w>"]
-
-
-def test_the_state_folder_keeps_the_last_few_runs_and_offers_the_newest(user_folders):
-    model, other = model_of(["abcdefghijklmnopqrstuvwxyz"] * 2), model_of(["other"])
-    assert autosave.save_run(model.saved_run()) is None
-    paths = []
-    for _ in range(autosave.KEPT + 3):
-        model.step()
-        paths.append(autosave.save_run(model.saved_run()))
-    assert sorted(user_folders.rglob("runs/*")) == paths[3:]
-    assert read_run(autosave.last_run_on(model.saved_run().origin.sha256)) == model.saved_run()
-    assert autosave.last_run_on(other.saved_run().origin.sha256) is None
 
 
 def test_a_run_whose_export_fails_is_saved(cli, corpus, user_folders, monkeypatch):

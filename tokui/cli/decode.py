@@ -10,6 +10,7 @@ from tokui.cli.parsing import command_parser, read_standard_input
 from tokui.core.display import visible_lines
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
+from tokui.core.recovery import recover
 from tokui.formats.opening import TOKENIZER_HELP, tokenizer_in
 from tokui.formats.prepared import dtype_for, read_record
 from tokui.tokenizer.ids import parse_ids
@@ -39,6 +40,7 @@ def _parse(arguments: list[str]) -> Namespace:
 
 
 def _stretch(path: Path, args: Namespace) -> tuple[Tokenizer, list[int], str]:
+    recover(path.parent)
     with path.open("rb") as file:
         size, record = file.seek(0, 2), read_record(path.parent)
         if args.tokenizer is None and not tokenizer_in(path.parent):

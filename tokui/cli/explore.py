@@ -2,6 +2,7 @@
 
 from argparse import RawDescriptionHelpFormatter
 from dataclasses import replace
+from pathlib import Path
 
 from tokui import __version__
 from tokui.cli.flags import CORPUS_HELP
@@ -9,6 +10,7 @@ from tokui.cli.parsing import COMMANDS, Parser
 from tokui.cli.training_flags import add_training_flags, launch_from
 from tokui.core.messages import tr
 from tokui.core.paths import locate
+from tokui.core.recovery import recover
 from tokui.formats.opening import TOKENIZER_HELP, is_tokenizer_folder
 from tokui.tasks.launch import Launch
 
@@ -19,6 +21,11 @@ def _description() -> str:
     return "\n".join(
         [purpose, tr("Try: tokui samples/chinese.txt"), "", tr("commands (each has its own --help):"), *commands]
     )
+
+
+def _is_tokenizer(folder: Path) -> bool:
+    recover(folder)
+    return is_tokenizer_folder(folder)
 
 
 def parse(arguments: list[str]) -> Launch:
@@ -47,7 +54,7 @@ def parse(arguments: list[str]) -> Launch:
                 )
             )
     args = parser.parse_intermixed_args(arguments)
-    if len(args.corpus) == 1 and not args.resume and is_tokenizer_folder(locate(args.corpus[0])):
+    if len(args.corpus) == 1 and not args.resume and _is_tokenizer(locate(args.corpus[0])):
         args.tokenizer.insert(0, args.corpus.pop())
     launch = replace(launch_from(args), tokenizers=tuple(args.tokenizer))
     if not launch.resume:

@@ -8,6 +8,8 @@ from tokui.cli.parsing import text_argument
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, translatable
 from tokui.core.options import Choice, Names, Option, Switch, Texts, options_of
+from tokui.core.paths import locate
+from tokui.core.recovery import recover_around
 from tokui.corpus.filters import DEFAULT_FILTERS, Filters
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import Selection
@@ -64,5 +66,6 @@ def add_reading_flags(parser: ArgumentParser, *, cleans: bool = False) -> None:
 
 def selection_from(args: Namespace) -> Selection:
     """The CORPUS arguments, with the reading flags."""
+    recover_around(*map(locate, args.corpus))  # A killed `clean` may have been about to put one in place.
     filters = Filters(**{**dict.fromkeys(DEFAULT_FILTERS, args.clean), **given_options(args, Filters)})
     return Selection(tuple(args.corpus), ReadOptions(**given_options(args, ReadOptions), filters=filters))

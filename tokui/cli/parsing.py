@@ -51,10 +51,9 @@ def text_argument(value: str) -> str:
 
 def standard_input_blocks() -> Iterator[str]:
     """Exactly what was sent, carriage returns included."""
-    if sys.stdin is None:
-        raise TokuiError(tr("Standard input is closed. Give the input as an argument."))
     if sys.stdin.isatty():
-        print(tr("Reading standard input; end with Ctrl+D."), file=sys.stderr)
+        keys = "Ctrl+Z, Enter" if sys.platform == "win32" else "Ctrl+D"  # Not translated: they are keys.
+        print(tr("Reading standard input; end with {keys}.", keys=keys), file=sys.stderr)
     decoder, size, is_last = codecs.getincrementaldecoder("utf-8")(), 0, False
     while not is_last:
         data = sys.stdin.buffer.read(INPUT_BLOCK)

@@ -1,8 +1,9 @@
 """What `train` and `extend` both do: take a run to its end, export it, and say so."""
 
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,13 @@ from tokui.core.errors import TokuiError, explain
 from tokui.core.filenames import outdated_by_export
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor, OnProgress
+from tokui.core.shell import command_line
 from tokui.core.staging import check_destination
 from tokui.corpus.loading import Origin
 from tokui.corpus.report import Report
 from tokui.formats.export import Export
 from tokui.model import TrainerModel
-from tokui.runs.autosave import last_run_on, save_run
+from tokui.runs.autosave import Autosaver, last_run_on
 from tokui.tasks.launch import Launch
 from tokui.tasks.starting import start
 from tokui.training.bpe.snapshot import BpeSnapshot
@@ -51,7 +53,8 @@ def _train(model: TrainerModel, launch: Launch, problem: str | None, progress: O
     for warning in loaded.warnings:
         warn(warning)
     if not launch.resume and (earlier := last_run_on(loaded.origin.sha256)):
-        warn(tr("An unfinished run on this corpus was saved; --resume {path} returns to it.", path=earlier))
+        path = command_line([str(earlier)])
+        warn(tr("An unfinished run on this corpus was saved; --resume {path} returns to it.", path=path))
     if model.run(progress=progress) == "no_corpus":
         raise TokuiError(
             tr("{problem} Without it the run reaches only {size:,} tokens.", problem=problem, size=model.vocab_size)
@@ -60,40 +63,49 @@ def _train(model: TrainerModel, launch: Launch, problem: str | None, progress: O
         warn(tr("{problem} The saved merges were enough for this size.", problem=problem))
 
 
-def _save_unfinished(model: TrainerModel) -> None:
-    command = "extend" if model.recipe.base else "train"
-    try:
-        if model.loaded and (path := save_run(model.saved_run())):
-            warn(
-                tr("The run so far is saved. Go on with: {command}", command=f"tokui {command} --resume {path} -o DIR")
-            )
-    except (TokuiError, OSError) as error:
-        warn(tr("The run could not be saved. {error}", error=explain(error)))
+def _resume_command(model: TrainerModel, path: Path, writing: list[str]) -> str:
+    return command_line(["tokui", "extend" if model.recipe.base else "train", "--resume", str(path), *writing])
 
 
 @contextmanager
-def _saving_if_cut_short(model: TrainerModel) -> Iterator[None]:
+def _saving(
+    saver: Autosaver, command_for: Callable[[Path], str], progress: OnProgress | None
+) -> Iterator[OnProgress | None]:
+    """Save the run now and then as it reports progress, and when it is cut short."""
+
+    def tell_where(path: Path) -> None:
+        warn(tr("The run is saved every minute. If it is killed, go on with: {command}", command=command_for(path)))
+
     try:
-        yield
+        yield saver.watching(progress, tell_where)
     except BaseException:
-        _save_unfinished(model)
+        try:
+            if path := saver.keep():
+                warn(tr("The run so far is saved. Go on with: {command}", command=command_for(path)))
+        except (TokuiError, OSError) as error:
+            warn(tr("The run could not be saved. {error}", error=explain(error)))
         raise
 
 
 def run_and_export(launch: Launch, args: Namespace, *, with_model: bool = False) -> tuple[BpeSnapshot, Export]:
     model, folder = TrainerModel(None if launch.resume else launch.recipe), destination(args)
     options = {"force": args.force, "with_model": with_model}
-    with progress_bar() as progress:
+    saver = Autosaver(lambda: model.saved_run() if model.loaded else None)
+    saver.spared = Path(launch.resume).expanduser() if launch.resume else None
+    switches = [flag for flag, is_on in (("--force", args.force), ("--with-model", with_model)) if is_on]
+    command_for = partial(_resume_command, model, writing=[*switches, "-o", str(folder)])
+    with progress_bar() as bar:
         if not launch.resume:  # All that can be refused is, before the corpus is read.
-            model.check_export(folder, progress=progress, **options)
-        with _saving_if_cut_short(model):
+            model.check_export(folder, progress=bar, **options)
+        with _saving(saver, command_for, bar) as progress:
             problem = start(model, launch, Monitor(progress))
         if launch.resume:
-            model.check_export(folder, progress=progress, **options)
+            model.check_export(folder, progress=bar, **options)
         # Without its corpus, a resumed run holds nothing new.
-        with nullcontext() if problem else _saving_if_cut_short(model):
+        with nullcontext(bar) if problem else _saving(saver, command_for, bar) as progress:
             _train(model, launch, problem, progress)
             export = model.export(folder, progress=progress, **options)
+    saver.discard()
     return model.snapshot(), export
 
 

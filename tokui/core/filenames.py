@@ -1,6 +1,9 @@
 """The only names that tokui writes or removes in a user's folder."""
 
 import os
+import re
+from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 
 from tokui.core.messages import translatable
@@ -24,6 +27,15 @@ WEIGHT_FILES = ("model.safetensors", "model.safetensors.index.json")
 MODEL_FILES = ("config.json", "generation_config.json", *WEIGHT_FILES)
 DATA_RECORD = "tokui-data.json"
 DATA_FILES = ("train.bin", "val.bin", "meta.pkl", DATA_RECORD)
+OPENED_FIRST = ("tokenizer.json", "train.bin")
+"""Other programs take these for the sign of a whole set, so they are the first to go and the last to come."""
+
+
+def kept_names(name: str) -> Iterator[str]:
+    """For a user's file that must make way."""
+    yield f"{name}.kept"
+    for number in count(2):
+        yield f"{name}.kept-{number}"
 
 
 def outdated_by_export(folder: Path) -> tuple[str, ...]:
@@ -36,4 +48,7 @@ def outdated_by_export(folder: Path) -> tuple[str, ...]:
 def is_own_output(name: str, siblings: list[str]) -> bool:
     """People export into the folder of their corpus, and the export must not become part of it."""
     is_export = not {RUN_FILE, DATA_RECORD, "tokenizer.json"}.isdisjoint(siblings)
-    return is_export and name in (*TOKENIZER_FILES, ID_MAP, *DATA_FILES)
+    original, was_kept = re.subn(r"\.kept(-\d+)?$", "", name)
+    if was_kept and original in MODEL_FILES:
+        return is_export
+    return is_export and original in (*TOKENIZER_FILES, ID_MAP, *DATA_FILES)

@@ -1,14 +1,16 @@
 """Write a set of files into a folder that may hold other things: all of them, or none."""
 
 import os
-import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from tokui.core.announcing import Tell, announce
+from tokui.core.disk import sync_folder
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
+from tokui.core.recovery import WORK, recover, work_folder
+from tokui.core.swapping import NEW, PLAN, swap
 
 
 class AlreadyThere(TokuiError):
@@ -18,7 +20,7 @@ class AlreadyThere(TokuiError):
             problem = tr("This folder already holds {names}.", names=listed)
         else:
             problem = tr("{folder} already holds {names}.", folder=folder, names=listed)
-        super().__init__(problem + " " + tr("Use --force to discard that, or choose another place."))
+        super().__init__(problem + " " + tr("Use --force to replace that, or choose another place."))
         self.names = names
 
 
@@ -28,11 +30,13 @@ def check_destination(folder: Path, names: Sequence[str], force: bool) -> None:
     if not nearest.is_dir():
         raise TokuiError(tr("{path} is not a folder. Choose another place to write.", path=nearest))
     try:
-        tempfile.TemporaryFile(dir=nearest).close()
+        with work_folder(nearest):  # On Windows `tempfile` would try names for hours where it may not write.
+            pass
     except OSError as error:
         raise TokuiError(
             tr("Cannot write in {folder}: {error}. Choose another place.", folder=nearest, error=error.strerror)
         ) from None
+    recover(folder)
     present = [name for name in names if os.path.lexists(folder / name)]
     for name in present:
         if (folder / name).is_dir():
@@ -43,45 +47,37 @@ def check_destination(folder: Path, names: Sequence[str], force: bool) -> None:
         raise AlreadyThere(folder, present)
 
 
-def _swap(stage: Path, aside: Path, folder: Path, outdated: Sequence[str]) -> None:
-    new = sorted(path.name for path in stage.iterdir())
-    moves = [(folder / name, aside / name) for name in {*outdated, *new} if os.path.lexists(folder / name)]
-    moves += [(stage / name, folder / name) for name in new]
-    try:
-        for source, target in moves:
-            os.replace(source, target)
-    except BaseException:
-        for source, target in reversed(moves):
-            if not os.path.lexists(source):
-                os.replace(target, source)
-        raise
-    shutil.rmtree(aside, ignore_errors=True)
-
-
 @contextmanager
-def staged(folder: Path, outdated: Sequence[str] = ()) -> Iterator[Path]:
-    """Give a place to write and check files. On success they move into `folder`, and `outdated` ones go."""
+def staged(folder: Path, outdated: Sequence[str] = (), tell: Tell = announce) -> Iterator[Path]:
+    """Give a place to write and check files. On success they move into `folder`, and `outdated` ones go.
+
+    Any of those that tokui did not write stays under another name, and `tell` gets a note on it.
+    """
     created = [path for path in (folder, *folder.parents) if not path.exists()]
     folder.mkdir(parents=True, exist_ok=True)
-    work = Path(tempfile.mkdtemp(prefix=".tokui-", dir=folder))
-    stage, aside = work / "new", work / "old"
     try:
-        stage.mkdir()
-        aside.mkdir()
-        yield stage
-        _swap(stage, aside, folder, outdated)
+        recover(folder)
+        with work_folder(folder) as work:
+            (work / NEW).mkdir()
+            yield work / NEW
+            recover(folder)  # Another run may have come this far meanwhile.
+            notes = swap(work, outdated)
     except OSError as error:
-        if error.filename is not None and str(work) not in str(error.filename):
+        if error.filename is not None and WORK not in f"{error.filename} {error.filename2}":
             raise
-        raise TokuiError(
-            tr(
-                "Cannot write in {folder}: {error}. Nothing there has changed.",
-                folder=folder,
-                error=error.strerror or error,
-            )
-        ) from None
+        raise _write_failure(folder, error) from None
     finally:
-        shutil.rmtree(stage, ignore_errors=True)
-        for path in (aside, work, *created):  # Only empty folders go, so old files that could not be put back stay.
+        for path in created:
             with suppress(OSError):
-                path.rmdir()
+                path.rmdir()  # Only an empty folder goes.
+    for path in created:
+        sync_folder(path.parent)
+    for note in notes:
+        tell(note)
+
+
+def _write_failure(folder: Path, error: OSError) -> TokuiError:
+    problem = tr("Cannot write in {folder}: {error}.", folder=folder, error=error.strerror or error)
+    if any(folder.glob(f"{WORK}*/{PLAN}")):
+        return TokuiError(problem + " " + tr("No file is lost, and tokui will finish when it next opens the folder."))
+    return TokuiError(problem + " " + tr("Nothing there has changed."))

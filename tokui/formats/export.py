@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tokui.core.disk import fingerprint
 from tokui.core.errors import TokuiError
 from tokui.core.filenames import FILES, RUN_FILE, WEIGHT_FILES, outdated_by_export
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor, Stage
+from tokui.core.recovery import recover
 from tokui.core.staging import check_destination, staged
 from tokui.formats.families import splits_as
 from tokui.formats.format import Expected, LeftOut, Mismatch, Writer, quoted
@@ -120,7 +122,7 @@ def check_not_the_bases(folder: Path, base: Tokenizer | None) -> None:
 
 
 def _write_checked_run(stage: Path, run: Run) -> None:
-    write_run(stage / RUN_FILE, run)
+    write_run(stage / RUN_FILE, run, {path.name: fingerprint(path) for path in sorted(stage.iterdir())})
     if read_run(stage) != run:
         raise Mismatch(tr("{file} reads back changed.", file=RUN_FILE))
 
@@ -135,12 +137,14 @@ def export(
     extras: Sequence[Writer] = (),
 ) -> Export:
     """The files are tried on `texts`, and on awkward text. `extras` write more, all or nothing with the rest."""
+    recover(folder)
     more = [name for writer in extras for name in writer.files]
     outdated = tuple(dict.fromkeys([*outdated_by_export(folder), *more]))
     check_not_the_bases(folder, tokenizer.base)
     check_destination(folder, outdated, force)
     expected = _expected_ids(tokenizer, texts, monitor)
-    with staged(folder, outdated) as stage:
+    kept: list[str] = []
+    with staged(folder, outdated, kept.append) as stage:
         try:
             checks, notes = _write_checked(stage, tokenizer, expected, extras)
             if run:
@@ -149,7 +153,7 @@ def export(
             raise TokuiError(tr("The export failed its check, so nothing was written. {how}", how=mismatch)) from None
         monitor.check()
         files = tuple(name for name in (*FILES, *more) if (stage / name).exists())
-    return Export(folder, files, tuple(checks), (*notes, *_notes_on_folder(folder, tokenizer, files)))
+    return Export(folder, files, tuple(checks), (*kept, *notes, *_notes_on_folder(folder, tokenizer, files)))
 
 
 def export_fitted(folder: Path, fitted: Fitted, force: bool, monitor: Monitor) -> Export:

@@ -7,6 +7,7 @@ from pathlib import Path
 from tokui.core.errors import TokuiError
 from tokui.core.filenames import DATA_RECORD, RANKS
 from tokui.core.messages import tr, translatable
+from tokui.core.recovery import recover_around
 from tokui.formats.families import SPLITS
 from tokui.formats.fetching import hub_tokenizer, near_matches, tiktoken_encoding
 from tokui.formats.prepared import read_record
@@ -82,6 +83,7 @@ def is_hub_id(name: str) -> bool:
 def open_tokenizer(name: str) -> Tokenizer:
     place, split = _without_split(name)
     path = Path(os.path.expanduser(place))
+    recover_around(path)
     is_file = os.path.isfile(path) and (path.suffix or split)
     if found := place and (path if is_file else tokenizer_in(path)):
         return _open_file(found, name, split)

@@ -10,6 +10,7 @@ from tokui.core.display import token_data, token_text
 from tokui.core.errors import TokuiError
 from tokui.core.filenames import RUN_FILE
 from tokui.core.messages import tr
+from tokui.core.recovery import recover, recover_around
 from tokui.corpus.loading import Origin
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import Selection
@@ -61,7 +62,8 @@ def _merge_json(merge: Merge) -> dict[str, Any]:
     return {"pair": merge[:2], "count": merge.count, "saved": merge.saved, **notes}
 
 
-def write_run(path: Path, run: Run) -> None:
+def write_run(path: Path, run: Run, files: dict[str, str] | None = None) -> None:
+    """`files` has the fingerprint of each file that is exported with it."""
     corpus = asdict(run.origin)
     contents = {
         "format": FORMAT,
@@ -73,6 +75,7 @@ def write_run(path: Path, run: Run) -> None:
         "alphabet": run.alphabet,
         **run.start_counts._asdict(),
         "merges": [_merge_json(merge) for merge in run.history],
+        "files": files or {},
         "base": base_json(run.base) if run.base else None,
     }
     lines = [f"{json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}" for key, value in contents.items()]
@@ -150,6 +153,7 @@ def _parse(contents: dict[str, Any]) -> Run:
 
 
 def is_saved_run(path: Path) -> bool:
+    recover(path)
     return (path / RUN_FILE).is_file() or path.name == RUN_FILE
 
 
@@ -168,6 +172,7 @@ def read_origin(path: Path) -> Origin:
 
 
 def _read(path: Path, parse: Callable[[dict[str, Any]], Parsed]) -> Parsed:
+    recover_around(path)
     path = path / RUN_FILE if path.is_dir() else path
     if not path.is_file():
         raise TokuiError(tr("There is no saved run at {path}. Give a folder that tokui exported.", path=path))

@@ -2,12 +2,13 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from importlib import import_module
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+from tokui.core.disk import is_same_file
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.core.parallel import THREADS, Workers
@@ -32,29 +33,40 @@ class Cleaned(NamedTuple):
     report: Report
 
 
+def _already_taken(path: Path) -> TokuiError:
+    message = tr("{path} is an input or the other output, and is never changed. Choose another name.", path=path)
+    return TokuiError(message)
+
+
 def _check_outputs(outputs: list[Path], selection: Selection, force: bool) -> None:
     inputs = [*(file.path for file in local_files(selection)), selection.options.filters.blocklist]
-    taken = {os.path.realpath(path) for path in inputs if path}
+    taken = [Path(path).expanduser() for path in inputs if path]
     for path in outputs:
-        if os.path.realpath(path) in taken:
-            raise TokuiError(
-                tr("{path} is an input or the other output, and is never changed. Choose another name.", path=path)
-            )
+        if any(is_same_file(path, other) for other in taken):
+            raise _already_taken(path)
         if str(path) == "-" or (path.exists() and not path.is_file()):
             raise TokuiError(tr("{path} is not a plain file. Name a file to write, such as clean.jsonl.", path=path))
         if FORMATS.get(path.suffix.lower(), "json") != "json":
             raise TokuiError(
                 tr("{path} would hold JSONL, whatever its name. Call it {stem}.jsonl.", path=path, stem=path.stem)
             )
-        taken.add(os.path.realpath(path))
+        taken.append(path)
         check_destination(path.parent, [path.name], force)
 
 
-@contextmanager
-def _written_aside(path: Path) -> Iterator[IO[bytes]]:
-    opener: Any = import_module(COMPRESSIONS.get(path.suffix.lower(), "io")).open
-    with staged(path.parent) as stage, opener(stage / path.name, "wb") as file:
-        yield file
+def _open_aside(outputs: list[Path], stack: ExitStack) -> list[IO[bytes]]:
+    """Outputs in one folder are moved into place together."""
+    stages: dict[Path, Path] = {}
+    files = []
+    for path in outputs:
+        folder = next((folder for folder in stages if is_same_file(folder, path.parent)), path.parent)
+        if folder not in stages:
+            stages[folder] = stack.enter_context(staged(folder))
+        if os.path.lexists(aside := stages[folder] / path.name):  # Only now can the disk say that two names are one.
+            raise _already_taken(path)
+        opener: Any = import_module(COMPRESSIONS.get(path.suffix.lower(), "io")).open
+        files.append(stack.enter_context(opener(aside, "wb")))
+    return files
 
 
 def _line(value: Any) -> bytes:
@@ -96,7 +108,7 @@ def clean(
     uncleaned = read_corpus(by_paragraph(whole.without_filters()), report, monitor, workers, Stage.CLEANING)
     documents = kept = 0
     with ExitStack() as stack:
-        files = [stack.enter_context(_written_aside(path)) for path in outputs]
+        files = _open_aside(outputs, stack)
         kept_file, rejected_file = files[0], files[-1]
         for verdict in cleaner.judge(uncleaned, workers):
             documents += 1

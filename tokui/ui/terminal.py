@@ -3,7 +3,6 @@
 import asyncio
 import gc
 import os
-import shlex
 import signal
 import sys
 from contextlib import suppress
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from tokui.core.display import visible
 from tokui.core.errors import TokuiError, explain
 from tokui.core.messages import tr
+from tokui.core.shell import command_line
 from tokui.corpus.selection import STANDARD_INPUT
 from tokui.tasks.launch import Launch
 
@@ -27,7 +27,7 @@ def _claim_keyboard(launch: Launch) -> Launch:
     no_terminal = TokuiError(
         tr("The explorer needs a terminal; over SSH use `ssh -t`. `tokui train` and `tokui encode` work without one.")
     )
-    if not all(stream and stream.isatty() for stream in (sys.stdout, sys.stderr)):
+    if sys.__stdin__ is None or not (sys.stdout.isatty() and sys.stderr.isatty()):
         raise no_terminal
     if os.isatty(0):
         if launch.selection.is_piped:
@@ -49,7 +49,8 @@ def _save(app: "Explorer") -> None:
     app.controller.store.worker.stop(PATIENCE)
     try:
         path = app.controller.store.save()
-        message = path and tr("The run is saved. Return to it with: tokui --resume {path}", path=shlex.quote(str(path)))
+        command = command_line(["tokui", "--resume", str(path)])
+        message = path and tr("The run is saved. Return to it with: {command}", command=command)
     except (TokuiError, OSError) as error:
         message = tr("The run could not be saved. {reason}", reason=explain(error))
     with suppress(OSError):

@@ -22,10 +22,12 @@ def train_in_child(name: str, settings: list[Any], batches: Iterable[list[str]],
         child = subprocess.Popen(COMMAND, stdin=subprocess.PIPE, stdout=output, stderr=complaints)
         assert child.stdin is not None
         try:
-            with suppress(BrokenPipeError):
-                for message in chain([settings], batches, [None]):
+            for message in chain([settings], batches, [None]):
+                try:
                     child.stdin.write(json.dumps(message, ensure_ascii=False).encode() + b"\n")
-                child.stdin.flush()
+                    child.stdin.flush()
+                except OSError:  # The child has died. Windows does not call that a broken pipe.
+                    break
             while child.poll() is None:
                 monitor.report(Stage.TRAINING)
                 with suppress(subprocess.TimeoutExpired):

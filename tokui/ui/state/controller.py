@@ -14,6 +14,7 @@ from tokui.ui.state.handlers.exporting import Exporting
 from tokui.ui.state.handlers.general import General
 from tokui.ui.state.handlers.listing import TokenListing
 from tokui.ui.state.handlers.opening import Opening
+from tokui.ui.state.handlers.saving import Saving
 from tokui.ui.state.handlers.steering import Steering
 from tokui.ui.state.handlers.stepping import Stepping
 from tokui.ui.state.handlers.text import Text
@@ -24,7 +25,7 @@ from tokui.ui.state.scene import Scene
 from tokui.ui.state.store import Store
 from tokui.ui.state.worker import FRAME
 
-HANDLERS = (General, Opening, Stepping, Steering, Browsing, Comparing, Text, TokenListing, Cleaning, Exporting)
+HANDLERS = (General, Opening, Stepping, Steering, Browsing, Comparing, Text, TokenListing, Cleaning, Exporting, Saving)
 
 
 def _first_tab(launch: Launch) -> str:

@@ -4,14 +4,16 @@ import asyncio
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from tokui.core.announcing import listen
 from tokui.core.errors import Cancelled, explain
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor, Progress
 from tokui.model import TrainerModel
-from tokui.runs.autosave import save_run
+from tokui.runs.autosave import Autosaver
 from tokui.runs.runfile import Run
 from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.ui.state.effects import Effect, Notice, Question
@@ -30,10 +32,13 @@ class Store:
         self.background = Background(self.post, self.fail)
         self.stored: Run | None = None
         """The run as it was last exported or resumed."""
+        self.saver = Autosaver(self._unsaved_run)
+        """For the model's thread, or where the model is at rest."""
         self.steps_asked = 0
         """The scene gets it with the next snapshot, which spares the panes a change of its own."""
         self._wake = wake
         self._timers: dict[str, asyncio.TimerHandle] = {}
+        listen(lambda news: self.post(partial(self.say, news, seconds=20)))
 
     def post(self, item: Request | Callable[[], Any]) -> None:
         """Give the controller a request to handle or a call to make, from any thread."""
@@ -76,16 +81,22 @@ class Store:
     ) -> None:
         """Refused during long work, so that nothing unexpected happens when that ends."""
         self.scene.require_rest()
-        self.worker.submit(Job(work, done, failed))
+
+        def work_and_save(model: TrainerModel, monitor: Monitor) -> Any:
+            return work(model, replace(monitor, on_progress=self.saver.watching(monitor.on_progress)))
+
+        self.worker.submit(Job(work_and_save, done, failed))
 
     def move(self, work: Callable[[TrainerModel, Monitor], str | None]) -> None:
         """Pause, and submit work that may return a notice."""
         self.pause()
         self.submit(work, lambda notice: self.say(notice) if notice else None)
 
+    def _unsaved_run(self) -> Run | None:
+        model = self.worker.model
+        run = model.saved_run() if model.loaded else None
+        return None if run == self.stored else run
+
     def save(self) -> Path | None:
         """Keep the run, unless it is in an export as it stands. Call it where the model is at rest."""
-        model = self.worker.model
-        if model.loaded and (run := model.saved_run()) != self.stored:
-            return save_run(run)
-        return None
+        return self.saver.keep()

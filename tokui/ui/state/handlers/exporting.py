@@ -51,6 +51,7 @@ class Exporting(Handler):
                 return export_fitted(folder, fitted, request.force, monitor), fitted
             export = model.export(folder, force=request.force, with_model=request.with_model, **monitor.keywords)
             self.store.stored = model.saved_run()
+            self.store.saver.discard()
             return export, model.tokenizer
 
         def done(outcome: tuple[Export, Tokenizer]) -> None:

@@ -97,6 +97,8 @@ class Opening(Handler):
 
     def _start(self, model: TrainerModel, launch: Launch, monitor: Monitor) -> list[str]:
         """In the model's thread. Returns what the user should know."""
+        if launch.resume:
+            self.store.saver.spared = Path(launch.resume).expanduser()
         self._keep_steered_run(model)
         began = time.monotonic()
         problem = start(model, launch, monitor)
@@ -109,6 +111,7 @@ class Opening(Handler):
             notices.append(" ".join([problem, tr("You can still browse its merges and tokenize.")]))
         self._offered = None if launch.resume else last_run_on(now.origin.sha256)
         if self._offered:
+            self.store.saver.spared = self._offered
             notices.append(tr("An earlier run on this corpus was saved. u returns to it."))
         return notices
 

@@ -1,0 +1,74 @@
+"""Small operations on files, which systems do in different ways."""
+
+import errno
+import os
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+WINDOWS = sys.platform == "win32"
+PAUSES = (0.05, 0.1, 0.2, 0.4, 0.8)
+BLOCK, BLOCKS = 1 << 18, 256
+
+
+def _flush(descriptor: int) -> None:
+    if sys.platform == "darwin":  # Its fsync leaves the data in the drive's cache.
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
+def sync_file(path: Path) -> None:
+    """Make its contents outlast a power cut."""
+    with path.open("r+b") as file:  # Windows flushes only what is open for writing.
+        try:
+            _flush(file.fileno())
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS):
+                raise
+
+
+def sync_folder(path: Path) -> None:
+    """Make its list of names outlast a power cut, where that can be asked for. On Windows it cannot."""
+    with suppress(OSError):
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            _flush(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def move(source: Path, target: Path) -> None:
+    """Windows moves no file that is open, and virus scanners open each new one for a moment."""
+    for pause in PAUSES if WINDOWS else ():
+        with suppress(PermissionError):
+            return os.replace(source, target)
+        time.sleep(pause)
+    return os.replace(source, target)
+
+
+def is_same_file(one: Path, other: Path) -> bool:
+    """The disk decides, since it may ignore letter case or the form of accents."""
+    try:
+        return os.path.samefile(one, other)
+    except OSError:
+        return os.path.realpath(one) == os.path.realpath(other)
+
+
+def fingerprint(path: Path) -> str:
+    """Tells whether a file has changed. Of a large one it reads blocks from all over. Empty for what is no file."""
+    import hashlib
+
+    if not path.is_file():
+        return ""
+    size = path.stat().st_size
+    digest = hashlib.sha256(str(size).encode())
+    with suppress(PermissionError), path.open("rb") as file:
+        for start in range(0, size, max(BLOCK, size // BLOCKS)):
+            file.seek(start)
+            digest.update(file.read(BLOCK))
+    return digest.hexdigest()[:16]

@@ -21,6 +21,9 @@ class Document(NamedTuple):
         if not self.by_line:
             yield self
             return
+        if self.text.find("\n", 0, -1) < 0:  # One line, which may be too long to copy.
+            yield Document(self.text)
+            return
         *lines, last = self.text.split("\n")
         yield from (Document(line + "\n") for line in lines)
         if last:

@@ -1,6 +1,5 @@
 """Write a corpus again as JSONL, without its copies and junk."""
 
-import json
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -16,6 +15,8 @@ from tokui.core.progress import Monitor, Stage
 from tokui.core.staging import check_destination, staged
 from tokui.corpus.cleaning.cleaner import Cleaner, Verdict
 from tokui.corpus.cleaning.reasons import Reason
+from tokui.corpus.cleaning.slicing import is_long
+from tokui.corpus.cleaning.writing import write_line
 from tokui.corpus.options import WholeRecords
 from tokui.corpus.reading import by_paragraph, read_corpus
 from tokui.corpus.report import Report
@@ -23,8 +24,6 @@ from tokui.corpus.selection import Selection
 from tokui.corpus.sources.compression import COMPRESSIONS
 from tokui.corpus.sources.files import local_files
 from tokui.corpus.sources.suffixes import FORMATS
-
-_to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=str).encode
 
 
 class Cleaned(NamedTuple):
@@ -69,14 +68,6 @@ def _open_aside(outputs: list[Path], stack: ExitStack) -> list[IO[bytes]]:
     return files
 
 
-def _line(value: Any) -> bytes:
-    try:
-        text = _to_json(value)
-    except ValueError:  # JSON has no NaN and no infinity.
-        text = _to_json(json.loads(json.dumps(value, default=str), parse_constant=lambda _: None))
-    return text.encode("utf-8", "backslashreplace") + b"\n"  # A lone surrogate goes back to its escape.
-
-
 def _record(verdict: Verdict) -> Any:
     text, record, *_ = verdict.document
     return record if isinstance(record, dict | list) else {"text": text}
@@ -114,9 +105,10 @@ def clean(
             documents += 1
             if verdict.dropped_by is None:
                 kept += 1
-                kept_file.write(_line(_record(verdict)))
+                write_line(kept_file, _record(verdict), is_long=is_long(verdict.document.text))
             if rejected is not None and verdict.reason:
-                rejected_file.write(_line(_rejection(verdict, verdict.reason)))
+                rejection = _rejection(verdict, verdict.reason)
+                write_line(rejected_file, rejection, is_long=is_long(rejection["text"]))
         for file in files:
             file.close()  # A full disk must show before either file is moved into place.
     return Cleaned(documents, kept, report)

@@ -18,6 +18,7 @@ from tokui.corpus.cleaning.duplicates import ExactCopies, NearCopies
 from tokui.corpus.cleaning.examining import Findings, examine, judges_for
 from tokui.corpus.cleaning.reasons import ALL_REPEATED, COPY, CUT_OUT, NEAR_COPY, Reason
 from tokui.corpus.cleaning.repeats import Repeats
+from tokui.corpus.cleaning.slicing import stripped_slices
 from tokui.corpus.documents import Document, Sourced
 from tokui.corpus.filters import Filters
 from tokui.corpus.report import Removal, Report
@@ -111,7 +112,7 @@ class Cleaner:
         for verdict, (left, cut) in zip(verdicts, repeats.cut(_texts(verdicts)), strict=True):
             if not cut:
                 continue
-            if not left.strip():
+            if not left or left.isspace():
                 verdict.dropped_by, verdict.reason = "repeats", ALL_REPEATED
                 continue
             text, record, *_ = verdict.document
@@ -136,7 +137,7 @@ class Cleaner:
         if verdict.dropped_by:
             removal.documents += 1
         if len(removal.examples) < EXAMPLES:
-            shown, excerpt = reason.shown, lost.strip()[:EXAMPLE_CHARACTERS]
+            shown, excerpt = reason.shown, next(stripped_slices(lost))[:EXAMPLE_CHARACTERS]
             if all(shown != other and excerpt != text for other, text in removal.examples):
                 removal.examples.append((shown, excerpt))
 

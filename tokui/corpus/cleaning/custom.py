@@ -1,6 +1,7 @@
 """The user's own filter."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,12 @@ from tokui.core.messages import tr
 from tokui.corpus.cleaning.reasons import NAMED, Reason
 
 BATCH = 64
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def _well_formed(text: str) -> str:
+    """With no copy of a text that is so already."""
+    return well_formed(text) if _SURROGATE.search(text) else text
 
 
 class CustomJudge:
@@ -39,7 +46,7 @@ class CustomJudge:
 
     def _answers(self, texts: list[str]) -> list[bool]:
         with self._users_code():
-            answers = list(self._function(list(map(well_formed, texts))))
+            answers = list(self._function(list(map(_well_formed, texts))))
             are_valid = len(answers) == len(texts) and all(answer in (True, False) for answer in answers)
         if not are_valid:
             message = tr(

@@ -10,6 +10,7 @@ from rensa import RMinHash
 
 from tokui.corpus.cleaning.index import FirstSeen
 from tokui.corpus.cleaning.ngrams import Batch, Hashes
+from tokui.corpus.cleaning.slicing import stripped_slices
 from tokui.corpus.documents import utf8
 from tokui.corpus.spool import Spool
 
@@ -18,9 +19,16 @@ Signatures = NDArray[np.uint16]
 _MIXERS = np.frombuffer(hashlib.shake_128().digest(8 * PERMUTATIONS), "<u8") | np.uint64(1)
 
 
+def fingerprint(slices: Iterable[str]) -> bytes:
+    digest = hashlib.sha1()
+    for text in slices:
+        digest.update(utf8(text))
+    return digest.digest()[:8]
+
+
 def fingerprints(texts: Iterable[str]) -> Hashes:
     """Whitespace at the ends does not count."""
-    return np.frombuffer(b"".join(hashlib.sha1(utf8(text.strip())).digest()[:8] for text in texts), "<u8")
+    return np.frombuffer(b"".join(fingerprint(stripped_slices(text)) for text in texts), "<u8")
 
 
 class ExactCopies:
@@ -33,12 +41,20 @@ class ExactCopies:
         return [None if first == number else first for first, number in zip(firsts, numbers.tolist(), strict=True)]
 
 
-def signatures(texts: list[str]) -> Signatures:
+def _minima(texts: list[str]) -> NDArray[np.uint32]:
     # Padding gives even the shortest text one n-gram.
-    hashes, counts = Batch([text.strip().ljust(NGRAM) for text in texts]).ngrams(NGRAM)
+    hashes, counts = Batch([text.ljust(NGRAM) for text in texts]).ngrams(NGRAM)
     bounds = np.concatenate(([0], np.cumsum(counts))).astype(np.uint64)
     rows = RMinHash.digest_matrix_from_flat_token_hashes(hashes, bounds, PERMUTATIONS, 0).to_rows()
-    minima = np.array(rows, np.uint32).reshape(-1, PERMUTATIONS)
+    return np.array(rows, np.uint32).reshape(-1, PERMUTATIONS)
+
+
+def signatures(texts: list[str]) -> Signatures:
+    slices = [stripped_slices(text, overlap=NGRAM - 1) for text in texts]
+    minima = _minima(list(map(next, slices)))
+    for row, later_slices in enumerate(slices):
+        for text in later_slices:
+            minima[row] = np.minimum(minima[row], _minima([text])[0])
     return (minima ^ minima >> 16).astype(np.uint16)  # Two that differ then agree once in 65,536 times.
 
 

@@ -9,6 +9,12 @@ Array = NDArray[Any]
 LONGEST_RUN = 1 << 23  # Merging takes a copy, so runs stop growing.
 
 
+def _merged(older: Array, newer: Array, is_older: NDArray[np.bool_]) -> Array:
+    merged = np.empty(len(is_older), older.dtype)
+    merged[is_older], merged[~is_older] = older, newer
+    return merged
+
+
 class FirstSeen:
     """The first value that came with each key, in a few sorted runs."""
 
@@ -30,7 +36,10 @@ class FirstSeen:
 
     def _add(self, keys: Array, values: Array) -> None:
         while self._runs and len(self._runs[-1][0]) <= min(2 * len(keys), LONGEST_RUN - len(keys)):
-            keys, values = (np.concatenate(both) for both in zip(self._runs.pop(), (keys, values), strict=True))
-            order = keys.argsort(kind="stable")
-            keys, values = keys[order], values[order]
+            older_keys, older_values = self._runs.pop()
+            is_older = np.ones(len(older_keys) + len(keys), bool)
+            is_older[older_keys.searchsorted(keys) + np.arange(len(keys))] = False
+            keys = _merged(older_keys, keys, is_older)
+            del older_keys  # Before the values are copied too.
+            values = _merged(older_values, values, is_older)
         self._runs.append((keys, values))

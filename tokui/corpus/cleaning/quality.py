@@ -2,23 +2,19 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tokui.corpus.cleaning import reasons
+from tokui.corpus.cleaning.chinese import COMMON_HAN, is_classical
 from tokui.corpus.cleaning.ngrams import Batch
+from tokui.corpus.cleaning.slicing import sliced
 
 LEAST_BYTES = 16
-REPEAT_NGRAM, REPEAT_WINDOW = 8, 2048
-# About a third of any modern or classical Chinese text, in either script.
-_COMMON_HAN = frozenset(
-    "的一是不了在人有我他这這个個们們中来來上大为為和国國地到以说說时時要就出会會可也你对對生能而子那得于於着著下自之年过過"
-    "发發后後作里用道行所然家种種事成方多经經么麼去法学學如都同现現当當没沒动動面起看定天分还還进進好小部其些主样樣理心她本"
-    "前开開但因只从從想实實日者意无無力与與长長把机機十第公此已工使情明性知全三又关關点點正业業外将將两兩高间間由问問很最重"
-    "并並物手应應向头頭文体體相见見被利什二等或新制身果加月话話合回代内內信表化老给給位次度门門常先通儿兒东東水提比名真解入"
-    "几幾条條气氣题題更别別打女变變四数數曰乎矣则則王云言何至及故州军軍臣帝五六七八九百千山风風花春今非若书書西南北市区區"
-)
+REPEAT_NGRAM, REPEAT_WINDOW = 8, 2048  # A slice is a whole number of windows.
+Counts = NDArray[np.int64]
 SEEN, SPACE, WORD, LATIN, CONSONANT, LOWER, UPPER, DIGIT, HAN, COMMON, KANA, RARE, HIGH = (1 << n for n in range(13))
 _table = np.zeros(0x110000, np.uint16)
 # UTF-8 that was read as Windows-1252 or Latin-1: a lead byte and its continuation bytes.
@@ -42,7 +38,7 @@ def _traits(character: str) -> int:
         UPPER: is_latin and character.isupper(),
         DIGIT: is_latin and character.isdigit(),
         HAN: is_han,
-        COMMON: character in _COMMON_HAN,
+        COMMON: character in COMMON_HAN,
         KANA: name.startswith(("HIRAGANA", "KATAKANA", "HANGUL")),
         # The older national standards hold the characters that are in daily use.
         RARE: (is_han and not _is_in(character, "gb2312", "big5", "shift_jis"))
@@ -62,8 +58,15 @@ def _traits_of(codes: NDArray[np.uint32]) -> NDArray[np.uint16]:
     return traits
 
 
-def _odd_latin(batch: Batch, traits: NDArray[np.uint16]) -> NDArray[np.int64]:
+def _trait_counts(batch: Batch) -> Counts:
+    traits = _traits_of(batch.codes)
+    counted = (SPACE, WORD, LATIN, HAN, COMMON, KANA, RARE, HIGH)
+    return np.stack([batch.counts(traits & trait > 0) for trait in counted], 1)
+
+
+def _odd_latin(batch: Batch) -> Counts:
     """Places that words seldom have: a fourth consonant in a row, a capital inside, a digit among letters."""
+    traits = _traits_of(batch.codes)
     consonant, odd = traits & CONSONANT > 0, np.zeros(len(traits), bool)
     odd[3:] = consonant[3:] & consonant[2:-1] & consonant[1:-2] & consonant[:-3]
     before, now = traits[:-1], traits[1:]
@@ -73,8 +76,8 @@ def _odd_latin(batch: Batch, traits: NDArray[np.uint16]) -> NDArray[np.int64]:
     return batch.counts(odd)
 
 
-def _fresh_share(batch: Batch) -> NDArray[np.float64]:
-    """The share of n-grams that are new within their window. Over a whole book that would fall by itself."""
+def _repeated_ngrams(batch: Batch) -> Counts:
+    """Those that are not new within their window. Over a whole book most would not be."""
     hashes, counts = batch.ngrams(REPEAT_NGRAM)
     windows = -(-counts // REPEAT_WINDOW)
     owners = np.repeat(np.arange(len(counts)), windows)
@@ -84,7 +87,16 @@ def _fresh_share(batch: Batch) -> NDArray[np.float64]:
     keys = np.repeat(np.arange(len(owners), dtype=np.uint64) << np.uint64(40), sizes) | hashes >> np.uint64(24)
     keys.sort()
     repeated = (keys[1:][keys[1:] == keys[:-1]] >> np.uint64(40)).astype(np.intp)
-    return 1 - np.bincount(owners[repeated], minlength=len(counts)) / np.maximum(1, counts)
+    return np.bincount(owners[repeated], minlength=len(counts))
+
+
+def _totals(count: Callable[[Batch], Counts], texts: list[str], overlap: int = 0) -> Counts:
+    """A row for each text. `overlap` is how many more characters `count` needs around each."""
+    found = [(slices.owners, count(slices.batch())) for slices in sliced(texts, overlap)]
+    totals = np.zeros((len(texts), *found[0][1].shape[1:]), np.int64)
+    for owners, counts in found:
+        totals[owners] += counts
+    return totals
 
 
 def _is_short(text: str) -> bool:
@@ -92,22 +104,22 @@ def _is_short(text: str) -> bool:
 
 
 def _is_garbled(text: str, high: int, visible: int) -> bool:
-    misread = len(_MISREAD.findall(text))
+    misread = sum(1 for _ in _MISREAD.finditer(text))
     return 50 * text.count("\ufffd") > visible or 2 * high > visible or (misread > 0 and 1000 * misread >= len(text))
 
 
 def faults(texts: list[str]) -> list[reasons.Reason | None]:
     """What is wrong with each text, if anything."""
-    batch = Batch(texts)
-    traits = _traits_of(batch.codes)
-    spaces, words, latin, han, common, kana, rare, high = (
-        batch.counts(traits & trait > 0) for trait in (SPACE, WORD, LATIN, HAN, COMMON, KANA, RARE, HIGH)
-    )
-    visible, fresh = batch.lengths - spaces, _fresh_share(batch)
-    is_random = (4 * rare > visible) & (rare >= 4)
-    is_random |= (han >= 24) & (2 * han > visible) & (kana == 0) & (common < 0.12 * han)
+    spaces, words, latin, han, common, kana, rare, high = _totals(_trait_counts, texts).T
+    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+    visible, ngrams = lengths - spaces, np.maximum(1, lengths - REPEAT_NGRAM + 1)
+    fresh = 1 - _totals(_repeated_ngrams, texts, REPEAT_NGRAM - 1) / ngrams
+    is_random = (han >= 24) & (2 * han > visible) & (kana == 0) & (common < 0.12 * han)
+    for place in np.flatnonzero(is_random).tolist():
+        is_random[place] = not is_classical(texts[place])
+    is_random |= (4 * rare > visible) & (rare >= 4)
     # Tables of hexadecimal numbers are odd too, but they repeat themselves.
-    is_odd = (_odd_latin(batch, traits) > 0.14 * latin) & (fresh > 0.95)
+    is_odd = (_totals(_odd_latin, texts, overlap=3) > 0.14 * latin) & (fresh > 0.95)
     is_random |= (latin >= 16) & (2 * latin > visible) & (common + kana == 0) & is_odd
     rules = {
         reasons.TOO_SHORT: list(map(_is_short, texts)),

@@ -1,16 +1,21 @@
 """Cut lines and long passages that an earlier document has."""
 
-from itertools import accumulate
+import re
+from array import array
+from collections.abc import Iterator
+from itertools import accumulate, chain
 
 import numpy as np
 
-from tokui.corpus.cleaning.duplicates import fingerprints
+from tokui.corpus.cleaning.duplicates import fingerprint
 from tokui.corpus.cleaning.index import FirstSeen
-from tokui.corpus.cleaning.ngrams import Batch
+from tokui.corpus.cleaning.slicing import Slices, sliced, stripped_slices
 from tokui.corpus.spool import Spool
 
 LEAST_LINE_BYTES, LEAST_PASSAGE = 24, 64
 WINDOW, ONE_IN = 24, 8
+LONGEST_READ = 1 << 18  # Characters.
+_LINE = re.compile(".+")
 Span = tuple[int, int]
 
 
@@ -28,7 +33,7 @@ class Repeats:
         """For how many characters the copy is the same from two places."""
         agreed, size = 0, 256
         while agreed < most:
-            size = min(4 * size, most - agreed)
+            size = min(4 * size, most - agreed, LONGEST_READ)
             offset = agreed if forwards else -agreed - size
             differs = self._codes(ours + offset, size) != self._codes(theirs + offset, size)
             if differs.any():
@@ -36,47 +41,51 @@ class Repeats:
             agreed += size
         return agreed
 
-    def _passages(self, batch: Batch, starts: list[int]) -> list[list[Span]]:
-        hashes, counts = batch.ngrams(WINDOW)
+    def _seen_again(self, slices: Slices, starts: list[int]) -> Iterator[tuple[int, int, int]]:
+        """The windows that an earlier text has: the text of each, its place in the copy, and its first place."""
+        hashes, counts = slices.batch().ngrams(WINDOW)
         chosen = np.flatnonzero((hashes >> np.uint64(20)) % np.uint64(ONE_IN) == 0)
-        owners = np.cumsum(counts).searchsorted(chosen, "right")
-        places = chosen - (np.cumsum(counts) - counts)[owners] + np.array(starts)[owners]
+        rows = np.cumsum(counts).searchsorted(chosen, "right")
+        owners = np.array(slices.owners)[rows]
+        places = chosen - (np.cumsum(counts) - counts)[rows] + np.array(starts)[owners] + slices.offset
         firsts = self._windows.settle(hashes[chosen], places)
         again = firsts < np.array(starts)[owners]
-        spans: list[list[Span]] = [[] for _ in counts]
+        return zip(owners[again].tolist(), places[again].tolist(), firsts[again].tolist(), strict=True)
+
+    def _passages(self, texts: list[str], starts: list[int]) -> list[list[Span]]:
+        spans: list[list[Span]] = [[] for _ in texts]
         reached = 0
-        for owner, place, first in zip(
-            owners[again].tolist(), places[again].tolist(), firsts[again].tolist(), strict=True
-        ):
-            if place + WINDOW > reached:
-                start, end = starts[owner], starts[owner + 1]
-                before = self._agreement(place, first, min(place - start, first), forwards=False)
-                reached = place + self._agreement(place, first, min(end - place, start - first), forwards=True)
-                if reached - place + before >= LEAST_PASSAGE:
-                    spans[owner].append((place - before - start, reached - start))
+        for slices in sliced(texts, WINDOW - 1):
+            for owner, place, first in self._seen_again(slices, starts):
+                if place + WINDOW > reached:
+                    start, end = starts[owner], starts[owner + 1]
+                    before = self._agreement(place, first, min(place - start, first), forwards=False)
+                    reached = place + self._agreement(place, first, min(end - place, start - first), forwards=True)
+                    if reached - place + before >= LEAST_PASSAGE:
+                        spans[owner].append((place - before - start, reached - start))
         return spans
 
     def _add_lines(self, texts: list[str], starts: list[int], spans: list[list[Span]]) -> None:
-        lines = []
+        lines, prints = array("q"), bytearray()
         for owner, text in enumerate(texts):
-            place = 0
-            for line in text.split("\n"):
-                if len(line.strip().encode(errors="replace")) >= LEAST_LINE_BYTES:
-                    lines.append((owner, place, line))
-                place += len(line) + 1
-        owners = np.array([starts[owner] for owner, _, _ in lines], np.int64)
-        firsts = self._lines.settle(fingerprints(line for _, _, line in lines), owners)
-        for index in np.flatnonzero(firsts != owners).tolist():
-            owner, place, line = lines[index]
-            spans[owner].append((place, place + len(line) + 1))
+            for start, end in map(re.Match.span, _LINE.finditer(text)):
+                slices = stripped_slices(text, start, end)
+                if len((head := next(slices)).encode(errors="replace")) >= LEAST_LINE_BYTES:
+                    lines.extend((owner, start, end + 1))
+                    prints += fingerprint(chain([head], slices))
+        rows = np.array(lines, np.int64).reshape(-1, 3)
+        owners = np.array(starts)[rows[:, 0]]
+        firsts = self._lines.settle(np.frombuffer(prints, "<u8"), owners)
+        for owner, start, end in rows[firsts != owners].tolist():
+            spans[owner].append((start, end))
 
     def cut(self, texts: list[str]) -> list[tuple[str, list[str]]]:
         """What is left of each text, and what was cut from it."""
-        batch = Batch(texts)
         starts = list(accumulate(map(len, texts), initial=self._copy.size // 4))
-        self._copy.append(batch.codes.tobytes())
+        for slices in sliced(texts):
+            self._copy.append(slices.batch().codes.tobytes())
         self._copy.finish()
-        spans = self._passages(batch, starts)
+        spans = self._passages(texts, starts)
         self._add_lines(texts, starts, spans)
         return [_without(text, found) for text, found in zip(texts, spans, strict=True)]
 

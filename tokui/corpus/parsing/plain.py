@@ -1,6 +1,5 @@
 """Plain text, by line, by paragraph or whole."""
 
-import io
 import re
 from collections.abc import Iterator
 from typing import IO
@@ -12,26 +11,40 @@ from tokui.corpus.parsing import lines
 from tokui.corpus.report import Report, Topic
 
 MANY_LINES, LONG_PARAGRAPH = 20, 1000
+_LINE = re.compile(r".*\n|.+")
 _ARTICLE_START = re.compile(r'^<doc id="[^\n]*>(\n|\Z)', re.MULTILINE)
 _ARTICLE_END = re.compile(r"^</doc>(\n|\Z)", re.MULTILINE)
 
 
 def _blocks(name: str, text: IO[str], encoding: str) -> Iterator[str]:
-    """Runs of whole lines."""
-    lines_before = 0
-    while block := text.read(lines.BLOCK):
-        if not block.endswith("\n"):
-            block += next(lines.lines_of(name, text), "")
-        if (place := lines.undecoded_at(block)) is not None:
+    """Runs of whole lines. A long line is read in parts, so that only one whole copy of it is ever made."""
+    lines_before = size = 0
+    parts: list[str] = []
+    while part := text.readline(lines.BLOCK) if parts else text.read(lines.BLOCK):
+        if (place := lines.undecoded_at(part)) is not None:
             message = tr(
                 "{name}, line {line} is not {encoding} text. Name the file's encoding with --encoding.",
                 name=name,
-                line=lines_before + block.count("\n", 0, place) + 1,
+                line=lines_before + part.count("\n", 0, place) + 1,
                 encoding=encoding,
             )
             raise TokuiError(message)
-        lines_before += block.count("\n")
-        yield block
+        lines_before += part.count("\n")
+        size += len(part) if parts else 0
+        if size > lines.MAX_RECORD:
+            raise lines.too_large(name)
+        parts.append(part)
+        if part.endswith("\n"):
+            size = 0
+            yield _taken(parts)
+    if parts:
+        yield _taken(parts)
+
+
+def _taken(parts: list[str]) -> str:
+    text = "".join(parts)
+    parts.clear()
+    return text
 
 
 def _whole(name: str, blocks: Iterator[str]) -> Iterator[Document]:
@@ -55,7 +68,7 @@ def _paragraphs(name: str, blocks: Iterator[str], report: Report) -> Iterator[Do
     parts: list[str] = []
     size, has_text, after_blank, is_first = 0, False, False, True
     for block in blocks:
-        for line in io.StringIO(block):
+        for line in _LINE.findall(block):
             is_blank = line.isspace()
             if has_text and after_blank and not is_blank:
                 yield Document("".join(parts), file=name)

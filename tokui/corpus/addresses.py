@@ -4,7 +4,7 @@ import os
 import re
 
 CHAIN = "::"  # fsspec reads one URL out of another, as in zip://*.txt::books.zip.
-_FILE = re.compile(r"file://(localhost(?=/))?", re.IGNORECASE)
+_FILE = re.compile(r"(file|local)://(localhost(?=/))?", re.IGNORECASE)
 _URL = re.compile(r"(\w+::)*[a-z][\w+.-]+://", re.IGNORECASE)
 
 

@@ -33,6 +33,8 @@ def rows_of(text, kind="csv", field=None):
         ("tsv", "\t", [[A], [B, "0"], [C, "1"]]),
         ("tsv", "\t", [[f'"{C}" she said', "1"], ['"Open', "0"]]),
         ("csv", ",", [[A, "1"]]),
+        ("csv", ",", [["Is it far from here?", "1"], [C, "0"]]),
+        ("csv", ",", [[A, "unrated"], [B, "0"], [C, "1"]]),
         ("csv", ",", [[C], [A]]),
         ("csv", ",", [["Well, it was not bad at all."], [C], ["Yes, yes, yes."]]),
     ],
@@ -54,6 +56,8 @@ def test_without_a_header_every_row_is_read(kind, separator, rows, field):
         (f"评论\n{A}\n", None, {"评论": A}),
         ("review\nGood, fast\nSlow, dear\n", None, {"review": "Good, fast"}),
         (f",opinion\n0,{A}\n", None, {"opinion": A}),
+        (f"review,\n{A},1\n{B},0\n", None, {"review": A}),
+        (f",label\n{A},1\n{B},0\n", None, {"0": A, "label": "1"}),
         (f",0\n0,{A}\n1,{B}\n", "0", {"0": A}),
         (f"0,1\n{A},1\n{B},0\n", None, {"0": A, "1": "1"}),
         (f"id,2024\n1,{A}\n", "2024", {"id": "1", "2024": A}),
@@ -67,14 +71,21 @@ def test_a_header_gives_the_names(text, field, first):
     assert (records[0], warnings) == (first, "")
 
 
-def test_where_the_first_row_may_be_either_there_is_a_warning_and_a_flag():
-    records, warnings = rows_of(f"很好\n{A}\n")
-    assert records == [{"很好": A}] and "--field 0" in warnings
-    assert rows_of(f"很好\n{A}\n", field="0") == ([{"0": "很好"}, {"0": A}], "")
-    assert rows_of(f"很好\n{A}\n", field="很好") == (records, "")
+@pytest.mark.parametrize("first", ["很好", "2024", "What did you think of it all?"])
+def test_where_the_first_row_may_be_either_there_is_a_warning_and_a_flag(first):
+    records, warnings = rows_of(f"{first}\n{A}\n")
+    assert records == [{first: A}] and "--field 0" in warnings
+    assert rows_of(f"{first}\n{A}\n", field="0") == ([{"0": first}, {"0": A}], "")
+    assert rows_of(f"{first}\n{A}\n", field=first) == (records, "")
 
 
-@pytest.mark.parametrize("text", ["apple\npear\nanswer\nplum\n", f"Reviews\n\n{A}\t1\n{B}\t0\n"])
+def test_a_separator_within_quotes_is_not_the_table_s():
+    assert rows_of(f'1,"{C}&nbsp;"\n2,{A}\n') == ([{"0": "1", "1": f"{C}&nbsp;"}, {"0": "2", "1": A}], "")
+
+
+@pytest.mark.parametrize(
+    "text", ["apple\npear\nanswer\nplum\n", f"Reviews\n\n{A}\t1\n{B}\t0\n", f"# Exported\n# today\n{A}\t1\n{B}\t0\n"]
+)
 def test_rows_that_may_be_taken_for_a_title_get_a_warning(text):
     assert "above line 3 is taken for a title" in rows_of(text)[1]
 

@@ -3,10 +3,11 @@
 import re
 from enum import Enum, auto
 
-from tokui.corpus.prose import Kind, kind_of
+from tokui.corpus.prose import Kind, is_sentence, kind_of
 
 Row = list[str]
 
+_QUESTION_MARKS = ("?", "？")
 _CODED_NAME = re.compile(r"#|[^\W\d]\D*\d{0,2}\D*")
 _NO_NAME = re.compile(r".*(?:[.!?。！？]|://.*)|n/a|nan|null|none", re.IGNORECASE | re.DOTALL)
 # A name only tips the scales, where the values cannot.
@@ -54,6 +55,13 @@ def _is_numbering(row: Row, below: list[Row]) -> bool:
     return has_words and names == [str(number) for number in range(len(names))]
 
 
+def _is_odd_one_out(cell: str, values: list[str]) -> bool:
+    """A year above sentences may be a name after all, and so may a survey's question above its answers."""
+    if cell.endswith(_QUESTION_MARKS):
+        return bool(values) and not any(value.endswith(_QUESTION_MARKS) for value in values)
+    return kind_of(cell) is Kind.MACHINE and _is_wordy(values)
+
+
 def role_of(row: Row, below: list[Row]) -> Role:
     below = [other for other in below if other != row]  # Files that were joined repeat their header.
     if _is_numbering(row, below):
@@ -61,13 +69,16 @@ def role_of(row: Row, below: list[Row]) -> Role:
     columns = [(cell, column_of(below, at)) for at, cell in enumerate(row) if cell]
     like_values = like_names = 0
     for cell, values in columns:
-        if not _may_be_name(cell) or _pattern(cell) in map(_pattern, values):
+        is_unlike_a_name = not _may_be_name(cell) and not _is_odd_one_out(cell, values)
+        if is_unlike_a_name or _pattern(cell) in map(_pattern, values):
             like_values += 1
         elif _USUAL_NAME.fullmatch(cell) or (is_machine_made(values) and not any(map(_may_be_name, values))):
             like_names += 1
+    has_statement = any(is_sentence(cell) and not cell.endswith(_QUESTION_MARKS) for cell in row)
     if like_values:
-        return Role.DATA if like_values > like_names else Role.MAYBE_HEADER
+        return Role.DATA if like_values + has_statement > like_names else Role.MAYBE_HEADER
     are_identifiers = all(cell.isascii() and cell.isidentifier() and cell.islower() for cell in row if cell)
-    if like_names or (are_identifiers and any(_is_wordy(values) for _, values in columns)):
+    is_above_prose = are_identifiers and any(_is_wordy(values) for _, values in columns)
+    if (like_names or is_above_prose) and not any(map(is_sentence, row)):
         return Role.HEADER
     return Role.MAYBE_HEADER

@@ -73,7 +73,8 @@ def _is_label_of_a_row(head: list[str], above: int, separator: str, at: int) -> 
 
 def _is_name(head: list[str], above: int, separator: str, at: int, is_asked_for: bool) -> bool:
     """Whether a cell that holds a name that is looked for stands in a header."""
-    if not _cells(head[above], separator)[at].isdecimal():
+    row = _cells(head[above], separator)
+    if row[at] not in map(str, range(len(row))):  # Otherwise it may be a label, and the number of a column.
         return is_asked_for or not _is_label_of_a_row(head, above, separator, at)
     below = column_of([_cells(line, separator) for line in head[above + 1 : above + JUDGED_ROWS]], at)
     is_first = not any(_filled(_cells(line, separator)) > 1 for line in head[:above])
@@ -103,20 +104,24 @@ def _is_title(row: Row, width: int) -> bool:
     return len(row) != width or (_filled(row) == 1 and bool(row[0]))
 
 
-def _evenness(rows: dict[int, Row]) -> tuple[float, int]:
-    """The usual width, after the share of the rows that have it. Lines of a title do not count."""
-    widths = [len(row) for row in rows.values()]
-    width = Counter(reversed(widths)).most_common(1)[0][0] if widths else 1
+def _usual_width(rows: dict[int, Row]) -> int:
+    widths = Counter(len(row) for row in reversed(rows.values()))
+    return max(widths, key=widths.__getitem__, default=1)
+
+
+def _even_rows(rows: dict[int, Row]) -> int:
+    """How many have the usual width, or 0 where that makes no table. A short title does not count against it."""
+    widths, width = [len(row) for row in rows.values()], _usual_width(rows)
     if width == 1:
-        return 0, 1
-    table = widths[widths.index(width) :]
-    has_title = len(widths) - len(table) <= len(table)
-    return table.count(width) / len(table if has_title else widths), width
+        return 0
+    count, title = widths.count(width), widths.index(width)
+    judged = len(widths) - title if title <= count else len(widths)
+    return count if count >= EVEN * judged else 0
 
 
-def _of_columns(rows: dict[int, Row], separator: str, width: int) -> Layout | None:
+def _of_columns(rows: dict[int, Row], separator: str) -> Layout | None:
     """None where it is rather one column, whose text has separators in it."""
-    places, cells = list(rows), list(rows.values())
+    places, cells, width = list(rows), list(rows.values()), _usual_width(rows)
     for at, above in enumerate(places[:HEADER_ROWS]):
         is_set_apart = at > 0 and above > places[at - 1] + 1 and at < len(places) - 1
         may_start = is_set_apart or all(_is_title(row, width) for row in cells[:at])
@@ -128,7 +133,11 @@ def _of_columns(rows: dict[int, Row], separator: str, width: int) -> Layout | No
     if len(cells[0]) == 1 and not has_labels:
         return None
     role = role_of(cells[start], cells[start + 1 :])
-    if start and (role is not Role.DATA or places[start] > places[start - 1] + 1):
+    if role is Role.DATA and len(cells[0]) == width and role_of(cells[0], cells[1:]) is Role.HEADER:
+        return Layout(places[0], separator, Role.HEADER, width)  # Only its first column has a name.
+    is_set_apart = start > 0 and places[start] > places[start - 1] + 1
+    has_comment = cells[0][0].startswith(("#", "```"))
+    if start and (role is not Role.DATA or is_set_apart or has_comment):
         return Layout(places[start], separator, role, width, has_doubtful_title=True)
     return Layout(places[0], separator, role, width)
 
@@ -152,8 +161,7 @@ def layout_of(head: list[str], kind: str, field: str | None) -> Layout:
         return layout
     quoting = quoting_of(head, kind)
     tables = {separator: _filled_rows(head, separator, quoting) for separator in _RAREST_FIRST}
-    separator = max(tables, key=lambda mark: _evenness(tables[mark])[0])
-    share, width = _evenness(tables[separator])
-    if share >= EVEN and (layout := _of_columns(tables[separator], separator, width)):
+    separator = max(tables, key=lambda mark: _even_rows(tables[mark]))
+    if _even_rows(tables[separator]) and (layout := _of_columns(tables[separator], separator)):
         return layout
     return _of_uneven_rows(tables, kind)

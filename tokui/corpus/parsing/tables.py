@@ -12,6 +12,7 @@ from tokui.corpus.parsing.layouts import HEAD_LINES, Layout, are_numbers, layout
 from tokui.corpus.parsing.lines import MAX_RECORD, lines_of, undecoded_at
 from tokui.corpus.parsing.records import Bad, NoCorpus, Records, undecodable
 from tokui.corpus.paths import paths_in
+from tokui.corpus.prose import is_sentence
 from tokui.corpus.report import Report
 
 MAX_REREADS = 100  # For each line of the file.
@@ -62,6 +63,15 @@ def _header_names(cells: list[str], field: str | None) -> list[str]:
     return [str(at) if str(at) in places - set(names) else name for at, name in enumerate(names)]
 
 
+def _record(names: list[str], cells: list[str]) -> dict[str, str]:
+    """A column that the header leaves blank is mostly an index. It counts only where it holds a sentence."""
+    record = dict(zip(names, cells, strict=False))
+    if record.pop("", None) is None:
+        return record
+    columns = enumerate(zip(names, cells, strict=False))
+    return {name or str(at): cell for at, (name, cell) in columns if name or is_sentence(cell)}
+
+
 def _warn_of_guesses(name: str, head: list[str], layout: Layout, report: Report) -> None:
     if layout.has_doubtful_title:
         message = tr(
@@ -105,4 +115,4 @@ def table_rows(name: str, text: IO[str], encoding: str, kind: str, field: str | 
         elif any(cells[len(names) :]):
             yield place, Bad(tr("it has {cells} cells under {columns} columns", cells=len(cells), columns=len(names)))
         elif any(cell.strip() for cell in cells):
-            yield place, {column: cell for column, cell in zip(names, cells, strict=False) if column}
+            yield place, _record(names, cells)

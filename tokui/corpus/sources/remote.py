@@ -3,7 +3,7 @@
 import glob
 import io
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import PurePosixPath
 from typing import IO, Any, NamedTuple
 
@@ -16,7 +16,7 @@ from tokui.corpus.sources.litter import without_litter
 
 LEAST_RANGE, MOST_AHEAD = 1 << 16, 1 << 24
 _HUB = "hf://"
-_HUB_CARDS = ("README.md", "dataset_infos.json")  # They describe a dataset on the Hub.
+_HUB_NOTES = ("README.md", "LICENSE", "dataset_infos.json")
 
 
 class Remote(NamedTuple):
@@ -92,9 +92,12 @@ def _details(filesystem: Any, path: str) -> dict[str, Any] | None:
     """None for a glob. A file's own name may have brackets in it."""
     if "*" in path:
         return None
-    with suppress(*([FileNotFoundError] if glob.has_magic(path) else [])):
+    try:
         return filesystem.info(path)
-    return None
+    except FileNotFoundError:
+        if glob.has_magic(path):
+            return None
+        raise
 
 
 def _name_of(remote: Remote, url: str) -> str:
@@ -102,6 +105,11 @@ def _name_of(remote: Remote, url: str) -> str:
     if chain and "://" in url.partition(CHAIN)[0]:
         return f"{url.partition('://')[0]}://{remote.path}{chain}{outer}"
     return remote.filesystem.unstrip_protocol(remote.path)
+
+
+def _describes_a_dataset(path: PurePosixPath) -> bool:
+    """On the Hub, a dataset's loading script has the dataset's own name."""
+    return path.name in _HUB_NOTES or path.name == path.parent.name.partition("@")[0] + ".py"
 
 
 def remote_files(url: str) -> Remote | dict[str, Remote]:
@@ -117,7 +125,7 @@ def remote_files(url: str) -> Remote | dict[str, Remote]:
             return Remote(filesystem, path, details["size"])
         found = _files_under(filesystem, path) if details else _matches(filesystem, path)
         if _HUB in url:
-            found = [remote for remote in found if PurePosixPath(remote.path).name not in _HUB_CARDS]
+            found = [remote for remote in found if not _describes_a_dataset(PurePosixPath(remote.path))]
         return {_name_of(remote, url): remote for remote in found}
 
 

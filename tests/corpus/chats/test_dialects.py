@@ -219,13 +219,14 @@ def test_paths(record, paths):
 )
 def test_a_preference_pair_is_two_chats_and_nothing_is_doubled(record):
     assert messages_in(record) == [CHOSEN, REJECTED]
-    assert texts_in(record) == ["问", "好", "坏"]
+    are_whole = CHOSEN in record.values() and REJECTED in record.values()
+    assert texts_in(record) == (["问", "好", "问", "坏"] if are_whole else ["问", "好", "坏"])
 
 
 def test_a_pair_loses_nothing_that_is_no_copy():
-    assert texts_in({"prompt": "另问", "chosen": CHOSEN, "rejected": REJECTED}) == ["另问", "问", "好", "坏"]
-    assert texts_in(PAIR | {"messages": [CHOSEN[0], said("assistant", "平")]}) == ["问", "平", "好", "坏"]
-    assert texts_in(PAIR | {"system": "守港人"}) == ["守港人", "问", "好", "坏"]
+    assert texts_in({"prompt": "另问", "chosen": CHOSEN, "rejected": REJECTED}) == ["另问", "问", "好", "问", "坏"]
+    assert texts_in(PAIR | {"messages": [CHOSEN[0], said("assistant", "平")]}) == ["问", "平", "问", "好", "问", "坏"]
+    assert texts_in(PAIR | {"system": "守港人"}) == ["守港人", "问", "好", "问", "坏"]
 
 
 @pytest.mark.parametrize(
@@ -285,7 +286,7 @@ def test_firefly():
         assert messages_in(record) == [[turn for pair in turns for turn in pair]]
     for record in real_records("firefly-dummy_dpo.jsonl"):
         assert messages_in(record) == [record["chosen"], record["rejected"]]
-        assert texts_in(record) == [turn["content"] for turn in (*record["chosen"], record["rejected"][1])]
+        assert texts_in(record) == [turn["content"] for turn in (*record["chosen"], *record["rejected"])]
 
 
 def test_moss():

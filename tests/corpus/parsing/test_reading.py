@@ -278,4 +278,5 @@ def test_real_files_lose_no_record_or_message(name):
         text = path.read_text("utf-8")
         records = json.loads(text) if path.suffix == ".json" else map(json.loads, text.splitlines())
     for record, document in zip(records, documents_in(path), strict=True):
-        assert document == "\n".join(filter(None, strings_in(record)))
+        tools = [record["tools"]] if record.get("tools", "[]") != "[]" else []
+        assert document == "\n".join(filter(None, [*tools, *strings_in(record)]))

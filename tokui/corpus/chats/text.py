@@ -4,7 +4,6 @@ from typing import Any
 
 from tokui.corpus.chats.records import PAIR, chats_in
 from tokui.corpus.chats.turns import is_turn
-from tokui.corpus.chats.value import shared_turns
 from tokui.corpus.paths import lowered
 
 __all__ = ["chat_parts", "is_turn"]
@@ -13,15 +12,17 @@ __all__ = ["chat_parts", "is_turn"]
 def chat_parts(record: Any) -> list[tuple[str, str]] | None:
     """Each text with its field's path, in reading order, or None if the record is no chat.
 
-    What is written as JSON has the path of its container. The turns that a pair's chats share come once.
+    What is written as JSON has the path of its container. A field that opens both chats of a pair comes once.
     """
     chats = chats_in(record)
     if not chats:
         return None
     parts = list(chats[0].parts())
-    for place, chat in enumerate(chats[1:], 1):
-        shared = max(shared_turns(chat.turns, earlier.turns) for earlier in chats[:place])
-        parts += [part for turn in chat.turns[shared:] for part in turn.parts]
+    taken = {part.path for part in parts}
+    for chat in chats[1:]:
+        own = [part for turn in chat.turns for part in turn.parts if part.path not in taken]
+        parts += own
+        taken.update(part.path for part in own)
     if isinstance(record, dict) and len(record) > 1 and lowered(record).get("conversation"):
         # This shape has never included a pair's answers, and stored runs must get the text that they had.
         parts = [part for part in parts if part.path.partition(".")[0].lower() not in PAIR]

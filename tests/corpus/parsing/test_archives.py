@@ -199,7 +199,7 @@ def test_arrow_from_a_pipe_damaged_and_without_its_library(cli, monkeypatch):
 
 
 def test_the_tags_of_wikiextractor_are_left_out():
-    article = '<doc id="1" url="u" title="港">\n港是船停靠的地方。\n</doc>\n'
+    article = '<doc id="1" url="u" title="港"> \n港是船停靠的地方。\n</doc>\n'
     saved("wiki_00", (article * 2).replace("\n", "\r\n").encode("utf-8-sig"))
     assert documents_in("wiki_00") == ["港是船停靠的地方。\n"] * 2
     assert documents_in("wiki_00", document="paragraph") == ["港是船停靠的地方。\n\n"] * 2

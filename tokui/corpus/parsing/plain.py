@@ -12,8 +12,8 @@ from tokui.corpus.report import Report, Topic
 
 MANY_LINES, LONG_PARAGRAPH = 20, 1000
 _LINE = re.compile(r".*\n|.+")
-_ARTICLE_START = re.compile(r'^<doc id="[^\n]*>(\n|\Z)', re.MULTILINE)
-_ARTICLE_END = re.compile(r"^</doc>(\n|\Z)", re.MULTILINE)
+_ARTICLE_START = re.compile(r'^<doc id="[^\n]*> *(\n|\Z)', re.MULTILINE)
+_ARTICLE_END = re.compile(r"^</doc> *(\n|\Z)", re.MULTILINE)
 
 
 def _blocks(name: str, text: IO[str], encoding: str) -> Iterator[str]:

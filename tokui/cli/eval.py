@@ -11,6 +11,7 @@ from tokui.cli.output import opened, print_json, progress_bar, say, warn
 from tokui.cli.parsing import command_parser
 from tokui.core.messages import tr, translatable
 from tokui.core.progress import Monitor
+from tokui.corpus.account import Account
 from tokui.corpus.report import characters_text
 from tokui.formats.opening import TOKENIZER_HELP
 from tokui.tasks.evaluate import Evaluation, evaluate
@@ -34,9 +35,9 @@ def _parse(arguments: list[str]) -> Namespace:
     return parser.parse_intermixed_args(arguments)
 
 
-def _as_json(result: Evaluation) -> dict[str, Any]:
+def _as_json(result: Evaluation, account: Account) -> dict[str, Any]:
     names = {"tokenizer": result.tokenizer, "corpus": result.corpus}
-    return {**names, **result.metrics._asdict(), "trained_on": result.trained_on}
+    return {**names, **result.metrics._asdict(), "trained_on": result.trained_on, **account.as_json()}
 
 
 def _print_table(corpus: str, results: list[Evaluation]) -> None:
@@ -62,7 +63,8 @@ def main(arguments: list[str]) -> None:
         if trained_on:
             warn(tr("{name} was trained on {corpus}, which flatters it. Use held-out text.", name=name, corpus=corpus))
     if args.json:
-        print_json(list(map(_as_json, results)))
+        accounts = {share.source: share.account for share in report.shares}
+        print_json([_as_json(result, accounts[result.corpus]) for result in results])
         return
     for corpus, group in groupby(results, lambda result: result.corpus):
         _print_table(corpus, list(group))

@@ -47,6 +47,12 @@ class Account:
                 own[names[path]] += characters
         self.estimated |= {names[path] for path in later.estimated}
 
+    def since(self, earlier: "Account") -> "Account":
+        """What has been entered after that copy was made."""
+        left = self.left - earlier.left
+        left_prose, estimated = self.left_prose - earlier.left_prose, self.estimated & left.keys()
+        return Account(self.read - earlier.read, left, left_prose, estimated, dict(self._order))
+
     def figure(self, path: str, characters: int) -> str:
         return f"~{characters:,}" if path in self.estimated else f"{characters:,}"
 

@@ -1,6 +1,7 @@
 """Stream the documents of a whole selection: parsed, then thinned, then cleaned."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import replace
 
 from tokui.core.errors import TokuiError
@@ -43,10 +44,11 @@ def _parsed(
         monitor.report(stage, done, total)
 
     for source, name in enumerate(selection.sources):
-        is_empty = True
+        is_empty, before = True, deepcopy(report.account)
         for document in parse_files(files[source], selection.options, report, advance, workers):
             is_empty = False
             yield source, document
+        report.shares[source].account = report.account.since(before)
         if is_empty and selection.options.mix:
             raise TokuiError(tr("There is no text in {name}, so it cannot have a share of --mix.", name=name))
         if is_empty and len(files) > 1:

@@ -30,6 +30,7 @@ class Contribution:
     bytes: int = 0
     bytes_seen: int | None = None
     """Before it was thinned."""
+    account: Account = field(default_factory=Account)
 
     def describe(self, total: int) -> str:
         size = size_text(self.bytes)
@@ -60,10 +61,16 @@ class Topic(Enum):
     SKIPPED_FILE = auto()
     PARAGRAPHS = auto()
     ENCODING = auto()
+    HEADER = auto()
     OTHER = auto()
 
 
-_MOST_WARNINGS = {Topic.SKIPPED_RECORD: NAMED_SKIPS, Topic.SKIPPED_FILE: NAMED_SKIPS, Topic.PARAGRAPHS: 1}
+_MOST_WARNINGS = {
+    Topic.SKIPPED_RECORD: NAMED_SKIPS,
+    Topic.SKIPPED_FILE: NAMED_SKIPS,
+    Topic.PARAGRAPHS: 1,
+    Topic.HEADER: 2,
+}
 
 
 class _Warning(NamedTuple):

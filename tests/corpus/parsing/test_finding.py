@@ -107,6 +107,13 @@ def test_the_account_is_of_the_whole_corpus_and_the_advice_takes_what_was_left(c
         assert json.loads(done.stdout)["unread"] == figures["unread"] and "meta.note" in done.stderr
 
 
+def test_eval_gives_each_corpus_its_own_account(cli):
+    assert cli("train", save({"text": "abab"}), "-o", "out").returncode == 0
+    done = cli("eval", "c.jsonl", save({"text": "ab", "id": "x"}, name="d.jsonl"), "-t", "out", "--json")
+    accounts = [(entry["fields"], entry["unread"]) for entry in json.loads(done.stdout)]
+    assert accounts == [({"text": 4}, {}), ({"text": 2}, {"id": 1})]
+
+
 def test_a_little_prose_and_a_copy_get_no_warning():
     story = "A story that goes on and on. " * 20
     report = report_on(save({"title": "A short title", "text": story, "raw": story}))

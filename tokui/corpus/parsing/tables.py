@@ -13,7 +13,7 @@ from tokui.corpus.parsing.lines import MAX_RECORD, lines_of, undecoded_at
 from tokui.corpus.parsing.records import Bad, NoCorpus, Records, undecodable
 from tokui.corpus.paths import paths_in
 from tokui.corpus.prose import is_sentence
-from tokui.corpus.report import Report
+from tokui.corpus.report import Report, Topic
 
 MAX_REREADS = 100  # For each line of the file.
 SHOWN = 30  # Characters of a line that a warning quotes.
@@ -79,14 +79,14 @@ def _warn_of_guesses(name: str, head: list[str], layout: Layout, report: Report)
             name=name,
             line=layout.above + 1,
         )
-        report.warn(message)
+        report.warn(message, Topic.HEADER)
     if layout.first_row is Role.MAYBE_HEADER:
         message = tr(
             "{name}: {header!r} is taken for a header. If it is text, choose a column by number, as in --field 0.",
             name=name,
             header=head[layout.above].strip()[:SHOWN],
         )
-        report.warn(message)
+        report.warn(message, Topic.HEADER)
 
 
 def table_rows(name: str, text: IO[str], encoding: str, kind: str, field: str | None, report: Report) -> Records:

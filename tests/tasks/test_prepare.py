@@ -224,11 +224,11 @@ def test_a_threads_own_copy_of_an_encoding_gives_the_same_ids(published, monkeyp
 
 def test_the_library_decodes_a_data_file_and_replacing_its_tokenizer_is_reported(cli):
     assert cli("train", "samples/english.txt", "-o", "d").returncode == 0
-    assert "Removed" not in cli("prepare", "samples/english.txt", "-t", "d", "-o", "d").stdout
+    assert "Made way" not in cli("prepare", "samples/english.txt", "-t", "d", "-o", "d").stdout
     model = TrainerModel()
     model.resume("d")
     assert model.decode(np.fromfile("d/train.bin", "<u2")).startswith("Training a tokenizer")
-    assert "Removed  tokenizer.json" in cli("prepare", "samples/english.txt", "-t", "char", "-o", "d", "--force").stdout
+    assert "Made way tokenizer.json" in cli("prepare", "samples/english.txt", "-t", "char", "-o", "d", "--force").stdout
 
 
 def test_any_mix_of_text_and_records_is_cut_as_the_plain_rule_says(cli, out, monkeypatch):

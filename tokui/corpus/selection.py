@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from glob import escape, iglob
 from pathlib import Path, PurePath
 
+from tokui.core.disk import is_same_file
 from tokui.core.messages import tr
 from tokui.core.paths import locate
 from tokui.corpus.addresses import local_part
@@ -15,9 +16,11 @@ from tokui.corpus.options import ReadOptions
 STANDARD_INPUT = "-"
 
 
-def _identity(source: str) -> str:
-    outer, path = local_part(source)
-    return source if path is None else outer + os.path.realpath(locate(path))
+def _are_same(one: str, other: str) -> bool:
+    (outer, path), (other_outer, other_path) = local_part(one), local_part(other)
+    if path is None or other_path is None:
+        return one == other
+    return outer == other_outer and is_same_file(locate(path), locate(other_path))
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ class Selection:
     def includes(self, source: str) -> bool:
         """Whether it names the same file or folder, by whatever path."""
         own = (name for name in self.from_here().sources if name != STANDARD_INPUT)
-        return _identity(source) in map(_identity, own)
+        return any(_are_same(source, name) for name in own)
 
     def path_from_here(self, name: str) -> str:
         outer, path = local_part(name)

@@ -52,7 +52,8 @@ class Cursor:
 
     def _invalid(self, fault: int, is_cut: bool) -> NoCorpus:
         where = {"name": self.name, "line": self.line + self._buffer.count("\n", self._place, fault)}
-        if is_cut:
+        rest = self._buffer[fault:].rstrip()
+        if is_cut and (rest.startswith('"') or not rest.endswith(("}", "]"))):
             return NoCorpus(tr("{name}, line {line} is not valid JSON: the file is cut short. Mend it there.", **where))
         return NoCorpus(tr("{name}, line {line} is not valid JSON. Mend it there.", **where))
 

@@ -15,6 +15,7 @@ from tokui.corpus.prose import is_prose
 
 MANY = 16  # So many records make a wrapper of a file's only object, even if it has prose of its own.
 MAX_NESTING = 4
+HEAD = 4  # Lines, among which a title or a fence may stand around the only object.
 _ITEM = translatable("{outer}, item {key}")
 
 
@@ -69,8 +70,8 @@ def _is_named_whole(record: dict[str, Any], records: list[Any], field: str | Non
 
 
 def unwrapped(values: Records, field: str | None) -> Records:
-    head = list(islice(values, 2))
-    is_alone = len(head) == 1
+    head = list(islice(values, HEAD))
+    is_alone = sum(not isinstance(value, Bad) for _, value in head) == 1
     for place, value in chain(head, values):
         if type(value) is dict and "text" not in value and type(place) is int:
             records, rest = _taken_apart(value, MAX_NESTING if is_alone else 1)

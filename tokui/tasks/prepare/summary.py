@@ -67,7 +67,7 @@ def summary(done: Prepared) -> list[tuple[str, str]]:
         lines.append((tr("Records"), _records(done)))
     lines.append((tr("Wrote"), f"{done.folder}: {', '.join(done.files)}"))
     if done.removed:
-        lines.append((tr("Removed"), tr("{files}: they were another tokenizer's", files=", ".join(done.removed))))
+        lines.append((tr("Made way"), tr("{files}: they were another tokenizer's", files=", ".join(done.removed))))
     lines += [(tr("Checked"), check) for check in done.checks]
     lines += [("nanoGPT", advice) for advice in _advice(done)]
     return lines

@@ -14,6 +14,7 @@ from tokui.core.filenames import DATA_FILES, RANKS, RANKS_SETTINGS, TOKENIZER_FI
 from tokui.core.messages import tr, tr_n
 from tokui.core.parallel import THREADS, Workers, in_order
 from tokui.core.progress import Monitor, Stage
+from tokui.core.recovery import recover
 from tokui.core.staging import check_destination, staged
 from tokui.corpus.reading import read_corpus
 from tokui.corpus.report import Report
@@ -67,6 +68,7 @@ def _needs_converting(folder: Path, tokenizer: Tokenizer) -> bool:
 
 def replaced_names(folder: Path, tokenizer: Tokenizer | None) -> list[str]:
     """What must make way in `folder`: older data, and the files of any other tokenizer."""
+    recover(folder)
     copies = _copies(tokenizer)
     same = [
         name for name, path in copies.items() if (folder / name).is_file() and filecmp.cmp(path, folder / name, False)

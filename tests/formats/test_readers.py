@@ -10,9 +10,11 @@ import numpy as np
 import pytest
 import sentencepiece
 import tokenizers
+from sentencepiece.sentencepiece_model_pb2 import ModelProto
 from support import SAMPLES, assert_clean_error, outside_data, sample_model, write_jsonl
 from transformers import AutoTokenizer
 
+from tokui.formats import sentence_piece_schema
 from tokui.formats.export import AWKWARD
 from tokui.formats.fetching import Repository
 from tokui.formats.opening import open_tokenizer
@@ -173,9 +175,25 @@ def test_configs_count_beside_a_sentencepiece_model(cli, tmp_path):
     assert "number them otherwise" in cli("encode", "-t", ".", "x").stderr
 
 
+def test_our_schema_is_a_part_of_sentencepieces():
+    def compare(ours, theirs):
+        for field in ours.fields:
+            other = theirs.fields_by_name[field.name]
+            assert (field.number, field.type, field.default_value) == (other.number, other.type, other.default_value)
+            if field.message_type:
+                compare(field.message_type, other.message_type)
+            if field.enum_type:
+                named = [{value.name: value.number for value in one.enum_type.values} for one in (field, other)]
+                assert named[0] == named[1]
+
+    compare(sentence_piece_schema.ModelProto.DESCRIPTOR, ModelProto.DESCRIPTOR)
+
+
 def test_other_sentencepiece_files_are_refused(cli, tmp_path):
     assert_clean_error(cli("encode", "-t", trained_model(tmp_path, model_type="char"), "x"), "neither")
-    for contents in (b"", b"not a model"):
+    whole = Path(trained_model(tmp_path, model_type="bpe")).read_bytes()
+    only_pieces = ModelProto(pieces=ModelProto.FromString(whole).pieces).SerializeToString()
+    for contents in (b"", b"not a model", whole[:-9], only_pieces):
         Path("tokenizer.model").write_bytes(contents)
         assert_clean_error(cli("encode", "-t", "tokenizer.model", "x"), "not a SentencePiece model")
 

@@ -77,6 +77,14 @@ def _why_empty(selection: Selection, report: Report) -> str:
     return " ".join([tr("There is no text in {name}.", name=selection.full_name), *report.warnings[:1]])
 
 
+def _counted(document: Document, contribution: Contribution) -> Document:
+    text, record, by_line, _, file = document
+    data = utf8(text)
+    contribution.bytes += len(data)
+    contribution.documents += data.count(b"\n", 0, -1) + 1 if by_line else 1
+    return Document(text, record, by_line, data, file)
+
+
 def read_corpus(
     selection: Selection, report: Report, monitor: Monitor, workers: Workers = THREADS, stage: Stage = Stage.READING
 ) -> Iterator[Sourced]:
@@ -92,10 +100,7 @@ def read_corpus(
         documents = thinned(documents, options, report, monitor)
     if options.filters:
         documents = _cleaned(documents, options, report, workers)
-    for source, (text, record, by_line, _, file) in documents:
-        data, contribution = utf8(text), report.shares[source]
-        contribution.bytes += len(data)
-        contribution.documents += data.count(b"\n", 0, -1) + 1 if by_line else 1
-        yield source, Document(text, record, by_line, data, file)
+    for source, document in documents:
+        yield source, _counted(document, report.shares[source])
     if not any(contribution.documents for contribution in report.shares):
         raise TokuiError(_why_empty(selection, report))

@@ -19,21 +19,31 @@ _KEEP_THE_IDS = ("", "llama", "codellama", "mistral", "mixtral", "gemma", "phi3"
 """Families that number tokens as the file does. Those from fairseq, such as XLM-R, shift them."""
 
 
-def _parsed(path: Path) -> Any:
-    import sentencepiece
-    from sentencepiece.sentencepiece_model_pb2 import ModelProto
+def _is_whole(proto: Any) -> bool:
+    """The settings follow the pieces, so a file that is cut short lacks them."""
+    texts = [piece.piece for piece in proto.pieces]
+    are_distinct = len({text for text in texts if text and isinstance(text, str)}) == len(texts)
+    unknowns = sum(piece.type == piece.UNKNOWN for piece in proto.pieces)
+    return proto.HasField("normalizer_spec") and are_distinct and unknowns == 1
 
-    contents = path.read_bytes()
+
+def _parsed(path: Path) -> Any:
+    from google.protobuf.message import DecodeError
+
+    from tokui.formats.sentence_piece_schema import ModelProto
+
     try:
-        sentencepiece.SentencePieceProcessor().load_from_serialized_proto(contents)
-    except RuntimeError:
+        proto = ModelProto.FromString(path.read_bytes())
+    except DecodeError:
+        proto = None
+    if proto is None or not _is_whole(proto):
         message = tr(
             "{path} is not a SentencePiece model. If it holds tiktoken's ranks, as Llama 3's does, "
             "name its split: {path}:llama3",
             path=path,
         )
-        raise TokuiError(message) from None
-    return ModelProto.FromString(contents)
+        raise TokuiError(message)
+    return proto
 
 
 def _merges(scores: dict[str, float]) -> list[tuple[str, str]]:

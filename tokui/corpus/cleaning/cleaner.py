@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from tokui.corpus.cleaning.duplicates import ExactCopies, NearCopies
 from tokui.corpus.cleaning.examining import Findings, examine, judges_for
 from tokui.corpus.cleaning.reasons import ALL_REPEATED, COPY, CUT_OUT, NEAR_COPY, Reason
 from tokui.corpus.cleaning.repeats import Repeats
-from tokui.corpus.cleaning.slicing import stripped_slices
+from tokui.corpus.cleaning.slicing import is_long, stripped_slices
 from tokui.corpus.documents import Document, Sourced
 from tokui.corpus.filters import Filters
 from tokui.corpus.report import Removal, Report
@@ -72,10 +73,17 @@ def _with_text(value: Any, old: str, new: str, depth: int = 0) -> Any:
     return new if value == old else value
 
 
+def _singly(sourced: Sourced) -> Iterator[Sourced]:
+    source, block = sourced
+    if is_long(block.text):
+        block = block._replace(data=b"")  # No filter needs this copy.
+    return zip(repeat(source), block.singly())
+
+
 def _batches(documents: Iterator[Sourced]) -> Iterator[list[Verdict]]:
     batch: list[Verdict] = []
     size = 0
-    singly = ((source, document) for source, block in documents for document in block.singly())
+    singly = chain.from_iterable(map(_singly, documents))
     for number, (source, document) in enumerate(singly, 1):
         batch.append(Verdict(number, source, document))
         size += len(document.text)

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
-from rensa import RMinHash
 
+from tokui.core.errors import TokuiError
+from tokui.core.messages import tr
 from tokui.corpus.cleaning.index import FirstSeen
 from tokui.corpus.cleaning.ngrams import Batch, Hashes
 from tokui.corpus.cleaning.slicing import stripped_slices
@@ -42,6 +43,10 @@ class ExactCopies:
 
 
 def _minima(texts: list[str]) -> NDArray[np.uint32]:
+    try:
+        from rensa import RMinHash
+    except ImportError:
+        raise TokuiError(tr("Finding near copies needs: pip install 'rensa<0.6'. Or use --no-near.")) from None
     # Padding gives even the shortest text one n-gram.
     hashes, counts = Batch([text.ljust(NGRAM) for text in texts]).ngrams(NGRAM)
     bounds = np.concatenate(([0], np.cumsum(counts))).astype(np.uint64)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-LONGEST_RUN = 1 << 23  # Merging takes a copy, so runs stop growing.
+LONGEST_RUN = 1 << 23  # Merging takes a copy, so runs stop growing, and sooner in a small index.
 
 
 def _merged(older: Array, newer: Array, is_older: NDArray[np.bool_]) -> Array:
@@ -35,7 +35,9 @@ class FirstSeen:
         return found[places]
 
     def _add(self, keys: Array, values: Array) -> None:
-        while self._runs and len(self._runs[-1][0]) <= min(2 * len(keys), LONGEST_RUN - len(keys)):
+        size = sum(len(run_keys) for run_keys, _ in self._runs)
+        longest = min(LONGEST_RUN, max(LONGEST_RUN // 8, size // 3))
+        while self._runs and len(self._runs[-1][0]) <= min(2 * len(keys), longest - len(keys)):
             older_keys, older_values = self._runs.pop()
             is_older = np.ones(len(older_keys) + len(keys), bool)
             is_older[older_keys.searchsorted(keys) + np.arange(len(keys))] = False

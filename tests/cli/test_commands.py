@@ -140,12 +140,14 @@ def test_encode_json_spells_parts_of_a_character_as_bytes(cli, abab):
     assert found["offsets"] == [[0, 2], [2, 3], [2, 3], [2, 3]]
 
 
+@pytest.mark.smoke
 def test_encode_draws_markup_and_escapes_as_text(cli, abab):
     drawn = cli("encode", "-t", abab, "--pretty", "abab[/b]\x1b[2J").stdout
     assert "260" in drawn and "\\x1b" in drawn and "\x1b[2J" not in drawn
 
 
 @pytest.mark.parametrize("text", ["", "up\r\ndown", "  ok , go !\n\t", "熊猫<|im_end|>\x00"])
+@pytest.mark.smoke
 def test_encode_piped_into_decode_gives_the_text_back(cli, abab, text):
     done = cli("decode", "-t", abab, stdin=cli("encode", "-t", abab, stdin=text).stdout)
     assert (done.returncode, done.stdout) == (0, text)

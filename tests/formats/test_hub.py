@@ -64,6 +64,7 @@ def test_a_template_that_the_cache_lacks_is_fetched_and_then_nothing_is(hub, tmp
     assert chat()["text"] == "fetched" and not asked
 
 
+@pytest.mark.smoke
 def test_a_model_without_a_tokenizer_json_opens(hub):
     folder, _, env = hub
     expected = output_of("encode", "-t", folder, "a b<|im_end|>")

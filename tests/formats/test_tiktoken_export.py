@@ -15,6 +15,7 @@ def loaded(folder):
     return runpy.run_path(str(folder / "load_tiktoken.py"))["encoding"]
 
 
+@pytest.mark.smoke
 def test_digits_split_alike_in_both_exports(tmp_path):
     model = model_of(["765"] * 5, "gpt4", vocab_size=300)
     model.run()
@@ -58,6 +59,7 @@ def test_recipes_that_tiktoken_cannot_follow_say_so(cli, flags, reason):
 
 
 @pytest.mark.parametrize(("name", "contents"), [("tokenizer.tiktoken", "YQ== 0\n"), ("tokenizer.tiktoken.json", "{}")])
+@pytest.mark.smoke
 def test_damaged_files_are_clean_errors(cli, name, contents):
     cli("train", "samples/english.txt", "--preset=gpt4", "--merges=5", "-o", "out")
     Path("out", name).write_text(contents)

@@ -25,6 +25,7 @@ def varied(tmp_path, monkeypatch):
     return "c.txt"
 
 
+@pytest.mark.smoke
 def test_a_corpus_that_will_not_fit_is_refused_with_a_sample_that_does(cli, varied):
     done = cli("train", varied, "-o", "out", "--merges=5")
     assert_clean_error(done, "memory")

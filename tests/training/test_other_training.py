@@ -60,6 +60,7 @@ def test_a_child_that_dies_is_a_clean_error(cli, monkeypatch):
     assert_clean_error(cli("train", "samples/english.txt", "--algorithm=unigram", "-o", "out"), "--sample")
 
 
+@pytest.mark.smoke
 def test_with_jieba_no_token_crosses_a_dictionary_word_but_the_export_needs_no_jieba(tmp_path):
     model = model_of(["我们在北京大学学习 data，", "a\0b"] * 3, split="jieba")
     model.run()

@@ -21,6 +21,7 @@ async def test_help_and_the_page_of_keys_list_every_binding():
         assert "Next pair" in ui.screen and ui.app.is_running
 
 
+@pytest.mark.smoke
 async def test_the_mouse_and_the_command_palette_work():
     async with explorer(CLASSROOM) as ui:
         await ui.click_on("→ Step")

@@ -162,6 +162,7 @@ async def test_one_long_line_scrolls_row_by_row(tmp_path):
         assert ui.text_of("CorpusText").splitlines()[:-2] == rows[2:]
 
 
+@pytest.mark.smoke
 async def test_the_size_table_has_the_figures_of_the_corpus_and_of_held_out_text(tmp_path):
     held_out = "深度学习模型需要训练数据，我们没有一个问题。"
     (tmp_path / "held.txt").write_text(held_out, "utf-8")

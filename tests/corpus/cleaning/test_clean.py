@@ -90,6 +90,27 @@ def test_quality_filters_spare_other_scripts_and_short_sentences():
     assert sum(map(bool, faults(lines))) < 0.005 * len(lines)
 
 
+@pytest.mark.parametrize(("name", "documents"), [("poetry-shijing.json", 305), ("poetry-lunyu.json", 20)])
+def test_no_ode_or_chapter_of_the_classics_is_junk(cli, name, documents):
+    summary = json.loads(cli("clean", outside_data(f"real-files/{name}"), "-o", "out.jsonl", "--json").stdout)
+    assert summary["documents"] == summary["kept"] == documents
+
+
+def test_classical_verse_is_not_random_but_random_characters_in_its_metre_are():
+    verse = [
+        "螽斯羽，诜诜兮。宜尔子孙，振振兮。螽斯羽，薨薨兮。宜尔子孙，绳绳兮。",
+        "蔽芾甘棠，勿翦勿伐，召伯所茇。蔽芾甘棠，勿翦勿敗，召伯所憩。",
+        "青青河畔草，郁郁园中柳。盈盈楼上女，皎皎当窗牖。娥娥红粉妆，纤纤出素手。",
+        "迢迢牽牛星皎皎河漢女纖纖擢素手札札弄機杼終日不成章泣涕零如雨",
+        "浴兰汤兮沐芳，华采衣兮若英。灵连蜷兮既留，烂昭昭兮未央。",
+        "寻寻觅觅，冷冷清清，凄凄惨惨戚戚。乍暖还寒时候，最难将息。",
+    ]
+    assert faults(verse) == [None] * len(verse)
+    chance = random.Random(0)
+    in_metre = [re.sub("(....)", r"\1，", JUNK["everyday han"](chance)) for _ in range(200)]
+    assert sum(map(bool, faults(in_metre))) >= 190
+
+
 def drawn(alphabet):
     return lambda chance: "".join(chance.choices(alphabet, k=chance.randint(50, 600)))
 
@@ -136,6 +157,7 @@ def test_an_advertisement_becomes_a_token_and_clean_prevents_that(cli):
     assert cli("train", "--resume", "out", "--min-frequency=1", "-o", "more").stderr.count("changed") == 0
 
 
+@pytest.mark.smoke
 def test_records_keep_their_fields_and_order_and_every_removal_is_accounted_for(cli):
     texts = [CHINESE[0], "ok", ENGLISH[0] + "\ud83c", CHINESE[0], altered(ENGLISH[0], random.Random(0)), KOREAN[0]]
     records = [{"id": number, "body": {"text": text}, "tags": ["a"]} for number, text in enumerate(texts)]
@@ -186,11 +208,18 @@ def test_repeated_lines_and_passages_are_cut_from_all_but_the_first(cli):
     assert [row["text"] for row in records_in("r.jsonl")] == [footer + "\n", passage, footer]
 
 
+@pytest.mark.smoke
 def test_languages(cli, monkeypatch):
     assert cleaned(cli, [KOREAN[0], CHINESE[0], ENGLISH[0]], "--language", "ZH,en") == [CHINESE[0], ENGLISH[0]]
     assert_clean_error(cli("clean", "c.jsonl", "-o", "x.jsonl", "--language=chinese"), "chinese", "zh")
     monkeypatch.setitem(sys.modules, "py3langid.langid", None)
     assert_clean_error(cli("clean", "c.jsonl", "-o", "x.jsonl", "--language=zh"), "pip install py3langid")
+
+
+def test_only_the_near_filter_needs_rensa(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "rensa", None)
+    assert cleaned(cli, [ENGLISH[0]] * 2, "--no-near") == [ENGLISH[0]]
+    assert_clean_error(cli("clean", "c.jsonl", "-o", "x.jsonl"), "pip install 'rensa", "--no-near")
 
 
 def test_a_blocklist_matches_whole_words_where_there_are_spaces(cli):

@@ -82,6 +82,7 @@ def test_every_format_encoding_and_line_ending_gives_the_same_tokenizer(cli, nam
 
 
 @pytest.mark.parametrize("suffix", COMPRESSIONS)
+@pytest.mark.smoke
 def test_compressed_files_read_like_plain_ones_and_damage_is_named(suffix):
     packed = import_module(COMPRESSIONS[suffix]).compress(JSONL.encode())
     assert read(f"c.jsonl{suffix}", packed) == LINES
@@ -95,6 +96,7 @@ def test_compressed_standard_input_is_refused_as_binary(cli, module):
     assert_clean_error(cli("train", "-", "-o", "out", stdin=module.compress(JSONL.encode())), "binary")
 
 
+@pytest.mark.smoke
 def test_parquet_and_the_advice_without_it(monkeypatch):
     parquet.write_table(pyarrow.Table.from_pylist(RECORDS), "c.parquet")
     assert documents_in("c.parquet") == LINES
@@ -109,6 +111,7 @@ def test_parquet_and_the_advice_without_it(monkeypatch):
     ("language", "encoding"),
     [("zh", "gb18030"), ("zh-Hant", "big5"), ("ko", "euc_kr"), ("ko", "cp949"), ("ja", "shift_jis"), ("es", "cp1252")],
 )
+@pytest.mark.smoke
 def test_legacy_encodings_are_recognised(language, encoding):
     data = outside_data(f"udhr/{language}.txt").read_text("utf-8").encode(encoding, "ignore")
     assert "".join(read("c.txt", data)) == data.decode(encoding)

@@ -61,6 +61,7 @@ def cached():
     ],
     ids=range(9),
 )
+@pytest.mark.smoke
 def test_the_text_arrives_and_is_kept(site, path, body, headers):
     url = site(path, body, headers)
     assert documents_in(url) == TEXTS
@@ -88,6 +89,7 @@ def test_a_redirect_gives_the_real_name(site):
     ],
     ids=range(9),
 )
+@pytest.mark.smoke
 def test_anything_else_is_refused_and_not_kept(cli, site, path, body, headers, words):
     assert_clean_error(cli("train", site(path, body, headers), "-o", "out"), path, words)
     assert cached() == []

@@ -73,6 +73,7 @@ def bucket(tmp_path):
         ("/data/b[1].parquet", ["b"]),
     ],
 )
+@pytest.mark.smoke
 def test_files_folders_and_globs(bucket, path, texts):
     assert documents_in(bucket + path) == texts
 
@@ -185,6 +186,7 @@ for source in sys.argv[1:]:
 """
 
 
+@pytest.mark.smoke
 def test_datasets_on_the_hub(tmp_path):
     expected = {
         "open": ["a", "b", "c"],

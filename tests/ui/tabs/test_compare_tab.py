@@ -55,6 +55,7 @@ async def test_unigram_joins_on_one_key_does_not_step_and_exports():
         assert Tokenizer.from_file("out/tokenizer.json").encode(ui.scene.text).ids == ui.shown_ids
 
 
+@pytest.mark.smoke
 async def test_a_typed_or_loaded_chat_is_previewed():
     async with explorer("samples/chat.jsonl") as ui:
         await ui.press("3", "c")

@@ -1,6 +1,7 @@
 """What every download shares: the Hub's client, and the advice about proxies."""
 
 import os
+from functools import partial
 from typing import Any
 
 from tokui.core.errors import TokuiError
@@ -28,9 +29,10 @@ def limit_hub_stalls() -> None:
     if "TOKUI_TIMEOUT" in os.environ or "HF_HUB_DOWNLOAD_TIMEOUT" not in os.environ:
         hub().constants.HF_HUB_DOWNLOAD_TIMEOUT = hub().constants.HF_HUB_ETAG_TIMEOUT = network_timeout()
     session = hub().utils.get_session()
-    hooks = session.event_hooks["request"] if hasattr(session, "event_hooks") else []  # Before 1.0 it has none.
-    if _limit_endless_waits not in hooks:
-        hooks.append(_limit_endless_waits)
+    if not hasattr(session, "event_hooks"):  # Before 1.0 it is a session of requests.
+        session.request = partial(type(session).request, session, timeout=network_timeout())
+    elif _limit_endless_waits not in session.event_hooks["request"]:
+        session.event_hooks["request"].append(_limit_endless_waits)
 
 
 def refuse_unusable_proxy(name: str, error: BaseException) -> None:

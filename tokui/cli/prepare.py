@@ -4,14 +4,16 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from tokui.cli.flags import CORPUS_HELP, add_reading_flags, selection_from
+from tokui.cli.flags import CORPUS_HELP, add_option, add_reading_flags, given_options, selection_from
 from tokui.cli.output import opened, print_json, progress_bar, say, warn
 from tokui.cli.parsing import command_parser
 from tokui.cli.summary import labelled, reading_lines
 from tokui.core.messages import tr
+from tokui.core.options import options_of
 from tokui.core.progress import Monitor
 from tokui.formats.families import class_notice
 from tokui.formats.opening import TOKENIZER_HELP
+from tokui.tasks.prepare.options import PrepareOptions
 from tokui.tasks.prepare.summary import notices, summary
 from tokui.tasks.prepare.writing import Prepared, prepare
 from tokui.tokenizer.chat.losses import losses_as_json
@@ -25,9 +27,8 @@ def _parse(arguments: list[str]) -> Namespace:
         help=tr("char, for one id a character. Or: {others}", others=tr(TOKENIZER_HELP)),
     )  # fmt: skip
     parser.add_argument("-o", "--output", required=True, metavar="DIR", help=tr("The folder to write in."))
-    parser.add_argument(
-        "--val-fraction", type=float, default=0.1, metavar="SHARE", help=tr("The end's share, for val.bin.")
-    )
+    for option in options_of(PrepareOptions).values():
+        add_option(parser, option)
     parser.add_argument("--force", action="store_true", help=tr("Replace data or another tokenizer that is there."))
     parser.add_argument("--json", action="store_true", help=tr("Print the summary as JSON."))
     add_reading_flags(parser)
@@ -43,11 +44,10 @@ def _as_json(done: Prepared) -> dict[str, Any]:
 def main(arguments: list[str]) -> None:
     args = _parse(arguments)
     selection, folder = selection_from(args), Path(args.output).expanduser()
+    options = PrepareOptions(**given_options(args, PrepareOptions))
     tokenizer = None if args.tokenizer == "char" else opened(args.tokenizer)
     with progress_bar() as progress:
-        done = prepare(
-            selection, tokenizer, folder, Monitor(progress), val_fraction=args.val_fraction, force=args.force
-        )
+        done = prepare(selection, tokenizer, folder, Monitor(progress), options=options, force=args.force)
     for warning in (*done.report.all_warnings(), *notices(done)):
         warn(warning)
     if done.chats and tokenizer and (notice := class_notice(tokenizer)):

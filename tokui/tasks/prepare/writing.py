@@ -24,6 +24,7 @@ from tokui.formats.opening import open_tokenizer
 from tokui.formats.prepared import DTYPES, DataRecord, dtype_for, write_record
 from tokui.tasks.prepare.encoding import Encoding, Share, encode_share, shares_of
 from tokui.tasks.prepare.gathering import Gathered
+from tokui.tasks.prepare.options import PrepareOptions
 from tokui.tokenizer.bases import as_base
 from tokui.tokenizer.building import character_tokenizer
 from tokui.tokenizer.chat.losses import Losses
@@ -127,13 +128,11 @@ def prepare(
     folder: Path,
     monitor: Monitor,
     *,
-    val_fraction: float = 0.1,
+    options: PrepareOptions = PrepareOptions(),  # noqa: B008
     force: bool = False,
     workers: Workers = THREADS,
 ) -> Prepared:
     """Without a tokenizer, the vocabulary is the corpus's characters."""
-    if not 0 <= val_fraction < 1:
-        raise TokuiError(tr("--val-fraction must be from 0 to below 1, such as 0.1, not {value}.", value=val_fraction))
     replaced = replaced_names(folder, tokenizer)
     check_destination(folder, replaced, force)
 
@@ -146,7 +145,7 @@ def prepare(
     encoding = Encoding(tokenizer, DTYPES[dtype_for(tokenizer.vocab_size)])
 
     with staged(folder, replaced) as stage:
-        firsts = _write_ids(stage, gathered, encoding, val_fraction, monitor, workers)
+        firsts = _write_ids(stage, gathered, encoding, options.val_fraction, monitor, workers)
         record = _record_of(stage, tokenizer)
         write_record(stage, record)
         if record.characters is not None:

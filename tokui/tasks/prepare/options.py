@@ -1,0 +1,39 @@
+"""How the ids of a corpus are ordered, split and written."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from tokui.core.errors import TokuiError
+from tokui.core.messages import tr, translatable
+from tokui.core.options import Choice, Fraction, Switch, Whole, check_options, option
+
+SHARD_TOKENS = 100_000_000
+MOST_SHARD_TOKENS = 2**31 - 1  # A shard's header counts them in an int32.
+
+
+class _ValFraction(Fraction):
+    def checked(self, value: Any, flag: str) -> float:
+        if not (isinstance(value, int | float) and self.least <= value < self.most):
+            raise TokuiError(tr("{flag} must be from 0 to below 1, such as 0.1, not {value}.", flag=flag, value=value))
+        return value
+
+
+@dataclass(frozen=True, kw_only=True)
+class PrepareOptions:
+    val_fraction: float = option(0.1, _ValFraction(0, 1), translatable("The share to validate on (0.1)."))
+    shuffle: bool = option(
+        False, Switch(), translatable("Put the documents in a random order, and draw val from every corpus.")
+    )
+    layout: str = option(
+        "nanogpt", Choice("nanogpt", "megatron", "llmc"), translatable("The trainer that reads the files (nanogpt).")
+    )
+    shard_tokens: int | None = option(
+        None, Whole(least=1), translatable("The tokens in each file of --layout llmc (100,000,000).")
+    )
+
+    def __post_init__(self) -> None:
+        check_options(self)
+        if self.shard_tokens is not None and self.layout != "llmc":
+            raise TokuiError(tr("--shard-tokens is for --layout llmc. The other layouts have no shards."))
+        if (self.shard_tokens or 0) > MOST_SHARD_TOKENS:
+            raise TokuiError(tr("--shard-tokens must be at most {most:,}.", most=MOST_SHARD_TOKENS))

@@ -6,19 +6,19 @@ from itertools import pairwise
 
 from tokenizers import Regex, normalizers, pre_tokenizers
 
-from tokui.tokenizer.pipeline import PATTERNS
+from tokui.tokenizer.pipeline import split_pattern
 
 PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
 BYTES_BY_ID = PRINTABLE + [byte for byte in range(256) if byte not in PRINTABLE]
 WORD_END = b"</w>"
 
 
-def split(text, name):
+def split(text, name, digits=None, regex=None):
     """The pieces of a text, by Hugging Face's regex engine."""
     if name == "whitespace":
         splitter = pre_tokenizers.WhitespaceSplit()
     else:
-        splitter = pre_tokenizers.Split(Regex(PATTERNS[name]), "isolated")
+        splitter = pre_tokenizers.Split(Regex(regex or split_pattern(name, digits)), "isolated")
     return [piece for piece, _ in splitter.pre_tokenize_str(text)]
 
 
@@ -29,7 +29,7 @@ def pieces_of(documents, recipe):
         for text in re.split(specials, document) if specials and recipe.special_text == "cut" else [document]:
             if recipe.normalize != "none":
                 text = getattr(normalizers, recipe.normalize.upper())().normalize_str(text)
-            pieces.update(split(text, recipe.split))
+            pieces.update(split(text, recipe.split, recipe.digits, recipe.split_regex))
     return pieces
 
 

@@ -20,6 +20,17 @@ TYPED = {
     "max_token_length": [2, 5],
     "alphabet_size": [0, 20, 300],
     "specials": [(), ("<s>", "</s>"), ("-x-", "a b", "it's")],
+    "digits": [1, 4],
+    "split_regex": [r"\p{L}+", r"\w*"],
+    "added_tokens": [("<think>", "the")],
+    "reserve": [1, 5],
+    "bos": ["<b>"],
+    "eos": ["<e>", "<|endoftext|>"],
+    "pad": ["<p>"],
+    "chat_template": [None],
+    "like": [None],
+    "ban_regex": [("e$",), (r"\p{Han}",)],
+    "terms": [()],
 }
 READING = [{}, {}, {"document": "paragraph"}, {"sample": 900, "seed": 5}, {"filters": {"exact": True}}]
 

@@ -16,6 +16,7 @@ from tokui.tokenizer.pipeline import (
     isolating,
     replacing,
     sequence,
+    split_pattern,
 )
 from tokui.tokenizer.recipe import CHATML, Recipe
 from tokui.tokenizer.spelling import BYTE_ORDER, BYTE_TOKENS, READ_AS_BYTE, in_stand_ins, is_in_stand_ins
@@ -47,9 +48,10 @@ def _normalizer(recipe: Recipe) -> Json | None:
 
 
 def _pre_tokenizer(recipe: Recipe) -> Json | None:
-    if recipe.level == "byte" and recipe.split == "gpt2":
+    pattern = None if recipe.ends_words else recipe.split_regex or split_pattern(recipe.split, recipe.digits)
+    if recipe.level == "byte" and pattern == PATTERNS["gpt2"]:
         return byte_level(use_regex=True)
-    steps = [WHITESPACE_SPLIT if recipe.ends_words else isolating(PATTERNS[recipe.split])]
+    steps = [WHITESPACE_SPLIT if pattern is None else isolating(pattern)]
     if recipe.level == "byte":
         steps.append(byte_level(use_regex=False))
     return sequence("pretokenizers", steps)
@@ -117,7 +119,7 @@ def start_of(recipe: Recipe, alphabet: str = "", pipeline: Pipeline | None = Non
         model_settings=settings,
         pipeline=pipeline,
         vocabulary=Vocabulary.of(listed),
-        roles=usual_roles(recipe.specials),
+        roles=usual_roles(recipe.specials) | recipe.roles,
         chat_template=CHAT_TEMPLATE if set(CHATML[1:]) <= set(recipe.specials) else None,
         config=_CONFIG,
     )

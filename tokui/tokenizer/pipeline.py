@@ -1,6 +1,7 @@
 """The steps before and after a tokenizer's model, as tokenizer.json states them."""
 
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,6 +21,26 @@ PATTERNS = {
 }
 PATTERNS["qwen2"] = PATTERNS["gpt4"].replace(r"\p{N}{1,3}", r"\p{N}")
 PATTERNS["jieba"] = PATTERNS["words"]  # A dictionary cannot be saved in tokenizer.json.
+_DIGIT_RUN = re.compile(r"\\p\{N\}(?:\{1,([1-9]\d*)\}|\+)?(?=\|)")
+
+
+def split_pattern(split: str, digits: int | None = None) -> str:
+    """With runs of at most so many digits, or as the split has them."""
+    if digits is None:
+        return PATTERNS[split]
+    run = r"\p{N}" if digits == 1 else rf"\p{{N}}{{1,{digits}}}"
+    return _DIGIT_RUN.sub(lambda _: run, PATTERNS[split])
+
+
+def named_split(pattern: str) -> tuple[str, int | None] | None:
+    """What `split_pattern` makes this pattern from, if anything. No number means runs of any length."""
+    if (run := _DIGIT_RUN.search(pattern)) is None:
+        return None
+    digits = None if run[0].endswith("+") else int(run[1] or 1)
+    for split in PATTERNS:
+        if pattern == _DIGIT_RUN.sub(lambda _: run[0], PATTERNS[split]):
+            return split, digits
+    return None
 
 
 def isolating(regex: str) -> Json:

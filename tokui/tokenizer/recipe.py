@@ -18,33 +18,61 @@ PIPELINE = "pipeline"
 """Tags an option that a base decides."""
 EXTENDING = "extending"
 """Tags an option that `train` does not have."""
+PATH = "path"
+"""Tags an option whose value is a path, or may be one."""
+COMMON = "common"
+"""Tags the few options that a newcomer needs."""
 USUAL_ADD = 4000
+
+NANOCHAT = (
+    "<|bos|>",
+    *(f"<|{part}_{edge}|>" for part in ("user", "assistant", "python", "output") for edge in ("start", "end")),
+)
 
 ALGORITHMS = ("bpe", "wordpiece", "unigram")
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "minimind": {"level": "byte", "split": "gpt2", "special_text": "keep", "min_frequency": 1},
     "gpt4": {"level": "byte", "split": "gpt4"},
+    "nanochat": {
+        "vocab_size": 32768,
+        "level": "byte",
+        "split": "gpt4",
+        "digits": 2,
+        "specials": NANOCHAT,
+        "eos": "<|assistant_end|>",
+    },
     "classroom": {"split": "whitespace", "specials": (UNKNOWN,), "unknown": "unk", "tie_break": "shortest"},
 }
 PRESET_HELP = {
     "default": translatable("Characters, with bytes for rare ones. Easy to read, and lossless."),
     "minimind": translatable("Bytes and GPT-2's split: Hugging Face's BpeTrainer, merge for merge."),
     "gpt4": translatable("Bytes and GPT-4's split, with digits in threes."),
+    "nanochat": translatable("Bytes, GPT-4's split with digits in twos, and nanochat's nine special tokens."),
     "classroom": translatable("The textbook: words end in </w>, and unknown characters are <unk>."),
 }
+
+
+class OneOrMore(Texts):
+    """From Python, a single string will do for a list of one."""
+
+    def checked(self, value: Any, flag: str) -> tuple[str, ...]:
+        return super().checked([value] if isinstance(value, str) else value, flag)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     """The options of a training run."""
 
-    vocab_size: int = option(6400, Whole(), translatable("Stop when the vocabulary has this many tokens."), LIMIT)
+    vocab_size: int = option(
+        6400, Whole(), translatable("Stop when the vocabulary has this many tokens."), LIMIT, COMMON
+    )
     base: str | None = option(
         None,
         Kind("TOKENIZER"),
         translatable("The published tokenizer to go on from: a folder, a file, a tiktoken name or a Hub id."),
         EXTENDING,
+        PATH,
     )
     add: int | None = option(
         None, Whole(least=0), translatable("Stop when the base has gained this many tokens."), LIMIT, EXTENDING
@@ -54,12 +82,14 @@ class Recipe:
         Choice("char", "byte"),
         translatable("Start from the corpus's characters, or from the 256 bytes."),
         PIPELINE,
+        COMMON,
     )
     split: str = option(
         "words",
         Choice("words", "gpt2", "gpt4", "whitespace", "jieba"),
         translatable("Cut text into pieces first; no token crosses a cut."),
         PIPELINE,
+        COMMON,
     )
     merges: int | None = option(None, Whole(least=0), translatable("Stop after this many merges."), LIMIT)
     min_frequency: int = option(
@@ -97,10 +127,46 @@ class Recipe:
         CHATML,
         Texts(none="--no-specials"),
         translatable("Tokens that are never split or learned. They take the first free ids."),
+        COMMON,
         flag="--special",
     )
     special_text: str = option(
         "cut", Choice("cut", "keep"), translatable("Cut special tokens out of the corpus, or keep them as plain text.")
+    )
+    digits: int | None = option(
+        None, Whole(least=1), translatable("Put at most this many digits in a piece; 1 splits them singly."), PIPELINE
+    )
+    split_regex: str | None = option(
+        None,
+        Kind("PATTERN"),
+        translatable("Cut at this pattern's matches, in place of --split. The text between them makes pieces too."),
+        PIPELINE,
+    )
+    added_tokens: tuple[str, ...] = option(
+        (),
+        Texts(),
+        translatable("Tokens that are never split but are not special, such as <think>."),
+        flag="--added-token",
+    )
+    reserve: int = option(0, Whole(least=0), translatable("Keep this many ids for later use, after the added tokens."))
+    bos: str | None = option(None, Kind(), translatable("The token that begins a text."))
+    eos: str | None = option(None, Kind(), translatable("The token that ends a text."))
+    pad: str | None = option(None, Kind(), translatable("The token that pads a batch."))
+    chat_template: str | None = option(
+        None, Kind("FILE"), translatable("A file that holds a Jinja chat template."), PATH
+    )
+    like: str | None = option(
+        None,
+        Kind("TOKENIZER"),
+        translatable("Learn a new vocabulary with this tokenizer's pipeline, added tokens, roles and template."),
+        PIPELINE,
+        PATH,
+    )
+    ban_regex: tuple[str, ...] = option(
+        (), OneOrMore("PATTERN"), translatable("Make no token in whose text this pattern matches.")
+    )
+    terms: tuple[str, ...] = option(
+        (), Texts(), translatable("Make this text one token, with merges that come last."), flag="--term"
     )
 
     @classmethod
@@ -180,11 +246,18 @@ class Recipe:
         if self.specials is CHATML:  # Nobody chose them, and a base has its own.
             object.__setattr__(self, "specials", CHATML if self.base is None else ())
         needed = (UNKNOWN,) if self.uses_unk and UNKNOWN not in self.specials else ()
-        if (settled := tuple(dict.fromkeys((*needed, *self.specials)))) != self.specials:
+        named = self.roles.values() if self.base is None else ()
+        if (settled := tuple(dict.fromkeys((*needed, *self.specials, *named)))) != self.specials:
             object.__setattr__(self, "specials", settled)
         for special in self.specials:
             if not special or any("\ud800" <= character <= "\udfff" for character in special):
                 raise TokuiError(tr("--special {text!r} is not text. Give a name such as '<|pad|>'.", text=special))
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """Those that were chosen, by their names in tokenizer_config.json."""
+        chosen = {"bos_token": self.bos, "eos_token": self.eos, "pad_token": self.pad}
+        return {role: text for role, text in chosen.items() if text is not None}
 
     @property
     def uses_unk(self) -> bool:

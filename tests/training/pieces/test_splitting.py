@@ -30,7 +30,7 @@ every_split = pytest.mark.parametrize(
 
 def pieces(documents, name):
     chunk = b"".join(document.encode() + END for document in documents)
-    starts, lengths = find_pieces(chunk, name)
+    starts, lengths = find_pieces(chunk, name, 3 if name in ("words", "gpt4") else None)
     return [chunk[start : start + length].decode() for start, length in zip(starts, lengths, strict=True)]
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tokui.corpus.spool import END
-from tokui.tokenizer.pipeline import PATTERNS, WHITESPACE_SPLIT, Pipeline, byte_level, isolating, sequence, steps_of
+from tokui.tokenizer.pipeline import WHITESPACE_SPLIT, Pipeline, byte_level, isolating, named_split, sequence, steps_of
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.spelling import from_stand_ins
 from tokui.tokenizer.value import Tokenizer
@@ -20,12 +20,12 @@ Pieces = tuple[bytes, Places, Places]
 """Some bytes, with the offset and the length of each piece in them."""
 
 
-def _fast_split(pipeline: Pipeline) -> str | None:
-    """The split in `splitting` that makes the same pieces, if one does."""
+def _fast_split(pipeline: Pipeline) -> tuple[str | None, int | None]:
+    """The split in `splitting` that makes the same pieces, if one does, and its longest run of digits."""
     steps = steps_of(pipeline.pre_tokenizer)
     if steps in ([WHITESPACE_SPLIT], [WHITESPACE_SPLIT, byte_level(use_regex=False)]):
-        return "whitespace"
-    return next((name for name, pattern in PATTERNS.items() if pattern == pipeline.pattern), None)
+        return "whitespace", None
+    return named_split(pipeline.pattern or "") or (None, None)
 
 
 def _cut_before_spaces(pipeline: Pipeline) -> Pipeline:
@@ -41,16 +41,17 @@ class Cutting:
     added: tuple[bytes, ...]
     """Tokens that are cut out first."""
     fast_split: str | None
+    digits: int | None = None
 
     @classmethod
     def for_training(cls, tokenizer: Tokenizer, recipe: Recipe) -> "Cutting":
         added = tuple(token.content.encode() for token in tokenizer.added) if recipe.special_text == "cut" else ()
         if tokenizer.lacks_split:
             return cls(_cut_before_spaces(tokenizer.pipeline), added, None)
-        fast_split = _fast_split(tokenizer.pipeline)
-        return cls(
-            tokenizer.pipeline, added, "jieba" if (recipe.split, fast_split) == ("jieba", "words") else fast_split
-        )
+        fast_split, digits = _fast_split(tokenizer.pipeline)
+        if (recipe.split, fast_split) == ("jieba", "words"):
+            fast_split = "jieba"
+        return cls(tokenizer.pipeline, added, fast_split, digits)
 
     def without_added(self, chunk: bytes) -> tuple[bytes, Counter[bytes]]:
         """The documents with an END for each added token, and the counts of those."""
@@ -66,7 +67,7 @@ class Cutting:
             yield self._split_by_library(chunk)
         else:
             for part in _parts(chunk, self.fast_split, part_size):
-                yield part, *find_pieces(part, self.fast_split)
+                yield part, *find_pieces(part, self.fast_split, self.digits)
 
     def _normalized(self, chunk: bytes) -> bytes:
         kinds = [step["type"] for step in self.pipeline.normalizing_steps]

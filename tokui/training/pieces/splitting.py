@@ -1,12 +1,12 @@
 """Find the pieces of a whole chunk of text at once.
 
-Each function here marks the characters at which its pattern in `pipeline.PATTERNS` starts a match.
-Tests hold them to the regex engine. Every chunk starts and ends with a BREAK, so neighbours always exist.
+Each function here marks the characters at which its pattern in `pipeline.PATTERNS` starts a match, but for
+the cuts within runs of digits, which come last. Tests hold them to the regex engine.
+Every chunk starts and ends with a BREAK, so neighbours always exist.
 """
 
 import re
 from collections.abc import Callable, Iterator
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -90,7 +90,6 @@ def _words(codes: Codes, classes: Classes) -> Mask:
     leads_word = (classes == SPACE) & _after((classes == LETTER) | (classes == MARK))
     starts = (starts | leads_word) & ~_before(leads_word)
     _cut_after_last_newline(starts, classes == NEWLINE, white)
-    _cut_digits(starts, classes, 3)
     return starts
 
 
@@ -102,7 +101,7 @@ def _gpt2(codes: Codes, classes: Classes) -> Mask:
     return starts
 
 
-def _gpt4(codes: Codes, classes: Classes, digits: int = 3) -> Mask:
+def _gpt4(codes: Codes, classes: Classes) -> Mask:
     white, newline, other = classes > BREAK, classes == NEWLINE, classes <= MARK
     starts = _changes(np.clip(classes, MARK, SPACE))
     _cut_after_last_newline(starts, newline, white)
@@ -115,7 +114,6 @@ def _gpt4(codes: Codes, classes: Classes, digits: int = 3) -> Mask:
     leads_word = starts & (other | (white & ~newline)) & _after(classes == LETTER)
     starts &= ~_before(leads_word)
     _cut_contractions(starts, codes, ignore_case=True)
-    _cut_digits(starts, classes, digits)
     return starts
 
 
@@ -139,7 +137,6 @@ _SPLITS: dict[str, Callable[[Codes, Classes], Mask]] = {
     "words": _words,
     "gpt2": _gpt2,
     "gpt4": _gpt4,
-    "qwen2": partial(_gpt4, digits=1),
     "whitespace": _whitespace,
     "jieba": _words,
 }
@@ -151,13 +148,15 @@ def sure_cut(split: str) -> re.Pattern[bytes]:
     return re.compile(rb"[A-Za-z](?= )" + han_before_stop)
 
 
-def find_pieces(chunk: bytes, split: str) -> tuple[Places, Places]:
+def find_pieces(chunk: bytes, split: str, digits: int | None) -> tuple[Places, Places]:
     """The byte offset and length of each piece in documents that each end with END."""
     data = np.frombuffer(END + chunk, np.uint8)
     codes, breaks = code_points(data)
     classes = classify(codes)
     classes[breaks] = BREAK
     marks = _SPLITS[split](codes, classes)
+    if digits:
+        _cut_digits(marks, classes, digits)
     starts = np.flatnonzero(marks | _dictionary_cuts(chunk, classes) if split == "jieba" else marks)
     kept = classes[starts[:-1]] < BREAK if split == "whitespace" else classes[starts[:-1]] != BREAK
     if len(codes) != len(data):

@@ -18,6 +18,7 @@ from tokui.corpus.selection import Selection
 from tokui.formats.bases import model_writer, open_base
 from tokui.formats.export import Export, check_not_the_bases, export
 from tokui.formats.format import Writer
+from tokui.runs.plan import plan_of
 from tokui.runs.resuming import resume, run_of
 from tokui.runs.runfile import Run, read_run
 from tokui.tokenizer.building import check_specials
@@ -230,6 +231,10 @@ class TrainerModel:
     def unban(self, text: str | bytes, *, progress: OnProgress | None = None, cancel: Event | None = None) -> None:
         steering.unban(self._trainer, self._token_data(text), Monitor(progress, cancel))
 
+    def expect_picks(self, picks: Iterable[Pick]) -> None:
+        """Each is made once its step has come and its pair occurs."""
+        self._trainer.waiting = sorted([*self._trainer.waiting, *picks])
+
     def unpick(self, pick: Pick, *, progress: OnProgress | None = None, cancel: Event | None = None) -> None:
         steering.unpick(self._trainer, pick, Monitor(progress, cancel))
 
@@ -278,8 +283,9 @@ class TrainerModel:
         texts = corpus.spool.excerpts(24, 2000) if corpus else []
         path = Path(folder).expanduser()
         extras = [self._model_writer(path, self.vocab_size, force, monitor)] if with_model else []
-        done = export(path, self.tokenizer, self.saved_run(), texts, force, monitor, extras)
-        return replace(done, notes=(*done.notes, *self.snapshot().notes))
+        now = self.snapshot()
+        done = export(path, self.tokenizer, self.saved_run(), texts, force, monitor, extras, plan_of(now))
+        return replace(done, notes=(*done.notes, *now.notes))
 
     def fit(self, algorithm: str, *, progress: OnProgress | None = None, cancel: Event | None = None) -> Fitted:
         """Train WordPiece or Unigram on the same corpus and recipe. The BPE run stays as it is."""

@@ -1,25 +1,54 @@
 """The explorer's arguments, and the top-level help."""
 
-from argparse import RawDescriptionHelpFormatter
+import re
+from argparse import SUPPRESS, RawDescriptionHelpFormatter
 from dataclasses import replace
 from pathlib import Path
+from textwrap import fill
 
 from tokui import __version__
 from tokui.cli.flags import CORPUS_HELP
-from tokui.cli.parsing import COMMANDS, Parser
+from tokui.cli.parsing import BASE_OR_LIKE, COMMANDS, COUNT_OR_EVAL, Parser
+from tokui.cli.recipe_flag import parse_with_recipe
 from tokui.cli.training_flags import add_training_flags, launch_from
-from tokui.core.messages import tr
+from tokui.core.messages import tr, translatable
 from tokui.core.paths import locate
 from tokui.core.recovery import recover
 from tokui.formats.opening import TOKENIZER_HELP, is_tokenizer_folder
 from tokui.tasks.launch import Launch
 
+JOBS = {
+    translatable("make a tokenizer"): ("train", "extend", "shrink", "convert"),
+    translatable("ask about one"): ("encode", "decode", "count", "eval", "vocab", "diff"),
+    translatable("work on a corpus"): ("peek", "clean", "prepare"),
+}
+SHOWN = ("help", "corpus", "tokenizer", "version", "preset", "vocab_size", "base", "add", "recipe", "resume")
+
 
 def _description() -> str:
-    commands = [f"  tokui {name:9}{tr(description)}" for name, description in COMMANDS.items()]
-    purpose = tr("Watch a BPE tokenizer being trained, steer it, and export it.")
-    return "\n".join(
-        [purpose, tr("Try: tokui samples/chinese.txt"), "", tr("commands (each has its own --help):"), *commands]
+    lines = [tr("Watch a BPE tokenizer being trained, steer it, and export it."), tr("Try: tokui samples/chinese.txt")]
+    for job, names in JOBS.items():
+        lines += ["", f"{tr(job)}:", *(f"  tokui {name:9}{tr(COMMANDS[name])}" for name in names if name in COMMANDS)]
+    return "\n".join(lines)
+
+
+def _epilog() -> str:
+    more = tr("The explorer also takes every flag of `tokui train --help`. Each command has its own --help.")
+    return "\n".join(fill(text, 78) for text in (tr(COUNT_OR_EVAL), tr(BASE_OR_LIKE), more))
+
+
+def _refuse_unknown_word(parser: Parser, word: str) -> None:
+    """A missing path, unlike a word, opens the Corpus tab to choose another."""
+    if not re.fullmatch(r"\w[\w-]*", word) or locate(word).exists():
+        return
+    from difflib import get_close_matches
+
+    for command in get_close_matches(word, COMMANDS, 1):
+        parser.error(
+            tr("there is no command or file {name!r}. Did you mean `tokui {command}`?", name=word, command=command)
+        )
+    parser.error(
+        tr("there is no command or file {name!r}. The commands are {all}.", name=word, all=", ".join(COMMANDS))
     )
 
 
@@ -33,6 +62,7 @@ def parse(arguments: list[str]) -> Launch:
         prog="tokui",
         usage="tokui [CORPUS...] [options]\n       tokui COMMAND ...",
         description=_description(),
+        epilog=_epilog(),
         formatter_class=RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
@@ -42,18 +72,12 @@ def parse(arguments: list[str]) -> Launch:
     )
     parser.add_argument("--version", action="version", version=f"tokui {__version__}")
     add_training_flags(parser)
-    if arguments and arguments[0].isalpha() and not locate(arguments[0]).exists():
-        from difflib import get_close_matches
-
-        for command in get_close_matches(arguments[0], COMMANDS, 1):
-            parser.error(
-                tr(
-                    "there is no command or file {name!r}. Did you mean `tokui {command}`?",
-                    name=arguments[0],
-                    command=command,
-                )
-            )
-    args = parser.parse_intermixed_args(arguments)
+    for action in parser._actions:
+        if action.dest not in SHOWN:
+            action.help = SUPPRESS
+    if arguments:
+        _refuse_unknown_word(parser, arguments[0])
+    args = parse_with_recipe(parser, arguments)
     if len(args.corpus) == 1 and not args.resume and _is_tokenizer(locate(args.corpus[0])):
         args.tokenizer.insert(0, args.corpus.pop())
     launch = replace(launch_from(args), tokenizers=tuple(args.tokenizer))

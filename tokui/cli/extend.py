@@ -6,6 +6,7 @@ from typing import Any
 
 from tokui.analysis.changes import Changes, changes_in
 from tokui.cli.output import progress_bar
+from tokui.cli.recipe_flag import parse_with_recipe
 from tokui.cli.running import add_model_flag, exporting_parser, print_run, run_and_export
 from tokui.cli.summary import compression_text, held_out_figures, held_out_lines, labelled
 from tokui.cli.training_flags import add_training_flags, launch_from
@@ -22,7 +23,7 @@ def _parse(arguments: list[str]) -> Namespace:
     parser = exporting_parser("extend")
     add_model_flag(parser)
     add_training_flags(parser, hidden=PIPELINE)
-    args = parser.parse_intermixed_args(arguments)
+    args = parse_with_recipe(parser, arguments)
     if not args.resume and not (args.corpus and args.base is not None):
         parser.error(tr("name a CORPUS and a --base, or a run to --resume"))
     if not args.resume and (args.add, args.vocab_size, args.merges) == (None, None, None):

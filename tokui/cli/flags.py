@@ -47,10 +47,10 @@ def add_option(group: _ActionsContainer, option: Option, *, is_hidden: bool = Fa
 
 def given_options(args: Namespace, holder: type) -> dict[str, Any]:
     """The options of a class that were given as flags."""
-    given = {}
+    given: dict[str, Any] = {name: None for name in getattr(args, "switched_off", ()) if name in options_of(holder)}
     for name, option in options_of(holder).items():
         if (value := getattr(args, name, None)) is not None:
-            given[name] = ",".join(value) if isinstance(option.kind, Names) else value
+            given[name] = ",".join(value) if isinstance(option.kind, Names) and isinstance(value, list) else value
     return given
 
 

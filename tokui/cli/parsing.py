@@ -4,8 +4,8 @@ import argparse
 import codecs
 import os
 import sys
-from collections.abc import Iterator
-from typing import NoReturn
+from collections.abc import Iterable, Iterator
+from typing import Any, NoReturn
 
 from tokui.core.display import visible
 from tokui.core.errors import TokuiError
@@ -15,15 +15,28 @@ INPUT_BLOCK = 1 << 18  # Bytes.
 COMMANDS = {
     "train": translatable("Train a tokenizer and export it."),
     "extend": translatable("Add tokens to a published tokenizer, and rows to its model."),
-    "shrink": translatable("Cut a published tokenizer and its model down to what a corpus needs."),
+    "shrink": translatable("Cut a published tokenizer and its model down to a corpus."),
     "diff": translatable("Show how two tokenizers differ."),
     "encode": translatable("Show the tokens and ids of a text."),
     "decode": translatable("Turn ids back into text."),
     "eval": translatable("Measure how well tokenizers suit a corpus."),
-    "peek": translatable("Show which fields of a corpus are read, and its first documents."),
-    "prepare": translatable("Write a corpus as train.bin and val.bin, for nanoGPT."),
+    "peek": translatable("Show the fields that are read, and the first documents."),
+    "prepare": translatable("Write a corpus as ids, for nanoGPT, Megatron or llm.c."),
     "clean": translatable("Drop copies and junk from a corpus."),
 }
+BASE_OR_LIKE = translatable(
+    "--base keeps a published vocabulary and adds to it, so its model still works. "
+    "--like keeps only its split and special tokens, for a new model."
+)
+COUNT_OR_EVAL = translatable("count says how many tokens a text has. eval says how well a tokenizer suits it.")
+ADVICE = {"train": BASE_OR_LIKE, "extend": BASE_OR_LIKE, "count": COUNT_OR_EVAL, "eval": COUNT_OR_EVAL}
+
+
+class _Formatter(argparse.HelpFormatter):
+    def add_usage(self, usage: str | None, actions: Iterable[argparse.Action], groups: Any, prefix: Any = None) -> None:
+        """Only what must be given, since all the flags are listed below."""
+        needed = [action for action in actions if action.required or not action.option_strings]
+        super().add_usage(usage, needed, [], prefix)
 
 
 class Parser(argparse.ArgumentParser):
@@ -34,7 +47,13 @@ class Parser(argparse.ArgumentParser):
 
 def command_parser(name: str) -> Parser:
     # An abbreviation that works today could be ambiguous in the next release.
-    return Parser(prog=f"tokui {name}", description=tr(COMMANDS[name]), allow_abbrev=False)
+    return Parser(
+        prog=f"tokui {name}",
+        description=tr(COMMANDS[name]),
+        epilog=tr(ADVICE[name]) if name in ADVICE else None,
+        formatter_class=_Formatter,
+        allow_abbrev=False,
+    )
 
 
 def text_argument(value: str) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from tokui.cli.flags import CORPUS_HELP, add_option, add_reading_flags, given_options, selection_from
 from tokui.cli.output import opened, print_json, progress_bar, say, warn
 from tokui.cli.parsing import command_parser
+from tokui.cli.recipe_flag import add_recipe_flag, parse_with_recipe
 from tokui.cli.summary import labelled, reading_lines
 from tokui.core.messages import tr
 from tokui.core.options import options_of
@@ -21,18 +22,22 @@ from tokui.tokenizer.chat.losses import losses_as_json
 
 def _parse(arguments: list[str]) -> Namespace:
     parser = command_parser("prepare")
-    parser.add_argument("corpus", nargs="+", metavar="CORPUS", help=tr(CORPUS_HELP))
+    parser.add_argument("corpus", nargs="*", metavar="CORPUS", help=tr(CORPUS_HELP))
     parser.add_argument(
         "-t", "--tokenizer", required=True,
         help=tr("char, for one id a character. Or: {others}", others=tr(TOKENIZER_HELP)),
     )  # fmt: skip
     parser.add_argument("-o", "--output", required=True, metavar="DIR", help=tr("The folder to write in."))
+    add_recipe_flag(parser)
     for option in options_of(PrepareOptions).values():
         add_option(parser, option)
     parser.add_argument("--force", action="store_true", help=tr("Replace data or another tokenizer that is there."))
     parser.add_argument("--json", action="store_true", help=tr("Print the summary as JSON."))
     add_reading_flags(parser)
-    return parser.parse_intermixed_args(arguments)
+    args = parse_with_recipe(parser, arguments)
+    if not args.corpus:
+        parser.error(tr("name a CORPUS, or a --recipe that has sources"))
+    return args
 
 
 def _as_json(done: Prepared) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from argparse import Namespace
 
 from tokui.cli.output import progress_bar, warn
+from tokui.cli.recipe_flag import parse_with_recipe
 from tokui.cli.running import destination, exporting_parser, print_run, print_summary, run_and_export
 from tokui.cli.summary import labelled
 from tokui.cli.training_flags import add_training_flags, launch_from
@@ -21,7 +22,7 @@ from tokui.training.fitting.algorithms import fit
 def _parse(arguments: list[str]) -> Namespace:
     parser = exporting_parser("train")
     add_training_flags(parser, hidden=EXTENDING)
-    args = parser.parse_intermixed_args(arguments)
+    args = parse_with_recipe(parser, arguments)
     if not args.corpus and not args.resume:
         parser.error(tr("name a CORPUS, or a run to --resume"))
     if args.base is not None or args.add is not None:

@@ -1,41 +1,59 @@
 """The flags that `train` and the explorer share."""
 
-from argparse import SUPPRESS, ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace, _ActionsContainer
 
 from tokui.cli.flags import add_option, add_reading_flags, given_options, selection_from
 from tokui.cli.parsing import text_argument
+from tokui.cli.recipe_flag import add_recipe_flag
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr
+from tokui.core.messages import tr, translatable
 from tokui.core.options import options_of
 from tokui.corpus.options import ReadOptions
 from tokui.tasks.launch import Launch
-from tokui.tokenizer.recipe import ALGORITHMS, PIPELINE, PRESETS, Recipe, flag, refuse_pipeline_options
+from tokui.tokenizer.recipe import (
+    ALGORITHMS,
+    COMMON,
+    EXTENDING,
+    PIPELINE,
+    PRESETS,
+    Recipe,
+    flag,
+    refuse_pipeline_options,
+)
 
 IGNORED_BY = {"wordpiece": "max_token_length", "unigram": "min_frequency"}
 
 
+GROUPS = {
+    translatable("the split"): ("like", "digits", "split_regex", "normalize"),
+    translatable("added tokens and chat"): ("added_tokens", "reserve", "bos", "eos", "pad", "chat_template"),
+    translatable("steering"): ("terms", "ban_regex", "script", "max_token_length"),
+}
+
+
 def add_training_flags(parser: ArgumentParser, *, hidden: str | None = None) -> None:
     """Options with the tag `hidden` stay out of the help. They are still parsed, to be refused with a reason."""
-    from_nothing = hidden != PIPELINE
-    about = tr("Flags override the preset, and a list replaces the preset's.") if from_nothing else None
-    group = parser.add_argument_group(tr("recipe"), about)
-    preset_help, algorithm_help = (
-        (tr("The recipe to start from."), tr("Only bpe steps.")) if from_nothing else [SUPPRESS] * 2
-    )
-    group.add_argument("--preset", choices=PRESETS, type=str.lower, help=preset_help)
-    group.add_argument("--algorithm", choices=ALGORITHMS, type=str.lower, default="bpe", help=algorithm_help)
-    for option in options_of(Recipe).values():
-        add_option(group, option, is_hidden=hidden in option.tags)
-    group.add_argument(
+    common = parser.add_argument_group(tr("common"))
+    groups = {title: parser.add_argument_group(tr(title)) for title in GROUPS}
+    more = parser.add_argument_group(tr("more of the recipe"))
+    helps = (tr("The recipe to start from. Flags override it."), tr("Only bpe steps."))
+    preset_help, algorithm_help = [SUPPRESS] * 2 if hidden == PIPELINE else helps
+    common.add_argument("--preset", choices=PRESETS, type=str.lower, help=preset_help)
+    for name, option in options_of(Recipe).items():
+        group = next((groups[title] for title, names in GROUPS.items() if name in names), more)
+        add_option(common if option.tags & {COMMON, EXTENDING} else group, option, is_hidden=hidden in option.tags)
+    groups["steering"].add_argument(
         "--ban", action="append", default=[], type=text_argument, metavar="TEXT",
         help=tr("Make no token with this text. Repeat it for more."),
     )  # fmt: skip
-    parser.add_argument("--resume", metavar="DIR", help=tr("Return to an exported or saved run, and go on from there."))
-    add_holdout_flag(parser)
+    add_recipe_flag(common)
+    common.add_argument("--resume", metavar="DIR", help=tr("Return to an exported or saved run, and go on from there."))
+    more.add_argument("--algorithm", choices=ALGORITHMS, type=str.lower, help=algorithm_help)
+    add_holdout_flag(more)
     add_reading_flags(parser)
 
 
-def add_holdout_flag(parser: ArgumentParser) -> None:
+def add_holdout_flag(parser: _ActionsContainer) -> None:
     about = tr("Also measure compression on this text, without training on it. Repeat it for more.")
     parser.add_argument("--holdout", action="append", default=[], metavar="FILE", help=about)
 
@@ -56,7 +74,8 @@ def launch_from(args: Namespace) -> Launch:
         bans=tuple(args.ban),
         resume=args.resume,
         holdout=tuple(args.holdout),
-        algorithm=args.algorithm,
+        algorithm=args.algorithm or "bpe",
+        picks=args.picks,
     )
     if "base" in changes:
         _check_with_base(launch)
@@ -65,7 +84,12 @@ def launch_from(args: Namespace) -> Launch:
     if launch.resume and launch.selection.options != ReadOptions():
         raise TokuiError(tr("--resume reads the corpus as the saved run did. Leave the reading flags out."))
     if launch.algorithm != "bpe":
-        asked = {"--resume": launch.resume, "--ban": launch.bans, "--split jieba": args.split == "jieba"}
+        asked = {
+            "--resume": launch.resume,
+            "--ban": launch.bans,
+            "picks": launch.picks,
+            "--split jieba": args.split == "jieba",
+        }
         asked |= {
             flag(option): option in changes
             for option in ("merges", "tie_break", "script", IGNORED_BY[launch.algorithm])

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from tokui.core.disk import fingerprint
-from tokui.core.filenames import DATA_FILES, DATA_RECORD, FILES, ID_MAP, RUN_FILE
+from tokui.core.filenames import DATA_FILES, DATA_RECORD, FILES, ID_MAP, RECIPE_FILE, RUN_FILE
+from tokui.core.signing import is_signed
 
 _CONFIG = "tokenizer_config.json"
 _FIRST_TEMPLATE = "3c179ac9982487d2"  # The start of the SHA-256 of the chat template that 0.1.0 wrote.
@@ -47,4 +48,6 @@ def users_files(folder: Path, names: Iterable[str], stage: Path) -> set[str]:
         own = _unlisted_export(folder, stage)
     if (folder / DATA_RECORD).is_file():
         own.update(DATA_FILES)
+    if is_signed(folder / RECIPE_FILE):
+        own.add(RECIPE_FILE)
     return names - own - {RUN_FILE}

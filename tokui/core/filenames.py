@@ -7,8 +7,9 @@ from itertools import count
 from pathlib import Path
 
 from tokui.core.messages import translatable
+from tokui.core.signing import is_signed
 
-RUN_FILE = "tokui.json"
+RUN_FILE, RECIPE_FILE = "tokui.json", "tokui.toml"
 RANKS, RANKS_SETTINGS, RANKS_LOADER = "tokenizer.tiktoken", "tokenizer.tiktoken.json", "load_tiktoken.py"
 FILES = {
     "tokenizer.json": translatable("the whole tokenizer"),
@@ -42,13 +43,16 @@ def outdated_by_export(folder: Path) -> tuple[str, ...]:
     """Data that tokui prepared there, or a map of ids, would no longer match the folder's tokenizer."""
     data = DATA_FILES if os.path.lexists(folder / DATA_RECORD) else ()
     id_map = (ID_MAP,) if os.path.lexists(folder / "tokenizer.json") else ()
-    return (*TOKENIZER_FILES, *id_map, *data)
+    recipe = (RECIPE_FILE,) if is_signed(folder / RECIPE_FILE) else ()
+    return (*TOKENIZER_FILES, *recipe, *id_map, *data)
 
 
 def is_own_output(name: str, siblings: list[str]) -> bool:
     """People export into the folder of their corpus, and the export must not become part of it."""
     is_export = not {RUN_FILE, DATA_RECORD, "tokenizer.json"}.isdisjoint(siblings)
     original, was_kept = re.subn(r"\.kept(-\d+)?$", "", name)
+    if name == RECIPE_FILE:
+        return True
     if was_kept and original in MODEL_FILES:
         return is_export
     return is_export and original in (*TOKENIZER_FILES, ID_MAP, *DATA_FILES)

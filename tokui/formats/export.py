@@ -1,20 +1,23 @@
 """Write a tokenizer's files, and prove them before they take the place of older ones."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from tokui.core.disk import fingerprint
 from tokui.core.errors import TokuiError
-from tokui.core.filenames import FILES, RUN_FILE, WEIGHT_FILES, outdated_by_export
+from tokui.core.filenames import FILES, RECIPE_FILE, RUN_FILE, WEIGHT_FILES, outdated_by_export
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor, Stage
 from tokui.core.recovery import recover
+from tokui.core.signing import is_signed
 from tokui.core.staging import check_destination, staged
 from tokui.formats.families import splits_as
 from tokui.formats.format import Expected, LeftOut, Mismatch, Writer, quoted
 from tokui.formats.registry import WRITERS
 from tokui.formats.settings import MODEL_CONFIG, model_config_in
+from tokui.runs.plan import Plan, plan_text
 from tokui.runs.runfile import Run, read_run, write_run
 from tokui.tokenizer.fitted import Fitted
 from tokui.tokenizer.value import Tokenizer
@@ -121,6 +124,14 @@ def check_not_the_bases(folder: Path, base: Tokenizer | None) -> None:
         raise TokuiError(tr("{folder} holds the base, which is never written over. Choose another.", folder=folder))
 
 
+def _write_plan(stage: Path, folder: Path, plan: Plan) -> list[str]:
+    path = folder / RECIPE_FILE
+    if os.path.lexists(path) and not is_signed(path):
+        return [tr("{path} is your own, so it stays as it is, and this run's recipe is not written.", path=path)]
+    (stage / RECIPE_FILE).write_text(plan_text(plan, folder), "utf-8", "backslashreplace", newline="\n")
+    return []
+
+
 def _write_checked_run(stage: Path, run: Run) -> None:
     write_run(stage / RUN_FILE, run, {path.name: fingerprint(path) for path in sorted(stage.iterdir())})
     if read_run(stage) != run:
@@ -135,6 +146,7 @@ def export(
     force: bool,
     monitor: Monitor,
     extras: Sequence[Writer] = (),
+    plan: Plan | None = None,
 ) -> Export:
     """The files are tried on `texts`, and on awkward text. `extras` write more, all or nothing with the rest."""
     recover(folder)
@@ -147,15 +159,25 @@ def export(
     with staged(folder, outdated, kept.append) as stage:
         try:
             checks, notes = _write_checked(stage, tokenizer, expected, extras)
+            if plan:
+                notes += _write_plan(stage, folder, plan)
             if run:
                 _write_checked_run(stage, run)
         except Mismatch as mismatch:
             raise TokuiError(tr("The export failed its check, so nothing was written. {how}", how=mismatch)) from None
         monitor.check()
-        files = tuple(name for name in (*FILES, *more) if (stage / name).exists())
+        files = tuple(name for name in (*FILES, RECIPE_FILE, *more) if (stage / name).exists())
     return Export(folder, files, tuple(checks), (*kept, *notes, *_notes_on_folder(folder, tokenizer, files)))
 
 
 def export_fitted(folder: Path, fitted: Fitted, force: bool, monitor: Monitor) -> Export:
     """WordPiece and Unigram have no run to resume."""
-    return export(folder, fitted, None, fitted.samples, force, monitor)
+    return export(
+        folder,
+        fitted,
+        None,
+        fitted.samples,
+        force,
+        monitor,
+        plan=Plan(fitted.selection, fitted.recipe.but(merges=None), fitted.name),
+    )

@@ -52,7 +52,7 @@ def _start(recipe: Recipe, alphabet: str, base: Tokenizer | None) -> Tokenizer:
     return appended(base, recipe.specials, alphabet) if base else start_of(recipe, alphabet)
 
 
-def _text(data: bytes) -> str:
+def exact_text(data: bytes) -> str:
     """`token_text`, made reversible for tokens that hold `<0x` themselves."""
     return "<0x3C>0x".join(map(token_text, data.split(b"<0x")))
 
@@ -70,8 +70,8 @@ def write_run(path: Path, run: Run, files: dict[str, str] | None = None) -> None
         "recipe": asdict(run.recipe),
         "corpus": {**corpus.pop("selection"), **corpus},
         "step": run.step,
-        "bans": [_text(data) for data in run.bans],
-        "waiting_picks": [[pick.step, _text(pick.left), _text(pick.right)] for pick in run.waiting],
+        "bans": [exact_text(data) for data in run.bans],
+        "waiting_picks": [[pick.step, exact_text(pick.left), exact_text(pick.right)] for pick in run.waiting],
         "alphabet": run.alphabet,
         **run.start_counts._asdict(),
         "merges": [_merge_json(merge) for merge in run.history],

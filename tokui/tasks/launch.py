@@ -6,6 +6,7 @@ from typing import Any
 from tokui.core.paths import is_classroom_sample
 from tokui.corpus.selection import Selection
 from tokui.tokenizer.recipe import Recipe
+from tokui.training.bpe.history import Pick
 
 
 def usual_preset(sources: tuple[str, ...]) -> str:
@@ -20,6 +21,7 @@ class Launch:
     changes: dict[str, Any] = field(default_factory=dict)
     """The recipe's options that were given as flags."""
     bans: tuple[str, ...] = ()
+    picks: tuple[Pick, ...] = ()
     resume: str | None = None
     holdout: tuple[str, ...] = ()
     algorithm: str = "bpe"

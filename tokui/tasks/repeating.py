@@ -2,10 +2,11 @@
 
 import os
 
-from tokui.core.display import token_text
 from tokui.core.options import arguments_for, flag_words
 from tokui.core.shell import command_line, is_hard_to_quote
 from tokui.corpus.selection import Selection
+from tokui.runs.plan import recipe_ending_here
+from tokui.runs.runfile import exact_text
 from tokui.tasks.launch import usual_preset
 from tokui.tokenizer.fitted import Fitted
 from tokui.tokenizer.recipe import Recipe
@@ -13,7 +14,7 @@ from tokui.training.bpe.snapshot import BpeSnapshot
 
 
 def _ban_text(data: bytes) -> str:
-    text = "<0x3C>0x".join(map(token_text, data.split(b"<0x")))
+    text = exact_text(data)
     return "".join(character if _survives_copying(character) else _as_bytes(character) for character in text)
 
 
@@ -23,18 +24,6 @@ def _survives_copying(character: str) -> bool:
 
 def _as_bytes(character: str) -> str:
     return "".join(f"<0x{byte:02X}>" for byte in character.encode())
-
-
-def _recipe_ending_here(run: BpeSnapshot) -> Recipe:
-    base = run.tokenizer.base
-    counts = [merge.count for merge in run.history[: run.step]]
-    return run.recipe.but(
-        vocab_size=run.vocabulary.size,
-        add=run.vocabulary.size - base.vocab_size if base else None,
-        merges=None,
-        min_frequency=min([run.recipe.min_frequency, *counts]),
-        alphabet_size=len(run.alphabet) if not run.tokenizer.pipeline.is_byte_level else None,
-    )
 
 
 def _recipe_words(recipe: Recipe, selection: Selection) -> list[str]:
@@ -48,7 +37,7 @@ def _recipe_words(recipe: Recipe, selection: Selection) -> list[str]:
 
 def _replay_words(run: BpeSnapshot, folder: str) -> list[str]:
     words = [*flag_words("--resume", folder), "--vocab-size", str(run.vocabulary.size)]
-    if (least := _recipe_ending_here(run).min_frequency) < run.recipe.min_frequency:
+    if (least := recipe_ending_here(run).min_frequency) < run.recipe.min_frequency:
         words += ["--min-frequency", str(least)]
     return [*words, "-o", f"{folder.rstrip('/' + os.sep)}-again"]
 
@@ -62,7 +51,7 @@ def train_command(run: BpeSnapshot, folder: str, fitted: Fitted | None = None, w
         return command_line([*command, *_replay_words(run, folder)])
     selection = run.origin.selection.from_here()
     words = [f"./{name}" if name.startswith("-") and name != "-" else name for name in selection.sources]
-    words += _recipe_words(fitted.recipe.but(merges=None) if fitted else _recipe_ending_here(run), run.origin.selection)
+    words += _recipe_words(fitted.recipe.but(merges=None) if fitted else recipe_ending_here(run), run.origin.selection)
     words += selection.options.flags()
     if fitted:
         words += ["--algorithm", fitted.name]

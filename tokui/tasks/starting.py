@@ -52,6 +52,7 @@ def start(model: TrainerModel, launch: Launch, monitor: Monitor) -> str | None:
         model.load(launch.selection, recipe=launch.recipe, **monitor.keywords)
     for text in launch.bans:
         model.ban(text, **monitor.keywords)
+    model.expect_picks(launch.picks)
     if launch.holdout:
         model.hold_out(launch.selection.each_whole(launch.holdout), **monitor.keywords)
     return problem

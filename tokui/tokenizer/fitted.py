@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from tokui.corpus.selection import Selection
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.value import Tokenizer
 
@@ -9,4 +10,5 @@ from tokui.tokenizer.value import Tokenizer
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Fitted(Tokenizer):
     recipe: Recipe
+    selection: Selection
     samples: list[str]

@@ -119,4 +119,11 @@ def fit(corpus: Corpus, recipe: Recipe, algorithm: str, monitor: Monitor) -> Fit
     spec = (_wordpiece if algorithm == "wordpiece" else _unigram)(corpus, recipe, unknown, monitor)
     like = start_of(recipe)
     chat: Json = {"roles": like.roles, "chat_template": like.chat_template, "config": like.config}
-    return Fitted(name=algorithm, recipe=recipe, samples=corpus.spool.excerpts(24, 2000), **fields_from(spec), **chat)
+    return Fitted(
+        name=algorithm,
+        recipe=recipe,
+        selection=corpus.origin.selection,
+        samples=corpus.spool.excerpts(24, 2000),
+        **fields_from(spec),
+        **chat,
+    )

@@ -1,0 +1,106 @@
+"""tokui.toml: what to train on and how, in a form that people edit. `--recipe` reads it."""
+
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tokui.core.options import differences, options_of
+from tokui.core.paths import SAMPLES, locate
+from tokui.core.signing import signed
+from tokui.corpus.addresses import local_part
+from tokui.corpus.filters import Filters
+from tokui.corpus.options import ReadOptions
+from tokui.corpus.selection import STANDARD_INPUT, Selection
+from tokui.runs.runfile import exact_text
+from tokui.tokenizer.recipe import PATH, Recipe
+from tokui.training.bpe.history import Pick
+from tokui.training.bpe.snapshot import BpeSnapshot
+from tokui.training.pieces.alphabet import alphabet_limit
+
+
+class Plan(NamedTuple):
+    selection: Selection
+    recipe: Recipe
+    algorithm: str = "bpe"
+    bans: tuple[bytes, ...] = ()
+    picks: tuple[Pick, ...] = ()
+
+
+def recipe_ending_here(run: BpeSnapshot) -> Recipe:
+    base = run.tokenizer.base
+    counts = [merge.count for merge in run.history[: run.step]]
+    return run.recipe.but(
+        vocab_size=run.vocabulary.size,
+        add=run.vocabulary.size - base.vocab_size if base else None,
+        merges=None,
+        min_frequency=min([run.recipe.min_frequency, *counts]),
+        alphabet_size=len(run.alphabet) if not run.tokenizer.pipeline.is_byte_level else None,
+    )
+
+
+def _recipe_of(run: BpeSnapshot) -> Recipe:
+    """The run's own where that ends here, since a person chose its figures."""
+    recipe = run.recipe if run.stopped and run.step == len(run.history) <= run.target else recipe_ending_here(run)
+    if run.tokenizer.pipeline.is_byte_level:
+        return recipe
+    unpinned = recipe.but(alphabet_size=None)
+    is_usual = not recipe.base and alphabet_limit(unpinned, run.start_counts.ranked_characters) == len(run.alphabet)
+    return unpinned if is_usual and run.recipe.alphabet_size is None else recipe.but(alphabet_size=len(run.alphabet))
+
+
+def plan_of(run: BpeSnapshot) -> Plan:
+    data, merges = run.vocabulary.data, enumerate(run.history[: run.step], 1)
+    picks = tuple(Pick(step, data(merge.left), data(merge.right)) for step, merge in merges if merge.picked)
+    return Plan(run.origin.selection, _recipe_of(run), bans=run.bans, picks=picks)
+
+
+def _from(folder: Path, name: str) -> str:
+    """A path as it is seen from there. An absolute one stays so, as does a bundled sample."""
+    outer, path = local_part(name)
+    is_sample = path is not None and locate(path).parent == SAMPLES and not os.path.exists(path)
+    if path is None or path == STANDARD_INPUT or path.startswith("~") or os.path.isabs(path) or is_sample:
+        return name
+    try:
+        return outer + Path(os.path.relpath(os.path.join(os.getcwd(), path), folder.resolve())).as_posix()
+    except ValueError:  # It is on another drive.
+        return outer + os.path.abspath(path)
+
+
+def names_a_file(folder: Path, name: str) -> bool:
+    """A tokenizer's name may be a path, with a split after a colon, or a name on the Hub."""
+    return any(os.path.exists(folder / path) for path in (name, name.rpartition(":")[0] or name))
+
+
+def _recipe_keys(plan: Plan, folder: Path) -> dict[str, Any]:
+    recipe, here = plan.recipe, Path()
+    if recipe.base:
+        keys = differences(recipe, Recipe(base=recipe.base, vocab_size=recipe.vocab_size))
+        keys = {"base": recipe.base, **keys}
+    else:
+        preset = recipe.nearest_preset
+        keys = {"preset": preset, "vocab_size": recipe.vocab_size, **differences(recipe, Recipe.preset(preset))}
+    for name in keys.keys() & options_of(Recipe, PATH).keys():
+        if keys[name]:
+            path = plan.selection.path_from_here(keys[name])
+            keys[name] = _from(folder, path) if names_a_file(here, path) else path
+    return {name: False if value is None else value for name, value in keys.items()}
+
+
+def plan_text(plan: Plan, folder: Path) -> str:
+    """For a file in `folder`."""
+    import tomli_w
+
+    selection = plan.selection.from_here()
+    filters = differences(selection.options.filters, Filters())
+    if "blocklist" in filters:
+        filters["blocklist"] = _from(folder, filters["blocklist"])
+    picks = [{"step": step, "left": exact_text(left), "right": exact_text(right)} for step, left, right in plan.picks]
+    optional = {"bans": list(map(exact_text, plan.bans)), "picks": picks, "filters": filters}
+    keys = {
+        "sources": [_from(folder, source) for source in selection.sources],
+        **differences(selection.options, ReadOptions()),
+        **({} if plan.algorithm == "bpe" else {"algorithm": plan.algorithm}),
+        **_recipe_keys(plan, folder),
+        **{name: value for name, value in optional.items() if value},
+    }
+    return signed(tomli_w.dumps(keys))

@@ -1,0 +1,141 @@
+"""Read the file that `--recipe` names. Its keys are the library's names, and its paths are relative to it."""
+
+import glob
+import os
+import tomllib
+from collections.abc import Callable, Iterator
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from tokui.core.display import token_data
+from tokui.core.errors import TokuiError
+from tokui.core.messages import tr
+from tokui.core.options import Choice, Kind, Names, Option, Switch, Texts, options_of
+from tokui.core.paths import locate
+from tokui.corpus.addresses import local_part
+from tokui.corpus.cleaning.blocklist import read_terms
+from tokui.corpus.filters import Filters
+from tokui.corpus.options import ReadOptions
+from tokui.corpus.parsing.decoding import decoded
+from tokui.corpus.parsing.lines import undecoded_at
+from tokui.corpus.report import Report
+from tokui.corpus.selection import STANDARD_INPUT
+from tokui.runs.plan import names_a_file
+from tokui.tasks.prepare.options import PrepareOptions
+from tokui.tokenizer.recipe import ALGORITHMS, PATH, PRESETS, Recipe
+from tokui.training.bpe.history import Pick
+
+MAX_CHARACTERS = 1 << 26
+_KINDS: dict[str, Kind] = {
+    "sources": Texts(),
+    "holdout": Texts(),
+    "bans": Texts(),
+    "preset": Choice(*PRESETS),
+    "algorithm": Choice(*ALGORITHMS),
+    "clean": Switch(),
+}
+
+
+def _options() -> dict[str, Option]:
+    return {
+        name: one
+        for holder in (Recipe, ReadOptions, Filters, PrepareOptions)
+        for name, one in options_of(holder).items()
+    }
+
+
+def _contents(path: Path) -> dict[str, Any]:
+    with path.open("rb") as file:
+        text = decoded(str(path), file, None, Report()).text.read(MAX_CHARACTERS + 1)
+    if len(text) > MAX_CHARACTERS or undecoded_at(text) is not None:
+        raise TokuiError(tr("It is too large for a recipe, or is not text."))
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        hint = tr("A pattern or a path with backslashes needs single quotes.") if "\\" in str(error) else ""
+        raise TokuiError(f"{tr('It is not valid TOML: {error}.', error=error)} {hint}".strip()) from None
+
+
+def _flattened(table: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """A table such as [filters] only groups keys."""
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _flattened(value)
+        else:
+            yield key.strip().lower().replace("-", "_"), value
+
+
+def _checked(key: str, value: Any, kind: Kind) -> Any:
+    """A value may also be written as on the command line, such as "32k"."""
+    if isinstance(kind, Switch) and not isinstance(value, bool):
+        raise TokuiError(tr("{key} takes true or false, without quotes.", key=key))
+    if isinstance(value, str):
+        value = [value] if isinstance(kind, Texts) else kind.parse(value)
+    elif isinstance(kind, Names) and isinstance(value, list):
+        value = ",".join(map(str, value))
+    try:
+        return kind.checked(value, key)
+    except TypeError:
+        raise TokuiError(tr("{key} takes a list.", key=key)) from None
+
+
+def _pick(entry: Any) -> Pick:
+    match entry:
+        case {"step": int(step), "left": str(left), "right": str(right)} | [int(step), str(left), str(right)]:
+            return Pick(step, token_data(left), token_data(right))
+        case {"left": str(left), "right": str(right)} | [str(left), str(right)]:
+            return Pick(1, token_data(left), token_data(right))
+    raise TokuiError(tr('Write picks as [{{step = 3, left = "a", right = "b"}}], not {entry!r:.40}.', entry=entry))
+
+
+def _value(key: str, value: Any) -> Any:
+    options = _options()
+    if key == "picks":
+        return tuple(map(_pick, value if isinstance(value, list) else [value]))
+    if key in _KINDS:
+        return _checked(key, value, _KINDS[key])
+    if key in options:
+        return None if value is False and options[key].default is None else _checked(key, value, options[key].kind)
+    for near in get_close_matches(key, [*_KINDS, *options, "picks"], 1):
+        raise TokuiError(tr("There is no key {key!r}. Did you mean {near}?", key=key, near=near))
+    raise TokuiError(tr("There is no key {key!r}. The keys are the flags' names, with sources and bans.", key=key))
+
+
+def _source_in(folder: Path, source: str) -> str:
+    outer, path = local_part(source)
+    if path is None or path == STANDARD_INPUT or path.startswith("~") or folder == Path():
+        return source
+    if (folder / path).exists():
+        return outer + str(folder / path)
+    if path.startswith("samples/") and locate(path).is_file():
+        return source
+    return outer + os.path.join(glob.escape(str(folder)) if glob.has_magic(path) else folder, path)
+
+
+def _placing(key: str, folder: Path) -> Callable[[Any], Any]:
+    """From a value as the file has it, to one that holds from here."""
+    if key in ("sources", "holdout"):
+        return lambda sources: tuple(_source_in(folder, source) for source in sources)
+    if key == "blocklist":
+        return lambda name: _source_in(folder, name)
+    if key in options_of(Recipe, PATH):
+        return lambda name: str(folder / name) if names_a_file(folder, name) else name
+    return lambda value: value
+
+
+def read_recipe_file(name: str) -> dict[str, Any]:
+    """Its values by key, checked. None switches off what a preset has set."""
+    path = locate(name)
+    values: dict[str, Any] = {}
+    try:
+        for key, written in _flattened(_contents(path)):
+            if key in values:
+                raise TokuiError(tr("It has {key} twice.", key=key))
+            if key == "terms" and isinstance(written, str):
+                written = read_terms(_source_in(path.parent, written))
+            value = _value(key, written)
+            values[key] = value and _placing(key, path.parent)(value)
+    except TokuiError as error:
+        raise TokuiError(tr("{name}: {problem}", name=name, problem=error)) from None
+    return values

@@ -42,6 +42,9 @@ def test_train_reports_in_json_and_says_that_it_stopped_short(cli):
         "vocab_size": 262,
         "merges": 3,
         "stopped": "no_pairs",
+        "fields": {"text": 9},
+        "unread": {},
+        "unread_estimated": [],
     }
     assert done.returncode == 0
     assert "stops at 262" in done.stderr

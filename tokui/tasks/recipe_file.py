@@ -53,8 +53,9 @@ def _contents(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        hint = tr("A pattern or a path with backslashes needs single quotes.") if "\\" in str(error) else ""
-        raise TokuiError(f"{tr('It is not valid TOML: {error}.', error=error)} {hint}".strip()) from None
+        problem = tr("It is not valid TOML: {error}.", error=error)
+        hints = [tr("A pattern or a path with backslashes needs single quotes.")] if "\\" in str(error) else []
+        raise TokuiError(" ".join([problem, *hints])) from None
 
 
 def _flattened(table: dict[str, Any]) -> Iterator[tuple[str, Any]]:

@@ -18,6 +18,7 @@ from tokui.formats.opening import open_tokenizer
 from tokui.tasks import counting, evaluate
 from tokui.tasks.clean import clean
 from tokui.tasks.prepare import gathering
+from tokui.tasks.prepare.options import PrepareOptions
 from tokui.tasks.prepare.writing import prepare
 from tokui.tokenizer import chunking
 
@@ -79,12 +80,15 @@ def test_loading(both):
     assert (ours.report.skipped, ours.report.skipped_files) == (6, 1)
 
 
-@pytest.mark.parametrize("name", ["char", "minimind", "minimind/tokenizer.tiktoken"])
-def test_prepare(both, exports, name):
+@pytest.mark.parametrize(
+    ("name", "shuffle"), [("char", False), ("minimind", True), ("minimind/tokenizer.tiktoken", False)]
+)
+def test_prepare(both, exports, name, shuffle):
     tokenizer = None if name == "char" else open_tokenizer(str(exports / name))
+    options = PrepareOptions(shuffle=shuffle)
 
     def work(workers):
-        done = prepare(Selection(SOURCES), tokenizer, Path("out"), SILENT, force=True, workers=workers)
+        done = prepare(Selection(SOURCES), tokenizer, Path("out"), SILENT, options=options, force=True, workers=workers)
         return files_in(Path("out")), done.checks, done.report
 
     ours, theirs = both(work)

@@ -1,6 +1,5 @@
 """tokui decode"""
 
-import struct
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -12,7 +11,7 @@ from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.core.recovery import recover
 from tokui.formats.opening import TOKENIZER_HELP, tokenizer_in
-from tokui.formats.prepared import dtype_for, read_record
+from tokui.formats.prepared import open_ids, read_record
 from tokui.tokenizer.ids import parse_ids
 from tokui.tokenizer.value import Tokenizer
 
@@ -25,7 +24,7 @@ def _parse(arguments: list[str]) -> Namespace:
     parser.add_argument(
         "-t", "--tokenizer", help=tr(TOKENIZER_HELP) + " " + tr("With --bin, by default the file's folder.")
     )
-    parser.add_argument("--bin", type=Path, metavar="FILE", help=tr("Show a stretch of train.bin or val.bin."))
+    parser.add_argument("--bin", type=Path, metavar="FILE", help=tr("Show a stretch of a .bin file from prepare."))
     parser.add_argument(
         "--start", type=int, metavar="N", help=tr("Its first token, from 0. Below 0 counts from the end.")
     )
@@ -41,35 +40,21 @@ def _parse(arguments: list[str]) -> Namespace:
 
 def _stretch(path: Path, args: Namespace) -> tuple[Tokenizer, list[int], str]:
     recover(path.parent)
-    with path.open("rb") as file:
-        size, record = file.seek(0, 2), read_record(path.parent)
-        if args.tokenizer is None and not tokenizer_in(path.parent):
-            raise TokuiError(
-                tr("The folder of {path} does not say which tokenizer made it. Name that with -t.", path=path)
-            )
-        tokenizer = opened(args.tokenizer or str(path.parent))
-        code, width = (
-            ("H", 2) if (record.dtype if record else dtype_for(tokenizer.vocab_size)) == "uint16" else ("I", 4)
+    path.stat()  # A missing file is the first thing to say.
+    record = read_record(path.parent)
+    if args.tokenizer is None and not tokenizer_in(path.parent):
+        raise TokuiError(tr("The folder of {path} does not say which tokenizer made it. Name that with -t.", path=path))
+    tokenizer = opened(args.tokenizer or str(path.parent))
+    file = open_ids(path, record, tokenizer.vocab_size)
+    total, start = file.tokens, args.start or 0
+    if start and not -total <= start < total:
+        raise TokuiError(
+            tr("{path} has {total:,} tokens, so --start {start} is outside it.", path=path, total=total, start=start)
         )
-        if size % width:
-            raise TokuiError(
-                tr("{path} is not a whole number of {bits}-bit ids. It may be cut short.", path=path, bits=8 * width)
-            )
-        total, start = size // width, args.start or 0
-        if start and not -total <= start < total:
-            raise TokuiError(
-                tr(
-                    "{path} has {total:,} tokens, so --start {start} is outside it.",
-                    path=path,
-                    total=total,
-                    start=start,
-                )
-            )
-        if start < 0:
-            start += total
-        count = min(LENGTH if args.length is None else args.length, total - start)
-        file.seek(start * width)
-        ids = list(struct.unpack(f"<{count}{code}", file.read(count * width)))
+    if start < 0:
+        start += total
+    count = min(LENGTH if args.length is None else args.length, total - start)
+    ids = file.read(start, count)
     return (
         tokenizer,
         ids,

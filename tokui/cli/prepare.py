@@ -1,6 +1,7 @@
 """tokui prepare"""
 
 from argparse import Namespace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +44,8 @@ def _parse(arguments: list[str]) -> Namespace:
 def _as_json(done: Prepared) -> dict[str, Any]:
     figures = {name: getattr(done.record, name) for name in ("train_tokens", "val_tokens", "vocab_size", "dtype")}
     counts = {"records": done.records, "skipped": done.report.skipped, **done.report.account.as_json()}
-    return {**figures, **counts, "files": done.files, "dropped": losses_as_json(done.losses)}
+    sources = [asdict(tokens) for tokens in done.sources]
+    return {**figures, **counts, "sources": sources, "files": done.files, "dropped": losses_as_json(done.losses)}
 
 
 def main(arguments: list[str]) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tokui.core.disk import fingerprint
-from tokui.core.filenames import DATA_FILES, DATA_RECORD, FILES, ID_MAP, RECIPE_FILE, RUN_FILE
+from tokui.core.filenames import DATA_RECORD, FILES, ID_MAP, RECIPE_FILE, RUN_FILE, prepared_in
 from tokui.core.signing import is_signed
 
 _CONFIG = "tokenizer_config.json"
@@ -47,7 +47,7 @@ def users_files(folder: Path, names: Iterable[str], stage: Path) -> set[str]:
     else:
         own = _unlisted_export(folder, stage)
     if (folder / DATA_RECORD).is_file():
-        own.update(DATA_FILES)
+        own.update(prepared_in(folder))
     if is_signed(folder / RECIPE_FILE):
         own.add(RECIPE_FILE)
     return names - own - {RUN_FILE}

@@ -1,5 +1,6 @@
 """The only names that tokui writes or removes in a user's folder."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -28,6 +29,8 @@ WEIGHT_FILES = ("model.safetensors", "model.safetensors.index.json")
 MODEL_FILES = ("config.json", "generation_config.json", *WEIGHT_FILES)
 DATA_RECORD = "tokui-data.json"
 DATA_FILES = ("train.bin", "val.bin", "meta.pkl", DATA_RECORD)
+INDEX_FILES = ("train.idx", "val.idx")
+_SHARD = re.compile(r"(train|val)_\d{6}\.bin")
 OPENED_FIRST = ("tokenizer.json", "train.bin")
 """Other programs take these for the sign of a whole set, so they are the first to go and the last to come."""
 
@@ -39,9 +42,27 @@ def kept_names(name: str) -> Iterator[str]:
         yield f"{name}.kept-{number}"
 
 
+def _is_data(name: str) -> bool:
+    return name in (*DATA_FILES, *INDEX_FILES) or bool(_SHARD.fullmatch(name))
+
+
+def shards_in(folder: Path) -> list[str]:
+    return sorted(path.name for path in folder.glob("*.bin") if _SHARD.fullmatch(path.name))
+
+
+def prepared_in(folder: Path) -> tuple[str, ...]:
+    """The data that tokui wrote there. The record of any layout but nanoGPT's lists its files."""
+    if not os.path.lexists(folder / DATA_RECORD):
+        return ()
+    try:
+        return (*filter(_is_data, json.loads((folder / DATA_RECORD).read_bytes())["files"]), DATA_RECORD)
+    except (OSError, ValueError, KeyError, TypeError, RecursionError):
+        return DATA_FILES
+
+
 def outdated_by_export(folder: Path) -> tuple[str, ...]:
     """Data that tokui prepared there, or a map of ids, would no longer match the folder's tokenizer."""
-    data = DATA_FILES if os.path.lexists(folder / DATA_RECORD) else ()
+    data = prepared_in(folder)
     id_map = (ID_MAP,) if os.path.lexists(folder / "tokenizer.json") else ()
     recipe = (RECIPE_FILE,) if is_signed(folder / RECIPE_FILE) else ()
     return (*TOKENIZER_FILES, *recipe, *id_map, *data)
@@ -55,4 +76,6 @@ def is_own_output(name: str, siblings: list[str]) -> bool:
         return True
     if was_kept and original in MODEL_FILES:
         return is_export
+    if DATA_RECORD in siblings and _is_data(original):
+        return True
     return is_export and original in (*TOKENIZER_FILES, ID_MAP, *DATA_FILES)

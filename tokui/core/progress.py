@@ -30,6 +30,7 @@ class Stage(StrEnum):
     MEASURING = translatable("Measuring")
     MEASURING_HELD_OUT = translatable("Measuring held-out text")
     ENCODING = translatable("Encoding")
+    ARRANGING = translatable("Arranging")
     WRITING_MODEL = translatable("Writing the model")
     CHECKING = translatable("Checking")
 

@@ -1,5 +1,6 @@
 """Read a selection into a corpus that can be read again at any place."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tokui.core.display import size_text
@@ -7,7 +8,7 @@ from tokui.core.memory import TooLarge
 from tokui.core.messages import tr
 from tokui.core.parallel import THREADS, Workers
 from tokui.core.progress import Monitor
-from tokui.corpus.documents import Document
+from tokui.corpus.documents import Document, Sourced
 from tokui.corpus.reading import read_corpus
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
@@ -52,12 +53,23 @@ def ended(document: Document) -> bytes:
     return document.data + END
 
 
+def _documents(selection: Selection, report: Report, monitor: Monitor, workers: Workers) -> Iterator[Sourced]:
+    documents = read_corpus(selection, report, monitor, workers, will_repeat=True)
+    if not selection.options.upsample:
+        return documents
+    from tokui.corpus.upsampling import Upsampled
+
+    upsampled = Upsampled(documents, selection.options, report)
+    _refuse_if_too_large(upsampled.size)
+    return upsampled.documents(monitor)
+
+
 def load_corpus(selection: Selection, monitor: Monitor, workers: Workers = THREADS) -> Corpus:
     if not selection.options.thins:
         _refuse_if_too_large(sum(file.size or 0 for file in local_files(selection)))
     spool, report = Spool(), Report()
     characters, before = 0, None
-    for source, document in read_corpus(selection, report, monitor, workers):
+    for source, document in _documents(selection, report, monitor, workers):
         start, file = spool.size, selection.options.whole_file_of(document)
         spool.append(ended(document))
         if file is not None:

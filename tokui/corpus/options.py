@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, translatable
-from tokui.core.options import Choice, Kind, Names, Whole, arguments_for, check_options, option
+from tokui.core.options import Choice, Kind, Names, Switch, Whole, arguments_for, check_options, option
 from tokui.core.sizes import parse_size, size_argument
 from tokui.corpus.documents import Document
 from tokui.corpus.filters import Filters
@@ -82,9 +82,14 @@ class ReadOptions:
     sample: int | None = option(
         None, Size("SIZE"), translatable("Take this much text, such as 200MB, from all over the corpus.")
     )
-    seed: int = option(0, Whole(), translatable("Fixes which documents a sample or a mix takes."))
+    seed: int = option(
+        0, Whole(), translatable("Fixes which documents a sample or a mix takes, and a shuffle's order.")
+    )
     mix: tuple[float, ...] | None = option(
         None, Proportions("SHARES"), translatable("Each corpus's share, such as 80,15,5. The larger ones are thinned.")
+    )
+    upsample: bool = option(
+        False, Switch(), translatable("Reach --mix by repeating the smaller ones, and thin only for --sample.")
     )
     filters: Filters = Filters()  # noqa: RUF009
 
@@ -95,7 +100,12 @@ class ReadOptions:
 
     @property
     def thins(self) -> bool:
-        return bool(self.sample or self.mix)
+        return bool(self.sample or (self.mix and not self.upsample))
+
+    @property
+    def shares(self) -> list[float]:
+        """Of the mix, adding up to 1. Without a mix, all sources are one."""
+        return [share / sum(self.mix) for share in self.mix] if self.mix else [1.0]
 
     def whole_file_of(self, document: Document) -> str | None:
         """A model sees a file of plain text whole, unless `document` cuts it up. None for a text on its own."""

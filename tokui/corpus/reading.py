@@ -20,6 +20,8 @@ def _check(selection: Selection) -> None:
     mix, corpora = selection.options.mix, len(selection.sources)
     if not corpora:
         raise TokuiError(tr("Name a corpus."))
+    if selection.options.upsample and not mix:
+        raise TokuiError(tr("--upsample needs --mix, which gives each corpus its share."))
     if mix and len(mix) != corpora:
         message = tr_n(
             "--mix has {shares} shares for {count} corpus. Give one for each.",
@@ -77,7 +79,7 @@ def _why_empty(selection: Selection, report: Report) -> str:
     return " ".join([tr("There is no text in {name}.", name=selection.full_name), *report.warnings[:1]])
 
 
-def _counted(document: Document, contribution: Contribution) -> Document:
+def counted(document: Document, contribution: Contribution) -> Document:
     text, record, by_line, _, file = document
     data = utf8(text)
     contribution.bytes += len(data)
@@ -86,13 +88,24 @@ def _counted(document: Document, contribution: Contribution) -> Document:
 
 
 def read_corpus(
-    selection: Selection, report: Report, monitor: Monitor, workers: Workers = THREADS, stage: Stage = Stage.READING
+    selection: Selection,
+    report: Report,
+    monitor: Monitor,
+    workers: Workers = THREADS,
+    stage: Stage = Stage.READING,
+    *,
+    will_repeat: bool = False,
 ) -> Iterator[Sourced]:
-    """Nothing is opened until a document is asked for. Then a missing source is refused before any is read."""
+    """Nothing is opened until a document is asked for. Then a missing source is refused before any is read.
+
+    No document comes twice. A caller that `will_repeat` them for `upsample` does so itself.
+    """
     _check(selection)
     selection = selection.from_here()
     options = selection.options
     report.shares = [Contribution(source) for source in selection.sources]
+    if options.upsample and not will_repeat:
+        report.warn(tr("--upsample repeats text only to train and to prepare. Here each document is read once."))
     documents = _parsed(by_paragraph(selection) if options.filters else selection, report, monitor, workers, stage)
     if options.thins:
         from tokui.corpus.sampling import thinned
@@ -101,6 +114,6 @@ def read_corpus(
     if options.filters:
         documents = _cleaned(documents, options, report, workers)
     for source, document in documents:
-        yield source, _counted(document, report.shares[source])
+        yield source, counted(document, report.shares[source])
     if not any(contribution.documents for contribution in report.shares):
         raise TokuiError(_why_empty(selection, report))

@@ -30,11 +30,16 @@ class Contribution:
     bytes: int = 0
     bytes_seen: int | None = None
     """Before it was thinned."""
+    bytes_once: int | None = None
+    """Before it was repeated."""
     account: Account = field(default_factory=Account)
 
     def describe(self, total: int) -> str:
         size = size_text(self.bytes)
-        if self.bytes_seen:
+        if self.bytes_once:
+            once, times = size_text(self.bytes_once), self.bytes / self.bytes_once
+            size = tr("{size}, which is {once} {times:,.2f} times", size=size, once=once, times=times)
+        elif self.bytes_seen:
             size = tr("{taken} of {seen}", taken=size, seen=size_text(self.bytes_seen))
         figures = {"share": self.bytes / total, "documents": documents_text(self.documents), "size": size}
         return tr("{share:4.0%} {source}: {documents}, {size}", source=self.source, **figures)

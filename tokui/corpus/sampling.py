@@ -87,12 +87,13 @@ def _kept(candidates: Spool, pools: list[_Pool], monitor: Monitor) -> Iterator[S
 
 def thinned(documents: Iterator[Sourced], options: ReadOptions, report: Report, monitor: Monitor) -> Iterator[Sourced]:
     """The documents keep their order."""
-    shares = [share / sum(options.mix) for share in options.mix] if options.mix else [1.0]
+    shares = options.shares
     wanted = options.sample or math.inf
     pools = [_Pool(wanted * share) for share in shares]
     candidates = _candidates(documents, pools, options.seed, report)
 
-    total = min(wanted, *(pool.seen / share for pool, share in zip(pools, shares, strict=True)))
+    totals = [pool.seen / share for pool, share in zip(pools, shares, strict=True)]
+    total = min(wanted, max(totals) if options.upsample else min(totals))
     for pool, share in zip(pools, shares, strict=True):
         pool.narrow(total * share + 0.5)
     yield from _kept(candidates, pools, monitor)

@@ -59,7 +59,7 @@ class Selection:
 
     def each_whole(self, sources: Iterable[str]) -> list["Selection"]:
         """Other texts, read in the same way but neither thinned nor filtered."""
-        whole = replace(self.options, sample=None, mix=None, filters=Filters())
+        whole = replace(self.options, sample=None, mix=None, upsample=False, filters=Filters())
         return [Selection((source,), whole) for source in dict.fromkeys(sources)]
 
     def includes(self, source: str) -> bool:

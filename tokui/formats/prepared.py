@@ -1,6 +1,7 @@
 """tokui-data.json, which says how the .bin files beside it were made, and how to read them back."""
 
 import json
+import struct
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,8 +9,12 @@ from tokui.core.errors import TokuiError
 from tokui.core.filenames import DATA_RECORD
 from tokui.core.messages import tr
 
-FORMAT = 1
-DTYPES = {"uint16": "<u2", "uint32": "<u4"}
+FORMAT = 2
+"""It adds `layout` and `files`. Data for nanoGPT stays in format 1, which every release reads."""
+DTYPES = {"uint16": "<u2", "uint32": "<u4", "int32": "<i4"}
+_STRUCT_CODES = {"uint16": "H", "uint32": "I", "int32": "i"}
+INDEX_MAGIC, INDEX_CODES = b"MMIDIDX\0\0" + struct.pack("<Q", 1), {"uint16": 8, "int32": 4}
+SHARD_MAGIC, SHARD_HEADER = struct.pack("<2i", 20240520, 1), 1024
 
 
 class DataRecord(NamedTuple):
@@ -23,6 +28,11 @@ class DataRecord(NamedTuple):
     """For one of tiktoken's own."""
     characters: str | None = None
     """For `char`. With neither, the tokenizer's files are in the folder."""
+    layout: str = "nanogpt"
+    files: tuple[str, ...] = ()
+
+
+_FIRST_FIELDS = DataRecord._fields[: DataRecord._fields.index("layout")]
 
 
 def dtype_for(vocab_size: int) -> str:
@@ -30,7 +40,10 @@ def dtype_for(vocab_size: int) -> str:
 
 
 def write_record(folder: Path, record: DataRecord) -> None:
-    (folder / DATA_RECORD).write_text(json.dumps({"format": FORMAT, **record._asdict()}, indent=2) + "\n", newline="\n")
+    contents = {"format": FORMAT, **record._asdict()}
+    if record.layout == "nanogpt":
+        contents = {"format": 1, **{name: contents[name] for name in _FIRST_FIELDS}}
+    (folder / DATA_RECORD).write_text(json.dumps(contents, indent=2) + "\n", newline="\n")
 
 
 def read_record(folder: Path) -> DataRecord | None:
@@ -40,9 +53,57 @@ def read_record(folder: Path) -> DataRecord | None:
         contents = json.loads(path.read_bytes())
         if contents["format"] > FORMAT:
             raise TokuiError(tr("{path} comes from a later tokui. Upgrade tokui to open it.", path=path))
-        record = DataRecord(**{name: contents[name] for name in DataRecord._fields})
-        if record.dtype not in DTYPES or not all(isinstance(text, str | None) for text in record[-2:]):
+        names = DataRecord._fields if contents["format"] == FORMAT else _FIRST_FIELDS
+        record = DataRecord(**{name: contents[name] for name in names})
+        texts = record.encoding, record.characters
+        if record.dtype not in DTYPES or not all(isinstance(text, str | None) for text in texts):
             raise ValueError(tr("a value is of the wrong kind"))
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise TokuiError(tr("{path} is damaged: {error}.", path=path, error=repr(error))) from None
     return record
+
+
+class IdFile(NamedTuple):
+    """A .bin file of any layout."""
+
+    path: Path
+    dtype: str
+    header: int
+    tokens: int
+
+    def read(self, start: int, count: int) -> list[int]:
+        code = _STRUCT_CODES[self.dtype]
+        width = struct.calcsize("<" + code)
+        with self.path.open("rb") as file:
+            file.seek(self.header + start * width)
+            data = file.read(count * width)
+        return list(struct.unpack(f"<{len(data) // width}{code}", data))
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(32)
+
+
+def _indexed_dtype(index: Path) -> str | None:
+    start = _start_of(index) if index.is_file() else b""
+    return next((dtype for dtype, code in INDEX_CODES.items() if start.startswith(INDEX_MAGIC + bytes([code]))), None)
+
+
+def open_ids(path: Path, record: DataRecord | None, vocab_size: int) -> IdFile:
+    """A shard tells its own layout, and so does a file with an index, even away from their record."""
+    start, size = _start_of(path), path.stat().st_size
+    if start.startswith(INDEX_MAGIC):
+        raise TokuiError(tr("{path} is an index. The ids are in {ids}.", path=path, ids=path.with_suffix(".bin")))
+    if start.startswith(SHARD_MAGIC) or (record and record.layout == "llmc" and path.name in record.files):
+        tokens = int.from_bytes(start[len(SHARD_MAGIC) :][:4], "little")
+        if not start.startswith(SHARD_MAGIC) or size != SHARD_HEADER + 2 * tokens:
+            raise TokuiError(tr("{path} does not match its header. It may be cut short.", path=path))
+        return IdFile(path, "uint16", SHARD_HEADER, tokens)
+    dtype = record.dtype if record else _indexed_dtype(path.with_suffix(".idx")) or dtype_for(vocab_size)
+    width = struct.calcsize("<" + _STRUCT_CODES[dtype])
+    if size % width:
+        raise TokuiError(
+            tr("{path} is not a whole number of {bits}-bit ids. It may be cut short.", path=path, bits=8 * width)
+        )
+    return IdFile(path, dtype, 0, size // width)

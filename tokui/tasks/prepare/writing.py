@@ -4,16 +4,13 @@ import filecmp
 import pickle
 import shutil
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from tokui.core.errors import TokuiError
-from tokui.core.filenames import DATA_FILES, RANKS, RANKS_SETTINGS, TOKENIZER_FILES
+from tokui.core.filenames import DATA_FILES, RANKS, RANKS_SETTINGS, TOKENIZER_FILES, prepared_in
 from tokui.core.messages import tr, tr_n
-from tokui.core.parallel import THREADS, Workers, in_order
-from tokui.core.progress import Monitor, Stage
+from tokui.core.parallel import THREADS, Workers
+from tokui.core.progress import Monitor
 from tokui.core.recovery import recover
 from tokui.core.staging import check_destination, staged
 from tokui.corpus.reading import read_corpus
@@ -21,9 +18,11 @@ from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
 from tokui.formats.huggingface import HuggingFace
 from tokui.formats.opening import open_tokenizer
-from tokui.formats.prepared import DTYPES, DataRecord, dtype_for, write_record
-from tokui.tasks.prepare.encoding import Encoding, Share, encode_share, shares_of
+from tokui.formats.prepared import DataRecord, open_ids, write_record
+from tokui.tasks.prepare.arranging import Arrangement, SourceTokens
+from tokui.tasks.prepare.encoding import Encoding, Share
 from tokui.tasks.prepare.gathering import Gathered
+from tokui.tasks.prepare.layouts import LAYOUTS, Layout, NanoGpt
 from tokui.tasks.prepare.options import PrepareOptions
 from tokui.tokenizer.bases import as_base
 from tokui.tokenizer.building import character_tokenizer
@@ -31,14 +30,15 @@ from tokui.tokenizer.chat.losses import Losses
 from tokui.tokenizer.definition import Model
 from tokui.tokenizer.value import Tokenizer
 
-TRAIN, VAL = "train.bin", "val.bin"
-
 
 @dataclass(frozen=True)
 class Prepared:
     folder: Path
     files: tuple[str, ...]
     record: DataRecord
+    options: PrepareOptions
+    sources: tuple[SourceTokens, ...]
+    splits_each_source: bool
     records: int
     chats: int
     losses: Losses
@@ -67,38 +67,28 @@ def _needs_converting(folder: Path, tokenizer: Tokenizer) -> bool:
     return bool(tokenizer.files) and not _copies(tokenizer) and not tokenizer.lies_in(folder)
 
 
-def replaced_names(folder: Path, tokenizer: Tokenizer | None) -> list[str]:
-    """What must make way in `folder`: older data, and the files of any other tokenizer."""
-    recover(folder)
+def _replaced_tokenizer(folder: Path, tokenizer: Tokenizer | None) -> list[str]:
     copies = _copies(tokenizer)
     same = [
         name for name, path in copies.items() if (folder / name).is_file() and filecmp.cmp(path, folder / name, False)
     ]
     is_there = len(same) == len(copies) if copies else tokenizer and tokenizer.lies_in(folder)
-    if is_there:
-        return list(DATA_FILES)
-    return [*DATA_FILES, *(name for name in TOKENIZER_FILES if name not in same)]
+    return [] if is_there else [name for name in TOKENIZER_FILES if name not in same]
 
 
-def _write_ids(
-    stage: Path, gathered: Gathered, encoding: Encoding, val_fraction: float, monitor: Monitor, workers: Workers
-) -> list[Share]:
-    """Give the first share of each file that has any."""
-    firsts: dict[bool, Share] = {}
-    shares = shares_of(gathered.spool, gathered.stretches(val_fraction), encoding)
-    with (stage / TRAIN).open("wb") as train, (stage / VAL).open("wb") as val:
-        for share, ids in in_order(partial(encode_share, encoding), shares, workers):
-            (val if share.is_val else train).write(ids)
-            firsts.setdefault(share.is_val, share)
-            monitor.report(Stage.ENCODING, share.place.end, gathered.spool.size)
-    return list(firsts.values())
+def replaced_names(folder: Path, tokenizer: Tokenizer | None, layout: str = "nanogpt") -> list[str]:
+    """What must make way in `folder`: older data of any layout, and the files of any other tokenizer."""
+    recover(folder)
+    data = dict.fromkeys([*DATA_FILES, *prepared_in(folder), *LAYOUTS[layout].claims(folder)])
+    return [*data, *_replaced_tokenizer(folder, tokenizer)]
 
 
-def _record_of(stage: Path, tokenizer: Tokenizer) -> DataRecord:
-    dtype = dtype_for(tokenizer.vocab_size)
-    train, val = ((stage / name).stat().st_size // np.dtype(dtype).itemsize for name in (TRAIN, VAL))
+def _record_of(tokenizer: Tokenizer, dtype: str, layout: str, sides: list[Layout]) -> DataRecord:
+    train, val = sides
     characters = tokenizer.vocabulary.listed.alphabet if tokenizer.model is Model.CHARACTERS else None
-    return DataRecord(tokenizer.name, tokenizer.vocab_size, dtype, train, val, tokenizer.tiktoken_name, characters)
+    figures = tokenizer.vocab_size, dtype, train.tokens, val.tokens
+    files = (*train.files, *val.files)
+    return DataRecord(tokenizer.name, *figures, tokenizer.tiktoken_name, characters, layout, files)
 
 
 def _write_meta(stage: Path, characters: str) -> None:
@@ -108,11 +98,14 @@ def _write_meta(stage: Path, characters: str) -> None:
     (stage / "meta.pkl").write_bytes(pickle.dumps(meta, protocol=4))
 
 
-def _check(stage: Path, first: Share, encoding: Encoding) -> str:
+def _check(path: Path, record: DataRecord, first: Share, encoding: Encoding) -> str:
     """Encode the start of a file again."""
-    name, text = VAL if first.is_val else TRAIN, first.texts()[0]
+    name, text, file = path.name, first.texts()[0], open_ids(path, record, record.vocab_size)
     ids = encoding.tokenizer_for(first.content).encode(text)
-    if np.fromfile(stage / name, encoding.dtype, len(ids)).tolist() != ids:
+    if len(ids) > file.tokens and record.layout == "llmc":  # The rest is in the next shard.
+        ids = ids[: file.tokens]
+        text = encoding.tokenizer.decode(ids)
+    if file.read(0, len(ids)) != ids:
         raise TokuiError(tr("{name} failed its check, so nothing was written: it reads back as other ids.", name=name))
     return tr_n(
         "{name} starts with the ids of its first {count:,} character",
@@ -133,35 +126,54 @@ def prepare(
     workers: Workers = THREADS,
 ) -> Prepared:
     """Without a tokenizer, the vocabulary is the corpus's characters."""
-    replaced = replaced_names(folder, tokenizer)
+    layout = LAYOUTS[options.layout]
+    if tokenizer:
+        layout.dtype_for(tokenizer.vocab_size)  # It may refuse, and should before the slow work.
+    replaced = replaced_names(folder, tokenizer, options.layout)
     check_destination(folder, replaced, force)
 
     report = Report()
-    gathered = Gathered(
-        None if tokenizer and tokenizer.model is Model.CHARACTERS else tokenizer, selection.options.field
-    )
-    gathered.add((document for _, document in read_corpus(selection, report, monitor, workers)), report)
+    is_by_character = tokenizer is None or tokenizer.model is Model.CHARACTERS
+    gathered = Gathered(None if is_by_character else tokenizer, selection.options, options)
+    gathered.add(read_corpus(selection, report, monitor, workers, will_repeat=True), report)
     tokenizer = tokenizer or character_tokenizer("char", "".join(sorted(gathered.distinct)))
-    encoding = Encoding(tokenizer, DTYPES[dtype_for(tokenizer.vocab_size)])
+    encoding = Encoding(tokenizer, layout.dtype_for(tokenizer.vocab_size))
 
     with staged(folder, replaced) as stage:
-        firsts = _write_ids(stage, gathered, encoding, options.val_fraction, monitor, workers)
-        record = _record_of(stage, tokenizer)
+        arrangement = Arrangement(stage, gathered, encoding, options, report)
+        arrangement.write(selection.options, monitor, workers)
+        record = _record_of(tokenizer, encoding.dtype, options.layout, arrangement.sides)
         write_record(stage, record)
-        if record.characters is not None:
+        if record.characters is not None and layout is NanoGpt:
             _write_meta(stage, record.characters)
         copies = _copies(tokenizer)
         for name in copies.keys() & replaced:
             shutil.copyfile(copies[name], stage / name)
         if _needs_converting(folder, tokenizer):
             HuggingFace().write(stage, as_base(tokenizer) if tokenizer.model is Model.RANKS else tokenizer)
-        is_whole = len(replaced) > len(DATA_FILES) and copies.keys() <= set(replaced)
+        replaced_tokenizer = [name for name in replaced if name in TOKENIZER_FILES]
+        is_whole = replaced_tokenizer and copies.keys() <= set(replaced)
         if is_whole and not record.encoding:  # The check can use what the folder will give.
             encoding = Encoding(open_tokenizer(str(stage)), encoding.dtype)
-        checks = tuple(_check(stage, first, encoding) for first in firsts)
+        firsts = ((arrangement.sides[is_val].files, first) for is_val, first in arrangement.firsts.items())
+        checks = tuple(_check(stage / names[0], record, first, encoding) for names, first in firsts if names)
         monitor.check()
-        files = tuple(name for name in (*DATA_FILES, *TOKENIZER_FILES) if (stage / name).exists())
+        names = dict.fromkeys([*record.files, *DATA_FILES, *TOKENIZER_FILES])
+        files = tuple(name for name in names if (stage / name).exists())
         removed = tuple(name for name in replaced if name not in files and (folder / name).exists())
     templating = gathered.templating
-    chats, losses = (templating.chats, templating.losses) if templating else (0, Losses())
-    return Prepared(folder, files, record, gathered.records, chats, losses, gathered.ending, checks, removed, report)
+    return Prepared(
+        folder=folder,
+        files=files,
+        record=record,
+        options=options,
+        sources=tuple(arrangement.sources),
+        splits_each_source=gathered.in_passages,
+        records=gathered.records,
+        chats=templating.chats if templating else 0,
+        losses=templating.losses if templating else Losses(),
+        ending=gathered.ending,
+        checks=checks,
+        removed=removed,
+        report=report,
+    )

@@ -1,0 +1,100 @@
+"""Set val aside from every source of a pool, and then give what is left as often as the mix needs it."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokui.corpus.options import ReadOptions
+from tokui.tasks.prepare.drawing import LOTS, Entrants, cutoff_for, extremes_of, lots_of
+from tokui.tasks.prepare.options import PrepareOptions
+from tokui.tasks.prepare.pool import Block, Documents, Numbers, Pool
+
+FEW_SOURCES = 10
+
+
+class Drawn(NamedTuple):
+    source: int
+    documents: Documents
+    numbers: Numbers
+    copy: int
+    """0 the first time that they are given."""
+
+
+class Split:
+    def __init__(self, pool: Pool, options: PrepareOptions, reading: ReadOptions) -> None:
+        self._pool, self._options, self._seed = pool, options, reading.seed
+        self._cutoffs = [0] * len(pool.by_source)
+        """A document whose lot is below its source's is for val."""
+        if options.val_fraction:
+            self._set_val_aside(is_mixed=bool(reading.mix))
+        self.tokens = [sum(block.tokens for block in blocks) for blocks in pool.by_source]
+        self.train_tokens = [sum(map(self._train_tokens_in, blocks)) for blocks in pool.by_source]
+        """Before any is repeated."""
+
+    def _val_lots(self, block: Block) -> Numbers:
+        """Without a shuffle, the last document of a source has the lowest."""
+        if self._options.shuffle:
+            return lots_of(block.numbers, self._seed, "val")
+        blocks = self._pool.by_source[block.source]
+        end = blocks[-1].first + blocks[-1].documents
+        return (end - 1 - block.numbers) * (LOTS // (end - blocks[0].first))
+
+    def _for_val(self, block: Block) -> tuple[Numbers, Numbers]:
+        return self._val_lots(block), self._pool.lengths(block)
+
+    def _draw_val(self, sources: Sequence[int], *, must_give: bool) -> bool:
+        """From these as if they were one, and never all that they have. Says whether they gave any."""
+        blocks = [block for source in sources for block in self._pool.by_source[source]]
+        if not blocks:
+            return False
+        entrants: list[Entrants] = [partial(self._for_val, block) for block in blocks]
+        cutoff = cutoff_for(entrants, self._options.val_fraction * sum(block.tokens for block in blocks))
+        lowest, highest = extremes_of(entrants)
+        cutoff = min(max(cutoff, lowest + 1) if must_give else cutoff, highest)
+        for source in sources:
+            self._cutoffs[source] = cutoff
+        return cutoff > lowest
+
+    def _set_val_aside(self, is_mixed: bool) -> None:
+        """A small source gives one document though that is over its part. Many, as from `*.txt`, draw together."""
+        sources = range(len(self._cutoffs))
+        small = [source for source in sources if not self._draw_val([source], must_give=False)]
+        if is_mixed or len(small) <= FEW_SOURCES:
+            small = [source for source in small if not self._draw_val([source], must_give=True)]
+        if not is_mixed:
+            self._draw_val(small, must_give=len(small) == len(sources))
+
+    def _is_val(self, block: Block) -> NDArray[np.bool_]:
+        return self._val_lots(block) < self._cutoffs[block.source]
+
+    def _train_tokens_in(self, block: Block) -> int:
+        return int(self._pool.lengths(block)[~self._is_val(block)].sum())
+
+    def _drawn(self, block: Block, chosen: NDArray[np.bool_], copy: int = 0) -> Iterator[Drawn]:
+        if len(places := np.flatnonzero(chosen)):
+            yield Drawn(block.source, self._pool.read(block).picked(places), block.numbers[places], copy)
+
+    def _for_last_copy(self, block: Block) -> tuple[Numbers, Numbers]:
+        lengths = np.where(self._is_val(block), 0, self._pool.lengths(block))
+        return lots_of(block.numbers, self._seed, "again"), lengths
+
+    def val(self) -> Iterator[Drawn]:
+        for blocks in self._pool.by_source:
+            for block in blocks:
+                yield from self._drawn(block, self._is_val(block))
+
+    def train(self, times: Sequence[float]) -> Iterator[Drawn]:
+        for source, blocks in enumerate(self._pool.by_source):
+            whole, fraction = divmod(times[source], 1)
+            for copy in range(int(whole)):
+                for block in blocks:
+                    yield from self._drawn(block, ~self._is_val(block), copy)
+            if fraction:
+                entrants = [partial(self._for_last_copy, block) for block in blocks]
+                cutoff = cutoff_for(entrants, fraction * self.train_tokens[source])
+                for block in blocks:
+                    lots, _ = self._for_last_copy(block)
+                    yield from self._drawn(block, (lots < cutoff) & ~self._is_val(block), int(whole))

@@ -61,7 +61,7 @@ def test_the_seed_alone_fixes_the_files(cli, monkeypatch):
     assert sorted(files_in(Path("d"))) == sorted(first[0]["files"])
 
 
-@pytest.mark.parametrize("gap", ["\n", "\r\n", ""])
+@pytest.mark.parametrize("gap", ["\n", " \n", ""])
 def test_plain_text_moves_in_long_runs(cli, gap):
     paragraphs = [f"<{number:04} first line\nand its second>\n{gap}" for number in range(3000)]
     Path("book.txt").write_bytes("".join(paragraphs).encode())

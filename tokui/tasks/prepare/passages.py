@@ -6,7 +6,7 @@ from collections.abc import Iterator
 SHORTEST, LONGEST = 1 << 12, 1 << 16  # Bytes.
 GROWTH = 20
 """A passage is at least a twentieth of its source so far, so that a small source still has some to give to val."""
-_PARAGRAPH_END = re.compile(rb"\n[ \t\r]*\n(?=[ \t]*\S)")
+_PARAGRAPH_END = re.compile(rb"\n[ \t]*\n(?=[ \t]*\S)")
 
 
 class Passages:

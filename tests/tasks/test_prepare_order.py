@@ -69,8 +69,8 @@ def test_plain_text_moves_in_long_runs(cli, gap):
     assert Counter((train + val).splitlines(True)) == Counter("".join(paragraphs).splitlines(True))
     assert not gap or len(re.findall(r"<\d+ first line\nand its second>", train + "|" + val)) == 3000
     numbers = [int(number) for number in re.findall(r"<(\d+)", train + val)]
-    assert 10 < sum(after != before + 1 for before, after in pairwise(numbers)) < 30
-    assert 0.06 < len(val) / len(train + val) < 0.14
+    assert 10 < sum(after != before + 1 for before, after in pairwise(numbers)) < 32
+    assert 0.08 < len(val) / len(train + val) < 0.12
 
 
 @pytest.mark.parametrize("as_folder", [True, False])

@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterator
 
-SHORTEST, LONGEST = 1 << 12, 1 << 16  # Bytes.
-GROWTH = 20
-"""A passage is at least a twentieth of its source so far, so that a small source still has some to give to val."""
+SHORTEST, LONGEST = 1 << 10, 1 << 16  # Bytes.
+PASSAGES = 30
+"""Within those limits a source is cut into at least this many, so that a small one too can give val its part."""
+WHOLE_FILE = 1 << 12
+AHEAD = 3 * LONGEST
+"""How much a cut knows of what follows, however the text comes in blocks."""
 _PARAGRAPH_END = re.compile(rb"\n[ \t]*\n(?=[ \t]*\S)")
 
 
@@ -18,7 +21,8 @@ class Passages:
 
     def _cut(self) -> int | None:
         """Text without paragraphs is cut at the end of a line. No scrap is left over."""
-        least = min(max(self._given // GROWTH, SHORTEST), LONGEST)
+        known = self._given + min(len(self._waiting), AHEAD)
+        least = min(max(known // PASSAGES, SHORTEST), LONGEST)
         paragraph = _PARAGRAPH_END.search(self._waiting, least, least + LONGEST)
         cut = paragraph.end() if paragraph else self._waiting.find(b"\n", least) + 1
         return cut if 0 < cut <= len(self._waiting) - least // 2 else None
@@ -31,9 +35,12 @@ class Passages:
 
     def add(self, block: bytes) -> Iterator[bytes]:
         self._waiting += block
-        while len(self._waiting) >= 3 * LONGEST and (cut := self._cut()):
+        while len(self._waiting) >= AHEAD and (cut := self._cut()):
             yield self._take(cut)
 
     def end_file(self) -> Iterator[bytes]:
-        while self._waiting:
-            yield self._take(self._cut() or len(self._waiting))
+        if len(self._waiting) > WHOLE_FILE:
+            while cut := self._cut():
+                yield self._take(cut)
+        if self._waiting:
+            yield self._take(len(self._waiting))

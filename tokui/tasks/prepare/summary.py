@@ -1,7 +1,9 @@
 """What was prepared, and what the trainer needs in order to use it."""
 
 import json
+import re
 from collections.abc import Sequence
+from itertools import groupby
 
 from tokui.core.filenames import TOKENIZER_FILES
 from tokui.core.messages import tr, tr_n
@@ -13,7 +15,7 @@ from tokui.tokenizer.chat.losses import loss_notice
 
 NANOGPT_DEFAULT_VOCAB = 50304
 LEAST_TOKENS = 1025  # nanoGPT draws blocks of 1,024 and the token after.
-NAMED_SOURCES, NAMED_FILES = 3, 20
+NAMED_SOURCES = 3
 
 
 def _vocabulary(record: DataRecord) -> str:
@@ -83,11 +85,12 @@ def _source(tokens: SourceTokens, total: int) -> str:
 
 
 def _files(names: Sequence[str]) -> str:
-    """Shards may be thousands."""
-    if len(names) <= NAMED_FILES:
-        return ", ".join(names)
-    first, last = ", ".join(names[:2]), ", ".join(names[2 - NAMED_FILES :])
-    return tr("{first}, {others:,} more, {last}", first=first, others=len(names) - NAMED_FILES, last=last)
+    """Shards may be thousands, so only the ends of a row of them are named."""
+    shown = []
+    for _, alike in groupby(names, lambda name: re.sub(r"\d", "0", name)):
+        row = list(alike)
+        shown += row if len(row) <= 2 else [tr("{first} to {last}", first=row[0], last=row[-1])]
+    return ", ".join(shown)
 
 
 def _made_way(removed: Sequence[str]) -> str:

@@ -1,4 +1,4 @@
-"""Time `encode`, `eval`, `prepare` and `clean` as whole processes, beside plain scripts that do the same."""
+"""Time `encode`, `count`, `eval`, `prepare` and `clean` as whole processes, beside plain scripts that do the same."""
 
 import argparse
 import filecmp
@@ -30,13 +30,16 @@ def row(title: str, ours: list[str], theirs: list[str] | None = None, rounds: in
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--text", help="Plain text, for prepare.")
-    parser.add_argument("--jsonl", help="JSONL with a `text` field, for clean and eval.")
+    parser.add_argument("--text", help="Plain text, for count and prepare.")
+    parser.add_argument("--jsonl", help="JSONL with a `text` field, for count, clean and eval.")
     parser.add_argument("--large", help="A much larger JSONL file, to show how time and memory grow.")
     args = parser.parse_args()
     print("| Command | tokui | Plain script | Script's time over tokui's |\n|---|--:|--:|--:|")
     row("`encode -t gpt2 hello`", ["encode", "-t", "gpt2", "hello"], [sys.executable, "-c", ONE_LINER], rounds=15)
     with tempfile.TemporaryDirectory() as ours, tempfile.TemporaryDirectory() as theirs:
+        for corpus in filter(None, (args.text, args.jsonl)):
+            title = f"`count {Path(corpus).name} -t gpt2`"
+            row(title, ["count", corpus, "-t", "gpt2"], [*SCRIPTS, "count", corpus, theirs], rounds=3)
         for name in ("gpt2", "char") if args.text else ():
             command = ["prepare", args.text, "-t", name, "-o", ours, "--force"]
             row(f"`prepare {Path(args.text).name} -t {name}`", command, [*SCRIPTS, name, args.text, theirs], rounds=3)

@@ -1,4 +1,4 @@
-"""The plain scripts that `encode`, `prepare` and `clean` are measured against. commands.py runs them.
+"""The plain scripts that `count`, `prepare` and `clean` are measured against. commands.py runs them.
 
 python benchmarks/scripts.py NAME CORPUS FOLDER
 """
@@ -28,6 +28,15 @@ def char(corpus: Path, folder: Path) -> None:
     _write_halves(text, lambda half: [ids[character] for character in half], folder)
 
 
+def count(corpus: Path, _: Path) -> None:
+    import tiktoken
+
+    encode = tiktoken.get_encoding("gpt2").encode_ordinary
+    with corpus.open(encoding="utf-8", newline="") as file:
+        texts = (json.loads(line)["text"] for line in file) if corpus.suffix == ".jsonl" else [file.read()]
+        print(sum(len(encode(text)) for text in texts))
+
+
 def minhash(corpus: Path, folder: Path) -> None:
     """Exact and near copies only, with tokui's settings: 5-grams, 128 permutations, 16 bands of 8, and 0.8."""
     from datasketch import MinHash, MinHashLSH
@@ -51,4 +60,4 @@ def minhash(corpus: Path, folder: Path) -> None:
 
 if __name__ == "__main__":
     name, corpus, folder = sys.argv[1:]
-    {"gpt2": gpt2, "char": char, "minhash": minhash}[name](Path(corpus), Path(folder))
+    {"gpt2": gpt2, "char": char, "count": count, "minhash": minhash}[name](Path(corpus), Path(folder))

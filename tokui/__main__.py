@@ -15,7 +15,7 @@ from tokui.core.display import visible, visible_lines
 from tokui.core.errors import TokuiError, explain
 from tokui.core.messages import tr
 
-WRITING_FILES = ("train", "extend", "shrink", "prepare", "clean")
+WRITING_FILES = ("train", "extend", "shrink", "convert", "prepare", "clean")
 """The other commands' only result is their output."""
 
 

@@ -1,5 +1,6 @@
 """tokui encode"""
 
+import os
 import sys
 from argparse import Namespace
 from array import array
@@ -109,6 +110,15 @@ def _encode(
     return None
 
 
+def _hint_at_file(args: Namespace) -> None:
+    if args.count and args.text and os.path.isfile(args.text):
+        from tokui.core.shell import command_line
+
+        flags = [word for name in args.tokenizer for word in ("-t", name)]
+        command = command_line(["tokui", "count", *flags, args.text])
+        warn(tr("That counts the name {name}. For the text in that file: {command}", name=args.text, command=command))
+
+
 def main(arguments: list[str]) -> None:
     args = _parse(arguments)
     tokenizers = [opened(name) for name in args.tokenizer]
@@ -117,6 +127,7 @@ def main(arguments: list[str]) -> None:
     if args.chat is None:
         blocks = _blocks(args)
         results = [_encode(tokenizer, blocks, None, args) for tokenizer in tokenizers]
+        _hint_at_file(args)
     else:
         conversation = _conversation(args.chat)
         chats = ((tokenizer, _preview(tokenizer, conversation)) for tokenizer in tokenizers)

@@ -6,7 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from tokui.core.disk import fingerprint
-from tokui.core.filenames import DATA_RECORD, FILES, ID_MAP, RECIPE_FILE, RUN_FILE, prepared_in
+from tokui.core.filenames import (
+    DATA_RECORD,
+    FILES,
+    ID_MAP,
+    RANKS,
+    RANKS_LOADER,
+    RANKS_SETTINGS,
+    RECIPE_FILE,
+    RUN_FILE,
+    marked_files,
+    prepared_in,
+)
 from tokui.core.signing import is_signed
 
 _CONFIG = "tokenizer_config.json"
@@ -37,6 +48,12 @@ def _unlisted_export(folder: Path, stage: Path) -> set[str]:
     return {*FILES, ID_MAP} - {_CONFIG}
 
 
+def _unlisted_ranks(folder: Path, stage: Path) -> set[str]:
+    """`convert` writes them with no config. Then the loader tells, which is the same for every tokenizer."""
+    old, new = fingerprint(folder / RANKS_LOADER), fingerprint(stage / RANKS_LOADER)
+    return {RANKS, RANKS_SETTINGS, RANKS_LOADER} if new and old == new else set()
+
+
 def users_files(folder: Path, names: Iterable[str], stage: Path) -> set[str]:
     """Those of `names` that tokui did not write, or that have been edited since. `stage` holds what replaces them."""
     if not (names := set(names)):
@@ -45,7 +62,8 @@ def users_files(folder: Path, names: Iterable[str], stage: Path) -> set[str]:
     if isinstance(listed, dict):
         own = {name for name in names & listed.keys() if fingerprint(folder / name) == listed[name]}
     else:
-        own = _unlisted_export(folder, stage)
+        own = _unlisted_export(folder, stage) | _unlisted_ranks(folder, stage)
+    own.update(marked_files(folder))
     if (folder / DATA_RECORD).is_file():
         own.update(prepared_in(folder))
     if is_signed(folder / RECIPE_FILE):

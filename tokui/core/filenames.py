@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -24,6 +25,10 @@ FILES = {
 }
 # Left beside new files, the last three would override them.
 TOKENIZER_FILES = (*FILES, "chat_template.jinja", "special_tokens_map.json", "added_tokens.json")
+GGUF, NANOCHAT_ENCODING, NANOCHAT_LENGTHS = "tokenizer.gguf", "tokenizer.pkl", "token_bytes.pt"
+CONVERTED_FILES = (GGUF, NANOCHAT_ENCODING, NANOCHAT_LENGTHS)
+MARK = "written-by-tokui"
+"""Near the start of each of those, since no run file lists them."""
 ID_MAP = "id_map.json"
 WEIGHT_FILES = ("model.safetensors", "model.safetensors.index.json")
 MODEL_FILES = ("config.json", "generation_config.json", *WEIGHT_FILES)
@@ -60,12 +65,23 @@ def prepared_in(folder: Path) -> tuple[str, ...]:
         return DATA_FILES
 
 
+def marked_files(folder: Path) -> tuple[str, ...]:
+    """Those that `convert` wrote there."""
+    found = []
+    for name in CONVERTED_FILES:
+        if os.path.isfile(folder / name):
+            with suppress(OSError), (folder / name).open("rb") as file:
+                if MARK.encode() in file.read(256):
+                    found.append(name)
+    return tuple(found)
+
+
 def outdated_by_export(folder: Path) -> tuple[str, ...]:
-    """Data that tokui prepared there, or a map of ids, would no longer match the folder's tokenizer."""
+    """Data that tokui prepared there, a map of ids or a conversion would no longer match the folder's tokenizer."""
     data = prepared_in(folder)
-    id_map = (ID_MAP,) if os.path.lexists(folder / "tokenizer.json") else ()
+    derived = (ID_MAP, *marked_files(folder)) if os.path.lexists(folder / "tokenizer.json") else ()
     recipe = (RECIPE_FILE,) if is_signed(folder / RECIPE_FILE) else ()
-    return (*TOKENIZER_FILES, *recipe, *id_map, *data)
+    return (*TOKENIZER_FILES, *recipe, *derived, *data)
 
 
 def is_own_output(name: str, siblings: list[str]) -> bool:
@@ -78,4 +94,4 @@ def is_own_output(name: str, siblings: list[str]) -> bool:
         return is_export
     if DATA_RECORD in siblings and _is_data(original):
         return True
-    return is_export and original in (*TOKENIZER_FILES, ID_MAP, *DATA_FILES)
+    return is_export and original in (*TOKENIZER_FILES, *CONVERTED_FILES, ID_MAP, *DATA_FILES)

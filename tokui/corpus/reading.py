@@ -63,7 +63,7 @@ def by_paragraph(selection: Selection) -> Selection:
     return selection.with_options(replace(options, document=options.document or "paragraph"))
 
 
-def _cleaned(documents: Iterator[Sourced], options: ReadOptions, report: Report, workers: Workers) -> Iterator[Sourced]:
+def cleaned(documents: Iterator[Sourced], options: ReadOptions, report: Report, workers: Workers) -> Iterator[Sourced]:
     """The paragraphs that stay are lines again."""
     from tokui.corpus.cleaning.cleaner import Cleaner
 
@@ -112,7 +112,7 @@ def read_corpus(
 
         documents = thinned(documents, options, report, monitor)
     if options.filters:
-        documents = _cleaned(documents, options, report, workers)
+        documents = cleaned(documents, options, report, workers)
     for source, document in documents:
         yield source, counted(document, report.shares[source])
     if not any(contribution.documents for contribution in report.shares):

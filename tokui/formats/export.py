@@ -41,6 +41,8 @@ class Export:
     checks: tuple[str, ...]
     """What was verified, a line each."""
     notes: tuple[str, ...]
+    target: Writer | None = None
+    """For a conversion, the one format that was written."""
 
 
 def _writers(tokenizer: Tokenizer) -> list[Writer]:
@@ -70,7 +72,7 @@ def model_loading_code(folder: str) -> str:
     )
 
 
-def _expected_ids(tokenizer: Tokenizer, texts: Sequence[str], monitor: Monitor) -> Expected:
+def expected_ids(tokenizer: Tokenizer, texts: Sequence[str], monitor: Monitor) -> Expected:
     texts = [*AWKWARD, *(f"a{token.content} b{token.content}" for token in tokenizer.added), *texts]
     expected = {}
     for done, text in enumerate(texts):
@@ -97,10 +99,13 @@ def _write_checked(
     return checks, notes
 
 
-def _notes_on_folder(folder: Path, tokenizer: Tokenizer, written: tuple[str, ...]) -> list[str]:
-    """Other files there that would take the new ones' place, or do not go with them."""
+def notes_on_folder(folder: Path, tokenizer: Tokenizer, written: tuple[str, ...], is_new: bool = True) -> list[str]:
+    """Other files there that would take the new ones' place, or do not go with them.
+
+    A model is suspect only if the tokenizer `is_new` to the folder.
+    """
     notes = []
-    if MODEL_CONFIG not in written and any((folder / name).exists() for name in WEIGHT_FILES):
+    if is_new and MODEL_CONFIG not in written and any((folder / name).exists() for name in WEIGHT_FILES):
         stale = tr(
             "The model in {folder} was not written for this tokenizer, so its rows may be those of other tokens. "
             "`extend` and `shrink` write one that fits with --with-model.",
@@ -154,7 +159,7 @@ def export(
     outdated = tuple(dict.fromkeys([*outdated_by_export(folder), *more]))
     check_not_the_bases(folder, tokenizer.base)
     check_destination(folder, outdated, force)
-    expected = _expected_ids(tokenizer, texts, monitor)
+    expected = expected_ids(tokenizer, texts, monitor)
     kept: list[str] = []
     with staged(folder, outdated, kept.append) as stage:
         try:
@@ -167,7 +172,7 @@ def export(
             raise TokuiError(tr("The export failed its check, so nothing was written. {how}", how=mismatch)) from None
         monitor.check()
         files = tuple(name for name in (*FILES, RECIPE_FILE, *more) if (stage / name).exists())
-    return Export(folder, files, tuple(checks), (*kept, *notes, *_notes_on_folder(folder, tokenizer, files)))
+    return Export(folder, files, tuple(checks), (*kept, *notes, *notes_on_folder(folder, tokenizer, files)))
 
 
 def export_fitted(folder: Path, fitted: Fitted, force: bool, monitor: Monitor) -> Export:

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any
 
+from tokui.tokenizer.definition import Model
 from tokui.tokenizer.value import Tokenizer
 
 Expected = dict[str, list[int]]
@@ -57,6 +58,36 @@ class Writer(ABC):
     def loading_code(self, folder: str) -> dict[str, str]:
         """Python that loads the files, by its title."""
         return {}
+
+
+class Target(Writer):
+    """A format that `convert` writes."""
+
+    name: str
+    consumer: str
+    """The program that reads it."""
+    remedy: str
+    """A sentence on the recipe that would fit, for `tr`."""
+    is_opened_first = False
+    """Its files decide which tokenizer a folder holds, so those of another must make way."""
+
+    @abstractmethod
+    def refusal(self, tokenizer: Tokenizer) -> str | None:
+        """A sentence on why no amount of training would make it fit. The explorer asks at every step."""
+
+    def adapted(self, tokenizer: Tokenizer) -> Tokenizer:
+        """One with the same ids, in the form that `write` takes."""
+        return tokenizer
+
+    def advice(self, tokenizer: Tokenizer) -> list[str]:
+        """What to do with the files."""
+        return []
+
+
+def with_merges(tokenizer: Tokenizer) -> Tokenizer:
+    from tokui.tokenizer.bases import as_base
+
+    return as_base(tokenizer) if tokenizer.model is Model.RANKS else tokenizer
 
 
 def first_difference(written: Tokenizer, expected: Expected) -> str | None:

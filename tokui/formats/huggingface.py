@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from tokui.core.messages import tr
+from tokui.core.messages import tr, translatable
 from tokui.formats.assembling import assembled, refusing
-from tokui.formats.format import Expected, Mismatch, Reader, Writer, first_difference, quoted, write_json
+from tokui.formats.format import Expected, Mismatch, Reader, Target, first_difference, quoted, with_merges, write_json
 from tokui.formats.settings import CONFIG, Settings
 from tokui.tokenizer.definition import Model
 from tokui.tokenizer.pipeline import Json
@@ -36,7 +36,11 @@ def _is_lossless(tokenizer: Tokenizer) -> bool:
     return tokenizer.model is Model.BPE and has_every_byte and keeps_text
 
 
-class HuggingFace(Reader, Writer):
+class HuggingFace(Reader, Target):
+    name = "huggingface"
+    consumer = "transformers"
+    remedy = translatable("Train with any preset.")
+    is_opened_first = True
     main_files = ((MAIN,),)
     files = (MAIN, CONFIG)
 
@@ -50,6 +54,14 @@ class HuggingFace(Reader, Writer):
 
     def suits(self, tokenizer: Tokenizer) -> bool:
         return tokenizer.model not in (Model.RANKS, Model.CHARACTERS)
+
+    def refusal(self, tokenizer: Tokenizer) -> str | None:
+        if tokenizer.model is Model.CHARACTERS:
+            return tr("It is only the list of characters that some data was prepared with.")
+        return None
+
+    def adapted(self, tokenizer: Tokenizer) -> Tokenizer:
+        return with_merges(tokenizer)
 
     def write(self, folder: Path, tokenizer: Tokenizer) -> None:
         write_json(folder / MAIN, spec_of(tokenizer))

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from tokui.core.errors import TokuiError
 from tokui.core.filenames import RANKS, RANKS_LOADER, RANKS_SETTINGS
-from tokui.core.messages import tr
+from tokui.core.messages import tr, translatable
 from tokui.formats.families import SPLITS
-from tokui.formats.format import Expected, LeftOut, Reader, Writer, first_difference, quoted
+from tokui.formats.format import Expected, LeftOut, Reader, Target, first_difference, quoted
 from tokui.formats.settings import Settings
 from tokui.tokenizer.definition import Model, usual_roles
 from tokui.tokenizer.listing import Listing
@@ -83,7 +83,24 @@ def _read_bare(path: Path, name: str, pipeline: Pipeline) -> Tokenizer:
     )
 
 
-class Ranks(Reader, Writer):
+def tiktoken_refusal(tokenizer: Tokenizer) -> str | None:
+    pipeline = tokenizer.pipeline
+    if tokenizer.model not in (Model.BPE, Model.RANKS):
+        return tr("tiktoken works only with BPE.")
+    if not pipeline.is_byte_level:
+        return tr("tiktoken works on bytes, and this tokenizer on characters.")
+    if pipeline.normalizing_steps:
+        return tr("tiktoken cannot normalise text.")
+    if pipeline.ends_words:
+        return tr("tiktoken cannot end words in </w>.")
+    if pipeline.pattern is None:
+        return tr("tiktoken can split only by one pattern.")
+    return None
+
+
+class Ranks(Reader, Target):
+    name = consumer = "tiktoken"
+    remedy = translatable("Train with --preset gpt4 or --preset minimind.")
     main_files = ((RANKS,),)
     takes_split = True
     files = (RANKS, RANKS_SETTINGS, RANKS_LOADER)
@@ -119,18 +136,12 @@ class Ranks(Reader, Writer):
     def suits(self, tokenizer: Tokenizer) -> bool:
         return tokenizer.model in (Model.BPE, Model.RANKS) and tokenizer.pipeline.is_byte_level
 
+    def refusal(self, tokenizer: Tokenizer) -> str | None:
+        return tiktoken_refusal(tokenizer)
+
     def obstacle(self, tokenizer: Tokenizer) -> str | None:
-        pipeline = tokenizer.pipeline
-        if tokenizer.model not in (Model.BPE, Model.RANKS):
-            return None
-        if not pipeline.is_byte_level:
-            return tr("No tokenizer.tiktoken: tiktoken works on bytes, and this run on characters.")
-        if pipeline.normalizing_steps:
-            return tr("No tokenizer.tiktoken: tiktoken cannot normalise text.")
-        if pipeline.ends_words:
-            return tr("No tokenizer.tiktoken: tiktoken cannot end words in </w>.")
-        if pipeline.pattern is None:
-            return tr("No tokenizer.tiktoken: tiktoken can split only by one pattern.")
+        if tokenizer.model in (Model.BPE, Model.RANKS) and (reason := tiktoken_refusal(tokenizer)):
+            return tr("No tokenizer.tiktoken: {reason}", reason=reason)
         return None
 
     def write(self, folder: Path, tokenizer: Tokenizer) -> None:

@@ -45,7 +45,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "classroom": {"split": "whitespace", "specials": (UNKNOWN,), "unknown": "unk", "tie_break": "shortest"},
 }
 PRESET_HELP = {
-    "default": translatable("Characters, with bytes for rare ones. Easy to read, and lossless."),
+    "default": translatable("Characters, with bytes for rare ones. Readable and lossless, but not for llama.cpp."),
     "minimind": translatable("Bytes and GPT-2's split: Hugging Face's BpeTrainer, merge for merge."),
     "gpt4": translatable("Bytes and GPT-4's split, with digits in threes."),
     "nanochat": translatable("Bytes, GPT-4's split with digits in twos, and nanochat's nine special tokens."),

@@ -45,3 +45,19 @@ async def test_the_export_tab_writes_data_files_and_shows_each_check():
         await ui.until(lambda: "already holds" in ui.dialog)
         await ui.press("enter")
         assert Path("out/meta.pkl").exists() and not Path("out/tokenizer.json").exists()
+
+
+async def test_the_tab_says_before_training_where_a_tokenizer_can_go_and_converts_it():
+    async with explorer(CHINESE) as ui:
+        await ui.press("5")
+        assert "Suits transformers. Not for tiktoken, nanochat, llama.cpp" in ui.screen
+        await ui.press("f", "down", "down", "down", "enter")
+        assert "llama.cpp misreads" in ui.dialog and "--preset gpt4" in ui.dialog and not Path("out").exists()
+    async with explorer(CHINESE, "--preset", "gpt4") as ui:
+        await ui.press("n", "5", "f", "down", "down", "down", "enter")
+        assert "Wrote tokenizer.gguf" in ui.screen and "AutoTokenizer" not in ui.screen
+        first = Path("out/tokenizer.gguf").read_bytes()
+        await ui.press("n", "f", "down", "down", "down", "enter")
+        assert "already holds tokenizer.gguf" in ui.dialog
+        await ui.press("enter")
+        assert [path.read_bytes() != first for path in Path("out").iterdir()] == [True]

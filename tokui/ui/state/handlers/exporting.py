@@ -10,23 +10,28 @@ from tokui.core.filenames import DATA_FILES, MODEL_FILES, outdated_by_export
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor
 from tokui.core.staging import AlreadyThere, check_destination
+from tokui.formats.converting import convert
 from tokui.formats.export import Export, check_not_the_bases, export_fitted
 from tokui.formats.opening import open_tokenizer
+from tokui.formats.registry import TARGETS
 from tokui.model import TrainerModel
 from tokui.tokenizer.value import Tokenizer
 from tokui.ui.state.handlers import Handler, handles
-from tokui.ui.state.requests.exporting import ExportTokenizer, WriteData, WriteDataBy
+from tokui.ui.state.requests.exporting import ConvertTokenizer, ExportTokenizer, WriteData, WriteDataBy
 
 
 class Exporting(Handler):
+    def _ask_to_replace(self, request: ExportTokenizer | ConvertTokenizer | WriteData, conflict: AlreadyThere) -> None:
+        question = tr("{folder} already holds {names}.", folder=request.folder, names=", ".join(conflict.names))
+        self.store.ask(question, tr("Replace"), replace(request, force=True))
+
     def _may_write(self, request: ExportTokenizer | WriteData, names: Iterable[str]) -> bool:
         """If not, the user is asked, and agreeing sends the request again."""
         self.store.pause()
         try:
             check_destination(request.folder, list(dict.fromkeys(names)), request.force)
         except AlreadyThere as conflict:
-            question = tr("{folder} already holds {names}.", folder=request.folder, names=", ".join(conflict.names))
-            self.store.ask(question, tr("Replace"), replace(request, force=True))
+            self._ask_to_replace(request, conflict)
             return False
         return True
 
@@ -59,6 +64,27 @@ class Exporting(Handler):
             self.store.change(export=export, exported=tokenizer, prepared=None)
             if request.with_data:
                 self._prepare(folder, partial(open_tokenizer, str(folder)), request.force)
+
+        self.store.submit(work, done)
+
+    @handles(ConvertTokenizer)
+    def convert(self, request: ConvertTokenizer) -> None:
+        target, fitted = TARGETS[request.target], self.scene.fitted
+        self.scene.require_run()
+        self.store.pause()
+
+        def work(model: TrainerModel, monitor: Monitor) -> tuple[Export, Tokenizer] | AlreadyThere:
+            tokenizer = fitted or model.tokenizer
+            try:
+                return convert(request.folder, tokenizer, target, request.force, monitor), tokenizer
+            except AlreadyThere as conflict:  # What must make way depends on the tokenizer there, so it shows late.
+                return conflict
+
+        def done(outcome: tuple[Export, Tokenizer] | AlreadyThere) -> None:
+            if isinstance(outcome, AlreadyThere):
+                self._ask_to_replace(request, outcome)
+            else:
+                self.store.change(export=outcome[0], exported=outcome[1], prepared=None)
 
         self.store.submit(work, done)
 

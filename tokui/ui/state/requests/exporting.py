@@ -29,3 +29,11 @@ class WriteData(Request):
     tokenizer: Tokenizer | None
     """None gives each character an id."""
     force: bool = False
+
+
+class ConvertTokenizer(Request):
+    """The same tokenizer as `ExportTokenizer`, in the format that one of `TARGETS` names."""
+
+    folder: Path
+    target: str
+    force: bool = False

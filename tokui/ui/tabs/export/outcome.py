@@ -5,10 +5,12 @@ from rich.segment import Segment
 from tokui.core.filenames import FILES
 from tokui.core.messages import tr, tr_n
 from tokui.formats.export import Export, loading_code, model_loading_code, omissions, planned_files
+from tokui.formats.registry import TARGETS
 from tokui.formats.settings import MODEL_CONFIG
 from tokui.tasks.prepare.summary import notices, summary
 from tokui.tasks.prepare.writing import Prepared
 from tokui.tasks.repeating import train_command
+from tokui.tokenizer.value import Tokenizer
 from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.ui.state.scene import NO_RUN
 from tokui.ui.widgets.columns import labelled, widest
@@ -35,7 +37,10 @@ class Outcome(TextPane):
             self._written, self.top = written, 0
 
     def _loading_code(self, run: BpeSnapshot) -> dict[str, str]:
-        code = loading_code(self._folder, self.scene.fitted or run.tokenizer)
+        export, tokenizer = self.scene.export, self.scene.fitted or run.tokenizer
+        if export and export.target and self.scene.exported is tokenizer:
+            return export.target.loading_code(self._folder)
+        code = loading_code(self._folder, tokenizer)
         if self._has_model(run):
             code[tr("Load the model")] = model_loading_code(self._folder)
         return code
@@ -67,9 +72,18 @@ class Outcome(TextPane):
             step=run.step,
         )
 
+    def _reach_lines(self, tokenizer: Tokenizer, width: int) -> list[Line]:
+        """Where it can go. That is known before training."""
+        suited = [target.consumer for target in TARGETS.values() if target.refusal(tokenizer) is None]
+        others = [target.consumer for target in TARGETS.values() if target.consumer not in suited]
+        text = tr("Suits {programs}.", programs=", ".join(suited))
+        if others:
+            text += " " + tr("Not for {programs}; f says why.", programs=", ".join(others))
+        return paragraph(text, width, self.palette.strong)
+
     def _plan_lines(self, run: BpeSnapshot, width: int) -> list[Line]:
         fitted, column = self.scene.fitted, widest(FILES) + 2
-        lines = []
+        lines = self._reach_lines(fitted or run.tokenizer, width)
         for name in planned_files(fitted or run.tokenizer):
             lines.append([Segment(fit(name, column)), Segment(tr(FILES[name]), self.palette.faint)])
         notes = [tr("v returns to BPE.")] if fitted else [*omissions(run.tokenizer), *run.notes]
@@ -108,9 +122,9 @@ class Outcome(TextPane):
         scene, run = self.scene, self.scene.run
         if run is None:
             return self.hint(tr(NO_RUN), width)
-        keys = tr("Enter Export  a With nanoGPT data  c Data by another  y Copy")
+        keys = tr("Enter Export  f Format  a With nanoGPT data  c Data by another  y Copy")
         if run.recipe.base:
-            keys = tr("Enter Export  m With the model  a With nanoGPT data  y Copy")
+            keys = tr("Enter Export  f Format  m With the model  a With nanoGPT data  y Copy")
         lines = self._data_lines(scene.prepared, width) if scene.prepared else []
         if scene.export and scene.exported is (scene.fitted or run.tokenizer):
             self.set_titles(tr("Exported to {folder}", folder=scene.export.folder), keys)

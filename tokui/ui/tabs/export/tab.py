@@ -13,6 +13,7 @@ from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, translatable
 from tokui.ui.state.requests.exporting import ExportTokenizer, WriteDataBy
 from tokui.ui.state.requests.general import Copy
+from tokui.ui.tabs.export.formats import FormatPicker
 from tokui.ui.tabs.export.outcome import Outcome
 from tokui.ui.widgets.dialogs import Prompt
 from tokui.ui.widgets.fields import Field
@@ -36,6 +37,12 @@ class ExportTab(Tab):
             "export_with_model",
             translatable("With model"),
             translatable("Write the tokenizer, and its base's model with the new rows"),
+        ),
+        key(
+            "f",
+            "ask_format",
+            translatable("Format"),
+            translatable("Write the tokenizer for llama.cpp, nanochat, tiktoken or transformers alone"),
         ),
         key(
             "c",
@@ -74,6 +81,10 @@ class ExportTab(Tab):
 
     def action_export_with_model(self) -> None:
         self.action_export(with_model=True)
+
+    async def action_ask_format(self) -> None:
+        tokenizer = self.scene.fitted or self.scene.require_run().tokenizer
+        await FormatPicker(self._folder(), tokenizer).show(self.app)
 
     async def action_ask_tokenizer(self) -> None:
         self.scene.require_corpus_files()

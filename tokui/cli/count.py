@@ -1,0 +1,57 @@
+"""tokui count"""
+
+from argparse import Namespace
+
+from tokui.cli.flags import CORPUS_HELP, add_reading_flags, selection_from
+from tokui.cli.output import opened, print_json, progress_bar, say, warn
+from tokui.cli.parsing import command_parser
+from tokui.core.messages import tr
+from tokui.core.progress import Monitor
+from tokui.formats.opening import TOKENIZER_HELP
+from tokui.tasks.counting import FileCount, count_files
+
+
+def _parse(arguments: list[str]) -> Namespace:
+    parser = command_parser("count")
+    parser.add_argument("corpus", nargs="+", metavar="CORPUS", help=tr(CORPUS_HELP))
+    parser.add_argument(
+        "-t", "--tokenizer", required=True, action="append", help=tr(TOKENIZER_HELP) + " " + tr("Repeat it for more.")
+    )
+    parser.add_argument(
+        "--json", action="store_true", help=tr("Print a list with an object for each tokenizer and file.")
+    )
+    add_reading_flags(parser)
+    return parser.parse_intermixed_args(arguments)
+
+
+def _lines(tokenizers: list[str], counts: list[FileCount]) -> list[str]:
+    """As `wc` has them: bare numbers and then the name, and a total for more than one file."""
+    if len(counts) != 1:
+        totals = [sum(count.tokens[column] for count in counts) for column in range(len(tokenizers))]
+        counts = [*counts, FileCount(tr("total"), totals)]
+    rows = [(list(map(str, tokens)), name) for name, tokens in counts]
+    if len(tokenizers) > 1:
+        rows.insert(0, (tokenizers, ""))
+    widths = [max(len(cells[column]) for cells, _ in rows) for column in range(len(tokenizers))]
+    return [" ".join([*map(str.rjust, cells, widths), name]).rstrip() for cells, name in rows]
+
+
+def main(arguments: list[str]) -> None:
+    args = _parse(arguments)
+    selection = selection_from(args)
+    tokenizers = [opened(name) for name in args.tokenizer]
+    with progress_bar() as progress:
+        counts, report = count_files(tokenizers, selection, Monitor(progress))
+    for warning in report.all_warnings():
+        warn(warning)
+    names = [tokenizer.name for tokenizer in tokenizers]
+    if args.json:
+        print_json(
+            [
+                {"tokenizer": name, "corpus": count.name, "tokens": tokens}
+                for count in counts
+                for name, tokens in zip(names, count.tokens, strict=True)
+            ]
+        )
+    else:
+        say(*_lines(names, counts))

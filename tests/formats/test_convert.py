@@ -34,12 +34,16 @@ def metadata(folder="out"):
 
 @pytest.mark.smoke
 def test_gguf_holds_the_tokens_their_types_the_roles_and_the_template(cli):
-    model = exported("in", added_tokens=("<think>",))
+    model = exported("in")
+    with_thinking = tokenizers.Tokenizer.from_file("in/tokenizer.json")
+    spec = json.loads(with_thinking.to_str())["model"]
+    with_thinking.add_tokens(["<think>"])
+    with_thinking.save("in/tokenizer.json")
     done = convert(cli, "gguf")
-    found, spec = metadata(), json.loads(Path("in/tokenizer.json").read_bytes())["model"]
+    found = metadata()
     assert done["files"] == ["tokenizer.gguf"] and '"dbrx"' in done["notes"][0]
-    assert found["tokens"] == list(spec["vocab"]) and found["merges"] == list(map(" ".join, spec["merges"]))
-    assert found["token_type"] == [3, 3, 3, 4] + [1] * 396
+    assert found["tokens"] == [*spec["vocab"], "<think>"] and found["merges"] == list(map(" ".join, spec["merges"]))
+    assert found["token_type"] == [3] * 3 + [1] * 397 + [4]
     assert [found[f"{role}_token_id"] for role in ("padding", "bos", "eos")] == [0, 1, 2]
     assert (found["pre"], found["add_bos_token"], found["add_eos_token"]) == ("dbrx", False, False)
     assert found["chat_template"] == model.tokenizer.chat_template

@@ -89,7 +89,9 @@ def test_meta_never_outlives_its_data(cli, published):
     prepared(cli, "c.txt", "-t", "gpt2", "-o", "d", "--force")
     assert not Path("d/meta.pkl").exists() and cli("encode", "-t", "d", "hello").stdout == "31373\n"
     cli("train", "c.txt", "-o", "d", "--force")
-    assert sorted(files_in(Path("d"))) == ["tokenizer.json", "tokenizer_config.json", "tokui.json"]
+    assert sorted(files_in(Path("d"))) == ["tokenizer.json", "tokenizer_config.json", "tokui.json", "tokui.toml"]
+    files = prepared(cli, "c.txt", "-t", "char", "-o", "d", "--force")["files"]
+    assert sorted(files_in(Path("d"))) == sorted(files)
 
 
 @pytest.fixture

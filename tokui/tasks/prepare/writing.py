@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tokui.core.errors import TokuiError
-from tokui.core.filenames import DATA_FILES, RANKS, RANKS_SETTINGS, TOKENIZER_FILES, prepared_in
+from tokui.core.filenames import DATA_FILES, RANKS, RANKS_SETTINGS, RECIPE_FILE, TOKENIZER_FILES, prepared_in
 from tokui.core.messages import tr, tr_n
 from tokui.core.parallel import THREADS, Workers
 from tokui.core.progress import Monitor
 from tokui.core.recovery import recover
+from tokui.core.signing import is_signed
 from tokui.core.staging import check_destination, staged
 from tokui.corpus.reading import read_corpus
 from tokui.corpus.report import Report
@@ -73,7 +74,10 @@ def _replaced_tokenizer(folder: Path, tokenizer: Tokenizer | None) -> list[str]:
         name for name, path in copies.items() if (folder / name).is_file() and filecmp.cmp(path, folder / name, False)
     ]
     is_there = len(same) == len(copies) if copies else tokenizer and tokenizer.lies_in(folder)
-    return [] if is_there else [name for name in TOKENIZER_FILES if name not in same]
+    if is_there:
+        return []
+    recipe = [RECIPE_FILE] if is_signed(folder / RECIPE_FILE) else []
+    return [*(name for name in TOKENIZER_FILES if name not in same), *recipe]
 
 
 def replaced_names(folder: Path, tokenizer: Tokenizer | None, layout: str = "nanogpt") -> list[str]:

@@ -15,19 +15,21 @@ from tokui.core.progress import Monitor, OnProgress
 from tokui.corpus.loading import Corpus, load_corpus
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import Selection
-from tokui.formats.bases import model_writer, open_base
+from tokui.formats.bases import model_writer, open_base, open_like
 from tokui.formats.export import Export, check_not_the_bases, export
 from tokui.formats.format import Writer
 from tokui.runs.plan import plan_of
 from tokui.runs.resuming import resume, run_of
 from tokui.runs.runfile import Run, read_run
+from tokui.tokenizer.borrowed import Borrowed
 from tokui.tokenizer.building import check_specials
+from tokui.tokenizer.chat.trial import chat_notes, read_template
 from tokui.tokenizer.fitted import Fitted
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.tokens import Token
 from tokui.tokenizer.value import Tokenizer
 from tokui.training.bpe import queries, steering
-from tokui.training.bpe.beginning import check_room, from_base, from_recipe
+from tokui.training.bpe.beginning import check_start, from_base, from_recipe
 from tokui.training.bpe.history import Merge, PairCount, Pick
 from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.training.bpe.trainer import BpeTrainer
@@ -56,8 +58,7 @@ class TrainerModel:
     def __init__(self, recipe: Recipe | None = None, base: Source | None = None) -> None:
         self._base_name = None if base is None else os.fspath(base)
         self._recipe = self._on_base(recipe or Recipe())
-        if self._recipe.base is None:
-            check_specials(self._recipe)
+        check_specials(self._recipe)
         self._loaded: BpeTrainer | None = None
         self._opened_base: Tokenizer | None = None
 
@@ -75,14 +76,31 @@ class TrainerModel:
             self._opened_base = open_base(recipe.base, monitor)
         return self._opened_base
 
+    def _like_of(self, recipe: Recipe, monitor: Monitor) -> Tokenizer | None:
+        if recipe.like is None:
+            return None
+        if self._loaded and self._loaded.recipe.like == recipe.like:
+            return self._loaded.start.like
+        return open_like(recipe.like, monitor)
+
+    def _template_of(self, recipe: Recipe) -> str | None:
+        """The file as it is now. Where that is gone, the loaded run's copy."""
+        if (name := recipe.chat_template) is None:
+            return None
+        if self._loaded and self._loaded.recipe.chat_template == name and not os.path.isfile(os.path.expanduser(name)):
+            return self._loaded.start.chat_template
+        return read_template(name)
+
     def _beginning(self, recipe: Recipe, monitor: Monitor) -> Callable[[Corpus], BpeTrainer]:
-        """The base is opened now, so that a bad one is refused before a corpus is read."""
+        """The files that the recipe names are opened now, so that a bad one is refused before a corpus is read."""
         recipe = self._on_base(recipe)
-        if (base := self._base_of(recipe, monitor)) is None:
-            return lambda corpus: from_recipe(corpus, recipe, monitor)
-        recipe = recipe.for_base_of(base.vocab_size)
-        check_room(base, recipe)
-        return lambda corpus: from_base(corpus, recipe, base, monitor)
+        borrowed = Borrowed(self._like_of(recipe, monitor), self._template_of(recipe))
+        if base := self._base_of(recipe, monitor):
+            recipe = recipe.for_base_of(base.vocab_size)
+        check_start(recipe, base, borrowed)
+        if base is None:
+            return lambda corpus: from_recipe(corpus, recipe, monitor, borrowed=borrowed)
+        return lambda corpus: from_base(corpus, recipe, base, monitor, borrowed.chat_template)
 
     @property
     def _trainer(self) -> BpeTrainer:
@@ -285,15 +303,15 @@ class TrainerModel:
         extras = [self._model_writer(path, self.vocab_size, force, monitor)] if with_model else []
         now = self.snapshot()
         done = export(path, self.tokenizer, self.saved_run(), texts, force, monitor, extras, plan_of(now))
-        return replace(done, notes=(*done.notes, *now.notes))
+        return replace(done, notes=(*done.notes, *now.notes, *chat_notes(self.tokenizer, self.recipe)))
 
     def fit(self, algorithm: str, *, progress: OnProgress | None = None, cancel: Event | None = None) -> Fitted:
         """Train WordPiece or Unigram on the same corpus and recipe. The BPE run stays as it is."""
-        from tokui.training.fitting.algorithms import fit
+        from tokui.training.fitting.algorithms import check_fit, fit
 
-        if self.recipe.base:
-            raise TokuiError(tr("WordPiece and Unigram start from nothing, so they need a run without a base."))
-        return fit(self._trainer.require_corpus(), self.recipe, algorithm, Monitor(progress, cancel))
+        template = Borrowed.by(self._trainer.start, self.recipe).chat_template
+        check_fit(self.recipe, template)
+        return fit(self._trainer.require_corpus(), self.recipe, algorithm, Monitor(progress, cancel), template)
 
     def saved_run(self) -> Run:
         return run_of(self._trainer)

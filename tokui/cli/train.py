@@ -13,10 +13,10 @@ from tokui.core.progress import Monitor
 from tokui.corpus.loading import load_corpus
 from tokui.formats.export import export_fitted
 from tokui.tasks.launch import Launch
-from tokui.tokenizer.building import check_specials
+from tokui.tokenizer.chat.trial import read_template
 from tokui.tokenizer.recipe import EXTENDING
 from tokui.training.bpe.snapshot import BpeSnapshot
-from tokui.training.fitting.algorithms import fit
+from tokui.training.fitting.algorithms import check_fit, fit
 
 
 def _parse(arguments: list[str]) -> Namespace:
@@ -57,7 +57,9 @@ def _summary_lines(done: BpeSnapshot) -> list[str]:
 
 
 def _train_in_one_go(args: Namespace, launch: Launch) -> None:
-    check_specials(launch.recipe)
+    recipe = launch.recipe
+    template = None if recipe.chat_template is None else read_template(recipe.chat_template)
+    check_fit(recipe, template)
     folder = destination(args)
     if launch.holdout:
         raise TokuiError(tr("--holdout is for BPE. Measure the result with `tokui eval`."))
@@ -65,7 +67,7 @@ def _train_in_one_go(args: Namespace, launch: Launch) -> None:
         corpus = load_corpus(launch.selection, Monitor(progress))
         for warning in corpus.report.warnings:
             warn(warning)
-        fitted = fit(corpus, launch.recipe, launch.algorithm, Monitor(progress))
+        fitted = fit(corpus, recipe, launch.algorithm, Monitor(progress), template)
         export = export_fitted(folder, fitted, args.force, Monitor(progress))
     size, asked = fitted.vocab_size, launch.recipe.vocab_size
     if size < asked:

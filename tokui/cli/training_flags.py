@@ -19,6 +19,7 @@ from tokui.tokenizer.recipe import (
     Recipe,
     flag,
     refuse_pipeline_options,
+    refuse_with_like,
 )
 
 IGNORED_BY = {"wordpiece": "max_token_length", "unigram": "min_frequency"}
@@ -79,6 +80,8 @@ def launch_from(args: Namespace) -> Launch:
     )
     if "base" in changes:
         _check_with_base(launch)
+    elif "like" in changes:
+        refuse_with_like(changes, has_preset=launch.preset is not None)
     if {"add", "vocab_size"} <= changes.keys():
         raise TokuiError(tr("--add and --vocab-size both set the size. Give one of them."))
     if launch.resume and launch.selection.options != ReadOptions():

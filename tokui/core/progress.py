@@ -15,6 +15,7 @@ class Stage(StrEnum):
 
     DOWNLOADING = translatable("Downloading")
     OPENING_BASE = translatable("Opening the base")
+    OPENING_LIKE = translatable("Opening the tokenizer")
     OPENING_MODEL = translatable("Fetching the model")
     READING = translatable("Reading")
     SAMPLING = translatable("Sampling")

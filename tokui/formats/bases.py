@@ -9,12 +9,18 @@ from tokui.formats.export import check_not_the_bases
 from tokui.formats.format import Writer
 from tokui.formats.opening import open_tokenizer
 from tokui.tokenizer.bases import as_base
+from tokui.tokenizer.emptying import emptied
 from tokui.tokenizer.value import Tokenizer
 
 
 def open_base(name: str, monitor: Monitor) -> Tokenizer:
     monitor.report(Stage.OPENING_BASE)
     return as_base(open_tokenizer(name))
+
+
+def open_like(name: str, monitor: Monitor) -> Tokenizer:
+    monitor.report(Stage.OPENING_LIKE)
+    return emptied(open_tokenizer(name))
 
 
 def _found_again(stored: Tokenizer, name: str, monitor: Monitor) -> Tokenizer:

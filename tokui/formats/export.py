@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tokui.core.disk import fingerprint
@@ -19,6 +19,7 @@ from tokui.formats.registry import WRITERS
 from tokui.formats.settings import MODEL_CONFIG, model_config_in
 from tokui.runs.plan import Plan, plan_text
 from tokui.runs.runfile import Run, read_run, write_run
+from tokui.tokenizer.chat.trial import chat_notes
 from tokui.tokenizer.fitted import Fitted
 from tokui.tokenizer.value import Tokenizer
 
@@ -177,12 +178,6 @@ def export(
 
 def export_fitted(folder: Path, fitted: Fitted, force: bool, monitor: Monitor) -> Export:
     """WordPiece and Unigram have no run to resume."""
-    return export(
-        folder,
-        fitted,
-        None,
-        fitted.samples,
-        force,
-        monitor,
-        plan=Plan(fitted.selection, fitted.recipe.but(merges=None), fitted.name),
-    )
+    plan = Plan(fitted.selection, fitted.recipe.but(merges=None), fitted.name)
+    done = export(folder, fitted, None, fitted.samples, force, monitor, plan=plan)
+    return replace(done, notes=(*done.notes, *chat_notes(fitted, fitted.recipe)))

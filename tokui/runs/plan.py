@@ -44,7 +44,8 @@ def _recipe_of(run: BpeSnapshot) -> Recipe:
     if run.tokenizer.pipeline.is_byte_level:
         return recipe
     unpinned = recipe.but(alphabet_size=None)
-    is_usual = not recipe.base and alphabet_limit(unpinned, run.start_counts.ranked_characters) == len(run.alphabet)
+    ranked = run.start_counts.ranked_characters
+    is_usual = not recipe.base and alphabet_limit(run.tokenizer, recipe.vocab_size, None, ranked) == len(run.alphabet)
     return unpinned if is_usual and run.recipe.alphabet_size is None else recipe.but(alphabet_size=len(run.alphabet))
 
 
@@ -76,6 +77,8 @@ def _recipe_keys(plan: Plan, folder: Path) -> dict[str, Any]:
     if recipe.base:
         keys = differences(recipe, Recipe(base=recipe.base, vocab_size=recipe.vocab_size))
         keys = {"base": recipe.base, **keys}
+    elif recipe.like:
+        keys = {"like": recipe.like, "vocab_size": recipe.vocab_size, **differences(recipe, Recipe(like=recipe.like))}
     else:
         preset = recipe.nearest_preset
         keys = {"preset": preset, "vocab_size": recipe.vocab_size, **differences(recipe, Recipe.preset(preset))}

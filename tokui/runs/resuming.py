@@ -9,6 +9,7 @@ from tokui.corpus.loading import Corpus, load_corpus
 from tokui.corpus.selection import Selection
 from tokui.runs.earlier_text import with_earlier_text
 from tokui.runs.runfile import Run
+from tokui.tokenizer.borrowed import Borrowed
 from tokui.training.bpe.beginning import from_tokenizer
 from tokui.training.bpe.trainer import BpeTrainer
 
@@ -25,6 +26,7 @@ def run_of(trainer: BpeTrainer) -> Run:
         bans=tuple(trainer.rules.bans),
         waiting=tuple(trainer.waiting),
         base=trainer.start.base,
+        borrowed=Borrowed.by(trainer.start, trainer.recipe),
     )
 
 

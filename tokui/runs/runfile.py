@@ -15,8 +15,10 @@ from tokui.corpus.loading import Origin
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import Selection
 from tokui.runs.stored_base import base_from, base_json
-from tokui.tokenizer.bases import appended
+from tokui.tokenizer.bases import appended, as_base
+from tokui.tokenizer.borrowed import NOTHING, Borrowed
 from tokui.tokenizer.building import start_of
+from tokui.tokenizer.emptying import emptied
 from tokui.tokenizer.recipe import MAX_VOCAB_SIZE, Recipe
 from tokui.tokenizer.value import Tokenizer
 from tokui.tokenizer.vocabulary import Vocabulary
@@ -24,7 +26,7 @@ from tokui.training.bpe.history import Merge, Pick, StartCounts
 
 Parsed = TypeVar("Parsed")
 FORMAT = 2
-"""Format 1 lacks `base` and the newer options, whose defaults are what its runs did."""
+"""Format 1 lacks `base`, `like`, `chat_template` and the newer options, whose defaults are what its runs did."""
 MAX_TOKEN_BYTES = 1 << 32  # Thirty merges that each double a token would otherwise fill the memory.
 
 
@@ -42,14 +44,17 @@ class Run:
     """The recipe names it, and the counts tell one from another."""
     format: int = field(default=FORMAT, compare=False)
     """That of the file that it came from."""
+    borrowed: Borrowed = field(default=NOTHING, compare=False)
 
     @property
     def start(self) -> Tokenizer:
-        return _start(self.recipe, self.alphabet, self.base)
+        return _start(self.recipe, self.alphabet, self.base, self.borrowed)
 
 
-def _start(recipe: Recipe, alphabet: str, base: Tokenizer | None) -> Tokenizer:
-    return appended(base, recipe.specials, alphabet) if base else start_of(recipe, alphabet)
+def _start(recipe: Recipe, alphabet: str, base: Tokenizer | None, borrowed: Borrowed) -> Tokenizer:
+    if base is None:
+        return start_of(recipe, alphabet, borrowed=borrowed)
+    return appended(base, recipe, alphabet, borrowed.chat_template)
 
 
 def exact_text(data: bytes) -> str:
@@ -77,6 +82,8 @@ def write_run(path: Path, run: Run, files: dict[str, str] | None = None) -> None
         "merges": [_merge_json(merge) for merge in run.history],
         "files": files or {},
         "base": base_json(run.base) if run.base else None,
+        "like": base_json(run.borrowed.like) if run.borrowed.like else None,
+        "chat_template": run.borrowed.chat_template,
     }
     lines = [f"{json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}" for key, value in contents.items()]
     # A file name can hold lone surrogates, and this handler writes them as JSON escapes.
@@ -133,12 +140,18 @@ def _parse_origin(contents: dict[str, Any]) -> Origin:
     return Origin(selection, _typed(corpus["sha256"], str), *figures)
 
 
+def _parse_borrowed(contents: dict[str, Any], recipe: Recipe) -> Borrowed:
+    like = None if recipe.like is None else base_from(contents["like"], emptied)
+    return Borrowed(like, None if recipe.chat_template is None else _typed(contents["chat_template"], str))
+
+
 def _parse(contents: dict[str, Any]) -> Run:
     recipe, alphabet = Recipe(**contents["recipe"]), _typed(contents["alphabet"], str)
     if list(alphabet) != sorted(set(alphabet)):
         raise ValueError(tr("the alphabet is out of order"))
-    base = base_from(contents["base"]) if recipe.base is not None else None
-    first = _start(recipe, alphabet, base).vocabulary
+    base = base_from(contents["base"], as_base) if recipe.base is not None else None
+    borrowed = _parse_borrowed(contents, recipe)
+    first = _start(recipe, alphabet, base, borrowed).vocabulary
     history = _parse_merges(_typed(contents["merges"], list), first)
     start_counts = StartCounts(tuple(map(_whole, contents["base_counts"])), _whole(contents["ranked_characters"]))
     if len(start_counts.base_counts) != first.size:
@@ -148,7 +161,17 @@ def _parse(contents: dict[str, Any]) -> Run:
     waiting = tuple(Pick(_whole(step), token_data(a), token_data(b)) for step, a, b in contents["waiting_picks"])
     step = _whole(contents["step"], len(history) + 1)
     return Run(
-        recipe, _parse_origin(contents), alphabet, start_counts, history, step, bans, waiting, base, contents["format"]
+        recipe,
+        _parse_origin(contents),
+        alphabet,
+        start_counts,
+        history,
+        step,
+        bans,
+        waiting,
+        base,
+        contents["format"],
+        borrowed=borrowed,
     )
 
 

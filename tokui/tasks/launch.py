@@ -29,6 +29,6 @@ class Launch:
 
     @property
     def recipe(self) -> Recipe:
-        if self.changes.get("base") is not None:
+        if self.changes.get("base") is not None or self.changes.get("like") is not None:
             return Recipe(**self.changes)
         return Recipe.preset(self.preset or usual_preset(self.selection.sources), **self.changes)

@@ -2,14 +2,14 @@
 
 import os
 
-from tokui.core.options import arguments_for, flag_words
+from tokui.core.options import arguments_for, flag_words, options_of
 from tokui.core.shell import command_line, is_hard_to_quote
 from tokui.corpus.selection import Selection
 from tokui.runs.plan import recipe_ending_here
 from tokui.runs.runfile import exact_text
 from tokui.tasks.launch import usual_preset
 from tokui.tokenizer.fitted import Fitted
-from tokui.tokenizer.recipe import Recipe
+from tokui.tokenizer.recipe import PATH, Recipe
 from tokui.training.bpe.snapshot import BpeSnapshot
 
 
@@ -27,9 +27,13 @@ def _as_bytes(character: str) -> str:
 
 
 def _recipe_words(recipe: Recipe, selection: Selection) -> list[str]:
+    paths = {name: getattr(recipe, name) for name in options_of(Recipe, PATH)}
+    recipe = recipe.but(**{name: selection.path_from_here(path) for name, path in paths.items() if path})
     if recipe.base:
         plain = Recipe(base=recipe.base, vocab_size=recipe.vocab_size)
-        return flag_words("--base", selection.path_from_here(recipe.base)) + arguments_for(recipe, plain)
+        return flag_words("--base", recipe.base) + arguments_for(recipe, plain)
+    if recipe.like:
+        return flag_words("--like", recipe.like) + arguments_for(recipe, Recipe(like=recipe.like))
     preset = recipe.nearest_preset
     words = [] if preset == usual_preset(selection.from_here().sources) else ["--preset", preset]
     return words + arguments_for(recipe, Recipe.preset(preset))

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
+from tokui.tokenizer.adding import chat_fields, new_tokens
 from tokui.tokenizer.definition import Model
 from tokui.tokenizer.listing import Listing
 from tokui.tokenizer.pipeline import Pipeline
-from tokui.tokenizer.spelling import BYTE_TOKENS, is_in_stand_ins
-from tokui.tokenizer.tokens import AddedToken
+from tokui.tokenizer.recipe import Recipe
+from tokui.tokenizer.spelling import BYTE_TOKENS
 from tokui.tokenizer.value import Tokenizer
 from tokui.tokenizer.vocabulary import Vocabulary
 
@@ -32,9 +33,10 @@ def _falls_back_to_bytes(tokenizer: Tokenizer) -> bool:
     return bool(is_on) and any(token in listed.ids for token in BYTE_TOKENS)
 
 
-def _for_hugging_face(pattern: str) -> str:
-    """Its engine reads the possessive `{1,3}+` as a repeat, and `$` as the end of any line."""
-    return pattern.replace("{1,3}+", "{1,3}").replace(r"\s++$", r"\s++\z")
+def pipeline_of_ranks(tokenizer: Tokenizer) -> Pipeline:
+    """For Hugging Face's engine, which reads the possessive `{1,3}+` as a repeat, and `$` as the end of any line."""
+    pattern = (tokenizer.pipeline.pattern or "").replace("{1,3}+", "{1,3}").replace(r"\s++$", r"\s++\z")
+    return Pipeline.over_bytes(pattern, tokenizer.pipeline.normalizer)
 
 
 def _with_merges(tokenizer: Tokenizer) -> Tokenizer:
@@ -48,9 +50,7 @@ def _with_merges(tokenizer: Tokenizer) -> Tokenizer:
         tokenizer,
         model=Model.BPE,
         model_settings={"ignore_merges": None in parts},  # tiktoken takes a whole piece that no merges reach.
-        pipeline=Pipeline.over_bytes(
-            _for_hugging_face(tokenizer.pipeline.pattern or ""), tokenizer.pipeline.normalizer
-        ),
+        pipeline=pipeline_of_ranks(tokenizer),
         vocabulary=Vocabulary.of(listed),
         tiktoken_name=None,
     )
@@ -76,28 +76,16 @@ def as_base(tokenizer: Tokenizer) -> Tokenizer:
     return whole.encoding_as(base) if had_every_id else whole
 
 
-def new_specials(base: Tokenizer, specials: tuple[str, ...]) -> list[str]:
-    """Those that the base does not have already."""
-    listed, known = base.vocabulary.listed, {token.content for token in base.added}
-    wanted = [special for special in specials if special not in known]
-    for special in wanted:
-        is_misread = listed.spelling.byte_level and is_in_stand_ins(special) and not special.isascii()
-        if is_misread or special in listed.ids:
-            raise TokuiError(
-                tr("--special {text!r} is spelled like an ordinary token. Use a name such as '<|name|>'.", text=special)
-            )
-    return wanted
-
-
-def appended(base: Tokenizer, specials: tuple[str, ...], characters: str = "") -> Tokenizer:
-    """Step 0 of an extension: the base, then special tokens, then characters that it spells in bytes."""
-    listed, wanted = base.vocabulary.listed, new_specials(base, specials)
-    start = replace(base, name=tr("this BPE"), base=base, files=(), class_name=None, warnings=())
-    if not (wanted or characters):
+def appended(base: Tokenizer, recipe: Recipe, characters: str = "", template: str | None = None) -> Tokenizer:
+    """Step 0 of an extension: the base, then the recipe's tokens, then characters that the base spells in bytes."""
+    listed, new = base.vocabulary.listed, new_tokens(recipe, base)
+    chat = chat_fields(recipe, base, new, template)
+    start = replace(base, name=tr("this BPE"), base=base, files=(), class_name=None, warnings=(), **chat)
+    if not (new or characters):
         return start.encoding_as(base)
-    entries = {**listed.entries, **dict(enumerate([*wanted, *characters], listed.size))}
-    added = (*listed.added, *(AddedToken(token, text) for token, text in enumerate(wanted, listed.size)))
-    return replace(start, vocabulary=Vocabulary.of(replace(listed, entries=entries, added=added)))
+    texts = [*(token.content for token in new), *characters]
+    entries = {**listed.entries, **dict(enumerate(texts, listed.size))}
+    return replace(start, vocabulary=Vocabulary.of(replace(listed, entries=entries, added=(*listed.added, *new))))
 
 
 def old_ids_of(tokenizer: Tokenizer, token: int) -> list[int]:

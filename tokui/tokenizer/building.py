@@ -1,7 +1,10 @@
 """Make the tokenizers that come from no file: the start of a recipe, and one id for each character."""
 
-from tokui.core.errors import TokuiError
+from dataclasses import replace
+
 from tokui.core.messages import tr
+from tokui.tokenizer.adding import chat_fields, new_tokens
+from tokui.tokenizer.borrowed import NOTHING, Borrowed
 from tokui.tokenizer.chat.template import CHAT_TEMPLATE
 from tokui.tokenizer.definition import UNKNOWN, Model, usual_roles
 from tokui.tokenizer.listing import Listing
@@ -13,14 +16,14 @@ from tokui.tokenizer.pipeline import (
     Json,
     Pipeline,
     byte_level,
+    cutting_digits,
     isolating,
     replacing,
     sequence,
     split_pattern,
 )
 from tokui.tokenizer.recipe import CHATML, Recipe
-from tokui.tokenizer.spelling import BYTE_ORDER, BYTE_TOKENS, READ_AS_BYTE, in_stand_ins, is_in_stand_ins
-from tokui.tokenizer.tokens import AddedToken
+from tokui.tokenizer.spelling import BYTE_ORDER, BYTE_TOKENS, in_stand_ins
 from tokui.tokenizer.value import Tokenizer
 from tokui.tokenizer.vocabulary import Vocabulary
 
@@ -49,9 +52,11 @@ def _normalizer(recipe: Recipe) -> Json | None:
 
 def _pre_tokenizer(recipe: Recipe) -> Json | None:
     pattern = None if recipe.ends_words else recipe.split_regex or split_pattern(recipe.split, recipe.digits)
-    if recipe.level == "byte" and pattern == PATTERNS["gpt2"]:
-        return byte_level(use_regex=True)
     steps = [WHITESPACE_SPLIT if pattern is None else isolating(pattern)]
+    if recipe.split_regex and recipe.digits:
+        steps.append(cutting_digits(recipe.digits))
+    if recipe.level == "byte" and steps == [isolating(PATTERNS["gpt2"])]:
+        return byte_level(use_regex=True)
     if recipe.level == "byte":
         steps.append(byte_level(use_regex=False))
     return sequence("pretokenizers", steps)
@@ -73,37 +78,7 @@ def pipeline_of(recipe: Recipe) -> Pipeline:
     return Pipeline(normalizer=_normalizer(recipe), pre_tokenizer=_pre_tokenizer(recipe), decoder=_decoder(recipe))
 
 
-def check_specials(recipe: Recipe) -> None:
-    """Refuse a special token that the exported files could not tell from another token."""
-    for special in recipe.specials:
-        if recipe.level == "byte":
-            clashes = is_in_stand_ins(special) and (len(special) == 1 or not special.isascii())
-        else:
-            clashes = READ_AS_BYTE.fullmatch(special.encode()) is not None
-        if clashes or (recipe.ends_words and WORD_END in special):
-            raise TokuiError(
-                tr("--special {text!r} is spelled like an ordinary token. Use a name such as '<|name|>'.", text=special)
-            )
-
-
-def _first_tokens(recipe: Recipe, alphabet: str) -> list[str]:
-    tokens = list(recipe.specials)
-    if recipe.level == "byte":
-        tokens += in_stand_ins(bytes(BYTE_ORDER))
-    elif recipe.uses_unk:
-        tokens += alphabet
-    else:
-        tokens += [*BYTE_TOKENS, *alphabet]
-    if recipe.ends_words:
-        tokens.append(WORD_END)
-    return tokens
-
-
-def start_of(recipe: Recipe, alphabet: str = "", pipeline: Pipeline | None = None) -> Tokenizer:
-    """BPE before its first merge, with the recipe's own pipeline or another."""
-    pipeline = pipeline or pipeline_of(recipe)
-    specials = tuple(AddedToken(token, text) for token, text in enumerate(recipe.specials))
-    listed = Listing(dict(enumerate(_first_tokens(recipe, alphabet))), pipeline.spelling(), specials)
+def _empty(recipe: Recipe, pipeline: Pipeline) -> Tokenizer:
     settings = {
         "dropout": None,
         "unk_token": UNKNOWN if recipe.uses_unk else None,
@@ -113,16 +88,46 @@ def start_of(recipe: Recipe, alphabet: str = "", pipeline: Pipeline | None = Non
         "byte_fallback": recipe.level == "char" and not recipe.uses_unk,
         "ignore_merges": False,
     }
+    vocabulary = Vocabulary.of(Listing({}, pipeline.spelling()))
     return Tokenizer(
-        name=tr("this BPE"),
-        model=Model.BPE,
-        model_settings=settings,
-        pipeline=pipeline,
-        vocabulary=Vocabulary.of(listed),
-        roles=usual_roles(recipe.specials) | recipe.roles,
-        chat_template=CHAT_TEMPLATE if set(CHATML[1:]) <= set(recipe.specials) else None,
-        config=_CONFIG,
+        name="", model=Model.BPE, model_settings=settings, pipeline=pipeline, vocabulary=vocabulary, config=_CONFIG
     )
+
+
+def check_specials(recipe: Recipe) -> None:
+    """Refuse a token that the exported files could not tell from another. A base or `like` must be opened first."""
+    if recipe.base is None and recipe.like is None:
+        new_tokens(recipe, _empty(recipe, pipeline_of(recipe)))
+
+
+def _first_symbols(empty: Tokenizer, alphabet: str) -> list[str]:
+    if empty.pipeline.is_byte_level:
+        symbols = list(in_stand_ins(bytes(BYTE_ORDER)))
+    else:
+        symbols = [*BYTE_TOKENS, *alphabet] if empty.model_settings["byte_fallback"] else list(alphabet)
+    return [*symbols, WORD_END] if empty.pipeline.ends_words else symbols
+
+
+def start_of(
+    recipe: Recipe, alphabet: str = "", pipeline: Pipeline | None = None, borrowed: Borrowed = NOTHING
+) -> Tokenizer:
+    """BPE before its first merge, with the recipe's own pipeline or another."""
+    empty = borrowed.like or _empty(recipe, pipeline or pipeline_of(recipe))
+    new = new_tokens(recipe, empty)
+    added = (*empty.added, *new)
+    tokens = [*(token.content for token in added), *_first_symbols(empty, alphabet)]
+    speaks_chatml = set(CHATML[1:]) <= recipe.named_tokens.keys()
+    start = replace(
+        empty,
+        name=tr("this BPE"),
+        vocabulary=Vocabulary.of(Listing(dict(enumerate(tokens)), empty.pipeline.spelling(), added)),
+        roles={**usual_roles(recipe.specials), **empty.roles},
+        chat_template=empty.chat_template or (CHAT_TEMPLATE if speaks_chatml else None),
+        like=borrowed.like,
+        files=(),
+        warnings=(),
+    )
+    return replace(start, **chat_fields(recipe, start, new, borrowed.chat_template))
 
 
 def character_tokenizer(name: str, characters: str) -> Tokenizer:

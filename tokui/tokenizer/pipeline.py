@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from tokui.tokenizer.patterns import covering
 from tokui.tokenizer.spelling import METASPACE, Spelling
 
 Json = dict[str, Any]
@@ -45,6 +46,11 @@ def named_split(pattern: str) -> tuple[str, int | None] | None:
 
 def isolating(regex: str) -> Json:
     return {"type": "Split", "pattern": {"Regex": regex}, "behavior": "Isolated", "invert": False}
+
+
+def cutting_digits(longest: int) -> Json:
+    """Cuts within longer runs of digits, and nowhere else."""
+    return {**isolating(rf"\p{{N}}{{{longest}}}(?=\p{{N}})"), "behavior": "MergedWithPrevious"}
 
 
 def byte_level(use_regex: bool) -> Json:
@@ -107,7 +113,7 @@ class Pipeline:
 
     @property
     def pattern(self) -> str | None:
-        """The regex whose matches are the pieces, where the split is no more than that."""
+        """The regex that cuts the pieces, where the split is no more than that. Text between matches is a piece too."""
         steps = [step for step in steps_of(self.pre_tokenizer) if not _is_plain_byte_level(step, use_regex=False)]
         if len(steps) != 1:
             return None
@@ -115,6 +121,12 @@ class Pipeline:
             return PATTERNS["gpt2"]
         regex = steps[0].get("pattern", {}).get("Regex")
         return regex if steps[0] == isolating(regex) else None
+
+    @property
+    def covering_pattern(self) -> str | None:
+        """`pattern`, written so that it matches all of any text."""
+        pattern = self.pattern
+        return pattern if pattern is None or named_split(pattern) else covering(pattern)
 
     def normalizing(self) -> Callable[[str], str]:
         """By Hugging Face's Unicode tables, which differ from Python's. Word ends are not marked."""

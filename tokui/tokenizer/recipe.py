@@ -1,5 +1,6 @@
 """How text becomes symbols, and when training stops."""
 
+import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,6 +9,7 @@ from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, translatable
 from tokui.core.options import Choice, Kind, Texts, Whole, check_options, differences, option, options_of
 from tokui.tokenizer.definition import UNKNOWN
+from tokui.tokenizer.patterns import compile_problem
 from tokui.tokenizer.scripts import ScriptNames
 
 CHATML = ("<|endoftext|>", "<|im_start|>", "<|im_end|>")
@@ -23,17 +25,37 @@ PATH = "path"
 COMMON = "common"
 """Tags the few options that a newcomer needs."""
 USUAL_ADD = 4000
+MAX_DIGITS = 100_000  # The longest repeat that the regex engine takes.
 
 NANOCHAT = (
     "<|bos|>",
     *(f"<|{part}_{edge}|>" for part in ("user", "assistant", "python", "output") for edge in ("start", "end")),
 )
+MINIMIND3_SPECIALS = (
+    *CHATML,
+    *(f"<|{part}_{edge}|>" for part in ("object_ref", "box", "quad", "vision") for edge in ("start", "end")),
+    *("<|vision_pad|>", "<|image_pad|>", "<|video_pad|>", "<|audio_start|>", "<|audio_end|>", "<|audio_pad|>"),
+    *("<tts_pad>", "<tts_text_bos>", "<tts_text_eod>", "<tts_text_bos_single>"),
+)
+MINIMIND3_ADDED = (
+    *("<tool_call>", "</tool_call>", "<tool_response>", "</tool_response>", "<think>", "</think>"),
+    *(f"<|buffer{number}|>" for number in range(1, 10)),
+)
+AS_BPE_TRAINER: dict[str, Any] = {"special_text": "keep", "min_frequency": 1}
+_TOKEN_OPTIONS = ("specials", "added_tokens", "bos", "eos", "pad")
 
 ALGORITHMS = ("bpe", "wordpiece", "unigram")
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
-    "minimind": {"level": "byte", "split": "gpt2", "special_text": "keep", "min_frequency": 1},
+    "minimind": {"level": "byte", "split": "gpt2", **AS_BPE_TRAINER},
     "gpt4": {"level": "byte", "split": "gpt4"},
+    "minimind3": {
+        "level": "byte",
+        "split": "gpt2",
+        **AS_BPE_TRAINER,
+        "specials": MINIMIND3_SPECIALS,
+        "added_tokens": MINIMIND3_ADDED,
+    },
     "nanochat": {
         "vocab_size": 32768,
         "level": "byte",
@@ -48,16 +70,48 @@ PRESET_HELP = {
     "default": translatable("Characters, with bytes for rare ones. Readable and lossless, but not for llama.cpp."),
     "minimind": translatable("Bytes and GPT-2's split: Hugging Face's BpeTrainer, merge for merge."),
     "gpt4": translatable("Bytes and GPT-4's split, with digits in threes."),
+    "minimind3": translatable("As minimind, with MiniMind 3's 36 tokens for reasoning, tools and media."),
     "nanochat": translatable("Bytes, GPT-4's split with digits in twos, and nanochat's nine special tokens."),
     "classroom": translatable("The textbook: words end in </w>, and unknown characters are <unk>."),
 }
 
 
 class OneOrMore(Texts):
-    """From Python, a single string will do for a list of one."""
+    """Patterns. From Python, a single string will do for a list of one."""
+
+    def parse(self, text: str) -> tuple[str, ...]:
+        """A backslash is the pattern's own."""
+        words = shlex.shlex(text, posix=True)
+        words.whitespace_split, words.commenters, words.escape = True, "", ""
+        try:
+            return tuple(words)
+        except ValueError:
+            raise TokuiError(tr("A quotation mark is left open.")) from None
 
     def checked(self, value: Any, flag: str) -> tuple[str, ...]:
         return super().checked([value] if isinstance(value, str) else value, flag)
+
+
+class SplitPattern(Kind):
+    def checked(self, value: Any, flag: str) -> str:
+        pattern: str = super().checked(value, flag)
+        if not _is_text(pattern):
+            raise TokuiError(tr("{flag} {text!r} is not a pattern.", flag=flag, text=pattern))
+        if problem := compile_problem(pattern):
+            raise TokuiError(tr("{flag} does not compile: {problem}.", flag=flag, problem=problem))
+        return pattern
+
+
+class _UnchosenCount(int):
+    """A default that can be told from the same value, chosen. With `like` it gives way to BpeTrainer's."""
+
+
+class _UnchosenText(str):
+    """Likewise."""
+
+
+def _is_text(text: str) -> bool:
+    return bool(text) and not any("\ud800" <= character <= "\udfff" for character in text)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,7 +147,7 @@ class Recipe:
     )
     merges: int | None = option(None, Whole(least=0), translatable("Stop after this many merges."), LIMIT)
     min_frequency: int = option(
-        2, Whole(least=1), translatable("Stop when the best pair occurs fewer times than this."), LIMIT
+        _UnchosenCount(2), Whole(least=1), translatable("Stop when the best pair occurs fewer times than this."), LIMIT
     )
     tie_break: str = option(
         "ids",
@@ -131,14 +185,16 @@ class Recipe:
         flag="--special",
     )
     special_text: str = option(
-        "cut", Choice("cut", "keep"), translatable("Cut special tokens out of the corpus, or keep them as plain text.")
+        _UnchosenText("cut"),
+        Choice("cut", "keep"),
+        translatable("Cut special tokens out of the corpus, or keep them as plain text."),
     )
     digits: int | None = option(
         None, Whole(least=1), translatable("Put at most this many digits in a piece; 1 splits them singly."), PIPELINE
     )
     split_regex: str | None = option(
         None,
-        Kind("PATTERN"),
+        SplitPattern("PATTERN"),
         translatable("Cut at this pattern's matches, in place of --split. The text between them makes pieces too."),
         PIPELINE,
     )
@@ -175,7 +231,12 @@ class Recipe:
             raise TokuiError(
                 tr("There is no preset {name!r}. Choose from {names}.", name=name, names=", ".join(PRESETS))
             )
-        return cls(**{**PRESETS[name], **changes})
+        usual = dict(PRESETS[name])
+        if changes.get("split_regex") is not None or changes.get("split") == "whitespace":
+            usual.pop("digits", None)  # It belongs to the preset's own split.
+        if "specials" in changes:
+            usual.pop("eos", None)
+        return cls(**{**usual, **changes})
 
     def but(self, **changes: Any) -> "Recipe":
         return replace(self, **changes)
@@ -184,9 +245,16 @@ class Recipe:
         """Like `but`, for a person who changes one option and expects the others to make way."""
         kept = dict(vars(self))
         if changes.get("base", self.base) != self.base:
-            for name in (*options_of(Recipe, PIPELINE), "vocab_size", "alphabet_size", "specials"):
+            for name in (*options_of(Recipe, PIPELINE), "vocab_size", "alphabet_size", *_TOKEN_OPTIONS):
                 del kept[name]
             kept["add"] = self.add if changes["base"] else None
+        elif changes.get("like", self.like) != self.like and self.base is None:
+            for name in (*options_of(Recipe, PIPELINE), *AS_BPE_TRAINER, "alphabet_size", *_TOKEN_OPTIONS):
+                del kept[name]
+        if "split" in changes:
+            kept.pop("split_regex", None)
+        if changes.get("split_regex") is not None or changes.get("split") == "whitespace":
+            kept.pop("digits", None)
         if "vocab_size" in changes:
             kept["add"] = None
         recipe = Recipe(**{**kept, **changes})
@@ -212,22 +280,34 @@ class Recipe:
         return self.but(add=add, vocab_size=size + add)
 
     def __post_init__(self) -> None:
+        self._settle_unchosen()
         check_options(self)
-        self._settle_specials()
+        self._settle_tokens()
+        if self.base is not None:
+            refuse_pipeline_options(differences(self, Recipe))
+        elif self.like is not None:
+            refuse_with_like(differences(self, Recipe))
+        self._check_digits()
+        if self.reserve > MAX_VOCAB_SIZE:
+            raise TokuiError(
+                tr("{size:,} tokens are over the limit of {limit:,}.", size=self.reserve, limit=MAX_VOCAB_SIZE)
+            )
         if self.base is None:
             self._check_size()
-        else:
-            refuse_pipeline_options(differences(self, Recipe))
 
     def check_add(self) -> None:
         """Not on making a recipe, since a model may bring the base."""
         if self.add is not None and self.base is None:
             raise TokuiError(tr("--add counts the tokens that a base gains. Name one with --base."))
 
-    def _check_size(self) -> None:
-        least = self.reserved_ids
-        if self.level == "char":
-            least += self.alphabet_size or 0
+    def _check_digits(self) -> None:
+        if self.digits is not None and self.ends_words:
+            raise TokuiError(tr("--digits needs a split that has a pattern, and --split whitespace has none."))
+        if self.digits is not None and self.digits > MAX_DIGITS:
+            raise TokuiError(tr("--digits can be at most {limit:,}.", limit=MAX_DIGITS))
+
+    def check_room_for(self, least: int) -> None:
+        """`least` is the number of tokens before the first merge."""
         if self.vocab_size < max(1, least):
             raise TokuiError(
                 tr(
@@ -237,21 +317,44 @@ class Recipe:
                     least=max(1, least),
                 )
             )
+
+    def _check_size(self) -> None:
+        alphabet = (self.alphabet_size or 0) if self.level == "char" else 0
+        self.check_room_for(self.reserved_ids + alphabet if self.like is None else 1)
         if self.vocab_size > MAX_VOCAB_SIZE:
             raise TokuiError(
                 tr("--vocab-size {size} is over the limit of {limit:,}.", size=self.vocab_size, limit=MAX_VOCAB_SIZE)
             )
 
-    def _settle_specials(self) -> None:
-        if self.specials is CHATML:  # Nobody chose them, and a base has its own.
-            object.__setattr__(self, "specials", CHATML if self.base is None else ())
+    def _settle_unchosen(self) -> None:
+        if isinstance(self.min_frequency, _UnchosenCount):
+            object.__setattr__(self, "min_frequency", int(self.min_frequency) if self.like is None else 1)
+        if isinstance(self.special_text, _UnchosenText):
+            object.__setattr__(self, "special_text", str(self.special_text) if self.like is None else "keep")
+
+    def _settle_tokens(self) -> None:
+        if self.specials is CHATML and (self.base, self.like) != (None, None):  # Nobody chose them, and it has its own.
+            object.__setattr__(self, "specials", ())
         needed = (UNKNOWN,) if self.uses_unk and UNKNOWN not in self.specials else ()
-        named = self.roles.values() if self.base is None else ()
-        if (settled := tuple(dict.fromkeys((*needed, *self.specials, *named)))) != self.specials:
+        if (settled := tuple(dict.fromkeys((*needed, *self.specials)))) != self.specials:
             object.__setattr__(self, "specials", settled)
-        for special in self.specials:
-            if not special or any("\ud800" <= character <= "\udfff" for character in special):
-                raise TokuiError(tr("--special {text!r} is not text. Give a name such as '<|pad|>'.", text=special))
+        for text, name in self.named_tokens.items():
+            if not _is_text(text):
+                raise TokuiError(
+                    tr("{flag} {text!r} is not text. Give a name such as '<|pad|>'.", flag=flag(name), text=text)
+                )
+            if name == "specials" and text in self.added_tokens:
+                raise TokuiError(tr("{text!r} is a special token, so it cannot be an --added-token too.", text=text))
+
+    @property
+    def named_tokens(self) -> dict[str, str]:
+        """In order of id, each with the option that first names it. Only those of `added_tokens` are not special."""
+        named = dict.fromkeys(self.specials, "specials")
+        for role, text in self.roles.items():
+            named.setdefault(text, role.removesuffix("_token"))
+        for text in self.added_tokens:
+            named.setdefault(text, "added_tokens")
+        return named
 
     @property
     def roles(self) -> dict[str, str]:
@@ -265,16 +368,25 @@ class Recipe:
 
     @property
     def ends_words(self) -> bool:
-        return self.split == "whitespace"
+        return self.split == "whitespace" and self.split_regex is None
 
     @property
     def reserved_ids(self) -> int:
         """The tokens that exist whatever the corpus is."""
-        return len(self.specials) + (0 if self.uses_unk else 256) + (1 if self.ends_words else 0)
+        return len(self.named_tokens) + self.reserve + (0 if self.uses_unk else 256) + (1 if self.ends_words else 0)
 
     @property
     def nearest_preset(self) -> str:
-        return min(PRESETS, key=lambda name: len(differences(self, Recipe.preset(name))))
+        """Of those that flags can turn into this recipe."""
+        changes = {name: differences(self, Recipe.preset(name)) for name in PRESETS}
+        reachable = (name for name in PRESETS if name == "default" or self._is_reached(name, changes[name]))
+        return min(reachable, key=lambda name: len(changes[name]))
+
+    def _is_reached(self, preset: str, changes: dict[str, Any]) -> bool:
+        """No flag takes an option back to nothing, but for --no-specials."""
+        if self.like is not None or any(value in (None, ()) for name, value in changes.items() if name != "specials"):
+            return False
+        return Recipe.preset(preset, **changes) == self
 
     def same_but_for_limits(self, other: "Recipe") -> bool:
         """Whether both make the same merges from the same alphabet, and differ only in where they stop."""
@@ -298,3 +410,10 @@ def refuse_pipeline_options(names: Iterable[str]) -> None:
                     flag=flag(name),
                 )
             )
+
+
+def refuse_with_like(names: Iterable[str], has_preset: bool = False) -> None:
+    """For options that were chosen along with `like`."""
+    flags = [flag(name) for name in names if name != "like" and name in options_of(Recipe, PIPELINE)]
+    if has_preset or flags:
+        raise TokuiError(tr("--like brings its own pipeline. Leave {flag} out.", flag=flags[0] if flags else "--preset"))

@@ -25,6 +25,8 @@ class Tokenizer(Definition):
     """The tokenizer that training began from."""
     base: "Tokenizer | None" = None
     """The published tokenizer that this one extends."""
+    like: "Tokenizer | None" = None
+    """The tokenizer that this one took all but its vocabulary from, without that vocabulary."""
     specials_are_text: bool = False
 
     def __getstate__(self) -> dict[str, Any]:
@@ -54,8 +56,11 @@ class Tokenizer(Definition):
 
     @cached_property
     def lacks_split(self) -> bool:
-        """Whether it extends a base that leaves letters, signs and digits in one piece, as Llama 2 does."""
-        return self.base is not None and len(self.pipeline.splitting()(self.pipeline.normalizing()("ab,1"))) == 1
+        """Whether its base leaves letters, signs and digits in one piece, or its `like` even words, as Llama 2 does."""
+        if self.base is None and (self.like is None or self.pipeline.pattern is not None):
+            return False
+        text = "ab,1" if self.base else "ab c"
+        return len(self.pipeline.splitting()(self.pipeline.normalizing()(text))) == 1
 
     @property
     def alphabet(self) -> str:

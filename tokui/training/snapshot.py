@@ -100,8 +100,8 @@ class Snapshot(ABC):
 
     @property
     def warnings(self) -> list[str]:
-        """What was guessed or skipped in reading the base and the corpus."""
-        base = self.tokenizer.base
+        """What was guessed or skipped in reading the base, or `like`, and the corpus."""
+        base = self.tokenizer.base or self.tokenizer.like
         return [*(base.warnings if base else ()), *(self.corpus.report.warnings if self.corpus else ())]
 
     @property

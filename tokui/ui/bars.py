@@ -31,7 +31,7 @@ def _starting_point(run: Snapshot, room: int) -> str:
     if base := run.tokenizer.base:
         text = tr("on {base}", base=short_name(base.name))
         return fit(text, min(cell_len(text), room))
-    return tr("bytes") if run.recipe.level == "byte" else tr("characters")
+    return tr("bytes") if run.tokenizer.pipeline.is_byte_level else tr("characters")
 
 
 class Header(LinePane):

@@ -16,7 +16,7 @@ from tokui.training.pieces.cutting import Cutting
 @pytest.mark.parametrize("preset", ["default", "classroom"])
 def test_other_processes_count_the_same_pieces(processes, monkeypatch, preset):
     run = sample_model("chat.jsonl", preset, normalize="nfkc").snapshot()
-    cutting, budget = Cutting.for_training(run.tokenizer, run.recipe), Budget(run.corpus, run.recipe)
+    cutting, budget = Cutting.for_training(run.tokenizer, run.recipe), Budget(run.corpus, run.recipe, run.tokenizer)
 
     def counted(workers):
         found = Counter()

@@ -4,8 +4,10 @@ from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor
 from tokui.corpus.loading import Corpus
-from tokui.tokenizer.bases import appended, new_specials
-from tokui.tokenizer.building import check_specials, start_of
+from tokui.tokenizer.bases import appended
+from tokui.tokenizer.borrowed import NOTHING, Borrowed
+from tokui.tokenizer.building import start_of
+from tokui.tokenizer.chat.trial import try_template
 from tokui.tokenizer.pipeline import Pipeline
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.value import Tokenizer
@@ -30,29 +32,41 @@ def from_tokenizer(corpus: Corpus, recipe: Recipe, start: Tokenizer, monitor: Mo
     return _trainer(corpus, recipe, start, layout, 0, monitor)
 
 
-def check_room(base: Tokenizer, recipe: Recipe) -> None:
-    if (specials := len(new_specials(base, recipe.specials))) > recipe.vocab_size - base.vocab_size:
-        raise TokuiError(
-            tr("--add {add} is too few: the new special tokens alone take {count}.", add=recipe.add, count=specials)
-        )
+def check_start(recipe: Recipe, base: Tokenizer | None, borrowed: Borrowed) -> None:
+    """Refuse what can be refused without a corpus."""
+    if base is None:
+        start = start_of(recipe, borrowed=borrowed)
+        recipe.check_room_for(start.vocab_size)
+    else:
+        start = appended(base, recipe, template=borrowed.chat_template)
+        if start.vocab_size > recipe.vocab_size:
+            count = start.vocab_size - base.vocab_size
+            raise TokuiError(
+                tr("--add {add} is too few: the new special tokens alone take {count}.", add=recipe.add, count=count)
+            )
+    if recipe.chat_template is not None:
+        try_template(start, recipe.chat_template)
 
 
-def from_base(corpus: Corpus, recipe: Recipe, base: Tokenizer, monitor: Monitor) -> BpeTrainer:
+def from_base(
+    corpus: Corpus, recipe: Recipe, base: Tokenizer, monitor: Monitor, template: str | None = None
+) -> BpeTrainer:
     """Extend a published tokenizer. With byte fallback, the characters that it lacks come before any merge."""
-    start, missing = appended(base, recipe.specials), []
+    start, missing = appended(base, recipe, "", template), []
     pieces, totals = count_corpus(corpus, start, recipe, monitor)
     if not base.pipeline.is_byte_level:
         missing = missing_characters(start, recipe, totals.tally)
-        start = appended(base, recipe.specials, choose_missing(recipe, missing, recipe.vocab_size - start.vocab_size))
+        start = appended(base, recipe, choose_missing(recipe, missing, recipe.vocab_size - start.vocab_size), template)
     return _trainer(corpus, recipe, start, lay_out(pieces, totals, start, monitor), len(missing), monitor)
 
 
-def from_recipe(corpus: Corpus, recipe: Recipe, monitor: Monitor, pipeline: Pipeline | None = None) -> BpeTrainer:
+def from_recipe(
+    corpus: Corpus, recipe: Recipe, monitor: Monitor, pipeline: Pipeline | None = None, borrowed: Borrowed = NOTHING
+) -> BpeTrainer:
     """Start from nothing. The corpus chooses the alphabet."""
-    check_specials(recipe)
-    start, ranked = start_of(recipe, "", pipeline), []
+    start, ranked = start_of(recipe, "", pipeline, borrowed), []
     pieces, totals = count_corpus(corpus, start, recipe, monitor)
-    if recipe.level == "char":
-        ranked = ranked_characters(recipe, totals.tally)
-        start = start_of(recipe, choose_alphabet(recipe, ranked), pipeline)
+    if not start.pipeline.is_byte_level:
+        ranked = ranked_characters(start, totals.tally)
+        start = start_of(recipe, choose_alphabet(start, recipe, ranked), pipeline, borrowed)
     return _trainer(corpus, recipe, start, lay_out(pieces, totals, start, monitor), len(ranked), monitor)

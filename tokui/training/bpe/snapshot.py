@@ -98,11 +98,10 @@ class BpeSnapshot(Snapshot):
 
     def _notes_on_alphabet(self) -> tuple[str, ...]:
         """Says so where a fresh run to this size would start from other characters."""
-        if self.recipe.level != "char":
+        if self.tokenizer.pipeline.is_byte_level:
             return ()
         ours, size = len(self.alphabet), self.vocabulary.size
-        fresh_recipe = self.recipe.but(vocab_size=size, alphabet_size=None)
-        fresh = alphabet_limit(fresh_recipe, self.start_counts.ranked_characters)
+        fresh = alphabet_limit(self.tokenizer, size, None, self.start_counts.ranked_characters)
         if ours in (fresh, self.recipe.alphabet_size):
             return ()
         note = tr(

@@ -8,7 +8,9 @@ from tokui.core.messages import tr
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.loading import Corpus
 from tokui.corpus.spool import END
+from tokui.tokenizer.borrowed import Borrowed
 from tokui.tokenizer.building import pipeline_of, start_of
+from tokui.tokenizer.chat.trial import try_template
 from tokui.tokenizer.definition import UNKNOWN
 from tokui.tokenizer.fitted import Fitted
 from tokui.tokenizer.pipeline import WHITESPACE_SPLIT, Json, isolating, replacing
@@ -21,8 +23,12 @@ from tokui.training.pieces.alphabet import ranked_characters
 LONGEST_WORD = 100  # WordPiece takes cubic time in a word's length, and Chinese clauses are its words.
 
 
+def _added_texts(recipe: Recipe) -> list[str]:
+    return [token.content for token in start_of(recipe).added]
+
+
 def _batches(corpus: Corpus, recipe: Recipe, alphabet: str, monitor: Monitor) -> Iterator[list[str]]:
-    cuts = sorted(map(re.escape, recipe.specials), key=len, reverse=True) if recipe.special_text == "cut" else []
+    cuts = sorted(map(re.escape, _added_texts(recipe)), key=len, reverse=True) if recipe.special_text == "cut" else []
     cuts += [f"[^{re.escape(alphabet)}]+"] if recipe.level == "char" else []
     cut, done = re.compile("|".join(cuts) or "(?!)"), 0
     normalize = pipeline_of(recipe).normalizing()
@@ -37,7 +43,7 @@ def _alphabet(corpus: Corpus, recipe: Recipe, share: int, reserved: int, monitor
         return in_stand_ins(bytes(range(256)))
     size = max(1, (recipe.vocab_size - reserved) // share) if recipe.alphabet_size is None else recipe.alphabet_size
     tally = corpus.spool.tally_characters(monitor, pipeline_of(recipe).normalizing())
-    return "".join(sorted(ranked_characters(recipe, tally)[:size]))
+    return "".join(sorted(ranked_characters(start_of(recipe), tally)[:size]))
 
 
 def _require_room(recipe: Recipe, algorithm: str, least: int) -> None:
@@ -67,8 +73,9 @@ def _frame(recipe: Recipe, model: Json, splits: list[str], decoders: list[Json])
 
 
 def _wordpiece(corpus: Corpus, recipe: Recipe, unknown: str, monitor: Monitor) -> Json:
-    alphabet = _alphabet(corpus, recipe, 3, len(recipe.specials), monitor)  # Each character comes as x and as ##x.
-    _require_room(recipe, "wordpiece", len(recipe.specials) + 2 * len(alphabet))
+    added = _added_texts(recipe)
+    alphabet = _alphabet(corpus, recipe, 3, len(added), monitor)  # Each character comes as x and as ##x.
+    _require_room(recipe, "wordpiece", len(added) + 2 * len(alphabet))
     model = {"type": "WordPiece", "unk_token": unknown, "continuing_subword_prefix": "##", "vocab": {}}
     # One unknown character would otherwise make its whole word unknown.
     rare = "[^" + "".join(f"\\x{{{ord(character):x}}}" for character in alphabet) + "]"
@@ -82,7 +89,7 @@ def _wordpiece(corpus: Corpus, recipe: Recipe, unknown: str, monitor: Monitor) -
         "vocab_size": recipe.vocab_size,
         "min_frequency": recipe.min_frequency,
         # Naming the ## pieces in order makes the result the same on every run.
-        "special_tokens": [*recipe.specials, *(f"##{character}" for character in alphabet)],
+        "special_tokens": [*added, *(f"##{character}" for character in alphabet)],
         "initial_alphabet": list(alphabet),
     }
     batches = _batches(corpus, recipe, alphabet, monitor)
@@ -91,7 +98,7 @@ def _wordpiece(corpus: Corpus, recipe: Recipe, unknown: str, monitor: Monitor) -
 
 def _unigram(corpus: Corpus, recipe: Recipe, unknown: str, monitor: Monitor) -> Json:
     fallback = BYTE_TOKENS if recipe.level == "char" and not recipe.uses_unk else ()
-    fixed = [*recipe.specials, *fallback]
+    fixed = [*_added_texts(recipe), *fallback]
     alphabet = _alphabet(corpus, recipe, 2, len(fixed), monitor)
     _require_room(recipe, "unigram", len(fixed) + len(alphabet) + 1)
     model = {"type": "Unigram", "unk_id": 0, "vocab": [[unknown, 0.0]]}
@@ -111,14 +118,29 @@ def _unigram(corpus: Corpus, recipe: Recipe, unknown: str, monitor: Monitor) -> 
     return {**spec, "model": {**model, "unk_id": fixed.index(unknown), "vocab": vocab, "byte_fallback": bool(fallback)}}
 
 
-def fit(corpus: Corpus, recipe: Recipe, algorithm: str, monitor: Monitor) -> Fitted:
+def check_fit(recipe: Recipe, template: str | None) -> None:
+    """Refuse what can be refused without a corpus."""
+    if recipe.base is not None:
+        raise TokuiError(tr("WordPiece and Unigram start from nothing, so they need a run without a base."))
+    if recipe.like is not None:
+        raise TokuiError(tr("--like makes a BPE tokenizer, so WordPiece and Unigram do not take it."))
+    start = start_of(recipe, borrowed=Borrowed(chat_template=template))
+    if recipe.chat_template is not None:
+        try_template(start, recipe.chat_template)
+
+
+def fit(corpus: Corpus, recipe: Recipe, algorithm: str, monitor: Monitor, template: str | None = None) -> Fitted:
     """Both need an unknown token, which is added after the recipe's specials where they have none."""
     usual = "[UNK]" if algorithm == "wordpiece" else UNKNOWN
     unknown = next((name for name in (UNKNOWN, "[UNK]") if name in recipe.specials), usual)
-    recipe = recipe.but(specials=(*recipe.specials, unknown), split=recipe.split.replace("jieba", "words"))
+    recipe = recipe.but(
+        specials=(*recipe.specials, unknown),
+        added_tokens=tuple(text for text in recipe.added_tokens if text != unknown),
+        split=recipe.split.replace("jieba", "words"),
+    )
     spec = (_wordpiece if algorithm == "wordpiece" else _unigram)(corpus, recipe, unknown, monitor)
-    like = start_of(recipe)
-    chat: Json = {"roles": like.roles, "chat_template": like.chat_template, "config": like.config}
+    start = start_of(recipe, borrowed=Borrowed(chat_template=template))
+    chat: Json = {"roles": start.roles, "chat_template": start.chat_template, "config": start.config}
     return Fitted(
         name=algorithm,
         recipe=recipe,

@@ -6,28 +6,37 @@ from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.scripts import holds_script
+from tokui.tokenizer.spelling import METASPACE
 from tokui.tokenizer.value import Tokenizer
 from tokui.training.pieces.counting import Counts
 
 
-def alphabet_limit(recipe: Recipe, characters: int) -> int:
-    """How many of the corpus's characters get an id. Half of the free ids compresses best."""
-    if recipe.alphabet_size is not None:
-        return min(characters, recipe.alphabet_size)
-    return characters if recipe.uses_unk else min(characters, (recipe.vocab_size - recipe.reserved_ids) // 2)
+def _fixed_ids(start: Tokenizer) -> int:
+    """The tokens that exist whatever the corpus is."""
+    listed = start.vocabulary.listed
+    return listed.size - len(listed.alphabet)
 
 
-def ranked_characters(recipe: Recipe, tally: Counts) -> list[str]:
+def alphabet_limit(start: Tokenizer, size: int, chosen: int | None, characters: int) -> int:
+    """How many of the corpus's characters get an id, of `size` in all. Half of the free ids compresses best."""
+    if chosen is not None:
+        return min(characters, chosen)
+    return min(characters, (size - _fixed_ids(start)) // 2) if start.model_settings["byte_fallback"] else characters
+
+
+def ranked_characters(start: Tokenizer, tally: Counts) -> list[str]:
     """Commonest first. `tally` has a count for each code point."""
-    codes = np.flatnonzero(tally)
-    ranked = map(chr, codes[np.argsort(-tally[codes], kind="stable")].tolist())
-    return [character for character in ranked if character not in recipe.specials]
+    codes, added = np.flatnonzero(tally), {token.content for token in start.added}
+    ranked = list(map(chr, codes[np.argsort(-tally[codes], kind="stable")].tolist()))
+    if start.like and start.pipeline.spelling().metaspace:  # As bytes, it would not be decoded to a space.
+        ranked = list(dict.fromkeys([METASPACE, *ranked]))
+    return [character for character in ranked if character not in added]
 
 
 def missing_characters(start: Tokenizer, recipe: Recipe, tally: Counts) -> list[str]:
     """Those that a base spells in several bytes, commonest first. A newline is one token as it is."""
     known = start.vocabulary.listed.ids
-    missing = (found for found in ranked_characters(recipe, tally) if found not in known and not found.isascii())
+    missing = (found for found in ranked_characters(start, tally) if found not in known and not found.isascii())
     return [found for found in missing if recipe.script is None or holds_script(found.encode(), recipe.script)]
 
 
@@ -40,16 +49,16 @@ def choose_missing(recipe: Recipe, missing: list[str], room: int) -> str:
     return "".join(sorted(missing[:size]))
 
 
-def choose_alphabet(recipe: Recipe, ranked: list[str]) -> str:
-    size = alphabet_limit(recipe, len(ranked))
-    if recipe.reserved_ids + size > recipe.vocab_size:
+def choose_alphabet(start: Tokenizer, recipe: Recipe, ranked: list[str]) -> str:
+    size = alphabet_limit(start, recipe.vocab_size, recipe.alphabet_size, len(ranked))
+    if _fixed_ids(start) + size > recipe.vocab_size:
         raise TokuiError(
             tr(
                 "--vocab-size {size} is too small: the corpus's {characters:,} characters need at least {least}. "
                 "Raise it, or keep fewer with --alphabet-size.",
                 size=recipe.vocab_size,
                 characters=size,
-                least=recipe.reserved_ids + size,
+                least=_fixed_ids(start) + size,
             )
         )
     return "".join(sorted(ranked[:size]))

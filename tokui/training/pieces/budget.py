@@ -15,19 +15,19 @@ BYTES_PER_CELL = 13
 WIDE_EXTRA = 5
 
 
-def _cells_per_byte(corpus: Corpus, recipe: Recipe, base: Tokenizer | None) -> float:
-    if base is None:
-        return 1 if recipe.level == "byte" else corpus.origin.characters / corpus.origin.bytes
+def _cells_per_byte(corpus: Corpus, start: Tokenizer) -> float:
+    if (base := start.base) is None:
+        return 1 if start.pipeline.is_byte_level else corpus.origin.characters / corpus.origin.bytes
     texts = corpus.spool.excerpts(50, 1000)
     return sum(map(len, base.encode_many(texts))) / max(1, len("".join(texts).encode()))
 
 
 class Budget:
-    def __init__(self, corpus: Corpus, recipe: Recipe, base: Tokenizer | None = None) -> None:
+    def __init__(self, corpus: Corpus, recipe: Recipe, start: Tokenizer) -> None:
         self._size = corpus.spool.size
         self._free = free_memory() if self._size > SMALL else None
         self._cost = BYTES_PER_CELL + WIDE_EXTRA if recipe.vocab_size >= 1 << 15 else BYTES_PER_CELL
-        self.cells_per_byte = _cells_per_byte(corpus, recipe, base)
+        self.cells_per_byte = _cells_per_byte(corpus, start)
         self.cells = MAX_CELLS if self._free is None else min(MAX_CELLS, max(0, self._free - OVERHEAD) // self._cost)
 
     def require(self, cells: float, bytes_counted: int | None = None) -> None:

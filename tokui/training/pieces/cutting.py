@@ -8,11 +8,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tokui.core.errors import TokuiError
+from tokui.core.messages import tr
 from tokui.corpus.spool import END
 from tokui.tokenizer.pipeline import WHITESPACE_SPLIT, Pipeline, byte_level, isolating, named_split, sequence, steps_of
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.spelling import from_stand_ins
 from tokui.tokenizer.value import Tokenizer
+from tokui.training.pieces.matching import matched_pieces
 from tokui.training.pieces.splitting import Places, find_pieces, sure_cut
 
 _FORMS = {"NFC", "NFD", "NFKC", "NFKD"}
@@ -49,7 +52,7 @@ class Cutting:
         if tokenizer.lacks_split:
             return cls(_cut_before_spaces(tokenizer.pipeline), added, None)
         fast_split, digits = _fast_split(tokenizer.pipeline)
-        if (recipe.split, fast_split) == ("jieba", "words"):
+        if (recipe.split, fast_split) == ("jieba", "words") and recipe.split_regex is None:
             fast_split = "jieba"
         return cls(tokenizer.pipeline, added, fast_split, digits)
 
@@ -64,7 +67,7 @@ class Cutting:
     def pieces(self, chunk: bytes, part_size: int) -> Iterator[Pieces]:
         chunk = self._normalized(chunk)
         if self.fast_split is None:
-            yield self._split_by_library(chunk)
+            yield self._split_by_engine(chunk)
         else:
             for part in _parts(chunk, self.fast_split, part_size):
                 yield part, *find_pieces(part, self.fast_split, self.digits)
@@ -83,6 +86,16 @@ class Cutting:
             return normalize(text).encode()
 
         return END.join(map(normalized, chunk.split(END)))
+
+    def _split_by_engine(self, chunk: bytes) -> Pieces:
+        pattern = self.pipeline.pattern
+        try:
+            return (pattern is not None and matched_pieces(chunk, pattern)) or self._split_by_library(chunk)
+        except BaseException as error:
+            if type(error).__name__ != "PanicException":  # The library has no name for that class.
+                raise
+            message = tr("The split's pattern backtracks too much on this corpus. Look for a repeat within a repeat.")
+            raise TokuiError(message) from None
 
     def _split_by_library(self, chunk: bytes) -> Pieces:
         """It works for any pre-tokenizer, at the cost of an object for each piece."""

@@ -180,6 +180,8 @@ class Opening(Handler):
         run = self.scene.require_run()
         if run.recipe.base:
             raise TokuiError(tr("The base decides between bytes and characters."))
+        if run.recipe.like:
+            raise TokuiError(tr("The tokenizer of --like decides between bytes and characters."))
         recipe = run.recipe.but(level="byte" if run.recipe.level == "char" else "char")
         self._if_agreed(tr("Flip"), Restart(recipe, run.origin.selection.options))
 

@@ -9,7 +9,7 @@ from tokui.core.messages import tr, translatable
 from tokui.core.options import Option, Switch, Texts, options_of
 from tokui.corpus.filters import DEFAULT_FILTERS, Filters
 from tokui.corpus.options import ReadOptions
-from tokui.tokenizer.recipe import PIPELINE, PRESET_HELP, PRESETS, Recipe
+from tokui.tokenizer.recipe import PATH, PIPELINE, PRESET_HELP, PRESETS, Recipe, SplitPattern
 from tokui.ui.widgets.names import short_name
 
 NOT_WITH_BASE = translatable("A preset starts from nothing. Empty the base to choose one.")
@@ -73,14 +73,16 @@ class PresetRow(Row):
     def changed(self, choices: Choices, text: str) -> Choices:
         if choices.recipe.base:
             raise TokuiError(tr(NOT_WITH_BASE))
-        size = max(choices.recipe.vocab_size, Recipe.preset(text).reserved_ids)
-        return Choices(Recipe.preset(text, vocab_size=size), choices.reading)
+        preset, size = Recipe.preset(text), choices.recipe.vocab_size
+        if size != Recipe.preset(self.text(choices)).vocab_size:  # A size that was chosen stays.
+            preset = preset.but(vocab_size=max(size, preset.reserved_ids))
+        return Choices(preset, choices.reading)
 
     def about(self, choices: Choices) -> str:
         return tr(NOT_WITH_BASE if choices.recipe.base else PRESET_HELP[self.text(choices)])
 
     def brief(self, choices: Choices) -> str:
-        return "" if choices.recipe.base else self.text(choices)
+        return "" if choices.recipe.base or choices.recipe.like else self.text(choices)
 
 
 class CleanRow(Row):
@@ -109,16 +111,22 @@ class OptionRow(Row):
         return self._option.show(choices.of(self._holder))
 
     def changed(self, choices: Choices, text: str) -> Choices:
-        return choices.but(self._holder, **{self._option.name: self._option.parse(text.strip())})
+        typed = text if isinstance(self._option.kind, SplitPattern) else text.strip()  # Many start with a space.
+        return choices.but(self._holder, **{self._option.name: self._option.parse(typed)})
 
     def about(self, choices: Choices) -> str:
         return self._option.help
 
     def brief(self, choices: Choices) -> str:
-        if PIPELINE in self._option.tags and choices.recipe.base:
+        recipe, name = choices.recipe, self._option.name
+        if PIPELINE in self._option.tags and recipe.base:
             return tr("as base")
-        if self._option.name == "base":
+        if self._holder is Recipe and PATH in self._option.tags:
             return short_name(self.text(choices))
+        if PIPELINE in self._option.tags and recipe.like:
+            return tr("as like")
+        if name == "split" and recipe.split_regex:
+            return tr("by regex")
         if isinstance(self._option.kind, Texts):  # Quotation marks would take the little room that there is.
             return " ".join(getattr(choices.of(self._holder), self._option.name) or ())
         return self.text(choices)

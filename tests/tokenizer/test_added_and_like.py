@@ -29,6 +29,11 @@ def added_in(spec):
     return [(token["id"], token["content"], token["special"]) for token in spec["added_tokens"]]
 
 
+@pytest.fixture(autouse=True)
+def in_a_folder_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
 @pytest.fixture
 def template():
     Path("chat.jinja").write_text(TEMPLATE, "utf-8")
@@ -37,11 +42,11 @@ def template():
 
 @pytest.mark.parametrize("preset", ["default", "gpt4"])
 def test_specials_then_roles_then_added_then_reserved(preset):
-    model = model_of(TEXT, preset, vocab_size=285, added_tokens=["<think>"], reserve=2, eos="</s>", pad=CHATML[0])
+    model = model_of(TEXT, preset, vocab_size=275, added_tokens=["<think>"], reserve=2, eos="</s>", pad=CHATML[0])
     model.run()
     _, spec, config = exported(model)
     more = [(3, "</s>", True), (4, "<think>", False), (5, "<|reserved_0|>", True), (6, "<|reserved_1|>", True)]
-    assert added_in(spec)[3:] == more and len(spec["model"]["vocab"]) == 285
+    assert added_in(spec)[3:] == more and len(spec["model"]["vocab"]) == 275
     assert (config["eos_token"], config["pad_token"]) == ("</s>", CHATML[0])
     theirs = Tokenizer.from_file("out/tokenizer.json")
     assert theirs.decode(theirs.encode("<think>one</s>").ids) == "<think>one"
@@ -49,10 +54,25 @@ def test_specials_then_roles_then_added_then_reserved(preset):
 
 @pytest.mark.parametrize("algorithm", ["wordpiece", "unigram"])
 def test_other_algorithms_take_the_same_options(cli, algorithm, template):
-    flags = "--digits 1 --added-token <think> --reserve 1 --eos </s> --vocab-size 500 --chat-template".split()
+    flags = [
+        "--digits",
+        "1",
+        "--added-token",
+        "<think>",
+        "--reserve",
+        "1",
+        "--eos",
+        "</s>",
+        "--vocab-size",
+        "500",
+        "--chat-template",
+    ]
     done = cli("train", "samples/python.txt", "--algorithm", algorithm, *flags, template, "-o", "out")
     assert done.returncode == 0, done.stderr
-    config, theirs = json.loads(Path("out/tokenizer_config.json").read_bytes()), Tokenizer.from_file("out/tokenizer.json")
+    config, theirs = (
+        json.loads(Path("out/tokenizer_config.json").read_bytes()),
+        Tokenizer.from_file("out/tokenizer.json"),
+    )
     assert (config["eos_token"], config["chat_template"]) == ("</s>", TEMPLATE)
     assert theirs.encode("</s><think><|reserved_0|>").ids == [4, 5, 6] and len(theirs.encode("1000").ids) == 4
     assert theirs.get_vocab_size() <= 500
@@ -102,7 +122,7 @@ def test_a_template_as_people_save_it(name, data):
 @pytest.mark.parametrize(
     ("data", "words"),
     [
-        (b"{% for m in messages %}", "fails"),
+        (b"{{ messages | nonesuch }}", "fails"),
         (b"{{ messages[0].content + missing }}", "fails"),
         (b"{{ messages[0].content }}", "leaves out the assistant"),
         (b"", "leaves out the user"),
@@ -138,7 +158,7 @@ def test_a_bad_recipe_is_refused_before_the_corpus_is_read(cli, flags, words):
 
 @pytest.mark.parametrize("preset", ["default", "minimind3", "classroom"])
 def test_like_an_export_of_the_same_corpus_is_that_export(preset):
-    rules = {"vocab_size": 420, "min_frequency": 2, "special_text": "cut"}
+    rules = {"vocab_size": 420, "min_frequency": 2, "special_text": "cut", "tie_break": "ids"}
     first = sample_model("english.txt", preset, **rules)
     first.run()
     expected = exported(first, "first")[1:]
@@ -168,14 +188,16 @@ def test_like_merges_as_train_new_from_iterator(name):
     from transformers import AutoTokenizer
 
     folder = str(outside_data(f"tokenizers/{name}"))
-    documents = [*chinese_documents(0, 5), *["<|im_start|>It's e\u0301 2024<|im_end|>"] * 9]
+    documents = [*(text[:300] for text in chinese_documents(0, 5)), *["<|im_start|>It's e\u0301 2024<|im_end|>"] * 9]
     original = AutoTokenizer.from_pretrained(folder)
     theirs = json.loads(original.train_new_from_iterator(documents, 700).backend_tokenizer.to_str())
     model = model_of(documents, like=folder, vocab_size=2000, merges=len(theirs["model"]["merges"]))
     model.run()
     _, spec, config = exported(model)
     assert spec["model"]["merges"] == theirs["model"]["merges"]
-    assert [token["content"] for token in spec["added_tokens"]] == list(map(str, original.added_tokens_decoder.values()))
+    assert [token["content"] for token in spec["added_tokens"]] == list(
+        map(str, original.added_tokens_decoder.values())
+    )
     assert (config["eos_token"], config.get("chat_template")) == (original.eos_token, original.chat_template)
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from tokui.core.filenames import MARK, NANOCHAT_ENCODING, NANOCHAT_LENGTHS
 from tokui.core.messages import tr, translatable
 from tokui.formats.format import Expected, Mismatch, Target, first_difference
-from tokui.formats.ranks import from_encoding, tiktoken_refusal
+from tokui.formats.ranks import from_encoding, tiktoken_pattern, tiktoken_refusal
 from tokui.tokenizer.value import Tokenizer
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def _ranks(tokenizer: Tokenizer) -> dict[bytes, int]:
 def _encoding(tokenizer: Tokenizer) -> "Encoding":
     from tiktoken import Encoding
 
-    specials, pattern = {token.content: token.id for token in tokenizer.added}, tokenizer.pipeline.pattern or ""
+    specials, pattern = {token.content: token.id for token in tokenizer.added}, tiktoken_pattern(tokenizer)
     try:
         return Encoding(MARK, pat_str=pattern, mergeable_ranks=_ranks(tokenizer), special_tokens=specials)
     except ValueError as error:

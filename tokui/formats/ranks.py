@@ -83,6 +83,12 @@ def _read_bare(path: Path, name: str, pipeline: Pipeline) -> Tokenizer:
     )
 
 
+def tiktoken_pattern(tokenizer: Tokenizer) -> str:
+    """tiktoken drops the text between matches, which tokenizer.json keeps."""
+    pipeline = tokenizer.pipeline
+    return (pipeline.pattern if tokenizer.model is Model.RANKS else pipeline.covering_pattern) or ""
+
+
 def tiktoken_refusal(tokenizer: Tokenizer) -> str | None:
     pipeline = tokenizer.pipeline
     if tokenizer.model not in (Model.BPE, Model.RANKS):
@@ -150,13 +156,17 @@ class Ranks(Reader, Target):
         lines = (b"%s %d\n" % (base64.b64encode(vocabulary.data(token)), token) for token in tokens)
         (folder / RANKS).write_bytes(b"".join(lines))
         specials = {token.content: token.id for token in tokenizer.added}
-        settings = {"pat_str": tokenizer.pipeline.pattern, "special_tokens": specials}
+        settings = {"pat_str": tiktoken_pattern(tokenizer), "special_tokens": specials}
         (folder / RANKS_SETTINGS).write_text(json.dumps(settings, indent=2) + "\n", newline="\n")
         (folder / RANKS_LOADER).write_text(LOADER, newline="\n")
 
     def check(self, folder: Path, tokenizer: Tokenizer, expected: Expected) -> list[str]:
         """tiktoken has no list of merges, so its ids can differ."""
-        if (text := first_difference(self.read(folder / RANKS, RANKS), expected)) is not None:
+        try:
+            text = first_difference(self.read(folder / RANKS, RANKS), expected)
+        except TokuiError:
+            raise LeftOut(tr("No tokenizer.tiktoken: tiktoken cannot use the split's pattern.")) from None
+        if text is not None:
             raise LeftOut(tr("No tokenizer.tiktoken: tiktoken would give other ids for {text!r:.60}.", text=text))
         return [tr("tokenizer.tiktoken gives the same ids")]
 

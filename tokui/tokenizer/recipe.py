@@ -416,4 +416,6 @@ def refuse_with_like(names: Iterable[str], has_preset: bool = False) -> None:
     """For options that were chosen along with `like`."""
     flags = [flag(name) for name in names if name != "like" and name in options_of(Recipe, PIPELINE)]
     if has_preset or flags:
-        raise TokuiError(tr("--like brings its own pipeline. Leave {flag} out.", flag=flags[0] if flags else "--preset"))
+        raise TokuiError(
+            tr("--like brings its own pipeline. Leave {flag} out.", flag=flags[0] if flags else "--preset")
+        )

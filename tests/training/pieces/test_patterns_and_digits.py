@@ -43,7 +43,9 @@ def cutting_of(recipe):
 def pieces(recipe, documents):
     chunk = b"".join(document.encode() + END for document in documents)
     found = cutting_of(recipe).pieces(chunk, 1 << 20)
-    return [data[at : at + n].decode() for data, starts, lengths in found for at, n in zip(starts, lengths, strict=True)]
+    return [
+        data[at : at + n].decode() for data, starts, lengths in found for at, n in zip(starts, lengths, strict=True)
+    ]
 
 
 def expected_pieces(pattern, documents):
@@ -73,7 +75,9 @@ def test_digits_stay_on_the_vectorised_split(name, digits):
 
 
 def test_nanochats_preset_has_the_pieces_of_its_own_pattern():
-    own = r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}+|\p{N}{1,2}| ?[^\s\p{L}\p{N}]++[\r\n]*|\s*[\r\n]|\s+(?!\S)|\s+"
+    own = (
+        r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}+|\p{N}{1,2}| ?[^\s\p{L}\p{N}]++[\r\n]*|\s*[\r\n]|\s+(?!\S)|\s+"
+    )
     assert pieces(Recipe.preset("nanochat"), TEXTS) == expected_pieces(own, TEXTS)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from threading import Event
 from typing import SupportsIndex
 
+from tokui.analysis.term_uses import term_notes
 from tokui.core.display import token_data, well_formed
 from tokui.core.errors import TokuiError, explain
 from tokui.core.messages import tr
@@ -35,6 +36,7 @@ from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.training.bpe.trainer import BpeTrainer
 
 Source = str | os.PathLike[str]
+CHECKED_TERMS = 1000
 
 
 def _names(sources: Source | Iterable[Source]) -> list[str]:
@@ -170,7 +172,8 @@ class TrainerModel:
                     size=recipe.vocab_size,
                 )
             )
-        self.recipe = recipe
+        self._trainer.set_limits(recipe)
+        self._recipe = recipe
 
     def resume(
         self,
@@ -244,10 +247,30 @@ class TrainerModel:
 
     def ban(self, text: str | bytes, *, progress: OnProgress | None = None, cancel: Event | None = None) -> None:
         """Never make this token. If it exists, train again from its merge to the current step, keeping picks."""
-        steering.ban(self._trainer, self._token_data(text), Monitor(progress, cancel))
+        steering.ban(self._trainer, [self._token_data(text)], Monitor(progress, cancel))
 
     def unban(self, text: str | bytes, *, progress: OnProgress | None = None, cancel: Event | None = None) -> None:
-        steering.unban(self._trainer, self._token_data(text), Monitor(progress, cancel))
+        steering.unban(self._trainer, [self._token_data(text)], Monitor(progress, cancel))
+
+    def ban_all(
+        self, texts: Iterable[str | bytes], *, progress: OnProgress | None = None, cancel: Event | None = None
+    ) -> None:
+        """Like `ban` for each, with one retraining."""
+        steering.ban(self._trainer, list(map(self._token_data, texts)), Monitor(progress, cancel))
+
+    def unban_all(
+        self, texts: Iterable[str | bytes], *, progress: OnProgress | None = None, cancel: Event | None = None
+    ) -> None:
+        steering.unban(self._trainer, list(map(self._token_data, texts)), Monitor(progress, cancel))
+
+    def set_ban_regex(
+        self, patterns: Sequence[str], *, progress: OnProgress | None = None, cancel: Event | None = None
+    ) -> None:
+        """Change the recipe's `ban_regex`, and train again as far as that matters, keeping picks."""
+        try:
+            steering.set_ban_regex(self._trainer, patterns, Monitor(progress, cancel))
+        finally:
+            self._recipe = self._trainer.recipe
 
     def expect_picks(self, picks: Iterable[Pick]) -> None:
         """Each is made once its step has come and its pair occurs."""
@@ -299,11 +322,14 @@ class TrainerModel:
         """Write the tokenizer as it is at this step. `force` allows replacing an earlier one."""
         corpus, monitor = self._trainer.corpus, Monitor(progress, cancel)
         texts = corpus.spool.excerpts(24, 2000) if corpus else []
+        texts = [*texts, *self.recipe.terms[:CHECKED_TERMS]]
         path = Path(folder).expanduser()
         extras = [self._model_writer(path, self.vocab_size, force, monitor)] if with_model else []
         now = self.snapshot()
         done = export(path, self.tokenizer, self.saved_run(), texts, force, monitor, extras, plan_of(now))
-        return replace(done, notes=(*done.notes, *now.notes, *chat_notes(self.tokenizer, self.recipe)))
+        return replace(
+            done, notes=(*done.notes, *now.notes, *term_notes(now), *chat_notes(self.tokenizer, self.recipe))
+        )
 
     def fit(self, algorithm: str, *, progress: OnProgress | None = None, cancel: Event | None = None) -> Fitted:
         """Train WordPiece or Unigram on the same corpus and recipe. The BPE run stays as it is."""

@@ -1,15 +1,16 @@
 """A vocabulary as a table that can be sorted, and filtered for what is likely junk."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import NamedTuple
 
 from tokui.analysis.usage import Usage
-from tokui.core.display import is_partial, token_data
+from tokui.core.display import is_partial, token_data, token_text
 from tokui.core.messages import tr, translatable
 from tokui.core.progress import Monitor
 from tokui.tokenizer.reach import unreachable
+from tokui.tokenizer.scripts import ScriptNames, holds_character_of, token_pattern
 from tokui.tokenizer.value import Tokenizer
 from tokui.training.bpe.snapshot import BpeSnapshot
 
@@ -78,6 +79,20 @@ class Query:
     """A part of a token, or its id."""
     flag: Flag | None = None
     sort: Sort = Sort.NEWEST
+    pattern: str | None = None
+    """Matched as --ban-regex is."""
+    script: str | None = None
+
+    def typed(self, text: str) -> "Query":
+        """With the filter that a person typed. Raises TokuiError for a bad pattern or script."""
+        plain = Query("", self.flag, self.sort)
+        if text.startswith("re:"):
+            pattern = text.removeprefix("re:")
+            token_pattern(pattern, "re:")
+            return replace(plain, pattern=pattern or None)
+        if text.startswith("script:"):
+            return replace(plain, script=ScriptNames().checked(text.removeprefix("script:"), "script:"))
+        return replace(plain, text=text)
 
     @property
     def wanted_id(self) -> int | None:
@@ -148,6 +163,11 @@ class Catalogue:
             tokens = (token for token in tokens if self.tokenizer.token_bytes(token) is not None)
         if query.text:
             tokens = (token for token in tokens if token == wanted_id or wanted_data in self.data(token))
+        if query.pattern:
+            search = token_pattern(query.pattern).search
+            tokens = (token for token in tokens if search(token_text(self.data(token))))
+        if script := query.script:
+            tokens = (token for token in tokens if holds_character_of(self.data(token), script))
         if flag := query.flag:
             tokens = (token for token in tokens if self.has_flag(token, flag))
         found = list(tokens)

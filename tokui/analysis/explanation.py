@@ -6,7 +6,7 @@ from tokui.core.display import token_label
 from tokui.core.messages import tr, tr_n, translatable
 from tokui.tokenizer.tokens import Pair
 from tokui.tokenizer.vocabulary import Vocabulary
-from tokui.training.bpe.history import Merge
+from tokui.training.bpe.history import Merge, TermMerge
 from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.training.snapshot import Snapshot
 
@@ -26,6 +26,8 @@ def pair_label(vocabulary: Vocabulary, pair: Pair, limit: int = 200) -> str:
 def _why(snapshot: BpeSnapshot, merge: Merge, limit: int) -> str:
     vocabulary = snapshot.vocabulary
     winner, count = pair_label(vocabulary, merge[:2], limit), merge.count
+    if isinstance(merge, TermMerge):
+        return tr("{winner} is joined for a term, with {count:,}.", winner=winner, count=count)
     if merge.rival is None:
         if merge.picked:
             return tr("You picked {winner} with {count:,}.", winner=winner, count=count)

@@ -20,6 +20,7 @@ COMMANDS = {
     "diff": translatable("Show how two tokenizers differ."),
     "encode": translatable("Show the tokens and ids of a text."),
     "decode": translatable("Turn ids back into text."),
+    "vocab": translatable("List a tokenizer's tokens, or sum up their scripts."),
     "count": translatable("Count the tokens in each file, as wc counts words."),
     "eval": translatable("Measure how well tokenizers suit a corpus."),
     "peek": translatable("Show the fields that are read, and the first documents."),

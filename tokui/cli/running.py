@@ -7,10 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from tokui.analysis.term_uses import term_uses
 from tokui.cli.flags import CORPUS_HELP
 from tokui.cli.output import print_json, progress_bar, say, warn
 from tokui.cli.parsing import Parser, command_parser
-from tokui.cli.summary import corpus_lines, labelled
+from tokui.cli.summary import corpus_lines, labelled, term_lines
 from tokui.core.errors import TokuiError, explain
 from tokui.core.filenames import outdated_by_export
 from tokui.core.messages import tr
@@ -133,4 +134,7 @@ def print_run(args: Namespace, done: BpeSnapshot, export: Export, outcome: dict[
     if done.held_out:
         each = {text.name: text.chars_per_token(done.step) for text in done.held_out}
         figures |= {"held_out_chars_per_token": done.held_out_chars_per_token(done.step), "held_out": each}
+    if uses := term_uses(done):
+        figures["terms"] = [use.as_json() for use in uses]
+        lines = [*lines, *term_lines(uses)]
     print_summary(args, done.origin, done.corpus.report if done.corpus else None, export, figures | outcome, lines)

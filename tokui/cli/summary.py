@@ -3,6 +3,7 @@
 from collections import Counter
 
 from tokui.analysis.changes import Changes
+from tokui.analysis.term_uses import State, TermUse, first_few
 from tokui.core.display import size_text
 from tokui.core.messages import tr, tr_n
 from tokui.corpus.account import ESTIMATED, Account
@@ -82,6 +83,21 @@ def reading_lines(name: str, figures: list[str], report: Report | None) -> list[
 def corpus_lines(origin: Origin, report: Report | None) -> list[str]:
     figures = [documents_text(origin.documents), characters_text(origin.characters), size_text(origin.bytes)]
     return reading_lines(origin.name, figures, report)
+
+
+def term_lines(uses: tuple[TermUse, ...]) -> list[str]:
+    whole = sorted((use for use in uses if use.state is State.WHOLE), key=lambda use: -use.occurrences)
+    outcome = tr_n(
+        "{whole:,} of {count:,} is one token", "{whole:,} of {count:,} are one token", len(uses), whole=len(whole)
+    )
+    lines = [labelled(tr("Terms"), outcome)]
+    if found := [f"{use.label} ({use.occurrences:,})" for use in whole if use.occurrences]:
+        lines.append(labelled("", tr("times as one token in the corpus: {terms}", terms=first_few(found))))
+    if unused := [use.label for use in whole if not use.occurrences]:
+        lines.append(labelled("", tr("never one token in the corpus: {terms}", terms=first_few(unused))))
+    if cut := [use.label for use in uses if use.state is State.CUT]:
+        lines.append(labelled("", tr("cut by the split: {terms}", terms=first_few(cut))))
+    return lines
 
 
 def compression_text(before: float, after: float) -> str:

@@ -9,6 +9,7 @@ from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, translatable
 from tokui.core.options import options_of
 from tokui.corpus.options import ReadOptions
+from tokui.corpus.parsing.term_lists import read_term_list
 from tokui.tasks.launch import Launch
 from tokui.tokenizer.recipe import (
     ALGORITHMS,
@@ -47,6 +48,10 @@ def add_training_flags(parser: ArgumentParser, *, hidden: str | None = None) -> 
         "--ban", action="append", default=[], type=text_argument, metavar="TEXT",
         help=tr("Make no token with this text. Repeat it for more."),
     )  # fmt: skip
+    groups["steering"].add_argument(
+        "--terms", action="append", default=[], dest="term_files", metavar="FILE",
+        help=tr("A file with a term on each line. Repeat it for more."),
+    )  # fmt: skip
     add_recipe_flag(common)
     common.add_argument("--resume", metavar="DIR", help=tr("Return to an exported or saved run, and go on from there."))
     more.add_argument("--algorithm", choices=ALGORITHMS, type=str.lower, help=algorithm_help)
@@ -68,6 +73,8 @@ def _check_with_base(launch: Launch) -> None:
 
 def launch_from(args: Namespace) -> Launch:
     changes = given_options(args, Recipe)
+    for name in args.term_files:
+        changes["terms"] = [*changes.get("terms", ()), *read_term_list(name)]
     launch = Launch(
         selection=selection_from(args),
         preset=args.preset,
@@ -95,7 +102,7 @@ def launch_from(args: Namespace) -> Launch:
         }
         asked |= {
             flag(option): option in changes
-            for option in ("merges", "tie_break", "script", IGNORED_BY[launch.algorithm])
+            for option in ("merges", "tie_break", "script", "terms", "ban_regex", IGNORED_BY[launch.algorithm])
         }
         if refused := [name for name, is_given in asked.items() if is_given]:
             raise TokuiError(

@@ -28,6 +28,8 @@ class Plan(NamedTuple):
 
 def recipe_ending_here(run: BpeSnapshot) -> Recipe:
     base = run.tokenizer.base
+    if run.recipe.terms:  # Their merges are placed by the limits, so those stay as they are.
+        return run.recipe.but(alphabet_size=None if run.tokenizer.pipeline.is_byte_level else len(run.alphabet))
     counts = [merge.count for merge in run.history[: run.step]]
     return run.recipe.but(
         vocab_size=run.vocabulary.size,

@@ -22,7 +22,7 @@ from tokui.tokenizer.emptying import emptied
 from tokui.tokenizer.recipe import MAX_VOCAB_SIZE, Recipe
 from tokui.tokenizer.value import Tokenizer
 from tokui.tokenizer.vocabulary import Vocabulary
-from tokui.training.bpe.history import Merge, Pick, StartCounts
+from tokui.training.bpe.history import Merge, Pick, StartCounts, TermMerge
 
 Parsed = TypeVar("Parsed")
 FORMAT = 2
@@ -64,6 +64,8 @@ def exact_text(data: bytes) -> str:
 
 def _merge_json(merge: Merge) -> dict[str, Any]:
     notes = {name: value for name, value in zip(merge._fields[4:], merge[4:], strict=True) if value}
+    if isinstance(merge, TermMerge):
+        notes["term"] = True
     return {"pair": merge[:2], "count": merge.count, "saved": merge.saved, **notes}
 
 
@@ -121,8 +123,9 @@ def _parse_merges(entries: list[Any], first: Vocabulary) -> tuple[Merge, ...]:
             rival_left, rival_right = (_whole(token, len(sizes)) for token in entry["rival"])
             rival = rival_left, rival_right
         picked, one_piece, more = (bool(entry.get(name)) for name in ("picked", "one_piece", "more_rivals"))
-        count, saved = _whole(entry["count"], least=1), _whole(entry["saved"], least=1)
-        merges.append(Merge(left, right, count, saved, picked, one_piece, rival, more))
+        kind, least = (TermMerge, 0) if entry.get("term") else (Merge, 1)
+        count, saved = _whole(entry["count"], least=least), _whole(entry["saved"], least=least)
+        merges.append(kind(left, right, count, saved, picked, one_piece, rival, more))
         sizes.append(sizes[left] + sizes[right])
         _whole(sizes[-1], MAX_TOKEN_BYTES)
     _whole(sum(sizes), MAX_TOKEN_BYTES)

@@ -14,11 +14,11 @@ from tokui.core.messages import tr
 from tokui.core.options import Choice, Kind, Names, Option, Switch, Texts, options_of
 from tokui.core.paths import locate
 from tokui.corpus.addresses import local_part
-from tokui.corpus.cleaning.blocklist import read_terms
 from tokui.corpus.filters import Filters
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.parsing.decoding import decoded
 from tokui.corpus.parsing.lines import undecoded_at
+from tokui.corpus.parsing.term_lists import read_term_list
 from tokui.corpus.report import Report
 from tokui.corpus.selection import STANDARD_INPUT
 from tokui.runs.plan import names_a_file
@@ -134,7 +134,7 @@ def read_recipe_file(name: str) -> dict[str, Any]:
             if key in values:
                 raise TokuiError(tr("It has {key} twice.", key=key))
             if key == "terms" and isinstance(written, str):
-                written = read_terms(_source_in(path.parent, written))
+                written = list(read_term_list(_source_in(path.parent, written)))
             value = _value(key, written)
             values[key] = value and _placing(key, path.parent)(value)
     except TokuiError as error:

@@ -40,7 +40,7 @@ def _recipe_words(recipe: Recipe, selection: Selection) -> list[str]:
 
 
 def _replay_words(run: BpeSnapshot, folder: str) -> list[str]:
-    words = [*flag_words("--resume", folder), "--vocab-size", str(run.vocabulary.size)]
+    words = [*flag_words("--resume", folder), "--vocab-size", str(recipe_ending_here(run).vocab_size)]
     if (least := recipe_ending_here(run).min_frequency) < run.recipe.min_frequency:
         words += ["--min-frequency", str(least)]
     return [*words, "-o", f"{folder.rstrip('/' + os.sep)}-again"]

@@ -50,8 +50,8 @@ def start(model: TrainerModel, launch: Launch, monitor: Monitor) -> str | None:
         model.go_to(model.snapshot().last_allowed_step, **monitor.keywords)
     else:
         model.load(launch.selection, recipe=launch.recipe, **monitor.keywords)
-    for text in launch.bans:
-        model.ban(text, **monitor.keywords)
+    if launch.bans:
+        model.ban_all(launch.bans, **monitor.keywords)
     model.expect_picks(launch.picks)
     if launch.holdout:
         model.hold_out(launch.selection.each_whole(launch.holdout), **monitor.keywords)

@@ -32,8 +32,7 @@ class UnfilteredRun:
             raise TokuiError(tr("Standard input cannot be read again, so there is nothing to compare with."))
         model = TrainerModel(self.recipe)
         model.load(self.selection, **monitor.keywords)
-        for data in self.bans:
-            model.ban(data)
+        model.ban_all(self.bans)
         model.run(**monitor.keywords)
         return model.snapshot()
 

@@ -1,6 +1,5 @@
 """How text becomes symbols, and when training stops."""
 
-import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,6 +10,7 @@ from tokui.core.options import Choice, Kind, Texts, Whole, check_options, differ
 from tokui.tokenizer.definition import UNKNOWN
 from tokui.tokenizer.patterns import compile_problem
 from tokui.tokenizer.scripts import ScriptNames
+from tokui.tokenizer.steering_options import TermTexts, TokenPatterns
 
 CHATML = ("<|endoftext|>", "<|im_start|>", "<|im_end|>")
 MAX_VOCAB_SIZE = 1_000_000
@@ -74,22 +74,6 @@ PRESET_HELP = {
     "nanochat": translatable("Bytes, GPT-4's split with digits in twos, and nanochat's nine special tokens."),
     "classroom": translatable("The textbook: words end in </w>, and unknown characters are <unk>."),
 }
-
-
-class OneOrMore(Texts):
-    """Patterns. From Python, a single string will do for a list of one."""
-
-    def parse(self, text: str) -> tuple[str, ...]:
-        """A backslash is the pattern's own."""
-        words = shlex.shlex(text, posix=True)
-        words.whitespace_split, words.commenters, words.escape = True, "", ""
-        try:
-            return tuple(words)
-        except ValueError:
-            raise TokuiError(tr("A quotation mark is left open.")) from None
-
-    def checked(self, value: Any, flag: str) -> tuple[str, ...]:
-        return super().checked([value] if isinstance(value, str) else value, flag)
 
 
 class SplitPattern(Kind):
@@ -219,10 +203,10 @@ class Recipe:
         PATH,
     )
     ban_regex: tuple[str, ...] = option(
-        (), OneOrMore("PATTERN"), translatable("Make no token in whose text this pattern matches.")
+        (), TokenPatterns("PATTERN"), translatable("Make no token in whose text this pattern matches.")
     )
     terms: tuple[str, ...] = option(
-        (), Texts(), translatable("Make this text one token, with merges that come last."), flag="--term"
+        (), TermTexts(), translatable("Make this text one token, with merges that come last."), flag="--term"
     )
 
     @classmethod

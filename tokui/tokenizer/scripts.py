@@ -23,6 +23,17 @@ def _compiled(pattern: str) -> Any:
     return regex.compile(pattern)
 
 
+def token_pattern(pattern: str, flag: str = "--ban-regex") -> Any:
+    """To search a token's text with."""
+    import regex
+
+    try:
+        return _compiled(pattern)
+    except (regex.error, ValueError, KeyError, OverflowError, RecursionError) as error:
+        message = tr("{flag} '{pattern}' is no regular expression: {error}.", flag=flag, pattern=pattern, error=error)
+        raise TokuiError(message) from None
+
+
 class ScriptNames(Names):
     def checked(self, value: Any, flag: str) -> str:
         import regex
@@ -62,9 +73,13 @@ def _starts_only(first_bytes: bytes, names: str) -> bool:
     return bool(ours.search(characters)) and not others.search(characters)
 
 
+def holds_character_of(data: bytes, names: str) -> bool:
+    return _compiled(f"[{_classes(names)}]").search(data.decode("utf-8", "ignore")) is not None
+
+
 def holds_script(data: bytes, names: str) -> bool:
     """Whether only text with these scripts can hold the token. The last bytes of a character never tell."""
-    if _compiled(f"[{_classes(names)}]").search(data.decode("utf-8", "ignore")):
+    if holds_character_of(data, names):
         return True
     cut_short = _CUT_SHORT.search(data)
     return cut_short is not None and _starts_only(cut_short[0], names)

@@ -61,3 +61,19 @@ async def test_keys_are_answered_while_a_large_vocabulary_is_filtered(published,
         may_end.set()
         await ui.settle()
         assert listed(ui) == ["hello", "␣hello"]
+
+
+async def test_all_that_a_filter_shows_are_banned_in_one_action_which_can_be_taken_back():
+    async with explorer(CLASSROOM, "--term", "模度") as ui:
+        await ui.press("r", "2")
+        before = merged_texts(ui.model)
+        for typed in ("re:深.", "script:han"):
+            await ui.answer("/", typed)
+            await ui.press("X", "enter")
+            assert "深度" not in merged_texts(ui.model)
+            await ui.press("z")
+            assert merged_texts(ui.model) == before
+        await ui.answer("/", "re:(")
+        assert "no regular expression" in ui.screen
+        await ui.press("1", "l")
+        assert "模度" in ui.text_of("ChoiceList") and "0 times" in ui.text_of("ChoiceList")

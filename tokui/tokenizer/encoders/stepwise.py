@@ -19,7 +19,7 @@ LONG_TEXT = 20_000  # Characters that are worth building the library's object fo
 _GONE = -1
 
 
-def _apply_merges(vocabulary: Vocabulary, spans: list[Span]) -> list[Span]:
+def apply_merges(vocabulary: Vocabulary, spans: list[Span]) -> list[Span]:
     """The tokens of one piece. Earlier merges go first."""
     symbols = [token for token, _, _ in spans]
     merged, size = vocabulary.merged, len(symbols)
@@ -64,7 +64,7 @@ class StepEncoder(Encoder):
         return [span for piece in self.pieces(text) for span in piece]
 
     def pieces(self, text: str) -> Iterator[list[Span]]:
-        return (_apply_merges(self._vocabulary, piece) for piece in self._start.pieces(text))
+        return (apply_merges(self._vocabulary, piece) for piece in self._start.pieces(text))
 
     def decode(self, ids: Sequence[int]) -> str:
         return self._definition.pipeline.decode([self._vocabulary.spelled(token) for token in ids])

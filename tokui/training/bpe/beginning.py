@@ -14,8 +14,17 @@ from tokui.tokenizer.value import Tokenizer
 from tokui.training.bpe.engine import Engine
 from tokui.training.bpe.history import StartCounts
 from tokui.training.bpe.layout import Layout, lay_out
+from tokui.training.bpe.rules import Rules
+from tokui.training.bpe.terms import Terms
 from tokui.training.bpe.trainer import BpeTrainer
-from tokui.training.pieces.alphabet import choose_alphabet, choose_missing, missing_characters, ranked_characters
+from tokui.training.pieces.alphabet import (
+    choose_alphabet,
+    choose_missing,
+    missing_characters,
+    missing_from_base,
+    ranked_characters,
+    term_characters,
+)
 from tokui.training.pieces.units import count_corpus
 
 
@@ -23,7 +32,9 @@ def _trainer(
     corpus: Corpus, recipe: Recipe, start: Tokenizer, layout: Layout, ranked: int, monitor: Monitor
 ) -> BpeTrainer:
     start_counts = StartCounts(tuple(layout.token_counts), ranked)
-    return BpeTrainer(recipe, corpus.origin, corpus, start, start_counts, Engine(layout, monitor))
+    trainer = BpeTrainer(recipe, corpus.origin, corpus, start, start_counts, Engine(layout, monitor))
+    trainer.terms.check_room(trainer.target)
+    return trainer
 
 
 def from_tokenizer(corpus: Corpus, recipe: Recipe, start: Tokenizer, monitor: Monitor) -> BpeTrainer:
@@ -44,6 +55,7 @@ def check_start(recipe: Recipe, base: Tokenizer | None, borrowed: Borrowed) -> N
             raise TokuiError(
                 tr("--add {add} is too few: the new special tokens alone take {count}.", add=recipe.add, count=count)
             )
+    Terms(recipe.terms, start, Rules(start, recipe)).check_rules()
     if recipe.chat_template is not None:
         try_template(start, recipe.chat_template)
 
@@ -55,8 +67,10 @@ def from_base(
     start, missing = appended(base, recipe, "", template), []
     pieces, totals = count_corpus(corpus, start, recipe, monitor)
     if not base.pipeline.is_byte_level:
-        missing = missing_characters(start, recipe, totals.tally)
-        start = appended(base, recipe, choose_missing(recipe, missing, recipe.vocab_size - start.vocab_size), template)
+        needed = missing_from_base(start, term_characters(start, recipe))
+        missing = list(dict.fromkeys([*needed, *missing_characters(start, recipe, totals.tally)]))
+        characters = choose_missing(recipe, missing, recipe.vocab_size - start.vocab_size, len(needed))
+        start = appended(base, recipe, characters, template)
     return _trainer(corpus, recipe, start, lay_out(pieces, totals, start, monitor), len(missing), monitor)
 
 
@@ -67,6 +81,7 @@ def from_recipe(
     start, ranked = start_of(recipe, "", pipeline, borrowed), []
     pieces, totals = count_corpus(corpus, start, recipe, monitor)
     if not start.pipeline.is_byte_level:
-        ranked = ranked_characters(start, totals.tally)
-        start = start_of(recipe, choose_alphabet(start, recipe, ranked), pipeline, borrowed)
+        needed = term_characters(start, recipe)
+        ranked = list(dict.fromkeys([*needed, *ranked_characters(start, totals.tally)]))
+        start = start_of(recipe, choose_alphabet(start, recipe, ranked, len(needed)), pipeline, borrowed)
     return _trainer(corpus, recipe, start, lay_out(pieces, totals, start, monitor), len(ranked), monitor)

@@ -18,6 +18,8 @@ from tokui.training.bpe.pairs import EDGE, MAX_NARROW_SYMBOL, Ints, PairTable, r
 
 BLOCK = 1 << 13  # Sites at a time: their cells stay in the cache from one array operation to the next.
 _FIRST_ENTRY = packing.entry(EDGE + 1, False, 0)  # Those before it have an edge for a neighbour.
+ABSENT = -1
+"""The row of a merge whose pair does not occur."""
 Sites = NDArray[np.intp]
 
 
@@ -77,7 +79,17 @@ class Engine:
         self._shift_counts(np.subtract)
         return applied
 
+    def merge_absent(self, left: int, right: int) -> Applied:
+        """Only give the token its symbol."""
+        self._new_symbol(self.lengths.item(left) + self.lengths.item(right))
+        self.applied.append(Applied(ABSENT, self.table.size, 0, False))
+        return self.applied[-1]
+
     def undo(self) -> None:
+        if self.applied[-1].row == ABSENT:
+            self.applied.pop()
+            self.symbols -= 1
+            return
         self._shift_counts(np.add)
         applied = self.applied.pop()
         left, right = self.table.pair(applied.row)

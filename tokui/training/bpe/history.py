@@ -28,6 +28,16 @@ class Merge(NamedTuple):
     more_rivals: bool = False
 
 
+class TermMerge(Merge):
+    """It was made to build a term, so its count may be 0."""
+
+    __slots__ = ()
+
+
+def is_too_rare(merge: Merge, min_frequency: int) -> bool:
+    return merge.count < min_frequency and not merge.picked and not isinstance(merge, TermMerge)
+
+
 class Pick(NamedTuple):
     """A merge that was chosen by hand, named by its bytes, since a ban before it changes the ids."""
 

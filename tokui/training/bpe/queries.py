@@ -9,7 +9,7 @@ import numpy as np
 from tokui.core.display import token_text
 from tokui.tokenizer.vocabulary import Vocabulary
 from tokui.training.bpe import packing
-from tokui.training.bpe.engine import Engine, Sites
+from tokui.training.bpe.engine import ABSENT, Engine, Sites
 from tokui.training.bpe.history import PairCount
 from tokui.training.bpe.pairs import EDGE, Ints, PairTable, symbol_of, token_of
 from tokui.training.bpe.ranking import Ranking
@@ -51,7 +51,7 @@ def _best_allowed(ranking: Ranking, rows: Ints, limit: int) -> list[int]:
 def _changes(engine: Engine, rows: list[int]) -> Counter[int]:
     """What the last merge did to these rows' counts."""
     changes: Counter[int] = Counter()
-    if engine.applied:
+    if engine.applied and engine.applied[-1].row != ABSENT:
         losers, losses = engine.losses()
         shown = np.isin(losers, rows)
         for row, loss in zip(losers[shown].tolist(), losses[shown].tolist(), strict=True):
@@ -78,7 +78,9 @@ def top_pairs(
 
 def _sites_of_token(engine: Engine, vocabulary: Vocabulary, token: int) -> Sites:
     if step := vocabulary.step_of(token):
-        sites = engine.table.sites_of(engine.applied[step - 1].row).astype(np.intp)
+        if (row := engine.applied[step - 1].row) == ABSENT:
+            return np.zeros(0, np.intp)
+        sites = engine.table.sites_of(row).astype(np.intp)
         return sites[engine.cells[sites] == symbol_of(token)]
     starts = range(0, len(engine.cells), CONTEXT_BLOCK)
     blocks = ((start, engine.cells[start : start + CONTEXT_BLOCK]) for start in starts)

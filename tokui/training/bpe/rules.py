@@ -1,10 +1,10 @@
 """Which merges may not be made."""
 
-from tokui.core.display import CONTINUATION_BYTES
+from tokui.core.display import CONTINUATION_BYTES, token_text
 from tokui.core.messages import translatable
 from tokui.tokenizer.pipeline import WORD_END
 from tokui.tokenizer.recipe import Recipe
-from tokui.tokenizer.scripts import holds_script, is_of_one_kind
+from tokui.tokenizer.scripts import holds_script, is_of_one_kind, token_pattern
 from tokui.tokenizer.spelling import READ_AS_BYTE, from_stand_ins, is_in_stand_ins
 from tokui.tokenizer.value import Tokenizer
 from tokui.tokenizer.vocabulary import Vocabulary
@@ -27,6 +27,25 @@ class Rules:
         self._listed = start.vocabulary.listed.text_ids
         self._is_byte_level, self._ends_words = start.pipeline.is_byte_level, start.pipeline.ends_words
         self._stands_in_for_split = start.lacks_split
+        self.ban_matching(recipe.ban_regex)
+
+    def ban_matching(self, patterns: tuple[str, ...]) -> None:
+        self._patterns = list(map(token_pattern, patterns))
+
+    def _matches(self, data: bytes) -> bool:
+        text = token_text(data)
+        return any(pattern.search(text) for pattern in self._patterns)
+
+    def is_banned(self, data: bytes) -> bool:
+        return data in self.bans or self._matches(data)
+
+    def flag_against(self, data: bytes) -> str | None:
+        """The option of the recipe that forbids a token, if one does."""
+        if self._matches(data):
+            return "--ban-regex"
+        if self._max_length and self._length(data) > self._max_length:
+            return "--max-token-length"
+        return "--script" if self._script and not holds_script(data.removesuffix(_WORD_END), self._script) else None
 
     def _length(self, data: bytes) -> int:
         """In bytes at byte level, and otherwise in characters. The end of a word is one."""
@@ -36,8 +55,16 @@ class Rules:
 
     def objection(self, vocabulary: Vocabulary, left: int, right: int) -> str | None:
         """A message for `tr`, with the field `limit`. It is asked of every pair near the top, and seldom shown."""
-        data = vocabulary.data(left) + vocabulary.data(right)
-        if data in self.bans:
+        last = vocabulary.data(right)
+        data = vocabulary.data(left) + last
+        objection = self.objection_to(data, last)
+        if objection is None and self._stands_in_for_split and not is_of_one_kind(data):
+            return translatable("That pair cannot be merged: a new token is one word or a run of signs, with no digit.")
+        return objection
+
+    def objection_to(self, data: bytes, last: bytes) -> str | None:
+        """By the rules that hold for the parts of a term too. `last` is the token that `data` ends in."""
+        if data in self.bans or (self._patterns and self._matches(data)):
             return translatable("That pair cannot be merged: it is banned.")
         if self._max_length and self._length(data) > self._max_length:
             return translatable("That pair cannot be merged: it would be longer than --max-token-length {limit}.")
@@ -46,13 +73,11 @@ class Rules:
         if not self._is_byte_level and READ_AS_BYTE.fullmatch(data.removesuffix(_WORD_END)):
             return translatable("That pair cannot be merged: it would spell a byte token.")
         if self._ends_words:
-            marks_allowed = 1 if vocabulary.data(right).endswith(_WORD_END) else 0
+            marks_allowed = 1 if last.endswith(_WORD_END) else 0
             if data.count(_WORD_END) > marks_allowed:
                 return translatable("That pair cannot be merged: it would spell </w>.")
         if data in self._listed:
             return translatable("That pair cannot be merged: the vocabulary has that token already.")
         if self._script and not holds_script(data.removesuffix(_WORD_END), self._script):
             return translatable("That pair cannot be merged: text without the scripts of --script could hold it.")
-        if self._stands_in_for_split and not is_of_one_kind(data):
-            return translatable("That pair cannot be merged: a new token is one word or a run of signs, with no digit.")
         return None

@@ -6,8 +6,9 @@ from itertools import accumulate
 
 from tokui.core.messages import tr
 from tokui.tokenizer.bases import old_ids_of
-from tokui.training.bpe.history import Merge, PairCount, Pick, StartCounts
-from tokui.training.pieces.alphabet import alphabet_limit
+from tokui.training.bpe.history import Merge, PairCount, Pick, StartCounts, is_too_rare
+from tokui.training.bpe.terms import Term
+from tokui.training.pieces.alphabet import alphabet_limit, term_characters
 from tokui.training.snapshot import Snapshot
 
 
@@ -18,6 +19,7 @@ class BpeSnapshot(Snapshot):
     """Includes the merges that were taken back."""
     waiting: tuple[Pick, ...]
     candidates: tuple[PairCount, ...]
+    terms: tuple[Term, ...]
 
     @property
     def alphabet(self) -> str:
@@ -57,7 +59,7 @@ class BpeSnapshot(Snapshot):
 
     @property
     def last_allowed_step(self) -> int:
-        rare = (merge.count < self.recipe.min_frequency and not merge.picked for merge in self.history[: self.step])
+        rare = (is_too_rare(merge, self.recipe.min_frequency) for merge in self.history[: self.step])
         return min(self.target, next((step for step, is_rare in enumerate(rare) if is_rare), self.step))
 
     @cached_property
@@ -102,6 +104,7 @@ class BpeSnapshot(Snapshot):
             return ()
         ours, size = len(self.alphabet), self.vocabulary.size
         fresh = alphabet_limit(self.tokenizer, size, None, self.start_counts.ranked_characters)
+        fresh = max(fresh, len(term_characters(self.tokenizer, self.recipe)))
         if ours in (fresh, self.recipe.alphabet_size):
             return ()
         note = tr(

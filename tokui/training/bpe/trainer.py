@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
-from tokui.core.progress import Monitor
+from tokui.core.progress import SILENT, Monitor
 from tokui.corpus.loading import Corpus, Origin
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.tokens import Pair
@@ -12,16 +12,18 @@ from tokui.tokenizer.value import Tokenizer
 from tokui.tokenizer.vocabulary import Vocabulary
 from tokui.training.bpe import queries
 from tokui.training.bpe.engine import Engine
-from tokui.training.bpe.history import Merge, PairCount, Pick, StartCounts
+from tokui.training.bpe.history import Merge, PairCount, Pick, StartCounts, TermMerge, is_too_rare
 from tokui.training.bpe.holdout import HeldOutCounter
 from tokui.training.bpe.pairs import symbol_of, token_of
 from tokui.training.bpe.ranking import Ranking
 from tokui.training.bpe.rules import Rules
 from tokui.training.bpe.snapshot import BpeSnapshot
+from tokui.training.bpe.terms import Plan, Terms
 from tokui.training.snapshot import stop_text
 from tokui.training.trainer import NO_CORPUS, Trainer
 
 CONTENDERS = 3  # The winner, its rival, and one more to tell whether there were others.
+NEVER = 1 << 62
 
 
 class BpeTrainer(Trainer[Merge, PairCount]):
@@ -45,6 +47,10 @@ class BpeTrainer(Trainer[Merge, PairCount]):
         self._tokenizer = start.grown(self.vocabulary)
         self._ranking = Ranking(engine, recipe.tie_break == "shortest", self._allows) if engine else None
         self._counters: dict[str, HeldOutCounter] = {}
+        self.terms = Terms(recipe.terms, start, self.rules)
+        self.next_look = NEVER
+        """Steps before this one need no thought of the terms. NEVER without terms, or once their merges are known."""
+        self.review_terms()
 
     @property
     def step(self) -> int:
@@ -105,9 +111,14 @@ class BpeTrainer(Trainer[Merge, PairCount]):
     def stopped(self) -> str | None:
         if limit := self._limit_reached():
             return limit
+        reason = self._lack_of_pairs()
+        if reason and self.next_look != NEVER and self.engine and self.terms.plan_at(self.vocabulary).pairs:
+            return None
+        return reason
+
+    def _lack_of_pairs(self) -> str | None:
         if self.step < len(self.history):
-            merge = self.history[self.step]
-            return None if merge.picked or merge.count >= self.recipe.min_frequency else "min_frequency"
+            return "min_frequency" if is_too_rare(self.history[self.step], self.recipe.min_frequency) else None
         if self.engine is None:
             return "no_corpus"
         if self._due_pick():
@@ -117,6 +128,10 @@ class BpeTrainer(Trainer[Merge, PairCount]):
         return "min_frequency" if self._count(best[0]) < self.recipe.min_frequency else None
 
     def forward(self) -> Merge:
+        if self.next_look != NEVER and self.engine:
+            self._look_at_terms()
+            if self.next_look != NEVER and self._lack_of_pairs():
+                self._schedule(self.terms.plan_at(self.vocabulary))
         if self.step < len(self.history):
             return self._replay(self.history[self.step])
         if due := self._due_pick():
@@ -127,7 +142,9 @@ class BpeTrainer(Trainer[Merge, PairCount]):
         return self._make(best, picked=False, rivals=[row for row in others if self._count(row) == self._count(best)])
 
     def _replay(self, merge: Merge) -> Merge:
-        if self.engine:
+        if self.engine and not merge.count:
+            self.ranking.add_born(self.engine.merge_absent(symbol_of(merge.left), symbol_of(merge.right)).first_born)
+        elif self.engine:
             if (row := self._row(merge.left, merge.right)) is None:
                 raise TokuiError(tr("Merge {step} of the saved run does not occur in this corpus.", step=self.step + 1))
             self.ranking.add_born(self.engine.merge(row).first_born)
@@ -143,6 +160,75 @@ class BpeTrainer(Trainer[Merge, PairCount]):
         self.history.append(merge)
         self.vocabulary = self.vocabulary.extended(left, right)
         return merge
+
+    def _term_steps(self) -> range:
+        """The places of the terms' merges in the history."""
+        places = [place for place, merge in enumerate(self.history) if isinstance(merge, TermMerge)]
+        return range(places[0], places[-1] + 1) if places else range(0)
+
+    def review_terms(self) -> None:
+        """Call after the history, the rules or the limits have changed."""
+        self.next_look = 0 if self.terms.all and not self._term_steps() else NEVER
+
+    def _look_at_terms(self) -> None:
+        if self.step >= self.next_look:
+            answer = self.terms.next_look(self.vocabulary, self.next_look, self.target)
+            if isinstance(answer, Plan):
+                self._schedule(answer)
+            else:
+                self.next_look = answer
+
+    def _schedule(self, plan: Plan) -> None:
+        """Make the terms' merges the future of the run. They are tried and taken back, to learn their counts."""
+        if not plan.pairs:
+            return
+        self.forget_after(plan.step, SILENT)
+        engine, whole, merges = self.live_engine, self.vocabulary, []
+        for left, right in plan.pairs:
+            symbols = symbol_of(left), symbol_of(right)
+            row = engine.table.find(*symbols)
+            count = 0 if row is None else self._count(row)
+            applied = engine.merge_absent(*symbols) if row is None else engine.merge(row)
+            merges.append(TermMerge(left, right, count, applied.weight))
+            whole = whole.extended(left, right)
+        for _ in merges:
+            engine.undo()
+        self.ranking.reset()
+        self.vocabulary, self.next_look = whole.at(plan.step), NEVER
+        self.history += merges
+
+    def set_limits(self, recipe: Recipe) -> None:
+        """The terms' merges move with the end of the run."""
+        before, target = self.recipe, self.target
+        self.recipe = recipe
+        if not self.terms.all or (self.target, recipe.min_frequency) == (target, before.min_frequency):
+            return
+        try:
+            self.require_corpus()
+            self.terms.check_room(self.target)
+        except TokuiError:
+            self.recipe = before
+            raise
+        if steps := self._term_steps():
+            self.forget_after(steps.start, SILENT)
+        self.review_terms()
+        self._look_at_terms()
+
+    def picks_after(self, start: int) -> list[Pick]:
+        data = self.whole_vocabulary().data
+        numbered = enumerate(self.history[start:], start + 1)
+        return [Pick(step, data(merge.left), data(merge.right)) for step, merge in numbered if merge.picked]
+
+    def forget_after(self, step: int, monitor: Monitor) -> None:
+        """The later merges are then decided again, the terms' all together. Picks wait for their turn."""
+        if step in (steps := self._term_steps()):
+            step = steps.start
+        if step < len(self.history):
+            self.ranking.reset()
+            self.travel(min(step, self.step), monitor)
+            self.waiting = sorted(self.waiting + self.picks_after(step))
+            del self.history[step:]
+            self.review_terms()
 
     def back(self) -> Merge:
         if self.engine:
@@ -161,11 +247,19 @@ class BpeTrainer(Trainer[Merge, PairCount]):
             raise TokuiError(tr(objection, limit=self.recipe.max_token_length))
         if self.step < len(self.history) and self.history[self.step][:2] == (left, right):
             return self.forward()
+        if self.terms.all:
+            self._check_room_for_pick(left, right)
         del self.history[self.step :]
+        self.review_terms()
         rivals = [best for best in self.ranking.top(1) if best != row]
         if not rivals and not self._due_pick() and self._count(row) >= self.recipe.min_frequency:
             return self.forward()
         return self._make(row, picked=True, rivals=rivals)
+
+    def _check_room_for_pick(self, left: int, right: int) -> None:
+        plan = self.terms.plan_at(self.vocabulary.extended(left, right))
+        if self.step in self._term_steps()[1:] or plan.step + len(plan.pairs) > self.target:
+            raise TokuiError(tr("The steps from here on are kept for the terms. Go back, or raise the size."))
 
     def whole_vocabulary(self) -> Vocabulary:
         """With the tokens of the merges that were taken back."""
@@ -178,6 +272,7 @@ class BpeTrainer(Trainer[Merge, PairCount]):
         for merge in self.history:
             whole = whole.extended(merge.left, merge.right)
         self.vocabulary = whole.at(0)
+        self.review_terms()
 
     def candidates(self, limit: int, containing: bytes = b"") -> list[PairCount]:
         return queries.top_pairs(self.live_engine, self.ranking, self.vocabulary, limit, containing)
@@ -202,5 +297,6 @@ class BpeTrainer(Trainer[Merge, PairCount]):
             start_counts=self.start_counts,
             history=tuple(self.history),
             waiting=tuple(self.waiting),
+            terms=self.terms.all,
             candidates=tuple(self.candidates(candidates, containing)) if candidates and self.engine else (),
         )

@@ -24,6 +24,15 @@ def alphabet_limit(start: Tokenizer, size: int, chosen: int | None, characters: 
     return min(characters, (size - _fixed_ids(start)) // 2) if start.model_settings["byte_fallback"] else characters
 
 
+def term_characters(start: Tokenizer, recipe: Recipe) -> list[str]:
+    """Those of the terms that the split leaves whole. Only a character with an id can be merged."""
+    if not recipe.terms:
+        return []
+    normalize, split = start.pipeline.normalizing(), start.pipeline.splitting()
+    whole = [pieces[0] for term in recipe.terms if len(pieces := split(normalize(term))) == 1]
+    return sorted(set("".join(whole)) - {token.content for token in start.added})
+
+
 def ranked_characters(start: Tokenizer, tally: Counts) -> list[str]:
     """Commonest first. `tally` has a count for each code point."""
     codes, added = np.flatnonzero(tally), {token.content for token in start.added}
@@ -33,24 +42,28 @@ def ranked_characters(start: Tokenizer, tally: Counts) -> list[str]:
     return [character for character in ranked if character not in added]
 
 
+def missing_from_base(start: Tokenizer, characters: list[str]) -> list[str]:
+    return [found for found in characters if found not in start.vocabulary.listed.ids and not found.isascii()]
+
+
 def missing_characters(start: Tokenizer, recipe: Recipe, tally: Counts) -> list[str]:
     """Those that a base spells in several bytes, commonest first. A newline is one token as it is."""
-    known = start.vocabulary.listed.ids
-    missing = (found for found in ranked_characters(start, tally) if found not in known and not found.isascii())
+    missing = missing_from_base(start, ranked_characters(start, tally))
     return [found for found in missing if recipe.script is None or holds_script(found.encode(), recipe.script)]
 
 
-def choose_missing(recipe: Recipe, missing: list[str], room: int) -> str:
+def choose_missing(recipe: Recipe, missing: list[str], room: int, least: int = 0) -> str:
     """All, if the new ids can hold them. Otherwise rare characters would leave no room for merges, so half."""
     if recipe.alphabet_size is not None:
         size = min(room, recipe.alphabet_size)
     else:
         size = len(missing) if len(missing) <= room else (room + 1) // 2
-    return "".join(sorted(missing[:size]))
+    return "".join(sorted(missing[: max(size, min(least, room))]))
 
 
-def choose_alphabet(start: Tokenizer, recipe: Recipe, ranked: list[str]) -> str:
-    size = alphabet_limit(start, recipe.vocab_size, recipe.alphabet_size, len(ranked))
+def choose_alphabet(start: Tokenizer, recipe: Recipe, ranked: list[str], least: int = 0) -> str:
+    """The first `least` of them get an id whatever the limit is."""
+    size = max(least, alphabet_limit(start, recipe.vocab_size, recipe.alphabet_size, len(ranked)))
     if _fixed_ids(start) + size > recipe.vocab_size:
         raise TokuiError(
             tr(

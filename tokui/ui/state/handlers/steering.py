@@ -10,7 +10,7 @@ from tokui.model import TrainerModel
 from tokui.training.bpe.history import Pick
 from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.ui.state.handlers import Handler, handles
-from tokui.ui.state.requests.steering import Ban, MergePair, TakeBack
+from tokui.ui.state.requests.steering import Ban, BanAll, MergePair, TakeBack, TakeBackBanAll
 
 
 def _picks_lost_by(request: MergePair, run: BpeSnapshot) -> int:
@@ -20,7 +20,13 @@ def _picks_lost_by(request: MergePair, run: BpeSnapshot) -> int:
     return sum(merge.picked for merge in future)
 
 
+def _lift_pattern(model: TrainerModel, pattern: str, monitor: Monitor) -> None:
+    model.set_ban_regex([kept for kept in model.recipe.ban_regex if kept != pattern], **monitor.keywords)
+
+
 class Steering(Handler):
+    _bulk_bans: tuple[BanAll, ...] = ()
+
     @handles(MergePair)
     def merge_pair(self, request: MergePair) -> None:
         """The model decides what would be lost, since the screen may be behind it."""
@@ -61,11 +67,53 @@ class Steering(Handler):
 
         self.store.move(work)
 
+    @handles(BanAll)
+    def ban_all(self, request: BanAll) -> None:
+        count, pattern = len(request.tokens), request.pattern
+        if not request.agreed:
+            sentences = [tr_n("Ban {count:,} token, and train again?", "Ban {count:,} tokens, and train again?", count)]
+            if pattern:
+                sentences.append(tr("No later token will match {pattern} either.", pattern=pattern))
+            self.store.ask(" ".join(sentences), tr("Ban all"), replace(request, agreed=True))
+            return
+
+        def work(model: TrainerModel, monitor: Monitor) -> str:
+            if pattern:
+                model.set_ban_regex([*model.recipe.ban_regex, pattern], **monitor.keywords)
+            else:
+                model.ban_all(request.tokens, **monitor.keywords)
+            return tr_n(
+                "Banned {count:,} token. z takes that back.", "Banned {count:,} tokens. z takes that back.", count
+            )
+
+        self.store.move(work)
+        self._bulk_bans += (request,)
+
+    @handles(TakeBackBanAll)
+    def take_back_ban_all(self, request: TakeBackBanAll) -> None:
+        run = self.scene.require_run()
+        banned, patterns = set(run.bans), run.recipe.ban_regex
+        in_force = [ban for ban in self._bulk_bans if ban.pattern in patterns or banned.intersection(ban.tokens)]
+        if not in_force:
+            raise TokuiError(tr("X has banned nothing to take back. l on the Train tab lists all bans."))
+        last = in_force[-1]
+
+        def work(model: TrainerModel, monitor: Monitor) -> str:
+            if last.pattern:
+                _lift_pattern(model, last.pattern, monitor)
+            else:
+                model.unban_all(banned.intersection(last.tokens), **monitor.keywords)
+            return tr_n("Took back {count:,} ban.", "Took back {count:,} bans.", len(last.tokens))
+
+        self.store.move(work)
+
     @handles(TakeBack)
     def take_back(self, request: TakeBack) -> None:
         def work(model: TrainerModel, monitor: Monitor) -> None:
             if isinstance(request.choice, Pick):
                 model.unpick(request.choice, **monitor.keywords)
+            elif isinstance(request.choice, str):
+                _lift_pattern(model, request.choice, monitor)
             else:
                 model.unban(request.choice, **monitor.keywords)
 

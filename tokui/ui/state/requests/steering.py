@@ -18,6 +18,17 @@ class Ban(Request):
     data: bytes
 
 
+class BanAll(Request):
+    tokens: tuple[bytes, ...]
+    pattern: str | None
+    """Where it alone chose the tokens, it is banned in their place, so that none like them follows."""
+    agreed: bool = False
+
+
+class TakeBackBanAll(Request):
+    pass
+
+
 class TakeBack(Request):
-    choice: Pick | bytes
-    """A pick, or a banned token."""
+    choice: Pick | bytes | str
+    """A pick, a banned token, or a banned pattern."""

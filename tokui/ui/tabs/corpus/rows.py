@@ -137,6 +137,8 @@ class OptionRow(Row):
             sentences.append(tr("It may be empty."))
         if isinstance(self._option.kind, Texts):
             sentences.append(tr("Put spaces between them."))
+        if self._option.name == "terms":
+            sentences.append(tr("Or name a file with one on each line."))
         return " ".join(sentences)
 
 

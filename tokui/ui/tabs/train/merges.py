@@ -7,9 +7,10 @@ from rich.cells import cell_len
 from rich.segment import Segment
 
 from tokui.analysis.explanation import pair_label
-from tokui.core.display import token_label
+from tokui.analysis.term_uses import State, TermUse, term_use
+from tokui.core.display import token_label, visible
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr, translatable
+from tokui.core.messages import tr, tr_n, translatable
 from tokui.training.bpe.history import Pick
 from tokui.ui.state.requests.browsing import PointAt
 from tokui.ui.state.requests.steering import Ban, TakeBack
@@ -77,6 +78,15 @@ class MergeList(ListPane):
         self.send(Ban(self.scene.require_run().vocabulary.data(self._token(self.cursor))))
 
 
+def _outcome(use: TermUse) -> str:
+    return {
+        State.WHOLE: tr_n("{count:,} time", "{count:,} times", use.occurrences),
+        State.CUT: tr("cut by the split"),
+        State.WAITING: tr("comes last"),
+        State.BLOCKED: tr("a part is banned"),
+    }[use.state]
+
+
 class ChoiceList(ListPane):
     BINDINGS: ClassVar = [
         key(
@@ -85,18 +95,30 @@ class ChoiceList(ListPane):
     ]
 
     @property
-    def choices(self) -> tuple[Pick | bytes, ...]:
-        return (*self.scene.run.bans, *self.scene.run.picks) if self.scene.run else ()
+    def choices(self) -> tuple[Pick | bytes | str, ...]:
+        run = self.scene.run
+        return (*run.recipe.ban_regex, *run.bans, *run.picks) if run else ()
 
     def length(self) -> int:
-        return len(self.choices)
+        return len(self.choices) + (len(self.scene.run.terms) if self.scene.run else 0)
 
     def when_empty(self) -> str:
         return tr("None yet. Enter on a pair merges it out of turn; x bans a pair or a token.")
 
     def row(self, index: int, width: int) -> Line:
-        choice, palette = self.choices[index], self.palette
-        indent = widest((tr("ban"), tr("pick"))) + 1
+        choices, palette, run = self.choices, self.palette, self.scene.require_run()
+        indent = widest((tr("ban"), tr("pick"), tr("term"))) + 1
+        if index >= len(choices):
+            use = term_use(run, run.terms[index - len(choices)])
+            outcome = _outcome(use)
+            label = fit(use.label, width - indent - cell_len(outcome) - 1)
+            style = palette.faint if use.state in (State.WHOLE, State.WAITING) else palette.warning
+            return [Segment(fit(tr("term"), indent), palette.good), Segment(label), Segment(f" {outcome}", style)]
+        if isinstance(choice := choices[index], str):
+            return [
+                Segment(fit(tr("ban"), indent), palette.warning),
+                Segment(fit(visible(f"re:{choice}"), width - indent)),
+            ]
         if not isinstance(choice, Pick):
             return [Segment(fit(tr("ban"), indent), palette.warning), Segment(fit(token_label(choice), width - indent))]
         if choice in self.scene.require_run().waiting:
@@ -107,6 +129,8 @@ class ChoiceList(ListPane):
         return [Segment(fit(tr("pick"), indent), palette.good), Segment(label), Segment(f" {when}", palette.faint)]
 
     async def action_choose(self) -> None:
+        if len(self.choices) <= self.cursor < self.length():
+            raise TokuiError(tr("Terms are changed in the Corpus tab."))
         if not self.choices:
             raise TokuiError(tr("There is no pick or ban to take back."))
         self.send(TakeBack(self.choices[min(self.cursor, self.length() - 1)]))

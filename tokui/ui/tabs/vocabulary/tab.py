@@ -19,13 +19,19 @@ from tokui.ui.widgets.pane import Tab
 class VocabularyTab(Tab):
     KEY_SECTIONS: ClassVar = {translatable("Vocabulary"): (TokenList,)}
     BINDINGS: ClassVar = [
-        key("slash", "filter", translatable("Filter"), translatable("Find tokens by text or id"), show=True)
+        key(
+            "slash",
+            "filter",
+            translatable("Filter"),
+            translatable("Find tokens by text, id, re:PATTERN or script:NAME"),
+            show=True,
+        )
     ]
 
     def __init__(self) -> None:
         super().__init__()
         self._list = TokenList(classes="box")
-        self._filter = Field("", tr("/ filters by text or id"), self._leave_filter)
+        self._filter = Field("", tr("/ text, id, re:PATTERN or script:han"), self._leave_filter)
 
     def compose(self) -> ComposeResult:
         with Horizontal():

@@ -6,16 +6,16 @@ from typing import ClassVar, NamedTuple
 from rich.segment import Segment
 
 from tokui.analysis.catalogue import Entry, Flag, Listing, Query, Sort
-from tokui.core.display import short_number, token_label
+from tokui.core.display import short_number, token_label, visible
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, tr_n, translatable
 from tokui.ui.state.requests.browsing import Jump
 from tokui.ui.state.requests.listing import ListTokens, PointAtEntry
-from tokui.ui.state.requests.steering import Ban
+from tokui.ui.state.requests.steering import Ban, BanAll, TakeBackBanAll
 from tokui.ui.state.requests.stepping import GoTo
 from tokui.ui.state.scene import NO_RUN
 from tokui.ui.widgets.columns import flush_right
-from tokui.ui.widgets.keys import key
+from tokui.ui.widgets.keys import key, offered_keys
 from tokui.ui.widgets.line_panes import ListPane
 from tokui.ui.widgets.lines import Line, fit
 from tokui.ui.widgets.names import short_name
@@ -37,10 +37,16 @@ class TokenList(ListPane):
         key("s", "sort", translatable("Sort"), translatable("Sort by age, id, count or length"), show=True),
         key("f", "flag", translatable("Flag"), translatable("Show only one kind of likely junk"), show=True),
         key("x", "ban", translatable("Ban"), translatable("Ban this token, and train on without it"), show=True),
+        key(
+            "X", "ban_all", translatable("Ban all"), translatable("Ban all the tokens that the filter shows"), show=True
+        ),
+        key("z", "take_back", translatable("Take back"), translatable("Take the last ban of all back")),
         key("enter", "choose", translatable("Go there"), translatable("Go to the step that made this token")),
         key("j", "jump", translatable("Jump"), translatable("Show where this token next stands in the corpus")),
     ]
     _query = Query()
+    _problem = ""
+    """What is wrong with the typed filter."""
 
     def scene_changed(self) -> None:
         self.send(ListTokens(self._query))
@@ -61,7 +67,22 @@ class TokenList(ListPane):
             self.send(ListTokens(query))
 
     def filter_by(self, text: str) -> None:
-        self._ask(replace(self._query, text=text))
+        try:
+            query, self._problem = self._query.typed(text), ""
+        except TokuiError as error:
+            query, self._problem = self._query, visible(str(error))
+        self._ask(query)
+        self.set_titles(self._title(self.scene.listing) if self.scene.listing else tr("Tokens"), self._remark())
+
+    def _remark(self) -> str:
+        query = self._query
+        if self._problem:
+            return self._problem
+        if query.flag:
+            return query.flag.explanation
+        if (query.text or query.pattern or query.script) and not self.scene.active:
+            return tr("X Ban all these  z Take back  Esc Clear")
+        return offered_keys(self)
 
     def action_sort(self) -> None:
         sorts = [*Sort, *Sort]
@@ -98,6 +119,23 @@ class TokenList(ListPane):
             raise TokuiError(tr("Only tokens that this run's merges make can be banned."))
         self.send(Ban(catalogue.data(token)))
 
+    def action_ban_all(self) -> None:
+        if self._problem:
+            raise TokuiError(self._problem)
+        catalogue, query, listing = self._chosen_of_the_run().catalogue, self._query, self.scene.listing
+        assert listing is not None and catalogue.run is not None
+        if query == Query(sort=query.sort):
+            raise TokuiError(tr("Filter the tokens first, with / or f."))
+        terms = {term.data for term in catalogue.run.terms}
+        merged = (catalogue.data(token) for token in listing.tokens if catalogue.step(token))
+        if not (tokens := tuple(data for data in merged if data not in terms)):
+            raise TokuiError(tr("Only tokens that this run's merges make can be banned, and no term."))
+        shows_a_term = any(catalogue.data(token) in terms for token in listing.tokens)
+        self.send(BanAll(tokens, None if query.flag or shows_a_term else query.pattern))
+
+    def action_take_back(self) -> None:
+        self.send(TakeBackBanAll())
+
     def action_jump(self) -> None:
         self._chosen_of_the_run()
         self.send(Jump())
@@ -121,8 +159,7 @@ class TokenList(ListPane):
 
     def lines(self, width: int, height: int) -> list[Line]:
         if listing := self.scene.listing:
-            flag = listing.query.flag
-            self.set_titles(self._title(listing), flag.explanation if flag else None)
+            self.set_titles(self._title(listing), self._remark())
         else:
             self.set_titles(tr("Tokens"), "")
         return super().lines(width, height)

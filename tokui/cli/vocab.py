@@ -1,0 +1,87 @@
+"""tokui vocab"""
+
+from argparse import Namespace
+
+from tokui.analysis.catalogue import Catalogue, Query, Sort
+from tokui.analysis.makeup import LONG, makeup_of
+from tokui.cli.output import opened, print_json, say, warn
+from tokui.cli.parsing import command_parser, text_argument
+from tokui.core.display import token_label, token_text
+from tokui.core.messages import tr, tr_n
+from tokui.core.progress import SILENT
+from tokui.formats.opening import TOKENIZER_HELP
+from tokui.tokenizer.scripts import ScriptNames, token_pattern
+from tokui.tokenizer.value import Tokenizer
+
+
+def _parse(arguments: list[str]) -> Namespace:
+    parser = command_parser("vocab")
+    parser.add_argument("-t", "--tokenizer", required=True, help=tr(TOKENIZER_HELP))
+    parser.add_argument(
+        "--match", type=text_argument, metavar="REGEX", help=tr("Only tokens in whose text this pattern matches.")
+    )
+    parser.add_argument(
+        "--script", action="append", metavar="NAME", help=tr("Only tokens that hold this Unicode script, such as han.")
+    )
+    parser.add_argument("--junk", action="store_true", help=tr("Only tokens that are likely junk, with the reason."))
+    parser.add_argument("--summary", action="store_true", help=tr("Count the tokens by script and by length."))
+    parser.add_argument("--json", action="store_true", help=tr("Print the result as JSON."))
+    return parser.parse_args(arguments)
+
+
+def _query(args: Namespace) -> Query:
+    if args.match:
+        token_pattern(args.match, "--match")
+    script = ScriptNames().checked(",".join(args.script), "--script") if args.script else None
+    return Query(sort=Sort.ID, pattern=args.match, script=script)
+
+
+def _catalogue(name: str, *, with_run: bool) -> Catalogue:
+    """An export's run knows which tokens are unused, and which came from one piece."""
+    tokenizer = opened(name)
+    if not with_run:
+        return Catalogue(tokenizer)
+    from tokui.analysis.exported import run_behind
+
+    return Catalogue(tokenizer, run_behind(name, tokenizer))
+
+
+def _print_summary(tokenizer: Tokenizer, tokens: list[int], as_json: bool) -> None:
+    scripts, lengths = makeup_of(tokenizer, tokens)
+    by_length = {f"{length}+" if length == LONG else str(length): count for length, count in lengths.items()}
+    if as_json:
+        print_json({"tokens": len(tokens), "scripts": scripts, "lengths": by_length})
+        return
+    say(tr_n("{name}: {count:,} token", "{name}: {count:,} tokens", len(tokens), name=tokenizer.name))
+    for title, counts in ((tr("By script"), scripts), (tr("By length in characters"), by_length)):
+        say("", title, *(f"  {name:12}{count:>9,}{count / len(tokens):>8.1%}" for name, count in counts.items()))
+
+
+def _line(catalogue: Catalogue, token: int, with_flags: bool) -> str:
+    cells = [str(token), token_label(catalogue.data(token), limit=1000)]
+    if with_flags:
+        cells.append(", ".join(flag.label for flag in catalogue.flags(token)))
+    return "\t".join(cells)
+
+
+def _as_json(catalogue: Catalogue, token: int, with_flags: bool) -> dict[str, object]:
+    entry = {"id": token, "token": token_text(catalogue.data(token))}
+    return {**entry, "flags": [flag.name.lower() for flag in catalogue.flags(token)]} if with_flags else entry
+
+
+def main(arguments: list[str]) -> None:
+    args = _parse(arguments)
+    query = _query(args)
+    catalogue = _catalogue(args.tokenizer, with_run=args.junk)
+    tokens = list(catalogue.select(query, SILENT).tokens)
+    if args.junk:
+        added = {token.id for token in catalogue.tokenizer.added}
+        tokens = [token for token in tokens if token not in added and catalogue.flags(token)]
+    if args.summary:
+        _print_summary(catalogue.tokenizer, tokens, args.json)
+    elif args.json:
+        print_json([_as_json(catalogue, token, args.junk) for token in tokens])
+    elif tokens:
+        print("\n".join(_line(catalogue, token, args.junk) for token in tokens))
+    else:
+        warn(tr("No token matches."))

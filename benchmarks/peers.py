@@ -1,8 +1,8 @@
 """Train with another library, as a process that imports nothing else. train.py runs this.
 
-python benchmarks/peers.py PEER CORPUS MERGES OUTPUT
+python benchmarks/peers.py PEER CORPUS MERGES OUTPUT [PATTERN]
 
-All work on bytes with GPT-2's split. OUTPUT is a JSON list of the merges, with their parts in hex.
+All work on bytes with PATTERN or GPT-2's split. OUTPUT is a JSON list of the merges, with their parts in hex.
 """
 
 import json
@@ -37,11 +37,16 @@ def merges_in(tokenizer_json: Path) -> list[list[str]]:
     return [[part.translate(_BYTES_OF_STAND_INS).encode("latin-1").hex() for part in merge] for merge in merges]
 
 
-def with_tokenizers(corpus: str, merges: int, output: Path) -> list[list[str]]:
-    from tokenizers import Tokenizer, models, pre_tokenizers, trainers
+def with_tokenizers(corpus: str, merges: int, output: Path, pattern: str = GPT2) -> list[list[str]]:
+    from tokenizers import Regex, Tokenizer, models, pre_tokenizers, trainers
 
     tokenizer = Tokenizer(models.BPE())
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    if pattern != GPT2:
+        split = pre_tokenizers.Split(Regex(pattern), "isolated")
+        tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
+            [split, pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)]
+        )
     trainer = trainers.BpeTrainer(
         vocab_size=len(SPECIALS) + 256 + merges,
         special_tokens=SPECIALS,
@@ -56,12 +61,12 @@ def with_tokenizers(corpus: str, merges: int, output: Path) -> list[list[str]]:
     return merges_in(output)
 
 
-def with_rustbpe(corpus: str, merges: int, output: Path) -> list[list[str]]:
+def with_rustbpe(corpus: str, merges: int, output: Path, pattern: str = GPT2) -> list[list[str]]:
     """It tells only the token that each merge made, so each has one part."""
     import rustbpe
 
     tokenizer = rustbpe.Tokenizer()
-    tokenizer.train_from_iterator(documents(corpus), 256 + merges, pattern=GPT2)
+    tokenizer.train_from_iterator(documents(corpus), 256 + merges, pattern=pattern)
     ranked = sorted(tokenizer.get_mergeable_ranks(), key=lambda entry: entry[1])
     return [[bytes(data).hex()] for data, _ in ranked[256:]]
 
@@ -78,5 +83,5 @@ def with_gigabpe(corpus: str, merges: int, output: Path) -> list[list[str]]:
 PEERS = {"tokenizers": with_tokenizers, "rustbpe": with_rustbpe, "gigabpe": with_gigabpe}
 
 if __name__ == "__main__":
-    peer, corpus, merges, output = sys.argv[1:]
-    Path(output).write_text(json.dumps(PEERS[peer](corpus, int(merges), Path(output))))
+    peer, corpus, merges, output, *pattern = sys.argv[1:]
+    Path(output).write_text(json.dumps(PEERS[peer](corpus, int(merges), Path(output), *pattern)))

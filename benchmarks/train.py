@@ -18,6 +18,7 @@ import peers
 from measure import measure
 
 from tokui.core.parallel import cores
+from tokui.tokenizer.pipeline import split_pattern
 
 BASE_SIZE = len(peers.SPECIALS) + 256
 Merges = list[list[str]]
@@ -40,14 +41,18 @@ def as_lines(corpus: str, copy: Path) -> int:
     return len(set("".join(characters).encode()))
 
 
-def train(name: str, corpus: str, vocab_size: int, distinct_bytes: int, folder: Path) -> Result:
-    output = folder / name
+def train(name: str, corpus: str, args: argparse.Namespace, distinct_bytes: int, folder: Path) -> Result:
+    output, vocab_size = folder / name, args.vocab_size
+    pattern = split_pattern("gpt2", args.digits) if args.digits else args.split_regex
     if name == "tokui":
         flags = ["--preset", "minimind", "--vocab-size", str(vocab_size), "-o", str(output), "--force"]
+        if pattern:
+            flags.append(f"--digits={args.digits}" if args.digits else f"--split-regex={pattern}")
         measured = measure([sys.executable, "-m", "tokui", "train", corpus, *flags], quiet=True)
         return Result(*measured, peers.merges_in(output / "tokenizer.json"))
     merges = vocab_size - BASE_SIZE + (distinct_bytes if name == "gigabpe" else 0)
-    measured = measure([sys.executable, peers.__file__, name, corpus, str(merges), str(output)], quiet=True)
+    command = [sys.executable, peers.__file__, name, corpus, str(merges), str(output)]
+    measured = measure([*command, pattern] if pattern else command, quiet=True)
     return Result(*measured, json.loads(output.read_bytes()))
 
 
@@ -79,8 +84,13 @@ def main() -> None:
     parser.add_argument("--vocab-size", type=int, default=6400)
     parser.add_argument("--peers", nargs="*", choices=peers.PEERS, help="By default, all that are installed.")
     parser.add_argument("--repeat", type=int, default=1, help="Rounds. The table has the median time, and the peak.")
+    split = parser.add_mutually_exclusive_group()
+    split.add_argument("--digits", type=int, help="The longest run of digits in a piece, for every trainer.")
+    split.add_argument("--split-regex", help="The split's pattern, for every trainer.")
     args = parser.parse_args()
     names = [name for name in peers.PEERS if find_spec(name)] if args.peers is None else args.peers
+    if args.digits or args.split_regex:
+        names = [name for name in names if name != "gigabpe"]  # It takes no pattern.
     if missing := [name for name in names if not find_spec(name)]:
         parser.error(f"first run: pip install {' '.join(missing)}")
 
@@ -92,7 +102,7 @@ def main() -> None:
             distinct_bytes = as_lines(args.corpus, Path(corpus))
         for _ in range(args.repeat):
             for name, runs in results.items():
-                runs.append(train(name, corpus, args.vocab_size, distinct_bytes, folder))
+                runs.append(train(name, corpus, args, distinct_bytes, folder))
                 print(f"{name}: {runs[-1].seconds:.1f} s", file=sys.stderr)
         form = " as lines of text" if "gigabpe" in names else ""
         size = Path(corpus).stat().st_size / 1e6

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from bases import chinese_documents
 from support import SAMPLES, assert_clean_error, model_of, outside_data, sample_model
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, processors
 
 from tokui import Recipe, TokuiError, TrainerModel
 from tokui.tasks.repeating import train_command
@@ -174,6 +174,8 @@ def test_a_run_is_repeated_and_then_resumes_without_its_files(cli, template):
     expected = exported(model)[1:]
     assert cli(*shlex.split(train_command(model.snapshot(), "repeated"))[1:]).returncode == 0
     assert Path("repeated/tokenizer.json").read_bytes() == Path("out/tokenizer.json").read_bytes()
+    assert cli("train", "--recipe", "out/tokui.toml", "-o", "planned").returncode == 0
+    assert Path("planned/tokenizer.json").read_bytes() == Path("out/tokenizer.json").read_bytes()
     shutil.rmtree("model")
     Path(template).unlink()
     resumed = TrainerModel()
@@ -201,15 +203,24 @@ def test_like_merges_as_train_new_from_iterator(name):
     assert (config["eos_token"], config.get("chat_template")) == (original.eos_token, original.chat_template)
 
 
-def test_like_sentencepiece_keeps_spaces_and_renumbers_the_start_token():
-    like = str(outside_data("tokenizers/mistral/tokenizer.model"))
-    model = sample_model("english.txt", like=like, vocab_size=400, bos="<|go|>")
+def test_like_sentencepiece_keeps_its_spaces():
+    model = sample_model("english.txt", like=str(outside_data("tokenizers/phi3")), vocab_size=400)
     model.run()
     model.export("out")
     theirs = Tokenizer.from_file("out/tokenizer.json")
     encoded = theirs.encode("the word 龘")
-    assert encoded.ids[0] == theirs.token_to_id("<|go|>") == 3 and encoded.tokens[1] == "▁the"
-    assert theirs.decode(encoded.ids) == "the word 龘"
+    assert encoded.tokens[0] == "▁the" and theirs.decode(encoded.ids) == "the word 龘"
+
+
+@pytest.mark.parametrize(("bos", "first"), [(None, 0), ("<|go|>", 1)])
+def test_like_renumbers_the_token_that_goes_before_a_text(bos, first):
+    model_of(TEXT, "gpt4", specials=()).export("model")
+    published = Tokenizer.from_file("model/tokenizer.json")
+    published.add_special_tokens(["<s>"])
+    published.post_processor = processors.TemplateProcessing("<s> $A", special_tokens=[("<s>", 256)])
+    published.save("model/tokenizer.json")
+    model_of(TEXT, like="model", bos=bos).export("out")
+    assert Tokenizer.from_file("out/tokenizer.json").encode("").ids == [first]
 
 
 def test_like_a_tiktoken_file_and_not_wordpiece(cli):

@@ -20,8 +20,8 @@ PARTS = [*"ab Z学习，'\n\r\t\x00\x01é☃17٣²", "'s", "12345", "  "]
 RANDOM = Random(0)
 TEXTS = [random_text(RANDOM, PARTS, 16) for _ in range(400)]
 CORPUS = [*(SAMPLES / "chinese.txt").read_text("utf-8").splitlines()[:12], *TEXTS]
-PARTIAL = [r"\p{Han}+| ?[a-z]+", r"\w*", r"(?=☃)|\p{L}+|[^☃]", r"(?i)z|\d{2}", r"\b", "☄"]
-PECULIAR = [r"(.)\1+", r"^.|.$", r"a\Kb", "(?x) a+ # letters", r"(?<=a)b|\X"]
+PARTIAL = [r"\p{Han}+| ?[a-z]+", "[a-z]*", r"(?=☃)|\p{L}+|[^☃]", r"(?i)z|\d{2}", "(?=b)", "☄"]
+PECULIAR = [r"\w*", r"\b", r"(.)\1+", r"^.|.$", r"a\Kb", "(?x) a+ # letters", r"(?<=a)b|\X"]
 GPT4 = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|DIGITS| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )

@@ -4,10 +4,10 @@ import pytest
 from driver import explorer
 from support import SAMPLES, merged_texts, write_jsonl
 
+from tokui import ReadOptions, Recipe
 from tokui.core.options import options_of
 from tokui.corpus.filters import Filters
-from tokui.corpus.options import ReadOptions
-from tokui.tokenizer.recipe import Recipe
+from tokui.ui.tabs.corpus.rows import Choices, option_rows
 
 CLASSROOM = "samples/classroom.txt"
 CHINESE = "samples/chinese.txt"
@@ -122,3 +122,14 @@ async def test_every_declared_option_has_a_row_that_shows_its_help():
     for option in options:
         label = option.name.replace("_", " ")
         assert any(row.startswith(label) and about == option.help for row, about in shown.items()), label
+
+
+def test_rows_keep_a_patterns_spaces_and_backslashes_and_make_way_for_each_other():
+    rows, choices = {row.label: row for row in option_rows()}, Choices(Recipe(), ReadOptions())
+    choices = rows["preset"].changed(choices, "nanochat")
+    assert choices.recipe == Recipe.preset("nanochat")
+    choices = rows["split regex"].changed(choices, r" ?\p{L}+")
+    assert (choices.recipe.split_regex, choices.recipe.digits) == (r" ?\p{L}+", None)
+    assert rows["ban regex"].changed(choices, r"^\p{Han} 'a b'").recipe.ban_regex == (r"^\p{Han}", "a b")
+    assert rows["split"].changed(choices, "gpt2").recipe.split_regex is None
+    assert rows["like"].changed(choices, "gpt2").recipe == Recipe(like="gpt2", vocab_size=32768)

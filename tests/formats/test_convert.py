@@ -1,13 +1,17 @@
 import json
 import pickle
 import runpy
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import tokenizers
 from support import SAMPLES, assert_clean_error, files_in, sample_model
 
+from tokui.formats.llama_splits import llama_split_of
 from tokui.formats.opening import open_tokenizer
+from tokui.tokenizer.bases import _for_hugging_face
+from tokui.tokenizer.pipeline import Pipeline
 
 TEXT = "It's 2024! 深度学习\n    return x1234\n"
 
@@ -152,3 +156,11 @@ def test_wordpiece_converts_only_to_huggingface(cli):
     assert open_tokenizer("out").encode(TEXT) == open_tokenizer("in").encode(TEXT)
     for target in ("tiktoken", "nanochat", "gguf"):
         assert_clean_error(cli("convert", "-t", "in", "--to", target, "-o", "out"), "BPE", "--preset")
+
+
+@pytest.mark.parametrize(("name", "split"), [("gpt2", "gpt-2"), ("cl100k_base", "dbrx"), ("o200k_base", None)])
+def test_tiktokens_patterns_are_known_as_tiktoken_and_as_an_extension_spells_them(published, name, split):
+    pattern = published(name).pipeline.pattern
+    for spelling in (pattern, _for_hugging_face(pattern)):
+        found = llama_split_of(replace(published(name), pipeline=Pipeline.over_bytes(spelling)))
+        assert (found and found.name) == split

@@ -22,7 +22,7 @@ class EachFile:
 
     def documents(self, workers: Workers) -> Iterator[Sourced]:
         selection, options = self._selection, self._selection.options
-        if options.thins:
+        if options.sample or options.mix:
             self.names = dict(enumerate(selection.sources))
             return read_corpus(selection, self._report, self._monitor, workers, self._stage)
         if options.filters:

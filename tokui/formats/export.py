@@ -14,7 +14,7 @@ from tokui.core.recovery import recover
 from tokui.core.signing import is_signed
 from tokui.core.staging import check_destination, staged
 from tokui.formats.families import splits_as
-from tokui.formats.format import Expected, LeftOut, Mismatch, Writer, quoted
+from tokui.formats.format import Expected, LeftOut, Mismatch, Target, Writer, quoted
 from tokui.formats.registry import WRITERS
 from tokui.formats.settings import MODEL_CONFIG, model_config_in
 from tokui.runs.plan import Plan, plan_text
@@ -42,7 +42,7 @@ class Export:
     checks: tuple[str, ...]
     """What was verified, a line each."""
     notes: tuple[str, ...]
-    target: Writer | None = None
+    target: Target | None = None
     """For a conversion, the one format that was written."""
 
 

@@ -35,6 +35,7 @@ _SPELLINGS = {
     "'(?:[sdmt]|ll|ve|re)": _CONTRACTIONS,
     "'(?i:[sdmt]|ll|ve|re)": f"(?i:{_CONTRACTIONS})",
     r"|\s++$": "",  # It joins the spaces at the end of a text, which the check tries.
+    r"|\s++\z": "",
     "?+": "?",
     "*+": "*",
     "++": "+",

@@ -56,6 +56,7 @@ async def test_the_tab_says_before_training_where_a_tokenizer_can_go_and_convert
     async with explorer(CHINESE, "--preset", "gpt4") as ui:
         await ui.press("n", "5", "f", "down", "down", "down", "enter")
         assert "Wrote tokenizer.gguf" in ui.screen and "AutoTokenizer" not in ui.screen
+        assert "tokui convert -t out --to gguf -o out" in ui.screen
         first = Path("out/tokenizer.gguf").read_bytes()
         await ui.press("n", "f", "down", "down", "down", "enter")
         assert "already holds tokenizer.gguf" in ui.dialog

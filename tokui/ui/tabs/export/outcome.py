@@ -4,7 +4,9 @@ from rich.segment import Segment
 
 from tokui.core.filenames import FILES
 from tokui.core.messages import tr, tr_n
+from tokui.core.shell import command_line
 from tokui.formats.export import Export, loading_code, model_loading_code, omissions, planned_files
+from tokui.formats.format import Target
 from tokui.formats.registry import TARGETS
 from tokui.formats.settings import MODEL_CONFIG
 from tokui.tasks.prepare.summary import notices, summary
@@ -36,11 +38,14 @@ class Outcome(TextPane):
         if written != self._written:
             self._written, self.top = written, 0
 
+    def _converted_to(self, run: BpeSnapshot) -> Target | None:
+        export = self.scene.export
+        return export.target if export and self.scene.exported is (self.scene.fitted or run.tokenizer) else None
+
     def _loading_code(self, run: BpeSnapshot) -> dict[str, str]:
-        export, tokenizer = self.scene.export, self.scene.fitted or run.tokenizer
-        if export and export.target and self.scene.exported is tokenizer:
-            return export.target.loading_code(self._folder)
-        code = loading_code(self._folder, tokenizer)
+        if target := self._converted_to(run):
+            return target.loading_code(self._folder)
+        code = loading_code(self._folder, self.scene.fitted or run.tokenizer)
         if self._has_model(run):
             code[tr("Load the model")] = model_loading_code(self._folder)
         return code
@@ -50,6 +55,8 @@ class Outcome(TextPane):
         return export is not None and self.scene.exported is run.tokenizer and MODEL_CONFIG in export.files
 
     def _command(self, run: BpeSnapshot) -> str:
+        if target := self._converted_to(run):
+            return command_line(["tokui", "convert", "-t", self._folder, "--to", target.name, "-o", self._folder])
         return train_command(run, self._folder, self.scene.fitted, self._has_model(run))
 
     def code(self) -> str:
@@ -111,7 +118,8 @@ class Outcome(TextPane):
 
     def _code_lines(self, run: BpeSnapshot, width: int) -> list[Line]:
         lines: list[Line] = []
-        for title, code in [*self._loading_code(run).items(), (tr("Repeat it"), self._command(run))]:
+        repeat = tr("Repeat it, from an export in that folder") if self._converted_to(run) else tr("Repeat it")
+        for title, code in [*self._loading_code(run).items(), (repeat, self._command(run))]:
             if self.size.height >= TALL:
                 lines.append([])
             lines.append([Segment(title, self.palette.accent)])

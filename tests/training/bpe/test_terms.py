@@ -93,3 +93,11 @@ def test_vocab_filters_and_sums_up(cli):
         "lengths": {"1": 2, "2": 1, "3": 1},
     }
     assert_clean_error(cli("vocab", "-t", "a", "--match", "["), "--match")
+
+
+@pytest.mark.parametrize("preset", ["default", "gpt4"])
+def test_an_extension_builds_terms_of_characters_that_base_and_corpus_lack(cli, preset):
+    cli("train", "samples/english.txt", "--preset", preset, "--vocab-size", 350, "-o", "base")
+    flags = ("--base", "base", "--add", 30, "--term", "心肌梗死", "--term", "心肌", "--json")
+    assert json.loads(cli("extend", "samples/python.txt", *flags, "-o", "a").stdout)["vocab_size"] == 380
+    assert [cli("encode", "-t", "a", "--count", term).stdout for term in ("心肌梗死", "心肌")] == ["1\n", "1\n"]

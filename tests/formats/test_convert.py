@@ -10,8 +10,7 @@ from support import SAMPLES, assert_clean_error, files_in, sample_model
 
 from tokui.formats.llama_splits import llama_split_of
 from tokui.formats.opening import open_tokenizer
-from tokui.tokenizer.bases import _for_hugging_face
-from tokui.tokenizer.pipeline import Pipeline
+from tokui.tokenizer.bases import pipeline_of_ranks
 
 TEXT = "It's 2024! 深度学习\n    return x1234\n"
 
@@ -160,7 +159,7 @@ def test_wordpiece_converts_only_to_huggingface(cli):
 
 @pytest.mark.parametrize(("name", "split"), [("gpt2", "gpt-2"), ("cl100k_base", "dbrx"), ("o200k_base", None)])
 def test_tiktokens_patterns_are_known_as_tiktoken_and_as_an_extension_spells_them(published, name, split):
-    pattern = published(name).pipeline.pattern
-    for spelling in (pattern, _for_hugging_face(pattern)):
-        found = llama_split_of(replace(published(name), pipeline=Pipeline.over_bytes(spelling)))
+    tokenizer = published(name)
+    for pipeline in (tokenizer.pipeline, pipeline_of_ranks(tokenizer)):
+        found = llama_split_of(replace(tokenizer, pipeline=pipeline))
         assert (found and found.name) == split

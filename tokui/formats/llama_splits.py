@@ -54,9 +54,9 @@ def _respelled(pattern: str) -> str:
 
 def _splits_alike(pipeline: Pipeline, built_in: Pipeline) -> bool:
     if built_in.pattern is None:
-        first, *rest = steps_of(pipeline.pre_tokenizer) or [None]
-        after_digits = Pipeline(pre_tokenizer=sequence("pretokenizers", [step for step in rest if step]))
-        return first == _SINGLE_DIGITS and after_digits.pattern == PATTERNS["gpt2"]
+        steps = steps_of(pipeline.pre_tokenizer)
+        after_digits = Pipeline(pre_tokenizer=sequence("pretokenizers", steps[1:]))
+        return steps[:1] == [_SINGLE_DIGITS] and after_digits.pattern == PATTERNS["gpt2"]
     return _respelled(pipeline.pattern or "") == built_in.pattern
 
 

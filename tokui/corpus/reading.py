@@ -16,7 +16,7 @@ from tokui.corpus.selection import Selection
 from tokui.corpus.sources.files import files_of
 
 
-def _check(selection: Selection) -> None:
+def check_selection(selection: Selection) -> None:
     mix, corpora = selection.options.mix, len(selection.sources)
     if not corpora:
         raise TokuiError(tr("Name a corpus."))
@@ -30,6 +30,13 @@ def _check(selection: Selection) -> None:
             shares=len(mix),
         )
         raise TokuiError(message)
+
+
+def note_empty_source(name: str, selection: Selection, report: Report) -> None:
+    if selection.options.mix:
+        raise TokuiError(tr("There is no text in {name}, so it cannot have a share of --mix.", name=name))
+    if len(selection.sources) > 1:
+        report.warn(tr("There is no text in {name}.", name=name))
 
 
 def _parsed(
@@ -51,10 +58,8 @@ def _parsed(
             is_empty = False
             yield source, document
         report.shares[source].account = report.account.since(before)
-        if is_empty and selection.options.mix:
-            raise TokuiError(tr("There is no text in {name}, so it cannot have a share of --mix.", name=name))
-        if is_empty and len(files) > 1:
-            report.warn(tr("There is no text in {name}.", name=name))
+        if is_empty:
+            note_empty_source(name, selection, report)
 
 
 def by_paragraph(selection: Selection) -> Selection:
@@ -73,7 +78,7 @@ def cleaned(documents: Iterator[Sourced], options: ReadOptions, report: Report, 
             yield verdict.source, verdict.document._replace(by_line=by_line)
 
 
-def _why_empty(selection: Selection, report: Report) -> str:
+def why_empty(selection: Selection, report: Report) -> str:
     if filters := [name for name, removal in report.removed.items() if removal.documents]:
         return tr("The filters ({names}) leave nothing. `tokui clean` shows what they drop.", names=", ".join(filters))
     return " ".join([tr("There is no text in {name}.", name=selection.full_name), *report.warnings[:1]])
@@ -100,7 +105,7 @@ def read_corpus(
 
     No document comes twice. A caller that `will_repeat` them for `upsample` does so itself.
     """
-    _check(selection)
+    check_selection(selection)
     selection = selection.from_here()
     options = selection.options
     report.shares = [Contribution(source) for source in selection.sources]
@@ -116,4 +121,4 @@ def read_corpus(
     for source, document in documents:
         yield source, counted(document, report.shares[source])
     if not any(contribution.documents for contribution in report.shares):
-        raise TokuiError(_why_empty(selection, report))
+        raise TokuiError(why_empty(selection, report))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tokui.core.display import size_text
 from tokui.core.messages import tr, tr_n
 from tokui.corpus.account import Account
+from tokui.corpus.parsing.records import Skip
 
 NAMED_SKIPS = 5
 
@@ -79,7 +80,7 @@ _MOST_WARNINGS = {
 
 
 class _Warning(NamedTuple):
-    text: str
+    text: str | Skip
     topic: Topic
     guessed: Collection[str]
 
@@ -92,12 +93,16 @@ class Report:
     account: Account = field(default_factory=Account)
     skipped: int = 0
     skipped_files: int = 0
+    lines: int = field(default=0, compare=False)
+    """How many the last file has had, where it is read in spans."""
+    goes_on: bool = field(default=False, compare=False)
+    """It is of a later span of a file, whose lines it numbers from 1 until it is added to the report before."""
     _warnings: list[_Warning] = field(default_factory=list)
     _given: Counter[Topic] = field(default_factory=Counter)
 
     @property
     def file_warnings(self) -> list[str]:
-        return [warning.text for warning in self._warnings]
+        return [str(warning.text) for warning in self._warnings]
 
     @property
     def warnings(self) -> list[str]:
@@ -111,7 +116,7 @@ class Report:
         total = tr_n("{count:,} record was skipped in all.", "{count:,} records were skipped in all.", self.skipped)
         return [*self.warnings, total]
 
-    def warn(self, text: str, topic: Topic = Topic.OTHER, guessed: Collection[str] = ()) -> None:
+    def warn(self, text: str | Skip, topic: Topic = Topic.OTHER, guessed: Collection[str] = ()) -> None:
         """An encoding that was `guessed` is no news once an earlier file has been read with it."""
         if topic is Topic.ENCODING and all(name in self.encodings for name in guessed):
             return
@@ -120,7 +125,7 @@ class Report:
         self._given[topic] += 1
         self._warnings.append(_Warning(text, topic, guessed))
 
-    def skip_record(self, warning: str) -> None:
+    def skip_record(self, warning: str | Skip) -> None:
         self.skipped += 1
         self.warn(warning, Topic.SKIPPED_RECORD)
 
@@ -129,9 +134,11 @@ class Report:
         self.warn(tr("Skipped: {problem}", problem=problem), Topic.SKIPPED_FILE)
 
     def add(self, later: "Report") -> None:
-        """Take in what parsing found in the files that follow, as if they had been parsed with this report."""
-        for warning in later._warnings:
-            self.warn(*warning)
+        """Take in what parsing found in the input that follows, as if that had been parsed with this report."""
+        lines_before = self.lines if later.goes_on else 0
+        self.lines = lines_before + later.lines
+        for text, topic, guessed in later._warnings:
+            self.warn(text.after(lines_before) if isinstance(text, Skip) else text, topic, guessed)
         self.encodings |= later.encodings
         self.account.add(later.account)
         self.skipped += later.skipped

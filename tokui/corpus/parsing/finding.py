@@ -72,10 +72,18 @@ class _Finder:
                 self._skips.skip(place, record)
 
 
-def record_documents(name: str, records: Records, field: str | None, report: Report) -> Iterator[Document]:
+def needs_no_search(record: Any, field: str | None) -> bool:
+    return not isinstance(record, Bad) and bool(shape_parts(record) if field is None else field_parts(record, field))
+
+
+def record_documents(
+    name: str, records: Records, field: str | None, report: Report, *, goes_on: bool = False
+) -> Iterator[Document]:
+    """Where it `goes_on`, the file has had records that needed no search."""
     skips = Skips(name, field, report)
     finder = _Finder(field, report.account, skips)
-    is_plain, note_plain = False, finder.tally.note_plain
+    skips.has_text = finder.has_shapes = goes_on
+    is_plain, note_plain = goes_on and field in (None, TEXT), finder.tally.note_plain
     try:
         for place, record in records:
             if is_plain and type(record) is dict and type(text := record.get(TEXT)) is str and text:

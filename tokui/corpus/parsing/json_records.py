@@ -1,6 +1,7 @@
 """Stream the records of JSON and JSONL, however they are laid out."""
 
-from typing import IO, Any
+from collections.abc import Iterable
+from typing import Any
 
 from tokui.core.messages import tr, translatable
 from tokui.corpus.parsing.decoding import Decoded
@@ -35,7 +36,7 @@ def looks_like_json(first_lines: list[str]) -> bool:
     return "".join(first_lines[:2]).replace(" ", "").startswith(('{"', "[{"))
 
 
-def _is_json_lines(first_lines: list[str], suffix: str) -> bool:
+def is_json_lines(first_lines: list[str], suffix: str) -> bool:
     """People save JSONL as .json, and arrays as .jsonl."""
     if len(first_lines) > 1 and _is_record(first_lines[0]):
         return True
@@ -44,8 +45,8 @@ def _is_json_lines(first_lines: list[str], suffix: str) -> bool:
     return suffix != ".json" or any(line.startswith("{") and _is_record(line) for line in first_lines[1:4])
 
 
-def _json_lines(name: str, text: IO[str], encoding: str) -> Records:
-    for number, line in enumerate(lines_of(name, text), 1):
+def json_lines(lines: Iterable[str], encoding: str) -> Records:
+    for number, line in enumerate(lines, 1):
         if not line.isspace():
             yield number, _parsed(line, encoding)
 
@@ -80,9 +81,13 @@ def _by_rows(records: Records) -> Records:
             yield place, record
 
 
+def taken_apart(values: Records, suffix: str, field: str | None, *, may_be_alone: bool = True) -> Records:
+    return unwrapped(_by_rows(values) if suffix == ".json" else values, field, may_be_alone=may_be_alone)
+
+
 def json_records(name: str, contents: Decoded, suffix: str, field: str | None) -> Records:
-    if _is_json_lines(contents.first_lines, suffix):
-        records = _json_lines(name, contents.text, contents.encoding)
+    if is_json_lines(contents.first_lines, suffix):
+        records = json_lines(lines_of(name, contents.text), contents.encoding)
     else:
         records = _json_values(Cursor(name, contents.text, contents.encoding), field)
-    return unwrapped(_by_rows(records) if suffix == ".json" else records, field)
+    return taken_apart(records, suffix, field)

@@ -87,10 +87,10 @@ class _Columns:
                     account.left_prose[name] += round(self._found.left_prose[path] * rows / self._rows)
 
 
-def _rows(file: Any, options: ReadOptions, account: Account) -> Records:
+def _rows(file: Any, options: ReadOptions, account: Account, groups: range | None) -> Records:
     columns = _Columns(file, options.field) if file.metadata.num_rows and not options.KEEPS_RECORDS else None
-    done = 0
-    for batch in file.iter_batches(BATCH_ROWS, columns=columns.needed if columns else None):
+    done = sum(file.metadata.row_group(group).num_rows for group in range(groups.start if groups else 0))
+    for batch in file.iter_batches(BATCH_ROWS, list(groups) if groups else None, columns.needed if columns else None):
         if columns:
             columns.estimate(account, len(batch))
         for number, row in enumerate(python_rows(batch), done + 1):
@@ -98,13 +98,24 @@ def _rows(file: Any, options: ReadOptions, account: Account) -> Records:
         done += len(batch)
 
 
-def parquet_rows(name: str, data: IO[bytes], options: ReadOptions, account: Account) -> Records:
+def parquet_rows(
+    name: str, data: IO[bytes], options: ReadOptions, account: Account, groups: range | None = None
+) -> Records:
+    """Those of some row `groups`, or of all."""
     try:
         from pyarrow import ArrowException, parquet
     except ImportError:
         raise TokuiError(tr("{name} is Parquet, which needs: pip install pyarrow", name=name)) from None
     try:
-        yield from _rows(parquet.ParquetFile(data, buffer_size=1 << 20, pre_buffer=False), options, account)
+        yield from _rows(parquet.ParquetFile(data, buffer_size=1 << 20, pre_buffer=False), options, account, groups)
     except (ArrowException, OSError, UnicodeError, OverflowError) as error:
         cause = str(error).splitlines()[0]
         raise NoCorpus(tr("{name} cannot be read as Parquet: {cause}", name=name, cause=cause)) from None
+
+
+def row_group_sizes(data: IO[bytes]) -> list[int]:
+    """In bytes, unpacked. For a file that `parquet_rows` can read."""
+    from pyarrow import parquet
+
+    metadata = parquet.read_metadata(data)
+    return [metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups)]

@@ -1,7 +1,7 @@
 """Plain text, by line, by paragraph or whole."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO
 
 from tokui.core.errors import TokuiError
@@ -16,7 +16,7 @@ _ARTICLE_START = re.compile(r'^<doc id="[^\n]*> *(\n|\Z)', re.MULTILINE)
 _ARTICLE_END = re.compile(r"^</doc> *(\n|\Z)", re.MULTILINE)
 
 
-def _blocks(name: str, text: IO[str], encoding: str) -> Iterator[str]:
+def _blocks(name: str, text: IO[str], encoding: str, count_earlier_lines: Callable[[], int] = int) -> Iterator[str]:
     """Runs of whole lines. A long line is read in parts, so that only one whole copy of it is ever made."""
     lines_before = size = 0
     parts: list[str] = []
@@ -25,7 +25,7 @@ def _blocks(name: str, text: IO[str], encoding: str) -> Iterator[str]:
             message = tr(
                 "{name}, line {line} is not {encoding} text. Name the file's encoding with --encoding.",
                 name=name,
-                line=lines_before + part.count("\n", 0, place) + 1,
+                line=count_earlier_lines() + lines_before + part.count("\n", 0, place) + 1,
                 encoding=encoding,
             )
             raise TokuiError(message)
@@ -58,7 +58,7 @@ def _whole(name: str, blocks: Iterator[str]) -> Iterator[Document]:
         yield Document("".join(parts), file=name)
 
 
-def _paragraphs(name: str, blocks: Iterator[str], report: Report) -> Iterator[Document]:
+def _paragraphs(name: str, blocks: Iterator[str], report: Report, is_first: bool = True) -> Iterator[Document]:
     """Each has the blank lines that follow it, so that no character is lost."""
     too_long = tr(
         "{name} has a paragraph of over {limit:,} lines. If each line is a document, use --document line.",
@@ -66,7 +66,7 @@ def _paragraphs(name: str, blocks: Iterator[str], report: Report) -> Iterator[Do
         limit=LONG_PARAGRAPH,
     )
     parts: list[str] = []
-    size, has_text, after_blank, is_first = 0, False, False, True
+    size, has_text, after_blank = 0, False, False
     for block in blocks:
         for line in _LINE.findall(block):
             is_blank = line.isspace()
@@ -110,4 +110,14 @@ def plain_documents(
         return _whole(name, blocks)
     if unit == "paragraph":
         return _paragraphs(name, blocks, report)
+    return (Document(block, by_line=True, file=name) for block in blocks)
+
+
+def span_documents(
+    name: str, text: IO[str], encoding: str, unit: str | None, report: Report, count_earlier_lines: Callable[[], int]
+) -> Iterator[Document]:
+    """Those of one of a file's spans. The lines before it are counted only for an error."""
+    blocks = _blocks(name, text, encoding, count_earlier_lines)
+    if unit == "paragraph":
+        return _paragraphs(name, blocks, report, is_first=False)
     return (Document(block, by_line=True, file=name) for block in blocks)

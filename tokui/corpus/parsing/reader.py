@@ -35,7 +35,7 @@ def is_packed(file: File, options: ReadOptions) -> bool:
     return bool(compression) or suffix in ARCHIVES or (options.format or FORMATS.get(suffix)) in BY_COLUMNS
 
 
-def _unnamed_format(file: File, suffix: str, first_lines: list[str], options: ReadOptions, report: Report) -> str:
+def unnamed_format(file: File, suffix: str, first_lines: list[str], options: ReadOptions, report: Report) -> str:
     if is_web_url(file.name) and suffix not in (".html", ".htm") and is_web_page("\n".join(first_lines)):
         report.warn(tr("{name} is a web page, and is read with all its markup.", name=file.name))
     if not json_records.looks_like_json(first_lines):
@@ -56,7 +56,7 @@ def _parse(file: File, data: IO[bytes], suffix: str, options: ReadOptions, repor
     if kind == "arrow":
         return record_documents(name, arrow_rows(name, data), options.field, report)
     contents = decoded(name, data, options.encoding, report)
-    kind = kind or _unnamed_format(file, suffix, contents.first_lines, options, report)
+    kind = kind or unnamed_format(file, suffix, contents.first_lines, options, report)
     if kind == "text":
         is_tagged = not options.format and has_article_tags(contents.first_lines)
         return plain_documents(name, contents.text, contents.encoding, options.document, report, is_tagged=is_tagged)

@@ -44,3 +44,25 @@ def place_text(place: Place) -> str:
         return tr("line {number}", number=place)
     outer = "" if place.outer is None else place_text(place.outer)
     return tr(place.label, key=place.key, outer=outer)
+
+
+def _moved(place: Place, lines: int) -> Place:
+    if isinstance(place, int):
+        return place + lines
+    return place if place.outer is None else place._replace(outer=_moved(place.outer, lines))
+
+
+class Skip(NamedTuple):
+    """A record that gave no text."""
+
+    name: str
+    place: Place
+    reason: str
+
+    def after(self, lines: int) -> "Skip":
+        """Where that many lines of the file came before those that were read."""
+        return self._replace(place=_moved(self.place, lines))
+
+    def __str__(self) -> str:
+        place = place_text(self.place)
+        return tr("{name}, {place}: skipped, {reason}.", name=self.name, place=place, reason=self.reason)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tokui.core.messages import tr
-from tokui.corpus.parsing.records import Bad, Inside, NoCorpus, Place, place_text
+from tokui.corpus.parsing.records import Bad, Inside, NoCorpus, Place, Skip, place_text
 from tokui.corpus.report import NAMED_SKIPS, Report
 
 HOPELESS = 10_000  # Records without any text, after which the rest is not worth reading.
@@ -21,8 +21,7 @@ class Skips:
         self.has_text = False
 
     def _count(self, place: Place, reason: str) -> None:
-        warning = tr("{name}, {place}: skipped, {reason}.", name=self._name, place=place_text(place), reason=reason)
-        self._report.skip_record(warning)
+        self._report.skip_record(Skip(self._name, place, reason))
 
     def found_text(self) -> None:
         if not self.has_text:

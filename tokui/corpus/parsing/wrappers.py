@@ -69,9 +69,9 @@ def _is_named_whole(record: dict[str, Any], records: list[Any], field: str | Non
     return bool(field and not any(field_parts(item, field) for item in records) and field_parts(record, field))
 
 
-def unwrapped(values: Records, field: str | None) -> Records:
+def unwrapped(values: Records, field: str | None, *, may_be_alone: bool = True) -> Records:
     head = list(islice(values, HEAD))
-    is_alone = sum(not isinstance(value, Bad) for _, value in head) == 1
+    is_alone = may_be_alone and sum(not isinstance(value, Bad) for _, value in head) == 1
     for place, value in chain(head, values):
         if type(value) is dict and "text" not in value and type(place) is int:
             records, rest = _taken_apart(value, MAX_NESTING if is_alone else 1)

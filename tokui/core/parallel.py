@@ -8,9 +8,9 @@ let go of the interpreter lock, so nothing is copied and no process can be left 
 import os
 import pickle
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 Share = TypeVar("Share")
@@ -84,3 +84,17 @@ def in_order_without_threads(
 ) -> Iterator[Result]:
     """For work that is mostly Python, which threads only make slower and larger. A given executor still gets it."""
     return map(work, items) if workers.executor is None else in_order(work, items, workers)
+
+
+@cache
+def _standing_threads(process: int) -> ThreadPoolExecutor:
+    """By process, since a fork has none of its parent's threads."""
+    return ThreadPoolExecutor(MAX_THREADS)
+
+
+def side_by_side(work: Callable[[Share], Result], items: Sequence[Share]) -> list[Result]:
+    """For work of a millisecond on shared arrays. This thread takes the first item, and waiting threads the rest."""
+    if len(items) == 1:
+        return [work(items[0])]
+    others = [_standing_threads(os.getpid()).submit(work, item) for item in items[1:]]
+    return [work(items[0]), *(future.result() for future in others)]

@@ -11,7 +11,7 @@ from support import model_of
 
 from tokui import Recipe
 from tokui.tokenizer.recipe import PRESETS
-from tokui.training.bpe import engine, pairs, ranking
+from tokui.training.bpe import engine, indexing, pairs, ranking
 from tokui.training.pieces import counting
 
 EVERY_PAIR = 10**6
@@ -67,7 +67,8 @@ def test_a_whole_run_equals_the_plain_trainer(recipe):
 @pytest.mark.parametrize("size", [1, 2, 7])
 def test_the_sizes_of_blocks_chunks_and_bands_change_nothing(monkeypatch, preset, size):
     monkeypatch.setattr(engine, "BLOCK", size)
-    monkeypatch.setattr(pairs, "INDEX_BLOCK", 4 * size)
+    monkeypatch.setattr(engine, "STRETCH", size)
+    monkeypatch.setattr(indexing, "BLOCK", 4 * size)
     monkeypatch.setattr(ranking, "BAND", size)
     monkeypatch.setattr(counting, "MAX_WORDS", size)
     monkeypatch.setattr(counting, "CHUNK_BYTES", 8 * size)

@@ -6,17 +6,24 @@ keeps its symbol in the first cell and ~symbol in the last, so neighbours are fo
     | 0 | the | ? | ~the | y | 0 |      would be a token of three cells, then one of one cell
 """
 
+from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tokui.core.parallel import cores, side_by_side
 from tokui.core.progress import Monitor
 from tokui.training.bpe import packing
+from tokui.training.bpe.indexing import index_pairs
 from tokui.training.bpe.layout import Layout
 from tokui.training.bpe.pairs import EDGE, MAX_NARROW_SYMBOL, Ints, PairTable, run_starts, symbol_of
 
 BLOCK = 1 << 13  # Sites at a time: their cells stay in the cache from one array operation to the next.
+STRETCH = 1 << 13  # The fewest sites that are worth a thread.
+SEARCHED = 64  # Sites that are tried for a cut.
+MAX_THREADS = 4
 _FIRST_ENTRY = packing.entry(EDGE + 1, False, 0)  # Those before it have an edge for a neighbour.
 ABSENT = -1
 """The row of a merge whose pair does not occur."""
@@ -31,11 +38,30 @@ class Applied(NamedTuple):
     """Whether all occurrences lay in one distinct piece."""
 
 
+class _Born(NamedTuple):
+    """The pairs that a merge made in one stretch."""
+
+    labels: Ints
+    starts: Ints
+    """Where each one's sites start, and where the last one's end."""
+    counts: Ints
+    sites: Ints
+
+
+class _Merged(NamedTuple):
+    weight: int
+    first: int
+    last: int
+    born: _Born
+
+
 class Engine:
     def __init__(self, layout: Layout, monitor: Monitor) -> None:
         self.cells = layout.cells
-        self.table = PairTable(layout.cells, layout.weights, sum(layout.token_counts), monitor)
+        self.table = PairTable(layout.cells, layout.weights, sum(layout.token_counts))
         self.symbols = symbol_of(len(layout.token_counts))
+        index_pairs(self.table, self.cells, self.symbols, monitor)
+        self._threads = min(cores(), MAX_THREADS)
         self.lengths: Sites = np.ones(2 * self.symbols, np.intp)
         self.applied: list[Applied] = []
 
@@ -54,27 +80,12 @@ class Engine:
     def merge(self, row: int) -> Applied:
         table = self.table
         left, right = table.pair(row)
-        symbol = self._new_symbol(self.lengths.item(left) + self.lengths.item(right))
-        listed = table.sites_of(row)
-        if left == right:
-            listed = _every_second(self.live(listed, left, right), self.lengths.item(left))
-
-        # A block's last neighbour may be merged by the next block, so reading runs one block behind writing.
-        merged: list[Sites] = []
-        entries: list[Ints] = []
-        for start in range(0, len(listed), BLOCK):
-            sites = self.live(listed[start : start + BLOCK], left, right)
-            if len(sites):
-                self.cells[self.lengths.item(left) :][sites] = ~symbol
-                self._write(sites, symbol)
-                if merged:
-                    entries += self._entries(merged[-1], symbol)
-                merged.append(sites)
-        entries += self._entries(merged[-1], symbol)
-
-        weight = sum(map(table.total_weight, merged))
-        applied = Applied(row, table.size, weight, self._in_one_piece(merged[0].item(0), merged[-1].item(-1)))
-        self._add_pairs(np.concatenate(entries), symbol)
+        symbol = self.add_symbols([self.lengths.item(left) + self.lengths.item(right)])
+        outcomes = side_by_side(partial(self._merge_stretch, left, right, symbol), self._stretches(table.sites_of(row)))
+        merged = [outcome for outcome in outcomes if outcome]
+        weight = sum(outcome.weight for outcome in merged)
+        applied = Applied(row, table.size, weight, self.in_one_piece(merged[0].first, merged[-1].last))
+        self._add_pairs([outcome.born for outcome in merged if len(outcome.born.sites)], symbol)
         self.applied.append(applied)
         self._shift_counts(np.subtract)
         return applied
@@ -120,16 +131,46 @@ class Engine:
         if self.table.size > applied.first_born:
             operation.at(counts, *self.losses())
 
-    def _new_symbol(self, length: int) -> int:
-        symbol = self.symbols
-        if symbol > MAX_NARROW_SYMBOL and self.cells.dtype == np.int16:
+    def add_symbols(self, lengths: list[int]) -> int:
+        """Give the first of them."""
+        first, self.symbols = self.symbols, self.symbols + len(lengths)
+        if self.symbols - 1 > MAX_NARROW_SYMBOL and self.cells.dtype == np.int16:
             self.cells = self.cells.astype(np.int32)
             self.table.widen()
-        if symbol == len(self.lengths):
-            self.lengths = np.concatenate((self.lengths, self.lengths))
-        self.lengths[symbol] = length
-        self.symbols += 1
-        return symbol
+        if self.symbols > len(self.lengths):
+            self.lengths = np.pad(self.lengths, (0, self.symbols))
+        self.lengths[first : self.symbols] = lengths
+        return first
+
+    def _stretches(self, listed: Ints) -> list[Ints]:
+        """Parts of a long list of sites, for a thread each. They are cut between pieces, so that they share no cell."""
+        count, cuts = min(self._threads, len(listed) // STRETCH), []
+        for part in range(1, count):
+            near = len(listed) * part // count
+            places = range(near, min(near + SEARCHED, len(listed) * (part + 1) // count))
+            cuts += islice((at for at in places if not self.cells[listed.item(at - 1) : listed.item(at)].all()), 1)
+        return np.split(listed, cuts) if cuts else [listed]
+
+    def _merge_stretch(self, left: int, right: int, symbol: int, listed: Ints) -> _Merged | None:
+        if left == right:
+            listed = _every_second(self.live(listed, left, right), self.lengths.item(left))
+
+        # A block's last neighbour may be merged by the next block, so reading runs one block behind writing.
+        merged: list[Sites] = []
+        entries: list[Ints] = []
+        for start in range(0, len(listed), BLOCK):
+            sites = self.live(listed[start : start + BLOCK], left, right)
+            if len(sites):
+                self.cells[self.lengths.item(left) :][sites] = ~symbol
+                self._write(sites, symbol)
+                if merged:
+                    entries += self._entries(merged[-1], symbol)
+                merged.append(sites)
+        if not merged:
+            return None
+        entries += self._entries(merged[-1], symbol)
+        weight = sum(map(self.table.total_weight, merged))
+        return _Merged(weight, merged[0].item(0), merged[-1].item(-1), self._born(np.concatenate(entries)))
 
     def _write(self, sites: Sites, symbol: int) -> None:
         self.cells[self.lengths.item(symbol) - 1 :][sites] = ~symbol
@@ -141,18 +182,41 @@ class Engine:
         before[before == symbol] = EDGE  # That pair is the earlier token's `after`.
         return [packing.entry(after, False, sites), packing.entry(before, True, sites - self.lengths.take(before))]
 
-    def _add_pairs(self, entries: Ints, symbol: int) -> None:
-        table = self.table
+    def _born(self, entries: Ints) -> _Born:
         entries.sort()
-        entries = entries[entries.searchsorted(_FIRST_ENTRY) :]
-        if len(entries):
-            labels, sites = packing.halves(entries)
-            starts, used = run_starts(labels), table.bounds.item(table.size)
-            table.sites[used : used + len(sites)] = sites
-            counts = np.add.reduceat(table.weigh(sites), starts[:-1], dtype=np.int64)
-            table.append(packing.key(symbol, labels[starts[:-1]], table.label_bits), counts, starts[1:] + used)
+        labels, sites = packing.halves_in_place(entries[entries.searchsorted(_FIRST_ENTRY) :])
+        if not len(sites):
+            return _Born(labels, labels, labels, sites)
+        starts, sites = run_starts(labels), np.ascontiguousarray(sites)
+        return _Born(labels[starts[:-1]].astype(np.intp), starts, self.table.weigh_runs(sites, starts), sites)
 
-    def _in_one_piece(self, first: int, last: int) -> bool:
+    def _list_sites(self, placed: tuple[_Born, Ints]) -> None:
+        (_, starts, _, sites), beginnings = placed
+        places = np.repeat(beginnings - starts[:-1], np.diff(starts))
+        places += np.arange(len(sites))
+        self.table.sites[places] = sites
+
+    def _add_pairs(self, stretches: list[_Born], symbol: int) -> None:
+        """Each pair lists the sites of the first stretch, and then those of the next."""
+        table, used = self.table, self.table.bounds.item(self.table.size)
+        if len(stretches) == 1:
+            labels, starts, counts, sites = stretches[0]
+            table.sites[used : used + len(sites)] = sites
+            table.append(packing.key(symbol, labels, table.label_bits), counts, starts[1:] + used)
+        elif stretches:
+            labels = np.concatenate([born.labels for born in stretches])
+            order = labels.argsort(kind="stable")
+            sizes = np.concatenate([np.diff(born.starts) for born in stretches])[order]
+            ends, beginnings, starts = used + np.cumsum(sizes), np.empty_like(sizes), run_starts(labels[order])
+            beginnings[order] = ends - sizes
+            cuts = np.cumsum([len(born.labels) for born in stretches[:-1]])
+            side_by_side(self._list_sites, list(zip(stretches, np.split(beginnings, cuts), strict=True)))
+            counts = np.add.reduceat(np.concatenate([born.counts for born in stretches])[order], starts[:-1])
+            table.append(
+                packing.key(symbol, labels[order[starts[:-1]]], table.label_bits), counts, ends[starts[1:] - 1]
+            )
+
+    def in_one_piece(self, first: int, last: int) -> bool:
         return first == last or (last - first < BLOCK and bool(self.cells[first:last].all()))
 
 

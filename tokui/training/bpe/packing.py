@@ -3,6 +3,7 @@
 Each function takes Python ints or arrays that are wide enough.
 """
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 HALF_BITS = 32
 _LOW_HALF = (1 << HALF_BITS) - 1
 _TIE_SYMBOL_BITS = 20  # Enough for the largest vocabulary.
+MAKER_BITS, _LABEL_BITS = 10, 21
 LONGEST_TIE = 1 << 22
 
 
@@ -20,6 +22,12 @@ def joined(high: Any, low: Any) -> Any:
 
 def halves(packed: Any) -> tuple[Any, Any]:
     return packed >> HALF_BITS, packed & _LOW_HALF
+
+
+def halves_in_place(packed: Any) -> tuple[Any, Any]:
+    """Views of an array's halves, which cost no copy."""
+    first, second = packed.view(np.uint32).reshape(-1, 2).T
+    return (second, first) if sys.byteorder == "little" else (first, second)
 
 
 def label(older: Any, newer_is_right: Any) -> Any:
@@ -49,6 +57,15 @@ def entry(older: Any, newer_is_right: bool, site: Any) -> Any:
     if newer_is_right:
         site = site + (1 << HALF_BITS)
     return older << HALF_BITS + 1 | site
+
+
+def made_by(maker: Any, one_entry: Any) -> Any:
+    """| the merge's place in a batch: 10 | label: 21 | site: 32 |"""
+    return maker << _LABEL_BITS + HALF_BITS | one_entry
+
+
+def maker_parts(high_half: Any) -> tuple[Any, Any]:
+    return high_half >> _LABEL_BITS, high_half & (1 << _LABEL_BITS) - 1
 
 
 def tie(length: Any, left: Any, right: Any) -> Any:

@@ -4,14 +4,11 @@ A pair is born by one merge and only loses occurrences after that. Rows are orde
 symbol, so a merge appends rows and undoing it truncates them. Sites that went stale stay listed.
 """
 
-from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from tokui.core.parallel import in_order
-from tokui.core.progress import Monitor, Stage
 from tokui.training.bpe import packing
 
 Ints = NDArray[np.integer[Any]]
@@ -19,7 +16,6 @@ Numbers = TypeVar("Numbers", int, Ints)
 EDGE = 0  # The symbol between pieces. It never pairs.
 MAX_NARROW_SYMBOL = np.iinfo(np.int16).max
 NARROW_LABEL, WIDE_LABEL = 16, 32
-INDEX_BLOCK = 1 << 18
 
 
 def symbol_of(token: Numbers) -> Numbers:
@@ -51,7 +47,7 @@ def _grown(array: Ints, used: int, needed: int) -> Ints:
 class PairTable:
     """Rows are in the order of their keys, which `packing` draws."""
 
-    def __init__(self, cells: Ints, weights: Ints, total_weight: int, monitor: Monitor) -> None:
+    def __init__(self, cells: Ints, weights: Ints, total_weight: int) -> None:
         self.weights = weights
         self.label_bits, key_type = (NARROW_LABEL, np.int32) if cells.dtype == np.int16 else (WIDE_LABEL, np.int64)
         # Pages that are never written cost no memory, so the arrays start roomy.
@@ -62,8 +58,6 @@ class PairTable:
         self.bounds: Ints = np.zeros(rows + 1, np.uint32 if 3 * len(cells) < 1 << 32 else np.int64)
         self.sites: Ints = np.empty(3 * len(cells), np.uint32)  # A merge frees a cell and adds two sites at most.
         self.size = 0
-        self._block = max(INDEX_BLOCK, len(cells) // 256)  # Larger blocks write longer runs of each pair's sites.
-        self._index(cells, monitor)
 
     def pair(self, row: int) -> tuple[int, int]:
         newer, label = packing.key_parts(self.keys.item(row), self.label_bits)
@@ -92,6 +86,9 @@ class PairTable:
         """Pieces that occur more than once come first. `weights` covers their cells, and ends in a 1."""
         return self.weights.take(sites, mode="clip")
 
+    def weigh_runs(self, sites: Ints, starts: Ints) -> Ints:
+        return np.add.reduceat(self.weigh(sites), starts[:-1], dtype=np.int64)
+
     def total_weight(self, ordered_sites: Ints) -> int:
         repeated = int(ordered_sites.searchsorted(len(self.weights)))
         return int(self.weights.take(ordered_sites[:repeated]).sum()) + len(ordered_sites) - repeated
@@ -105,56 +102,16 @@ class PairTable:
         self.keys[start:end], self.counts[start:end], self.bounds[start + 1 : end + 1] = keys, counts, ends
         self.size = end
 
+    def append_sites(self, keys: Ints, sites: Ints, starts: Ints) -> Ints:
+        """Add rows with their sites, which begin at `starts`, and give their counts."""
+        used = self.bounds.item(self.size)
+        self.sites[used : used + len(sites)] = sites
+        counts = self.weigh_runs(sites, starts)
+        self.append(keys, counts, starts[1:] + used)
+        return counts
+
     def widen(self) -> None:
         newer, labels = packing.key_parts(self.keys[: self.size].astype(np.int64), NARROW_LABEL)
         self.keys = np.empty(len(self.keys), np.int64)
         self.keys[: self.size] = packing.key(newer, labels, WIDE_LABEL)
         self.label_bits = WIDE_LABEL
-
-    def _block_keys(self, cells: Ints, start: int) -> tuple[Ints, NDArray[np.intp]]:
-        window = cells[start : start + self._block + 1].astype(self.keys.dtype)
-        left, right = window[:-1], window[1:]
-        places = np.flatnonzero((left != EDGE) & (right != EDGE))
-        return packing.key_of_pairs(left, right, self.label_bits).take(places), places
-
-    def _block_sizes(self, cells: Ints, start: int) -> tuple[Ints, Ints]:
-        keys = np.sort(self._block_keys(cells, start)[0])
-        starts = run_starts(keys)
-        return keys[starts[:-1]], np.diff(starts)
-
-    def _block_sites(self, cells: Ints, start: int) -> tuple[Ints, Ints, Ints, Ints]:
-        """The rows that occur in a block, where each one's sites start, their weights, and the sites."""
-        keys, places = self._block_keys(cells, start)
-        if self.label_bits == NARROW_LABEL:
-            keys, places = packing.halves(np.sort(packing.joined(keys.astype(np.int64), places)))
-            keys = keys.astype(np.int32)
-        else:
-            order = keys.argsort(kind="stable")
-            keys, places = keys[order], places[order]
-        starts, sites = run_starts(keys), places + start
-        weighted = start < len(self.weights) and len(sites)
-        counts = np.add.reduceat(self.weigh(sites), starts[:-1], dtype=np.int64) if weighted else np.diff(starts)
-        return self.rows(keys[starts[:-1]]), starts, counts, sites.astype(np.uint32)
-
-    def _index(self, cells: Ints, monitor: Monitor) -> None:
-        """A counting sort in two passes, so that no temporary is as large as the corpus."""
-        blocks = range(0, len(cells) - 1, self._block)
-        seen: list[tuple[Ints, Ints]] = [(self.keys[:0], np.zeros(0, np.int64))]
-        for done, block in enumerate(in_order(partial(self._block_sizes, cells), blocks), 1):
-            monitor.report(Stage.INDEXING, done, 3 * len(blocks))
-            seen.append(block)
-            if done == len(blocks) or sum(len(keys) for keys, _ in seen) > 3 * len(seen[0][0]) + INDEX_BLOCK:
-                keys, sizes = (np.concatenate(column) for column in zip(*seen, strict=True))
-                order = keys.argsort(kind="stable")
-                firsts = run_starts(keys[order])[:-1]
-                seen = [(keys[order[firsts]], np.add.reduceat(sizes[order], firsts))]
-        keys, sizes = seen[0]
-        self.append(keys, np.zeros_like(sizes), np.cumsum(sizes))
-
-        cursors = self.bounds[: self.size].astype(np.int64)
-        for done, (rows, starts, counts, sites) in enumerate(in_order(partial(self._block_sites, cells), blocks)):
-            monitor.report(Stage.INDEXING, len(blocks) + 2 * done, 3 * len(blocks))
-            sizes = np.diff(starts)
-            self.sites[np.repeat(cursors[rows] - starts[:-1], sizes) + np.arange(len(sites))] = sites
-            cursors[rows] += sizes
-            self.counts[rows] += counts

@@ -65,7 +65,7 @@ def resume(run: Run, moved_to: Sequence[str], loaded: Corpus | None, monitor: Mo
         is_read_as_before = not moved_to and corpus.origin.selection.options == run.origin.selection.options
         trainer.origin = run.origin if is_read_as_before else corpus.origin
     trainer.restore(run.history, run.bans, run.waiting)
-    for step in range(run.step):
+    while (step := trainer.step) < run.step:
         monitor.report(Stage.REPLAYING, step, run.step)
-        trainer.forward()
+        trainer.advance(run.step - step)
     return trainer, problem

@@ -35,16 +35,20 @@ class Vocabulary:
         return Vocabulary(self.listed, self.base_size, self.base_size + step, self._learned)
 
     def extended(self, left: int, right: int) -> "Vocabulary":
+        return self.extended_by([(left, right)])
+
+    def extended_by(self, pairs: list[Pair]) -> "Vocabulary":
         learned, step = self._learned, self.step
-        if len(learned.pairs) == step:
+        known = learned.pairs[step : step + len(pairs)]
+        if known != pairs[: len(known)]:  # Another future: earlier snapshots keep the old one.
+            return self._forked().extended_by(pairs)
+        for token, (left, right) in enumerate(pairs[len(known) :], self.size + len(known)):
             data = self.data(left) + self.data(right)
             learned.data.append(data)
             learned.lengths.append(self.length(left) + self.length(right))
             learned.pairs.append((left, right))
-            learned.by_data[data] = learned.by_pair[left, right] = self.size
-        elif learned.pairs[step] != (left, right):  # Another future: earlier snapshots keep the old one.
-            return self._forked().extended(left, right)
-        return self.at(step + 1)
+            learned.by_data[data] = learned.by_pair[left, right] = token
+        return self.at(step + len(pairs))
 
     def _forked(self) -> "Vocabulary":
         pairs, data, lengths = self.pairs, self._learned.data[: self.step], self._learned.lengths[: self.step]

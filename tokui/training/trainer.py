@@ -47,6 +47,10 @@ class Trainer(ABC, Generic[Step, Candidate]):
     def forward(self) -> Step:
         """Only where it has not stopped."""
 
+    def advance(self, most: int) -> None:
+        """Go forward by one step or more, where nobody watches each."""
+        self.forward()
+
     @abstractmethod
     def back(self) -> Step:
         """Only after step 0."""
@@ -84,4 +88,4 @@ class Trainer(ABC, Generic[Step, Candidate]):
             self.back()
         while (step := self.step) < goal and not self.stopped:
             monitor.report(Stage.MERGING, step - start, goal - start)
-            self.forward()
+            self.advance(min(goal, self.target) - step)

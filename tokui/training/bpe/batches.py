@@ -4,10 +4,12 @@ Pairs can go together if no token is the left of one and the right of another. T
 changes another's count. The table is left just as single merges would leave it, and they are undone one by one.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
+from tokui.tokenizer.tokens import Pair
 from tokui.training.bpe import packing
 from tokui.training.bpe.engine import Applied, Engine, Sites
 from tokui.training.bpe.pairs import EDGE, Ints, run_starts
@@ -123,3 +125,15 @@ def merge_batch(engine: Engine, batch: list[int]) -> Born | None:
     in_one_piece = map(engine.in_one_piece, sites[starts[:-1]].tolist(), sites[starts[1:] - 1].tolist())
     engine.applied += map(Applied, batch, firsts_born.tolist(), weights.tolist(), in_one_piece)
     return born
+
+
+def merge_known(engine: Engine, pairs: Iterable[Pair]) -> int:
+    """Merge the first of these pairs of symbols, as many as occur and go together, and give their number."""
+    batch, symbols = Batch(engine), engine.symbols
+    for left, right in pairs:
+        row = engine.table.find(left, right) if max(left, right) < symbols else None
+        if row is None or not batch.takes(row, left, right):
+            break
+    if batch.rows:
+        merge_batch(engine, batch.rows)
+    return len(batch.rows)

@@ -92,7 +92,7 @@ class Engine:
 
     def merge_absent(self, left: int, right: int) -> Applied:
         """Only give the token its symbol."""
-        self._new_symbol(self.lengths.item(left) + self.lengths.item(right))
+        self.add_symbols([self.lengths.item(left) + self.lengths.item(right)])
         self.applied.append(Applied(ABSENT, self.table.size, 0, False))
         return self.applied[-1]
 

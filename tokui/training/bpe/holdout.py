@@ -1,14 +1,19 @@
 """Apply a run's merges to text that it is not trained on."""
 
+from collections.abc import Iterator
+
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.loading import Corpus
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.tokens import Pair
 from tokui.tokenizer.value import Tokenizer
+from tokui.training.bpe.batches import merge_known
 from tokui.training.bpe.engine import Engine
 from tokui.training.bpe.layout import lay_out
 from tokui.training.bpe.pairs import symbol_of
 from tokui.training.pieces.units import count_corpus
+
+AT_ONCE = 64
 
 
 class HeldOutCounter:
@@ -24,12 +29,22 @@ class HeldOutCounter:
         # Each token's symbol in the engine; None for one that this text lacks.
         self._symbols: list[int | None] = list(map(symbol_of, range(start.vocab_size)))
 
-    def _apply(self, pair: Pair) -> None:
-        left, right = (self._symbols[token] for token in pair)
-        row = self._engine.table.find(left, right) if left and right else None
-        self._symbols.append(None if row is None else self._engine.symbols)
-        self._lengths.append(self._lengths[-1] - (0 if row is None else self._engine.merge(row).weight))
-        self._pairs.append(pair)
+    def _in_symbols(self, pairs: list[Pair]) -> Iterator[Pair]:
+        """Up to the first with a token that this text lacks, or that is yet to be made."""
+        for pair in pairs:
+            left, right = (self._symbols[token] if token < len(self._symbols) else None for token in pair)
+            if not (left and right):
+                return
+            yield left, right
+
+    def _apply(self, pairs: list[Pair]) -> None:
+        """The first of them, and those after it that can go with it."""
+        engine, first = self._engine, self._engine.symbols
+        made = merge_known(engine, self._in_symbols(pairs))
+        self._symbols += range(first, first + made) if made else [None]
+        for weight in [applied.weight for applied in engine.applied[-made:]] if made else [0]:
+            self._lengths.append(self._lengths[-1] - weight)
+        self._pairs += pairs[: made or 1]
 
     def _undo(self) -> None:
         self._pairs.pop()
@@ -43,7 +58,7 @@ class HeldOutCounter:
             forks = (step for step, (new, old) in enumerate(zip(pairs, self._pairs, strict=False)) if new != old)
             for _ in range(next(forks, len(pairs)), len(self._pairs)):
                 self._undo()
-        for pair in pairs[len(self._pairs) :]:
-            monitor.report(Stage.MEASURING_HELD_OUT, len(self._pairs), len(pairs))
-            self._apply(pair)
+        while (done := len(self._pairs)) < len(pairs):
+            monitor.report(Stage.MEASURING_HELD_OUT, done, len(pairs))
+            self._apply(pairs[done : done + AT_ONCE])
         return tuple(self._lengths)

@@ -1,4 +1,4 @@
-"""Fill the table with the pairs of step 0. It is a counting sort in two passes, so no temporary is as large as the corpus."""
+"""Fill the table with the pairs of step 0, by a counting sort: no temporary is as large as the corpus."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator

@@ -11,6 +11,7 @@ import numpy as np
 HALF_BITS = 32
 _LOW_HALF = (1 << HALF_BITS) - 1
 _TIE_SYMBOL_BITS = 20  # Enough for the largest vocabulary.
+_TIE_SYMBOL = (1 << _TIE_SYMBOL_BITS) - 1
 MAKER_BITS, _LABEL_BITS = 10, 21
 LONGEST_TIE = 1 << 22
 
@@ -71,3 +72,7 @@ def maker_parts(high_half: Any) -> tuple[Any, Any]:
 def tie(length: Any, left: Any, right: Any) -> Any:
     """| length, up to LONGEST_TIE: 23 | left: 20 | right: 20 |   Among equal counts the least wins."""
     return length << 2 * _TIE_SYMBOL_BITS | left << _TIE_SYMBOL_BITS | right
+
+
+def tie_pair(packed: int) -> tuple[int, int]:
+    return packed >> _TIE_SYMBOL_BITS & _TIE_SYMBOL, packed & _TIE_SYMBOL

@@ -5,15 +5,18 @@ corrected when it surfaces. When the heap runs dry, one pass over the table lowe
 """
 
 import heapq
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import islice
 
 import numpy as np
 
 from tokui.training.bpe import packing
+from tokui.training.bpe.batches import Batch, Born
 from tokui.training.bpe.engine import Engine
 from tokui.training.bpe.pairs import Ints
 
 BAND = 2048
+RIVALS = 2  # A merge records the pair that tied with it, and whether there was another.
 _LAST_TIE = np.iinfo(np.int64).max
 Entry = tuple[int, int, int]
 """Minus the count, the tie-break key, and the row: the least entry is the best pair."""
@@ -47,32 +50,75 @@ class Ranking:
         """Rows that have been at the top, where most are again after a step."""
 
     def add_born(self, first_born: int) -> None:
-        """Call after each merge."""
+        """Call after each merge, or batch of them."""
         table, self._best = self._table, []
-        rows = (table.counts[first_born : table.size] >= self._floor).nonzero()[0]
-        for offset in rows.tolist():
-            row = first_born + offset
-            self._offer((-table.counts.item(row), self._tie_key(*table.pair(row)), row))
+        rows = first_born + (table.counts[first_born : table.size] >= self._floor).nonzero()[0]
+        if len(rows):
+            for entry in self._entries(rows, table.counts[rows]):
+                self._offer(entry)
 
-    def top(self, limit: int) -> list[int]:
-        """The rows of the best allowed pairs, in order."""
-        if 0 <= limit <= len(self._best):  # One step asks several times.
-            return self._best[:limit]
-        found: list[Entry] = []
+    def _best_first(self) -> Iterator[Entry]:
+        """The allowed pairs, in order. They leave the heap, and `_put_back` returns them."""
         heap, counts = self._heap, self._table.counts
-        while len(found) < limit and (heap or self._lower_threshold()):
+        while heap or self._lower_threshold():
             entry = negated, tie, row = heapq.heappop(heap)
             if (count := counts.item(row)) != -negated:
                 self._offer((-count, tie, row))
             elif row in self._allowed or self.allows(row):
-                found.append(entry)
+                self._allowed.add(row)
+                yield entry
             else:
                 self._refuse(row)
-        for entry in found:
-            heapq.heappush(heap, entry)
-        self._best = [row for _, _, row in found]
-        self._allowed.update(self._best)
-        return self._best[:limit]
+
+    def _put_back(self, entries: list[Entry]) -> None:
+        for entry in entries:
+            heapq.heappush(self._heap, entry)
+
+    def top(self, limit: int) -> list[int]:
+        """The rows of the best allowed pairs, in order."""
+        if limit > len(self._best):  # One step asks several times.
+            found = list(islice(self._best_first(), limit))
+            self._put_back(found)
+            self._best = [row for _, _, row in found]
+        return self._best[: max(0, limit)]
+
+    def next_batch(self, most: int, least_count: int) -> tuple[int, list[Entry]]:
+        """How many of the best pairs single steps would merge next, and those pairs with the RIVALS after them.
+
+        No merge of a batch changes the count of another. A pair that it makes never outranks the pair that it
+        replaces, and that one clashes with the batch, so it comes after all of it. A merge's rivals must be as sure
+        as that: either they fit the batch too, or the first pair that does not has a lower count.
+        """
+        batch, pairs = Batch(self._engine), self._best_first()
+        found: list[Entry] = []
+        for entry in pairs:
+            found.append(entry)
+            if len(found) > most + RIVALS or not batch.takes(entry[2], *packing.tie_pair(entry[1])):
+                break
+        fitting = len(batch.rows)
+        found += islice(pairs, max(0, 1 + RIVALS - len(found)))
+        self._put_back(found)
+        outside = -found[fitting][0] if len(found) > fitting else 0
+        size = 1
+        for negated, _, _ in found[1 : min(most, fitting)]:
+            if -negated < least_count or (size + RIVALS >= fitting and -negated == outside):
+                break
+            size += 1
+        return size, found
+
+    def sure_part(
+        self, size: int, found: list[Entry], born: Born, first_born: int, allows: Callable[[int], bool]
+    ) -> int:
+        """How many merges of a batch stand. A refused pair is not among `found`, but may bear one that is allowed."""
+        if not len(self._refused):
+            return size
+        last_rival = found[size - 1 + RIVALS] if size + RIVALS <= len(found) else (0, 0, 0)
+        suspects = np.flatnonzero((born.counts >= -found[size - 1][0]) & (born.makers < size - 1))
+        entries = self._entries(first_born + suspects, born.counts[suspects])
+        for maker, entry in zip(born.makers[suspects].tolist(), entries, strict=True):
+            if entry < last_rival and allows(entry[2]):
+                return maker + 1
+        return size
 
     def ordered(self, rows: Ints, limit: int) -> list[int]:
         """The best of some rows, in order, whether they are allowed or not."""
@@ -94,9 +140,8 @@ class Ranking:
         if entry <= (-self._floor, self._floor_tie, entry[2]):
             heapq.heappush(self._heap, entry)
 
-    def _tie_key(self, left: int, right: int) -> int:
-        length = self._engine.lengths.item(left) + self._engine.lengths.item(right) if self._shortest_first else 0
-        return packing.tie(min(length, packing.LONGEST_TIE), left, right)
+    def _entries(self, rows: Ints, counts: Ints) -> Iterator[Entry]:
+        return zip((-counts).tolist(), self._ties(rows).tolist(), rows.tolist(), strict=True)
 
     def _ties(self, rows: Ints) -> Ints:
         left, right = (side.astype(np.int64) for side in self._table.pairs(rows))
@@ -119,8 +164,7 @@ class Ranking:
         while len(rows := self._below_threshold()) <= BAND and self._bound > 1:
             self._bound //= 2
         band = np.array(self.ordered(rows, BAND), np.intp)
-        counts = self._table.counts[band]
-        self._heap += zip((-counts).tolist(), self._ties(band).tolist(), band.tolist(), strict=True)
+        self._heap += self._entries(band, self._table.counts[band])
         if len(rows) <= BAND:
             self._floor, self._floor_tie = 1, _LAST_TIE
         else:

@@ -1,6 +1,8 @@
 """Decide which merge comes next, and keep the engine at the current step."""
 
 from collections.abc import Iterable
+from functools import partial
+from itertools import chain, takewhile
 
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
@@ -11,18 +13,19 @@ from tokui.tokenizer.tokens import Pair
 from tokui.tokenizer.value import Tokenizer
 from tokui.tokenizer.vocabulary import Vocabulary
 from tokui.training.bpe import queries
+from tokui.training.bpe.batches import MAX_PAIRS, merge_batch, merge_known
 from tokui.training.bpe.engine import Engine
 from tokui.training.bpe.history import Merge, PairCount, Pick, StartCounts, TermMerge, is_too_rare
 from tokui.training.bpe.holdout import HeldOutCounter
+from tokui.training.bpe.packing import tie_pair
 from tokui.training.bpe.pairs import symbol_of, token_of
-from tokui.training.bpe.ranking import Ranking
+from tokui.training.bpe.ranking import RIVALS, Ranking
 from tokui.training.bpe.rules import Rules
 from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.training.bpe.terms import Plan, Terms
 from tokui.training.snapshot import stop_text
 from tokui.training.trainer import NO_CORPUS, Trainer
 
-CONTENDERS = 3  # The winner, its rival, and one more to tell whether there were others.
 NEVER = 1 << 62
 
 
@@ -91,7 +94,10 @@ class BpeTrainer(Trainer[Merge, PairCount]):
         return self.live_engine.table.counts.item(row)
 
     def _allows(self, row: int) -> bool:
-        return self.rules.objection(self.vocabulary, *self._pair(row)) is None
+        return self._allows_in(self.vocabulary, row)
+
+    def _allows_in(self, vocabulary: Vocabulary, row: int) -> bool:
+        return self.rules.objection(vocabulary, *self._pair(row)) is None
 
     def _due_pick(self) -> tuple[Pick, int] | None:
         for pick in self.waiting:
@@ -123,40 +129,70 @@ class BpeTrainer(Trainer[Merge, PairCount]):
             return "no_corpus"
         if self._due_pick():
             return None
-        if not (best := self.ranking.top(CONTENDERS)):
+        if not (best := self.ranking.top(1)):
             return "no_pairs"
         return "min_frequency" if self._count(best[0]) < self.recipe.min_frequency else None
 
     def forward(self) -> Merge:
+        self.advance(1)
+        return self.history[self.step - 1]
+
+    def advance(self, most: int) -> None:
         if self.next_look != NEVER and self.engine:
             self._look_at_terms()
             if self.next_look != NEVER and self._lack_of_pairs():
                 self._schedule(self.terms.plan_at(self.vocabulary))
+        most = max(1, min(most, MAX_PAIRS, self.next_look - self.step))
         if self.step < len(self.history):
-            return self._replay(self.history[self.step])
-        if due := self._due_pick():
+            self._replay(self.history[self.step : self.step + most])
+        elif due := self._due_pick():
             pick, row = due
             self.waiting.remove(pick)
-            return self._make(row, picked=True, rivals=[best for best in self.ranking.top(1) if best != row])
-        best, *others = self.ranking.top(CONTENDERS)
-        return self._make(best, picked=False, rivals=[row for row in others if self._count(row) == self._count(best)])
+            self._make_pick(row)
+        else:
+            self._make_best(max(1, min([most, *(pick.step - 1 - self.step for pick in self.waiting)])))
 
-    def _replay(self, merge: Merge) -> Merge:
-        if self.engine and not merge.count:
-            self.ranking.add_born(self.engine.merge_absent(symbol_of(merge.left), symbol_of(merge.right)).first_born)
-        elif self.engine:
-            if (row := self._row(merge.left, merge.right)) is None:
+    def _replay(self, merges: list[Merge]) -> None:
+        """The first of them, and those after it that can go with it."""
+        first, made = merges[0], 1
+        if engine := self.engine:
+            first_born, least = engine.table.size, self.recipe.min_frequency
+            more = takewhile(lambda merge: merge.count and not is_too_rare(merge, least), merges[1:])
+            pairs = ((symbol_of(merge.left), symbol_of(merge.right)) for merge in chain([first], more))
+            if not first.count:
+                engine.merge_absent(*next(pairs))
+            elif not (made := merge_known(engine, pairs)):
                 raise TokuiError(tr("Merge {step} of the saved run does not occur in this corpus.", step=self.step + 1))
-            self.ranking.add_born(self.engine.merge(row).first_born)
-        self.vocabulary = self.vocabulary.extended(merge.left, merge.right)
-        return merge
+            self.ranking.add_born(first_born)
+        self.vocabulary = self.vocabulary.extended_by([merge[:2] for merge in merges[:made]])
 
-    def _make(self, row: int, picked: bool, rivals: list[int]) -> Merge:
+    def _make_best(self, most: int) -> None:
+        engine, ranking, before = self.live_engine, self.ranking, self.vocabulary
+        size, found = ranking.next_batch(most, self.recipe.min_frequency)
+        counts = [-negated for negated, _, _ in found]
+        pairs = [(token_of(left), token_of(right)) for left, right in (tie_pair(tie) for _, tie, _ in found)]
+        first_born = engine.table.size
+        born = merge_batch(engine, [row for _, _, row in found[:size]])
+        after = before.extended_by(pairs[:size])
+        if born and (sure := ranking.sure_part(size, found, born, first_born, partial(self._allows_in, after))) < size:
+            for _ in range(sure, size):
+                engine.undo()
+            size = sure
+        ranking.add_born(first_born)
+        for place, applied in enumerate(engine.applied[-size:]):
+            rivals = counts[place + 1 : place + 1 + RIVALS].count(counts[place])
+            rival = pairs[place + 1] if rivals else None
+            self.history.append(
+                Merge(*pairs[place], counts[place], applied.weight, False, applied.one_piece, rival, rivals > 1)
+            )
+        self.vocabulary = after.at(before.step + size)  # Last, so that a run saved after Ctrl+C has all its steps.
+
+    def _make_pick(self, row: int) -> Merge:
         (left, right), count = self._pair(row), self._count(row)
+        rival = next((self._pair(best) for best in self.ranking.top(1) if best != row), None)
         applied = self.live_engine.merge(row)
         self.ranking.add_born(applied.first_born)
-        rival = self._pair(rivals[0]) if rivals else None
-        merge = Merge(left, right, count, applied.weight, picked, applied.one_piece, rival, len(rivals) > 1)
+        merge = Merge(left, right, count, applied.weight, True, applied.one_piece, rival)
         self.history.append(merge)
         self.vocabulary = self.vocabulary.extended(left, right)
         return merge
@@ -251,10 +287,9 @@ class BpeTrainer(Trainer[Merge, PairCount]):
             self._check_room_for_pick(left, right)
         del self.history[self.step :]
         self.review_terms()
-        rivals = [best for best in self.ranking.top(1) if best != row]
-        if not rivals and not self._due_pick() and self._count(row) >= self.recipe.min_frequency:
+        if self.ranking.top(1) == [row] and not self._due_pick() and self._count(row) >= self.recipe.min_frequency:
             return self.forward()
-        return self._make(row, picked=True, rivals=rivals)
+        return self._make_pick(row)
 
     def _check_room_for_pick(self, left: int, right: int) -> None:
         plan = self.terms.plan_at(self.vocabulary.extended(left, right))
@@ -268,10 +303,7 @@ class BpeTrainer(Trainer[Merge, PairCount]):
     def restore(self, history: Iterable[Merge], bans: Iterable[bytes], waiting: Iterable[Pick]) -> None:
         """Take a saved run as the future of a trainer at step 0."""
         self.history, self.rules.bans, self.waiting = list(history), dict.fromkeys(bans), list(waiting)
-        whole = self.vocabulary
-        for merge in self.history:
-            whole = whole.extended(merge.left, merge.right)
-        self.vocabulary = whole.at(0)
+        self.vocabulary = self.vocabulary.extended_by([merge[:2] for merge in self.history]).at(0)
         self.review_terms()
 
     def candidates(self, limit: int, containing: bytes = b"") -> list[PairCount]:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
+from itertools import chain, compress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,6 +21,7 @@ from tokui.tokenizer.borrowed import NOTHING, Borrowed
 from tokui.tokenizer.building import start_of
 from tokui.tokenizer.emptying import emptied
 from tokui.tokenizer.recipe import MAX_VOCAB_SIZE, Recipe
+from tokui.tokenizer.tokens import Pair
 from tokui.tokenizer.value import Tokenizer
 from tokui.tokenizer.vocabulary import Vocabulary
 from tokui.training.bpe.history import Merge, Pick, StartCounts, TermMerge
@@ -27,6 +29,7 @@ from tokui.training.bpe.history import Merge, Pick, StartCounts, TermMerge
 Parsed = TypeVar("Parsed")
 FORMAT = 2
 """Format 1 lacks `base`, `like`, `chat_template` and the newer options, whose defaults are what its runs did."""
+_NOTES = Merge._fields[4:]
 MAX_TOKEN_BYTES = 1 << 32  # Thirty merges that each double a token would otherwise fill the memory.
 
 
@@ -63,10 +66,12 @@ def exact_text(data: bytes) -> str:
 
 
 def _merge_json(merge: Merge) -> dict[str, Any]:
-    notes = {name: value for name, value in zip(merge._fields[4:], merge[4:], strict=True) if value}
+    entry = {"pair": merge[:2], "count": merge.count, "saved": merge.saved}
+    for name in compress(_NOTES, merge[4:]):
+        entry[name] = getattr(merge, name)
     if isinstance(merge, TermMerge):
-        notes["term"] = True
-    return {"pair": merge[:2], "count": merge.count, "saved": merge.saved, **notes}
+        entry["term"] = True
+    return entry
 
 
 def write_run(path: Path, run: Run, files: dict[str, str] | None = None) -> None:
@@ -110,27 +115,29 @@ def _file_name(value: Any) -> str:
     return value
 
 
+def _pair(entry: Any, known: int) -> Pair:
+    left, right = entry
+    return _whole(left, known), _whole(right, known)
+
+
 def _parse_merges(entries: list[Any], first: Vocabulary) -> tuple[Merge, ...]:
     sizes = [len(first.data(token)) for token in range(first.size)]
     merges: list[Merge] = []
     _whole(first.size + len(entries), MAX_VOCAB_SIZE + 1)
     for entry in entries:
-        left, right = (_whole(token, len(sizes)) for token in entry["pair"])
-        if first.kind(left) != "text" or first.kind(right) != "text":
-            raise ValueError(tr("a merge joins a special or a byte token"))
-        rival = None
-        if entry.get("rival"):
-            rival_left, rival_right = (_whole(token, len(sizes)) for token in entry["rival"])
-            rival = rival_left, rival_right
-        picked, one_piece, more = (bool(entry.get(name)) for name in ("picked", "one_piece", "more_rivals"))
+        left, right = _pair(entry["pair"], len(sizes))
+        rival = _pair(entry["rival"], len(sizes)) if entry.get("rival") else None
+        picked, one_piece = bool(entry.get("picked")), bool(entry.get("one_piece"))
         kind, least = (TermMerge, 0) if entry.get("term") else (Merge, 1)
         count, saved = _whole(entry["count"], least=least), _whole(entry["saved"], least=least)
-        merges.append(kind(left, right, count, saved, picked, one_piece, rival, more))
-        sizes.append(sizes[left] + sizes[right])
-        _whole(sizes[-1], MAX_TOKEN_BYTES)
+        merges.append(kind(left, right, count, saved, picked, one_piece, rival, bool(entry.get("more_rivals"))))
+        sizes.append(_whole(sizes[left] + sizes[right], MAX_TOKEN_BYTES))
     _whole(sum(sizes), MAX_TOKEN_BYTES)
-    if len({merge[:2] for merge in merges}) < len(merges):
+    pairs = {merge[:2] for merge in merges}
+    if len(pairs) < len(merges):
         raise ValueError(tr("a merge is listed twice"))
+    if any(first.kind(token) != "text" for token in set(chain.from_iterable(pairs))):
+        raise ValueError(tr("a merge joins a special or a byte token"))
     return tuple(merges)
 
 

@@ -1,5 +1,6 @@
 """How files write the bytes of a token."""
 
+import codecs
 import re
 from dataclasses import dataclass
 
@@ -13,12 +14,13 @@ BYTE_TOKENS = tuple(f"<0x{byte:02X}>" for byte in range(256))
 _PRINTABLE = (*range(33, 127), *range(161, 173), *range(174, 256))
 BYTE_ORDER = (*_PRINTABLE, *(byte for byte in range(256) if byte not in _PRINTABLE))
 _STAND_INS = dict(zip(BYTE_ORDER, (*_PRINTABLE, *range(256, 512)), strict=False))
+_STAND_INS_IN_ORDER = "".join(chr(_STAND_INS[byte]) for byte in range(256))
 _BYTES_OF_STAND_INS = {stand_in: byte for byte, stand_in in _STAND_INS.items()}
 _STAND_IN_CHARACTERS = frozenset(map(chr, _BYTES_OF_STAND_INS))
 
 
 def in_stand_ins(data: bytes) -> str:
-    return data.decode("latin-1").translate(_STAND_INS)
+    return codecs.charmap_decode(data, "strict", _STAND_INS_IN_ORDER)[0]
 
 
 def from_stand_ins(text: str) -> bytes:

@@ -5,7 +5,7 @@ corrected when it surfaces. When the heap runs dry, one pass over the table lowe
 """
 
 import heapq
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 import numpy as np
@@ -20,6 +20,10 @@ RIVALS = 2  # A merge records the pair that tied with it, and whether there was 
 _LAST_TIE = np.iinfo(np.int64).max
 Entry = tuple[int, int, int]
 """Minus the count, the tie-break key, and the row: the least entry is the best pair."""
+
+
+def _entries(counts: Ints, ties: Ints, rows: Ints) -> Iterator[Entry]:
+    return zip((-counts).tolist(), ties.tolist(), rows.tolist(), strict=True)
 
 
 class Ranking:
@@ -54,23 +58,24 @@ class Ranking:
         table, self._best = self._table, []
         rows = first_born + (table.counts[first_born : table.size] >= self._floor).nonzero()[0]
         if len(rows):
-            for entry in self._entries(rows, table.counts[rows]):
-                self._offer(entry)
+            counts, ties = table.counts[rows], self._ties(rows)
+            ranks_above = (counts > self._floor) | (ties <= self._floor_tie)
+            self.put_back(_entries(counts[ranks_above], ties[ranks_above], rows[ranks_above]))
 
     def _best_first(self) -> Iterator[Entry]:
-        """The allowed pairs, in order. They leave the heap, and `_put_back` returns them."""
+        """The allowed pairs, in order. They leave the heap, and `put_back` returns them."""
         heap, counts = self._heap, self._table.counts
         while heap or self._lower_threshold():
             entry = negated, tie, row = heapq.heappop(heap)
             if (count := counts.item(row)) != -negated:
-                self._offer((-count, tie, row))
+                if count > self._floor or (count == self._floor and tie <= self._floor_tie):
+                    heapq.heappush(heap, (-count, tie, row))
             elif row in self._allowed or self.allows(row):
-                self._allowed.add(row)
                 yield entry
             else:
                 self._refuse(row)
 
-    def _put_back(self, entries: list[Entry]) -> None:
+    def put_back(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
             heapq.heappush(self._heap, entry)
 
@@ -78,8 +83,9 @@ class Ranking:
         """The rows of the best allowed pairs, in order."""
         if limit > len(self._best):  # One step asks several times.
             found = list(islice(self._best_first(), limit))
-            self._put_back(found)
+            self.put_back(found)
             self._best = [row for _, _, row in found]
+            self._allowed.update(self._best)
         return self._best[: max(0, limit)]
 
     def next_batch(self, most: int, least_count: int) -> tuple[int, list[Entry]]:
@@ -97,13 +103,13 @@ class Ranking:
                 break
         fitting = len(batch.rows)
         found += islice(pairs, max(0, 1 + RIVALS - len(found)))
-        self._put_back(found)
         outside = -found[fitting][0] if len(found) > fitting else 0
         size = 1
         for negated, _, _ in found[1 : min(most, fitting)]:
             if -negated < least_count or (size + RIVALS >= fitting and -negated == outside):
                 break
             size += 1
+        self.put_back(found[size:])
         return size, found
 
     def sure_part(
@@ -114,7 +120,7 @@ class Ranking:
             return size
         last_rival = found[size - 1 + RIVALS] if size + RIVALS <= len(found) else (0, 0, 0)
         suspects = np.flatnonzero((born.counts >= -found[size - 1][0]) & (born.makers < size - 1))
-        entries = self._entries(first_born + suspects, born.counts[suspects])
+        entries = _entries(born.counts[suspects], self._ties(first_born + suspects), first_born + suspects)
         for maker, entry in zip(born.makers[suspects].tolist(), entries, strict=True):
             if entry < last_rival and allows(entry[2]):
                 return maker + 1
@@ -135,13 +141,6 @@ class Ranking:
         if row >= len(self._refused):
             self._refused = np.pad(self._refused, (0, 2 * self._table.size - len(self._refused)))
         self._refused[row] = True
-
-    def _offer(self, entry: Entry) -> None:
-        if entry <= (-self._floor, self._floor_tie, entry[2]):
-            heapq.heappush(self._heap, entry)
-
-    def _entries(self, rows: Ints, counts: Ints) -> Iterator[Entry]:
-        return zip((-counts).tolist(), self._ties(rows).tolist(), rows.tolist(), strict=True)
 
     def _ties(self, rows: Ints) -> Ints:
         left, right = (side.astype(np.int64) for side in self._table.pairs(rows))
@@ -164,7 +163,7 @@ class Ranking:
         while len(rows := self._below_threshold()) <= BAND and self._bound > 1:
             self._bound //= 2
         band = np.array(self.ordered(rows, BAND), np.intp)
-        self._heap += self._entries(band, self._table.counts[band])
+        self._heap += _entries(self._table.counts[band], self._ties(band), band)
         if len(rows) <= BAND:
             self._floor, self._floor_tie = 1, _LAST_TIE
         else:

@@ -177,6 +177,7 @@ class BpeTrainer(Trainer[Merge, PairCount]):
         if born and (sure := ranking.sure_part(size, found, born, first_born, partial(self._allows_in, after))) < size:
             for _ in range(sure, size):
                 engine.undo()
+            ranking.put_back(found[sure:size])
             size = sure
         ranking.add_born(first_born)
         for place, applied in enumerate(engine.applied[-size:]):

@@ -4,6 +4,7 @@ They come from Hugging Face's regex engine, which will encode with the export. P
 version of Unicode.
 """
 
+from functools import cache
 from threading import Lock
 
 import numpy as np
@@ -34,3 +35,9 @@ def classify(codes: NDArray[np.uint32]) -> NDArray[np.uint8]:
             _learn(np.flatnonzero(np.bincount(codes[classes == UNSEEN])).tolist())
         classes = _table.take(codes)
     return classes
+
+
+@cache
+def classes_of_bytes() -> bytes:
+    """For `bytes.translate`. The first byte of a longer character is UNSEEN, and the byte that ends a document BREAK."""
+    return classify(np.arange(128, dtype=np.uint32)).tobytes() + bytes([UNSEEN] * 127 + [BREAK])

@@ -11,18 +11,32 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from tokui.core.display import CONTINUATION_BYTES
 from tokui.corpus.spool import END
-from tokui.training.pieces.classes import BREAK, LETTER, MARK, NEWLINE, NUMBER, OTHER, SPACE, classify
+from tokui.training.pieces.classes import (
+    BREAK,
+    LETTER,
+    MARK,
+    NEWLINE,
+    NUMBER,
+    OTHER,
+    SPACE,
+    UNSEEN,
+    classes_of_bytes,
+    classify,
+)
 
 Mask = NDArray[np.bool_]
-Codes = NDArray[np.uint32]
+Codes = NDArray[np.uint8]
 Classes = NDArray[np.uint8]
 Places = NDArray[np.intp]
 
 _CONTRACTIONS = ("s", "t", "re", "ve", "m", "ll", "d")
+_NARROW = bytes(range(128)) + END
+_LONG_S = "ſ".encode()  # It matches s where case is ignored. Its last byte starts no character, so that stands for it.
 
 
-def code_points(data: NDArray[np.uint8]) -> tuple[Codes, Mask]:
+def code_points(data: NDArray[np.uint8]) -> tuple[NDArray[np.uint32], Mask]:
     """The characters of UTF-8 that holds END bytes, and which of them are those."""
     is_end = data == END[0]
     text = str(np.where(is_end, np.uint8(0), data).data, "utf-8")
@@ -70,7 +84,7 @@ def _contractions(starts: Mask, codes: Codes, ignore_case: bool) -> Iterator[tup
     apostrophes = apostrophes[starts[apostrophes]]
     following = [codes.take(apostrophes + distance, mode="clip") for distance in (1, 2)]
     if ignore_case:
-        following = [np.where(code == ord("ſ"), ord("s"), code | 0x20) for code in following]
+        following = [np.where(code == _LONG_S[-1], ord("s"), code | 0x20) for code in following]
     for suffix in _CONTRACTIONS:
         matches = [code == ord(letter) for code, letter in zip(following, suffix, strict=False)]
         yield apostrophes[np.logical_and.reduce(matches)], len(suffix)
@@ -148,17 +162,31 @@ def sure_cut(split: str) -> re.Pattern[bytes]:
     return re.compile(rb"[A-Za-z](?= )" + han_before_stop)
 
 
+def _classified(text: bytes) -> tuple[Codes, Classes]:
+    """The first byte of each character, and its class. Only characters outside ASCII are decoded."""
+    firsts = text.translate(None, CONTINUATION_BYTES)
+    codes = np.frombuffer(firsts, np.uint8)
+    classes = np.frombuffer(bytearray(firsts.translate(classes_of_bytes())), np.uint8)
+    if len(firsts) < len(text):
+        wide = np.frombuffer(text.translate(None, _NARROW).decode().encode("utf-32-le"), "<u4")
+        places = np.flatnonzero(classes == UNSEEN)
+        classes[places] = classify(wide)
+        if _LONG_S in text:
+            codes = codes.copy()
+            codes[places[wide == ord("ſ")]] = _LONG_S[-1]
+    return codes, classes
+
+
 def find_pieces(chunk: bytes, split: str, digits: int | None) -> tuple[Places, Places]:
     """The byte offset and length of each piece in documents that each end with END."""
-    data = np.frombuffer(END + chunk, np.uint8)
-    codes, breaks = code_points(data)
-    classes = classify(codes)
-    classes[breaks] = BREAK
+    text = END + chunk
+    codes, classes = _classified(text)
     marks = _SPLITS[split](codes, classes)
     if digits:
         _cut_digits(marks, classes, digits)
     starts = np.flatnonzero(marks | _dictionary_cuts(chunk, classes) if split == "jieba" else marks)
-    kept = classes[starts[:-1]] < BREAK if split == "whitespace" else classes[starts[:-1]] != BREAK
-    if len(codes) != len(data):
-        starts = np.flatnonzero(data.view(np.int8) >= -0x40)[starts]  # All but continuation bytes.
-    return starts[:-1][kept] - 1, np.diff(starts)[kept]
+    first_classes = classes.take(starts[:-1])
+    kept = np.flatnonzero(first_classes < BREAK if split == "whitespace" else first_classes != BREAK)
+    if len(codes) < len(text):
+        starts = np.flatnonzero(np.frombuffer(text, np.int8) >= -0x40).take(starts)  # All but continuation bytes.
+    return starts.take(kept) - 1, np.diff(starts).take(kept)

@@ -95,3 +95,18 @@ def processes():
 
     with Counting(2, get_context("spawn")) as executor:
         yield Workers(2, executor)
+
+
+@pytest.fixture(scope="session")
+def _cluster(tmp_path_factory):
+    from clusters import running_cluster
+
+    with running_cluster(tmp_path_factory.mktemp("cluster")) as running:
+        yield running
+
+
+@pytest.fixture
+def cluster(_cluster):
+    """A Dask scheduler at `cluster.address`, with two `workers`. One that an earlier test killed is replaced."""
+    _cluster.staff(2)
+    return _cluster

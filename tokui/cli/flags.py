@@ -64,6 +64,17 @@ def add_reading_flags(parser: ArgumentParser, *, cleans: bool = False) -> None:
         add_option(filters, option)
 
 
+def _address(text: str) -> str:
+    if not text.strip():  # As from a variable that is not set.
+        raise ArgumentTypeError(tr("Give the address that `dask scheduler` printed."))
+    return text.strip()
+
+
+def add_cluster_flag(parser: ArgumentParser) -> None:
+    hint = tr("Work on the Dask cluster whose scheduler is there, such as tcp://10.0.0.1:8786.")
+    parser.add_argument("--cluster", type=_address, metavar="ADDRESS", help=hint)
+
+
 def selection_from(args: Namespace) -> Selection:
     """The CORPUS arguments, with the reading flags."""
     recover_around(*map(locate, args.corpus))  # A killed `clean` may have been about to put one in place.

@@ -46,3 +46,11 @@ def free_memory() -> int:
     if sys.platform == "linux" and (limit := psutil.Process().rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
         left.append((limit - psutil.Process().memory_info().vms) // 2)  # The engine reserves twice what it fills.
     return max(0, min(left))
+
+
+def give_back_memory() -> None:
+    """glibc keeps what threads have freed, and no other thread can use it. Other systems need no asking."""
+    import ctypes
+
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tokui.core.memory import give_back_memory
 from tokui.core.parallel import cores, side_by_side
 from tokui.core.progress import Monitor
 from tokui.training.bpe import packing
@@ -24,6 +25,7 @@ BLOCK = 1 << 13  # Sites at a time: their cells stay in the cache from one array
 STRETCH = 1 << 13  # The fewest sites that are worth a thread.
 SEARCHED = 64  # Sites that are tried for a cut.
 MAX_THREADS = 4
+LARGE = 1 << 18  # Cells of a corpus whose counting leaves much memory behind.
 _FIRST_ENTRY = packing.entry(EDGE + 1, False, 0)  # Those before it have an edge for a neighbour.
 ABSENT = -1
 """The row of a merge whose pair does not occur."""
@@ -61,6 +63,8 @@ class Engine:
         self.table = PairTable(layout.cells, layout.weights, sum(layout.token_counts))
         self.symbols = symbol_of(len(layout.token_counts))
         index_pairs(self.table, self.cells, self.symbols, monitor)
+        if len(self.cells) > LARGE:
+            give_back_memory()
         self._threads = min(cores(), MAX_THREADS)
         self.lengths: Sites = np.ones(2 * self.symbols, np.intp)
         self.applied: list[Applied] = []

@@ -36,7 +36,9 @@ def by_shares(selection):
     reports = [Report() for _ in shares]
     pairs = list(zip(shares, reports, strict=True))
     found = [(share.source, one) for share, own in pairs for one in read_share(share, selection.options, own)]
-    return found, total_report(selection, pairs), len(shares)
+    stored = [(share, Report.restored(json.loads(json.dumps(own.stored())))) for share, own in pairs]
+    assert stored == pairs
+    return found, total_report(selection, stored), len(shares)
 
 
 def count_equal_shares(*sources, **options):

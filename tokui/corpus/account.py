@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from tokui.core.messages import tr, translatable
 from tokui.core.shell import command_line
@@ -52,6 +53,14 @@ class Account:
         left = self.left - earlier.left
         left_prose, estimated = self.left_prose - earlier.left_prose, self.estimated & left.keys()
         return Account(self.read - earlier.read, left, left_prose, estimated, dict(self._order))
+
+    def stored(self) -> list[Any]:
+        return [self.read, self.left, self.left_prose, sorted(self.estimated), self._order]
+
+    @classmethod
+    def restored(cls, stored: list[Any]) -> "Account":
+        read, left, left_prose, estimated, order = stored
+        return cls(Counter(read), Counter(left), Counter(left_prose), set(estimated), order)
 
     def figure(self, path: str, characters: int) -> str:
         return f"~{characters:,}" if path in self.estimated else f"{characters:,}"

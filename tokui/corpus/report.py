@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tokui.core.display import size_text
 from tokui.core.messages import tr, tr_n
 from tokui.corpus.account import Account
-from tokui.corpus.parsing.records import Skip
+from tokui.corpus.parsing.records import Refusal, Skip, place_from
 
 NAMED_SKIPS = 5
 
@@ -78,11 +78,22 @@ _MOST_WARNINGS = {
     Topic.HEADER: 2,
 }
 
+_PLAIN_FIELDS = ("encodings", "skipped", "skipped_files", "records", "lines", "goes_on")
+
 
 class _Warning(NamedTuple):
-    text: str | Skip
+    text: str | Skip | Refusal
     topic: Topic
     guessed: Collection[str]
+
+    @classmethod
+    def restored(cls, text: Any, topic: str, guessed: list[str]) -> "_Warning":
+        match text:
+            case [name, place, reason]:
+                text = Skip(name, place_from(place), reason)
+            case [number, problem]:
+                text = Refusal(number, problem)
+        return cls(text, Topic[topic], guessed or ())
 
 
 @dataclass
@@ -93,6 +104,8 @@ class Report:
     account: Account = field(default_factory=Account)
     skipped: int = 0
     skipped_files: int = 0
+    records: int = 0
+    """How many the job has taken, where it numbers those that it refuses."""
     lines: int = field(default=0, compare=False)
     """How many the last file has had, where it is read in spans."""
     goes_on: bool = field(default=False, compare=False)
@@ -116,7 +129,7 @@ class Report:
         total = tr_n("{count:,} record was skipped in all.", "{count:,} records were skipped in all.", self.skipped)
         return [*self.warnings, total]
 
-    def warn(self, text: str | Skip, topic: Topic = Topic.OTHER, guessed: Collection[str] = ()) -> None:
+    def warn(self, text: str | Skip | Refusal, topic: Topic = Topic.OTHER, guessed: Collection[str] = ()) -> None:
         """An encoding that was `guessed` is no news once an earlier file has been read with it."""
         if topic is Topic.ENCODING and all(name in self.encodings for name in guessed):
             return
@@ -125,9 +138,12 @@ class Report:
         self._given[topic] += 1
         self._warnings.append(_Warning(text, topic, guessed))
 
-    def skip_record(self, warning: str | Skip) -> None:
+    def skip_record(self, warning: str | Skip | Refusal) -> None:
         self.skipped += 1
         self.warn(warning, Topic.SKIPPED_RECORD)
+
+    def refuse_record(self, problem: str) -> None:
+        self.skip_record(Refusal(self.records + self.skipped + 1, problem))
 
     def skip_file(self, problem: str) -> None:
         self.skipped_files += 1
@@ -138,8 +154,34 @@ class Report:
         lines_before = self.lines if later.goes_on else 0
         self.lines = lines_before + later.lines
         for text, topic, guessed in later._warnings:
-            self.warn(text.after(lines_before) if isinstance(text, Skip) else text, topic, guessed)
+            if isinstance(text, Skip):
+                text = text.after(lines_before)
+            elif isinstance(text, Refusal):
+                text = text._replace(number=self.records + self.skipped + text.number)
+            self.warn(text, topic, guessed)
+        self.records += later.records
         self.encodings |= later.encodings
         self.account.add(later.account)
         self.skipped += later.skipped
         self.skipped_files += later.skipped_files
+
+    def stored(self) -> dict[str, Any]:
+        """All of it, in what JSON can hold, for a job's journal."""
+        return {
+            "shares": [{**vars(share), "account": share.account.stored()} for share in self.shares],
+            "removed": {name: vars(removal) for name, removal in self.removed.items()},
+            "account": self.account.stored(),
+            "warnings": [(text, topic.name, list(guessed)) for text, topic, guessed in self._warnings],
+            "plain": {name: getattr(self, name) for name in _PLAIN_FIELDS},
+        }
+
+    @classmethod
+    def restored(cls, stored: dict[str, Any]) -> "Report":
+        report = cls(account=Account.restored(stored["account"]), **stored["plain"])
+        for share in stored["shares"]:
+            report.shares.append(Contribution(**{**share, "account": Account.restored(share["account"])}))
+        for name, removal in stored["removed"].items():
+            report.removed[name] = Removal(**{**removal, "examples": list(map(tuple, removal["examples"]))})
+        report._warnings = [_Warning.restored(*warning) for warning in stored["warnings"]]
+        report._given = Counter(warning.topic for warning in report._warnings)
+        return report

@@ -52,6 +52,24 @@ def _moved(place: Place, lines: int) -> Place:
     return place if place.outer is None else place._replace(outer=_moved(place.outer, lines))
 
 
+def place_from(stored: Any) -> Place:
+    """As JSON gives it back."""
+    if isinstance(stored, int):
+        return stored
+    label, key, outer = stored
+    return Inside(label, key, None if outer is None else place_from(outer))
+
+
+class Refusal(NamedTuple):
+    """A record that was read, and that the job could not use."""
+
+    number: int
+    problem: str
+
+    def __str__(self) -> str:
+        return tr("Record {number}: skipped. {problem}", number=self.number, problem=self.problem)
+
+
 class Skip(NamedTuple):
     """A record that gave no text."""
 

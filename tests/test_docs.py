@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 from bases import SMOL
@@ -10,6 +11,7 @@ from support import ROOT
 from tokui.cli.explore import parse
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+FILE = re.compile(r"^```\w+ file=(\S+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -24,10 +26,12 @@ def examples(page, with_models=False):
 def run_examples(cli, with_models):
     for page in PAGES:
         names = {}
+        for name, contents in FILE.findall(page.read_text("utf-8")):
+            Path(name).write_text(contents, "utf-8")
         for language, code in examples(page, with_models):
             if language == "python":
                 exec(code, names)
-            for line in code.splitlines() if language == "sh" else ():
+            for line in code.replace("\\\n", "").splitlines() if language == "sh" else ():
                 program, *arguments = shlex.split(line, comments=True)
                 if arguments[0].startswith("samples/"):  # It opens the explorer.
                     assert parse(arguments).selection
@@ -39,7 +43,7 @@ def run_examples(cli, with_models):
 def test_the_examples_run_in_one_folder(cli, published):
     for name in ("gpt2", "gpt-4o"):
         published(name)
-    assert len(list(examples(ROOT / "docs" / "model-data.md"))) == 6
+    assert len(list(examples(ROOT / "docs" / "shipping.md"))) == 4
     run_examples(cli, with_models=False)
 
 

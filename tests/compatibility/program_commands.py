@@ -13,7 +13,21 @@ import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 
-COMMANDS = ("train", "encode", "decode", "eval", "prepare", "clean", "extend", "shrink", "diff")
+COMMANDS = (
+    "train",
+    "encode",
+    "decode",
+    "eval",
+    "prepare",
+    "clean",
+    "extend",
+    "shrink",
+    "diff",
+    "peek",
+    "count",
+    "convert",
+    "vocab",
+)
 SENTENCES = [
     "The miller kept his ledger in a drawer, and counted the sacks again every evening.",
     "A long barge came down the river at noon, loaded with timber from the northern hills.",
@@ -39,6 +53,7 @@ SAMPLE = "samples/chinese.txt samples/english.txt --document line --sample 6kB -
 FILTERS = "untidy.jsonl --exact --near --quality --repeats --similarity 0.7 --language en --blocklist blocked.txt"
 NO_FILTERS = "untidy.jsonl --no-exact --no-near --no-quality --no-repeats"
 READINGS = {"fields": FIELDS, "sample": SAMPLE, "filters": FILTERS, "all": NO_FILTERS, "usual": "untidy.jsonl --clean"}
+READINGS["upsampled"] = "words.txt samples/english.txt --mix 50,50 --no-upsample --upsample"
 RECIPE = (
     "--preset gpt4 --algorithm bpe --level char --split words --vocab-size 400 --merges 40 --min-frequency 3 "
     "--tie-break shortest --normalize nfkc --max-token-length 3 --alphabet-size 30 --unknown unk "
@@ -51,6 +66,10 @@ EXTENSION = (
 BY_LINE = "eval samples/python.txt samples/english.txt -t bytes --tokenizer lossy --json --document line"
 # 0.1.0 counted plain text line by line without being asked, which was wrong. Its figures are held to all the same.
 RECORDED_AS = {BY_LINE: BY_LINE.removesuffix(" --document line")}
+SHIPPING = (
+    "--added-token '<think>' --reserve 2 --bos '<s>' --eos '</s>' --pad '<pad>' --chat-template turns.jinja "
+    "--ban-regex ^th --term zebra --terms blocked.txt --recipe recipe.toml"
+)
 
 # In order: later lines use what earlier ones wrote.
 LINES = [
@@ -92,6 +111,20 @@ LINES = [
     "shrink words.txt --base bytes --vocab-size 259 --with-model --output shrunk --force --json",
     *(f"shrink {reading} --base bytes --vocab-size 259 -o shrunk-{name} --json" for name, reading in READINGS.items()),
     "diff bytes lossy --json",
+    f"train {SHIPPING} --preset gpt4 --digits 1 --vocab-size 320 -o shipped --json",
+    "train words.txt --split-regex '[a-z]+' --merges 5 -o by-pattern --json",
+    "train words.txt --like shipped --merges 5 -o alike --json",
+    f"extend {SHIPPING} --base bytes --add 30 -o shipped-extension --json",
+    "prepare --recipe recipe.toml -t bytes --no-shuffle --shuffle --layout megatron -o megatron --json",
+    "prepare words.txt -t bytes --layout llmc --shard-tokens 100 -o llmc --json",
+    f"peek {FIELDS} --document line -n 2 --json",
+    "count words.txt untidy.jsonl -t bytes --tokenizer lossy --json",
+    *(f"count {reading} -t bytes --json" for reading in READINGS.values()),
+    "convert -t bytes --to gguf -o converted --json",
+    "convert --tokenizer bytes --to tiktoken --output converted --force --json",
+    "vocab -t bytes --match e --script latin --json",
+    "vocab --tokenizer bytes --junk --json",
+    "vocab -t bytes --summary",
     *(f"diff bytes extended {reading} --json" for reading in READINGS.values()),
 ]
 # With no terminal the explorer ends in an error, status 1, once it has taken its flags. Wrong usage is status 2.
@@ -99,6 +132,7 @@ EXPLORER_LINES = [
     f"{SAMPLE} {RECIPE} {FIELDS} {FILTERS} --clean --holdout words.txt -t bytes --tokenizer lossy",
     f"{NO_FILTERS} --no-specials",
     "words.txt --base bytes --add 5 --script latin",
+    SHIPPING,
     "--resume bytes",
     "--version",
 ]
@@ -119,6 +153,8 @@ def write_inputs():
     records = [{"title": f"Part {number}", "meta": {"body": text}} for number, text in enumerate(SENTENCES)]
     _write("records.txt", _json_lines(records), "utf-16")
     _write("blocked.txt", "casino\n")
+    _write("recipe.toml", 'sources = ["words.txt"]\nmin_frequency = 1\n')
+    _write("turns.jinja", "{% for message in messages %}{{ message.content }}</s>{% endfor %}")
     _write("chat.json", json.dumps({"messages": CHAT}))
     _write("judge.py", "def keep(texts):\n    return ['kettle' not in text for text in texts]\n")
 
@@ -170,9 +206,12 @@ def _answer(line):
         _write_model("bytes", 400)
     status, output = run(arguments)
     assert status == 0 and output, line
-    if "--pretty" in arguments:  # A drawing may change.
+    if "--pretty" in arguments or "--summary" in arguments:  # A drawing may change.
         return {}
-    return {"output": json.loads(output) if "--json" in arguments else output, "written": _written(arguments)}
+    answer = json.loads(output) if "--json" in arguments else output
+    if arguments[0] == "convert":
+        answer["notes"] = []  # Their wording may change.
+    return {"output": answer, "written": _written(arguments)}
 
 
 def _rejections():

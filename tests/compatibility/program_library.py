@@ -66,6 +66,8 @@ def recipes():
             type(value)(1000)
     model = loaded(**EVERY_OPTION)
     assert model.run() == "merges"
+    shipped = Recipe(added_tokens=["<think>"], ban_regex=["^a"], terms=["zebra"], digits=1, reserve=2, eos="</s>")
+    assert shipped.terms == ("zebra",) and ReadOptions(mix=[1, 2], upsample=True).upsample
     presets = {name: Recipe.preset(name) for name in ("default", "minimind", "gpt4", "classroom")}
     values = {name: {option: getattr(preset, option) for option in EVERY_OPTION} for name, preset in presets.items()}
     return {"presets": values, "merges": merges_of(model)}

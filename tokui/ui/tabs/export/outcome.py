@@ -2,7 +2,7 @@
 
 from rich.segment import Segment
 
-from tokui.core.filenames import FILES
+from tokui.core.filenames import FILES, RECIPE_FILE
 from tokui.core.messages import tr, tr_n
 from tokui.core.shell import command_line
 from tokui.formats.export import Export, loading_code, model_loading_code, omissions, planned_files
@@ -91,8 +91,9 @@ class Outcome(TextPane):
     def _plan_lines(self, run: BpeSnapshot, width: int) -> list[Line]:
         fitted, column = self.scene.fitted, widest(FILES) + 2
         lines = self._reach_lines(fitted or run.tokenizer, width)
-        for name in planned_files(fitted or run.tokenizer):
-            lines.append([Segment(fit(name, column)), Segment(tr(FILES[name]), self.palette.faint)])
+        files = {name: tr(FILES[name]) for name in planned_files(fitted or run.tokenizer)}
+        for name, purpose in {**files, RECIPE_FILE: tr("the recipe, for --recipe")}.items():
+            lines.append([Segment(fit(name, column)), Segment(purpose, self.palette.faint)])
         notes = [tr("v returns to BPE.")] if fitted else [*omissions(run.tokenizer), *run.notes]
         for note in notes:
             lines += self.hint(note, width)

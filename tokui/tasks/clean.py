@@ -13,9 +13,10 @@ from tokui.core.messages import tr
 from tokui.core.parallel import THREADS, Workers
 from tokui.core.progress import Monitor, Stage
 from tokui.core.staging import check_destination, staged
-from tokui.corpus.cleaning.cleaner import Cleaner, Verdict
+from tokui.corpus.cleaning.cleaner import Cleaner
 from tokui.corpus.cleaning.reasons import Reason
 from tokui.corpus.cleaning.slicing import is_long
+from tokui.corpus.cleaning.verdicts import Verdict
 from tokui.corpus.cleaning.writing import write_line
 from tokui.corpus.options import WholeRecords
 from tokui.corpus.reading import by_paragraph, read_corpus

@@ -6,13 +6,15 @@ The names in `__all__` are the public API, described in docs/library.md. Everyth
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from tokui.core.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from tokui.core.errors import Cancelled, TokuiError
     from tokui.corpus.options import ReadOptions
     from tokui.model import TrainerModel
     from tokui.tokenizer.recipe import Recipe
 
-__version__ = "0.2.0"
+
 __all__ = ["Cancelled", "ReadOptions", "Recipe", "TokuiError", "TrainerModel"]
 
 _HOMES = {

@@ -14,11 +14,11 @@ from typing import Any
 from uuid import uuid4
 from weakref import WeakKeyDictionary
 
-from tokui import __version__
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.core.parallel import Workers
 from tokui.core.recovery import work_folder
+from tokui.core.version import __version__
 
 PATIENCE = 5.0  # Seconds for the scheduler to answer, for a first worker to join, and for each check.
 CHECKED_FILES = 100

@@ -9,12 +9,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tokui import __version__
 from tokui.core.announcing import announce
 from tokui.core.disk import sync_file, sync_folder
 from tokui.core.errors import TokuiError
 from tokui.core.locks import Lock
 from tokui.core.messages import tr
+from tokui.core.version import __version__
 
 JOB, DRAFT, LOCK, RESULT = ".tokui-job-", "draft-", "lock", "result.json"
 

@@ -1,0 +1,3 @@
+"""The one place that names the release."""
+
+__version__ = "0.2.0"

@@ -6,9 +6,10 @@ import pytest
 from support import SAMPLES, assert_clean_error, sample_model, write_jsonl
 
 from tokui.core.progress import SILENT
+from tokui.corpus import dividing
 from tokui.corpus.selection import Selection
 from tokui.formats.opening import open_tokenizer
-from tokui.tasks import counting
+from tokui.tasks.count import count_files
 
 ENGLISH = (SAMPLES / "english.txt").read_text("utf-8")
 
@@ -70,11 +71,12 @@ def test_it_counts_as_eval_does(cli, names, corpus, flags):
         assert sum(tokens for _, tokens in ours) == sum(tokens for _, tokens in evals) > 0
 
 
-def test_a_long_file_and_other_processes_give_the_same(names, corpus, processes):
+def test_a_long_file_and_other_processes_give_the_same(names, corpus, processes, monkeypatch):
+    monkeypatch.setattr(dividing, "SHARE_BYTES", 20_000)
     (corpus / "long.txt").write_text(ENGLISH * 30, "utf-8")
     tokenizer, before = open_tokenizer(names[0]), processes.executor.submitted
-    here, _ = counting.count_files([tokenizer], Selection((str(corpus),)), SILENT)
-    there, _ = counting.count_files([tokenizer], Selection((str(corpus),)), SILENT, processes)
+    here, _ = count_files([tokenizer], Selection((str(corpus),)), SILENT)
+    there, _ = count_files([tokenizer], Selection((str(corpus),)), SILENT, processes)
     assert here == there and here[-1].tokens == [len(tokenizer.encode(ENGLISH * 30))]
     assert processes.executor.submitted > before + 1
 

@@ -10,6 +10,7 @@ from support import SAMPLES, files_in, sample_model, write_jsonl
 from tokui import ReadOptions
 from tokui.core.parallel import THREADS
 from tokui.core.progress import SILENT
+from tokui.corpus import dividing
 from tokui.corpus.cleaning import cleaner
 from tokui.corpus.loading import load_corpus
 from tokui.corpus.parsing import shares
@@ -17,7 +18,7 @@ from tokui.corpus.selection import Selection
 from tokui.formats.opening import open_tokenizer
 from tokui.tasks import counting, evaluate
 from tokui.tasks.clean import clean
-from tokui.tasks.prepare import gathering
+from tokui.tasks.prepare import encoding
 from tokui.tasks.prepare.options import PrepareOptions
 from tokui.tasks.prepare.writing import prepare
 from tokui.tokenizer import chunking
@@ -36,9 +37,10 @@ def corpus(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for module, name, size in (
         (shares, "SHARE_FILES", 2),
+        (dividing, "SHARE_FILES", 2),
+        (encoding, "LEAST_TASK", 3000),
         (cleaner, "BATCH_DOCUMENTS", 20),
         (counting, "BATCH", 3000),
-        (gathering, "PART", 3000),
         (chunking, "PART", 3000),
     ):
         monkeypatch.setattr(module, name, size)

@@ -13,8 +13,9 @@ import pytest
 from support import SAMPLES, assert_clean_error, files_in, outside_data, sample_model, write_jsonl
 
 from tokui import TrainerModel
+from tokui.corpus import dividing
 from tokui.formats.opening import open_tokenizer
-from tokui.tasks.prepare import gathering, writing
+from tokui.tasks.prepare import encoding, gathering, writing
 from tokui.tokenizer import chunking
 from tokui.tokenizer.encoders import ranks
 
@@ -235,6 +236,9 @@ def test_the_library_decodes_a_data_file_and_replacing_its_tokenizer_is_reported
 
 def test_any_mix_of_text_and_records_is_cut_as_the_plain_rule_says(cli, out, monkeypatch):
     monkeypatch.setattr(gathering, "PART", 30)
+    monkeypatch.setattr(dividing, "SHARE_BYTES", 200)
+    monkeypatch.setattr(encoding, "LEAST_TASK", 150)
+    monkeypatch.setattr(encoding, "MARGIN", 24)
     monkeypatch.setattr(chunking, "PART", 30)
     monkeypatch.setattr(chunking, "MARGIN", 24)
     chance, words = random.Random(0), ["the ", "学习", "。", "\n", "it's "]

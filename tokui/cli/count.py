@@ -2,13 +2,14 @@
 
 from argparse import Namespace
 
-from tokui.cli.flags import CORPUS_HELP, add_reading_flags, selection_from
+from tokui.cli.flags import CORPUS_HELP, add_cluster_flag, add_reading_flags, selection_from
 from tokui.cli.output import opened, print_json, progress_bar, say, warn
 from tokui.cli.parsing import command_parser
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor
 from tokui.formats.opening import TOKENIZER_HELP
-from tokui.tasks.counting import FileCount, count_files
+from tokui.tasks.count import FileCount, count_files
+from tokui.tasks.spreading import workers_for
 
 
 def _parse(arguments: list[str]) -> Namespace:
@@ -20,6 +21,7 @@ def _parse(arguments: list[str]) -> Namespace:
     parser.add_argument(
         "--json", action="store_true", help=tr("Print a list with an object for each tokenizer and file.")
     )
+    add_cluster_flag(parser)
     add_reading_flags(parser)
     return parser.parse_intermixed_args(arguments)
 
@@ -40,8 +42,8 @@ def main(arguments: list[str]) -> None:
     args = _parse(arguments)
     selection = selection_from(args)
     tokenizers = [opened(name) for name in args.tokenizer]
-    with progress_bar() as progress:
-        counts, report = count_files(tokenizers, selection, Monitor(progress))
+    with progress_bar() as progress, workers_for(args.cluster, selection, Monitor(progress)) as workers:
+        counts, report = count_files(tokenizers, selection, Monitor(progress), workers)
     for warning in report.all_warnings():
         warn(warning)
     names = [tokenizer.name for tokenizer in tokenizers]

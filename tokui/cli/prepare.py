@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from tokui.cli.flags import CORPUS_HELP, add_option, add_reading_flags, given_options, selection_from
+from tokui.cli.flags import CORPUS_HELP, add_cluster_flag, add_option, add_reading_flags, given_options, selection_from
 from tokui.cli.output import opened, print_json, progress_bar, say, warn
 from tokui.cli.parsing import command_parser
 from tokui.cli.recipe_flag import add_recipe_flag, parse_with_recipe
@@ -18,6 +18,7 @@ from tokui.formats.opening import TOKENIZER_HELP
 from tokui.tasks.prepare.options import PrepareOptions
 from tokui.tasks.prepare.summary import notices, summary
 from tokui.tasks.prepare.writing import Prepared, prepare
+from tokui.tasks.spreading import workers_for
 from tokui.tokenizer.chat.losses import losses_as_json
 
 
@@ -34,6 +35,7 @@ def _parse(arguments: list[str]) -> Namespace:
         add_option(parser, option)
     parser.add_argument("--force", action="store_true", help=tr("Replace data or another tokenizer that is there."))
     parser.add_argument("--json", action="store_true", help=tr("Print the summary as JSON."))
+    add_cluster_flag(parser)
     add_reading_flags(parser)
     args = parse_with_recipe(parser, arguments)
     if not args.corpus:
@@ -53,8 +55,10 @@ def main(arguments: list[str]) -> None:
     selection, folder = selection_from(args), Path(args.output).expanduser()
     options = PrepareOptions(**given_options(args, PrepareOptions))
     tokenizer = None if args.tokenizer == "char" else opened(args.tokenizer)
-    with progress_bar() as progress:
-        done = prepare(selection, tokenizer, folder, Monitor(progress), options=options, force=args.force)
+    with progress_bar() as progress, workers_for(args.cluster, selection, Monitor(progress), [folder]) as workers:
+        done = prepare(
+            selection, tokenizer, folder, Monitor(progress), options=options, force=args.force, workers=workers
+        )
     for warning in (*done.report.all_warnings(), *notices(done)):
         warn(warning)
     if done.chats and tokenizer and (notice := class_notice(tokenizer)):

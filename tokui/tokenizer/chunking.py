@@ -6,7 +6,7 @@ of a text specially.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from tokui.tokenizer.value import Tokenizer
 
 PART, TRIES = 1 << 17, 8
 MARGIN = 384  # Digits go in threes and a run of one sign in powers of two, and both stay in step over this.
+OPENING = 1 << 12  # Characters in which `early_cut` looks.
 _CUTS = [re.compile(cut) for cut in (r"\S(?= )", r"[^\W_](?=[\n，。])", r"\S(?=\n)", r"[^\W_](?=[^\w\s])")]
 
 
@@ -23,7 +24,7 @@ class Part(NamedTuple):
     lead_ids: int = 0
 
 
-class _Cut(NamedTuple):
+class Cut(NamedTuple):
     """A place that no token crosses."""
 
     place: int
@@ -31,21 +32,33 @@ class _Cut(NamedTuple):
     """How many ids the margin before it has."""
 
 
-def _tried(tokenizer: Tokenizer, text: str, place: int, end: int) -> tuple[_Cut, list[int]] | None:
+def _tried(tokenizer: Tokenizer, text: str, place: int, end: int) -> tuple[Cut, list[int]] | None:
     """The cut and the ids from it to `end`, unless the text after it changes the ids of the margin."""
     lead = tokenizer.encode(text[place - MARGIN : place])
     around = tokenizer.encode(text[place - MARGIN : end])
-    return (_Cut(place, len(lead)), around[len(lead) :]) if around[: len(lead)] == lead else None
+    return (Cut(place, len(lead)), around[len(lead) :]) if around[: len(lead)] == lead else None
 
 
-def _between_pieces(tokenizer: Tokenizer, text: str, least: int, most: int) -> _Cut | None:
+def _between_pieces(tokenizer: Tokenizer, text: str, least: int, most: int) -> Cut | None:
     for found in chain.from_iterable(islice(cuts.finditer(text, least, most), TRIES) for cuts in _CUTS):
         if tried := _tried(tokenizer, text, found.end(), found.end() + MARGIN):
             return tried[0]
     return None
 
 
-def _within_a_piece(tokenizer: Tokenizer, text: str, start: int, least: int) -> _Cut | None:
+def early_cut(tokenizer: Tokenizer, opening: str) -> Cut | None:
+    """Near the start of a later stretch of a text, without knowing what came before."""
+    return _between_pieces(tokenizer, opening, MARGIN, min(len(opening), OPENING) - MARGIN)
+
+
+def common_cut(tokenizers: Sequence[Tokenizer], opening: str) -> int | None:
+    """The place of an `early_cut` that holds for them all."""
+    if (cut := early_cut(tokenizers[0], opening)) is None:
+        return None
+    return cut.place if all(_tried(other, opening, cut.place, cut.place + MARGIN) for other in tokenizers[1:]) else None
+
+
+def _within_a_piece(tokenizer: Tokenizer, text: str, start: int, least: int) -> Cut | None:
     """For text with no space or punctuation. Where its tokens end depends on where it began, so all is tried."""
     end = least + MARGIN
     if text[least - MARGIN : end].isspace():  # How spaces are split depends on what follows the last one.
@@ -69,7 +82,7 @@ class Cutter:
         self._tokenizer = tokenizer
         self._waiting, self._least = Part(""), MARGIN + PART
 
-    def _cut(self, text: str, start: int, least: int) -> _Cut | None:
+    def _cut(self, text: str, start: int, least: int) -> Cut | None:
         cut = _between_pieces(self._tokenizer, text, least, least + PART // 4)
         if cut is None and least - start < 2 * PART:  # Each try costs more than the last.
             return _within_a_piece(self._tokenizer, text, start, least)

@@ -33,6 +33,13 @@ class Tokenizer(Definition):
         """Only the data is pickled. The other side builds its own encoder."""
         return {declared.name: getattr(self, declared.name) for declared in fields(self)}
 
+    def digest(self) -> str:
+        """Tokenizers that differ have different ones."""
+        import hashlib
+        import pickle
+
+        return hashlib.sha256(pickle.dumps(self)).hexdigest()
+
     @cached_property
     def _encoder(self) -> Encoder:
         encoder = StepEncoder(self, self.start._encoder) if self.start else encoder_for(self)

@@ -14,7 +14,7 @@ from tokui.corpus.options import ReadOptions
 from tokui.corpus.parsing.decoding import decoded
 from tokui.corpus.parsing.finding import needs_no_search, record_documents
 from tokui.corpus.parsing.json_records import is_json_lines, json_lines, taken_apart
-from tokui.corpus.parsing.lines import lines_of
+from tokui.corpus.parsing.lines import lines_of, undecoded_at
 from tokui.corpus.parsing.parquet import parquet_rows, row_group_sizes
 from tokui.corpus.parsing.plain import has_article_tags, span_documents
 from tokui.corpus.parsing.reader import unnamed_format
@@ -142,6 +142,13 @@ def _counted_lines(lines: Iterator[str], report: Report) -> Iterator[str]:
 def _lines_before(file: File, span: Span) -> int:
     with file.open() as raw:
         return sum(1 for _ in _text(raw, 0, span.start, span.encoding))
+
+
+def opening_of(file: File, span: Span, characters: int) -> str:
+    """The start of a span of text, as far as it can be decoded."""
+    with file.open() as raw:
+        text = _text(raw, span.start, min(span.end, span.start + 4 * characters), span.encoding).read(characters)
+    return text[: undecoded_at(text)]
 
 
 def read_span(file: File, span: Span, options: ReadOptions, report: Report) -> Iterator[Document]:

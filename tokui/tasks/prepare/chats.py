@@ -14,17 +14,14 @@ class Templating:
         self._field = field
         self._renderer = Renderer(tokenizer)
         self._finder = LossFinder(self._renderer)
-        self.chats = 0
-        self.losses = Losses()
 
-    def texts(self, record: Any) -> list[str]:
+    def texts(self, record: Any, losses: Losses) -> list[str]:
         """None of them if the record is no chat. Raises TokuiError if the template refuses it."""
         chats = chats_named(record, self._field)
         rendered = [as_messages(chat) for chat in chats]
         texts = [self._renderer.render(messages) for messages in rendered]
-        self.chats += len(chats)
         for messages in rendered:
-            self.losses.update(self._finder.losses(messages))
+            losses.update(self._finder.losses(messages))
         if chats and chats[0].asides:
-            self.losses[Piece.PROMPT] += sum(len(part.text) for part in chats[0].asides)
+            losses[Piece.PROMPT] += sum(len(part.text) for part in chats[0].asides)
         return texts

@@ -1,30 +1,32 @@
-"""The first pass: keep the text on disk and count it, since the cut and the `char` vocabulary need all of it."""
+"""The first pass: keep a share's text on disk and count it, since the cut and the `char` vocabulary need all of it."""
 
-from array import array
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import IntEnum, auto
+from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
-from typing import NamedTuple
+from pathlib import Path
+from typing import IO, Any, NamedTuple
 
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr
 from tokui.corpus.documents import Document, Sourced, utf8
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.report import Report
-from tokui.corpus.spool import END, Spool
+from tokui.corpus.spool import END
 from tokui.tasks.prepare.chats import Templating
 from tokui.tasks.prepare.layouts import LAYOUTS
 from tokui.tasks.prepare.options import PrepareOptions
 from tokui.tasks.prepare.passages import Passages
+from tokui.tokenizer.chat.losses import Losses
 from tokui.tokenizer.chunking import PART
 from tokui.tokenizer.definition import usual_roles
 from tokui.tokenizer.value import Tokenizer
 
+TEXT = "text"
 
-class Content(Enum):
+
+class Content(IntEnum):
     PLAIN = auto()
     """Text that goes on in the next section, if that is plain too."""
     RECORDS = auto()
@@ -40,9 +42,10 @@ class Content(Enum):
 
 
 @dataclass(slots=True)
-class _Section:
-    """About `PART` characters of the spool, or one longer document."""
+class Section:
+    """About `PART` characters of one source, or one longer document."""
 
+    source: int
     content: Content
     start: int
     end: int
@@ -50,13 +53,16 @@ class _Section:
     documents: int = 0
 
 
-class Stretch(NamedTuple):
-    """A range of the spool's bytes, all for one of the two files."""
+class Kept(NamedTuple):
+    """What a share's text holds, in what JSON can store. Places count from the share's start."""
 
-    is_val: bool
-    content: Content
-    start: int
-    end: int
+    sections: list[list[int]]
+    breaks: list[int]
+    """Where in the stream of plain text another document starts."""
+    distinct: str
+    chats: int
+    losses: dict[str, int]
+    report: dict[str, Any]
 
 
 def end_of_record(tokenizer: Tokenizer | None) -> str:
@@ -69,140 +75,118 @@ def _plain_file_of(document: Document) -> str | None:
     return document.file if document.record is None else None
 
 
-class Gathered:
-    def __init__(self, tokenizer: Tokenizer | None, reading: ReadOptions, options: PrepareOptions) -> None:
-        """Without a tokenizer, it collects the distinct characters."""
-        self._tokenizer = tokenizer
-        self._sections: list[_Section] = []
-        self._seen_ascii = b""
-        self.spool = Spool(hashed=False)
-        self.ending = end_of_record(tokenizer)
-        self.distinct: set[str] = set()
-        self.characters = self.records = 0
-        self.templating = Templating(tokenizer, reading.field) if tokenizer and tokenizer.chat_template else None
-        self.in_passages = options.shuffle or reading.upsample
-        """Otherwise plain text is one stream."""
-        self._keeps_files_whole = reading.document == "file"
-        self._breaks_at_files = LAYOUTS[options.layout].keeps_documents
-        self._source_starts: list[int] = []
-        self._breaks = array("q")
-        """Where in the stream another source starts, or another document."""
+@dataclass(frozen=True)
+class Gathering:
+    """What every share needs."""
 
-    def _texts(self, document: Document, report: Report) -> list[str]:
+    tokenizer: Tokenizer | None
+    """Without one, the distinct characters are collected."""
+    reading: ReadOptions
+    options: PrepareOptions
+
+    @cached_property
+    def templating(self) -> Templating | None:
+        tokenizer = self.tokenizer
+        return Templating(tokenizer, self.reading.field) if tokenizer and tokenizer.chat_template else None
+
+    @property
+    def in_passages(self) -> bool:
+        """Otherwise plain text is one stream."""
+        return self.options.shuffle or self.reading.upsample
+
+
+class _Keeper:
+    def __init__(self, gathering: Gathering, file: IO[bytes], report: Report) -> None:
+        self._gathering, self._file, self._report = gathering, file, report
+        self._ending = end_of_record(gathering.tokenizer)
+        self._sections: list[Section] = []
+        self._breaks: list[int] = []
+        self._distinct: set[str] = set()
+        self._seen_ascii = b""
+        self._source = self._size = self._chats = 0
+        self._losses = Losses()
+
+    def _texts(self, document: Document) -> list[str]:
+        templating = self._gathering.templating
         try:
-            chats = self.templating.texts(document.record) if self.templating else []
+            chats = templating.texts(document.record, self._losses) if templating else []
         except TokuiError as error:
-            number = self.records + report.skipped + 1
-            report.skip_record(tr("Record {number}: skipped. {problem}", number=number, problem=error))
+            self._report.refuse_record(str(error))
             return []
+        self._chats += len(chats)
         return chats or [document.text]
 
     def _ended(self, text: str) -> str:
         """Templates follow their last end token with a newline, and some corpora end records with it already."""
-        if self.ending == "\n":
+        if self._ending == "\n":
             return text.removesuffix("\n") + "\n"
-        return text.rstrip() if text.rstrip().endswith(self.ending) else text + self.ending
+        return text.rstrip() if text.rstrip().endswith(self._ending) else text + self._ending
 
     def _note_characters(self, data: bytes) -> None:
         # Deleting the ASCII that is known already is far quicker than making a set of all the text.
         if rest := data.translate(None, self._seen_ascii):
-            new = set(rest.decode()) - self.distinct
-            self.distinct |= new
+            new = set(rest.decode()) - self._distinct
+            self._distinct |= new
             self._seen_ascii += "".join(filter(str.isascii, new)).encode()
 
-    def _is_closed(self, section: _Section) -> bool:
-        return section.characters >= PART or section.start < self._source_starts[-1]
+    def _is_closed(self, section: Section) -> bool:
+        return section.characters >= PART or section.source != self._source
 
     def _keep(self, content: Content, data: bytes, characters: int) -> None:
         section = self._sections[-1] if self._sections else None
         if section is None or section.content is not content or self._is_closed(section):
-            section = _Section(content, self.spool.size, self.spool.size)
+            section = Section(self._source, content, self._size, self._size)
             self._sections.append(section)
-        self.spool.append(data if content is Content.PLAIN else data + END)
-        section.end = self.spool.size
+        self._size += self._file.write(data if content is Content.PLAIN else data + END)
+        section.end = self._size
         section.characters += characters
         section.documents += 1
-        self.characters += characters
-        if self._tokenizer is None:
+        if self._gathering.tokenizer is None:
             self._note_characters(data)
 
-    def _add_records(self, documents: Iterable[Document], report: Report) -> None:
+    def _add_records(self, documents: Iterable[Document]) -> None:
         for document in documents:
-            for text in map(self._ended, self._texts(document, report)):
+            for text in map(self._ended, self._texts(document)):
                 self._keep(Content.LONG_RECORD if len(text) > PART else Content.RECORDS, utf8(text), len(text))
-                self.records += 1
+                self._report.records += 1
 
     def _cut_file(self, documents: Iterable[Document], passages: Passages) -> Iterator[bytes]:
+        keeps_files_whole = self._gathering.reading.document == "file"
         for document in documents:
-            yield from [document.data] if self._keeps_files_whole else passages.add(document.data)
+            yield from [document.data] if keeps_files_whole else passages.add(document.data)
         yield from passages.end_file()
 
     def _add_plain(self, documents: Iterable[Document], passages: Passages) -> None:
-        if self.in_passages:
+        if self._gathering.in_passages:
             for passage in self._cut_file(documents, passages):
                 characters = len(passage.decode())
                 self._keep(Content.LONG_PASSAGE if characters > PART else Content.PASSAGES, passage, characters)
             return
-        if self._breaks_at_files or self.spool.size == self._source_starts[-1]:
-            self._breaks.append(self.spool.size)
+        if LAYOUTS[self._gathering.options.layout].keeps_documents and not self._report.goes_on:
+            self._breaks.append(self._size)
         for document in documents:
             self._keep(Content.PLAIN, document.data, len(document.text))
 
-    def add(self, documents: Iterable[Sourced], report: Report) -> None:
-        for source, sourced in groupby(documents, itemgetter(0)):
-            self._source_starts += [self.spool.size] * (source + 1 - len(self._source_starts))
-            passages = Passages()
-            for file, own in groupby(map(itemgetter(1), sourced), _plain_file_of):
-                if file is None:
-                    self._add_records(own, report)
-                else:
-                    self._add_plain(own, passages)
-        self.spool.finish()
-        if not self.characters:
-            raise TokuiError(" ".join([tr("No record could be prepared."), *report.warnings[:1]]))
-
-    def source_at(self, place: int) -> int:
-        return bisect_right(self._source_starts, place) - 1
-
-    def breaks_in(self, start: int, end: int) -> tuple[int, ...]:
-        return tuple(self._breaks[bisect_left(self._breaks, start) : bisect_left(self._breaks, end)])
-
-    def stretch_of(self, number: int, is_val: bool) -> Stretch:
-        """The record or passage with that number."""
-        for section in self._sections:
-            if number < section.documents:
-                break
-            number -= section.documents
-        documents = self.spool.read(section.start, section.end - section.start).split(END)
-        start = section.start + sum(len(document) + len(END) for document in documents[:number])
-        return Stretch(is_val, section.content, start, start + len(documents[number]) + len(END))
-
-    def _train_bytes(self, section: _Section, before: int, cut: int) -> int:
-        """Plain text is cut at the exact character. A record goes to the side that holds its middle, but the first
-        one is always for training, and the last for validation."""
-        data = self.spool.read(section.start, section.end - section.start)
-        if section.content is Content.PLAIN:
-            return len(data.decode()[: cut - before].encode())
-        size = 0
-        for record in data.split(END)[:-1]:
-            after = before + len(record.decode())
-            if before > 0 and (after == self.characters or before + after >= 2 * cut):
-                break
-            size, before = size + len(record) + len(END), after
-        return size
-
-    def stretches(self, val_fraction: float) -> Iterator[Stretch]:
-        cut, before = int(self.characters * (1 - val_fraction)), 0
-        for section in self._sections:
-            after = before + section.characters
-            if val_fraction == 0 or after < cut:
-                split = section.end
-            elif before > cut:
-                split = section.start
+    def add(self, source: int, documents: Iterable[Document], passages: Passages) -> None:
+        self._source = source
+        for file, own in groupby(documents, _plain_file_of):
+            if file is None:
+                self._add_records(own)
             else:
-                split = section.start + self._train_bytes(section, before, cut)
-            if section.start < split:
-                yield Stretch(False, section.content, section.start, split)
-            if split < section.end:
-                yield Stretch(True, section.content, split, section.end)
-            before = after
+                self._add_plain(own, passages)
+
+    def kept(self) -> Kept:
+        sections = [
+            [own.source, own.content, own.start, own.end, own.characters, own.documents] for own in self._sections
+        ]
+        losses = {piece.value: characters for piece, characters in self._losses.items()}
+        return Kept(sections, self._breaks, "".join(self._distinct), self._chats, losses, self._report.stored())
+
+
+def gather(gathering: Gathering, documents: Iterable[Sourced], report: Report, bytes_before: int, folder: Path) -> Kept:
+    """`bytes_before` is how much of their source came in earlier shares."""
+    with (folder / TEXT).open("wb", 1 << 20) as file:
+        keeper = _Keeper(gathering, file, report)
+        for source, sourced in groupby(documents, itemgetter(0)):
+            keeper.add(source, map(itemgetter(1), sourced), Passages(bytes_before))
+    return keeper.kept()

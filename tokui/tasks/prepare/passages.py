@@ -15,9 +15,9 @@ _PARAGRAPH_END = re.compile(rb"\n[ \t]*\n(?=[ \t]*\S)")
 class Passages:
     """Takes the files of one source in turn, each in any number of blocks."""
 
-    def __init__(self) -> None:
+    def __init__(self, bytes_before: int = 0) -> None:
         self._waiting = bytearray()
-        self._given = 0
+        self._given = bytes_before
 
     def _cut(self) -> int | None:
         """Text without paragraphs is cut at the end of a line. No scrap is left over."""

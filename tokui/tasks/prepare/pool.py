@@ -1,12 +1,13 @@
 """Encoded documents on disk, numbered in the corpus's order, until they are split and put in another order."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tokui.corpus.spool import Spool
+from tokui.tasks.prepare.tape import read_range
 
 Numbers = NDArray[np.int64]
 BLOCK = 1 << 20  # Bytes of ids.
@@ -32,31 +33,43 @@ class Documents(NamedTuple):
 def joined(parts: list[Documents]) -> Documents:
     lengths = np.concatenate([part.lengths for part in parts])
     begins = np.concatenate([np.arange(len(part.lengths)) >= part.goes_on for part in parts])
-    return Documents(b"".join(part.ids for part in parts), np.add.reduceat(lengths, np.flatnonzero(begins)))
+    begins[0] = True
+    ids = b"".join(part.ids for part in parts)
+    return Documents(ids, np.add.reduceat(lengths, np.flatnonzero(begins)), parts[0].goes_on)
 
 
 class Block(NamedTuple):
-    """Some whole documents of one source."""
+    """Some documents of one source. Only the stream of plain text goes on from one block to the next."""
 
-    source: int
+    path: str
     first: int
+    source: int
     documents: int
     tokens: int
     start: int
-    """Where their lengths lie in the spool. Their ids follow."""
+    """Where their lengths lie in the file. Their ids follow."""
     size: int
     """Of the ids, in bytes."""
+    goes_on: bool
 
     @property
     def numbers(self) -> Numbers:
         return np.arange(self.first, self.first + self.documents, dtype=np.int64)
 
+    def lengths(self) -> Numbers:
+        return np.frombuffer(read_range(self.path, self.start, 8 * self.documents), np.int64)
 
-def _grouped(encoded: Iterable[tuple[int, Documents]]) -> Iterator[tuple[int, Documents]]:
+    def read(self) -> Documents:
+        return Documents(
+            read_range(self.path, self.start + 8 * self.documents, self.size), self.lengths(), self.goes_on
+        )
+
+
+def _grouped(encoded: Iterable[tuple[int, Documents]], keeps_whole: bool) -> Iterator[tuple[int, Documents]]:
     parts: list[Documents] = []
     current = size = 0
     for source, documents in encoded:
-        if parts and not documents.goes_on and (source != current or size >= BLOCK):
+        if parts and not (keeps_whole and documents.goes_on) and (source != current or size >= BLOCK):
             yield current, joined(parts)
             parts, size = [], 0
         parts.append(documents)
@@ -65,23 +78,12 @@ def _grouped(encoded: Iterable[tuple[int, Documents]]) -> Iterator[tuple[int, Do
         yield current, joined(parts)
 
 
-class Pool:
-    """Memory holds nothing for a single document."""
-
-    def __init__(self, encoded: Iterable[tuple[int, Documents]], sources: int) -> None:
-        self._spool = Spool(hashed=False)
-        self.by_source: list[list[Block]] = [[] for _ in range(sources)]
-        first = 0
-        for source, (ids, lengths, _) in _grouped(encoded):
-            block = Block(source, first, len(lengths), int(lengths.sum()), self._spool.size, len(ids))
-            self.by_source[source].append(block)
-            self._spool.append(lengths.tobytes())
-            self._spool.append(ids)
-            first += block.documents
-        self._spool.finish()
-
-    def lengths(self, block: Block) -> Numbers:
-        return np.frombuffer(self._spool.read(block.start, 8 * block.documents), np.int64)
-
-    def read(self, block: Block) -> Documents:
-        return Documents(self._spool.read(block.start + 8 * block.documents, block.size), self.lengths(block))
+def write_blocks(path: Path, encoded: Iterable[tuple[int, Documents]], *, keeps_whole: bool) -> list[tuple[Any, ...]]:
+    """Gives each block's fields from `source` on."""
+    rows = []
+    with path.open("wb") as file:
+        for source, (ids, lengths, goes_on) in _grouped(encoded, keeps_whole):
+            rows.append((source, len(lengths), int(lengths.sum()), file.tell(), len(ids), goes_on))
+            file.write(lengths.tobytes())
+            file.write(ids)
+    return rows

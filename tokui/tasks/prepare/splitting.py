@@ -1,4 +1,4 @@
-"""Set val aside from every source of a pool, and then give what is left as often as the mix needs it."""
+"""Set val aside from every source of the blocks, and then give what is left as often as the mix needs it."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -10,44 +10,54 @@ from numpy.typing import NDArray
 from tokui.corpus.options import ReadOptions
 from tokui.tasks.prepare.drawing import LOTS, Entrants, cutoff_for, extremes_of, lots_of
 from tokui.tasks.prepare.options import PrepareOptions
-from tokui.tasks.prepare.pool import Block, Documents, Numbers, Pool
+from tokui.tasks.prepare.pool import Block, Documents, Numbers
 
 FEW_SOURCES = 10
 
 
 class Drawn(NamedTuple):
-    source: int
-    documents: Documents
-    numbers: Numbers
+    """Some of a block's documents."""
+
+    block: Block
+    places: NDArray[np.intp]
+    tokens: int
     copy: int
     """0 the first time that they are given."""
 
+    @property
+    def numbers(self) -> Numbers:
+        return self.places.astype(np.int64) + self.block.first
+
+    def read(self) -> Documents:
+        documents = self.block.read()
+        return documents if len(self.places) == self.block.documents else documents.picked(self.places)
+
 
 class Split:
-    def __init__(self, pool: Pool, options: PrepareOptions, reading: ReadOptions) -> None:
-        self._pool, self._options, self._seed = pool, options, reading.seed
-        self._cutoffs = [0] * len(pool.by_source)
+    def __init__(self, by_source: list[list[Block]], options: PrepareOptions, reading: ReadOptions) -> None:
+        self._by_source, self._options, self._seed = by_source, options, reading.seed
+        self._cutoffs = [0] * len(by_source)
         """A document whose lot is below its source's is for val."""
         if options.val_fraction:
             self._set_val_aside(is_mixed=bool(reading.mix))
-        self.tokens = [sum(block.tokens for block in blocks) for blocks in pool.by_source]
-        self.train_tokens = [sum(map(self._train_tokens_in, blocks)) for blocks in pool.by_source]
+        self.tokens = [sum(block.tokens for block in blocks) for blocks in by_source]
+        self.train_tokens = [sum(map(self._train_tokens_in, blocks)) for blocks in by_source]
         """Before any is repeated."""
 
     def _val_lots(self, block: Block) -> Numbers:
         """Without a shuffle, the last document of a source has the lowest."""
         if self._options.shuffle:
             return lots_of(block.numbers, self._seed, "val")
-        blocks = self._pool.by_source[block.source]
+        blocks = self._by_source[block.source]
         end = blocks[-1].first + blocks[-1].documents
         return (end - 1 - block.numbers) * (LOTS // (end - blocks[0].first))
 
     def _for_val(self, block: Block) -> tuple[Numbers, Numbers]:
-        return self._val_lots(block), self._pool.lengths(block)
+        return self._val_lots(block), block.lengths()
 
     def _draw_val(self, sources: Sequence[int], *, must_give: bool) -> bool:
         """From these as if they were one, and never all that they have. Says whether they gave any."""
-        blocks = [block for source in sources for block in self._pool.by_source[source]]
+        blocks = [block for source in sources for block in self._by_source[source]]
         if not blocks:
             return False
         entrants: list[Entrants] = [partial(self._for_val, block) for block in blocks]
@@ -71,23 +81,23 @@ class Split:
         return self._val_lots(block) < self._cutoffs[block.source]
 
     def _train_tokens_in(self, block: Block) -> int:
-        return int(self._pool.lengths(block)[~self._is_val(block)].sum())
+        return int(block.lengths()[~self._is_val(block)].sum())
 
     def _drawn(self, block: Block, chosen: NDArray[np.bool_], copy: int = 0) -> Iterator[Drawn]:
         if len(places := np.flatnonzero(chosen)):
-            yield Drawn(block.source, self._pool.read(block).picked(places), block.numbers[places], copy)
+            yield Drawn(block, places, int(block.lengths()[places].sum()), copy)
 
     def _for_last_copy(self, block: Block) -> tuple[Numbers, Numbers]:
-        lengths = np.where(self._is_val(block), 0, self._pool.lengths(block))
+        lengths = np.where(self._is_val(block), 0, block.lengths())
         return lots_of(block.numbers, self._seed, "again"), lengths
 
     def val(self) -> Iterator[Drawn]:
-        for blocks in self._pool.by_source:
+        for blocks in self._by_source:
             for block in blocks:
                 yield from self._drawn(block, self._is_val(block))
 
     def train(self, times: Sequence[float]) -> Iterator[Drawn]:
-        for source, blocks in enumerate(self._pool.by_source):
+        for source, blocks in enumerate(self._by_source):
             whole, fraction = divmod(times[source], 1)
             for copy in range(int(whole)):
                 for block in blocks:

@@ -3,18 +3,21 @@
 import filecmp
 import pickle
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from tokui.core.errors import TokuiError
 from tokui.core.filenames import DATA_FILES, RANKS, RANKS_SETTINGS, RECIPE_FILE, TOKENIZER_FILES, prepared_in
+from tokui.core.journal import Journal, journal_in
 from tokui.core.messages import tr, tr_n
 from tokui.core.parallel import THREADS, Workers
 from tokui.core.progress import Monitor
 from tokui.core.recovery import recover
 from tokui.core.signing import is_signed
 from tokui.core.staging import check_destination, staged
-from tokui.corpus.reading import read_corpus
+from tokui.corpus.dividing import InputShare, shares_of
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
 from tokui.formats.huggingface import HuggingFace
@@ -22,9 +25,11 @@ from tokui.formats.opening import open_tokenizer
 from tokui.formats.prepared import DataRecord, open_ids, write_record
 from tokui.tasks.prepare.arranging import Arrangement, SourceTokens
 from tokui.tasks.prepare.encoding import Encoding, Share
-from tokui.tasks.prepare.gathering import Gathered
+from tokui.tasks.prepare.gathered import gather_all
+from tokui.tasks.prepare.gathering import Gathering, end_of_record
 from tokui.tasks.prepare.layouts import LAYOUTS, Layout, NanoGpt
 from tokui.tasks.prepare.options import PrepareOptions
+from tokui.tasks.spreading import is_worth_resuming, job_key
 from tokui.tokenizer.bases import as_base
 from tokui.tokenizer.building import character_tokenizer
 from tokui.tokenizer.chat.losses import Losses
@@ -119,6 +124,21 @@ def _check(path: Path, record: DataRecord, first: Share, encoding: Encoding) -> 
     )
 
 
+@contextmanager
+def _journal(
+    folder: Path, selection: Selection, shares: list[InputShare], tokenizer: Tokenizer | None, options: PrepareOptions
+) -> Iterator[Journal]:
+    key = job_key(selection, shares), tokenizer and tokenizer.digest(), options
+    with journal_in(folder, "", key) as journal:
+        try:
+            yield journal
+        except BaseException:
+            if not is_worth_resuming(shares):
+                for name in journal.finished():
+                    journal.forget(name)
+            raise
+
+
 def prepare(
     selection: Selection,
     tokenizer: Tokenizer | None,
@@ -136,16 +156,16 @@ def prepare(
     replaced = replaced_names(folder, tokenizer, options.layout)
     check_destination(folder, replaced, force)
 
-    report = Report()
     is_by_character = tokenizer is None or tokenizer.model is Model.CHARACTERS
-    gathered = Gathered(None if is_by_character else tokenizer, selection.options, options)
-    gathered.add(read_corpus(selection, report, monitor, workers, will_repeat=True), report)
-    tokenizer = tokenizer or character_tokenizer("char", "".join(sorted(gathered.distinct)))
-    encoding = Encoding(tokenizer, layout.dtype_for(tokenizer.vocab_size))
+    gathering = Gathering(None if is_by_character else tokenizer, selection.options, options)
+    shares = shares_of(selection, monitor)
 
-    with staged(folder, replaced) as stage:
-        arrangement = Arrangement(stage, gathered, encoding, options, report)
-        arrangement.write(selection.options, monitor, workers)
+    with _journal(folder, selection, shares, tokenizer, options) as journal, staged(folder, replaced) as stage:
+        gathered, report = gather_all(gathering, selection, shares, journal, monitor, workers)
+        tokenizer = tokenizer or character_tokenizer("char", "".join(sorted(gathered.distinct)))
+        encoding = Encoding(tokenizer, layout.dtype_for(tokenizer.vocab_size))
+        arrangement = Arrangement(stage, gathering, gathered, encoding, report)
+        arrangement.write(journal, monitor, workers)
         record = _record_of(tokenizer, encoding.dtype, options.layout, arrangement.sides)
         write_record(stage, record)
         if record.characters is not None and layout is NanoGpt:
@@ -165,18 +185,17 @@ def prepare(
         names = dict.fromkeys([*record.files, *DATA_FILES, *TOKENIZER_FILES])
         files = tuple(name for name in names if (stage / name).exists())
         removed = tuple(name for name in replaced if name not in files and (folder / name).exists())
-    templating = gathered.templating
     return Prepared(
         folder=folder,
         files=files,
         record=record,
         options=options,
         sources=tuple(arrangement.sources),
-        splits_each_source=gathered.in_passages,
-        records=gathered.records,
-        chats=templating.chats if templating else 0,
-        losses=templating.losses if templating else Losses(),
-        ending=gathered.ending,
+        splits_each_source=gathering.in_passages,
+        records=report.records,
+        chats=gathered.chats,
+        losses=gathered.losses,
+        ending=end_of_record(gathering.tokenizer),
         checks=checks,
         removed=removed,
         report=report,

@@ -1,0 +1,167 @@
+"""`prepare` and `count` give the same however the corpus is shared out, and skip what a stopped run finished."""
+
+import json
+import random
+from pathlib import Path
+from threading import Event
+
+import pytest
+from support import SAMPLES, assert_clean_error, files_in, sample_model, write_jsonl
+
+from tokui.core import announcing
+from tokui.core.cluster import workers_at
+from tokui.core.errors import Cancelled
+from tokui.core.journal import Journal
+from tokui.core.progress import SILENT, Monitor, Stage
+from tokui.corpus import dividing
+from tokui.corpus.selection import Selection
+from tokui.formats.opening import open_tokenizer
+from tokui.tasks import spreading
+from tokui.tasks.count import count_files
+from tokui.tasks.prepare import encoding, gathering, shuffling
+from tokui.tasks.prepare.options import PrepareOptions
+from tokui.tasks.prepare.writing import prepare
+
+LINES = [
+    line for name in ("chinese", "english") for line in (SAMPLES / f"{name}.txt").read_text("utf-8").splitlines(True)
+]
+SOURCES = "a.jsonl", "b.txt", "c.txt", "chat.jsonl"
+
+
+@pytest.fixture(scope="module")
+def out(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tokenizer")
+    model = sample_model("english.txt", "minimind", merges=60)
+    model.run()
+    model.export(folder)
+    return str(folder)
+
+
+@pytest.fixture(autouse=True)
+def corpus(cli):
+    chance = random.Random(0)
+    write_jsonl(Path("a.jsonl"), [*chance.choices(LINES, k=200), "", "last"])
+    Path("b.txt").write_text("".join(chance.choices(LINES, k=300)), "utf-8")
+    Path("c.txt").write_text("ab\n" * 3000 + "\n" * 9000 + "".join(LINES[:40]), "utf-8")
+    Path("chat.jsonl").write_bytes((SAMPLES / "chat.jsonl").read_bytes())
+
+
+def make_shares_small(monkeypatch):
+    monkeypatch.setattr(dividing, "SHARE_BYTES", 8000)
+    monkeypatch.setattr(encoding, "LEAST_TASK", 10_000)
+    monkeypatch.setattr(gathering, "PART", 2000)
+    monkeypatch.setattr(shuffling, "PILE", 30_000)
+    monkeypatch.setattr(shuffling, "WAYS", 3)
+    monkeypatch.setattr(spreading, "WORTH_RESUMING", 0)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        [*SOURCES, "-t", "char", "--layout=llmc", "--shard-tokens=9k"],
+        [*SOURCES, "--layout=megatron", "--val-fraction=0.5"],
+        ["a.jsonl", "chat.jsonl", "--shuffle", "--mix=1,1", "--upsample"],
+    ],
+)
+def test_a_cluster_prepares_the_files_of_one_share(cli, cluster, out, monkeypatch, arguments):
+    here = cli("prepare", "-t", out, *arguments, "-o", "here", "--json")
+    make_shares_small(monkeypatch)
+    there = cli("prepare", "-t", out, *arguments, "-o", "there", "--json", "--cluster", cluster.address)
+    assert (there.returncode, there.stdout, there.stderr) == (0, here.stdout, here.stderr)
+    assert files_in(Path("there")) == files_in(Path("here"))
+
+
+def test_a_cluster_counts_as_one_share_does(cli, cluster, out, monkeypatch):
+    arguments = "count", "-t", out, "-t", f"{out}/tokenizer.tiktoken", *SOURCES, SAMPLES
+    here = cli(*arguments)
+    assert here.returncode == 0, here.stderr
+    make_shares_small(monkeypatch)
+    for there in (cli(*arguments), cli(*arguments, "--cluster", cluster.address)):
+        assert (there.returncode, there.stdout, there.stderr) == (0, here.stdout, here.stderr)
+
+
+def stopping_halfway(stage):
+    cancel = Event()
+
+    def watch(progress):
+        if progress.stage is stage and progress.done > progress.total / 2:
+            cancel.set()
+
+    return Monitor(watch, cancel)
+
+
+@pytest.fixture
+def done_shares(monkeypatch):
+    """The names of those that are really worked on."""
+    names, once = [], Journal.once
+
+    def noting(journal, share, work):
+        return once(journal, share, lambda folder: names.append(share) or work(folder))
+
+    make_shares_small(monkeypatch)
+    monkeypatch.setattr(Journal, "once", noting)
+    monkeypatch.setattr(announcing, "_listener", lambda news: None)
+    return names
+
+
+@pytest.mark.parametrize("has_changed", [False, True])
+def test_a_stopped_prepare_goes_on_unless_its_input_has_changed(out, done_shares, has_changed):
+    with pytest.raises(Cancelled):
+        prepare(Selection(SOURCES), open_tokenizer(out), Path("d"), stopping_halfway(Stage.ENCODING))
+    if has_changed:
+        Path("c.txt").write_text("new")
+    done_shares.clear()
+    resumed = prepare(Selection(SOURCES), open_tokenizer(out), Path("d"), SILENT)
+    assert ("text-0" in done_shares, "ids-0" in done_shares) == (has_changed, has_changed)
+    whole = prepare(Selection(SOURCES), open_tokenizer(out), Path("whole"), SILENT)
+    assert files_in(Path("d")) == files_in(Path("whole"))
+    assert (resumed.report, resumed.chats) == (whole.report, whole.chats)
+
+
+def test_a_stopped_count_goes_on(out, done_shares):
+    with pytest.raises(Cancelled):
+        count_files([open_tokenizer(out)], Selection(SOURCES), stopping_halfway(Stage.MEASURING))
+    done_shares.clear()
+    resumed = count_files([open_tokenizer(out)], Selection(SOURCES), SILENT)
+    assert done_shares and "0" not in done_shares
+    assert resumed == count_files([open_tokenizer(out)], Selection(SOURCES), SILENT)
+
+
+def test_a_refused_chat_has_its_number_in_the_whole_corpus(cli, out, monkeypatch):
+    Path("picky").mkdir()
+    Path("picky/tokenizer.json").write_bytes(Path(out, "tokenizer.json").read_bytes())
+    template = (
+        "{% if messages[0].content == 'no' %}{{ raise_exception('Not so.') }}{% endif %}{{ messages[0].content }}"
+    )
+    Path("picky/tokenizer_config.json").write_text(json.dumps({"chat_template": template}))
+    chats = [{"messages": [{"role": "user", "content": "no" if number == 300 else "yes"}]} for number in range(1, 400)]
+    Path("chats.jsonl").write_text("\n".join(map(json.dumps, chats)))
+    make_shares_small(monkeypatch)
+    assert "Record 300: skipped" in cli("prepare", "chats.jsonl", "-t", "picky", "-o", "d").stderr
+
+
+@pytest.mark.parametrize("command", [("prepare", "-o", "d"), ("count",)])
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        (["-"], "Save it as a file"),
+        (["b.txt", "--exact"], "clean --cluster"),
+        (["b.txt", "--sample=1KB"], "one machine"),
+    ],
+)
+def test_what_cannot_be_spread_is_refused(cli, cluster, out, command, arguments, advice):
+    assert_clean_error(cli(*command, "-t", out, *arguments, "--cluster", cluster.address), advice)
+
+
+def test_a_worker_that_dies_changes_nothing(cluster, out, monkeypatch):
+    def kill_one(progress):
+        if progress.stage is Stage.ENCODING:
+            cluster.workers[0].kill()
+            cluster.workers[0].wait()
+
+    make_shares_small(monkeypatch)
+    selection, tokenizer, options = Selection(SOURCES), open_tokenizer(out), PrepareOptions(shuffle=True)
+    prepare(selection, tokenizer, Path("here"), SILENT, options=options)
+    with workers_at(cluster.address) as workers:
+        prepare(selection, tokenizer, Path("there"), Monitor(kill_one), options=options, workers=workers)
+    assert files_in(Path("there")) == files_in(Path("here"))

@@ -1,0 +1,216 @@
+"""Count the tokens of each file, share by share."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from functools import partial
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from tokui.core.errors import TokuiError
+from tokui.core.journal import Journal, journal_in
+from tokui.core.parallel import MAX_THREADS, THREADS, Workers, cores, in_order
+from tokui.core.paths import cache_folder
+from tokui.core.progress import Monitor, Stage
+from tokui.corpus.dividing import InputShare, shares_of
+from tokui.corpus.documents import Document, Sourced
+from tokui.corpus.each_file import EachFile
+from tokui.corpus.options import ReadOptions
+from tokui.corpus.parsing.shares import Advance, stream_files
+from tokui.corpus.parsing.spans import opening_of, read_span
+from tokui.corpus.report import Report
+from tokui.corpus.selection import Selection
+from tokui.tasks.counting import BATCH, batches_of, blocks_of, parts_in
+from tokui.tasks.spreading import is_worth_resuming, job_key, needs_one_stream
+from tokui.tokenizer.chunking import OPENING, Cutter, Part, common_cut, encode_parts
+from tokui.tokenizer.value import Tokenizer
+
+
+class FileCount(NamedTuple):
+    name: str
+    tokens: list[int]
+    """For each tokenizer."""
+
+
+class _Stretch(NamedTuple):
+    """Of one file. Several are encoded together, since files may be small."""
+
+    file: int
+    parts: list[list[Part]]
+    """For each tokenizer."""
+
+
+class _Task(NamedTuple):
+    first_file: int
+    shares: list[InputShare]
+    """One, unless plain text cannot be cut between them."""
+    sequel: str
+    """How plain text goes on, up to a place that no token crosses."""
+
+
+class _Counted(NamedTuple):
+    """In what JSON can store."""
+
+    files: list[tuple[int, str, list[int]]]
+    """Each one's number, name and tokens."""
+    reports: list[dict[str, Any]]
+
+
+def _stretches(
+    tokenizers: Sequence[Tokenizer], documents: Iterable[Sourced], options: ReadOptions
+) -> Iterator[list[_Stretch]]:
+    cutters = list(map(Cutter, tokenizers))
+    share: list[_Stretch] = []
+    size = 0
+    for file, group in groupby(documents, itemgetter(0)):
+        for blocks in batches_of(blocks_of(map(itemgetter(1), group), options)):
+            share.append(_Stretch(file, [parts_in(cutter, blocks) for cutter in cutters]))
+            size += sum(len(block.text) for block in blocks)
+            if size > BATCH:
+                yield share
+                share, size = [], 0
+    if share:
+        yield share
+
+
+def _count_stretches(tokenizers: Sequence[Tokenizer], share: list[_Stretch]) -> Counter[tuple[int, int]]:
+    """By file and tokenizer."""
+    counts: Counter[tuple[int, int]] = Counter()
+    for file, parts in share:
+        for column, tokenizer in enumerate(tokenizers):
+            counts[file, column] += sum(map(len, encode_parts(tokenizer, parts[column])))
+    return counts
+
+
+def _documents(
+    task: _Task, options: ReadOptions, reports: list[Report], names: dict[int, str], advance: Advance
+) -> Iterator[Sourced]:
+    """Each after its file's number. `names` gets every file but those that are skipped."""
+    for share, report in zip(task.shares, reports, strict=True):
+        for number, file in enumerate(share.files, task.first_file):
+            has_text, skipped, span = False, report.skipped_files, share.span
+            for document in (
+                read_span(file, span, options, report) if span else stream_files([file], options, report, advance)
+            ):
+                has_text = True
+                yield number, document
+            if has_text or report.skipped_files == skipped:
+                names[number] = file.name
+    if task.sequel:
+        yield task.first_file, Document(task.sequel, file=task.shares[0].files[0].name)
+
+
+def _count_task(
+    tokenizers: Sequence[Tokenizer],
+    options: ReadOptions,
+    task: _Task,
+    threads: Workers | None = None,
+    advance: Advance = lambda _: None,
+) -> _Counted:
+    """The sequel shows where the last tokens end. Its own tokens belong to the next task."""
+    reports = [Report() for _ in task.shares]
+    names: dict[int, str] = {}
+    stretches = _stretches(tokenizers, _documents(task, options, reports, names, advance), options)
+    work = partial(_count_stretches, tokenizers)
+    totals: Counter[tuple[int, int]] = Counter()
+    for counts in in_order(work, stretches, threads) if threads else map(work, stretches):
+        totals.update(counts)
+    for column, tokenizer in enumerate(tokenizers if task.sequel else ()):
+        totals[task.first_file, column] -= len(tokenizer.encode(task.sequel))
+    files = [(file, name, [totals[file, column] for column in range(len(tokenizers))]) for file, name in names.items()]
+    return _Counted(files, [report.stored() for report in reports])
+
+
+def _sequel(tokenizers: Sequence[Tokenizer], share: InputShare, options: ReadOptions) -> str | None:
+    """What the task before needs of this share. None where that task must take all of it."""
+    if not (share.span and share.goes_on and share.span.kind == "text" and options.document is None):
+        return ""
+    opening = opening_of(share.files[0], share.span, OPENING)
+    place = common_cut(tokenizers, opening)
+    return None if place is None else opening[:place]
+
+
+def _tasks(tokenizers: Sequence[Tokenizer], shares: list[InputShare], options: ReadOptions) -> Iterator[_Task]:
+    own, first_file = shares[:1], 0
+    for share in shares[1:]:
+        if (sequel := _sequel(tokenizers, share, options)) is not None:
+            yield _Task(first_file, own, sequel)
+            own, first_file = [], first_file + (0 if share.goes_on else len(own[0].files))
+        own.append(share)
+    yield _Task(first_file, own, "")
+
+
+def _journal(
+    stack: ExitStack, tokenizers: Sequence[Tokenizer], selection: Selection, shares: list[InputShare]
+) -> Journal | None:
+    """There is no output for it to lie beside. Without a cache folder, or beside an equal job, the count goes on."""
+    if is_worth_resuming(shares):
+        key = job_key(selection, shares), [tokenizer.digest() for tokenizer in tokenizers]
+        name = repr([selection.directory, selection.sources])
+        with suppress(OSError, TokuiError):
+            return stack.enter_context(journal_in(cache_folder(), name, key))
+    return None
+
+
+def _counted(
+    tokenizers: Sequence[Tokenizer], selection: Selection, monitor: Monitor, workers: Workers, stack: ExitStack
+) -> Iterator[_Counted]:
+    shares = shares_of(selection, monitor)
+    journal = _journal(stack, tokenizers, selection, shares)
+    finished = set(journal.finished() if journal else ())
+    tasks = {str(number): task for number, task in enumerate(_tasks(tokenizers, shares, selection.options))}
+    left = (task for name, task in tasks.items() if name not in finished)
+    done = reached = 0
+    total = (
+        None if any(file.size is None for share in shares for file in share.files) else sum(own.size for own in shares)
+    )
+
+    def advance(size: int) -> None:
+        nonlocal done
+        done += size
+        monitor.report(Stage.MEASURING, done, total)
+
+    work = partial(_count_task, tokenizers, selection.options)
+    if workers.executor:
+        results = in_order(work, left, workers)
+    else:  # This thread parses and the others encode, so that a file that cannot be cut uses every core too.
+        number = workers.number or min(cores(), MAX_THREADS)
+        threads = Workers(number, stack.enter_context(ThreadPoolExecutor(number)))
+        results = (work(task, threads, advance) for task in left)
+    for name, task in tasks.items():
+        yield _Counted(*journal.once(name, lambda _: next(results))) if journal else next(results)
+        reached += sum(share.size for share in task.shares)
+        advance(reached - done)
+
+
+def _count_stream(
+    tokenizers: Sequence[Tokenizer], selection: Selection, monitor: Monitor, workers: Workers
+) -> tuple[list[FileCount], Report]:
+    report = Report()
+    files = EachFile(selection, report, monitor, Stage.MEASURING)
+    shares = _stretches(tokenizers, files.documents(workers), selection.options)
+    totals: Counter[tuple[int, int]] = Counter()
+    for counts in in_order(partial(_count_stretches, tokenizers), shares, workers):
+        totals.update(counts)
+    columns = range(len(tokenizers))
+    return [FileCount(name, [totals[file, column] for column in columns]) for file, name in files.names.items()], report
+
+
+def count_files(
+    tokenizers: Sequence[Tokenizer], selection: Selection, monitor: Monitor, workers: Workers = THREADS
+) -> tuple[list[FileCount], Report]:
+    """The tokens that `tally_documents` would find, with none of its other work."""
+    if needs_one_stream(selection):
+        return _count_stream(tokenizers, selection, monitor, workers)
+    counts: dict[int, FileCount] = {}
+    report = Report()
+    with ExitStack() as stack:
+        for files, reports in _counted(tokenizers, selection, monitor, workers, stack):
+            for stored in reports:
+                report.add(Report.restored(stored))
+            for number, name, tokens in files:
+                before = counts[number].tokens if number in counts else [0] * len(tokens)
+                counts[number] = FileCount(name, [one + other for one, other in zip(before, tokens, strict=True)])
+    return list(counts.values()), report

@@ -1,0 +1,55 @@
+"""For `prepare` and `count`: whether workers can share a corpus, and whether a rerun finds it unchanged."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from tokui.core.cluster import workers_at
+from tokui.core.errors import TokuiError
+from tokui.core.journal import identity_of
+from tokui.core.messages import tr
+from tokui.core.parallel import Workers
+from tokui.core.paths import locate
+from tokui.core.progress import Monitor
+from tokui.corpus.dividing import InputShare
+from tokui.corpus.selection import Selection
+from tokui.corpus.sources.files import files_of
+
+WORTH_RESUMING = 1 << 26  # Bytes.
+
+
+def needs_one_stream(selection: Selection) -> bool:
+    """Then what becomes of a document depends on the others, or only this process can read it."""
+    return selection.is_piped or selection.options.thins or bool(selection.options.filters)
+
+
+def _check_spreadable(selection: Selection) -> None:
+    if selection.is_piped:
+        raise TokuiError(tr("Workers cannot read standard input. Save it as a file, or leave out --cluster."))
+    if selection.options.filters:
+        raise TokuiError(tr("Filters do not work here with --cluster. Run `tokui clean --cluster` first."))
+    if selection.options.thins:
+        raise TokuiError(tr("--sample, and --mix without --upsample, work on one machine only. Leave out --cluster."))
+
+
+def workers_for(
+    address: str | None, selection: Selection, monitor: Monitor, writes: Sequence[Path] = ()
+) -> AbstractContextManager[Workers]:
+    if address is None:
+        return workers_at(None)
+    _check_spreadable(selection)
+    files = (file for source in selection.from_here().sources for file in files_of(source, monitor))
+    return workers_at(address, reads=[file.path for file in files if file.path], writes=writes)
+
+
+def job_key(selection: Selection, shares: list[InputShare]) -> object:
+    """All that decides what the shares give, for a journal."""
+    blocklist = selection.from_here().options.filters.blocklist
+    lists = [path for name in filter(None, [blocklist]) if (path := locate(name)).exists()]
+    return [share.identity for share in shares], selection.options, identity_of(lists)
+
+
+def is_worth_resuming(shares: list[InputShare]) -> bool:
+    """A small job is soon done again, and one with a pipe or a remote file never finds its input unchanged."""
+    can_tell = all(file.path and file.size is not None for share in shares for file in share.files)
+    return can_tell and sum(share.size for share in shares) > WORTH_RESUMING

@@ -15,7 +15,7 @@ from tokui.corpus.dividing import InputShare
 from tokui.corpus.selection import Selection
 from tokui.corpus.sources.files import files_of
 
-WORTH_RESUMING = 1 << 26  # Bytes.
+WORTH_RESUMING = 64 * 10**6  # Bytes.
 
 
 def needs_one_stream(selection: Selection) -> bool:

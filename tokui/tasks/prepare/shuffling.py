@@ -23,6 +23,7 @@ from tokui.tasks.prepare.tape import read_range
 PILE = 1 << 24  # Bytes of memory.
 DOCUMENT_COST = 100  # Bytes beside its ids, while it is sorted.
 WAYS = 512  # The most piles that one is made from, so that no read is tiny.
+WRITES = 16  # A pile is written in so many steps, which spares two copies of it.
 _IDS, _TABLE = "ids", "table.npy"
 
 
@@ -44,8 +45,11 @@ def _write_sorted(parts: list[Pile], width: int, folder: Path) -> None:
     lots, numbers = np.concatenate([part.lots for part in parts]), np.concatenate([part.numbers for part in parts])
     order = np.lexsort((numbers, lots))
     filled = [part.documents for part in parts if len(part.lots)]
-    ids, lengths, _ = joined(filled).picked(order) if filled else parts[0].documents
-    (folder / _IDS).write_bytes(ids)
+    documents = joined(filled) if filled else parts[0].documents
+    lengths = documents.lengths[order]
+    with (folder / _IDS).open("wb") as file:
+        for places in np.array_split(order, WRITES):
+            file.write(documents.picked(places).ids)
     np.save(folder / _TABLE, np.stack([lots[order], numbers[order], lengths, np.cumsum(lengths) * width]))
 
 
@@ -103,8 +107,8 @@ class Shuffle:
 
     def __init__(self, side: str, seed: int, width: int, journal: Journal, workers: Workers) -> None:
         self._side, self._seed, self._width, self._journal = side, seed, width, journal
-        # One thread sorts while the other waits for the disk. More would only take memory.
-        self._workers = workers if workers.executor else Workers(2)
+        # Sorting is mostly Python, so more threads would only take memory.
+        self._workers = workers if workers.executor else Workers(1)
 
     def _first_piles(self, drawn: Iterable[Drawn]) -> list[str]:
         tasks = ((f"{self._side}-{number}", batch) for number, batch in enumerate(_batches(drawn, self._width)))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from tokui.core.display import size_text
 from tokui.core.messages import tr, tr_n
 from tokui.corpus.account import Account
-from tokui.corpus.parsing.records import Refusal, Skip, place_from
+from tokui.corpus.places import Refusal, Skip, place_from
 
 NAMED_SKIPS = 5
 

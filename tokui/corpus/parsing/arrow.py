@@ -6,7 +6,8 @@ from typing import IO
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, translatable
 from tokui.corpus.parsing.parquet import python_rows
-from tokui.corpus.parsing.records import Inside, NoCorpus, Records
+from tokui.corpus.parsing.records import NoCorpus, Records
+from tokui.corpus.places import Inside
 
 ROWS_AT_ONCE = 256
 _FILE_START = b"ARROW1"

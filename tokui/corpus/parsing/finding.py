@@ -7,12 +7,13 @@ from tokui.core.errors import TokuiError
 from tokui.corpus.account import Account
 from tokui.corpus.documents import Document
 from tokui.corpus.parsing.fields import field_parts, picks_items
-from tokui.corpus.parsing.records import Bad, Beside, Place, Records
+from tokui.corpus.parsing.records import Bad, Beside, Records
 from tokui.corpus.parsing.searching import ProseSearch
 from tokui.corpus.parsing.shapes import is_blank_shape, shape_parts
 from tokui.corpus.parsing.skipping import Skips
 from tokui.corpus.parsing.tally import BATCH_CHARACTERS, BATCH_RECORDS, TEXT, Tally
 from tokui.corpus.paths import Part, leaves
+from tokui.corpus.places import Place
 from tokui.corpus.report import Report
 
 

@@ -7,8 +7,9 @@ from tokui.core.messages import tr, translatable
 from tokui.corpus.parsing.decoding import Decoded
 from tokui.corpus.parsing.json_cursor import DECODER, LONG, Cursor
 from tokui.corpus.parsing.lines import lines_of, undecoded_at
-from tokui.corpus.parsing.records import Bad, Inside, Records, undecodable
+from tokui.corpus.parsing.records import Bad, Records, undecodable
 from tokui.corpus.parsing.wrappers import long_object, unwrapped
+from tokui.corpus.places import Inside
 
 _ROW = translatable("{outer}, row {key}")
 

@@ -9,9 +9,10 @@ from tokui.core.messages import tr, translatable
 from tokui.corpus.account import Account
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.parsing.finding import record_documents
-from tokui.corpus.parsing.records import Inside, NoCorpus, Records
+from tokui.corpus.parsing.records import NoCorpus, Records
 from tokui.corpus.parsing.shapes import SHAPE_FIELDS
 from tokui.corpus.paths import paths_in
+from tokui.corpus.places import Inside
 from tokui.corpus.report import Report
 
 BATCH_ROWS = 256

@@ -3,7 +3,8 @@
 from typing import Any
 
 from tokui.core.messages import tr
-from tokui.corpus.parsing.records import Bad, Inside, NoCorpus, Place, Skip, place_text
+from tokui.corpus.parsing.records import Bad, NoCorpus
+from tokui.corpus.places import Inside, Place, Skip, place_text
 from tokui.corpus.report import NAMED_SKIPS, Report
 
 HOPELESS = 10_000  # Records without any text, after which the rest is not worth reading.

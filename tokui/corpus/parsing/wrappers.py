@@ -8,9 +8,10 @@ from tokui.corpus.chats.text import is_turn
 from tokui.corpus.parsing import lines
 from tokui.corpus.parsing.fields import field_parts
 from tokui.corpus.parsing.json_cursor import LONG, Cursor
-from tokui.corpus.parsing.records import Bad, Beside, Inside, Place, Records
+from tokui.corpus.parsing.records import Bad, Beside, Records
 from tokui.corpus.parsing.shapes import SHAPES, has_shape, shape_parts
 from tokui.corpus.paths import leaves, paths_in
+from tokui.corpus.places import Inside, Place
 from tokui.corpus.prose import is_prose
 
 MANY = 16  # So many records make a wrapper of a file's only object, even if it has prose of its own.

@@ -48,7 +48,7 @@ class PlainTrainer:
     def __init__(self, documents, recipe, bans=()):
         self.recipe, self.bans, self.merges, self._earlier_words = recipe, set(bans), [], []
         pieces = pieces_of(documents, recipe)
-        fixed = [special.encode() for special in recipe.specials]
+        fixed = [special.encode() for special in (*recipe.specials, *recipe.added_tokens)]
         if recipe.level == "byte":
             symbols = [bytes([byte]) for byte in BYTES_BY_ID]
         else:

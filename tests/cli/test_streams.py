@@ -24,6 +24,9 @@ ARGUMENTS = {
     "decode": "-t base 70",
     "eval": "c.jsonl -t base",
     "peek": "c.jsonl",
+    "count": "c.jsonl -t base",
+    "vocab": "-t base",
+    "convert": "-t base --to tiktoken -o out",
 }
 
 

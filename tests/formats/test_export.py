@@ -110,7 +110,7 @@ def test_replacing_needs_force(old):
 
 def test_replacing_removes_what_would_contradict_and_nothing_else(old):
     done = model_of(["new"]).export(old, force=True)
-    assert set(done.files) == {"tokenizer.json", "tokenizer_config.json", "tokui.json"}
+    assert set(done.files) == {"tokenizer.json", "tokenizer_config.json", "tokui.json", "tokui.toml"}
     assert files_in(old).keys() == {*done.files, "model.safetensors", "chat_template.jinja.kept"}
     assert (old / "model.safetensors").read_bytes() == b"weights"
 

@@ -22,12 +22,12 @@ from tokui.__main__ import main
 from tokui.runs import autosave
 from tokui.training.bpe.trainer import BpeTrainer
 
-def forward(trainer, real=BpeTrainer.forward):
+def advance(trainer, most, real=BpeTrainer.advance):
     if trainer.step == 7:
         os.kill(os.getpid(), signal.SIGKILL)
-    return real(trainer)
+    return real(trainer, 1)
 
-autosave.INTERVAL, BpeTrainer.forward = 0, forward
+autosave.INTERVAL, BpeTrainer.advance = 0, advance
 main()
 """
 

@@ -3,6 +3,7 @@
 import json
 import shlex
 import shutil
+import tomllib
 
 import pytest
 from support import SAMPLES, assert_clean_error, files_in, merged_texts, sample_model, write_jsonl
@@ -171,7 +172,12 @@ def test_a_resume_needs_only_the_run_and_equals_one_run(cli, bases, base, tmp_pa
     assert cli("extend", *flags, "--add", 60, "-o", "part").returncode == 0
     shutil.rmtree("base")
     assert cli("extend", "--resume", "part", "--add", 150, "-o", "more").returncode == 0
-    assert files_in(tmp_path / "more") == files_in(tmp_path / "whole")
+    more, whole = files_in(tmp_path / "more"), files_in(tmp_path / "whole")
+    # A base that is gone cannot be told from a name on the Hub, so the recipe has it as it was given.
+    recipes = [tomllib.loads(files.pop("tokui.toml").decode()) for files in (more, whole)]
+    assert recipes[0] == recipes[1] | {"base": "base"}
+    runs = [json.loads(files.pop("tokui.json")) | {"files": None} for files in (more, whole)]
+    assert more == whole and runs[0] == runs[1]
     assert cli("extend", "--resume", "whole/tokui.json", "--add", 60, "-o", "less").returncode == 0
     assert (tmp_path / "less/tokenizer.json").read_bytes() == (tmp_path / "part/tokenizer.json").read_bytes()
     assert_clean_error(cli("extend", "--resume", "part", "--base", "other", "-o", "no"), "--base")

@@ -24,7 +24,9 @@ def unchanged(before, after, texts):
     return [after.encode(text) for text in texts] == [before.encode(text) for text in texts]
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize(
+    "name", [name if name == "minimind" else pytest.param(name, marks=pytest.mark.slow) for name in NAMES]
+)
 def test_an_extension_keeps_its_promises(name, published, tmp_path):
     name, documents = base_name(name, published), chinese_documents(0, 60)
     corpus = write_jsonl(tmp_path / "corpus.jsonl", [*documents, *OTHER_SCRIPTS * 20])
@@ -66,6 +68,7 @@ def test_an_extension_keeps_its_promises(name, published, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["gpt2", "p50k_base", "cl100k_base"])
+@pytest.mark.slow
 def test_ranks_as_merges_give_tiktokens_ids(name, published):
     ranked = published(name)
     texts = [*AWKWARD, *OTHER_SCRIPTS, *chinese_documents(0, 20), (SAMPLES / "python.txt").read_text("utf-8")]
@@ -88,6 +91,7 @@ def oracle_merges(base, documents, count):
 
 
 @pytest.mark.parametrize("name", [SMOL, "gpt2", "qwen2", "minimind"])
+@pytest.mark.slow
 def test_the_new_merges_are_a_plain_trainers(name, published, tmp_path):
     documents = [*chinese_documents(0, 60), (SAMPLES / "python.txt").read_text("utf-8")]
     model = TrainerModel(Recipe(add=600, min_frequency=1), base=base_name(name, published))
@@ -98,6 +102,7 @@ def test_the_new_merges_are_a_plain_trainers(name, published, tmp_path):
     assert merges == oracle_merges(model.tokenizer.base, documents, 600)
 
 
+@pytest.mark.slow
 def test_smollm2_with_4000_tokens_nearly_doubles_on_held_out_chinese(cli, published, tmp_path):
     write_jsonl(tmp_path / "train.jsonl", chinese_documents(0, 700))
     write_jsonl(tmp_path / "held.jsonl", chinese_documents(700, 800))

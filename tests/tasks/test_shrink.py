@@ -114,6 +114,7 @@ def chinese():
 
 
 @pytest.mark.parametrize(("name", "size", "texts"), [(SMOL, 16000, novels), ("qwen2", 32000, chinese)])
+@pytest.mark.slow
 def test_held_out_text_needs_no_more_tokens_than_by_truncation_or_leaf_pruning(
     cli, published, tmp_path, name, size, texts
 ):

@@ -73,7 +73,7 @@ async def test_a_fault_in_any_thread_or_in_the_loop_is_noticed(faults):
 
 # A fault in a handler or a pane ends the app, and `explorer` then raises it.
 @pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2, 3))])
 async def test_random_input_breaks_nothing_and_the_screen_agrees_with_the_model(tmp_path, faults, seed):
     chance = random.Random(seed)
     documents = [" ".join(chance.choices(AWKWARD, k=4)) + "\n" * (number % 2) for number in range(12)]

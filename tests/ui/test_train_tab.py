@@ -187,9 +187,11 @@ async def test_byte_level_tokens_read_as_chinese(tmp_path, preset):
 
 
 async def test_a_run_shows_progress_takes_keys_and_can_be_stopped(monkeypatch):
-    forward, released = BpeTrainer.forward, Event()
+    advance, released = BpeTrainer.advance, Event()
     monkeypatch.setattr(worker, "FRAME", 0)
-    monkeypatch.setattr(BpeTrainer, "forward", lambda self: (self.step < 5 or released.wait(HANG)) and forward(self))
+    monkeypatch.setattr(
+        BpeTrainer, "advance", lambda self, _: (self.step < 5 or released.wait(HANG)) and advance(self, 1)
+    )
     async with explorer(CHINESE) as ui:
         ui.send("r")
         await ui.until(lambda: "Merging" in ui.screen and "Esc Stop" in ui.screen)

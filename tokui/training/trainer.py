@@ -15,6 +15,7 @@ from tokui.training.snapshot import HeldOut, Snapshot
 Step = TypeVar("Step")
 Candidate = TypeVar("Candidate")
 
+REPORTS = 100  # Whoever follows the progress of a run hears of it at least this often.
 NO_CORPUS = translatable("That needs the corpus, which is not loaded. The merges made so far can still be browsed.")
 
 
@@ -86,6 +87,7 @@ class Trainer(ABC, Generic[Step, Candidate]):
         while self.step > goal:
             monitor.report(Stage.GOING_BACK, start - self.step, start - goal)
             self.back()
+        stride = max(1, (goal - start) // REPORTS) if monitor.on_progress else goal - start
         while (step := self.step) < goal and not self.stopped:
             monitor.report(Stage.MERGING, step - start, goal - start)
-            self.advance(min(goal, self.target) - step)
+            self.advance(min(min(goal, self.target) - step, stride))

@@ -58,6 +58,7 @@ def similarity(one, other):
     return len(one & other) / len(one | other)
 
 
+@pytest.mark.slow
 def test_planted_copies_go_and_unlike_documents_stay():
     texts, chance = documents_in(outside_data("corpora/zh.jsonl.xz")), random.Random(0)
     originals = chance.sample(texts, 2000)
@@ -72,6 +73,7 @@ def test_planted_copies_go_and_unlike_documents_stay():
 @pytest.mark.parametrize(
     "name", ["zh.jsonl.xz", "en.txt.xz", "code.jsonl.xz", "ja.txt.xz", "ko.txt.xz", "tinyshakespeare.txt"]
 )
+@pytest.mark.slow
 def test_quality_filters_spare_real_text(name):
     selection = Selection((str(outside_data(f"corpora/{name}")),), ReadOptions(document="paragraph"))
     documents = read_corpus(selection, Report(), SILENT)

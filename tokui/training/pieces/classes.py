@@ -39,5 +39,5 @@ def classify(codes: NDArray[np.uint32]) -> NDArray[np.uint8]:
 
 @cache
 def classes_of_bytes() -> bytes:
-    """For `bytes.translate`. The first byte of a longer character is UNSEEN, and the byte that ends a document BREAK."""
+    """For `bytes.translate`. The first byte of a longer character is UNSEEN, and END is a BREAK."""
     return classify(np.arange(128, dtype=np.uint32)).tobytes() + bytes([UNSEEN] * 127 + [BREAK])

@@ -42,7 +42,7 @@ class ExportTab(Tab):
             "f",
             "ask_format",
             translatable("Format"),
-            translatable("Write the tokenizer for llama.cpp, nanochat, tiktoken or transformers alone"),
+            translatable("Write one format alone, such as GGUF for llama.cpp"),
         ),
         key(
             "c",

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from tokui import Recipe, TrainerModel
-from tokui.tokenizer.recipe import PRESETS
+from tokui.tokenizer.presets import PRESETS
 
 BUDGET_MS = 100
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tokui import Recipe
-from tokui.tokenizer.recipe import PRESETS
+from tokui.tokenizer.presets import PRESETS
 
 ALPHABETS = (
     ["a", "b"],

@@ -13,7 +13,7 @@ from tokenizers import Tokenizer, models, normalizers
 
 from tokui import Cancelled, TokuiError
 from tokui.formats import export, huggingface
-from tokui.tokenizer.recipe import PRESETS
+from tokui.tokenizer.presets import PRESETS
 from tokui.tokenizer.spec import spec_of
 
 

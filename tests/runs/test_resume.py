@@ -9,7 +9,7 @@ from support import SAMPLES, assert_clean_error, files_in, merged_texts, model_o
 
 from tokui import Recipe, TokuiError, TrainerModel
 from tokui.runs.runfile import read_run
-from tokui.tokenizer.recipe import PRESETS
+from tokui.tokenizer.presets import PRESETS
 from tokui.training.bpe.history import Pick
 
 # Written by the first release. Never regenerate it: users hold files like it.

@@ -10,7 +10,8 @@ from support import SAMPLES
 from tokui import ReadOptions, Recipe, TrainerModel
 from tokui.core.options import options_of
 from tokui.tasks.repeating import train_command
-from tokui.tokenizer.recipe import EXTENDING, PRESETS
+from tokui.tokenizer.presets import PRESETS
+from tokui.tokenizer.recipe import EXTENDING
 
 TYPED = {
     "vocab_size": [700, 1500, 2500],

@@ -9,7 +9,7 @@ from tokui.core.filenames import FILES, RUN_FILE
 from tokui.formats.export import AWKWARD
 from tokui.formats.registry import WRITERS
 from tokui.tokenizer.building import character_tokenizer
-from tokui.tokenizer.recipe import PRESETS
+from tokui.tokenizer.presets import PRESETS
 
 PUBLISHED = [
     "cl100k_base",

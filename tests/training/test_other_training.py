@@ -10,7 +10,7 @@ import pytest
 from support import SAMPLES, assert_clean_error, merged_texts, model_of, sample_model, token_texts
 
 from tokui import Cancelled
-from tokui.tokenizer.recipe import CHATML
+from tokui.tokenizer.presets import CHATML
 from tokui.tokenizer.spec import spec_of
 from tokui.training.fitting import process
 

@@ -13,7 +13,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
 from tokui import Cancelled, Recipe, TokuiError, TrainerModel
 from tokui.core.display import token_label
-from tokui.tokenizer.recipe import CHATML, PRESETS
+from tokui.tokenizer.presets import CHATML, PRESETS
 from tokui.tokenizer.spec import spec_of
 
 

@@ -11,12 +11,12 @@ from tokui.core.options import options_of
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.parsing.term_lists import read_term_list
 from tokui.tasks.launch import Launch
+from tokui.tokenizer.presets import PRESETS
 from tokui.tokenizer.recipe import (
     ALGORITHMS,
     COMMON,
     EXTENDING,
     PIPELINE,
-    PRESETS,
     Recipe,
     flag,
     refuse_pipeline_options,

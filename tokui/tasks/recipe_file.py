@@ -23,7 +23,8 @@ from tokui.corpus.report import Report
 from tokui.corpus.selection import STANDARD_INPUT
 from tokui.runs.plan import names_a_file
 from tokui.tasks.prepare.options import PrepareOptions
-from tokui.tokenizer.recipe import ALGORITHMS, PATH, PRESETS, Recipe
+from tokui.tokenizer.presets import PRESETS
+from tokui.tokenizer.recipe import ALGORITHMS, PATH, Recipe
 from tokui.training.bpe.history import Pick
 
 MAX_CHARACTERS = 1 << 26

@@ -10,7 +10,8 @@ from tokui.core.progress import Monitor
 from tokui.model import TrainerModel
 from tokui.runs.runfile import read_recipe
 from tokui.tasks.launch import Launch
-from tokui.tokenizer.recipe import LIMITS, PRESETS, Recipe, flag
+from tokui.tokenizer.presets import PRESETS
+from tokui.tokenizer.recipe import LIMITS, Recipe, flag
 
 
 def resumed_limits(launch: Launch) -> dict[str, Any]:

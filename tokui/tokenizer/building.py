@@ -22,7 +22,8 @@ from tokui.tokenizer.pipeline import (
     sequence,
     split_pattern,
 )
-from tokui.tokenizer.recipe import CHATML, Recipe
+from tokui.tokenizer.presets import CHATML
+from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.spelling import BYTE_ORDER, BYTE_TOKENS, in_stand_ins
 from tokui.tokenizer.value import Tokenizer
 from tokui.tokenizer.vocabulary import Vocabulary

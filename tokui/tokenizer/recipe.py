@@ -9,10 +9,10 @@ from tokui.core.messages import tr, translatable
 from tokui.core.options import Choice, Kind, Texts, Whole, check_options, differences, option, options_of
 from tokui.tokenizer.definition import UNKNOWN
 from tokui.tokenizer.patterns import compile_problem
+from tokui.tokenizer.presets import AS_BPE_TRAINER, CHATML, PRESETS
 from tokui.tokenizer.scripts import ScriptNames
 from tokui.tokenizer.steering_options import TermTexts, TokenPatterns
 
-CHATML = ("<|endoftext|>", "<|im_start|>", "<|im_end|>")
 MAX_VOCAB_SIZE = 1_000_000
 LIMIT = "limit"
 """Tags an option that only moves the end of a run."""
@@ -27,53 +27,9 @@ COMMON = "common"
 USUAL_ADD = 4000
 MAX_DIGITS = 100_000  # The longest repeat that the regex engine takes.
 
-NANOCHAT = (
-    "<|bos|>",
-    *(f"<|{part}_{edge}|>" for part in ("user", "assistant", "python", "output") for edge in ("start", "end")),
-)
-MINIMIND3_SPECIALS = (
-    *CHATML,
-    *(f"<|{part}_{edge}|>" for part in ("object_ref", "box", "quad", "vision") for edge in ("start", "end")),
-    *("<|vision_pad|>", "<|image_pad|>", "<|video_pad|>", "<|audio_start|>", "<|audio_end|>", "<|audio_pad|>"),
-    *("<tts_pad>", "<tts_text_bos>", "<tts_text_eod>", "<tts_text_bos_single>"),
-)
-MINIMIND3_ADDED = (
-    *("<tool_call>", "</tool_call>", "<tool_response>", "</tool_response>", "<think>", "</think>"),
-    *(f"<|buffer{number}|>" for number in range(1, 10)),
-)
-AS_BPE_TRAINER: dict[str, Any] = {"special_text": "keep", "min_frequency": 1}
 _TOKEN_OPTIONS = ("specials", "added_tokens", "bos", "eos", "pad")
 
 ALGORITHMS = ("bpe", "wordpiece", "unigram")
-PRESETS: dict[str, dict[str, Any]] = {
-    "default": {},
-    "minimind": {"level": "byte", "split": "gpt2", **AS_BPE_TRAINER},
-    "gpt4": {"level": "byte", "split": "gpt4"},
-    "minimind3": {
-        "level": "byte",
-        "split": "gpt2",
-        **AS_BPE_TRAINER,
-        "specials": MINIMIND3_SPECIALS,
-        "added_tokens": MINIMIND3_ADDED,
-    },
-    "nanochat": {
-        "vocab_size": 32768,
-        "level": "byte",
-        "split": "gpt4",
-        "digits": 2,
-        "specials": NANOCHAT,
-        "eos": "<|assistant_end|>",
-    },
-    "classroom": {"split": "whitespace", "specials": (UNKNOWN,), "unknown": "unk", "tie_break": "shortest"},
-}
-PRESET_HELP = {
-    "default": translatable("Characters, with bytes for rare ones. Readable and lossless, but not for llama.cpp."),
-    "minimind": translatable("Bytes and GPT-2's split: Hugging Face's BpeTrainer, merge for merge."),
-    "gpt4": translatable("Bytes and GPT-4's split, with digits in threes."),
-    "minimind3": translatable("As minimind, with MiniMind 3's 36 tokens for reasoning, tools and media."),
-    "nanochat": translatable("Bytes, GPT-4's split with digits in twos, and nanochat's nine special tokens."),
-    "classroom": translatable("The textbook: words end in </w>, and unknown characters are <unk>."),
-}
 
 
 class SplitPattern(Kind):

@@ -12,7 +12,7 @@ from tokui import Recipe
 from tokui.core.progress import SILENT
 from tokui.formats.opening import open_tokenizer
 from tokui.tokenizer.building import pipeline_of
-from tokui.tokenizer.recipe import PRESETS
+from tokui.tokenizer.presets import PRESETS
 from tokui.tokenizer.spec import spec_of
 from tokui.training.bpe.beginning import from_recipe, from_tokenizer
 

@@ -10,7 +10,7 @@ from plain_trainer import PlainTrainer
 from support import model_of
 
 from tokui import Recipe
-from tokui.tokenizer.recipe import PRESETS
+from tokui.tokenizer.presets import PRESETS
 from tokui.training.bpe import engine, indexing, pairs, ranking
 from tokui.training.pieces import counting
 

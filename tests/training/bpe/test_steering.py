@@ -10,7 +10,7 @@ from plain_trainer import PlainTrainer
 from support import merged_texts, model_of
 
 from tokui import TokuiError
-from tokui.tokenizer.recipe import PRESETS
+from tokui.tokenizer.presets import PRESETS
 from tokui.training.bpe.history import Pick
 
 WORDS = ["ab"] * 5 + ["cd"] * 4 + ["ef"] * 3 + ["gh"] * 2 + ["xy"]

@@ -13,7 +13,7 @@ from tokenizers import Regex, Tokenizer, models, pre_tokenizers, trainers
 from tokui import Recipe, TokuiError
 from tokui.corpus.spool import END
 from tokui.tokenizer.building import start_of
-from tokui.tokenizer.recipe import CHATML
+from tokui.tokenizer.presets import CHATML
 from tokui.training.pieces.cutting import Cutting
 
 PARTS = [*"ab Z学习，'\n\r\t\x00\x01é☃17٣²", "'s", "12345", "  "]

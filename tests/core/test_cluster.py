@@ -1,3 +1,4 @@
+import gc
 import os
 import socket
 import sys
@@ -5,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from clusters import running_cluster
 
 from tokui import TokuiError
 from tokui.core import cluster as module
@@ -24,6 +26,7 @@ def test_a_missing_package_names_the_extra(monkeypatch):
         pass
 
 
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize("listens", [False, True])
 def test_an_address_that_does_not_answer(monkeypatch, capfd, listens):
     monkeypatch.setattr(module, "PATIENCE", 0.2)
@@ -34,7 +37,16 @@ def test_an_address_that_does_not_answer(monkeypatch, capfd, listens):
         address = f"127.0.0.1:{silent.getsockname()[1]}"
         with pytest.raises(TokuiError, match=f"No Dask scheduler answers at {address}"), workers_at(address):
             pass
+    gc.collect()
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_cluster_with_no_worker(monkeypatch, tmp_path):
+    monkeypatch.setattr(module, "PATIENCE", 1)
+    with running_cluster(tmp_path) as empty:
+        empty.staff(0)
+        with pytest.raises(TokuiError, match=f"dask worker {empty.address}"), workers_at(empty.address):
+            pass
 
 
 def test_results_come_in_order_and_an_error_as_itself(cluster, tmp_path):

@@ -17,7 +17,7 @@ from tokui.corpus.parsing import shares
 from tokui.corpus.selection import Selection
 from tokui.formats.opening import open_tokenizer
 from tokui.tasks import counting, evaluate
-from tokui.tasks.clean import clean
+from tokui.tasks.clean.running import clean
 from tokui.tasks.prepare import encoding
 from tokui.tasks.prepare.options import PrepareOptions
 from tokui.tasks.prepare.writing import prepare

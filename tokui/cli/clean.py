@@ -1,18 +1,20 @@
 """tokui clean"""
 
 from argparse import Namespace
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from tokui.cli.flags import CORPUS_HELP, add_reading_flags, selection_from
+from tokui.cli.flags import CORPUS_HELP, add_cluster_flag, add_reading_flags, selection_from
 from tokui.cli.output import print_json, progress_bar, say, warn
 from tokui.cli.parsing import command_parser
 from tokui.cli.summary import labelled, reading_lines
 from tokui.core.messages import tr, tr_n
-from tokui.core.parallel import Workers
 from tokui.core.progress import Monitor
 from tokui.corpus.report import documents_text
-from tokui.tasks.clean import Cleaned, clean
+from tokui.tasks.clean.outputs import Cleaned
+from tokui.tasks.clean.running import check_spreadable, clean
+from tokui.tasks.spreading import workers_for
 
 MAX_WORKERS = 256
 
@@ -29,6 +31,7 @@ def _parse(arguments: list[str]) -> Namespace:
         help=tr("Your own function. It takes a list of texts, and gives True for each one that stays."),
     )  # fmt: skip
     parser.add_argument("--workers", type=int, metavar="N", help=tr("By default, one for each core."))
+    add_cluster_flag(parser)
     parser.add_argument("--force", action="store_true", help=tr("Replace files that are there."))
     parser.add_argument("--json", action="store_true", help=tr("Print the summary as JSON."))
     add_reading_flags(parser, cleans=True)
@@ -53,15 +56,19 @@ def _as_json(done: Cleaned) -> dict[str, Any]:
 def main(arguments: list[str]) -> None:
     args = _parse(arguments)
     selection, output = selection_from(args), Path(args.output).expanduser()
-    with progress_bar() as progress:
+    if args.cluster:
+        check_spreadable(selection, args.filter)
+    with ExitStack() as stack:
+        monitor = Monitor(stack.enter_context(progress_bar()))
+        workers = stack.enter_context(workers_for(args.cluster, selection.without_filters(), monitor, [output.parent]))
         done = clean(
             selection,
             output,
-            Monitor(progress),
+            monitor,
             rejected=None if args.rejected is None else Path(args.rejected).expanduser(),
             custom=args.filter,
             force=args.force,
-            workers=Workers(args.workers),
+            workers=workers._replace(number=args.workers or workers.number),
         )
     for warning in done.report.all_warnings():
         warn(warning)

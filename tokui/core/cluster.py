@@ -81,6 +81,9 @@ def _client(address: str) -> Any:
             """Dask's own timeout does not cover a server that accepts the call and then says nothing."""
             super().start(callback_timeout=PATIENCE, **options)
 
+        def __del__(self) -> None:
+            """Dask would wait here, long and aloud, to close a client that never connected."""
+
     try:
         return Impatient(address, timeout=PATIENCE, set_as_default=False)
     except Exception:  # What is no scheduler may say anything.

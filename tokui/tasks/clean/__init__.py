@@ -1,0 +1,1 @@
+"""Write a corpus again as JSONL, without its copies and junk."""

@@ -1,0 +1,161 @@
+"""Clean share by share. Each leaves its part of every output in the journal, and the parts are joined in order."""
+
+import shutil
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import partial
+from itertools import repeat
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from tokui.core.journal import Journal
+from tokui.core.parallel import Workers, in_order
+from tokui.core.progress import Monitor, Stage
+from tokui.corpus.cleaning.cleaner import examined, mark, numbered
+from tokui.corpus.cleaning.deciding import Decider
+from tokui.corpus.cleaning.examining import examiner_for
+from tokui.corpus.cleaning.findings_file import keeping_findings, kept_findings
+from tokui.corpus.cleaning.removals import add_share
+from tokui.corpus.cleaning.sifting import Sifted, accounted, sift, verdicts_of
+from tokui.corpus.cleaning.verdicts import Verdict
+from tokui.corpus.dividing import InputShare, read_share, total_report
+from tokui.corpus.options import ReadOptions
+from tokui.corpus.report import Report
+from tokui.corpus.selection import Selection
+from tokui.corpus.sources.compression import COMPRESSIONS
+from tokui.tasks.clean.outputs import Cleaned, opened, write_verdicts
+
+COPIED = 1 << 20  # Bytes at a time.
+
+
+class Job(NamedTuple):
+    options: ReadOptions
+    journal: Journal
+    outputs: list[str]
+    """Their names."""
+
+    def parts_in(self, folder: Path) -> list[Path]:
+        """Those of a compressed output are compressed too, in the quickest way, to need about as little room."""
+        suffixes = (".zst" if Path(name).suffix.lower() in COMPRESSIONS else "" for name in self.outputs)
+        return [folder / f"{place}.jsonl{suffix}" for place, suffix in enumerate(suffixes)]
+
+    def parts_of(self, number: int) -> list[Path]:
+        return self.parts_in(self.journal.folder_of(_name_of(number)))
+
+
+def _name_of(number: int) -> str:
+    return f"parts-{number}"
+
+
+def _write_parts(job: Job, verdicts: Iterable[Verdict], report: Report, folder: Path) -> Any:
+    documents, kept = write_verdicts(verdicts, job.parts_in(folder))
+    return documents, kept, report.stored()
+
+
+def _append(part: Path, output: IO[bytes]) -> None:
+    with opened(part, "rb") as file:
+        shutil.copyfileobj(file, output, COPIED)
+
+
+def _total(selection: Selection, shares: list[InputShare], results: list[Any]) -> Cleaned:
+    documents, kept, stored = zip(*results, strict=True)
+    reports = list(map(Report.restored, stored))
+    total = total_report(selection, zip(shares, reports, strict=True))
+    total.removed = {}
+    for report in reports:
+        add_share(total.removed, report.removed)
+    return Cleaned(sum(documents), sum(kept), total)
+
+
+class _Progress:
+    def __init__(self, shares: list[InputShare], monitor: Monitor) -> None:
+        self._monitor, self._done, self._total = monitor, 0, sum(share.size for share in shares)
+        self.advance(0)
+
+    def advance(self, size: int) -> None:
+        self._done += size
+        self._monitor.report(Stage.CLEANING, self._done, self._total)
+
+
+class _OneMachine:
+    """A share is read only once, and threads examine it, so that a file that cannot be cut uses every core too."""
+
+    def __init__(self, job: Job, progress: _Progress, workers: Workers) -> None:
+        self._job, self._progress, self._workers = job, progress, workers
+        self._examiner, self._decider = examiner_for(job.options.filters), Decider(job.options.filters)
+
+    def _verdicts(self, share: InputShare, report: Report, folder: Path) -> Iterator[Verdict]:
+        documents = read_share(share, self._job.options, report, self._progress.advance)
+        undecided = numbered(zip(repeat(share.source), documents), self._decider.documents + 1)
+        with keeping_findings(folder) as keep:
+            for verdicts, findings in examined(self._examiner, undecided, self._workers):
+                keep(findings)
+                mark(verdicts, self._decider.drops(findings))
+                yield from verdicts
+
+    def _clean(self, share: InputShare, folder: Path) -> Any:
+        report = Report()
+        verdicts = accounted(self._verdicts(share, report, folder), self._job.options.filters, report)
+        return _write_parts(self._job, verdicts, report, folder)
+
+    def result_of(self, number: int, share: InputShare) -> Any:
+        journal, name = self._job.journal, _name_of(number)
+        if journal.has(name):
+            for findings in kept_findings(journal.folder_of(name)):
+                self._decider.drops(findings)  # Later documents may be copies of these.
+            self._progress.advance(share.size)
+        return journal.once(name, partial(self._clean, share))
+
+
+def clean_here(
+    job: Job, selection: Selection, shares: list[InputShare], places: list[Path], monitor: Monitor, workers: Workers
+) -> Cleaned:
+    machine = _OneMachine(job, _Progress(shares, monitor), workers)
+    results = []
+
+    def parts() -> Iterator[tuple[Path, IO[bytes]]]:
+        for number, share in enumerate(shares):
+            results.append(machine.result_of(number, share))
+            yield from zip(job.parts_of(number), files, strict=True)
+
+    with ExitStack() as stack:
+        files = [stack.enter_context(opened(place, "wb")) for place in places]
+        joiner = Workers(1, stack.enter_context(ThreadPoolExecutor(1)))  # It compresses beside the cleaning.
+        for _ in in_order(lambda pair: _append(*pair), parts(), joiner):
+            monitor.check()
+    return _total(selection, shares, results)
+
+
+def _write_sifted(job: Job, task: tuple[int, Sifted]) -> Any:
+    (number, sifted), report = task, Report()
+    verdicts = verdicts_of(sifted, job.options, report)
+    return job.journal.once(_name_of(number), partial(_write_parts, job, verdicts, report))
+
+
+def _joined(job: Job, shares: int, place: int) -> Path:
+    def join(folder: Path) -> None:
+        with opened(folder / job.outputs[place], "wb") as output:
+            for number in range(shares):
+                _append(job.parts_of(number)[place], output)
+
+    job.journal.once(f"output-{place}", join)
+    return job.journal.folder_of(f"output-{place}") / job.outputs[place]
+
+
+def clean_on_workers(
+    job: Job, selection: Selection, shares: list[InputShare], places: list[Path], monitor: Monitor, workers: Workers
+) -> Cleaned:
+    progress, results = _Progress(shares, monitor), []
+    sifted = sift(shares, job.options, job.journal, workers)
+    for share, result in zip(shares, in_order(partial(_write_sifted, job), enumerate(sifted), workers), strict=True):
+        results.append(result)
+        progress.advance(share.size)
+    done = _total(selection, shares, results)
+    monitor.report(Stage.ARRANGING)
+    for place in range(len(places)):
+        job.journal.forget(f"output-{place}")  # An earlier run may have moved its file out.
+    joined = in_order(partial(_joined, job, len(shares)), range(len(places)), workers)
+    for whole, aside in zip(joined, places, strict=True):
+        shutil.move(whole, aside)
+    return done

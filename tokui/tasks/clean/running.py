@@ -1,0 +1,87 @@
+"""Choose how a corpus is cleaned: in one stream, or in shares that can be spread and resumed."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from tokui.core.errors import TokuiError
+from tokui.core.journal import journal_in
+from tokui.core.messages import tr
+from tokui.core.parallel import THREADS, Workers
+from tokui.core.progress import Monitor, Stage
+from tokui.corpus.cleaning.cleaner import Cleaner
+from tokui.corpus.dividing import InputShare, shares_of
+from tokui.corpus.options import WholeRecords
+from tokui.corpus.reading import by_paragraph, read_corpus
+from tokui.corpus.report import Report
+from tokui.corpus.selection import Selection
+from tokui.corpus.sources.files import local_files
+from tokui.tasks import spreading
+from tokui.tasks.clean.outputs import Cleaned, check_outputs, places_aside, write_verdicts
+from tokui.tasks.clean.parts import Job, clean_here, clean_on_workers
+
+
+def _flag_that_needs_one_stream(selection: Selection, custom: Sequence[str]) -> str | None:
+    """With these, a document's fate depends on the text of the others."""
+    options = selection.options
+    flags = {"--repeats": options.filters.repeats, "--filter": custom, "--sample": options.sample, "--mix": options.mix}
+    return next((flag for flag, is_given in flags.items() if is_given), None)
+
+
+def _has_pipe(selection: Selection) -> bool:
+    return selection.is_piped or any(file.size is None for file in local_files(selection))
+
+
+def check_spreadable(selection: Selection, custom: Sequence[str]) -> None:
+    if flag := _flag_that_needs_one_stream(selection, custom):
+        raise TokuiError(tr("{flag} works on one machine only. Leave it out, or leave out --cluster.", flag=flag))
+    if _has_pipe(selection):
+        raise TokuiError(tr("Workers cannot read standard input or a pipe. Save it as a file, or leave out --cluster."))
+
+
+def _shares(selection: Selection, custom: Sequence[str], monitor: Monitor, workers: Workers) -> list[InputShare]:
+    """None at all, where the corpus is better read in one stream."""
+    if _flag_that_needs_one_stream(selection, custom) or _has_pipe(selection):
+        return []
+    if workers.executor:
+        return shares_of(selection, monitor)
+    size = sum(file.size or 0 for file in local_files(selection))
+    shares = shares_of(selection, monitor) if size > spreading.WORTH_RESUMING else []
+    return shares if len(shares) > 1 and spreading.is_worth_resuming(shares) else []
+
+
+def _clean_stream(
+    selection: Selection, outputs: list[Path], custom: Sequence[str], monitor: Monitor, workers: Workers
+) -> Cleaned:
+    report = Report()
+    cleaner = Cleaner(selection.options.filters, report, custom)
+    uncleaned = read_corpus(selection.without_filters(), report, monitor, workers, Stage.CLEANING)
+    with ExitStack() as stack:
+        documents, kept = write_verdicts(cleaner.judge(uncleaned, workers), places_aside(outputs, stack))
+    return Cleaned(documents, kept, report)
+
+
+def clean(
+    selection: Selection,
+    output: Path,
+    monitor: Monitor,
+    *,
+    rejected: Path | None = None,
+    custom: Sequence[str] = (),
+    force: bool = False,
+    workers: Workers = THREADS,
+) -> Cleaned:
+    """`rejected` gets what was dropped or cut, and `custom` names the user's own filters."""
+    selection = selection.from_here()
+    outputs = [output] if rejected is None else [output, rejected]
+    check_outputs(outputs, selection, force)
+    selection = by_paragraph(selection.with_options(WholeRecords(**vars(selection.options))))
+    shares = _shares(selection, custom, monitor, workers)
+    if not shares:
+        return _clean_stream(selection, outputs, custom, monitor, workers)
+    names, is_spread = [path.name for path in outputs], workers.executor is not None
+    key = spreading.job_key(selection, shares), names, is_spread
+    with journal_in(output.parent, output.name, key) as journal, ExitStack() as stack:
+        run = clean_on_workers if is_spread else clean_here
+        places = places_aside(outputs, stack)
+        return run(Job(selection.options, journal, names), selection, shares, places, monitor, workers)

@@ -148,7 +148,8 @@ class Engine:
 
     def _stretches(self, listed: Ints) -> list[Ints]:
         """Parts of a long list of sites, for a thread each. They are cut between pieces, so that they share no cell."""
-        count, cuts = min(self._threads, len(listed) // STRETCH), []
+        count = min(self._threads, len(listed) // STRETCH)
+        cuts: list[int] = []
         for part in range(1, count):
             near = len(listed) * part // count
             places = range(near, min(near + SEARCHED, len(listed) * (part + 1) // count))

@@ -57,8 +57,9 @@ def _live_sites(engine: Engine, rows: Sites, lefts: Sites, rights: Sites) -> tup
     sizes = table.bounds[rows + 1] - starts
     makers = np.repeat(np.arange(len(rows)), sizes)
     sites = table.sites[np.arange(len(makers)) + (starts - np.cumsum(sizes) + sizes)[makers]].astype(np.intp)
-    is_live = (cells[sites] == lefts[makers]) & (cells[sites + engine.lengths[lefts][makers]] == rights[makers])
-    return sites[is_live], makers[is_live]
+    is_live = cells.take(sites) == np.repeat(lefts, sizes)
+    is_live &= cells.take(sites + np.repeat(engine.lengths[lefts], sizes)) == np.repeat(rights, sizes)
+    return sites.compress(is_live), makers.compress(is_live)
 
 
 def _write(engine: Engine, sites: Sites, symbols: Sites, left_lengths: Sites) -> tuple[Sites, Sites]:
@@ -66,14 +67,15 @@ def _write(engine: Engine, sites: Sites, symbols: Sites, left_lengths: Sites) ->
     cells, ends = engine.cells, sites + engine.lengths[symbols]
 
     def neighbours() -> tuple[Ints, Ints]:
-        before = cells[sites - 1]
-        return np.maximum(before, ~before), cells[ends]
+        before = cells.take(sites - 1)
+        return np.maximum(before, ~before), cells.take(ends)
 
     old = neighbours()
-    cells[sites + left_lengths] = cells[ends - 1] = ~symbols
-    cells[sites] = symbols
+    narrow = symbols.astype(cells.dtype)
+    cells[sites + left_lengths] = cells[ends - 1] = ~narrow
+    cells[sites] = narrow
     before, after = (
-        np.where(new <= symbols, new, was).astype(np.intp) for new, was in zip(neighbours(), old, strict=True)
+        np.where(new <= narrow, new, was).astype(np.intp) for new, was in zip(neighbours(), old, strict=True)
     )
     before[before == symbols] = EDGE  # That pair is the earlier token's `after`.
     return before, after
@@ -115,7 +117,7 @@ def merge_batch(engine: Engine, batch: list[int]) -> Born | None:
     before, after = _write(engine, sites, first + makers, engine.lengths[lefts][makers])
     entries_after = packing.made_by(makers, packing.entry(after, False, sites))
     entries_before = packing.made_by(makers, packing.entry(before, True, sites - engine.lengths[before]))
-    entries = np.concatenate((entries_after[after != EDGE], entries_before[before != EDGE]))
+    entries = np.concatenate((entries_after.compress(after != EDGE), entries_before.compress(before != EDGE)))
     born = _add_pairs(engine, entries, first, lefts, rights)
 
     starts = run_starts(makers)

@@ -21,8 +21,8 @@ from tokui.training.bpe.indexing import index_pairs
 from tokui.training.bpe.layout import Layout
 from tokui.training.bpe.pairs import EDGE, MAX_NARROW_SYMBOL, Ints, PairTable, run_starts, symbol_of
 
-BLOCK = 1 << 13  # Sites at a time: their cells stay in the cache from one array operation to the next.
-STRETCH = 1 << 13  # The fewest sites that are worth a thread.
+BLOCK = 1 << 14  # Sites at a time: their cells stay in the cache from one array operation to the next.
+STRETCH = 6000  # The fewest sites that are worth a thread.
 SEARCHED = 64  # Sites that are tried for a cut.
 MAX_THREADS = 4
 LARGE = 1 << 18  # Cells of a corpus whose counting leaves much memory behind.

@@ -17,7 +17,6 @@ from tokui.corpus.cleaning.deciding import Decider
 from tokui.corpus.cleaning.examining import examiner_for
 from tokui.corpus.cleaning.findings_file import keeping_findings, kept_findings
 from tokui.corpus.cleaning.removals import add_share
-from tokui.corpus.cleaning.sifting import Sifted, accounted, sift, verdicts_of
 from tokui.corpus.cleaning.verdicts import Verdict
 from tokui.corpus.dividing import InputShare, read_share, total_report
 from tokui.corpus.options import ReadOptions
@@ -25,6 +24,7 @@ from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
 from tokui.corpus.sources.compression import COMPRESSIONS
 from tokui.tasks.clean.outputs import Cleaned, opened, write_verdicts
+from tokui.tasks.clean.sifting import Sifted, accounted, sift, verdicts_of
 
 COPIED = 1 << 20  # Bytes at a time.
 

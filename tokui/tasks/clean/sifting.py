@@ -1,7 +1,6 @@
 """Clean a corpus in shares. Workers examine theirs, the caller decides in order, and workers read what stays.
 
-Only findings and decisions pass through the caller. `options` are those that the shares were cut with, which
-for filters are `by_paragraph`. Their `repeats` cannot be done this way.
+Only findings and decisions pass through the caller. `options` are those that the shares were cut with.
 """
 
 from collections.abc import Iterable, Iterator
@@ -10,9 +9,8 @@ from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
 
-from tokui.core.journal import Journal, identity_of
+from tokui.core.journal import Journal
 from tokui.core.parallel import Workers, in_order
-from tokui.core.paths import locate
 from tokui.corpus.cleaning.cleaner import batches, no_removals, numbered
 from tokui.corpus.cleaning.deciding import Decider
 from tokui.corpus.cleaning.examining import Drops, Examiner, examiner_for
@@ -20,11 +18,9 @@ from tokui.corpus.cleaning.findings_file import keeping_findings, kept_findings
 from tokui.corpus.cleaning.removals import enter_for_share
 from tokui.corpus.cleaning.verdicts import Verdict
 from tokui.corpus.dividing import InputShare, read_share
-from tokui.corpus.documents import Document
 from tokui.corpus.filters import Filters
 from tokui.corpus.options import ReadOptions
-from tokui.corpus.reading import counted
-from tokui.corpus.report import Contribution, Report
+from tokui.corpus.report import Report
 
 
 class Sifted(NamedTuple):
@@ -34,11 +30,6 @@ class Sifted(NamedTuple):
     first: int
     """The number of its first document in the corpus."""
     drops: Drops
-
-
-def blocklist_identity(filters: Filters) -> object:
-    """For a journal's key, since the options hold only its name."""
-    return identity_of([locate(filters.blocklist)]) if filters.blocklist else None
 
 
 def _examine_share(examiner: Examiner, options: ReadOptions, share: InputShare, folder: Path) -> None:
@@ -85,12 +76,3 @@ def _marked(sifted: Sifted, options: ReadOptions, report: Report) -> Iterator[Ve
 def verdicts_of(sifted: Sifted, options: ReadOptions, report: Report) -> Iterator[Verdict]:
     """Read the share again, on a worker."""
     return accounted(_marked(sifted, options, report), options.filters, report)
-
-
-def read_sifted(sifted: Sifted, options: ReadOptions, report: Report, *, by_line: bool) -> Iterator[Document]:
-    """Like `read_share`, for what stays. Paragraphs are `by_line` again where the user named no `--document`."""
-    kept = Contribution("")
-    for verdict in verdicts_of(sifted, options, report):
-        if verdict.dropped_by is None:
-            yield counted(verdict.document._replace(by_line=by_line and verdict.document.record is None), kept)
-    report.shares = [kept]

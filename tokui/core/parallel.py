@@ -92,9 +92,13 @@ def _standing_threads(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(MAX_THREADS)
 
 
+def meanwhile(work: Callable[[Share], Result], item: Share) -> Future[Result]:
+    return _standing_threads(os.getpid()).submit(work, item)
+
+
 def side_by_side(work: Callable[[Share], Result], items: Sequence[Share]) -> list[Result]:
     """For work of a millisecond on shared arrays. This thread takes the first item, and waiting threads the rest."""
     if len(items) == 1:
         return [work(items[0])]
-    others = [_standing_threads(os.getpid()).submit(work, item) for item in items[1:]]
+    others = [meanwhile(work, item) for item in items[1:]]
     return [work(items[0]), *(future.result() for future in others)]

@@ -8,6 +8,7 @@ import weakref
 from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import suppress
 from threading import Lock
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from numpy.typing import NDArray
 
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
+from tokui.core.parallel import meanwhile
 from tokui.core.paths import cache_folder
 from tokui.core.progress import Monitor
 
@@ -77,6 +79,7 @@ class Spool:
         self._location = _location_of(self._file.fileno())
         self._lock = Lock()
         self._hash, self._hashed = hashlib.sha256(), hashed
+        self._hashing: Future[None] | None = None
         self._unwritten: list[bytes] = []
         self.size = self._written = 0
         self._file_bounds = array("q")  # The start and the last END of each file of plain text, in turn.
@@ -85,7 +88,7 @@ class Spool:
         self._unwritten.append(documents)
         self.size += len(documents)
         if self.size - self._written > 1 << 20:
-            self.finish()
+            self._write()
 
     def mark_as_file(self, start: int, goes_on: bool) -> None:
         """The documents from `start` on are the lines of one file, or more lines of the last one."""
@@ -96,10 +99,20 @@ class Spool:
 
     def finish(self) -> None:
         """Call before reading what was appended."""
+        self._write()
+        self._wait_for_hash()
+
+    def _wait_for_hash(self) -> None:
+        if self._hashing:
+            self._hashing.result()
+            self._hashing = None
+
+    def _write(self) -> None:
         block = b"".join(self._unwritten)
         self._unwritten, self._written = [], self.size
         if self._hashed:
-            self._hash.update(block)
+            self._wait_for_hash()
+            self._hashing = meanwhile(self._hash.update, block)
         try:
             self._file.seek(0, os.SEEK_END)
             self._file.write(block)

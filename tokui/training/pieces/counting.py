@@ -93,10 +93,10 @@ class PieceCounts:
         return listed + sum(map(len, self.long))
 
     def settle(self, monitor: Monitor) -> None:
-        for tables in self.tables.values():
+        unsettled = [tables for tables in self.tables.values() if len(tables) > 1]
+        for tables, joined in zip(unsettled, in_order(_joined, unsettled, 2), strict=True):  # More would cost memory.
+            tables.append(joined)
             monitor.check()
-            if len(tables) > 1:
-                tables.append(_joined(tables))
 
     def batches(self, *, release: bool = False) -> Iterator[Batch]:
         """Repeated pieces come first."""

@@ -137,6 +137,10 @@ EXPLORER_LINES = [
     "--version",
 ]
 FAILING_LINES = ["train missing.txt -o nowhere", "train words.txt -o bytes", "train words.txt", "encode --missing"]
+# A pipe is refused, with status 1, before any address is tried.
+CLUSTER_LINES = [
+    f"{job} - --cluster tcp://127.0.0.1:1" for job in ("prepare -t char -o p", "clean -o c", "count -t bytes")
+]
 
 
 def _write(name, text, encoding="utf-8"):
@@ -232,7 +236,7 @@ def unused_flags():
     """What a `--help` offers, and no line here gives to that command."""
     unused = []
     for command in ("", *COMMANDS):
-        lines = [line for line in LINES if line.startswith(command)] if command else EXPLORER_LINES
+        lines = [line for line in (*LINES, *CLUSTER_LINES) if line.startswith(command)] if command else EXPLORER_LINES
         used = {"-h", "--help", *shlex.split(" ".join(lines))}
         _, text = run([*command.split(), "--help"])
         offered = re.findall(r"(?:^  |, )(--?[a-z][a-z-]*)", text, re.MULTILINE)
@@ -245,4 +249,4 @@ def command_answers():
     answers["rejected.jsonl"] = _rejections()
     answers |= {f"tokui {line}": _explorer_status(line) for line in EXPLORER_LINES}
     helps = [f"{command} {flag}".strip() for command in ("", *COMMANDS) for flag in ("-h", "--help")]
-    return answers | {f"tokui {line}": run(shlex.split(line))[0] for line in (*FAILING_LINES, *helps)}
+    return answers | {f"tokui {line}": run(shlex.split(line))[0] for line in (*FAILING_LINES, *CLUSTER_LINES, *helps)}

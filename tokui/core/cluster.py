@@ -74,7 +74,7 @@ def _client(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise TokuiError(tr("--cluster needs the extra named cluster: pip install 'tokui[cluster]'")) from None
+        raise TokuiError(tr("--cluster needs the extra named cluster: pip install distributed")) from None
 
     class Impatient(Client):  # type: ignore[misc]
         def start(self, **options: Any) -> None:

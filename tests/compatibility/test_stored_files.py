@@ -84,9 +84,11 @@ def test_a_run_gives_its_ids_without_its_corpus(cli, release, name):
 
 
 @cases(folders_under("exports", but=("wordpiece", "unigram")))
-def test_a_resumed_run_exports_the_same_files(release, name, tmp_path):
-    resumed(release / "exports" / name).export(tmp_path)
-    assert_same_files(release / "exports" / name, tmp_path)
+def test_a_resumed_run_exports_the_same_files(release, name, tmp_path, monkeypatch):
+    copy = shutil.copytree(release, tmp_path / "release")  # A recipe's paths are relative to its folder.
+    monkeypatch.chdir(copy)
+    resumed(copy / "exports" / name).export(copy / "exports" / "again")
+    assert_same_files(copy / "exports" / name, copy / "exports" / "again")
 
 
 @cases(folders_under("exports", but=("steered", "extended", "unigram")))  # Unigram's ids differ from run to run.

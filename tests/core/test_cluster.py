@@ -22,7 +22,10 @@ def test_no_address_means_threads():
 
 def test_a_missing_package_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(TokuiError, match=r"tokui\[cluster\]"), workers_at("tcp://127.0.0.1:0"):
+    with (
+        pytest.raises(TokuiError, match="extra named cluster: pip install distributed"),
+        workers_at("tcp://127.0.0.1:0"),
+    ):
         pass
 
 

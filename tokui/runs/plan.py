@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tokui.core.disk import is_same_file
 from tokui.core.options import differences, options_of
 from tokui.core.paths import SAMPLES, locate
 from tokui.core.signing import signed
@@ -60,8 +61,9 @@ def plan_of(run: BpeSnapshot) -> Plan:
 def _from(folder: Path, name: str) -> str:
     """A path as it is seen from there. An absolute one stays so, as does a bundled sample."""
     outer, path = local_part(name)
-    is_sample = path is not None and locate(path).parent == SAMPLES and not os.path.exists(path)
-    if path is None or path == STANDARD_INPUT or path.startswith("~") or os.path.isabs(path) or is_sample:
+    if path is None or path == STANDARD_INPUT or path.startswith("~") or os.path.isabs(path):
+        return name
+    if path.startswith("samples/") and is_same_file(locate(path).parent, SAMPLES):
         return name
     try:
         return outer + Path(os.path.relpath(os.path.join(os.getcwd(), path), folder.resolve())).as_posix()

@@ -2,7 +2,7 @@
 
 from rich.segment import Segment
 
-from tokui.core.filenames import FILES, RECIPE_FILE
+from tokui.core.filenames import FILES, RECIPE_FILE, RUN_FILE
 from tokui.core.messages import tr, tr_n
 from tokui.core.shell import command_line
 from tokui.formats.export import Export, loading_code, model_loading_code, omissions, planned_files
@@ -92,7 +92,11 @@ class Outcome(TextPane):
         fitted, column = self.scene.fitted, widest(FILES) + 2
         lines = self._reach_lines(fitted or run.tokenizer, width)
         files = {name: tr(FILES[name]) for name in planned_files(fitted or run.tokenizer)}
-        for name, purpose in {**files, RECIPE_FILE: tr("the recipe, for --recipe")}.items():
+        if files.pop(RUN_FILE, None):  # One line, so that the command below stays in view at 80x24.
+            files[f"{RUN_FILE}, {RECIPE_FILE}"] = tr("the run and its recipe, for --resume and --recipe")
+        else:
+            files[RECIPE_FILE] = tr("the recipe, for --recipe")
+        for name, purpose in files.items():
             lines.append([Segment(fit(name, column)), Segment(purpose, self.palette.faint)])
         notes = [tr("v returns to BPE.")] if fitted else [*omissions(run.tokenizer), *run.notes]
         for note in notes:

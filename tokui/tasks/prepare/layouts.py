@@ -1,6 +1,7 @@
 """A writer for each trainer's files. It takes the documents of one side, train or val, in their final order."""
 
 import struct
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
 from typing import ClassVar
@@ -20,7 +21,7 @@ LONGEST_DOCUMENT = 2**31 - 1
 INDEX_BLOCK = 1 << 18  # Documents.
 
 
-class Layout:
+class Layout(ABC):
     keeps_documents: ClassVar = False
 
     def __init__(self, folder: Path, side: str, dtype: str, options: PrepareOptions) -> None:
@@ -49,8 +50,8 @@ class Layout:
         self._append(f"{self._side}.bin", documents.ids)
         self.tokens += len(documents.ids) // self._width
 
-    def finish(self) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def finish(self) -> None: ...
 
 
 class NanoGpt(Layout):

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import psutil
 
-INTERVAL = 0.02
+INTERVAL = 0.25  # Looking for children takes milliseconds, from a core that the command may be using.
 
 
 class Measurement(NamedTuple):

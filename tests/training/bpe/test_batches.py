@@ -78,6 +78,7 @@ def test_batches_equal_single_steps_whatever_the_steering(first_seed, tmp_path, 
         ]
         corpus = write_jsonl(tmp_path / "c.jsonl", documents)
         monkeypatch.setattr(ranking, "BAND", random.choice([3, 2048]))
+        monkeypatch.setattr("tokui.training.bpe.engine.STRETCH", random.choice([2, 6000]))
         batched = wander(corpus, seed, tmp_path / "run.json")
         with monkeypatch.context() as patch:
             patch.setattr(BpeTrainer, "advance", lambda trainer, most: advance(trainer, 1))

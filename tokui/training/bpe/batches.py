@@ -5,17 +5,21 @@ changes another's count. The table is left just as single merges would leave it,
 """
 
 from collections.abc import Iterable
+from functools import partial, reduce
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from tokui.core.parallel import side_by_side
 from tokui.tokenizer.tokens import Pair
 from tokui.training.bpe import packing
+from tokui.training.bpe.births import Births, add_births, births_of
 from tokui.training.bpe.engine import Applied, Engine, Sites
-from tokui.training.bpe.pairs import EDGE, Ints, run_starts
+from tokui.training.bpe.pairs import EDGE, Ints, PairTable
 
 MAX_PAIRS = 1 << packing.MAKER_BITS
-MAX_SITES = 1 << 14  # More fall out of the cache, and gain nothing.
+MAX_SITES = 1 << 16  # More fall out of the cache, and gain nothing.
 
 
 class Batch:
@@ -44,22 +48,52 @@ class Batch:
 class Born(NamedTuple):
     """The pairs that a batch made, in the order of their rows."""
 
-    makers: Sites
+    makers: Ints
     """For each, the place in the batch of the merge that made it."""
     counts: Ints
     """Before the later merges of the batch took any away."""
 
 
-def _live_sites(engine: Engine, rows: Sites, lefts: Sites, rights: Sites) -> tuple[Sites, Sites]:
+class _Pairs(NamedTuple):
+    """Those of a batch."""
+
+    lefts: Sites
+    rights: Sites
+    first_symbol: int
+
+
+class _Merged(NamedTuple):
+    """What a batch did in one stretch. Where a pair did not stand, its first site comes after its last."""
+
+    weights: Ints
+    firsts: Sites
+    lasts: Sites
+    births: Births
+
+
+def _stretches(engine: Engine, rows: Sites) -> list[tuple[Ints, Ints]]:
+    """For each thread, where its part of each row's sites starts and ends."""
+    table = engine.table
+    starts, ends = table.bounds[rows].astype(np.intp), table.bounds[rows + 1].astype(np.intp)
+    sizes = ends - starts
+    cuts = np.array(engine.cuts(table.sites_of(rows.item(sizes.argmax())), int(sizes.sum())), table.sites.dtype)
+    if not len(cuts):
+        return [(starts, ends)]
+    places = np.array([table.sites_of(row).searchsorted(cuts) for row in rows.tolist()])
+    return list(pairwise([starts, *(starts + places.T), ends]))
+
+
+def _live_sites(engine: Engine, pairs: _Pairs, starts: Ints, ends: Ints) -> tuple[Sites, Sites]:
     """Where the pairs stand, and the place in the batch of the pair at each."""
-    table, cells = engine.table, engine.cells
-    starts = table.bounds[rows].astype(np.intp)
-    sizes = table.bounds[rows + 1] - starts
-    makers = np.repeat(np.arange(len(rows)), sizes)
-    sites = table.sites[np.arange(len(makers)) + (starts - np.cumsum(sizes) + sizes)[makers]].astype(np.intp)
-    is_live = cells.take(sites) == np.repeat(lefts, sizes)
-    is_live &= cells.take(sites + np.repeat(engine.lengths[lefts], sizes)) == np.repeat(rights, sizes)
-    return sites.compress(is_live), makers.compress(is_live)
+    listed, cells = engine.table.sites, engine.cells
+    parts = [listed[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+    sites = np.concatenate(parts, dtype=np.intp)
+    makers = np.repeat(np.arange(len(starts)), ends - starts)
+    standing = np.flatnonzero(cells.take(sites) == pairs.lefts.take(makers))
+    sites, makers = sites.take(standing), makers.take(standing)
+    after = sites + engine.lengths[pairs.lefts].take(makers)
+    standing = np.flatnonzero(cells.take(after) == pairs.rights.take(makers))
+    return sites.take(standing), makers.take(standing)
 
 
 def _write(engine: Engine, sites: Sites, symbols: Sites, left_lengths: Sites) -> tuple[Sites, Sites]:
@@ -81,27 +115,42 @@ def _write(engine: Engine, sites: Sites, symbols: Sites, left_lengths: Sites) ->
     return before, after
 
 
-def _add_pairs(engine: Engine, entries: Ints, first: int, lefts: Sites, rights: Sites) -> Born:
-    """Append the new pairs, and take their occurrences from the pairs that they replace."""
-    table = engine.table
-    if not len(entries):
-        return Born(np.zeros(0, np.intp), np.zeros(0, np.int64))
+def _merge_stretch(engine: Engine, pairs: _Pairs, stretch: tuple[Ints, Ints]) -> _Merged:
+    sites, makers = _live_sites(engine, pairs, *stretch)
+    before, after = _write(engine, sites, pairs.first_symbol + makers, engine.lengths[pairs.lefts].take(makers))
+    entries_after = packing.made_by(makers, packing.entry(after, False, sites))
+    entries_before = packing.made_by(makers, packing.entry(before, True, sites - engine.lengths.take(before)))
+    entries = np.concatenate((entries_after.compress(after != EDGE), entries_before.compress(before != EDGE)))
     entries.sort()
-    pairs, sites = packing.halves_in_place(entries)
-    pairs = pairs.astype(np.intp)
-    starts = run_starts(pairs)
-    makers, labels = packing.maker_parts(pairs[starts[:-1]])
-    counts = table.append_sites(packing.key(first + makers, labels, table.label_bits), sites, starts)
 
+    starts = makers.searchsorted(np.arange(len(pairs.lefts) + 1))
+    firsts, lasts = np.full(len(pairs.lefts), len(engine.cells)), np.zeros(len(pairs.lefts), np.intp)
+    stood = np.flatnonzero(starts[:-1] < starts[1:])
+    firsts[stood], lasts[stood] = sites[starts[stood]], sites[starts[stood + 1] - 1]
+    return _Merged(engine.table.weigh_runs(sites, starts), firsts, lasts, births_of(engine.table, entries))
+
+
+def _losses(table: PairTable, pairs: _Pairs, born: tuple[Ints, Ints, Ints]) -> tuple[Sites, Ints]:
+    """The rows from which new pairs took their occurrences, and how many."""
+    makers, labels, counts = born
+    lefts, rights = pairs.lefts.take(makers), pairs.rights.take(makers)
     neighbours, is_before = packing.label_parts(labels)
-    neighbours = np.where(neighbours == first + makers, lefts[makers], neighbours)  # Two new tokens in a row.
-    old_lefts, old_rights = (
-        np.where(is_before, neighbours, rights[makers]),
-        np.where(is_before, lefts[makers], neighbours),
-    )
-    keys = packing.key_of_pairs(old_lefts, old_rights, table.label_bits).astype(table.keys.dtype)
+    neighbours = np.where(neighbours == pairs.first_symbol + makers, lefts, neighbours)  # Two new tokens in a row.
+    old_pairs = np.where(is_before, neighbours, rights), np.where(is_before, lefts, neighbours)
+    keys = packing.key_of_pairs(*old_pairs, table.label_bits).astype(table.keys.dtype)
     order = keys.argsort()  # Searching in order stays in the cache.
-    np.subtract.at(table.counts, table.rows(keys[order]), counts[order].astype(table.counts.dtype))
+    return table.rows(keys.take(order)), counts.take(order)
+
+
+def _add_pairs(table: PairTable, pairs: _Pairs, merged: list[_Merged]) -> Born:
+    """Append the new pairs, and take their occurrences from the pairs that they replace."""
+    first_born = table.size
+    makers, labels = add_births(table, [stretch.births for stretch in merged], pairs.first_symbol)
+    counts = table.counts[first_born : table.size].copy()
+    cuts = pairwise(len(makers) * part // len(merged) for part in range(len(merged) + 1))
+    parts = [(makers[start:end], labels[start:end], counts[start:end]) for start, end in cuts]
+    for rows, lost in side_by_side(partial(_losses, table, pairs), parts):
+        np.subtract.at(table.counts, rows, lost)
     return Born(makers, counts)
 
 
@@ -110,21 +159,18 @@ def merge_batch(engine: Engine, batch: list[int]) -> Born | None:
     if len(batch) == 1:
         engine.merge(batch[0])
         return None
-    table, rows, first, first_born = engine.table, np.array(batch), engine.symbols, engine.table.size
+    table, rows, first_born = engine.table, np.array(batch), engine.table.size
     lefts, rights = (symbols.astype(np.intp) for symbols in table.pairs(rows))
-    engine.add_symbols((engine.lengths[lefts] + engine.lengths[rights]).tolist())
-    sites, makers = _live_sites(engine, rows, lefts, rights)
-    before, after = _write(engine, sites, first + makers, engine.lengths[lefts][makers])
-    entries_after = packing.made_by(makers, packing.entry(after, False, sites))
-    entries_before = packing.made_by(makers, packing.entry(before, True, sites - engine.lengths[before]))
-    entries = np.concatenate((entries_after.compress(after != EDGE), entries_before.compress(before != EDGE)))
-    born = _add_pairs(engine, entries, first, lefts, rights)
+    pairs = _Pairs(lefts, rights, engine.add_symbols((engine.lengths[lefts] + engine.lengths[rights]).tolist()))
+    merged = side_by_side(partial(_merge_stretch, engine, pairs), _stretches(engine, rows))
+    born = _add_pairs(table, pairs, merged)
 
-    starts = run_starts(makers)
-    weights = table.weigh_runs(sites, starts)
+    weights = reduce(np.add, (stretch.weights for stretch in merged))
+    firsts = reduce(np.minimum, (stretch.firsts for stretch in merged))
+    lasts = reduce(np.maximum, (stretch.lasts for stretch in merged))
     table.counts[rows] -= weights.astype(table.counts.dtype)
     firsts_born = first_born + born.makers.searchsorted(np.arange(len(rows)))
-    in_one_piece = map(engine.in_one_piece, sites[starts[:-1]].tolist(), sites[starts[1:] - 1].tolist())
+    in_one_piece = map(engine.in_one_piece, firsts.tolist(), lasts.tolist())
     engine.applied += map(Applied, batch, firsts_born.tolist(), weights.tolist(), in_one_piece)
     return born
 

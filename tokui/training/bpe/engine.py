@@ -7,7 +7,6 @@ keeps its symbol in the first cell and ~symbol in the last, so neighbours are fo
 """
 
 from functools import partial
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -17,13 +16,14 @@ from tokui.core.memory import give_back_memory
 from tokui.core.parallel import cores, side_by_side
 from tokui.core.progress import Monitor
 from tokui.training.bpe import packing
+from tokui.training.bpe.births import Births, add_births, births_of
 from tokui.training.bpe.indexing import index_pairs
 from tokui.training.bpe.layout import Layout
-from tokui.training.bpe.pairs import EDGE, MAX_NARROW_SYMBOL, Ints, PairTable, run_starts, symbol_of
+from tokui.training.bpe.pairs import EDGE, MAX_NARROW_SYMBOL, Ints, PairTable, symbol_of
 
 BLOCK = 1 << 14  # Sites at a time: their cells stay in the cache from one array operation to the next.
 STRETCH = 6000  # The fewest sites that are worth a thread.
-SEARCHED = 64  # Sites that are tried for a cut.
+SEARCHED = 1024  # Cells in which an edge is looked for.
 MAX_THREADS = 4
 LARGE = 1 << 18  # Cells of a corpus whose counting leaves much memory behind.
 _FIRST_ENTRY = packing.entry(EDGE + 1, False, 0)  # Those before it have an edge for a neighbour.
@@ -40,21 +40,11 @@ class Applied(NamedTuple):
     """Whether all occurrences lay in one distinct piece."""
 
 
-class _Born(NamedTuple):
-    """The pairs that a merge made in one stretch."""
-
-    labels: Ints
-    starts: Ints
-    """Where each one's sites start, and where the last one's end."""
-    counts: Ints
-    sites: Ints
-
-
 class _Merged(NamedTuple):
     weight: int
     first: int
     last: int
-    born: _Born
+    births: Births
 
 
 class Engine:
@@ -89,7 +79,7 @@ class Engine:
         merged = [outcome for outcome in outcomes if outcome]
         weight = sum(outcome.weight for outcome in merged)
         applied = Applied(row, table.size, weight, self.in_one_piece(merged[0].first, merged[-1].last))
-        self._add_pairs([outcome.born for outcome in merged if len(outcome.born.sites)], symbol)
+        add_births(table, [outcome.births for outcome in merged], symbol)
         self.applied.append(applied)
         self._shift_counts(np.subtract)
         return applied
@@ -146,15 +136,19 @@ class Engine:
         self.lengths[first : self.symbols] = lengths
         return first
 
-    def _stretches(self, listed: Ints) -> list[Ints]:
-        """Parts of a long list of sites, for a thread each. They are cut between pieces, so that they share no cell."""
-        count = min(self._threads, len(listed) // STRETCH)
-        cuts: list[int] = []
+    def cuts(self, listed: Ints, all_sites: int) -> list[int]:
+        """Edges that part a merge's sites evenly, for a thread each. The stretches between them share no cell."""
+        count = min(self._threads, all_sites // STRETCH)
+        cuts: set[int] = set()
         for part in range(1, count):
-            near = len(listed) * part // count
-            places = range(near, min(near + SEARCHED, len(listed) * (part + 1) // count))
-            cuts += islice((at for at in places if not self.cells[listed.item(at - 1) : listed.item(at)].all()), 1)
-        return np.split(listed, cuts) if cuts else [listed]
+            near = listed.item(len(listed) * part // count)
+            edges = np.flatnonzero(self.cells[near : near + SEARCHED] == EDGE)
+            cuts.update((near + edges[:1]).tolist())
+        return sorted(cuts)
+
+    def _stretches(self, listed: Ints) -> list[Ints]:
+        cuts = self.cuts(listed, len(listed))
+        return np.split(listed, listed.searchsorted(np.array(cuts, listed.dtype))) if cuts else [listed]
 
     def _merge_stretch(self, left: int, right: int, symbol: int, listed: Ints) -> _Merged | None:
         if left == right:
@@ -175,7 +169,10 @@ class Engine:
             return None
         entries += self._entries(merged[-1], symbol)
         weight = sum(map(self.table.total_weight, merged))
-        return _Merged(weight, merged[0].item(0), merged[-1].item(-1), self._born(np.concatenate(entries)))
+        found = np.concatenate(entries)
+        found.sort()
+        births = births_of(self.table, found[found.searchsorted(_FIRST_ENTRY) :])
+        return _Merged(weight, merged[0].item(0), merged[-1].item(-1), births)
 
     def _write(self, sites: Sites, symbol: int) -> None:
         self.cells[self.lengths.item(symbol) - 1 :][sites] = ~symbol
@@ -186,40 +183,6 @@ class Engine:
         before, after = (side.astype(np.intp) for side in self.neighbours(sites, self.lengths.item(symbol)))
         before[before == symbol] = EDGE  # That pair is the earlier token's `after`.
         return [packing.entry(after, False, sites), packing.entry(before, True, sites - self.lengths.take(before))]
-
-    def _born(self, entries: Ints) -> _Born:
-        entries.sort()
-        labels, sites = packing.halves_in_place(entries[entries.searchsorted(_FIRST_ENTRY) :])
-        if not len(sites):
-            return _Born(labels, labels, labels, sites)
-        starts, sites = run_starts(labels), np.ascontiguousarray(sites)
-        return _Born(labels[starts[:-1]].astype(np.intp), starts, self.table.weigh_runs(sites, starts), sites)
-
-    def _list_sites(self, placed: tuple[_Born, Ints]) -> None:
-        (_, starts, _, sites), beginnings = placed
-        places = np.repeat(beginnings - starts[:-1], np.diff(starts))
-        places += np.arange(len(sites))
-        self.table.sites[places] = sites
-
-    def _add_pairs(self, stretches: list[_Born], symbol: int) -> None:
-        """Each pair lists the sites of the first stretch, and then those of the next."""
-        table, used = self.table, self.table.bounds.item(self.table.size)
-        if len(stretches) == 1:
-            labels, starts, counts, sites = stretches[0]
-            table.sites[used : used + len(sites)] = sites
-            table.append(packing.key(symbol, labels, table.label_bits), counts, starts[1:] + used)
-        elif stretches:
-            labels = np.concatenate([born.labels for born in stretches])
-            order = labels.argsort(kind="stable")
-            sizes = np.concatenate([np.diff(born.starts) for born in stretches])[order]
-            ends, beginnings, starts = used + np.cumsum(sizes), np.empty_like(sizes), run_starts(labels[order])
-            beginnings[order] = ends - sizes
-            cuts = np.cumsum([len(born.labels) for born in stretches[:-1]])
-            side_by_side(self._list_sites, list(zip(stretches, np.split(beginnings, cuts), strict=True)))
-            counts = np.add.reduceat(np.concatenate([born.counts for born in stretches])[order], starts[:-1])
-            table.append(
-                packing.key(symbol, labels[order[starts[:-1]]], table.label_bits), counts, ends[starts[1:] - 1]
-            )
 
     def in_one_piece(self, first: int, last: int) -> bool:
         return first == last or (last - first < BLOCK and bool(self.cells[first:last].all()))

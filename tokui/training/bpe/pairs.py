@@ -87,7 +87,12 @@ class PairTable:
         return self.weights.take(sites, mode="clip")
 
     def weigh_runs(self, sites: Ints, starts: Ints) -> Ints:
-        return np.add.reduceat(self.weigh(sites), starts[:-1], dtype=np.int64)
+        """The weight of the sites from each start to the next. In Chinese few pieces repeat, so few are looked up."""
+        repeated = np.flatnonzero(sites < len(self.weights))
+        extra = np.zeros(len(repeated) + 1, np.int64)
+        np.cumsum(self.weights.take(sites.take(repeated)) - 1, out=extra[1:])
+        through = extra.take(repeated.searchsorted(starts)) + starts
+        return through[1:] - through[:-1]
 
     def total_weight(self, ordered_sites: Ints) -> int:
         repeated = int(ordered_sites.searchsorted(len(self.weights)))
@@ -101,14 +106,6 @@ class PairTable:
             self.bounds = _grown(self.bounds, start + 1, end + 1)
         self.keys[start:end], self.counts[start:end], self.bounds[start + 1 : end + 1] = keys, counts, ends
         self.size = end
-
-    def append_sites(self, keys: Ints, sites: Ints, starts: Ints) -> Ints:
-        """Add rows with their sites, which begin at `starts`, and give their counts."""
-        used = self.bounds.item(self.size)
-        self.sites[used : used + len(sites)] = sites
-        counts = self.weigh_runs(sites, starts)
-        self.append(keys, counts, starts[1:] + used)
-        return counts
 
     def widen(self) -> None:
         newer, labels = packing.key_parts(self.keys[: self.size].astype(np.int64), NARROW_LABEL)

@@ -32,11 +32,18 @@ Table = tuple[Words, Counts]
 
 
 class Batch(NamedTuple):
-    data: NDArray[np.uint8]
-    """Distinct pieces, each followed by one END."""
+    padded: NDArray[np.uint8]
+    """Distinct pieces, each followed by one END or more."""
     counts: Counts
     is_repeated: bool
     """All of them occur more than once, or none does."""
+
+    @property
+    def data(self) -> NDArray[np.uint8]:
+        """With one END after each. It is worked out here, by the thread that takes the batch."""
+        is_text = self.padded != END[0]
+        is_text[1:] |= is_text[:-1].copy()
+        return self.padded[is_text]
 
 
 def _order_by_hash(rows: Words) -> Counts:
@@ -107,10 +114,7 @@ class PieceCounts:
                 for start in range(0, len(rows), stride):
                     chosen = start + np.flatnonzero((counts[start : start + stride] > 1) == repeated)
                     if len(chosen):
-                        padded = rows.take(chosen, axis=0).view(np.uint8).ravel()
-                        is_text = padded != END[0]
-                        is_text[1:] |= is_text[:-1].copy()
-                        yield Batch(padded[is_text], counts[chosen], repeated)
+                        yield Batch(rows.take(chosen, axis=0).view(np.uint8).ravel(), counts[chosen], repeated)
             pieces = [piece for piece, count in self.long.items() if (count > 1) == repeated]
             for start in range(0, len(pieces), 1024):
                 batch = pieces[start : start + 1024]

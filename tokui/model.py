@@ -3,40 +3,37 @@
 import operator
 import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from threading import Event
 from typing import SupportsIndex
 
-from tokui.analysis.term_uses import term_notes
-from tokui.core.display import token_data, well_formed
+from tokui.analysis.exporting import export_step
+from tokui.core.display import token_data, token_label, well_formed
 from tokui.core.errors import TokuiError, explain
 from tokui.core.messages import tr
-from tokui.core.progress import Monitor, OnProgress
+from tokui.core.progress import SILENT, Monitor, OnProgress
 from tokui.corpus.loading import Corpus, load_corpus
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import Selection
 from tokui.formats.bases import model_writer, open_base, open_like
-from tokui.formats.export import Export, check_not_the_bases, export
+from tokui.formats.export import Export, check_not_the_bases
 from tokui.formats.format import Writer
-from tokui.runs.plan import plan_of
 from tokui.runs.resuming import resume, run_of
-from tokui.runs.runfile import Run, read_run
+from tokui.runs.runfile import Run, exact_text, read_run
 from tokui.tokenizer.borrowed import Borrowed
 from tokui.tokenizer.building import check_specials
-from tokui.tokenizer.chat.trial import chat_notes, read_template
-from tokui.tokenizer.fitted import Fitted
+from tokui.tokenizer.chat.trial import read_template
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.tokens import Token
 from tokui.tokenizer.value import Tokenizer
+from tokui.training.beginning import AnySnapshot, AnyTrainer, beginning
 from tokui.training.bpe import queries, steering
-from tokui.training.bpe.beginning import check_start, from_base, from_recipe
 from tokui.training.bpe.history import Merge, PairCount, Pick
-from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.training.bpe.trainer import BpeTrainer
+from tokui.training.unigram.phases import Phase
+from tokui.training.unigram.trainer import UnigramTrainer
 
 Source = str | os.PathLike[str]
-CHECKED_TERMS = 1000
 
 
 def _names(sources: Source | Iterable[Source]) -> list[str]:
@@ -61,7 +58,7 @@ class TrainerModel:
         self._base_name = None if base is None else os.fspath(base)
         self._recipe = self._on_base(recipe or Recipe())
         check_specials(self._recipe)
-        self._loaded: BpeTrainer | None = None
+        self._loaded: AnyTrainer | None = None
         self._opened_base: Tokenizer | None = None
 
     def _on_base(self, recipe: Recipe) -> Recipe:
@@ -93,22 +90,31 @@ class TrainerModel:
             return self._loaded.start.chat_template
         return read_template(name)
 
-    def _beginning(self, recipe: Recipe, monitor: Monitor) -> Callable[[Corpus], BpeTrainer]:
+    def _beginning(self, recipe: Recipe, monitor: Monitor) -> Callable[[Corpus], AnyTrainer]:
         """The files that the recipe names are opened now, so that a bad one is refused before a corpus is read."""
         recipe = self._on_base(recipe)
         borrowed = Borrowed(self._like_of(recipe, monitor), self._template_of(recipe))
         if base := self._base_of(recipe, monitor):
             recipe = recipe.for_base_of(base.vocab_size)
-        check_start(recipe, base, borrowed)
-        if base is None:
-            return lambda corpus: from_recipe(corpus, recipe, monitor, borrowed=borrowed)
-        return lambda corpus: from_base(corpus, recipe, base, monitor, borrowed.chat_template)
+        return beginning(recipe, base, borrowed, monitor)
 
     @property
-    def _trainer(self) -> BpeTrainer:
+    def _trainer(self) -> AnyTrainer:
         if self._loaded is None:
             raise TokuiError(tr("Load a corpus first."))
         return self._loaded
+
+    @property
+    def _merging(self) -> BpeTrainer:
+        if not isinstance(trainer := self._trainer, BpeTrainer):
+            raise TokuiError(tr("Unigram has no pairs to merge: it prunes pieces."))
+        return trainer
+
+    @property
+    def _pruning(self) -> UnigramTrainer:
+        if not isinstance(trainer := self._trainer, UnigramTrainer):
+            raise TokuiError(tr("Only Unigram has pieces to pin."))
+        return trainer
 
     @property
     def loaded(self) -> bool:
@@ -124,8 +130,8 @@ class TrainerModel:
         if self._loaded:
             self._loaded.recipe = recipe
 
-    def _adopt(self, trainer: BpeTrainer, monitor: Monitor) -> None:
-        if self._loaded:
+    def _adopt(self, trainer: AnyTrainer, monitor: Monitor) -> None:
+        if self._loaded and trainer.recipe.algorithm == "bpe":
             trainer.hold_out(self._loaded.held_out, monitor)
         self._loaded, self._recipe = trainer, trainer.recipe
 
@@ -172,7 +178,7 @@ class TrainerModel:
                     size=recipe.vocab_size,
                 )
             )
-        self._trainer.set_limits(recipe)
+        self._trainer.set_limits(recipe, SILENT)
         self._recipe = recipe
 
     def resume(
@@ -211,31 +217,32 @@ class TrainerModel:
 
     @property
     def merges(self) -> list[Merge]:
-        return self._trainer.history[: self._trainer.step]
+        trainer = self._trainer
+        return trainer.history[: trainer.step] if isinstance(trainer, BpeTrainer) else []
 
-    def step(self) -> Merge | None:
-        """Make the next merge; None where training has stopped."""
-        return None if self.stopped else self._trainer.forward()
+    def step(self, *, cancel: Event | None = None) -> Merge | Phase | None:
+        """Make the next merge, or Unigram's next phase; None where training has stopped."""
+        return None if self.stopped else self._trainer.forward(Monitor(cancel=cancel))
 
-    def undo(self) -> Merge | None:
-        """Take the last merge back; None at the start. `step` makes it again."""
+    def undo(self) -> Merge | Phase | None:
+        """Take the last step back; None at the start. `step` makes it again."""
         return self._trainer.back() if self._trainer.step else None
 
     def merge(self, left: int, right: int) -> Merge:
         """Merge any pair of ids that occurs in the corpus."""
-        return self._trainer.pick(left, right)
+        return self._merging.pick(left, right)
 
     def run(self, *, progress: OnProgress | None = None, cancel: Event | None = None) -> str:
         """Go to the recipe's limit, and give the reason for stopping. Cancelling keeps the merges so far."""
-        self._trainer.travel(self._trainer.target, Monitor(progress, cancel))
+        self._trainer.finish(Monitor(progress, cancel))
         return self.stopped or ""
 
     def go_to(self, step: int, *, progress: OnProgress | None = None, cancel: Event | None = None) -> None:
         """Go to a step, or as near as there are merges. A step past the recipe's limit raises the limit."""
         trainer, recipe = self._trainer, self.recipe
         if step < 0:
-            raise TokuiError(tr("The run starts at step 0, with {size:,} tokens.", size=trainer.start.vocab_size))
-        if step > trainer.target:
+            raise TokuiError(tr("The run starts at step 0, with {size:,} tokens.", size=self.snapshot().size_at(0)))
+        if step > trainer.target and isinstance(trainer, BpeTrainer):
             size = max(recipe.vocab_size, trainer.vocabulary.size_at(step))
             self.set_limits(vocab_size=size, merges=None if recipe.merges is None else max(step, recipe.merges))
         trainer.travel(step, Monitor(progress, cancel))
@@ -247,45 +254,76 @@ class TrainerModel:
 
     def ban(self, text: str | bytes, *, progress: OnProgress | None = None, cancel: Event | None = None) -> None:
         """Never make this token. If it exists, train again from its merge to the current step, keeping picks."""
-        steering.ban(self._trainer, [self._token_data(text)], Monitor(progress, cancel))
+        self.ban_all([text], progress=progress, cancel=cancel)
 
     def unban(self, text: str | bytes, *, progress: OnProgress | None = None, cancel: Event | None = None) -> None:
-        steering.unban(self._trainer, [self._token_data(text)], Monitor(progress, cancel))
+        self.unban_all([text], progress=progress, cancel=cancel)
 
     def ban_all(
         self, texts: Iterable[str | bytes], *, progress: OnProgress | None = None, cancel: Event | None = None
     ) -> None:
         """Like `ban` for each, with one retraining."""
-        steering.ban(self._trainer, list(map(self._token_data, texts)), Monitor(progress, cancel))
+        trainer, tokens, monitor = self._trainer, list(map(self._token_data, texts)), Monitor(progress, cancel)
+        if isinstance(trainer, BpeTrainer):
+            steering.ban(trainer, tokens, monitor)
+        elif tokens:
+            trainer.set_rules(trainer.recipe, [*trainer.rules.bans, *tokens], monitor)
 
     def unban_all(
         self, texts: Iterable[str | bytes], *, progress: OnProgress | None = None, cancel: Event | None = None
     ) -> None:
-        steering.unban(self._trainer, list(map(self._token_data, texts)), Monitor(progress, cancel))
+        trainer, tokens, monitor = self._trainer, list(map(self._token_data, texts)), Monitor(progress, cancel)
+        if unknown := [data for data in tokens if data not in trainer.rules.bans]:
+            raise TokuiError(tr("'{text}' is not banned.", text=token_label(unknown[0])))
+        if isinstance(trainer, BpeTrainer):
+            steering.unban(trainer, tokens, monitor)
+        else:
+            trainer.set_rules(trainer.recipe, [data for data in trainer.rules.bans if data not in tokens], monitor)
+
+    def _set_pins(self, pins: list[str], monitor: Monitor) -> None:
+        try:
+            self._pruning.set_pins(list(dict.fromkeys(pins)), monitor)
+        finally:
+            self._recipe = self._trainer.recipe
+
+    def pin(self, text: str | bytes, *, progress: OnProgress | None = None, cancel: Event | None = None) -> None:
+        """Have Unigram keep this piece. If it is gone, train again from the step that dropped it."""
+        self._set_pins([*self.recipe.pins, exact_text(self._token_data(text))], Monitor(progress, cancel))
+
+    def unpin(self, text: str | bytes, *, progress: OnProgress | None = None, cancel: Event | None = None) -> None:
+        data = self._token_data(text)
+        kept = [pin for pin in self.recipe.pins if token_data(pin) != data]
+        if len(kept) == len(self.recipe.pins):
+            raise TokuiError(tr("'{text}' is not pinned.", text=token_label(data)))
+        self._set_pins(kept, Monitor(progress, cancel))
 
     def set_ban_regex(
         self, patterns: Sequence[str], *, progress: OnProgress | None = None, cancel: Event | None = None
     ) -> None:
         """Change the recipe's `ban_regex`, and train again as far as that matters, keeping picks."""
+        trainer, monitor = self._trainer, Monitor(progress, cancel)
         try:
-            steering.set_ban_regex(self._trainer, patterns, Monitor(progress, cancel))
+            if isinstance(trainer, BpeTrainer):
+                steering.set_ban_regex(trainer, patterns, monitor)
+            else:
+                trainer.set_rules(trainer.recipe.but(ban_regex=patterns), list(trainer.rules.bans), monitor)
         finally:
             self._recipe = self._trainer.recipe
 
     def expect_picks(self, picks: Iterable[Pick]) -> None:
         """Each is made once its step has come and its pair occurs."""
-        self._trainer.waiting = sorted([*self._trainer.waiting, *picks])
+        self._merging.waiting = sorted([*self._merging.waiting, *picks])
 
     def unpick(self, pick: Pick, *, progress: OnProgress | None = None, cancel: Event | None = None) -> None:
-        steering.unpick(self._trainer, pick, Monitor(progress, cancel))
+        steering.unpick(self._merging, pick, Monitor(progress, cancel))
 
     def top_pairs(self, limit: int = 20, containing: str = "") -> list[PairCount]:
         """The best pairs that may be merged, in order; with `containing`, those whose text holds that."""
-        return self._trainer.candidates(limit, token_data(well_formed(containing)))
+        return self._merging.candidates(limit, token_data(well_formed(containing)))
 
     def contexts(self, tokens: Sequence[int], limit: int = 20) -> list[queries.Context]:
         """The most frequent neighbours of one token or a pair of them."""
-        return queries.contexts(self._trainer.live_engine, self._trainer.vocabulary, tuple(tokens), limit)
+        return queries.contexts(self._merging.live_engine, self._merging.vocabulary, tuple(tokens), limit)
 
     def encode(self, text: str) -> list[int]:
         return self.tokenizer.encode(well_formed(text))
@@ -320,27 +358,19 @@ class TrainerModel:
         cancel: Event | None = None,
     ) -> Export:
         """Write the tokenizer as it is at this step. `force` allows replacing an earlier one."""
-        corpus, monitor = self._trainer.corpus, Monitor(progress, cancel)
-        texts = corpus.spool.excerpts(24, 2000) if corpus else []
-        texts = [*texts, *self.recipe.terms[:CHECKED_TERMS]]
-        path = Path(folder).expanduser()
+        path, monitor = Path(folder).expanduser(), Monitor(progress, cancel)
         extras = [self._model_writer(path, self.vocab_size, force, monitor)] if with_model else []
-        now = self.snapshot()
-        done = export(path, self.tokenizer, self.saved_run(), texts, force, monitor, extras, plan_of(now))
-        return replace(
-            done, notes=(*done.notes, *now.notes, *term_notes(now), *chat_notes(self.tokenizer, self.recipe))
-        )
+        return export_step(path, self.snapshot(), self.saved_run(), force, monitor, extras)
 
-    def fit(self, algorithm: str, *, progress: OnProgress | None = None, cancel: Event | None = None) -> Fitted:
-        """Train WordPiece or Unigram on the same corpus and recipe. The BPE run stays as it is."""
-        from tokui.training.fitting.algorithms import check_fit, fit
-
-        template = Borrowed.by(self._trainer.start, self.recipe).chat_template
-        check_fit(self.recipe, template)
-        return fit(self._trainer.require_corpus(), self.recipe, algorithm, Monitor(progress, cancel), template)
+    def sibling(self, recipe: Recipe, monitor: Monitor) -> "TrainerModel":
+        """Another run, at step 0 on the same corpus."""
+        other = TrainerModel(recipe)
+        other._loaded = self._beginning(recipe, monitor)(self._trainer.require_corpus())
+        other._loaded.origin, other._recipe = self._trainer.origin, other._loaded.recipe
+        return other
 
     def saved_run(self) -> Run:
         return run_of(self._trainer)
 
-    def snapshot(self, candidates: int = 0, containing: str = "") -> BpeSnapshot:
+    def snapshot(self, candidates: int = 0, containing: str = "") -> AnySnapshot:
         return self._trainer.snapshot(candidates, token_data(well_formed(containing)))

@@ -187,7 +187,7 @@ def test_a_json_file_that_is_not_json_is_not_taken_for_a_users_message(cli, tmp_
     ("arguments", "words"),
     [
         ("trian samples/chinese.txt -o out", "tokui train"),
-        ("train samples/english.txt -o out --algorithm wordpiece --max-token-length 3", "--max-token-length"),
+        ("train samples/english.txt -o out --algorithm wordpiece --tie-break ids", "--tie-break"),
         ("train samples/english.txt -o out --algorithm unigram --tie-break shortest", "--tie-break"),
         ("clean samples/chat.jsonl -o -", "Name a file"),
         ("clean samples/chat.jsonl -o c.csv", "c.jsonl"),

@@ -29,6 +29,17 @@ def folders_under(parent, but=()):
     return lambda release: sorted(path.name for path in (release / parent).iterdir() if path.name not in but)
 
 
+def exports_with_a_run(release):
+    """The first release wrote none for WordPiece and Unigram."""
+    return sorted(path.parent.name for path in release.glob("exports/*/tokui.json"))
+
+
+def repeatable_exports(release):
+    """The first release had the library's Unigram trainer, whose ids differ from run to run."""
+    names = set(folders_under("exports", but=("steered", "extended"))(release))
+    return sorted(names - {"unigram"} | names & set(exports_with_a_run(release)))
+
+
 def read_json(path):
     return json.loads(path.read_bytes())
 
@@ -83,7 +94,7 @@ def test_a_run_gives_its_ids_without_its_corpus(cli, release, name):
     assert [json.loads(output_of(cli("encode", "-t", "out", "--json", text)))["ids"] for text in TEXTS] == opened["ids"]
 
 
-@cases(folders_under("exports", but=("wordpiece", "unigram")))
+@cases(exports_with_a_run)
 def test_a_resumed_run_exports_the_same_files(release, name, tmp_path, monkeypatch):
     copy = shutil.copytree(release, tmp_path / "release")  # A recipe's paths are relative to its folder.
     monkeypatch.chdir(copy)
@@ -91,7 +102,7 @@ def test_a_resumed_run_exports_the_same_files(release, name, tmp_path, monkeypat
     assert_same_files(copy / "exports" / name, copy / "exports" / "again")
 
 
-@cases(folders_under("exports", but=("steered", "extended", "unigram")))  # Unigram's ids differ from run to run.
+@cases(repeatable_exports)
 def test_the_same_command_trains_the_same_files(cli, release, name):
     output_of(cli("train", *shlex.split(EXPORTS[name]), "-o", "out"))
     assert_same_files(release / "exports" / name, Path("out"))

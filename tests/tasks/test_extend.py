@@ -9,8 +9,6 @@ import pytest
 from support import SAMPLES, assert_clean_error, files_in, merged_texts, sample_model, write_jsonl
 
 from tokui import Recipe, TokuiError, TrainerModel
-from tokui.core.progress import SILENT
-from tokui.formats.export import export_fitted
 from tokui.formats.opening import open_tokenizer
 from tokui.tasks.repeating import train_command
 from tokui.tokenizer.bases import old_ids_of
@@ -27,7 +25,7 @@ def bases(tmp_path_factory):
         model = sample_model("english.txt", preset, vocab_size=SIZE, min_frequency=1)
         model.run()
         model.export(folder / preset)
-    export_fitted(folder / "wordpiece", model.fit("wordpiece"), False, SILENT)
+    sample_model("english.txt", algorithm="wordpiece", vocab_size=SIZE).export(folder / "wordpiece")
     return folder
 
 

@@ -1,18 +1,12 @@
 """WordPiece, Unigram and the jieba split."""
 
 import json
-import sys
 from pathlib import Path
-from threading import Event
 
-import psutil
 import pytest
 from support import SAMPLES, assert_clean_error, merged_texts, model_of, sample_model, token_texts
 
-from tokui import Cancelled
 from tokui.tokenizer.presets import CHATML
-from tokui.tokenizer.spec import spec_of
-from tokui.training.fitting import process
 
 TEXT = "深度学习需要  data,\n\tand more data."
 
@@ -37,27 +31,35 @@ def test_they_train_to_the_size_and_load_in_transformers(cli, algorithm, preset)
         assert loaded.decode(shown["ids"]) == (text.replace("龘", "[UNK]") if is_lossy else text)
 
 
-def test_wordpiece_is_the_same_on_every_run():
-    model = sample_model("english.txt", vocab_size=600)
-    assert spec_of(model.fit("wordpiece")) == spec_of(model.fit("wordpiece"))
+@pytest.mark.parametrize("algorithm", ["wordpiece", "unigram"])
+def test_the_recipe_file_and_a_resume_give_the_same_files_again(cli, algorithm):
+    flags = ["--algorithm", algorithm, "--vocab-size=500", "--ban", " the"]
+    summary = json.loads(cli("train", "samples/english.txt", *flags, "-o", "out", "--json").stdout)
+    assert (summary["merges"] > 0) == (algorithm == "wordpiece") and "tokui.json" in summary["files"]
+    assert cli("train", "--recipe", "out/tokui.toml", "-o", "again").returncode == 0
+    assert cli("train", "--resume", "out", "-o", "resumed").returncode == 0
+    assert len({Path(folder, "tokenizer.json").read_bytes() for folder in ("out", "again", "resumed")}) == 1
 
 
 @pytest.mark.parametrize("algorithm", ["wordpiece", "unigram"])
 def test_the_classroom_recipe_works_too(algorithm):
-    assert sample_model("classroom.txt", "classroom").fit(algorithm).tokenize("学习猫")[-1].kind == "unknown"
+    model = sample_model("classroom.txt", "classroom", algorithm=algorithm)
+    model.run()
+    assert model.tokenize("学习猫")[-1].kind == "unknown"
 
 
-def test_cancelling_ends_the_child(monkeypatch):
-    monkeypatch.setattr(process, "COMMAND", [sys.executable, "-c", "import time; time.sleep(600)"])
-    cancel, before = Event(), psutil.Process().children()
-    with pytest.raises(Cancelled):
-        model_of(["ab"]).fit("unigram", cancel=cancel, progress=lambda at: "Training" in at.stage and cancel.set())
-    assert psutil.Process().children() == before
-
-
-def test_a_child_that_dies_is_a_clean_error(cli, monkeypatch):
-    monkeypatch.setattr(process, "COMMAND", [sys.executable, "-c", "import os; os._exit(9)"])
-    assert_clean_error(cli("train", "samples/english.txt", "--algorithm=unigram", "-o", "out"), "--sample")
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--score likelihood", "needs --algorithm wordpiece"),
+        ("--pin the --algorithm wordpiece", "needs --algorithm unigram"),
+        ("--term the --algorithm unigram", "needs --algorithm bpe"),
+        ("--algorithm unigram --alphabet-size 0", "at least one character"),
+        ("--algorithm wordpiece --level byte --vocab-size 400", "needs at least 516"),
+    ],
+)
+def test_an_option_of_another_algorithm_is_refused(cli, flags, words):
+    assert_clean_error(cli("train", "samples/english.txt", *flags.split(), "-o", "out"), words)
 
 
 @pytest.mark.smoke

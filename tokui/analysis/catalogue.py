@@ -12,6 +12,7 @@ from tokui.core.progress import Monitor
 from tokui.tokenizer.reach import unreachable
 from tokui.tokenizer.scripts import ScriptNames, holds_character_of, token_pattern
 from tokui.tokenizer.value import Tokenizer
+from tokui.training.beginning import AnySnapshot
 from tokui.training.bpe.snapshot import BpeSnapshot
 
 LONG_BYTES = 16
@@ -117,7 +118,7 @@ class Catalogue:
     Making one and `select` go through the whole vocabulary. The other methods look at one token.
     """
 
-    def __init__(self, tokenizer: Tokenizer, run: BpeSnapshot | None = None, usage: Usage | None = None) -> None:
+    def __init__(self, tokenizer: Tokenizer, run: AnySnapshot | None = None, usage: Usage | None = None) -> None:
         self.tokenizer, self.run, self.usage = tokenizer, run, usage
         self._counts = run.token_counts if run else usage.counts if usage else None
         self._unreachable = unreachable(tokenizer)
@@ -150,7 +151,7 @@ class Catalogue:
             return False
         if flag is Flag.UNUSED:
             return self.count(token) == 0
-        return self.run.history[step - 1].one_piece
+        return isinstance(self.run, BpeSnapshot) and self.run.history[step - 1].one_piece
 
     def flags(self, token: int) -> list[Flag]:
         return [flag for flag in Flag if self.has_flag(token, flag)]

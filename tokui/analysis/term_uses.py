@@ -8,6 +8,7 @@ from tokui.core.messages import tr, tr_n
 from tokui.tokenizer.pipeline import WORD_END
 from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.training.bpe.terms import Term
+from tokui.training.snapshot import Snapshot
 
 NAMED = 8
 
@@ -58,8 +59,8 @@ def term_use(run: BpeSnapshot, term: Term) -> TermUse:
     return TermUse(term.text, state, None, 0, pieces)
 
 
-def term_uses(run: BpeSnapshot) -> tuple[TermUse, ...]:
-    return tuple(term_use(run, term) for term in run.terms)
+def term_uses(run: Snapshot) -> tuple[TermUse, ...]:
+    return tuple(term_use(run, term) for term in run.terms) if isinstance(run, BpeSnapshot) else ()
 
 
 def first_few(texts: list[str]) -> str:
@@ -67,7 +68,7 @@ def first_few(texts: list[str]) -> str:
     return first if len(texts) <= NAMED else tr("{first} and {others} more", first=first, others=len(texts) - NAMED)
 
 
-def term_notes(run: BpeSnapshot) -> list[str]:
+def term_notes(run: Snapshot) -> list[str]:
     """A sentence for each kind of term that is not one token."""
     notes, uses = [], term_uses(run)
     labels = {state: [use.label for use in uses if use.state is state] for state in State}

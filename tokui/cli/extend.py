@@ -61,6 +61,7 @@ def main(arguments: list[str]) -> None:
     if launch.resume and read_recipe(Path(launch.resume).expanduser()).base is None:
         raise TokuiError(tr("{path} is a run with no base. Go on with `tokui train --resume`.", path=launch.resume))
     done, export = run_and_export(launch, args, with_model=args.with_model)
+    assert isinstance(done, BpeSnapshot)
     base = done.tokenizer.base
     assert base is not None
     changes = _held_out_changes(done, base)

@@ -25,7 +25,7 @@ from tokui.model import TrainerModel
 from tokui.runs.autosave import Autosaver, last_run_on
 from tokui.tasks.launch import Launch
 from tokui.tasks.starting import start
-from tokui.training.bpe.snapshot import BpeSnapshot
+from tokui.training.beginning import AnySnapshot
 from tokui.training.snapshot import stop_text
 
 
@@ -88,7 +88,7 @@ def _saving(
         raise
 
 
-def run_and_export(launch: Launch, args: Namespace, *, with_model: bool = False) -> tuple[BpeSnapshot, Export]:
+def run_and_export(launch: Launch, args: Namespace, *, with_model: bool = False) -> tuple[AnySnapshot, Export]:
     model, folder = TrainerModel(None if launch.resume else launch.recipe), destination(args)
     options = {"force": args.force, "with_model": with_model}
     saver = Autosaver(lambda: model.saved_run() if model.loaded else None)
@@ -125,12 +125,13 @@ def print_summary(
         )
 
 
-def print_run(args: Namespace, done: BpeSnapshot, export: Export, outcome: dict[str, Any], lines: list[str]) -> None:
+def print_run(args: Namespace, done: AnySnapshot, export: Export, outcome: dict[str, Any], lines: list[str]) -> None:
     size, stopped = done.vocabulary.size, done.stopped or ""
     if stopped not in ("vocab_size", "merges"):
         asked, reason = done.recipe.vocab_size, stop_text(stopped, done.recipe)
         warn(tr("Training stops at {size} tokens, short of {asked}: {reason}.", size=size, asked=asked, reason=reason))
-    figures: dict[str, Any] = {"vocab_size": size, "merges": done.step, "stopped": stopped}
+    merges = 0 if done.recipe.algorithm == "unigram" else done.step
+    figures: dict[str, Any] = {"vocab_size": size, "merges": merges, "stopped": stopped}
     if done.held_out:
         each = {text.name: text.chars_per_token(done.step) for text in done.held_out}
         figures |= {"held_out_chars_per_token": done.held_out_chars_per_token(done.step), "held_out": each}

@@ -2,21 +2,13 @@
 
 from argparse import Namespace
 
-from tokui.cli.output import progress_bar, warn
 from tokui.cli.recipe_flag import parse_with_recipe
-from tokui.cli.running import destination, exporting_parser, print_run, print_summary, run_and_export
+from tokui.cli.running import exporting_parser, print_run, run_and_export
 from tokui.cli.summary import labelled
 from tokui.cli.training_flags import add_training_flags, launch_from
-from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, tr_n
-from tokui.core.progress import Monitor
-from tokui.corpus.loading import load_corpus
-from tokui.formats.export import export_fitted
-from tokui.tasks.launch import Launch
-from tokui.tokenizer.chat.trial import read_template
 from tokui.tokenizer.recipe import EXTENDING
-from tokui.training.bpe.snapshot import BpeSnapshot
-from tokui.training.fitting.algorithms import check_fit, fit
+from tokui.training.beginning import AnySnapshot
 
 
 def _parse(arguments: list[str]) -> Namespace:
@@ -30,8 +22,12 @@ def _parse(arguments: list[str]) -> Namespace:
     return args
 
 
-def _trained_text(done: BpeSnapshot) -> str:
+def _trained_text(done: AnySnapshot) -> str:
     figures = {"size": done.vocabulary.size, "ratio": done.chars_per_token}
+    if done.recipe.algorithm == "unigram":
+        return tr(
+            "{size} tokens (Unigram, in {steps} steps), {ratio:.2f} characters per token", steps=done.step, **figures
+        )
     if done.tokenizer.pipeline.is_byte_level:
         return tr_n(
             "{size} tokens ({count:,} merge), {ratio:.2f} characters per token",
@@ -48,7 +44,7 @@ def _trained_text(done: BpeSnapshot) -> str:
     )
 
 
-def _summary_lines(done: BpeSnapshot) -> list[str]:
+def _summary_lines(done: AnySnapshot) -> list[str]:
     lines = [labelled(tr("Trained"), _trained_text(done))]
     for text in done.held_out:
         figure = tr("{ratio:.2f} characters per token in {name}", ratio=text.chars_per_token(done.step), name=text.name)
@@ -56,34 +52,7 @@ def _summary_lines(done: BpeSnapshot) -> list[str]:
     return lines
 
 
-def _train_in_one_go(args: Namespace, launch: Launch) -> None:
-    recipe = launch.recipe
-    template = None if recipe.chat_template is None else read_template(recipe.chat_template)
-    check_fit(recipe, template)
-    folder = destination(args)
-    if launch.holdout:
-        raise TokuiError(tr("--holdout is for BPE. Measure the result with `tokui eval`."))
-    with progress_bar() as progress:
-        corpus = load_corpus(launch.selection, Monitor(progress))
-        for warning in corpus.report.warnings:
-            warn(warning)
-        fitted = fit(corpus, recipe, launch.algorithm, Monitor(progress), template)
-        export = export_fitted(folder, fitted, args.force, Monitor(progress))
-    size, asked = fitted.vocab_size, launch.recipe.vocab_size
-    if size < asked:
-        warn(
-            tr("Training stops at {size} tokens, short of {asked}: the corpus offers no more.", size=size, asked=asked)
-        )
-    outcome = {"vocab_size": size, "merges": 0, "stopped": "vocab_size" if size == asked else "no_pairs"}
-    trained = tr("{size} tokens ({algorithm})", size=size, algorithm=launch.algorithm)
-    print_summary(args, corpus.origin, corpus.report, export, outcome, [labelled(tr("Trained"), trained)])
-
-
 def main(arguments: list[str]) -> None:
     args = _parse(arguments)
-    launch = launch_from(args)
-    if launch.algorithm == "bpe":
-        done, export = run_and_export(launch, args)
-        print_run(args, done, export, {}, _summary_lines(done))
-    else:
-        _train_in_one_go(args, launch)
+    done, export = run_and_export(launch_from(args), args)
+    print_run(args, done, export, {}, _summary_lines(done))

@@ -13,23 +13,21 @@ from tokui.corpus.parsing.term_lists import read_term_list
 from tokui.tasks.launch import Launch
 from tokui.tokenizer.presets import PRESETS
 from tokui.tokenizer.recipe import (
-    ALGORITHMS,
     COMMON,
     EXTENDING,
+    IGNORED_BY,
     PIPELINE,
     Recipe,
     flag,
     refuse_pipeline_options,
     refuse_with_like,
 )
-
-IGNORED_BY = {"wordpiece": "max_token_length", "unigram": "min_frequency"}
-
+from tokui.training.trainer import HOLDOUT_IS_FOR_BPE
 
 GROUPS = {
     translatable("the split"): ("like", "digits", "split_regex", "normalize"),
     translatable("added tokens and chat"): ("added_tokens", "reserve", "bos", "eos", "pad", "chat_template"),
-    translatable("steering"): ("terms", "ban_regex", "script", "max_token_length"),
+    translatable("steering"): ("terms", "pins", "ban_regex", "script", "max_token_length"),
 }
 
 
@@ -38,8 +36,7 @@ def add_training_flags(parser: ArgumentParser, *, hidden: str | None = None) -> 
     common = parser.add_argument_group(tr("common"))
     groups = {title: parser.add_argument_group(tr(title)) for title in GROUPS}
     more = parser.add_argument_group(tr("more of the recipe"))
-    helps = (tr("The recipe to start from. Flags override it."), tr("Only bpe steps."))
-    preset_help, algorithm_help = [SUPPRESS] * 2 if hidden == PIPELINE else helps
+    preset_help = SUPPRESS if hidden == PIPELINE else tr("The recipe to start from. Flags override it.")
     common.add_argument("--preset", choices=PRESETS, type=str.lower, help=preset_help)
     for name, option in options_of(Recipe).items():
         group = next((groups[title] for title, names in GROUPS.items() if name in names), more)
@@ -54,7 +51,6 @@ def add_training_flags(parser: ArgumentParser, *, hidden: str | None = None) -> 
     )  # fmt: skip
     add_recipe_flag(common)
     common.add_argument("--resume", metavar="DIR", help=tr("Return to an exported or saved run, and go on from there."))
-    more.add_argument("--algorithm", choices=ALGORITHMS, type=str.lower, help=algorithm_help)
     add_holdout_flag(more)
     add_reading_flags(parser)
 
@@ -65,14 +61,31 @@ def add_holdout_flag(parser: _ActionsContainer) -> None:
 
 
 def _check_with_base(launch: Launch) -> None:
-    refuse_pipeline_options(launch.changes)
-    if launch.preset or launch.algorithm != "bpe":
+    if launch.preset or "algorithm" in launch.changes:
         name = "--preset" if launch.preset else "--algorithm"
         raise TokuiError(tr("{flag} is for a tokenizer that starts from nothing. Leave it out with --base.", flag=name))
+    refuse_pipeline_options(launch.changes)
+
+
+def _check_algorithm(launch: Launch, algorithm: str) -> None:
+    """A preset may hold what an algorithm ignores, but a person who gives that flag expects it to do something."""
+    ignored = [flag(name) for name in IGNORED_BY[algorithm] if name in launch.changes]
+    if launch.changes.get("split") == "jieba":
+        ignored.append("--split jieba")
+    if launch.picks and algorithm == "unigram":
+        ignored.append("picks")
+    if ignored:
+        raise TokuiError(
+            tr("{flag} is for BPE, and {algorithm} does not take it.", flag=ignored[0], algorithm=algorithm)
+        )
+    if launch.holdout:
+        raise TokuiError(tr(HOLDOUT_IS_FOR_BPE))
 
 
 def launch_from(args: Namespace) -> Launch:
     changes = given_options(args, Recipe)
+    if changes.get("algorithm") == "bpe" and not args.resume:
+        del changes["algorithm"]  # It goes with any other flag.
     for name in args.term_files:
         changes["terms"] = [*changes.get("terms", ()), *read_term_list(name)]
     launch = Launch(
@@ -82,7 +95,6 @@ def launch_from(args: Namespace) -> Launch:
         bans=tuple(args.ban),
         resume=args.resume,
         holdout=tuple(args.holdout),
-        algorithm=args.algorithm or "bpe",
         picks=args.picks,
     )
     if "base" in changes:
@@ -93,19 +105,6 @@ def launch_from(args: Namespace) -> Launch:
         raise TokuiError(tr("--add and --vocab-size both set the size. Give one of them."))
     if launch.resume and launch.selection.options != ReadOptions():
         raise TokuiError(tr("--resume reads the corpus as the saved run did. Leave the reading flags out."))
-    if launch.algorithm != "bpe":
-        asked = {
-            "--resume": launch.resume,
-            "--ban": launch.bans,
-            "picks": launch.picks,
-            "--split jieba": args.split == "jieba",
-        }
-        asked |= {
-            flag(option): option in changes
-            for option in ("merges", "tie_break", "script", "terms", "ban_regex", IGNORED_BY[launch.algorithm])
-        }
-        if refused := [name for name, is_given in asked.items() if is_given]:
-            raise TokuiError(
-                tr("{flag} is for BPE, and {algorithm} does not take it.", flag=refused[0], algorithm=launch.algorithm)
-            )
+    if (algorithm := changes.get("algorithm", "bpe")) != "bpe":
+        _check_algorithm(launch, algorithm)
     return launch

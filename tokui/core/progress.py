@@ -24,6 +24,7 @@ class Stage(StrEnum):
     CHOOSING_ALPHABET = translatable("Choosing the alphabet")
     LAYING_OUT = translatable("Laying out")
     INDEXING = translatable("Indexing")
+    SEEDING = translatable("Seeding")
     REPLAYING = translatable("Replaying")
     MERGING = translatable("Merging")
     GOING_BACK = translatable("Going back")

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from tokui.core.disk import fingerprint
@@ -19,8 +19,6 @@ from tokui.formats.registry import WRITERS
 from tokui.formats.settings import MODEL_CONFIG, model_config_in
 from tokui.runs.plan import Plan, plan_text
 from tokui.runs.runfile import Run, read_run, write_run
-from tokui.tokenizer.chat.trial import chat_notes
-from tokui.tokenizer.fitted import Fitted
 from tokui.tokenizer.value import Tokenizer
 
 AWKWARD = (
@@ -174,10 +172,3 @@ def export(
         monitor.check()
         files = tuple(name for name in (*FILES, RECIPE_FILE, *more) if (stage / name).exists())
     return Export(folder, files, tuple(checks), (*kept, *notes, *notes_on_folder(folder, tokenizer, files)))
-
-
-def export_fitted(folder: Path, fitted: Fitted, force: bool, monitor: Monitor) -> Export:
-    """WordPiece and Unigram have no run to resume."""
-    plan = Plan(fitted.selection, fitted.recipe.but(merges=None), fitted.name)
-    done = export(folder, fitted, None, fitted.samples, force, monitor, plan=plan)
-    return replace(done, notes=(*done.notes, *chat_notes(fitted, fitted.recipe)))

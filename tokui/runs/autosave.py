@@ -71,7 +71,7 @@ class Autosaver:
 
     def _write(self) -> Path | None:
         run = self._unsaved_run()
-        if run is None or not (run.history or run.bans):
+        if run is None or not (run.history or run.bans or run.recipe.pins):
             return None
         if self._written and self._written[1] == run and self._written[0].exists():
             return self._written[0]

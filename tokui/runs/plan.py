@@ -14,24 +14,23 @@ from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import STANDARD_INPUT, Selection
 from tokui.runs.runfile import exact_text
 from tokui.tokenizer.recipe import PATH, Recipe
+from tokui.training.beginning import AnySnapshot
 from tokui.training.bpe.history import Pick
-from tokui.training.bpe.snapshot import BpeSnapshot
-from tokui.training.pieces.alphabet import alphabet_limit
+from tokui.training.unigram.snapshot import UnigramSnapshot
 
 
 class Plan(NamedTuple):
     selection: Selection
     recipe: Recipe
-    algorithm: str = "bpe"
     bans: tuple[bytes, ...] = ()
     picks: tuple[Pick, ...] = ()
 
 
-def recipe_ending_here(run: BpeSnapshot) -> Recipe:
+def recipe_ending_here(run: AnySnapshot) -> Recipe:
     base = run.tokenizer.base
-    if run.recipe.terms:  # Their merges are placed by the limits, so those stay as they are.
+    if isinstance(run, UnigramSnapshot) or run.recipe.terms:  # The limits decide their earlier steps too.
         return run.recipe.but(alphabet_size=None if run.tokenizer.pipeline.is_byte_level else len(run.alphabet))
-    counts = [merge.count for merge in run.history[: run.step]]
+    counts = [merge.count for merge in run.history[: run.step] if run.recipe.score == "count"]
     return run.recipe.but(
         vocab_size=run.vocabulary.size,
         add=run.vocabulary.size - base.vocab_size if base else None,
@@ -41,21 +40,22 @@ def recipe_ending_here(run: BpeSnapshot) -> Recipe:
     )
 
 
-def _recipe_of(run: BpeSnapshot) -> Recipe:
+def _recipe_of(run: AnySnapshot) -> Recipe:
     """The run's own where that ends here, since a person chose its figures."""
-    recipe = run.recipe if run.stopped and run.step == len(run.history) <= run.target else recipe_ending_here(run)
+    recipe = run.recipe if run.stopped and run.step == run.known_steps <= run.target else recipe_ending_here(run)
     if run.tokenizer.pipeline.is_byte_level:
         return recipe
     unpinned = recipe.but(alphabet_size=None)
-    ranked = run.start_counts.ranked_characters
-    is_usual = not recipe.base and alphabet_limit(run.tokenizer, recipe.vocab_size, None, ranked) == len(run.alphabet)
+    is_usual = not recipe.base and run.usual_alphabet_size(recipe.vocab_size) == len(run.alphabet)
     return unpinned if is_usual and run.recipe.alphabet_size is None else recipe.but(alphabet_size=len(run.alphabet))
 
 
-def plan_of(run: BpeSnapshot) -> Plan:
-    data, merges = run.vocabulary.data, enumerate(run.history[: run.step], 1)
-    picks = tuple(Pick(step, data(merge.left), data(merge.right)) for step, merge in merges if merge.picked)
-    return Plan(run.origin.selection, _recipe_of(run), bans=run.bans, picks=picks)
+def picks_made(run: AnySnapshot) -> tuple[Pick, ...]:
+    return () if isinstance(run, UnigramSnapshot) else tuple(pick for pick in run.picks_made if pick.step <= run.step)
+
+
+def plan_of(run: AnySnapshot) -> Plan:
+    return Plan(run.origin.selection, _recipe_of(run).without_the_ignored(), run.bans, picks_made(run))
 
 
 def _from(folder: Path, name: str) -> str:
@@ -106,7 +106,6 @@ def plan_text(plan: Plan, folder: Path) -> str:
     keys = {
         "sources": [_from(folder, source) for source in selection.sources],
         **differences(selection.options, ReadOptions()),
-        **({} if plan.algorithm == "bpe" else {"algorithm": plan.algorithm}),
         **_recipe_keys(plan, folder),
         **{name: value for name, value in optional.items() if value},
     }

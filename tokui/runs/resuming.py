@@ -10,23 +10,30 @@ from tokui.corpus.selection import Selection
 from tokui.runs.earlier_text import with_earlier_text
 from tokui.runs.runfile import Run
 from tokui.tokenizer.borrowed import Borrowed
+from tokui.training.beginning import AnyTrainer
 from tokui.training.bpe.beginning import from_tokenizer
 from tokui.training.bpe.trainer import BpeTrainer
+from tokui.training.pieces.words import count_words
+from tokui.training.unigram.beginning import begin_unigram
+from tokui.training.unigram.trainer import UnigramTrainer
+from tokui.training.wordpiece.beginning import begin_wordpiece
+from tokui.training.wordpiece.trainer import WordPieceTrainer
 
 
-def run_of(trainer: BpeTrainer) -> Run:
+def run_of(trainer: AnyTrainer) -> Run:
     """It asks nothing of the engine, since Ctrl+C can land in the middle of a merge."""
     return Run(
         recipe=trainer.recipe,
         origin=trainer.origin,
         alphabet=trainer.start.alphabet,
         start_counts=trainer.start_counts,
-        history=tuple(trainer.history),
+        history=tuple(trainer.history) if isinstance(trainer, BpeTrainer) else (),
         step=trainer.step,
         bans=tuple(trainer.rules.bans),
-        waiting=tuple(trainer.waiting),
+        waiting=tuple(trainer.waiting) if isinstance(trainer, BpeTrainer) else (),
         base=trainer.start.base,
         borrowed=Borrowed.by(trainer.start, trainer.recipe),
+        pruning=trainer.pruning() if isinstance(trainer, UnigramTrainer) else None,
     )
 
 
@@ -54,18 +61,45 @@ def _corpus_of(run: Run, moved_to: Sequence[str], loaded: Corpus | None, monitor
     )
 
 
-def resume(run: Run, moved_to: Sequence[str], loaded: Corpus | None, monitor: Monitor) -> tuple[BpeTrainer, str | None]:
-    """With what is wrong with the corpus, if anything is. The run can then only be browsed."""
-    start, corpus = run.start, _corpus_of(run, moved_to, loaded, monitor)
-    if isinstance(corpus, str):
-        trainer, problem = BpeTrainer(run.recipe, run.origin, None, start, run.start_counts, None), corpus
-    else:
-        trainer, problem = from_tokenizer(corpus, run.recipe, start, monitor), None
-        trainer.start_counts = run.start_counts
-        is_read_as_before = not moved_to and corpus.origin.selection.options == run.origin.selection.options
-        trainer.origin = run.origin if is_read_as_before else corpus.origin
+def _replay(trainer: BpeTrainer, run: Run, monitor: Monitor) -> BpeTrainer:
     trainer.restore(run.history, run.bans, run.waiting)
     while (step := trainer.step) < run.step:
         monitor.report(Stage.REPLAYING, step, run.step)
         trainer.advance(run.step - step)
-    return trainer, problem
+    return trainer
+
+
+def without_corpus(run: Run, monitor: Monitor) -> AnyTrainer:
+    """It can only be browsed."""
+    parts = run.recipe, run.origin, None, run.start, run.start_counts, None
+    if run.pruning is None:
+        return _replay((WordPieceTrainer if run.recipe.algorithm == "wordpiece" else BpeTrainer)(*parts), run, monitor)
+    trainer = UnigramTrainer(*parts)
+    trainer.restore(run.pruning, run.step, run.bans)
+    return trainer
+
+
+def _with_corpus(run: Run, corpus: Corpus, monitor: Monitor) -> AnyTrainer | None:
+    """Unigram trains again, since only its last table is saved. None where that no longer gives the same."""
+    if run.recipe.algorithm == "bpe":
+        return _replay(from_tokenizer(corpus, run.recipe, run.start, monitor), run, monitor)
+    counted = count_words(corpus, run.recipe, run.start, run.start_counts.ranked_characters, monitor)
+    if run.pruning is None:
+        return _replay(begin_wordpiece(corpus, run.recipe, counted, monitor), run, monitor)
+    trainer = begin_unigram(corpus, run.recipe, counted, monitor, run.bans)
+    trainer.travel(run.step, monitor)
+    again = trainer.pruning()
+    return trainer if (again.pieces, again.scores) == (run.pruning.pieces, run.pruning.scores) else None
+
+
+def resume(run: Run, moved_to: Sequence[str], loaded: Corpus | None, monitor: Monitor) -> tuple[AnyTrainer, str | None]:
+    """With what is wrong with the corpus, if anything is. The run can then only be browsed."""
+    corpus = _corpus_of(run, moved_to, loaded, monitor)
+    if isinstance(corpus, str):
+        return without_corpus(run, monitor), corpus
+    if (trainer := _with_corpus(run, corpus, monitor)) is None:
+        return without_corpus(run, monitor), tr("Training again here gives other pieces than the run has saved.")
+    trainer.start_counts = run.start_counts
+    is_read_as_before = not moved_to and corpus.origin.selection.options == run.origin.selection.options
+    trainer.origin = run.origin if is_read_as_before else corpus.origin
+    return trainer, None

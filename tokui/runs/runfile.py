@@ -16,15 +16,18 @@ from tokui.corpus.loading import Origin
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import Selection
 from tokui.runs.stored_base import base_from, base_json
+from tokui.runs.stored_pruning import pruning_from, pruning_json
+from tokui.runs.stored_values import typed, whole
 from tokui.tokenizer.bases import appended, as_base
 from tokui.tokenizer.borrowed import NOTHING, Borrowed
-from tokui.tokenizer.building import start_of
 from tokui.tokenizer.emptying import emptied
 from tokui.tokenizer.recipe import MAX_VOCAB_SIZE, Recipe
+from tokui.tokenizer.starts import start_for
 from tokui.tokenizer.tokens import Pair
 from tokui.tokenizer.value import Tokenizer
 from tokui.tokenizer.vocabulary import Vocabulary
 from tokui.training.bpe.history import Merge, Pick, StartCounts, TermMerge
+from tokui.training.unigram.phases import Pruning
 
 Parsed = TypeVar("Parsed")
 FORMAT = 2
@@ -48,6 +51,8 @@ class Run:
     format: int = field(default=FORMAT, compare=False)
     """That of the file that it came from."""
     borrowed: Borrowed = field(default=NOTHING, compare=False)
+    pruning: Pruning | None = None
+    """Unigram has this in place of a history."""
 
     @property
     def start(self) -> Tokenizer:
@@ -56,7 +61,7 @@ class Run:
 
 def _start(recipe: Recipe, alphabet: str, base: Tokenizer | None, borrowed: Borrowed) -> Tokenizer:
     if base is None:
-        return start_of(recipe, alphabet, borrowed=borrowed)
+        return start_for(recipe, alphabet, borrowed)
     return appended(base, recipe, alphabet, borrowed.chat_template)
 
 
@@ -87,6 +92,7 @@ def write_run(path: Path, run: Run, files: dict[str, str] | None = None) -> None
         "alphabet": run.alphabet,
         **run.start_counts._asdict(),
         "merges": [_merge_json(merge) for merge in run.history],
+        **(pruning_json(run.pruning) if run.pruning else {}),
         "files": files or {},
         "base": base_json(run.base) if run.base else None,
         "like": base_json(run.borrowed.like) if run.borrowed.like else None,
@@ -97,79 +103,72 @@ def write_run(path: Path, run: Run, files: dict[str, str] | None = None) -> None
     path.write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8", "backslashreplace", newline="\n")
 
 
-def _whole(value: Any, below: int = 1 << 63, least: int = 0) -> int:
-    if type(value) is not int or not least <= value < below:
-        raise ValueError(tr("{value} is out of range", value=str(value)[:40]))
-    return value
-
-
-def _typed(value: Any, kind: type) -> Any:
-    if not isinstance(value, kind):
-        raise ValueError(tr("{value} is not a {kind}", value=str(value)[:40], kind=kind.__name__))
-    return value
-
-
 def _file_name(value: Any) -> str:
-    if b"\0" in _typed(value, str).encode("utf-8", "surrogateescape"):
+    if b"\0" in typed(value, str).encode("utf-8", "surrogateescape"):
         raise ValueError(tr("a file name holds a null character"))
     return value
 
 
 def _pair(entry: Any, known: int) -> Pair:
     left, right = entry
-    return _whole(left, known), _whole(right, known)
+    return whole(left, known), whole(right, known)
 
 
 def _parse_merges(entries: list[Any], first: Vocabulary) -> tuple[Merge, ...]:
     sizes = [len(first.data(token)) for token in range(first.size)]
     merges: list[Merge] = []
-    _whole(first.size + len(entries), MAX_VOCAB_SIZE + 1)
+    whole(first.size + len(entries), MAX_VOCAB_SIZE + 1)
     for entry in entries:
         left, right = _pair(entry["pair"], len(sizes))
         rival = _pair(entry["rival"], len(sizes)) if entry.get("rival") else None
         picked, one_piece = bool(entry.get("picked")), bool(entry.get("one_piece"))
         kind, least = (TermMerge, 0) if entry.get("term") else (Merge, 1)
-        count, saved = _whole(entry["count"], least=least), _whole(entry["saved"], least=least)
+        count, saved = whole(entry["count"], least=least), whole(entry["saved"], least=least)
         merges.append(kind(left, right, count, saved, picked, one_piece, rival, bool(entry.get("more_rivals"))))
-        sizes.append(_whole(sizes[left] + sizes[right], MAX_TOKEN_BYTES))
-    _whole(sum(sizes), MAX_TOKEN_BYTES)
+        sizes.append(whole(sizes[left] + sizes[right], MAX_TOKEN_BYTES))
+    whole(sum(sizes), MAX_TOKEN_BYTES)
     pairs = {merge[:2] for merge in merges}
     if len(pairs) < len(merges):
         raise ValueError(tr("a merge is listed twice"))
     if any(first.kind(token) != "text" for token in set(chain.from_iterable(pairs))):
         raise ValueError(tr("a merge joins a special or a byte token"))
+    if first.listed.spelling.prefix and not all(
+        first.size <= right or first.listed.continues(right) for _, right in pairs
+    ):
+        raise ValueError(tr("a merge ends in a token that begins a word"))
     return tuple(merges)
 
 
 def _parse_origin(contents: dict[str, Any]) -> Origin:
     corpus = contents["corpus"]
-    if not (sources := tuple(map(_file_name, _typed(corpus["sources"], list)))):
+    if not (sources := tuple(map(_file_name, typed(corpus["sources"], list)))):
         raise ValueError(tr("a list has the wrong length"))
-    figures = (_whole(corpus[name]) for name in ("documents", "characters", "bytes", "skipped"))
+    figures = (whole(corpus[name]) for name in ("documents", "characters", "bytes", "skipped"))
     selection = Selection(sources, ReadOptions(**corpus["options"]), _file_name(corpus["directory"]))
-    return Origin(selection, _typed(corpus["sha256"], str), *figures)
+    return Origin(selection, typed(corpus["sha256"], str), *figures)
 
 
 def _parse_borrowed(contents: dict[str, Any], recipe: Recipe) -> Borrowed:
     like = None if recipe.like is None else base_from(contents["like"], emptied)
-    return Borrowed(like, None if recipe.chat_template is None else _typed(contents["chat_template"], str))
+    return Borrowed(like, None if recipe.chat_template is None else typed(contents["chat_template"], str))
 
 
 def _parse(contents: dict[str, Any]) -> Run:
-    recipe, alphabet = Recipe(**contents["recipe"]), _typed(contents["alphabet"], str)
+    recipe, alphabet = Recipe(**contents["recipe"]), typed(contents["alphabet"], str)
     if list(alphabet) != sorted(set(alphabet)):
         raise ValueError(tr("the alphabet is out of order"))
     base = base_from(contents["base"], as_base) if recipe.base is not None else None
     borrowed = _parse_borrowed(contents, recipe)
     first = _start(recipe, alphabet, base, borrowed).vocabulary
-    history = _parse_merges(_typed(contents["merges"], list), first)
-    start_counts = StartCounts(tuple(map(_whole, contents["base_counts"])), _whole(contents["ranked_characters"]))
+    history = _parse_merges(typed(contents["merges"], list), first)
+    start_counts = StartCounts(tuple(map(whole, contents["base_counts"])), whole(contents["ranked_characters"]))
     if len(start_counts.base_counts) != first.size:
         raise ValueError(tr("a list has the wrong length"))
-    _whole(sum(start_counts.base_counts) - sum(merge.saved for merge in history))
-    bans = tuple(map(token_data, _typed(contents["bans"], list)))
-    waiting = tuple(Pick(_whole(step), token_data(a), token_data(b)) for step, a, b in contents["waiting_picks"])
-    step = _whole(contents["step"], len(history) + 1)
+    whole(sum(start_counts.base_counts) - sum(merge.saved for merge in history))
+    bans = tuple(map(token_data, typed(contents["bans"], list)))
+    waiting = tuple(Pick(whole(step), token_data(a), token_data(b)) for step, a, b in contents["waiting_picks"])
+    pruning = pruning_from(contents, recipe, alphabet) if recipe.algorithm == "unigram" else None
+    step = whole(contents["step"], len(pruning.phases) if pruning else len(history) + 1)
     return Run(
         recipe,
         _parse_origin(contents),
@@ -182,6 +181,7 @@ def _parse(contents: dict[str, Any]) -> Run:
         base,
         contents["format"],
         borrowed=borrowed,
+        pruning=pruning,
     )
 
 
@@ -211,7 +211,7 @@ def _read(path: Path, parse: Callable[[dict[str, Any]], Parsed]) -> Parsed:
         raise TokuiError(tr("There is no saved run at {path}. Give a folder that tokui exported.", path=path))
     try:
         contents = json.loads(path.read_bytes())
-        if _whole(contents["format"], least=1) <= FORMAT:
+        if whole(contents["format"], least=1) <= FORMAT:
             return parse(contents)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, TokuiError) as error:
         reason = tr("it lacks {key}", key=error) if isinstance(error, KeyError) else str(error).rstrip(".")

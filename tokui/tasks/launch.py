@@ -24,7 +24,6 @@ class Launch:
     picks: tuple[Pick, ...] = ()
     resume: str | None = None
     holdout: tuple[str, ...] = ()
-    algorithm: str = "bpe"
     tokenizers: tuple[str, ...] = ()
 
     @property

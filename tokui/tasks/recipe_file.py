@@ -24,7 +24,7 @@ from tokui.corpus.selection import STANDARD_INPUT
 from tokui.runs.plan import names_a_file
 from tokui.tasks.prepare.options import PrepareOptions
 from tokui.tokenizer.presets import PRESETS
-from tokui.tokenizer.recipe import ALGORITHMS, PATH, Recipe
+from tokui.tokenizer.recipe import PATH, Recipe
 from tokui.training.bpe.history import Pick
 
 MAX_CHARACTERS = 1 << 26
@@ -33,7 +33,6 @@ _KINDS: dict[str, Kind] = {
     "holdout": Texts(),
     "bans": Texts(),
     "preset": Choice(*PRESETS),
-    "algorithm": Choice(*ALGORITHMS),
     "clean": Switch(),
 }
 

@@ -5,12 +5,11 @@ import os
 from tokui.core.options import arguments_for, flag_words, options_of
 from tokui.core.shell import command_line, is_hard_to_quote
 from tokui.corpus.selection import Selection
-from tokui.runs.plan import recipe_ending_here
+from tokui.runs.plan import picks_made, recipe_ending_here
 from tokui.runs.runfile import exact_text
 from tokui.tasks.launch import usual_preset
-from tokui.tokenizer.fitted import Fitted
 from tokui.tokenizer.recipe import PATH, Recipe
-from tokui.training.bpe.snapshot import BpeSnapshot
+from tokui.training.beginning import AnySnapshot
 
 
 def _ban_text(data: bytes) -> str:
@@ -39,26 +38,23 @@ def _recipe_words(recipe: Recipe, selection: Selection) -> list[str]:
     return words + arguments_for(recipe, Recipe.preset(preset))
 
 
-def _replay_words(run: BpeSnapshot, folder: str) -> list[str]:
+def _replay_words(run: AnySnapshot, folder: str) -> list[str]:
     words = [*flag_words("--resume", folder), "--vocab-size", str(recipe_ending_here(run).vocab_size)]
     if (least := recipe_ending_here(run).min_frequency) < run.recipe.min_frequency:
         words += ["--min-frequency", str(least)]
     return [*words, "-o", f"{folder.rstrip('/' + os.sep)}-again"]
 
 
-def train_command(run: BpeSnapshot, folder: str, fitted: Fitted | None = None, with_model: bool = False) -> str:
+def train_command(run: AnySnapshot, folder: str, with_model: bool = False) -> str:
     """A run with picks can only be replayed, from its export in `folder`."""
     command = ["tokui", "extend" if run.recipe.base else "train"]
     if with_model:
         command.append("--with-model")
-    if not fitted and any(merge.picked for merge in run.history[: run.step]):
+    if picks_made(run):
         return command_line([*command, *_replay_words(run, folder)])
     selection = run.origin.selection.from_here()
     words = [f"./{name}" if name.startswith("-") and name != "-" else name for name in selection.sources]
-    words += _recipe_words(fitted.recipe.but(merges=None) if fitted else recipe_ending_here(run), run.origin.selection)
+    words += _recipe_words(recipe_ending_here(run).without_the_ignored(), run.origin.selection)
     words += selection.options.flags()
-    if fitted:
-        words += ["--algorithm", fitted.name]
-    else:
-        words += [word for data in run.bans for word in flag_words("--ban", _ban_text(data))]
+    words += [word for data in run.bans for word in flag_words("--ban", _ban_text(data))]
     return command_line([*command, *words, "-o", folder])

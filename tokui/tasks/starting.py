@@ -17,9 +17,9 @@ from tokui.tokenizer.recipe import LIMITS, Recipe, flag
 def resumed_limits(launch: Launch) -> dict[str, Any]:
     """The limits that flags set on a saved run. Any other flag must agree with the run."""
     saved = read_recipe(Path(launch.resume or "").expanduser())
-    preset = {
-        name: value for name, value in vars(Recipe.preset(launch.preset or "default")).items() if name not in LIMITS
-    }
+    not_the_presets = (*LIMITS, "algorithm", "score", "pins")
+    preset = vars(Recipe.preset(launch.preset or "default"))
+    preset = {name: value for name, value in preset.items() if name not in not_the_presets}
     asked = saved.but(**{**(preset if launch.preset in PRESETS else {}), **launch.changes})
     for option, value in vars(asked).items():
         pins_alphabet = option == "alphabet_size" and option not in launch.changes
@@ -53,7 +53,8 @@ def start(model: TrainerModel, launch: Launch, monitor: Monitor) -> str | None:
         model.load(launch.selection, recipe=launch.recipe, **monitor.keywords)
     if launch.bans:
         model.ban_all(launch.bans, **monitor.keywords)
-    model.expect_picks(launch.picks)
+    if launch.picks:
+        model.expect_picks(launch.picks)
     if launch.holdout:
         model.hold_out(launch.selection.each_whole(launch.holdout), **monitor.keywords)
     return problem

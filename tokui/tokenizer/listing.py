@@ -3,10 +3,18 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from tokui.tokenizer.replaying import NEVER, last_join
 from tokui.tokenizer.spelling import Spelling
 from tokui.tokenizer.tokens import AddedToken, Kind, Pair
+
+
+class Index(NamedTuple):
+    """What a trainer knows already of a million tokens, which would be slow to work out at each step."""
+
+    ids: Mapping[str, int]
+    longest: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,6 +29,7 @@ class Listing:
     """In order. Each is two spellings, or in older files one text with a space between them."""
     scores: Sequence[float] = ()
     """By id, for Unigram."""
+    index: Index | None = None
     _known_data: dict[int, bytes] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -58,14 +67,29 @@ class Listing:
         return (token for token in self.entries if self.kind(token) == kind)
 
     @cached_property
-    def ids(self) -> dict[str, int]:
+    def ids(self) -> Mapping[str, int]:
         """By spelling."""
-        return {self.spelled(token): token for token in self.entries}
+        return self.index.ids if self.index else {self.spelled(token): token for token in self.entries}
+
+    @cached_property
+    def longest(self) -> int:
+        """No spelling of ordinary text is longer."""
+        return self.index.longest if self.index else max(map(len, self.ids), default=0)
+
+    def continues(self, token: int) -> bool:
+        """Whether it has WordPiece's mark."""
+        prefix = self.spelling.prefix
+        if not prefix or token in self._added:
+            return False
+        return self.spelled(token).startswith(prefix) and self.spelled(token) != prefix
+
+    def marked(self, token: int) -> bytes:
+        return self.spelling.prefix.encode() + self.data(token) if self.continues(token) else self.data(token)
 
     @cached_property
     def text_ids(self) -> dict[bytes, int]:
-        """By bytes, of the tokens that can be merged."""
-        return {self.data(token): token for token in self.of_kind("text")}
+        """By bytes, with any mark, of the tokens that can be merged."""
+        return {self.marked(token): token for token in self.of_kind("text")}
 
     @cached_property
     def alphabet(self) -> str:

@@ -30,6 +30,8 @@ MAX_DIGITS = 100_000  # The longest repeat that the regex engine takes.
 _TOKEN_OPTIONS = ("specials", "added_tokens", "bos", "eos", "pad")
 
 ALGORITHMS = ("bpe", "wordpiece", "unigram")
+IGNORED_BY = {"bpe": (), "wordpiece": ("tie_break",), "unigram": ("tie_break", "merges", "min_frequency")}
+_ONLY_FOR = {"base": "bpe", "like": "bpe", "terms": "bpe", "score": "wordpiece", "pins": "unigram"}
 
 
 class SplitPattern(Kind):
@@ -60,6 +62,13 @@ class Recipe:
 
     vocab_size: int = option(
         6400, Whole(), translatable("Stop when the vocabulary has this many tokens."), LIMIT, COMMON
+    )
+    algorithm: str = option(
+        "bpe",
+        Choice(*ALGORITHMS),
+        translatable("BPE and WordPiece join pairs. Unigram prunes a large vocabulary."),
+        PIPELINE,
+        COMMON,
     )
     base: str | None = option(
         None,
@@ -93,6 +102,12 @@ class Recipe:
         "ids",
         Choice("ids", "shortest"),
         translatable("Among equal counts, take the lowest ids or the shortest result."),
+    )
+    score: str = option(
+        "count",
+        Choice("count", "likelihood"),
+        translatable("WordPiece joins the commonest pair, or the best by count(ab) / (count(a) x count(b))."),
+        PIPELINE,
     )
     normalize: str = option(
         "none",
@@ -164,6 +179,9 @@ class Recipe:
     terms: tuple[str, ...] = option(
         (), TermTexts(), translatable("Make this text one token, with merges that come last."), flag="--term"
     )
+    pins: tuple[str, ...] = option(
+        (), Texts(), translatable("Have Unigram keep this piece, whatever its loss."), PIPELINE, flag="--pin"
+    )
 
     @classmethod
     def preset(cls, name: str = "default", **changes: Any) -> "Recipe":
@@ -191,6 +209,8 @@ class Recipe:
         elif changes.get("like", self.like) != self.like and self.base is None:
             for name in (*options_of(Recipe, PIPELINE), *AS_BPE_TRAINER, "alphabet_size", *_TOKEN_OPTIONS):
                 del kept[name]
+        if changes.get("algorithm", self.algorithm) != self.algorithm:
+            kept |= {name: getattr(Recipe, name) for name in ("terms", "score", "pins", "merges")}
         if "split" in changes:
             kept.pop("split_regex", None)
         if changes.get("split_regex") is not None or changes.get("split") == "whitespace":
@@ -200,6 +220,18 @@ class Recipe:
         recipe = Recipe(**{**kept, **changes})
         recipe.check_add()
         return recipe
+
+    def for_algorithm(self, algorithm: str) -> "Recipe":
+        """To its full size, and without what only another algorithm takes."""
+        return self.edited(algorithm=algorithm).but(merges=None)
+
+    def without_the_ignored(self) -> "Recipe":
+        """The same run, in flags that its algorithm takes."""
+        if self.algorithm == "bpe":
+            return self
+        preset = Recipe.preset(self.nearest_preset)
+        usual = {name: getattr(preset, name) for name in IGNORED_BY[self.algorithm]}
+        return self.but(split=self.split.replace("jieba", "words"), **usual)
 
     def for_base_of(self, size: int) -> "Recipe":
         """With `add` and `vocab_size` in agreement. Where both are given, `add` decides."""
@@ -223,6 +255,7 @@ class Recipe:
         self._settle_unchosen()
         check_options(self)
         self._settle_tokens()
+        self._check_algorithm()
         if self.base is not None:
             refuse_pipeline_options(differences(self, Recipe))
         elif self.like is not None:
@@ -239,6 +272,17 @@ class Recipe:
         """Not on making a recipe, since a model may bring the base."""
         if self.add is not None and self.base is None:
             raise TokuiError(tr("--add counts the tokens that a base gains. Name one with --base."))
+
+    def _check_algorithm(self) -> None:
+        for name, algorithm in _ONLY_FOR.items():
+            if self.algorithm != algorithm and getattr(self, name) != getattr(Recipe, name):
+                message = tr(
+                    "{flag} needs --algorithm {needed}, and this is {algorithm}.",
+                    flag=flag(name),
+                    needed=algorithm,
+                    algorithm=self.algorithm,
+                )
+                raise TokuiError(message)
 
     def _check_digits(self) -> None:
         if self.digits is not None and self.ends_words:
@@ -260,7 +304,7 @@ class Recipe:
 
     def _check_size(self) -> None:
         alphabet = (self.alphabet_size or 0) if self.level == "char" else 0
-        self.check_room_for(self.reserved_ids + alphabet if self.like is None else 1)
+        self.check_room_for(self.reserved_ids + alphabet if self.like is None and self.algorithm == "bpe" else 1)
         if self.vocab_size > MAX_VOCAB_SIZE:
             raise TokuiError(
                 tr("--vocab-size {size} is over the limit of {limit:,}.", size=self.vocab_size, limit=MAX_VOCAB_SIZE)

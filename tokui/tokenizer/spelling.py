@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 
 METASPACE = "▁"
+CONTINUES = "##"
 _BYTE_TOKEN = re.compile("<0x[0-9A-Fa-f]{2}>")
 # Hugging Face's decoder is less strict, and reads any of these as a byte.
 READ_AS_BYTE = re.compile(rb"<0x[0-9a-fA-F+][0-9a-fA-F]>")

@@ -42,7 +42,7 @@ class Tokenizer(Definition):
 
     @cached_property
     def _encoder(self) -> Encoder:
-        encoder = StepEncoder(self, self.start._encoder) if self.start else encoder_for(self)
+        encoder = StepEncoder(self, self.start, self.start._encoder) if self.start else encoder_for(self)
         return encoder.ordinary() if self.specials_are_text else encoder
 
     def using(self, encoder: Encoder) -> Self:

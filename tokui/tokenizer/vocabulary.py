@@ -12,9 +12,11 @@ class _Learned:
 
     pairs: list[Pair] = field(default_factory=list)
     data: list[bytes] = field(default_factory=list)
+    marked: list[bytes] = field(default_factory=list)
     lengths: list[int] = field(default_factory=list)
-    by_data: dict[bytes, int] = field(default_factory=dict)
+    by_marked: dict[bytes, int] = field(default_factory=dict)
     by_pair: dict[Pair, int] = field(default_factory=dict)
+    longest: int = 1
 
 
 @dataclass(slots=True, unsafe_hash=True)  # It never changes. A frozen one would be slower to make, at every step.
@@ -44,16 +46,26 @@ class Vocabulary:
             return self._forked().extended_by(pairs)
         for token, (left, right) in enumerate(pairs[len(known) :], self.size + len(known)):
             data = self.data(left) + self.data(right)
+            marked = self.joined(left, right) if self.listed.spelling.prefix else data
             learned.data.append(data)
+            learned.marked.append(marked)
             learned.lengths.append(self.length(left) + self.length(right))
             learned.pairs.append((left, right))
-            learned.by_data[data] = learned.by_pair[left, right] = token
+            learned.by_marked[marked] = learned.by_pair[left, right] = token
+        learned.longest = max([learned.longest, *learned.lengths[step : step + len(pairs)]])
         return self.at(step + len(pairs))
 
     def _forked(self) -> "Vocabulary":
-        pairs, data, lengths = self.pairs, self._learned.data[: self.step], self._learned.lengths[: self.step]
-        by_data, by_pair = dict(zip(data, self.learned, strict=True)), dict(zip(pairs, self.learned, strict=True))
-        return Vocabulary(self.listed, self.base_size, self.size, _Learned(pairs, data, lengths, by_data, by_pair))
+        old, pairs = self._learned, self.pairs
+        data, marked, lengths = old.data[: self.step], old.marked[: self.step], old.lengths[: self.step]
+        by_marked, by_pair = dict(zip(marked, self.learned, strict=True)), dict(zip(pairs, self.learned, strict=True))
+        learned = _Learned(pairs, data, marked, lengths, by_marked, by_pair, old.longest)
+        return Vocabulary(self.listed, self.base_size, self.size, learned)
+
+    @property
+    def longest(self) -> int:
+        """No token has a greater `length`."""
+        return self._learned.longest
 
     @property
     def step(self) -> int:
@@ -87,12 +99,20 @@ class Vocabulary:
     def data(self, token: int) -> bytes:
         return self._learned.data[token - self.base_size] if token >= self.base_size else self.listed.data(token)
 
+    def marked(self, token: int) -> bytes:
+        """Its bytes, after ## if it continues a word in WordPiece. That names a token, and is what people see."""
+        return self._learned.marked[token - self.base_size] if token >= self.base_size else self.listed.marked(token)
+
+    def joined(self, left: int, right: int) -> bytes:
+        """The `marked` bytes of the token that a pair would make."""
+        return self.marked(left) + self.data(right)
+
     def kind(self, token: int) -> Kind:
         return "text" if token >= self.base_size else self.listed.kind(token)
 
     def spelled(self, token: int) -> str:
         """As tokenizer.json writes it."""
-        return self.listed.spelling.write(self.data(token)) if token >= self.base_size else self.listed.spelled(token)
+        return self.listed.spelling.write(self.marked(token)) if token >= self.base_size else self.listed.spelled(token)
 
     def length(self, token: int) -> int:
         """In listed tokens."""
@@ -102,8 +122,8 @@ class Vocabulary:
         return self._learned.pairs[token - self.base_size] if token >= self.base_size else self.listed.parts_of(token)
 
     def find(self, data: bytes) -> int | None:
-        """The token of ordinary text that has these bytes."""
-        token = self._learned.by_data.get(data, self.size)
+        """The token of ordinary text that has these `marked` bytes."""
+        token = self._learned.by_marked.get(data, self.size)
         return token if token < self.size else self.listed.text_ids.get(data)
 
     def merged(self, left: int, right: int) -> int | None:

@@ -15,6 +15,8 @@ def stop_text(reason: str, recipe: Recipe) -> str:
     """A clause, to follow a colon."""
     if reason == "vocab_size" and recipe.base:
         return tr("the base has gained --add {count}", count=recipe.add)
+    if reason == "no_pairs" and recipe.algorithm == "unigram":
+        return tr("the corpus needs no more pieces")
     if reason == "no_pairs" and recipe.script:
         return tr("no pair is left that holds --script {names}", names=recipe.script)
     return {

@@ -1,7 +1,6 @@
 """What the model asks of any algorithm."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from typing import Generic, TypeVar
 
 from tokui.core.errors import TokuiError
@@ -13,17 +12,18 @@ from tokui.tokenizer.value import Tokenizer
 from tokui.training.snapshot import HeldOut, Snapshot
 
 Step = TypeVar("Step")
-Candidate = TypeVar("Candidate")
 
 REPORTS = 100  # Whoever follows the progress of a run hears of it at least this often.
-NO_CORPUS = translatable("That needs the corpus, which is not loaded. The merges made so far can still be browsed.")
+NO_CORPUS = translatable("That needs the corpus, which is not loaded. What was saved can still be browsed.")
+
+HOLDOUT_IS_FOR_BPE = translatable("--holdout is for BPE. Measure the result with `tokui eval`.")
 
 
-class Trainer(ABC, Generic[Step, Candidate]):
+class Trainer(ABC, Generic[Step]):
     """One run, at one of its steps. Without a corpus it can only move along the steps that it knows."""
 
-    def __init__(self, recipe: Recipe, origin: Origin, corpus: Corpus | None) -> None:
-        self.recipe, self.origin, self.corpus = recipe, origin, corpus
+    def __init__(self, recipe: Recipe, origin: Origin, corpus: Corpus | None, start: Tokenizer) -> None:
+        self.recipe, self.origin, self.corpus, self.start = recipe, origin, corpus, start
         self.held_out: tuple[Corpus, ...] = ()
 
     @property
@@ -45,7 +45,7 @@ class Trainer(ABC, Generic[Step, Candidate]):
         """The code for why there is no next step, if there is none."""
 
     @abstractmethod
-    def forward(self) -> Step:
+    def forward(self, monitor: Monitor = SILENT) -> Step:
         """Only where it has not stopped."""
 
     def advance(self, most: int) -> None:
@@ -57,12 +57,12 @@ class Trainer(ABC, Generic[Step, Candidate]):
         """Only after step 0."""
 
     @abstractmethod
-    def candidates(self, limit: int, containing: bytes = b"") -> Sequence[Candidate]:
-        """What the next step chooses from, best first."""
+    def set_limits(self, recipe: Recipe, monitor: Monitor) -> None:
+        """Take a recipe that differs only in where the run ends."""
 
-    @abstractmethod
     def lengths_of(self, held_out: Corpus, monitor: Monitor) -> tuple[int, ...]:
         """Another text's length in tokens at each known step, from 0."""
+        raise TokuiError(tr(HOLDOUT_IS_FOR_BPE))
 
     @abstractmethod
     def snapshot(self, candidates: int = 0, containing: bytes = b"") -> Snapshot: ...
@@ -80,6 +80,9 @@ class Trainer(ABC, Generic[Step, Candidate]):
 
     def measured(self) -> tuple[HeldOut, ...]:
         return tuple(HeldOut(corpus, self.lengths_of(corpus, SILENT)) for corpus in self.held_out)
+
+    def finish(self, monitor: Monitor) -> None:
+        self.travel(self.target, monitor)
 
     def travel(self, goal: int, monitor: Monitor) -> None:
         """Go to a step, or as near as the run goes."""

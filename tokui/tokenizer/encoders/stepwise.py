@@ -1,51 +1,31 @@
 """A tokenizer in training, at any step.
 
 Building a library's object for each step would be slow, so the tokenizer that training began from normalises,
-splits and encodes, and the merges learned since are applied here.
+splits and encodes, and what has been learned since is applied here.
 """
 
-import heapq
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
-from tokui.tokenizer.definition import Definition
+from tokui.tokenizer.definition import Definition, Model
 from tokui.tokenizer.encoders.choosing import encoder_for
 from tokui.tokenizer.encoders.encoder import Encoder
+from tokui.tokenizer.encoders.regrouping import apply_merges, likeliest_split, longest_matches
 from tokui.tokenizer.tokens import Span
-from tokui.tokenizer.vocabulary import Vocabulary
 
 LONG_TEXT = 20_000  # Characters that are worth building the library's object for.
-_GONE = -1
-
-
-def apply_merges(vocabulary: Vocabulary, spans: list[Span]) -> list[Span]:
-    """The tokens of one piece. Earlier merges go first."""
-    symbols = [token for token, _, _ in spans]
-    merged, size = vocabulary.merged, len(symbols)
-    queue = [(token, place) for place in range(size - 1) if (token := merged(symbols[place], symbols[place + 1]))]
-    if not queue:
-        return spans
-    following, preceding = list(range(1, size + 1)), list(range(-1, size))
-    heapq.heapify(queue)
-    while queue:
-        token, place = heapq.heappop(queue)
-        right = following[place]
-        if right == size or merged(symbols[place], symbols[right]) != token:
-            continue
-        symbols[place], symbols[right] = token, _GONE
-        before, after = preceding[place], following[right]
-        following[place], preceding[after] = after, place
-        if before >= 0 and (grown := merged(symbols[before], token)):
-            heapq.heappush(queue, (grown, before))
-        if after < size and (grown := merged(token, symbols[after])):
-            heapq.heappush(queue, (grown, place))
-    return [(token, spans[at][1], spans[following[at] - 1][2]) for at, token in enumerate(symbols) if token != _GONE]
 
 
 class StepEncoder(Encoder):
-    def __init__(self, definition: Definition, start: Encoder) -> None:
-        self._definition, self._vocabulary, self._start = definition, definition.vocabulary, start
+    def __init__(self, definition: Definition, start: Definition, start_encoder: Encoder) -> None:
+        self._definition, self._vocabulary, self._start = definition, definition.vocabulary, start_encoder
+        if definition.model is Model.UNIGRAM:
+            self._regroup = partial(likeliest_split, start.vocabulary.listed, self._vocabulary.listed)
+        else:
+            self._regroup = partial(
+                longest_matches if definition.model is Model.WORDPIECE else apply_merges, self._vocabulary
+            )
 
     @cached_property
     def _compiled(self) -> Encoder:
@@ -64,7 +44,7 @@ class StepEncoder(Encoder):
         return [span for piece in self.pieces(text) for span in piece]
 
     def pieces(self, text: str) -> Iterator[list[Span]]:
-        return (apply_merges(self._vocabulary, piece) for piece in self._start.pieces(text))
+        return map(self._regroup, self._start.pieces(text))
 
     def decode(self, ids: Sequence[int]) -> str:
         return self._definition.pipeline.decode([self._vocabulary.spelled(token) for token in ids])

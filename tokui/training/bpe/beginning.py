@@ -14,7 +14,6 @@ from tokui.tokenizer.value import Tokenizer
 from tokui.training.bpe.engine import Engine
 from tokui.training.bpe.history import StartCounts
 from tokui.training.bpe.layout import Layout, lay_out
-from tokui.training.bpe.rules import Rules
 from tokui.training.bpe.terms import Terms
 from tokui.training.bpe.trainer import BpeTrainer
 from tokui.training.pieces.alphabet import (
@@ -26,6 +25,7 @@ from tokui.training.pieces.alphabet import (
     term_characters,
 )
 from tokui.training.pieces.units import count_corpus
+from tokui.training.rules import Rules
 
 
 def _trainer(

@@ -31,7 +31,7 @@ class Layout:
     token_counts: list[int]
 
 
-def _weight_type(totals: Totals) -> type[np.uint32 | np.int64]:
+def weight_type(totals: Totals) -> type[np.uint32 | np.int64]:
     return np.uint32 if totals.pieces < 1 << 32 else np.int64
 
 
@@ -72,7 +72,7 @@ def _by_lookup(pieces: PieceCounts, totals: Totals, start: Tokenizer, monitor: M
         token_counts[start.vocabulary.listed.ids[WORD_END]] = totals.pieces
 
     cells: Ints = np.zeros(1 + totals.cells, symbols.dtype)  # An edge comes first.
-    weights: Ints = np.ones(1 + totals.repeated_cells + 1, _weight_type(totals))
+    weights: Ints = np.ones(1 + totals.repeated_cells + 1, weight_type(totals))
     end = 1
     for part, part_weights in in_order(partial(_looked_up, start, symbols), pieces.batches(release=True)):
         monitor.report(Stage.LAYING_OUT, end, len(cells))
@@ -119,7 +119,7 @@ def _by_encoding(pieces: PieceCounts, totals: Totals, start: Tokenizer, monitor:
     pairing = np.array([token for token in start.vocabulary.listed.of_kind("text") if token != start.unknown_id])
     symbols[pairing] = symbol_of(pairing)
 
-    one = np.ones(1, _weight_type(totals))
+    one = np.ones(1, weight_type(totals))
     cells, weights = [np.zeros(1, symbols.dtype)], [one]
     token_counts, done = np.zeros(len(symbols), np.int64), 0
     for batch, ids in in_order(_PieceEncoder(start, totals.tally), pieces.batches(release=True)):

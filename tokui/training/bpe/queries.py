@@ -12,7 +12,7 @@ from tokui.training.bpe import packing
 from tokui.training.bpe.engine import ABSENT, Engine, Sites
 from tokui.training.bpe.history import PairCount
 from tokui.training.bpe.pairs import EDGE, Ints, PairTable, symbol_of, token_of
-from tokui.training.bpe.ranking import Ranking
+from tokui.training.bpe.ranking import Order
 
 CONTEXT_BLOCK = 1 << 20
 
@@ -39,7 +39,7 @@ def _rows_spelling(table: PairTable, vocabulary: Vocabulary, needle: bytes) -> I
     return rows[found]
 
 
-def _best_allowed(ranking: Ranking, rows: Ints, limit: int) -> list[int]:
+def best_allowed(ranking: Order, rows: Ints, limit: int) -> list[int]:
     reach = 2 * limit
     while True:
         best = list(islice(filter(ranking.allows, ranking.ordered(rows, reach)), limit))
@@ -60,16 +60,14 @@ def _changes(engine: Engine, rows: list[int]) -> Counter[int]:
     return changes
 
 
-def top_pairs(
-    engine: Engine, ranking: Ranking, vocabulary: Vocabulary, limit: int, containing: bytes
-) -> list[PairCount]:
+def top_pairs(engine: Engine, ranking: Order, vocabulary: Vocabulary, limit: int, containing: bytes) -> list[PairCount]:
     if containing and limit > 0:
-        rows = _best_allowed(ranking, _rows_spelling(engine.table, vocabulary, containing), limit)
+        rows = best_allowed(ranking, _rows_spelling(engine.table, vocabulary, containing), limit)
     else:
         rows = ranking.top(limit)
     changes, places = _changes(engine, rows), np.array(rows, np.intp)
     lefts, rights = (token_of(symbols).tolist() for symbols in engine.table.pairs(places))
-    texts = {token: token_text(vocabulary.data(token)) for token in {*lefts, *rights}}
+    texts = {token: token_text(vocabulary.marked(token)) for token in {*lefts, *rights}}
     return [
         PairCount(left, right, count, texts[left], texts[right], changes[row])
         for row, left, right, count in zip(rows, lefts, rights, engine.table.counts[places].tolist(), strict=True)

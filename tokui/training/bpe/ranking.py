@@ -7,6 +7,7 @@ corrected when it surfaces. When the heap runs dry, one pass over the table lowe
 import heapq
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
+from typing import Protocol
 
 import numpy as np
 
@@ -24,6 +25,19 @@ Entry = tuple[int, int, int]
 
 def _entries(counts: Ints, ties: Ints, rows: Ints) -> Iterator[Entry]:
     return zip((-counts).tolist(), ties.tolist(), rows.tolist(), strict=True)
+
+
+class Order(Protocol):
+    """Any way to rank pairs. `Ranking` says what each method is for."""
+
+    allows: Callable[[int], bool]
+
+    def top(self, limit: int) -> list[int]: ...
+    def ordered(self, rows: Ints, limit: int) -> list[int]: ...
+    def add_born(self, first_born: int) -> None: ...
+    def reset(self) -> None: ...
+    def forget_best(self) -> None: ...
+    def forget_refusals(self) -> None: ...
 
 
 class Ranking:

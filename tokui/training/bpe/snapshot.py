@@ -25,6 +25,10 @@ class BpeSnapshot(Snapshot):
     def alphabet(self) -> str:
         return self.tokenizer.alphabet
 
+    def usual_alphabet_size(self, size: int) -> int:
+        """What a fresh run to this size would choose."""
+        return alphabet_limit(self.tokenizer, size, None, self.start_counts.ranked_characters)
+
     def size_at(self, step: int) -> int:
         return self.vocabulary.size_at(step)
 
@@ -63,10 +67,13 @@ class BpeSnapshot(Snapshot):
         return min(self.target, next((step for step, is_rare in enumerate(rare) if is_rare), self.step))
 
     @cached_property
+    def picks_made(self) -> tuple[Pick, ...]:
+        marked, numbered = self.vocabulary.marked, enumerate(self.history, 1)
+        return tuple(Pick(step, marked(merge.left), marked(merge.right)) for step, merge in numbered if merge.picked)
+
+    @property
     def picks(self) -> tuple[Pick, ...]:
-        data, numbered = self.vocabulary.data, enumerate(self.history, 1)
-        made = [Pick(step, data(merge.left), data(merge.right)) for step, merge in numbered if merge.picked]
-        return (*made, *self.waiting)
+        return (*self.picks_made, *self.waiting)
 
     @property
     def steered(self) -> bool:
@@ -103,8 +110,7 @@ class BpeSnapshot(Snapshot):
         if self.tokenizer.pipeline.is_byte_level:
             return ()
         ours, size = len(self.alphabet), self.vocabulary.size
-        fresh = alphabet_limit(self.tokenizer, size, None, self.start_counts.ranked_characters)
-        fresh = max(fresh, len(term_characters(self.tokenizer, self.recipe)))
+        fresh = max(self.usual_alphabet_size(size), len(term_characters(self.tokenizer, self.recipe)))
         if ours in (fresh, self.recipe.alphabet_size):
             return ()
         note = tr(

@@ -9,9 +9,9 @@ from tokui.core.messages import tr
 from tokui.core.progress import Monitor
 from tokui.tokenizer.scripts import token_pattern
 from tokui.training.bpe.history import Pick
-from tokui.training.bpe.rules import Rules
 from tokui.training.bpe.terms import Terms
 from tokui.training.bpe.trainer import BpeTrainer
+from tokui.training.rules import Rules
 
 
 @contextmanager
@@ -25,10 +25,16 @@ def _training_again(trainer: BpeTrainer, kept: int | None, monitor: Monitor) -> 
     trainer.travel(goal, monitor)
 
 
+def _prefix_of(trainer: BpeTrainer) -> bytes:
+    """In WordPiece, the right token of every pair has this mark."""
+    return trainer.vocabulary.listed.spelling.prefix.encode()
+
+
 def _after_banning(trainer: BpeTrainer) -> None:
     if trainer.engine:
         trainer.ranking.forget_best()
-    trainer.waiting = [pick for pick in trainer.waiting if not trainer.rules.is_banned(pick.left + pick.right)]
+    prefix, is_banned = _prefix_of(trainer), trainer.rules.is_banned
+    trainer.waiting = [pick for pick in trainer.waiting if not is_banned(pick.left + pick.right.removeprefix(prefix))]
 
 
 def ban(trainer: BpeTrainer, tokens: Sequence[bytes], monitor: Monitor) -> None:
@@ -52,10 +58,8 @@ def ban(trainer: BpeTrainer, tokens: Sequence[bytes], monitor: Monitor) -> None:
 def unban(trainer: BpeTrainer, tokens: Sequence[bytes], monitor: Monitor) -> None:
     whole, steps = trainer.whole_vocabulary(), []
     for data in tokens:
-        if data not in trainer.rules.bans:
-            raise TokuiError(tr("'{text}' is not banned.", text=token_label(data)))
         # The ban can have mattered only since two tokens that spell it both existed.
-        halves = ((whole.find(data[:cut]), whole.find(data[cut:])) for cut in range(1, len(data)))
+        halves = ((whole.find(data[:cut]), whole.find(_prefix_of(trainer) + data[cut:])) for cut in range(1, len(data)))
         newer = [max(left, right) for left, right in halves if left is not None and right is not None]
         steps += [whole.step_of(token) or 0 for token in newer]
     with _training_again(trainer, min(steps, default=None), monitor):

@@ -11,11 +11,11 @@ from typing import NamedTuple
 from tokui.core.display import CONTINUATION_BYTES, token_label
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
-from tokui.tokenizer.encoders.stepwise import apply_merges
+from tokui.tokenizer.encoders.regrouping import apply_merges
 from tokui.tokenizer.tokens import Pair
 from tokui.tokenizer.value import Tokenizer
 from tokui.tokenizer.vocabulary import Vocabulary
-from tokui.training.bpe.rules import Rules
+from tokui.training.rules import Rules
 
 
 class Term(NamedTuple):

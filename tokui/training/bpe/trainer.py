@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import partial
 from itertools import chain, takewhile
+from typing import ClassVar
 
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
@@ -19,17 +20,19 @@ from tokui.training.bpe.history import Merge, PairCount, Pick, StartCounts, Term
 from tokui.training.bpe.holdout import HeldOutCounter
 from tokui.training.bpe.packing import tie_pair
 from tokui.training.bpe.pairs import symbol_of, token_of
-from tokui.training.bpe.ranking import RIVALS, Ranking
-from tokui.training.bpe.rules import Rules
+from tokui.training.bpe.ranking import RIVALS, Order, Ranking
 from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.training.bpe.terms import Plan, Terms
+from tokui.training.rules import Rules
 from tokui.training.snapshot import stop_text
 from tokui.training.trainer import NO_CORPUS, Trainer
 
 NEVER = 1 << 62
 
 
-class BpeTrainer(Trainer[Merge, PairCount]):
+class BpeTrainer(Trainer[Merge]):
+    snapshot_kind: ClassVar[type[BpeSnapshot]] = BpeSnapshot
+
     def __init__(
         self,
         recipe: Recipe,
@@ -39,8 +42,8 @@ class BpeTrainer(Trainer[Merge, PairCount]):
         start_counts: StartCounts,
         engine: Engine | None,
     ) -> None:
-        super().__init__(recipe, origin, corpus)
-        self.start, self.start_counts, self.engine = start, start_counts, engine
+        super().__init__(recipe, origin, corpus, start)
+        self.start_counts, self.engine = start_counts, engine
         self.vocabulary = start.vocabulary
         self.rules = Rules(start, recipe)
         self.history: list[Merge] = []
@@ -48,12 +51,15 @@ class BpeTrainer(Trainer[Merge, PairCount]):
         self.waiting: list[Pick] = []
         """Picks that a ban or an unban rewound. Each is made again once its step has come and its pair occurs."""
         self._tokenizer = start.grown(self.vocabulary)
-        self._ranking = Ranking(engine, recipe.tie_break == "shortest", self._allows) if engine else None
+        self._ranking = self._new_ranking(engine) if engine else None
         self._counters: dict[str, HeldOutCounter] = {}
         self.terms = Terms(recipe.terms, start, self.rules)
         self.next_look = NEVER
         """Steps before this one need no thought of the terms. NEVER without terms, or once their merges are known."""
         self.review_terms()
+
+    def _new_ranking(self, engine: Engine) -> Order:
+        return Ranking(engine, self.recipe.tie_break == "shortest", self._allows)
 
     @property
     def step(self) -> int:
@@ -71,7 +77,7 @@ class BpeTrainer(Trainer[Merge, PairCount]):
         return self._tokenizer
 
     @property
-    def ranking(self) -> Ranking:
+    def ranking(self) -> Order:
         if self._ranking is None:
             raise TokuiError(tr(NO_CORPUS))
         return self._ranking
@@ -133,7 +139,7 @@ class BpeTrainer(Trainer[Merge, PairCount]):
             return "no_pairs"
         return "min_frequency" if self._count(best[0]) < self.recipe.min_frequency else None
 
-    def forward(self) -> Merge:
+    def forward(self, monitor: Monitor = SILENT) -> Merge:
         self.advance(1)
         return self.history[self.step - 1]
 
@@ -168,6 +174,7 @@ class BpeTrainer(Trainer[Merge, PairCount]):
 
     def _make_best(self, most: int) -> None:
         engine, ranking, before = self.live_engine, self.ranking, self.vocabulary
+        assert isinstance(ranking, Ranking)
         size, found = ranking.next_batch(most, self.recipe.min_frequency)
         counts = [-negated for negated, _, _ in found]
         pairs = [(token_of(left), token_of(right)) for left, right in (tie_pair(tie) for _, tie, _ in found)]
@@ -234,7 +241,7 @@ class BpeTrainer(Trainer[Merge, PairCount]):
         self.vocabulary, self.next_look = whole.at(plan.step), NEVER
         self.history += merges
 
-    def set_limits(self, recipe: Recipe) -> None:
+    def set_limits(self, recipe: Recipe, monitor: Monitor) -> None:
         """The terms' merges move with the end of the run."""
         before, target = self.recipe, self.target
         self.recipe = recipe
@@ -247,12 +254,12 @@ class BpeTrainer(Trainer[Merge, PairCount]):
             self.recipe = before
             raise
         if steps := self._term_steps():
-            self.forget_after(steps.start, SILENT)
+            self.forget_after(steps.start, monitor)
         self.review_terms()
         self._look_at_terms()
 
     def picks_after(self, start: int) -> list[Pick]:
-        data = self.whole_vocabulary().data
+        data = self.whole_vocabulary().marked
         numbered = enumerate(self.history[start:], start + 1)
         return [Pick(step, data(merge.left), data(merge.right)) for step, merge in numbered if merge.picked]
 
@@ -308,6 +315,7 @@ class BpeTrainer(Trainer[Merge, PairCount]):
         self.review_terms()
 
     def candidates(self, limit: int, containing: bytes = b"") -> list[PairCount]:
+        containing = containing.removeprefix(self.vocabulary.listed.spelling.prefix.encode()) or containing
         return queries.top_pairs(self.live_engine, self.ranking, self.vocabulary, limit, containing)
 
     def lengths_of(self, held_out: Corpus, monitor: Monitor) -> tuple[int, ...]:
@@ -316,7 +324,7 @@ class BpeTrainer(Trainer[Merge, PairCount]):
         return self._counters[text].lengths(self.whole_vocabulary().pairs, monitor)
 
     def snapshot(self, candidates: int = 0, containing: bytes = b"") -> BpeSnapshot:
-        return BpeSnapshot(
+        return self.snapshot_kind(
             recipe=self.recipe,
             origin=self.origin,
             corpus=self.corpus,

@@ -13,6 +13,7 @@ OVERHEAD = 150_000_000
 # Peak bytes for each cell, measured on Chinese, with a margin. A vocabulary over 32,767 needs wider cells.
 BYTES_PER_CELL = 13
 WIDE_EXTRA = 5
+UNIGRAM_BYTES_PER_CELL = 120
 
 
 def _cells_per_byte(corpus: Corpus, start: Tokenizer) -> float:
@@ -27,6 +28,8 @@ class Budget:
         self._size = corpus.spool.size
         self._free = free_memory() if self._size > SMALL else None
         self._cost = BYTES_PER_CELL + WIDE_EXTRA if recipe.vocab_size >= 1 << 15 else BYTES_PER_CELL
+        if recipe.algorithm == "unigram":
+            self._cost = UNIGRAM_BYTES_PER_CELL
         self.cells_per_byte = _cells_per_byte(corpus, start)
         self.cells = MAX_CELLS if self._free is None else min(MAX_CELLS, max(0, self._free - OVERHEAD) // self._cost)
 

@@ -83,10 +83,12 @@ class PieceCounts:
     tables: dict[int, list[Table]] = field(default_factory=dict)
     long: Counter[bytes] = field(default_factory=Counter)
     added: Counter[bytes] = field(default_factory=Counter)
+    rare: Counter[str] = field(default_factory=Counter)
 
     def add(self, other: "PieceCounts") -> None:
         self.long.update(other.long)
         self.added.update(other.added)
+        self.rare.update(other.rare)
         for width, tables in other.tables.items():
             ours = self.tables.setdefault(width, [])
             ours += tables
@@ -145,6 +147,7 @@ def _tabulated(chunk: bytes, starts: Places, lengths: Places) -> PieceCounts:
 def _count_share(cutting: Cutting, share: SpoolShare) -> PieceCounts:
     counts = PieceCounts()
     chunk, counts.added = cutting.without_added(share.read())
+    chunk, counts.rare = cutting.without_rare(cutting.normalized(chunk))
     for data, starts, lengths in cutting.pieces(chunk, CHUNK_BYTES):
         counts.add(_tabulated(data, starts, lengths))
     return counts

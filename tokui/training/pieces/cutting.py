@@ -19,6 +19,7 @@ from tokui.training.pieces.matching import matched_pieces
 from tokui.training.pieces.splitting import Places, find_pieces, sure_cut
 
 _FORMS = {"NFC", "NFD", "NFKC", "NFKD"}
+_END_AS_TEXT = END.decode(errors="surrogateescape")
 Pieces = tuple[bytes, Places, Places]
 """Some bytes, with the offset and the length of each piece in them."""
 
@@ -38,6 +39,10 @@ def _cut_before_spaces(pipeline: Pipeline) -> Pipeline:
     return replace(pipeline, pre_tokenizer=sequence("pretokenizers", steps))
 
 
+def _cut_out(tokenizer: Tokenizer, recipe: Recipe) -> tuple[bytes, ...]:
+    return tuple(token.content.encode() for token in tokenizer.added) if recipe.special_text == "cut" else ()
+
+
 @dataclass(frozen=True)
 class Cutting:
     pipeline: Pipeline
@@ -45,10 +50,18 @@ class Cutting:
     """Tokens that are cut out first."""
     fast_split: str | None
     digits: int | None = None
+    rare: re.Pattern[str] | None = None
+    """Characters that are cut out before the split."""
+
+    @classmethod
+    def for_words(cls, pipeline: Pipeline, start: Tokenizer, recipe: Recipe) -> "Cutting":
+        """For WordPiece and Unigram, whose words end at a character that is not in the alphabet."""
+        rare = None if pipeline.is_byte_level else re.compile(f"([^{re.escape(start.alphabet)}{_END_AS_TEXT}])")
+        return cls(pipeline, _cut_out(start, recipe), *_fast_split(pipeline), rare)
 
     @classmethod
     def for_training(cls, tokenizer: Tokenizer, recipe: Recipe) -> "Cutting":
-        added = tuple(token.content.encode() for token in tokenizer.added) if recipe.special_text == "cut" else ()
+        added = _cut_out(tokenizer, recipe)
         if tokenizer.lacks_split:
             return cls(_cut_before_spaces(tokenizer.pipeline), added, None)
         fast_split, digits = _fast_split(tokenizer.pipeline)
@@ -64,15 +77,22 @@ class Cutting:
         parts = re.split(b"(%s)" % b"|".join(map(re.escape, longest_first)), chunk)
         return END.join(parts[0::2]), Counter(parts[1::2])
 
+    def without_rare(self, chunk: bytes) -> tuple[bytes, Counter[str]]:
+        """Likewise, for normalised documents."""
+        if self.rare is None:
+            return chunk, Counter()
+        parts = self.rare.split(chunk.decode(errors="surrogateescape"))
+        return _END_AS_TEXT.join(parts[0::2]).encode(errors="surrogateescape"), Counter(parts[1::2])
+
     def pieces(self, chunk: bytes, part_size: int) -> Iterator[Pieces]:
-        chunk = self._normalized(chunk)
+        """Of normalised documents."""
         if self.fast_split is None:
             yield self._split_by_engine(chunk)
         else:
             for part in _parts(chunk, self.fast_split, part_size):
                 yield part, *find_pieces(part, self.fast_split, self.digits)
 
-    def _normalized(self, chunk: bytes) -> bytes:
+    def normalized(self, chunk: bytes) -> bytes:
         kinds = [step["type"] for step in self.pipeline.normalizing_steps]
         if not kinds:
             return chunk

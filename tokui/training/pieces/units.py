@@ -58,10 +58,12 @@ def _totals(pipeline: Pipeline, batch: Batch) -> Totals:
     return Totals(tally, pieces, cells, cells if batch.is_repeated else 0)
 
 
-def count_corpus(corpus: Corpus, tokenizer: Tokenizer, recipe: Recipe, monitor: Monitor) -> tuple[PieceCounts, Totals]:
+def count_corpus(
+    corpus: Corpus, tokenizer: Tokenizer, recipe: Recipe, monitor: Monitor, cutting: Cutting | None = None
+) -> tuple[PieceCounts, Totals]:
     """Only the tokenizer's pipeline and added tokens matter here."""
     budget = Budget(corpus, recipe, tokenizer)
-    pieces = count_pieces(corpus.spool, Cutting.for_training(tokenizer, recipe), budget, monitor)
+    pieces = count_pieces(corpus.spool, cutting or Cutting.for_training(tokenizer, recipe), budget, monitor)
     totals = Totals(np.zeros(256, np.int64), 0, 0, 0)
     for part in in_order(partial(_totals, tokenizer.pipeline), pieces.batches()):
         monitor.report(Stage.CHOOSING_ALPHABET)

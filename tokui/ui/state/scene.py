@@ -14,13 +14,15 @@ from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import Selection
 from tokui.formats.export import Export
 from tokui.tasks.comparing import Trial
+from tokui.tasks.fitting import Fitted
 from tokui.tasks.unfiltered import UnfilteredRun
-from tokui.tokenizer.fitted import Fitted
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.tokens import Token
 from tokui.tokenizer.value import Tokenizer
+from tokui.training.beginning import AnySnapshot
 from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.training.snapshot import Snapshot
+from tokui.training.unigram.snapshot import UnigramSnapshot
 from tokui.ui.state.requests.general import Lookup, Result
 
 if TYPE_CHECKING:  # It is slow to import.
@@ -54,7 +56,7 @@ class Tokenized:
 class Scene:
     tab: str = ""
     """The code of the tab in view."""
-    run: BpeSnapshot | None = None
+    run: AnySnapshot | None = None
     progress: Progress | None = None
     playing: bool = False
     speed: int = 5
@@ -108,7 +110,7 @@ class Scene:
         if self.progress:
             raise TokuiError(tr("Busy: {stage}. Esc stops that.", stage=self.progress.stage.label.lower()))
 
-    def require_run(self) -> BpeSnapshot:
+    def require_run(self) -> AnySnapshot:
         """For actions and handlers, where an error becomes a notice."""
         if self.run is None:
             self.require_rest()
@@ -122,6 +124,15 @@ class Scene:
                 tr("Data files need the corpus's own files, to read its records again. Use `tokui prepare`.")
             )
         return run.origin.selection
+
+    @property
+    def merging(self) -> BpeSnapshot | None:
+        """The run, if it is BPE's or WordPiece's."""
+        return self.run if isinstance(self.run, BpeSnapshot) else None
+
+    @property
+    def pruning(self) -> UnigramSnapshot | None:
+        return self.run if isinstance(self.run, UnigramSnapshot) else None
 
     @property
     def tokenizers(self) -> tuple[Tokenizer, ...]:

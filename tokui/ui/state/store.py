@@ -15,7 +15,7 @@ from tokui.core.progress import Monitor, Progress
 from tokui.model import TrainerModel
 from tokui.runs.autosave import Autosaver
 from tokui.runs.runfile import Run
-from tokui.training.bpe.snapshot import BpeSnapshot
+from tokui.training.beginning import AnySnapshot
 from tokui.ui.state.effects import Effect, Notice, Question
 from tokui.ui.state.requests import Request
 from tokui.ui.state.scene import Scene
@@ -54,7 +54,7 @@ class Store:
     def change(self, **changes: Any) -> None:
         self.scene = replace(self.scene, **changes)
 
-    def _show(self, run: BpeSnapshot | None, progress: Progress | None) -> None:
+    def _show(self, run: AnySnapshot | None, progress: Progress | None) -> None:
         self.change(run=run or self.scene.run, progress=progress, steps_asked=self.steps_asked)
 
     def pause(self) -> None:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 from tokui.core.errors import Cancelled, TokuiError
 from tokui.core.progress import Monitor, Progress, Stage
 from tokui.model import TrainerModel
-from tokui.training.bpe.snapshot import BpeSnapshot
+from tokui.training.beginning import AnySnapshot
 
 FRAME = 0.1  # Seconds between pictures of long work. Each one crosses the network.
 QUICK = 1.0  # Seconds after which a job is long work, even if it reports no progress.
@@ -48,7 +48,7 @@ class Worker:
     def __init__(
         self,
         post: Post,
-        show: Callable[[BpeSnapshot | None, Progress | None], None],
+        show: Callable[[AnySnapshot | None, Progress | None], None],
         fail: Callable[[BaseException], None],
         candidates_wanted: int,
     ) -> None:
@@ -97,7 +97,7 @@ class Worker:
             if not is_over():
                 self._wake.wait_for(is_over, self._jobs[0].submitted_at + QUICK - time.monotonic())
 
-    def _snapshot(self) -> BpeSnapshot | None:
+    def _snapshot(self) -> AnySnapshot | None:
         return self.model.snapshot(*self._candidates) if self.model.loaded else None
 
     def _report(self, job: Job, progress: Progress) -> None:

@@ -10,7 +10,7 @@ from tokui.corpus.chats.typed import chat_text, read_chat
 from tokui.formats.opening import open_tokenizer
 from tokui.model import TrainerModel
 from tokui.tasks.comparing import Trial, trials_of
-from tokui.tokenizer.fitted import Fitted
+from tokui.tasks.fitting import Fitted, fit
 from tokui.tokenizer.recipe import ALGORITHMS
 from tokui.tokenizer.value import Tokenizer
 from tokui.ui.state.handlers import Handler, handles
@@ -72,11 +72,11 @@ class Comparing(Handler):
     def add(self, request: AddTokenizer) -> None:
         name = request.name
 
-        def fit(model: TrainerModel, monitor: Monitor) -> Tokenizer:
-            return model.fit(name, **monitor.keywords)
+        def train(model: TrainerModel, monitor: Monitor) -> Tokenizer:
+            return fit(model, name, monitor)
 
         if name in ALGORITHMS[1:]:
-            self.store.submit(fit, partial(self._arrive, use=request.use))
+            self.store.submit(train, partial(self._arrive, use=request.use))
             self.store.say(
                 tr("{name} trains in one go and does not step. The steps on the Train tab are BPE's.", name=name)
             )

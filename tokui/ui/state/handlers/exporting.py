@@ -5,13 +5,14 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from tokui.analysis.exporting import export_step
 from tokui.core.errors import TokuiError
 from tokui.core.filenames import DATA_FILES, MODEL_FILES, outdated_by_export
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor
 from tokui.core.staging import AlreadyThere, check_destination
 from tokui.formats.converting import convert
-from tokui.formats.export import Export, check_not_the_bases, export_fitted
+from tokui.formats.export import Export, check_not_the_bases
 from tokui.formats.opening import open_tokenizer
 from tokui.formats.registry import TARGETS
 from tokui.model import TrainerModel
@@ -53,7 +54,7 @@ class Exporting(Handler):
 
         def work(model: TrainerModel, monitor: Monitor) -> tuple[Export, Tokenizer]:
             if fitted:
-                return export_fitted(folder, fitted, request.force, monitor), fitted
+                return export_step(folder, fitted.run, fitted.saved, request.force, monitor), fitted
             export = model.export(folder, force=request.force, with_model=request.with_model, **monitor.keywords)
             self.store.stored = model.saved_run()
             self.store.saver.discard()

@@ -19,7 +19,6 @@ from tokui.tasks.starting import start
 from tokui.tokenizer.recipe import LIMITS, Recipe
 from tokui.ui.state.handlers import Handler, handles
 from tokui.ui.state.requests import Request
-from tokui.ui.state.requests.comparing import AddTokenizer
 from tokui.ui.state.requests.opening import (
     ApplySettings,
     ChooseSettings,
@@ -116,10 +115,7 @@ class Opening(Handler):
         return notices
 
     def _show_what_was_opened(self) -> None:
-        if self.launch.algorithm != "bpe":
-            self.store.post(AddTokenizer(self.launch.algorithm, use=True))
-            self.store.change(tab="compare")
-        elif self.scene.tab == "corpus":
+        if self.scene.tab == "corpus":
             self.store.change(tab="train")
 
     @handles(Open)

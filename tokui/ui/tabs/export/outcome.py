@@ -57,7 +57,8 @@ class Outcome(TextPane):
     def _command(self, run: BpeSnapshot) -> str:
         if target := self._converted_to(run):
             return command_line(["tokui", "convert", "-t", self._folder, "--to", target.name, "-o", self._folder])
-        return train_command(run, self._folder, self.scene.fitted, self._has_model(run))
+        fitted = self.scene.fitted
+        return train_command(fitted.run if fitted else run, self._folder, self._has_model(run))
 
     def code(self) -> str:
         """Python that loads the export, with the command that repeats it as a comment."""

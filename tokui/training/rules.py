@@ -1,4 +1,4 @@
-"""Which merges may not be made."""
+"""Which tokens may not be made."""
 
 from tokui.core.display import CONTINUATION_BYTES, token_text
 from tokui.core.messages import translatable
@@ -26,6 +26,7 @@ class Rules:
         self._added = _taken_by_added(start)
         self._listed = start.vocabulary.listed.text_ids
         self._is_byte_level, self._ends_words = start.pipeline.is_byte_level, start.pipeline.ends_words
+        self._prefix = start.vocabulary.listed.spelling.prefix.encode()
         self._stands_in_for_split = start.lacks_split
         self.ban_matching(recipe.ban_regex)
 
@@ -36,8 +37,11 @@ class Rules:
         text = token_text(data)
         return any(pattern.search(text) for pattern in self._patterns)
 
-    def is_banned(self, data: bytes) -> bool:
-        return data in self.bans or self._matches(data)
+    def _unmarked(self, marked: bytes) -> bytes:
+        return marked.removeprefix(self._prefix) or marked
+
+    def is_banned(self, marked: bytes) -> bool:
+        return marked in self.bans or self._matches(self._unmarked(marked))
 
     def flag_against(self, data: bytes) -> str | None:
         """The option of the recipe that forbids a token, if one does."""
@@ -56,27 +60,30 @@ class Rules:
     def objection(self, vocabulary: Vocabulary, left: int, right: int) -> str | None:
         """A message for `tr`, with the field `limit`. It is asked of every pair near the top, and seldom shown."""
         last = vocabulary.data(right)
-        data = vocabulary.data(left) + last
+        data = vocabulary.marked(left) + last
+        if self._prefix and self._unmarked(data) != vocabulary.data(left) + last:
+            return translatable("That pair cannot be merged: it would read as a token that continues a word.")
         objection = self.objection_to(data, last)
         if objection is None and self._stands_in_for_split and not is_of_one_kind(data):
             return translatable("That pair cannot be merged: a new token is one word or a run of signs, with no digit.")
         return objection
 
-    def objection_to(self, data: bytes, last: bytes) -> str | None:
-        """By the rules that hold for the parts of a term too. `last` is the token that `data` ends in."""
-        if data in self.bans or (self._patterns and self._matches(data)):
+    def objection_to(self, marked: bytes, last: bytes) -> str | None:
+        """By the rules that hold for the parts of a term too. `last` is the token that `marked` ends in."""
+        data = self._unmarked(marked) if self._prefix else marked
+        if marked in self.bans or (self._patterns and self._matches(data)):
             return translatable("That pair cannot be merged: it is banned.")
         if self._max_length and self._length(data) > self._max_length:
             return translatable("That pair cannot be merged: it would be longer than --max-token-length {limit}.")
-        if data in self._added:
+        if marked in self._added:
             return translatable("That pair cannot be merged: it would spell a special token.")
-        if not self._is_byte_level and READ_AS_BYTE.fullmatch(data.removesuffix(_WORD_END)):
+        if not (self._is_byte_level or self._prefix) and READ_AS_BYTE.fullmatch(data.removesuffix(_WORD_END)):
             return translatable("That pair cannot be merged: it would spell a byte token.")
         if self._ends_words:
             marks_allowed = 1 if last.endswith(_WORD_END) else 0
             if data.count(_WORD_END) > marks_allowed:
                 return translatable("That pair cannot be merged: it would spell </w>.")
-        if data in self._listed:
+        if marked in self._listed:
             return translatable("That pair cannot be merged: the vocabulary has that token already.")
         if self._script and not holds_script(data.removesuffix(_WORD_END), self._script):
             return translatable("That pair cannot be merged: text without the scripts of --script could hold it.")

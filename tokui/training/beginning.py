@@ -1,0 +1,40 @@
+"""Bring the trainer of any algorithm to step 0."""
+
+from collections.abc import Callable
+from functools import partial
+
+from tokui.core.progress import Monitor
+from tokui.corpus.loading import Corpus
+from tokui.tokenizer.borrowed import Borrowed
+from tokui.tokenizer.recipe import Recipe
+from tokui.tokenizer.value import Tokenizer
+from tokui.training.bpe.beginning import check_start, from_base, from_recipe
+from tokui.training.bpe.snapshot import BpeSnapshot
+from tokui.training.bpe.trainer import BpeTrainer
+from tokui.training.pieces.words import check_words_start, words_for
+from tokui.training.unigram.beginning import begin_unigram
+from tokui.training.unigram.snapshot import UnigramSnapshot
+from tokui.training.unigram.trainer import UnigramTrainer
+from tokui.training.wordpiece.beginning import begin_wordpiece
+
+AnyTrainer = BpeTrainer | UnigramTrainer
+AnySnapshot = BpeSnapshot | UnigramSnapshot
+"""WordPiece's are subclasses of BPE's."""
+
+
+def _from_words(corpus: Corpus, recipe: Recipe, borrowed: Borrowed, monitor: Monitor) -> AnyTrainer:
+    begin = begin_wordpiece if recipe.algorithm == "wordpiece" else begin_unigram
+    return begin(corpus, recipe, words_for(corpus, recipe, borrowed, monitor), monitor)
+
+
+def beginning(
+    recipe: Recipe, base: Tokenizer | None, borrowed: Borrowed, monitor: Monitor
+) -> Callable[[Corpus], AnyTrainer]:
+    """What can be refused without a corpus is refused now."""
+    if recipe.algorithm != "bpe":
+        check_words_start(recipe, borrowed)
+        return partial(_from_words, recipe=recipe, borrowed=borrowed, monitor=monitor)
+    check_start(recipe, base, borrowed)
+    if base is None:
+        return partial(from_recipe, recipe=recipe, monitor=monitor, borrowed=borrowed)
+    return partial(from_base, recipe=recipe, base=base, monitor=monitor, template=borrowed.chat_template)

@@ -1,1 +1,0 @@
-"""WordPiece and Unigram, trained by `tokenizers`. They cannot pause, so they run in a process that can be ended."""

@@ -1,0 +1,1 @@
+"""Unigram: begin with every repeated substring, and prune those that the corpus misses least."""

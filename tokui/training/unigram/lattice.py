@@ -1,0 +1,161 @@
+"""All the ways to cut some words into pieces, and the two passes over them: the expected split, and the best.
+
+The words are longest first, so those that reach a column are the first few. A node is a word at a column, and each
+pass does one column of all words at a time:
+
+    column      0   1   2   3
+    word 0      0   3   6   8       Node 6 is word 0 after two symbols. One symbol leads there from node 3,
+    word 1      1   4   7           and an arc from node 0, if those two symbols are a piece.
+    word 2      2   5
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from tokui.training.unigram.texts import Floats, Ints, Texts, ranges
+from tokui.training.unigram.trie import NO_PIECE, Trie
+
+LONGEST_WORD = 255  # Longer ones are cut, since each column takes a round of array operations.
+GRAIN = 4096
+"""Scores are whole numbers over this. Their sums are then exact, so a tie is one for `tokenizers` too."""
+_PIECE_BITS, _LENGTH_BITS = 20, 8
+_SCORE_SHIFT = _PIECE_BITS + _LENGTH_BITS
+_LARGEST_EXPONENT = 700.0
+
+
+class Expectation(NamedTuple):
+    counts: Floats
+    likelihood: float
+    """The log of the words' probability, over all their splits."""
+
+
+class _Column(NamedTuple):
+    number: int
+    nodes: slice
+    before: slice
+    """The nodes of the same words, one column earlier."""
+    arcs: slice
+
+
+@dataclass(frozen=True, eq=False)
+class Lattice:
+    weights: Ints
+    """By word."""
+    lengths: Ints
+    firsts: Ints
+    """Each column's first node, and the number of nodes."""
+    symbols: Ints
+    """By node, the symbol that leads there. It is also that piece's number."""
+    arc_firsts: Ints
+    """Each column's first arc that ends in it, and the number of arcs."""
+    arc_starts: Ints
+    arc_words: Ints
+    arc_lengths: Ints
+    arc_pieces: Ints
+
+    @classmethod
+    def of(cls, words: Texts, weights: Ints, trie: Trie, *, whole_words: bool = True) -> "Lattice":
+        """Without `whole_words`, no word is one piece."""
+        heights = np.cumsum(np.bincount(words.lengths)[::-1])[::-1]
+        firsts = np.append(0, np.cumsum(heights))
+        word_at = np.repeat(np.arange(len(words), dtype=np.int32), words.lengths)
+        column_at = ranges(np.zeros_like(words.lengths), words.lengths).astype(np.uint8)
+        symbols = np.zeros(firsts[-1], np.int32)
+        symbols[firsts[1:].take(column_at) + word_at] = words.symbols
+
+        found: list[tuple[Ints, Ints, Ints]] = [(np.zeros(0, np.intp), np.zeros(0, np.uint8), np.zeros(0, np.int32))]
+        for length, places, pieces in trie.matches(words):
+            kept = slice(None) if whole_words else words.lengths.take(word_at.take(places)) > length
+            found.append((places[kept], np.full(len(places), length, np.uint8)[kept], pieces[kept]))
+        places, lengths, pieces = map(np.concatenate, zip(*found, strict=True))
+        ends = column_at.take(places) + lengths
+        order = ends.argsort(kind="stable")
+        places = places.take(order)
+        arc_words = word_at.take(places)
+        arc_starts = firsts.astype(np.int32).take(column_at.take(places)) + arc_words
+        arc_firsts = np.append(0, np.cumsum(np.bincount(ends, minlength=len(heights))))
+        arcs = arc_firsts, arc_starts, arc_words, lengths.take(order), pieces.take(order)
+        return cls(weights, words.lengths, firsts, symbols, *arcs)
+
+    def renumbered(self, numbers: Ints) -> "Lattice":
+        """For a vocabulary in which each piece has a new number, or NO_PIECE. The symbols keep theirs."""
+        pieces = numbers.take(self.arc_pieces)
+        kept = np.flatnonzero(pieces != NO_PIECE)
+        return replace(
+            self,
+            arc_firsts=kept.searchsorted(self.arc_firsts),
+            arc_starts=self.arc_starts.take(kept),
+            arc_words=self.arc_words.take(kept),
+            arc_lengths=self.arc_lengths.take(kept),
+            arc_pieces=pieces.take(kept),
+        )
+
+    def _columns(self) -> Iterator[_Column]:
+        firsts, arcs = self.firsts.tolist(), self.arc_firsts.tolist()
+        for number in range(1, len(firsts) - 1):
+            first, end, before = firsts[number], firsts[number + 1], firsts[number - 1]
+            yield _Column(
+                number, slice(first, end), slice(before, before + end - first), slice(*arcs[number : number + 2])
+            )
+
+    def _last_nodes(self) -> Ints:
+        nodes: Ints = self.firsts.take(self.lengths) + np.arange(len(self.lengths))
+        return nodes
+
+    def expectation(self, scores: Floats) -> Expectation:
+        """Forwards, the odds of each way to reach a node, against its one symbol. Backwards, each gets its share."""
+        logs, totals, odds = scores.take(self.symbols), np.ones(len(self.symbols)), scores.take(self.arc_pieces)
+        logs[: len(self.lengths)] = 0
+        columns = list(self._columns())
+        for _, nodes, before, arcs in columns:
+            here, ways, words = logs[nodes], odds[arcs], self.arc_words[arcs].astype(np.intp)
+            here += logs[before]
+            ways += logs.take(self.arc_starts[arcs])
+            ways -= here.take(words)
+            np.exp(np.minimum(ways, _LARGEST_EXPONENT, out=ways), out=ways)
+            totals[nodes] += np.bincount(words, ways, len(here))
+            here += np.log(totals[nodes])
+
+        passing, last_nodes = np.zeros(len(logs)), self._last_nodes()
+        passing[last_nodes] = self.weights
+        for _, nodes, before, arcs in reversed(columns):
+            by_symbol = passing[nodes]
+            by_symbol /= totals[nodes]
+            passing[before] += by_symbol
+            odds[arcs] *= by_symbol.take(self.arc_words[arcs])
+            np.add.at(passing, self.arc_starts[arcs], odds[arcs])
+        counts = np.bincount(self.arc_pieces, odds, len(scores)).astype(np.float64, copy=False)
+        by_symbols = np.bincount(self.symbols[len(self.lengths) :], passing[len(self.lengths) :])
+        counts[: len(by_symbols)] += by_symbols
+        return Expectation(counts, float((logs.take(last_nodes) * self.weights).sum()))
+
+    def _best_ways(self, scores: Floats) -> Ints:
+        """By node:  | the best path's score | its last piece's length: 8 | that piece: 20 |   The greatest wins."""
+        worth = (scores * GRAIN).astype(np.int64) << _SCORE_SHIFT | np.arange(len(scores))
+        best = worth.take(self.symbols) | 1 << _PIECE_BITS
+        best[: len(self.lengths)] = 0
+        ways = worth.take(self.arc_pieces) | self.arc_lengths.astype(np.int64) << _PIECE_BITS
+        only_score = -1 << _SCORE_SHIFT
+        for _, nodes, before, arcs in self._columns():
+            best[nodes] += best[before] & only_score
+            np.maximum.at(
+                best[nodes], self.arc_words[arcs], ways[arcs] + (best.take(self.arc_starts[arcs]) & only_score)
+            )
+        return best
+
+    def best_splits(self, scores: Floats) -> tuple[Ints, Ints]:
+        """For each token of each word's best split, the word and the piece."""
+        best, words, pieces = self._best_ways(scores), [], []
+        unfinished: Ints = np.arange(len(self.lengths))
+        columns = self.lengths
+        while len(unfinished):
+            ways = best.take(self.firsts.take(columns) + unfinished)
+            words.append(unfinished)
+            pieces.append(ways & (1 << _PIECE_BITS) - 1)
+            columns = columns - (ways >> _PIECE_BITS & (1 << _LENGTH_BITS) - 1)
+            going_on = np.flatnonzero(columns)
+            unfinished, columns = unfinished.take(going_on), columns.take(going_on)
+        return np.concatenate(words), np.concatenate(pieces)

@@ -1,0 +1,219 @@
+"""Step through Unigram's phases. Each one's table is kept, so going back costs nothing."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from tokui.core.display import token_data, token_label
+from tokui.core.errors import TokuiError
+from tokui.core.messages import tr
+from tokui.core.progress import SILENT, Monitor, Stage
+from tokui.corpus.loading import Corpus, Origin
+from tokui.tokenizer.recipe import Recipe
+from tokui.tokenizer.value import Tokenizer
+from tokui.training.bpe.history import StartCounts
+from tokui.training.rules import Rules
+from tokui.training.trainer import NO_CORPUS, Trainer
+from tokui.training.unigram.choosing import Choice, after_cut, cut_of, losses_of, maximised, seeded
+from tokui.training.unigram.corpus import CorpusLattices
+from tokui.training.unigram.listing import fixed_of, tokenizer_of
+from tokui.training.unigram.phases import NOTHING_LOST, Kind, Phase, Pruning, Table
+from tokui.training.unigram.schedule import Schedule
+from tokui.training.unigram.snapshot import UnigramSnapshot
+from tokui.training.unigram.steering import allowed_in, check_pins, pinned_in, spelling_of
+from tokui.training.unigram.texts import Mask
+
+
+class UnigramTrainer(Trainer[Phase]):
+    """Without the corpus it has only the table of the step at which it was saved."""
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        origin: Origin,
+        corpus: Corpus | None,
+        start: Tokenizer,
+        start_counts: StartCounts,
+        lattices: CorpusLattices | None,
+    ) -> None:
+        super().__init__(recipe, origin, corpus, start)
+        self.start_counts, self._lattices = start_counts, lattices
+        self.rules = Rules(start, recipe)
+        self.phases: list[Phase] = []
+        """From the seed on, with those that were taken back."""
+        self._tables: dict[int, Table] = {}
+        self._step, self._fixed, self._spelling = 0, fixed_of(start), start.vocabulary.listed.spelling
+        self._spelled, self._places = (lattices.seed.spelled, lattices.seed.places) if lattices else ([], {})
+        self._shown: tuple[Table, Tokenizer] | None = None
+
+    @property
+    def step(self) -> int:
+        return self._step
+
+    @property
+    def _schedule(self) -> Schedule:
+        return Schedule(self.recipe.vocab_size, len(self._fixed))
+
+    @property
+    def target(self) -> int:
+        return self._schedule.last_step(self.phases)
+
+    @property
+    def _live(self) -> CorpusLattices:
+        if self._lattices is None:
+            raise TokuiError(tr(NO_CORPUS))
+        return self._lattices
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        table = self._tables[self._step]
+        if self._shown is None or self._shown[0] is not table:
+            self._shown = table, tokenizer_of(self.start, self._spelled, self._places, table)
+        return self._shown[1]
+
+    @property
+    def stopped(self) -> str | None:
+        phase = self.phases[self._step]
+        if phase.kind == "finish":
+            return "vocab_size" if phase.size == self.recipe.vocab_size else "no_pairs"
+        return None if self._lattices else "no_corpus"
+
+    def _fitted(self, kind: Kind, choice: Choice, monitor: Monitor) -> tuple[Phase, Table]:
+        likelihood, expected, uses = self._live.fit(choice.members, choice.scores, monitor)
+        tokens = int(uses.sum()) + sum(self.start_counts.base_counts[: len(self._fixed)])
+        phase = Phase(kind, len(self._fixed) + len(choice.members), likelihood, tokens)
+        return phase, Table(choice.members, choice.scores, expected, uses, choice.dropped)
+
+    def _allowed(self, recipe: Recipe, rules: Rules, monitor: Monitor) -> Mask:
+        allowed = allowed_in(self._live.seed, recipe, rules, self._spelling, self._fixed, monitor)
+        check_pins(self._live.seed, recipe, allowed, self._spelling, recipe.vocab_size - len(self._fixed))
+        return allowed
+
+    def sow(self, recipe: Recipe, bans: Iterable[bytes], monitor: Monitor) -> None:
+        """Begin again from the seed. If that fails or is cancelled, the run stays as it was."""
+        rules = Rules(self.start, recipe)
+        rules.bans = dict.fromkeys(bans)
+        monitor.report(Stage.SEEDING)
+        phase, table = self._fitted("seed", seeded(self._live.seed, self._allowed(recipe, rules, monitor)), monitor)
+        self.recipe, self.rules, self._step, self.phases, self._tables = recipe, rules, 0, [phase], {0: table}
+
+    def _next(self, monitor: Monitor) -> tuple[Phase, Table]:
+        seed, table, move = self._live.seed, self._tables[self._step], self._schedule.after(self.phases)
+        assert move is not None
+        pinned = pinned_in(table, seed, self.recipe, self._spelling)
+        if move.kind == "em":
+            return self._fitted("em", maximised(table, pinned | (table.members < seed.symbols)), monitor)
+        losses = losses_of(seed, table, self._live.word_count, monitor) if move.kind == "prune" else table.scores
+        return self._fitted(
+            move.kind, after_cut(move, table, cut_of(move, table, losses, seed.symbols, pinned)), monitor
+        )
+
+    def forward(self, monitor: Monitor = SILENT) -> Phase:
+        if self._step + 1 == len(self.phases):
+            phase, self._tables[self._step + 1] = self._next(monitor)
+            self.phases.append(phase)
+        self._step += 1
+        return self.phases[self._step]
+
+    def back(self) -> Phase:
+        self.require_corpus()
+        self._step -= 1
+        return self.phases[self._step + 1]
+
+    def travel(self, goal: int, monitor: Monitor) -> None:
+        start = self._step
+        while self._step > goal:
+            self.back()
+        while self._step < goal and not self.stopped:
+            monitor.report(Stage.TRAINING, self._step - start, min(goal, self.target) - start)
+            self.forward(monitor)
+
+    def finish(self, monitor: Monitor) -> None:
+        while not self.stopped:
+            self.travel(max(self.target, self._step + 1), monitor)
+
+    def _forget_from(self, step: int) -> None:
+        self._step = min(self._step, step - 1)
+        del self.phases[step:]
+        self._tables = {known: table for known, table in self._tables.items() if known < step}
+
+    def set_limits(self, recipe: Recipe, monitor: Monitor) -> None:
+        """The phases stay up to the first that the new size would have done otherwise."""
+        if recipe.vocab_size != self.recipe.vocab_size:
+            self._allowed(recipe, self.rules, monitor)
+        old, self.recipe = self._schedule, recipe
+        for step in range(1, len(self.phases)):
+            if old.after(self.phases[:step]) != self._schedule.after(self.phases[:step]):
+                self._forget_from(step)
+                return
+
+    def _return_to(self, step: int, was_finished: bool, monitor: Monitor) -> None:
+        if was_finished:
+            self.finish(monitor)
+        else:
+            self.travel(step, monitor)
+
+    def set_rules(self, recipe: Recipe, bans: Sequence[bytes], monitor: Monitor) -> None:
+        """A ban holds from the seed on, so that the result does not depend on when it was made."""
+        for data in bans:
+            if len(spelling_of(data, self._spelling)) < 2:
+                message = tr("'{text}' cannot be banned: Unigram keeps every single symbol.", text=token_label(data))
+                raise TokuiError(message)
+        step, was_finished = self._step, bool(self.stopped)
+        self.sow(recipe, bans, monitor)
+        self._return_to(step, was_finished, monitor)
+
+    def set_pins(self, pins: Sequence[str], monitor: Monitor) -> None:
+        """A new pin matters from the step that dropped its piece, and to the finish."""
+        recipe, step, was_finished = self.recipe.but(pins=pins), self._step, bool(self.stopped)
+        self._allowed(recipe, self.rules, monitor)
+        kept = len(self.phases) - (self.phases[-1].kind == "finish") if set(self.recipe.pins) <= set(pins) else 1
+        for pin in recipe.pins:
+            piece = self._places[spelling_of(token_data(pin), self._spelling)]
+            kept = next((known for known in range(kept) if self._tables[known].place_of(piece) is None), kept)
+        self.recipe = recipe
+        self._forget_from(kept)
+        self._return_to(step, was_finished, monitor)
+
+    def pruning(self) -> Pruning:
+        table = self._tables[self._step]
+        pieces = tuple(self._spelled[piece] for piece in table.members[table.by_id].tolist())
+        scores, uses = (tuple(column[table.by_id].tolist()) for column in (table.scores, table.uses))
+        return Pruning(tuple(self.phases), pieces, scores, uses)
+
+    def restore(self, saved: Pruning, step: int, bans: Iterable[bytes]) -> None:
+        """For a run without its corpus."""
+        order = np.array(sorted(range(len(saved.pieces)), key=lambda rank: len(saved.pieces[rank])))
+        self._spelled = [saved.pieces[rank] for rank in order.tolist()]
+        self._places = {text: place for place, text in enumerate(self._spelled)}
+        uses = np.array(saved.uses)[order]
+        table = Table(np.arange(len(order)), np.array(saved.scores)[order], uses.astype(np.float64), uses, NOTHING_LOST)
+        self.rules.bans, self.phases, self._step, self._tables = (
+            dict.fromkeys(bans),
+            list(saved.phases),
+            step,
+            {step: table},
+        )
+
+    def snapshot(self, candidates: int = 0, containing: bytes = b"") -> UnigramSnapshot:
+        """Its standings are slow for a large step, so they are left for another thread to ask for."""
+        lattices = self._lattices
+        return UnigramSnapshot(
+            recipe=self.recipe,
+            origin=self.origin,
+            corpus=self.corpus,
+            tokenizer=self.tokenizer,
+            step=self._step,
+            known_steps=len(self.phases) - 1,
+            target=self.target,
+            stopped=self.stopped,
+            held_out=(),
+            bans=tuple(self.rules.bans),
+            start_counts=self.start_counts,
+            phases=tuple(self.phases),
+            schedule=self._schedule,
+            table=self._tables[self._step],
+            seed=lattices.seed if lattices else None,
+            dropped=tuple(self._tables[step].dropped for step in range(self._step + 1)) if lattices else (),
+            word_count=lattices.word_count if lattices else 0,
+        )

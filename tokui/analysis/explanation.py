@@ -1,4 +1,4 @@
-"""Say in words why a merge was made, and how a token came about."""
+"""Say in words why a merge was made."""
 
 from collections.abc import Callable, Iterator
 
@@ -8,7 +8,6 @@ from tokui.tokenizer.tokens import Pair
 from tokui.tokenizer.vocabulary import Vocabulary
 from tokui.training.bpe.history import Merge, TermMerge
 from tokui.training.bpe.snapshot import BpeSnapshot
-from tokui.training.snapshot import Snapshot
 
 # By whether the shorter result decided, and whether there were more rivals.
 _TIES = {
@@ -57,38 +56,6 @@ def explain_step(snapshot: BpeSnapshot, limit: int = 200) -> str:
     merge = snapshot.history[snapshot.step - 1]
     outcome = tr_n("{count:,} token fewer.", "{count:,} tokens fewer.", merge.saved)
     return f"{_why(snapshot, merge, limit)} {outcome}"
-
-
-def _merges_behind(snapshot: Snapshot, token: int) -> list[tuple[int, Pair]]:
-    """The step and the pair of each of the run's merges that went into a token, in order."""
-    found: dict[int, Pair] = {}
-    pending = [token]
-    while pending:
-        token = pending.pop()
-        if (step := snapshot.step_of(token)) and step not in found and (parts := snapshot.vocabulary.parts(token)):
-            found[step] = parts
-            pending += parts
-    return sorted(found.items())
-
-
-def explain_token(snapshot: Snapshot, token: int) -> str:
-    """How a token of ordinary text came about."""
-    vocabulary = snapshot.vocabulary
-    if merges := _merges_behind(snapshot, token)[:60]:
-        steps = (tr("step {step}: {pair}", step=step, pair=pair_label(vocabulary, pair, 12)) for step, pair in merges)
-        return ",  ".join(steps)
-    if vocabulary.kind(token) == "byte":
-        return tr("A byte of a character that is not in the alphabet.")
-    if snapshot.tokenizer.is_new(token):
-        return tr("A new character: the base spells it in bytes.")
-    if snapshot.tokenizer.base:
-        parts = vocabulary.parts(token)
-        return (
-            tr("A token of the base, from {pair}.", pair=pair_label(vocabulary, parts))
-            if parts
-            else tr("A token of the base.")
-        )
-    return tr("A base symbol: no merge so far takes it in here.")
 
 
 def merge_tree(parts_of: Callable[[int], Pair | None], token: int) -> Iterator[tuple[str, int]]:

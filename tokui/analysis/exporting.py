@@ -10,6 +10,7 @@ from tokui.formats.export import Export, export
 from tokui.formats.format import Writer
 from tokui.runs.plan import plan_of
 from tokui.runs.runfile import Run
+from tokui.runs.typed_texts import keep_for_good
 from tokui.tokenizer.chat.trial import chat_notes
 from tokui.training.beginning import AnySnapshot
 
@@ -22,4 +23,5 @@ def export_step(
     excerpts = now.corpus.spool.excerpts(24, 2000) if now.corpus else []
     texts = [*excerpts, *now.recipe.terms[:CHECKED_TERMS]]
     done = export(folder, now.tokenizer, saved, texts, force, monitor, extras, plan_of(now))
+    keep_for_good(now.origin.selection)
     return replace(done, notes=(*done.notes, *now.notes, *term_notes(now), *chat_notes(now.tokenizer, now.recipe)))

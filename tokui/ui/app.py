@@ -18,6 +18,7 @@ from tokui.ui.frame import Frame
 from tokui.ui.state.requests.comparing import UseNextTokenizer
 from tokui.ui.state.requests.general import Say, ShowTab, Stop
 from tokui.ui.state.requests.opening import FlipLevel, ReturnToSavedRun
+from tokui.ui.state.requests.small_corpora import FlipClassroom, TrainOnText
 from tokui.ui.state.requests.stepping import Back, ChangeSpeed, Forward, GoTo, PlayOrPause, RunToTarget
 from tokui.ui.tabs import TABS
 from tokui.ui.widgets import palette
@@ -90,6 +91,13 @@ class Explorer(Frame):
             "next_tokenizer",
             translatable("Tokenizer"),
             translatable("Use the next tokenizer in Tokenize and Vocabulary"),
+        ),
+        key("T,f5", "train_on_text", translatable("Train on it"), translatable("Train on what I type")),
+        key(
+            "C",
+            "classroom",
+            translatable("Classroom"),
+            translatable("Start again with the classroom recipe, or the default one"),
         ),
         key("u", "saved_run", translatable("Saved run"), translatable("Return to the last saved run on this corpus")),
         *(
@@ -216,6 +224,15 @@ class Explorer(Frame):
 
     def action_flip(self) -> None:
         self.controller.receive(FlipLevel())
+
+    async def action_train_on_text(self) -> None:
+        text = await self.tokenize.whole_text()
+        self.controller.receive(TrainOnText(text))
+        if text.strip():
+            self.screen.set_focus(self.tab.first_focus())  # The next key steps, and is not typed.
+
+    def action_classroom(self) -> None:
+        self.controller.receive(FlipClassroom())
 
     def action_saved_run(self) -> None:
         self.controller.receive(ReturnToSavedRun())

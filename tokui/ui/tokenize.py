@@ -9,14 +9,18 @@ from rich.segment import Segment
 from textual import events
 from textual.app import ComposeResult
 
-from tokui.analysis.explanation import explain_token, pair_label
+from tokui.analysis.explanation import pair_label
+from tokui.analysis.token_story import explain_token
 from tokui.core.display import colour_indices, is_partial
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, tr_n, translatable
+from tokui.core.options import differences
 from tokui.tokenizer.chips import Chip, chip_rows
 from tokui.tokenizer.ids import parse_ids
+from tokui.tokenizer.recipe import LIMITS, Recipe
 from tokui.tokenizer.tokens import Token
 from tokui.tokenizer.value import Tokenizer
+from tokui.training.snapshot import Snapshot
 from tokui.ui.state.requests.browsing import PointAt
 from tokui.ui.state.requests.general import Copy
 from tokui.ui.state.requests.text import EditText, FillText
@@ -29,6 +33,7 @@ from tokui.ui.widgets.lines import Line, fit, paragraph
 from tokui.ui.widgets.pane import Pane
 
 WINDOW = 1000  # Tokens that are laid out at a time.
+FEW_LINES, FEW_CHARACTERS = 20, 500
 
 
 class Chips(LinePane, can_focus=True):
@@ -150,6 +155,14 @@ class Chips(LinePane, can_focus=True):
                 break
 
 
+def _suits_classroom(run: Snapshot | None) -> bool:
+    """It is offered before the first step, where nobody has chosen another recipe."""
+    if run is None or run.step or run.corpus is None:
+        return False
+    is_tiny = run.origin.documents <= FEW_LINES and run.origin.characters <= FEW_CHARACTERS
+    return is_tiny and differences(run.recipe, Recipe()).keys() <= {"algorithm", "score", *LIMITS}
+
+
 class TokenizePane(Pane):
     def __init__(self) -> None:
         super().__init__(classes="box")
@@ -199,8 +212,13 @@ class TokenizePane(Pane):
             counts.append(tr("{count:,} unknown (?)", count=tokenized.unknown))
         return ", ".join(counts)
 
+    def _offer(self) -> str:
+        if self.field.has_focus:
+            return tr("F5 trains on this text") if self.field.text else ""
+        return tr("A tiny corpus: C tries the classroom recipe") if _suits_classroom(self.scene.run) else ""
+
     def redraw(self) -> None:
-        self.set_titles(self._title(), self._counts())
+        self.set_titles(" ── ".join(filter(None, [self._title(), self._offer()])), self._counts())
 
     def _tokenizer(self) -> Tokenizer:
         return self.scene.tokenizer or self.scene.require_run().tokenizer
@@ -211,13 +229,18 @@ class TokenizePane(Pane):
             raise TokuiError(tr("Give some ids, as in 12 34 or [12, 34]."))
         return FillText(self._tokenizer().decode(ids), tuple(ids))
 
+    async def whole_text(self) -> str:
+        """With the last keys of a burst."""
+        await typed_so_far(self.field)
+        self.on_text_area_changed()  # Its own message may still be on the way, and would undo what follows.
+        return self.field.text
+
     async def decode_ids(self) -> None:
         """Decode the field where it holds ids, and otherwise ask for some."""
         self._tokenizer()
-        await typed_so_far(self.field)
-        self.on_text_area_changed()  # Its own message may still be on the way, and would undo the decoding.
+        text = await self.whole_text()
         try:
-            self.send(self._decoded(self.field.text))
+            self.send(self._decoded(text))
         except TokuiError:
             await Prompt(tr("Ids to decode, as 12 34 or [12, 34]"), self._decoded).show(self.app)
 

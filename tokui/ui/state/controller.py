@@ -15,6 +15,7 @@ from tokui.ui.state.handlers.general import General
 from tokui.ui.state.handlers.listing import TokenListing
 from tokui.ui.state.handlers.opening import Opening
 from tokui.ui.state.handlers.saving import Saving
+from tokui.ui.state.handlers.small_corpora import SmallCorpora
 from tokui.ui.state.handlers.steering import Steering
 from tokui.ui.state.handlers.stepping import Stepping
 from tokui.ui.state.handlers.text import Text
@@ -25,7 +26,20 @@ from tokui.ui.state.scene import Scene
 from tokui.ui.state.store import Store
 from tokui.ui.state.worker import FRAME
 
-HANDLERS = (General, Opening, Stepping, Steering, Browsing, Comparing, Text, TokenListing, Cleaning, Exporting, Saving)
+HANDLERS = (
+    General,
+    Opening,
+    SmallCorpora,
+    Stepping,
+    Steering,
+    Browsing,
+    Comparing,
+    Text,
+    TokenListing,
+    Cleaning,
+    Exporting,
+    Saving,
+)
 
 
 def _first_tab(launch: Launch) -> str:

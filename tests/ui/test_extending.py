@@ -25,7 +25,7 @@ def base(tmp_path, monkeypatch):
 
 async def test_step_0_is_the_base_and_new_tokens_stand_out(base):
     async with explorer(CHINESE, "--base", "small", "--add", 60) as ui:
-        assert "on small" in ui.screen and "step 0/60" in ui.screen
+        assert "on small" in ui.screen and "step 0/≤60" in ui.screen
         await ui.paste(" the的")
         assert ui.shown_ids == base.encode(" the的")
         await ui.press("escape", "r")

@@ -33,13 +33,13 @@ async def test_the_table_marks_ties_new_pairs_and_fallen_counts():
         assert rows[0].split()[:4] == [">学", "+", "习", "3"]
         assert [row.split()[3:5] for row in rows[1:4]] == [["tie", "2"]] * 3
         await ui.press("n")
-        assert "度 + 学习 tie 2 new" in " ".join(ui.text_of("PairTable").split())
+        assert "度 + 学习 new tie 2" in " ".join(ui.text_of("PairTable").split())
 
 
 async def test_a_count_that_fell_shows_by_how_much(tmp_path):
     async with explorer(write_jsonl(tmp_path / "c.jsonl", ["abc"] * 2 + ["ab"] * 9 + ["bc"] * 3)) as ui:
         await ui.press("n")
-        assert "b + c 3 -2" in " ".join(ui.text_of("PairTable").split())
+        assert "b + c -2 3" in " ".join(ui.text_of("PairTable").split())
 
 
 async def test_each_step_is_explained_with_the_rule_that_decided():
@@ -47,9 +47,9 @@ async def test_each_step_is_explained_with_the_rule_that_decided():
         await ui.press("n")
         assert "学 + 习 won with 3, no tie. 3 tokens fewer." in ui.screen
         await ui.press("n")
-        assert "模 + 型 won with 2, tied with 深 + 度 etc.: lower ids win. 2 tokens fewer." in ui.screen
+        assert "模 + 型 won with 2, tied with 深 + 度 etc.: shorter wins, then lower ids." in ui.screen
         await ui.press("n")
-        assert "深 + 度 won with 2, tied with 度 + 学习: shorter wins." in ui.screen
+        assert "深 + 度 won with 2, tied with 度 + 学习: shorter wins, 2 symbols to 3." in ui.screen
 
 
 async def test_the_pair_under_the_cursor_is_marked_and_the_new_token_stands_out():
@@ -85,12 +85,12 @@ async def test_keys_act_in_order_however_fast_they_come():
 async def test_go_to_a_step_a_size_a_merge_and_a_place_on_the_timeline():
     async with explorer(CHINESE, "--merges", "100") as ui:
         await ui.answer("g", "60")
-        assert "step 60/100" in ui.screen
+        assert "step 60/≤100" in ui.screen
         await ui.answer("g", f"v{ui.scene.run.vocabulary.base_size + 30}")
         assert ui.scene.run.step == 30 and ui.shown_ids == ui.model.encode(ui.scene.text)
         await ui.press("tab", "down", "down", "enter")
         assert ui.scene.run.step == 28
-        await ui.click_on("─ 100 ")
+        await ui.click_on("─ ≤100 ")
         assert ui.scene.run.step == 100
         await ui.answer("g", "soon")
         assert "not a whole number" in ui.screen

@@ -1,5 +1,6 @@
 """A vocabulary as a table that can be sorted, and filtered for what is likely junk."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -9,6 +10,7 @@ from tokui.analysis.usage import Usage
 from tokui.core.display import is_partial, token_data, token_text
 from tokui.core.messages import tr, translatable
 from tokui.core.progress import Monitor
+from tokui.tokenizer.definition import Model
 from tokui.tokenizer.reach import unreachable
 from tokui.tokenizer.scripts import ScriptNames, holds_character_of, token_pattern
 from tokui.tokenizer.value import Tokenizer
@@ -16,6 +18,8 @@ from tokui.training.beginning import AnySnapshot
 from tokui.training.bpe.snapshot import BpeSnapshot
 
 LONG_BYTES = 16
+UNSPACED_SCRIPTS = "han,hiragana,katakana,thai,lao,khmer,myanmar"
+"""In these a piece is a clause. Elsewhere it is a word, and a token that comes from one word is as it should be."""
 _TOKENS_PER_CHECK = 4096
 
 
@@ -45,10 +49,10 @@ _FLAG_LABELS = {
     Flag.UNREACHABLE: translatable("unreachable"),
 }
 _FLAG_EXPLANATIONS = {
-    Flag.UNUSED: translatable("unused: later merges took every occurrence"),
+    Flag.UNUSED: translatable("unused: other tokens took every occurrence"),
     Flag.PARTIAL: translatable("partial: holds part of a character"),
     Flag.LONG: translatable("long: {bytes} bytes or more"),
-    Flag.ONE_PIECE: translatable("1 piece: learned from one repeated piece of text"),
+    Flag.ONE_PIECE: translatable("1 piece: learned from one clause, repeated"),
     Flag.UNREACHABLE: translatable("unreachable: no text is ever merged into it"),
 }
 
@@ -105,6 +109,14 @@ class Query:
         return token_data(self.text.replace("␣", " "))
 
 
+def is_learned(tokenizer: Tokenizer, token: int) -> bool:
+    """Whether the run that is training it has made the token out of several symbols."""
+    vocabulary = tokenizer.vocabulary
+    if tokenizer.model is Model.UNIGRAM:
+        return token in vocabulary and vocabulary.kind(token) == "text" and len(vocabulary.spelled(token)) > 1
+    return token >= vocabulary.base_size
+
+
 def _until_cancelled(tokens: Iterable[int], monitor: Monitor) -> Iterator[int]:
     for done, token in enumerate(tokens):
         if done % _TOKENS_PER_CHECK == 0:
@@ -129,6 +141,24 @@ class Catalogue:
     def data(self, token: int) -> bytes:
         return self.tokenizer.token_bytes(token) or b""
 
+    def marked(self, token: int) -> bytes:
+        """With WordPiece's ##."""
+        vocabulary = self.tokenizer.vocabulary
+        return vocabulary.marked(token) if vocabulary.listed.spelling.prefix else self.data(token)
+
+    @property
+    def has_scores(self) -> bool:
+        return self.tokenizer.model is Model.UNIGRAM
+
+    def score(self, token: int) -> float | None:
+        """The log of its probability, for a piece of Unigram's."""
+        listed = self.tokenizer.vocabulary.listed
+        is_piece = self.has_scores and token < len(listed.scores) and listed.kind(token) == "text"
+        return listed.scores[token] if is_piece else None
+
+    def is_learned(self, token: int) -> bool:
+        return self.run is not None and is_learned(self.tokenizer, token)
+
     def count(self, token: int) -> int | None:
         return self._counts[token] if self._counts else None
 
@@ -146,12 +176,14 @@ class Catalogue:
             return len(self.data(token)) >= LONG_BYTES
         if flag is Flag.UNREACHABLE:
             return token in self._unreachable
-        step = self.step(token)
-        if self.run is None or step is None:
+        if not self.is_learned(token):
             return False
         if flag is Flag.UNUSED:
             return self.count(token) == 0
-        return isinstance(self.run, BpeSnapshot) and self.run.history[step - 1].one_piece
+        step = self.step(token)
+        if step is None or not isinstance(self.run, BpeSnapshot) or not self.run.history[step - 1].one_piece:
+            return False
+        return holds_character_of(self.data(token), UNSPACED_SCRIPTS)
 
     def flags(self, token: int) -> list[Flag]:
         return [flag for flag in Flag if self.has_flag(token, flag)]
@@ -163,7 +195,7 @@ class Catalogue:
         if self.run is None:  # Some published vocabularies have gaps.
             tokens = (token for token in tokens if self.tokenizer.token_bytes(token) is not None)
         if query.text:
-            tokens = (token for token in tokens if token == wanted_id or wanted_data in self.data(token))
+            tokens = (token for token in tokens if token == wanted_id or wanted_data in self.marked(token))
         if query.pattern:
             search = token_pattern(query.pattern).search
             tokens = (token for token in tokens if search(token_text(self.data(token))))
@@ -175,12 +207,14 @@ class Catalogue:
         self._sort(found, query.sort)
         if query.text:
             monitor.check()
-            found.sort(key=lambda token: (token != wanted_id, self.data(token) != wanted_data))
+            found.sort(key=lambda token: (token != wanted_id, self.marked(token) != wanted_data))
         return Listing(self, query, tuple(found))
 
     def _sort(self, tokens: list[int], sort: Sort) -> None:
         """They come in the order of their ids."""
-        if sort is Sort.NEWEST:
+        if sort is Sort.NEWEST and self.has_scores:
+            tokens.sort(key=lambda token: math.inf if (score := self.score(token)) is None else -score)
+        elif sort is Sort.NEWEST:
             tokens.reverse()
         elif sort is Sort.LONGEST:
             tokens.sort(key=lambda token: -len(self.data(token)))
@@ -193,6 +227,12 @@ class Listing:
     catalogue: Catalogue
     query: Query
     tokens: tuple[int, ...]
+
+    @property
+    def order(self) -> str:
+        """Unigram's pieces are all of one age."""
+        is_by_score = self.query.sort is Sort.NEWEST and self.catalogue.has_scores
+        return tr("likeliest first") if is_by_score else self.query.sort.label
 
 
 class Entry(NamedTuple):

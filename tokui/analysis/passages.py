@@ -7,6 +7,8 @@ from typing import NamedTuple
 from tokui.core.display import CONTINUATION_BYTES
 from tokui.core.progress import Monitor
 from tokui.corpus.spool import END, Spool
+from tokui.tokenizer.definition import Model
+from tokui.tokenizer.encoders.regrouping import apply_merges
 from tokui.tokenizer.pipeline import WORD_END
 from tokui.tokenizer.tokens import Token
 from tokui.tokenizer.value import Tokenizer
@@ -35,13 +37,25 @@ def _documents(spool: Spool, start: int, length: int) -> Iterator[tuple[int, str
         place += len(document) + 1
 
 
+def _pieces(tokenizer: Tokenizer, text: str) -> Iterator[list[Token]]:
+    """As training has them. WordPiece's longest match would hide pairs that the table counts."""
+    if tokenizer.model is not Model.WORDPIECE or tokenizer.start is None:
+        yield from tokenizer.pieces(text)
+        return
+    vocabulary = tokenizer.vocabulary
+    for symbols in tokenizer.start.pieces(text):
+        unmerged = {(symbol.id, symbol.start, symbol.end): symbol for symbol in symbols}
+        spans = apply_merges(vocabulary, [(symbol.id, symbol.start, symbol.end) for symbol in symbols])
+        yield [unmerged.get(span) or Token(span[0], vocabulary.data(span[0]), *span[1:]) for span in spans]
+
+
 def tokens_from(spool: Spool, tokenizer: Tokenizer, start: int, length: int) -> Iterator[Placed]:
     """The tokens that lie in about `length` bytes from `start`."""
     gap = ""
     for place, text in _documents(spool, start, length):
         places = list(accumulate((len(character.encode()) for character in text), initial=place))
         end = 0
-        for piece in tokenizer.pieces(text):
+        for piece in _pieces(tokenizer, text):
             for index, token in enumerate(piece):
                 if places[token.end] > start:
                     last = text[token.end - 1 : token.end]

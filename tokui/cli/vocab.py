@@ -58,14 +58,18 @@ def _print_summary(tokenizer: Tokenizer, tokens: list[int], as_json: bool) -> No
 
 
 def _line(catalogue: Catalogue, token: int, with_flags: bool) -> str:
-    cells = [str(token), token_label(catalogue.data(token), limit=1000)]
+    cells = [str(token), token_label(catalogue.marked(token), limit=1000)]
+    if catalogue.has_scores:
+        cells.append("" if (score := catalogue.score(token)) is None else f"{score:.4f}")
     if with_flags:
         cells.append(", ".join(flag.label for flag in catalogue.flags(token)))
     return "\t".join(cells)
 
 
 def _as_json(catalogue: Catalogue, token: int, with_flags: bool) -> dict[str, object]:
-    entry = {"id": token, "token": token_text(catalogue.data(token))}
+    entry: dict[str, object] = {"id": token, "token": token_text(catalogue.marked(token))}
+    if catalogue.has_scores:
+        entry["score"] = catalogue.score(token)
     return {**entry, "flags": [flag.name.lower() for flag in catalogue.flags(token)]} if with_flags else entry
 
 

@@ -28,6 +28,14 @@ def stop_text(reason: str, recipe: Recipe) -> str:
     }[reason]
 
 
+class End(NamedTuple):
+    """Where a run stops, unless it is steered again."""
+
+    step: int
+    is_known: bool
+    """Otherwise it may stop sooner."""
+
+
 class HeldOut(NamedTuple):
     corpus: Corpus
     lengths: tuple[int, ...]

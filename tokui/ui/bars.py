@@ -11,27 +11,32 @@ from textual.binding import Binding
 from tokui.core.display import visible
 from tokui.core.messages import tr
 from tokui.core.progress import Progress
-from tokui.training.snapshot import Snapshot
+from tokui.training.beginning import AnySnapshot
 from tokui.ui.tabs import TABS
 from tokui.ui.widgets.line_panes import LinePane
 from tokui.ui.widgets.lines import Line, fit, spread, width_of
 from tokui.ui.widgets.names import short_name
 
+ALGORITHMS = {"bpe": "BPE", "wordpiece": "WordPiece", "unigram": "Unigram"}
 Button = tuple[Line, str]
 """A label, and the code of what a click on it means."""
 
 
 def _with_strong_figures(text: str, strong: Style) -> Line:
     """A target, which follows a slash, stays plain."""
-    parts = re.split(r"((?<![/\d,])\d[\d,.]*)", text)
+    parts = re.split(r"((?<![/≤\d,])\d[\d,.]*)", text)
     return [Segment(part, strong if index % 2 else None) for index, part in enumerate(parts)]
 
 
-def _starting_point(run: Snapshot, room: int) -> str:
+def _methods(run: AnySnapshot) -> list[str]:
+    """The algorithm and what it starts from, in ways that say less and less."""
+    name = ALGORITHMS[run.recipe.algorithm]
     if base := run.tokenizer.base:
-        text = tr("on {base}", base=short_name(base.name))
-        return fit(text, min(cell_len(text), room))
-    return tr("bytes") if run.tokenizer.pipeline.is_byte_level else tr("characters")
+        base_name = short_name(base.name)
+        return [tr("{name} on {base}", name=name, base=base_name), tr("on {base}", base=base_name)]
+    if run.tokenizer.pipeline.is_byte_level:
+        return [tr("{name}, bytes", name=name), name]
+    return [tr("{name}, characters", name=name), tr("{name}, chars", name=name), name]
 
 
 class Header(LinePane):
@@ -39,21 +44,23 @@ class Header(LinePane):
         return self.scene.run
 
     def lines(self, width: int, height: int) -> list[Line]:
-        run: Snapshot | None = self.scene.run
+        run = self.scene.run
         strong = self.palette.strong
         if run is None:
             return [[Segment(f" {self.app.title}  ", strong), Segment(tr("watch a tokenizer learn"))]]
         state = tr(
-            "step {step:,}/{target:,}   vocab {size:,}   {compression:.2f} chars/token",
+            "step {step:,}/{end}  vocab {size:,}  {compression:.2f} chars/token",
             step=run.step,
-            target=run.step if run.stopped in ("min_frequency", "no_pairs") else run.target,
+            end=f"{run.end.step:,}" if run.end.is_known else f"≤{run.end.step:,}",
             size=run.vocabulary.size,
             compression=run.chars_per_token,
         )
         figures = _with_strong_figures(f"{state} ", strong)
-        name, level = visible(run.origin.name), _starting_point(run, (width - width_of(figures)) // 2)
-        name = fit(name, min(cell_len(name), width - width_of(figures) - cell_len(level) - 5))
-        return [spread([Segment(f" {name}", strong), Segment(f"  {level}")], figures, width)]
+        name, methods, room = visible(run.origin.name), _methods(run), width - width_of(figures) - 5
+        method_room = max(room // 2, room - cell_len(name), cell_len(ALGORITHMS[run.recipe.algorithm]))
+        method = next((text for text in methods if cell_len(text) <= method_room), fit(methods[-1], method_room))
+        name = fit(name, min(cell_len(name), room - cell_len(method)))
+        return [spread([Segment(f" {name}", strong), Segment(f"  {method}")], figures, width)]
 
 
 class ButtonBar(LinePane):

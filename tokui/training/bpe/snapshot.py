@@ -9,7 +9,7 @@ from tokui.tokenizer.bases import old_ids_of
 from tokui.training.bpe.history import Merge, PairCount, Pick, StartCounts, is_too_rare
 from tokui.training.bpe.terms import Term
 from tokui.training.pieces.alphabet import alphabet_limit, term_characters
-from tokui.training.snapshot import Snapshot
+from tokui.training.snapshot import End, Snapshot
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -20,6 +20,7 @@ class BpeSnapshot(Snapshot):
     waiting: tuple[Pick, ...]
     candidates: tuple[PairCount, ...]
     terms: tuple[Term, ...]
+    end: End
 
     @property
     def alphabet(self) -> str:

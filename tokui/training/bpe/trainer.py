@@ -15,6 +15,7 @@ from tokui.tokenizer.value import Tokenizer
 from tokui.tokenizer.vocabulary import Vocabulary
 from tokui.training.bpe import queries
 from tokui.training.bpe.batches import MAX_PAIRS, merge_batch, merge_known
+from tokui.training.bpe.ending import MergesLeft
 from tokui.training.bpe.engine import Engine
 from tokui.training.bpe.history import Merge, PairCount, Pick, StartCounts, TermMerge, is_too_rare
 from tokui.training.bpe.holdout import HeldOutCounter
@@ -24,7 +25,7 @@ from tokui.training.bpe.ranking import RIVALS, Order, Ranking
 from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.training.bpe.terms import Plan, Terms
 from tokui.training.rules import Rules
-from tokui.training.snapshot import stop_text
+from tokui.training.snapshot import End, stop_text
 from tokui.training.trainer import NO_CORPUS, Trainer
 
 NEVER = 1 << 62
@@ -52,6 +53,9 @@ class BpeTrainer(Trainer[Merge]):
         """Picks that a ban or an unban rewound. Each is made again once its step has come and its pair occurs."""
         self._tokenizer = start.grown(self.vocabulary)
         self._ranking = self._new_ranking(engine) if engine else None
+        self._merges_left = MergesLeft(engine) if engine else None
+        self._last_end: tuple[object, End] | None = None
+        """With the course that it is of, so that going back along that forgets nothing."""
         self._counters: dict[str, HeldOutCounter] = {}
         self.terms = Terms(recipe.terms, start, self.rules)
         self.next_look = NEVER
@@ -138,6 +142,26 @@ class BpeTrainer(Trainer[Merge]):
         if not (best := self.ranking.top(1)):
             return "no_pairs"
         return "min_frequency" if self._count(best[0]) < self.recipe.min_frequency else None
+
+    def _end_seen_from_here(self) -> End:
+        step, target = self.step, self.target
+        if self.stopped not in (None, "no_corpus"):
+            return End(step, True)
+        if self._merges_left is None or self.terms.all:
+            return End(target, False)
+        last = step + self._merges_left.at_most(self.recipe.min_frequency, target - step)
+        if last < target:  # A pick may be of any count.
+            last += len(self.waiting) + sum(merge.picked for merge in self.history[step:])
+        return End(min(last, target), False)
+
+    def _end(self, history: tuple[Merge, ...]) -> End:
+        course = self.recipe, history, tuple(self.rules.bans), tuple(self.waiting)
+        end = self._end_seen_from_here()
+        earlier = self._last_end[1] if self._last_end and self._last_end[0] == course else end
+        if self.step <= earlier.step and (earlier.step < end.step or (earlier.step == end.step and earlier.is_known)):
+            end = earlier
+        self._last_end = course, end
+        return end
 
     def forward(self, monitor: Monitor = SILENT) -> Merge:
         self.advance(1)
@@ -324,6 +348,7 @@ class BpeTrainer(Trainer[Merge]):
         return self._counters[text].lengths(self.whole_vocabulary().pairs, monitor)
 
     def snapshot(self, candidates: int = 0, containing: bytes = b"") -> BpeSnapshot:
+        history = tuple(self.history)
         return self.snapshot_kind(
             recipe=self.recipe,
             origin=self.origin,
@@ -336,8 +361,9 @@ class BpeTrainer(Trainer[Merge]):
             held_out=self.measured(),
             bans=tuple(self.rules.bans),
             start_counts=self.start_counts,
-            history=tuple(self.history),
+            history=history,
             waiting=tuple(self.waiting),
             terms=self.terms.all,
+            end=self._end(history),
             candidates=tuple(self.candidates(candidates, containing)) if candidates and self.engine else (),
         )

@@ -12,7 +12,7 @@ from tokui.core.messages import tr
 from tokui.core.progress import SILENT, Monitor
 from tokui.training.bpe.history import StartCounts
 from tokui.training.pieces.words import usual_alphabet_size
-from tokui.training.snapshot import Snapshot
+from tokui.training.snapshot import End, Snapshot
 from tokui.training.trainer import NO_CORPUS
 from tokui.training.unigram.choosing import cut_of, losses_of
 from tokui.training.unigram.phases import Losses, Phase, Reason, Table
@@ -53,6 +53,10 @@ class UnigramSnapshot(Snapshot):
     @property
     def phase(self) -> Phase:
         return self.phases[self.step]
+
+    @property
+    def end(self) -> End:
+        return End(self.target, self.phases[-1].kind == "finish")
 
     @property
     def next_move(self) -> Move | None:

@@ -8,6 +8,7 @@ from rich.style import Style
 from textual.app import App
 from textual.theme import Theme
 
+from tokui.analysis.catalogue import is_learned
 from tokui.core.display import TOKEN_COLOURS, TOKEN_COLOURS_16
 from tokui.tokenizer.value import Tokenizer
 
@@ -53,13 +54,16 @@ class Palette:
     good: Style
     warning: Style
     old: tuple[Style, ...]
-    """For a base's own tokens, quiet so that the new ones stand out. With only two, a merge would flip all after it."""
+    """For what a run began with, quiet so that the rest stands out. With only two, a merge would flip all after it."""
     strong = Style(bold=True)
 
     def token_style(self, tokenizer: Tokenizer, token: int, colour: int, shade: int = 0) -> Style:
-        if tokenizer.base is None:
-            return self.tokens[colour]
-        return self.tokens[colour] + self.strong if tokenizer.is_new(token) else self.old[shade]
+        """Colour means that the run has learned the token. One that is not being trained has only colours."""
+        if tokenizer.base is not None:
+            return self.tokens[colour] + self.strong if tokenizer.is_new(token) else self.old[shade]
+        if tokenizer.start is not None and not is_learned(tokenizer, token):
+            return self.old[shade]
+        return self.tokens[colour]
 
 
 def _palette(tokens: list[str], separator: str, left: str, right: str, *others: str, old: list[str]) -> Palette:
@@ -85,7 +89,7 @@ SIXTEEN = _palette(
     old=["none", "underline", "dim"],
 )  # fmt: skip
 COLOURLESS = _palette(
-    ["none", "none"], "|", "reverse", "reverse", "bold underline", "bold", "underline",
+    ["bold", "bold"], "|", "reverse", "reverse", "bold underline", "bold", "underline",
     "reverse", "bold", "dim", "bold", "none", "bold", old=["none"],
 )  # fmt: skip
 

@@ -15,6 +15,7 @@ from tokui.training.bpe.history import Pick
 from tokui.ui.state.requests.browsing import PointAt
 from tokui.ui.state.requests.steering import Ban, TakeBack
 from tokui.ui.state.requests.stepping import GoTo
+from tokui.ui.tabs.train.pairs import merging_in
 from tokui.ui.widgets.columns import widest
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import ListPane
@@ -31,16 +32,16 @@ class MergeList(ListPane):
     _position: object = None
 
     def length(self) -> int:
-        return len(self.scene.run.history) if self.scene.run else 0
+        return len(self.scene.merging.history) if self.scene.merging else 0
 
     def when_empty(self) -> str:
-        return tr("None yet. Press → or n to merge the top pair.") if self.scene.run else ""
+        return tr("None yet. Press → or n to merge the top pair.") if self.scene.merging else ""
 
     def depends_on(self) -> Hashable:
-        return self.scene.run, self.cursor, self.screen.focused
+        return self.scene.merging, self.cursor, self.screen.focused
 
     def scene_changed(self) -> None:
-        run = self.scene.run
+        run = self.scene.merging
         position = run and (run.vocabulary, len(run.history), self.scene.steps_asked)
         if run and position != self._position:
             self._position = position
@@ -51,19 +52,19 @@ class MergeList(ListPane):
     def _token(self, index: int) -> int:
         if not self.length():
             raise TokuiError(tr("There is no merge yet."))
-        return self.scene.require_run().token_of(self.length() - min(index, self.length() - 1))
+        return merging_in(self.scene).token_of(self.length() - min(index, self.length() - 1))
 
     def on_cursor(self) -> None:
         if self.length():
             self.send(PointAt((self._token(self.cursor),)))
 
     def row(self, index: int, width: int) -> Line:
-        run, step, token = self.scene.require_run(), self.length() - index, self._token(index)
+        run, step, token = merging_in(self.scene), self.length() - index, self._token(index)
         merge, faint = run.history[step - 1], self.palette.faint
         number = f"{step:>{len(str(self.length()))}}{'*' if merge.picked else ' '}"
         count_width = len(f"{run.history[0].count:,}")
         figures = f" {token} {merge.count:>{count_width},}"
-        label = f"{pair_label(run.vocabulary, merge[:2])} > {token_label(run.vocabulary.data(token))}"
+        label = f"{pair_label(run.vocabulary, merge[:2])} > {token_label(run.vocabulary.marked(token))}"
         style = faint if step > run.step else self.palette.strong if step == run.step else None
         return [
             Segment(number, faint),
@@ -72,10 +73,10 @@ class MergeList(ListPane):
         ]
 
     async def action_choose(self) -> None:
-        self.send(GoTo(self.scene.require_run().step_of(self._token(self.cursor)) or 0))
+        self.send(GoTo(merging_in(self.scene).step_of(self._token(self.cursor)) or 0))
 
     def action_ban(self) -> None:
-        self.send(Ban(self.scene.require_run().vocabulary.data(self._token(self.cursor))))
+        self.send(Ban(merging_in(self.scene).vocabulary.marked(self._token(self.cursor))))
 
 
 def _outcome(use: TermUse) -> str:
@@ -96,17 +97,17 @@ class ChoiceList(ListPane):
 
     @property
     def choices(self) -> tuple[Pick | bytes | str, ...]:
-        run = self.scene.run
+        run = self.scene.merging
         return (*run.recipe.ban_regex, *run.bans, *run.picks) if run else ()
 
     def length(self) -> int:
-        return len(self.choices) + (len(self.scene.run.terms) if self.scene.run else 0)
+        return len(self.choices) + (len(self.scene.merging.terms) if self.scene.merging else 0)
 
     def when_empty(self) -> str:
         return tr("None yet. Enter on a pair merges it out of turn; x bans a pair or a token.")
 
     def row(self, index: int, width: int) -> Line:
-        choices, palette, run = self.choices, self.palette, self.scene.require_run()
+        choices, palette, run = self.choices, self.palette, merging_in(self.scene)
         indent = widest((tr("ban"), tr("pick"), tr("term"))) + 1
         if index >= len(choices):
             use = term_use(run, run.terms[index - len(choices)])
@@ -121,7 +122,7 @@ class ChoiceList(ListPane):
             ]
         if not isinstance(choice, Pick):
             return [Segment(fit(tr("ban"), indent), palette.warning), Segment(fit(token_label(choice), width - indent))]
-        if choice in self.scene.require_run().waiting:
+        if choice in merging_in(self.scene).waiting:
             when = tr("waits for step {step:,}", step=choice.step)
         else:
             when = tr("step {step:,}", step=choice.step)

@@ -1,33 +1,56 @@
 """The table of the pairs that could be merged next."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import ClassVar
 
+from rich.cells import cell_len
 from rich.segment import Segment
 
-from tokui.analysis.explanation import pair_label
+from tokui.analysis.explanation import pair_label, score_text
 from tokui.core.display import short_number
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, translatable
 from tokui.training.bpe.history import PairCount
+from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.training.trainer import NO_CORPUS
 from tokui.ui.state.requests.browsing import PointAt
 from tokui.ui.state.requests.steering import Ban, MergePair
 from tokui.ui.state.requests.stepping import ListCandidates
-from tokui.ui.state.scene import NO_RUN
-from tokui.ui.widgets.columns import flush_right
+from tokui.ui.state.scene import NO_RUN, Scene
+from tokui.ui.widgets.columns import flush_right, widest
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import ListPane
-from tokui.ui.widgets.lines import Line, bar, fit
-
-TIE, CHANGE = 4, 6  # The widths of these columns.
+from tokui.ui.widgets.lines import Line, bar, fit, width_of
 
 
-def _change(pair: PairCount) -> str:
-    """What the last merge did to its count."""
-    if pair.change > 0:
-        return tr("new")
-    return f"-{short_number(-pair.change)}" if pair.change else ""
+def merging_in(scene: Scene) -> BpeSnapshot:
+    run = scene.require_run()
+    if not isinstance(run, BpeSnapshot):
+        raise TokuiError(tr("Unigram makes no merges."))
+    return run
+
+
+def _short(count: int) -> str:
+    return str(count) if count < 10_000 else short_number(count)
+
+
+def _score(run: BpeSnapshot, pair: PairCount) -> float:
+    if run.recipe.score == "count":
+        return pair.count
+    return pair.count / (run.token_counts[pair.left] * run.token_counts[pair.right])
+
+
+def _headings(run: BpeSnapshot) -> list[str]:
+    return [tr("count")] if run.recipe.algorithm == "bpe" else ["ab", "a", "b", tr("score")]
+
+
+def _figures(run: BpeSnapshot, pair: PairCount) -> list[str]:
+    """The last one decides."""
+    if run.recipe.algorithm == "bpe":
+        return [f"{pair.count:,}"]
+    counts = pair.count, run.token_counts[pair.left], run.token_counts[pair.right]
+    score = f"{pair.count:,}" if run.recipe.score == "count" else score_text(_score(run, pair))
+    return [*map(_short, counts), score]
 
 
 class PairTable(ListPane):
@@ -37,16 +60,18 @@ class PairTable(ListPane):
     ]
     _position: object = None
     _shown: object = None
+    _widths: Sequence[int] = ()
+    """Of the columns of figures."""
 
     @property
     def pairs(self) -> tuple[PairCount, ...]:
-        return self.scene.run.candidates if self.scene.run else ()
+        return self.scene.merging.candidates if self.scene.merging else ()
 
     def length(self) -> int:
         return len(self.pairs)
 
     def when_empty(self) -> str:
-        run = self.scene.run
+        run = self.scene.merging
         if run is None:
             return "" if self.scene.progress else tr(NO_RUN)
         if run.corpus is None:
@@ -54,10 +79,10 @@ class PairTable(ListPane):
         return tr("No pair holds that text.") if self.scene.candidate_filter else tr("No pair is left.")
 
     def depends_on(self) -> Hashable:
-        return self.scene.run, self.scene.progress, self.cursor, self.screen.focused
+        return self.scene.merging, self.scene.progress, self.cursor, self.screen.focused
 
     def scene_changed(self) -> None:
-        run = self.scene.run
+        run = self.scene.merging
         position = run and (run.vocabulary, self.scene.steps_asked)
         if run is not self._shown:
             self._shown = run
@@ -73,30 +98,49 @@ class PairTable(ListPane):
             self.send(ListCandidates(2 * wanted, self.scene.candidate_filter))
         self.send(PointAt(self.pairs[self.cursor][:2] if self.pairs else ()))
 
-    def _columns(self, width: int) -> tuple[int, int, int]:
-        """The widths of the label, the count and the bar."""
-        count = max(5, len(f" {self.pairs[0].count:,}"))
-        free = width - count - TIE - CHANGE
-        label = max(min(14, free), free * 2 // 3)
-        return label, count, free - label - 1
+    def lines(self, width: int, height: int) -> list[Line]:
+        if run := self.scene.merging:
+            first = max(0, min(self.top, self.cursor) - height)
+            near = self.pairs[first : max(self.top, self.cursor) + height]
+            columns = zip(_headings(run), *(_figures(run, pair) for pair in near), strict=True)
+            self._widths = [widest(column) + 1 for column in columns]
+        return super().lines(width, height)
+
+    def _label_width(self, width: int) -> int:
+        """A bar gets the rest. Beside WordPiece's figures there is room for none."""
+        free = width - sum(self._widths)
+        return max(min(18, free), free * 3 // 4) if len(self._widths) == 1 else free
 
     def heading(self, width: int) -> list[Line]:
-        label, count, _ = self._columns(width)
-        titles = fit(tr("pair"), label + TIE) + flush_right(tr("count"), count) + flush_right(tr("last"), CHANGE)
+        run = merging_in(self.scene)
+        title = tr("pair") if run.recipe.algorithm == "bpe" else "a + b"
+        titles = fit(title, self._label_width(width)) + "".join(map(flush_right, _headings(run), self._widths))
         return [[Segment(titles, self.palette.faint)]]
 
+    def _remarks(self, run: BpeSnapshot, index: int, room: int) -> Line:
+        """Whether it ties, and where the label leaves room, what the last merge did to its count."""
+        pair, palette = self.pairs[index], self.palette
+        near = self.pairs[max(0, index - 1) : index + 2]
+        is_tied = sum(_score(run, other) == _score(run, pair) for other in near) > 1
+        tie = [Segment(" " + tr("tie"), palette.faint)] if is_tied else []
+        if pair.change > 0:
+            change = Segment(" " + tr("new"), palette.good)
+        else:
+            change = Segment(" -" + _short(-pair.change), palette.warning)
+        return [change, *tie] if pair.change and width_of([change, *tie]) <= room else tie
+
     def row(self, index: int, width: int) -> Line:
-        run, pairs, palette = self.scene.require_run(), self.pairs, self.palette
-        pair, (label, count, room) = pairs[index], self._columns(width)
-        tied = sum(other.count == pair.count for other in pairs[max(0, index - 1) : index + 2]) > 1
+        run, pair, palette = merging_in(self.scene), self.pairs[index], self.palette
+        label, label_width = pair_label(run.vocabulary, pair[:2]), self._label_width(width)
+        remarks = self._remarks(run, index, label_width - cell_len(label))
         style = palette.faint if pair.count < run.recipe.min_frequency else None
-        return [
-            Segment(fit(pair_label(run.vocabulary, pair[:2]), label), style),
-            Segment(flush_right(tr("tie") if tied else "", TIE), palette.faint),
-            Segment(f"{pair.count:>{count},}", style),
-            Segment(flush_right(_change(pair), CHANGE) + " ", palette.good if pair.change > 0 else palette.warning),
-            Segment(bar(pair.count / pairs[0].count, room), style or palette.accent),
-        ]
+        *counts, score = map(flush_right, _figures(run, pair), self._widths)
+        line = [Segment(fit(label, label_width - width_of(remarks)), style), *remarks]
+        if counts:
+            return [*line, Segment("".join(counts), style), Segment(score, style or palette.accent)]
+        room = width - label_width - cell_len(score) - 1
+        share = pair.count / self.pairs[0].count
+        return [*line, Segment(f"{score} ", style), Segment(bar(share, room), style or palette.accent)]
 
     def _chosen(self) -> PairCount:
         if not self.pairs:
@@ -105,8 +149,8 @@ class PairTable(ListPane):
 
     async def action_choose(self) -> None:
         pair = self._chosen()
-        self.send(MergePair(pair.left, pair.right, self.scene.require_run()))
+        self.send(MergePair(pair.left, pair.right, merging_in(self.scene)))
 
     def action_ban(self) -> None:
-        pair, vocabulary = self._chosen(), self.scene.require_run().vocabulary
-        self.send(Ban(vocabulary.data(pair.left) + vocabulary.data(pair.right)))
+        pair, vocabulary = self._chosen(), merging_in(self.scene).vocabulary
+        self.send(Ban(vocabulary.joined(pair.left, pair.right)))

@@ -1,4 +1,4 @@
-"""The corpus as coloured tokens."""
+"""The corpus as tokens. Those that the run has learned are coloured."""
 
 from collections.abc import Hashable, Iterator
 from itertools import chain, islice, pairwise
@@ -7,19 +7,28 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
+from tokui.analysis.catalogue import is_learned
 from tokui.analysis.passages import Placed, tokens_from
 from tokui.core.display import CONTINUATION_BYTES, colour_index, is_partial, token_label
 from tokui.core.messages import tr
 from tokui.tokenizer.chips import wrap_cells
+from tokui.tokenizer.tokens import Token
 from tokui.training.snapshot import Snapshot
 from tokui.ui.state.requests.browsing import ScrollText
 from tokui.ui.widgets.line_panes import ScrollingPane
 from tokui.ui.widgets.lines import Line
 
 BYTES_PER_CELL = 3
-_ITALIC, _UNDERLINED = Style(italic=True), Style(underline=True)
+_UNSTYLED, _ITALIC, _UNDERLINED = Style(), Style(italic=True), Style(underline=True)
 Row = tuple[int, Line]
 """Where in the spool a row starts, and the row."""
+
+
+def _is_lone_symbol(run: Snapshot, token: Token) -> bool:
+    """A character that no step has touched. Its edges need no mark, as those of a byte's hex or of </w> do."""
+    if run.tokenizer.base or is_learned(run.tokenizer, token.id):
+        return False
+    return len(token_label(token.data, running_text=True)) == 1
 
 
 class CorpusText(ScrollingPane):
@@ -40,7 +49,7 @@ class CorpusText(ScrollingPane):
 
     def _styled(self, run: Snapshot, tokens: Iterator[Placed]) -> Iterator[tuple[Placed, Style]]:
         palette, subject = self.palette, self.scene.known_subject
-        newest = run.vocabulary.size - 1 if run.step else None
+        newest = run.vocabulary.size - 1 if run.step and self.scene.merging else None
         colour, shade, completes_pair, after_mark = -1, -1, False, False
         for placed, following in pairwise(chain(tokens, [None])):
             assert placed is not None
@@ -52,11 +61,12 @@ class CorpusText(ScrollingPane):
                 style = palette.marked[after_mark] + (_UNDERLINED if placed.place == self.scene.found else None)
                 completes_pair, after_mark = not completes_pair and pair == subject, not after_mark
             else:
-                plain = (
-                    palette.newest
-                    if token.id == newest
-                    else palette.token_style(run.tokenizer, token.id, colour, shade)
-                )
+                if token.id == newest:
+                    plain = palette.newest
+                elif _is_lone_symbol(run, token):
+                    plain = _UNSTYLED
+                else:
+                    plain = palette.token_style(run.tokenizer, token.id, colour, shade)
                 style = {"special": palette.special, "unknown": palette.unknown}.get(token.kind, plain)
                 after_mark = False
             yield placed, style

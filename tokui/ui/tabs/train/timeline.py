@@ -6,7 +6,7 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from textual import events
 
-from tokui.analysis.explanation import explain_step
+from tokui.analysis.steps import step_wordings
 from tokui.core.messages import tr
 from tokui.ui.state.requests.stepping import GoTo
 from tokui.ui.widgets.line_panes import LinePane
@@ -16,8 +16,6 @@ from tokui.ui.widgets.lines import Line, fit
 class Timeline(LinePane):
     _track = 1
     _span = 1
-    _ended: object = None
-    """A course that ran out of pairs. Going back along it keeps the scale."""
 
     def depends_on(self) -> Hashable:
         return self.scene.run, self.scene.playing, self.scene.speed
@@ -26,15 +24,13 @@ class Timeline(LinePane):
         scene, run, palette = self.scene, self.scene.run, self.palette
         if run is None:
             return []
-        sentences = (explain_step(run, limit) for limit in (40, 8, 3))
-        sentence = next((text for text in sentences if cell_len(text) < width), explain_step(run, 2))
-        course = run.recipe, len(run.history), run.history[-1:]
-        if run.stopped in ("min_frequency", "no_pairs"):
-            self._ended = course
-        ended = self._ended == course
-        self._span = span = max(1, run.known_steps, 0 if ended else run.target)
+        for sentence in step_wordings(run):
+            if cell_len(sentence) < width:
+                break
+        self._span = span = max(1, run.known_steps, run.end.step)
+        last = f"{span:,}" if run.end.is_known or span == run.known_steps else f"≤{span:,}"
         pace = tr("playing {speed}/s", speed=scene.speed) if scene.playing else tr("speed {speed}/s", speed=scene.speed)
-        tail = f" {span:,}  {pace} +- "
+        tail = f" {last}  {pace} +- "
         self._track = track = max(2, width - cell_len(tail) - 3)
         here, known = (step * (track - 1) // span for step in (run.step, run.known_steps))
         return [

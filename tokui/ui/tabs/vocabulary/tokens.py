@@ -9,6 +9,7 @@ from tokui.analysis.catalogue import Entry, Flag, Listing, Query, Sort
 from tokui.core.display import short_number, token_label, visible
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, tr_n, translatable
+from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.ui.state.requests.browsing import Jump
 from tokui.ui.state.requests.listing import ListTokens, PointAtEntry
 from tokui.ui.state.requests.steering import Ban, BanAll, TakeBackBanAll
@@ -111,13 +112,15 @@ class TokenList(ListPane):
 
     async def action_choose(self) -> None:
         catalogue, token = self._chosen_of_the_run()
+        if catalogue.has_scores:
+            raise TokuiError(tr("No step made this token: Unigram starts with all its pieces, and drops some."))
         self.send(GoTo(catalogue.step(token) or 0))
 
     def action_ban(self) -> None:
         catalogue, token = self._chosen_of_the_run()
-        if not catalogue.step(token):
-            raise TokuiError(tr("Only tokens that this run's merges make can be banned."))
-        self.send(Ban(catalogue.data(token)))
+        if not catalogue.is_learned(token):
+            raise TokuiError(tr("Only tokens that this run has learned can be banned."))
+        self.send(Ban(catalogue.marked(token)))
 
     def action_ban_all(self) -> None:
         if self._problem:
@@ -126,11 +129,11 @@ class TokenList(ListPane):
         assert listing is not None and catalogue.run is not None
         if query == Query(sort=query.sort):
             raise TokuiError(tr("Filter the tokens first, with / or f."))
-        terms = {term.data for term in catalogue.run.terms}
-        merged = (catalogue.data(token) for token in listing.tokens if catalogue.step(token))
-        if not (tokens := tuple(data for data in merged if data not in terms)):
-            raise TokuiError(tr("Only tokens that this run's merges make can be banned, and no term."))
-        shows_a_term = any(catalogue.data(token) in terms for token in listing.tokens)
+        terms = {term.data for term in catalogue.run.terms} if isinstance(catalogue.run, BpeSnapshot) else set()
+        learned = (catalogue.marked(token) for token in listing.tokens if catalogue.is_learned(token))
+        if not (tokens := tuple(data for data in learned if data not in terms)):
+            raise TokuiError(tr("Only tokens that this run has learned can be banned, and no term."))
+        shows_a_term = bool(terms) and any(catalogue.data(token) in terms for token in listing.tokens)
         self.send(BanAll(tokens, None if query.flag or shows_a_term else query.pattern))
 
     def action_take_back(self) -> None:
@@ -149,7 +152,7 @@ class TokenList(ListPane):
         return tr(STILL_LISTING) if self.scene.tokenizer else tr(NO_RUN)
 
     def _title(self, listing: Listing) -> str:
-        count, order = len(listing.tokens), listing.query.sort.label
+        count, order = len(listing.tokens), listing.order
         if not self.scene.others:
             return tr_n("{count:,} token, {order}", "{count:,} tokens, {order}", count, order=order)
         name = short_name(listing.catalogue.tokenizer.name)
@@ -169,18 +172,18 @@ class TokenList(ListPane):
         large_count = run.tokens // 20 if run else 0  # The few larger ones are shortened.
         count = max(NUMBER_WIDTH, len(f" {large_count:,}"))
         flags = 22 if width > 80 else 7
-        id_step_and_gaps = 2 * NUMBER_WIDTH + 3
+        id_step_and_gaps = 2 * NUMBER_WIDTH + 4
         rest = width - count - flags - id_step_and_gaps
         data = rest * 9 // 20
         return Widths(rest - data, data, count)
 
     def heading(self, width: int) -> list[Line]:
-        widths = self._widths(width)
+        listing, widths = self.scene.listing, self._widths(width)
         names = [
             flush_right(tr("id"), NUMBER_WIDTH) + " ",
             fit(tr("text"), widths.text) + " ",
             fit(tr("bytes"), widths.data),
-            flush_right(tr("step"), NUMBER_WIDTH),
+            flush_right(tr("score") if listing and listing.catalogue.has_scores else tr("step"), NUMBER_WIDTH + 1),
             flush_right(tr("count"), widths.figure) + " ",
             tr("flags"),
         ]
@@ -192,13 +195,14 @@ class TokenList(ListPane):
         catalogue, token = listing.catalogue, listing.tokens[index]
         data = catalogue.data(token)[:SHOWN_BYTES]
         hexadecimal = data.hex(" ") if widths.data > 16 else data.hex()
-        step = flush_right(str(catalogue.step(token) or ""), NUMBER_WIDTH)
+        score = catalogue.score(token)
+        origin = flush_right(str(catalogue.step(token) or "") if score is None else f"{score:.2f}", NUMBER_WIDTH + 1)
         style = palette.good + palette.strong if catalogue.tokenizer.is_new(token) else None
         return [
             Segment(flush_right(str(token), NUMBER_WIDTH) + " ", palette.faint),
-            Segment(fit(token_label(catalogue.data(token)), widths.text) + " ", style),
+            Segment(fit(token_label(catalogue.marked(token)), widths.text) + " ", style),
             Segment(fit(hexadecimal.upper(), widths.data), palette.faint),
-            Segment(step + _count_cell(catalogue.count(token), widths.figure) + " "),
+            Segment(origin + _count_cell(catalogue.count(token), widths.figure) + " "),
             Segment("  ".join(flag.label for flag in catalogue.flags(token)), palette.warning),
         ]
 

@@ -80,6 +80,8 @@ LINES = [
     "train - --no-specials --min-frequency 1 -o piped --json",
     "train words.txt --split jieba --merges 9 -o piped --force --json",
     "train words.txt --algorithm wordpiece --vocab-size 300 -o wordpiece --json",
+    "train samples/english.txt --algorithm wordpiece --score likelihood --merges 20 -o likely --json",
+    "train samples/english.txt --algorithm unigram --pin ing --vocab-size 400 -o unigram --json",
     *(f"train {reading} --merges 12 -o trained-{name} --json" for name, reading in READINGS.items()),
     "encode -t bytes 'the 深<|im_end|>' --json",
     "encode -t bytes --tokenizer lossy 'the 深' --json",

@@ -260,8 +260,18 @@ def extending():
     return {"merges": merges_of(model), "vocab_size": model.vocab_size}
 
 
+def pruning():
+    model = TrainerModel(Recipe(algorithm="unigram", score="count", pins=["ing"], vocab_size=400))
+    model.load(ENGLISH)
+    phase = model.step()
+    model.pin(text="ed")
+    model.unpin(text="ing")
+    model.run()
+    return {"phase": [phase.kind, phase.size, phase.likelihood], "ids": model.encode("the weaving ended")}
+
+
 def library_answers():
     for check in (watching, cancelling, refusing):
         check()
-    uses = (recipes, reading, stepping, stopping, encoding, exporting, extending)
+    uses = (recipes, reading, stepping, stopping, encoding, exporting, extending, pruning)
     return {f"library: {use.__name__}": use() for use in uses}

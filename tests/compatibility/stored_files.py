@@ -40,10 +40,11 @@ def resumed(path):
 
 
 def state_of(model):
+    pairs = [] if model.recipe.algorithm == "unigram" else model.top_pairs(5)
     return {
         "vocab_size": model.vocab_size,
         "merges": [[merge.left, merge.right, merge.count, merge.picked] for merge in model.merges],
-        "next_pairs": [[pair.left, pair.right, pair.count] for pair in model.top_pairs(5)],
+        "next_pairs": [[pair.left, pair.right, pair.count] for pair in pairs],
         "ids": [model.encode(text) for text in TEXTS],
     }
 

@@ -8,10 +8,9 @@ from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, translatable
 from tokui.core.options import Choice, Kind, Texts, Whole, check_options, differences, option, options_of
 from tokui.tokenizer.definition import UNKNOWN
-from tokui.tokenizer.patterns import compile_problem
+from tokui.tokenizer.option_kinds import SplitPattern, TermTexts, TokenPatterns, is_text
 from tokui.tokenizer.presets import AS_BPE_TRAINER, CHATML, PRESETS
 from tokui.tokenizer.scripts import ScriptNames
-from tokui.tokenizer.steering_options import TermTexts, TokenPatterns
 
 MAX_VOCAB_SIZE = 1_000_000
 LIMIT = "limit"
@@ -34,26 +33,12 @@ IGNORED_BY = {"bpe": (), "wordpiece": ("tie_break",), "unigram": ("tie_break", "
 _ONLY_FOR = {"base": "bpe", "like": "bpe", "terms": "bpe", "score": "wordpiece", "pins": "unigram"}
 
 
-class SplitPattern(Kind):
-    def checked(self, value: Any, flag: str) -> str:
-        pattern: str = super().checked(value, flag)
-        if not _is_text(pattern):
-            raise TokuiError(tr("{flag} {text!r} is not a pattern.", flag=flag, text=pattern))
-        if problem := compile_problem(pattern):
-            raise TokuiError(tr("{flag} does not compile: {problem}.", flag=flag, problem=problem))
-        return pattern
-
-
 class _UnchosenCount(int):
     """A default that can be told from the same value, chosen. With `like` it gives way to BpeTrainer's."""
 
 
 class _UnchosenText(str):
     """Likewise."""
-
-
-def _is_text(text: str) -> bool:
-    return bool(text) and not any("\ud800" <= character <= "\udfff" for character in text)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -323,7 +308,7 @@ class Recipe:
         if (settled := tuple(dict.fromkeys((*needed, *self.specials)))) != self.specials:
             object.__setattr__(self, "specials", settled)
         for text, name in self.named_tokens.items():
-            if not _is_text(text):
+            if not is_text(text):
                 raise TokuiError(
                     tr("{flag} {text!r} is not text. Give a name such as '<|pad|>'.", flag=flag(name), text=text)
                 )

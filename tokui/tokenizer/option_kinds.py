@@ -1,4 +1,4 @@
-"""The values of --ban-regex and --term."""
+"""The values of --split-regex, --ban-regex and --term."""
 
 import os
 import shlex
@@ -6,11 +6,26 @@ from typing import Any
 
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
-from tokui.core.options import Texts
+from tokui.core.options import Kind, Texts
 from tokui.core.paths import locate
+from tokui.tokenizer.patterns import compile_problem
 from tokui.tokenizer.scripts import token_pattern
 
 LONGEST_TERM = 100
+
+
+def is_text(text: str) -> bool:
+    return bool(text) and not any("\ud800" <= character <= "\udfff" for character in text)
+
+
+class SplitPattern(Kind):
+    def checked(self, value: Any, flag: str) -> str:
+        pattern: str = super().checked(value, flag)
+        if not is_text(pattern):
+            raise TokuiError(tr("{flag} {text!r} is not a pattern.", flag=flag, text=pattern))
+        if problem := compile_problem(pattern):
+            raise TokuiError(tr("{flag} does not compile: {problem}.", flag=flag, problem=problem))
+        return pattern
 
 
 class TokenPatterns(Texts):
@@ -44,7 +59,7 @@ class TermTexts(Texts):
     def checked(self, value: Any, flag: str) -> tuple[str, ...]:
         terms = super().checked(value, flag)
         for term in terms:
-            if not term or any("\ud800" <= character <= "\udfff" for character in term):
+            if not is_text(term):
                 raise TokuiError(tr("{flag} {text!r} is not text.", flag=flag, text=term))
             if len(term) > LONGEST_TERM:
                 message = tr(

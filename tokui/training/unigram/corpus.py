@@ -84,4 +84,4 @@ class CorpusLattices:
             likelihood += part.likelihood
             expected += part.expected
             uses += part.uses
-        return Fit(likelihood, expected, uses)
+        return Fit(round(likelihood, 3), expected, uses)  # Processors differ in the last digits, and it is saved.

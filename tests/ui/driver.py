@@ -105,7 +105,7 @@ class Driver:
 
     @property
     def notice(self):
-        return " ".join(notification.message for notification in self.app._notifications)
+        return self.app.notices.notice.text if self.app.notices.notice else ""
 
     @property
     def shown_tokens(self):

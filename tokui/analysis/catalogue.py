@@ -157,7 +157,7 @@ class Catalogue:
         return listed.scores[token] if is_piece else None
 
     def is_learned(self, token: int) -> bool:
-        return self.run is not None and is_learned(self.tokenizer, token)
+        return self.run is not None and is_learned(self.run.tokenizer, token)
 
     def count(self, token: int) -> int | None:
         return self._counts[token] if self._counts else None

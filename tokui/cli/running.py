@@ -25,8 +25,11 @@ from tokui.model import TrainerModel
 from tokui.runs.autosave import Autosaver, last_run_on
 from tokui.tasks.launch import Launch
 from tokui.tasks.starting import start
+from tokui.tokenizer.recipe import Recipe
 from tokui.training.beginning import AnySnapshot
 from tokui.training.snapshot import stop_text
+
+_SIZE_FLAGS = ("vocab_size", "merges", "add")
 
 
 def exporting_parser(command: str) -> Parser:
@@ -125,11 +128,26 @@ def print_summary(
         )
 
 
+def _asks_for_a_size(args: Namespace, recipe: Recipe) -> bool:
+    """To others, the default size is only a limit, and falling short of it is no news."""
+    return recipe.vocab_size != Recipe().vocab_size or any(getattr(args, name, None) for name in _SIZE_FLAGS)
+
+
 def print_run(args: Namespace, done: AnySnapshot, export: Export, outcome: dict[str, Any], lines: list[str]) -> None:
     size, stopped = done.vocabulary.size, done.stopped or ""
     if stopped not in ("vocab_size", "merges"):
         asked, reason = done.recipe.vocab_size, stop_text(stopped, done.recipe)
-        warn(tr("Training stops at {size} tokens, short of {asked}: {reason}.", size=size, asked=asked, reason=reason))
+        if _asks_for_a_size(args, done.recipe):
+            warn(
+                tr(
+                    "Training stops at {size} tokens, short of {asked}: {reason}.",
+                    size=size,
+                    asked=asked,
+                    reason=reason,
+                )
+            )
+        else:
+            lines = [*lines, labelled(tr("Stopped"), reason)]
     merges = 0 if done.recipe.algorithm == "unigram" else done.step
     figures: dict[str, Any] = {"vocab_size": size, "merges": merges, "stopped": stopped}
     if done.held_out:

@@ -28,6 +28,13 @@ def _trained_text(done: AnySnapshot) -> str:
         return tr(
             "{size} tokens (Unigram, in {steps} steps), {ratio:.2f} characters per token", steps=done.step, **figures
         )
+    if done.recipe.algorithm == "wordpiece":
+        return tr_n(
+            "{size} tokens (WordPiece, {count:,} merge), {ratio:.2f} characters per token",
+            "{size} tokens (WordPiece, {count:,} merges), {ratio:.2f} characters per token",
+            done.step,
+            **figures,
+        )
     if done.tokenizer.pipeline.is_byte_level:
         return tr_n(
             "{size} tokens ({count:,} merge), {ratio:.2f} characters per token",

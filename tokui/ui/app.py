@@ -167,7 +167,7 @@ class Explorer(Frame):
                     yield SystemCommand(tr(binding.tooltip), tr("Key: {key}", key=self.get_key_display(binding)), run)
 
     def action_tab(self, code: str) -> None:
-        self.clear_notifications()  # They would cover what the user came to see.
+        self.clear_notifications()
         if code == self.scene.tab:
             self.screen.set_focus(self.tab.first_focus())
         self.controller.receive(ShowTab(code))

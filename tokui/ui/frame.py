@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from typing import Any
 
 from rich.text import Text
 from textual import events
@@ -15,6 +14,7 @@ from tokui.core.errors import explain
 from tokui.core.messages import tr
 from tokui.tasks.launch import Launch
 from tokui.ui.bars import Footer, Header, TabBar
+from tokui.ui.notices import NoticeLines
 from tokui.ui.state.controller import Controller
 from tokui.ui.state.effects import Effect, Notice, Question
 from tokui.ui.state.scene import Scene
@@ -37,6 +37,7 @@ class Frame(App[None]):
         super().__init__(ansi_color=True)
         self.animation_level = "none"
         self.controller = Controller(launch, wake=lambda: self.call_later(self.catch_up))
+        self.notices = NoticeLines()
         self._tabs: dict[str, Tab] = {}
         self._tab_in_view = self.scene.tab
         for theme in palette.THEMES:
@@ -60,7 +61,7 @@ class Frame(App[None]):
         self._tab_in_view = self.scene.tab
         self._body = Container(self._new_tab(self._tab_in_view), id="body")
         self.tokenize = TokenizePane()
-        yield from (Header(), TabBar(), self._body, self.tokenize, Footer())
+        yield from (Header(), TabBar(), self._body, self.notices, self.tokenize, Footer())
 
     def on_mount(self) -> None:
         only_compares = self.scene.tab == "compare" and self.scene.run is None
@@ -136,11 +137,20 @@ class Frame(App[None]):
             self._hand_out_scene()
             self._body.screen.set_focus(self.tab.first_focus())
 
+    def _show_notice(self, notice: Notice) -> None:
+        def expire() -> None:
+            if self.notices.notice is notice and not self.notices.overflows:
+                self.clear_notifications()
+
+        self.notices.show(notice)
+        self.controller.store.after("notice", notice.seconds, expire)
+
+    def clear_notifications(self) -> None:
+        self.notices.show(None)
+
     async def _carry_out(self, effect: Effect) -> None:
         if isinstance(effect, Notice):
-            self.clear_notifications()
-            severity: Any = "error" if effect.is_error else "information"
-            self.notify(visible_lines(effect.text), markup=False, severity=severity, timeout=effect.seconds)
+            self._show_notice(effect)
         elif isinstance(effect, Question):
             await Confirm(effect.text, effect.verb, effect.if_agreed).show(self)
         else:

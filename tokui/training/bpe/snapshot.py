@@ -107,12 +107,13 @@ class BpeSnapshot(Snapshot):
         return (note,)
 
     def _notes_on_alphabet(self) -> tuple[str, ...]:
-        """Says so where a fresh run to this size would start from other characters."""
+        """For one who chose another size, by going back or on, where a fresh run would start from other characters."""
         if self.tokenizer.pipeline.is_byte_level:
             return ()
-        ours, size = len(self.alphabet), self.vocabulary.size
-        fresh = max(self.usual_alphabet_size(size), len(term_characters(self.tokenizer, self.recipe)))
-        if ours in (fresh, self.recipe.alphabet_size):
+        ours, size, needed = len(self.alphabet), self.vocabulary.size, len(term_characters(self.tokenizer, self.recipe))
+        fresh, planned = (max(self.usual_alphabet_size(at), needed) for at in (size, self.recipe.vocab_size))
+        is_as_planned = ours == planned and (self.stopped not in (None, "no_corpus") or self.step == self.known_steps)
+        if is_as_planned or ours in (fresh, self.recipe.alphabet_size):
             return ()
         note = tr(
             "The alphabet has {ours:,} characters; a fresh run to {size:,} tokens would choose {fresh:,}. "

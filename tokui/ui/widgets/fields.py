@@ -16,6 +16,8 @@ from textual.widgets import Input, TextArea
 
 from tokui.core.display import visible, well_formed
 from tokui.core.messages import tr
+from tokui.ui.state.requests.general import Say
+from tokui.ui.widgets.pane import Requested
 
 MAX_TEXT = 200_000
 _UNSAFE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
@@ -85,7 +87,7 @@ class TextField(TextArea):
         event.prevent_default().stop()
         if len(self.text) - len(self.selected_text) + len(event.text) > MAX_TEXT:
             refusal = tr("This field takes {limit:,} characters. `tokui encode` takes any number.", limit=MAX_TEXT)
-            self.notify(refusal, markup=False)
+            self.app.post_message(Requested(Say(refusal)))
         else:
             text = well_formed(re.sub("\r\n?", "\n", event.text))  # Terminals send each newline as a return.
             self.move_cursor(self.replace(text, *self.selection).end_location)

@@ -53,6 +53,8 @@ class Palette:
     accent: Style
     good: Style
     warning: Style
+    notice: Style
+    error: Style
     old: tuple[Style, ...]
     """For what a run began with, quiet so that the rest stands out. With only two, a merge would flip all after it."""
     strong = Style(bold=True)
@@ -72,25 +74,29 @@ def _palette(tokens: list[str], separator: str, left: str, right: str, *others: 
     return Palette(tuple(map(Style.parse, tokens)), separator, marked, *styles)
 
 
-def _rich_palette(*shades: int, greys: tuple[int, ...]) -> Palette:
+def _rich_palette(*shades: int, greys: tuple[int, ...], notices: tuple[str, str]) -> Palette:
     cursor, idle, *inks = (f"color({number})" for number in shades)
     white = "bold color(231) on color({})".format
     tokens = [f"color(16) on {colour}" for colour in TOKEN_COLOURS]
     marks, old = map(white, (160, 124, 26, 240, 127)), [f"on color({grey})" for grey in greys]
-    return _palette(tokens, "", *marks, f"bold on {cursor}", f"on {idle}", *inks, old=old)
+    return _palette(tokens, "", *marks, f"bold on {cursor}", f"on {idle}", *inks, *notices, old=old)
 
 
-ON_DARK = _rich_palette(24, 236, 245, 75, 114, 215, greys=(235, 237, 239))
-ON_LIGHT = _rich_palette(153, 254, 242, 25, 28, 130, greys=(255, 253, 251))
+ON_DARK = _rich_palette(
+    24, 236, 245, 75, 114, 215, greys=(235, 237, 239), notices=("color(223) on color(236)", "color(231) on color(88)")
+)
+ON_LIGHT = _rich_palette(
+    153, 254, 242, 25, 28, 130, greys=(255, 253, 251), notices=("color(16) on color(230)", "color(16) on color(217)")
+)
 SIXTEEN = _palette(
     [f"black on {colour}" for colour in TOKEN_COLOURS_16], "",
     "bold bright_white on red", "bold underline bright_white on red", "bold bright_white on blue", "reverse",
     "black on yellow", "bold bright_white on blue", "bold", "dim", "cyan", "green", "yellow",
-    old=["none", "underline", "dim"],
+    "reverse", "bright_white on red", old=["none", "underline", "dim"],
 )  # fmt: skip
 COLOURLESS = _palette(
     ["bold", "bold"], "|", "reverse", "reverse", "bold underline", "bold", "underline",
-    "reverse", "bold", "dim", "bold", "none", "bold", old=["none"],
+    "reverse", "bold", "dim", "bold", "none", "bold", "reverse", "bold reverse", old=["none"],
 )  # fmt: skip
 
 THEMES = (DARK, LIGHT, PLAIN)

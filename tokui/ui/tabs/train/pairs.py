@@ -137,7 +137,7 @@ class PairTable(ListPane):
         *counts, score = map(flush_right, _figures(run, pair), self._widths)
         line = [Segment(fit(label, label_width - width_of(remarks)), style), *remarks]
         if counts:
-            return [*line, Segment("".join(counts), style), Segment(score, style or palette.accent)]
+            return [*line, Segment("".join(counts), style), Segment(score, style or palette.strong)]
         room = width - label_width - cell_len(score) - 1
         share = pair.count / self.pairs[0].count
         return [*line, Segment(f"{score} ", style), Segment(bar(share, room), style or palette.accent)]

@@ -48,3 +48,11 @@ def test_a_selection_that_is_no_longer_wanted_stops(catalogue):
     cancel.set()
     with pytest.raises(Cancelled):
         catalogue.select(Query(), Monitor(cancel=cancel))
+
+
+def test_a_repeated_clause_is_flagged_and_an_ordinary_word_is_not():
+    model = model_of(["点击领取", "tokenizer", "사랑"] * 3 + ["学习好", "爱学习"])
+    model.run()
+    run = model.snapshot()
+    flagged = [data.decode() for data in texts(Catalogue(run.tokenizer, run), flag=Flag.ONE_PIECE)]
+    assert "点击领取" in flagged and set("".join(flagged)) == set("点击领取")

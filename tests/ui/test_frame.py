@@ -7,7 +7,6 @@ from support import ROOT, merged_texts
 from tokui.ui.help import key_sections
 
 CLASSROOM = "samples/classroom.txt"
-CHINESE = "samples/chinese.txt"
 
 
 async def test_help_and_the_page_of_keys_list_every_binding():
@@ -38,10 +37,11 @@ async def test_the_mouse_and_the_command_palette_work():
 @pytest.mark.parametrize(("name", "value"), [("TERM", "xterm"), ("TERM", "xterm-256color"), ("COLORFGBG", "0;15")])
 async def test_neighbouring_tokens_differ_in_colours_that_the_terminal_has(monkeypatch, name, value):
     monkeypatch.setenv(name, value)
-    async with explorer(CHINESE) as ui:
-        numbers = [segment.style.bgcolor.number for segment in ui.styled("CorpusText")[:16]]
-        assert all(left != right for left, right in pairwise(numbers))
-        assert max(numbers) < (16 if value == "xterm" else 256)
+    async with explorer(CLASSROOM, "--min-frequency", "1") as ui:
+        await ui.answer("g", "12")
+        looks = [(segment.style.bgcolor.number, segment.style.underline) for segment in ui.styled("CorpusText")]
+        assert len(looks) > 5 and all(left != right for left, right in pairwise(looks))
+        assert max(number or 0 for number, _ in looks) < (16 if value == "xterm" else 256)
         assert ui.app.current_theme.dark == (name == "TERM")
 
 

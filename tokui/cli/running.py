@@ -130,7 +130,9 @@ def print_summary(
 
 def _asks_for_a_size(args: Namespace, recipe: Recipe) -> bool:
     """To others, the default size is only a limit, and falling short of it is no news."""
-    return recipe.vocab_size != Recipe().vocab_size or any(getattr(args, name, None) for name in _SIZE_FLAGS)
+    copies_a_model = getattr(args, "preset", None) not in (None, "default", "classroom")
+    is_given = any(getattr(args, name, None) for name in _SIZE_FLAGS)
+    return is_given or copies_a_model or recipe.vocab_size != Recipe().vocab_size
 
 
 def print_run(args: Namespace, done: AnySnapshot, export: Export, outcome: dict[str, Any], lines: list[str]) -> None:

@@ -142,10 +142,13 @@ class Frame(App[None]):
             if self.notices.notice is notice and not self.notices.overflows:
                 self.clear_notifications()
 
+        self.clear_notifications()
         self.notices.show(notice)
         self.controller.store.after("notice", notice.seconds, expire)
 
     def clear_notifications(self) -> None:
+        if self.notices.has_focus:
+            self.notices.screen.set_focus(self.tab.first_focus())
         self.notices.show(None)
 
     async def _carry_out(self, effect: Effect) -> None:

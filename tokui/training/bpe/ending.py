@@ -8,7 +8,9 @@ one token a merge removes only half of what it counts, but what it leaves is no 
 import numpy as np
 
 from tokui.training.bpe.engine import Applied, Engine
+from tokui.training.bpe.history import Merge
 from tokui.training.bpe.pairs import Ints
+from tokui.training.snapshot import End
 
 BLOCK = 1 << 13
 
@@ -49,3 +51,25 @@ class MergesLeft:
             total += self._worth(found[-1])
         self._rows = np.concatenate(found)
         return min(total, enough)
+
+
+class BestEnd:
+    """The most that has been learned of where one course ends, so that neither a step nor an undo loosens it."""
+
+    _steering: object = None
+    _history: tuple[Merge, ...] = ()
+    _end = End(0, False)
+
+    def _is_same_course(self, steering: object, history: tuple[Merge, ...]) -> bool:
+        known = len(self._history)
+        if steering != self._steering or history[:known] != self._history:
+            return False
+        return not any(merge.picked for merge in history[known:])
+
+    def with_news(self, steering: object, history: tuple[Merge, ...], step: int, seen: End) -> End:
+        """`steering` is all but the history that decides the course, and `seen` is the end as `step` shows it."""
+        is_no_better = not seen.is_known and step <= self._end.step <= seen.step
+        if not (is_no_better and self._is_same_course(steering, history)):
+            self._end = seen
+        self._steering, self._history = steering, history
+        return self._end

@@ -15,7 +15,7 @@ from tokui.tokenizer.value import Tokenizer
 from tokui.tokenizer.vocabulary import Vocabulary
 from tokui.training.bpe import queries
 from tokui.training.bpe.batches import MAX_PAIRS, merge_batch, merge_known
-from tokui.training.bpe.ending import MergesLeft
+from tokui.training.bpe.ending import BestEnd, MergesLeft
 from tokui.training.bpe.engine import Engine
 from tokui.training.bpe.history import Merge, PairCount, Pick, StartCounts, TermMerge, is_too_rare
 from tokui.training.bpe.holdout import HeldOutCounter
@@ -54,8 +54,7 @@ class BpeTrainer(Trainer[Merge]):
         self._tokenizer = start.grown(self.vocabulary)
         self._ranking = self._new_ranking(engine) if engine else None
         self._merges_left = MergesLeft(engine) if engine else None
-        self._last_end: tuple[object, End] | None = None
-        """With the course that it is of, so that going back along that forgets nothing."""
+        self._best_end = BestEnd()
         self._counters: dict[str, HeldOutCounter] = {}
         self.terms = Terms(recipe.terms, start, self.rules)
         self.next_look = NEVER
@@ -147,21 +146,22 @@ class BpeTrainer(Trainer[Merge]):
         step, target = self.step, self.target
         if self.stopped not in (None, "no_corpus"):
             return End(step, True)
+        floor, ahead = self.recipe.min_frequency, self.history[step:target]
+        for place, merge in enumerate(ahead, step):
+            if merge.count < floor and is_too_rare(merge, floor):
+                return End(target, False) if self.terms.all else End(place, True)
+        if len(self.history) >= target:
+            return End(target, True)
         if self._merges_left is None or self.terms.all:
             return End(target, False)
-        last = step + self._merges_left.at_most(self.recipe.min_frequency, target - step)
+        last = step + self._merges_left.at_most(floor, target - step)
         if last < target:  # A pick may be of any count.
-            last += len(self.waiting) + sum(merge.picked for merge in self.history[step:])
+            last += len(self.waiting) + sum(merge.picked for merge in ahead)
         return End(min(last, target), False)
 
     def _end(self, history: tuple[Merge, ...]) -> End:
-        course = self.recipe, history, tuple(self.rules.bans), tuple(self.waiting)
-        end = self._end_seen_from_here()
-        earlier = self._last_end[1] if self._last_end and self._last_end[0] == course else end
-        if self.step <= earlier.step and (earlier.step < end.step or (earlier.step == end.step and earlier.is_known)):
-            end = earlier
-        self._last_end = course, end
-        return end
+        steering = self.recipe, tuple(self.rules.bans), tuple(self.waiting)
+        return self._best_end.with_news(steering, history, self.step, self._end_seen_from_here())
 
     def forward(self, monitor: Monitor = SILENT) -> Merge:
         self.advance(1)

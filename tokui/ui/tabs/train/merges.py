@@ -62,7 +62,9 @@ class MergeList(ListPane):
         run, step, token = merging_in(self.scene), self.length() - index, self._token(index)
         merge, faint = run.history[step - 1], self.palette.faint
         number = f"{step:>{len(str(self.length()))}}{'*' if merge.picked else ' '}"
-        count_width = len(f"{run.history[0].count:,}")
+        newest_in_view = self.length() - self.top
+        in_view = run.history[max(0, newest_in_view - self.size.height) : newest_in_view]
+        count_width = len(f"{max(other.count for other in (run.history[0], *in_view)):,}")
         figures = f" {token} {merge.count:>{count_width},}"
         label = f"{pair_label(run.vocabulary, merge[:2])} > {token_label(run.vocabulary.marked(token))}"
         style = faint if step > run.step else self.palette.strong if step == run.step else None

@@ -32,15 +32,17 @@ def _interrupt_on_hangup() -> None:
 
 
 def _dispatch(arguments: list[str], has_output: bool) -> int:
-    if arguments and arguments[0] in COMMANDS:
+    is_lesson = arguments[:1] == ["learn"]
+    if arguments and arguments[0] in COMMANDS and not is_lesson:
         if not has_output and arguments[0] not in WRITING_FILES:
             raise TokuiError(tr("Standard output is closed, so the result has nowhere to go."))
         import_module(f"tokui.cli.{arguments[0]}").main(arguments[1:])
         sys.stdout.flush()
         return 0
-    from tokui.cli.explore import parse
-
-    launch = parse(arguments)
+    if is_lesson:
+        launch = import_module("tokui.cli.learn").parse(arguments[1:])
+    else:
+        launch = import_module("tokui.cli.explore").parse(arguments)
     from tokui.ui.terminal import explore
 
     return explore(launch)

@@ -49,7 +49,7 @@ def without(cli, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize("stream", ["stdin", "stdout", "stderr"])
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", [name for name in COMMANDS if name != "learn"])  # That needs a terminal.
 def test_a_command_does_its_work_unless_its_result_has_nowhere_to_go(without, command, stream):
     done, writes = without(stream, f"{command} {ARGUMENTS[command]}"), "-o out" in ARGUMENTS[command]
     if stream == "stdout" and not writes:

@@ -18,6 +18,7 @@ from tokui.formats.opening import TOKENIZER_HELP, is_tokenizer_folder
 from tokui.tasks.launch import Launch
 
 JOBS = {
+    translatable("new to tokenizers"): ("learn",),
     translatable("make a tokenizer"): ("train", "extend", "shrink", "convert"),
     translatable("ask about one"): ("encode", "decode", "count", "eval", "vocab", "diff"),
     translatable("work on a corpus"): ("peek", "clean", "prepare"),

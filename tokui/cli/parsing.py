@@ -13,6 +13,7 @@ from tokui.core.messages import tr, translatable
 
 INPUT_BLOCK = 1 << 18  # Bytes.
 COMMANDS = {
+    "learn": translatable("Take a short lesson in the explorer."),
     "train": translatable("Train a tokenizer and export it."),
     "extend": translatable("Add tokens to a published tokenizer, and rows to its model."),
     "shrink": translatable("Cut a published tokenizer and its model down to a corpus."),

@@ -5,6 +5,7 @@ from typing import Any
 
 from tokui.core.paths import is_classroom_sample
 from tokui.corpus.selection import Selection
+from tokui.tasks.lessons.lesson import Lesson
 from tokui.tokenizer.recipe import Recipe
 from tokui.training.bpe.history import Pick
 
@@ -25,6 +26,9 @@ class Launch:
     resume: str | None = None
     holdout: tuple[str, ...] = ()
     tokenizers: tuple[str, ...] = ()
+    learns: bool = False
+    lesson: Lesson | None = None
+    """Without one, a learner gets the list."""
 
     @property
     def recipe(self) -> Recipe:

@@ -45,11 +45,11 @@ def _options() -> dict[str, Option]:
     }
 
 
-def _contents(path: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> dict[str, Any]:
     with path.open("rb") as file:
         text = decoded(str(path), file, None, Report()).text.read(MAX_CHARACTERS + 1)
     if len(text) > MAX_CHARACTERS or undecoded_at(text) is not None:
-        raise TokuiError(tr("It is too large for a recipe, or is not text."))
+        raise TokuiError(tr("It is too large, or is not text."))
     try:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -90,7 +90,7 @@ def _pick(entry: Any) -> Pick:
     raise TokuiError(tr('Write picks as [{{step = 3, left = "a", right = "b"}}], not {entry!r:.40}.', entry=entry))
 
 
-def _value(key: str, value: Any) -> Any:
+def checked_value(key: str, value: Any) -> Any:
     options = _options()
     if key == "picks":
         return tuple(map(_pick, value if isinstance(value, list) else [value]))
@@ -130,12 +130,12 @@ def read_recipe_file(name: str) -> dict[str, Any]:
     path = locate(name)
     values: dict[str, Any] = {}
     try:
-        for key, written in _flattened(_contents(path)):
+        for key, written in _flattened(read_toml(path)):
             if key in values:
                 raise TokuiError(tr("It has {key} twice.", key=key))
             if key == "terms" and isinstance(written, str):
                 written = list(read_term_list(_source_in(path.parent, written)))
-            value = _value(key, written)
+            value = checked_value(key, written)
             values[key] = value and _placing(key, path.parent)(value)
     except TokuiError as error:
         raise TokuiError(tr("{name}: {problem}", name=name, problem=error)) from None

@@ -17,6 +17,7 @@ from tokui.training.snapshot import Snapshot
 from tokui.ui.frame import Frame
 from tokui.ui.state.requests.comparing import UseNextTokenizer
 from tokui.ui.state.requests.general import Say, ShowTab, Stop
+from tokui.ui.state.requests.learning import ResetScreen, SkipAhead
 from tokui.ui.state.requests.opening import FlipLevel, ReturnToSavedRun
 from tokui.ui.state.requests.small_corpora import FlipClassroom, TrainOnText
 from tokui.ui.state.requests.stepping import Back, ChangeSpeed, Forward, GoTo, PlayOrPause, RunToTarget
@@ -106,6 +107,9 @@ class Explorer(Frame):
         ),
         key("tab", "focus_next", translatable("Next"), translatable("To the next pane")),
         key("shift+tab", "focus_previous", translatable("Previous"), translatable("To the previous pane")),
+        key("f9,L", "lessons", translatable("Lessons"), translatable("Take a short lesson, or leave one")),
+        key("f7", "reset_lesson", translatable("Reset"), translatable("Put the screen back as the lesson expects it")),
+        key("f8", "skip_in_lesson", translatable("Skip"), translatable("Skip what the lesson asks for")),
         key("t", "flip_theme", translatable("Theme"), translatable("Light or dark")),
         key("ctrl+p", "command_palette", translatable("Commands"), translatable("Search all commands")),
         key("question_mark,f1", "help", translatable("Help"), translatable("Show the keys"), show=True),
@@ -209,7 +213,9 @@ class Explorer(Frame):
             self.controller.receive(Stop())
         if not in_tokenize:
             self.tab.escape()
-        if in_tokenize or self._typing or self.focused is None:
+        if self.scene.bookmark:
+            self.screen.set_focus(self.lesson_card)
+        elif in_tokenize or self._typing or self.focused is None:
             self.screen.set_focus(self.tab.first_focus())
 
     async def action_decode(self) -> None:
@@ -244,6 +250,17 @@ class Explorer(Frame):
 
     def action_command_palette(self) -> None:
         self.push_screen(Commands(placeholder=tr("Search all commands")))
+
+    async def action_lessons(self) -> None:
+        from tokui.ui.lessons import LessonMenu
+
+        await LessonMenu(self.scene.bookmark.lesson if self.scene.bookmark else None).show(self)
+
+    def action_reset_lesson(self) -> None:
+        self.controller.receive(ResetScreen())
+
+    def action_skip_in_lesson(self) -> None:
+        self.controller.receive(SkipAhead())
 
     async def action_help(self) -> None:
         from tokui.ui.help import Help

@@ -93,12 +93,15 @@ class TabBar(ButtonBar):
             current = name == self.scene.tab
             style = palette.cursor if current else None
             label = [Segment(" "), Segment(f" {number} ", style or palette.faint), Segment(f"{tr(tab.title)} ", style)]
-            buttons.append((label, name))
+            buttons.append((label, f"tab('{name}')"))
+        offer = [Segment("F9", palette.accent), Segment(f" {tr('Lessons')} ")]
+        if (gap := width - width_of(offer) - sum(width_of(label) for label, _ in buttons)) > 0:
+            buttons += [([Segment(" " * gap)], ""), (offer, "lessons")]
         return [self.line_of(buttons)]
 
     async def on_click(self, event: events.Click) -> None:
-        if code := self.code_at(event.x):
-            await self.app.run_action(f"tab('{code}')")
+        if action := self.code_at(event.x):
+            await self.app.run_action(action)
 
 
 class Footer(ButtonBar):

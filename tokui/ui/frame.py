@@ -17,6 +17,7 @@ from tokui.ui.bars import Footer, Header, TabBar
 from tokui.ui.notices import NoticeLines
 from tokui.ui.state.controller import Controller
 from tokui.ui.state.effects import Effect, Notice, Question
+from tokui.ui.state.learning import Bookmark
 from tokui.ui.state.scene import Scene
 from tokui.ui.tabs import TABS
 from tokui.ui.tokenize import TokenizePane
@@ -38,7 +39,11 @@ class Frame(App[None]):
         self.animation_level = "none"
         self.controller = Controller(launch, wake=lambda: self.call_later(self.catch_up))
         self.notices = NoticeLines()
+
+        self._offers_lessons = launch.learns and launch.lesson is None
         self._tabs: dict[str, Tab] = {}
+        self.lesson_card: Pane | None = None
+        self._bookmark: Bookmark | None = None
         self._tab_in_view = self.scene.tab
         for theme in palette.THEMES:
             self.register_theme(theme)
@@ -75,6 +80,9 @@ class Frame(App[None]):
         for signal in (self.theme_changed_signal, self.screen_change_signal):
             signal.subscribe(self, lambda _: self.redraw())
         self.watch(self.screen, "focused", self.redraw, init=False)
+        self.call_later(self.catch_up)
+        if self._offers_lessons:
+            self.call_later(self.run_action, "lessons")
 
     def post_message(self, message: Message) -> bool:
         """A request skips the queue. Keys that came in a burst wait there, and must find it carried out."""
@@ -95,7 +103,8 @@ class Frame(App[None]):
     @property
     def _is_behind(self) -> bool:
         store = self.controller.store
-        return bool(store.inbox or store.effects) or self.scene.tab != self._tab_in_view
+        has_moved = self.scene.tab != self._tab_in_view or self.scene.bookmark is not self._bookmark
+        return bool(store.inbox or store.effects) or has_moved
 
     async def catch_up(self) -> None:
         """Serve what waits, until the panes ask for no more. Then draw, once."""
@@ -106,6 +115,8 @@ class Frame(App[None]):
             self.controller.serve()
             if self.scene.tab != self._tab_in_view:
                 await self._show_tab(self.scene.tab)
+            if self.scene.bookmark is not self._bookmark:
+                await self._show_lesson(self.scene.bookmark)
             self._hand_out_scene()
             while store.effects:
                 await self._carry_out(store.effects.popleft())
@@ -150,6 +161,22 @@ class Frame(App[None]):
         if self.notices.has_focus:
             self.notices.screen.set_focus(self.tab.first_focus())
         self.notices.show(None)
+
+    async def _show_lesson(self, bookmark: Bookmark | None) -> None:
+        """The card takes the focus when a page is set up, but never from someone who has just typed its answer."""
+        from tokui.ui.lessons import LessonCard
+
+        before, self._bookmark, screen = self._bookmark, bookmark, self._body.screen
+        if self.lesson_card is None:
+            self.lesson_card = LessonCard()
+            await screen.mount(self.lesson_card, before=self._body)
+        self.lesson_card.display = bookmark is not None
+        screen.set_class(bookmark is not None, "learning")
+        screen.set_class(bookmark is not None and bookmark.hides_table, "predicting")
+        if bookmark is None:
+            screen.set_focus(self.tab.first_focus())
+        elif before is None or before.corpus is None or bookmark.corpus is None:
+            screen.set_focus(self.lesson_card)
 
     async def _carry_out(self, effect: Effect) -> None:
         if isinstance(effect, Notice):

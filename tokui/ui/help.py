@@ -9,6 +9,7 @@ from textual.binding import Binding
 from textual.dom import DOMNode
 
 from tokui.core.messages import tr, translatable
+from tokui.ui.lessons import LessonCard
 from tokui.ui.tabs import TABS
 from tokui.ui.tokenize import Chips
 from tokui.ui.widgets.dialogs import Dialog
@@ -36,6 +37,7 @@ def key_sections(app: App[Any]) -> Iterator[tuple[str, list[tuple[str, str]]]]:
         tab = entry.load()
         sections[entry.title] = (tab, *tab.KEY_SECTIONS.get(entry.title, ()))
         sections |= {title: owners for title, owners in tab.KEY_SECTIONS.items() if title != entry.title}
+    sections[translatable("In a lesson")] = (LessonCard,)
     for title, owners in sections.items():
         keys: dict[str, list[str]] = {}
         for binding in Binding.make_bindings(binding for owner in owners for binding in owner.BINDINGS):
@@ -45,7 +47,8 @@ def key_sections(app: App[Any]) -> Iterator[tuple[str, list[tuple[str, str]]]]:
 
 class KeyList(TextPane):
     def content(self, width: int) -> list[Line]:
-        lines: list[Line] = []
+        invitation = tr("New to tokenizers? Press Esc, then F9, for a short lesson.")
+        lines: list[Line] = [*paragraph(invitation, width), []]
         for title, keys in key_sections(self.app):
             lines.append([Segment(title, self.palette.strong)])
             for names, about in keys:

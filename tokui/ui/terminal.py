@@ -40,7 +40,7 @@ def _claim_keyboard(launch: Launch) -> Launch:
     sys.stdin = open(os.dup(0), encoding="utf-8")  # noqa: SIM115
     os.dup2(keyboard, 0)
     os.close(keyboard)
-    if launch.selection or launch.resume:
+    if launch.selection or launch.resume or launch.learns:
         return launch
     return replace(launch, selection=replace(launch.selection, sources=(STANDARD_INPUT,)))
 

@@ -12,6 +12,7 @@ from tokui.ui.state.handlers.cleaning import Cleaning
 from tokui.ui.state.handlers.comparing import Comparing
 from tokui.ui.state.handlers.exporting import Exporting
 from tokui.ui.state.handlers.general import General
+from tokui.ui.state.handlers.learning import Learning
 from tokui.ui.state.handlers.listing import TokenListing
 from tokui.ui.state.handlers.opening import Opening
 from tokui.ui.state.handlers.saving import Saving
@@ -21,6 +22,7 @@ from tokui.ui.state.handlers.stepping import Stepping
 from tokui.ui.state.handlers.text import Text
 from tokui.ui.state.requests import Reply, Request
 from tokui.ui.state.requests.comparing import OpenTokenizers
+from tokui.ui.state.requests.learning import StartLesson
 from tokui.ui.state.requests.opening import Load
 from tokui.ui.state.scene import Scene
 from tokui.ui.state.store import Store
@@ -39,11 +41,12 @@ HANDLERS = (
     Cleaning,
     Exporting,
     Saving,
+    Learning,
 )
 
 
 def _first_tab(launch: Launch) -> str:
-    if launch.selection or launch.resume:
+    if launch.selection or launch.resume or launch.lesson:
         return "train"
     return "compare" if launch.tokenizers else "corpus"
 
@@ -63,6 +66,8 @@ class Controller:
             self._handle(Load(self._launch))
             # A small corpus is then in the very first picture, which spares drawing the screen twice.
             self.store.worker.wait(2 * FRAME)
+        if self._launch.lesson:
+            self._handle(StartLesson(self._launch.lesson))
         self.receive(OpenTokenizers(self._launch.tokenizers))
         self.serve()
 

@@ -23,6 +23,7 @@ from tokui.training.beginning import AnySnapshot
 from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.training.snapshot import Snapshot
 from tokui.training.unigram.snapshot import UnigramSnapshot
+from tokui.ui.state.learning import Bookmark
 from tokui.ui.state.requests.general import Lookup, Result
 
 if TYPE_CHECKING:  # It is slow to import.
@@ -98,6 +99,8 @@ class Scene:
     """The token of the listing that the cursor is on."""
     last_unfiltered: tuple[UnfilteredRun, Snapshot] | None = None
     prepared: "Prepared | None" = None
+    bookmark: Bookmark | None = None
+    """In the lesson that is under way."""
 
     def result_of(self, lookup: Lookup[Result]) -> Result | None:
         return next((result for ended, result in self.results if ended == lookup), None)

@@ -32,6 +32,8 @@ class Store:
         self.background = Background(self.post, self.fail)
         self.stored: Run | None = None
         """The run as it was last exported or resumed."""
+        self.set_aside: TrainerModel | None = None
+        """The user's own model, while the worker has a lesson's."""
         self.saver = Autosaver(self._unsaved_run)
         """For the model's thread, or where the model is at rest."""
         self.steps_asked = 0
@@ -93,7 +95,7 @@ class Store:
         self.submit(work, lambda notice: self.say(notice) if notice else None)
 
     def _unsaved_run(self) -> Run | None:
-        model = self.worker.model
+        model = self.set_aside or self.worker.model
         run = model.saved_run() if model.loaded else None
         return None if run == self.stored else run
 

@@ -52,7 +52,7 @@ class Opening(Handler):
             picks = tr_n("{count:,} pick", "{count:,} picks", len(run.picks))
             bans = tr_n("{count:,} ban", "{count:,} bans", len(run.bans))
             return tr("This starts again, and discards {picks} and {bans}.", picks=picks, bans=bans)
-        if self._load_seconds > SLOW:
+        if self._load_seconds > SLOW and not self.store.set_aside:
             seconds = self._load_seconds
             return tr("This starts again, and discards a load that took {seconds:.0f} seconds.", seconds=seconds)
         return None

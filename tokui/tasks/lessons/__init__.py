@@ -1,0 +1,1 @@
+"""Lessons as data: what one is, and how its file is read. The explorer plays them."""

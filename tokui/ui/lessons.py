@@ -1,0 +1,187 @@
+"""The card that shows a lesson's page above the panes, and the list of lessons."""
+
+from typing import ClassVar
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from textual import events
+from textual.app import ComposeResult
+
+from tokui.core.display import visible
+from tokui.core.errors import TokuiError
+from tokui.core.messages import tr, translatable
+from tokui.tasks.lessons.course import built_in_lessons
+from tokui.tasks.lessons.lesson import Lesson, translated
+from tokui.ui.state.learning import Bookmark
+from tokui.ui.state.requests.learning import LeaveLesson, Predict, StartLesson, TurnPage
+from tokui.ui.widgets.dialogs import Dialog
+from tokui.ui.widgets.keys import key
+from tokui.ui.widgets.line_panes import LinePane, ListPane
+from tokui.ui.widgets.lines import Line, fit, paragraph, spread, width_of
+
+ROWS = 4  # Of the card, on every page that fits them, so that the panes under it keep still.
+WIDEST = 100  # Cells of a line that is still easy to read.
+
+
+class LessonCard(LinePane, can_focus=True):
+    BINDINGS: ClassVar = [
+        key("enter", "go_on", translatable("Go on"), translatable("Give your prediction, or turn the page")),
+        key("left,up", "choose(-1)", translatable("Previous"), translatable("To the previous choice")),
+        key("right,down", "choose(1)", translatable("Next"), translatable("To the next choice")),
+        key("pageup,backspace", "turn_back", translatable("Back"), translatable("To the previous page")),
+    ]
+    _chosen: int | None = None
+    """None at first, so that a second Enter does not answer the next question."""
+    _place: object = None
+    _spots: tuple[tuple[int, int], ...] = ()
+    """The row of each choice, and the column where it ends."""
+
+    def __init__(self) -> None:
+        super().__init__(classes="box")
+
+    @property
+    def takes_arrows(self) -> bool:
+        """Except at a question, they step as they always do."""
+        return self.scene.bookmark is not None and self.scene.bookmark.phase == "ask"
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.takes_arrows or action != "choose"
+
+    def scene_changed(self) -> None:
+        bookmark = self.scene.bookmark
+        if (place := bookmark and (bookmark.lesson, bookmark.number, bookmark.phase)) != self._place:
+            self._place, self._chosen = place, None
+
+    def _choices(self, bookmark: Bookmark, width: int, top: int) -> list[Line]:
+        lines: list[Line] = [[]]
+        spots = []
+        for index, choice in enumerate(bookmark.page.choices):
+            is_chosen = index == self._chosen
+            label = f"{'(*)' if is_chosen else '( )'} {visible(translated(choice))} "
+            if lines[-1] and width_of(lines[-1]) + cell_len(label) > width:
+                lines.append([])
+            style = self.palette.cursor if is_chosen else self.palette.accent
+            lines[-1] += [Segment(fit(label, min(width, cell_len(label))), style), Segment("  ")]
+            spots.append((top + len(lines) - 1, width_of(lines[-1])))
+        self._spots = tuple(spots)
+        return lines
+
+    def _remark(self, bookmark: Bookmark, width: int) -> list[Line]:
+        palette, page = self.palette, bookmark.page
+        if bookmark.has_strayed:
+            return paragraph(tr("The screen has moved away from this page. F7 puts it back."), width, palette.warning)
+        if bookmark.phase == "say" and page.ask:
+            answer = translated(page.answer)
+            if bookmark.prediction == page.answer:
+                return paragraph(tr("Right: {answer}", answer=answer), width, palette.good + palette.strong)
+            if bookmark.prediction is None:
+                return paragraph(tr("The answer: {answer}", answer=answer), width, palette.strong)
+            verdict = tr("Not quite. The answer: {answer}", answer=answer)
+            return paragraph(verdict, width, palette.warning + palette.strong)
+        if bookmark.prediction:
+            return paragraph(tr("You predict: {choice}", choice=translated(bookmark.prediction)), width, palette.faint)
+        return []
+
+    def content(self, bookmark: Bookmark, width: int) -> list[Line]:
+        page, width = bookmark.page, min(width, WIDEST)
+        lines = self._remark(bookmark, width)
+        if bookmark.phase == "say":
+            return lines + paragraph(translated(page.say), width)
+        if bookmark.phase == "do":
+            return lines + paragraph(translated(page.do), width, self.palette.strong)
+        lines += paragraph(translated(page.ask), width)
+        return lines + self._choices(bookmark, width, len(lines))
+
+    def lines(self, width: int, height: int) -> list[Line]:
+        return self.content(self.scene.bookmark, width) if self.scene.bookmark else []
+
+    def _keys(self, bookmark: Bookmark) -> str:
+        if self.screen.focused is not self:
+            return tr("Esc Back to the lesson  F8 Skip  F9 Leave")
+        if bookmark.phase == "ask":
+            return tr("← → Choose  Enter Predict  F8 Skip  F9 Leave")
+        if bookmark.phase == "do":
+            return tr("F8 Do it for me  F9 Leave")
+        return tr("Enter Finish") if bookmark.is_on_last_page else tr("Enter Next page  F9 Leave")
+
+    def redraw(self) -> None:
+        if bookmark := self.scene.bookmark:
+            lesson = bookmark.lesson
+            title = translated(lesson.title)
+            heading = tr("{title}  {page}/{pages}", title=title, page=bookmark.number + 1, pages=len(lesson.pages))
+            self.set_titles(heading, self._keys(bookmark))
+            if self.size.width:
+                self.styles.height = max(ROWS, len(self.content(bookmark, self.size.width))) + self.gutter.height
+        super().redraw()
+
+    def action_choose(self, by: int) -> None:
+        if bookmark := self.scene.bookmark:
+            self._chosen = 0 if self._chosen is None else (self._chosen + by) % len(bookmark.page.choices)
+            self.redraw()
+
+    async def action_go_on(self) -> None:
+        if (bookmark := self.scene.bookmark) is None:
+            return
+        if bookmark.phase == "do":
+            raise TokuiError(tr("The lesson waits for you to do this. F8 does it for you."))
+        if bookmark.phase == "ask":
+            if self._chosen is None:
+                raise TokuiError(tr("Choose with ← and → first. A guess is fine."))
+            self.send(Predict(bookmark.page.choices[self._chosen]))
+        elif bookmark.is_on_last_page:
+            await LessonMenu(bookmark.lesson, is_finished=True).show(self.app)
+        else:
+            self.send(TurnPage(1))
+
+    def action_turn_back(self) -> None:
+        self.send(TurnPage(-1))
+
+    def on_click(self, event: events.Click) -> None:
+        bookmark, offset = self.scene.bookmark, event.get_content_offset(self)
+        if bookmark and offset and bookmark.phase == "ask":
+            for choice, (row, end) in zip(bookmark.page.choices, self._spots, strict=True):
+                if offset.y == row and offset.x < end:
+                    self.send(Predict(choice))
+                    break
+
+
+class LessonList(ListPane):
+    BINDINGS: ClassVar = [key("enter", "choose", translatable("Start"))]
+
+    def __init__(self, current: Lesson | None, is_finished: bool) -> None:
+        super().__init__(classes="box")
+        lessons = built_in_lessons()
+        self._rows: list[Lesson | None] = [*lessons]
+        """None is the row that leaves."""
+        if current:
+            self._rows += [None] if current in lessons else [current, None]
+            self.cursor = self._rows.index(current) + 1 if is_finished else len(self._rows) - 1
+        self.styles.height = len(self._rows) + 4
+
+    def length(self) -> int:
+        return len(self._rows)
+
+    def heading(self, width: int) -> list[Line]:
+        return [self.hint(tr("Each takes a few minutes. Your own run is kept."), width)[0], []]
+
+    def row(self, index: int, width: int) -> Line:
+        if (lesson := self._rows[index]) is None:
+            return [Segment(tr("Leave the lessons"), self.palette.strong)]
+        name = Segment(f" {visible(lesson.name)} ", self.palette.faint)
+        return spread([Segment(visible(translated(lesson.title)))], [name], width)
+
+    async def action_choose(self) -> None:
+        if isinstance(self.screen, Dialog) and self.screen.is_active:
+            lesson = self._rows[self.cursor]
+            self.screen.action_close()
+            self.send(StartLesson(lesson) if lesson else LeaveLesson())
+
+
+class LessonMenu(Dialog):
+    def __init__(self, current: Lesson | None, *, is_finished: bool = False) -> None:
+        super().__init__()
+        self._list = LessonList(current, is_finished)
+
+    def compose(self) -> ComposeResult:
+        self._list.set_titles(tr("Lessons"), tr("↑ ↓ Move  Enter Choose  Esc Close"))
+        yield self._list

@@ -8,6 +8,7 @@ import pytest
 from bases import SMOL
 from support import ROOT
 
+from tokui.cli import learn
 from tokui.cli.explore import parse
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -35,6 +36,9 @@ def run_examples(cli, with_models):
                 program, *arguments = shlex.split(line, comments=True)
                 if arguments[0].startswith("samples/"):  # It opens the explorer.
                     assert parse(arguments).selection
+                    continue
+                if arguments[0] == "learn":  # So does this.
+                    assert learn.parse(arguments[1:]).learns
                     continue
                 done = cli(*arguments)
                 assert (program, done.returncode) == ("tokui", 0), f"{page.name}: {line}: {done.stderr}"

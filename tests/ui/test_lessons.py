@@ -179,6 +179,7 @@ async def test_a_lesson_is_true_and_fits(name):
         assert following == (*NAMES, None)[NAMES.index(name) + 1]
 
 
+@pytest.mark.slow
 async def test_a_learner_who_strays_gets_back():
     async with explorer("learn") as ui:
         await ui.press("down", "enter", "enter", "enter")
@@ -209,6 +210,7 @@ async def test_the_learners_own_run_is_saved_and_comes_back():
         assert "Next page" not in ui.screen
 
 
+@pytest.mark.slow
 async def test_a_corpus_that_is_opened_in_a_lesson_becomes_the_learners_run():
     Path("mine.txt").write_text("ab ab ab", "utf-8")
     async with explorer("learn", "merges") as ui:
@@ -221,6 +223,7 @@ async def test_a_corpus_that_is_opened_in_a_lesson_becomes_the_learners_run():
         assert merged_texts(ui.model) == ["ab"]
 
 
+@pytest.mark.slow
 async def test_a_teachers_text_stays_text():
     words = "[/] {x} {0!r:{ [b]"
     Path("own.toml").write_text(

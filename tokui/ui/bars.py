@@ -94,7 +94,7 @@ class TabBar(ButtonBar):
             style = palette.cursor if current else None
             label = [Segment(" "), Segment(f" {number} ", style or palette.faint), Segment(f"{tr(tab.title)} ", style)]
             buttons.append((label, f"tab('{name}')"))
-        offer = [Segment("F9", palette.accent), Segment(f" {tr('Lessons')} ")]
+        offer = [Segment("F9", palette.accent), Segment(" "), Segment(tr("Lessons")), Segment(" ")]
         if (gap := width - width_of(offer) - sum(width_of(label) for label, _ in buttons)) > 0:
             buttons += [([Segment(" " * gap)], ""), (offer, "lessons")]
         return [self.line_of(buttons)]

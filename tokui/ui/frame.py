@@ -39,7 +39,6 @@ class Frame(App[None]):
         self.animation_level = "none"
         self.controller = Controller(launch, wake=lambda: self.call_later(self.catch_up))
         self.notices = NoticeLines()
-
         self._offers_lessons = launch.learns and launch.lesson is None
         self._tabs: dict[str, Tab] = {}
         self.lesson_card: Pane | None = None
@@ -177,6 +176,8 @@ class Frame(App[None]):
             screen.set_focus(self.tab.first_focus())
         elif before is None or before.corpus is None or bookmark.corpus is None:
             screen.set_focus(self.lesson_card)
+        if bookmark and before and before.corpus and (bookmark.corpus is None or bookmark.phase != before.phase):
+            self.clear_notifications()
 
     async def _carry_out(self, effect: Effect) -> None:
         if isinstance(effect, Notice):

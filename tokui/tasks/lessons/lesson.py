@@ -53,4 +53,5 @@ def message_of(text: str) -> str:
 
 
 def translated(text: str) -> str:
-    return tr(message_of(text))
+    message = message_of(text)
+    return tr(message)

@@ -54,6 +54,11 @@ def _run(model: TrainerModel, monitor: Monitor) -> str:
     return _why_stopped(model)
 
 
+def _run_in_lesson(model: TrainerModel, monitor: Monitor) -> None:
+    """The page says why it ends, and needs the room."""
+    _run(model, monitor)
+
+
 def _go_to(step: int, model: TrainerModel, monitor: Monitor) -> str | None:
     limit = model.recipe.vocab_size
     model.go_to(step, **monitor.keywords)
@@ -111,7 +116,7 @@ class Stepping(Handler):
 
     @handles(RunToTarget)
     def run_to_target(self, request: RunToTarget) -> None:
-        self.store.move(_run)
+        self.store.move(_run_in_lesson if self.scene.bookmark else _run)
 
     @handles(GoTo)
     def go_to(self, request: GoTo) -> None:

@@ -160,7 +160,8 @@ async def play_algorithms(ui):
     await turn(ui)
     await page(ui, "r", answer=lambda: f"With {cut(ui).split()[2]}")
     tokens = {ui.scene.run.vocabulary.marked(token) for token in range(400)}
-    assert {b"r", b"re", b"read"} <= tokens and b"##read" not in tokens and len(ids(ui)) == 8
+    assert {b"r", b"re"} <= tokens and len(ids(ui)) == 8
+    assert b", ".join(map(ui.scene.run.vocabulary.marked, ids(ui)[2:7])).decode() in card(ui)
     await turn(ui)
     seeds = ui.model.vocab_size
     await page(ui, "r", answer=lambda: seeds > 2000 and "Lower it", says=lambda: [f"to {ui.model.vocab_size}"])

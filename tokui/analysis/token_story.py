@@ -26,6 +26,12 @@ def explain_token(snapshot: Snapshot, token: int) -> str:
         return ",  ".join(steps)
     if vocabulary.kind(token) == "byte":
         return tr("A byte of a character that is not in the alphabet.")
+    if vocabulary.kind(token) == "added":
+        return tr("An added token: it is never split.")
+    if snapshot.recipe.algorithm == "unigram":
+        return ""
+    if snapshot.recipe.algorithm == "wordpiece":
+        return tr("A base symbol: the run began with it.")
     if snapshot.tokenizer.is_new(token):
         return tr("A new character: the base spells it in bytes.")
     if snapshot.tokenizer.base:

@@ -74,6 +74,7 @@ def _as_json(tokenizer: Tokenizer, tokens: list[Token]) -> dict[str, Any]:
 
 def _draw(tokenizer: Tokenizer, text: str, chat: "ChatPreview | None") -> None:
     from tokui.cli.drawing import draw_tokens
+    from tokui.tokenizer.chips import with_marks
 
     tokens = tokenizer.tokenize(text)
     characters = tr_n("{count:,} character", "{count:,} characters", len(text))
@@ -83,7 +84,7 @@ def _draw(tokenizer: Tokenizer, text: str, chat: "ChatPreview | None") -> None:
         caption = tr("{caption}; * is the assistant's part; decoding gives it back", caption=caption)
     elif chat:
         caption = tr("{caption}; * is the assistant's part; decoding changes it", caption=caption)
-    draw_tokens(tokens, caption, chat.is_assistant if chat else ())
+    draw_tokens(with_marks(tokenizer.vocabulary, tokens), caption, chat.is_assistant if chat else ())
 
 
 def _print_ids(tokenizer: Tokenizer, blocks: Iterable[str]) -> None:

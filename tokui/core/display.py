@@ -2,14 +2,16 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 # Pastel backgrounds from the 256-colour cube, which stay apart over SSH and take few bytes to send.
 TOKEN_COLOURS = tuple(f"color({number})" for number in (153, 223, 157, 218, 183, 159, 186))
 TOKEN_COLOURS_16 = ("cyan", "green", "magenta", "white")
 
 CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
+INSIDE = "∙"  # Unlike the usual middle dot, it is narrow on every terminal.
 
 _STRAY_BYTES = re.compile("[\udc80-\udcff]+")
 _BYTE_ESCAPE = re.compile(rb"<0x([0-9A-F]{2})>")
@@ -76,6 +78,21 @@ def token_label(data: bytes, *, running_text: bool = False, limit: int = 200) ->
     text = data[: 4 * limit + 4].decode("utf-8", "surrogateescape")
     text = text if len(text) <= limit else text[:limit] + "..."
     return visible(_STRAY_BYTES.sub(in_hex, text if running_text else text.replace(" ", "␣")))
+
+
+def joined_labels(tokens: Sequence[bytes]) -> list[str]:
+    """Labels that read as text: a token shows the characters that begin in it, after a dot if it begins inside one."""
+    whole, labels = b"".join(tokens), []
+    edges = list(accumulate(map(len, tokens), initial=0))
+    starts = [edge + _bytes_to_next_character(whole, edge) for edge in edges]
+    for edge, (start, end) in zip(edges, pairwise(starts), strict=False):
+        labels.append((INSIDE if start > edge else "") + token_label(whole[start:end]))
+    return labels
+
+
+def _bytes_to_next_character(data: bytes, place: int) -> int:
+    ahead = data[place : place + 3]
+    return len(ahead) - len(ahead.lstrip(CONTINUATION_BYTES))
 
 
 def colour_index(token: int, previous: int, colours: int) -> int:

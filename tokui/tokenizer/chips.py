@@ -1,10 +1,11 @@
 """Arrange tokens over their ids, for the app and for `tokui encode`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple
 
 from tokui.core.display import token_label
 from tokui.tokenizer.tokens import Token
+from tokui.tokenizer.vocabulary import Vocabulary
 
 
 class Chip(NamedTuple):
@@ -29,12 +30,25 @@ def wrap_cells(text: str, width: int, measure: Callable[[str], int]) -> list[str
     return parts
 
 
-def chip_rows(tokens: Sequence[Token], width: int, measure: Callable[[str], int]) -> list[list[Chip]]:
-    """Rows of chips that fit `width` with a cell between them. A newline in the text ends a row."""
+def with_marks(vocabulary: Vocabulary, tokens: Sequence[Token]) -> Sequence[Token]:
+    """As people see them: with ## where WordPiece goes on with a word."""
+    if not vocabulary.listed.spelling.prefix:
+        return tokens
+    return [token._replace(data=vocabulary.marked(token.id)) if token.kind == "text" else token for token in tokens]
+
+
+def chip_rows(
+    tokens: Sequence[Token], width: int, measure: Callable[[str], int], starred: Container[int] = ()
+) -> list[list[Chip]]:
+    """Rows of chips that fit `width` with a cell between them. A newline in the text ends a row.
+
+    The ids at the `starred` places get a star.
+    """
     rows: list[list[Chip]] = [[]]
     used = 0
     for place, token in enumerate(tokens):
         number = f"{token.id}?" if token.kind == "unknown" else str(token.id)
+        number += "*" if place in starred else ""
         for label in wrap_cells(token_label(token.data) or "∅", width, measure):
             chip = Chip(place, label, number, max(measure(label), len(number)))
             number = ""

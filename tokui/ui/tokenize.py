@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Hashable, Sequence
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -11,11 +11,14 @@ from textual.app import ComposeResult
 
 from tokui.analysis.explanation import pair_label
 from tokui.analysis.token_story import explain_token
+from tokui.analysis.tokenized import Tokenized
 from tokui.core.display import colour_indices, is_partial
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, tr_n, translatable
 from tokui.core.options import differences
-from tokui.tokenizer.chips import Chip, chip_rows
+from tokui.tasks.fitting import Fitted
+from tokui.tokenizer.chips import Chip, chip_rows, with_marks
+from tokui.tokenizer.definition import Model
 from tokui.tokenizer.ids import parse_ids
 from tokui.tokenizer.recipe import LIMITS, Recipe
 from tokui.tokenizer.tokens import Token
@@ -24,13 +27,16 @@ from tokui.training.snapshot import Snapshot
 from tokui.ui.state.requests.browsing import PointAt
 from tokui.ui.state.requests.general import Copy
 from tokui.ui.state.requests.text import EditText, FillText
-from tokui.ui.state.scene import Tokenized
 from tokui.ui.widgets.dialogs import Prompt
 from tokui.ui.widgets.fields import TextField, typed_so_far
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import LinePane
 from tokui.ui.widgets.lines import Line, fit, paragraph
+from tokui.ui.widgets.missing import Missing
 from tokui.ui.widgets.pane import Pane
+
+if TYPE_CHECKING:
+    from tokui.analysis.alternatives import Choices
 
 WINDOW = 1000  # Tokens that are laid out at a time.
 FEW_LINES, FEW_CHARACTERS = 20, 500
@@ -52,6 +58,7 @@ class Chips(LinePane, can_focus=True):
     _cursor = 0
     _shown: Sequence[list[Chip]] = ()
     _first = 0
+    _choices: "Choices | None" = None
 
     @property
     def tokens(self) -> Sequence[Token]:
@@ -62,12 +69,17 @@ class Chips(LinePane, can_focus=True):
         return self._tokenized.tokenizer
 
     def depends_on(self) -> Hashable:
-        return self._tokenized, self._cursor, self.has_focus
+        return self._tokenized, self._cursor, self.has_focus, self._choices
 
     def scene_changed(self) -> None:
         if self.scene.tokenized is not self._tokenized:
             self._tokenized = self.scene.tokenized
+            self.set_class(self._tokenized.searched_by is not None, "searching")
             self.move_to(self.character)
+        if self.has_focus and self._tokenized.searched_by is Model.UNIGRAM:
+            from tokui.ui.widgets.searches import FindChoices
+
+            self._choices = self.scene.latest(FindChoices)
 
     def move_to(self, character: int) -> None:
         self.character = character
@@ -77,25 +89,50 @@ class Chips(LinePane, can_focus=True):
     def _announce(self) -> None:
         if self.has_focus and self.tokens and (run := self.scene.run) and run.tokenizer is self.tokenizer:
             self.send(PointAt((self.tokens[self._cursor].id,)))
+        if self.has_focus and self.tokenizer and self._search is Model.UNIGRAM:
+            from tokui.ui.widgets.searches import FindChoices
+
+            self.send(FindChoices(self.tokenizer, self._tokenized, self._cursor))
         self.redraw()
 
-    def _rows(self, width: int) -> tuple[list[list[Chip]], int]:
+    @property
+    def _search(self) -> Model | None:
+        """The model that chose the token under the cursor among others, if one did."""
+        if self.tokenizer is None or not self.tokens:
+            return None
+        token = self.tokens[self._cursor]
+        is_text = token.kind == self.tokenizer.vocabulary.kind(token.id) == "text"
+        return self._tokenized.searched_by if is_text else None
+
+    def _rows(self, tokenizer: Tokenizer, width: int) -> tuple[list[list[Chip]], int]:
         self._first = self._cursor // WINDOW * WINDOW
-        rows = chip_rows(self.tokens[self._first : self._first + WINDOW], width, cell_len)
+        tokens = with_marks(tokenizer.vocabulary, self.tokens[self._first : self._first + WINDOW])
+        starred = {place for place in range(len(tokens)) if self._first + place in self._tokenized.departures}
+        rows = chip_rows(tokens, width, cell_len, starred)
         return rows, next(y for y, row in enumerate(rows) if row[-1].place >= self._cursor - self._first)
 
-    def _story(self, token: Token) -> str:
+    def _story(self, tokenizer: Tokenizer, token: Token) -> str:
         if token.kind == "special":
             return tr("A special token: it is never split.")
         if token.kind == "unknown":
             return tr("Unknown: not in the vocabulary.")
-        run = self.scene.run
-        if run and run.tokenizer is self.tokenizer:
+        run = tokenizer.run if isinstance(tokenizer, Fitted) else self.scene.run
+        if run and run.vocabulary is tokenizer.vocabulary:
             return explain_token(run, token.id)
-        parts = self.tokenizer and self.tokenizer.vocabulary.parts(token.id)
-        return pair_label(self.tokenizer.vocabulary, parts) if self.tokenizer and parts else ""
+        parts = tokenizer.vocabulary.parts(token.id)
+        return pair_label(tokenizer.vocabulary, parts) if parts else ""
 
-    def _why(self, token: Token, width: int) -> list[Line]:
+    def _reasons(self, tokenizer: Tokenizer, token: Token, width: int) -> list[Line]:
+        if self._search is None:
+            return paragraph(self._story(tokenizer, token), width)
+        from tokui.ui.widgets.searches import choice_lines, search_lines
+
+        if self._search is Model.UNIGRAM:
+            return choice_lines(self._choices, width, self.palette) if self._choices else []
+        search = search_lines(tokenizer, self._tokenized, self._cursor, width, self.palette)
+        return search + self.hint(self._story(tokenizer, token), width)
+
+    def _why(self, tokenizer: Tokenizer, token: Token, width: int) -> list[Line]:
         text = "" if is_partial(token.data) else token.data.decode()
         facts = tr(
             "id {id}   bytes {bytes}   {code_points}",
@@ -103,15 +140,18 @@ class Chips(LinePane, can_focus=True):
             bytes=token.data[:80].hex(" ").upper(),
             code_points=" ".join(f"U+{ord(character):04X}" for character in text[:40]) or tr("part of a character"),
         )
-        return [*paragraph(facts, width, self.palette.accent)[:2], *paragraph(self._story(token), width)]
+        head = [[Segment(fit(facts, width), self.palette.accent)]]
+        if self._search is None:
+            head = paragraph(facts, width, self.palette.accent)[:2]
+        return head + self._reasons(tokenizer, token, width)
 
     def lines(self, width: int, height: int) -> list[Line]:
         tokenizer = self.tokenizer
         if tokenizer is None or not self.tokens:
             return self.hint("" if tokenizer else tr("Tokens appear here once a corpus is open."), width)
         palette, focused = self.palette, self.has_focus
-        why = self._why(self.tokens[self._cursor], width)[: max(0, height - 2)] if focused else []
-        rows, current = self._rows(width)
+        why = self._why(tokenizer, self.tokens[self._cursor], width)[: max(0, height - 2)] if focused else []
+        rows, current = self._rows(tokenizer, width)
         room = max(1, (height - len(why)) // 2)
         self._shown = rows[current // room * room :][:room]
         tokens = self.tokens[self._first : self._first + WINDOW]
@@ -126,7 +166,8 @@ class Chips(LinePane, can_focus=True):
                 chosen = focused and chip.place == self._cursor - self._first
                 labels += [Segment(fit(chip.label, chip.width), palette.marked[0] if chosen else style)]
                 labels += [Segment(palette.separator or " ", palette.faint)]
-                numbers.append(Segment(chip.number.ljust(chip.width + 1), palette.strong if chosen else palette.faint))
+                ink = palette.warning if self._first + chip.place in self._tokenized.departures else palette.faint
+                numbers.append(Segment(chip.number.ljust(chip.width + 1), palette.strong if chosen else ink))
             lines += [labels, numbers]
         return lines + why
 
@@ -140,8 +181,8 @@ class Chips(LinePane, can_focus=True):
         self.action_move(direction * len(self.tokens))
 
     def action_row(self, by: int) -> None:
-        if self.tokens:
-            rows, current = self._rows(self.size.width)
+        if self.tokenizer and self.tokens:
+            rows, current = self._rows(self.tokenizer, self.size.width)
             self.action_move(len(rows[current]) if by > 0 else -len(rows[max(0, current - 1)]))
 
     def on_focus(self) -> None:
@@ -172,7 +213,7 @@ class TokenizePane(Pane):
         """What the controller knows the field to hold."""
 
     def compose(self) -> ComposeResult:
-        yield from (self.field, self.chips)
+        yield from (self.field, self.chips, Missing())
 
     def scene_changed(self) -> None:
         if self.scene.fills != self._fills:
@@ -210,12 +251,21 @@ class TokenizePane(Pane):
         ]
         if tokenized.unknown:
             counts.append(tr("{count:,} unknown (?)", count=tokenized.unknown))
+        if tokenized.departures:
+            counts.append(tr("{count:,} not as in training (*)", count=len(tokenized.departures)))
         return ", ".join(counts)
 
     def _offer(self) -> str:
-        if self.field.has_focus:
+        if self.screen.focused is self.field:
             return tr("F5 trains on this text") if self.field.text else ""
-        return tr("A tiny corpus: C tries the classroom recipe") if _suits_classroom(self.scene.run) else ""
+        if self.screen.focused is self.chips:
+            return ""
+        if _suits_classroom(self.scene.run):
+            return tr("A tiny corpus: C tries the classroom recipe")
+        model = self.scene.tokenized.searched_by
+        if model is None:
+            return ""
+        return tr("w shows the search") if model is Model.WORDPIECE else tr("w shows the other splits")
 
     def redraw(self) -> None:
         self.set_titles(" ── ".join(filter(None, [self._title(), self._offer()])), self._counts())

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tokui.analysis.catalogue import Entry, Listing
 from tokui.analysis.metrics import Metrics
+from tokui.analysis.tokenized import Tokenized
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, translatable
 from tokui.core.progress import Progress
@@ -17,7 +17,6 @@ from tokui.tasks.comparing import Trial
 from tokui.tasks.fitting import Fitted
 from tokui.tasks.unfiltered import UnfilteredRun
 from tokui.tokenizer.recipe import Recipe
-from tokui.tokenizer.tokens import Token
 from tokui.tokenizer.value import Tokenizer
 from tokui.training.beginning import AnySnapshot
 from tokui.training.bpe.snapshot import BpeSnapshot
@@ -40,17 +39,6 @@ class Surroundings(NamedTuple):
     subject: Subject
     rows: tuple[tuple[int | None, int | None, int], ...]
     """The token before, the token after, and how often. None is the edge of a piece."""
-
-
-@dataclass(frozen=True, eq=False)
-class Tokenized:
-    tokenizer: Tokenizer | None = None
-    text: str = ""
-    tokens: tuple[Token, ...] = ()
-
-    @cached_property
-    def unknown(self) -> int:
-        return sum(token.kind == "unknown" for token in self.tokens)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

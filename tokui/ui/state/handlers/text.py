@@ -1,19 +1,21 @@
 """Keeps the typed text tokenized."""
 
 import textwrap
-from collections.abc import Iterable
+from functools import partial
 
 from rich.cells import cell_len
 
+from tokui.analysis.tokenized import Tokenized, tokenized
 from tokui.core.errors import TokuiError
 from tokui.corpus.spool import Spool
 from tokui.tokenizer.chips import wrap_cells
-from tokui.tokenizer.tokens import Token
+from tokui.tokenizer.definition import Model
 from tokui.ui.state.handlers import Handler, handles
 from tokui.ui.state.requests.text import EditText, FillText
-from tokui.ui.state.scene import Scene, Tokenized
+from tokui.ui.state.scene import Scene
 
 QUICK_TEXT = 2000  # Characters. Longer text is tokenized off the event loop.
+QUICK_FOR_UNIGRAM = 300  # It tries every piece at every place.
 SUGGESTED_CELLS = 44
 
 
@@ -49,19 +51,21 @@ class Text(Handler):
         tokenizer, text, ids = self.scene.tokenizer, self.scene.text, self.scene.ids
         self.store.background.cancel("tokenize")
 
-        def show(tokens: Iterable[Token]) -> None:
-            self.store.change(tokenized=Tokenized(tokenizer, text, tuple(tokens)))
+        def show(found: Tokenized) -> None:
+            self.store.change(tokenized=found)
 
         def refused(error: BaseException) -> None:
-            show(())
+            show(Tokenized(tokenizer, text))
             self.store.fail(error)
 
         if tokenizer is None:
-            show(())
-        elif len(text) > QUICK_TEXT and not ids:
-            self.store.background.start("tokenize", lambda monitor: tokenizer.tokenize(text), show, refused)
+            show(Tokenized(None, text))
+        elif ids:
+            show(Tokenized(tokenizer, text, tuple(tokenizer.tokens_of(ids))))
+        elif len(text) > (QUICK_FOR_UNIGRAM if tokenizer.model is Model.UNIGRAM else QUICK_TEXT):
+            self.store.background.start("tokenize", partial(tokenized, tokenizer, text), show, refused)
         else:
             try:
-                show(tokenizer.tokens_of(ids) if ids else tokenizer.tokenize(text))
+                show(tokenized(tokenizer, text))
             except TokuiError as error:
                 refused(error)

@@ -6,7 +6,7 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
-from tokui.core.display import colour_indices, token_label
+from tokui.core.display import INSIDE, colour_indices, is_partial, joined_labels
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, tr_n
 from tokui.core.progress import Monitor
@@ -77,11 +77,12 @@ class Chat(TextPane):
         colours = colour_indices([token.id for token in chat.tokens], len(palette.tokens))
         lines: list[Line] = []
         room = -1  # No line has begun.
-        for token, colour, is_assistant in zip(chat.tokens, colours, chat.is_assistant, strict=True):
+        labels = joined_labels([token.data for token in chat.tokens])
+        for token, label, colour, is_assistant in zip(chat.tokens, labels, colours, chat.is_assistant, strict=True):
             style = palette.special if token.kind == "special" else palette.tokens[colour]
             if is_assistant:
                 style += _UNDERLINED
-            for part in wrap_cells(token_label(token.data) + palette.separator, width - MARGIN, cell_len):
+            for part in wrap_cells(label + palette.separator, width - MARGIN, cell_len):
                 if cell_len(part) > room:
                     lines.append([Segment(" " * MARGIN)])
                     room = width - MARGIN
@@ -106,4 +107,6 @@ class Chat(TextPane):
             advice = tr("* and underlining mark the assistant's part.")
         else:
             advice = tr("Type turns such as `user: hello` and `assistant: hi` (i), or load a file (l).")
+        if found and any(is_partial(token.data) for token in found.chat.tokens):
+            lines += self.hint(tr("{dot} is a token that begins inside the character before it.", dot=INSIDE), width)
         return lines + self.hint(advice, width)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator, Mapping
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from tokui.core.display import token_label
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor
+from tokui.tokenizer.pipeline import WORD_END
 from tokui.tokenizer.tokens import Token
 from tokui.tokenizer.value import Tokenizer
 from tokui.ui.state.requests.general import Lookup
@@ -27,9 +28,18 @@ COUNT_WIDTH = 5
 _HAN = re.compile("[\u3400-\u9fff]")
 
 
+class Mark(NamedTuple):
+    """What a tokenizer puts between the text's characters: </w> after a word, or a space before it."""
+
+    place: int
+    is_before_word: bool
+    data: bytes
+
+
 class Row(NamedTuple):
     name: str
     tokens: tuple[Token, ...]
+    marks: Mapping[Mark, Token] = {}
 
 
 class CutText(NamedTuple):
@@ -43,6 +53,23 @@ class Stretch(NamedTuple):
     start: int
     end: int
     label: str
+    mark: Mark | None = None
+    """One that holds a mark has no text."""
+
+
+def _over_its_space(text: str, token: Token) -> Token:
+    """Some tokenizers drop a space, and then put one of their own before the next word."""
+    is_moved = token.data == b" " and text.endswith(" ", 0, token.start) and text[token.start : token.end].strip()
+    return token._replace(start=token.start - 1, end=token.start) if is_moved else token
+
+
+def _marks(tokenizer: Tokenizer, text: str, tokens: tuple[Token, ...]) -> Iterator[tuple[Mark, Token]]:
+    word_end = WORD_END.encode()
+    for token in tokens:
+        if tokenizer.pipeline.ends_words and token.kind == "text" and token.data.endswith(word_end):
+            yield Mark(token.end, False, word_end), token
+        elif token.data == b" " and not text[token.start : token.end].isspace():
+            yield Mark(token.start, True, token.data), token
 
 
 def _dictionary_words(text: str) -> tuple[Token, ...]:
@@ -61,10 +88,10 @@ class Cut(Lookup[CutText]):
         for tokenizer in self.tokenizers:
             monitor.check()
             try:
-                tokens = tuple(tokenizer.tokenize(self.text))
+                tokens = tuple(_over_its_space(self.text, token) for token in tokenizer.tokenize(self.text))
             except TokuiError:  # A vocabulary of characters that lacks one.
                 tokens = ()
-            rows.append(Row(short_name(tokenizer.name), tokens))
+            rows.append(Row(short_name(tokenizer.name), tokens, dict(_marks(tokenizer, self.text, tokens))))
         if rows and _HAN.search(self.text):
             rows.append(Row(tr("jieba words"), _dictionary_words(self.text)))
         return CutText(self.text, tuple(rows))
@@ -78,14 +105,18 @@ def _stretches(cut: CutText, longest: int) -> list[Stretch]:
         for token in row.tokens:
             cuts.update((token.start, token.end))
     starts = [edge for start, end in pairwise(sorted(cuts)) for edge in range(start, end, longest)]
-    return [Stretch(start, end, token_label(text[start:end].encode())) for start, end in pairwise([*starts, len(text)])]
+    spans = pairwise([*starts, len(text)])
+    stretches = [Stretch(start, end, token_label(text[start:end].encode())) for start, end in spans]
+    for mark in sorted({mark for row in cut.rows for mark in row.marks}):
+        stretches.append(Stretch(mark.place, mark.place, token_label(mark.data), mark))
+    return sorted(stretches, key=lambda stretch: (stretch.start, stretch.end))
 
 
 def _line_starts(text: str, stretches: list[Stretch], room: int) -> list[int]:
     starts, used = [0], 0
     for index, stretch in enumerate(stretches):
         needed = cell_len(stretch.label) + 1
-        if used and (used + needed > room or text[stretch.start - 1] == "\n"):
+        if used and (used + needed > room or text.endswith("\n", *stretches[index - 1][:2])):
             starts.append(index)
             used = 0
         used += needed
@@ -115,22 +146,32 @@ class Cuts(TextPane):
         palette = self.palette
         token_at: dict[int, Token] = {}
         tokens_in: Counter[int] = Counter()
+        only_marks = {token for mark, token in row.marks.items() if token.data == mark.data}
         for token in row.tokens:
-            for place in range(token.start, token.end):
+            for place in () if token in only_marks else range(token.start, token.end):
                 token_at[place] = token
                 tokens_in[place] += 1
+
+        def token_in(stretch: Stretch) -> Token | None:
+            token = token_at.get(stretch.start)
+            if stretch.mark is None:
+                return token
+            return row.marks.get(stretch.mark) or (token if token is token_at.get(stretch.start - 1) else None)
+
         cells, colour = [], 0
-        for start, end, label in stretches:
-            style = self._style(token_at.get(start), colour)
-            is_cut = token_at.get(end) is not token_at.get(start)
-            if tokens_in[start] > 1:
+        tokens = pairwise([*map(token_in, stretches), None])
+        for (start, _, label, mark), (own, following) in zip(stretches, tokens, strict=True):
+            style, is_cut = self._style(own, colour), following is not own
+            if mark and mark not in row.marks:
+                label = " " * cell_len(label)
+            if mark is None and tokens_in[start] > 1:
                 after = Segment(str(min(9, tokens_in[start])), palette.warning)
             elif is_cut:
                 after = Segment(palette.separator or " ")
             else:
                 after = Segment(" ", style)
             cells.append([Segment(label, style), after])
-            if is_cut:
+            if is_cut and own:
                 colour += 1
         return cells
 

@@ -1,0 +1,115 @@
+"""Draws WordPiece's search for a token, and Unigram's splits of a piece."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from rich.segment import Segment
+
+from tokui.analysis.alternatives import Choice, Choices, choices_at, failed_matches
+from tokui.analysis.tokenized import Tokenized
+from tokui.core.display import token_label
+from tokui.core.messages import tr, tr_n
+from tokui.core.progress import Monitor
+from tokui.tokenizer.value import Tokenizer
+from tokui.ui.state.requests.general import Lookup
+from tokui.ui.widgets.columns import flush_right
+from tokui.ui.widgets.lines import Line, bar, fit, paragraph, width_of
+from tokui.ui.widgets.palette import Palette
+
+SPLITS = 5
+BAR_WIDTH = 8
+LONGEST_TRY = 20  # Characters.
+
+
+def _try_label(mark: str, data: bytes) -> str:
+    """The middle gives way, since one try differs from the next at its end."""
+    label = token_label(data, limit=len(data))
+    return mark + (label if len(label) <= LONGEST_TRY else f"{label[:4]}..{label[-4:]}")
+
+
+def _shortenings(tried: Sequence[str]) -> Iterator[Sequence[str]]:
+    """Ever shorter. The first try and the last ones say most."""
+    yield tried
+    for kept in range(min(len(tried) - 3, 20), -1, -1):
+        yield [tried[0], tr("({count} more)", count=len(tried) - 1 - kept), *tried[len(tried) - kept :]]
+
+
+def _search(tried: Sequence[str], match: str, width: int) -> list[Line]:
+    for shown in _shortenings(tried):
+        text = tr("Tried in vain, longest first: {tried}. Matched: {match}", tried=", ".join(shown), match=match)
+        if len(lines := paragraph(text, width)) <= 2:
+            break
+    return lines
+
+
+def search_lines(tokenizer: Tokenizer, found: Tokenized, place: int, width: int, palette: Palette) -> list[Line]:
+    vocabulary, token = tokenizer.vocabulary, found.tokens[place]
+    mark = vocabulary.marked(token.id).removesuffix(token.data).decode()
+    match = _try_label(mark, token.data)
+    if tried := [_try_label(mark, data) for data in failed_matches(tokenizer, found, place)]:
+        lines = _search(tried, match, width)
+    elif mark:
+        lines = paragraph(tr("The rest of the word, {match}, matched at the first try.", match=match), width)
+    else:
+        lines = paragraph(tr("The whole word, {match}, matched at the first try.", match=match), width)
+    if departure := found.departures.get(place):
+        matched, trained = (" ".join(token_label(vocabulary.marked(token)) for token in cut) for cut in departure)
+        note = tr("* Longest match gives {matched}; training's merges gave {trained}", trained=trained, matched=matched)
+        lines += paragraph(note, width, palette.warning)
+    return lines
+
+
+class FindChoices(Lookup[Choices]):
+    """In a thread, since a published vocabulary is indexed when it is first asked."""
+
+    tokenizer: Tokenizer
+    found: Tokenized
+    place: int
+
+    def find(self, monitor: Monitor) -> Choices:
+        return choices_at(self.tokenizer, self.found, self.place, SPLITS)
+
+
+def _probability(score: float) -> str:
+    return f"{math.exp(score):.2g}".replace("e-0", "e-")
+
+
+def _share(share: float) -> str:
+    return "<0.01%" if share < 0.0001 else f"{share:.2%}".replace("100.00", "100")
+
+
+def _heading(choices: Choices) -> str:
+    if choices.is_whole_piece:
+        return tr_n(
+            "This piece has only {count:,} split.",
+            "This piece has {count:,} splits. The likeliest, with their shares:",
+            choices.ways,
+        )
+    return tr_n(
+        "This part of the piece has only {count:,} split.",
+        "This part of the piece has {count:,} splits. The likeliest, with their shares:",
+        choices.ways,
+    )
+
+
+def _split_line(choice: Choice, is_best: bool, palette: Palette) -> Line:
+    line = [
+        Segment(flush_right(_share(choice.share), 6) + " ", palette.strong if is_best else None),
+        Segment(fit(bar(choice.share, BAR_WIDTH) if choice.share >= 0.01 else "", BAR_WIDTH + 1), palette.accent),
+    ]
+    for place, data in enumerate(choice.pieces):
+        line += [Segment("|", palette.faint)] if place else []
+        line.append(Segment(token_label(data), palette.strong if is_best else None))
+    return line
+
+
+def choice_lines(choices: Choices, width: int, palette: Palette) -> list[Line]:
+    """A split's probability is the product of its pieces', which is spelled out where there is room."""
+    lines = [_split_line(choice, place == 0, palette) for place, choice in enumerate(choices.best)]
+    column = max(map(width_of, lines), default=0) + 2
+    for line, choice in zip(lines, choices.best, strict=True):
+        product = f"p = {_probability(sum(choice.scores))}"
+        factors = [f"{product} = {' x '.join(map(_probability, choice.scores))}"] if len(choice.scores) > 1 else []
+        if text := next((text for text in (*factors, product) if column + len(text) <= width), ""):
+            line.append(Segment(" " * (column - width_of(line)) + text, palette.faint))
+    return [[Segment(fit(_heading(choices), width))], *lines]

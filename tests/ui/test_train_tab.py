@@ -69,7 +69,7 @@ async def test_neighbours_that_the_split_parts_are_not_marked(tmp_path):
 async def test_keys_that_cannot_act_say_why():
     async with explorer(CLASSROOM) as ui:
         await ui.press("p")
-        assert "no merge to take back" in ui.notice
+        assert "no step to take back" in ui.notice
         await ui.press("r", "escape", "n")
         assert "--min-frequency 2" in ui.notice
         await ui.press("enter")

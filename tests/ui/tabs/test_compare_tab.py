@@ -47,10 +47,11 @@ async def test_the_table_follows_the_steps_and_has_a_row_for_each_source(publish
 
 async def test_unigram_joins_on_one_key_does_not_step_and_exports():
     async with explorer("samples/english.txt", "--algorithm", "wordpiece", "--vocab-size", "600") as ui:
-        await ui.until(lambda: ui.scene.active)
-        await ui.press("U", "n")
-        assert "wordpiece does not step" in ui.notice
-        await ui.press("v", "e", "enter")
+        assert (ui.scene.tab, ui.scene.run.recipe.algorithm) == ("train", "wordpiece")
+        await ui.press("3", "W", "U", "v", "v", "n")
+        assert "unigram does not step" in ui.notice and ui.scene.run.step == 1
+        await ui.paste("the tokens")
+        await ui.press("escape", "e", "enter")
         assert "--algorithm unigram" in " ".join(ui.screen.replace("│", "").split())
         assert Tokenizer.from_file("out/tokenizer.json").encode(ui.scene.text).ids == ui.shown_ids
 

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from threading import Condition, Event, Thread
+from threading import Condition, Event, Thread, Timer
 from typing import Any, NamedTuple, TypeVar
 
 from tokui.core.errors import Cancelled, TokuiError
@@ -15,6 +15,7 @@ from tokui.model import TrainerModel
 from tokui.training.beginning import AnySnapshot
 
 FRAME = 0.1  # Seconds between pictures of long work. Each one crosses the network.
+SLOW = 0.3  # Seconds after which work that has reported only its start shows that.
 QUICK = 1.0  # Seconds after which a job is long work, even if it reports no progress.
 Result = TypeVar("Result")
 Work = Callable[[TrainerModel, Monitor], Any]
@@ -40,6 +41,8 @@ class Job:
     cancel: Event = field(default_factory=Event)
     submitted_at: float = field(default_factory=time.monotonic)
     shows_progress: bool = False
+    reminder: Timer | None = None
+    has_ended: bool = False
 
 
 class Worker:
@@ -104,12 +107,24 @@ class Worker:
         is_one_long_call = progress.stage in (Stage.OPENING_BASE, Stage.OPENING_MODEL)
         if is_one_long_call or time.monotonic() > self._shown_at + FRAME:
             began = time.monotonic()
-            moving = progress.stage in (Stage.MERGING, Stage.GOING_BACK)
+            moving = progress.stage in (Stage.MERGING, Stage.GOING_BACK, Stage.TRAINING)
             self._post(partial(self._show, self._snapshot() if moving else None, progress))
             self._shown_at = began + 4 * (time.monotonic() - began)  # Pictures get a quarter of the time at most.
-            with self._wake:
-                job.shows_progress = True
-                self._wake.notify_all()
+            self._mark_as_long(job)
+        elif job.reminder is None:
+            job.reminder = Timer(SLOW, self._remind, (job, progress))
+            job.reminder.start()
+
+    def _mark_as_long(self, job: Job) -> None:
+        with self._wake:
+            job.shows_progress = True
+            self._wake.notify_all()
+
+    def _remind(self, job: Job, progress: Progress) -> None:
+        """A first report comes too early to be shown, and a phase of Unigram makes no other for seconds."""
+        if not job.shows_progress:
+            self._post(lambda: None if job.has_ended else self._show(None, progress))
+            self._mark_as_long(job)
 
     def _show_outcome(self, job: Job) -> None:
         """A run of steps is shown at its end, and now and then on the way."""
@@ -138,6 +153,9 @@ class Worker:
                     raise Cancelled
                 result = job.work(self.model, Monitor(partial(self._report, job), job.cancel))
             finally:
+                job.has_ended = True
+                if job.reminder:
+                    job.reminder.cancel()
                 if job.changes_model:
                     self._show_outcome(job)
         except Exception as caught:

@@ -24,6 +24,8 @@ class Contexts(TextPane):
         run, subject = scene.run, scene.known_subject
         if run is None or run.corpus is None:
             return []
+        if scene.pruning:
+            return self.hint(tr("Unigram keeps no count of neighbours. j shows the piece in the text."), width)
         if not subject:
             return self.hint(tr("Put the cursor on a pair or a token."), width)
         if scene.contexts is None or (scene.contexts.run, scene.contexts.subject) != (run, subject):

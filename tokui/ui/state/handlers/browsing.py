@@ -25,6 +25,14 @@ class Browsing(Handler):
         if self.scene.has_new_corpus(before):
             self.store.background.cancel("jump")
             self.store.change(place=0, found=None)
+        run, earlier = self.scene.run, before.run
+        if run is None or earlier is None or run.tokenizer is earlier.tokenizer:
+            return
+        if run.recipe.algorithm != earlier.recipe.algorithm:
+            self.store.change(subject=(), contexts=None)
+        elif self.scene.pruning and before.known_subject:  # Unigram's ids change at every step.
+            token = run.vocabulary.find(earlier.vocabulary.data(before.known_subject[0]))
+            self.store.change(subject=() if token is None else (token,))
 
     @handles(PointAt)
     def point_at(self, request: PointAt) -> None:
@@ -58,7 +66,7 @@ class Browsing(Handler):
 
     @handles(CountContexts)
     def count_contexts(self, request: CountContexts) -> None:
-        scene, run, subject = self.scene, self.scene.run, self.scene.known_subject
+        scene, run, subject = self.scene, self.scene.merging, self.scene.known_subject
         if run is None or run.corpus is None or not subject or scene.progress or scene.playing:
             return
         if (run, subject) != self._counting:

@@ -77,9 +77,7 @@ class Comparing(Handler):
 
         if name in ALGORITHMS[1:]:
             self.store.submit(train, partial(self._arrive, use=request.use))
-            self.store.say(
-                tr("{name} trains in one go and does not step. The steps on the Train tab are BPE's.", name=name)
-            )
+            self.store.say(tr("{name} trains in one go here, to compare with. To step through it, press A.", name=name))
         else:
             self.store.say(tr("Opening {name}", name=name), seconds=1.5)
             self.open(OpenTokenizers((name,)))

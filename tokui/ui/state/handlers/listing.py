@@ -8,7 +8,7 @@ from tokui.core.errors import TokuiError
 from tokui.core.progress import SILENT, Monitor
 from tokui.corpus.spool import Spool
 from tokui.tokenizer.value import Tokenizer
-from tokui.training.bpe.snapshot import BpeSnapshot
+from tokui.training.beginning import AnySnapshot
 from tokui.ui.state.handlers import Handler, handles
 from tokui.ui.state.requests.listing import ListTokens, PointAtEntry
 
@@ -16,7 +16,7 @@ QUICK_TOKENS = 8192  # So many are listed in a few milliseconds, and the list is
 
 
 class TokenListing(Handler):
-    _asked: tuple[Tokenizer | None, BpeSnapshot | None, Spool | None, Query] | None = None
+    _asked: tuple[Tokenizer | None, AnySnapshot | None, Spool | None, Query] | None = None
     _usage: Usage | None = None
 
     def _usage_of(self, tokenizer: Tokenizer, spool: Spool, monitor: Monitor) -> Usage:

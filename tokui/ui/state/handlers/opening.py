@@ -17,6 +17,7 @@ from tokui.runs.runfile import is_saved_run, read_run
 from tokui.tasks.launch import Launch
 from tokui.tasks.starting import start
 from tokui.tokenizer.recipe import LIMITS, Recipe
+from tokui.training.trainer import NO_CORPUS
 from tokui.ui.state.handlers import Handler, handles
 from tokui.ui.state.requests import Request
 from tokui.ui.state.requests.opening import (
@@ -27,6 +28,7 @@ from tokui.ui.state.requests.opening import (
     Open,
     Restart,
     ReturnToSavedRun,
+    SwitchAlgorithm,
 )
 from tokui.ui.state.scene import Scene
 
@@ -49,7 +51,10 @@ class Opening(Handler):
         """Says what starting again would throw away, if that is worth a question."""
         run = self.scene.run
         if run and run.steered:
-            picks = tr_n("{count:,} pick", "{count:,} picks", len(run.picks))
+            if merging := self.scene.merging:
+                picks = tr_n("{count:,} pick", "{count:,} picks", len(merging.picks))
+            else:
+                picks = tr_n("{count:,} pin", "{count:,} pins", len(run.recipe.pins))
             bans = tr_n("{count:,} ban", "{count:,} bans", len(run.bans))
             return tr("This starts again, and discards {picks} and {bans}.", picks=picks, bans=bans)
         if self._load_seconds > SLOW and not self.store.set_aside:
@@ -107,7 +112,7 @@ class Opening(Handler):
         if launch.resume:
             self.store.stored = read_run(Path(launch.resume).expanduser())
         if problem:
-            notices.append(" ".join([problem, tr("You can still browse its merges and tokenize.")]))
+            notices.append(" ".join([problem, tr("You can still browse its tokens and tokenize.")]))
         self._offered = None if launch.resume else last_run_on(now.origin.sha256)
         if self._offered:
             self.store.saver.spared = self._offered
@@ -144,9 +149,10 @@ class Opening(Handler):
         """A new size before the first merge chooses a new alphabet. Later it only moves the end."""
         run = self.scene.require_run()
         same_size = (recipe.vocab_size, recipe.add) == (run.recipe.vocab_size, run.recipe.add)
-        same_alphabet = run.history or run.bans or run.tokenizer.pipeline.is_byte_level or same_size
+        same_alphabet = run.known_steps or run.steered or run.tokenizer.pipeline.is_byte_level or same_size
         same_reading = options == run.origin.selection.options and recipe.same_but_for_limits(run.recipe)
-        return bool(same_reading and same_alphabet and recipe.vocab_size >= run.size_at(0))
+        least = len(run.start_counts.base_counts) if self.scene.pruning else run.size_at(0)
+        return bool(same_reading and same_alphabet and recipe.vocab_size >= least)
 
     @handles(ChooseSettings)
     def choose_settings(self, request: ChooseSettings) -> None:
@@ -180,6 +186,24 @@ class Opening(Handler):
             raise TokuiError(tr("The tokenizer of --like decides between bytes and characters."))
         recipe = run.recipe.but(level="byte" if run.recipe.level == "char" else "char")
         self._if_agreed(tr("Flip"), Restart(recipe, run.origin.selection.options))
+
+    @handles(SwitchAlgorithm)
+    def switch_algorithm(self, request: SwitchAlgorithm) -> None:
+        self.store.pause()
+        run = self.scene.require_run()
+        if (request.algorithm, request.score) == (run.recipe.algorithm, run.recipe.score):
+            return
+        if run.recipe.base or run.recipe.like or run.recipe.terms:
+            raise TokuiError(tr("Only BPE takes a base, --like or terms. Empty that option in the Corpus tab first."))
+        if run.corpus is None:
+            raise TokuiError(tr(NO_CORPUS))
+        recipe = run.recipe.edited(algorithm=request.algorithm).but(score=request.score)
+        self._recipe_changed_in_app = True
+        restart = Restart(recipe, run.origin.selection.options)
+        if run.steered:
+            self._if_agreed(tr("Switch"), restart)
+        else:
+            self.restart(restart)
 
     @handles(Restart)
     def restart(self, request: Restart) -> None:

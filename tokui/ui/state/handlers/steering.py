@@ -1,4 +1,4 @@
-"""Picks and bans, which change the course of a BPE run."""
+"""Picks, pins and bans, which change the course of a run."""
 
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ from tokui.model import TrainerModel
 from tokui.training.bpe.history import Pick
 from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.ui.state.handlers import Handler, handles
-from tokui.ui.state.requests.steering import Ban, BanAll, MergePair, TakeBack, TakeBackBanAll
+from tokui.ui.state.requests.steering import Ban, BanAll, MergePair, Pin, TakeBack, TakeBackBanAll, Unpin
 
 
 def _picks_lost_by(request: MergePair, run: BpeSnapshot) -> int:
@@ -34,6 +34,8 @@ class Steering(Handler):
 
         def work(model: TrainerModel, monitor: Monitor) -> int:
             now = model.snapshot()
+            if not isinstance(now, BpeSnapshot) or now.recipe.algorithm != seen.recipe.algorithm:
+                raise TokuiError(tr("The table has changed since. Choose the pair again."))
             if now.corpus is not seen.corpus or now.history[: seen.step] != seen.history[: seen.step]:
                 raise TokuiError(tr("The table has changed since. Choose the pair again."))
             if now.step < seen.step or now.size_at(0) != seen.size_at(0):
@@ -59,11 +61,32 @@ class Steering(Handler):
     def ban(self, request: Ban) -> None:
         def work(model: TrainerModel, monitor: Monitor) -> str:
             sentences = [tr("Banned {token}.", token=token_label(request.data, limit=20))]
-            if model.snapshot().vocabulary.find(request.data) is not None:
+            if model.recipe.algorithm == "unigram":
+                sentences.append(tr("Training began again from a seed without it."))
+            elif model.snapshot().vocabulary.find(request.data) is not None:
                 sentences.append(tr("Training went back to its merge, and on without it."))
             sentences.append(tr("l on the Train tab lists the bans."))
             model.ban(request.data, **monitor.keywords)
             return " ".join(sentences)
+
+        self.store.move(work)
+
+    @handles(Pin)
+    def pin(self, request: Pin) -> None:
+        def work(model: TrainerModel, monitor: Monitor) -> str:
+            sentences = [tr("Pinned {token}: no cut will take it.", token=token_label(request.data, limit=20))]
+            if model.tokenizer.vocabulary.find(request.data) is None:
+                sentences.append(tr("Training went back to the step that dropped it, and on with it."))
+            model.pin(request.data, **monitor.keywords)
+            return " ".join(sentences)
+
+        self.store.move(work)
+
+    @handles(Unpin)
+    def unpin(self, request: Unpin) -> None:
+        def work(model: TrainerModel, monitor: Monitor) -> str:
+            model.unpin(request.data, **monitor.keywords)
+            return tr("{token} is no longer pinned.", token=token_label(request.data, limit=20))
 
         self.store.move(work)
 

@@ -4,11 +4,20 @@ from functools import partial
 
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, translatable
-from tokui.core.progress import Monitor
+from tokui.core.progress import Monitor, Stage
 from tokui.model import TrainerModel
 from tokui.training.snapshot import stop_text
 from tokui.ui.state.handlers import Handler, handles
-from tokui.ui.state.requests.stepping import Back, ChangeSpeed, Forward, GoTo, ListCandidates, PlayOrPause, RunToTarget
+from tokui.ui.state.requests.stepping import (
+    Back,
+    ChangeSpeed,
+    Forward,
+    GoTo,
+    ListCandidates,
+    PlayOrPause,
+    PruneTo,
+    RunToTarget,
+)
 from tokui.ui.state.scene import NO_RUN
 from tokui.ui.state.worker import FRAME, Job, Work
 
@@ -23,7 +32,9 @@ WAYS_ON = {
 def _why_stopped(model: TrainerModel) -> str:
     reason = model.stopped or ""
     sentences = [tr("Training ends here: {reason}.", reason=stop_text(reason, model.recipe))]
-    if reason in WAYS_ON:
+    if (model.recipe.algorithm, reason) == ("unigram", "vocab_size"):
+        sentences.append(tr("g goes on to a smaller size."))
+    elif reason in WAYS_ON:
         sentences.append(tr(WAYS_ON[reason]))
     return " ".join(sentences)
 
@@ -38,14 +49,16 @@ def _forward(count: int, model: TrainerModel, monitor: Monitor) -> None:
     _require_corpus(model)
     for _ in range(count):
         monitor.check()
-        if model.step() is None:
+        if model.recipe.algorithm == "unigram" and not model.stopped:
+            monitor.report(Stage.TRAINING)
+        if model.step(cancel=monitor.cancel) is None:
             raise TokuiError(_why_stopped(model))
 
 
 def _back(model: TrainerModel, monitor: Monitor) -> None:
     _require_corpus(model)
     if model.undo() is None:
-        raise TokuiError(tr("This is the start: there is no merge to take back."))
+        raise TokuiError(tr("This is the start: there is no step to take back."))
 
 
 def _run(model: TrainerModel, monitor: Monitor) -> str:
@@ -65,7 +78,19 @@ def _go_to(step: int, model: TrainerModel, monitor: Monitor) -> str | None:
     now = model.snapshot()
     if now.step < step:
         return _why_stopped(model)
-    return " ".join(now.notes) if now.vocabulary.size > limit else None
+    return " ".join(now.notes) if model.recipe.vocab_size > limit else None
+
+
+def _prune_to(size: int, model: TrainerModel, monitor: Monitor) -> str | None:
+    if size < model.recipe.vocab_size:
+        model.set_limits(vocab_size=size)
+    now = model.snapshot()
+    model.go_to(min(now.step_at(size), now.known_steps), **monitor.keywords)
+    while model.vocab_size > size and not model.stopped:
+        _forward(1, model, monitor)
+    if size == model.recipe.vocab_size:
+        return _run(model, monitor)
+    return None
 
 
 class Stepping(Handler):
@@ -79,7 +104,7 @@ class Stepping(Handler):
 
     def _step(self, work: Work) -> None:
         if active := self.scene.active:
-            self.store.say(tr("{name} does not step. The steps are BPE's, and v returns to that.", name=active.name))
+            self.store.say(tr("{name} does not step. v returns to the run that does.", name=active.name))
         self.store.pause()
         self.store.steps_asked += 1
         self.store.worker.submit(Job(work, failed=self._halt))
@@ -104,8 +129,9 @@ class Stepping(Handler):
         if not self.scene.playing:
             return
         interval = max(FRAME, 1 / self.scene.speed)
+        count = 1 if self.scene.pruning else round(self.scene.speed * interval)
         if self.store.worker.idle:
-            self.store.worker.submit(Job(partial(_forward, round(self.scene.speed * interval)), failed=self._halt))
+            self.store.worker.submit(Job(partial(_forward, count), failed=self._halt))
         self.store.after("play", interval, self._tick)
 
     @handles(ChangeSpeed)
@@ -121,6 +147,10 @@ class Stepping(Handler):
     @handles(GoTo)
     def go_to(self, request: GoTo) -> None:
         self.store.move(partial(_go_to, request.step))
+
+    @handles(PruneTo)
+    def prune_to(self, request: PruneTo) -> None:
+        self.store.move(partial(_prune_to, request.size))
 
     @handles(ListCandidates)
     def list_candidates(self, request: ListCandidates) -> None:

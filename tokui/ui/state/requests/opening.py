@@ -37,6 +37,13 @@ class FlipLevel(Request):
     """Start again from bytes, or from characters."""
 
 
+class SwitchAlgorithm(Request):
+    """Start again on the same corpus."""
+
+    algorithm: str
+    score: str = "count"
+
+
 class Restart(Request):
     """Put these settings in force, with no question asked."""
 

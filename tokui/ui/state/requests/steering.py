@@ -1,4 +1,4 @@
-"""Requests that change the course of a BPE run."""
+"""Requests that change the course of a run."""
 
 from tokui.training.bpe.history import Pick
 from tokui.training.bpe.snapshot import BpeSnapshot
@@ -12,6 +12,14 @@ class MergePair(Request):
     """The run in which the pair was chosen."""
     agreed: bool = False
     """The user knows that later picks will be lost."""
+
+
+class Pin(Request):
+    data: bytes
+
+
+class Unpin(Request):
+    data: bytes
 
 
 class Ban(Request):

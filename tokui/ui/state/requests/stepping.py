@@ -27,6 +27,12 @@ class GoTo(Request):
     step: int
 
 
+class PruneTo(Request):
+    """Go to Unigram's first step with no more tokens than this. A size under the recipe's takes its place."""
+
+    size: int
+
+
 class ListCandidates(Request):
     """Have each snapshot hold this many candidates for the next step."""
 

@@ -10,7 +10,7 @@ from tokui.core.options import Option, Switch, Texts, options_of
 from tokui.corpus.filters import DEFAULT_FILTERS, Filters
 from tokui.corpus.options import ReadOptions
 from tokui.tokenizer.presets import PRESET_HELP, PRESETS
-from tokui.tokenizer.recipe import PATH, PIPELINE, Recipe, SplitPattern
+from tokui.tokenizer.recipe import _ONLY_FOR, IGNORED_BY, PATH, PIPELINE, Recipe, SplitPattern
 from tokui.ui.widgets.names import short_name
 
 NOT_WITH_BASE = translatable("A preset starts from nothing. Empty the base to choose one.")
@@ -52,6 +52,9 @@ class Row(ABC):
     @abstractmethod
     def about(self, choices: Choices) -> str: ...
 
+    def applies_to(self, algorithm: str) -> bool:
+        return True
+
     def brief(self, choices: Choices) -> str:
         """The value, as the list shows it."""
         return self.text(choices)
@@ -77,7 +80,7 @@ class PresetRow(Row):
         preset, size = Recipe.preset(text), choices.recipe.vocab_size
         if size != Recipe.preset(self.text(choices)).vocab_size:  # A size that was chosen stays.
             preset = preset.but(vocab_size=max(size, preset.reserved_ids))
-        return Choices(preset, choices.reading)
+        return Choices(preset.but(algorithm=choices.recipe.algorithm, score=choices.recipe.score), choices.reading)
 
     def about(self, choices: Choices) -> str:
         return tr(NOT_WITH_BASE if choices.recipe.base else PRESET_HELP[self.text(choices)])
@@ -117,6 +120,10 @@ class OptionRow(Row):
 
     def about(self, choices: Choices) -> str:
         return self._option.help
+
+    def applies_to(self, algorithm: str) -> bool:
+        name = "base" if self._option.name == "add" else self._option.name
+        return name not in IGNORED_BY[algorithm] and _ONLY_FOR.get(name, algorithm) == algorithm
 
     def brief(self, choices: Choices) -> str:
         recipe, name = choices.recipe, self._option.name

@@ -34,8 +34,15 @@ class Settings(ListPane):
 
     def __init__(self) -> None:
         super().__init__(classes="box")
-        self._rows = option_rows()
-        self._label_width = widest(row.label for row in self._rows) + 1
+        self._all_rows = option_rows()
+        self._label_width = widest(row.label for row in self._all_rows) + 1
+
+    @property
+    def _rows(self) -> list[Row]:
+        return [row for row in self._all_rows if row.applies_to(self.scene.recipe.algorithm)]
+
+    def scene_changed(self) -> None:
+        self.cursor = min(self.cursor, self.length() - 1)
 
     @property
     def _choices(self) -> Choices:
@@ -44,7 +51,7 @@ class Settings(ListPane):
     @property
     def about(self) -> str:
         """The help of the option under the cursor."""
-        return self._rows[self.cursor].about(self._choices)
+        return self._rows[min(self.cursor, self.length() - 1)].about(self._choices)
 
     def on_cursor(self) -> None:
         self.post_message(self.Moved())

@@ -13,7 +13,7 @@ from tokui.tasks.prepare.summary import notices, summary
 from tokui.tasks.prepare.writing import Prepared
 from tokui.tasks.repeating import train_command
 from tokui.tokenizer.value import Tokenizer
-from tokui.training.bpe.snapshot import BpeSnapshot
+from tokui.training.beginning import AnySnapshot
 from tokui.ui.state.scene import NO_RUN
 from tokui.ui.widgets.columns import labelled, widest
 from tokui.ui.widgets.line_panes import TextPane
@@ -38,11 +38,11 @@ class Outcome(TextPane):
         if written != self._written:
             self._written, self.top = written, 0
 
-    def _converted_to(self, run: BpeSnapshot) -> Target | None:
+    def _converted_to(self, run: AnySnapshot) -> Target | None:
         export = self.scene.export
         return export.target if export and self.scene.exported is (self.scene.fitted or run.tokenizer) else None
 
-    def _loading_code(self, run: BpeSnapshot) -> dict[str, str]:
+    def _loading_code(self, run: AnySnapshot) -> dict[str, str]:
         if target := self._converted_to(run):
             return target.loading_code(self._folder)
         code = loading_code(self._folder, self.scene.fitted or run.tokenizer)
@@ -50,11 +50,11 @@ class Outcome(TextPane):
             code[tr("Load the model")] = model_loading_code(self._folder)
         return code
 
-    def _has_model(self, run: BpeSnapshot) -> bool:
+    def _has_model(self, run: AnySnapshot) -> bool:
         export = self.scene.export
         return export is not None and self.scene.exported is run.tokenizer and MODEL_CONFIG in export.files
 
-    def _command(self, run: BpeSnapshot) -> str:
+    def _command(self, run: AnySnapshot) -> str:
         if target := self._converted_to(run):
             return command_line(["tokui", "convert", "-t", self._folder, "--to", target.name, "-o", self._folder])
         fitted = self.scene.fitted
@@ -65,7 +65,7 @@ class Outcome(TextPane):
         run = self.scene.require_run()
         return "\n".join([*self._loading_code(run).values(), f"# {self._command(run)}"])
 
-    def _plan_title(self, run: BpeSnapshot) -> str:
+    def _plan_title(self, run: AnySnapshot) -> str:
         if fitted := self.scene.fitted:
             return tr_n(
                 "Files for {name}, {count:,} token",
@@ -89,7 +89,7 @@ class Outcome(TextPane):
             text += " " + tr("Not for {programs}; f says why.", programs=", ".join(others))
         return paragraph(text, width, self.palette.strong)
 
-    def _plan_lines(self, run: BpeSnapshot, width: int) -> list[Line]:
+    def _plan_lines(self, run: AnySnapshot, width: int) -> list[Line]:
         fitted, column = self.scene.fitted, widest(FILES) + 2
         lines = self._reach_lines(fitted or run.tokenizer, width)
         files = {name: tr(FILES[name]) for name in planned_files(fitted or run.tokenizer)}
@@ -99,7 +99,7 @@ class Outcome(TextPane):
             files[RECIPE_FILE] = tr("the recipe, for --recipe")
         for name, purpose in files.items():
             lines.append([Segment(fit(name, column)), Segment(purpose, self.palette.faint)])
-        notes = [tr("v returns to BPE.")] if fitted else [*omissions(run.tokenizer), *run.notes]
+        notes = [tr("v returns to the run on the Train tab.")] if fitted else [*omissions(run.tokenizer), *run.notes]
         for note in notes:
             lines += self.hint(note, width)
         return lines
@@ -122,7 +122,7 @@ class Outcome(TextPane):
             lines += labelled(label, indent, palette.faint, paragraph(text, width - indent, style)[:LINES_PER_FACT])
         return [*lines, []]
 
-    def _code_lines(self, run: BpeSnapshot, width: int) -> list[Line]:
+    def _code_lines(self, run: AnySnapshot, width: int) -> list[Line]:
         lines: list[Line] = []
         repeat = tr("Repeat it, from an export in that folder") if self._converted_to(run) else tr("Repeat it")
         for title, code in [*self._loading_code(run).items(), (repeat, self._command(run))]:

@@ -58,7 +58,7 @@ class Sizes(LinePane):
         return lines
 
     def lines(self, width: int, height: int) -> list[Line]:
-        run = self.scene.run
+        run = self.scene.merging
         if run is None or not run.known_steps:
             advice = tr("The curves grow with each merge. r runs to the target; g then goes back to any size.")
             return self.hint(advice, width)

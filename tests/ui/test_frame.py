@@ -11,7 +11,7 @@ CLASSROOM = "samples/classroom.txt"
 
 async def test_help_and_the_page_of_keys_list_every_binding():
     page = (ROOT / "docs" / "keys.md").read_text("utf-8")
-    async with explorer(CLASSROOM, size=(100, 120)) as ui:
+    async with explorer(CLASSROOM, size=(100, 160)) as ui:
         await ui.press("?")
         for _, keys in key_sections(ui.app):
             for _, about in keys:

@@ -20,7 +20,7 @@ from tokui.ui.state.requests.general import Say, ShowTab, Stop
 from tokui.ui.state.requests.learning import ResetScreen, SkipAhead
 from tokui.ui.state.requests.opening import FlipLevel, ReturnToSavedRun
 from tokui.ui.state.requests.small_corpora import FlipClassroom, TrainOnText
-from tokui.ui.state.requests.stepping import Back, ChangeSpeed, Forward, GoTo, PlayOrPause, RunToTarget
+from tokui.ui.state.requests.stepping import Back, ChangeSpeed, Forward, GoTo, PlayOrPause, PruneTo, RunToTarget
 from tokui.ui.tabs import TABS
 from tokui.ui.widgets import palette
 from tokui.ui.widgets.commands import Commands
@@ -34,10 +34,12 @@ NEVER_WAIT = ("n", "p", "left", "right", "escape", "q", "ctrl+q", "ctrl+c")
 """Keys whose meaning does not depend on the run."""
 
 
-def _go_to(run: Snapshot, answer: str) -> GoTo:
+def _go_to(run: Snapshot, answer: str) -> GoTo | PruneTo:
     """`200` is a step, and `v200` a vocabulary size."""
     answer = answer.strip().lower()
     number = whole_number(answer.strip("v"))
+    if "v" in answer and run.recipe.algorithm == "unigram":
+        return PruneTo(number)
     step = run.step_at(number) if "v" in answer else number
     if step < 0:
         raise TokuiError(tr("This run starts from {size:,} tokens.", size=run.size_at(0)))
@@ -46,10 +48,16 @@ def _go_to(run: Snapshot, answer: str) -> GoTo:
 
 class Explorer(Frame):
     BINDINGS: ClassVar = [
-        key("right", "arrow(1)", translatable("Step"), translatable("Make one merge"), show=True),
-        key("left", "arrow(-1)", translatable("Back"), translatable("Take one merge back"), show=True),
-        key("n", "step(1)", translatable("Step"), translatable("Make one merge")),
-        key("p", "step(-1)", translatable("Back"), translatable("Take one merge back")),
+        key(
+            "right",
+            "arrow(1)",
+            translatable("Step"),
+            translatable("Make one step: a merge, or a phase of Unigram"),
+            show=True,
+        ),
+        key("left", "arrow(-1)", translatable("Back"), translatable("Take one step back"), show=True),
+        key("n", "step(1)", translatable("Step"), translatable("Make one step: a merge, or a phase of Unigram")),
+        key("p", "step(-1)", translatable("Back"), translatable("Take one step back")),
         key("space", "play", translatable("Play"), translatable("Play or pause"), show=True),
         key("plus,equals_sign", "speed(1)", translatable("Faster"), translatable("Play faster")),
         key("minus", "speed(-1)", translatable("Slower"), translatable("Play slower")),
@@ -99,6 +107,12 @@ class Explorer(Frame):
             "classroom",
             translatable("Classroom"),
             translatable("Start again with the classroom recipe, or the default one"),
+        ),
+        key(
+            "A",
+            "algorithm",
+            translatable("Algorithm"),
+            translatable("Switch the algorithm: BPE, WordPiece or Unigram"),
         ),
         key("u", "saved_run", translatable("Saved run"), translatable("Return to the last saved run on this corpus")),
         *(
@@ -198,6 +212,11 @@ class Explorer(Frame):
     async def action_go(self) -> None:
         run = self.scene.require_run()
         question = tr("Go to a step, such as 200, or to a vocabulary size, such as v{size}.", size=run.size_at(200))
+        if self.scene.pruning:
+            question = tr(
+                "Go to a step, such as 3, or to the first with no more tokens than a size, such as v{size}.",
+                size=min(run.recipe.vocab_size, run.size_at(0) // 2),
+            )
         await Prompt(question, partial(_go_to, run)).show(self)
 
     def action_type(self) -> None:
@@ -239,6 +258,11 @@ class Explorer(Frame):
 
     def action_classroom(self) -> None:
         self.controller.receive(FlipClassroom())
+
+    async def action_algorithm(self) -> None:
+        from tokui.ui.widgets.algorithms import AlgorithmPicker
+
+        await AlgorithmPicker(self.scene.require_run().recipe).show(self)
 
     def action_saved_run(self) -> None:
         self.controller.receive(ReturnToSavedRun())

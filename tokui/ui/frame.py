@@ -19,7 +19,7 @@ from tokui.ui.state.controller import Controller
 from tokui.ui.state.effects import Effect, Notice, Question
 from tokui.ui.state.learning import Bookmark
 from tokui.ui.state.scene import Scene
-from tokui.ui.tabs import TABS
+from tokui.ui.tabs import LAYOUTS
 from tokui.ui.tokenize import TokenizePane
 from tokui.ui.widgets import palette
 from tokui.ui.widgets.dialogs import Confirm
@@ -43,7 +43,7 @@ class Frame(App[None]):
         self._tabs: dict[str, Tab] = {}
         self.lesson_card: Pane | None = None
         self._bookmark: Bookmark | None = None
-        self._tab_in_view = self.scene.tab
+        self._tab_in_view = self.scene.layout
         for theme in palette.THEMES:
             self.register_theme(theme)
         # Assigning it would have the styles parsed twice.
@@ -62,7 +62,7 @@ class Frame(App[None]):
         self.controller.start()
 
     def compose(self) -> ComposeResult:
-        self._tab_in_view = self.scene.tab
+        self._tab_in_view = self.scene.layout
         self._body = Container(self._new_tab(self._tab_in_view), id="body")
         self.tokenize = TokenizePane()
         yield from (Header(), TabBar(), self._body, self.notices, self.tokenize, Footer())
@@ -102,7 +102,7 @@ class Frame(App[None]):
     @property
     def _is_behind(self) -> bool:
         store = self.controller.store
-        has_moved = self.scene.tab != self._tab_in_view or self.scene.bookmark is not self._bookmark
+        has_moved = self.scene.layout != self._tab_in_view or self.scene.bookmark is not self._bookmark
         return bool(store.inbox or store.effects) or has_moved
 
     async def catch_up(self) -> None:
@@ -112,8 +112,8 @@ class Frame(App[None]):
             return
         while self._is_behind:
             self.controller.serve()
-            if self.scene.tab != self._tab_in_view:
-                await self._show_tab(self.scene.tab)
+            if self.scene.layout != self._tab_in_view:
+                await self._show_tab(self.scene.layout)
             if self.scene.bookmark is not self._bookmark:
                 await self._show_lesson(self.scene.bookmark)
             self._hand_out_scene()
@@ -134,7 +134,7 @@ class Frame(App[None]):
             pane.redraw()
 
     def _new_tab(self, code: str) -> Tab:
-        self._tabs[code] = TABS[code].load()()
+        self._tabs[code] = LAYOUTS[code].load()()
         return self._tabs[code]
 
     async def _show_tab(self, code: str) -> None:

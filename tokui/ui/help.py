@@ -10,7 +10,7 @@ from textual.dom import DOMNode
 
 from tokui.core.messages import tr, translatable
 from tokui.ui.lessons import LessonCard
-from tokui.ui.tabs import TABS
+from tokui.ui.tabs import LAYOUTS
 from tokui.ui.tokenize import Chips
 from tokui.ui.widgets.dialogs import Dialog
 from tokui.ui.widgets.keys import key
@@ -33,7 +33,7 @@ def key_sections(app: App[Any]) -> Iterator[tuple[str, list[tuple[str, str]]]]:
         translatable("Lists and text"): (ScrollingPane,),
         translatable("Tokens in the Tokenize pane"): (Chips,),
     }
-    for entry in TABS.values():
+    for entry in LAYOUTS.values():
         tab = entry.load()
         sections[entry.title] = (tab, *tab.KEY_SECTIONS.get(entry.title, ()))
         sections |= {title: owners for title, owners in tab.KEY_SECTIONS.items() if title != entry.title}

@@ -122,6 +122,9 @@ async def test_every_declared_option_has_a_row_that_shows_its_help():
             await ui.press("down")
     for option in options:
         label = option.name.replace("_", " ")
+        if label in ("score", "pins"):  # BPE has no use for them.
+            assert not any(row.startswith(label) for row in shown)
+            continue
         assert any(row.startswith(label) and about == option.help for row, about in shown.items()), label
 
 

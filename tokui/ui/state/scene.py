@@ -126,6 +126,12 @@ class Scene:
         return self.run if isinstance(self.run, UnigramSnapshot) else None
 
     @property
+    def layout(self) -> str:
+        """The code of the tab in view, but for Unigram's Train tab, which has panes of its own."""
+        recipe = self.run.recipe if self.run else self.recipe
+        return "unigram" if (self.tab, recipe.algorithm) == ("train", "unigram") else self.tab
+
+    @property
     def tokenizers(self) -> tuple[Tokenizer, ...]:
         return (self.run.tokenizer, *self.others) if self.run else self.others
 

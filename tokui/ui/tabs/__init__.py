@@ -26,3 +26,9 @@ TABS = {
     "corpus": TabEntry(translatable("Corpus"), translatable("The Corpus tab"), "corpus.tab:CorpusTab"),
     "export": TabEntry(translatable("Export"), translatable("The Export tab"), "export.tab:ExportTab"),
 }
+LAYOUTS = {
+    "train": TABS["train"],
+    "unigram": TABS["train"]._replace(title=translatable("Train: Unigram"), where="train.unigram.tab:UnigramTab"),
+    **TABS,
+}
+"""By `Scene.layout`."""

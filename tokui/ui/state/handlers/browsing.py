@@ -3,6 +3,7 @@
 from functools import partial
 
 from tokui.analysis.passages import next_occurrence
+from tokui.analysis.standing import id_of_piece
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor
@@ -30,8 +31,8 @@ class Browsing(Handler):
             return
         if run.recipe.algorithm != earlier.recipe.algorithm:
             self.store.change(subject=(), contexts=None)
-        elif self.scene.pruning and before.known_subject:  # Unigram's ids change at every step.
-            token = run.vocabulary.find(earlier.vocabulary.data(before.known_subject[0]))
+        elif (pruning := self.scene.pruning) and before.known_subject:  # Unigram's ids change at every step.
+            token = id_of_piece(pruning, earlier.vocabulary.data(before.known_subject[0]))
             self.store.change(subject=() if token is None else (token,))
 
     @handles(PointAt)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from tokui.analysis.standing import id_of_piece
 from tokui.core.display import token_label
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, tr_n
@@ -9,6 +10,7 @@ from tokui.core.progress import Monitor
 from tokui.model import TrainerModel
 from tokui.training.bpe.history import Pick
 from tokui.training.bpe.snapshot import BpeSnapshot
+from tokui.training.unigram.snapshot import UnigramSnapshot
 from tokui.ui.state.handlers import Handler, handles
 from tokui.ui.state.requests.steering import Ban, BanAll, MergePair, Pin, TakeBack, TakeBackBanAll, Unpin
 
@@ -75,7 +77,7 @@ class Steering(Handler):
     def pin(self, request: Pin) -> None:
         def work(model: TrainerModel, monitor: Monitor) -> str:
             sentences = [tr("Pinned {token}: no cut will take it.", token=token_label(request.data, limit=20))]
-            if model.tokenizer.vocabulary.find(request.data) is None:
+            if isinstance(now := model.snapshot(), UnigramSnapshot) and id_of_piece(now, request.data) is None:
                 sentences.append(tr("Training went back to the step that dropped it, and on with it."))
             model.pin(request.data, **monitor.keywords)
             return " ".join(sentences)

@@ -9,8 +9,9 @@ from tokui.core.messages import tr, translatable
 from tokui.core.options import Option, Switch, Texts, options_of
 from tokui.corpus.filters import DEFAULT_FILTERS, Filters
 from tokui.corpus.options import ReadOptions
+from tokui.tokenizer.option_kinds import SplitPattern
 from tokui.tokenizer.presets import PRESET_HELP, PRESETS
-from tokui.tokenizer.recipe import _ONLY_FOR, IGNORED_BY, PATH, PIPELINE, Recipe, SplitPattern
+from tokui.tokenizer.recipe import _ONLY_FOR, IGNORED_BY, PATH, PIPELINE, Recipe
 from tokui.ui.widgets.names import short_name
 
 NOT_WITH_BASE = translatable("A preset starts from nothing. Empty the base to choose one.")

@@ -18,13 +18,14 @@ from tokui.ui.widgets.palette import Palette
 
 SPLITS = 5
 BAR_WIDTH = 8
-LONGEST_TRY = 20  # Characters.
+LONGEST_TRY = 16  # Characters.
 
 
 def _try_label(mark: str, data: bytes) -> str:
     """The middle gives way, since one try differs from the next at its end."""
-    label = token_label(data, limit=len(data))
-    return mark + (label if len(label) <= LONGEST_TRY else f"{label[:4]}..{label[-4:]}")
+    text = data.decode("utf-8", "surrogateescape")
+    parts = [text] if len(text) <= LONGEST_TRY else [text[:4], text[-4:]]
+    return mark + "..".join(token_label(part.encode("utf-8", "surrogateescape")) for part in parts)
 
 
 def _shortenings(tried: Sequence[str]) -> Iterator[Sequence[str]]:
@@ -79,16 +80,19 @@ def _share(share: float) -> str:
 
 
 def _heading(choices: Choices) -> str:
+    ways = f"{choices.ways:,}" if choices.ways < 10**6 else f"{choices.ways:.1e}".replace("e+0", "e").replace("+", "")
     if choices.is_whole_piece:
         return tr_n(
-            "This piece has only {count:,} split.",
-            "This piece has {count:,} splits. The likeliest, with their shares:",
+            "This piece has only {ways} split.",
+            "This piece has {ways} splits. The likeliest, with their shares:",
             choices.ways,
+            ways=ways,
         )
     return tr_n(
-        "This part of the piece has only {count:,} split.",
-        "This part of the piece has {count:,} splits. The likeliest, with their shares:",
+        "This part of a piece has only {ways} split.",
+        "This part of a piece has {ways} splits. The likeliest, with their shares:",
         choices.ways,
+        ways=ways,
     )
 
 

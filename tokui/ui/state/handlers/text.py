@@ -15,7 +15,7 @@ from tokui.ui.state.requests.text import EditText, FillText
 from tokui.ui.state.scene import Scene
 
 QUICK_TEXT = 2000  # Characters. Longer text is tokenized off the event loop.
-QUICK_FOR_UNIGRAM = 300  # It tries every piece at every place.
+QUICK_BY_MODEL = {Model.WORDPIECE: 600, Model.UNIGRAM: 300}  # These try many tokens at every place.
 SUGGESTED_CELLS = 44
 
 
@@ -62,7 +62,7 @@ class Text(Handler):
             show(Tokenized(None, text))
         elif ids:
             show(Tokenized(tokenizer, text, tuple(tokenizer.tokens_of(ids))))
-        elif len(text) > (QUICK_FOR_UNIGRAM if tokenizer.model is Model.UNIGRAM else QUICK_TEXT):
+        elif len(text) > QUICK_BY_MODEL.get(tokenizer.model, QUICK_TEXT):
             self.store.background.start("tokenize", partial(tokenized, tokenizer, text), show, refused)
         else:
             try:

@@ -1,6 +1,7 @@
 import shlex
 from pathlib import Path
 
+import pytest
 from driver import explorer
 
 from tokui import TrainerModel
@@ -37,6 +38,7 @@ async def test_typed_text_is_trained_on_exported_and_repeated():
     assert TrainerModel().resume(folder) is None
 
 
+@pytest.mark.slow
 async def test_bans_are_asked_about_and_saved_and_their_text_outlives_newer_ones():
     async with explorer(CLASSROOM) as ui:
         ui.app.controller.receive(TrainOnText(TEXT, Recipe(level="byte")))
@@ -57,6 +59,7 @@ async def test_bans_are_asked_about_and_saved_and_their_text_outlives_newer_ones
         assert ui.scene.run.bans and ui.scene.run.corpus
 
 
+@pytest.mark.slow
 async def test_blank_text_is_refused_and_an_opened_corpus_gets_the_offer():
     Path("few.txt").write_text(TEXT)
     async with explorer("few.txt", "--algorithm", "wordpiece") as ui:

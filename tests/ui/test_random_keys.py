@@ -73,15 +73,17 @@ async def test_a_fault_in_any_thread_or_in_the_loop_is_noticed(faults):
 
 # A fault in a handler or a pane ends the app, and `explorer` then raises it.
 @pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2, 3))])
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 6))])
 async def test_random_input_breaks_nothing_and_the_screen_agrees_with_the_model(tmp_path, faults, seed):
     chance = random.Random(seed)
     documents = [" ".join(chance.choices(AWKWARD, k=4)) + "\n" * (number % 2) for number in range(12)]
     corpus = write_jsonl(tmp_path / "c.jsonl", documents)
-    preset = ["default", "minimind", "gpt4", "classroom"][seed]
-    async with explorer(corpus, "--preset", preset) as ui:
+    preset = ["default", "minimind", "gpt4", "classroom"][seed % 4]
+    algorithm = {4: "unigram", 5: "wordpiece"}.get(seed, "bpe")
+    keys = KEYS if algorithm == "bpe" else [*KEYS, *"Am111"]
+    async with explorer(corpus, "--preset", preset, "--algorithm", algorithm) as ui:
         for turn in range(25):
-            for key in chance.choices(KEYS, k=30):
+            for key in chance.choices(keys, k=30):
                 send_key(ui, key)
                 await ui.until(lambda: not ui.app.message_queue_size)
                 if chance.random() < 0.15:
@@ -96,7 +98,8 @@ async def test_random_input_breaks_nothing_and_the_screen_agrees_with_the_model(
             assert ui.app.is_running and not faults()
             assert all(cell_len(line) <= ui.app.size.width for line in ui.screen.split("\n"))
             assert not set("\x1b\x07\x00\u202e") & set(ui.screen)
-            assert ui.scene.run.history[: ui.scene.run.step] == tuple(ui.model.merges)
+            if run := ui.scene.merging:
+                assert run.history[: run.step] == tuple(ui.model.merges)
             ids = list(ui.scene.ids) or (ui.scene.active or ui.model).encode(ui.app.tokenize.field.text)
             assert [token.id for token in ui.app.tokenize.chips.tokens] == ids
             if ui.app.size.width >= 80:

@@ -1,3 +1,4 @@
+import math
 import re
 from pathlib import Path
 from threading import Event
@@ -6,6 +7,7 @@ import pytest
 from driver import explorer
 from tokenizers import Tokenizer
 
+from tokui.analysis.standing import loss_in_bits
 from tokui.training.unigram.corpus import CorpusLattices
 
 WORDS = "low lower lowest slow slower slowest new newer newest wide wider widest renew renewed lowered widen"
@@ -46,6 +48,8 @@ async def test_the_pieces_under_the_line_are_those_that_the_prune_cuts(corpus):
         assert below == set(before) - set(pieces_of(ui)) and below
         assert under_cursor(ui, "PhaseList")[:3] == ["3", "prune", str(ui.model.vocab_size)]
         assert "Pruned at step 3" in prose(ui, "GoneList") and "bits/char" in ui.screen
+        one_bit = math.log(2) / ui.scene.run.word_count
+        assert [loss_in_bits(ui.scene.run, bits * one_bit) for bits in (14.2, -1020.9)] == ["14.2", "-1.0k"]
         await ui.press("tab", "up", "enter")
         assert pieces_of(ui) == before
 
@@ -67,7 +71,7 @@ async def test_a_gone_piece_is_found_with_its_reason_and_pinned_back(corpus):
 
 async def test_a_piece_is_marked_in_the_text_banned_and_unbanned(corpus):
     async with unigram(corpus) as ui:
-        await ui.press("r", "home", "j")
+        await ui.press("r", "end", "home", "j")
         before, piece = pieces_of(ui), under_cursor(ui)[0].replace("␣", " ").encode()
         assert len(piece) > 1 and before[ui.scene.subject[0]] == piece
         assert ui.scene.run.corpus.spool.read(ui.scene.found, len(piece)) == piece
@@ -77,6 +81,7 @@ async def test_a_piece_is_marked_in_the_text_banned_and_unbanned(corpus):
         assert pieces_of(ui) == before
 
 
+@pytest.mark.slow
 async def test_g_goes_down_to_a_size(corpus):
     async with unigram(corpus) as ui:
         await ui.press("p")
@@ -86,6 +91,17 @@ async def test_g_goes_down_to_a_size(corpus):
         assert run.size_at(run.step - 1) > 60 >= run.vocabulary.size
         await ui.answer("g", "v18")
         assert (ui.model.vocab_size, ui.scene.run.phase.kind) == (18, "finish")
+        await ui.answer("g", "v3")
+        assert "keeps every single symbol" in ui.dialog
+
+
+@pytest.mark.slow
+async def test_a_seed_that_fits_says_how_to_see_a_prune_and_pins_stay_with_their_corpus(corpus):
+    async with unigram((*corpus, "--vocab-size", "6400", "--pin", "lowest")) as ui:
+        assert "lower the vocab size on tab 4" in prose(ui, "PieceTable")
+        await ui.answer("o", "samples/chinese.txt")
+        await ui.press("enter")
+        assert (ui.scene.run.origin.name, ui.model.recipe.pins) == ("chinese.txt", ())
 
 
 async def test_a_slow_phase_shows_progress_and_esc_stops_it(corpus, monkeypatch):
@@ -112,6 +128,7 @@ async def test_one_key_switches_the_algorithm_and_asks_before_a_pin_is_lost(corp
         assert (ui.model.recipe.algorithm, len(ui.model.merges)) == ("bpe", 1) and "Next pair" in ui.screen
 
 
+@pytest.mark.slow
 async def test_the_corpus_tab_shows_the_options_of_its_algorithm(corpus):
     async with explorer(*corpus, size=(100, 70)) as ui:
         await ui.press("4")

@@ -26,8 +26,8 @@ def odds(probability: float) -> str:
 
 def loss_in_bits(run: UnigramSnapshot, loss: float) -> str:
     """Over the whole corpus. The trainer's loss is for one word, and too small to read."""
-    bits = loss * run.word_count / math.log(2)
-    return f"{bits:.1f}" if bits < 999.95 else short_number(bits)
+    sign, bits = "-" if loss < 0 else "", abs(loss) * run.word_count / math.log(2)
+    return sign + (f"{bits:.1f}" if bits < 999.95 else short_number(bits))
 
 
 def fallback_label(run: UnigramSnapshot, standing: Standing) -> str:
@@ -39,13 +39,13 @@ def explain_standing(run: UnigramSnapshot, standing: Standing) -> str:
         return tr("A single symbol has no other split, so it always stays.")
     if not standing.uses:
         return tr("No word's best split uses it, so nothing is lost without it.")
-    return tr_n(
-        "Used {count:,} time. As {fallback}, the corpus would cost {bits} bits more.",
-        "Used {count:,} times. As {fallback}, the corpus would cost {bits} bits more.",
-        standing.uses,
-        fallback=fallback_label(run, standing),
-        bits=loss_in_bits(run, standing.loss),
-    )
+    uses = tr_n("Used {count:,} time.", "Used {count:,} times.", standing.uses)
+    fallback, bits = fallback_label(run, standing), loss_in_bits(run, abs(standing.loss))
+    if standing.loss < 0:
+        effect = tr("Splitting it as {fallback} would save the corpus {bits} bits.", fallback=fallback, bits=bits)
+    else:
+        effect = tr("Splitting it as {fallback} would cost the corpus {bits} bits.", fallback=fallback, bits=bits)
+    return f"{uses} {effect}"
 
 
 def reason_label(reason: Reason) -> str:
@@ -65,13 +65,12 @@ def explain_fate(run: UnigramSnapshot, fate: Fate) -> str:
     if fate.reason == Reason.UNUSED:
         return tr("Pruned at step {step}: no word's best split used it.", step=step)
     if fate.reason == Reason.RARE:
-        message = tr(
+        return tr(
             "Dropped at step {step}: EM expected it {count:.2f} times, and a piece needs {least}.",
             step=step,
             count=math.floor(100 * fate.figure) / 100,  # Rounding could make it seem enough.
             least=fate.line,
         )
-        return message
     if not math.isfinite(fate.line):
         return tr("Cut at step {step}: the symbols and the pins left no room.", step=step)
     if fate.reason == Reason.CHEAP:

@@ -44,7 +44,9 @@ class TokenChanges(NamedTuple):
     entered: tuple[bytes, ...]
 
 
-def _merged_tokens(run: Snapshot, size: int) -> list[bytes]:
+def _learned_tokens(run: Snapshot, size: int) -> list[bytes]:
+    if run.recipe.algorithm == "unigram":
+        return list(run.vocabulary.listed.text_ids)
     last_step = run.step_at(size)
     steps = ((token, run.step_of(token)) for token in range(run.vocabulary.size))
     return [run.vocabulary.data(token) for token, step in steps if step and step <= last_step]
@@ -59,5 +61,5 @@ def _missing_from(others: list[bytes], tokens: list[bytes]) -> tuple[bytes, ...]
 def token_changes(unfiltered: Snapshot, run: Snapshot) -> TokenChanges:
     """A run that has ended is compared with the other one's end; one under way, with the same size."""
     size = run.recipe.vocab_size if run.stopped else run.vocabulary.size
-    before, after = _merged_tokens(unfiltered, size), _merged_tokens(run, size)
+    before, after = _learned_tokens(unfiltered, size), _learned_tokens(run, size)
     return TokenChanges(left=_missing_from(after, before), entered=_missing_from(before, after))

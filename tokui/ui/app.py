@@ -215,7 +215,7 @@ class Explorer(Frame):
         if self.scene.pruning:
             question = tr(
                 "Go to a step, such as 3, or to the first with no more tokens than a size, such as v{size}.",
-                size=min(run.recipe.vocab_size, run.size_at(0) // 2),
+                size=min(run.recipe.vocab_size, (self.scene.least_size + run.size_at(0)) // 2),
             )
         await Prompt(question, partial(_go_to, run)).show(self)
 

@@ -126,6 +126,12 @@ class Scene:
         return self.run if isinstance(self.run, UnigramSnapshot) else None
 
     @property
+    def least_size(self) -> int:
+        """The tokens that the run has whatever its size: a merge adds to them, and a prune never takes them."""
+        run = self.require_run()
+        return len(run.start_counts.base_counts) if self.pruning else run.size_at(0)
+
+    @property
     def layout(self) -> str:
         """The code of the tab in view, but for Unigram's Train tab, which has panes of its own."""
         recipe = self.run.recipe if self.run else self.recipe

@@ -47,16 +47,24 @@ class Opening(Handler):
         if run and self.scene.has_new_corpus(before):
             self.store.change(options=run.origin.selection.options)
 
-    def _warning_of_loss(self) -> str | None:
+    def _warning_of_steering_lost(self, kept_pins: tuple[str, ...]) -> str | None:
+        run, merging = self.scene.run, self.scene.merging
+        if run is None:
+            return None
+        chosen = len(merging.picks) if merging else len(set(run.recipe.pins) - set(kept_pins))
+        if not (chosen or run.bans):
+            return None
+        if merging:
+            picks = tr_n("{count:,} pick", "{count:,} picks", chosen)
+        else:
+            picks = tr_n("{count:,} pin", "{count:,} pins", chosen)
+        bans = tr_n("{count:,} ban", "{count:,} bans", len(run.bans))
+        return tr("This starts again, and discards {picks} and {bans}.", picks=picks, bans=bans)
+
+    def _warning_of_loss(self, kept_pins: tuple[str, ...] = ()) -> str | None:
         """Says what starting again would throw away, if that is worth a question."""
-        run = self.scene.run
-        if run and run.steered:
-            if merging := self.scene.merging:
-                picks = tr_n("{count:,} pick", "{count:,} picks", len(merging.picks))
-            else:
-                picks = tr_n("{count:,} pin", "{count:,} pins", len(run.recipe.pins))
-            bans = tr_n("{count:,} ban", "{count:,} bans", len(run.bans))
-            return tr("This starts again, and discards {picks} and {bans}.", picks=picks, bans=bans)
+        if warning := self._warning_of_steering_lost(kept_pins):
+            return warning
         if self._load_seconds > SLOW and not self.store.set_aside:
             seconds = self._load_seconds
             return tr("This starts again, and discards a load that took {seconds:.0f} seconds.", seconds=seconds)
@@ -64,7 +72,7 @@ class Opening(Handler):
 
     def _if_agreed(self, verb: str, request: Request) -> None:
         self.scene.require_rest()
-        if warning := self._warning_of_loss():
+        if warning := self._warning_of_loss(request.recipe.pins if isinstance(request, Restart) else ()):
             self.store.ask(warning, verb, request)
         else:
             self.store.post(request)
@@ -126,7 +134,8 @@ class Opening(Handler):
     @handles(Open)
     def open(self, request: Open) -> None:
         scene, sources = self.scene, request.sources
-        launch = Launch(selection=Selection(sources, scene.options), changes=vars(scene.recipe))
+        recipe = scene.recipe.but(pins=()) if scene.run else scene.recipe  # Another corpus may lack those pieces.
+        launch = Launch(selection=Selection(sources, scene.options), changes=vars(recipe))
         recipe_was_chosen = self._recipe_changed_in_app or self.launch.preset or self.launch.changes
         to_or_from_classroom = is_classroom_sample(sources[0]) or scene.recipe.nearest_preset == "classroom"
         if len(sources) == 1 and is_saved_run(locate(sources[0])):
@@ -151,8 +160,7 @@ class Opening(Handler):
         same_size = (recipe.vocab_size, recipe.add) == (run.recipe.vocab_size, run.recipe.add)
         same_alphabet = run.known_steps or run.steered or run.tokenizer.pipeline.is_byte_level or same_size
         same_reading = options == run.origin.selection.options and recipe.same_but_for_limits(run.recipe)
-        least = len(run.start_counts.base_counts) if self.scene.pruning else run.size_at(0)
-        return bool(same_reading and same_alphabet and recipe.vocab_size >= least)
+        return bool(same_reading and same_alphabet and recipe.vocab_size >= self.scene.least_size)
 
     @handles(ChooseSettings)
     def choose_settings(self, request: ChooseSettings) -> None:
@@ -160,7 +168,7 @@ class Opening(Handler):
         self.scene.require_rest()
         self._recipe_changed_in_app |= recipe != self.scene.recipe
         self.store.change(recipe=recipe, options=options)
-        if self.scene.unapplied and (self._keeps_merges(recipe, options) or not self._warning_of_loss()):
+        if self.scene.unapplied and (self._keeps_merges(recipe, options) or not self._warning_of_loss(recipe.pins)):
             applied = self.scene.require_run().origin.selection.options
             # Other reading options may be meant for the next file, and so far only show in its preview.
             if replace(options, filters=applied.filters) == applied:
@@ -184,7 +192,7 @@ class Opening(Handler):
             raise TokuiError(tr("The base decides between bytes and characters."))
         if run.recipe.like:
             raise TokuiError(tr("The tokenizer of --like decides between bytes and characters."))
-        recipe = run.recipe.but(level="byte" if run.recipe.level == "char" else "char")
+        recipe = run.recipe.but(level="byte" if run.recipe.level == "char" else "char", pins=())
         self._if_agreed(tr("Flip"), Restart(recipe, run.origin.selection.options))
 
     @handles(SwitchAlgorithm)
@@ -229,3 +237,5 @@ class Opening(Handler):
             self._fail(error, launch)
 
         self.store.submit(work, failed=failed)
+        if self.scene.require_run().held_out and recipe.algorithm != "bpe":
+            self.store.say(tr("Only BPE measures --holdout at each step, so this run goes without it."))

@@ -32,7 +32,7 @@ WAYS_ON = {
 def _why_stopped(model: TrainerModel) -> str:
     reason = model.stopped or ""
     sentences = [tr("Training ends here: {reason}.", reason=stop_text(reason, model.recipe))]
-    if (model.recipe.algorithm, reason) == ("unigram", "vocab_size"):
+    if model.recipe.algorithm == "unigram" and reason != "no_corpus":
         sentences.append(tr("g goes on to a smaller size."))
     elif reason in WAYS_ON:
         sentences.append(tr(WAYS_ON[reason]))
@@ -150,6 +150,8 @@ class Stepping(Handler):
 
     @handles(PruneTo)
     def prune_to(self, request: PruneTo) -> None:
+        if request.size < (least := self.scene.least_size):
+            raise TokuiError(tr("Unigram keeps every single symbol, so this run needs {least:,} tokens.", least=least))
         self.store.move(partial(_prune_to, request.size))
 
     @handles(ListCandidates)

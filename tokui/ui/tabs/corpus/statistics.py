@@ -6,7 +6,7 @@ from tokui.core.progress import Monitor
 from tokui.corpus.report import Report
 from tokui.corpus.scripts import Characters, count_characters
 from tokui.corpus.spool import Spool
-from tokui.training.snapshot import Snapshot
+from tokui.training.beginning import AnySnapshot
 from tokui.ui.state.requests.general import Lookup
 from tokui.ui.widgets.columns import labelled, widest
 from tokui.ui.widgets.line_panes import TextPane
@@ -27,7 +27,7 @@ def _scripts(characters: Characters) -> str:
     return ", ".join(f"{tr(name)} {share:.0%}" for name, share in characters.scripts if share >= LEAST_SHARE)
 
 
-def _facts(run: Snapshot, report: Report, characters: Characters | None) -> list[tuple[str, str]]:
+def _facts(run: AnySnapshot, report: Report, characters: Characters | None) -> list[tuple[str, str]]:
     origin = run.origin
     facts = [
         (tr("documents"), f"{origin.documents:,}"),
@@ -35,7 +35,7 @@ def _facts(run: Snapshot, report: Report, characters: Characters | None) -> list
         (tr("distinct"), f"{characters.distinct:,}" if characters else PENDING),
         (tr("skipped"), f"{origin.skipped:,}"),
         (tr("scripts"), _scripts(characters) if characters else PENDING),
-        (tr("alphabet"), "" if run.tokenizer.pipeline.is_byte_level else f"{len(run.tokenizer.alphabet):,}"),
+        (tr("alphabet"), "" if run.tokenizer.pipeline.is_byte_level else f"{len(run.alphabet):,}"),
         (tr("encoding"), ", ".join(report.encodings)),
         (tr("unread"), f"{report.account.left.total():,}" if report.account.left else ""),
     ]

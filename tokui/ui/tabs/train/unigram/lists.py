@@ -54,7 +54,7 @@ class PieceList(ListPane):
 
     def lines(self, width: int, height: int) -> list[Line]:
         room = 3 if width < NARROW else 2
-        if not self.length() or height < 2 * room + 2:
+        if not self.length() or height < room + 3:
             return super().lines(width, height)
         rows = super().lines(width, height - room)
         gap: list[Line] = [[]] * (height - room - len(rows))

@@ -91,7 +91,7 @@ class PhasePlots(LinePane):
         compression = [run.origin.characters / max(1, run.tokens_at(step)) for step in steps]
         plots = (
             self._plot(run, tr("vocab (log)"), sizes, lambda size: short_number(math.exp(size)), room),
-            self._plot(run, tr("bits/char (low is likely)"), bits, "{:#.3g}".format, room),
+            self._plot(run, tr("bits/char (low is best)"), bits, "{:#.3g}".format, room),
             self._plot(run, tr("chars/token"), compression, "{:#.3g}".format, room),
         )
         return [[*first, *second, *third] for first, second, third in zip(*plots, strict=True)]

@@ -25,14 +25,21 @@ def _label_width(width: int) -> int:
 
 
 def _line_label(ranking: Ranking) -> str:
+    if not ranking.standings.going:
+        return tr("a cut now takes none of these")
     if ranking.standings.kind == "prune":
         return tr("a prune now cuts the {count:,} below", count=ranking.standings.going)
     return tr("the finish now cuts the {count:,} below", count=ranking.standings.going)
 
 
 def _explain_line(ranking: Ranking) -> str:
+    if ranking.has_room_for_all:
+        size = ranking.run.recipe.vocab_size
+        return tr("All fit in {size:,} tokens. To watch pieces being cut, lower the vocab size on tab 4.", size=size)
+    if (move := ranking.run.next_move) and move.kind == "em":
+        return tr("EM comes before the next cut, and will move this line.")
     if ranking.standings.kind == "prune":
-        return tr("A prune cuts the unused, and those whose loss is least. EM moves the line first.")
+        return tr("A prune cuts the unused pieces, and those whose loss is least.")
     return tr("The finish cuts the least probable, down to the vocabulary's size.")
 
 

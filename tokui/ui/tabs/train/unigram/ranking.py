@@ -27,6 +27,10 @@ class Ranking:
         return not self.run.stopped and len(self.standings) > 0
 
     @property
+    def has_room_for_all(self) -> bool:
+        return self.run.vocabulary.size <= self.run.recipe.vocab_size
+
+    @property
     def staying(self) -> int:
         """Also the row of the cut line."""
         return len(self.standings) - self.standings.going
@@ -56,14 +60,18 @@ class Ranking:
         return bisect_left(range(self.staying), True, key=is_longer)
 
     def opening_row(self) -> int:
-        """The piece that the filter spells, or else the last one that stays."""
+        """The piece that the filter spells, or else one by the cut line. At the end it is the best."""
         if self.gone and self.gone[0].data == self.containing:
             return self.first_gone
         if self.containing and (token := id_of_piece(self.run, self.containing)) is not None:
             for row in range(min(self.first_gone, MOST_SEARCHED)):
                 if isinstance(standing := self.at(row), Standing) and standing.token == token:
                     return row
-        return 0 if self.containing else max(0, self.staying - 1)
+        if self.containing:
+            return 0
+        if not self.has_line:
+            return self.after_symbols()
+        return self.staying if self.has_room_for_all else self.staying - 1
 
 
 class RankPieces(Lookup[tuple[Ranking, int]]):

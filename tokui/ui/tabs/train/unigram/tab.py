@@ -20,16 +20,6 @@ from tokui.ui.widgets.keys import key
 
 
 class UnigramTab(Board):
-    DEFAULT_CSS = """
-    UnigramTab #pieces { width: 47; }
-    UnigramTab PhaseList.box { height: 7; }
-    .roomy UnigramTab PhaseList.box { height: 1fr; }
-    .wide UnigramTab #pieces { width: 58; }
-    UnigramTab #aside { width: 1fr; }
-    .wide UnigramTab #aside { width: 38; }
-    .wide UnigramTab GoneList.box { height: 2fr; }
-    """
-    SCOPED_CSS = False
     KEY_SECTIONS: ClassVar = {
         translatable("Train: Unigram"): (PieceList, PieceTable),
         translatable("Train: Unigram's phases"): (PhaseList,),

@@ -32,6 +32,7 @@ async def test_wordpiece_by_likelihood_shows_its_counts_and_is_steered_by_marked
         assert ui.scene.run.bans == (b"##gs", b"##un")
 
 
+@pytest.mark.slow
 async def test_the_text_has_the_split_that_wordpiece_counts_and_not_its_longest_match(tmp_path):
     async with explorer(
         write_jsonl(tmp_path / "c.jsonl", ["abc", *["xbc"] * 6, *["ab"] * 5]), "--algorithm=wordpiece"
@@ -69,7 +70,7 @@ async def test_only_learned_tokens_have_colour_and_the_end_is_a_bound_until_it_i
         assert "step 3/4 " in ui.screen and "━ 4 " in ui.screen
 
 
-@pytest.mark.parametrize("words", [60, 400])
+@pytest.mark.parametrize("words", [60, pytest.param(400, marks=pytest.mark.slow)])
 async def test_a_notice_covers_nothing_and_can_be_read_to_its_end(words):
     async with explorer(CLASSROOM) as ui:
         ui.store.post(lambda: ui.store.fail(TokuiError("[/] \x1b " + "word " * words + "END")))

@@ -9,7 +9,7 @@ from textual import events
 from textual.binding import Binding
 
 from tokui.core.display import visible
-from tokui.core.messages import tr
+from tokui.core.messages import tr, translatable
 from tokui.core.progress import Progress
 from tokui.training.beginning import AnySnapshot
 from tokui.ui.tabs import TABS
@@ -17,7 +17,7 @@ from tokui.ui.widgets.line_panes import LinePane
 from tokui.ui.widgets.lines import Line, fit, spread, width_of
 from tokui.ui.widgets.names import short_name
 
-ALGORITHMS = {"bpe": "BPE", "wordpiece": "WordPiece", "unigram": "Unigram"}
+NAMES = {"bpe": translatable("BPE"), "wordpiece": translatable("WordPiece"), "unigram": translatable("Unigram")}
 Button = tuple[Line, str]
 """A label, and the code of what a click on it means."""
 
@@ -30,7 +30,7 @@ def _with_strong_figures(text: str, strong: Style) -> Line:
 
 def _methods(run: AnySnapshot) -> list[str]:
     """The algorithm and what it starts from, in ways that say less and less."""
-    name = ALGORITHMS[run.recipe.algorithm]
+    name = tr(NAMES[run.recipe.algorithm])
     if base := run.tokenizer.base:
         base_name = short_name(base.name)
         return [tr("{name} on {base}", name=name, base=base_name), tr("on {base}", base=base_name)]
@@ -57,7 +57,7 @@ class Header(LinePane):
         )
         figures = _with_strong_figures(f"{state} ", strong)
         name, methods, room = visible(run.origin.name), _methods(run), width - width_of(figures) - 5
-        method_room = max(room // 2, room - cell_len(name), cell_len(ALGORITHMS[run.recipe.algorithm]))
+        method_room = max(room // 2, room - cell_len(name), cell_len(tr(NAMES[run.recipe.algorithm])))
         method = next((text for text in methods if cell_len(text) <= method_room), fit(methods[-1], method_room))
         name = fit(name, min(cell_len(name), room - cell_len(method)))
         return [spread([Segment(f" {name}", strong), Segment(f"  {method}")], figures, width)]

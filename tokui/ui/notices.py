@@ -22,7 +22,7 @@ class NoticeLines(TextPane, can_focus=False):
 
     @property
     def overflows(self) -> bool:
-        return self.notice is not None and self.can_focus
+        return self.can_focus
 
     def _fit(self) -> None:
         width, height = self.app.size

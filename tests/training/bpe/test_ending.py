@@ -14,7 +14,7 @@ RECIPES = (
     {"min_frequency": 3, "level": "byte"},
     {"min_frequency": 5, "split": "whitespace", "tie_break": "shortest"},
     {"merges": 9, "max_token_length": 4},
-    {"algorithm": "wordpiece", "score": "likelihood"},
+    pytest.param({"algorithm": "wordpiece", "score": "likelihood"}, marks=pytest.mark.slow),
 )
 
 

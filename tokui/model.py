@@ -5,9 +5,8 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from threading import Event
-from typing import SupportsIndex
+from typing import TYPE_CHECKING, SupportsIndex
 
-from tokui.analysis.exporting import export_step
 from tokui.core.display import token_data, token_label, well_formed
 from tokui.core.errors import TokuiError, explain
 from tokui.core.messages import tr
@@ -15,14 +14,10 @@ from tokui.core.progress import SILENT, Monitor, OnProgress
 from tokui.corpus.loading import Corpus, load_corpus
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import Selection
-from tokui.formats.bases import model_writer, open_base, open_like
-from tokui.formats.export import Export, check_not_the_bases
-from tokui.formats.format import Writer
 from tokui.runs.resuming import resume, run_of
 from tokui.runs.runfile import Run, exact_text, read_run
 from tokui.tokenizer.borrowed import Borrowed
 from tokui.tokenizer.building import check_specials
-from tokui.tokenizer.chat.trial import read_template
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.tokens import Token
 from tokui.tokenizer.value import Tokenizer
@@ -31,7 +26,11 @@ from tokui.training.bpe import queries, steering
 from tokui.training.bpe.history import Merge, PairCount, Pick
 from tokui.training.bpe.trainer import BpeTrainer
 from tokui.training.unigram.phases import Phase
-from tokui.training.unigram.trainer import UnigramTrainer
+
+if TYPE_CHECKING:
+    from tokui.formats.export import Export
+    from tokui.formats.format import Writer
+    from tokui.training.unigram.trainer import UnigramTrainer
 
 Source = str | os.PathLike[str]
 
@@ -69,6 +68,8 @@ class TrainerModel:
     def _base_of(self, recipe: Recipe, monitor: Monitor) -> Tokenizer | None:
         if recipe.base is None:
             return None
+        from tokui.formats.bases import open_base
+
         if self._loaded and self._loaded.recipe.base == recipe.base:
             return self._loaded.start.base
         if self._opened_base is None or self._opened_base.name != recipe.base:
@@ -80,6 +81,8 @@ class TrainerModel:
             return None
         if self._loaded and self._loaded.recipe.like == recipe.like:
             return self._loaded.start.like
+        from tokui.formats.bases import open_like
+
         return open_like(recipe.like, monitor)
 
     def _template_of(self, recipe: Recipe) -> str | None:
@@ -88,6 +91,8 @@ class TrainerModel:
             return None
         if self._loaded and self._loaded.recipe.chat_template == name and not os.path.isfile(os.path.expanduser(name)):
             return self._loaded.start.chat_template
+        from tokui.tokenizer.chat.trial import read_template
+
         return read_template(name)
 
     def _beginning(self, recipe: Recipe, monitor: Monitor) -> Callable[[Corpus], AnyTrainer]:
@@ -111,8 +116,8 @@ class TrainerModel:
         return trainer
 
     @property
-    def _pruning(self) -> UnigramTrainer:
-        if not isinstance(trainer := self._trainer, UnigramTrainer):
+    def _pruning(self) -> "UnigramTrainer":
+        if isinstance(trainer := self._trainer, BpeTrainer):
             raise TokuiError(tr("Only Unigram has pieces to pin."))
         return trainer
 
@@ -334,7 +339,9 @@ class TrainerModel:
     def decode(self, ids: Iterable[SupportsIndex]) -> str:
         return self.tokenizer.decode(list(map(operator.index, ids)))
 
-    def _model_writer(self, folder: Path, size: int, force: bool, monitor: Monitor) -> Writer:
+    def _model_writer(self, folder: Path, size: int, force: bool, monitor: Monitor) -> "Writer":
+        from tokui.formats.bases import model_writer
+
         if (base := self._base_of(self.recipe, monitor)) is None:
             raise TokuiError(tr("Only a run that extends a base has a model to write."))
         name = self._loaded.origin.selection.path_from_here(base.name) if self._loaded else base.name
@@ -342,6 +349,8 @@ class TrainerModel:
 
     def check_export(self, folder: Path, *, force: bool, with_model: bool, progress: OnProgress | None) -> None:
         """Refuse now what the export at the end of an extension would. It needs no corpus."""
+        from tokui.formats.export import check_not_the_bases
+
         monitor = Monitor(progress)
         if base := self._base_of(self.recipe, monitor):
             check_not_the_bases(folder, base)
@@ -356,8 +365,10 @@ class TrainerModel:
         with_model: bool = False,
         progress: OnProgress | None = None,
         cancel: Event | None = None,
-    ) -> Export:
+    ) -> "Export":
         """Write the tokenizer as it is at this step. `force` allows replacing an earlier one."""
+        from tokui.analysis.exporting import export_step
+
         path, monitor = Path(folder).expanduser(), Monitor(progress, cancel)
         extras = [self._model_writer(path, self.vocab_size, force, monitor)] if with_model else []
         return export_step(path, self.snapshot(), self.saved_run(), force, monitor, extras)

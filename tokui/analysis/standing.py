@@ -1,13 +1,16 @@
 """How a piece of Unigram stands, or why it went, in words."""
 
 import math
+from typing import TYPE_CHECKING
 
 from tokui.core.display import short_number, token_label
 from tokui.core.messages import tr, tr_n
+from tokui.tokenizer.spelling import spelling_of
 from tokui.training.unigram.phases import Reason
 from tokui.training.unigram.snapshot import Fate, UnigramSnapshot
-from tokui.training.unigram.standings import Standing
-from tokui.training.unigram.steering import spelling_of
+
+if TYPE_CHECKING:
+    from tokui.training.unigram.standings import Standing
 
 
 def id_of_piece(run: UnigramSnapshot, data: bytes) -> int | None:
@@ -30,11 +33,11 @@ def loss_in_bits(run: UnigramSnapshot, loss: float) -> str:
     return sign + (f"{bits:.1f}" if bits < 999.95 else short_number(bits))
 
 
-def fallback_label(run: UnigramSnapshot, standing: Standing) -> str:
+def fallback_label(run: UnigramSnapshot, standing: "Standing") -> str:
     return "+".join(token_label(run.vocabulary.data(token)) for token in standing.fallback)
 
 
-def explain_standing(run: UnigramSnapshot, standing: Standing) -> str:
+def explain_standing(run: UnigramSnapshot, standing: "Standing") -> str:
     if standing.loss == math.inf:
         return tr("A single symbol has no other split, so it always stays.")
     if not standing.uses:

@@ -4,12 +4,11 @@ from argparse import Namespace
 from pathlib import Path
 
 from tokui.cli.output import opened, print_json, progress_bar, say, warn
-from tokui.cli.parsing import command_parser
+from tokui.cli.parsing import TOKENIZER_HELP, command_parser
 from tokui.cli.summary import labelled
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor
 from tokui.formats.converting import convert
-from tokui.formats.opening import TOKENIZER_HELP
 from tokui.formats.registry import TARGETS
 
 

@@ -4,10 +4,9 @@ from argparse import Namespace
 
 from tokui.cli.flags import CORPUS_HELP, add_cluster_flag, add_reading_flags, selection_from
 from tokui.cli.output import opened, print_json, progress_bar, say, warn
-from tokui.cli.parsing import command_parser
+from tokui.cli.parsing import TOKENIZER_HELP, command_parser
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor
-from tokui.formats.opening import TOKENIZER_HELP
 from tokui.tasks.count import FileCount, count_files
 from tokui.tasks.spreading import workers_for
 

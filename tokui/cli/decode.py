@@ -5,12 +5,12 @@ from argparse import Namespace
 from pathlib import Path
 
 from tokui.cli.output import opened
-from tokui.cli.parsing import command_parser, read_standard_input
+from tokui.cli.parsing import TOKENIZER_HELP, command_parser, read_standard_input
 from tokui.core.display import visible_lines
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.core.recovery import recover
-from tokui.formats.opening import TOKENIZER_HELP, tokenizer_in
+from tokui.formats.opening import tokenizer_in
 from tokui.formats.prepared import open_ids, read_record
 from tokui.tokenizer.ids import parse_ids
 from tokui.tokenizer.value import Tokenizer

@@ -10,13 +10,12 @@ from tokui.analysis.changes import Changes, changes_in, first_difference
 from tokui.analysis.differences import Differences, differences_of
 from tokui.cli.flags import CORPUS_HELP, add_reading_flags, selection_from
 from tokui.cli.output import opened, print_json, progress_bar, say, warn
-from tokui.cli.parsing import command_parser
+from tokui.cli.parsing import TOKENIZER_HELP, command_parser
 from tokui.cli.summary import changed_text, corpus_lines, labelled
 from tokui.core.display import token_label
 from tokui.core.messages import tr, tr_n
 from tokui.core.progress import Monitor
 from tokui.corpus.loading import Corpus, load_corpus
-from tokui.formats.opening import TOKENIZER_HELP
 from tokui.tokenizer.value import Tokenizer
 
 SHOWN = 8

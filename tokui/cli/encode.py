@@ -8,12 +8,11 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from tokui.cli.output import opened, print_json, warn
-from tokui.cli.parsing import command_parser, read_standard_input, standard_input_blocks, text_argument
+from tokui.cli.parsing import TOKENIZER_HELP, command_parser, read_standard_input, standard_input_blocks, text_argument
 from tokui.core.display import token_text
 from tokui.core.messages import tr, tr_n
 from tokui.corpus.chats.value import Chat
 from tokui.formats.families import class_notice
-from tokui.formats.opening import TOKENIZER_HELP
 from tokui.tokenizer.chunking import encode_in_parts
 from tokui.tokenizer.tokens import Token
 from tokui.tokenizer.value import Tokenizer

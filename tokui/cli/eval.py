@@ -8,12 +8,11 @@ from tokui.analysis.metrics import COLUMNS, in_columns
 from tokui.cli.drawing import table_lines
 from tokui.cli.flags import CORPUS_HELP, add_reading_flags, selection_from
 from tokui.cli.output import opened, print_json, progress_bar, say, warn
-from tokui.cli.parsing import command_parser
+from tokui.cli.parsing import TOKENIZER_HELP, command_parser
 from tokui.core.messages import tr, translatable
 from tokui.core.progress import Monitor
 from tokui.corpus.account import Account
 from tokui.corpus.report import characters_text
-from tokui.formats.opening import TOKENIZER_HELP
 from tokui.tasks.evaluate import Evaluation, evaluate
 
 LEGEND = (

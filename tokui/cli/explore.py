@@ -1,5 +1,6 @@
 """The explorer's arguments, and the top-level help."""
 
+import os
 import re
 from argparse import SUPPRESS, RawDescriptionHelpFormatter
 from dataclasses import replace
@@ -8,13 +9,12 @@ from textwrap import fill
 
 from tokui import __version__
 from tokui.cli.flags import CORPUS_HELP
-from tokui.cli.parsing import BASE_OR_LIKE, COMMANDS, COUNT_OR_EVAL, Parser
+from tokui.cli.parsing import BASE_OR_LIKE, COMMANDS, COUNT_OR_EVAL, TOKENIZER_HELP, Parser
 from tokui.cli.recipe_flag import parse_with_recipe
 from tokui.cli.training_flags import add_training_flags, launch_from
 from tokui.core.messages import tr, translatable
 from tokui.core.paths import locate
 from tokui.core.recovery import recover
-from tokui.formats.opening import TOKENIZER_HELP, is_tokenizer_folder
 from tokui.tasks.launch import Launch
 
 JOBS = {
@@ -55,6 +55,10 @@ def _refuse_unknown_word(parser: Parser, word: str) -> None:
 
 def _is_tokenizer(folder: Path) -> bool:
     recover(folder)
+    if not os.path.isdir(folder):
+        return False
+    from tokui.formats.opening import is_tokenizer_folder
+
     return is_tokenizer_folder(folder)
 
 

@@ -28,6 +28,7 @@ COMMANDS = {
     "prepare": translatable("Write a corpus as ids, for nanoGPT, Megatron or llm.c."),
     "clean": translatable("Drop copies and junk from a corpus."),
 }
+TOKENIZER_HELP = translatable("A tokenizer's folder or file, a tiktoken name such as gpt-4o, or a Hub id (org/name).")
 BASE_OR_LIKE = translatable(
     "--base keeps a published vocabulary and adds to it, so its model still works. "
     "--like keeps only its split and special tokens, for a new model."

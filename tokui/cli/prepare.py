@@ -7,14 +7,13 @@ from typing import Any
 
 from tokui.cli.flags import CORPUS_HELP, add_cluster_flag, add_option, add_reading_flags, given_options, selection_from
 from tokui.cli.output import opened, print_json, progress_bar, say, warn
-from tokui.cli.parsing import command_parser
+from tokui.cli.parsing import TOKENIZER_HELP, command_parser
 from tokui.cli.recipe_flag import add_recipe_flag, parse_with_recipe
 from tokui.cli.summary import labelled, reading_lines
 from tokui.core.messages import tr
 from tokui.core.options import options_of
 from tokui.core.progress import Monitor
 from tokui.formats.families import class_notice
-from tokui.formats.opening import TOKENIZER_HELP
 from tokui.tasks.prepare.options import PrepareOptions
 from tokui.tasks.prepare.summary import notices, summary
 from tokui.tasks.prepare.writing import Prepared, prepare

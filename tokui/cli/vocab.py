@@ -5,11 +5,10 @@ from argparse import Namespace
 from tokui.analysis.catalogue import Catalogue, Query, Sort
 from tokui.analysis.makeup import LONG, makeup_of
 from tokui.cli.output import opened, print_json, say, warn
-from tokui.cli.parsing import command_parser, text_argument
+from tokui.cli.parsing import TOKENIZER_HELP, command_parser, text_argument
 from tokui.core.display import token_label, token_text
 from tokui.core.messages import tr, tr_n
 from tokui.core.progress import SILENT
-from tokui.formats.opening import TOKENIZER_HELP
 from tokui.tokenizer.scripts import ScriptNames, token_pattern
 from tokui.tokenizer.value import Tokenizer
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tokui.core.errors import TokuiError
 from tokui.core.filenames import DATA_RECORD, RANKS
-from tokui.core.messages import tr, translatable
+from tokui.core.messages import tr
 from tokui.core.recovery import recover_around
 from tokui.formats.families import SPLITS
 from tokui.formats.fetching import hub_tokenizer, near_matches, tiktoken_encoding
@@ -16,7 +16,6 @@ from tokui.formats.registry import READERS
 from tokui.formats.settings import BESIDE, CONFIG, MODEL_CONFIG
 from tokui.tokenizer.value import Tokenizer
 
-TOKENIZER_HELP = translatable("A tokenizer's folder or file, a tiktoken name such as gpt-4o, or a Hub id (org/name).")
 _MAIN_FILES = tuple(names for reader in READERS for names in reader.main_files)
 
 

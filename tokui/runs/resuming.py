@@ -7,17 +7,11 @@ from tokui.core.messages import tr
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.loading import Corpus, load_corpus
 from tokui.corpus.selection import Selection
-from tokui.runs.earlier_text import with_earlier_text
 from tokui.runs.runfile import Run
 from tokui.tokenizer.borrowed import Borrowed
 from tokui.training.beginning import AnyTrainer
 from tokui.training.bpe.beginning import from_tokenizer
 from tokui.training.bpe.trainer import BpeTrainer
-from tokui.training.pieces.words import count_words
-from tokui.training.unigram.beginning import begin_unigram
-from tokui.training.unigram.trainer import UnigramTrainer
-from tokui.training.wordpiece.beginning import begin_wordpiece
-from tokui.training.wordpiece.trainer import WordPieceTrainer
 
 
 def run_of(trainer: AnyTrainer) -> Run:
@@ -33,12 +27,14 @@ def run_of(trainer: AnyTrainer) -> Run:
         waiting=tuple(trainer.waiting) if isinstance(trainer, BpeTrainer) else (),
         base=trainer.start.base,
         borrowed=Borrowed.by(trainer.start, trainer.recipe),
-        pruning=trainer.pruning() if isinstance(trainer, UnigramTrainer) else None,
+        pruning=None if isinstance(trainer, BpeTrainer) else trainer.pruning(),
     )
 
 
 def _corpus_of(run: Run, moved_to: Sequence[str], loaded: Corpus | None, monitor: Monitor) -> Corpus | str:
     """The corpus, or what is wrong with it."""
+    from tokui.runs.earlier_text import with_earlier_text
+
     selection = run.origin.selection
     if moved_to:
         selection = Selection(tuple(moved_to), selection.options)
@@ -71,6 +67,9 @@ def _replay(trainer: BpeTrainer, run: Run, monitor: Monitor) -> BpeTrainer:
 
 def without_corpus(run: Run, monitor: Monitor) -> AnyTrainer:
     """It can only be browsed."""
+    from tokui.training.unigram.trainer import UnigramTrainer
+    from tokui.training.wordpiece.trainer import WordPieceTrainer
+
     parts = run.recipe, run.origin, None, run.start, run.start_counts, None
     if run.pruning is None:
         return _replay((WordPieceTrainer if run.recipe.algorithm == "wordpiece" else BpeTrainer)(*parts), run, monitor)
@@ -79,8 +78,12 @@ def without_corpus(run: Run, monitor: Monitor) -> AnyTrainer:
     return trainer
 
 
-def _with_corpus(run: Run, corpus: Corpus, monitor: Monitor) -> AnyTrainer | None:
+def _with_corpus(run: Run, corpus: Corpus, monitor: Monitor) -> "AnyTrainer | None":
     """Unigram trains again, since only its last table is saved. None where that no longer gives the same."""
+    from tokui.training.pieces.words import count_words
+    from tokui.training.unigram.beginning import begin_unigram
+    from tokui.training.wordpiece.beginning import begin_wordpiece
+
     if run.recipe.algorithm == "bpe":
         return _replay(from_tokenizer(corpus, run.recipe, run.start, monitor), run, monitor)
     counted = count_words(corpus, run.recipe, run.start, run.start_counts.ranked_characters, monitor)

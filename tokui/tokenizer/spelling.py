@@ -57,3 +57,8 @@ class Spelling:
         if self.byte_level:
             return in_stand_ins(data)
         return data.decode().replace(" ", METASPACE) if self.metaspace else data.decode()
+
+
+def spelling_of(data: bytes, spelling: Spelling) -> str:
+    """For looking any bytes up. Above byte level, part of a character is spelled as no token is."""
+    return spelling.write(data) if spelling.byte_level else data.decode(errors="surrogateescape")

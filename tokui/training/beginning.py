@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING, TypeAlias
 
 from tokui.core.progress import Monitor
 from tokui.corpus.loading import Corpus
@@ -11,18 +12,21 @@ from tokui.tokenizer.value import Tokenizer
 from tokui.training.bpe.beginning import check_start, from_base, from_recipe
 from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.training.bpe.trainer import BpeTrainer
-from tokui.training.pieces.words import check_words_start, words_for
-from tokui.training.unigram.beginning import begin_unigram
 from tokui.training.unigram.snapshot import UnigramSnapshot
-from tokui.training.unigram.trainer import UnigramTrainer
-from tokui.training.wordpiece.beginning import begin_wordpiece
 
-AnyTrainer = BpeTrainer | UnigramTrainer
+if TYPE_CHECKING:
+    from tokui.training.unigram.trainer import UnigramTrainer
+
+AnyTrainer: TypeAlias = "BpeTrainer | UnigramTrainer"
 AnySnapshot = BpeSnapshot | UnigramSnapshot
 """WordPiece's are subclasses of BPE's."""
 
 
 def _from_words(corpus: Corpus, recipe: Recipe, borrowed: Borrowed, monitor: Monitor) -> AnyTrainer:
+    from tokui.training.pieces.words import words_for
+    from tokui.training.unigram.beginning import begin_unigram
+    from tokui.training.wordpiece.beginning import begin_wordpiece
+
     begin = begin_wordpiece if recipe.algorithm == "wordpiece" else begin_unigram
     return begin(corpus, recipe, words_for(corpus, recipe, borrowed, monitor), monitor)
 
@@ -32,6 +36,8 @@ def beginning(
 ) -> Callable[[Corpus], AnyTrainer]:
     """What can be refused without a corpus is refused now."""
     if recipe.algorithm != "bpe":
+        from tokui.training.pieces.words import check_words_start
+
         check_words_start(recipe, borrowed)
         return partial(_from_words, recipe=recipe, borrowed=borrowed, monitor=monitor)
     check_start(recipe, base, borrowed)

@@ -33,10 +33,6 @@ def _is_record(line: str) -> bool:
     return isinstance(_parsed(line, ""), dict | list)
 
 
-def looks_like_json(first_lines: list[str]) -> bool:
-    return "".join(first_lines[:2]).replace(" ", "").startswith(('{"', "[{"))
-
-
 def is_json_lines(first_lines: list[str], suffix: str) -> bool:
     """People save JSONL as .json, and arrays as .jsonl."""
     if len(first_lines) > 1 and _is_record(first_lines[0]):

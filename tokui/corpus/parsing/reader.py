@@ -9,14 +9,9 @@ from tokui.core.messages import tr
 from tokui.corpus.addresses import is_web_url
 from tokui.corpus.documents import Document
 from tokui.corpus.options import ReadOptions
-from tokui.corpus.parsing import json_records
-from tokui.corpus.parsing.arrow import arrow_rows
 from tokui.corpus.parsing.decoding import decoded
-from tokui.corpus.parsing.finding import record_documents
-from tokui.corpus.parsing.parquet import parquet_rows
 from tokui.corpus.parsing.plain import has_article_tags, plain_documents
 from tokui.corpus.parsing.records import NoCorpus
-from tokui.corpus.parsing.tables import table_rows
 from tokui.corpus.report import Report
 from tokui.corpus.sources.compression import decompressed, seekable_copy
 from tokui.corpus.sources.download import is_web_page
@@ -35,10 +30,14 @@ def is_packed(file: File, options: ReadOptions) -> bool:
     return bool(compression) or suffix in ARCHIVES or (options.format or FORMATS.get(suffix)) in BY_COLUMNS
 
 
+def _looks_like_json(first_lines: list[str]) -> bool:
+    return "".join(first_lines[:2]).replace(" ", "").startswith(('{"', "[{"))
+
+
 def unnamed_format(file: File, suffix: str, first_lines: list[str], options: ReadOptions, report: Report) -> str:
     if is_web_url(file.name) and suffix not in (".html", ".htm") and is_web_page("\n".join(first_lines)):
         report.warn(tr("{name} is a web page, and is read with all its markup.", name=file.name))
-    if not json_records.looks_like_json(first_lines):
+    if not _looks_like_json(first_lines):
         return "text"
     if options.field or not suffix:
         return "json"
@@ -51,20 +50,18 @@ def unnamed_format(file: File, suffix: str, first_lines: list[str], options: Rea
 
 def _parse(file: File, data: IO[bytes], suffix: str, options: ReadOptions, report: Report) -> Iterator[Document]:
     name, kind = file.name, options.format or FORMATS.get(suffix)
-    if kind == "parquet":
-        return record_documents(name, parquet_rows(name, data, options, report.account), options.field, report)
-    if kind == "arrow":
-        return record_documents(name, arrow_rows(name, data), options.field, report)
+    if kind in BY_COLUMNS:
+        from tokui.corpus.parsing.record_files import column_documents
+
+        return column_documents(name, data, kind, options, report)
     contents = decoded(name, data, options.encoding, report)
     kind = kind or unnamed_format(file, suffix, contents.first_lines, options, report)
     if kind == "text":
         is_tagged = not options.format and has_article_tags(contents.first_lines)
         return plain_documents(name, contents.text, contents.encoding, options.document, report, is_tagged=is_tagged)
-    if kind == "json":
-        records = json_records.json_records(name, contents, suffix, options.field)
-    else:
-        records = table_rows(name, contents.text, contents.encoding, kind, options.field, report)
-    return record_documents(name, records, options.field, report)
+    from tokui.corpus.parsing.record_files import written_documents
+
+    return written_documents(name, contents, kind, suffix, options, report)
 
 
 def unless_no_corpus(file: File, documents: Iterator[Document], report: Report) -> Iterator[Document]:

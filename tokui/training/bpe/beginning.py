@@ -7,7 +7,6 @@ from tokui.corpus.loading import Corpus
 from tokui.tokenizer.bases import appended
 from tokui.tokenizer.borrowed import NOTHING, Borrowed
 from tokui.tokenizer.building import start_of
-from tokui.tokenizer.chat.trial import try_template
 from tokui.tokenizer.pipeline import Pipeline
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.value import Tokenizer
@@ -57,6 +56,8 @@ def check_start(recipe: Recipe, base: Tokenizer | None, borrowed: Borrowed) -> N
             )
     Terms(recipe.terms, start, Rules(start, recipe)).check_rules()
     if recipe.chat_template is not None:
+        from tokui.tokenizer.chat.trial import try_template
+
         try_template(start, recipe.chat_template)
 
 

@@ -14,7 +14,6 @@ from tokui.core.parallel import in_order
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.loading import Corpus
 from tokui.tokenizer.borrowed import Borrowed
-from tokui.tokenizer.chat.trial import try_template
 from tokui.tokenizer.pipeline import Pipeline
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.spelling import BYTE_TOKENS
@@ -96,6 +95,8 @@ def check_words_start(recipe: Recipe, borrowed: Borrowed) -> None:
     """Refuse what can be refused without a corpus."""
     _require_room(recipe, 256 if recipe.level == "byte" else 1)
     if recipe.chat_template is not None:
+        from tokui.tokenizer.chat.trial import try_template
+
         try_template(frame_for(recipe, borrowed), recipe.chat_template)
 
 

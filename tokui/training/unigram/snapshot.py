@@ -3,23 +3,23 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.core.progress import SILENT, Monitor
+from tokui.tokenizer.spelling import spelling_of
 from tokui.training.bpe.history import StartCounts
-from tokui.training.pieces.words import usual_alphabet_size
 from tokui.training.snapshot import End, Snapshot
 from tokui.training.trainer import NO_CORPUS
-from tokui.training.unigram.choosing import cut_of, losses_of
 from tokui.training.unigram.phases import Losses, Phase, Reason, Table
 from tokui.training.unigram.schedule import Move, Schedule
-from tokui.training.unigram.seeding import Seed
-from tokui.training.unigram.standings import Standings
-from tokui.training.unigram.steering import pinned_in, spelling_of
+
+if TYPE_CHECKING:
+    from tokui.training.unigram.seeding import Seed
+    from tokui.training.unigram.standings import Standings
 
 
 class Fate(NamedTuple):
@@ -39,7 +39,7 @@ class UnigramSnapshot(Snapshot):
     """From the seed on, with those that were taken back."""
     schedule: Schedule
     table: Table
-    seed: Seed | None
+    seed: "Seed | None"
     """None without the corpus."""
     dropped: tuple[Losses, ...]
     """By step, up to this one. Empty without the corpus."""
@@ -63,6 +63,8 @@ class UnigramSnapshot(Snapshot):
         return self.schedule.after(self.phases[: self.step + 1])
 
     def usual_alphabet_size(self, size: int) -> int:
+        from tokui.training.pieces.words import usual_alphabet_size
+
         return usual_alphabet_size(self.recipe.but(vocab_size=size), self.start_counts.ranked_characters)
 
     @property
@@ -100,13 +102,17 @@ class UnigramSnapshot(Snapshot):
     def steered(self) -> bool:
         return bool(self.bans or self.recipe.pins)
 
-    def _live_seed(self) -> Seed:
+    def _live_seed(self) -> "Seed":
         if self.seed is None:
             raise TokuiError(tr(NO_CORPUS))
         return self.seed
 
-    def standings(self, containing: bytes = b"", monitor: Monitor = SILENT) -> Standings:
+    def standings(self, containing: bytes = b"", monitor: Monitor = SILENT) -> "Standings":
         """As they would be if the next prune, or the finish, came now. It takes a second for a million pieces."""
+        from tokui.training.unigram.choosing import cut_of, losses_of
+        from tokui.training.unigram.standings import Standings
+        from tokui.training.unigram.steering import pinned_in
+
         seed, table, spelling = self._live_seed(), self.table, self.vocabulary.listed.spelling
         move = (
             Move("finish", len(table.members)) if self.stopped else self.schedule.next_cut(self.phases[: self.step + 1])

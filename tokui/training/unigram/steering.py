@@ -7,16 +7,11 @@ from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor
 from tokui.tokenizer.recipe import Recipe
-from tokui.tokenizer.spelling import Spelling
+from tokui.tokenizer.spelling import Spelling, spelling_of
 from tokui.training.rules import Rules
 from tokui.training.unigram.phases import Table
 from tokui.training.unigram.seeding import Seed
 from tokui.training.unigram.texts import Mask
-
-
-def spelling_of(data: bytes, spelling: Spelling) -> str:
-    """Part of a character is no piece above byte level, and is spelled as none is."""
-    return spelling.write(data) if spelling.byte_level else data.decode(errors="surrogateescape")
 
 
 def pinned_in(table: Table, seed: Seed, recipe: Recipe, spelling: Spelling) -> Mask:

@@ -10,6 +10,7 @@ from tokui.core.messages import tr
 from tokui.core.progress import SILENT, Monitor, Stage
 from tokui.corpus.loading import Corpus, Origin
 from tokui.tokenizer.recipe import Recipe
+from tokui.tokenizer.spelling import spelling_of
 from tokui.tokenizer.value import Tokenizer
 from tokui.training.bpe.history import StartCounts
 from tokui.training.rules import Rules
@@ -20,7 +21,7 @@ from tokui.training.unigram.listing import fixed_of, tokenizer_of
 from tokui.training.unigram.phases import NOTHING_LOST, Kind, Phase, Pruning, Table
 from tokui.training.unigram.schedule import Schedule
 from tokui.training.unigram.snapshot import UnigramSnapshot
-from tokui.training.unigram.steering import allowed_in, check_pins, pinned_in, spelling_of
+from tokui.training.unigram.steering import allowed_in, check_pins, pinned_in
 from tokui.training.unigram.texts import Mask
 
 

@@ -5,15 +5,12 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tokui.analysis.catalogue import Entry, Listing
-from tokui.analysis.metrics import Metrics
 from tokui.analysis.tokenized import Tokenized
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, translatable
 from tokui.core.progress import Progress
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import Selection
-from tokui.formats.export import Export
-from tokui.tasks.comparing import Trial
 from tokui.tasks.fitting import Fitted
 from tokui.tasks.unfiltered import UnfilteredRun
 from tokui.tokenizer.recipe import Recipe
@@ -26,6 +23,9 @@ from tokui.ui.state.learning import Bookmark
 from tokui.ui.state.requests.general import Lookup, Result
 
 if TYPE_CHECKING:  # It is slow to import.
+    from tokui.analysis.metrics import Metrics
+    from tokui.formats.export import Export
+    from tokui.tasks.comparing import Trial
     from tokui.tasks.prepare.writing import Prepared
 
 NO_RUN = translatable("Open a corpus first: press o.")
@@ -73,12 +73,12 @@ class Scene:
     results: tuple[tuple[Lookup[Any], Any], ...] = ()
     """The last lookup of each class that has ended, with its result."""
 
-    export: Export | None = None
+    export: "Export | None" = None
     exported: Tokenizer | None = None
     others: tuple[Tokenizer, ...] = ()
     active: Tokenizer | None = None
     """One of `others`, where the Tokenize pane and the Vocabulary tab use it."""
-    figures: Mapping[Trial, Metrics | None] = field(default_factory=dict)
+    figures: "Mapping[Trial, Metrics | None]" = field(default_factory=dict)
     """Those that have been measured so far."""
     shows_chat: bool = False
     listing: Listing | None = None

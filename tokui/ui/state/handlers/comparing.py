@@ -1,15 +1,12 @@
 """Tokenizers other than the one that is being stepped."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
-from tokui.analysis.metrics import Metrics
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor
-from tokui.corpus.chats.typed import chat_text, read_chat
-from tokui.formats.opening import open_tokenizer
 from tokui.model import TrainerModel
-from tokui.tasks.comparing import Trial, trials_of
 from tokui.tasks.fitting import Fitted, fit
 from tokui.tokenizer.recipe import ALGORITHMS
 from tokui.tokenizer.value import Tokenizer
@@ -26,6 +23,10 @@ from tokui.ui.state.requests.comparing import (
 )
 from tokui.ui.state.requests.text import FillText
 from tokui.ui.state.scene import Scene
+
+if TYPE_CHECKING:
+    from tokui.analysis.metrics import Metrics
+    from tokui.tasks.comparing import Trial
 
 
 class Comparing(Handler):
@@ -66,6 +67,8 @@ class Comparing(Handler):
             self.open(OpenTokenizers(names[1:]))
 
         if names:
+            from tokui.formats.opening import open_tokenizer
+
             self.store.background.start(f"open:{names[0]}", lambda _: open_tokenizer(names[0]), go_on, failed)
 
     @handles(AddTokenizer)
@@ -102,6 +105,8 @@ class Comparing(Handler):
     @handles(MeasureTokenizers)
     def measure(self, request: MeasureTokenizers) -> None:
         """One trial at a time: a trial cannot be stopped, so threads would pile up while the user steps."""
+        from tokui.tasks.comparing import trials_of
+
         scene = self.scene
         if self._is_measuring or scene.progress or scene.playing:
             return
@@ -116,8 +121,10 @@ class Comparing(Handler):
         self._is_measuring = True
         self.store.background.start("metrics", lambda _: trial.measure(), partial(self._record, trial), failed)
 
-    def _record(self, trial: Trial, metrics: Metrics | None) -> None:
+    def _record(self, trial: "Trial", metrics: "Metrics | None") -> None:
         """The figures of tokenizers and sources that have gone are dropped."""
+        from tokui.tasks.comparing import trials_of
+
         self._is_measuring = False
         known = {**self.scene.figures, trial: metrics}
         wanted = trials_of(self.scene.tokenizers, self.scene.run)
@@ -129,6 +136,8 @@ class Comparing(Handler):
 
     @handles(LoadChat)
     def load_chat(self, request: LoadChat) -> None:
+        from tokui.corpus.chats.typed import chat_text, read_chat
+
         text, limit = chat_text(read_chat(request.name)), request.most_characters
         if len(text) > limit:
             raise TokuiError(

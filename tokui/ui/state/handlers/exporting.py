@@ -4,21 +4,20 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from tokui.analysis.exporting import export_step
 from tokui.core.errors import TokuiError
 from tokui.core.filenames import DATA_FILES, MODEL_FILES, outdated_by_export
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor
 from tokui.core.staging import AlreadyThere, check_destination
-from tokui.formats.converting import convert
-from tokui.formats.export import Export, check_not_the_bases
-from tokui.formats.opening import open_tokenizer
-from tokui.formats.registry import TARGETS
 from tokui.model import TrainerModel
 from tokui.tokenizer.value import Tokenizer
 from tokui.ui.state.handlers import Handler, handles
 from tokui.ui.state.requests.exporting import ConvertTokenizer, ExportTokenizer, WriteData, WriteDataBy
+
+if TYPE_CHECKING:
+    from tokui.formats.export import Export
 
 
 class Exporting(Handler):
@@ -38,6 +37,10 @@ class Exporting(Handler):
 
     @handles(ExportTokenizer)
     def export(self, request: ExportTokenizer) -> None:
+        from tokui.analysis.exporting import export_step
+        from tokui.formats.export import check_not_the_bases
+        from tokui.formats.opening import open_tokenizer
+
         folder, fitted = request.folder, self.scene.fitted
         self.scene.require_run()
         names = outdated_by_export(folder)
@@ -52,7 +55,7 @@ class Exporting(Handler):
         if not self._may_write(request, names):
             return
 
-        def work(model: TrainerModel, monitor: Monitor) -> tuple[Export, Tokenizer]:
+        def work(model: TrainerModel, monitor: Monitor) -> "tuple[Export, Tokenizer]":
             if fitted:
                 return export_step(folder, fitted.run, fitted.saved, request.force, monitor), fitted
             export = model.export(folder, force=request.force, with_model=request.with_model, **monitor.keywords)
@@ -60,7 +63,7 @@ class Exporting(Handler):
             self.store.saver.discard()
             return export, model.tokenizer
 
-        def done(outcome: tuple[Export, Tokenizer]) -> None:
+        def done(outcome: "tuple[Export, Tokenizer]") -> None:
             export, tokenizer = outcome
             self.store.change(export=export, exported=tokenizer, prepared=None)
             if request.with_data:
@@ -70,18 +73,21 @@ class Exporting(Handler):
 
     @handles(ConvertTokenizer)
     def convert(self, request: ConvertTokenizer) -> None:
+        from tokui.formats.converting import convert
+        from tokui.formats.registry import TARGETS
+
         target, fitted = TARGETS[request.target], self.scene.fitted
         self.scene.require_run()
         self.store.pause()
 
-        def work(model: TrainerModel, monitor: Monitor) -> tuple[Export, Tokenizer] | AlreadyThere:
+        def work(model: TrainerModel, monitor: Monitor) -> "tuple[Export, Tokenizer] | AlreadyThere":
             tokenizer = fitted or model.tokenizer
             try:
                 return convert(request.folder, tokenizer, target, request.force, monitor), tokenizer
             except AlreadyThere as conflict:  # What must make way depends on the tokenizer there, so it shows late.
                 return conflict
 
-        def done(outcome: tuple[Export, Tokenizer] | AlreadyThere) -> None:
+        def done(outcome: "tuple[Export, Tokenizer] | AlreadyThere") -> None:
             if isinstance(outcome, AlreadyThere):
                 self._ask_to_replace(request, outcome)
             else:
@@ -91,6 +97,8 @@ class Exporting(Handler):
 
     @handles(WriteDataBy)
     def write_data_by(self, request: WriteDataBy) -> None:
+        from tokui.formats.opening import open_tokenizer
+
         def find(monitor: Monitor) -> Tokenizer | None:
             return None if request.name == "char" else open_tokenizer(request.name)
 

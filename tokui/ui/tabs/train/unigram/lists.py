@@ -6,9 +6,9 @@ from tokui.analysis.standing import id_of_piece
 from tokui.core.display import token_data
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr, translatable
+from tokui.tokenizer.spelling import spelling_of
 from tokui.training.trainer import NO_CORPUS
 from tokui.training.unigram.snapshot import UnigramSnapshot
-from tokui.training.unigram.steering import spelling_of
 from tokui.ui.state.requests.browsing import PointAt
 from tokui.ui.state.requests.steering import Ban, Pin, Unpin
 from tokui.ui.state.scene import NO_RUN

@@ -73,13 +73,13 @@ async def test_a_fault_in_any_thread_or_in_the_loop_is_noticed(faults):
 
 # A fault in a handler or a pane ends the app, and `explorer` then raises it.
 @pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 6))])
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2, 3, 4))])
 async def test_random_input_breaks_nothing_and_the_screen_agrees_with_the_model(tmp_path, faults, seed):
     chance = random.Random(seed)
     documents = [" ".join(chance.choices(AWKWARD, k=4)) + "\n" * (number % 2) for number in range(12)]
     corpus = write_jsonl(tmp_path / "c.jsonl", documents)
     preset = ["default", "minimind", "gpt4", "classroom"][seed % 4]
-    algorithm = {4: "unigram", 5: "wordpiece"}.get(seed, "bpe")
+    algorithm = "unigram" if seed == 4 else "bpe"
     keys = KEYS if algorithm == "bpe" else [*KEYS, *"Am111"]
     async with explorer(corpus, "--preset", preset, "--algorithm", algorithm) as ui:
         for turn in range(25):

@@ -5,6 +5,7 @@ from threading import Event
 
 import pytest
 from driver import explorer
+from support import write_jsonl
 from tokenizers import Tokenizer
 
 from tokui.analysis.standing import loss_in_bits
@@ -52,6 +53,10 @@ async def test_the_pieces_under_the_line_are_those_that_the_prune_cuts(corpus):
         assert [loss_in_bits(ui.scene.run, bits * one_bit) for bits in (14.2, -1020.9)] == ["14.2", "-1.0k"]
         await ui.press("tab", "up", "enter")
         assert pieces_of(ui) == before
+        await ui.press("1", "end")
+        worst = under_cursor(ui)[0]
+        await ui.press("enter")
+        assert under_cursor(ui)[0] == f"*{worst}"
 
 
 async def test_a_gone_piece_is_found_with_its_reason_and_pinned_back(corpus):
@@ -102,6 +107,26 @@ async def test_a_seed_that_fits_says_how_to_see_a_prune_and_pins_stay_with_their
         await ui.answer("o", "samples/chinese.txt")
         await ui.press("enter")
         assert (ui.scene.run.origin.name, ui.model.recipe.pins) == ("chinese.txt", ())
+
+
+@pytest.mark.slow
+async def test_a_run_without_its_corpus_is_browsed_and_says_what_it_cannot_do(corpus):
+    async with unigram(corpus) as ui:
+        await ui.press("n", "n", "n", "e", "enter")
+    Path("words.txt").unlink()
+    async with explorer("--resume", "out", size=(140, 42)) as ui:
+        assert "needs the corpus" in prose(ui, "PieceTable") and under_cursor(ui, "PhaseList")[1] == "prune"
+        await ui.press("p")
+        assert "needs the corpus" in ui.notice and ui.scene.run.step == 3
+
+
+@pytest.mark.slow
+async def test_cleaning_shows_which_pieces_left(corpus):
+    documents = [*Path("words.txt").read_text("utf-8").splitlines(), *["zzzq"] * 60]
+    path = write_jsonl(Path("words.jsonl"), documents)
+    async with unigram((path, *corpus[1:], "--clean"), size=(140, 42)) as ui:
+        await ui.press("r", "4", "c")
+        assert "zzzq" in prose(ui, "Cleaning").partition("left the vocabulary")[2]
 
 
 async def test_a_slow_phase_shows_progress_and_esc_stops_it(corpus, monkeypatch):

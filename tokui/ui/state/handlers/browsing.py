@@ -49,6 +49,8 @@ class Browsing(Handler):
         scene, run, subject = self.scene, self.scene.require_run(), self.scene.known_subject
         if run.corpus is None:
             raise TokuiError(tr(NO_CORPUS))
+        if not subject and scene.pruning:
+            raise TokuiError(tr("Put the cursor on a piece that is still in the vocabulary."))
         if not subject:
             raise TokuiError(tr("Put the cursor on a pair or a token first."))
         if len(subject) == 1 and not run.token_counts[subject[0]]:

@@ -26,7 +26,7 @@ class CompareVocabularies(Lookup[TokenChanges]):
         return token_changes(self.unfiltered, self.run)
 
 
-def _can_be_compared(run: Snapshot) -> bool:
+def can_be_compared(run: Snapshot) -> bool:
     """The unfiltered run is kept at its end, from which only merges lead back."""
     return bool(run.stopped if run.recipe.algorithm == "unigram" else run.step)
 
@@ -34,7 +34,7 @@ def _can_be_compared(run: Snapshot) -> bool:
 class Cleaning(TextPane):
     def scene_changed(self) -> None:
         run = self.scene.run
-        if run is None or not _can_be_compared(run) or not self.scene.is_filtered:
+        if run is None or not can_be_compared(run) or not self.scene.is_filtered:
             return
         if unfiltered := self.scene.unfiltered:
             self.send(CompareVocabularies(unfiltered, run))
@@ -48,7 +48,7 @@ class Cleaning(TextPane):
         return lines
 
     def _changes(self, run: Snapshot, width: int) -> list[Line]:
-        if not _can_be_compared(run):
+        if not can_be_compared(run):
             return self.hint(tr("Train (r) to see which tokens left and entered."), width)
         if self.scene.unfiltered is None:
             return self.hint(tr("c trains without the filters, to see which tokens left and entered."), width)

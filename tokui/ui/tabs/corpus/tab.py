@@ -14,7 +14,7 @@ from tokui.core.shell import split_paths
 from tokui.corpus.selection import STANDARD_INPUT
 from tokui.ui.state.requests.cleaning import TrainUnfiltered
 from tokui.ui.state.requests.opening import Open
-from tokui.ui.tabs.corpus.cleaning import Cleaning
+from tokui.ui.tabs.corpus.cleaning import Cleaning, can_be_compared
 from tokui.ui.tabs.corpus.files import FileList
 from tokui.ui.tabs.corpus.folders import PathSuggester
 from tokui.ui.tabs.corpus.glimpses import Glimpse, glimpse_of
@@ -147,7 +147,7 @@ class CorpusTab(Tab):
         self._enlarges_cleaning = not self._enlarges_cleaning
         self._arrange()
         self.screen.set_focus(self._cleaning)
-        if self._enlarges_cleaning and self.scene.require_run().step:
+        if self._enlarges_cleaning and can_be_compared(self.scene.require_run()):
             self.send(TrainUnfiltered(only_if_quick=False))
 
     def _open(self, typed: str) -> None:

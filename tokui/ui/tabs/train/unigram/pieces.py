@@ -49,7 +49,7 @@ class PieceTable(PieceList):
     _is_to_centre = False
 
     def scene_changed(self) -> None:
-        run, old = self.scene.pruning, self._ranking
+        run, old, piece = self.scene.pruning, self._ranking, self._piece
         if wanted := self.run_to_list:
             self.send(RankPieces(wanted, self.containing))
         new, row = self.scene.latest(RankPieces) or (None, 0)
@@ -57,9 +57,17 @@ class PieceTable(PieceList):
         if (new := self._ranking) and new is not old:
             if old is None or (old.run.step, old.containing) != (new.run.step, new.containing) or new.containing:
                 self.cursor, self._is_to_centre = row, True
+            else:
+                self._follow_if_rescued(new, piece)
             self.cursor = max(0, min(self.cursor, new.length - 1))
             self.on_cursor()
         self._show_titles()
+
+    def _follow_if_rescued(self, ranking: Ranking, piece: bytes | None) -> None:
+        """A pin lifts a piece from under the line to just over it."""
+        for row in range(max(0, ranking.staying - len(ranking.run.recipe.pins)), ranking.staying):
+            if self.piece_at(row) == piece:
+                self.cursor, self._is_to_centre = row, True
 
     def _show_titles(self) -> None:
         ranking, title = self._ranking, tr("Pieces")
@@ -102,7 +110,8 @@ class PieceTable(PieceList):
 
     def heading(self, width: int) -> list[Line]:
         figures = flush_right(tr("prob."), PROBABILITY) + flush_right(tr("loss"), LOSS)
-        return [[Segment(f"{fit(tr('piece'), _label_width(width))}{figures}  {tr('without it')}", self.palette.faint)]]
+        titles = fit(tr("piece"), _label_width(width)) + figures + "  " + tr("without it")
+        return [[Segment(titles, self.palette.faint)]]
 
     def _standing_row(self, ranking: Ranking, standing: Standing, width: int) -> Line:
         run, palette, label = ranking.run, self.palette, _label_width(width)

@@ -7,7 +7,7 @@ from tokui.tokenizer.definition import Model
 from tokui.tokenizer.pipeline import steps_of
 from tokui.tokenizer.value import Tokenizer
 
-_ONLY_FOR_OFFSETS = ("trim_offsets",)
+ONLY_FOR_OFFSETS = ("trim_offsets",)
 
 
 class Identity(NamedTuple):
@@ -32,7 +32,7 @@ def identities(tokenizer: Tokenizer) -> dict[Identity, int]:
 
 
 def _described(part: Any) -> str | None:
-    steps = [{key: value for key, value in step.items() if key not in _ONLY_FOR_OFFSETS} for step in steps_of(part)]
+    steps = [{key: value for key, value in step.items() if key not in ONLY_FOR_OFFSETS} for step in steps_of(part)]
     return json.dumps(steps, ensure_ascii=False, sort_keys=True) if steps else None
 
 

@@ -30,7 +30,7 @@ _TOKEN_OPTIONS = ("specials", "added_tokens", "bos", "eos", "pad")
 
 ALGORITHMS = ("bpe", "wordpiece", "unigram")
 IGNORED_BY = {"bpe": (), "wordpiece": ("tie_break",), "unigram": ("tie_break", "merges", "min_frequency")}
-_ONLY_FOR = {"base": "bpe", "like": "bpe", "terms": "bpe", "score": "wordpiece", "pins": "unigram"}
+ONLY_FOR = {"base": "bpe", "like": "bpe", "terms": "bpe", "score": "wordpiece", "pins": "unigram"}
 
 
 class _UnchosenCount(int):
@@ -259,7 +259,7 @@ class Recipe:
             raise TokuiError(tr("--add counts the tokens that a base gains. Name one with --base."))
 
     def _check_algorithm(self) -> None:
-        for name, algorithm in _ONLY_FOR.items():
+        for name, algorithm in ONLY_FOR.items():
             if self.algorithm != algorithm and getattr(self, name) != getattr(Recipe, name):
                 message = tr(
                     "{flag} needs --algorithm {needed}, and this is {algorithm}.",

@@ -28,6 +28,7 @@ from tokui.ui.state.requests.opening import (
     Open,
     Restart,
     ReturnToSavedRun,
+    StartAgain,
     SwitchAlgorithm,
 )
 from tokui.ui.state.scene import Scene
@@ -76,6 +77,10 @@ class Opening(Handler):
             self.store.ask(warning, verb, request)
         else:
             self.store.post(request)
+
+    @handles(StartAgain)
+    def start_again(self, request: StartAgain) -> None:
+        self._if_agreed(request.verb, request.request)
 
     def _keep_steered_run(self, model: TrainerModel) -> None:
         if model.loaded and model.snapshot().steered:

@@ -9,24 +9,14 @@ from tokui.tokenizer.recipe import Recipe
 from tokui.ui.state.handlers import Handler, handles
 from tokui.ui.state.requests import Request
 from tokui.ui.state.requests.general import ShowTab
-from tokui.ui.state.requests.opening import Load, Restart
+from tokui.ui.state.requests.opening import Load, Restart, StartAgain
 from tokui.ui.state.requests.small_corpora import FlipClassroom, TrainOnText
-
-LARGE = 10**7  # Bytes of a corpus that is slow to load again.
 
 
 class SmallCorpora(Handler):
     def _if_agreed(self, verb: str, request: Request) -> None:
-        run = self.scene.run
-        if run and run.steered:
-            self.store.ask(tr("This starts again, and discards what you picked, pinned or banned."), verb, request)
-        elif run and run.origin.bytes > LARGE:
-            self.store.ask(
-                tr("This starts again, and discards the run on {name}.", name=run.origin.name), verb, request
-            )
-        else:
-            self.store.post(ShowTab("train"))
-            self.store.post(request)
+        self.store.post(ShowTab("train"))
+        self.store.post(StartAgain(verb, request))
 
     @handles(TrainOnText)
     def train_on_text(self, request: TrainOnText) -> None:

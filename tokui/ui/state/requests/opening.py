@@ -18,6 +18,13 @@ class Open(Request):
     sources: tuple[str, ...]
 
 
+class StartAgain(Request):
+    """Carry `request` out, after a question if that would lose something. `verb` is on the button that agrees."""
+
+    verb: str
+    request: Request
+
+
 class ReturnToSavedRun(Request):
     """The one that was offered when the corpus was opened."""
 

@@ -11,7 +11,7 @@ from tokui.corpus.filters import DEFAULT_FILTERS, Filters
 from tokui.corpus.options import ReadOptions
 from tokui.tokenizer.option_kinds import SplitPattern
 from tokui.tokenizer.presets import PRESET_HELP, PRESETS
-from tokui.tokenizer.recipe import _ONLY_FOR, IGNORED_BY, PATH, PIPELINE, Recipe
+from tokui.tokenizer.recipe import IGNORED_BY, ONLY_FOR, PATH, PIPELINE, Recipe
 from tokui.ui.widgets.names import short_name
 
 NOT_WITH_BASE = translatable("A preset starts from nothing. Empty the base to choose one.")
@@ -124,7 +124,7 @@ class OptionRow(Row):
 
     def applies_to(self, algorithm: str) -> bool:
         name = "base" if self._option.name == "add" else self._option.name
-        return name not in IGNORED_BY[algorithm] and _ONLY_FOR.get(name, algorithm) == algorithm
+        return name not in IGNORED_BY[algorithm] and ONLY_FOR.get(name, algorithm) == algorithm
 
     def brief(self, choices: Choices) -> str:
         recipe, name = choices.recipe, self._option.name

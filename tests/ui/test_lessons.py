@@ -1,5 +1,7 @@
 """Every lesson is played by its keys, and what it says is checked against the trainer."""
 
+import logging
+import random
 from pathlib import Path
 
 import pytest
@@ -82,7 +84,9 @@ async def play_merges(ui):
         says=lambda: [f"{ui.scene.run.history[0].count} times", f"id, {ids(ui)[2]}", f"to {ui.model.vocab_size}"],
     )
     await turn(ui)
-    await page(ui, "right", "right", says=lambda: [" and ".join(merged_texts(ui.model)[1:]), f"now {len(ids(ui))}"])
+    await page(ui, "right", says=lambda: [last_pair(ui)])
+    await turn(ui)
+    await page(ui, "right", says=lambda: [merged_texts(ui.model)[-1], f"now {len(ids(ui))}"])
     await turn(ui)
     await page(ui, "right", answer=lambda: last_pair(ui))
     assert [merge.count for merge in ui.model.merges] == [3, 2, 2, 2] and ui.model.stopped == "min_frequency"
@@ -100,7 +104,7 @@ async def play_ties(ui):
     await turn(ui)
     await page(ui, "right", answer=lambda: last_pair(ui), says=lambda: [f"度 has id {id_of['度']}"])
     await turn(ui)
-    await page(ui, "r", answer=lambda: "Yes" if "深度" in merged_texts(ui.model) else "No")
+    await page(ui, "right", "right", answer=lambda: "Yes" if "深度" in merged_texts(ui.model) else "No")
 
 
 async def play_unknown(ui):
@@ -203,7 +207,7 @@ async def test_the_learners_own_run_is_saved_and_comes_back():
         await ui.press("down", "enter", "i", "x", "escape", "2")
         own = ui.model
         await ui.click_on("F9 Lessons")
-        await ui.press("enter", "right")
+        await ui.press("enter", "n")
         assert merged_texts(ui.model) == ["学习"]
         assert read_run(ui.store.saver.checkpoint()) == own.saved_run()
         await ui.press("f9", "enter")
@@ -240,6 +244,29 @@ async def test_a_teachers_text_stays_text():
         assert card(ui) == "Done." and merged_texts(ui.model)[-1] == "low</w>"
         await turn(ui)
         assert ui.scene.bookmark is None and "empty.txt" in ui.notice
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [0, 1])
+async def test_no_keys_in_a_lesson_cost_the_learner_their_run(caplog, seed):
+    caplog.set_level(logging.DEBUG, logger="tokui")
+    chance = random.Random(seed)
+    keys = [*"nprbwsclxCt123", "space", "tab", "up", "pageup", "f7", *["left", "right", "enter", "escape", "f8"] * 3]
+    async with explorer(CLASSROOM) as ui:
+        await ui.press("down", "enter")
+        own, saved = ui.model, ui.model.saved_run()
+        for turn in range(len(NAMES)):
+            await ui.press("f9", "home", *["down"] * turn, "enter")
+            for key in chance.choices(keys, k=40):
+                if ui.scene.bookmark.is_on_last_page:
+                    break
+                ui.send(key)
+                await ui.until(lambda: not ui.app.message_queue_size)
+            await ui.press("escape", "escape", "f7")
+            assert ui.scene.bookmark.corpus and not ui.scene.bookmark.has_strayed and ui.app.lesson_card.has_focus
+        await ui.press("f9", "enter")
+        assert ui.model is own and own.saved_run() == saved
+    assert not [record for record in caplog.records if record.exc_info]
 
 
 def test_a_lesson_can_name_every_tab():

@@ -96,6 +96,8 @@ class LessonCard(LinePane, can_focus=True):
         return self.content(self.scene.bookmark, width) if self.scene.bookmark else []
 
     def _keys(self, bookmark: Bookmark) -> str:
+        if self.screen.focused is not self and bookmark.phase == "say":
+            return tr("Esc, then Enter, to go on  F9 Leave")
         if self.screen.focused is not self:
             return tr("Esc Back to the lesson  F8 Skip  F9 Leave")
         if bookmark.phase == "ask":

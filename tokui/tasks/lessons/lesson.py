@@ -31,7 +31,7 @@ class Page(NamedTuple):
     choices: tuple[str, ...]
     answer: str
     hides_table: bool
-    """While it asks, since the table would give the answer away."""
+    """The table would give an answer away. A page that asks shows it once the learner has predicted."""
     do: str
     say: str
 

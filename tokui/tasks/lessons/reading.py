@@ -1,6 +1,7 @@
 """Read a lesson's TOML file. All that can be checked is checked here, before a class sees it."""
 
 import os
+import re
 from collections.abc import Collection
 from difflib import get_close_matches
 from pathlib import Path
@@ -52,11 +53,12 @@ def _words(value: Any, key: str) -> str:
 
 
 def _step(value: Any) -> int | None:
-    if value == "end":
+    written = str(value).strip().lower()
+    if written == "end":
         return None
-    if type(value) is not int or value < 0:
-        raise TokuiError(tr('step takes a whole number without quotes, or "end".'))
-    return value
+    if not re.fullmatch("[0-9]{1,9}", written):
+        raise TokuiError(tr('step takes a whole number, or "end".'))
+    return int(written)
 
 
 def _tab(value: Any) -> str:

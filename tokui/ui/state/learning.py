@@ -36,7 +36,7 @@ class Bookmark(NamedTuple):
 
     @property
     def hides_table(self) -> bool:
-        return self.phase == "ask" and self.page.hides_table
+        return self.page.hides_table and (self.phase == "ask" or not self.page.ask)
 
     @property
     def is_on_last_page(self) -> bool:

@@ -15,6 +15,7 @@ from tokui.runs.typed_texts import store_text
 from tokui.tasks.lessons.lesson import Stage
 from tokui.ui.state.handlers import Handler, handles
 from tokui.ui.state.learning import Bookmark, has_recipe_of, is_at_step_of, is_on_the_way, points_at_token_of
+from tokui.ui.state.requests.general import Say
 from tokui.ui.state.requests.learning import LeaveLesson, Predict, ResetScreen, SkipAhead, StartLesson, TurnPage
 from tokui.ui.state.scene import Scene
 from tokui.ui.state.worker import Job
@@ -85,7 +86,10 @@ class Learning(Handler):
             fresh.load(store_text(stage.corpus) if stage.is_inline else stage.corpus, **monitor.keywords)
             self.store.set_aside = self.store.set_aside or model
             self.store.worker.model = model = fresh
-            self._loaded = stage.corpus, fresh.snapshot().corpus
+            run = fresh.snapshot()
+            self._loaded = stage.corpus, run.corpus
+            if run.warnings:
+                self.store.post(Say(run.warnings[0]))
         if stage.step is None:
             model.run(**monitor.keywords)
         else:

@@ -76,7 +76,7 @@ async def play_merges(ui):
     await turn(ui)
     await turn(ui)
     assert len(ids(ui)) == 7 and ui.scene.run.vocabulary.size == 16
-    assert "Next pair" not in ui.screen and not ui.scene.subject
+    assert "Next pair" not in ui.screen and not ui.scene.marked
     await page(
         ui,
         "right",

@@ -175,6 +175,7 @@ class Frame(App[None]):
         if bookmark is None:
             screen.set_focus(self.tab.first_focus())
         elif before is None or before.corpus is None or bookmark.corpus is None:
+            self.tab.reset_view()
             screen.set_focus(self.lesson_card)
         if bookmark and before and before.corpus and (bookmark.corpus is None or bookmark.phase != before.phase):
             self.clear_notifications()

@@ -173,5 +173,10 @@ class Scene:
         """Going back can take the subject's tokens away."""
         return self.subject if self.run and max(self.subject, default=0) < self.run.vocabulary.size else ()
 
+    @property
+    def marked(self) -> Subject:
+        """In the corpus's text. Where a lesson hides the table, the mark would give the answer away too."""
+        return () if self.bookmark and self.bookmark.hides_table else self.known_subject
+
     def has_new_corpus(self, before: "Scene") -> bool:
         return self.run is not None and (before.run is None or before.run.corpus is not self.run.corpus)

@@ -97,6 +97,9 @@ class Tab(Pane):
     def escape(self) -> None:
         """Esc was pressed."""
 
+    def reset_view(self) -> None:
+        """Show the panes that the tab starts with."""
+
     def copy(self) -> bool:
         """Send a `Copy` of what the tab has to offer, if anything."""
         return False

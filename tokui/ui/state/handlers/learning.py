@@ -183,5 +183,3 @@ class Learning(Handler):
         bookmark = bookmark._replace(has_strayed=not (is_the_lessons and self._is_on_track(bookmark)))
         if bookmark != scene.bookmark:
             self.store.change(bookmark=bookmark)
-        if bookmark.hides_table and scene.subject:
-            self.store.change(subject=())  # Its mark in the text would give the answer away too.

@@ -59,6 +59,11 @@ class Board(Tab):
         self._filter.display = True
         self.screen.set_focus(self._filter)
 
+    def reset_view(self) -> None:
+        self.escape()
+        if self._view != "text":
+            self.action_view("text")
+
     def escape(self) -> None:
         self._filter.value = ""
         self._filter.display = False

@@ -48,7 +48,7 @@ class CorpusText(ScrollingPane):
             self.set_titles(tr("Text"), self._keys)
 
     def _styled(self, run: Snapshot, tokens: Iterator[Placed]) -> Iterator[tuple[Placed, Style]]:
-        palette, subject = self.palette, self.scene.known_subject
+        palette, subject = self.palette, self.scene.marked
         newest = run.vocabulary.size - 1 if run.step and self.scene.merging else None
         colour, shade, completes_pair, after_mark = -1, -1, False, False
         for placed, following in pairwise(chain(tokens, [None])):

@@ -104,7 +104,7 @@ class CorpusText(ScrollingPane):
 
     def depends_on(self) -> Hashable:
         scene = self.scene
-        return scene.run and (id(scene.run.corpus), scene.run.vocabulary), scene.subject, scene.place, scene.found
+        return scene.run and (id(scene.run.corpus), scene.run.vocabulary), scene.marked, scene.place, scene.found
 
     def scene_changed(self) -> None:
         """Scroll to where a jump has landed. That takes the pane's width, so the controller cannot do it."""

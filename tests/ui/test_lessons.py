@@ -40,7 +40,7 @@ def assert_whole_and_on_track(ui):
     text = getattr(bookmark.page, bookmark.phase)
     assert "".join(text.split()) in "".join(card(ui).split())
     assert pane.size.height == ROWS and pane.region.bottom <= ui.app.tab.region.y
-    assert ui.app.tab.query_one("CorpusText").size.height >= 3 or ui.app.tokenize.chips.has_class("searching")
+    assert ui.app.tab.query_one("CorpusText").size.height >= 3 or ui.app.focused.has_class("searching")
     assert not bookmark.has_strayed and not ui.notice
 
 

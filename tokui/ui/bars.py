@@ -124,7 +124,8 @@ class Footer(ButtonBar):
         return self.line_of([([*line, Segment(" ")], ""), self._button(Binding("escape", ""), tr("Stop"))])
 
     def depends_on(self) -> object:
-        return self.scene.progress, self.scene.playing, self.screen.focused, self.screen is self.app.screen
+        scene = self.scene
+        return scene.progress, scene.playing, scene.bookmark, self.screen.focused, self.screen is self.app.screen
 
     def lines(self, width: int, height: int) -> list[Line]:
         if self.scene.progress:

@@ -16,6 +16,9 @@ def _move_user_folders(patch, home):
     patch.setenv("XDG_CACHE_HOME", str(home / "cache"))
     patch.setenv("XDG_STATE_HOME", str(home / "state"))
     patch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(home))
+    for name in ("TOKUI_LOCALE", "LANGUAGE", "LC_ALL"):
+        patch.delenv(name, raising=False)
+    patch.setenv("LC_MESSAGES", "C")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -32,6 +35,14 @@ def user_folders(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     _move_user_folders(monkeypatch, home)
     return home
+
+
+@pytest.fixture(autouse=True)
+def _english_again():
+    yield
+    from tokui.core.locales import ENGLISH, use_locale
+
+    use_locale(ENGLISH)
 
 
 @pytest.fixture

@@ -8,11 +8,12 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 
-from tokui.cli.parsing import COMMANDS
+from tokui.cli.parsing import COMMANDS, without_locale
 from tokui.cli.streams import drop_unwritable_output, has_lost_its_reader, set_up_streams
 from tokui.core.announcing import listen
 from tokui.core.display import visible, visible_lines
 from tokui.core.errors import TokuiError, explain
+from tokui.core.locales import chosen_locale, use_locale
 from tokui.core.messages import tr
 
 WRITING_FILES = ("train", "extend", "shrink", "convert", "prepare", "clean")
@@ -57,7 +58,9 @@ def main() -> int:
     listen(lambda news: _complain(visible(news)))
     _interrupt_on_hangup()
     try:
-        return _dispatch(sys.argv[1:], has_output)
+        locale, arguments = without_locale(sys.argv[1:])
+        use_locale(chosen_locale(locale))
+        return _dispatch(arguments, has_output)
     except KeyboardInterrupt:
         _complain(tr("interrupted."))
         return 130

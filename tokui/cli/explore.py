@@ -23,7 +23,7 @@ JOBS = {
     translatable("ask about one"): ("encode", "decode", "count", "eval", "vocab", "diff"),
     translatable("work on a corpus"): ("peek", "clean", "prepare"),
 }
-SHOWN = ("help", "corpus", "tokenizer", "version", "preset", "vocab_size", "base", "add", "recipe", "resume")
+SHOWN = ("help", "locale", "corpus", "tokenizer", "version", "preset", "vocab_size", "base", "add", "recipe", "resume")
 
 
 def _description() -> str:

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 from tokui.core.display import visible
 from tokui.core.errors import TokuiError
+from tokui.core.locales import locales
 from tokui.core.messages import tr, translatable
 
 INPUT_BLOCK = 1 << 18  # Bytes.
@@ -44,7 +45,27 @@ class _Formatter(argparse.HelpFormatter):
         super().add_usage(usage, needed, [], prefix)
 
 
+def without_locale(arguments: list[str]) -> tuple[str | None, list[str]]:
+    """The language is needed before any parser is built, since that is when its help is written."""
+    locale, others = None, list(arguments)
+    place = 0
+    while place < len(others) and others[place] != "--":
+        if others[place].startswith("--locale="):
+            locale = others.pop(place).partition("=")[2]
+        elif others[place] == "--locale" and others[place + 1 : place + 2] and not others[place + 1].startswith("-"):
+            locale = others[place + 1]
+            del others[place : place + 2]
+        else:
+            place += 1
+    return locale, others
+
+
 class Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        about = tr("The language of messages. By default TOKUI_LOCALE, the app's last choice, or the system's.")
+        self.add_argument("--locale", metavar="|".join(locales()), help=about)
+
     def error(self, message: str) -> NoReturn:
         advice = tr("See `{command} --help`.", command=self.prog)
         self.exit(2, f"{self.prog}: {visible(message)}\n{advice}\n")

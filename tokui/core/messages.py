@@ -10,6 +10,16 @@ from typing import Any
 _catalogue: gettext.NullTranslations = gettext.NullTranslations()
 
 
+def use_catalogue(catalogue: gettext.NullTranslations) -> None:
+    global _catalogue
+    _catalogue = catalogue
+
+
+def translated(text: str) -> str:
+    """For text that has no fields, or whose fields someone else fills in."""
+    return _catalogue.gettext(text) if text else text
+
+
 def tr(message: str, /, **fields: Any) -> str:
     """The message in the reader's language, with its `{fields}` filled in."""
     return _catalogue.gettext(message).format(**fields)

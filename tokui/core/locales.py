@@ -1,0 +1,77 @@
+"""Choose the reader's language. Each catalogue in tokui/locales is one more beside English."""
+
+import gettext
+import io
+import os
+import re
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from tokui.core.messages import use_catalogue
+from tokui.core.paths import state_folder
+
+ENGLISH = "en"
+CATALOGUES = Path(__file__).parent.parent / "locales"
+_SYSTEM_VARIABLES = ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
+_current = ENGLISH
+
+
+def locales() -> list[str]:
+    return [ENGLISH, *sorted(path.stem for path in CATALOGUES.glob("*.po"))]
+
+
+def current_locale() -> str:
+    return _current
+
+
+def known_locale(name: str) -> str:
+    """From a name such as zh_CN.UTF-8, or a list of them with colons. English for any that has no catalogue."""
+    languages = (re.split(r"[_.@-]", one.strip().lower())[0] for one in name.split(":"))
+    return next((language for language in languages if language == ENGLISH or language in locales()), ENGLISH)
+
+
+def catalogue_of(locale: str) -> gettext.NullTranslations:
+    """It is compiled here, so that installing needs no step for that."""
+    if locale == ENGLISH:
+        return gettext.NullTranslations()
+    import polib
+
+    return gettext.GNUTranslations(
+        io.BytesIO(polib.pofile(str(CATALOGUES / f"{locale}.po"), encoding="utf-8").to_binary())
+    )
+
+
+def use_locale(name: str) -> None:
+    global _current
+    if (locale := known_locale(name)) != _current:
+        use_catalogue(catalogue_of(locale))
+        _current = locale
+
+
+def _memory() -> Path:
+    return state_folder() / "locale"
+
+
+def remember_locale(locale: str) -> None:
+    _memory().parent.mkdir(parents=True, exist_ok=True)
+    _memory().write_text(locale, "utf-8")
+
+
+def _remembered() -> str:
+    with suppress(OSError, ValueError):
+        return _memory().read_text("utf-8")
+    return ""
+
+
+def _of_the_system() -> str:
+    if sys.platform == "win32" and not any(map(os.environ.get, _SYSTEM_VARIABLES)):
+        import ctypes
+        import locale
+
+        return locale.windows_locale.get(ctypes.windll.kernel32.GetUserDefaultUILanguage(), "")
+    return next(filter(None, map(os.environ.get, _SYSTEM_VARIABLES)), "")
+
+
+def chosen_locale(flag: str | None) -> str:
+    return known_locale(flag or os.environ.get("TOKUI_LOCALE") or _remembered() or _of_the_system())

@@ -16,6 +16,7 @@ from typing import NamedTuple
 import polib
 
 from tokui.core.locales import CATALOGUES
+from tokui.tasks.lessons.course import built_in_messages
 
 SOURCE = CATALOGUES.parent
 MARKS = {"tr": 1, "translatable": 1, "tr_n": 2}
@@ -38,7 +39,8 @@ def _marked_in(path: Path) -> Iterator[Message]:
 
 
 def messages() -> list[Message]:
-    return [message for path in sorted(SOURCE.rglob("*.py")) for message in _marked_in(path)]
+    marked = [message for path in sorted(SOURCE.rglob("*.py")) for message in _marked_in(path)]
+    return [*marked, *(Message(text, "", "tokui/tasks/lessons/shipped") for text in built_in_messages())]
 
 
 def fields_of(text: str) -> set[object]:

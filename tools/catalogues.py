@@ -9,6 +9,7 @@ import ast
 import re
 import sys
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from string import Formatter
 from typing import NamedTuple
@@ -38,6 +39,7 @@ def _marked_in(path: Path) -> Iterator[Message]:
             yield Message(text, plural, path.relative_to(SOURCE.parent).as_posix())
 
 
+@cache
 def messages() -> list[Message]:
     marked = [message for path in sorted(SOURCE.rglob("*.py")) for message in _marked_in(path)]
     return [*marked, *(Message(text, "", "tokui/tasks/lessons/shipped") for text in built_in_messages())]

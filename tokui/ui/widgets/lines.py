@@ -1,12 +1,11 @@
 """Lines of styled text, measured in cells. Nothing here reads text as markup."""
 
-from rich import get_console
 from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
-from rich.text import Text
 
 from tokui.core.display import visible
+from tokui.core.wrapping import wrap
 
 Line = list[Segment]
 
@@ -30,20 +29,10 @@ def spread(left: Line, right: Line, width: int) -> Line:
     return [*padded(left, width - width_of(right)), *right]
 
 
-def _wrapped(text: str, width: int) -> list[str]:
-    return [row.plain for row in Text(text).wrap(get_console(), max(2, width))]
-
-
 def paragraph(text: str, width: int, style: Style | None = None, indent: int = 0) -> list[Line]:
-    """Any text, made safe and wrapped at spaces. Lines after the first are indented."""
-    rows: list[str] = []
-    for source in map(visible, text.split("\n")):
-        first, *others = _wrapped(source, width)
-        if others and indent:
-            rest = source[len(first) :].lstrip(" ")
-            others = [" " * indent + row for row in _wrapped(rest, width - indent)]
-        rows += [first, *others]
-    return [[Segment(row.rstrip(" "), style)] for row in rows]
+    """Any text, made safe and wrapped. Lines after the first are indented."""
+    sources = map(visible, text.split("\n"))
+    return [[Segment(row, style)] for source in sources for row in wrap(source, width, cell_len, indent)]
 
 
 def bar(share: float, width: int) -> str:

@@ -1,0 +1,33 @@
+"""Break prose into lines of so many cells. Chinese has no spaces, and may break between most characters."""
+
+import re
+from collections.abc import Callable, Iterator
+
+OPENING = "（《〈「『【“‘"
+CLOSING = "，。、；：？！）》〉」』】”’…"
+_WIDE = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"
+_UNBROKEN = re.compile(
+    f"[{OPENING}(\\[]*(?:[{_WIDE}][,.;:?!)\\]]*|(?:[^ {_WIDE}“]+))(?:[{CLOSING}]+[,.;:?!)\\]]*)? *|. *", re.DOTALL
+)
+
+
+def _parts(text: str, width: int, measure: Callable[[str], int]) -> Iterator[str]:
+    """Each stays on one line. One that is wider than a line is cut, but never before its closing punctuation."""
+    for part in _UNBROKEN.findall(text):
+        if measure(part.rstrip(" ")) <= width:
+            yield part
+        else:
+            yield from re.findall(f".[{CLOSING}]? *" if width >= 4 else ". *", part, re.DOTALL)
+
+
+def wrap(text: str, width: int, measure: Callable[[str], int], indent: int = 0) -> list[str]:
+    """`text` is one paragraph. Lines after the first are indented."""
+    indent = indent if width - indent >= 4 else 0
+    lines, used = [""], 0
+    for part in _parts(text, width - indent, measure):
+        if used + measure(part.rstrip(" ")) > width and lines[-1].strip(" "):
+            lines.append(" " * indent)
+            used = indent
+        lines[-1] += part
+        used += measure(part)
+    return [line.rstrip(" ") for line in lines]

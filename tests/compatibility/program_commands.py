@@ -239,7 +239,7 @@ def unused_flags():
     unused = []
     for command in ("", *COMMANDS):
         lines = [line for line in (*LINES, *CLUSTER_LINES) if line.startswith(command)] if command else EXPLORER_LINES
-        used = {"-h", "--help", *shlex.split(" ".join(lines))}
+        used = {"-h", "--help", "--locale", *shlex.split(" ".join(lines))}
         _, text = run([*command.split(), "--help"])
         offered = re.findall(r"(?:^  |, )(--?[a-z][a-z-]*)", text, re.MULTILINE)
         unused += [f"tokui {command} {flag}" for flag in offered if flag not in used]
@@ -251,4 +251,5 @@ def command_answers():
     answers["rejected.jsonl"] = _rejections()
     answers |= {f"tokui {line}": _explorer_status(line) for line in EXPLORER_LINES}
     helps = [f"{command} {flag}".strip() for command in ("", *COMMANDS) for flag in ("-h", "--help")]
+    helps += [f"{command} --locale zh --help".strip() for command in ("", "learn", *COMMANDS)]
     return answers | {f"tokui {line}": run(shlex.split(line))[0] for line in (*FAILING_LINES, *CLUSTER_LINES, *helps)}

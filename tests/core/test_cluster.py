@@ -11,6 +11,8 @@ from clusters import running_cluster
 from tokui import TokuiError
 from tokui.core import cluster as module
 from tokui.core.cluster import workers_at
+from tokui.core.errors import explain
+from tokui.core.locales import use_locale
 from tokui.core.parallel import Workers, in_order
 from tokui.core.staging import AlreadyThere, check_destination
 
@@ -63,6 +65,13 @@ def test_results_come_in_order_and_an_error_as_itself(cluster, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="It needs a path that leads elsewhere in each process.")
+def test_workers_speak_the_language_of_each_job(cluster):
+    for locale, words in (("zh", "内存不足"), ("en", "Out of memory")):
+        use_locale(locale)
+        with workers_at(cluster.address) as workers:
+            assert all(words in said for said in in_order(explain, [MemoryError()] * 6, workers))
+
+
 def test_a_worker_that_has_other_files_at_those_paths(cluster, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     here = Path("/proc/self/cwd")

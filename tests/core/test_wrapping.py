@@ -12,6 +12,7 @@ from tokui.core.wrapping import CLOSING, OPENING, wrap
         ("one two three", 7, ["one two", "three"]),
         ("", 7, [""]),
         ("  one two", 7, ["  one", "two"]),
+        ("    seven", 7, ["seven"]),
         ("see abcdefghij", 6, ["see ab", "cdefgh", "ij"]),
         ("用 BPE 训练分词器", 12, ["用 BPE 训练", "分词器"]),
         ("训练完了。再导出", 8, ["训练完", "了。再导", "出"]),

@@ -2,9 +2,11 @@
 
 from argparse import Namespace
 
+from rich.cells import cell_len
+
 from tokui.cli.flags import CORPUS_HELP, add_cluster_flag, add_reading_flags, selection_from
 from tokui.cli.output import opened, print_json, progress_bar, say, warn
-from tokui.cli.parsing import TOKENIZER_HELP, command_parser
+from tokui.cli.parsing import add_tokenizers_flag, command_parser
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor
 from tokui.tasks.count import FileCount, count_files
@@ -14,15 +16,17 @@ from tokui.tasks.spreading import workers_for
 def _parse(arguments: list[str]) -> Namespace:
     parser = command_parser("count")
     parser.add_argument("corpus", nargs="+", metavar="CORPUS", help=tr(CORPUS_HELP))
-    parser.add_argument(
-        "-t", "--tokenizer", required=True, action="append", help=tr(TOKENIZER_HELP) + " " + tr("Repeat it for more.")
-    )
+    add_tokenizers_flag(parser)
     parser.add_argument(
         "--json", action="store_true", help=tr("Print a list with an object for each tokenizer and file.")
     )
     add_cluster_flag(parser)
     add_reading_flags(parser)
     return parser.parse_intermixed_args(arguments)
+
+
+def _to_the_right(text: str, width: int) -> str:
+    return " " * (width - cell_len(text)) + text
 
 
 def _lines(tokenizers: list[str], counts: list[FileCount]) -> list[str]:
@@ -33,8 +37,8 @@ def _lines(tokenizers: list[str], counts: list[FileCount]) -> list[str]:
     rows = [(list(map(str, tokens)), name) for name, tokens in counts]
     if len(tokenizers) > 1:
         rows.insert(0, (tokenizers, ""))
-    widths = [max(len(cells[column]) for cells, _ in rows) for column in range(len(tokenizers))]
-    return [" ".join([*map(str.rjust, cells, widths), name]).rstrip() for cells, name in rows]
+    widths = [max(cell_len(cells[column]) for cells, _ in rows) for column in range(len(tokenizers))]
+    return [" ".join([*map(_to_the_right, cells, widths), name]).rstrip() for cells, name in rows]
 
 
 def main(arguments: list[str]) -> None:

@@ -8,7 +8,7 @@ from tokui.cli.output import opened
 from tokui.cli.parsing import TOKENIZER_HELP, command_parser, read_standard_input
 from tokui.core.display import visible_lines
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr
+from tokui.core.messages import sentences, tr
 from tokui.core.recovery import recover
 from tokui.formats.opening import tokenizer_in
 from tokui.formats.prepared import open_ids, read_record
@@ -22,7 +22,7 @@ def _parse(arguments: list[str]) -> Namespace:
     parser = command_parser("decode")
     parser.add_argument("ids", nargs="*", metavar="ID", help=tr("As 1 2, 1,2 or [1, 2]. By default, standard input."))
     parser.add_argument(
-        "-t", "--tokenizer", help=tr(TOKENIZER_HELP) + " " + tr("With --bin, by default the file's folder.")
+        "-t", "--tokenizer", help=sentences(tr(TOKENIZER_HELP), tr("With --bin, by default the file's folder."))
     )
     parser.add_argument("--bin", type=Path, metavar="FILE", help=tr("Show a stretch of a .bin file from prepare."))
     parser.add_argument(

@@ -13,7 +13,7 @@ from tokui.cli.output import opened, print_json, progress_bar, say, warn
 from tokui.cli.parsing import TOKENIZER_HELP, command_parser
 from tokui.cli.summary import changed_text, corpus_lines, labelled
 from tokui.core.display import token_label
-from tokui.core.messages import tr, tr_n
+from tokui.core.messages import headed, tr, tr_n
 from tokui.core.progress import Monitor
 from tokui.corpus.loading import Corpus, load_corpus
 from tokui.tokenizer.value import Tokenizer
@@ -42,7 +42,7 @@ def _tokens(count: int) -> str:
 
 def _counted(count: int, examples: Sequence[str]) -> str:
     more = ["..."] if count > len(examples) else []
-    return f"{_tokens(count)}: {' '.join([*examples, *more])}" if count else tr("none")
+    return headed(_tokens(count), " ".join([*examples, *more])) if count else tr("none")
 
 
 def _only_lines(label: str, tokenizer: Tokenizer, tokens: list[int]) -> list[str]:
@@ -77,7 +77,7 @@ def _setting_lines(key: str, values: tuple[str | None, str | None]) -> list[str]
 
 
 def _vocabulary_lines(a: Tokenizer, b: Tokenizer, found: Differences) -> list[str]:
-    lines = [labelled(side, f"{one.name}: {_tokens(one.vocab_size)}") for side, one in (("A", a), ("B", b))]
+    lines = [labelled(side, headed(one.name, _tokens(one.vocab_size))) for side, one in (("A", a), ("B", b))]
     lines += _only_lines(tr("Only A"), a, found.only_a) + _only_lines(tr("Only B"), b, found.only_b)
     lines += _moved_lines(a, found)
     for key, values in found.settings.items():

@@ -8,9 +8,15 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from tokui.cli.output import opened, print_json, warn
-from tokui.cli.parsing import TOKENIZER_HELP, command_parser, read_standard_input, standard_input_blocks, text_argument
+from tokui.cli.parsing import (
+    add_tokenizers_flag,
+    command_parser,
+    read_standard_input,
+    standard_input_blocks,
+    text_argument,
+)
 from tokui.core.display import token_text
-from tokui.core.messages import tr, tr_n
+from tokui.core.messages import clauses, headed, tr, tr_n
 from tokui.corpus.chats.value import Chat
 from tokui.formats.families import class_notice
 from tokui.tokenizer.chunking import encode_in_parts
@@ -24,9 +30,7 @@ if TYPE_CHECKING:
 def _parse(arguments: list[str]) -> Namespace:
     parser = command_parser("encode")
     parser.add_argument("text", nargs="?", type=text_argument, metavar="TEXT", help=tr("By default, standard input."))
-    parser.add_argument(
-        "-t", "--tokenizer", required=True, action="append", help=tr(TOKENIZER_HELP) + " " + tr("Repeat it for more.")
-    )
+    add_tokenizers_flag(parser)
     parser.add_argument("--ordinary", action="store_true", help=tr("Encode special-token text as ordinary text."))
     parser.add_argument("--chat", metavar="FILE", help=tr("Render a conversation with the tokenizer's chat template."))
     shape = parser.add_mutually_exclusive_group()
@@ -78,7 +82,7 @@ def _draw(tokenizer: Tokenizer, text: str, chat: "ChatPreview | None") -> None:
     tokens = tokenizer.tokenize(text)
     characters = tr_n("{count:,} character", "{count:,} characters", len(text))
     count = tr_n("{count:,} token", "{count:,} tokens", len(tokens))
-    caption = f"{tokenizer.name}: {characters}, {count}"
+    caption = headed(tokenizer.name, clauses(characters, count))
     if chat and chat.round_trips:
         caption = tr("{caption}; * is the assistant's part; decoding gives it back", caption=caption)
     elif chat:

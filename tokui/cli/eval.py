@@ -8,8 +8,8 @@ from tokui.analysis.metrics import COLUMNS, in_columns
 from tokui.cli.drawing import table_lines
 from tokui.cli.flags import CORPUS_HELP, add_reading_flags, selection_from
 from tokui.cli.output import opened, print_json, progress_bar, say, warn
-from tokui.cli.parsing import TOKENIZER_HELP, command_parser
-from tokui.core.messages import tr, translatable
+from tokui.cli.parsing import add_tokenizers_flag, command_parser
+from tokui.core.messages import headed, tr, translatable
 from tokui.core.progress import Monitor
 from tokui.corpus.account import Account
 from tokui.corpus.report import characters_text
@@ -24,9 +24,7 @@ LEGEND = (
 def _parse(arguments: list[str]) -> Namespace:
     parser = command_parser("eval")
     parser.add_argument("corpus", nargs="+", metavar="CORPUS", help=tr(CORPUS_HELP))
-    parser.add_argument(
-        "-t", "--tokenizer", required=True, action="append", help=tr(TOKENIZER_HELP) + " " + tr("Repeat it.")
-    )
+    add_tokenizers_flag(parser)
     parser.add_argument(
         "--json", action="store_true", help=tr("Print a list with an object for each tokenizer and corpus.")
     )
@@ -42,7 +40,7 @@ def _as_json(result: Evaluation, account: Account) -> dict[str, Any]:
 def _print_table(corpus: str, results: list[Evaluation]) -> None:
     heading = (tr("tokenizer"), *map(tr, COLUMNS))
     rows = [(result.tokenizer, *in_columns(result.metrics)) for result in results]
-    say(f"{corpus}: {characters_text(results[0].metrics.characters)}", *table_lines([heading, *rows]))
+    say(headed(corpus, characters_text(results[0].metrics.characters)), *table_lines([heading, *rows]))
     for result in results:
         if difference := result.metrics.first_difference:
             text, decoded = difference["text"], difference["decoded"]

@@ -2,17 +2,16 @@
 
 import os
 import re
-from argparse import SUPPRESS, RawDescriptionHelpFormatter
+from argparse import SUPPRESS
 from dataclasses import replace
 from pathlib import Path
-from textwrap import fill
 
 from tokui import __version__
 from tokui.cli.flags import CORPUS_HELP
 from tokui.cli.parsing import BASE_OR_LIKE, COMMANDS, COUNT_OR_EVAL, TOKENIZER_HELP, Parser
 from tokui.cli.recipe_flag import parse_with_recipe
 from tokui.cli.training_flags import add_training_flags, launch_from
-from tokui.core.messages import tr, translatable
+from tokui.core.messages import sentences, tr, translatable
 from tokui.core.paths import locate
 from tokui.core.recovery import recover
 from tokui.tasks.launch import Launch
@@ -27,15 +26,15 @@ SHOWN = ("help", "locale", "corpus", "tokenizer", "version", "preset", "vocab_si
 
 
 def _description() -> str:
-    lines = [tr("Watch a BPE tokenizer being trained, steer it, and export it."), tr("Try: tokui samples/chinese.txt")]
+    lines = [tr("Watch a tokenizer being trained, steer it, and export it."), tr("Try: tokui samples/chinese.txt")]
     for job, names in JOBS.items():
-        lines += ["", f"{tr(job)}:", *(f"  tokui {name:9}{tr(COMMANDS[name])}" for name in names if name in COMMANDS)]
+        lines += ["", f"{tr(job)}:", *(f"  tokui {name:7}  {tr(COMMANDS[name])}" for name in names if name in COMMANDS)]
     return "\n".join(lines)
 
 
 def _epilog() -> str:
     more = tr("The explorer also takes every flag of `tokui train --help`. Each command has its own --help.")
-    return "\n".join(fill(text, 78) for text in (tr(COUNT_OR_EVAL), tr(BASE_OR_LIKE), more))
+    return "\n".join([tr(COUNT_OR_EVAL), tr(BASE_OR_LIKE), more])
 
 
 def _refuse_unknown_word(parser: Parser, word: str) -> None:
@@ -65,17 +64,15 @@ def _is_tokenizer(folder: Path) -> bool:
 def parse(arguments: list[str]) -> Launch:
     parser = Parser(
         prog="tokui",
-        usage="tokui [CORPUS...] [options]\n       tokui COMMAND ...",
+        usage="tokui [CORPUS...] [OPTIONS]  |  tokui COMMAND ...",
         description=_description(),
         epilog=_epilog(),
-        formatter_class=RawDescriptionHelpFormatter,
-        allow_abbrev=False,
     )
     parser.add_argument("corpus", nargs="*", metavar="CORPUS", help=tr(CORPUS_HELP))
     parser.add_argument(
-        "-t", "--tokenizer", action="append", default=[], help=tr("One to compare.") + " " + tr(TOKENIZER_HELP)
+        "-t", "--tokenizer", action="append", default=[], help=sentences(tr("One to compare."), tr(TOKENIZER_HELP))
     )
-    parser.add_argument("--version", action="version", version=f"tokui {__version__}")
+    parser.add_argument("--version", action="version", version=f"tokui {__version__}", help=tr("Show the version."))
     add_training_flags(parser)
     for action in parser._actions:
         if action.dest not in SHOWN:

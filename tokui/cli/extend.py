@@ -11,7 +11,7 @@ from tokui.cli.running import add_model_flag, exporting_parser, print_run, run_a
 from tokui.cli.summary import compression_text, held_out_figures, held_out_lines, labelled
 from tokui.cli.training_flags import add_training_flags, launch_from
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr, tr_n
+from tokui.core.messages import clauses, tr, tr_n
 from tokui.core.progress import Monitor
 from tokui.runs.runfile import read_recipe
 from tokui.tokenizer.recipe import PIPELINE
@@ -42,7 +42,7 @@ def _added_text(done: BpeSnapshot, base: Tokenizer) -> str:
         "{count:,} token ({kinds}) to the {before:,} of {name}: {after:,} in all",
         "{count:,} tokens ({kinds}) to the {before:,} of {name}: {after:,} in all",
         done.vocabulary.size - base.vocab_size,
-        kinds=", ".join(kinds),
+        kinds=clauses(*kinds),
         before=base.vocab_size,
         name=base.name,
         after=done.vocabulary.size,

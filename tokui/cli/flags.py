@@ -6,7 +6,7 @@ from typing import Any
 
 from tokui.cli.parsing import text_argument
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr, translatable
+from tokui.core.messages import sentences, tr, translatable
 from tokui.core.options import Choice, Names, Option, Switch, Texts, options_of
 from tokui.core.paths import locate
 from tokui.core.recovery import recover_around
@@ -32,7 +32,7 @@ def add_option(group: _ActionsContainer, option: Option, *, is_hidden: bool = Fa
     elif isinstance(kind, Switch):
         group.add_argument(flag, action=BooleanOptionalAction, **common)
     elif isinstance(kind, Texts | Names):
-        common["help"] += " " + tr("Repeat it for more.")
+        common["help"] = sentences(common["help"], tr("Repeat it for more."))
         either = group.add_mutually_exclusive_group()
         either.add_argument(flag, action="append", type=text_argument, metavar=kind.metavar, **common)
         if isinstance(kind, Texts) and kind.none:

@@ -4,13 +4,14 @@ import argparse
 import codecs
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, NoReturn
 
+from tokui.cli.help import Formatter
 from tokui.core.display import visible
 from tokui.core.errors import TokuiError
 from tokui.core.locales import locales
-from tokui.core.messages import tr, translatable
+from tokui.core.messages import sentences, tr, translatable
 
 INPUT_BLOCK = 1 << 18  # Bytes.
 COMMANDS = {
@@ -38,13 +39,6 @@ COUNT_OR_EVAL = translatable("count says how many tokens a text has. eval says h
 ADVICE = {"train": BASE_OR_LIKE, "extend": BASE_OR_LIKE, "count": COUNT_OR_EVAL, "eval": COUNT_OR_EVAL}
 
 
-class _Formatter(argparse.HelpFormatter):
-    def add_usage(self, usage: str | None, actions: Iterable[argparse.Action], groups: Any, prefix: Any = None) -> None:
-        """Only what must be given, since all the flags are listed below."""
-        needed = [action for action in actions if action.required or not action.option_strings]
-        super().add_usage(usage, needed, [], prefix)
-
-
 def without_locale(arguments: list[str]) -> tuple[str | None, list[str]]:
     """The language is needed before any parser is built, since that is when its help is written."""
     locale, others = None, list(arguments)
@@ -62,7 +56,9 @@ def without_locale(arguments: list[str]) -> tuple[str | None, list[str]]:
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
+        # An abbreviation that works today could be ambiguous in the next release.
+        super().__init__(formatter_class=Formatter, allow_abbrev=False, **options)
+        self.color = False  # From Python 3.14, whose escapes would count as cells.
         about = tr("The language of messages. By default TOKUI_LOCALE, the app's last choice, or the system's.")
         self.add_argument("--locale", metavar="|".join(locales()), help=about)
 
@@ -72,14 +68,16 @@ class Parser(argparse.ArgumentParser):
 
 
 def command_parser(name: str) -> Parser:
-    # An abbreviation that works today could be ambiguous in the next release.
     return Parser(
         prog=f"tokui {name}",
         description=tr(COMMANDS[name]),
         epilog=tr(ADVICE[name]) if name in ADVICE else None,
-        formatter_class=_Formatter,
-        allow_abbrev=False,
     )
+
+
+def add_tokenizers_flag(parser: Parser) -> None:
+    about = sentences(tr(TOKENIZER_HELP), tr("Repeat it for more."))
+    parser.add_argument("-t", "--tokenizer", required=True, action="append", help=about)
 
 
 def text_argument(value: str) -> str:

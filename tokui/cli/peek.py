@@ -10,7 +10,7 @@ from tokui.cli.output import print_json, progress_bar, say, warn
 from tokui.cli.parsing import command_parser
 from tokui.core.display import well_formed
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr, translatable
+from tokui.core.messages import clauses, headed, sentences, tr, translatable
 from tokui.core.options import options_of
 from tokui.core.progress import Monitor
 from tokui.corpus.account import ESTIMATED, Account
@@ -62,7 +62,7 @@ def _example_lines(number: int, text: str) -> list[str]:
 
 def _print(selection: Selection, seen: Peek, report: Report) -> None:
     facts = [documents_text(seen.documents), characters_text(seen.characters), *report.encodings]
-    say(f"{selection.full_name}: {', '.join(facts)}")
+    say(headed(selection.full_name, clauses(*facts)))
     if seen.is_partial:
         say(tr(PARTIAL))
     examples = (line for number, text in enumerate(seen.examples, 1) for line in _example_lines(number, text))
@@ -77,7 +77,7 @@ def main(arguments: list[str]) -> None:
         seen = peek(selection, report, Monitor(progress), args.count)
     warnings = report.all_warnings()
     if not seen.documents:
-        raise TokuiError(" ".join([tr("There is no text in {name}.", name=selection.full_name), *warnings[:1]]))
+        raise TokuiError(sentences(tr("There is no text in {name}.", name=selection.full_name), *warnings[:1]))
     if args.json:
         examples = list(map(well_formed, seen.examples))
         print_json({**report.account.as_json(), "examples": examples, "partial": seen.is_partial})

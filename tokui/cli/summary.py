@@ -2,10 +2,12 @@
 
 from collections import Counter
 
+from rich.cells import cell_len
+
 from tokui.analysis.changes import Changes
 from tokui.analysis.term_uses import State, TermUse, first_few
 from tokui.core.display import size_text
-from tokui.core.messages import tr, tr_n
+from tokui.core.messages import clauses, headed, tr, tr_n
 from tokui.corpus.account import ESTIMATED, Account
 from tokui.corpus.loading import Origin
 from tokui.corpus.report import Report, characters_text, documents_text
@@ -16,7 +18,7 @@ NAMED_FIELDS, NAME_WIDTH = 6, 40
 
 def labelled(label: str, text: str) -> str:
     """A line of a summary."""
-    return f"{label:{LABEL_WIDTH}} {text}"
+    return f"{label}{' ' * (LABEL_WIDTH - cell_len(label))} {text}"
 
 
 def _skips(report: Report) -> list[str]:
@@ -45,8 +47,8 @@ def _share_lines(report: Report) -> list[str]:
 def _removal_lines(report: Report) -> list[str]:
     lines = []
     for name, removal in report.removed.items():
-        lines.append(labelled(tr("Removed"), f"{name}: {removal.describe()}"))
-        lines += [labelled("", f"  {reason}: {text[:40]}") for reason, text in removal.examples]
+        lines.append(labelled(tr("Removed"), headed(name, removal.describe())))
+        lines += [labelled("", "  " + headed(reason, text[:40])) for reason, text in removal.examples]
     return lines
 
 
@@ -71,12 +73,13 @@ def _field_lines(account: Account) -> list[str]:
 
 
 def reading_lines(name: str, figures: list[str], report: Report | None) -> list[str]:
-    what = f"{name}: {', '.join(figures)}" if figures else name
+    what = headed(name, clauses(*figures)) if figures else name
     if report is None:
         return [labelled(tr("Read"), what)]
-    facts = [", ".join([what, *report.encodings])]
-    facts += _skips(report)
-    lines = [labelled(tr("Read"), "; ".join(facts)), *_field_lines(report.account)]
+    facts = clauses(what, *report.encodings)
+    for skips in _skips(report):
+        facts = tr("{first}; {second}", first=facts, second=skips)
+    lines = [labelled(tr("Read"), facts), *_field_lines(report.account)]
     return [*lines, *_share_lines(report), *_removal_lines(report)]
 
 
@@ -121,7 +124,7 @@ def held_out_lines(changes: dict[str, Changes]) -> list[str]:
     lines = []
     for name, found in changes.items():
         compression = compression_text(found.chars_per_token_before, found.chars_per_token_after)
-        lines += [labelled(tr("Held out"), f"{name}: {compression}"), labelled("", changed_text(found))]
+        lines += [labelled(tr("Held out"), headed(name, compression)), labelled("", changed_text(found))]
     return lines
 
 

@@ -2,15 +2,28 @@
 
 from argparse import Namespace
 
+from rich.cells import set_cell_size
+
 from tokui.analysis.catalogue import Catalogue, Query, Sort
 from tokui.analysis.makeup import LONG, makeup_of
 from tokui.cli.output import opened, print_json, say, warn
 from tokui.cli.parsing import TOKENIZER_HELP, command_parser, text_argument
 from tokui.core.display import token_label, token_text
-from tokui.core.messages import tr, tr_n
+from tokui.core.messages import tr, tr_n, translatable
 from tokui.core.progress import SILENT
 from tokui.tokenizer.scripts import ScriptNames, token_pattern
 from tokui.tokenizer.value import Tokenizer
+
+NO_SCRIPT = {
+    "other": translatable("other"),
+    "mixed": translatable("mixed"),
+    "spaces": translatable("spaces"),
+    "digits": translatable("digits"),
+    "signs": translatable("signs"),
+    "added": translatable("added"),
+    "bytes": translatable("bytes"),
+}
+"""A script keeps the name that --script takes."""
 
 
 def _parse(arguments: list[str]) -> Namespace:
@@ -52,8 +65,11 @@ def _print_summary(tokenizer: Tokenizer, tokens: list[int], as_json: bool) -> No
         print_json({"tokens": len(tokens), "scripts": scripts, "lengths": by_length})
         return
     say(tr_n("{name}: {count:,} token", "{name}: {count:,} tokens", len(tokens), name=tokenizer.name))
-    for title, counts in ((tr("By script"), scripts), (tr("By length in characters"), by_length)):
-        say("", title, *(f"  {name:12}{count:>9,}{count / len(tokens):>8.1%}" for name, count in counts.items()))
+    by_script = {tr(NO_SCRIPT[name]) if name in NO_SCRIPT else name: count for name, count in scripts.items()}
+    for title, counts in ((tr("By script"), by_script), (tr("By length in characters"), by_length)):
+        say("", title)
+        for name, count in counts.items():
+            say(f"  {set_cell_size(name, 12)}{count:>9,}{count / len(tokens):>8.1%}")
 
 
 def _line(catalogue: Catalogue, token: int, with_flags: bool) -> str:

@@ -15,6 +15,7 @@ from uuid import uuid4
 from weakref import WeakKeyDictionary
 
 from tokui.core.errors import TokuiError
+from tokui.core.locales import current_locale, use_locale
 from tokui.core.messages import tr
 from tokui.core.parallel import Workers
 from tokui.core.recovery import work_folder
@@ -25,9 +26,10 @@ CHECKED_FILES = 100
 _VERSION = "tokui:__version__"
 
 
-def _run_share(version: str, work: bytes, arguments: bytes) -> Any:
+def _run_share(version: str, locale: str, work: bytes, arguments: bytes) -> Any:
     if version != __version__:  # This worker joined after the checks.
         raise _other_version(platform.node(), __version__, version)
+    use_locale(locale)  # Warnings and errors are worded here.
     return pickle.loads(work)(*pickle.loads(arguments))
 
 
@@ -44,7 +46,9 @@ class _Cluster(Executor):
             raise CancelledError
         if work not in self._sent:  # As a task's result it outlives any worker, which scattered data does not.
             self._sent[work] = self._client.submit(bytes, pickle.dumps(work), key=f"work-{uuid4().hex}")
-        return self._executor.submit(_run_share, __version__, self._sent[work], pickle.dumps(arguments))
+        return self._executor.submit(
+            _run_share, __version__, current_locale(), self._sent[work], pickle.dumps(arguments)
+        )
 
 
 def _other_version(worker: str, theirs: str, ours: str) -> TokuiError:

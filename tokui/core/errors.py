@@ -1,6 +1,24 @@
 """The two ways in which work ends early."""
 
-from tokui.core.messages import tr
+from tokui.core.messages import headed, tr, translatable, translated
+
+SYSTEM_REASONS = (
+    translatable("No such file or directory"),
+    translatable("Permission denied"),
+    translatable("Operation not permitted"),
+    translatable("Is a directory"),
+    translatable("Not a directory"),
+    translatable("File exists"),
+    translatable("File name too long"),
+    translatable("File too large"),
+    translatable("No space left on device"),
+    translatable("Disk quota exceeded"),
+    translatable("Read-only file system"),
+    translatable("Too many open files"),
+    translatable("Too many levels of symbolic links"),
+    translatable("Input/output error"),
+)
+"""The C library's own words for what files commonly run into. Rarer ones stay in English."""
 
 
 class TokuiError(Exception):
@@ -11,13 +29,17 @@ class Cancelled(Exception):
     """The caller asked for the work to stop."""
 
 
+def reason_of(error: OSError) -> str:
+    return translated(error.strerror or str(error))
+
+
 def explain(error: BaseException) -> str:
     """One line for the user about any failure."""
     if isinstance(error, TokuiError):
         return str(error)
     if isinstance(error, OSError):
-        reason = error.strerror or str(error)
-        return f"{error.filename}: {reason}." if error.filename else f"{reason}."
+        reason = tr("{reason}.", reason=reason_of(error))
+        return headed(error.filename, reason) if error.filename else reason
     if isinstance(error, MemoryError):
         return tr("Out of memory. Use --sample to take part of the corpus.")
     return tr("Unexpected {kind}: {error}", kind=type(error).__name__, error=error)

@@ -5,6 +5,7 @@ codes, never these words.
 """
 
 import gettext
+from functools import reduce
 from typing import Any
 
 _catalogue: gettext.NullTranslations = gettext.NullTranslations()
@@ -33,3 +34,18 @@ def tr_n(one: str, many: str, count: int, /, **fields: Any) -> str:
 def translatable(message: str) -> str:
     """Mark a message in a table or a declaration. Whoever shows it calls `tr`."""
     return message
+
+
+def sentences(*parts: str) -> str:
+    """One after another. Chinese has no space between them."""
+    return reduce(lambda first, second: tr("{first} {second}", first=first, second=second), parts)
+
+
+def clauses(*parts: str) -> str:
+    """With the reader's comma between them."""
+    return reduce(lambda first, second: tr("{first}, {second}", first=first, second=second), parts)
+
+
+def headed(name: object, text: str) -> str:
+    """With the reader's colon between them."""
+    return tr("{name}: {text}", name=name, text=text)

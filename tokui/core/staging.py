@@ -7,8 +7,8 @@ from pathlib import Path
 
 from tokui.core.announcing import Tell, announce
 from tokui.core.disk import sync_folder
-from tokui.core.errors import TokuiError
-from tokui.core.messages import tr
+from tokui.core.errors import TokuiError, reason_of
+from tokui.core.messages import sentences, tr
 from tokui.core.recovery import WORK, recover, work_folder
 from tokui.core.swapping import NEW, PLAN, swap
 
@@ -20,7 +20,7 @@ class AlreadyThere(TokuiError):
             problem = tr("This folder already holds {names}.", names=listed)
         else:
             problem = tr("{folder} already holds {names}.", folder=folder, names=listed)
-        super().__init__(problem + " " + tr("Use --force to replace that, or choose another place."))
+        super().__init__(sentences(problem, tr("Use --force to replace that, or choose another place.")))
         self.names = names
 
 
@@ -34,7 +34,7 @@ def check_destination(folder: Path, names: Sequence[str], force: bool) -> None:
             pass
     except OSError as error:
         raise TokuiError(
-            tr("Cannot write in {folder}: {error}. Choose another place.", folder=nearest, error=error.strerror)
+            tr("Cannot write in {folder}: {error}. Choose another place.", folder=nearest, error=reason_of(error))
         ) from None
     recover(folder)
     present = [name for name in names if os.path.lexists(folder / name)]
@@ -77,7 +77,9 @@ def staged(folder: Path, outdated: Sequence[str] = (), tell: Tell = announce) ->
 
 
 def _write_failure(folder: Path, error: OSError) -> TokuiError:
-    problem = tr("Cannot write in {folder}: {error}.", folder=folder, error=error.strerror or error)
+    problem = tr("Cannot write in {folder}: {error}.", folder=folder, error=reason_of(error))
     if any(folder.glob(f"{WORK}*/{PLAN}")):
-        return TokuiError(problem + " " + tr("No file is lost, and tokui will finish when it next opens the folder."))
-    return TokuiError(problem + " " + tr("Nothing there has changed."))
+        return TokuiError(
+            sentences(problem, tr("No file is lost, and tokui will finish when it next opens the folder."))
+        )
+    return TokuiError(sentences(problem, tr("Nothing there has changed.")))

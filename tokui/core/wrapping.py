@@ -25,7 +25,9 @@ def wrap(text: str, width: int, measure: Callable[[str], int], indent: int = 0) 
     indent = indent if width - indent >= 4 else 0
     lines, used = [""], 0
     for part in _parts(text, width - indent, measure):
-        if used + measure(part.rstrip(" ")) > width and lines[-1].strip(" "):
+        if used + measure(part.rstrip(" ")) > width and used:
+            if not lines[-1].strip(" "):
+                lines.pop()
             lines.append(" " * indent)
             used = indent
         lines[-1] += part

@@ -5,7 +5,7 @@ from copy import deepcopy
 from dataclasses import replace
 
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr, tr_n
+from tokui.core.messages import sentences, tr, tr_n
 from tokui.core.parallel import THREADS, Workers
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.documents import Document, Sourced, utf8
@@ -81,7 +81,7 @@ def cleaned(documents: Iterator[Sourced], options: ReadOptions, report: Report, 
 def why_empty(selection: Selection, report: Report) -> str:
     if filters := [name for name, removal in report.removed.items() if removal.documents]:
         return tr("The filters ({names}) leave nothing. `tokui clean` shows what they drop.", names=", ".join(filters))
-    return " ".join([tr("There is no text in {name}.", name=selection.full_name), *report.warnings[:1]])
+    return sentences(tr("There is no text in {name}.", name=selection.full_name), *report.warnings[:1])
 
 
 def counted(document: Document, contribution: Contribution) -> Document:

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tokui.core.errors import TokuiError
+from tokui.core.errors import TokuiError, reason_of
 from tokui.core.messages import tr
 from tokui.core.parallel import meanwhile
 from tokui.core.paths import cache_folder
@@ -121,7 +121,7 @@ class Spool:
             message = tr(
                 "Cannot keep a copy of the corpus in {folder}: {reason}. Free room, or use --sample.",
                 folder=self._folder,
-                reason=error.strerror,
+                reason=reason_of(error),
             )
             raise TokuiError(message) from None
 

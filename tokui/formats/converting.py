@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tokui.core.errors import TokuiError
 from tokui.core.filenames import outdated_by_export
-from tokui.core.messages import tr
+from tokui.core.messages import sentences, tr
 from tokui.core.progress import Monitor, Stage
 from tokui.core.staging import check_destination, staged
 from tokui.formats.export import Export, check_not_the_bases, expected_ids, notes_on_folder
@@ -39,7 +39,7 @@ def _holds_the_same(folder: Path, tokenizer: Tokenizer, expected: Expected) -> b
 
 def _refused(target: Target, reason: object) -> TokuiError:
     problem = tr("This tokenizer cannot become {format}, so nothing was written.", format=target.name)
-    return TokuiError(f"{problem} {reason} {tr(target.remedy)}")
+    return TokuiError(sentences(problem, reason, tr(target.remedy)))
 
 
 def convert(folder: Path, tokenizer: Tokenizer, target: Target, force: bool, monitor: Monitor) -> Export:

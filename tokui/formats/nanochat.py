@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tokui.core.filenames import MARK, NANOCHAT_ENCODING, NANOCHAT_LENGTHS
-from tokui.core.messages import tr, translatable
+from tokui.core.messages import sentences, tr, translatable
 from tokui.formats.format import Expected, Mismatch, Target, first_difference
 from tokui.formats.ranks import from_encoding, tiktoken_pattern, tiktoken_refusal
 from tokui.tokenizer.value import Tokenizer
@@ -85,7 +85,7 @@ class Nanochat(Target):
 
     def refusal(self, tokenizer: Tokenizer) -> str | None:
         if reason := tiktoken_refusal(tokenizer):
-            return tr("nanochat encodes with tiktoken.") + " " + reason
+            return sentences(tr("nanochat encodes with tiktoken."), reason)
         added = {token.content for token in tokenizer.added}
         if missing := [special for special in SPECIALS if special not in added]:
             return tr("nanochat needs special tokens that this lacks: {names}.", names=" ".join(missing))

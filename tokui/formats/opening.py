@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tokui.core.errors import TokuiError
 from tokui.core.filenames import DATA_RECORD, RANKS
-from tokui.core.messages import tr
+from tokui.core.messages import sentences, tr
 from tokui.core.recovery import recover_around
 from tokui.formats.families import SPLITS
 from tokui.formats.fetching import hub_tokenizer, near_matches, tiktoken_encoding
@@ -97,4 +97,4 @@ def open_tokenizer(name: str) -> Tokenizer:
         )
         raise TokuiError(problem)
     advice = near_matches(place) or tr("Give a folder, a tokenizer.json, a name such as gpt2, or org/name.")
-    raise TokuiError(tr("There is no tokenizer {name!r}.", name=place) + " " + advice)
+    raise TokuiError(sentences(tr("There is no tokenizer {name!r}.", name=place), advice))

@@ -10,7 +10,7 @@ from typing import Any
 
 from tokui.core.display import token_data
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr
+from tokui.core.messages import sentences, tr
 from tokui.core.options import Choice, Kind, Names, Option, Switch, Texts, options_of
 from tokui.core.paths import locate
 from tokui.corpus.addresses import local_part
@@ -55,7 +55,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         problem = tr("It is not valid TOML: {error}.", error=error)
         hints = [tr("A pattern or a path with backslashes needs single quotes.")] if "\\" in str(error) else []
-        raise TokuiError(" ".join([problem, *hints])) from None
+        raise TokuiError(sentences(problem, *hints)) from None
 
 
 def _flattened(table: dict[str, Any]) -> Iterator[tuple[str, Any]]:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr
+from tokui.core.messages import sentences, tr
 from tokui.tokenizer.adding import chat_fields, new_tokens
 from tokui.tokenizer.definition import Model
 from tokui.tokenizer.listing import Listing
@@ -24,7 +24,7 @@ def _check_kind(tokenizer: Tokenizer) -> None:
         problem = tr("{name} has no tokens for bytes.", name=name)
     else:
         return
-    raise TokuiError(problem + " " + tr("A base must be byte-level BPE, BPE with byte fallback, or tiktoken's."))
+    raise TokuiError(sentences(problem, tr("A base must be byte-level BPE, BPE with byte fallback, or tiktoken's.")))
 
 
 def _falls_back_to_bytes(tokenizer: Tokenizer) -> bool:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from tokui.core.errors import TokuiError
 from tokui.core.journal import Journal
-from tokui.core.messages import tr
+from tokui.core.messages import sentences, tr
 from tokui.core.parallel import Workers, in_order
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.dividing import InputShare, read_share, total_report
@@ -176,5 +176,5 @@ def gather_all(
         gathered = Gathered(_gather_shares(gathering, shares, journal, monitor, workers), journal)
         report = total_report(selection, zip(shares, gathered.reports, strict=True))
     if not gathered.characters:
-        raise TokuiError(" ".join([tr("No record could be prepared."), *report.warnings[:1]]))
+        raise TokuiError(sentences(tr("No record could be prepared."), *report.warnings[:1]))
     return gathered, report

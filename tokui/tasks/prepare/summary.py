@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from tokui.core.filenames import TOKENIZER_FILES
-from tokui.core.messages import tr, tr_n
+from tokui.core.messages import headed, sentences, tr, tr_n
 from tokui.core.shell import command_line
 from tokui.formats.prepared import DataRecord
 from tokui.tasks.prepare.arranging import SourceTokens
@@ -20,7 +20,7 @@ NAMED_SOURCES = 3
 
 def _vocabulary(record: DataRecord) -> str:
     size = tr_n("{name}, {count:,} id", "{name}, {count:,} ids", record.vocab_size, name=record.tokenizer)
-    return f"{size}: {record.characters}" if record.characters else size
+    return headed(size, record.characters) if record.characters else size
 
 
 def _records(done: Prepared) -> str:
@@ -34,7 +34,7 @@ def _records(done: Prepared) -> str:
     else:
         count = tr_n("{count:,} record", "{count:,} records", done.records)
     ending = tr("each ends with a newline") if done.ending == "\n" else tr("each ends with {token}", token=done.ending)
-    return f"{count}; {ending}"
+    return tr("{first}; {second}", first=count, second=ending)
 
 
 def _how_to_sample(done: Prepared) -> str:
@@ -51,7 +51,7 @@ def _nanogpt_advice(done: Prepared) -> list[str]:
     record = done.record
     place = tr("Put the folder at data/NAME, and run train.py --dataset=NAME.")
     if record.characters or record.encoding in ("gpt2", "r50k_base"):
-        return [place + " " + tr("train.py and sample.py need no change.")]
+        return [sentences(place, tr("train.py and sample.py need no change."))]
     resize = tr(
         "In train.py, change the default vocab_size from {old} to {new}.",
         old=NANOGPT_DEFAULT_VOCAB,
@@ -141,7 +141,7 @@ def _missing_sources(done: Prepared) -> list[str]:
         cure = tr("Records and passages stay whole, and there are too few to share out.")
     else:
         cure = tr("--shuffle draws val from every corpus.")
-    return [" ".join([*found, cure])] if found else []
+    return [sentences(*found, cure)] if found else []
 
 
 def notices(done: Prepared) -> list[str]:

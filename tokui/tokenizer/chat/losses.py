@@ -10,7 +10,7 @@ from enum import Enum
 from typing import Any
 
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr, tr_n, translatable
+from tokui.core.messages import clauses, tr, tr_n, translatable
 from tokui.corpus.chats.fields import as_json
 from tokui.corpus.chats.messages import Message, Messages
 from tokui.corpus.chats.value import ASSISTANT, SYSTEM, TOOL
@@ -146,4 +146,4 @@ def loss_notice(tokenizer_name: str, losses: Losses) -> str | None:
     ]
     if not amounts:
         return None
-    return tr("The chat template of {name} leaves out {parts}.", name=tokenizer_name, parts=", ".join(amounts))
+    return tr("The chat template of {name} leaves out {parts}.", name=tokenizer_name, parts=clauses(*amounts))

@@ -4,7 +4,7 @@ import math
 from typing import TYPE_CHECKING
 
 from tokui.core.display import short_number, token_label
-from tokui.core.messages import tr, tr_n
+from tokui.core.messages import sentences, tr, tr_n
 from tokui.tokenizer.spelling import spelling_of
 from tokui.training.unigram.phases import Reason
 from tokui.training.unigram.snapshot import Fate, UnigramSnapshot
@@ -48,7 +48,7 @@ def explain_standing(run: UnigramSnapshot, standing: "Standing") -> str:
         effect = tr("Splitting it as {fallback} would save the corpus {bits} bits.", fallback=fallback, bits=bits)
     else:
         effect = tr("Splitting it as {fallback} would cost the corpus {bits} bits.", fallback=fallback, bits=bits)
-    return f"{uses} {effect}"
+    return sentences(uses, effect)
 
 
 def reason_label(reason: Reason) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tokui.analysis.explanation import pair_label, score_text
-from tokui.core.messages import tr, tr_n
+from tokui.core.messages import sentences, tr, tr_n
 from tokui.tokenizer.pipeline import WORD_END
 from tokui.training.beginning import AnySnapshot
 from tokui.training.bpe.history import Merge, TermMerge
@@ -32,7 +32,7 @@ def _start(run: BpeSnapshot) -> str:
 def _score(run: BpeSnapshot, merge: Merge) -> str:
     """As it was before the merge."""
     if run.recipe.score == "count":
-        return f"{merge.count:,}"
+        return tr("{occurrences:,}", occurrences=merge.count)  # Chinese needs a word after the number.
     taken = merge.saved * (2 if merge.left == merge.right else 1)
     left, right = (run.token_counts[token] + taken for token in merge[:2])
     return f"{merge.count:,}/({left:,}x{right:,}) = {score_text(merge.count / (left * right))}"
@@ -131,7 +131,7 @@ def _phase_sentences(run: UnigramSnapshot) -> list[str]:
 def step_wordings(run: AnySnapshot) -> Iterator[str]:
     """One line about the last step, in ways that say less and less. Show the first that fits."""
     if isinstance(run, UnigramSnapshot):
-        sentences = _phase_sentences(run)
-        wordings = (sentences[:count] for count in range(len(sentences), 0, -1))
-        return (" ".join(filter(None, wording)) for wording in wordings)
-    return (" ".join(filter(None, wording)) for wording in _merge_wordings(run))
+        parts = _phase_sentences(run)
+        wordings = (parts[:count] for count in range(len(parts), 0, -1))
+        return (sentences(*filter(None, wording)) for wording in wordings)
+    return (sentences(*filter(None, wording)) for wording in _merge_wordings(run))

@@ -1,5 +1,7 @@
 """Say in words how a token of the typed text came about."""
 
+from functools import reduce
+
 from tokui.analysis.explanation import pair_label
 from tokui.core.messages import tr
 from tokui.tokenizer.tokens import Pair
@@ -23,7 +25,7 @@ def explain_token(snapshot: Snapshot, token: int) -> str:
     vocabulary = snapshot.vocabulary
     if merges := _merges_behind(snapshot, token)[:60]:
         steps = (tr("step {step}: {pair}", step=step, pair=pair_label(vocabulary, pair, 12)) for step, pair in merges)
-        return ",  ".join(steps)
+        return reduce(lambda earlier, later: tr("{earlier},  {later}", earlier=earlier, later=later), steps)
     if vocabulary.kind(token) == "byte":
         return tr("A byte of a character that is not in the alphabet.")
     if vocabulary.kind(token) == "added":

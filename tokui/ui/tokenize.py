@@ -14,7 +14,7 @@ from tokui.analysis.token_story import explain_token
 from tokui.analysis.tokenized import Tokenized
 from tokui.core.display import colour_indices, is_partial
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr, tr_n, translatable
+from tokui.core.messages import clauses, tr, tr_n, translatable
 from tokui.core.options import differences
 from tokui.tasks.fitting import Fitted
 from tokui.tokenizer.chips import Chip, chip_rows, with_marks
@@ -253,7 +253,7 @@ class TokenizePane(Pane):
             counts.append(tr("{count:,} unknown (?)", count=tokenized.unknown))
         if tokenized.departures:
             counts.append(tr("{count:,} not as in training (*)", count=len(tokenized.departures)))
-        return ", ".join(counts)
+        return clauses(*counts)
 
     def _offer(self) -> str:
         if self.screen.focused is self.field:

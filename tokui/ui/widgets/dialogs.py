@@ -11,12 +11,12 @@ from textual.screen import ModalScreen
 from textual.validation import ValidationResult, Validator
 from textual.widgets import Static
 
-from tokui.core.display import visible_lines
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr
+from tokui.core.messages import sentences, tr
 from tokui.ui.state.requests import Request
 from tokui.ui.widgets.fields import Field
 from tokui.ui.widgets.pane import Requested
+from tokui.ui.widgets.prose import Prose
 
 
 class Dialog(ModalScreen[None]):
@@ -46,7 +46,7 @@ class Confirm(Dialog):
     def compose(self) -> ComposeResult:
         answers = "[@click=screen.agree][b]Enter[/] $verb[/]    [@click=screen.close][b]Esc[/] $cancel[/]"
         with Vertical():
-            yield Static(Content(visible_lines(self._question)))
+            yield Prose(self._question)
             yield Static(Content.from_markup(answers, verb=self._verb, cancel=tr("Cancel")), classes="answers")
 
     def action_agree(self) -> None:
@@ -77,18 +77,18 @@ class Prompt(Dialog):
         super().__init__()
         self._question, self._request_for = question, request_for
         self._field = Field(value, "", self._answer, validator=MakesRequest(request_for))
-        self._remark = Static(Content(tr("Enter OK    Esc Cancel")), classes="answers")
+        self._remark = Prose(tr("Enter OK    Esc Cancel"), classes="answers")
 
     def compose(self) -> ComposeResult:
         with Vertical():
-            yield Static(Content(visible_lines(self._question)))
+            yield Prose(self._question)
             yield self._field
             yield self._remark
 
     def _answer(self, value: str) -> None:
         verdict = self._field.validate(value)
         if verdict and not verdict.is_valid:
-            self._refuse(" ".join(verdict.failure_descriptions))
+            self._refuse(sentences(*verdict.failure_descriptions))
         else:
             self.app.post_message(Requested(self._request_for(value), self._close_unless))
 
@@ -99,5 +99,5 @@ class Prompt(Dialog):
             self._refuse(str(refusal))
 
     def _refuse(self, reason: str) -> None:
-        self._remark.update(Content.styled(visible_lines(reason), "$error"))
+        self._remark.say(reason, "$error")
         self._field.select_all()

@@ -14,6 +14,7 @@ from tokui.tokenizer.value import Tokenizer
 from tokui.ui.state.requests.general import Lookup
 from tokui.ui.widgets.columns import flush_right
 from tokui.ui.widgets.lines import Line, bar, fit, paragraph, width_of
+from tokui.ui.widgets.names import listed
 from tokui.ui.widgets.palette import Palette
 
 SPLITS = 5
@@ -37,7 +38,7 @@ def _shortenings(tried: Sequence[str]) -> Iterator[Sequence[str]]:
 
 def _search(tried: Sequence[str], match: str, width: int) -> list[Line]:
     for shown in _shortenings(tried):
-        text = tr("Tried in vain, longest first: {tried}. Matched: {match}", tried=", ".join(shown), match=match)
+        text = tr("Tried in vain, longest first: {tried}. Matched: {match}", tried=listed(shown), match=match)
         if len(lines := paragraph(text, width)) <= 2:
             break
     return lines

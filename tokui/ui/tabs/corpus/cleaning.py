@@ -5,7 +5,7 @@ from rich.segment import Segment
 from rich.style import Style
 
 from tokui.core.display import token_label, visible
-from tokui.core.messages import tr, tr_n
+from tokui.core.messages import headed, tr, tr_n
 from tokui.core.progress import Monitor
 from tokui.tasks.unfiltered import TokenChanges, token_changes
 from tokui.training.snapshot import Snapshot
@@ -68,7 +68,7 @@ class Cleaning(TextPane):
         examples = 3 if self.size.height >= TALL else 1
         lines = []
         for name, removal in run.corpus.report.removed.items():
-            heading = tr("{filter}: {removed}", filter=name, removed=removal.describe())
+            heading = headed(name, removal.describe())
             lines += paragraph(heading, width, self.palette.strong, indent=2)
             for reason, text in removal.examples[:examples]:
                 example = fit(visible(text), max(8, width - cell_len(reason) - 4))

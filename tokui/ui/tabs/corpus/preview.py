@@ -4,6 +4,7 @@ from tokui.core.messages import tr
 from tokui.ui.tabs.corpus.glimpses import Glimpse
 from tokui.ui.widgets.line_panes import TextPane
 from tokui.ui.widgets.lines import Line, paragraph
+from tokui.ui.widgets.names import listed
 
 
 class Preview(TextPane):
@@ -19,7 +20,7 @@ class Preview(TextPane):
             self.set_titles(tr("Preview"))
             return []
         encodings = glimpse.report.encodings if glimpse.report else ()
-        self.set_titles(tr("Preview of {name}", name=glimpse.name), ", ".join(encodings))
+        self.set_titles(tr("Preview of {name}", name=glimpse.name), listed(encodings))
         lines = paragraph(glimpse.warning, width, palette.warning) if glimpse.warning else []
         for number, document in enumerate(glimpse.documents):
             style = palette.accent if number % 2 else None  # Documents take turns, so that their edges show.

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr, translatable
+from tokui.core.messages import sentences, tr, translatable
 from tokui.core.options import Option, Switch, Texts, options_of
 from tokui.corpus.filters import DEFAULT_FILTERS, Filters
 from tokui.corpus.options import ReadOptions
@@ -141,14 +141,14 @@ class OptionRow(Row):
         return self.text(choices)
 
     def question(self, choices: Choices) -> str:
-        sentences = [self.about(choices)]
+        parts = [self.about(choices)]
         if self._option.may_be_empty:
-            sentences.append(tr("It may be empty."))
+            parts.append(tr("It may be empty."))
         if isinstance(self._option.kind, Texts):
-            sentences.append(tr("Put spaces between them."))
+            parts.append(tr("Put spaces between them."))
         if self._option.name == "terms":
-            sentences.append(tr("Or name a file with one on each line."))
-        return " ".join(sentences)
+            parts.append(tr("Or name a file with one on each line."))
+        return sentences(*parts)
 
 
 def _declared_rows(holder: type, indent: str = "") -> list[Row]:

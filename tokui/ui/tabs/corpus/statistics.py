@@ -1,7 +1,7 @@
 """What the loaded corpus is made of."""
 
 from tokui.core.display import size_text
-from tokui.core.messages import tr
+from tokui.core.messages import tr, translatable
 from tokui.core.progress import Monitor
 from tokui.corpus.report import Report
 from tokui.corpus.scripts import Characters, count_characters
@@ -11,9 +11,20 @@ from tokui.ui.state.requests.general import Lookup
 from tokui.ui.widgets.columns import labelled, widest
 from tokui.ui.widgets.line_panes import TextPane
 from tokui.ui.widgets.lines import Line, paragraph
+from tokui.ui.widgets.names import listed
 
 LEAST_SHARE = 0.005  # A rarer script would show as 0%.
 PENDING = ".."
+# For the catalogue. Any other script keeps the name that Unicode gives it.
+SCRIPTS = (
+    translatable("Han"),
+    translatable("Latin"),
+    translatable("Kana"),
+    translatable("Hangul"),
+    translatable("Cyrillic"),
+    translatable("Greek"),
+    translatable("Arabic"),
+)
 
 
 class CountCharacters(Lookup[Characters]):
@@ -24,7 +35,7 @@ class CountCharacters(Lookup[Characters]):
 
 
 def _scripts(characters: Characters) -> str:
-    return ", ".join(f"{tr(name)} {share:.0%}" for name, share in characters.scripts if share >= LEAST_SHARE)
+    return listed(f"{tr(name)} {share:.0%}" for name, share in characters.scripts if share >= LEAST_SHARE)
 
 
 def _facts(run: AnySnapshot, report: Report, characters: Characters | None) -> list[tuple[str, str]]:
@@ -36,7 +47,7 @@ def _facts(run: AnySnapshot, report: Report, characters: Characters | None) -> l
         (tr("skipped"), f"{origin.skipped:,}"),
         (tr("scripts"), _scripts(characters) if characters else PENDING),
         (tr("alphabet"), "" if run.tokenizer.pipeline.is_byte_level else f"{len(run.alphabet):,}"),
-        (tr("encoding"), ", ".join(report.encodings)),
+        (tr("encoding"), listed(report.encodings)),
         (tr("unread"), f"{report.account.left.total():,}" if report.account.left else ""),
     ]
     return [(label, value) for label, value in facts if value]

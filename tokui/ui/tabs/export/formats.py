@@ -9,8 +9,7 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import OptionList, Static
 
-from tokui.core.display import visible
-from tokui.core.messages import tr, translatable
+from tokui.core.messages import sentences, tr, translatable
 from tokui.formats.format import Target
 from tokui.formats.registry import TARGETS
 from tokui.tokenizer.value import Tokenizer
@@ -18,7 +17,9 @@ from tokui.ui.state.requests.exporting import ConvertTokenizer
 from tokui.ui.widgets.columns import widest
 from tokui.ui.widgets.dialogs import Dialog
 from tokui.ui.widgets.keys import key
+from tokui.ui.widgets.names import listed
 from tokui.ui.widgets.pane import Requested
+from tokui.ui.widgets.prose import Prose
 
 OFFERS = tuple(TARGETS.values())
 
@@ -35,7 +36,7 @@ class FormatPicker(Dialog):
         self._folder, self._tokenizer = folder, tokenizer
         self._offers = OptionList(*(self._row(target, has_cursor=False) for target in OFFERS), compact=True)
         self._offers.can_focus = False
-        self._about = Static(id="about-format")
+        self._about = Prose(id="about-format")
 
     def compose(self) -> ComposeResult:
         with Vertical():
@@ -63,9 +64,9 @@ class FormatPicker(Dialog):
         for index, target in enumerate(OFFERS):
             self._offers.replace_option_prompt_at_index(index, self._row(target, has_cursor=target is chosen))
         if reason := chosen.refusal(self._tokenizer):
-            self._about.update(Content.styled(visible(f"{reason} {tr(chosen.remedy)}"), "$warning"))
+            self._about.say(sentences(reason, tr(chosen.remedy)), "$warning")
         else:
-            self._about.update(Content(tr("Writes {files}.", files=", ".join(chosen.files))))
+            self._about.say(tr("Writes {files}.", files=listed(chosen.files)))
 
     def on_click(self, event: events.Click) -> None:
         if event.widget is self._offers and event.chain == 2:

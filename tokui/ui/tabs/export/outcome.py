@@ -3,7 +3,7 @@
 from rich.segment import Segment
 
 from tokui.core.filenames import FILES, RECIPE_FILE, RUN_FILE
-from tokui.core.messages import tr, tr_n
+from tokui.core.messages import sentences, tr, tr_n
 from tokui.core.shell import command_line
 from tokui.formats.export import Export, loading_code, model_loading_code, omissions, planned_files
 from tokui.formats.format import Target
@@ -18,6 +18,7 @@ from tokui.ui.state.scene import NO_RUN
 from tokui.ui.widgets.columns import labelled, widest
 from tokui.ui.widgets.line_panes import TextPane
 from tokui.ui.widgets.lines import Line, fit, paragraph
+from tokui.ui.widgets.names import listed
 
 TALL = 17
 LINES_PER_FACT = 3
@@ -84,9 +85,9 @@ class Outcome(TextPane):
         """Where it can go. That is known before training."""
         suited = [target.consumer for target in TARGETS.values() if target.refusal(tokenizer) is None]
         others = [target.consumer for target in TARGETS.values() if target.consumer not in suited]
-        text = tr("Suits {programs}.", programs=", ".join(suited))
+        text = tr("Suits {programs}.", programs=listed(suited))
         if others:
-            text += " " + tr("Not for {programs}; f says why.", programs=", ".join(others))
+            text = sentences(text, tr("Not for {programs}; f says why.", programs=listed(others)))
         return paragraph(text, width, self.palette.strong)
 
     def _plan_lines(self, run: AnySnapshot, width: int) -> list[Line]:
@@ -94,7 +95,7 @@ class Outcome(TextPane):
         lines = self._reach_lines(fitted or run.tokenizer, width)
         files = {name: tr(FILES[name]) for name in planned_files(fitted or run.tokenizer)}
         if files.pop(RUN_FILE, None):  # One line, so that the command below stays in view at 80x24.
-            files[f"{RUN_FILE}, {RECIPE_FILE}"] = tr("the run and its recipe, for --resume and --recipe")
+            files[listed([RUN_FILE, RECIPE_FILE])] = tr("the run and its recipe, for --resume and --recipe")
         else:
             files[RECIPE_FILE] = tr("the recipe, for --recipe")
         for name, purpose in files.items():
@@ -105,7 +106,7 @@ class Outcome(TextPane):
         return lines
 
     def _export_lines(self, export: Export, width: int) -> list[Line]:
-        lines = paragraph(tr("Wrote {files}", files=", ".join(export.files)), width, self.palette.strong, indent=2)
+        lines = paragraph(tr("Wrote {files}", files=listed(export.files)), width, self.palette.strong, indent=2)
         for check in export.checks:
             lines += paragraph(tr("ok {check}", check=check), width, self.palette.good, indent=3)
         for note in export.notes:

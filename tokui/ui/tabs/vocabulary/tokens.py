@@ -73,7 +73,7 @@ class TokenList(ListPane):
         except TokuiError as error:
             query, self._problem = self._query, visible(str(error))
         self._ask(query)
-        self.set_titles(self._title(self.scene.listing) if self.scene.listing else tr("Tokens"), self._remark())
+        self.set_titles(self._title(self.scene.listing) if self.scene.listing else tr("Vocabulary"), self._remark())
 
     def _remark(self) -> str:
         query = self._query
@@ -164,7 +164,7 @@ class TokenList(ListPane):
         if listing := self.scene.listing:
             self.set_titles(self._title(listing), self._remark())
         else:
-            self.set_titles(tr("Tokens"), "")
+            self.set_titles(tr("Vocabulary"), "")
         return super().lines(width, height)
 
     def _widths(self, width: int) -> Widths:

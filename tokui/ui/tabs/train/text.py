@@ -11,15 +11,17 @@ from tokui.analysis.catalogue import is_learned
 from tokui.analysis.passages import Placed, tokens_from
 from tokui.core.display import CONTINUATION_BYTES, colour_index, is_partial, token_label
 from tokui.core.messages import tr
+from tokui.core.wrapping import CLOSING
 from tokui.tokenizer.chips import wrap_cells
 from tokui.tokenizer.tokens import Token
 from tokui.training.snapshot import Snapshot
 from tokui.ui.state.requests.browsing import ScrollText
 from tokui.ui.widgets.line_panes import ScrollingPane
-from tokui.ui.widgets.lines import Line
+from tokui.ui.widgets.lines import Line, width_of
 
 BYTES_PER_CELL = 3
 _UNSTYLED, _ITALIC, _UNDERLINED = Style(), Style(italic=True), Style(underline=True)
+_CLOSING = tuple(mark.encode() for mark in CLOSING)
 Row = tuple[int, Line]
 """Where in the spool a row starts, and the row."""
 
@@ -72,10 +74,12 @@ class CorpusText(ScrollingPane):
             yield placed, style
 
     def _rows(self, start: int, length: int, width: int) -> Iterator[Row]:
+        """Closing punctuation that does not fit takes the token before it to the next row."""
         run, palette = self.scene.require_run(), self.palette
         assert run.corpus is not None
         row: Row = (start, [])
         used, ended = 0, False
+        fresh = start, 0  # The row's last token that may start a row: its place, and its first segment.
         for placed, style in self._styled(run, tokens_from(run.corpus.spool, run.tokenizer, start, length)):
             data = placed.token.data
             parts = [(" ", palette.faint)] if placed.gap and "\n" not in placed.gap else []
@@ -86,11 +90,17 @@ class CorpusText(ScrollingPane):
             parts += [(part, style) for part in wrap_cells(token_label(data, running_text=True), width - 1, cell_len)]
             parts += [(palette.separator, palette.faint)] if palette.separator else []
             ended |= "\n" in placed.gap
+            closes = not ended and data.startswith(_CLOSING)
+            if not closes:
+                fresh = placed.place, len(row[1])
             for text, part_style in parts:
                 size = cell_len(text)
                 if row[1] and (ended or used + size > width):
-                    yield row
-                    row, used = (placed.place, []), 0
+                    carried = row[1][fresh[1] :] if closes and fresh[1] else []
+                    if not carried or width_of(carried) + size > width:
+                        carried, fresh = [], (placed.place, len(row[1]))
+                    yield row[0], row[1][: fresh[1]]
+                    row, used, fresh = (fresh[0], carried), width_of(carried), (fresh[0], 0)
                 row[1].append(Segment(text, part_style))
                 used, ended = used + size, False
             ended = b"\n" in data

@@ -3,7 +3,15 @@
 import pytest
 from driver import explorer
 
+from tokui.core.locales import use_locale
+from tokui.core.messages import tr
+
 CLASSROOM = "samples/classroom.txt"
+
+
+def shows_first(ui, name):
+    options = [option for listed in ui.app.screen.query("CommandList") for option in listed.options]
+    return bool(options) and str(options[0].prompt).startswith(name)
 
 
 @pytest.mark.parametrize("clicks", [2, 3])
@@ -37,3 +45,46 @@ async def test_the_palette_closes_before_it_has_listed_anything():
         await ui.settle()
         await ui.press("escape", "n")
         assert len(ui.app.screen_stack) == 1 and "step 1/" in ui.screen
+
+
+@pytest.mark.parametrize(
+    ("locale", "typed"), [("en", "训练到目标"), ("zh", "Run to the"), ("zh", "跑完"), ("zh", "ｒｕｎ ｔｏ")]
+)
+async def test_an_action_is_found_by_its_name_in_either_language(locale, typed):
+    use_locale(locale)
+    async with explorer(CLASSROOM) as ui:
+        ui.send("ctrl+p", *typed)
+        await ui.until(lambda: shows_first(ui, tr("Run to the target")))
+        await ui.press("enter")
+        await ui.until(lambda: ui.scene.run.stopped)
+        assert typed not in ui.scene.text
+
+
+async def test_the_palette_leads_with_the_language_and_has_no_english_left_in_chinese():
+    async with explorer(CLASSROOM) as ui:
+        await ui.press("ctrl+p")
+        await ui.until(lambda: shows_first(ui, "中文/English"))
+        await ui.press("enter")
+        await ui.until(lambda: "词表" in ui.screen)
+        await ui.press("ctrl+p")
+        assert tr("Search all commands") in ui.screen
+        await ui.type("熊猫")
+        await ui.until(lambda: "没有匹配" in ui.screen)
+        assert not ui.app.screen.query_one("LoadingIndicator").display
+        await ui.press("escape", "?", "ctrl+c")
+        assert not ui.app._notifications
+
+
+async def test_the_palette_offers_the_keys_that_a_pane_inherits():
+    async with explorer(CLASSROOM, "--algorithm", "unigram") as ui:
+        ui.send("ctrl+p", *"Ban this piece")
+        await ui.until(lambda: shows_first(ui, "Ban this piece"))
+
+
+async def test_a_tabs_action_works_from_its_field():
+    async with explorer(CLASSROOM) as ui:
+        await ui.press("e")
+        ui.send("ctrl+p", *"one format alone")
+        await ui.until(lambda: shows_first(ui, "Write one format"))
+        await ui.press("enter")
+        await ui.until(lambda: "Enter Write" in ui.screen)

@@ -68,3 +68,20 @@ def test_however_it_ends_the_run_is_saved(ending):
         terminal.process.wait(HANG)
     (saved,) = (state_folder() / "runs").iterdir()
     assert read_run(saved).step == 2
+
+
+def test_with_an_input_method_on_the_twins_and_the_language_switch_arrive():
+    with Terminal(CLASSROOM) as terminal:
+        terminal.until("F12 中文/EN")
+        terminal.send("\x1bn\x1bn")
+        terminal.until("step 2/")
+        terminal.send("\x1bb")
+        terminal.until("BPE, bytes")
+        terminal.send("\x1bg３\r")
+        terminal.until("step 3/")
+        terminal.send("\x1bi学习\x1b[24~")
+        terminal.until("词表")
+        terminal.send("\x10切换界面")
+        terminal.until(lambda text: "切换界面语言" in text and text.count("按键") == 1)
+        terminal.send("\r")
+        terminal.until("2 characters")

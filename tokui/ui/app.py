@@ -1,42 +1,45 @@
 """The explorer, and the keys that work everywhere."""
 
-from collections.abc import Iterable
+import unicodedata
 from functools import partial
 from typing import Any, ClassVar
 
 from textual import events
-from textual.app import SystemCommand
 from textual.binding import Binding
-from textual.screen import Screen
+from textual.dom import DOMNode
 from textual.widgets import Input, TextArea
 
 from tokui.core.errors import TokuiError, explain
 from tokui.core.messages import tr, translatable
 from tokui.core.options import whole_number
 from tokui.training.snapshot import Snapshot
+from tokui.ui.bars import LanguageBar
 from tokui.ui.frame import Frame
+from tokui.ui.state.languages import switch_labels
 from tokui.ui.state.requests.comparing import UseNextTokenizer
-from tokui.ui.state.requests.general import Say, ShowTab, Stop
+from tokui.ui.state.requests.general import Say, ShowTab, Stop, SwitchLanguage
 from tokui.ui.state.requests.learning import ResetScreen, SkipAhead
 from tokui.ui.state.requests.opening import FlipLevel, ReturnToSavedRun
 from tokui.ui.state.requests.small_corpora import FlipClassroom, TrainOnText
 from tokui.ui.state.requests.stepping import Back, ChangeSpeed, Forward, GoTo, PlayOrPause, PruneTo, RunToTarget
 from tokui.ui.tabs import TABS
 from tokui.ui.widgets import palette
-from tokui.ui.widgets.commands import Commands
+from tokui.ui.widgets.commands import Command, Commands
 from tokui.ui.widgets.dialogs import Prompt
-from tokui.ui.widgets.fields import Field
-from tokui.ui.widgets.keys import first_keys, key
+from tokui.ui.widgets.fields import Field, typed_so_far
+from tokui.ui.widgets.keys import all_keys, key
 from tokui.ui.widgets.pane import Pane
+from tokui.ui.widgets.twins import WORD_MOVES, narrowed, without_alt
 
 NAMED_KEYS = ("enter", "escape", "tab", "shift+tab", "delete", "home", "end", "pageup", "pagedown")
 NEVER_WAIT = ("n", "p", "left", "right", "escape", "q", "ctrl+q", "ctrl+c")
 """Keys whose meaning does not depend on the run."""
+SWITCH_LANGUAGE = translatable("Switch the language")
 
 
 def _go_to(run: Snapshot, answer: str) -> GoTo | PruneTo:
     """`200` is a step, and `v200` a vocabulary size."""
-    answer = answer.strip().lower()
+    answer = unicodedata.normalize("NFKC", answer).strip().lower()
     number = whole_number(answer.strip("v"))
     if "v" in answer and run.recipe.algorithm == "unigram":
         return PruneTo(number)
@@ -125,6 +128,7 @@ class Explorer(Frame):
         key("f7", "reset_lesson", translatable("Reset"), translatable("Put the screen back as the lesson expects it")),
         key("f8", "skip_in_lesson", translatable("Skip"), translatable("Skip what the lesson asks for")),
         key("t", "flip_theme", translatable("Theme"), translatable("Light or dark")),
+        key("f12", "language", translatable("Language"), SWITCH_LANGUAGE),
         key("ctrl+p", "command_palette", translatable("Commands"), translatable("Search all commands")),
         key("question_mark,f1", "help", translatable("Help"), translatable("Show the keys"), show=True),
         key(
@@ -142,12 +146,30 @@ class Explorer(Frame):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if len(self.screen_stack) > 1:
-            return action == "quit" and not self.screen.has_class("closes-on-q")
+            return action == "language" or (action == "quit" and not self.screen.has_class("closes-on-q"))
         if action == "arrow":
             return not (self._typing or getattr(self.focused, "takes_arrows", False))
         return True
 
+    async def _leave_field(self) -> None:
+        if self.focused:
+            await typed_so_far(self.focused)
+        self.screen.set_focus(self.lesson_card if self.scene.bookmark else self.tab.first_focus())
+
+    async def _key_meant(self, event: events.Key) -> events.Key:
+        """Each key has a twin that gets past an input method."""
+        if self._typing and event.key in WORD_MOVES:
+            return events.Key(WORD_MOVES[event.key], None)
+        if plain := without_alt(event):
+            if self._typing and len(self.screen_stack) == 1:  # A quick Esc and a letter arrive as this too.
+                await self._leave_field()
+            return plain
+        plain = narrowed(event)
+        return plain if plain and not self._typing and plain.key in self.screen.active_bindings else event
+
     async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key) and not event.is_forwarded:
+            event = await self._key_meant(event)
         is_key = isinstance(event, events.Key) and not event.is_forwarded
         foreign = isinstance(event, events.Key) and event.is_printable and not (event.character or "").isascii()
         is_text = (is_key and foreign) or (isinstance(event, events.Paste) and not event.is_forwarded)
@@ -176,13 +198,25 @@ class Explorer(Frame):
         is_named = binding.key in NAMED_KEYS or binding.key[1:].isdigit()
         return binding.key.title().replace("Escape", "Esc") if is_named else super().get_key_display(binding)
 
-    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        focused = screen.focused
-        for node in (self, self.tab, *([focused] if isinstance(focused, Pane) else [])):
-            for binding in first_keys(node):
+    def _commands(self) -> list[Command]:
+        """The language switch comes first, for those who cannot read the rest."""
+        panes = [self.focused] if isinstance(self.focused, Pane) else []
+        commands: dict[str, Command] = {}
+        for node in (self, self.tab, *panes):
+            for binding in all_keys(node):
                 if not binding.action.startswith("arrow"):
-                    run = partial(self.run_action, binding.action, node)
-                    yield SystemCommand(tr(binding.tooltip), tr("Key: {key}", key=self.get_key_display(binding)), run)
+                    name = tr(binding.tooltip)
+                    keys = " ".join(map(self.get_key_display, Binding.make_bindings([binding])))
+                    run = partial(self._run_command, binding.action, node)
+                    messages = binding.tooltip, binding.description
+                    commands.setdefault(binding.tooltip, Command(name, keys, messages, run))
+        switch = commands.pop(SWITCH_LANGUAGE)
+        return [switch._replace(name=f"{switch_labels()[0]}  {switch.name}"), *commands.values()]
+
+    async def _run_command(self, action: str, node: DOMNode) -> None:
+        if node is self.tab and self._typing:  # As its key would need.
+            await self._leave_field()
+        await self.run_action(action, node)
 
     def action_tab(self, code: str) -> None:
         self.clear_notifications()
@@ -272,13 +306,22 @@ class Explorer(Frame):
             raise TokuiError(tr("With so few colours tokui keeps the terminal's own, light or dark."))
         self.theme = (palette.LIGHT if self.current_theme.dark else palette.DARK).name
 
-    def action_command_palette(self) -> None:
-        self.push_screen(Commands(placeholder=tr("Search all commands")))
+    async def action_language(self) -> None:
+        if self.focused and self._typing:
+            await typed_so_far(self.focused)
+        await self.tokenize.whole_text()
+        self.controller.receive(SwitchLanguage())
+
+    async def action_command_palette(self) -> None:  # type: ignore[override]
+        await Commands(self._commands()).show()
 
     async def action_lessons(self) -> None:
         from tokui.ui.lessons import LessonMenu
 
-        await LessonMenu(self.scene.bookmark.lesson if self.scene.bookmark else None).show(self)
+        menu, switch = LessonMenu(self.scene.bookmark.lesson if self.scene.bookmark else None), LanguageBar()
+        switch.styles.dock, switch.styles.height = "top", 1
+        await menu.show(self)
+        await menu.mount(switch)  # The menu covers the tab bar, and is the first screen of `tokui learn`.
 
     def action_reset_lesson(self) -> None:
         self.controller.receive(ResetScreen())

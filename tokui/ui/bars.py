@@ -1,6 +1,7 @@
 """The lines at the top and the bottom of the screen."""
 
 import re
+from collections.abc import Iterator
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -9,9 +10,11 @@ from textual import events
 from textual.binding import Binding
 
 from tokui.core.display import visible
+from tokui.core.locales import ENGLISH
 from tokui.core.messages import tr, translatable
 from tokui.core.progress import Progress
 from tokui.training.beginning import AnySnapshot
+from tokui.ui.state.languages import switch_labels
 from tokui.ui.tabs import TABS
 from tokui.ui.widgets.line_panes import LinePane
 from tokui.ui.widgets.lines import Line, fit, spread, width_of
@@ -41,7 +44,7 @@ def _methods(run: AnySnapshot) -> list[str]:
 
 class Header(LinePane):
     def depends_on(self) -> object:
-        return self.scene.run
+        return self.scene.run, self.scene.locale
 
     def lines(self, width: int, height: int) -> list[Line]:
         run = self.scene.run
@@ -81,27 +84,49 @@ class ButtonBar(LinePane):
         return next((code for end, code in self._spots if x < end), None)
 
 
-class TabBar(ButtonBar):
-    """Textual's Tabs takes nearly three times the CPU to mount (135 ms against 50), and 2 kB of the first screen."""
+class LanguageBar(ButtonBar):
+    """Ends in the language switch. A dialog that covers the tab bar has one of its own."""
 
     def depends_on(self) -> object:
-        return self.scene.tab
+        return self.scene.tab, self.scene.locale
+
+    def _offer(self, key: str, label: str, action: str) -> Button:
+        return [Segment(f" {key}", self.palette.accent), Segment(f" {label} ")], action
+
+    def _layouts(self) -> Iterator[tuple[list[Button], list[Button]]]:
+        """The buttons at each end, in ways that take less and less room."""
+        for label in switch_labels():
+            yield [], [self._offer("F12", label, "language")]
 
     def lines(self, width: int, height: int) -> list[Line]:
-        palette, buttons = self.palette, []
-        for number, (name, tab) in enumerate(TABS.items(), 1):
-            current = name == self.scene.tab
-            style = palette.cursor if current else None
-            label = [Segment(" "), Segment(f" {number} ", style or palette.faint), Segment(f"{tr(tab.title)} ", style)]
-            buttons.append((label, f"tab('{name}')"))
-        offer = [Segment("F9", palette.accent), Segment(" "), Segment(tr("Lessons")), Segment(" ")]
-        if (gap := width - width_of(offer) - sum(width_of(label) for label, _ in buttons)) > 0:
-            buttons += [([Segment(" " * gap)], ""), (offer, "lessons")]
-        return [self.line_of(buttons)]
+        for left, right in self._layouts():
+            if (gap := width - sum(width_of(label) for label, _ in left + right)) >= 0:
+                break
+        return [self.line_of([*left, ([Segment(" " * gap)], ""), *right])]
 
     async def on_click(self, event: events.Click) -> None:
         if action := self.code_at(event.x):
             await self.app.run_action(action)
+
+
+class TabBar(LanguageBar):
+    """Textual's Tabs takes nearly three times the CPU to mount (135 ms against 50), and 2 kB of the first screen."""
+
+    def _tabs(self, margin: str) -> list[Button]:
+        palette, buttons = self.palette, []
+        for number, (name, tab) in enumerate(TABS.items(), 1):
+            style = palette.cursor if name == self.scene.tab else None
+            label = [Segment(f" {number} ", style or palette.faint), Segment(f"{tr(tab.title)} ", style)]
+            buttons.append(([Segment(margin), *label], f"tab('{name}')"))
+        return buttons
+
+    def _layouts(self) -> Iterator[tuple[list[Button], list[Button]]]:
+        spaced, close = self._tabs(" "), self._tabs("")
+        switches = [right for _, right in super()._layouts()]
+        for lessons in ([self._offer("F9", tr("Lessons"), "lessons")], []):
+            for switch in switches:
+                yield from ((spaced, lessons + switch), (close, lessons + switch))
+        yield close, []
 
 
 class Footer(ButtonBar):
@@ -125,7 +150,8 @@ class Footer(ButtonBar):
 
     def depends_on(self) -> object:
         scene = self.scene
-        return scene.progress, scene.playing, scene.bookmark, self.screen.focused, self.screen is self.app.screen
+        is_on_top = self.screen is self.app.screen
+        return scene.progress, scene.playing, scene.bookmark, scene.locale, self.screen.focused, is_on_top
 
     def lines(self, width: int, height: int) -> list[Line]:
         if self.scene.progress:
@@ -142,7 +168,12 @@ class Footer(ButtonBar):
                 group.append(self._button(found.binding, label))
         while buttons and sum(width_of(line) for line, _ in buttons + last) > width + 1:
             buttons.pop()
-        return [self.line_of(buttons + last)]
+        buttons += last
+        hint = [Segment(" " + tr("Input method on: Alt+letter"), self.palette.faint)]
+        room = width - sum(width_of(line) for line, _ in buttons)
+        if active and self.scene.locale != ENGLISH and width_of(hint) <= room:
+            buttons.append((hint, ""))
+        return [self.line_of(buttons)]
 
     def on_click(self, event: events.Click) -> None:
         if pressed_key := self.code_at(event.x):

@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Iterator
+from typing import Any, NamedTuple, TypeVar
 
 from rich.text import Text
 from textual import events
 from textual.app import App, ComposeResult
 from textual.containers import Container
 from textual.message import Message
+from textual.screen import Screen
+from textual.widget import Widget
 
 from tokui.core.display import visible_lines
 from tokui.core.errors import explain
@@ -24,6 +27,17 @@ from tokui.ui.tokenize import TokenizePane
 from tokui.ui.widgets import palette
 from tokui.ui.widgets.dialogs import Confirm
 from tokui.ui.widgets.pane import Pane, Requested, Tab
+from tokui.ui.widgets.views import View
+
+AnyPane = TypeVar("AnyPane", bound=Pane)
+
+
+class Opening(NamedTuple):
+    """A dialog, and the question or the action that would open it again."""
+
+    dialog: Screen[Any]
+    cause: Any
+    node: Any = None
 
 
 class Frame(App[None]):
@@ -41,6 +55,10 @@ class Frame(App[None]):
         self.notices = NoticeLines()
         self._offers_lessons = launch.learns and launch.lesson is None
         self._tabs: dict[str, Tab] = {}
+        self._locale = self.scene.locale
+        self._outdated: set[str] = set()
+        """The tabs that are still in another language."""
+        self._opening: Opening | None = None
         self.lesson_card: Pane | None = None
         self._bookmark: Bookmark | None = None
         self._tab_in_view = self.scene.layout
@@ -99,11 +117,18 @@ class Frame(App[None]):
         if isinstance(event, events.InputEvent):
             await self.catch_up()
 
+    async def run_action(self, action: Any, default_namespace: Any = None, namespaces: Any = None) -> bool:
+        before = self.screen_stack
+        was_handled = await super().run_action(action, default_namespace, namespaces)
+        if len(self.screen_stack) > len(before) and not isinstance(self.screen, Confirm):  # See `_ask`.
+            self._opening = Opening(self.screen, action, default_namespace)
+        return was_handled
+
     @property
     def _is_behind(self) -> bool:
         store = self.controller.store
         has_moved = self.scene.layout != self._tab_in_view or self.scene.bookmark is not self._bookmark
-        return bool(store.inbox or store.effects) or has_moved
+        return bool(store.inbox or store.effects) or has_moved or self.scene.locale != self._locale
 
     async def catch_up(self) -> None:
         """Serve what waits, until the panes ask for no more. Then draw, once."""
@@ -112,6 +137,8 @@ class Frame(App[None]):
             return
         while self._is_behind:
             self.controller.serve()
+            if self.scene.locale != self._locale:
+                await self._show_language()
             if self.scene.layout != self._tab_in_view:
                 await self._show_tab(self.scene.layout)
             if self.scene.bookmark is not self._bookmark:
@@ -145,11 +172,56 @@ class Frame(App[None]):
             for tab in self._tabs.values():
                 tab.display = tab is self.tab
             self._hand_out_scene()
+            if code in self._outdated:
+                await self._renew_tab()
             self._body.screen.set_focus(self.tab.first_focus())
+
+    async def _renew(self, old: AnyPane) -> AnyPane:
+        """A pane may word its titles and hints just once, so another language takes a new pane."""
+        view, new = View(old), type(old)()
+        view.prepare(new)
+        new.display = old.display
+        assert isinstance(old.parent, Widget)
+        await old.parent.mount(new, after=old)
+        for pane in new.walk_children(Pane, with_self=True):
+            pane.follow(self.scene)
+        await view.restore(new)
+        if self._opening:
+            node = self._opening.node
+            self._opening = self._opening._replace(node=view.successors(new).get(node, node))
+        await old.remove()
+        return new
+
+    async def _renew_tab(self) -> None:
+        self._outdated.remove(self._tab_in_view)
+        self._tabs[self._tab_in_view] = await self._renew(self.tab)
+
+    async def _show_language(self) -> None:
+        self._locale, self._outdated = self.scene.locale, set(self._tabs)
+        with self.batch_update():
+            self.clear_notifications()
+            dialog = View(self.screen) if self._opening and self._opening.dialog is self.screen else None
+            if dialog:
+                await self.pop_screen()
+            await self._renew_tab()
+            self.tokenize = await self._renew(self.tokenize)
+            if self.lesson_card:
+                self.lesson_card = await self._renew(self.lesson_card)
+            if dialog and (opening := self._opening):
+                if isinstance(opening.cause, Question):
+                    await self._ask(opening.cause)
+                else:
+                    await self.run_action(opening.cause, opening.node)
+                if type(self.screen) is type(opening.dialog):
+                    await dialog.restore(self.screen)
 
     def _show_notice(self, notice: Notice) -> None:
         def expire() -> None:
-            if self.notices.notice is notice and not self.notices.overflows:
+            if self.notices.notice is not notice or self.notices.overflows:
+                return
+            if len(self.screen_stack) > 1:  # A dialog may be hiding it.
+                self.controller.store.after("notice", notice.seconds, expire)
+            else:
                 self.clear_notifications()
 
         self.clear_notifications()
@@ -180,11 +252,19 @@ class Frame(App[None]):
         if bookmark and before and before.corpus and (bookmark.corpus is None or bookmark.phase != before.phase):
             self.clear_notifications()
 
+    async def _ask(self, question: Question) -> None:
+        text, verb = question.text, question.verb
+        if self._opening and self._opening.cause is question:  # It is asked again, in another language.
+            text, verb = self.scene.reworded(text), self.scene.reworded(verb)
+        dialog = Confirm(text, verb, question.if_agreed)
+        await dialog.show(self)
+        self._opening = Opening(dialog, question)
+
     async def _carry_out(self, effect: Effect) -> None:
         if isinstance(effect, Notice):
             self._show_notice(effect)
         elif isinstance(effect, Question):
-            await Confirm(effect.text, effect.verb, effect.if_agreed).show(self)
+            await self._ask(effect)
         else:
             self.copy_to_clipboard(effect.text)
 

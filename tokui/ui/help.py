@@ -10,18 +10,21 @@ from textual.dom import DOMNode
 
 from tokui.core.messages import tr, translatable
 from tokui.ui.lessons import LessonCard
+from tokui.ui.state.languages import switch_labels
 from tokui.ui.tabs import LAYOUTS
 from tokui.ui.tokenize import Chips
 from tokui.ui.widgets.dialogs import Dialog
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import ScrollingPane, TextPane
-from tokui.ui.widgets.lines import Line, paragraph
+from tokui.ui.widgets.lines import Line, fit, paragraph
+from tokui.ui.widgets.twins import RULE
 
 ADVICE = (
     translatable(
         "In the text, red marks the pair or token under the cursor, and blue the token just made. "
         "Hex digits are bytes of a character that is not yet one token, and ␣ is a space."
     ),
+    translatable("On macOS, Alt is Option, once the terminal is set to use it as Meta. Ctrl+P works without it."),
     translatable("If columns do not line up, set your terminal to draw characters of ambiguous width as narrow."),
     translatable("In tmux, copying needs: set -g set-clipboard on"),
 )
@@ -48,12 +51,13 @@ def key_sections(app: App[Any]) -> Iterator[tuple[str, list[tuple[str, str]]]]:
 class KeyList(TextPane):
     def content(self, width: int) -> list[Line]:
         invitation = tr("New to tokenizers? Press Esc, then F9, for a short lesson.")
-        lines: list[Line] = [*paragraph(invitation, width), []]
+        switch = [Segment("F12", self.palette.accent), Segment(f" {switch_labels()[0]}")]
+        lines: list[Line] = [switch, *paragraph(invitation, width), *paragraph(tr(RULE), width), []]
         for title, keys in key_sections(self.app):
             lines.append([Segment(title, self.palette.strong)])
             for names, about in keys:
                 for index, line in enumerate(paragraph(about, width - 16)):
-                    lines.append([Segment(f"  {'' if index else names:14}", self.palette.accent), *line])
+                    lines.append([Segment("  " + fit("" if index else names, 14), self.palette.accent), *line])
             lines.append([])
         return lines + [line for advice in ADVICE for line in paragraph(tr(advice), width)]
 

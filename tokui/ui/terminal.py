@@ -77,7 +77,9 @@ def explore(launch: Launch) -> int:
     launch = _claim_keyboard(launch)
     gc.disable()  # Collecting among the modules being imported would take a fifth of the start.
     from tokui.ui.app import Explorer
+    from tokui.ui.widgets.twins import teach_parser_alt
 
+    teach_parser_alt()
     sys.setswitchinterval(0.001)  # Keys then wait less for the thread that trains.
     app = Explorer(launch)
     gc.freeze()

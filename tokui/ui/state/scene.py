@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from tokui.analysis.catalogue import Entry, Listing
 from tokui.analysis.tokenized import Tokenized
 from tokui.core.errors import TokuiError
+from tokui.core.locales import current_locale
 from tokui.core.messages import tr, translatable
 from tokui.core.progress import Progress
 from tokui.corpus.options import ReadOptions
@@ -45,6 +46,9 @@ class Surroundings(NamedTuple):
 class Scene:
     tab: str = ""
     """The code of the tab in view."""
+    locale: str = field(default_factory=current_locale)
+    earlier_locales: tuple[str, ...] = ()
+    """The other languages that this session has been in."""
     run: AnySnapshot | None = None
     progress: Progress | None = None
     playing: bool = False
@@ -96,6 +100,14 @@ class Scene:
     def latest(self, kind: type[Lookup[Result]]) -> Result | None:
         """The last result of a class of lookups, to show until the next one comes."""
         return next((result for ended, result in self.results if type(ended) is kind), None)
+
+    def reworded(self, text: str) -> str:
+        """For a message that was kept as text, such as a load's warning, and may be in an earlier language."""
+        if not self.earlier_locales:
+            return text
+        from tokui.ui.state.rewording import reworded
+
+        return reworded(text, self.earlier_locales, self.locale)
 
     def require_rest(self) -> None:
         if self.progress:

@@ -19,6 +19,12 @@ def first_keys(node: DOMNode) -> list[Binding]:
     return [own.with_key(own.key.split(",")[0]) for own in node.BINDINGS if isinstance(own, Binding)]
 
 
+def all_keys(node: DOMNode) -> list[Binding]:
+    """The bindings that `key` made for a node's class, or for one that it inherits from."""
+    declared = (binding for kind in type(node).__mro__ for binding in vars(kind).get("BINDINGS", ()))
+    return [binding for binding in declared if isinstance(binding, Binding) and binding.priority and binding.tooltip]
+
+
 def offered_keys(*nodes: DOMNode) -> str:
     """The keys that are declared with `show`, each before its label."""
     shown = [(node, binding) for node in nodes for binding in first_keys(node) if binding.show]

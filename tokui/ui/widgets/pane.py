@@ -27,6 +27,8 @@ class Pane(Widget):
     """Any widget that follows the scene."""
 
     ALLOW_SELECT = False
+    KEPT: ClassVar[tuple[str, ...]] = ("cursor", "top")
+    """A pane is made anew in another language. These attributes pass to the new one, where it has them."""
     scene = Scene()
     """Empty until the pane is mounted and given the present one."""
     _followed: Scene | None = None

@@ -1,14 +1,32 @@
-"""Tabs, notices, the clipboard and lookups."""
+"""Tabs, the language, notices, the clipboard and lookups."""
 
+import os
 from typing import Any
 
+from tokui.core.errors import explain
+from tokui.core.locales import ENGLISH, known_locale, remember_locale, use_locale
 from tokui.core.messages import tr
 from tokui.core.paths import state_folder
 from tokui.tasks.launch import Launch
 from tokui.ui.state.effects import ToClipboard
 from tokui.ui.state.handlers import Handler, handles
-from tokui.ui.state.requests.general import Copy, Lookup, Say, ShowTab, Stop
+from tokui.ui.state.languages import locale_after, own_name
+from tokui.ui.state.requests.general import Copy, Lookup, Say, ShowTab, Stop, SwitchLanguage
 from tokui.ui.state.store import Store
+
+
+def _remember(locale: str) -> str | None:
+    """Returns why the next start will not be in this language, if it will not."""
+    try:
+        remember_locale(locale)
+    except OSError as error:
+        return tr("The language could not be remembered. {reason}", reason=explain(error))
+    if (forced := os.environ.get("TOKUI_LOCALE")) and known_locale(forced) != locale:
+        return tr(
+            "TOKUI_LOCALE is set, so the next start is in {language}. Unset it to keep this choice.",
+            language=own_name(known_locale(forced)),
+        )
+    return None
 
 
 class General(Handler):
@@ -19,6 +37,18 @@ class General(Handler):
     @handles(ShowTab)
     def show_tab(self, request: ShowTab) -> None:
         self.store.change(tab=request.code)
+
+    @handles(SwitchLanguage)
+    def switch_language(self, request: SwitchLanguage) -> None:
+        locale = locale_after(self.scene.locale)
+        use_locale(locale)
+        self._last_lookups.clear()  # A result may hold a warning or a refusal.
+        earlier = tuple(sorted({*self.scene.earlier_locales, self.scene.locale} - {locale}))
+        self.store.change(locale=locale, earlier_locales=earlier, fills=self.scene.fills + 1)  # The field is made anew.
+        if caveat := _remember(locale):
+            self.store.say(caveat, seconds=20)
+        elif locale != ENGLISH:
+            self.store.say(tr("With an input method on, hold Alt with a letter key."))
 
     @handles(Say)
     def say(self, request: Say) -> None:

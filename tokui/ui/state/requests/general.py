@@ -14,6 +14,10 @@ class ShowTab(Request):
     code: str
 
 
+class SwitchLanguage(Request):
+    """To the next one, which is remembered."""
+
+
 class Say(Request):
     text: str
 

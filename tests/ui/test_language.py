@@ -1,0 +1,157 @@
+"""The language switch."""
+
+import re
+import shutil
+
+import pytest
+from driver import explorer
+from rich.cells import cell_len
+
+from tokui.core import locales
+from tokui.core.locales import chosen_locale, current_locale, use_locale
+from tokui.core.messages import headed, sentences, tr, tr_n
+from tokui.core.paths import state_folder
+from tokui.ui.state.rewording import reworded
+
+CLASSROOM = "samples/classroom.txt"
+
+
+async def screen_after(keys, *arguments):
+    async with explorer(*arguments) as ui:
+        await ui.press(*keys)
+        ui.app.clear_notifications()
+        await ui.settle()
+        return ui.screen
+
+
+async def test_the_switch_is_on_the_first_screen_and_is_remembered():
+    async with explorer(CLASSROOM) as ui:
+        assert ui.text_of("TabBar").endswith("F9 Lessons  F12 中文/EN")
+        await ui.click_on("中文/EN")
+        assert ui.text_of("TabBar").endswith("F12 中文/English") and "词表" in ui.text_of("TabBar")
+        assert chosen_locale(None) == "zh" and "Alt" in ui.notice
+        await ui.click_on("中文/English")
+        assert "Next pair" in ui.screen and chosen_locale(None) == "en"
+
+
+async def test_the_menu_of_lessons_has_the_switch_though_it_covers_the_tab_bar():
+    async with explorer("learn") as ui:
+        await ui.click_on("F12 中文/English")
+        assert tr("Each takes a few minutes. Your own run is kept.") in ui.screen and current_locale() == "zh"
+
+
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("n n down i 熊 x", ""),
+        ("5 2 1", "2"),
+        ("? pagedown", ""),
+        slow("2 / z", ""),
+        slow("e x", ""),
+        slow("5 f down", ""),
+        slow("A down", ""),
+        slow("A down down down enter n", ""),
+        slow("g 1", "enter"),
+        slow("down enter b", ""),
+        slow("f9 enter f8", ""),
+        slow("f9 down", ""),
+    ],
+)
+@pytest.mark.parametrize(("first", "second"), [("en", "zh"), slow("zh", "en")])
+async def test_a_switch_gives_the_screen_that_the_language_would_have_had_from_the_start(before, after, first, second):
+    use_locale(second)
+    expected = await screen_after([*before.split(), *after.split()], CLASSROOM)
+    use_locale(first)
+    assert await screen_after([*before.split(), "f12", *after.split()], CLASSROOM) == expected
+
+
+async def test_typing_goes_on_through_a_switch_however_fast_the_keys_come():
+    async with explorer(CLASSROOM) as ui:
+        ui.send("i", *"ab", "f12", *"cd", "f12", "f12", "e")
+        await ui.settle()
+        assert ui.app.tokenize.field.text == ui.scene.text == "abcde" and ui.scene.locale == "zh"
+
+
+async def test_the_run_the_comparison_and_unapplied_options_stay():
+    async with explorer(CLASSROOM) as ui:
+        await ui.press("n", "3", "W")
+        ui.store.change(recipe=ui.scene.recipe.but(vocab_size=999))
+        before = ui.scene
+        await ui.press("f12")
+        scene = ui.scene
+        assert scene.run is before.run and scene.others == before.others != () and scene.tab == "compare"
+        assert scene.unapplied and scene.recipe.vocab_size == 999
+
+
+async def test_a_lesson_goes_on_in_the_new_language():
+    async with explorer("learn") as ui:
+        await ui.press("enter", "f8")
+        bookmark, english = ui.scene.bookmark, ui.text_of("LessonCard")
+        await ui.press("f12")
+        assert ui.scene.bookmark == bookmark and ui.app.focused is ui.app.lesson_card
+        assert not set(re.findall("[a-z]{6,}", english)) & set(re.findall("[a-z]{6,}", ui.text_of("LessonCard")))
+
+
+async def test_a_state_folder_that_cannot_be_written_does_not_stop_the_switch():
+    async with explorer(CLASSROOM) as ui:
+        (state_folder() / "locale").mkdir(parents=True)
+        await ui.press("f12")
+        assert "词表" in ui.screen and ui.notice.startswith("没能记住")
+
+
+async def test_a_variable_that_will_override_the_choice_is_named(monkeypatch):
+    monkeypatch.setenv("TOKUI_LOCALE", "en_GB")
+    async with explorer(CLASSROOM) as ui:
+        await ui.press("f12")
+        assert "TOKUI_LOCALE" in ui.notice and "English" in ui.notice
+        await ui.press("f12")
+        assert not ui.notice
+
+
+async def test_one_more_catalogue_is_one_more_stop(monkeypatch, tmp_path):
+    folder = shutil.copytree(locales.CATALOGUES, tmp_path / "locales")
+    german = (folder / "zh.po").read_text("utf-8").replace('"中文"', '"Deutsch"').replace('"训练"', '"Üben"')
+    (folder / "de.po").write_text(german, "utf-8")
+    monkeypatch.setattr(locales, "CATALOGUES", folder)
+    async with explorer(CLASSROOM, size=(100, 24)) as ui:
+        assert "Deutsch/中文/English" in ui.text_of("TabBar")
+        for title in ("Üben", "训练", "Train"):
+            await ui.press("f12")
+            assert title in ui.text_of("TabBar")
+
+
+async def test_the_bars_and_the_help_fit_in_chinese():
+    use_locale("zh")
+    async with explorer(CLASSROOM) as ui:
+        assert ui.text_of("Footer").endswith("退出") and "F9 课程" in ui.text_of("TabBar")
+        await ui.press("i")
+        assert ui.text_of("Footer").endswith("Alt+字母")
+        await ui.press("f1")
+        keys = ui.app.screen.query_one("KeyList")
+        lines = ["".join(part.text for part in line) for line in keys.content(keys.size.width)]
+        assert lines[0] == "F12 中文/English" and max(map(cell_len, lines)) <= keys.size.width
+
+
+def kept_messages():
+    picks, bans = tr_n("{count:,} pick", "{count:,} picks", 1200), tr_n("{count:,} ban", "{count:,} bans", 1)
+    return [
+        tr("This starts again, and discards {picks} and {bans}.", picks=picks, bans=bans),
+        sentences(tr("Banned {token}.", token="gone"), tr("l on the Train tab lists the bans.")),
+        tr("Skipped: {problem}", problem=tr("Name a folder to write in.")),
+        headed("a.txt", tr("Name a folder to write in.")),
+        "No catalogue {has} this. Or this.",
+        "a: b. " * 40,
+    ]
+
+
+def test_a_message_that_was_kept_as_text_is_translated_either_way():
+    english = kept_messages()
+    use_locale("zh")
+    chinese = kept_messages()
+    assert [reworded(text, ("en",), "zh") for text in english + chinese] == chinese * 2
+    use_locale("en")
+    assert [reworded(text, ("zh",), "en") for text in english + chinese] == english * 2

@@ -16,12 +16,20 @@ from tokui.ui.state.rewording import reworded
 CLASSROOM = "samples/classroom.txt"
 
 
+def has_counted_contexts(scene):
+    is_waiting = scene.tab == "vocabulary" and scene.known_subject
+    return not is_waiting or (scene.contexts and scene.contexts.subject == scene.known_subject)
+
+
 async def screen_after(keys, *arguments):
+    """Of a dialog, only its box: the screen behind is not laid out again until it closes."""
     async with explorer(*arguments) as ui:
         await ui.press(*keys)
         ui.app.clear_notifications()
+        await ui.until(lambda: has_counted_contexts(ui.scene))
         await ui.settle()
-        return ui.screen
+        box = ui.app.screen.children[0].region if len(ui.app.screen_stack) > 1 else ui.app.screen.region
+        return "\n".join(strip.crop(box.x, box.right).text for strip in ui.strips()[box.y : box.bottom])
 
 
 async def test_the_switch_is_on_the_first_screen_and_is_remembered():

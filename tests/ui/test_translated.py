@@ -43,6 +43,7 @@ ENGLISH_JOINT = "[。？！] [^ ]|[\u4e00-\u9fff][,;] "
 NOT_WORDS = re.compile("|".join([
     r"\b(Enter|Esc|Tab|Shift|Home|End|Pageup|Pagedown|Delete|space)(?![a-z])",  # Keys.
     r"[\w.]*\.(txt|jsonl?|toml|py|bin|pkl|pt|gguf|tiktoken|jinja)\b",  # Files.
+    r"\b(English|EN)\b",  # The switch of language names it in English.
     r"--[a-z-]+",  # Flags.
     r"\b(tokui|transformers|tiktoken|llama\.cpp|nanochat|nanoGPT)\b",  # Programs.
     r"(\b|(?<=[^\x00-\x7f]))[0-9A-F]+(\b|(?=[^\x00-\x7f]))",  # Bytes and code points.
@@ -274,7 +275,7 @@ async def test_no_pane_or_dialog_is_left_in_english(base, monkeypatch):
                 await visit(ui, look, "", "n n n", "2", "3", "4", "5")
         async with explorer("learn", "ties") as ui:
             await visit(ui, look, "", "enter", "enter", "right enter", "enter", "b", "f7 f8", "tab", "f9")
-    assert sorted(english) == []
+    assert not english, sorted(english)
     assert views_of_the_app() - seen == set(), "Add these to a tour."
     assert places_that_prompt() - prompted == set(), "Add these to a tour."
 
@@ -333,7 +334,7 @@ async def test_chinese_fits(base, tour, arguments):
     misfits = set()
     async with explorer(*arguments) as ui:
         await tour(ui, lambda ui: misfits.update(misfits_in(ui)))
-    assert sorted(misfits) == []
+    assert not misfits, sorted(misfits)
 
 
 @pytest.mark.parametrize("name", [NAMES[1], *(pytest.param(n, marks=pytest.mark.slow) for n in NAMES if n != NAMES[1])])

@@ -126,6 +126,7 @@ async def play_unknown(ui):
 
 
 async def play_bytes(ui):
+    assert "classroom recipe" not in ui.screen
     await page(ui, says=lambda: [f"{len(ids(ui))} tokens"])
     from_characters = sample_model("classroom.txt", "default")
     from_characters.step()

@@ -260,7 +260,7 @@ class TokenizePane(Pane):
             return tr("F5 trains on this text") if self.field.text else ""
         if self.screen.focused is self.chips:
             return ""
-        if _suits_classroom(self.scene.run):
+        if _suits_classroom(self.scene.run) and not self.scene.bookmark:  # A lesson has chosen its recipe.
             return tr("A tiny corpus: C tries the classroom recipe")
         model = self.scene.tokenized.searched_by
         if model is None:

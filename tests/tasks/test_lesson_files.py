@@ -81,5 +81,5 @@ def test_every_shipped_lesson_is_listed_with_all_its_texts():
 
 
 def test_the_manuals_lesson_is_one():
-    text = (ROOT / "docs" / "tour.md").read_text("utf-8").split("```toml\n")[1].split("```")[0]
+    text = (ROOT / "docs" / "learning.md").read_text("utf-8").split("```toml\n")[1].split("```")[0]
     assert lesson_of(text).pages[0].answer == "l + o"

@@ -9,7 +9,7 @@ from threading import Lock
 from typing import Any
 
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr, translatable
+from tokui.core.messages import sentences, tr, translatable
 from tokui.core.network import hub, limit_hub_stalls, refuse_unusable_proxy
 from tokui.core.paths import cache_folder, network_timeout
 from tokui.corpus.addresses import is_web_url
@@ -93,7 +93,7 @@ def _hub_problem(name: str, error: Exception | None) -> TokuiError:
         return TokuiError(tr("{name} is gated. Accept its terms on the Hub, and set HF_TOKEN.", name=name))
     if error is None or _status(error) in (401, 403, 404):
         problem = tr("{name} is no tokenizer here or on the Hub; a private one needs HF_TOKEN.", name=name)
-        return TokuiError(f"{problem} {near_matches(name)}".rstrip())
+        return TokuiError(sentences(problem, near_matches(name)).rstrip())
     message = tr(
         "Cannot fetch {name} from the Hub ({error}). Check the network, or set HF_ENDPOINT.",
         name=name,

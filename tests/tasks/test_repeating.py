@@ -3,11 +3,12 @@
 import random
 import shlex
 import shutil
+from contextlib import suppress
 
 import pytest
 from support import SAMPLES
 
-from tokui import ReadOptions, Recipe, TrainerModel
+from tokui import ReadOptions, Recipe, TokuiError, TrainerModel
 from tokui.core.options import options_of
 from tokui.tasks.repeating import train_command
 from tokui.tokenizer.presets import PRESETS
@@ -32,6 +33,7 @@ TYPED = {
     "like": [None],
     "ban_regex": [("e$",), (r"\p{Han}",)],
     "terms": [()],
+    "pins": [(), ("in",)],
 }
 READING = [{}, {}, {"document": "paragraph"}, {"sample": 900, "seed": 5}, {"filters": {"exact": True}}]
 
@@ -40,11 +42,17 @@ def random_recipe(rng):
     """Every option of `train` can change, so a new one is tried too."""
     options = {name: option for name, option in options_of(Recipe).items() if EXTENDING not in option.tags}
     values = {name: option.kind.choices or TYPED[name] for name, option in options.items()}
-    changed = rng.sample(sorted(values), rng.randrange(5))
-    return Recipe.preset(rng.choice(sorted(PRESETS)), **{name: rng.choice(values[name]) for name in changed})
+    while True:
+        changed = ["algorithm", *rng.sample(sorted(values), rng.randrange(5))][rng.randrange(2) :]
+        with suppress(TokuiError):  # Some options go with one algorithm only.
+            return Recipe.preset(rng.choice(sorted(PRESETS)), **{name: rng.choice(values[name]) for name in changed})
 
 
 def steer(model, rng):
+    if model.recipe.algorithm == "unigram":
+        model.ban("on")
+        model.run()  # At an earlier step, the export says that its command goes on to the end.
+        return
     for _ in range(rng.randrange(4)):
         model.go_to(rng.randrange(40))
         if model.stopped or not (pairs := model.top_pairs(6)):

@@ -147,7 +147,7 @@ def test_a_bad_template_is_refused_before_the_corpus_is_read(cli, data, words):
         ("--like base --vocab-size 100", "at least 259"),
         ("--like base --level char", "--level"),
         ("--like base --preset gpt4", "--preset"),
-        ("--like base --algorithm unigram", "Unigram"),
+        ("--like base --algorithm unigram", "Leave --algorithm out"),
     ],
 )
 def test_a_bad_recipe_is_refused_before_the_corpus_is_read(cli, flags, words):

@@ -59,6 +59,14 @@ def slow(*values):
         ("5 2 1", "2"),
         ("? pagedown", ""),
         slow("2 / z", ""),
+        slow("n 3 W", ""),
+        slow("3 a down", ""),
+        slow("n l", ""),
+        slow("n 2 s down", ""),
+        slow("w right right", ""),
+        slow("4 down tab down enter 9", ""),
+        slow("A down down down enter down down", ""),
+        slow("f9 enter enter right", ""),
         slow("e x", ""),
         slow("5 f down", ""),
         slow("A down", ""),
@@ -93,6 +101,13 @@ async def test_the_run_the_comparison_and_unapplied_options_stay():
         scene = ui.scene
         assert scene.run is before.run and scene.others == before.others != () and scene.tab == "compare"
         assert scene.unapplied and scene.recipe.vocab_size == 999
+
+
+async def test_what_an_export_checked_changes_language_too():
+    async with explorer(CLASSROOM, size=(120, 40)) as ui:
+        await ui.press("5", "enter", "f12")
+        assert not any(check in ui.screen for check in ui.scene.export.checks)
+        assert ui.scene.reworded(ui.scene.export.checks[0])[:12] in ui.screen
 
 
 async def test_a_lesson_goes_on_in_the_new_language():

@@ -38,10 +38,10 @@ TEXT, HELD_OUT, RECORDS, CHAT, FOLDER = "文.txt", "留.txt", "录.jsonl", "话.
 BASE, TYPED = "基", "学习模型😀"
 # Their rows are tokens, and a token may be a full stop.
 SHOW_TOKENS = ("Chips", "Cuts", "PairTable", "MergeList", "PieceTable", "TokenList", "MergeTree")
-ENGLISH_JOINT = "[。？！] [^ ]|[\u4e00-\u9fff][,;] "
+ENGLISH_JOINT = "[。？！] [^ ]|[\u4e00-\u9fff][,;:] "
 
 NOT_WORDS = re.compile("|".join([
-    r"\b(Enter|Esc|Tab|Shift|Home|End|Pageup|Pagedown|Delete|space)(?![a-z])",  # Keys.
+    r"\b(Enter|Esc|Tab|Shift|Home|End|Pageup|Pagedown|Delete|space)\b",  # Keys.
     r"[\w.]*\.(txt|jsonl?|toml|py|bin|pkl|pt|gguf|tiktoken|jinja)\b",  # Files.
     r"\b(English|EN)\b",  # The switch of language names it in English.
     r"--[a-z-]+",  # Flags.
@@ -188,8 +188,7 @@ def misfits_in(ui):
         )
         rows = [] if name in SHOW_TOKENS else [row.rstrip() for row in rows_of(widget)]
         found.update((name, "starts badly", row) for row in rows if re.match(f" *[{CLOSING}]", row))
-        if name != "NoticeLines":
-            found.update((name, "has an English joint", row) for row in rows if re.search(ENGLISH_JOINT, row))
+        found.update((name, "has an English joint", row) for row in rows if re.search(ENGLISH_JOINT, row))
         if name in ("About", "Timeline", "Header"):
             found.update((name, "is cut", row) for row in rows if ".." in row)
         if isinstance(widget, ListPane) and widget.length():

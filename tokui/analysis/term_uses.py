@@ -4,7 +4,7 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from tokui.core.display import token_label
-from tokui.core.messages import tr, tr_n
+from tokui.core.messages import listed, tr, tr_n
 from tokui.tokenizer.pipeline import WORD_END
 from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.training.bpe.terms import Term
@@ -64,7 +64,7 @@ def term_uses(run: Snapshot) -> tuple[TermUse, ...]:
 
 
 def first_few(texts: list[str]) -> str:
-    first = ", ".join(texts[:NAMED])
+    first = listed(texts[:NAMED])
     return first if len(texts) <= NAMED else tr("{first} and {others} more", first=first, others=len(texts) - NAMED)
 
 

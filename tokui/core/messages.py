@@ -5,6 +5,7 @@ codes, never these words.
 """
 
 import gettext
+from collections.abc import Iterable
 from functools import reduce
 from typing import Any
 
@@ -49,3 +50,9 @@ def clauses(*parts: str) -> str:
 def headed(name: object, text: str) -> str:
     """With the reader's colon between them."""
     return tr("{name}: {text}", name=name, text=text)
+
+
+def listed(names: Iterable[str]) -> str:
+    """Chinese has one comma for lists, and another for clauses."""
+    first, *rest = [*names] or [""]
+    return reduce(lambda names, name: tr("{names}, {name}", names=names, name=name), rest, first)

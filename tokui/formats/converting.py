@@ -39,7 +39,7 @@ def _holds_the_same(folder: Path, tokenizer: Tokenizer, expected: Expected) -> b
 
 def _refused(target: Target, reason: object) -> TokuiError:
     problem = tr("This tokenizer cannot become {format}, so nothing was written.", format=target.name)
-    return TokuiError(sentences(problem, reason, tr(target.remedy)))
+    return TokuiError(sentences(problem, str(reason), tr(target.remedy)))
 
 
 def convert(folder: Path, tokenizer: Tokenizer, target: Target, force: bool, monitor: Monitor) -> Export:

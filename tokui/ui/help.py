@@ -56,8 +56,8 @@ class KeyList(TextPane):
         for title, keys in key_sections(self.app):
             lines.append([Segment(title, self.palette.strong)])
             for names, about in keys:
-                for index, line in enumerate(paragraph(about, width - 16)):
-                    lines.append([Segment("  " + fit("" if index else names, 14), self.palette.accent), *line])
+                for index, line in enumerate(paragraph(about, width - 17)):
+                    lines.append([Segment("  " + fit("" if index else names, 15), self.palette.accent), *line])
             lines.append([])
         return lines + [line for advice in ADVICE for line in paragraph(tr(advice), width)]
 

@@ -24,6 +24,7 @@ WIDEST = 100  # Cells of a line that is still easy to read.
 
 
 class LessonCard(LinePane, can_focus=True):
+    KEPT = ("_chosen",)
     BINDINGS: ClassVar = [
         key("enter", "go_on", translatable("Go on"), translatable("Give your prediction, or turn the page")),
         key("left,up", "choose(-1)", translatable("Previous"), translatable("To the previous choice")),

@@ -43,6 +43,7 @@ FEW_LINES, FEW_CHARACTERS = 20, 500
 
 
 class Chips(LinePane, can_focus=True):
+    KEPT = ("character", "_cursor")
     BINDINGS: ClassVar = [
         key("left", "move(-1)", translatable("Previous"), translatable("To the previous token"), show=True),
         key("right", "move(1)", translatable("Next"), translatable("To the next token"), show=True),
@@ -238,8 +239,8 @@ class TokenizePane(Pane):
         if tokenizer is None or not self.scene.others:
             return tr("Tokenize")
         if len(self.scene.tokenizers) > 1:
-            return tr("Tokenize with {name} (v changes)", name=tokenizer.name)
-        return tr("Tokenize with {name}", name=tokenizer.name)
+            return tr("Tokenize with {name} (v changes)", name=self.scene.name_of(tokenizer))
+        return tr("Tokenize with {name}", name=self.scene.name_of(tokenizer))
 
     def _counts(self) -> str:
         tokenized = self.scene.tokenized

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from tokui.core.filenames import TOKENIZER_FILES
-from tokui.core.messages import headed, sentences, tr, tr_n
+from tokui.core.messages import headed, listed, sentences, tr, tr_n
 from tokui.core.shell import command_line
 from tokui.formats.prepared import DataRecord
 from tokui.tasks.prepare.arranging import SourceTokens
@@ -90,7 +90,7 @@ def _files(names: Sequence[str]) -> str:
     for _, alike in groupby(names, lambda name: re.sub(r"\d", "0", name)):
         row = list(alike)
         shown += row if len(row) <= 2 else [tr("{first} to {last}", first=row[0], last=row[-1])]
-    return ", ".join(shown)
+    return listed(shown)
 
 
 def _made_way(removed: Sequence[str]) -> str:
@@ -114,7 +114,7 @@ def summary(done: Prepared) -> list[tuple[str, str]]:
     lines.append((tr("Vocab"), _vocabulary(record)))
     if done.records:
         lines.append((tr("Records"), _records(done)))
-    lines.append((tr("Wrote"), f"{done.folder}: {_files(done.files)}"))
+    lines.append((tr("Wrote"), headed(done.folder, _files(done.files))))
     if done.removed:
         lines.append((tr("Made way"), _made_way(done.removed)))
     lines += [(tr("Checked"), check) for check in done.checks]

@@ -109,6 +109,10 @@ class Scene:
 
         return reworded(text, self.earlier_locales, self.locale)
 
+    def name_of(self, tokenizer: Tokenizer) -> str:
+        """One that is trained here was named in the language of its start."""
+        return self.reworded(tokenizer.name) if self.run and tokenizer is self.run.tokenizer else tokenizer.name
+
     def require_rest(self) -> None:
         if self.progress:
             raise TokuiError(tr("Busy: {stage}. Esc stops that.", stage=self.progress.stage.label.lower()))

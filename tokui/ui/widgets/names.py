@@ -1,11 +1,9 @@
-"""Names that fit a narrow column, and lists of names."""
+"""Names that fit a narrow column."""
 
 import os
-from collections.abc import Collection, Iterable
-from functools import reduce
+from collections.abc import Collection
 
 from tokui.core.display import visible
-from tokui.core.messages import tr
 
 
 def _parts(path: str) -> list[str]:
@@ -25,9 +23,3 @@ def distinct_name(path: str, among: Collection[str]) -> str:
     while length < len(parts) and any(other[-length:] == parts[-length:] for other in others):
         length += 1
     return visible("/".join(parts[-length:]) or path)
-
-
-def listed(names: Iterable[str]) -> str:
-    """Chinese has one comma for lists, and another for clauses."""
-    first, *rest = [*names] or [""]
-    return reduce(lambda names, name: tr("{names}, {name}", names=names, name=name), rest, first)

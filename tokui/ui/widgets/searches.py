@@ -8,13 +8,12 @@ from rich.segment import Segment
 from tokui.analysis.alternatives import Choice, Choices, choices_at, failed_matches
 from tokui.analysis.tokenized import Tokenized
 from tokui.core.display import token_label
-from tokui.core.messages import tr, tr_n
+from tokui.core.messages import listed, tr, tr_n
 from tokui.core.progress import Monitor
 from tokui.tokenizer.value import Tokenizer
 from tokui.ui.state.requests.general import Lookup
 from tokui.ui.widgets.columns import flush_right
 from tokui.ui.widgets.lines import Line, bar, fit, paragraph, width_of
-from tokui.ui.widgets.names import listed
 from tokui.ui.widgets.palette import Palette
 
 SPLITS = 5

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from tokui.core.errors import TokuiError
 from tokui.core.filenames import DATA_FILES, MODEL_FILES, outdated_by_export
-from tokui.core.messages import tr
+from tokui.core.messages import listed, tr
 from tokui.core.progress import Monitor
 from tokui.core.staging import AlreadyThere, check_destination
 from tokui.model import TrainerModel
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 class Exporting(Handler):
     def _ask_to_replace(self, request: ExportTokenizer | ConvertTokenizer | WriteData, conflict: AlreadyThere) -> None:
-        question = tr("{folder} already holds {names}.", folder=request.folder, names=", ".join(conflict.names))
+        question = tr("{folder} already holds {names}.", folder=request.folder, names=listed(conflict.names))
         self.store.ask(question, tr("Replace"), replace(request, force=True))
 
     def _may_write(self, request: ExportTokenizer | WriteData, names: Iterable[str]) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tokui.core.errors import TokuiError
 from tokui.core.memory import TooLarge
-from tokui.core.messages import tr, tr_n
+from tokui.core.messages import sentences, tr, tr_n
 from tokui.core.paths import is_classroom_sample, locate
 from tokui.core.progress import Monitor
 from tokui.corpus.options import ReadOptions
@@ -125,7 +125,7 @@ class Opening(Handler):
         if launch.resume:
             self.store.stored = read_run(Path(launch.resume).expanduser())
         if problem:
-            notices.append(" ".join([problem, tr("You can still browse its tokens and tokenize.")]))
+            notices.append(sentences(problem, tr("You can still browse its tokens and tokenize.")))
         self._offered = None if launch.resume else last_run_on(now.origin.sha256)
         if self._offered:
             self.store.saver.spared = self._offered

@@ -5,7 +5,7 @@ from dataclasses import replace
 from tokui.analysis.standing import id_of_piece
 from tokui.core.display import token_label
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr, tr_n
+from tokui.core.messages import sentences, tr, tr_n
 from tokui.core.progress import Monitor
 from tokui.model import TrainerModel
 from tokui.training.bpe.history import Pick
@@ -62,25 +62,25 @@ class Steering(Handler):
     @handles(Ban)
     def ban(self, request: Ban) -> None:
         def work(model: TrainerModel, monitor: Monitor) -> str:
-            sentences = [tr("Banned {token}.", token=token_label(request.data, limit=20))]
+            said = [tr("Banned {token}.", token=token_label(request.data, limit=20))]
             if model.recipe.algorithm == "unigram":
-                sentences.append(tr("Training began again from a seed without it."))
+                said.append(tr("Training began again from a seed without it."))
             elif model.snapshot().vocabulary.find(request.data) is not None:
-                sentences.append(tr("Training went back to its merge, and on without it."))
-            sentences.append(tr("l on the Train tab lists the bans."))
+                said.append(tr("Training went back to its merge, and on without it."))
+            said.append(tr("l on the Train tab lists the bans."))
             model.ban(request.data, **monitor.keywords)
-            return " ".join(sentences)
+            return sentences(*said)
 
         self.store.move(work)
 
     @handles(Pin)
     def pin(self, request: Pin) -> None:
         def work(model: TrainerModel, monitor: Monitor) -> str:
-            sentences = [tr("Pinned {token}: no cut will take it.", token=token_label(request.data, limit=20))]
+            said = [tr("Pinned {token}: no cut will take it.", token=token_label(request.data, limit=20))]
             if isinstance(now := model.snapshot(), UnigramSnapshot) and id_of_piece(now, request.data) is None:
-                sentences.append(tr("Training went back to the step that dropped it, and on with it."))
+                said.append(tr("Training went back to the step that dropped it, and on with it."))
             model.pin(request.data, **monitor.keywords)
-            return " ".join(sentences)
+            return sentences(*said)
 
         self.store.move(work)
 
@@ -96,10 +96,10 @@ class Steering(Handler):
     def ban_all(self, request: BanAll) -> None:
         count, pattern = len(request.tokens), request.pattern
         if not request.agreed:
-            sentences = [tr_n("Ban {count:,} token, and train again?", "Ban {count:,} tokens, and train again?", count)]
+            said = [tr_n("Ban {count:,} token, and train again?", "Ban {count:,} tokens, and train again?", count)]
             if pattern:
-                sentences.append(tr("No later token will match {pattern} either.", pattern=pattern))
-            self.store.ask(" ".join(sentences), tr("Ban all"), replace(request, agreed=True))
+                said.append(tr("No later token will match {pattern} either.", pattern=pattern))
+            self.store.ask(sentences(*said), tr("Ban all"), replace(request, agreed=True))
             return
 
         def work(model: TrainerModel, monitor: Monitor) -> str:

@@ -3,7 +3,7 @@
 from functools import partial
 
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr, translatable
+from tokui.core.messages import sentences, tr, translatable
 from tokui.core.progress import Monitor, Stage
 from tokui.model import TrainerModel
 from tokui.training.snapshot import stop_text
@@ -31,12 +31,12 @@ WAYS_ON = {
 
 def _why_stopped(model: TrainerModel) -> str:
     reason = model.stopped or ""
-    sentences = [tr("Training ends here: {reason}.", reason=stop_text(reason, model.recipe))]
+    said = [tr("Training ends here: {reason}.", reason=stop_text(reason, model.recipe))]
     if model.recipe.algorithm == "unigram" and reason != "no_corpus":
-        sentences.append(tr("g goes on to a smaller size."))
+        said.append(tr("g goes on to a smaller size."))
     elif reason in WAYS_ON:
-        sentences.append(tr(WAYS_ON[reason]))
-    return " ".join(sentences)
+        said.append(tr(WAYS_ON[reason]))
+    return sentences(*said)
 
 
 def _require_corpus(model: TrainerModel) -> None:
@@ -78,7 +78,7 @@ def _go_to(step: int, model: TrainerModel, monitor: Monitor) -> str | None:
     now = model.snapshot()
     if now.step < step:
         return _why_stopped(model)
-    return " ".join(now.notes) if model.recipe.vocab_size > limit else None
+    return sentences(*now.notes) if now.notes and model.recipe.vocab_size > limit else None
 
 
 def _prune_to(size: int, model: TrainerModel, monitor: Monitor) -> str | None:

@@ -33,6 +33,7 @@ class ApplyTemplate(Lookup[Conversation | TokuiError | None]):
     """A refusal is a result, since text that is being typed is often no conversation yet."""
 
     tokenizer: Tokenizer | None
+    name: str
     text: str
 
     def find(self, monitor: Monitor) -> Conversation | TokuiError | None:
@@ -43,7 +44,7 @@ class ApplyTemplate(Lookup[Conversation | TokuiError | None]):
                 tr("This pane takes {limit:,} characters. `tokui encode --chat` takes more.", limit=SHOWN_CHARACTERS)
             )
         try:
-            return Conversation(self.tokenizer.name, preview_chat(self.tokenizer, parse_chat(self.text)))
+            return Conversation(self.name, preview_chat(self.tokenizer, parse_chat(self.text)))
         except TokuiError as refusal:
             return refusal
 
@@ -67,7 +68,8 @@ def _title(conversation: Conversation) -> str:
 
 class Chat(TextPane):
     def scene_changed(self) -> None:
-        self.send(ApplyTemplate(self.scene.tokenizer, self.scene.text))
+        tokenizer = self.scene.tokenizer
+        self.send(ApplyTemplate(tokenizer, self.scene.name_of(tokenizer) if tokenizer else "", self.scene.text))
 
     def depends_on(self) -> object:
         return self.scene.latest(ApplyTemplate), self.top

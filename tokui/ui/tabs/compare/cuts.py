@@ -81,17 +81,18 @@ def _dictionary_words(text: str) -> tuple[Token, ...]:
 
 class Cut(Lookup[CutText]):
     tokenizers: tuple[Tokenizer, ...]
+    names: tuple[str, ...]
     text: str
 
     def find(self, monitor: Monitor) -> CutText:
         rows = []
-        for tokenizer in self.tokenizers:
+        for tokenizer, name in zip(self.tokenizers, self.names, strict=True):
             monitor.check()
             try:
                 tokens = tuple(_over_its_space(self.text, token) for token in tokenizer.tokenize(self.text))
             except TokuiError:  # A vocabulary of characters that lacks one.
                 tokens = ()
-            rows.append(Row(short_name(tokenizer.name), tokens, dict(_marks(tokenizer, self.text, tokens))))
+            rows.append(Row(short_name(name), tokens, dict(_marks(tokenizer, self.text, tokens))))
         if rows and _HAN.search(self.text):
             rows.append(Row(tr("jieba words"), _dictionary_words(self.text)))
         return CutText(self.text, tuple(rows))
@@ -125,7 +126,8 @@ def _line_starts(text: str, stretches: list[Stretch], room: int) -> list[int]:
 
 class Cuts(TextPane):
     def scene_changed(self) -> None:
-        self.send(Cut(self.scene.tokenizers, self.scene.text[:SHOWN_CHARACTERS]))
+        scene = self.scene
+        self.send(Cut(scene.tokenizers, tuple(map(scene.name_of, scene.tokenizers)), scene.text[:SHOWN_CHARACTERS]))
 
     @property
     def _is_shortened(self) -> bool:

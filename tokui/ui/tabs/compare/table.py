@@ -96,14 +96,14 @@ class MetricsTable(ListPane):
 
     def _label(self, tokenizer: Tokenizer, source: Source | None, room: int) -> str:
         """Where there are several sources, each row names its own."""
-        name = short_name(tokenizer.name)
+        name = short_name(self.scene.name_of(tokenizer))
         sources = sources_of(self.scene.run)
         if source is None or len(sources) == 1:
             return fit(name, room)
         source_name = distinct_name(source.name, [other.name for other in sources])
         if source.is_held_out:
             source_name = HELD_OUT_MARK + source_name
-        column = min(room // 2, widest(short_name(other.name) for other in self.scene.tokenizers))
+        column = min(room // 2, widest(short_name(self.scene.name_of(other)) for other in self.scene.tokenizers))
         return fit(f"{fit(name, column)} {source_name}", room)
 
     def row(self, index: int, width: int) -> Line:

@@ -70,7 +70,8 @@ class Cleaning(TextPane):
         for name, removal in run.corpus.report.removed.items():
             heading = headed(name, removal.describe())
             lines += paragraph(heading, width, self.palette.strong, indent=2)
-            for reason, text in removal.examples[:examples]:
+            for kept_reason, text in removal.examples[:examples]:
+                reason = self.scene.reworded(kept_reason)
                 example = fit(visible(text), max(8, width - cell_len(reason) - 4))
                 lines.append([Segment(f"  {example} "), Segment(visible(reason), self.palette.faint)])
         return lines + self._changes(run, width)

@@ -19,6 +19,7 @@ WIDE_ENOUGH_FOR_SIZES = 28
 
 # Not a DirectoryTree, which takes 7.8 s of processor time to open a folder of 50,000 files. This takes 0.4 s.
 class FileList(ListPane):
+    KEPT = ("cursor", "top", "_files")
     BINDINGS: ClassVar = [
         key(
             "enter", "choose", translatable("Open"), translatable("Open the file; unfold or fold the folder"), show=True

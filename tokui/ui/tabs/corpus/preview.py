@@ -1,10 +1,9 @@
 """The first documents of the file under the cursor, or else of the loaded corpus."""
 
-from tokui.core.messages import tr
+from tokui.core.messages import listed, tr
 from tokui.ui.tabs.corpus.glimpses import Glimpse
 from tokui.ui.widgets.line_panes import TextPane
 from tokui.ui.widgets.lines import Line, paragraph
-from tokui.ui.widgets.names import listed
 
 
 class Preview(TextPane):

@@ -1,7 +1,7 @@
 """What the loaded corpus is made of."""
 
 from tokui.core.display import size_text
-from tokui.core.messages import tr, translatable
+from tokui.core.messages import listed, tr, translatable
 from tokui.core.progress import Monitor
 from tokui.corpus.report import Report
 from tokui.corpus.scripts import Characters, count_characters
@@ -11,7 +11,6 @@ from tokui.ui.state.requests.general import Lookup
 from tokui.ui.widgets.columns import labelled, widest
 from tokui.ui.widgets.line_panes import TextPane
 from tokui.ui.widgets.lines import Line, paragraph
-from tokui.ui.widgets.names import listed
 
 LEAST_SHARE = 0.005  # A rarer script would show as 0%.
 PENDING = ".."
@@ -79,5 +78,5 @@ class Statistics(TextPane):
             if not is_everything:
                 lines += paragraph(share.describe(origin.bytes), width, indent=5)
         for warning in report.warnings:
-            lines += paragraph(warning, width, palette.warning)
+            lines += paragraph(self.scene.reworded(warning), width, palette.warning)
         return lines

@@ -63,6 +63,7 @@ class About(LinePane):
 
 
 class CorpusTab(Tab):
+    KEPT = ("_source", "_enlarges_cleaning")
     KEY_SECTIONS: ClassVar = {translatable("Corpus"): (FileList, Settings, FieldTicks)}
     BINDINGS: ClassVar = [
         key(

@@ -9,7 +9,7 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import OptionList, Static
 
-from tokui.core.messages import sentences, tr, translatable
+from tokui.core.messages import listed, sentences, tr, translatable
 from tokui.formats.format import Target
 from tokui.formats.registry import TARGETS
 from tokui.tokenizer.value import Tokenizer
@@ -17,7 +17,6 @@ from tokui.ui.state.requests.exporting import ConvertTokenizer
 from tokui.ui.widgets.columns import widest
 from tokui.ui.widgets.dialogs import Dialog
 from tokui.ui.widgets.keys import key
-from tokui.ui.widgets.names import listed
 from tokui.ui.widgets.pane import Requested
 from tokui.ui.widgets.prose import Prose
 

@@ -3,7 +3,7 @@
 from rich.segment import Segment
 
 from tokui.core.filenames import FILES, RECIPE_FILE, RUN_FILE
-from tokui.core.messages import sentences, tr, tr_n
+from tokui.core.messages import listed, sentences, tr, tr_n
 from tokui.core.shell import command_line
 from tokui.formats.export import Export, loading_code, model_loading_code, omissions, planned_files
 from tokui.formats.format import Target
@@ -18,7 +18,6 @@ from tokui.ui.state.scene import NO_RUN
 from tokui.ui.widgets.columns import labelled, widest
 from tokui.ui.widgets.line_panes import TextPane
 from tokui.ui.widgets.lines import Line, fit, paragraph
-from tokui.ui.widgets.names import listed
 
 TALL = 17
 LINES_PER_FACT = 3
@@ -107,15 +106,18 @@ class Outcome(TextPane):
 
     def _export_lines(self, export: Export, width: int) -> list[Line]:
         lines = paragraph(tr("Wrote {files}", files=listed(export.files)), width, self.palette.strong, indent=2)
-        for check in export.checks:
+        for check in map(self.scene.reworded, export.checks):
             lines += paragraph(tr("ok {check}", check=check), width, self.palette.good, indent=3)
-        for note in export.notes:
+        for note in map(self.scene.reworded, export.notes):
             lines += self.hint(note, width)
         return lines
 
     def _data_lines(self, prepared: Prepared, width: int) -> list[Line]:
         palette = self.palette
-        facts = [(label, text, palette.good if text in prepared.checks else None) for label, text in summary(prepared)]
+        facts = [
+            (label, self.scene.reworded(text), palette.good) if text in prepared.checks else (label, text, None)
+            for label, text in summary(prepared)
+        ]
         facts += [(tr("Note"), notice, palette.warning) for notice in notices(prepared)]
         indent = widest(label for label, _, _ in facts) + 2
         lines = []

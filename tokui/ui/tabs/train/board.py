@@ -11,6 +11,7 @@ WIDE, TALL = 130, 38
 
 
 class Board(Tab):
+    KEPT = ("_view",)
     _upper: Widget
     """All but the plots and the timeline."""
 

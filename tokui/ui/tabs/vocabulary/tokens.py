@@ -34,6 +34,7 @@ class Widths(NamedTuple):
 
 
 class TokenList(ListPane):
+    KEPT = ("cursor", "top", "_query")
     BINDINGS: ClassVar = [
         key("s", "sort", translatable("Sort"), translatable("Sort by age, id, count or length"), show=True),
         key("f", "flag", translatable("Flag"), translatable("Show only one kind of likely junk"), show=True),
@@ -155,7 +156,7 @@ class TokenList(ListPane):
         count, order = len(listing.tokens), listing.order
         if not self.scene.others:
             return tr_n("{count:,} token, {order}", "{count:,} tokens, {order}", count, order=order)
-        name = short_name(listing.catalogue.tokenizer.name)
+        name = short_name(self.scene.name_of(listing.catalogue.tokenizer))
         return tr_n(
             "{name}: {count:,} token, {order}", "{name}: {count:,} tokens, {order}", count, name=name, order=order
         )

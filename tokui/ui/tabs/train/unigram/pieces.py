@@ -44,6 +44,7 @@ def _explain_line(ranking: Ranking) -> str:
 
 
 class PieceTable(PieceList):
+    KEPT = ("cursor", "top", "containing", "_ranking")
     BINDINGS: ClassVar = [key("m", "to_line", translatable("Cut line"), translatable("Move to the cut line"))]
     _ranking: Ranking | None = None
     _is_to_centre = False

@@ -17,7 +17,11 @@ from typing import NamedTuple
 import polib
 
 from tokui.core.locales import CATALOGUES
+from tokui.core.options import options_of
+from tokui.corpus.filters import Filters
+from tokui.corpus.options import ReadOptions
 from tokui.tasks.lessons.course import built_in_messages
+from tokui.tokenizer.recipe import Recipe
 
 SOURCE = CATALOGUES.parent
 MARKS = {"tr": 1, "translatable": 1, "tr_n": 2}
@@ -39,10 +43,17 @@ def _marked_in(path: Path) -> Iterator[Message]:
             yield Message(text, plural, path.relative_to(SOURCE.parent).as_posix())
 
 
+def _option_labels() -> list[str]:
+    """See `label_of`."""
+    declared = [option.flag for holder in (Recipe, ReadOptions, Filters) for option in options_of(holder).values()]
+    return ["--preset", "--clean", "--filter", *declared]
+
+
 @cache
 def messages() -> list[Message]:
     marked = [message for path in sorted(SOURCE.rglob("*.py")) for message in _marked_in(path)]
-    return [*marked, *(Message(text, "", "tokui/tasks/lessons/shipped") for text in built_in_messages())]
+    labels = [Message(flag, "", "tokui/core/options.py") for flag in _option_labels()]
+    return [*marked, *labels, *(Message(text, "", "tokui/tasks/lessons/shipped") for text in built_in_messages())]
 
 
 def fields_of(text: str) -> set[object]:

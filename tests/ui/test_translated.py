@@ -152,10 +152,9 @@ def titles_of(widget):
 def names_in(widget):
     """The words in Latin letters that it may show, and no other widget may: each is typed so, or is someone's text."""
     options = [option for holder in (Recipe, ReadOptions, Filters) for option in options_of(holder).values()]
-    spelled = [f"{option.name} {' '.join(option.cycle)}" for option in options]
+    spelled = [choice for option in options for choice in option.kind.choices if choice not in ("on", "off")]
     names = {
-        "Settings": " ".join(["preset clean", *PRESETS, *spelled]),  # As on the command line.
-        "Cleaning": " ".join(options_of(Filters)),
+        "Settings": " ".join([*PRESETS, *spelled]),  # As on the command line.
         "FileList": "samples out",
         "LessonList": " ".join(NAMES),  # For `tokui learn NAME`.
         "OptionList": " ".join([*OFFERS, *TARGETS]),

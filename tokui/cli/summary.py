@@ -8,6 +8,7 @@ from tokui.analysis.changes import Changes
 from tokui.analysis.term_uses import State, TermUse, first_few
 from tokui.core.display import size_text
 from tokui.core.messages import clauses, headed, tr, tr_n
+from tokui.core.options import label_of
 from tokui.corpus.account import ESTIMATED, Account
 from tokui.corpus.loading import Origin
 from tokui.corpus.report import Report, characters_text, documents_text
@@ -47,7 +48,7 @@ def _share_lines(report: Report) -> list[str]:
 def _removal_lines(report: Report) -> list[str]:
     lines = []
     for name, removal in report.removed.items():
-        lines.append(labelled(tr("Removed"), headed(name, removal.describe())))
+        lines.append(labelled(tr("Removed"), headed(label_of(name), removal.describe())))
         lines += [labelled("", "  " + headed(reason, text[:40])) for reason, text in removal.examples]
     return lines
 

@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr
+from tokui.core.messages import tr, translated
 
 Value = TypeVar("Value")
 
@@ -52,6 +52,12 @@ class Kind:
 
 def flag_words(flag: str, text: str) -> list[str]:
     return [f"{flag}={text}"] if text.startswith("-") else [flag, text]
+
+
+def label_of(name: str, flag: str | None = None) -> str:
+    """An option's name for people. A catalogue has it under the flag, since the bare word may have other senses."""
+    flag = flag or f"--{name}"
+    return name.replace("_", " ") if translated(flag) == flag else translated(flag)
 
 
 def negation(flag: str) -> str:

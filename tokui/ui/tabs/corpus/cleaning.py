@@ -6,6 +6,7 @@ from rich.style import Style
 
 from tokui.core.display import token_label, visible
 from tokui.core.messages import headed, tr, tr_n
+from tokui.core.options import label_of
 from tokui.core.progress import Monitor
 from tokui.tasks.unfiltered import TokenChanges, token_changes
 from tokui.training.snapshot import Snapshot
@@ -68,7 +69,7 @@ class Cleaning(TextPane):
         examples = 3 if self.size.height >= TALL else 1
         lines = []
         for name, removal in run.corpus.report.removed.items():
-            heading = headed(name, removal.describe())
+            heading = headed(label_of(name), removal.describe())
             lines += paragraph(heading, width, self.palette.strong, indent=2)
             for kept_reason, text in removal.examples[:examples]:
                 reason = self.scene.reworded(kept_reason)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from tokui.core.errors import TokuiError
 from tokui.core.messages import sentences, tr, translatable
-from tokui.core.options import Option, Switch, Texts, options_of
+from tokui.core.options import Option, Switch, Texts, label_of, options_of
 from tokui.corpus.filters import DEFAULT_FILTERS, Filters
 from tokui.corpus.options import ReadOptions
 from tokui.tokenizer.option_kinds import SplitPattern
@@ -15,6 +15,7 @@ from tokui.tokenizer.recipe import IGNORED_BY, ONLY_FOR, PATH, PIPELINE, Recipe
 from tokui.ui.widgets.names import short_name
 
 NOT_WITH_BASE = translatable("A preset starts from nothing. Empty the base to choose one.")
+SWITCHED = {"on": translatable("on"), "off": translatable("off")}
 
 
 class Choices(NamedTuple):
@@ -36,11 +37,14 @@ class Choices(NamedTuple):
 
 
 class Row(ABC):
-    """Its label and its values are spelled as on the command line, in any language."""
+    """Its values are spelled as on the command line, in any language."""
 
-    label: str
     cycle: tuple[str, ...] = ()
     """The texts that Enter goes through. Without any, the value is typed."""
+
+    @property
+    @abstractmethod
+    def label(self) -> str: ...
 
     @abstractmethod
     def text(self, choices: Choices) -> str:
@@ -58,7 +62,8 @@ class Row(ABC):
 
     def brief(self, choices: Choices) -> str:
         """The value, as the list shows it."""
-        return self.text(choices)
+        text = self.text(choices)
+        return tr(SWITCHED[text]) if self.cycle == Switch.choices else text
 
     def question(self, choices: Choices) -> str:
         return self.about(choices)
@@ -69,8 +74,11 @@ class Row(ABC):
 
 
 class PresetRow(Row):
-    label = "preset"
     cycle = tuple(PRESETS)
+
+    @property
+    def label(self) -> str:
+        return label_of("preset")
 
     def text(self, choices: Choices) -> str:
         return choices.recipe.nearest_preset
@@ -91,8 +99,11 @@ class PresetRow(Row):
 
 
 class CleanRow(Row):
-    label = "clean"
     cycle = Switch.choices
+
+    @property
+    def label(self) -> str:
+        return label_of("clean")
 
     def text(self, choices: Choices) -> str:
         filters = choices.reading.filters
@@ -109,8 +120,12 @@ class OptionRow(Row):
     def __init__(self, holder: type, option: Option, indent: str = "") -> None:
         self._holder = holder
         self._option = option
-        self.label = indent + option.name.replace("_", " ")
+        self._indent = indent
         self.cycle = option.cycle
+
+    @property
+    def label(self) -> str:
+        return self._indent + label_of(self._option.name, self._option.flag)
 
     def text(self, choices: Choices) -> str:
         return self._option.show(choices.of(self._holder))
@@ -138,7 +153,7 @@ class OptionRow(Row):
             return tr("by regex")
         if isinstance(self._option.kind, Texts):  # Quotation marks would take the little room that there is.
             return " ".join(getattr(choices.of(self._holder), self._option.name) or ())
-        return self.text(choices)
+        return super().brief(choices)
 
     def question(self, choices: Choices) -> str:
         parts = [self.about(choices)]

@@ -35,7 +35,7 @@ class Settings(ListPane):
     def __init__(self) -> None:
         super().__init__(classes="box")
         self._all_rows = option_rows()
-        self._label_width = widest(row.label for row in self._all_rows) + 1
+        self._label_width = 0
 
     @property
     def _rows(self) -> list[Row]:
@@ -59,6 +59,7 @@ class Settings(ListPane):
     def lines(self, width: int, height: int) -> list[Line]:
         keys = tr("a applies * changes") if self.scene.unapplied else tr("Enter Change")
         self.set_titles(tr("Recipe and reading"), keys)
+        self._label_width = widest(row.label for row in self._all_rows) + 1
         return super().lines(width, height)
 
     def length(self) -> int:

@@ -57,7 +57,7 @@ NOT_WORDS = [
 ]
 NAMES_IN_SUMMARIES = {
     *("kB", "utf", "uint", "int", "gpt", "nanoGPT", "Megatron", "train", "val"),
-    *("quality", "exact", "near", "repeats", "char", "latin", "han"),  # As flags name them.
+    *("char", "latin", "han"),  # As flags name them.
     *("model", "pre", "tokenizer", "decoder", "unk", "token", "byte", "fallback"),  # The keys of tokenizer.json.
 }
 

@@ -4,7 +4,8 @@ import pytest
 from catalogues import Message, problems
 from support import assert_clean_error
 
-from tokui.core.locales import CATALOGUES, chosen_locale, remember_locale
+from tokui.core.locales import CATALOGUES, catalogue_of, chosen_locale, remember_locale
+from tokui.core.paths import cache_folder
 
 GONE = ("train", "missing.txt", "-o", "out")
 
@@ -55,3 +56,13 @@ def test_the_flag_goes_anywhere(cli, arguments):
     assert_clean_error(done, "missing.txt")
     assert is_chinese(done.stderr) and done.returncode == cli(*GONE).returncode
     assert not is_chinese(cli(*GONE, "--locale", "xx").stderr)
+
+
+@pytest.mark.parametrize("kept", [0, 10, 5000, -1])
+def test_a_cached_catalogue_that_was_cut_short_is_compiled_again(kept):
+    catalogue_of("zh")
+    (cached,) = cache_folder().glob("zh-*.mo")
+    whole = cached.read_bytes()
+    cached.write_bytes(whole[:kept])
+    assert catalogue_of("zh").gettext("options") == "选项"
+    assert cached.read_bytes() == whole

@@ -4,12 +4,14 @@ import gettext
 import io
 import os
 import re
+import struct
 import sys
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
 from tokui.core.messages import use_catalogue
-from tokui.core.paths import state_folder
+from tokui.core.paths import cache_folder, state_folder
 
 ENGLISH = "en"
 CATALOGUES = Path(__file__).parent.parent / "locales"
@@ -32,14 +34,19 @@ def known_locale(name: str) -> str:
 
 
 def catalogue_of(locale: str) -> gettext.NullTranslations:
-    """It is compiled here, so that installing needs no step for that."""
+    """It is compiled here, so that installing needs no step for that. That is slow, so the result is cached."""
     if locale == ENGLISH:
         return gettext.NullTranslations()
+    source = CATALOGUES / f"{locale}.po"
+    name = f"{locale}-{zlib.crc32(source.read_bytes()):08x}.mo"
+    with suppress(OSError, struct.error), (cache_folder() / name).open("rb") as file:  # One that is cut short fails.
+        return gettext.GNUTranslations(file)
     import polib
 
-    return gettext.GNUTranslations(
-        io.BytesIO(polib.pofile(str(CATALOGUES / f"{locale}.po"), encoding="utf-8").to_binary())
-    )
+    compiled = polib.pofile(str(source), encoding="utf-8").to_binary()
+    with suppress(OSError):
+        (cache_folder() / name).write_bytes(compiled)
+    return gettext.GNUTranslations(io.BytesIO(compiled))
 
 
 def use_locale(name: str) -> None:

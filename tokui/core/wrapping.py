@@ -5,10 +5,8 @@ from collections.abc import Callable, Iterator
 
 OPENING = "（《〈「『【“‘"
 CLOSING = "，。、；：？！）》〉」』】”’…"
-_WIDE = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"
-_UNBROKEN = re.compile(
-    f"[{OPENING}(\\[]*(?:[{_WIDE}][,.;:?!)\\]]*|(?:[^ {_WIDE}“]+))(?:[{CLOSING}]+[,.;:?!)\\]]*)? *|. *", re.DOTALL
-)
+_WORD = "[\x21-\u201b\u201d-\u2e7f]+"  # All before the CJK blocks, but for the space and an opening quote.
+_UNBROKEN = re.compile(f"[{OPENING}(\\[]*(?:{_WORD}|.)[{CLOSING},.;:?!)\\]]* *", re.DOTALL)
 
 
 def _parts(text: str, width: int, measure: Callable[[str], int]) -> Iterator[str]:

@@ -1,10 +1,12 @@
 """The one place where requests arrive."""
 
+import os
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from tokui.core.errors import TokuiError, explain
+from tokui.core.paths import locate
 from tokui.tasks.launch import Launch
 from tokui.tokenizer.recipe import Recipe
 from tokui.ui.state.handlers.browsing import Browsing
@@ -28,6 +30,7 @@ from tokui.ui.state.scene import Scene
 from tokui.ui.state.store import Store
 from tokui.ui.state.worker import FRAME
 
+SMALL_CORPUS = 200_000  # Bytes.
 HANDLERS = (
     General,
     Opening,
@@ -43,6 +46,11 @@ HANDLERS = (
     Saving,
     Learning,
 )
+
+
+def _is_small(launch: Launch) -> bool:
+    paths = [locate(source) for source in launch.selection.sources]
+    return bool(paths) and all(map(os.path.isfile, paths)) and sum(map(os.path.getsize, paths)) < SMALL_CORPUS
 
 
 def _first_tab(launch: Launch) -> str:
@@ -65,7 +73,7 @@ class Controller:
         if self._launch.selection or self._launch.resume:
             self._handle(Load(self._launch))
             # A small corpus is then in the very first picture, which spares drawing the screen twice.
-            self.store.worker.wait(2 * FRAME)
+            self.store.worker.wait((6 if _is_small(self._launch) else 2) * FRAME)
         if self._launch.lesson:
             self._handle(StartLesson(self._launch.lesson))
         self.receive(OpenTokenizers(self._launch.tokenizers))

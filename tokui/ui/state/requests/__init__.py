@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import dataclass_transform
+from typing import Any, Self, dataclass_transform
 
 from tokui.core.errors import TokuiError
 
@@ -14,10 +14,12 @@ Reply = Callable[[TokuiError | None], None]
 class Request:
     """The base of them all. A subclass lists its fields, as a dataclass does."""
 
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
-        cls._make_dataclass()
+    def __new__(cls, *_: Any, **__: Any) -> Self:
+        """Its methods are compiled at its first use, since most requests are never made."""
+        if "__dataclass_fields__" not in vars(cls):
+            cls._make_dataclass()
+        return super().__new__(cls)
 
     @classmethod
     def _make_dataclass(cls) -> None:
-        dataclass(eq=False, repr=False)(cls)  # Each method is compiled at every start, and requests need only one.
+        dataclass(eq=False, repr=False)(cls)

@@ -55,9 +55,9 @@ async def test_keys_are_answered_while_a_large_vocabulary_is_filtered(published,
         await ui.press("escape", "2")
         before = listed(ui)
         ui.send("/", *"hello", "enter", "y")
-        await ui.until(lambda: "still being listed" in ui.notice or threading.main_thread() in threads)
+        await ui.until(lambda: "still being listed" in ui.screen or threading.main_thread() in threads)
         assert threading.main_thread() not in threads
-        assert "hello" in ui.screen and listed(ui) == before
+        assert "hello" in ui.screen and listed(ui) == before[:-1]  # The notice has taken a line.
         may_end.set()
         await ui.settle()
         assert listed(ui) == ["hello", "␣hello"]

@@ -9,7 +9,9 @@ import sys
 import threading
 import time
 from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
+from multiprocessing import get_context
 from typing import NamedTuple
 
 import psutil
@@ -41,7 +43,7 @@ def _wait(process: subprocess.Popen[bytes]) -> int:
     return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
-def measure(command: Sequence[str], *, quiet: bool = False) -> Measurement:
+def _run(command: Sequence[str], quiet: bool) -> Measurement:
     samples, finished = [0], threading.Event()
 
     def sample(root: psutil.Process) -> None:
@@ -61,11 +63,17 @@ def measure(command: Sequence[str], *, quiet: bool = False) -> Measurement:
     return Measurement(seconds, max(recorded, *samples))
 
 
+def measure(command: Sequence[str], *, quiet: bool = False) -> Measurement:
+    """On Linux a process's peak starts at its parent's, so the parent is a new and small one."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as parent:
+        return parent.submit(_run, command, quiet).result()
+
+
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     try:
-        result = measure(sys.argv[1:])
+        result = _run(sys.argv[1:], quiet=False)
     except (OSError, subprocess.CalledProcessError) as error:
         sys.exit(str(error))
     print(f"{result.seconds:.2f} s, {result.peak_bytes / 1e6:,.0f} MB at the peak", file=sys.stderr)

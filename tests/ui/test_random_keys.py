@@ -18,9 +18,11 @@ AWKWARD = [
     "1 2 3",
 ]
 MOVES = ["up", "down", "down", "pageup", "pagedown", "home", "end", "tab", "tab", "shift+tab", "left", "right"]
-KEYS = [*"nnnnnpprgixwdbyoe12345/jcslfatu?+-09v", *MOVES, *["enter", "escape"] * 6, "space", "backspace", "f2", "f3"]
+NAMED = [*["enter", "escape"] * 6, "space", "backspace", "f2", "f3", "f12"]
+KEYS = [*"nnnnnpprgixwdbyoe12345/jcslfatu?+-09v", *MOVES, *NAMED]
 COMMANDS = ["dark", "merge", "tab", "keys", "size", "[/", "zzz"]
 SIZES = [(80, 24), (80, 24), (100, 33), (160, 48), (250, 70), (40, 12), (12, 5)]
+VOCAB = {"en": "vocab", "zh": "词表"}
 
 
 @pytest.fixture
@@ -103,4 +105,4 @@ async def test_random_input_breaks_nothing_and_the_screen_agrees_with_the_model(
             ids = list(ui.scene.ids) or (ui.scene.active or ui.model).encode(ui.app.tokenize.field.text)
             assert [token.id for token in ui.app.tokenize.chips.tokens] == ids
             if ui.app.size.width >= 80:
-                assert f"vocab {ui.model.vocab_size:,} " in ui.screen.split("\n")[0]
+                assert f"{VOCAB[ui.scene.locale]} {ui.model.vocab_size:,} " in ui.screen.split("\n")[0]

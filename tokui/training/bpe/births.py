@@ -1,13 +1,12 @@
 """Put the pairs that merges have made into the table. Each thread finds those of its own stretch of the corpus."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from tokui.core.parallel import side_by_side
 from tokui.training.bpe import packing
-from tokui.training.bpe.pairs import Ints, PairTable, run_starts
+from tokui.training.bpe.pairs import Ints, PairTable, Runs, run_starts
 
 
 class Births(NamedTuple):
@@ -29,13 +28,6 @@ def births_of(table: PairTable, sorted_entries: Ints) -> Births:
     return Births(names[starts[:-1]].astype(np.intp), starts, table.weigh_runs(sites, starts), sites)
 
 
-def _list_sites(table: PairTable, placed: tuple[Births, Ints]) -> None:
-    (_, starts, _, sites), beginnings = placed
-    places = np.repeat(beginnings - starts[:-1], np.diff(starts))
-    places += np.arange(len(sites))
-    table.sites[places] = sites
-
-
 def _interleaved(table: PairTable, stretches: list[Births], used: int) -> tuple[Ints, Ints, Ints]:
     """Each pair lists the sites of the first stretch, and then those of the next."""
     names = np.concatenate([births.names for births in stretches])
@@ -45,7 +37,8 @@ def _interleaved(table: PairTable, stretches: list[Births], used: int) -> tuple[
     beginnings = np.empty_like(sizes)
     beginnings[order] = ends - sizes
     cuts = np.cumsum([len(births.names) for births in stretches[:-1]])
-    side_by_side(partial(_list_sites, table), list(zip(stretches, np.split(beginnings, cuts), strict=True)))
+    placed = zip(stretches, np.split(beginnings, cuts), strict=True)
+    side_by_side(table.list_sites, [Runs(births.sites, births.starts, places) for births, places in placed])
     names = names[order]
     starts = run_starts(names)
     counts = np.add.reduceat(np.concatenate([births.counts for births in stretches])[order], starts[:-1])

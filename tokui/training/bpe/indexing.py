@@ -9,7 +9,7 @@ import numpy as np
 from tokui.core.parallel import in_order
 from tokui.core.progress import Monitor, Stage
 from tokui.training.bpe import packing
-from tokui.training.bpe.pairs import EDGE, NARROW_LABEL, Ints, PairTable, run_starts
+from tokui.training.bpe.pairs import EDGE, NARROW_LABEL, Ints, PairTable, Runs, run_starts
 
 BLOCK = 1 << 18
 FEW_SYMBOLS = 512  # As at byte level. A grid then has a place for every possible pair.
@@ -47,18 +47,19 @@ class _Index(ABC):
             return found, np.diff(found.starts)
         return found, table.weigh_runs(found.sites, found.starts)
 
-    def fill(self) -> None:
+    def _counted_runs(self) -> Iterator[Runs]:
         table = self._table
-        keys, sizes = self._sizes()
-        table.append(keys, np.zeros_like(sizes), np.cumsum(sizes))
         cursors = table.bounds[: table.size].astype(np.int64)
         for (rows, starts, sites), counts in in_order(self._weighed, self._blocks(1 / 3, 2 / 3)):
-            sizes = np.diff(starts)
-            places = np.repeat(cursors[rows] - starts[:-1], sizes)
-            places += np.arange(len(sites))
-            table.sites[places] = sites
-            cursors[rows] += sizes
+            yield Runs(sites, starts, cursors[rows])
+            cursors[rows] += np.diff(starts)
             table.counts[rows] += counts
+
+    def fill(self) -> None:
+        keys, sizes = self._sizes()
+        self._table.append(keys, np.zeros_like(sizes), np.cumsum(sizes))
+        for _ in in_order(self._table.list_sites, self._counted_runs()):
+            pass
 
 
 class _BySorting(_Index):

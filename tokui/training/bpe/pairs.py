@@ -4,7 +4,7 @@ A pair is born by one merge and only loses occurrences after that. Rows are orde
 symbol, so a merge appends rows and undoing it truncates them. Sites that went stale stay listed.
 """
 
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -42,6 +42,16 @@ def _grown(array: Ints, used: int, needed: int) -> Ints:
     grown = np.empty(2 * needed, array.dtype)
     grown[:used] = array[:used]
     return grown
+
+
+class Runs(NamedTuple):
+    """Sites that are ready to be listed, in a run for each pair."""
+
+    sites: Ints
+    starts: Ints
+    """Where each run starts, and where the last one ends."""
+    destinations: Ints
+    """Where each run goes among the table's sites."""
 
 
 class PairTable:
@@ -97,6 +107,11 @@ class PairTable:
     def total_weight(self, ordered_sites: Ints) -> int:
         repeated = int(ordered_sites.searchsorted(len(self.weights)))
         return int(self.weights.take(ordered_sites[:repeated]).sum()) + len(ordered_sites) - repeated
+
+    def list_sites(self, runs: Runs) -> None:
+        places = np.repeat(runs.destinations - runs.starts[:-1], np.diff(runs.starts))
+        places += np.arange(len(runs.sites))
+        self.sites[places] = runs.sites
 
     def append(self, keys: Ints, counts: Ints, ends: Ints) -> None:
         """Add rows whose sites are already in place, up to `ends`."""

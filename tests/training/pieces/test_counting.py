@@ -26,4 +26,5 @@ def test_other_processes_count_the_same_pieces(processes, monkeypatch, preset):
 
     whole = counted(THREADS)
     monkeypatch.setattr(counting, "CHUNK_BYTES", 256)
+    monkeypatch.setattr(counting, "MAX_TABLES", 4)
     assert len(whole) > 50 and counted(processes) == whole

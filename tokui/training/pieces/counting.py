@@ -23,6 +23,7 @@ from tokui.training.pieces.splitting import Places
 
 CHUNK_BYTES = 1 << 20
 MAX_WORDS = 24  # Longer pieces are few, and go in a dict.
+MAX_TABLES = 256  # Of one width, before they may be joined. Each comes from one chunk.
 _PADDING = np.array([(1 << 64) - (1 << 8 * used) for used in range(8)], "<u8")
 _MIXERS = np.frombuffer(hashlib.shake_128().digest(8 * MAX_WORDS), "<u8") | np.uint64(1)
 
@@ -93,7 +94,7 @@ class PieceCounts:
             ours = self.tables.setdefault(width, [])
             ours += tables
             # Joining at long intervals bounds the memory for text that repeats, and costs little for other text.
-            if len(ours) > 64 and sum(len(counts) for _, counts in ours) > 8 * len(ours[0][1]):
+            if len(ours) > MAX_TABLES and sum(len(counts) for _, counts in ours) > 8 * len(ours[0][1]):
                 ours.append(_joined(ours))
 
     def size(self) -> int:

@@ -171,9 +171,9 @@ def _classified(text: bytes) -> tuple[Codes, Classes]:
         wide = np.frombuffer(text.translate(None, _NARROW).decode().encode("utf-32-le"), "<u4")
         places = np.flatnonzero(classes == UNSEEN)
         classes[places] = classify(wide)
-        if _LONG_S in text:
+        if (is_long_s := wide == ord("ſ")).any():
             codes = codes.copy()
-            codes[places[wide == ord("ſ")]] = _LONG_S[-1]
+            codes[places[is_long_s]] = _LONG_S[-1]
     return codes, classes
 
 

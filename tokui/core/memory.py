@@ -3,6 +3,7 @@
 import math
 import sys
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from tokui.core.errors import TokuiError
@@ -46,6 +47,15 @@ def free_memory() -> int:
     if sys.platform == "linux" and (limit := psutil.Process().rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
         left.append((limit - psutil.Process().memory_info().vms) // 2)  # The engine reserves twice what it fills.
     return max(0, min(left))
+
+
+@cache
+def keep_freed_memory() -> None:
+    """Have glibc reuse temporaries, whose pages it would give back and fault in again. That costs about 50 MB.
+
+    Its thresholds rise to the size of a block that is freed, up to 32 MB: see mallopt(3). This one is never touched.
+    """
+    bytes(24 << 20)
 
 
 def give_back_memory() -> None:

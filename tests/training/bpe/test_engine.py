@@ -92,6 +92,7 @@ def test_cells_widen_when_the_ids_outgrow_them(monkeypatch, preset, narrow_merge
 
 def test_counts_from_hundreds_of_chunks_add_up(monkeypatch):
     monkeypatch.setattr(counting, "CHUNK_BYTES", 8 * counting.MAX_WORDS)
+    monkeypatch.setattr(counting, "MAX_TABLES", 16)
     random = Random(0)
     documents = random.choices(random_corpus(random, ALPHABETS[2]), k=1500)
     wander(documents, Recipe(), random, moves=10)

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tokui.core.memory import keep_freed_memory
 from tokui.core.parallel import THREADS, Workers, in_order
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.spool import END, Spool, SpoolShare
@@ -24,6 +25,7 @@ from tokui.training.pieces.splitting import Places
 CHUNK_BYTES = 1 << 20
 MAX_WORDS = 24  # Longer pieces are few, and go in a dict.
 MAX_TABLES = 256  # Of one width, before they may be joined. Each comes from one chunk.
+LARGE = 8 << 20  # Bytes of listed pieces. A run past this takes so much memory that 50 MB more is no matter.
 _PADDING = np.array([(1 << 64) - (1 << 8 * used) for used in range(8)], "<u8")
 _MIXERS = np.frombuffer(hashlib.shake_128().digest(8 * MAX_WORDS), "<u8") | np.uint64(1)
 
@@ -162,7 +164,11 @@ def count_pieces(
     for done, counts in enumerate(in_order(partial(_count_share, cutting), spool.shares(CHUNK_BYTES), workers), 1):
         monitor.report(Stage.COUNTING, done, chunks)
         total.add(counts)
-        if done % 8 == 0 and total.size() * budget.cells_per_byte > worth_checking:
+        if done % 8:
+            continue
+        if total.size() > LARGE:
+            keep_freed_memory()
+        if total.size() * budget.cells_per_byte > worth_checking:
             total.settle(monitor)
             cells = total.size() * budget.cells_per_byte
             budget.require(cells, done * CHUNK_BYTES)

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from tokui.core.wrapping import CLOSING, OPENING, wrap
+from tokui.core.wrapping import CLOSING, OPENING, wrap, wrap_list
 
 
 @pytest.mark.parametrize(
@@ -23,6 +23,11 @@ from tokui.core.wrapping import CLOSING, OPENING, wrap
 )
 def test_where_lines_break(text, width, lines):
     assert wrap(text, width, cell_len) == lines
+
+
+def test_a_list_breaks_inside_an_item_only_if_no_line_could_hold_it():
+    assert wrap_list(["今天", "机器", "汉字"], 14, cell_len) == ["今天  机器", "汉字"]
+    assert wrap_list(["一二三四五", "六"], 8, cell_len) == ["一二三四", "五  六"]
 
 
 def test_lines_after_the_first_are_indented():

@@ -8,6 +8,7 @@ from tokui.core.display import token_label, visible
 from tokui.core.messages import headed, tr, tr_n
 from tokui.core.options import label_of
 from tokui.core.progress import Monitor
+from tokui.core.wrapping import wrap_list
 from tokui.tasks.unfiltered import TokenChanges, token_changes
 from tokui.training.snapshot import Snapshot
 from tokui.ui.state.requests.cleaning import TrainUnfiltered
@@ -45,7 +46,8 @@ class Cleaning(TextPane):
     def _tokens(self, title: str, tokens: tuple[bytes, ...], style: Style, width: int) -> list[Line]:
         lines: list[Line] = [[Segment(title, style + self.palette.strong)]]
         if tokens:
-            lines += paragraph("  ".join(token_label(data, limit=40) for data in tokens[:LISTED]), width, style)
+            labels = (token_label(data, limit=40) for data in tokens[:LISTED])
+            lines += [[Segment(row, style)] for row in wrap_list(labels, width, cell_len)]
         return lines
 
     def _changes(self, run: Snapshot, width: int) -> list[Line]:

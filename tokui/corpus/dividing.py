@@ -74,7 +74,7 @@ def _divided(source: int, files: list[File], options: ReadOptions, monitor: Moni
 def shares_of(selection: Selection, monitor: Monitor) -> list[InputShare]:
     """In the corpus's order. They are neither thinned nor filtered, and must be read with the same options."""
     check_selection(selection)
-    files = [files_of(source, monitor) for source in selection.from_here().sources]
+    files = [files_of(source, selection.options, monitor) for source in selection.from_here().sources]
     return [share for source, own in enumerate(files) for share in _divided(source, own, selection.options, monitor)]
 
 

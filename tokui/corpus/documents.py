@@ -1,9 +1,10 @@
-"""What readers yield."""
+"""What readers yield. `examples.py` tells a document's kind, and which of its parts a model is to learn."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from tokui.core.display import well_formed
+from tokui.corpus.paths import Part
 
 
 class Document(NamedTuple):
@@ -15,19 +16,23 @@ class Document(NamedTuple):
     data: bytes = b""
     """The text as UTF-8, once it has left `read_corpus`."""
     file: str = ""
-    """The name of the file that plain text is from. The lines of a sample have none."""
+    """The name of the file that it is from. Plain text with the same name, in a row, is one text."""
+    split: str = ""
+    """Such as `train`, where its source is a dataset."""
+    parts: Sequence[Part] = ()
+    """The fields that a record's text is from. There are none where it is the record's `text` alone."""
 
     def singly(self) -> Iterator["Document"]:
         if not self.by_line:
             yield self
             return
         if self.text.find("\n", 0, -1) < 0:  # One line, which may be too long to copy.
-            yield Document(self.text)
+            yield Document(self.text, file=self.file, split=self.split)
             return
         *lines, last = self.text.split("\n")
-        yield from (Document(line + "\n") for line in lines)
+        yield from (Document(line + "\n", None, False, b"", self.file, self.split) for line in lines)
         if last:
-            yield Document(last)
+            yield Document(last, file=self.file, split=self.split)
 
 
 Sourced = tuple[int, Document]

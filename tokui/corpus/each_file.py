@@ -30,7 +30,8 @@ class EachFile:
         return self._parsed(selection)
 
     def _parsed(self, selection: Selection) -> Iterator[Sourced]:
-        files = [(source, file) for source in selection.sources for file in files_of(source, self._monitor)]
+        options = selection.options
+        files = [(source, file) for source in selection.sources for file in files_of(source, options, self._monitor)]
         sizes = [file.size for _, file in files]
         done, total = 0, None if None in sizes else sum(filter(None, sizes))
 

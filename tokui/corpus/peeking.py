@@ -35,7 +35,7 @@ def _spread(files: list[File]) -> list[File]:
 
 def peek(selection: Selection, report: Report, monitor: Monitor, wanted: int) -> Peek:
     """`wanted` is the number of examples."""
-    groups = [files_of(source, monitor) for source in selection.from_here().sources]
+    groups = [files_of(source, selection.options, monitor) for source in selection.from_here().sources]
     files = [file for group in groups for file in _spread(group)]
     is_partial = len(files) < sum(map(len, groups))
     examples: list[str] = []

@@ -42,7 +42,7 @@ def note_empty_source(name: str, selection: Selection, report: Report) -> None:
 def _parsed(
     selection: Selection, report: Report, monitor: Monitor, workers: Workers, stage: Stage
 ) -> Iterator[Sourced]:
-    files = [files_of(source, monitor) for source in selection.sources]
+    files = [files_of(source, selection.options, monitor) for source in selection.sources]
     sizes = [file.size for group in files for file in group]
     total = None if None in sizes else sum(filter(None, sizes))
     done = 0
@@ -85,11 +85,11 @@ def why_empty(selection: Selection, report: Report) -> str:
 
 
 def counted(document: Document, contribution: Contribution) -> Document:
-    text, record, by_line, _, file = document
+    text, record, by_line, _, file, split, parts = document
     data = utf8(text)
     contribution.bytes += len(data)
     contribution.documents += data.count(b"\n", 0, -1) + 1 if by_line else 1
-    return Document(text, record, by_line, data, file)
+    return Document(text, record, by_line, data, file, split, parts)
 
 
 def read_corpus(

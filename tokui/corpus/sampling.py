@@ -60,11 +60,11 @@ def _candidates(documents: Iterator[Sourced], pools: list[_Pool], seed: int, rep
     seen = [0] * len(report.shares)
     for source, block in documents:
         pool = _pool_of(source, pools)
-        for text, record, *_ in block.singly():
+        for text, record, _, _, *about in block.singly():
             key, size = draw(), len(utf8(text))
             seen[source] += size
             if pool.offer(key, size):
-                entry = json.dumps([key, source, text, record], ensure_ascii=False, default=str)
+                entry = json.dumps([key, source, text, record, about], ensure_ascii=False, default=str)
                 candidates.append(entry.encode("utf-8", "surrogatepass") + END)
     candidates.finish()
     for contribution, size in zip(report.shares, seen, strict=True):
@@ -78,11 +78,11 @@ def _kept(candidates: Spool, pools: list[_Pool], monitor: Monitor) -> Iterator[S
         done += len(chunk)
         monitor.report(Stage.SAMPLING, done, candidates.size)
         for entry in chunk.split(END)[:-1]:
-            key, source, text, record = json.loads(entry)
+            key, source, text, record, about = json.loads(entry)
             pool = _pool_of(source, pools)
             if key < pool.cutoff:
                 pool.has_given = True
-                yield source, Document(text, record)
+                yield source, Document(text, record, False, b"", *about)
 
 
 def thinned(documents: Iterator[Sourced], options: ReadOptions, report: Report, monitor: Monitor) -> Iterator[Sourced]:

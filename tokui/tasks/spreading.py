@@ -38,7 +38,8 @@ def workers_for(
     if address is None:
         return workers_at(None)
     _check_spreadable(selection)
-    files = (file for source in selection.from_here().sources for file in files_of(source, monitor))
+    sources = selection.from_here().sources
+    files = (file for source in sources for file in files_of(source, selection.options, monitor))
     return workers_at(address, reads=[file.path for file in files if file.path], writes=writes)
 
 

@@ -101,7 +101,7 @@ def test_an_archive_reads_as_its_folder_would(name):
 def test_a_compressed_tar_is_read_once_and_only_as_far_as_needed(monkeypatch):
     chance = random.Random(0)
     members = {f"{number}.txt": chance.randbytes(5000).hex().encode() for number in range(60, 0, -1)}
-    (file,) = files_of(packed("a.tar.gz", members), SILENT)
+    (file,) = files_of(packed("a.tar.gz", members), ReadOptions(), SILENT)
     data = io.BytesIO(file.path.read_bytes())
     data.seek = None  # To start again would raise.
     monkeypatch.setattr(File, "open", lambda _: data)

@@ -22,7 +22,7 @@ def test_the_reports_of_shares_add_up_to_that_of_one_stream(tmp_path, monkeypatc
     chance, options = random.Random(0), ReadOptions(document="paragraph")
     for number, (suffix, contents) in enumerate(FILES * 7):
         (tmp_path / f"{number}{suffix}").write_bytes(contents)
-    files = files_of(str(tmp_path), SILENT)
+    files = files_of(str(tmp_path), ReadOptions(), SILENT)
     for size in (1, 3, 8):
         monkeypatch.setattr(shares, "SHARE_FILES", size)
         chance.shuffle(files)

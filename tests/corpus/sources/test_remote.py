@@ -79,7 +79,7 @@ def test_files_folders_and_globs(bucket, path, texts):
 
 
 def test_a_remote_file_can_be_pickled(bucket):
-    (file,) = pickle.loads(pickle.dumps(files_of(f"{bucket}/data/*.gz", SILENT)))
+    (file,) = pickle.loads(pickle.dumps(files_of(f"{bucket}/data/*.gz", ReadOptions(), SILENT)))
     assert [document.text for document in read_file(file, ReadOptions(), Report())] == ["a"]
 
 
@@ -108,7 +108,7 @@ def test_only_what_is_needed_is_fetched(bucket, monkeypatch):
     monkeypatch.setattr(MemoryFile, "read", lambda file, size: sizes.append(size) or io.BytesIO.read(file, size))
     contents = as_parquet(text=["a"], image=[noise])
     fsspec.filesystem("memory").pipe(f"{bucket}/large.parquet", contents)
-    with files_of(f"{bucket}/large.parquet", SILENT)[0].open() as data:
+    with files_of(f"{bucket}/large.parquet", ReadOptions(), SILENT)[0].open() as data:
         assert parquet.ParquetFile(data).read(["text"]).to_pylist() == [{"text": "a"}]
         assert sum(sizes) < 200_000
         sizes.clear()

@@ -6,6 +6,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 SYSTEM, USER, ASSISTANT, TOOL = "system", "user", "assistant", "tool"
+_WEIGHTS = ("weight", "loss", "train", "training")
 
 
 class Kind(Enum):
@@ -30,6 +31,11 @@ class Turn(NamedTuple):
     parts: Sequence[Part]
     extras: Mapping[str, Any] = MappingProxyType({})
     """The message's other fields, such as `name`, which a template may read."""
+
+    @property
+    def is_learned(self) -> bool:
+        """An answer is, unless the record keeps it as context only, as OpenAI's `weight` of 0 does."""
+        return self.role == ASSISTANT and not any(self.extras.get(name) == 0 for name in _WEIGHTS)
 
     def says_the_same_as(self, other: "Turn") -> bool:
         mine, theirs = ([part.text.strip() for part in turn.parts] for turn in (self, other))

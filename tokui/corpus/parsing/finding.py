@@ -26,8 +26,8 @@ class _Waiting(NamedTuple):
 
 
 class _Finder:
-    def __init__(self, field: str | None, account: Account, skips: Skips) -> None:
-        self._field, self._skips = field, skips
+    def __init__(self, name: str, field: str | None, account: Account, skips: Skips) -> None:
+        self._name, self._field, self._skips = name, field, skips
         self._search = ProseSearch()
         self._size = 0
         self.tally = Tally(account, is_partial=field is not None and picks_items(field))
@@ -68,7 +68,7 @@ class _Finder:
                 self.tally.note(dict(record) if isinstance(record, Beside) else record, parts)
             if parts:
                 self._skips.found_text()
-                yield Document("\n".join([text for _, text in parts]), record)
+                yield Document("\n".join([text for _, text in parts]), record, file=self._name, parts=parts)
             elif not isinstance(record, Beside):
                 self._skips.skip(place, record)
 
@@ -82,14 +82,14 @@ def record_documents(
 ) -> Iterator[Document]:
     """Where it `goes_on`, the file has had records that needed no search."""
     skips = Skips(name, field, report)
-    finder = _Finder(field, report.account, skips)
+    finder = _Finder(name, field, report.account, skips)
     skips.has_text = finder.has_shapes = goes_on
     is_plain, note_plain = goes_on and field in (None, TEXT), finder.tally.note_plain
     try:
         for place, record in records:
             if is_plain and type(record) is dict and type(text := record.get(TEXT)) is str and text:
                 note_plain(record, len(text))
-                yield Document(text, record)
+                yield Document(text, record, False, b"", name)
                 continue
             if finder.take(place, record):
                 yield from finder.release()

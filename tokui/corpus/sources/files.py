@@ -13,6 +13,7 @@ from tokui.core.messages import tr
 from tokui.core.paths import locate
 from tokui.core.progress import SILENT, Monitor
 from tokui.corpus.addresses import is_url, is_web_url, local_part, without_file_scheme
+from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import STANDARD_INPUT, Selection
 from tokui.corpus.sources.download import download
 from tokui.corpus.sources.litter import is_dataset_note, is_hidden, is_litter, names_by_folder
@@ -96,7 +97,7 @@ def _remote(url: str) -> list[File]:
     return [File(name, None, remote.size, one_of_many=True, remote=remote) for name, remote in found.items()]
 
 
-def files_of(source: str, monitor: Monitor) -> list[File]:
+def files_of(source: str, options: ReadOptions, monitor: Monitor) -> list[File]:
     """An archive is one file, whose members show only as it is read."""
     if source == STANDARD_INPUT:
         return [File(tr("standard input"), None)]
@@ -111,4 +112,4 @@ def files_of(source: str, monitor: Monitor) -> list[File]:
 def local_files(selection: Selection) -> list[File]:
     """Those on this machine, with any that a URL reads out of."""
     paths = (local_part(source)[1] for source in selection.from_here().sources)
-    return [file for path in paths if path is not None for file in files_of(path, SILENT)]
+    return [file for path in paths if path is not None for file in files_of(path, selection.options, SILENT)]

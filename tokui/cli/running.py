@@ -120,7 +120,7 @@ def print_summary(
         warn(note)
     if args.json:
         figures = {"documents": origin.documents, "skipped": origin.skipped, "characters": origin.characters}
-        print_json({**figures, **(report or Report()).account.as_json(), **outcome, "files": export.files})
+        print_json({**figures, **(report or Report()).as_json(), **outcome, "files": export.files})
     else:
         written = labelled(tr("Wrote"), f"{export.folder}: {', '.join(export.files)}")
         say(

@@ -73,6 +73,10 @@ def _field_lines(account: Account) -> list[str]:
     return lines
 
 
+def split_lines(report: Report) -> list[str]:
+    return [labelled(tr("Splits"), line) for line in report.split_lines()]
+
+
 def reading_lines(name: str, figures: list[str], report: Report | None) -> list[str]:
     what = headed(name, clauses(*figures)) if figures else name
     if report is None:
@@ -80,7 +84,7 @@ def reading_lines(name: str, figures: list[str], report: Report | None) -> list[
     facts = clauses(what, *report.encodings)
     for skips in _skips(report):
         facts = tr("{first}; {second}", first=facts, second=skips)
-    lines = [labelled(tr("Read"), facts), *_field_lines(report.account)]
+    lines = [labelled(tr("Read"), facts), *split_lines(report), *_field_lines(report.account)]
     return [*lines, *_share_lines(report), *_removal_lines(report)]
 
 

@@ -9,7 +9,7 @@ from tokui.core.errors import TokuiError
 from tokui.core.progress import Monitor
 from tokui.corpus.documents import Document
 from tokui.corpus.options import ReadOptions
-from tokui.corpus.parsing.reader import is_packed
+from tokui.corpus.parsing.reader import is_packed, of_its_split
 from tokui.corpus.parsing.shares import Advance, stream_files
 from tokui.corpus.parsing.spans import Span, read_span, spans_of
 from tokui.corpus.reading import check_selection, counted, note_empty_source, why_empty
@@ -49,7 +49,7 @@ def _version_of(file: File) -> object:
 
 
 def _share(source: int, files: list[File], span: Span | None = None) -> InputShare:
-    versions = [(file.name, file.one_of_many, _version_of(file)) for file in files]
+    versions = [(file.name, file.one_of_many, file.split, _version_of(file)) for file in files]
     return InputShare(source, tuple(files), span, repr((source, versions, span)))
 
 
@@ -84,7 +84,7 @@ def read_share(
     """Give it a new report, for `total_report`. The documents have their `data`."""
     report.shares = [contribution := Contribution("")]
     if share.span:
-        documents = read_span(share.files[0], share.span, options, report)
+        documents = of_its_split(share.files[0], read_span(share.files[0], share.span, options, report), report)
     else:
         documents = stream_files(share.files, options, report, advance)
     for document in documents:

@@ -79,6 +79,14 @@ class ReadOptions:
         Choice("line", "paragraph", "file"),
         translatable("One document of plain text: a line, but a paragraph for filters and the file for eval."),
     )
+    dataset_split: str | None = option(
+        None,
+        Names("NAME"),
+        translatable("Which splits of a dataset, or all: train, but all for count and held-out for eval."),
+    )
+    dataset_config: str | None = option(
+        None, Names("NAME"), translatable("Which config of a dataset that has several. By default its card decides.")
+    )
     sample: int | None = option(
         None, Size("SIZE"), translatable("Take this much text, such as 200MB, from all over the corpus.")
     )

@@ -7,9 +7,10 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from tokui.core.display import size_text
-from tokui.core.messages import tr, tr_n
+from tokui.core.messages import headed, tr, tr_n
 from tokui.corpus.account import Account
 from tokui.corpus.places import Refusal, Skip, place_from
+from tokui.corpus.splits import SplitChoice
 
 NAMED_SKIPS = 5
 
@@ -101,6 +102,8 @@ class Report:
     shares: list[Contribution] = field(default_factory=list)
     removed: dict[str, Removal] = field(default_factory=dict)
     encodings: dict[str, None] = field(default_factory=dict)
+    datasets: dict[str, SplitChoice] = field(default_factory=dict)
+    """By source."""
     account: Account = field(default_factory=Account)
     skipped: int = 0
     skipped_files: int = 0
@@ -149,6 +152,21 @@ class Report:
         self.skipped_files += 1
         self.warn(tr("Skipped: {problem}", problem=problem), Topic.SKIPPED_FILE)
 
+    def note_splits(self, choice: SplitChoice) -> None:
+        earlier = self.datasets.get(choice.source)
+        self.datasets[choice.source] = earlier.joined(choice) if earlier else choice
+
+    def split_lines(self) -> list[str]:
+        """One for each dataset. It names its source where there may be several."""
+        if len(self.shares) == 1:
+            return [choice.describe() for choice in self.datasets.values()]
+        return [headed(source, choice.describe()) for source, choice in self.datasets.items()]
+
+    def as_json(self) -> dict[str, Any]:
+        """What was read and what was left, for `--json`."""
+        datasets = [choice._asdict() for choice in self.datasets.values()]
+        return {**self.account.as_json(), **({"datasets": datasets} if datasets else {})}
+
     def add(self, later: "Report") -> None:
         """Take in what parsing found in the input that follows, as if that had been parsed with this report."""
         lines_before = self.lines if later.goes_on else 0
@@ -161,6 +179,8 @@ class Report:
             self.warn(text, topic, guessed)
         self.records += later.records
         self.encodings |= later.encodings
+        for choice in later.datasets.values():
+            self.note_splits(choice)
         self.account.add(later.account)
         self.skipped += later.skipped
         self.skipped_files += later.skipped_files
@@ -171,6 +191,7 @@ class Report:
             "shares": [{**vars(share), "account": share.account.stored()} for share in self.shares],
             "removed": {name: vars(removal) for name, removal in self.removed.items()},
             "account": self.account.stored(),
+            "datasets": list(self.datasets.values()),
             "warnings": [(text, topic.name, list(guessed)) for text, topic, guessed in self._warnings],
             "plain": {name: getattr(self, name) for name in _PLAIN_FIELDS},
         }
@@ -182,6 +203,8 @@ class Report:
             report.shares.append(Contribution(**{**share, "account": Account.restored(share["account"])}))
         for name, removal in stored["removed"].items():
             report.removed[name] = Removal(**{**removal, "examples": list(map(tuple, removal["examples"]))})
+        for choice in stored.get("datasets", ()):
+            report.note_splits(SplitChoice(*choice))
         report._warnings = [_Warning.restored(*warning) for warning in stored["warnings"]]
         report._given = Counter(warning.topic for warning in report._warnings)
         return report

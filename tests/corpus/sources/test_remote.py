@@ -189,7 +189,7 @@ for source in sys.argv[1:]:
 @pytest.mark.smoke
 def test_datasets_on_the_hub(tmp_path):
     expected = {
-        "open": ["a", "b", "c"],
+        "open": ["b", "c"],  # As in `datasets`, only one format is read, and archives.
         "open@v1/data/more": ["c"],
         "open/data/*.parquet": ["b"],
         "open/**/*.gz": ["a"],

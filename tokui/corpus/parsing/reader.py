@@ -126,13 +126,19 @@ def _documents(
             raise TokuiError(message) from None
 
 
+def of_its_split(file: File, documents: Iterator[Document], report: Report) -> Iterator[Document]:
+    if file.choice:
+        report.note_splits(file.choice)
+    return (document._replace(split=file.split) for document in documents) if file.split else documents
+
+
 def read_file(
     file: File, options: ReadOptions, report: Report, reached: Callable[[int], None] | None = None
 ) -> Iterator[Document]:
     """`reached` hears how many of the file's own bytes have been read."""
     unreported = PROGRESS_EVERY
     with file.open() as raw, closing(_documents(file, raw, file.suffixes, options, report)) as documents:
-        for document in documents:
+        for document in of_its_split(file, documents, report):
             unreported += len(document.text) + DOCUMENT_COST
             if reached and unreported >= PROGRESS_EVERY:
                 unreported = 0

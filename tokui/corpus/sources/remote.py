@@ -12,6 +12,7 @@ from tokui.core.messages import tr
 from tokui.core.network import hub, limit_hub_stalls, refuse_unusable_proxy
 from tokui.core.paths import network_timeout
 from tokui.corpus.addresses import CHAIN
+from tokui.corpus.sources.datasets import SAVED_SPLITS
 from tokui.corpus.sources.litter import without_litter
 
 LEAST_RANGE, MOST_AHEAD = 1 << 16, 1 << 24
@@ -24,6 +25,18 @@ class Remote(NamedTuple):
     """It pickles as the arguments that made it."""
     path: str
     size: int | None
+
+
+class Remotes(NamedTuple):
+    files: dict[str, Remote]
+    """By name."""
+    paths: list[str] | None = None
+    """Theirs below the folder. None for the matches of a glob."""
+    has_saved_splits: bool = False
+
+
+def is_hub_dataset(url: str) -> bool:
+    return url.startswith(f"{_HUB}datasets/")
 
 
 def _problem(name: str, error: Exception) -> str:
@@ -63,14 +76,18 @@ def _limit_stalls(filesystem: Any) -> None:
         filesystem.connect_timeout = filesystem.read_timeout = network_timeout()
 
 
-def _files_under(filesystem: Any, folder: str) -> list[Remote]:
+def _listing(filesystem: Any, folder: str) -> dict[PurePosixPath, Remote]:
     root = PurePosixPath("/", folder)
     listed = filesystem.find(folder, detail=True).items()
-    found = {
+    return {
         PurePosixPath("/", path).relative_to(root): Remote(filesystem, path, details["size"])
         for path, details in listed
         if details["type"] != "directory" and not path.endswith("/")  # Buckets mark a folder with an empty object.
     }
+
+
+def _files_under(filesystem: Any, folder: str) -> list[Remote]:
+    found = _listing(filesystem, folder)
     return [found[path] for path in without_litter(found)]
 
 
@@ -112,8 +129,8 @@ def _describes_a_dataset(path: PurePosixPath) -> bool:
     return path.name in _HUB_NOTES or path.name == path.parent.name.partition("@")[0] + ".py"
 
 
-def remote_files(url: str) -> Remote | dict[str, Remote]:
-    """The one file that a URL names, or those of a folder or a glob, by name."""
+def remote_files(url: str) -> Remote | Remotes:
+    """The one file that a URL names, or those of a folder or a glob."""
     with _explained(url):
         from fsspec.core import url_to_fs
 
@@ -123,10 +140,15 @@ def remote_files(url: str) -> Remote | dict[str, Remote]:
         details = _details(filesystem, path)
         if details and details["type"] != "directory":
             return Remote(filesystem, path, details["size"])
-        found = _files_under(filesystem, path) if details else _matches(filesystem, path)
+        if details:
+            listed = _listing(filesystem, path)
+            paths = without_litter(listed)
+            files = {_name_of(listed[path], url): listed[path] for path in paths}
+            return Remotes(files, list(map(str, paths)), PurePosixPath(SAVED_SPLITS) in listed)
+        found = _matches(filesystem, path)
         if _HUB in url:
             found = [remote for remote in found if not _describes_a_dataset(PurePosixPath(remote.path))]
-        return {_name_of(remote, url): remote for remote in found}
+        return Remotes({_name_of(remote, url): remote for remote in found})
 
 
 class _Ranges(io.RawIOBase):

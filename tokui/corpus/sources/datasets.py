@@ -1,0 +1,266 @@
+"""Whether a folder is a dataset, and which of its files are in which split.
+
+On the Hub, and where a card says that a folder is a dataset, the rules are those of `datasets`. They are too eager for
+any other folder, of which they would keep `night-train.txt` alone.
+"""
+
+import posixpath
+import re
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable
+from itertools import takewhile
+from typing import NamedTuple
+
+from tokui.core.errors import TokuiError
+from tokui.core.messages import tr
+from tokui.corpus.options import ReadOptions
+from tokui.corpus.sources.cards import CARD, Config, configs_in, unreadable_card
+from tokui.corpus.sources.suffixes import ARCHIVES, FORMATS, suffixes_of
+from tokui.corpus.splits import (
+    SPLIT_WORDS,
+    TEST,
+    TRAIN,
+    VALIDATION,
+    SplitChoice,
+    canonical,
+    chosen_splits,
+    names_in,
+    some_names,
+)
+
+SAVED_SPLITS = "dataset_dict.json"
+_NOTE = re.compile(
+    r"(readme|licen[cs]e|copying|citation|changelog)([-_.]\w+)?(\.(md|txt|rst|cff|bib))?|dataset_(infos?|dict)\.json",
+    re.IGNORECASE,
+)
+_NO_DATA = ("config.json", "dummy_data.zip", "requirements.txt")
+_KINDS = {**FORMATS, ".txt": "text", ".text": "text", **dict.fromkeys(ARCHIVES, "archive")}
+_PREFERRED = ("parquet", "arrow", "json", "csv", "text", "tsv")
+_ALSO_TEXT = ("", ".md", ".raw", ".tokens", ".xml", ".src", ".tgt", ".conll", ".conllu")
+"""Data, where the file is named for a split."""
+_SHARD = re.compile(r"data/([^/]+)-\d{5}-of-\d{5}[^/]*\.[^/]*")
+_EDGE = "[-._ 0-9]"
+_IN_FOLDER = {
+    split: re.compile(rf"(^|/|{_EDGE})({'|'.join(words)})({_EDGE}[^/]*)?/") for split, words in SPLIT_WORDS.items()
+}
+_IN_NAME = {
+    split: re.compile(rf"(^|/|{_EDGE})({'|'.join(words)}){_EDGE}[^/]*$") for split, words in SPLIT_WORDS.items()
+}
+_IN_CHINESE = {
+    "训练集": TRAIN,
+    "訓練集": TRAIN,
+    "验证集": VALIDATION,
+    "驗證集": VALIDATION,
+    "测试集": TEST,
+    "測試集": TEST,
+}
+
+Splits = dict[str, list[str]]
+"""The paths of each split's files."""
+
+
+class Listing(NamedTuple):
+    """Of a folder, a bucket or an archive."""
+
+    sizes: dict[str, int]
+    """By each file's path below it, with `/`."""
+    read: Callable[[str], bytes]
+    """For a card."""
+    is_on_hub: bool = False
+
+
+def _is_note(path: str) -> bool:
+    return bool(_NOTE.fullmatch(posixpath.basename(path)))
+
+
+def _kind_of(path: str) -> str | None:
+    """None for what is no data."""
+    if _is_note(path) or posixpath.basename(path) in _NO_DATA:
+        return None
+    return _KINDS.get(suffixes_of(path).contents)
+
+
+def _split_in(text: str) -> str | None:
+    words = re.split(r"[-._ 0-9/()]+", text)
+    named = {canonical(word) for word in words} & SPLIT_WORDS.keys()
+    named |= {split for word, split in _IN_CHINESE.items() if word in text}
+    return named.pop() if len(named) == 1 else None
+
+
+def _split_of(path: str) -> str | None:
+    """A folder's name counts before the file's."""
+    folder, name = posixpath.split(path)
+    return _split_in(folder) or _split_in(name)
+
+
+def is_data_of_no_split(path: str) -> bool:
+    """One such file shows that a folder without a card is no dataset."""
+    return _kind_of(path) is not None and _split_of(path) is None
+
+
+def _common_folder(paths: Collection[str]) -> str:
+    """With its slash."""
+    start = posixpath.commonprefix(list(paths))
+    return start[: start.rfind("/") + 1]
+
+
+def _in_one_format(paths: list[str]) -> list[str]:
+    """Of train.jsonl and train.parquet, one is enough."""
+    copies = defaultdict(list)
+    for path in paths:
+        suffix, compression = suffixes_of(path)
+        is_table = suffix in FORMATS and path.lower().endswith(suffix + compression)
+        copies[path[: -len(suffix + compression)] if is_table else path].append(path)
+    kept = []
+    for same in copies.values():
+        best = min((_kind_of(path) or "" for path in same), key=_preference)
+        kept += [path for path in same if (_kind_of(path) or "") == best]
+    return kept
+
+
+def _preference(kind: str) -> int:
+    return _PREFERRED.index(kind) if kind in _PREFERRED else len(_PREFERRED)
+
+
+def _strictly_named(sizes: dict[str, int]) -> Splits:
+    """Empty unless there is a train split, every data file is named for a split, and they are most of the folder."""
+    if any(map(is_data_of_no_split, sizes)):
+        return {}
+    paths = [path for path in sizes if not _is_note(path)]
+    data = [path for path in paths if _kind_of(path) or (suffixes_of(path).contents in _ALSO_TEXT and _split_of(path))]
+    if 2 * sum(sizes[path] for path in data) <= sum(sizes[path] for path in paths):
+        return {}
+    for common in (_common_folder(data), ""):  # The folder of all the splits may be called `training_data`.
+        splits = _grouped(data, [_split_of(path.removeprefix(common)) or "" for path in data])
+        if TRAIN in splits and "" not in splits:
+            return {split: _in_one_format(own) for split, own in splits.items()}
+    return {}
+
+
+def _grouped(paths: Iterable[str], names: Iterable[str]) -> Splits:
+    splits: Splits = {}
+    for path, name in zip(paths, names, strict=True):
+        splits.setdefault(name, []).append(path)
+    return splits
+
+
+def _of_commonest_kind(splits: Splits) -> Splits:
+    kinds = Counter(_kind_of(path) or "" for paths in splits.values() for path in paths)
+    best = min(kinds.keys() - {"archive"}, key=lambda kind: (-kinds[kind], _preference(kind)), default="")
+    return {split: [path for path in paths if _kind_of(path) in (best, "archive")] for split, paths in splits.items()}
+
+
+def _eagerly_named(paths: list[str]) -> Splits:
+    paths = [path for path in paths if not _is_note(path) and not re.search(r"(^|/)__[^/]*/", path)]
+    if not (data := list(filter(_kind_of, paths))):  # `datasets` would not open it, but it may still be text.
+        return {TRAIN: [path for path in paths if not path.endswith(".py")]}
+    if shards := {path: shard[1] for path in data if (shard := _SHARD.fullmatch(path))}:
+        return _of_commonest_kind(_grouped(shards, shards.values()))
+    for patterns in (_IN_FOLDER, _IN_NAME):
+        splits = {split: list(filter(pattern.search, data)) for split, pattern in patterns.items()}
+        if any(splits.values()):
+            return _of_commonest_kind(splits)
+    return _of_commonest_kind({TRAIN: data})
+
+
+def _starting_with(start: str, paths: list[str]) -> Iterable[str]:
+    """The paths are sorted. A card may have thousands of configs."""
+    later = (paths[place] for place in range(bisect_left(paths, start), len(paths)))
+    return takewhile(lambda path: path.startswith(start), later)
+
+
+def _matching(pattern: str, paths: list[str]) -> list[str]:
+    from fsspec.utils import glob_translate
+
+    pattern = posixpath.normpath(pattern)
+    start = re.split(r"[*?\[]", pattern)[0]
+    matches = filter(re.compile(glob_translate(pattern)).match, _starting_with(start, paths))
+    return [path for path in matches if _kind_of(path) or path == pattern]
+
+
+def _files_of(config: Config, paths: list[str]) -> Splits:
+    if config.patterns is not None:
+        return {
+            split: [path for pattern in patterns for path in _matching(posixpath.join(config.folder, pattern), paths)]
+            for split, patterns in config.patterns.items()
+        }
+    folder = f"{posixpath.normpath(config.folder)}/".removeprefix("./")
+    splits = _eagerly_named([path.removeprefix(folder) for path in _starting_with(folder, paths)])
+    return {split: [folder + path for path in own] for split, own in splits.items()}
+
+
+def _tidied(splits: Splits) -> Splits:
+    """Where a dataset has both `dev` and `validation`, each keeps its name."""
+    named: Splits = {}
+    for split, paths in splits.items():
+        if paths:
+            is_taken = canonical(split) in named or splits.get(canonical(split))
+            named[split if is_taken else canonical(split)] = paths
+    return {**{split: named[split] for split in SPLIT_WORDS if split in named}, **named}
+
+
+class Dataset:
+    def __init__(self, source: str, configs: dict[str, Splits], default: str | None, paths: Iterable[str]) -> None:
+        self._source, self._configs, self._default = source, configs, default
+        in_splits = {path for splits in configs.values() for own in splits.values() for path in own}
+        self._other_files = sum(path not in in_splits and not _is_note(path) for path in paths)
+
+    def _chosen_configs(self, option: str | None) -> list[str]:
+        """The option is for all sources, so it may name the configs of others too."""
+        names = names_in(option)
+        if chosen := [name for name in self._configs if name in names or len(self._configs) == 1]:
+            return chosen
+        if self._default and not names:
+            return [self._default]
+        message = tr(
+            "Choose one of the configs of {source} with --dataset-config: {configs}.",
+            source=self._source,
+            configs=some_names(self._configs),
+        )
+        raise TokuiError(message)
+
+    def splits(self, config: str | None) -> Splits:
+        splits: Splits = {}
+        for name in self._chosen_configs(config):
+            for split, paths in self._configs[name].items():
+                splits[split] = splits.get(split, []) + paths
+        return splits
+
+    def choose(self, options: ReadOptions) -> tuple[dict[str, str], SplitChoice]:
+        """The split of each file to read, by its path."""
+        configs, splits = self._chosen_configs(options.dataset_config), self.splits(options.dataset_config)
+        read = chosen_splits(self._source, list(splits), options.dataset_split)
+        left = [split for split in splits if split not in read]
+        other_configs = [name for name in self._configs if name not in configs]
+        choice = SplitChoice(self._source, read, left, configs, other_configs, self._other_files)
+        return {path: split for split in reversed(read) for path in splits[split]}, choice
+
+
+def _declared(source: str, listing: Listing, root: str) -> list[Config] | None:
+    if root + CARD in listing.sizes and (configs := configs_in(source, listing.read(root + CARD))) is not None:
+        return [config._replace(folder=root + config.folder) for config in configs or [Config("default")]]
+    return [Config("default")] if listing.is_on_hub else None
+
+
+def _saved_splits(paths: list[str], root: str) -> Splits:
+    """`save_to_disk` gives each split a folder."""
+    rows = [path for path in paths if path.endswith(".arrow") and path.removeprefix(root).count("/") == 1]
+    return _grouped(rows, (path.removeprefix(root).partition("/")[0] for path in rows))
+
+
+def dataset_in(source: str, listing: Listing) -> Dataset | None:
+    paths = sorted(listing.sizes)
+    root = _common_folder(paths)  # An archive often has everything in one folder.
+    if root + SAVED_SPLITS in listing.sizes and (saved := _tidied(_saved_splits(paths, root))):
+        return Dataset(source, {"default": saved}, None, paths)
+    declared = _declared(source, listing, root) or []
+    try:
+        found = {config.name: splits for config in declared if (splits := _tidied(_files_of(config, paths)))}
+    except (ValueError, re.error):
+        raise unreadable_card(source) from None
+    if found:
+        default = next((config.name for config in declared if config.is_default and config.name in found), None)
+        return Dataset(source, found, default, paths)
+    named = _tidied(_eagerly_named(paths) if listing.is_on_hub else _strictly_named(listing.sizes))
+    return Dataset(source, {"default": named}, None, paths) if named else None

@@ -121,8 +121,8 @@ def test_an_autosave_is_offered_on_its_corpus(cli, release, name):
     assert done.returncode == 0 and str(runs / name) in done.stderr
 
 
-@cases(folders_under("prepared"))
-def test_the_same_command_prepares_the_same_data(cli, published, release, name):
+@cases(folders_under("prepared", but=("export",)))
+def test_one_plain_file_is_prepared_as_the_same_data(cli, published, release, name):
     if name == "gpt2":
         published(name)
     shutil.copytree(release / "exports", "exports")

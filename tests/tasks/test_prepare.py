@@ -5,7 +5,6 @@ import hashlib
 import json
 import pickle
 import random
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -91,26 +90,12 @@ def test_meta_never_outlives_its_data(cli, published):
     assert not Path("d/meta.pkl").exists() and cli("encode", "-t", "d", "hello").stdout == "31373\n"
     cli("train", "c.txt", "-o", "d", "--force")
     assert sorted(files_in(Path("d"))) == ["tokenizer.json", "tokenizer_config.json", "tokui.json", "tokui.toml"]
-    files = prepared(cli, "c.txt", "-t", "char", "-o", "d", "--force")["files"]
-    assert sorted(files_in(Path("d"))) == sorted(files)
 
 
 @pytest.fixture
 def out(cli):
     cli("train", "samples/chat.jsonl", "--preset=minimind", "--merges=50", "-o", "out")
     return open_tokenizer("out")
-
-
-def test_special_text_is_text_in_a_stream_and_a_token_in_a_record(cli, out):
-    Path("c.txt").write_text("a<|im_end|>b" * 10)
-    prepared(cli, "c.txt", "-t", "out", "-o", "plain")
-    assert 2 not in all_ids_in("plain") and out.decode(all_ids_in("plain")) == "a<|im_end|>b" * 10
-    write_jsonl(Path("c.jsonl"), ["a<|im_start|>b", "ended<|im_end|>", "ended<|im_end|>\n", "last"])
-    assert "each ends with <|im_end|>" in cli("prepare", "c.jsonl", "-t", "out", "-o", "records").stdout
-    ended = [*out.encode("ended"), 2]
-    assert ids_in("records") == [[*out.encode("a"), 1, *out.encode("b"), 2, *ended, *ended], [*out.encode("last"), 2]]
-    prepared(cli, "c.jsonl", "-t", "char", "-o", "chars")
-    assert cli("decode", "--bin", "chars/train.bin").stdout.endswith("b\nended<|im_end|>\nended<|im_end|>\n")
 
 
 def test_chats_go_through_the_template_and_a_folder_can_be_its_own_tokenizer(cli, out):
@@ -152,8 +137,9 @@ def test_a_failed_run_leaves_the_old_files(cli, out, monkeypatch, failure):
 
 
 def test_a_conflict_is_found_before_the_corpus_is_looked_at(cli, out):
-    assert_clean_error(cli("prepare", "missing.txt", "-t", "char", "-o", "out"), "tokenizer.json", "--force")
-    assert_clean_error(cli("prepare", "samples/english.txt", "-t", "char", "-o", "d", "--val-fraction=1"), "0.1")
+    prepared(cli, "samples/english.txt", "-t", "out", "-o", "d")
+    assert_clean_error(cli("prepare", "missing.txt", "-t", "char", "-o", "d"), "tokenizer.json", "--force")
+    assert_clean_error(cli("prepare", "samples/english.txt", "-t", "char", "-o", "e", "--val-fraction=1"), "0.1")
 
 
 def test_decode_needs_a_tokenizer_and_a_stretch_that_exists(cli, out):
@@ -225,49 +211,47 @@ def test_a_threads_own_copy_of_an_encoding_gives_the_same_ids(published, monkeyp
     assert encoder._per_thread.encoding_for([]) is not shared
 
 
-def test_the_library_decodes_a_data_file_and_replacing_its_tokenizer_is_reported(cli):
+def test_the_library_decodes_a_data_file(cli):
     assert cli("train", "samples/english.txt", "-o", "d").returncode == 0
     assert "Made way" not in cli("prepare", "samples/english.txt", "-t", "d", "-o", "d").stdout
     model = TrainerModel()
     model.resume("d")
     assert model.decode(np.fromfile("d/train.bin", "<u2")).startswith("Training a tokenizer")
-    assert "Made way tokenizer.json" in cli("prepare", "samples/english.txt", "-t", "char", "-o", "d", "--force").stdout
 
 
-def test_any_mix_of_text_and_records_is_cut_as_the_plain_rule_says(cli, out, monkeypatch):
-    monkeypatch.setattr(gathering, "PART", 30)
-    monkeypatch.setattr(dividing, "SHARE_BYTES", 200)
-    monkeypatch.setattr(encoding, "LEAST_TASK", 150)
-    monkeypatch.setattr(encoding, "MARGIN", 24)
-    monkeypatch.setattr(chunking, "PART", 30)
-    monkeypatch.setattr(chunking, "MARGIN", 24)
-    chance, words = random.Random(0), ["the ", "学习", "。", "\n", "it's "]
-    for _ in range(30):
-        names, entries = [], []
-        for number in range(chance.randint(1, 4)):
-            texts = ["".join(chance.choices(words, k=chance.choice([1, 3, 60]))) for _ in range(chance.randint(1, 4))]
+def test_any_mix_of_files_and_records_keeps_every_document_and_the_ids_of_its_whole_text(cli, out, monkeypatch):
+    for module, name, value in (
+        (gathering, "PART", 30),
+        (dividing, "SHARE_BYTES", 200),
+        (encoding, "LEAST_TASK", 150),
+        (encoding, "MARGIN", 24),
+        (chunking, "PART", 30),
+        (chunking, "MARGIN", 24),
+    ):
+        monkeypatch.setattr(module, name, value)
+    chance, end = random.Random(0), out.id_of("<|im_end|>")
+    for _ in range(40):
+        sources = {}
+        for number in range(chance.randint(2, 4)):
+            words = [f"{number} ", "the ", "学习", "。", "\n", "it's "]
+            lengths = chance.choices([1, 3, 200], k=chance.randint(1, 4))
+            texts = [f"<{number}" + "".join(chance.choices(words, k=length)) for length in lengths]
             if chance.random() < 0.5:
-                names.append(write_jsonl(Path(f"{number}.jsonl"), texts))
-                entries += [(True, text + "<|im_end|>") for text in texts]
+                sources[write_jsonl(Path(f"{number}.jsonl"), texts)] = texts
             else:
-                names.append(Path(f"{number}.txt"))
-                names[-1].write_text("".join(texts), "utf-8", newline="\n")
-                entries.append((False, "".join(texts)))
+                Path(f"{number}.txt").write_text("".join(texts), "utf-8", newline="\n")
+                sources[Path(f"{number}.txt")] = ["".join(texts)]
         fraction = chance.choice([0, 0.001, 0.1, 0.5, 0.999])
-        total = sum(len(text) for _, text in entries)
-        cut, start, sides = int(total * (1 - fraction)), 0, ([], [])
-        for is_record, text in entries:
-            end = start + len(text)
-            if is_record:
-                sides[start > 0 and fraction > 0 and (end == total or start + end >= 2 * cut)].append((True, text))
-            else:
-                sides[0].append((False, text[: max(0, cut - start)]))
-                sides[1].append((False, text[max(0, cut - start) :]))
-            start = end
-        expected = [[], []]
-        for ids, side in zip(expected, sides, strict=True):
-            for is_record, run in groupby(side, lambda entry: entry[0]):
-                texts = [text for _, text in run]
-                ids += [token for text in (texts if is_record else ["".join(texts)]) for token in out.encode(text)]
-        prepared(cli, *names, "-t", "out", "-o", "d", "--force", "--encoding=utf-8", f"--val-fraction={fraction}")
-        assert ids_in("d") == expected
+        flags = "-t", "out", "-o", "d", "--force", "--encoding=utf-8", f"--val-fraction={fraction}"
+        figures = prepared(cli, *sources, *flags)["sources"]
+        sides = dict(zip(("train_tokens", "val_tokens"), ids_in("d"), strict=True))
+        assert sides["train_tokens"] and bool(sides["val_tokens"]) == bool(fraction)
+        for (path, texts), tokens in zip(sources.items(), figures, strict=True):
+            own = []
+            for side, ids in sides.items():
+                own, sides[side] = own + ids[: tokens[side]], ids[tokens[side] :]
+            found = out.decode(own).split("<|im_end|>")
+            assert own == [token for text in found[:-1] for token in (*out.encode(text), end)]
+            assert (found[:-1] if path.suffix == ".jsonl" else ["".join(found)]) == texts and len(found) <= len(
+                texts
+            ) + 2

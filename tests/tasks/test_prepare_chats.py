@@ -65,11 +65,11 @@ def test_calls_and_tools_as_strings_of_json(cli, minimind):
     assert prepare(cli, minimind.name_or_path, [in_the_row, on_the_system])[0] == expected
 
 
-def test_a_preference_pair_is_not_doubled(cli, minimind):
+def test_c3_a_preference_pair_gives_its_chosen_chat_once(cli, minimind):
     records = [PAIR, *real_records("firefly-dummy_dpo.jsonl")[:3]]
     ids, summary, _ = prepare(cli, minimind.name_or_path, records)
-    chats = [record[side] for record in records for side in ("chosen", "rejected")]
-    assert ids == [token for chat in chats for token in reference_ids(minimind, chat)] and summary["records"] == 8
+    chats = [record["chosen"] for record in records]
+    assert ids == [token for chat in chats for token in reference_ids(minimind, chat)] and summary["records"] == 4
 
 
 def test_real_chats_with_tools_lose_nothing(cli, minimind, own):
@@ -168,7 +168,7 @@ def test_a_call_is_given_in_the_form_that_the_template_takes(cli, own, condition
 
 def test_a_template_for_tools_is_used_for_chats_that_have_them(cli, own):
     path = Path(shutil.copytree(own.name_or_path, "other"), "tokenizer_config.json")
-    named = {"default": "{{ messages[0].content }}<|im_end|>", "tool_use": "{{ tools | tojson }}<|im_end|>"}
+    named = {"default": PLAIN + "<|im_end|>", "tool_use": "{{ tools | tojson }}" + own.chat_template}
     templates = [{"name": name, "template": template} for name, template in named.items()]
     path.write_text(json.dumps(json.loads(path.read_bytes()) | {"chat_template": templates}))
     reference = loaded("other")

@@ -68,7 +68,7 @@ def test_megatron_has_a_document_for_each_plain_file_and_sources_get_their_token
     flags = "-t", out, "-o", "d", "--layout=megatron", "--val-fraction=0"
     figures = prepared(cli, "notes", "notes/4.txt", "c.jsonl", *flags)
     documents = indexed("d/train")
-    assert list(map(open_tokenizer(out).decode, documents[:10])) == [*texts, texts[4]]
+    assert list(map(open_tokenizer(out).decode, documents[:10])) == [text + "<|im_end|>" for text in (*texts, texts[4])]
     tokens = [sum(map(len, part)) for part in (documents[:9], documents[9:10], documents[10:])]
     assert [source["train_tokens"] for source in figures["sources"]] == tokens
     assert not list(Path("d").glob("val*"))
@@ -82,10 +82,11 @@ def test_every_layout_has_the_same_ids_and_decodes_even_without_its_record(cli, 
     for side, first in (("train", 1), ("val", 0)):
         ids = Path(f"nanogpt/{side}.bin").read_bytes()
         assert Path(f"megatron/{side}.bin").read_bytes() == ids
-        for number, start in enumerate(range(0, len(ids), 6000), first):
-            own = ids[start : start + 6000]
-            header = struct.pack("<256i", 20240520, 1, len(own) // 2, *[0] * 253)
-            assert Path(f"llmc/{side}_{number:06}.bin").read_bytes() == header + own
+        shards = [Path(f"llmc/{side}_{first + n:06}.bin").read_bytes() for n in range(-(-len(ids) // 6000))]
+        assert b"".join(shard[1024:] for shard in shards) == ids
+        assert all(len(shard) == 1024 + 6000 for shard in shards[:-2])
+        for shard in shards:
+            assert shard[:1024] == struct.pack("<256i", 20240520, 1, len(shard) // 2 - 512, *[0] * 253)
     text = cli("decode", "--bin=nanogpt/train.bin", "--start=7").stdout
     for path in (Path("megatron/train.bin"), Path("llmc/train_000001.bin")):
         assert cli("decode", "--bin", path, "--start=7").stdout == text != ""
@@ -96,6 +97,17 @@ def test_every_layout_has_the_same_ids_and_decodes_even_without_its_record(cli, 
     assert_clean_error(cli("decode", "--bin=megatron/train.idx"), "train.bin")
     path.write_bytes(path.read_bytes()[:-2])
     assert_clean_error(cli("decode", "--bin", path), "cut short")
+
+
+@pytest.mark.parametrize(
+    ("tokens", "expected"), [(2003, [1000, 502, 501]), (2600, [1000, 1000, 600]), (2000, [1000] * 2)]
+)
+def test_g13_no_shard_is_much_shorter_than_the_others(cli, tokens, expected):
+    text = CODE[:tokens]
+    Path("c.txt").write_bytes(text.encode())
+    files = prepared(cli, "c.txt", "-t", "char", "-o", "d", "--layout=llmc", "--shard-tokens=1k", "--val-fraction=0")
+    shards = [cli("decode", "--bin", f"d/{name}", "--length=1000").stdout for name in files["files"][:-1]]
+    assert list(map(len, shards)) == expected and "".join(shards) == text
 
 
 def test_a_folder_holds_one_layout_and_loses_no_file_of_the_user(cli):

@@ -61,6 +61,8 @@ def make_shares_small(monkeypatch):
         [*SOURCES, "-t", "char", "--layout=llmc", "--shard-tokens=9k"],
         [*SOURCES, "--layout=megatron", "--val-fraction=0.5"],
         ["a.jsonl", "chat.jsonl", "--shuffle", "--mix=1,1", "--upsample"],
+        ["a.jsonl", "chat.jsonl", "--shuffle", "--layout=huggingface", "--max-length=90"],
+        [*SOURCES, "--layout=huggingface", "--max-length=500"],
     ],
 )
 def test_a_cluster_prepares_the_files_of_one_share(cli, cluster, out, monkeypatch, arguments):
@@ -115,7 +117,7 @@ def test_a_stopped_prepare_goes_on_unless_its_input_has_changed(out, done_shares
     assert ("text-0" in done_shares, "ids-0" in done_shares) == (has_changed, has_changed)
     whole = prepare(Selection(SOURCES), open_tokenizer(out), Path("whole"), SILENT)
     assert files_in(Path("d")) == files_in(Path("whole"))
-    assert (resumed.report, resumed.chats) == (whole.report, whole.chats)
+    assert (resumed.report, resumed.counts) == (whole.report, whole.counts)
 
 
 def test_a_stopped_count_goes_on(out, done_shares):

@@ -10,7 +10,7 @@ from tokui.core.display import visible_lines
 from tokui.core.errors import TokuiError
 from tokui.core.messages import sentences, tr
 from tokui.core.recovery import recover
-from tokui.formats.opening import tokenizer_in
+from tokui.formats.opening import open_prepared, tokenizer_in
 from tokui.formats.prepared import open_ids, read_record
 from tokui.tokenizer.ids import parse_ids
 from tokui.tokenizer.value import Tokenizer
@@ -24,7 +24,7 @@ def _parse(arguments: list[str]) -> Namespace:
     parser.add_argument(
         "-t", "--tokenizer", help=sentences(tr(TOKENIZER_HELP), tr("With --bin, by default the file's folder."))
     )
-    parser.add_argument("--bin", type=Path, metavar="FILE", help=tr("Show a stretch of a .bin file from prepare."))
+    parser.add_argument("--bin", type=Path, metavar="FILE", help=tr("Show a stretch of a data file from prepare."))
     parser.add_argument(
         "--start", type=int, metavar="N", help=tr("Its first token, from 0. Below 0 counts from the end.")
     )
@@ -44,7 +44,10 @@ def _stretch(path: Path, args: Namespace) -> tuple[Tokenizer, list[int], str]:
     record = read_record(path.parent)
     if args.tokenizer is None and not tokenizer_in(path.parent):
         raise TokuiError(tr("The folder of {path} does not say which tokenizer made it. Name that with -t.", path=path))
-    tokenizer = opened(args.tokenizer or str(path.parent))
+    if record and args.tokenizer is None:
+        tokenizer = open_prepared(path.parent, str(path.parent))
+    else:
+        tokenizer = opened(args.tokenizer or str(path.parent))
     file = open_ids(path, record, tokenizer.vocab_size)
     total, start = file.tokens, args.start or 0
     if start and not -total <= start < total:

@@ -79,7 +79,7 @@ def _draw(tokenizer: Tokenizer, text: str, chat: "ChatPreview | None") -> None:
     from tokui.cli.drawing import draw_tokens
     from tokui.tokenizer.chips import with_marks
 
-    tokens = tokenizer.tokenize(text)
+    tokens = chat.tokens if chat else tokenizer.tokenize(text)
     characters = tr_n("{count:,} character", "{count:,} characters", len(text))
     count = tr_n("{count:,} token", "{count:,} tokens", len(tokens))
     caption = headed(tokenizer.name, clauses(characters, count))
@@ -90,9 +90,9 @@ def _draw(tokenizer: Tokenizer, text: str, chat: "ChatPreview | None") -> None:
     draw_tokens(with_marks(tokenizer.vocabulary, tokens), caption, chat.is_assistant if chat else ())
 
 
-def _print_ids(tokenizer: Tokenizer, blocks: Iterable[str]) -> None:
+def _print_ids(encoded: Iterable[Any]) -> None:
     """They wait in arrays, since a fault late in the text must not leave half a result in the pipe."""
-    parts = [array("I", ids) for ids in encode_in_parts(tokenizer, blocks) if len(ids)]
+    parts = [array("I", ids) for ids in encoded if len(ids)]
     for number, ids in enumerate(parts):
         print(" " if number else "", " ".join(map(str, ids)), sep="", end="")
     print()
@@ -104,13 +104,14 @@ def _encode(
     """Print the result, or return it for JSON."""
     if args.json:
         details = {"text": chat.text, "assistant": chat.is_assistant, "round_trips": chat.round_trips} if chat else {}
-        return _as_json(tokenizer, tokenizer.tokenize("".join(blocks))) | details
+        return _as_json(tokenizer, chat.tokens if chat else tokenizer.tokenize("".join(blocks))) | details
+    encoded = [[token.id for token in chat.tokens]] if chat else encode_in_parts(tokenizer, blocks)
     if args.count:
-        print(sum(map(len, encode_in_parts(tokenizer, blocks))))
+        print(sum(map(len, encoded)))
     elif args.pretty or sys.stdout.isatty():
         _draw(tokenizer, "".join(blocks), chat)
     else:
-        _print_ids(tokenizer, blocks)
+        _print_ids(encoded)
     return None
 
 

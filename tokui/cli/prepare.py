@@ -14,6 +14,8 @@ from tokui.core.messages import tr
 from tokui.core.options import options_of
 from tokui.core.progress import Monitor
 from tokui.formats.families import class_notice
+from tokui.tasks.prepare.encoding import CUT, NOTHING_LEFT
+from tokui.tasks.prepare.gathering import Count
 from tokui.tasks.prepare.options import PrepareOptions
 from tokui.tasks.prepare.summary import notices, summary
 from tokui.tasks.prepare.writing import Prepared, prepare
@@ -32,7 +34,7 @@ def _parse(arguments: list[str]) -> Namespace:
     add_recipe_flag(parser)
     for option in options_of(PrepareOptions).values():
         add_option(parser, option)
-    parser.add_argument("--force", action="store_true", help=tr("Replace data or another tokenizer that is there."))
+    parser.add_argument("--force", action="store_true", help=tr("Replace the data that is there."))
     parser.add_argument("--json", action="store_true", help=tr("Print the summary as JSON."))
     add_cluster_flag(parser)
     add_reading_flags(parser)
@@ -44,9 +46,22 @@ def _parse(arguments: list[str]) -> Namespace:
 
 def _as_json(done: Prepared) -> dict[str, Any]:
     figures = {name: getattr(done.record, name) for name in ("train_tokens", "val_tokens", "vocab_size", "dtype")}
-    counts = {"records": done.records, "skipped": done.report.skipped, **done.report.account.as_json()}
+    counts = {"records": done.report.records, "skipped": done.report.skipped, **done.report.as_json()}
+    left_out = {
+        "rejected": done.counts[Count.REJECTED],
+        "template": done.counts[Count.SPOILED],
+        "unanswered": done.counts[Count.UNANSWERED],
+        "max_length": done.counts[NOTHING_LEFT],
+    }
+    decisions = {
+        "left_out": left_out,
+        "cut": done.counts[CUT],
+        "special_text": done.special_text,
+        "rendered": done.rendered,
+    }
     sources = [asdict(tokens) for tokens in done.sources]
-    return {**figures, **counts, "sources": sources, "files": done.files, "dropped": losses_as_json(done.losses)}
+    dropped = losses_as_json(done.losses)
+    return {**figures, **counts, **decisions, "sources": sources, "files": done.files, "dropped": dropped}
 
 
 def main(arguments: list[str]) -> None:
@@ -60,7 +75,7 @@ def main(arguments: list[str]) -> None:
         )
     for warning in (*done.report.all_warnings(), *notices(done)):
         warn(warning)
-    if done.chats and tokenizer and (notice := class_notice(tokenizer)):
+    if done.counts[Count.TEMPLATED] and tokenizer and (notice := class_notice(tokenizer)):
         warn(notice)
     if args.json:
         print_json(_as_json(done))

@@ -8,6 +8,7 @@ from typing import Any
 from tokui.core.disk import fingerprint
 from tokui.core.filenames import (
     DATA_RECORD,
+    DATA_TOKENIZER,
     FILES,
     ID_MAP,
     RANKS,
@@ -15,6 +16,7 @@ from tokui.core.filenames import (
     RANKS_SETTINGS,
     RECIPE_FILE,
     RUN_FILE,
+    TOKENIZER_FILES,
     marked_files,
     prepared_in,
 )
@@ -54,6 +56,13 @@ def _unlisted_ranks(folder: Path, stage: Path) -> set[str]:
     return {RANKS, RANKS_SETTINGS, RANKS_LOADER} if new and old == new else set()
 
 
+def copied_for_data(folder: Path) -> tuple[str, ...]:
+    """The tokenizer's files that `prepare` wrote there, and that are unchanged."""
+    listed = _object_in(folder / DATA_RECORD).get("tokenizer_files")
+    names = (name for name in (*TOKENIZER_FILES, DATA_TOKENIZER) if isinstance(listed, dict) and name in listed)
+    return tuple(name for name in names if fingerprint(folder / name) == listed[name])  # type: ignore[index]
+
+
 def users_files(folder: Path, names: Iterable[str], stage: Path) -> set[str]:
     """Those of `names` that tokui did not write, or that have been edited since. `stage` holds what replaces them."""
     if not (names := set(names)):
@@ -65,7 +74,7 @@ def users_files(folder: Path, names: Iterable[str], stage: Path) -> set[str]:
         own = _unlisted_export(folder, stage) | _unlisted_ranks(folder, stage)
     own.update(marked_files(folder))
     if (folder / DATA_RECORD).is_file():
-        own.update(prepared_in(folder))
+        own.update(prepared_in(folder), copied_for_data(folder))
     if is_signed(folder / RECIPE_FILE):
         own.add(RECIPE_FILE)
     return names - own - {RUN_FILE}

@@ -33,9 +33,12 @@ ID_MAP = "id_map.json"
 WEIGHT_FILES = ("model.safetensors", "model.safetensors.index.json")
 MODEL_FILES = ("config.json", "generation_config.json", *WEIGHT_FILES)
 DATA_RECORD = "tokui-data.json"
+DATA_TOKENIZER = "tokui-data.tokenizer.json"
+"""The data's tokenizer, where the usual names are taken by another."""
 DATA_FILES = ("train.bin", "val.bin", "meta.pkl", DATA_RECORD)
 INDEX_FILES = ("train.idx", "val.idx")
 _SHARD = re.compile(r"(train|val)_\d{6}\.bin")
+_TABLE = re.compile(r"(train|validation)-\d{5,}\.tokens\.parquet")
 OPENED_FIRST = ("tokenizer.json", "train.bin")
 """Other programs take these for the sign of a whole set, so they are the first to go and the last to come."""
 
@@ -48,11 +51,19 @@ def kept_names(name: str) -> Iterator[str]:
 
 
 def _is_data(name: str) -> bool:
-    return name in (*DATA_FILES, *INDEX_FILES) or bool(_SHARD.fullmatch(name))
+    return name in (*DATA_FILES, *INDEX_FILES, DATA_TOKENIZER) or bool(_SHARD.fullmatch(name) or _TABLE.fullmatch(name))
 
 
 def shards_in(folder: Path) -> list[str]:
     return sorted(path.name for path in folder.glob("*.bin") if _SHARD.fullmatch(path.name))
+
+
+def table_name(split: str, number: int) -> str:
+    return f"{split}-{number:05}.tokens.parquet"
+
+
+def tables_in(folder: Path) -> list[str]:
+    return sorted(path.name for path in folder.glob("*.parquet") if _TABLE.fullmatch(path.name))
 
 
 def prepared_in(folder: Path) -> tuple[str, ...]:
@@ -60,7 +71,8 @@ def prepared_in(folder: Path) -> tuple[str, ...]:
     if not os.path.lexists(folder / DATA_RECORD):
         return ()
     try:
-        return (*filter(_is_data, json.loads((folder / DATA_RECORD).read_bytes())["files"]), DATA_RECORD)
+        record = json.loads((folder / DATA_RECORD).read_bytes())
+        return (*filter(_is_data, [*record["files"], *record.get("tokenizer_files", ())]), DATA_RECORD)
     except (OSError, ValueError, KeyError, TypeError, RecursionError):
         return DATA_FILES
 

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from tokui.core.filenames import DATA_TOKENIZER
 from tokui.core.messages import tr, translatable
 from tokui.formats.assembling import assembled, refusing
 from tokui.formats.format import Expected, Mismatch, Reader, Target, first_difference, quoted, with_merges, write_json
@@ -48,7 +49,8 @@ class HuggingFace(Reader, Target):
         return path.suffix == ".json" and path.name != "vocab.json"
 
     def read(self, path: Path, name: str, split: str | None = None) -> Tokenizer:
-        settings = Settings(path.parent)
+        # The configs beside the data's own copy are another tokenizer's.
+        settings = Settings(path if path.name == DATA_TOKENIZER else path.parent)
         with refusing(tr("{path} is not a tokenizer.json:", path=path)):
             return assembled(path.read_bytes().decode("utf-8-sig"), name, (path,), settings)
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from tokui.core.errors import TokuiError
-from tokui.core.filenames import DATA_RECORD, RANKS
+from tokui.core.filenames import DATA_RECORD, DATA_TOKENIZER, RANKS
 from tokui.core.messages import sentences, tr
 from tokui.core.recovery import recover_around
 from tokui.formats.families import SPLITS
@@ -19,13 +19,15 @@ from tokui.tokenizer.value import Tokenizer
 _MAIN_FILES = tuple(names for reader in READERS for names in reader.main_files)
 
 
-def _main_file_in(folder: Path) -> Path | None:
+def main_file_in(folder: Path) -> Path | None:
     found = (names for names in _MAIN_FILES if all(os.path.isfile(folder / name) for name in names))
     return next((folder / names[0] for names in found), None)
 
 
 def tokenizer_in(folder: Path) -> Path | None:
-    return folder / DATA_RECORD if os.path.isfile(folder / DATA_RECORD) else _main_file_in(folder)
+    """An export comes before the tokenizer of any data that was prepared beside it."""
+    is_data = os.path.isfile(folder / DATA_RECORD) and not os.path.isfile(folder / "tokenizer.json")
+    return folder / DATA_RECORD if is_data else main_file_in(folder)
 
 
 def is_tokenizer_folder(folder: Path) -> bool:
@@ -34,7 +36,7 @@ def is_tokenizer_folder(folder: Path) -> bool:
     return is_plain and tokenizer_in(folder) is not None
 
 
-def _open_prepared(folder: Path, name: str) -> Tokenizer:
+def open_prepared(folder: Path, name: str) -> Tokenizer:
     record = read_record(folder)
     if record and record.characters:
         from tokui.tokenizer.building import character_tokenizer
@@ -42,7 +44,9 @@ def _open_prepared(folder: Path, name: str) -> Tokenizer:
         return character_tokenizer(name, record.characters)
     if record and record.encoding and (tokenizer := _open_named(record.encoding, name)):
         return tokenizer
-    if path := _main_file_in(folder):
+    if record and DATA_TOKENIZER in record.tokenizer_files:
+        return _open_file(folder / DATA_TOKENIZER, name, None)
+    if path := main_file_in(folder):
         return _open_file(path, name, None)
     raise TokuiError(tr("The tokenizer that prepared {name} is no longer in that folder.", name=name))
 
@@ -54,7 +58,7 @@ def _open_named(encoding_name: str, name: str) -> Tokenizer | None:
 
 def _open_file(path: Path, name: str, split: str | None) -> Tokenizer:
     if path.name == DATA_RECORD and not split:
-        return _open_prepared(path.parent, name)
+        return open_prepared(path.parent, name)
     reader = next((reader for reader in READERS if reader.reads(path)), READERS[0])
     if split and not reader.takes_split:
         if path.suffix == ".json":

@@ -2,15 +2,17 @@
 
 import json
 import struct
+from collections.abc import Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 from tokui.core.errors import TokuiError
-from tokui.core.filenames import DATA_RECORD
+from tokui.core.filenames import DATA_RECORD, DATA_TOKENIZER
 from tokui.core.messages import tr
 
-FORMAT = 2
-"""It adds `layout` and `files`. Data for nanoGPT stays in format 1, which every release reads."""
+FORMAT = 3
+"""2 adds `layout` and `files`, and 3 Parquet and `DATA_TOKENIZER`. Data is marked with the lowest that holds it."""
 DTYPES = {"uint16": "<u2", "uint32": "<u4", "int32": "<i4"}
 _STRUCT_CODES = {"uint16": "H", "uint32": "I", "int32": "i"}
 INDEX_MAGIC, INDEX_CODES = b"MMIDIDX\0\0" + struct.pack("<Q", 1), {"uint16": 8, "int32": 4}
@@ -30,9 +32,12 @@ class DataRecord(NamedTuple):
     """For `char`. With neither, the tokenizer's files are in the folder."""
     layout: str = "nanogpt"
     files: tuple[str, ...] = ()
+    tokenizer_files: Mapping[str, str] = MappingProxyType({})
+    """Those that `prepare` wrote, each with its fingerprint, so that a later one knows what it may replace."""
 
 
-_FIRST_FIELDS = DataRecord._fields[: DataRecord._fields.index("layout")]
+_FIELDS = {1: DataRecord._fields[:-3], 2: DataRecord._fields[:-1], 3: DataRecord._fields[:-1]}
+"""Those that each format must have."""
 
 
 def dtype_for(vocab_size: int) -> str:
@@ -40,9 +45,13 @@ def dtype_for(vocab_size: int) -> str:
 
 
 def write_record(folder: Path, record: DataRecord) -> None:
-    contents = {"format": FORMAT, **record._asdict()}
-    if record.layout == "nanogpt":
-        contents = {"format": 1, **{name: contents[name] for name in _FIRST_FIELDS}}
+    if record.layout == "huggingface" or DATA_TOKENIZER in record.tokenizer_files:
+        version = FORMAT
+    else:
+        version = 1 if record.layout == "nanogpt" else 2
+    contents = {"format": version, **{name: getattr(record, name) for name in _FIELDS[version]}}
+    if record.tokenizer_files:
+        contents["tokenizer_files"] = dict(record.tokenizer_files)
     (folder / DATA_RECORD).write_text(json.dumps(contents, indent=2) + "\n", newline="\n")
 
 
@@ -53,8 +62,8 @@ def read_record(folder: Path) -> DataRecord | None:
         contents = json.loads(path.read_bytes())
         if contents["format"] > FORMAT:
             raise TokuiError(tr("{path} comes from a later tokui. Upgrade tokui to open it.", path=path))
-        names = DataRecord._fields if contents["format"] == FORMAT else _FIRST_FIELDS
-        record = DataRecord(**{name: contents[name] for name in names})
+        record = DataRecord(**{name: contents[name] for name in _FIELDS[contents["format"]]})
+        record = record._replace(tokenizer_files=dict(contents.get("tokenizer_files", {})))
         texts = record.encoding, record.characters
         if record.dtype not in DTYPES or not all(isinstance(text, str | None) for text in texts):
             raise ValueError(tr("a value is of the wrong kind"))
@@ -80,6 +89,34 @@ class IdFile(NamedTuple):
         return list(struct.unpack(f"<{len(data) // width}{code}", data))
 
 
+class IdTable:
+    """The `input_ids` of a Parquet file, end to end."""
+
+    def __init__(self, path: Path) -> None:
+        try:
+            from pyarrow import ArrowException, parquet
+        except ImportError:
+            raise TokuiError(tr("{name} is Parquet, which needs: pip install pyarrow", name=path)) from None
+        try:
+            self._file = parquet.ParquetFile(path)
+        except ArrowException as error:
+            raise TokuiError(tr("{path} is damaged: {error}.", path=path, error=error)) from None
+        if self._file.schema_arrow.names[:1] != ["input_ids"]:
+            raise TokuiError(tr("The first column of {path} is not input_ids.", path=path))
+        groups = map(self._file.metadata.row_group, range(self._file.num_row_groups))
+        self._sizes = [group.column(0).num_values for group in groups]
+        self.tokens = sum(self._sizes)
+
+    def read(self, start: int, count: int) -> list[int]:
+        ids: list[int] = []
+        for group, size in enumerate(self._sizes):
+            if start < size and len(ids) < count:
+                column = self._file.read_row_group(group, ["input_ids"]).column(0).combine_chunks()
+                ids += column.flatten()[start : start + count - len(ids)].to_pylist()
+            start = max(0, start - size)
+        return ids
+
+
 def _start_of(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(32)
@@ -90,9 +127,11 @@ def _indexed_dtype(index: Path) -> str | None:
     return next((dtype for dtype, code in INDEX_CODES.items() if start.startswith(INDEX_MAGIC + bytes([code]))), None)
 
 
-def open_ids(path: Path, record: DataRecord | None, vocab_size: int) -> IdFile:
+def open_ids(path: Path, record: DataRecord | None, vocab_size: int) -> IdFile | IdTable:
     """A shard tells its own layout, and so does a file with an index, even away from their record."""
     start, size = _start_of(path), path.stat().st_size
+    if path.suffix == ".parquet":
+        return IdTable(path)
     if start.startswith(INDEX_MAGIC):
         raise TokuiError(tr("{path} is an index. The ids are in {ids}.", path=path, ids=path.with_suffix(".bin")))
     if start.startswith(SHARD_MAGIC) or (record and record.layout == "llmc" and path.name in record.files):

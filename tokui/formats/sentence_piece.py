@@ -119,7 +119,9 @@ def _spec(path: Path, proto: Any, settings: Settings) -> Json:
         piece.piece: token for token, piece in enumerate(pieces) if piece.type in (piece.CONTROL, piece.UNKNOWN)
     }
     roles = settings.roles(specials, (), _roles(proto))
-    first = roles.get("bos_token") if config.get("add_bos_token", settings.family == "llama") else None
+    # A model with no config is taken as Llama and Mistral ship theirs, and their code starts each text with BOS.
+    starts_with_bos = config.get("add_bos_token", settings.family == "llama" or not settings.family)
+    first = roles.get("bos_token") if starts_with_bos else None
     last = roles.get("eos_token") if config.get("add_eos_token", settings.family == "t5") else None
     return {
         **_pipeline(proto, config, whole_pieces),

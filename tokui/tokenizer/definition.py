@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tokui.tokenizer.pipeline import Json, Pipeline
+from tokui.tokenizer.processors import opening_of
 from tokui.tokenizer.tokens import AddedToken
 from tokui.tokenizer.vocabulary import Vocabulary
 
@@ -70,8 +71,27 @@ class Definition:
     def unknown_id(self) -> int | None:
         if not (unknown := self.model_settings.get("unk_token")):
             return self.model_settings.get("unk_id")
+        return self.id_of(unknown)
+
+    @cached_property
+    def end_token(self) -> str | None:
+        """The token that ends a document."""
+        roles = {**usual_roles([token.content for token in self.added]), **self.roles}
+        return roles.get("eos_token") or roles.get("sep_token")
+
+    @cached_property
+    def opening_ids(self) -> list[int]:
+        """What its owner puts before a document. Where no token ends one, as in nanochat, the BOS parts them."""
+        if ids := opening_of(self.pipeline.post_processor):
+            return ids
+        is_added = self.config.get("add_bos_token") is True or self.end_token is None
+        start = self.id_of(self.roles["bos_token"]) if is_added and "bos_token" in self.roles else None
+        return [] if start is None else [start]
+
+    def id_of(self, text: str) -> int | None:
+        """The id of the added token or the entry that is spelled so."""
         added = {token.content: token.id for token in self.added}
-        return added[unknown] if unknown in added else self.vocabulary.listed.ids.get(unknown)
+        return added[text] if text in added else self.vocabulary.listed.ids.get(text)
 
     def lies_in(self, folder: Path) -> bool:
         return bool(self.files) and folder.is_dir() and folder.samefile(self.files[0].parent)

@@ -1,6 +1,7 @@
 """The tokens that a post-processor puts around a text. It names each by its text and by its id."""
 
 from collections.abc import Mapping
+from itertools import takewhile
 
 from tokui.tokenizer.pipeline import Json
 
@@ -13,6 +14,17 @@ def tokens_in(processor: Json | None) -> list[str]:
     nested = [text for step in processor.get("processors", ()) for text in tokens_in(step)]
     listed = [text for entry in processor.get("special_tokens", {}).values() for text in entry["tokens"]]
     return [*nested, *listed, *(processor[end][0] for end in _ENDS if end in processor)]
+
+
+def opening_of(processor: Json | None) -> list[int]:
+    """The ids that it puts before a single text."""
+    if processor is None:
+        return []
+    if "cls" in processor:
+        return [processor["cls"][1]]
+    before = takewhile(lambda item: "SpecialToken" in item, processor.get("single", ()))
+    own = [token for item in before for token in processor["special_tokens"][item["SpecialToken"]["id"]]["ids"]]
+    return own + [token for step in reversed(processor.get("processors", ())) for token in opening_of(step)]
 
 
 def naming(processor: Json | None, ids: Mapping[str, int], successors: Mapping[str, str]) -> Json | None:

@@ -13,7 +13,7 @@ from tokui.tokenizer.encoders.choosing import encoder_for
 from tokui.tokenizer.encoders.encoder import Encoder
 from tokui.tokenizer.encoders.stepwise import StepEncoder
 from tokui.tokenizer.spec import model_spec_of
-from tokui.tokenizer.tokens import Span, Token
+from tokui.tokenizer.tokens import AddedToken, Span, Token
 from tokui.tokenizer.vocabulary import Vocabulary
 
 
@@ -86,9 +86,9 @@ class Tokenizer(Definition):
         """The same tokenizer at another step of its training."""
         return replace(self, vocabulary=vocabulary, start=self.start or self, files=(), tiktoken_name=None)
 
-    def ordinary(self) -> Self:
-        """The same tokenizer, but special-token text is text."""
-        return replace(self, specials_are_text=True).using(self._encoder.ordinary())
+    def ordinary(self, aliases: Sequence[AddedToken] = ()) -> Self:
+        """The same tokenizer, but special-token text is text. In this process each of the `aliases` gives its id."""
+        return replace(self, specials_are_text=True).using(self._encoder.ordinary(aliases))
 
     def finding_anywhere(self, text: str) -> Self:
         """The same, but this added token needs no space before it, as one that is normalised or a single word may."""
@@ -105,6 +105,9 @@ class Tokenizer(Definition):
     def encode_many(self, texts: list[str]) -> Sequence[Any]:
         """A list or an array of ids for each text. Several threads may call it."""
         return self._encoder.encode_many(texts)
+
+    def spans(self, text: str) -> list[Span]:
+        return self._encoder.spans(text)
 
     def tokenize(self, text: str) -> list[Token]:
         return self._tokens(text, self._encoder.spans(text))

@@ -1,6 +1,7 @@
 """Lead the encoded documents to the writers of train and val: as they come, or split, repeated and shuffled."""
 
 import shutil
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
@@ -18,13 +19,13 @@ from tokui.core.progress import Monitor, Stage
 from tokui.corpus.report import Report
 from tokui.corpus.upsampling import times_for
 from tokui.formats.prepared import DTYPES
-from tokui.tasks.prepare.encoding import Encoding, Share, encode_all, shares_of
-from tokui.tasks.prepare.gathered import Gathered, Stretch
-from tokui.tasks.prepare.gathering import Gathering
+from tokui.tasks.prepare.encoding import CUT, Encoding, Share, encode_all, shares_of
+from tokui.tasks.prepare.gathered import Gathered
 from tokui.tasks.prepare.layouts import LAYOUTS
 from tokui.tasks.prepare.pool import Block, Documents, Numbers
 from tokui.tasks.prepare.shuffling import Shuffle
 from tokui.tasks.prepare.splitting import Drawn, Split
+from tokui.tasks.prepare.tape import Stretch
 
 SIDES = ("train", "val")
 
@@ -45,38 +46,42 @@ class SourceTokens:
 
 
 class Arrangement:
-    def __init__(
-        self, stage: Path, gathering: Gathering, gathered: Gathered, encoding: Encoding, report: Report
-    ) -> None:
+    def __init__(self, stage: Path, gathered: Gathered, encoding: Encoding, report: Report) -> None:
         self._stage, self._gathered, self._encoding, self._report = stage, gathered, encoding, report
-        self._options, self._reading, self._in_passages = gathering.options, gathering.reading, gathering.in_passages
+        self._options, self._reading = encoding.gathering.options, encoding.gathering.reading
         self.sides = [LAYOUTS[self._options.layout](stage, side, encoding.dtype, self._options) for side in SIDES]
         self.sources = [SourceTokens(contribution.source) for contribution in report.shares]
+        self.counts: Counter[str] = Counter()
+        """What `--max-length` did."""
         self.firsts: dict[bool, Share] = {}
         """The text that each side starts with, by whether it is val."""
 
     def write(self, journal: Journal, monitor: Monitor, workers: Workers) -> None:
-        val_fraction = 0 if self._in_passages else self._options.val_fraction
-        blocks = encode_all(self._gathered, val_fraction, self._encoding, journal, monitor, workers)
-        if self._in_passages:
+        stretches = self._gathered.stretches()
+        blocks = encode_all(self._gathered.tape, stretches, self._encoding, self.counts, journal, monitor, workers)
+        if self._encoding.gathering.in_passages:
             by_source: list[list[Block]] = [[] for _ in self.sources]
-            for _, block in blocks:
-                by_source[block.source].append(block)
-            self._write_split(Split(by_source, self._options, self._reading), journal, monitor, workers)
+            own_val: list[Block] = []
+            for is_val, block in blocks:
+                (own_val if is_val else by_source[block.source]).append(block)
+            self._write_split(Split(by_source, own_val, self._options, self._reading), journal, monitor, workers)
         else:
-            self._write_as_they_come(blocks)
+            self._write_as_they_come(blocks, stretches)
         for side in self.sides:
             side.finish()
+            self.counts[CUT] += side.continued
+        if not self.sides[0].tokens:
+            raise TokuiError(tr("No document for train has anything to learn within --max-length. Raise it."))
 
-    def _note_first(self, stretches: list[Stretch]) -> None:
-        self.firsts[stretches[0].is_val] = next(shares_of(self._gathered.tape, stretches, self._encoding))
+    def _note_first(self, stretches: list[Stretch], is_val: bool) -> None:
+        self.firsts[is_val] = next(shares_of(self._gathered.tape, stretches, self._encoding))
 
-    def _write_as_they_come(self, blocks: Iterable[tuple[bool, Block]]) -> None:
+    def _write_as_they_come(self, blocks: Iterable[tuple[bool, Block]], stretches: list[Stretch]) -> None:
         for is_val, block in blocks:
             self.sources[block.source].add(block.tokens, is_val)
             self.sides[is_val].add(block.read())
-        for _, stretches in groupby(self._gathered.stretches(self._options.val_fraction), attrgetter("is_val")):
-            self._note_first(list(stretches))
+        for is_val, own in groupby(stretches, attrgetter("is_val")):
+            self._note_first(list(own), is_val)
 
     def _times(self, split: Split) -> list[float]:
         """The mix is one of bytes, and holds for what val has left."""
@@ -118,7 +123,7 @@ class Arrangement:
             for documents, numbers in ordered:
                 monitor.check()
                 if is_val not in self.firsts:
-                    self._note_first([self._gathered.stretch_of(int(numbers[0]), is_val)])
+                    self._note_first([self._gathered.stretch_of(int(numbers[0]))], is_val)
                 self.sides[is_val].add(documents)
         for source, tokens in zip(self.sources, split.train_tokens, strict=True):
             source.times = source.train_tokens / tokens if tokens else 1.0

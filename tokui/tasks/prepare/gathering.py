@@ -1,78 +1,67 @@
-"""The first pass: keep a share's text on disk and count it, since the cut and the `char` vocabulary need all of it."""
+"""The first pass: keep a share's documents on disk, and count what the second pass must know of all of them."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from enum import IntEnum, auto
+from dataclasses import astuple, dataclass
+from enum import StrEnum, auto
 from functools import cached_property
-from itertools import groupby
-from operator import itemgetter
+from itertools import chain, groupby
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from tokui.core.errors import TokuiError
+from tokui.corpus.chats.messages import as_messages
+from tokui.corpus.chats.value import Chat
 from tokui.corpus.documents import Document, Sourced, utf8
+from tokui.corpus.examples import DocumentKind, Example, example_of
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.report import Report
 from tokui.corpus.spool import END
-from tokui.tasks.prepare.chats import Templating
-from tokui.tasks.prepare.layouts import LAYOUTS
 from tokui.tasks.prepare.options import PrepareOptions
 from tokui.tasks.prepare.passages import Passages
-from tokui.tokenizer.chat.losses import Losses
+from tokui.tasks.prepare.tape import COMPLETION, TEMPLATED, UNTEMPLATED, Content, Section, packed
+from tokui.tokenizer.chat.losses import Losses, LossFinder, Piece
+from tokui.tokenizer.chat.transcript import Transcriber
 from tokui.tokenizer.chunking import PART
-from tokui.tokenizer.definition import usual_roles
+from tokui.tokenizer.control_tokens import ControlTokens, Run
 from tokui.tokenizer.value import Tokenizer
 
 TEXT = "text"
+FEW_FILES = 20
+"""Where a source has no more, each file gives val its own part."""
 
 
-class Content(IntEnum):
-    PLAIN = auto()
-    """Text that goes on in the next section, if that is plain too."""
-    RECORDS = auto()
-    """Short records, with END after each."""
-    LONG_RECORD = auto()
-    PASSAGES = auto()
-    """Plain text that moves as records do, with END after each."""
-    LONG_PASSAGE = auto()
+class Count(StrEnum):
+    """What is counted for each source."""
 
-    @property
-    def is_plain(self) -> bool:
-        return self not in (Content.RECORDS, Content.LONG_RECORD)
-
-
-@dataclass(slots=True)
-class Section:
-    """About `PART` characters of one source, or one longer document."""
-
-    source: int
-    content: Content
-    start: int
-    end: int
-    characters: int = 0
-    documents: int = 0
+    FILES = auto()
+    """Plain files and passages."""
+    TEXTS = auto()
+    COMPLETIONS = auto()
+    CHATS = auto()
+    """With or without a template."""
+    TEMPLATED = auto()
+    RENDERED = auto()
+    """Texts and completions that begin or end with a special token."""
+    SPECIALS_IN_TEXTS = auto()
+    SPECIALS_ELSEWHERE = auto()
+    REJECTED = auto()
+    SPOILED = auto()
+    """Chats that are left out, since the template has no place for a part that matters."""
+    UNANSWERED = auto()
+    """Records that are left out, since they have nothing to learn."""
 
 
 class Kept(NamedTuple):
     """What a share's text holds, in what JSON can store. Places count from the share's start."""
 
     sections: list[list[int]]
-    breaks: list[int]
-    """Where in the stream of plain text another document starts."""
+    edges: list[str]
+    """The names of its first file and its last, where those may be in the shares beside it too."""
     distinct: str
-    chats: int
+    counts: list[tuple[int, dict[str, int]]]
     losses: dict[str, int]
     report: dict[str, Any]
-
-
-def end_of_record(tokenizer: Tokenizer | None) -> str:
-    """A newline for `char`, and for a tokenizer that names no end."""
-    roles = {**usual_roles([token.content for token in tokenizer.added]), **tokenizer.roles} if tokenizer else {}
-    return roles.get("eos_token") or roles.get("sep_token") or "\n"
-
-
-def _plain_file_of(document: Document) -> str | None:
-    return document.file if document.record is None else None
 
 
 @dataclass(frozen=True)
@@ -85,108 +74,223 @@ class Gathering:
     options: PrepareOptions
 
     @cached_property
-    def templating(self) -> Templating | None:
-        tokenizer = self.tokenizer
-        return Templating(tokenizer, self.reading.field) if tokenizer and tokenizer.chat_template else None
+    def controls(self) -> ControlTokens | None:
+        return ControlTokens(self.tokenizer) if self.tokenizer else None
+
+    @cached_property
+    def transcriber(self) -> Transcriber | None:
+        if not (self.tokenizer and self.controls and self.tokenizer.chat_template):
+            return None
+        return Transcriber(self.tokenizer, self.controls, trusts_messages=self.options.special_text == "tokens")
+
+    @cached_property
+    def loss_finder(self) -> LossFinder | None:
+        return LossFinder(self.transcriber.renderer) if self.transcriber else None
+
+    @cached_property
+    def text_ending(self) -> str:
+        """A newline for `char`, and for a tokenizer that names no end."""
+        return self.options.end_token or (self.tokenizer and self.tokenizer.end_token) or "\n"
+
+    @cached_property
+    def answer_ending(self) -> str:
+        return (self.tokenizer and self.tokenizer.end_token) or self.text_ending
 
     @property
     def in_passages(self) -> bool:
-        """Otherwise plain text is one stream."""
+        """Otherwise a plain file is one document."""
         return self.options.shuffle or self.reading.upsample
+
+    def weight_of(self, text: str) -> int:
+        """A record's characters with its ending, by which val gets its share."""
+        return len(text) if text.endswith(self.text_ending) else len(text) + len(self.text_ending)
+
+
+def _file_of(sourced: Sourced) -> tuple[int, str, bool]:
+    source, document = sourced
+    return source, document.file, document.record is None
 
 
 class _Keeper:
-    def __init__(self, gathering: Gathering, file: IO[bytes], report: Report) -> None:
-        self._gathering, self._file, self._report = gathering, file, report
-        self._ending = end_of_record(gathering.tokenizer)
+    def __init__(self, gathering: Gathering, tape: IO[bytes], report: Report, bytes_before: int) -> None:
+        self._gathering, self._tape, self._report = gathering, tape, report
+        self._controls, self._passages = gathering.controls, Passages(bytes_before)
         self._sections: list[Section] = []
-        self._breaks: list[int] = []
         self._distinct: set[str] = set()
         self._seen_ascii = b""
-        self._source = self._size = self._chats = 0
+        self._source = self._file = self._size = 0
+        self._counts_by_source: defaultdict[int, Counter[str]] = defaultdict(Counter)
+        self._counts: Counter[str] = Counter()
         self._losses = Losses()
-
-    def _texts(self, document: Document) -> list[str]:
-        templating = self._gathering.templating
-        try:
-            chats = templating.texts(document.record, self._losses) if templating else []
-        except TokuiError as error:
-            self._report.refuse_record(str(error))
-            return []
-        self._chats += len(chats)
-        return chats or [document.text]
-
-    def _ended(self, text: str) -> str:
-        """Templates follow their last end token with a newline, and some corpora end records with it already."""
-        if self._ending == "\n":
-            return text.removesuffix("\n") + "\n"
-        return text.rstrip() if text.rstrip().endswith(self._ending) else text + self._ending
+        self._short_file: list[Document] = []
+        """It waits, since the last file of a span may go on in the next one."""
+        self._edges: list[str] = []
 
     def _note_characters(self, data: bytes) -> None:
         # Deleting the ASCII that is known already is far quicker than making a set of all the text.
         if rest := data.translate(None, self._seen_ascii):
-            new = set(rest.decode()) - self._distinct
+            new = set(rest.decode(errors="ignore")) - self._distinct
             self._distinct |= new
             self._seen_ascii += "".join(filter(str.isascii, new)).encode()
 
-    def _is_closed(self, section: Section) -> bool:
-        return section.characters >= PART or section.source != self._source
+    def _section_for(self, content: Content, opens: bool) -> Section:
+        last = self._sections[-1] if self._sections else None
+        is_alike = last and (last.source, last.content, last.file) == (self._source, content, self._file)
+        if last and is_alike and last.characters < PART and not (content.is_long and opens):
+            return last
+        self._sections.append(Section(self._source, content, self._size, self._size, file=self._file))
+        return self._sections[-1]
 
-    def _keep(self, content: Content, data: bytes, characters: int) -> None:
-        section = self._sections[-1] if self._sections else None
-        if section is None or section.content is not content or self._is_closed(section):
-            section = Section(self._source, content, self._size, self._size)
-            self._sections.append(section)
-        self._size += self._file.write(data if content is Content.PLAIN else data + END)
+    def _keep(self, content: Content, data: bytes, characters: int, opens: bool = True) -> None:
+        section = self._section_for(content, opens)
+        self._size += self._tape.write(data if content.is_long else data + END)
         section.end = self._size
         section.characters += characters
-        section.documents += 1
-        if self._gathering.tokenizer is None:
+        section.documents += opens
+        if self._controls is None:
             self._note_characters(data)
+
+    def _note_specials(self, text: str, *, in_text_record: bool) -> None:
+        if self._controls is None:
+            return
+        if places := self._controls.count(text):
+            self._counts[Count.SPECIALS_IN_TEXTS if in_text_record else Count.SPECIALS_ELSEWHERE] += places
+            self._counts[Count.RENDERED] += in_text_record and self._controls.are_at_edge(text)
+
+    def _keep_text(self, text: str, data: bytes) -> None:
+        self._note_specials(text, in_text_record=True)
+        self._keep(Content.LONG_RECORD if len(text) > PART else Content.RECORDS, data, self._gathering.weight_of(text))
+        self._counts[Count.TEXTS] += 1
+        self._report.records += 1
+
+    def _keep_runs(self, kind: bytes, runs: list[Run]) -> None:
+        text = "".join([run.text for run in runs])
+        if self._gathering.options.has_labels and not any(run.is_learned for run in runs):
+            self._counts[Count.UNANSWERED] += 1
+            return
+        if kind == TEMPLATED and self._controls:
+            self._counts[Count.SPECIALS_ELSEWHERE] += self._controls.count(text) - sum(run.is_control for run in runs)
+            self._counts[Count.TEMPLATED] += 1
+        else:
+            self._note_specials(text, in_text_record=kind == COMPLETION)
+        self._keep(Content.RECORDS, packed(kind, runs), self._gathering.weight_of(text))
+        self._counts[Count.COMPLETIONS if kind == COMPLETION else Count.CHATS] += 1
+        self._report.records += 1
+
+    def _keep_chat(self, chat: Chat, transcriber: Transcriber, finder: LossFinder) -> None:
+        messages = as_messages(chat)
+        try:
+            runs = transcriber.transcript(messages, finds_answers=self._gathering.options.has_labels)
+        except TokuiError as error:
+            self._report.refuse_record(str(error))
+            return
+        self._losses.update(finder.losses(messages))
+        self._losses[Piece.PROMPT] += sum(len(part.text) for part in chat.asides)
+        if finder.spoils(messages):
+            self._counts[Count.SPOILED] += 1
+        else:
+            self._keep_runs(TEMPLATED, runs)
+
+    def _keep_example(self, example: Example) -> None:
+        transcriber, finder = self._gathering.transcriber, self._gathering.loss_finder
+        self._counts[Count.REJECTED] += example.rejected
+        if not example.segments:
+            return
+        if example.kind is DocumentKind.TEXT:
+            self._keep_text(example.text, utf8(example.text))
+        elif example.kind is DocumentKind.CHAT and transcriber and finder:
+            self._losses[Piece.FIELDS] += example.beside
+            self._counts[Count.UNANSWERED] += not example.chats
+            for chat in example.chats:
+                self._keep_chat(chat, transcriber, finder)
+        else:
+            runs = [Run(text, is_learned=is_learned) for text, is_learned in example.segments]
+            self._keep_runs(COMPLETION if example.kind is DocumentKind.COMPLETION else UNTEMPLATED, runs)
 
     def _add_records(self, documents: Iterable[Document]) -> None:
         for document in documents:
-            for text in map(self._ended, self._texts(document)):
-                self._keep(Content.LONG_RECORD if len(text) > PART else Content.RECORDS, utf8(text), len(text))
-                self._report.records += 1
+            if document.parts:
+                self._keep_example(example_of(document, self._gathering.reading.field))
+            else:
+                self._keep_text(document.text, document.data)
 
-    def _cut_file(self, documents: Iterable[Document], passages: Passages) -> Iterator[bytes]:
+    def _cut_file(self, documents: Iterable[Document]) -> Iterator[bytes]:
         keeps_files_whole = self._gathering.reading.document == "file"
         for document in documents:
-            yield from [document.data] if keeps_files_whole else passages.add(document.data)
-        yield from passages.end_file()
+            yield from [document.data] if keeps_files_whole else self._passages.add(document.data)
+        yield from self._passages.end_file()
 
-    def _add_plain(self, documents: Iterable[Document], passages: Passages) -> None:
-        if self._gathering.in_passages:
-            for passage in self._cut_file(documents, passages):
-                characters = len(passage.decode())
-                self._keep(Content.LONG_PASSAGE if characters > PART else Content.PASSAGES, passage, characters)
-            return
-        if LAYOUTS[self._gathering.options.layout].keeps_documents and not self._report.goes_on:
-            self._breaks.append(self._size)
+    def _add_passages(self, documents: Iterable[Document]) -> None:
+        for passage in self._cut_file(documents):
+            text = passage.decode()
+            self._note_specials(text, in_text_record=False)
+            self._keep(Content.LONG_FILE if len(text) > PART else Content.FILES, passage, len(text))
+            self._counts[Count.FILES] += 1
+
+    def _keep_long_file(self, documents: Iterable[Document]) -> None:
+        for number, document in enumerate(documents):
+            self._note_specials(document.text, in_text_record=False)
+            self._keep(Content.LONG_FILE, document.data, len(document.text), opens=number == 0)
+
+    def _keep_short_file(self) -> None:
+        if documents := self._short_file:
+            self._short_file, text = [], "".join([document.text for document in documents])
+            self._note_specials(text, in_text_record=False)
+            self._keep(Content.FILES, b"".join([document.data for document in documents]), len(text))
+
+    def _add_file(self, documents: Iterator[Document], may_go_on: bool) -> None:
+        self._counts[Count.FILES] += 1
+        head, characters = [], 0
         for document in documents:
-            self._keep(Content.PLAIN, document.data, len(document.text))
+            head.append(document)
+            characters += len(document.text)
+            if may_go_on or characters > PART:
+                self._keep_long_file(chain(head, documents))
+                return
+        self._short_file = head
 
-    def add(self, source: int, documents: Iterable[Document], passages: Passages) -> None:
+    def _begin_file(self, source: int) -> None:
+        self._keep_short_file()
+        if source != self._source:
+            self._passages, self._file = Passages(), 0
+        self._source, self._counts = source, self._counts_by_source[source]
+        self._file = min(self._file + 1, FEW_FILES + 1)
+
+    def add(self, documents: Iterable[Sourced], source: int, is_span: bool) -> None:
         self._source = source
-        for file, own in groupby(documents, _plain_file_of):
-            if file is None:
+        for (source, name, is_plain), sourced in groupby(documents, _file_of):
+            self._begin_file(source)
+            own = (document for _, document in sourced)
+            if not is_plain:
                 self._add_records(own)
+            elif self._gathering.in_passages:
+                self._add_passages(own)
             else:
-                self._add_plain(own, passages)
+                self._add_file(own, may_go_on=is_span and not self._edges)
+            self._edges = [self._edges[0] if self._edges else name, name]
+        if is_span:
+            self._keep_long_file(self._short_file)
+        else:
+            self._keep_short_file()
 
     def kept(self) -> Kept:
-        sections = [
-            [own.source, own.content, own.start, own.end, own.characters, own.documents] for own in self._sections
-        ]
-        losses = {piece.value: characters for piece, characters in self._losses.items()}
-        return Kept(sections, self._breaks, "".join(self._distinct), self._chats, losses, self._report.stored())
+        sections = [list(astuple(section)) for section in self._sections]
+        counts = [(source, dict(own)) for source, own in self._counts_by_source.items()]
+        losses = {piece.value: characters for piece, characters in self._losses.items() if characters}
+        return Kept(sections, self._edges, "".join(self._distinct), counts, losses, self._report.stored())
 
 
-def gather(gathering: Gathering, documents: Iterable[Sourced], report: Report, bytes_before: int, folder: Path) -> Kept:
-    """`bytes_before` is how much of their source came in earlier shares."""
-    with (folder / TEXT).open("wb", 1 << 20) as file:
-        keeper = _Keeper(gathering, file, report)
-        for source, sourced in groupby(documents, itemgetter(0)):
-            keeper.add(source, map(itemgetter(1), sourced), Passages(bytes_before))
+class Place(NamedTuple):
+    """Where a share lies in the corpus."""
+
+    source: int = 0
+    bytes_before: int = 0
+    """Of the same source."""
+    is_span: bool = False
+
+
+def gather(gathering: Gathering, documents: Iterable[Sourced], report: Report, place: Place, folder: Path) -> Kept:
+    with (folder / TEXT).open("wb", 1 << 20) as tape:
+        keeper = _Keeper(gathering, tape, report, place.bytes_before)
+        keeper.add(documents, place.source, place.is_span)
     return keeper.kept()

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from tokui.corpus.sampling import LONG_BLOCK
+
 SHORTEST, LONGEST = 1 << 10, 1 << 16  # Bytes.
 PASSAGES = 30
 """Within those limits a source is cut into at least this many, so that a small one too can give val its part."""
@@ -10,6 +12,7 @@ WHOLE_FILE = 1 << 12
 AHEAD = 3 * LONGEST
 """How much a cut knows of what follows, however the text comes in blocks."""
 _PARAGRAPH_END = re.compile(rb"\n[ \t]*\n(?=[ \t]*\S)")
+_BLOCK_END = re.compile(rb"\n[ \t]*\n(?=\S)")  # What follows is not indented, so a function stays whole.
 
 
 class Passages:
@@ -23,7 +26,8 @@ class Passages:
         """Text without paragraphs is cut at the end of a line. No scrap is left over."""
         known = self._given + min(len(self._waiting), AHEAD)
         least = min(max(known // PASSAGES, SHORTEST), LONGEST)
-        paragraph = _PARAGRAPH_END.search(self._waiting, least, least + LONGEST)
+        paragraph = _BLOCK_END.search(self._waiting, least, least + LONG_BLOCK)
+        paragraph = paragraph or _PARAGRAPH_END.search(self._waiting, least, least + LONGEST)
         cut = paragraph.end() if paragraph else self._waiting.find(b"\n", least) + 1
         return cut if 0 < cut <= len(self._waiting) - least // 2 else None
 

@@ -34,8 +34,11 @@ class Drawn(NamedTuple):
 
 
 class Split:
-    def __init__(self, by_source: list[list[Block]], options: PrepareOptions, reading: ReadOptions) -> None:
-        self._by_source, self._options, self._seed = by_source, options, reading.seed
+    def __init__(
+        self, by_source: list[list[Block]], own_val: list[Block], options: PrepareOptions, reading: ReadOptions
+    ) -> None:
+        """`own_val` is from datasets' validation splits. Those sources give val nothing more."""
+        self._by_source, self._own_val, self._options, self._seed = by_source, own_val, options, reading.seed
         self._cutoffs = [0] * len(by_source)
         """A document whose lot is below its source's is for val."""
         if options.val_fraction:
@@ -70,12 +73,12 @@ class Split:
 
     def _set_val_aside(self, is_mixed: bool) -> None:
         """A small source gives one document though that is over its part. Many, as from `*.txt`, draw together."""
-        sources = range(len(self._cutoffs))
+        sources = sorted(set(range(len(self._cutoffs))) - {block.source for block in self._own_val})
         small = [source for source in sources if not self._draw_val([source], must_give=False)]
         if is_mixed or len(small) <= FEW_SOURCES:
             small = [source for source in small if not self._draw_val([source], must_give=True)]
         if not is_mixed:
-            self._draw_val(small, must_give=len(small) == len(sources))
+            self._draw_val(small, must_give=len(small) == len(sources) and not self._own_val)
 
     def _is_val(self, block: Block) -> NDArray[np.bool_]:
         return self._val_lots(block) < self._cutoffs[block.source]
@@ -84,7 +87,7 @@ class Split:
         return int(block.lengths()[~self._is_val(block)].sum())
 
     def _drawn(self, block: Block, chosen: NDArray[np.bool_], copy: int = 0) -> Iterator[Drawn]:
-        if len(places := np.flatnonzero(chosen)):
+        if len(places := np.flatnonzero(chosen & (block.lengths() > 0))):  # --max-length leaves some empty.
             yield Drawn(block, places, int(block.lengths()[places].sum()), copy)
 
     def _for_last_copy(self, block: Block) -> tuple[Numbers, Numbers]:
@@ -95,6 +98,8 @@ class Split:
         for blocks in self._by_source:
             for block in blocks:
                 yield from self._drawn(block, self._is_val(block))
+        for block in self._own_val:
+            yield from self._drawn(block, np.ones(block.documents, bool))
 
     def train(self, times: Sequence[float]) -> Iterator[Drawn]:
         for source, blocks in enumerate(self._by_source):

@@ -1,8 +1,82 @@
-"""Several files read as one run of bytes, by any worker that can see them."""
+"""The text between the two passes: several files read as one run of bytes, by any worker that can see them.
 
+A text lies there as UTF-8. A chat or a completion is a row of runs, each after a byte that no UTF-8 holds.
+"""
+
+import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum, auto
 from typing import NamedTuple
+
+from tokui.corpus.documents import utf8
+from tokui.tokenizer.control_tokens import Run
+
+TEMPLATED, UNTEMPLATED, COMPLETION = b"\xfc", b"\xfd", b"\xfe"
+"""A document that is a row of runs starts with one of these."""
+STRUCTURED = (TEMPLATED, UNTEMPLATED, COMPLETION)
+_RUN, _CONTROL, _LEARNED = 0xF8, 1, 2
+_RUNS = re.compile(rb"([\xf8-\xfb])([^\xf8-\xfb]*)")
+
+
+class Content(IntEnum):
+    RECORDS = auto()
+    """With END after each."""
+    FILES = auto()
+    """Short files or passages of plain text, with END after each."""
+    LONG_RECORD = auto()
+    LONG_FILE = auto()
+    """It may go on in the next section."""
+
+    @property
+    def is_plain(self) -> bool:
+        return self in (Content.FILES, Content.LONG_FILE)
+
+    @property
+    def is_long(self) -> bool:
+        return self in (Content.LONG_RECORD, Content.LONG_FILE)
+
+
+@dataclass(slots=True)
+class Section:
+    """Short documents of one source, or a long one, or a part of a long one."""
+
+    source: int
+    content: Content
+    start: int
+    end: int
+    characters: int = 0
+    documents: int = 0
+    """How many begin in it."""
+    file: int = 0
+    """It tells the first few files of a source apart."""
+    is_val: bool = False
+    """It is from a dataset's own validation split."""
+
+
+class Stretch(NamedTuple):
+    """A section or a part of one, all for one of the two sides."""
+
+    is_val: bool
+    source: int
+    content: Content
+    start: int
+    end: int
+    opens: bool = True
+    closes: bool = True
+    """Whether a document begins at its start, and whether one ends at its end."""
+
+
+def packed(kind: bytes, runs: Iterable[Run]) -> bytes:
+    marked = (bytes([_RUN + _CONTROL * run.is_control + _LEARNED * run.is_learned]) + utf8(run.text) for run in runs)
+    return kind + b"".join(marked)
+
+
+def unpacked(data: bytes) -> list[Run]:
+    return [
+        Run(text.decode(), bool(mark[0] & _CONTROL), bool(mark[0] & _LEARNED)) for mark, text in _RUNS.findall(data)
+    ]
 
 
 def read_range(path: str, start: int, size: int) -> bytes:

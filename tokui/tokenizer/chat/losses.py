@@ -13,7 +13,7 @@ from tokui.core.errors import TokuiError
 from tokui.core.messages import clauses, tr, tr_n, translatable
 from tokui.corpus.chats.fields import as_json
 from tokui.corpus.chats.messages import Message, Messages
-from tokui.corpus.chats.value import ASSISTANT, SYSTEM, TOOL
+from tokui.corpus.chats.value import ASSISTANT, SYSTEM, TOOL, USER
 from tokui.tokenizer.chat.rendering import Renderer
 
 MOST_OUTLINES = 4096
@@ -30,6 +30,7 @@ class Piece(Enum):
     RESULTS = "results"
     MESSAGES = "messages"
     PROMPT = "prompt"
+    FIELDS = "fields"
 
 
 _NAMES = {
@@ -40,6 +41,7 @@ _NAMES = {
     Piece.RESULTS: translatable("tool results"),
     Piece.MESSAGES: translatable("other messages"),
     Piece.PROMPT: translatable("a prompt that is in neither answer's chat"),
+    Piece.FIELDS: translatable("other fields of the records"),
 }
 _BY_ROLE = {SYSTEM: Piece.SYSTEM, "developer": Piece.SYSTEM, TOOL: Piece.RESULTS}
 
@@ -107,6 +109,10 @@ def _outline(message: Message) -> Hashable:
     return message["role"], len(message.get("tool_calls", ())), *message, *[not text.strip() for text in texts]
 
 
+def _is_blank(message: Message) -> bool:
+    return not (message["content"].strip() or message.get("reasoning_content") or message.get("tool_calls"))
+
+
 class LossFinder:
     def __init__(self, renderer: Renderer) -> None:
         self._renderer = renderer
@@ -120,14 +126,33 @@ class LossFinder:
             return []
         return [place for place in range(len(pieces)) if _mark(place) not in text]
 
-    def losses(self, chat: Messages) -> Losses:
+    def _dropped_in(self, chat: Messages) -> list[int]:
         outline = (len(chat.tools), *map(_outline, chat.messages))
         if (dropped := self._dropped_by_outline.get(outline)) is None:
             if len(self._dropped_by_outline) >= MOST_OUTLINES:
                 self._dropped_by_outline.clear()
             dropped = self._dropped_by_outline[outline] = self._dropped(chat)
+        return dropped
+
+    def spoils(self, chat: Messages) -> bool:
+        """Whether what is left would teach something else: an empty answer, or one that comes from nowhere."""
+        if any(message["role"] == ASSISTANT and _is_blank(message) for message in chat.messages):
+            return True
+        if not (dropped := set(self._dropped_in(chat))):
+            return False
+        place, has_words = len(chat.tools), False
+        for message in chat.messages:
+            _, pieces = _marked(Messages([message], []))
+            lost = [piece for at, (piece, _) in enumerate(pieces, place) if at in dropped]
+            is_gone = bool(lost) and len(lost) == len(pieces)
+            if message["role"] in (USER, ASSISTANT, TOOL) and (is_gone or set(lost) - {Piece.REASONING}):
+                return True
+            place, has_words = place + len(pieces), has_words or len(lost) < len(pieces)
+        return not has_words
+
+    def losses(self, chat: Messages) -> Losses:
         losses = Losses()
-        if dropped:
+        if dropped := self._dropped_in(chat):
             _, pieces = _marked(chat)
             for piece, value in (pieces[place] for place in dropped):
                 losses[piece] += len(value if isinstance(value, str) else as_json(value))

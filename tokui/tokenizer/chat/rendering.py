@@ -49,6 +49,8 @@ class Renderer:
         self._tokenizer = tokenizer
         self._template = tokenizer.chat_template
         self._tool_template = _tool_template(tokenizer) or self._template
+        self.end_token = tokenizer.end_token
+        self.can_prompt = "add_generation_prompt" in self._template
 
     def _run(self, chat: Messages, prompting: bool = False) -> str:
         source = self._tool_template if chat.tools else self._template

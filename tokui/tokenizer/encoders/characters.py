@@ -8,7 +8,7 @@ import numpy as np
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.tokenizer.encoders.encoder import Encoder
-from tokui.tokenizer.tokens import Span
+from tokui.tokenizer.tokens import AddedToken, Span
 
 
 class CharacterEncoder(Encoder):
@@ -18,7 +18,7 @@ class CharacterEncoder(Encoder):
         self._ids = np.full(max(codes, default=0) + 2, len(codes), np.uint32)
         self._ids[codes] = np.arange(len(codes))
 
-    def ordinary(self) -> Encoder:
+    def ordinary(self, aliases: Sequence[AddedToken] = ()) -> Encoder:
         return self
 
     def _array(self, text: str) -> Any:

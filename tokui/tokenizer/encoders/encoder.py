@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tokui.tokenizer.tokens import Span
+from tokui.tokenizer.tokens import AddedToken, Span
 
 
 class Encoder(ABC):
@@ -21,8 +21,8 @@ class Encoder(ABC):
     def decode(self, ids: Sequence[int]) -> str: ...
 
     @abstractmethod
-    def ordinary(self) -> "Encoder":
-        """One for which special-token text is text."""
+    def ordinary(self, aliases: Sequence[AddedToken] = ()) -> "Encoder":
+        """One for which special-token text is text, and each of the `aliases` gives its id."""
 
     def pieces(self, text: str) -> Iterator[list[Span]]:
         """Where the library does not say where its split cuts, the text is one piece."""

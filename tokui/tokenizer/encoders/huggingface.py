@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
@@ -10,20 +11,38 @@ import tokenizers
 from tokui.tokenizer.definition import Definition
 from tokui.tokenizer.encoders.encoder import Encoder
 from tokui.tokenizer.spec import spec_of
-from tokui.tokenizer.tokens import Span
+from tokui.tokenizer.tokens import AddedToken, Span
 
 
 def _spans(encoding: Any) -> list[Span]:
     return [(token, start, end) for token, (start, end) in zip(encoding.ids, encoding.offsets, strict=True)]
 
 
-def _with_specials_out_of_reach(text: str) -> str:
-    """Unigram finds `</s>` in its own table too, so that gets a name that no text holds."""
+def _reachable_specials(compiled: tokenizers.Tokenizer) -> set[str]:
+    """Those that the model makes from their characters, as Unigram finds `</s>` in its own table."""
+    found = set()
+    for token, added in compiled.get_added_tokens_decoder().items():
+        if added.special and len(added.content) > 1 and compiled.model.id_to_token(token) == added.content:
+            with suppress(Exception):  # A model without an unknown token may refuse the characters.
+                if [piece.id for piece in compiled.model.tokenize(added.content)] == [token]:
+                    found.add(added.content)
+    return found
+
+
+def _with_specials_out_of_reach(text: str, specials: set[str]) -> str:
+    """Each gets a name that no text holds, and no merge makes it."""
     spec = json.loads(text)
-    vocab = spec["model"]["vocab"]
+    model, names = spec["model"], {special: "\U0010ffff" + special for special in specials}
     for token in spec["added_tokens"]:
-        if token["special"] and token["id"] < len(vocab):
-            token["content"] = vocab[token["id"]][0] = "\U0010ffff" + token["content"]
+        token["content"] = names.get(token["content"], token["content"])
+    if isinstance(model["vocab"], list):
+        model["vocab"] = [[names.get(piece, piece), score] for piece, score in model["vocab"]]
+    else:
+        model["vocab"] = {names.get(piece, piece): token for piece, token in model["vocab"].items()}
+    if model.get("unk_token") in names:
+        model["unk_token"] = names[model["unk_token"]]
+    if "merges" in model:
+        model["merges"] = [pair for pair in model["merges"] if specials.isdisjoint([*pair, "".join(pair)])]
     return json.dumps(spec)
 
 
@@ -37,13 +56,13 @@ class HuggingFaceEncoder(Encoder):
     def of(cls, definition: Definition) -> "HuggingFaceEncoder":
         return cls(tokenizers.Tokenizer.from_str(json.dumps(spec_of(definition))))
 
-    def ordinary(self) -> Encoder:
+    def ordinary(self, aliases: Sequence[AddedToken] = ()) -> Encoder:
         text = self._compiled.to_str()
-        if isinstance(self._compiled.model, tokenizers.models.Unigram):
-            text = _with_specials_out_of_reach(text)
+        if specials := _reachable_specials(self._compiled):
+            text = _with_specials_out_of_reach(text, specials)
         twin = tokenizers.Tokenizer.from_str(text)
         twin.encode_special_tokens = True
-        return HuggingFaceEncoder(twin, self._decoding)
+        return _Aliased(twin, self._decoding, aliases) if aliases else HuggingFaceEncoder(twin, self._decoding)
 
     def encode(self, text: str) -> list[int]:
         return self.encode_many([text])[0]
@@ -65,3 +84,21 @@ class HuggingFaceEncoder(Encoder):
 
     def decode(self, ids: Sequence[int]) -> str:
         return self._decoding.decode(list(ids), skip_special_tokens=False)
+
+
+class _Aliased(HuggingFaceEncoder):
+    """`tokenizers` gives an added token the next free id, so an alias's is exchanged afterwards."""
+
+    def __init__(self, compiled: tokenizers.Tokenizer, decoding: tokenizers.Tokenizer, aliases: Sequence[AddedToken]):
+        super().__init__(compiled, decoding)
+        flags = [{"lstrip": alias.lstrip, "rstrip": alias.rstrip, "normalized": False} for alias in aliases]
+        compiled.add_tokens(
+            [tokenizers.AddedToken(alias.content, **own) for alias, own in zip(aliases, flags, strict=True)]
+        )
+        self._meant = {compiled.token_to_id(alias.content): alias.id for alias in aliases}
+
+    def encode_many(self, texts: list[str]) -> list[list[int]]:
+        return [list(map(self._meant.get, ids, ids)) for ids in super().encode_many(texts)]
+
+    def spans(self, text: str) -> list[Span]:
+        return [(self._meant.get(token, token), start, end) for token, start, end in super().spans(text)]

@@ -12,7 +12,7 @@ from tokui.core.messages import tr
 from tokui.tokenizer.definition import Definition
 from tokui.tokenizer.encoders.encoder import Encoder
 from tokui.tokenizer.pipeline import Pipeline
-from tokui.tokenizer.tokens import Span
+from tokui.tokenizer.tokens import AddedToken, Span
 
 Ids = TypeVar("Ids")
 COPY_AFTER = 20
@@ -61,8 +61,12 @@ class RanksEncoder(Encoder):
         encoding = Encoding(definition.name, pat_str=pattern, mergeable_ranks=ranks, special_tokens=specials)
         return cls(definition.name, encoding, definition.pipeline)
 
-    def ordinary(self) -> Encoder:
-        return RanksEncoder(self._name, self._encoding, self._pipeline, specials_are_text=True)
+    def ordinary(self, aliases: Sequence[AddedToken] = ()) -> Encoder:
+        if not aliases:
+            return RanksEncoder(self._name, self._encoding, self._pipeline, specials_are_text=True)
+        own, specials = self._encoding, {alias.content: alias.id for alias in aliases}
+        twin = Encoding(own.name, pat_str=own._pat_str, mergeable_ranks=own._mergeable_ranks, special_tokens=specials)
+        return RanksEncoder(self._name, twin, self._pipeline)
 
     def _encoded(self, encode: Callable[..., Ids], text: str) -> Ids:
         try:

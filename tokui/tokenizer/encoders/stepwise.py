@@ -12,7 +12,7 @@ from tokui.tokenizer.definition import Definition, Model
 from tokui.tokenizer.encoders.choosing import encoder_for
 from tokui.tokenizer.encoders.encoder import Encoder
 from tokui.tokenizer.encoders.regrouping import apply_merges, likeliest_split, longest_matches
-from tokui.tokenizer.tokens import Span
+from tokui.tokenizer.tokens import AddedToken, Span
 
 LONG_TEXT = 20_000  # Characters that are worth building the library's object for.
 
@@ -31,8 +31,8 @@ class StepEncoder(Encoder):
     def _compiled(self) -> Encoder:
         return encoder_for(self._definition)
 
-    def ordinary(self) -> Encoder:
-        return self._compiled.ordinary()
+    def ordinary(self, aliases: Sequence[AddedToken] = ()) -> Encoder:
+        return self._compiled.ordinary(aliases)
 
     def encode(self, text: str) -> list[int]:
         return self._compiled.encode(text) if len(text) > LONG_TEXT else [token for token, _, _ in self.spans(text)]

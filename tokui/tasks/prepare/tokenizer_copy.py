@@ -1,0 +1,80 @@
+"""The copy of the tokenizer that lies beside prepared data, so that the ids can be decoded wherever the folder goes."""
+
+import filecmp
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+from tokui.core.authorship import copied_for_data
+from tokui.core.disk import is_same_file
+from tokui.core.filenames import DATA_TOKENIZER, MODEL_FILES, RANKS, RANKS_SETTINGS, TOKENIZER_FILES
+from tokui.formats.format import write_json
+from tokui.formats.huggingface import MAIN, HuggingFace
+from tokui.formats.opening import main_file_in
+from tokui.formats.settings import BESIDE, CONFIG
+from tokui.tokenizer.bases import as_base
+from tokui.tokenizer.definition import Model
+from tokui.tokenizer.spec import spec_of
+from tokui.tokenizer.value import Tokenizer
+
+
+def _originals(tokenizer: Tokenizer) -> dict[str, Path]:
+    """By the names that they get. There are none for a format that must be converted."""
+    main, *beside = tokenizer.files
+    if beside == [main.with_name(main.name + ".json")]:
+        return {RANKS: main, RANKS_SETTINGS: beside[0]}
+    if not HuggingFace().reads(main):
+        return {}
+    return {**{path.name: path for path in beside if path.name in BESIDE}, MAIN: main}
+
+
+def _is_there(folder: Path, tokenizer: Tokenizer) -> bool:
+    """Whether the tokenizer that the folder gives is this one."""
+    main, originals = main_file_in(folder), _originals(tokenizer)
+    if main and is_same_file(main, tokenizer.files[0]):
+        return True
+    if not (main and main.name in originals):
+        return False
+    names = {*originals, *(name for name in BESIDE if (folder / name).exists())}
+    return all(
+        name in originals and (folder / name).is_file() and filecmp.cmp(originals[name], folder / name, shallow=False)
+        for name in names
+    )
+
+
+class TokenizerCopy(NamedTuple):
+    names: tuple[str, ...] = ()
+    """The files to write."""
+    earlier: tuple[str, ...] = ()
+    """Those of an earlier `prepare`, which give way."""
+    staying: tuple[str, ...] = ()
+    """Those of an earlier `prepare` that serve again."""
+
+    def write(self, stage: Path, tokenizer: Tokenizer) -> None:
+        if not self.names:
+            return
+        originals = _originals(tokenizer)
+        if originals and DATA_TOKENIZER not in self.names:
+            for name, path in originals.items():
+                shutil.copyfile(path, stage / name)
+            return
+        converted = as_base(tokenizer) if tokenizer.model is Model.RANKS else tokenizer
+        if DATA_TOKENIZER in self.names:
+            write_json(stage / DATA_TOKENIZER, spec_of(converted))
+        else:
+            HuggingFace().write(stage, converted)
+
+
+def copy_for(folder: Path, tokenizer: Tokenizer | None) -> TokenizerCopy:
+    """An export or a model in the folder stays as it is. Beside one, the copy is a single file under another name."""
+    earlier = copied_for_data(folder)
+    if tokenizer is None or not tokenizer.files:
+        return TokenizerCopy(earlier=earlier)
+    if _is_there(folder, tokenizer):
+        staying = tuple(name for name in earlier if name != DATA_TOKENIZER)
+        return TokenizerCopy(earlier=tuple(name for name in earlier if name == DATA_TOKENIZER), staying=staying)
+    main = main_file_in(folder)
+    present = {name for name in (*TOKENIZER_FILES, *MODEL_FILES) if (folder / name).exists()} | {main and main.name}
+    if present - {*earlier, None}:
+        return TokenizerCopy((DATA_TOKENIZER,), earlier)
+    return TokenizerCopy(tuple(_originals(tokenizer)) or (MAIN, CONFIG), earlier)

@@ -227,6 +227,12 @@ def test_m12_only_what_an_earlier_prepare_wrote_gives_way(cli, own, gpt2, has_ex
         assert not has_export or open_tokenizer("d").files[0].name == "tokenizer.json"
 
 
+def test_a_trainers_advice_comes_only_where_it_applies(cli, own):
+    text, chats = (cli("prepare", f"samples/{name}", "-t", own, "-o", name) for name in ("english.txt", "chat.jsonl"))
+    assert "nanoGPT" in text.stdout and "huggingface" not in text.stdout
+    assert "nanoGPT" not in chats.stdout + chats.stderr and "--layout huggingface" in chats.stdout
+
+
 def test_a_folder_that_is_its_own_tokenizer_can_be_prepared_again(cli, own):
     prepared(cli, "samples/chat.jsonl", tokenizer=own)
     before = files_in(Path("d"))

@@ -144,10 +144,15 @@ def _nanogpt_advice(done: Prepared) -> list[str]:
     return [place, resize, _how_to_sample(done)]
 
 
+def _has_text(done: Prepared) -> bool:
+    """Chats alone are for fine-tuning, where nanoGPT is an unlikely reader."""
+    return bool(done.counts[Count.FILES] or done.counts[Count.TEXTS])
+
+
 def _advice(done: Prepared) -> list[tuple[str, str]]:
     train, val = (str(done.folder / side) for side in ("train", "val"))
     if done.record.layout == "nanogpt":
-        return _labelled("nanoGPT", _nanogpt_advice(done))
+        return _labelled("nanoGPT", _nanogpt_advice(done)) if _has_text(done) else []
     if done.options.has_labels:
         code = f"load_dataset({json.dumps(str(done.folder), ensure_ascii=False)})"
         return [("Trainer", tr("Give it {code}, and DataCollatorForSeq2Seq to pad the labels.", code=code))]
@@ -241,6 +246,6 @@ def notices(done: Prepared) -> list[str]:
             dtype=record.dtype,
         )
         found.append(wide)
-    if min(record.train_tokens, record.val_tokens) < LEAST_TOKENS:
+    if _has_text(done) and min(sides) < LEAST_TOKENS:
         found.append(tr("nanoGPT needs more tokens in each file than its block_size, which is 1024 by default."))
     return found

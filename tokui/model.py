@@ -3,6 +3,7 @@
 import operator
 import os
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, SupportsIndex
@@ -191,11 +192,16 @@ class TrainerModel:
         path: Source,
         sources: Source | Iterable[Source] = (),
         *,
+        options: ReadOptions | None = None,
         progress: OnProgress | None = None,
         cancel: Event | None = None,
     ) -> str | None:
         """Return to a saved run. If its corpus is gone or has changed, say so: the run can then only be browsed."""
         run, monitor = read_run(Path(path).expanduser()), Monitor(progress, cancel)
+        if options:  # An earlier release may have read the corpus otherwise. Its hash shows whether these do the same.
+            saved = run.origin.selection
+            selection = saved.with_options(saved.options.parsed_as(options))
+            run = replace(run, origin=replace(run.origin, selection=selection))
         trainer, problem = resume(run, _names(sources), self._loaded.corpus if self._loaded else None, monitor)
         self._adopt(trainer, monitor)
         return problem

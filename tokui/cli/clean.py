@@ -49,7 +49,7 @@ def _as_json(done: Cleaned) -> dict[str, Any]:
         "removed": {name: removal.documents for name, removal in removed},
         "characters_removed": {name: removal.characters for name, removal in removed},
         "skipped": done.report.skipped,
-        **done.report.account.as_json(),
+        **done.report.as_json(),
     }
 
 

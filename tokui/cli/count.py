@@ -7,8 +7,9 @@ from rich.cells import cell_len
 from tokui.cli.flags import CORPUS_HELP, add_cluster_flag, add_reading_flags, selection_from
 from tokui.cli.output import opened, print_json, progress_bar, say, warn
 from tokui.cli.parsing import add_tokenizers_flag, command_parser
-from tokui.core.messages import tr
+from tokui.core.messages import headed, tr
 from tokui.core.progress import Monitor
+from tokui.corpus.splits import ALL
 from tokui.tasks.count import FileCount, count_files
 from tokui.tasks.spreading import workers_for
 
@@ -43,12 +44,14 @@ def _lines(tokenizers: list[str], counts: list[FileCount]) -> list[str]:
 
 def main(arguments: list[str]) -> None:
     args = _parse(arguments)
-    selection = selection_from(args)
+    selection = selection_from(args, ALL)
     tokenizers = [opened(name) for name in args.tokenizer]
     with progress_bar() as progress, workers_for(args.cluster, selection, Monitor(progress)) as workers:
         counts, report = count_files(tokenizers, selection, Monitor(progress), workers)
     for warning in report.all_warnings():
         warn(warning)
+    for line in report.split_lines():
+        warn(headed(tr("Splits"), line))
     names = [tokenizer.name for tokenizer in tokenizers]
     if args.json:
         print_json(

@@ -9,10 +9,11 @@ from tokui.cli.drawing import table_lines
 from tokui.cli.flags import CORPUS_HELP, add_reading_flags, selection_from
 from tokui.cli.output import opened, print_json, progress_bar, say, warn
 from tokui.cli.parsing import add_tokenizers_flag, command_parser
+from tokui.cli.summary import split_lines
 from tokui.core.messages import headed, tr, translatable
 from tokui.core.progress import Monitor
-from tokui.corpus.account import Account
-from tokui.corpus.report import characters_text
+from tokui.corpus.report import Report, characters_text
+from tokui.corpus.splits import HELD_OUT
 from tokui.tasks.evaluate import Evaluation, evaluate
 
 LEGEND = (
@@ -32,15 +33,16 @@ def _parse(arguments: list[str]) -> Namespace:
     return parser.parse_intermixed_args(arguments)
 
 
-def _as_json(result: Evaluation, account: Account) -> dict[str, Any]:
+def _as_json(result: Evaluation, report: Report) -> dict[str, Any]:
     names = {"tokenizer": result.tokenizer, "corpus": result.corpus}
-    return {**names, **result.metrics._asdict(), "trained_on": result.trained_on, **account.as_json()}
+    return {**names, **result.metrics._asdict(), "trained_on": result.trained_on, **report.as_json()}
 
 
-def _print_table(corpus: str, results: list[Evaluation]) -> None:
+def _print_table(corpus: str, results: list[Evaluation], report: Report) -> None:
     heading = (tr("tokenizer"), *map(tr, COLUMNS))
     rows = [(result.tokenizer, *in_columns(result.metrics)) for result in results]
-    say(headed(corpus, characters_text(results[0].metrics.characters)), *table_lines([heading, *rows]))
+    say(headed(corpus, characters_text(results[0].metrics.characters)), *split_lines(report))
+    say(*table_lines([heading, *rows]))
     for result in results:
         if difference := result.metrics.first_difference:
             text, decoded = difference["text"], difference["decoded"]
@@ -50,7 +52,7 @@ def _print_table(corpus: str, results: list[Evaluation]) -> None:
 
 def main(arguments: list[str]) -> None:
     args = _parse(arguments)
-    selection = selection_from(args)
+    selection = selection_from(args, HELD_OUT)
     tokenizers = [opened(name) for name in args.tokenizer]
     with progress_bar() as progress:
         results, report = evaluate(tokenizers, selection, Monitor(progress))
@@ -60,9 +62,8 @@ def main(arguments: list[str]) -> None:
         if trained_on:
             warn(tr("{name} was trained on {corpus}, which flatters it. Use held-out text.", name=name, corpus=corpus))
     if args.json:
-        accounts = {share.source: share.account for share in report.shares}
-        print_json([_as_json(result, accounts[result.corpus]) for result in results])
+        print_json([_as_json(result, report.of_source(result.corpus)) for result in results])
         return
     for corpus, group in groupby(results, lambda result: result.corpus):
-        _print_table(corpus, list(group))
+        _print_table(corpus, list(group), report.of_source(corpus))
     say(*map(tr, LEGEND))

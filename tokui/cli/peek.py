@@ -8,18 +8,18 @@ from tokui.cli.drawing import table_lines
 from tokui.cli.flags import CORPUS_HELP, add_option, given_options
 from tokui.cli.output import print_json, progress_bar, say, warn
 from tokui.cli.parsing import command_parser
+from tokui.cli.summary import split_lines
 from tokui.core.display import well_formed
 from tokui.core.errors import TokuiError
 from tokui.core.messages import clauses, headed, sentences, tr, translatable
 from tokui.core.options import options_of
 from tokui.core.progress import Monitor
 from tokui.corpus.account import ESTIMATED, Account
-from tokui.corpus.options import ReadOptions
+from tokui.corpus.options import PARSING, ReadOptions
 from tokui.corpus.peeking import Peek, peek
 from tokui.corpus.report import Report, characters_text, documents_text
 from tokui.corpus.selection import Selection
 
-OPTIONS = ("field", "encoding", "format", "document")
 PARTIAL = translatable("That is only a part of the corpus, and these figures are for that part.")
 LISTED_FIELDS = 30
 SHOWN_LINES, SHOWN_CELLS = 6, 220  # Of each document, and of each of its lines.
@@ -30,7 +30,7 @@ def _parse(arguments: list[str]) -> Namespace:
     parser.add_argument("corpus", nargs="+", metavar="CORPUS", help=tr(CORPUS_HELP))
     parser.add_argument("-n", dest="count", type=int, default=3, metavar="N", help=tr("Show this many documents (3)."))
     parser.add_argument("--json", action="store_true", help=tr("Print JSON, with the documents whole."))
-    for name in OPTIONS:
+    for name in PARSING:
         add_option(parser, options_of(ReadOptions)[name])
     args = parser.parse_intermixed_args(arguments)
     if args.count < 0:
@@ -62,7 +62,7 @@ def _example_lines(number: int, text: str) -> list[str]:
 
 def _print(selection: Selection, seen: Peek, report: Report) -> None:
     facts = [documents_text(seen.documents), characters_text(seen.characters), *report.encodings]
-    say(headed(selection.full_name, clauses(*facts)))
+    say(headed(selection.full_name, clauses(*facts)), *split_lines(report))
     if seen.is_partial:
         say(tr(PARTIAL))
     examples = (line for number, text in enumerate(seen.examples, 1) for line in _example_lines(number, text))
@@ -80,7 +80,7 @@ def main(arguments: list[str]) -> None:
         raise TokuiError(sentences(tr("There is no text in {name}.", name=selection.full_name), *warnings[:1]))
     if args.json:
         examples = list(map(well_formed, seen.examples))
-        print_json({**report.account.as_json(), "examples": examples, "partial": seen.is_partial})
+        print_json({**report.as_json(), "examples": examples, "partial": seen.is_partial})
         if seen.is_partial:
             warn(tr(PARTIAL))
     else:

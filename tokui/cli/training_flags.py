@@ -103,8 +103,8 @@ def launch_from(args: Namespace) -> Launch:
         refuse_with_like(changes, has_preset=launch.preset is not None)
     if {"add", "vocab_size"} <= changes.keys():
         raise TokuiError(tr("--add and --vocab-size both set the size. Give one of them."))
-    if launch.resume and launch.selection.options != ReadOptions():
-        raise TokuiError(tr("--resume reads the corpus as the saved run did. Leave the reading flags out."))
+    if launch.resume and launch.selection.options != ReadOptions().parsed_as(launch.selection.options):
+        raise TokuiError(tr("--resume samples, mixes and filters as the saved run did. Leave those flags out."))
     if (algorithm := changes.get("algorithm", "bpe")) != "bpe":
         _check_algorithm(launch, algorithm)
     return launch

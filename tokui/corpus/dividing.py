@@ -49,7 +49,7 @@ def _version_of(file: File) -> object:
 
 
 def _share(source: int, files: list[File], span: Span | None = None) -> InputShare:
-    versions = [(file.name, file.one_of_many, file.split, _version_of(file)) for file in files]
+    versions = [(file.name, file.one_of_many, file.split, file.members, _version_of(file)) for file in files]
     return InputShare(source, tuple(files), span, repr((source, versions, span)))
 
 

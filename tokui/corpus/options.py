@@ -3,7 +3,7 @@
 import codecs
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from tokui.core.errors import TokuiError
@@ -12,6 +12,9 @@ from tokui.core.options import Choice, Kind, Names, Switch, Whole, arguments_for
 from tokui.core.sizes import parse_size, size_argument
 from tokui.corpus.documents import Document
 from tokui.corpus.filters import Filters
+
+PARSING = ("field", "encoding", "format", "document", "dataset_split", "dataset_config")
+"""The options that say what the text of a source is, before any is thinned or filtered."""
 
 
 class Encoding(Kind):
@@ -114,6 +117,10 @@ class ReadOptions:
     def shares(self) -> list[float]:
         """Of the mix, adding up to 1. Without a mix, all sources are one."""
         return [share / sum(self.mix) for share in self.mix] if self.mix else [1.0]
+
+    def parsed_as(self, other: "ReadOptions") -> "ReadOptions":
+        """With those of the `PARSING` options that the other sets."""
+        return replace(self, **{name: value for name in PARSING if (value := getattr(other, name)) is not None})
 
     def whole_file_of(self, document: Document) -> str | None:
         """A model sees a file of plain text whole, unless `document` cuts it up. None for a text on its own."""

@@ -1,7 +1,6 @@
 """The account that is kept while a corpus is read. The accounts of its parts add up."""
 
 from collections import Counter
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, NamedTuple
@@ -67,7 +66,6 @@ class Topic(Enum):
     SKIPPED_RECORD = auto()
     SKIPPED_FILE = auto()
     PARAGRAPHS = auto()
-    ENCODING = auto()
     HEADER = auto()
     OTHER = auto()
 
@@ -85,16 +83,15 @@ _PLAIN_FIELDS = ("encodings", "skipped", "skipped_files", "records", "lines", "g
 class _Warning(NamedTuple):
     text: str | Skip | Refusal
     topic: Topic
-    guessed: Collection[str]
 
     @classmethod
-    def restored(cls, text: Any, topic: str, guessed: list[str]) -> "_Warning":
+    def restored(cls, text: Any, topic: str) -> "_Warning":
         match text:
             case [name, place, reason]:
                 text = Skip(name, place_from(place), reason)
             case [number, problem]:
                 text = Refusal(number, problem)
-        return cls(text, Topic[topic], guessed or ())
+        return cls(text, Topic[topic])
 
 
 @dataclass
@@ -132,14 +129,11 @@ class Report:
         total = tr_n("{count:,} record was skipped in all.", "{count:,} records were skipped in all.", self.skipped)
         return [*self.warnings, total]
 
-    def warn(self, text: str | Skip | Refusal, topic: Topic = Topic.OTHER, guessed: Collection[str] = ()) -> None:
-        """An encoding that was `guessed` is no news once an earlier file has been read with it."""
-        if topic is Topic.ENCODING and all(name in self.encodings for name in guessed):
-            return
+    def warn(self, text: str | Skip | Refusal, topic: Topic = Topic.OTHER) -> None:
         if self._given[topic] == _MOST_WARNINGS.get(topic):
             return
         self._given[topic] += 1
-        self._warnings.append(_Warning(text, topic, guessed))
+        self._warnings.append(_Warning(text, topic))
 
     def skip_record(self, warning: str | Skip | Refusal) -> None:
         self.skipped += 1
@@ -162,6 +156,12 @@ class Report:
             return [choice.describe() for choice in self.datasets.values()]
         return [headed(source, choice.describe()) for source, choice in self.datasets.items()]
 
+    def of_source(self, source: str) -> "Report":
+        """Its fields and its splits."""
+        share = next(share for share in self.shares if share.source == source)
+        datasets = {name: choice for name, choice in self.datasets.items() if name == source}
+        return Report([share], datasets=datasets, account=share.account)
+
     def as_json(self) -> dict[str, Any]:
         """What was read and what was left, for `--json`."""
         datasets = [choice._asdict() for choice in self.datasets.values()]
@@ -171,12 +171,12 @@ class Report:
         """Take in what parsing found in the input that follows, as if that had been parsed with this report."""
         lines_before = self.lines if later.goes_on else 0
         self.lines = lines_before + later.lines
-        for text, topic, guessed in later._warnings:
+        for text, topic in later._warnings:
             if isinstance(text, Skip):
                 text = text.after(lines_before)
             elif isinstance(text, Refusal):
                 text = text._replace(number=self.records + self.skipped + text.number)
-            self.warn(text, topic, guessed)
+            self.warn(text, topic)
         self.records += later.records
         self.encodings |= later.encodings
         for choice in later.datasets.values():
@@ -192,7 +192,7 @@ class Report:
             "removed": {name: vars(removal) for name, removal in self.removed.items()},
             "account": self.account.stored(),
             "datasets": list(self.datasets.values()),
-            "warnings": [(text, topic.name, list(guessed)) for text, topic, guessed in self._warnings],
+            "warnings": [(text, topic.name) for text, topic in self._warnings],
             "plain": {name: getattr(self, name) for name in _PLAIN_FIELDS},
         }
 

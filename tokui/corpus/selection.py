@@ -12,6 +12,7 @@ from tokui.core.paths import locate
 from tokui.corpus.addresses import local_part
 from tokui.corpus.filters import Filters
 from tokui.corpus.options import ReadOptions
+from tokui.corpus.splits import HELD_OUT
 
 STANDARD_INPUT = "-"
 
@@ -58,8 +59,8 @@ class Selection:
         return self.with_options(replace(self.options, filters=Filters()))
 
     def each_whole(self, sources: Iterable[str]) -> list["Selection"]:
-        """Other texts, read in the same way but neither thinned nor filtered."""
-        whole = replace(self.options, sample=None, mix=None, upsample=False, filters=Filters())
+        """Other texts, read in the same way but neither thinned nor filtered. Of a dataset, a held-out split."""
+        whole = replace(self.options, sample=None, mix=None, upsample=False, dataset_split=HELD_OUT, filters=Filters())
         return [Selection((source,), whole) for source in dict.fromkeys(sources)]
 
     def includes(self, source: str) -> bool:

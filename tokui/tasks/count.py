@@ -18,6 +18,7 @@ from tokui.corpus.dividing import InputShare, shares_of
 from tokui.corpus.documents import Document, Sourced
 from tokui.corpus.each_file import EachFile
 from tokui.corpus.options import ReadOptions
+from tokui.corpus.parsing.reader import of_its_split
 from tokui.corpus.parsing.shares import Advance, stream_files
 from tokui.corpus.parsing.spans import opening_of, read_span
 from tokui.corpus.report import Report
@@ -92,7 +93,9 @@ def _documents(
         for number, file in enumerate(share.files, task.first_file):
             has_text, skipped, span = False, report.skipped_files, share.span
             for document in (
-                read_span(file, span, options, report) if span else stream_files([file], options, report, advance)
+                of_its_split(file, read_span(file, span, options, report), report)
+                if span
+                else stream_files([file], options, report, advance)
             ):
                 has_text = True
                 yield number, document

@@ -17,6 +17,7 @@ from tokui.corpus.options import ReadOptions
 from tokui.corpus.reading import read_corpus
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
+from tokui.corpus.splits import SplitChoice, chosen_splits
 from tokui.runs.runfile import read_origin
 from tokui.tasks.counting import tally_documents
 from tokui.tokenizer.value import Tokenizer
@@ -29,17 +30,31 @@ class Evaluation(NamedTuple):
     trained_on: bool
 
 
-def _was_trained_on(tokenizer: Tokenizer, source: str, sha256: str) -> bool:
+def _shares_a_split(trained: ReadOptions, choice: SplitChoice | None) -> bool:
+    if choice is None:
+        return True
+    splits = chosen_splits(choice.source, [*choice.read, *choice.left], trained.dataset_split)
+    return not set(splits).isdisjoint(choice.read)
+
+
+def _was_trained_on(tokenizer: Tokenizer, source: str, sha256: str, choice: SplitChoice | None) -> bool:
     """Known from a run file beside the tokenizer, by the text's hash or by its path."""
     with suppress(TokuiError, OSError):
         if tokenizer.files:
             origin = read_origin(tokenizer.files[0].parent)
-            return sha256 == origin.sha256 or origin.selection.includes(source)
+            if sha256 == origin.sha256:
+                return True
+            return origin.selection.includes(source) and _shares_a_split(origin.selection.options, choice)
     return False
 
 
 def _evaluate_source(
-    tokenizers: Sequence[Tokenizer], source: str, documents: Iterator[Sourced], options: ReadOptions, workers: Workers
+    tokenizers: Sequence[Tokenizer],
+    source: str,
+    documents: Iterator[Sourced],
+    options: ReadOptions,
+    report: Report,
+    workers: Workers,
 ) -> Iterator[Evaluation]:
     sample, digest = TextSample(), hashlib.sha256()
 
@@ -50,7 +65,7 @@ def _evaluate_source(
 
     totals = tally_documents(tokenizers, hashed(), options, workers, sample)
     for tokenizer, total in zip(tokenizers, totals, strict=True):
-        trained_on = _was_trained_on(tokenizer, source, digest.hexdigest())
+        trained_on = _was_trained_on(tokenizer, source, digest.hexdigest(), report.datasets.get(source))
         yield Evaluation(tokenizer.name, source, metrics_of(tokenizer, total, sample), trained_on)
 
 
@@ -61,5 +76,7 @@ def evaluate(
     found: list[Evaluation] = []
     report = Report()
     for index, documents in groupby(read_corpus(selection, report, monitor, workers, Stage.MEASURING), itemgetter(0)):
-        found += _evaluate_source(tokenizers, report.shares[index].source, documents, selection.options, workers)
+        found += _evaluate_source(
+            tokenizers, report.shares[index].source, documents, selection.options, report, workers
+        )
     return found, report

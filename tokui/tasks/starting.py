@@ -40,7 +40,8 @@ def start(model: TrainerModel, launch: Launch, monitor: Monitor) -> str | None:
     problem = None
     if launch.resume:
         limits = resumed_limits(launch)
-        problem = model.resume(launch.resume, launch.selection.sources, **monitor.keywords)
+        selection = launch.selection
+        problem = model.resume(launch.resume, selection.sources, options=selection.options, **monitor.keywords)
         now = model.snapshot()
         # Whichever size is asked for now decides, so the other one gets out of its way.
         if "vocab_size" in limits or "add" in limits:

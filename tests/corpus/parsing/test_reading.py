@@ -107,22 +107,6 @@ def test_parquet_and_the_advice_without_it(monkeypatch):
         documents_in("c.parquet")
 
 
-@pytest.mark.parametrize(
-    ("language", "encoding"),
-    [("zh", "gb18030"), ("zh-Hant", "big5"), ("ko", "euc_kr"), ("ko", "cp949"), ("ja", "shift_jis"), ("es", "cp1252")],
-)
-@pytest.mark.smoke
-def test_legacy_encodings_are_recognised(language, encoding):
-    data = outside_data(f"udhr/{language}.txt").read_text("utf-8").encode(encoding, "ignore")
-    assert "".join(read("c.txt", data)) == data.decode(encoding)
-
-
-def test_a_short_gbk_file_reads_exactly_and_the_guess_is_named(cli):
-    assert read("c.txt", "春风吹过山岗，河水慢慢流。".encode("gbk")) == ["春风吹过山岗，河水慢慢流。"]
-    done = cli("train", "c.txt", "-o", "out")
-    assert "gb18030" in done.stdout and "is a guess" in done.stderr
-
-
 def test_text_that_may_be_mojibake_is_refused():
     with pytest.raises(TokuiError, match="--encoding"):
         read("damaged.txt", "".join(CHINESE).encode() + b"\xff\n" + CHINESE[0].encode())
@@ -226,7 +210,6 @@ def test_a_stray_quotation_mark_costs_one_row_and_a_repeated_column_none(cli):
     [
         ("c.jsonl", '{"reasoning":"a long story","answer":"7"}\n', "--field reasoning,answer"),
         ("c.csv", "Good food\nand here is more\n", "taken for a header"),
-        ("c.jsonl.bak", JSONL, "--format json"),
     ],
 )
 def test_a_guess_that_may_lose_text_gets_a_warning(cli, name, contents, words):

@@ -31,4 +31,4 @@ def test_the_reports_of_shares_add_up_to_that_of_one_stream(tmp_path, monkeypatc
         assert list(shares.parse_files(files, options, added, steps.append, THREADS)) == expected
         assert added == whole
         assert sum(steps) == sum(file.size for file in files)
-        assert (whole.skipped, whole.skipped_files, len(whole.warnings)) == (14, 7, 5 + 5 + 3)
+        assert (whole.skipped, whole.skipped_files, len(whole.warnings)) == (14, 7, 5 + 5 + 2)

@@ -5,6 +5,7 @@ import hashlib
 import io
 import sys
 import zipfile
+from pathlib import Path
 from threading import Event
 
 import pytest
@@ -95,10 +96,46 @@ def test_anything_else_is_refused_and_not_kept(cli, site, path, body, headers, w
     assert cached() == []
 
 
-def test_a_page_is_refused_behind_a_redirect_and_noticed_without_a_name(cli, site):
+def test_a_page_is_refused_behind_a_redirect_and_without_a_name(cli, site):
     site("/login.html", PAGE)
     assert_clean_error(cli("train", site("/data.txt", b"", {"Location": "/login.html"}, 302), "-o", "out"), "web page")
-    assert "is a web page" in cli("train", site("/about", PAGE), "-o", "out").stderr
+    assert_clean_error(cli("train", site("/about", PAGE), "-o", "out"), "is a web page", "--format text")
+    assert "".join(documents_in(site("/about", PAGE), format="text")) == PAGE.decode()
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ({"ETag": '"1"'}, {"ETag": '"2"'}),
+        ({"Last-Modified": "Tue, 02 Jan 2024 00:00:00 GMT"}, {"Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"}),
+        ({}, {}),
+    ],
+)
+def test_g9_a_file_that_has_changed_is_fetched_again(site, old, new):
+    assert documents_in(site("/a.txt", b"old", old)) == ["old"]
+    assert documents_in(site("/a.txt", b"new", new)) == ["new"]
+    assert documents_in(site("/a.txt", b"not", new)) == ["new" if new else "not"]
+
+
+def test_g9_offline_the_copy_is_read_with_a_notice(cli, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    statuses = []
+
+    def answer(request):
+        statuses.append(304 if request.headers["If-None-Match"] == '"1"' else 200)
+        return statuses[-1], {"ETag": '"1"'}, b"words" if statuses[-1] == 200 else b""
+
+    with serving(answer) as address:
+        assert documents_in(f"{address}/a.txt") == documents_in(f"{address}/a.txt") == ["words"]
+    assert statuses == [200, 304]
+    done = cli("train", f"{address}/a.txt", "-o", "out")
+    assert "5 characters" in done.stdout and done.stderr.count("earlier download") == 1
+
+
+def test_g9_a_busy_server_gives_the_copy_and_a_file_that_is_gone_an_error(cli, site):
+    documents_in(site("/a.txt", b"words"))
+    assert "503" in cli("train", site("/a.txt", b"", {}, 503), "-o", "out").stderr and Path("out").exists()
+    assert_clean_error(cli("train", site("/a.txt", b"", {}, 404), "-o", "more"), "404")
 
 
 def slowly(body, pause, parts=12):
@@ -137,7 +174,7 @@ def test_the_timeout_is_for_a_stall_and_not_for_a_whole_download(site, monkeypat
         documents_in(site("/stalled.jsonl", slowly(JSONL, 30)))
     with pytest.raises(TokuiError, match="TOKUI_TIMEOUT"):
         tiktoken_encoding(tiktoken_from(site("/stalled", slowly(ranks, 30))))
-    assert len(cached()) == 1
+    assert [path.suffix for path in cached() if not path.name.startswith(".")] == [".jsonl"]
 
 
 def test_a_socks_proxy_names_the_package_that_it_needs(cli, site, monkeypatch, tiktoken_from):

@@ -69,10 +69,9 @@ def server(monkeypatch):
         running.shutdown()
 
 
-def test_a_url_is_followed_and_downloaded_once(server):
+def test_a_url_is_followed(server):
     address, asked = server
-    for _ in range(2):
-        assert documents_in(f"{address}/moved.jsonl.gz?download=true") == ["from afar"]
+    assert documents_in(f"{address}/moved.jsonl.gz?download=true") == ["from afar"]
     assert asked == ["/moved.jsonl.gz?download=true", "/blob"]
 
 

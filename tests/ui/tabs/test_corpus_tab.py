@@ -137,3 +137,12 @@ def test_rows_keep_a_patterns_spaces_and_backslashes_and_make_way_for_each_other
     assert rows["ban regex"].changed(choices, r"^\p{Han} 'a b'").recipe.ban_regex == (r"^\p{Han}", "a b")
     assert rows["split"].changed(choices, "gpt2").recipe.split_regex is None
     assert rows["like"].changed(choices, "gpt2").recipe == Recipe(like="gpt2", vocab_size=32768)
+
+
+async def test_m6_the_tab_says_which_split_was_read():
+    Path("set").mkdir()
+    for split in ("train", "test"):
+        Path("set", f"{split}.txt").write_text(f"words to {split} on", "utf-8")
+    async with explorer("set", size=(160, 48)) as ui:
+        await ui.press("o", "escape")
+        assert "train; left out: test" in " ".join(ui.text_of("Statistics").split())

@@ -5,13 +5,25 @@ from typing import IO, Any, NamedTuple
 
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
+from tokui.corpus.encodings import guess_encoding
 from tokui.corpus.parsing.records import NoCorpus
-from tokui.corpus.report import Report, Topic
+from tokui.corpus.report import Report
+from tokui.corpus.sources.suffixes import suffixes_of
 
 HEAD, FIRST_LINES = 1 << 16, 200
-ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "big5hkscs", "cp949", "cp932", "cp1252"]
-# chardet's confidence. Damaged UTF-8 scores below the first; short files and unlisted encodings, below the second.
-PLAUSIBLE, SURE = 0.15, 0.5
+_DOCUMENTS = {
+    **dict.fromkeys((".doc", ".docx"), "Word"),  # Not translated: names of products.
+    **dict.fromkeys((".xls", ".xlsx", ".xlsm"), "Excel"),
+    **dict.fromkeys((".ppt", ".pptx"), "PowerPoint"),
+    **dict.fromkeys((".odt", ".ods", ".odp"), "OpenDocument"),
+    **{suffix: suffix[1:].upper() for suffix in (".pdf", ".epub", ".mobi", ".azw3", ".wps")},
+}
+
+
+class UnclearEncoding(TokuiError):
+    def __init__(self, message: str, guess: str = "") -> None:
+        super().__init__(message)
+        self.guess = guess
 
 
 class Decoded(NamedTuple):
@@ -34,33 +46,56 @@ class _Rewound(io.RawIOBase):
         return self._head.readinto(buffer) or self._rest.readinto(buffer)  # type: ignore[attr-defined]
 
 
-def _encoding_of(name: str, head: bytes, report: Report) -> str:
-    import chardet
-
-    found = chardet.detect(head, include_encodings=ENCODINGS, compat_names=False)
-    guess, confidence = found["encoding"], found["confidence"]
-    if guess is None:
+def _not_text(name: str, media_type: str | None) -> NoCorpus:
+    kind = "PDF" if media_type == "application/pdf" else _DOCUMENTS.get(suffixes_of(name).contents)
+    if kind:
+        message = tr(
+            "{name} is in {kind} format, which tokui cannot read. Save it as text or CSV.", name=name, kind=kind
+        )
+    elif media_type:
+        message = tr("{name} is a binary file ({kind}).", name=name, kind=media_type)
+    else:
         message = tr(
             "{name} is a binary file. If it is text, name its --encoding, such as utf-16-le or utf-16-be.",
             name=name,
         )
-        raise NoCorpus(message)
-    if head and confidence < PLAUSIBLE:
+    return NoCorpus(message)
+
+
+def _unclear(name: str, head: bytes, guess: str) -> UnclearEncoding:
+    text = head.decode("utf-8", "replace")
+    outside_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    if 4 * text.count("\ufffd") < outside_ascii:  # In any other encoding, most of them would be bad.
+        line = text.count("\n", 0, text.index("\ufffd")) + 1
         message = tr(
-            "The encoding of {name} is unclear; it may be {guess} or damaged UTF-8. Give --encoding.",
-            name=name,
-            guess=guess,
+            "{name} looks like UTF-8 that is damaged in line {line}. Mend it, or give --encoding.", name=name, line=line
         )
-        raise TokuiError(message)
-    if head and confidence < SURE:
-        message = tr("{name} is read as {guess}, which is a guess. --encoding overrides it.", name=name, guess=guess)
-        report.warn(message, Topic.ENCODING, [guess])
-    return "utf-8" if guess in ("ascii", "utf-8-sig") else guess
+        return UnclearEncoding(message, "utf-8")
+    message = tr(
+        "The encoding of {name} is unclear. If it is {guess}, give --encoding {guess}. Or save it as UTF-8.",
+        name=name,
+        guess=guess,
+    )
+    return UnclearEncoding(message, guess)
+
+
+def _encoding_of(name: str, head: bytes, given: str | None) -> str:
+    """One that is given is for the text files of a folder, and not for its pictures."""
+    if given and b"\0" not in head and not head.startswith(b"%PDF-"):
+        return given
+    guess, is_sure, media_type = guess_encoding(head)
+    if given and not media_type and (guess or suffixes_of(name).contents not in _DOCUMENTS):
+        return given
+    if guess is None:
+        raise _not_text(name, media_type)
+    if not is_sure:
+        raise _unclear(name, head, guess)
+    return guess
 
 
 def decoded(name: str, data: IO[bytes], encoding: str | None, report: Report) -> Decoded:
     head = data.read(HEAD)
-    encoding = encoding or _encoding_of(name, head, report)
+    encoding = _encoding_of(name, head, encoding)
     report.encodings[encoding] = None
     codec = "utf-8-sig" if encoding.lower().replace("_", "-") in ("utf-8", "utf8") else encoding
     text = io.TextIOWrapper(io.BufferedReader(_Rewound(head, data), 1 << 18), codec, "surrogateescape")

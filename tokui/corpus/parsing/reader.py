@@ -1,5 +1,7 @@
 """Open one file, choose its parser, and stream its documents."""
 
+import json
+import re
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, nullcontext
 from typing import IO
@@ -22,6 +24,8 @@ BY_COLUMNS = ("parquet", "arrow")
 MAX_NESTING = 3  # Archives within archives. One can be made to hold itself.
 PROGRESS_EVERY = 1 << 16  # Characters.
 DOCUMENT_COST = 64  # Each document takes about as long as that many more characters.
+_ANY_TEXT = (".txt", ".text")
+_JSON_START = re.compile(r'\s*\[?\s*\{\s*"[^"]*"\s*:')
 
 
 def is_packed(file: File, options: ReadOptions) -> bool:
@@ -30,22 +34,33 @@ def is_packed(file: File, options: ReadOptions) -> bool:
     return bool(compression) or suffix in ARCHIVES or (options.format or FORMATS.get(suffix)) in BY_COLUMNS
 
 
-def _looks_like_json(first_lines: list[str]) -> bool:
-    return "".join(first_lines[:2]).replace(" ", "").startswith(('{"', "[{"))
+def _is_object(line: str) -> bool:
+    try:
+        return isinstance(json.loads(line, strict=False), dict)
+    except (ValueError, RecursionError):
+        return False
 
 
-def unnamed_format(file: File, suffix: str, first_lines: list[str], options: ReadOptions, report: Report) -> str:
+def _holds_records(suffix: str, first_lines: list[str]) -> bool:
+    """A notebook or a source map is one object under a suffix of its own, and is no list of records."""
+    objects = sum(map(_is_object, first_lines))
+    if suffix not in _ANY_TEXT:
+        return objects >= max(2, 0.8 * len(first_lines))
+    if _is_object(first_lines[0]):
+        return objects >= 0.8 * max(1, len(first_lines) - 1)  # The last line may be cut.
+    return bool(_JSON_START.match("".join(first_lines[:3])))
+
+
+def unnamed_format(file: File, suffix: str, first_lines: list[str], options: ReadOptions) -> str:
     if is_web_url(file.name) and suffix not in (".html", ".htm") and is_web_page("\n".join(first_lines)):
-        report.warn(tr("{name} is a web page, and is read with all its markup.", name=file.name))
-    if not _looks_like_json(first_lines):
-        return "text"
-    if options.field or not suffix:
-        return "json"
-    if not file.one_of_many:
-        report.warn(
-            tr("{name} looks like JSON, and is read as plain text. --format json reads its records.", name=file.name)
+        message = tr(
+            "{name} is a web page. Use the file's raw or download link, or --format text to read the markup.",
+            name=file.name,
         )
-    return "text"
+        raise TokuiError(message)
+    if not "".join(first_lines[:2]).replace(" ", "").startswith(('{"', "[{")):
+        return "text"
+    return "json" if options.field or not suffix or _holds_records(suffix, first_lines) else "text"
 
 
 def _parse(file: File, data: IO[bytes], suffix: str, options: ReadOptions, report: Report) -> Iterator[Document]:
@@ -55,7 +70,7 @@ def _parse(file: File, data: IO[bytes], suffix: str, options: ReadOptions, repor
 
         return column_documents(name, data, kind, options, report)
     contents = decoded(name, data, options.encoding, report)
-    kind = kind or unnamed_format(file, suffix, contents.first_lines, options, report)
+    kind = kind or unnamed_format(file, suffix, contents.first_lines, options)
     if kind == "text":
         is_tagged = not options.format and has_article_tags(contents.first_lines)
         return plain_documents(name, contents.text, contents.encoding, options.document, report, is_tagged=is_tagged)
@@ -78,31 +93,23 @@ def unless_no_corpus(file: File, documents: Iterator[Document], report: Report) 
         yield from documents
 
 
-def _warn_if_unpacked(file: File, report: Report) -> None:
-    if file.one_of_many and file.path:
-        copy = file.path.with_name(file.path.stem.removesuffix(".tar"))
-        if copy.exists():
-            message = tr(
-                "{name} lies beside {copy}. If that was unpacked from it, the text is read twice.",
-                name=file.name,
-                copy=copy.name,
-            )
-            report.warn(message)
-
-
 def _archived(
     file: File, data: IO[bytes], suffix: str, options: ReadOptions, report: Report, depth: int
 ) -> Iterator[Document]:
-    from tokui.corpus.parsing.archives import members_of
+    from tokui.corpus.sources.archives import DamagedArchive, members_of
 
     if depth == MAX_NESTING:
         raise NoCorpus(tr("{name} lies within too many archives. Unpack it first.", name=file.name))
-    _warn_if_unpacked(file, report)
-    with members_of(file.name, data, suffix, report) as members:
-        for path, raw in members:
-            member = File(f"{file.name}/{path}", None, one_of_many=True)
-            documents = _documents(member, raw, suffixes_of(path.name), options, report, depth + 1)
-            yield from unless_no_corpus(member, documents, report)
+    try:
+        with members_of(file.name, data, suffix, report) as members:
+            for path, raw in members:
+                if (split := "" if file.members is None else file.members.get(str(path))) is None:
+                    continue
+                member = File(f"{file.name}/{path}", None, one_of_many=True, split=split)
+                documents = _documents(member, raw, suffixes_of(path.name), options, report, depth + 1)
+                yield from unless_no_corpus(member, of_its_split(member, documents, report), report)
+    except DamagedArchive as error:
+        raise NoCorpus(str(error)) from None
 
 
 def _documents(
@@ -114,7 +121,7 @@ def _documents(
     must_seek = suffix == ".zip" if is_archive else (options.format or FORMATS.get(suffix)) in BY_COLUMNS
     with (
         decompressed(file.name, raw, compression) as stream,
-        seekable_copy(stream) if must_seek and (depth or compression) else nullcontext(stream) as data,
+        seekable_copy(stream) if must_seek and (depth or stream is not raw) else nullcontext(stream) as data,
     ):
         try:
             if is_archive:
@@ -136,6 +143,8 @@ def read_file(
     file: File, options: ReadOptions, report: Report, reached: Callable[[int], None] | None = None
 ) -> Iterator[Document]:
     """`reached` hears how many of the file's own bytes have been read."""
+    if file.members == {}:
+        raise NoCorpus(tr("{name} is unpacked beside itself, and is read there.", name=file.name))
     unreported = PROGRESS_EVERY
     with file.open() as raw, closing(_documents(file, raw, file.suffixes, options, report)) as documents:
         for document in of_its_split(file, documents, report):

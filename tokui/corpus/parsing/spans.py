@@ -69,7 +69,7 @@ def _kind_and_encoding(file: File, raw: IO[bytes], options: ReadOptions, report:
     """None for a file of text that cannot be cut."""
     suffix = file.suffixes.contents
     text, encoding, first_lines = decoded(file.name, raw, options.encoding, report)
-    kind = options.format or FORMATS.get(suffix) or unnamed_format(file, suffix, first_lines, options, report)
+    kind = options.format or FORMATS.get(suffix) or unnamed_format(file, suffix, first_lines, options)
     if kind == "text":
         can_cut = options.document != "file" and not has_article_tags(first_lines)
     elif kind == "json" and is_json_lines(first_lines, suffix):

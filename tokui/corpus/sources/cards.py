@@ -41,16 +41,21 @@ def _config(entry: dict[str, Any]) -> Config:
     return Config(name, folder, patterns, name == "default" or entry.get("default", "").lower() in ("true", "yes"))
 
 
-def configs_in(source: str, card: bytes) -> list[Config] | None:
-    """None where it is the README of something other than a dataset."""
+def _yaml_in(card: bytes) -> str:
     front_matter = _FRONT_MATTER.match(card.decode("utf-8-sig", "replace"))
-    if not front_matter or not _DATASET_KEY.search(front_matter[1]):
-        return None
+    return front_matter[1] if front_matter else ""
+
+
+def is_dataset_card(readme: bytes) -> bool:
+    return bool(_DATASET_KEY.search(_yaml_in(readme)))
+
+
+def configs_in(source: str, card: bytes) -> list[Config]:
     import yaml
 
     try:
         # This loader makes strings of all values, so a config may be called `no` or `2024`.
-        entries = yaml.load(front_matter[1], yaml.BaseLoader).get("configs") or []
+        entries = yaml.load(_yaml_in(card), yaml.BaseLoader).get("configs") or []
         return [_config(entry) for entry in entries if not isinstance(entry, str)]  # Old cards list bare names.
     except (yaml.YAMLError, AttributeError, KeyError, TypeError, RecursionError):
         raise unreadable_card(source) from None

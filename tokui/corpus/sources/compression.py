@@ -16,11 +16,18 @@ from tokui.core.paths import cache_folder
 
 _ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 COMPRESSIONS = {".gz": "gzip", ".xz": "lzma", ".bz2": "bz2", ".zst": _ZSTD}
+PARQUET_MARK = b"PAR1"
+"""At both ends of the file."""
+
+
+def _is_parquet(raw: IO[bytes]) -> bool:
+    """pandas' manual calls one df.parquet.gzip, for the compression within it."""
+    return hasattr(raw, "peek") and raw.peek(len(PARQUET_MARK)).startswith(PARQUET_MARK)
 
 
 @contextmanager
 def decompressed(name: str, raw: IO[bytes], suffix: str) -> Iterator[IO[bytes]]:
-    if suffix not in COMPRESSIONS:
+    if suffix not in COMPRESSIONS or _is_parquet(raw):
         yield raw
         return
     module = import_module(COMPRESSIONS[suffix])

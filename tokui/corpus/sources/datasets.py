@@ -15,7 +15,7 @@ from typing import NamedTuple
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.corpus.options import ReadOptions
-from tokui.corpus.sources.cards import CARD, Config, configs_in, unreadable_card
+from tokui.corpus.sources.cards import CARD, Config, configs_in, is_dataset_card, unreadable_card
 from tokui.corpus.sources.suffixes import ARCHIVES, FORMATS, suffixes_of
 from tokui.corpus.splits import (
     SPLIT_WORDS,
@@ -34,6 +34,7 @@ _NOTE = re.compile(
     r"(readme|licen[cs]e|copying|citation|changelog)([-_.]\w+)?(\.(md|txt|rst|cff|bib))?|dataset_(infos?|dict)\.json",
     re.IGNORECASE,
 )
+_JOB_SCRATCH = re.compile(r"_(temporary|SUCCESS|delta_log|(spark_|common_)?metadata|(committed|started)_\d+)")
 _NO_DATA = ("config.json", "dummy_data.zip", "requirements.txt")
 _KINDS = {**FORMATS, ".txt": "text", ".text": "text", **dict.fromkeys(ARCHIVES, "archive")}
 _PREFERRED = ("parquet", "arrow", "json", "csv", "text", "tsv")
@@ -68,6 +69,13 @@ class Listing(NamedTuple):
     read: Callable[[str], bytes]
     """For a card."""
     is_on_hub: bool = False
+    copies: Collection[str] = ()
+    """The packed files that were unpacked beside themselves."""
+
+
+def is_job_scratch(name: str) -> bool:
+    """What Spark and Hadoop keep beside their output. `_temporary` has earlier tries at the same rows."""
+    return bool(_JOB_SCRATCH.fullmatch(name))
 
 
 def _is_note(path: str) -> bool:
@@ -92,6 +100,10 @@ def _split_of(path: str) -> str | None:
     """A folder's name counts before the file's."""
     folder, name = posixpath.split(path)
     return _split_in(folder) or _split_in(name)
+
+
+def is_named_for_split(path: str) -> bool:
+    return _split_of(path) is not None
 
 
 def is_data_of_no_split(path: str) -> bool:
@@ -238,7 +250,8 @@ class Dataset:
 
 
 def _declared(source: str, listing: Listing, root: str) -> list[Config] | None:
-    if root + CARD in listing.sizes and (configs := configs_in(source, listing.read(root + CARD))) is not None:
+    if root + CARD in listing.sizes and is_dataset_card(card := listing.read(root + CARD)):
+        configs = configs_in(source, card)
         return [config._replace(folder=root + config.folder) for config in configs or [Config("default")]]
     return [Config("default")] if listing.is_on_hub else None
 
@@ -262,5 +275,6 @@ def dataset_in(source: str, listing: Listing) -> Dataset | None:
     if found:
         default = next((config.name for config in declared if config.is_default and config.name in found), None)
         return Dataset(source, found, default, paths)
-    named = _tidied(_eagerly_named(paths) if listing.is_on_hub else _strictly_named(listing.sizes))
-    return Dataset(source, {"default": named}, None, paths) if named else None
+    sizes = {path: size for path, size in listing.sizes.items() if path not in listing.copies}
+    named = _tidied(_eagerly_named(paths) if listing.is_on_hub else _strictly_named(sizes))
+    return Dataset(source, {"default": named}, None, sizes) if named else None

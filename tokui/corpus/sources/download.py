@@ -1,6 +1,8 @@
-"""A corpus behind an http(s) URL, kept in the cache folder once it is whole."""
+"""A corpus behind an http(s) URL, kept in the cache folder once it is whole, and fetched again once it has changed."""
 
+import filecmp
 import hashlib
+import json
 import os
 import re
 import shutil
@@ -9,25 +11,28 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from tokui.core.announcing import announce
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.core.network import refuse_unusable_proxy
 from tokui.core.paths import cache_folder, network_timeout
 from tokui.core.progress import Monitor, Stage
-from tokui.corpus.sources.compression import decompressed
+from tokui.corpus.sources.compression import PARQUET_MARK, decompressed
 from tokui.corpus.sources.suffixes import Suffixes, suffixes_of
 
 BLOCK = 1 << 16
-_GZIP_START, _PARQUET_END = b"\x1f\x8b", b"PAR1"
+_GZIP_START = b"\x1f\x8b"
+_NOT_MODIFIED, _GONE = 304, (404, 410)
 _TEXT_SUFFIXES = (".txt", ".text", ".md")
 _WEB_PAGE = re.compile(r"\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html|head|body)\b", re.I | re.S)
+_unchecked: set[Path] = set()
 
 
 def is_web_page(start: str) -> bool:
     return bool(_WEB_PAGE.match(start))
 
 
-def _suffixes_in(url: str) -> Suffixes:
+def suffixes_in(url: str) -> Suffixes:
     return suffixes_of(unquote(urlsplit(url).path))
 
 
@@ -37,7 +42,7 @@ def _real_suffixes(url: str, response: Any) -> Suffixes:
 
     headers = Message()
     headers["Content-Disposition"] = response.headers.get("Content-Disposition", "")
-    named = (suffixes_of(headers.get_filename("")), _suffixes_in(response.url), _suffixes_in(url))
+    named = (suffixes_of(headers.get_filename("")), suffixes_in(response.url), suffixes_in(url))
     return max(named, key=lambda suffixes: (suffixes.known, suffixes.contents in _TEXT_SUFFIXES))
 
 
@@ -81,7 +86,7 @@ def _has_its_end(url: str, path: Path, suffixes: Suffixes, monitor: Monitor) -> 
     from zipfile import is_zipfile
 
     with path.open("rb") as raw:
-        if suffixes.compression:
+        if suffixes.compression and not _start_of(path).startswith(PARQUET_MARK):
             try:
                 with decompressed(url, raw, suffixes.compression) as data:
                     while data.read(BLOCK):
@@ -90,8 +95,8 @@ def _has_its_end(url: str, path: Path, suffixes: Suffixes, monitor: Monitor) -> 
                 return False
             return True
         if suffixes.contents == ".parquet":
-            raw.seek(max(path.stat().st_size - len(_PARQUET_END), 0))
-            return raw.read() == _PARQUET_END
+            raw.seek(max(path.stat().st_size - len(PARQUET_MARK), 0))
+            return raw.read() == PARQUET_MARK
         return suffixes.contents != ".zip" or is_zipfile(raw)
 
 
@@ -102,18 +107,28 @@ def _refuse_web_page(url: str, path: Path, suffixes: Suffixes) -> None:
         raise TokuiError(message)
 
 
-def _fetch(url: str, stem: Path, monitor: Monitor) -> Path:
-    """The file keeps its suffixes, which say how to parse it."""
-    import requests
+def _version_of(response: Any) -> dict[str, str]:
+    """Empty where the headers cannot tell. A file may change twice within the second of its date."""
+    headers = response.headers
+    if "ETag" not in headers and headers.get("Last-Modified") in (None, headers.get("Date")):
+        return {}
+    return {name: headers[name] for name in ("ETag", "Last-Modified", "Content-Length") if name in headers}
 
-    monitor.report(Stage.DOWNLOADING)
-    with (
-        requests.get(url, headers={"Accept-Encoding": "gzip"}, stream=True, timeout=network_timeout()) as response,
-        tempfile.TemporaryDirectory(dir=stem.parent) as aside,
-    ):
-        if not response.ok:
-            answer = f"{response.status_code} {response.reason}"
-            raise TokuiError(tr("{url} answers {answer}. Check the address.", url=url, answer=answer))
+
+def _version_file(stem: Path) -> Path:
+    return stem.with_name(f".{stem.name}.json")
+
+
+def _kept_version(stem: Path) -> dict[str, str]:
+    try:
+        return dict(json.loads(_version_file(stem).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def _keep(url: str, response: Any, stem: Path, copy: Path | None, monitor: Monitor) -> Path:
+    """The file keeps its suffixes, which say how to parse it."""
+    with tempfile.TemporaryDirectory(dir=stem.parent) as aside:
         suffixes, part = _real_suffixes(url, response), Path(aside, "part")
         _save(response, part, monitor)
         if response.headers.get("Content-Encoding", "").lower() in ("gzip", "x-gzip"):
@@ -123,8 +138,49 @@ def _fetch(url: str, stem: Path, monitor: Monitor) -> Path:
             raise _cut_short(url)
         harmless = re.sub(r"[^a-z0-9.]", "", "".join(suffixes))[-32:]
         path = stem.with_name(stem.name + harmless)
-        os.replace(part, path)
+        _version_file(stem).unlink(missing_ok=True)
+        if copy and copy != path:
+            copy.unlink(missing_ok=True)
+        if copy != path or not filecmp.cmp(part, path, shallow=False):  # A job goes on only if the date is the same.
+            os.replace(part, path)
+    _version_file(stem).write_text(json.dumps(_version_of(response)), "utf-8")
     return path
+
+
+def _fall_back(url: str, copy: Path, cause: str) -> Path:
+    """A command may ask for a file several times, and says this once."""
+    if copy not in _unchecked:
+        _unchecked.add(copy)
+        message = tr(
+            "Cannot reach {url} ({cause}), so the copy from an earlier download is read.", url=url, cause=cause
+        )
+        announce(message)
+    return copy
+
+
+def _fetch(url: str, stem: Path, monitor: Monitor) -> Path:
+    import requests
+
+    copy = next(stem.parent.glob(f"{stem.name}*"), None)
+    version = _kept_version(stem) if copy else {}
+    headers = {"Accept-Encoding": "gzip", **({"If-None-Match": version["ETag"]} if "ETag" in version else {})}
+    monitor.report(Stage.DOWNLOADING)
+    try:
+        response = requests.get(url, headers=headers, stream=True, timeout=network_timeout())
+    except (requests.ConnectionError, requests.Timeout) as error:
+        if copy is None:
+            raise
+        return _fall_back(url, copy, type(error).__name__)
+    with response:
+        if not response.ok:
+            answer = f"{response.status_code} {response.reason}"
+            if copy and response.status_code not in _GONE:
+                return _fall_back(url, copy, answer)
+            raise TokuiError(tr("{url} answers {answer}. Check the address.", url=url, answer=answer))
+        _unchecked.difference_update([copy])
+        if copy and version and (response.status_code == _NOT_MODIFIED or _version_of(response) == version):
+            return copy
+        return _keep(url, response, stem, copy, monitor)
 
 
 def download(url: str, monitor: Monitor) -> Path:
@@ -134,7 +190,7 @@ def download(url: str, monitor: Monitor) -> Path:
     try:
         stem = cache_folder() / "downloads" / hashlib.sha256(url.encode()).hexdigest()[:24]
         stem.parent.mkdir(exist_ok=True)
-        return next(stem.parent.glob(f"{stem.name}*"), None) or _fetch(url, stem, monitor)
+        return _fetch(url, stem, monitor)
     except ProtocolError:
         raise _cut_short(url) from None
     except (requests.Timeout, ReadTimeoutError):

@@ -4,8 +4,8 @@ import errno
 import glob
 import os
 import sys
-from contextlib import AbstractContextManager, nullcontext
-from pathlib import Path
+from contextlib import AbstractContextManager, nullcontext, suppress
+from pathlib import Path, PurePath
 from typing import IO, NamedTuple
 
 from tokui.core.errors import TokuiError
@@ -16,11 +16,11 @@ from tokui.corpus.addresses import is_url, is_web_url, local_part, without_file_
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import STANDARD_INPUT, Selection
 from tokui.corpus.sources.cards import MAX_CARD
-from tokui.corpus.sources.datasets import SAVED_SPLITS, Dataset, Listing, dataset_in
-from tokui.corpus.sources.download import download
+from tokui.corpus.sources.datasets import SAVED_SPLITS, Dataset, Listing, dataset_in, is_job_scratch
+from tokui.corpus.sources.download import download, suffixes_in
 from tokui.corpus.sources.litter import is_dataset_note, is_hidden, is_litter, names_by_folder
 from tokui.corpus.sources.remote import Remote, is_hub_dataset, opened_remote, remote_files
-from tokui.corpus.sources.suffixes import Suffixes, suffixes_of
+from tokui.corpus.sources.suffixes import ARCHIVES, FORMATS, Suffixes, suffixes_of
 from tokui.corpus.splits import SplitChoice
 
 
@@ -37,6 +37,8 @@ class File(NamedTuple):
     split: str = ""
     choice: SplitChoice | None = None
     """What was taken of its dataset."""
+    members: dict[str, str] | None = None
+    """The split of each member to read, by its path, where not all are. Empty if all of it is read from a copy."""
 
     @property
     def suffixes(self) -> Suffixes:
@@ -84,21 +86,25 @@ def _matches(pattern: str) -> list[Path]:
 
 
 class _Found(NamedTuple):
-    files: list[File]
-    listing: Listing | None = None
-    """Of a folder. It lists the files in their order, and may have more after them."""
+    files: dict[str, File]
+    """By the path below their folder, or else by name."""
+    is_folder: bool = False
+    has_saved_splits: bool = False
+
+
+class _Dataset(NamedTuple):
+    contents: Dataset
+    archive: File | None = None
+    """The file that holds it."""
+
+
+def _by_name(*files: File) -> _Found:
+    return _Found({file.name: file for file in files})
 
 
 def _card_in(file: File) -> bytes:
     with file.open() as raw:
         return raw.read(MAX_CARD)
-
-
-def _folder(files: dict[str, File], *, has_saved_splits: bool, is_on_hub: bool = False) -> _Found:
-    sizes = {path: file.size or 0 for path, file in files.items()}
-    if has_saved_splits:
-        sizes[SAVED_SPLITS] = 0
-    return _Found(list(files.values()), Listing(sizes, lambda path: _card_in(files[path]), is_on_hub))
 
 
 def _local(source: str) -> _Found:
@@ -108,59 +114,118 @@ def _local(source: str) -> _Found:
             path.relative_to(named).as_posix(): file_at(path, str(path), one_of_many=True)
             for path in _files_under(named)
         }
-        return _folder(files, has_saved_splits=(named / SAVED_SPLITS).is_file())
+        return _Found(files, is_folder=True, has_saved_splits=(named / SAVED_SPLITS).is_file())
     if source and named.exists():
-        return _Found([file_at(named, source)])
+        return _by_name(file_at(named, source))
     paths = [path for match in _matches(source) for path in (_files_under(match) if match.is_dir() else [match])]
-    return _Found([file_at(path, str(path), one_of_many=True) for path in dict.fromkeys(paths)])
+    return _by_name(*(file_at(path, str(path), one_of_many=True) for path in paths))
 
 
 def _remote(url: str) -> _Found:
     found = remote_files(url)
     if isinstance(found, Remote):
-        return _Found([File(url, None, found.size, remote=found)])
+        return _by_name(File(url, None, found.size, remote=found))
     if not found.files and glob.has_magic(url):
         raise _no_match(url)
     files = [File(name, None, remote.size, one_of_many=True, remote=remote) for name, remote in found.files.items()]
     if found.paths is None:
-        return _Found(files)
-    by_path = dict(zip(found.paths, files, strict=True))
-    return _folder(by_path, has_saved_splits=found.has_saved_splits, is_on_hub=is_hub_dataset(url))
+        return _by_name(*files)
+    return _Found(dict(zip(found.paths, files, strict=True)), is_folder=True, has_saved_splits=found.has_saved_splits)
+
+
+def _is_scratch(path: str, source: str) -> bool:
+    return any(is_job_scratch(part) and part not in source for part in PurePath(path).parts)
 
 
 def _found(source: str, monitor: Monitor) -> _Found:
     if source == STANDARD_INPUT:
-        return _Found([File(tr("standard input"), None)])
+        return _by_name(File(tr("standard input"), None))
     if is_web_url(source):
-        return _Found([file_at(download(source, monitor), source)])
+        return _by_name(file_at(download(source, monitor), source))
     address = without_file_scheme(source)
     found = _remote(address) if is_url(address) else _local(address)
-    if not found.files:
-        raise TokuiError(tr("There is no file in {source}.", source=source))
-    return found
+    if files := {path: file for path, file in found.files.items() if not _is_scratch(path, address)}:
+        return found._replace(files=files)
+    raise TokuiError(tr("There is no file in {source}.", source=source))
 
 
-def _dataset(source: str, found: _Found) -> Dataset | None:
-    return dataset_in(source, found.listing) if found.listing else None
+def _without_copies(files: dict[str, File], monitor: Monitor) -> dict[str, File]:
+    """What was unpacked beside its archive is read there, and not again."""
+    local = {key: (file, file.path, file.suffixes) for key, file in files.items() if file.path and file.size}
+    packed = {key for key, (_, _, suffixes) in local.items() if suffixes.compression or suffixes.contents in ARCHIVES}
+    if len(packed) in (0, len(files)) and len({suffixes for _, _, suffixes in local.values()}) <= 1:
+        return files
+    from tokui.corpus.sources.copies import is_unpacked_beside, members_not_beside
+
+    sizes, marked = {file.path: file.size for file in files.values() if file.path}, dict(files)
+    for key in packed:
+        file, path, suffixes = local[key]
+        with suppress(TokuiError, OSError):  # The fault is named when the file is read.
+            if suffixes.compression and is_unpacked_beside(path, sizes, monitor):
+                marked[key] = file._replace(members={})
+            elif suffixes.contents in ARCHIVES and (left := members_not_beside(path, sizes, monitor)) is not None:
+                marked[key] = file._replace(members=dict.fromkeys(left, ""))
+    return marked
+
+
+def _folder_listing(source: str, found: _Found) -> Listing:
+    sizes = {path: file.size or 0 for path, file in found.files.items()}
+    if found.has_saved_splits:
+        sizes[SAVED_SPLITS] = 0
+    copies = {path for path, file in found.files.items() if file.members == {}}
+    return Listing(sizes, lambda path: _card_in(found.files[path]), is_hub_dataset(source), copies)
+
+
+def _archived_dataset(source: str, file: File, monitor: Monitor) -> _Dataset | None:
+    """A pipe can be read only once, and a compressed zip cannot be listed without unpacking it."""
+    suffixes = file.suffixes
+    if file.size is None or not (suffixes.contents == ".tar" or suffixes == (".zip", "")):
+        return None
+    from tokui.corpus.sources.archives import archive_listing
+
+    with file.open() as raw:
+        listing = archive_listing(file.name, raw, suffixes, monitor)
+    dataset = dataset_in(source, listing) if listing else None
+    return _Dataset(dataset, file) if dataset else None
+
+
+def _looked_through(source: str, monitor: Monitor) -> tuple[dict[str, File], _Dataset | None]:
+    found = _found(source, monitor)
+    files = _without_copies(found.files, monitor)
+    if found.is_folder and (dataset := dataset_in(source, _folder_listing(source, found._replace(files=files)))):
+        return files, _Dataset(dataset)
+    first, *others = files.values()
+    return files, None if others else _archived_dataset(source, first, monitor)
 
 
 def dataset_splits(source: str, monitor: Monitor, config: str | None = None) -> list[str]:
     """There are none where it is no dataset. `config` is the reading option `dataset_config`."""
-    dataset = _dataset(source, _found(source, monitor))
-    return list(dataset.splits(config)) if dataset else []
+    if is_web_url(source) and suffixes_in(source).contents in (*FORMATS, ".txt"):  # That spares a request.
+        return []
+    _, dataset = _looked_through(source, monitor)
+    return list(dataset.contents.splits(config)) if dataset else []
 
 
 def files_of(source: str, options: ReadOptions, monitor: Monitor) -> list[File]:
     """Of a dataset, those of the chosen splits. An archive is one file, whose members show only as it is read."""
-    found = _found(source, monitor)
-    if not found.listing or not (dataset := _dataset(source, found)):
-        return found.files
-    splits, choice = dataset.choose(options)
-    named = zip(found.listing.sizes, found.files, strict=False)
-    return [file._replace(split=splits[path], choice=choice) for path, file in named if path in splits]
+    files, dataset = _looked_through(source, monitor)
+    if dataset is None:
+        return list(files.values())
+    splits, choice = dataset.contents.choose(options)
+    if dataset.archive:
+        return [dataset.archive._replace(members=splits, choice=choice)]
+    chosen = {path: file._replace(members=None) for path, file in files.items() if path in splits}
+    # A copy counts only if it is read too.
+    return [file._replace(split=splits[path], choice=choice) for path, file in _without_copies(chosen, monitor).items()]
 
 
 def local_files(selection: Selection) -> list[File]:
     """Those on this machine, with any that a URL reads out of."""
-    paths = (local_part(source)[1] for source in selection.from_here().sources)
-    return [file for path in paths if path is not None for file in files_of(path, selection.options, SILENT)]
+    files: list[File] = []
+    for path in (local_part(source)[1] for source in selection.from_here().sources):
+        if path is not None:
+            found = _found(path, SILENT)
+            dataset = dataset_in(path, _folder_listing(path, found)) if found.is_folder else None
+            chosen = dataset.choose(selection.options)[0] if dataset else found.files
+            files += [file for key, file in found.files.items() if key in chosen]
+    return files

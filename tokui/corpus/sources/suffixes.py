@@ -9,11 +9,13 @@ FORMATS = {
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "json"),
     ".csv": "csv",
     ".tsv": "tsv",
-    ".parquet": "parquet",
+    **dict.fromkeys((".parquet", ".parq", ".pq"), "parquet"),
     **dict.fromkeys((".arrow", ".arrows", ".feather"), "arrow"),
 }
 ARCHIVES = (".zip", ".tar")
 _SHORT_TARS = {".tgz": ".gz", ".txz": ".xz", ".tbz": ".bz2", ".tbz2": ".bz2", ".tzst": ".zst"}
+_LONG_COMPRESSIONS = {".gzip": ".gz", ".bzip2": ".bz2", ".zstd": ".zst", ".lzma": ".xz"}
+_PARQUET_CODECS = (".snappy", ".brotli", ".br", ".lz4")
 
 
 class Suffixes(NamedTuple):
@@ -30,6 +32,8 @@ def suffixes_of(name: str) -> Suffixes:
     path = PurePosixPath(name.lower())
     if path.suffix in _SHORT_TARS:
         return Suffixes(".tar", _SHORT_TARS[path.suffix])
-    if path.suffix in COMPRESSIONS:
-        return Suffixes(path.with_suffix("").suffix, path.suffix)
+    if (compression := _LONG_COMPRESSIONS.get(path.suffix, path.suffix)) in COMPRESSIONS:
+        return Suffixes(PurePosixPath(path.stem).suffix, compression)
+    if path.suffix in _PARQUET_CODECS and path.stem.endswith(".parquet"):
+        return Suffixes(".parquet", "")
     return Suffixes(path.suffix, "")

@@ -47,6 +47,7 @@ def _facts(run: AnySnapshot, report: Report, characters: Characters | None) -> l
         (tr("scripts"), _scripts(characters) if characters else PENDING),
         (tr("alphabet"), "" if run.tokenizer.pipeline.is_byte_level else f"{len(run.alphabet):,}"),
         (tr("encoding"), listed(report.encodings)),
+        *((tr("splits"), line) for line in report.split_lines()),
         (tr("unread"), f"{report.account.left.total():,}" if report.account.left else ""),
     ]
     return [(label, value) for label, value in facts if value]

@@ -157,10 +157,25 @@ def test_what_cannot_be_unpacked_is_named(cli):
     assert_clean_error(cli("train", saved("a.zip", data), "-o", "out"), "too many archives")
 
 
-def test_an_archive_beside_its_unpacked_copy_is_noticed(cli):
-    packed("in/books.tar.gz", TWO)
-    saved("in/books/a.txt", b"a")
-    assert "read twice" in cli("train", "in", "-o", "out").stderr
+@pytest.mark.parametrize("folder", ["in", "in/books"])
+@pytest.mark.parametrize("name", ["books.tar.gz", "books.zip"])
+def test_g11_what_was_unpacked_beside_its_archive_is_read_once(cli, name, folder):
+    packed(f"in/{name}", {"a.txt": b"first", "b.txt": b"second"})
+    saved(f"{folder}/a.txt", b"first")
+    assert sorted(documents_in("in")) == documents_in(f"in/{name}") == ["first", "second"]
+    saved(f"{folder}/b.txt", b"another")
+    assert sorted(documents_in("in")) == ["another", "first", "second"]
+    saved(f"{folder}/b.txt", b"second")
+    assert documents_in("in") == documents_in("in/books.*") == ["first", "second"]
+    assert f"{name} is unpacked beside itself" in cli("train", "in", "-o", "out").stderr
+
+
+def test_g11_a_compressed_file_is_left_out_only_beside_the_same_bytes():
+    saved("in/a.txt.gz", gzip.compress(b"words"))
+    saved("in/a.txt", b"words")
+    assert documents_in("in") == documents_in("in/*.gz") == ["words"]
+    saved("in/a.txt", b"wor")
+    assert documents_in("in") == ["wor", "words"]
 
 
 def saved_to_disk(folder, *shards):
@@ -183,7 +198,8 @@ def test_a_folder_from_save_to_disk_gives_its_rows_and_nothing_else(cli):
         saved(name, data)
     assert documents_in("set/train") == documents_in("set/train/*") == rows
     for source in ("set", packed("set.tgz", files), packed("set.zip", files)):
-        assert documents_in(source) == ["held", *rows]
+        assert documents_in(source) == rows
+        assert documents_in(source, dataset_split="all") == ["held", *rows]
         assert "Skipped" not in cli("train", source, "-o", "out", "--force", "--merges=1").stderr
 
 

@@ -8,34 +8,47 @@ import tempfile
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, Self
+from typing import IO, Any, NamedTuple, Self
 
+from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.core.paths import cache_folder
-from tokui.corpus.parsing.lines import undecoded_at
-from tokui.corpus.parsing.records import NoCorpus
+from tokui.core.progress import Monitor
+from tokui.corpus.encodings import guess_encoding
 from tokui.corpus.report import Report
+from tokui.corpus.sources.cards import CARD, MAX_CARD, is_dataset_card
+from tokui.corpus.sources.compression import decompressed
+from tokui.corpus.sources.datasets import SAVED_SPLITS, Listing, is_data_of_no_split, is_job_scratch, is_named_for_split
 from tokui.corpus.sources.litter import is_hidden, is_litter, may_be_litter, without_litter
+from tokui.corpus.sources.suffixes import Suffixes
 
 Members = Generator[tuple[PurePosixPath, IO[bytes]], None, None]
 """Each is open until the next is asked for."""
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800  # Flags of a zip's member.
-_NAME_ENCODINGS = ["utf-8", "gb18030", "big5hkscs", "cp949", "cp932", "cp1252"]
+SEARCHED = 1 << 25  # Bytes of a tar that are listed even where it does not look like a dataset.
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, UnicodeError)
 
 
-def _encoding_of_names(names: bytes) -> str:
-    """An archive made on Windows has them in the code page of that machine."""
-    if names.isascii():
-        return "utf-8"
-    import chardet
+class DamagedArchive(TokuiError):
+    pass
 
-    found = chardet.detect(names, include_encodings=_NAME_ENCODINGS, compat_names=False)
-    return found["encoding"] or "utf-8"
+
+class Entry(NamedTuple):
+    path: PurePosixPath
+    size: int
+    open: Callable[[], IO[bytes]]
+    """It works until the next entry is asked for."""
+
+
+def _encoding_of_names(names: bytes) -> str:
+    """An archive made on Windows has them in the code page of that machine. Where that is unclear, bytes show."""
+    encoding, is_sure, _ = guess_encoding(names)
+    return encoding if encoding and is_sure else "utf-8"
 
 
 def _zip_entries(archive: zipfile.ZipFile) -> dict[PurePosixPath, zipfile.ZipInfo]:
@@ -80,18 +93,17 @@ class _CheckedHeader(tarfile.TarInfo):
             raise tarfile.ReadError(error) from None
 
 
-def _stored_files(data: IO[bytes]) -> Members:
+def _tar_entries(data: IO[bytes]) -> Iterator[Entry]:
     """With `ignore_zeros` it reads to the very end: through tars that were joined, and up to a checksum."""
     with tarfile.open(fileobj=data, mode="r|", tarinfo=_CheckedHeader, ignore_zeros=True, encoding="utf-8") as archive:
         end_of_members = 0
         while entry := archive.next():
             end_of_members = archive.offset
             archive.members.clear()  # type: ignore[attr-defined]  # There may be millions.
-            if entry.isfile() and (member := archive.extractfile(entry)):
+            if entry.isfile():
                 raw_name = entry.name.encode("utf-8", "surrogateescape")
-                is_utf8 = undecoded_at(entry.name) is None
-                name = entry.name if is_utf8 else raw_name.decode(_encoding_of_names(raw_name), "backslashreplace")
-                yield PurePosixPath(name), member
+                name = raw_name.decode(_encoding_of_names(raw_name), "backslashreplace")
+                yield Entry(PurePosixPath(name), entry.size, partial(archive.extractfile, entry))  # type: ignore[arg-type]
         if archive.offset == end_of_members:  # The blocks of zeros that end a tar are missing.
             raise tarfile.ReadError(tr("it is cut short"))
 
@@ -104,9 +116,10 @@ def _tar_members(data: IO[bytes]) -> Members:
     siblings: dict[PurePosixPath, list[str]] = defaultdict(list)
     put_aside: list[tuple[PurePosixPath, Path]] = []
     with tempfile.TemporaryDirectory(dir=cache_folder()) as aside:
-        for path, member in _stored_files(data):
+        for path, _, open_member in _tar_entries(data):
             if any(map(is_hidden, path.parts)):
                 continue
+            member = open_member()
             siblings[path.parent].append(path.name)
             if not may_be_litter(path.name):
                 yield path, member
@@ -122,13 +135,61 @@ def _tar_members(data: IO[bytes]) -> Members:
 
 
 @contextmanager
-def members_of(name: str, data: IO[bytes], suffix: str, report: Report) -> Iterator[Members]:
-    """Damage shows while a member is read, so they are read within this context."""
-    members = _zip_members(name, data, report) if suffix == ".zip" else _tar_members(data)
+def _damage_named(name: str, suffix: str) -> Iterator[None]:
     try:
-        with closing(members):
-            yield members
+        yield
     except _DAMAGE as error:
         cause = str(error) or tr("it is cut short")
         message = tr("{name} is damaged, or is not {suffix}: {cause}.", name=name, suffix=suffix, cause=cause)
-        raise NoCorpus(message) from None
+        raise DamagedArchive(message) from None
+
+
+@contextmanager
+def members_of(name: str, data: IO[bytes], suffix: str, report: Report) -> Iterator[Members]:
+    """Damage shows while a member is read, so they are read within this context."""
+    members = _zip_members(name, data, report) if suffix == ".zip" else _tar_members(data)
+    with _damage_named(name, suffix), closing(members):
+        yield ((path, member) for path, member in members if not any(map(is_job_scratch, path.parts)))
+
+
+def entries_in(name: str, raw: IO[bytes], suffixes: Suffixes) -> Generator[Entry, None, None]:
+    """All its files, litter too."""
+    with decompressed(name, raw, suffixes.compression) as data, _damage_named(name, suffixes.contents):
+        if suffixes.contents != ".zip":
+            yield from _tar_entries(data)
+            return
+        with zipfile.ZipFile(data) as archive:
+            for path, entry in _zip_entries(archive).items():
+                yield Entry(path, entry.file_size, partial(archive.open, entry))
+
+
+def _card_in(entry: Entry) -> bytes:
+    """One that cannot be read says nothing. Its fault is named when the members are read."""
+    try:
+        return entry.open().read(MAX_CARD)
+    except (*_DAMAGE, RuntimeError, OSError):
+        return b""
+
+
+def archive_listing(name: str, raw: IO[bytes], suffixes: Suffixes, monitor: Monitor) -> Listing | None:
+    """To list a tar is to read it, so there is none for a large one whose start shows it to be no dataset."""
+    sizes, cards, listed = {}, {}, 0
+    is_declared = has_split = has_other_data = False
+    with closing(entries_in(name, raw, suffixes)) as entries:
+        for entry in entries:
+            monitor.check()
+            path = str(entry.path)
+            if any(is_hidden(part) or is_job_scratch(part) for part in entry.path.parts):
+                continue
+            sizes[entry.path] = entry.size
+            if entry.path.name == CARD and is_dataset_card(card := _card_in(entry)):
+                cards[path] = card
+            is_declared = is_declared or path in cards or entry.path.name == SAVED_SPLITS
+            if suffixes.contents == ".tar" and not is_declared:
+                has_split = has_split or is_named_for_split(path)
+                has_other_data = has_other_data or is_data_of_no_split(path)
+                listed += entry.size + tarfile.BLOCKSIZE
+                if listed > SEARCHED and (has_other_data or not has_split):
+                    return None
+    paths = [*without_litter(sizes), *(path for path in sizes if path.name == SAVED_SPLITS)]
+    return Listing({str(path): sizes[path] for path in paths}, lambda path: cards.get(path, b""))

@@ -24,7 +24,7 @@ class Account:
     read: Counter[str] = field(default_factory=Counter)
     left: Counter[str] = field(default_factory=Counter)
     left_prose: Counter[str] = field(default_factory=Counter)
-    """The part of `left` that is prose, and is no copy of what was read."""
+    """The prose that a `--field` has left, unless it is a copy of what was read."""
     estimated: set[str] = field(default_factory=set)
     """Paths of Parquet columns that were not read, whose figures come from a sample."""
     _order: dict[str, None] = field(default_factory=dict)

@@ -44,6 +44,18 @@ def leaves(value: Any, path: str = ROOT) -> list[Part]:
     return found
 
 
+def _by_key(values: list[Any], kinds: set[type]) -> dict[Any, Any]:
+    """The members of those that are objects."""
+    if len(kinds) == 1 and len(values[0]) <= MAP_KEYS and len(set(map(tuple, values))) == 1:
+        return dict(zip(values[0], zip(*map(dict.values, values), strict=True), strict=True))
+    by_key = defaultdict(list)
+    for value in values:
+        if type(value) is dict:
+            for key, member in value.items() if len(value) <= MAP_KEYS else _members(value):
+                by_key[key].append(member)
+    return by_key
+
+
 def columns(records: list[Any], is_wanted: Callable[[str], bool]) -> Iterator[tuple[str, list[str]]]:
     """The strings of many records by path, which is far quicker than their `leaves` one by one."""
     pending = [(ROOT, records)]
@@ -53,12 +65,7 @@ def columns(records: list[Any], is_wanted: Callable[[str], bool]) -> Iterator[tu
         if str in kinds and is_wanted(path) and (texts := [value for value in values if type(value) is str and value]):
             yield path, texts
         if dict in kinds:
-            by_key = defaultdict(list)
-            for value in values:
-                if type(value) is dict:
-                    for key, member in value.items() if len(value) <= MAP_KEYS else _members(value):
-                        by_key[key].append(member)
-            found = [(below(path, key), members) for key, members in reversed(by_key.items())]
+            found = [(below(path, key), members) for key, members in reversed(_by_key(values, kinds).items())]
             pending += [(inner, members) for inner, members in found if is_wanted(inner)]
         if list in kinds or tuple in kinds:
             pending.append((path, [item for value in values if type(value) in (list, tuple) for item in value]))

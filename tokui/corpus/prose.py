@@ -3,6 +3,7 @@
 import json
 import re
 from enum import IntEnum
+from functools import lru_cache
 
 from tokui.corpus.paths import leaves
 
@@ -11,11 +12,13 @@ PHRASE_WORDS, SENTENCE_WORDS = 2, 6
 LONGEST_WORD = 40  # Runs of ASCII that are longer than this, on average, are encoded data.
 SPREAD = 32  # Values by which a field is judged.
 LABEL_REPEATS = 3
+SHORT = 64  # Characters. Such values are often labels, which come again.
 
 # Han, kana, Thai, Lao, Tibetan, Burmese and Khmer have no spaces. Two of their letters count as a word.
 _UNSPACED = re.compile(
     "[\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]"
 )
+_PLAIN_PHRASE = re.compile(r"[A-Za-z]{2,20} [A-Za-z]{1,20}(?: \D{0,300})?")
 _LETTER = re.compile(r"[^\W\d_]")
 _SENTENCE_MARK = re.compile(r"[。！？；，…।؟]|[.!?][\"'”’)]*(?:\s|$)")
 _URL, _EMAIL = r"[a-z][a-z0-9+.-]*://[^，。]+", r"[^@，。]+@[\w.-]+"
@@ -29,12 +32,12 @@ _CALENDAR = re.compile(
     re.I,
 )
 # A name only tips the scales, for values that are too short to tell.
-_LABEL_NAME = re.compile(
+LABEL_NAME = re.compile(
     r"(?:^|[\W_])(?:id|label|tag|class|categor(?:y|ie)|type|topic|domain|source|lang(?:uage)?|licen[cs]e|author|user"
     r"|name|role|speaker|split|status|date|time|标签|类别|分类|来源|作者)s?$",
     re.I,
 )
-_TEXT_NAME = re.compile(
+TEXT_NAME = re.compile(
     r"(?:^|[\W_])(?:text|content|body|sentence|paragraph|question|answer|input|output|choice|option"
     r"|正文|内容|问题|答案|回答)s?\d*$",
     re.I,
@@ -83,8 +86,22 @@ def kind_of(value: str) -> Kind:
     return Kind.WORD if words else Kind.MACHINE
 
 
+@lru_cache(4096)
+def _is_short_sentence(value: str) -> bool:
+    if value.isascii() and len(value.split()) < SENTENCE_WORDS and not _SENTENCE_MARK.search(value):
+        return False
+    return kind_of(value) is Kind.SENTENCE
+
+
 def is_sentence(value: str) -> bool:
-    return (" " in value or not value.isascii()) and kind_of(value) is Kind.SENTENCE
+    if " " not in value and value.isascii():
+        return False
+    return _is_short_sentence(value) if len(value) <= SHORT else kind_of(value) is Kind.SENTENCE
+
+
+def is_phrase(value: str) -> bool:
+    """Or a sentence."""
+    return bool(_PLAIN_PHRASE.fullmatch(value)) or kind_of(value) >= Kind.PHRASE
 
 
 def is_repetitive(values: list[str]) -> bool:
@@ -93,10 +110,10 @@ def is_repetitive(values: list[str]) -> bool:
 
 def is_prose(path: str, values: list[str], *, is_label: bool, is_beside_prose: bool = True) -> bool:
     """Whether most of a field's characters are. One whose values repeat as labels do must hold sentences."""
-    if is_beside_prose and _TEXT_NAME.search(path):
+    if is_beside_prose and TEXT_NAME.search(path):
         least = Kind.WORD
     else:
-        least = Kind.SENTENCE if is_label or _LABEL_NAME.search(path) else Kind.PHRASE
+        least = Kind.SENTENCE if is_label or LABEL_NAME.search(path) else Kind.PHRASE
     spread = values[:: len(values) // SPREAD + 1]
     prose = sum(len(value) for value in spread if kind_of(value) >= least)
     return 2 * prose >= sum(map(len, spread))

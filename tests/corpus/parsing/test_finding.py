@@ -1,8 +1,7 @@
-"""All the prose of a record is read, or else named."""
+"""All the prose of a record is read, and what a `--field` leaves is named."""
 
 import json
 import random
-import shlex
 import tracemalloc
 from pathlib import Path
 
@@ -33,11 +32,6 @@ def save(*records, name="c.jsonl"):
 
 def report_on(source, **options):
     return load_corpus(Selection((str(source),), ReadOptions(**options)), SILENT).report
-
-
-def advice_in(report):
-    (warning,) = [warning for warning in report.warnings if "--field" in warning]
-    return shlex.split(warning.split("--field ")[1])[0]
 
 
 SQUAD = {
@@ -93,17 +87,17 @@ def test_shapes_mix_and_a_field_may_start_late():
     assert documents_in(save(*early, *late)) == [*(row["say"] for row in early), "plain", "p\nr", "It came late."]
 
 
-def test_the_account_is_of_the_whole_corpus_and_the_advice_takes_what_was_left(cli):
+def test_the_account_is_of_the_whole_corpus_and_the_advice_takes_what_a_field_left(cli):
     rows = [{"id": "x1", "text": "ten chars."}] * 700 + [
         {"text": "ten chars.", "meta": {"note": "很长的一句话。" * 60}}
     ]
-    done = cli("train", save(*rows), "-o", "out", "--json", "--merges", 1)
+    done = cli("train", save(*rows), "--field", "text", "-o", "out", "--json", "--merges", 1)
     figures = json.loads(done.stdout)
     assert (figures["fields"], figures["unread"]) == ({"text": 7010}, {"id": 1400, "meta.note": 420})
     assert "--field text,meta.note " in done.stderr
     assert report_on("c.jsonl", field="text,meta.note").warnings == []
     for command in (("clean", "-o", "clean.jsonl"), ("prepare", "-t", "char", "-o", "data")):
-        done = cli(*command, "c.jsonl", "--json")
+        done = cli(*command, "c.jsonl", "--field", "text", "--json")
         assert json.loads(done.stdout)["unread"] == figures["unread"] and "meta.note" in done.stderr
 
 
@@ -116,7 +110,7 @@ def test_eval_gives_each_corpus_its_own_account(cli):
 
 def test_a_little_prose_and_a_copy_get_no_warning():
     story = "A story that goes on and on. " * 20
-    report = report_on(save({"title": "A short title", "text": story, "raw": story}))
+    report = report_on(save({"title": "A short title", "text": story, "raw": story}), field="text")
     assert report.warnings == [] and report.account.left == {"title": 13, "raw": len(story)}
 
 
@@ -167,7 +161,7 @@ def test_a_large_wrapper_is_never_held_whole():
     assert count == 3000 and peak < Path("c.json").stat().st_size / 2
 
 
-def test_parquet_columns_without_text_are_sampled_but_clean_keeps_them(cli):
+def test_parquet_columns_that_are_not_asked_for_are_sampled_but_clean_keeps_them(cli):
     columns = {
         "text": [f"Row {number} says that the tide is out, and more." for number in range(1000)],
         "note": [f"A note on row {number:04}." for number in range(1000)],
@@ -175,12 +169,13 @@ def test_parquet_columns_without_text_are_sampled_but_clean_keeps_them(cli):
         "score": [float("nan")] * 1000,
     }
     parquet.write_table(pyarrow.table(columns), "c.parquet")
-    figures = json.loads((done := cli("train", "c.parquet", "-o", "out", "--json", "--merges", 1)).stdout)
+    train = ("train", "c.parquet", "--field", "text", "-o", "out", "--merges", 1)
+    figures = json.loads((done := cli(*train, "--json")).stdout)
     assert (figures["unread"], figures["unread_estimated"]) == ({"note": 19_000}, ["note"])
     assert "--field text,note" in done.stderr
-    assert "note (~19,000)" in cli("train", "c.parquet", "-o", "out", "--force", "--merges", 1).stdout
+    assert "note (~19,000)" in cli(*train, "--force").stdout
     _, document = next(read_corpus(Selection(("c.parquet",)), Report(), SILENT))
-    assert list(document.record) == ["text"]
+    assert list(document.record) == ["text", "note"]
     assert cli("clean", "c.parquet", "-o", "c.jsonl", "--no-near", "--no-quality").returncode == 0
     first = json.loads(Path("c.jsonl").read_text().splitlines()[0], parse_constant=pytest.fail)
     assert (first["note"], first["score"], first["at"][-10:]) == ("A note on row 0000.", None, ".123456789")
@@ -229,7 +224,7 @@ def random_layout(chance, depth):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_every_sentence_is_read_or_named_in_a_warning(seed):
+def test_every_sentence_is_read(seed):
     chance = random.Random(seed)
     for _ in range(60):
         layouts = [random_layout(chance, 5) for _ in range(chance.randint(1, 3))]
@@ -237,10 +232,5 @@ def test_every_sentence_is_read_or_named_in_a_warning(seed):
         sentences = [text for _, text in leaves(records) if text.endswith((".", "。"))]
         if not sentences:
             continue
-        text, report = "\n".join(documents_in(save(*records))), report_on("c.jsonl")
-        lost = [sentence for sentence in sentences if sentence not in text]
-        if sum(map(len, lost)) > 0.05 * len(text):
-            text = "\n".join(documents_in("c.jsonl", field=advice_in(report)))
-            assert [sentence for sentence in sentences if sentence not in text] == [], records
-        else:
-            assert report.account.left_prose.total() >= sum(map(len, lost)), records
+        text = "\n".join(documents_in(save(*records)))
+        assert [sentence for sentence in sentences if sentence not in text] == [], records

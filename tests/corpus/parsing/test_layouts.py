@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-# A record, what must be read or else named in a warning, and what must not be read.
+# A record, what must be read, and what must not be read.
 LAYOUTS = {
     "hotpot_qa": (
         {"_id": "5a8b57f2", "question": "Which river runs past the old mill?", "answer": "the Wend", "type": "bridge",
@@ -66,9 +66,6 @@ def test_a_layout_gives_its_prose_and_no_ids(cli, tmp_path, name):
     record, wanted, unwanted = LAYOUTS[name]
     (tmp_path / "c.jsonl").write_text(json.dumps(record) + "\n" + json.dumps(record) + "\n")
     done = cli("peek", "c.jsonl", "--json")
-    if "--field" in done.stderr:
-        assert name in ("hotpot_qa", "webtext2019zh")  # Their shapes are known.
-        done = cli("peek", "c.jsonl", "--json", "--field", done.stderr.split("--field ")[1].split()[0])
     first, second = json.loads(done.stdout)["examples"]
     assert first == second and done.stderr == ""
     assert [text for text in wanted if text not in first] == []

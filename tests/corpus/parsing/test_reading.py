@@ -150,7 +150,8 @@ def user(text):
     ("record", "field", "text"),
     [
         ({"title": "t", "content": "c"}, None, "c"),
-        ({"prompt": "p", "completion": "c"}, None, "p\nc"),
+        ({"prompt": "p", "completion": "c"}, None, "pc"),
+        ({"prompt": "p", "completion": "c"}, "prompt,completion", "p\nc"),
         ({"instruction": "i", "input": "", "output": "o", "history": [["q", "a"]]}, None, "q\na\ni\no"),
         ({"prompt": "p", "response": "r"}, None, "p\nr"),
         ({"conversations": [{"from": "human", "value": "q"}], "system": "s"}, None, "s\nq"),
@@ -208,7 +209,6 @@ def test_a_stray_quotation_mark_costs_one_row_and_a_repeated_column_none(cli):
 @pytest.mark.parametrize(
     ("name", "contents", "words"),
     [
-        ("c.jsonl", '{"reasoning":"a long story","answer":"7"}\n', "--field reasoning,answer"),
         ("c.csv", "Good food\nand here is more\n", "taken for a header"),
     ],
 )

@@ -11,7 +11,6 @@ from tokui.corpus.sources.files import files_of
 FILES = [
     (".jsonl", b'{"text":"plain"}\n'),
     (".jsonl", b'{"text":"a"}\n{broken\n{"text":null}\n'),
-    (".jsonl", b'{"reasoning":"a long story","answer":"7"}\n'),
     (".txt", "春风吹过山岗，河水慢慢流。".encode("gbk")),
     (".txt", b"one line\n" * 30),
     (".png", b"\x89PNG\r\n\x1a\n\0\0"),
@@ -31,4 +30,4 @@ def test_the_reports_of_shares_add_up_to_that_of_one_stream(tmp_path, monkeypatc
         assert list(shares.parse_files(files, options, added, steps.append, THREADS)) == expected
         assert added == whole
         assert sum(steps) == sum(file.size for file in files)
-        assert (whole.skipped, whole.skipped_files, len(whole.warnings)) == (14, 7, 5 + 5 + 2)
+        assert (whole.skipped, whole.skipped_files, len(whole.warnings)) == (14, 7, 5 + 5 + 1)

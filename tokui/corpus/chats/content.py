@@ -5,6 +5,7 @@ from typing import Any
 from tokui.corpus.chats.fields import Field, Fields, as_json, as_list, fields_of, filled
 from tokui.corpus.chats.tools import calls_in
 from tokui.corpus.chats.value import Kind, Part
+from tokui.corpus.values import styled_text, unspaced
 
 BODIES = ("content", "value", "text")
 RARER_BODIES = ("parts", "message", "utterance", "msg", "body")
@@ -59,6 +60,21 @@ def _reasoning(fields: Fields, depth: int) -> list[Part]:
     return parts
 
 
+def _said_once(bodies: list[list[Part]]) -> list[Part]:
+    """Some exports have a message's words twice: as blocks, and as one string."""
+    said = bodies[0] if bodies else []
+    for body in bodies[1:]:
+        words = unspaced(part.text for part in body)
+        known = unspaced(part.text for part in said if part.kind is Kind.TEXT)
+        if words in known or words in unspaced(part.text for part in said):
+            continue
+        if not known or not all(unspaced([part.text]) in words for part in said if part.kind is Kind.TEXT):
+            said = said + body
+        elif all(part.kind is Kind.TEXT for part in said):
+            said = body
+    return said
+
+
 def object_parts(item: Field, fields: Fields, kind: Kind, depth: int = 0) -> list[Part]:
     """Of a message, at depth 0, or of one block of its content."""
     name, bodies = block_type(fields), bodies_of(fields)
@@ -74,7 +90,7 @@ def object_parts(item: Field, fields: Fields, kind: Kind, depth: int = 0) -> lis
     if kind is Kind.RESULT and depth == 0:
         said = [part for result in _results(fields) for part in result_in(result)]
     else:
-        said = [part for body in bodies or filled(fields, ["refusal"]) for part in parts_in(body, kind, depth + 1)]
+        said = _said_once([parts_in(body, kind, depth + 1) for body in bodies or filled(fields, ["refusal"])])
     calls = [part for field in filled(fields, CALL_FIELDS)[:1] for part in calls_in(field)]
     return [*_reasoning(fields, depth), *said, *calls]
 
@@ -83,6 +99,8 @@ def parts_in(field: Field, kind: Kind = Kind.TEXT, depth: int = 0) -> list[Part]
     path, value = field
     if isinstance(value, str):
         return [Part(kind, path, value)] if value else []
+    if text := styled_text(value):
+        return [Part(kind, path, text)]
     if depth < _MAX_DEPTH and isinstance(value, list):
         return [part for item in value for part in parts_in(Field(path, item), kind, depth + 1)]
     if depth < _MAX_DEPTH and isinstance(value, dict):

@@ -5,6 +5,7 @@ from typing import Any
 from tokui.corpus.chats.content import CALL_FIELDS, REASONINGS
 from tokui.corpus.chats.fields import Field, fields_of
 from tokui.corpus.chats.records import BESIDE_TURNS, chats_in
+from tokui.corpus.chats.trees import TREE
 from tokui.corpus.chats.turns import turns_in
 from tokui.corpus.chats.value import Chat, Kind, Part
 from tokui.corpus.paths import paths_in
@@ -35,6 +36,8 @@ def chats_named(record: Any, field: str | None) -> list[Chat]:
         return []
     paths, fields = paths_in(field), fields_of(record)
     tops = {_top(path) for path in paths}
+    if TREE in tops:
+        tops.add("current_node")
     chats = chats_in({path: value for name, (path, value) in fields.items() if name in tops or name in BESIDE_TURNS})
     parts = [part for chat in chats for part in chat.parts()]
 

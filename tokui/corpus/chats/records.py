@@ -8,22 +8,24 @@ from tokui.corpus.chats.pairs import answered_prompt, answered_talk, with_system
 from tokui.corpus.chats.roles import USER_NAMES
 from tokui.corpus.chats.speakers import exchange_turns, is_exchange
 from tokui.corpus.chats.tools import TOOL_FIELDS, tools_in
+from tokui.corpus.chats.trees import TREE, tree_turns
 from tokui.corpus.chats.turns import cast, holds_turns, stored_turns, turns_in
 from tokui.corpus.chats.value import ASSISTANT, SYSTEM, USER, Chat, Turn
 from tokui.corpus.paths import ROOT
 
-_TALKS = ("messages", "conversations", "conversation")
-_OTHER_TALKS = ("dialog", "dialogue", "dialogs", "dialogues", "turns", "chat", "utterances")
+TALKS = ("messages", "conversations", "conversation")
+_OTHER_TALKS = ("dialog", "dialogue", "dialogs", "dialogues", "turns", "chat", "chat_messages", "utterances")
 """Under these, the speakers may have any names."""
-PAIR = ("chosen", "rejected")
+ALL_TALKS = (*TALKS, *_OTHER_TALKS)
+_PAIR = ("chosen", "rejected")
 _PROMPTS = ("prompt", "instruction", "input", "question")
 _REPLIES = ("completion", "response", "output")
-_OTHER_SHAPES = (*PAIR, *_REPLIES, "instruction", "solution", "answer")
+_OTHER_SHAPES = (*_PAIR, *_REPLIES, "instruction", "solution", "answer")
 """With one of these, a list of turns is only a part of the record, such as its history."""
 _BESIDE_A_REPLY = ("history", "context", "query", "question", "instruction")
 _OTHER_SYSTEMS = ("system_prompt", "meta_instruction", "system_instruction", "systeminstruction")
 BESIDE_TURNS = ("system", *_OTHER_SYSTEMS, *TOOL_FIELDS)
-_FLAT_SIGNS = frozenset((*_TALKS, *PAIR, *USER_NAMES))
+_FLAT_SIGNS = frozenset((TREE, *TALKS, *_PAIR, *USER_NAMES))
 """A record without lists or objects needs one of these to be a chat."""
 
 
@@ -33,9 +35,7 @@ def _has_messages(value: Any) -> bool:
 
 
 def _talk(field: Field) -> list[Turn]:
-    if isinstance(field.value, str):
-        return stored_turns(field)
-    return turns_in(field) if _has_messages(field.value) else []
+    return turns_in(field) if _has_messages(field.value) else stored_turns(field)
 
 
 def _answers(fields: Fields, names: tuple[str, ...]) -> list[list[Turn]]:
@@ -51,14 +51,14 @@ def _prompt(fields: Fields) -> list[Turn]:
 
 
 def _usual_chats(fields: Fields) -> list[Chat]:
-    if talks := filled(fields, _TALKS):
-        talk, answers = _talk(talks[0]), _answers(fields, PAIR)
+    if talks := filled(fields, TALKS):
+        talk, answers = _talk(talks[0]), _answers(fields, _PAIR)
         if not talk:
             return []
         return answered_talk(talk, answers) if answers else [Chat(talk)]
-    if pair := filled(fields, PAIR):
+    if pair := filled(fields, _PAIR):
         is_chat = any(map(_talk, pair)) or any(holds_turns(field.value) for field in filled(fields, _PROMPTS))
-        return answered_prompt(_prompt(fields), _answers(fields, PAIR)) if is_chat else []
+        return answered_prompt(_prompt(fields), _answers(fields, _PAIR)) if is_chat else []
     prompts, replies = filled(fields, ("prompt", "input")), filled(fields, _REPLIES)
     if len(prompts) == len(replies) == 1 and holds_turns(prompts[0].value) and not filled(fields, _BESIDE_A_REPLY):
         return answered_talk(turns_in(prompts[0]), _answers(fields, _REPLIES))
@@ -110,7 +110,7 @@ def _record_chats(fields: Fields) -> list[Chat]:
         return []
     if chats := _usual_chats(fields):
         return _completed(chats, fields, ("system",))
-    if filled(fields, (*_TALKS, *_OTHER_SHAPES)):
+    if filled(fields, (*TALKS, *_OTHER_SHAPES)):
         return []
     return _completed(_other_chats(fields), fields, ("system", *_OTHER_SYSTEMS)) or _request_chats(fields)
 
@@ -130,7 +130,9 @@ def _is_bare_chat(record: Any) -> bool:
 
 def chats_in(record: Any) -> list[Chat]:
     """None of them if the record is no chat, and two for a preference pair."""
-    if isinstance(record, dict):
+    if isinstance(record, dict) and TREE in record and (branch := tree_turns(record)):
+        chats = [Chat(branch)]
+    elif isinstance(record, dict):
         chats = _record_chats(fields_of(record)) if _may_be_chat(record) else []
     else:
         chats = [Chat(turns_in(Field(ROOT, record)))] if _is_bare_chat(record) else []

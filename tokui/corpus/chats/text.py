@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from tokui.corpus.chats.records import PAIR, chats_in
+from tokui.corpus.chats.records import chats_in
 from tokui.corpus.chats.turns import is_turn
-from tokui.corpus.paths import lowered
 
 __all__ = ["chat_parts", "is_turn"]
 
@@ -23,7 +22,4 @@ def chat_parts(record: Any) -> list[tuple[str, str]] | None:
         own = [part for turn in chat.turns for part in turn.parts if part.path not in taken]
         parts += own
         taken.update(part.path for part in own)
-    if isinstance(record, dict) and len(record) > 1 and lowered(record).get("conversation"):
-        # This shape has never included a pair's answers, and stored runs must get the text that they had.
-        parts = [part for part in parts if part.path.partition(".")[0].lower() not in PAIR]
     return [(part.path, part.text) for part in parts if part.text] or None

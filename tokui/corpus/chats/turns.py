@@ -1,6 +1,8 @@
 """A list of turns: how to know one, and how to read it."""
 
 import re
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from tokui.corpus.chats import content
@@ -132,6 +134,15 @@ def cast(turns: list[Turn]) -> list[Turn]:
     return [turn._replace(role=roles.get(turn.role, turn.role)) for turn in turns]
 
 
+def _between_people(turns: list[Turn]) -> list[Turn]:
+    """A messenger's export has notices and pictures without words, and people send several messages in a row."""
+    spoken = [turn for turn in turns if turn.parts]
+    if len({turn.role for turn in spoken if turn.role != SYSTEM}) < 2:
+        return spoken
+    runs = (list(run) for _, run in groupby(cast(spoken), attrgetter("role")))
+    return [run[0]._replace(parts=[part for turn in run for part in turn.parts]) for run in runs]
+
+
 def _with_reasoning_joined(turns: list[Turn]) -> list[Turn]:
     """OpenAI's Responses give reasoning as an item of its own, before the reply."""
     joined: list[Turn] = []
@@ -141,17 +152,26 @@ def _with_reasoning_joined(turns: list[Turn]) -> list[Turn]:
     return joined
 
 
+def _is_from_people(items: list[Field]) -> bool:
+    """ShareGPT has its roles in `from`, and a messenger has names there."""
+    senders = {str(item.value.get("from") or "").lower() for item in items if isinstance(item.value, dict)} - {""}
+    return bool(senders) and len(senders & ROLES.keys() - {SYSTEM}) < 2
+
+
 def turns_in(field: Field, role: str = USER) -> list[Turn]:
     """`role` is for what names no speaker, such as a bare string. A `role` of the dataset's own making stays."""
     if turns := _plain_turns(field):
         return turns
-    turns = _with_reasoning_joined([turn for item in _items(field) for turn in _item_turns(item, role)])
+    items = _items(field)
+    turns = _with_reasoning_joined([turn for item in items for turn in _item_turns(item, role)])
+    if any(turn.role not in ROLES for turn in turns) and _is_from_people(items):
+        return _between_people(turns)
     has_names = any(name in turn.extras for turn in turns for name in _SPEAKER_FIELDS)
     return cast(turns) if has_names else turns
 
 
 def stored_turns(field: Field) -> list[Turn]:
-    """Those in a string of JSON. They all have that string's path."""
-    value = unpacked(field.value)
-    turns = turns_in(Field(field.path, value)) if holds_turns(value) else []
+    """Those in a string of JSON, or in a list of such strings. They all have that field's path."""
+    value = [unpacked(item) for item in field.value] if isinstance(field.value, list) else unpacked(field.value)
+    turns = turns_in(Field(field.path, value)) if holds_turns(value, by_anyone=True) else []
     return [turn._replace(parts=[part._replace(path=field.path) for part in turn.parts]) for turn in turns]

@@ -5,16 +5,23 @@ from typing import Any, NamedTuple
 
 from tokui.core.errors import TokuiError
 from tokui.corpus.account import Account
+from tokui.corpus.chats.trees import TREE, nodes_in
 from tokui.corpus.documents import Document
-from tokui.corpus.parsing.fields import field_parts, picks_items
+from tokui.corpus.parsing.copies import without_copies
+from tokui.corpus.parsing.extras import extras_in
+from tokui.corpus.parsing.fields import field_parts
 from tokui.corpus.parsing.records import Bad, Beside, Records
 from tokui.corpus.parsing.searching import ProseSearch
-from tokui.corpus.parsing.shapes import is_blank_shape, shape_parts
+from tokui.corpus.parsing.shapes import is_blank_shape, record_parts, shape_parts, text_of, text_parts
 from tokui.corpus.parsing.skipping import Skips
 from tokui.corpus.parsing.tally import BATCH_CHARACTERS, BATCH_RECORDS, TEXT, Tally
-from tokui.corpus.paths import Part, leaves
+from tokui.corpus.paths import ANY_KEY, Part, leaves
 from tokui.corpus.places import Place
+from tokui.corpus.prose import is_sentence
 from tokui.corpus.report import Report
+
+OPENING = 2  # A file is cut into spans only if so many records at its start need no search.
+WRAPPER_PROSE = 200  # Characters.
 
 
 class _Waiting(NamedTuple):
@@ -25,50 +32,92 @@ class _Waiting(NamedTuple):
     """All of them, if it is yet to be searched."""
 
 
+def _strings_of_tree(record: dict[Any, Any]) -> list[Part]:
+    """The ids of its nodes are not the names of fields."""
+    return leaves({**record, TREE: {ANY_KEY: list(nodes_in(record).values())}})
+
+
+def _own_prose(wrapper: Beside) -> list[Part]:
+    """A few words about the records are no document, but an article above its comments is."""
+    parts = without_copies(extras_in(wrapper, ()))
+    return parts if sum(len(text) for _, text in parts) >= WRAPPER_PROSE else []
+
+
 class _Finder:
-    def __init__(self, name: str, field: str | None, account: Account, skips: Skips) -> None:
+    def __init__(self, name: str, field: str | None, account: Account, skips: Skips, goes_on: bool) -> None:
         self._name, self._field, self._skips = name, field, skips
         self._search = ProseSearch()
         self._size = 0
-        self.tally = Tally(account, is_partial=field is not None and picks_items(field))
+        self._opening = [True] * OPENING if goes_on else []
+        """For each of the file's first records, whether it needed no search."""
+        self.tally = Tally(account, field)
         self.waiting: list[_Waiting] = []
         """Records that are judged together, and any that came between them."""
-        self.has_shapes = False
+        self.has_shapes = goes_on
+
+    @property
+    def is_past_opening(self) -> bool:
+        return len(self._opening) == OPENING
+
+    @property
+    def may_be_cut(self) -> bool:
+        """Such a file may be read in spans, so what is read of a record must not depend on the others."""
+        return self._opening == [True] * OPENING
 
     def _known_parts(self, record: Any) -> list[Part]:
         if isinstance(record, Bad):
             return []
         if self._field is not None:
             return field_parts(record, self._field)
-        return [] if isinstance(record, Beside) else shape_parts(record)
+        return _own_prose(record) if isinstance(record, Beside) else record_parts(record)
 
     def take(self, place: Place, record: Any) -> bool:
         """Whether it is time to `release` what waits."""
         parts = self._known_parts(record)
-        self.has_shapes = self.has_shapes or bool(parts)
+        is_known = bool(parts) and not isinstance(record, Beside)
+        self.has_shapes = self.has_shapes or is_known
         needs_search = not parts and self._field is None and not isinstance(record, Bad | Beside)
         strings = leaves(record) if needs_search else []
         self.waiting.append(_Waiting(place, record, parts, strings))
+        if self.may_be_cut:
+            return True
+        if not self.is_past_opening:
+            self._opening.append(is_known)
         self._size += sum([len(text) for _, text in parts or strings])
         return not self.waiting[0].strings or len(self.waiting) >= BATCH_RECORDS or self._size >= BATCH_CHARACTERS
 
+    def _is_empty_row(self, entry: _Waiting) -> bool:
+        """Its `text` is empty, and no sentence stands in for that."""
+        if not (self.has_shapes and entry.strings and is_blank_shape(entry.record)):
+            return False
+        return not any(is_sentence(text) for _, text in extras_in(entry.record, ()))
+
     def _searched(self, batch: list[_Waiting]) -> list[_Waiting]:
-        if self.has_shapes:  # A row whose `text` is empty is an empty row.
-            batch = [entry._replace(strings=[]) if is_blank_shape(entry.record) else entry for entry in batch]
+        batch = [entry._replace(strings=[]) if self._is_empty_row(entry) else entry for entry in batch]
         may_be_lone = not self.has_shapes and not self._skips.has_text
-        found = self._search.parts([entry.strings for entry in batch], may_be_lone)
+        search = ProseSearch() if self.may_be_cut else self._search
+        found = map(without_copies, search.parts([entry.strings for entry in batch], may_be_lone))
         return [entry._replace(parts=entry.parts or parts) for entry, parts in zip(batch, found, strict=True)]
+
+    def document(self, record: Any, parts: list[Part]) -> Document:
+        if len(parts) == 1:
+            path, text = parts[0]
+            return Document(text, record, False, b"", self._name, "", () if path == TEXT else parts)
+        text = text_of(record, parts) if self._field is None else "\n".join([text for _, text in parts])
+        return Document(text, record, False, b"", self._name, "", parts)
 
     def release(self) -> Iterator[Document]:
         batch, self.waiting, self._size = self.waiting, [], 0
         for place, record, parts, strings in self._searched(batch) if batch and batch[0].strings else batch:
-            if strings:
+            if type(record) is dict and TREE in record and self._field is None and nodes_in(record):
+                self.tally.note_strings(_strings_of_tree(record), parts)
+            elif strings:
                 self.tally.note_strings(strings, parts)
             elif not isinstance(record, Bad):
                 self.tally.note(dict(record) if isinstance(record, Beside) else record, parts)
             if parts:
                 self._skips.found_text()
-                yield Document("\n".join([text for _, text in parts]), record, file=self._name, parts=parts)
+                yield self.document(record, parts)
             elif not isinstance(record, Beside):
                 self._skips.skip(place, record)
 
@@ -82,18 +131,22 @@ def record_documents(
 ) -> Iterator[Document]:
     """Where it `goes_on`, the file has had records that needed no search."""
     skips = Skips(name, field, report)
-    finder = _Finder(name, field, report.account, skips)
-    skips.has_text = finder.has_shapes = goes_on
+    finder = _Finder(name, field, report.account, skips, goes_on)
+    skips.has_text = goes_on
     is_plain, note_plain = goes_on and field in (None, TEXT), finder.tally.note_plain
     try:
         for place, record in records:
             if is_plain and type(record) is dict and type(text := record.get(TEXT)) is str and text:
+                if len(record) > 1 and field is None and (parts := text_parts(record, text)):
+                    finder.tally.note(record, parts)
+                    yield finder.document(record, parts)
+                    continue
                 note_plain(record, len(text))
                 yield Document(text, record, False, b"", name)
                 continue
             if finder.take(place, record):
                 yield from finder.release()
-            is_plain = field in (None, TEXT) and finder.has_shapes and not finder.waiting
+            is_plain = field in (None, TEXT) and finder.has_shapes and finder.is_past_opening and not finder.waiting
         yield from finder.release()
     except TokuiError:
         yield from finder.release()  # A file that breaks off is no file of another kind, to be skipped.

@@ -27,14 +27,32 @@ class Layout(NamedTuple):
     """What stands above the table may be rows of it."""
 
 
+def are_separate_rows(lines: list[str]) -> bool:
+    """Whether lines of a TSV that read as one row are several, between two quotation marks that are only text.
+
+    Each then has the same number of tabs, also within the marks. A spreadsheet doubles the marks in a cell.
+    """
+    filled = [line for line in lines if line.strip()]
+    if len(filled) < 2 or any(line.startswith("\t") for line in filled[1:]):
+        return False
+    cells = next(csv.reader(lines, delimiter="\t"))
+    spanning = [cell for cell in cells if "\n" in cell]
+    is_even = len({line.rstrip("\t\n").count("\t") for line in filled}) == 1 or all(
+        line.count("\t") == len(cells) - 1 for line in filled
+    )
+    return is_even and any("\t" in cell and '"' not in cell for cell in spanning)
+
+
 def quoting_of(head: list[str], kind: str) -> Any:
     """Spreadsheets quote a TSV's cells; most programs write quotation marks as they are."""
     if kind == "csv":
         return csv.QUOTE_MINIMAL
-    rows = csv.reader(head, delimiter="\t", strict=True)
+    rows, start = csv.reader(head, delimiter="\t", strict=True), 0
     try:
         for _ in rows:
-            pass
+            if are_separate_rows(head[start : rows.line_num]):
+                return csv.QUOTE_NONE
+            start = rows.line_num
     except csv.Error:
         return csv.QUOTE_MINIMAL if rows.line_num == len(head) == HEAD_LINES else csv.QUOTE_NONE
     return csv.QUOTE_MINIMAL

@@ -1,8 +1,14 @@
-"""The usual shapes of records, whose text needs no search."""
+"""The usual shapes of records, whose text needs no search of the whole file."""
 
-from typing import Any
+from functools import lru_cache
+from itertools import takewhile
+from typing import Any, NamedTuple
 
+from tokui.corpus.chats.records import ALL_TALKS
+from tokui.corpus.chats.slots import ANSWERING, KNOWN_NAMES, Slot, plain_name, slot_at
 from tokui.corpus.chats.text import chat_parts
+from tokui.corpus.parsing.copies import LONG, is_within, may_repeat, without_copies
+from tokui.corpus.parsing.extras import extras_in, is_title
 from tokui.corpus.paths import ROOT, Part, leaves, lowered
 from tokui.corpus.values import parts_in, spellings
 
@@ -21,7 +27,7 @@ SHAPES = {
     "solution": ("system", "problem", "question", "solution", "answer"),
     "answer": ("system", "context", "problem", "question", "answer"),
 }
-SHAPE_FIELDS = frozenset(name for names in SHAPES.values() for name in names)
+_OWN_TEXTS = ("text", "content")
 _CHAT_SHAPES = ("messages", "conversations", "conversation", "chosen")
 
 
@@ -40,28 +46,133 @@ def _instances(record: dict[Any, Any]) -> list[Part]:
     return [(path, text) for path, text in leaves(record) if path.lower().endswith((".input", ".output"))]
 
 
-def _first_shape(record: dict[Any, Any]) -> list[Part]:
-    keys = spellings(record)
-    for shape in filter(keys.__contains__, SHAPES):
-        found = {name: parts_in(record[keys[name]], str(keys[name])) for name in SHAPES[shape] if name in keys}
-        value = record[keys[shape]]
-        if not found[shape] and value and isinstance(value, dict | list) and leaves(value):
+class _Names(NamedTuple):
+    """What the keys of a record say of its shape. Most records of a file have the same."""
+
+    talks: list[Any]
+    shapes: list[tuple[Any, list[Any]]]
+    """For each shape that it may have, the key that gives that away, and the keys that make it up."""
+    has_instances: bool
+
+
+@lru_cache(KNOWN_NAMES)
+def _names(keys: tuple[Any, ...]) -> _Names:
+    spelled = spellings(dict.fromkeys(keys))
+    shapes = [
+        (spelled[shape], [spelled[name] for name in SHAPES[shape] if name in spelled])
+        for shape in SHAPES
+        if shape in spelled
+    ]
+    talks = [spelled[name] for name in _CHAT_SHAPES if name in spelled]
+    return _Names(talks, shapes, not spelled.keys() & {"output", "response"})
+
+
+def _first_shape(record: dict[Any, Any], names: _Names) -> list[Part]:
+    for sign, keys in names.shapes:
+        value = record[sign]
+        if isinstance(value, dict | list) and not parts_in(value, ROOT) and leaves(value):
             continue  # The name is familiar, but what it holds is not.
-        parts = [part for name in found for part in found[name]]
-        if shape == "instruction" and not found.keys() & {"output", "response"}:
+        parts = [part for key in keys for part in parts_in(record[key], str(key))]
+        if names.has_instances and plain_name(sign) == "instruction":
             parts += _instances(record)
         if parts:
             return parts
     return []
 
 
-def shape_parts(record: Any) -> list[Part]:
-    """Empty where the record has no known shape."""
-    if isinstance(record, str) or (isinstance(record, list) and all(isinstance(item, str) for item in record)):
-        return parts_in(record, ROOT)
+def _shape(record: Any) -> tuple[list[Part], bool]:
+    """Its parts, and whether they are a chat's."""
     if not isinstance(record, dict):
-        return chat_parts(record) or []
-    names = lowered(record)
-    if any(names.get(name) for name in _CHAT_SHAPES) and (parts := chat_parts(record)):
+        if isinstance(record, str) or (isinstance(record, list) and all(isinstance(item, str) for item in record)):
+            return parts_in(record, ROOT), False
+        return chat_parts(record) or [], True
+    names = _names(tuple(record))
+    if any(map(record.get, names.talks)) and (parts := chat_parts(record)):
+        return parts, True
+    return (parts, False) if (parts := _first_shape(record, names)) else (chat_parts(record) or [], True)
+
+
+def shape_parts(record: Any) -> list[Part]:
+    """Those that its shape names. Empty where the record has no known shape."""
+    return _shape(record)[0]
+
+
+def _in_order(record: dict[Any, Any], parts: list[Part], extras: list[Part]) -> list[Part]:
+    """A title comes first, and a question before its answer. The rest stay on their side of the shape's fields."""
+    keys = [str(key) for key in record]
+    tops = {path.partition(".")[0] for path, _ in parts}
+    earlier = set(takewhile(lambda key: key not in tops, keys))
+    answer = next((at for at, (path, _) in enumerate(parts) if slot_at(path) in ANSWERING), None)
+    before, between, after = [], [], []
+    for part in extras:
+        slot, is_earlier = slot_at(part[0]), part[0] in earlier or part[0].partition(".")[0] in earlier
+        if answer is not None and slot in (Slot.QUESTION, Slot.CHOICES, Slot.THOUGHT):
+            between.append(part)
+        elif slot in (*ANSWERING, Slot.REJECTED):
+            after.append(part)
+        elif is_earlier or slot in (Slot.SYSTEM, Slot.HISTORY, Slot.PASSAGE) or is_title(part[0]):
+            before.append(part)
+        else:
+            after.append(part)
+    cut = answer or 0
+    if cut and plain_name(parts[cut][0]) == "completion":
+        cut -= 1  # Nothing comes between a prompt and its completion.
+    return [*before, *parts[:cut], *between, *parts[cut:], *after]
+
+
+def _completed(record: dict[Any, Any], parts: list[Part], is_chat: bool) -> list[Part]:
+    read = tuple(dict.fromkeys([path for path, _ in parts]))
+    extras = extras_in(record, read, is_chat)
+    if not extras and (is_chat or not may_repeat(read)):
         return parts
-    return _first_shape(record) or chat_parts(record) or []
+    return without_copies(_in_order(record, parts, extras), read, read if is_chat else ())
+
+
+def _beside_own_text(record: dict[Any, Any], own: list[Part]) -> list[Part] | None:
+    """Where the other fields have a shape too, `text` may be only what a template made of them."""
+    key = own[0][0]
+    parts, is_chat = _shape({name: value for name, value in record.items() if name != key})
+    if not parts or not (is_chat or any(slot_at(path) is Slot.QUESTION for path, _ in parts)):
+        return None
+    read = tuple(dict.fromkeys([path for path, _ in parts]))
+    extras = [*own, *extras_in(record, (*read, key), is_chat)]
+    return without_copies(_in_order(record, parts, extras), read, read if is_chat else ())
+
+
+@lru_cache(KNOWN_NAMES)
+def may_have_two_shapes(keys: tuple[Any, ...]) -> bool:
+    names = {str(key).strip().lower() for key in keys}
+    return len(names & {*SHAPES, *ALL_TALKS}) > 1
+
+
+def record_parts(record: Any) -> list[Part]:
+    """Those of its shape and all its other prose, but no copies. Empty where the record has no known shape."""
+    parts, is_chat = _shape(record)
+    if not parts or not isinstance(record, dict):
+        return parts
+    is_own_text = len(parts) == 1 and parts[0][0].strip().lower() in _OWN_TEXTS
+    if is_own_text and may_have_two_shapes(tuple(record)) and (both := _beside_own_text(record, parts)):
+        return both
+    return _completed(record, parts, is_chat)
+
+
+def text_parts(record: dict[Any, Any], text: str) -> list[Part] | None:
+    """The quick way for a record whose `text` is a string. None where that is all there is to read."""
+    if may_have_two_shapes(tuple(record)):
+        return record_parts(record)
+    if not (extras := extras_in(record, ("text",))):
+        return None
+    path, other = extras[0]
+    if len(extras) == 1 and is_title(path) and len(other) < min(LONG, len(text)):  # As in most such corpora.
+        return None if is_within([other], text) else [*extras, ("text", text)]
+    return without_copies(_in_order(record, [("text", text)], extras), ("text",))
+
+
+def text_of(record: Any, parts: list[Part]) -> str:
+    """Each part starts a line, except that a completion goes on from its prompt."""
+    texts = [text for _, text in parts]
+    for at in range(1, len(parts)):
+        is_named_so = plain_name(parts[at][0]) == "completion" and plain_name(parts[at - 1][0]) == "prompt"
+        if is_named_so and isinstance(record, dict) and record.get(parts[at][0]) is texts[at]:
+            return "\n".join([*texts[: at - 1], texts[at - 1] + texts[at], *texts[at + 1 :]])
+    return "\n".join(texts)

@@ -8,7 +8,7 @@ from typing import IO, Any
 
 from tokui.core.messages import tr
 from tokui.corpus.parsing.headers import Role
-from tokui.corpus.parsing.layouts import HEAD_LINES, Layout, are_numbers, layout_of, quoting_of
+from tokui.corpus.parsing.layouts import HEAD_LINES, Layout, are_numbers, are_separate_rows, layout_of, quoting_of
 from tokui.corpus.parsing.lines import MAX_RECORD, lines_of, undecoded_at
 from tokui.corpus.parsing.records import Bad, NoCorpus, Records, undecodable
 from tokui.corpus.paths import paths_in
@@ -19,7 +19,14 @@ MAX_REREADS = 100  # For each line of the file.
 SHOWN = 30  # Characters of a line that a warning quotes.
 
 
-def _rows(name: str, lines: Iterator[str], **dialect: Any) -> Iterator[tuple[int, list[str] | None]]:
+def _has_stray_marks(lines: list[str], cells: list[str], width: int) -> bool:
+    """Whether two quotation marks in a TSV have run rows together, or the cells of one row."""
+    if len(lines) > 1:
+        return are_separate_rows(lines)
+    return len(cells) < width == lines[0].count("\t") + 1
+
+
+def _rows(name: str, lines: Iterator[str], width: int, **dialect: Any) -> Iterator[tuple[int, list[str] | None]]:
     """Each row's first line number, and its cells. A quotation mark that is never closed costs only its own line."""
     again: deque[str] = deque()
     taken: list[str] = []
@@ -33,7 +40,10 @@ def _rows(name: str, lines: Iterator[str], **dialect: Any) -> Iterator[tuple[int
     while reread <= MAX_REREADS * (number + len(again)):
         try:
             for cells in csv.reader(feed(), strict=True, **dialect):
-                yield number, cells
+                if dialect["delimiter"] == "\t" and _has_stray_marks(taken, cells, width):
+                    yield from enumerate((line.rstrip("\n").split("\t") for line in taken), number)
+                else:
+                    yield number, cells
                 number += len(taken)
                 taken.clear()
             return
@@ -89,6 +99,17 @@ def _warn_of_guesses(name: str, head: list[str], layout: Layout, report: Report)
         report.warn(message, Topic.HEADER)
 
 
+def _warn_of_joined_lines(name: str, line: int, report: Report) -> None:
+    """With one column, nothing tells a spreadsheet's cell of several lines from rows with stray marks."""
+    message = tr(
+        "{name}: the quotation mark on line {line} joins several lines into one cell. If they are rows, use "
+        "--format text.",
+        name=name,
+        line=line,
+    )
+    report.warn(message, Topic.HEADER)
+
+
 def table_rows(name: str, text: IO[str], encoding: str, kind: str, field: str | None, report: Report) -> Records:
     """Without a header, the columns are named 0, 1 and so on."""
     csv.field_size_limit(MAX_RECORD)
@@ -102,7 +123,7 @@ def table_rows(name: str, text: IO[str], encoding: str, kind: str, field: str | 
     is_spaced = layout.width > 1 and all(line.partition(separator)[2].startswith(" ") for line in head[above:][:2])
     dialect = {"delimiter": separator, "quoting": quoting_of(head[above:], kind), "skipinitialspace": is_spaced}
     names = [] if has_header else _numbers(layout.width)
-    for number, cells in _rows(name, chain(head[above:], lines), **dialect):
+    for number, cells in _rows(name, chain(head[above:], lines), layout.width, **dialect):
         place = above + number
         if cells is None:
             yield place, Bad(tr("its quotation marks do not match"))
@@ -111,6 +132,8 @@ def table_rows(name: str, text: IO[str], encoding: str, kind: str, field: str | 
         elif undecoded_at("".join(cells)) is not None:
             yield place, undecodable(encoding)
         elif len(names) == 1 and any(cells):
+            if kind == "tsv" and "\n" in cells[0] and '"' not in cells[0]:
+                _warn_of_joined_lines(name, place, report)
             yield place, {names[0]: separator.join(cells)}
         elif any(cells[len(names) :]):
             yield place, Bad(tr("it has {cells} cells under {columns} columns", cells=len(cells), columns=len(names)))

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from tokui.corpus.account import Account
+from tokui.corpus.parsing.fields import picks_items
 from tokui.corpus.paths import ROOT, Part, columns, leaves
 from tokui.corpus.prose import is_prose, is_repetitive, is_sentence
 
@@ -18,9 +19,11 @@ def _is_left(read: frozenset[str], path: str) -> bool:
 
 
 class Tally:
-    def __init__(self, account: Account, is_partial: bool) -> None:
-        """Where it `is_partial`, a path that was read may have other values that were not."""
-        self._account, self._is_partial = account, is_partial
+    def __init__(self, account: Account, field: str | None) -> None:
+        self._account = account
+        self._may_leave_prose = field is not None
+        self._is_partial = field is not None and picks_items(field)
+        """Then a path that was read may have other values that were not."""
         self._records: defaultdict[frozenset[str], list[Any]] = defaultdict(list)
         """By the paths that were read."""
         self._parts: list[Part] = []
@@ -87,7 +90,7 @@ class Tally:
         for path, texts in self._left().items():
             name = account.name_for(path)
             account.left[name] += sum(map(len, texts))
-            if prose := self._lost_prose(path, texts):
+            if self._may_leave_prose and (prose := self._lost_prose(path, texts)):
                 read = {*plain, *(text for _, text in self._parts)}
                 if lost := sum([len(text) for text in prose if text not in read]):
                     account.left_prose[name] += lost

@@ -5,6 +5,7 @@ from typing import Any
 
 from tokui.core.messages import translatable
 from tokui.corpus.chats.text import is_turn
+from tokui.corpus.chats.trees import TREE
 from tokui.corpus.parsing import lines
 from tokui.corpus.parsing.fields import field_parts
 from tokui.corpus.parsing.json_cursor import LONG, Cursor
@@ -82,11 +83,21 @@ def unwrapped(values: Records, field: str | None, *, may_be_alone: bool = True) 
         yield place, value
 
 
+def _is_in_chat(key: str, first: Any, mark: str) -> bool:
+    """A messenger's export may open with a notice, and a tree with a root, in which nothing is said."""
+    if key == TREE:
+        return mark == "{"
+    is_notice = isinstance(first, dict) and first.get("type") == "service"
+    return key.lower() == "messages" and (is_notice or is_turn(first, by_anyone=True))
+
+
 def _is_streamed(cursor: Cursor, key: str, rest: dict[str, Any], field: str | None) -> bool:
     """A long text, a long chat and the columns of a table by pandas are all parts of one record."""
     first = cursor.first_inside()
     is_named = any(path.lower().partition(".")[0] == key.lower() for path in paths_in(field or ""))
     if is_named or shape_parts(rest) or (cursor.mark() == "{" and str(first).isdecimal()):
+        return False
+    if _is_in_chat(key, first, cursor.mark()):
         return False
     return not (key.lower() in SHAPES if first is LONG else shape_parts({key: [first]}))
 

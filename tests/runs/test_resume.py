@@ -146,8 +146,8 @@ def test_a_missing_run_is_a_clean_error(cli):
 
 
 def test_a_run_from_a_later_format_asks_for_an_upgrade(cli):
-    Path("run.json").write_text('{"format": 3}')
-    assert_clean_error(cli("train", "--resume", "run.json", "-o", "out"), "format 3", "Upgrade")
+    Path("run.json").write_text('{"format": 4}')
+    assert_clean_error(cli("train", "--resume", "run.json", "-o", "out"), "format 4", "Upgrade")
 
 
 def places_in(value, path=()):

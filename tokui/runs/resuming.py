@@ -7,7 +7,7 @@ from tokui.core.messages import tr
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.loading import Corpus, load_corpus
 from tokui.corpus.selection import Selection
-from tokui.runs.runfile import Run
+from tokui.runs.runfile import FORMAT, Run
 from tokui.tokenizer.borrowed import Borrowed
 from tokui.training.beginning import AnyTrainer
 from tokui.training.bpe.beginning import from_tokenizer
@@ -42,19 +42,23 @@ def _corpus_of(run: Run, moved_to: Sequence[str], loaded: Corpus | None, monitor
         return loaded
     elif selection.is_piped:
         return tr("The run's corpus came from standard input. Name it again to go on training.")
+    corpus: Corpus | None = None
     try:
         corpus = load_corpus(selection, monitor)
     except (TokuiError, OSError) as error:
-        return tr("The run's corpus is gone or cannot be read. {error}", error=explain(error))
-    if corpus.origin.sha256 == run.origin.sha256:
-        return corpus
-    if run.format > 1 or not corpus.report.account.read:
-        return tr("The corpus, {name}, has changed since the run was saved.", name=corpus.origin.name)
-    earlier = None if selection.is_piped else with_earlier_text(corpus, run.origin.sha256, monitor)
-    return earlier or tr(
-        "The corpus, {name}, has changed since the run was saved, or tokui now reads its records more fully.",
-        name=corpus.origin.name,
-    )
+        problem = tr("The run's corpus is gone or cannot be read. {error}", error=explain(error))
+    else:
+        if corpus.origin.sha256 == run.origin.sha256:
+            return corpus
+        problem = tr("The corpus, {name}, has changed since the run was saved.", name=selection.name)
+    if run.format == FORMAT:
+        return problem
+    if corpus and corpus.report.account.read:
+        problem = tr(
+            "The corpus, {name}, has changed since the run was saved, or tokui now reads its records more fully.",
+            name=selection.name,
+        )
+    return with_earlier_text(selection, corpus, run.origin.sha256, monitor) or problem
 
 
 def _replay(trainer: BpeTrainer, run: Run, monitor: Monitor) -> BpeTrainer:
@@ -103,6 +107,7 @@ def resume(run: Run, moved_to: Sequence[str], loaded: Corpus | None, monitor: Mo
     if (trainer := _with_corpus(run, corpus, monitor)) is None:
         return without_corpus(run, monitor), tr("Training again here gives other pieces than the run has saved.")
     trainer.start_counts = run.start_counts
-    is_read_as_before = not moved_to and corpus.origin.selection.options == run.origin.selection.options
+    now, before = corpus.origin.selection, run.origin.selection
+    is_read_as_before = not moved_to and now.options == before.options and (corpus is loaded or now == before)
     trainer.origin = run.origin if is_read_as_before else corpus.origin
     return trainer, None

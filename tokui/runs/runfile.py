@@ -30,8 +30,9 @@ from tokui.training.bpe.history import Merge, Pick, StartCounts, TermMerge
 from tokui.training.unigram.phases import Pruning
 
 Parsed = TypeVar("Parsed")
-FORMAT = 2
-"""Format 1 lacks `base`, `like`, `chat_template` and the newer options, whose defaults are what its runs did."""
+FORMAT = 3
+"""Format 1 lacks `base`, `like` and `chat_template`. It and format 2 lack the newer options, and their releases read
+some corpora otherwise."""
 _NOTES = Merge._fields[4:]
 MAX_TOKEN_BYTES = 1 << 32  # Thirty merges that each double a token would otherwise fill the memory.
 

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
 import pytest
-from support import output_of, sample_model
+from support import assert_clean_error, output_of, run_cli, sample_model
 
 REVISION = "a" * 40
 
@@ -20,6 +20,8 @@ def hub(request, tmp_path):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             asked.append(name := self.path.rpartition("/")[2])
+            if (failure := folder / f"{name}.status").exists():
+                return self.send_error(int(failure.read_text()))
             data = (folder / name).read_bytes() if (folder / name).is_file() else None
             self.send_response(404 if data is None else 200)
             if data or request.param == "hub":
@@ -71,3 +73,17 @@ def test_a_model_without_a_tokenizer_json_opens(hub):
     for name in ("tokenizer.json", "tokenizer.tiktoken"):
         (folder / name).unlink()
     assert output_of("encode", "-t", "org/model", "a b<|im_end|>", env=env) == expected
+
+
+@pytest.mark.parametrize("status", [429, 403])
+def test_x9_only_404_means_that_a_file_is_absent(hub, status):
+    folder, _, env = hub
+    (folder / "tokenizer_config.json.status").write_text(str(status))
+    for _ in range(2):
+        assert_clean_error(run_cli("encode", "-t", "org/model", "a", env=env), status, "tokenizer_config.json")
+    offline = {**env, "HF_HUB_OFFLINE": "1"}
+    assert_clean_error(run_cli("encode", "-t", "org/model", "a", env=offline), "Cannot fetch")
+    (folder / "tokenizer_config.json.status").unlink()
+    assert output_of("encode", "-t", "org/model", "a", env=env) == output_of(
+        "encode", "-t", "org/model", "a", env=offline
+    )

@@ -51,11 +51,20 @@ def _settings(tokenizer: Tokenizer) -> dict[str, str | None]:
         "post_processor": _described(pipeline.post_processor),
         "decoder": _described(_decoding(pipeline.decoder)),
         "chat_template": tokenizer.chat_template,
+        **{f"chat_template.{name}": template for name, template in tokenizer.named_templates.items()},
         **tokenizer.roles,
     }
     for key in ("ignore_merges", "byte_fallback", "continuing_subword_prefix", "end_of_word_suffix"):
         found[key] = json.dumps(value) if (value := tokenizer.model_settings.get(key)) else None
     return found
+
+
+def _folder_settings(tokenizer: Tokenizer) -> dict[str, str | None]:
+    """What only `transformers` reads."""
+    config = {key: value for key, value in tokenizer.config.items() if key != "chat_template"}
+    stated = {key: json.dumps(value, ensure_ascii=False) for key, value in (config | tokenizer.batching).items()}
+    files = {name: text for name, text in tokenizer.companions.items() if not name.endswith(".jinja")}
+    return {"tokenizer_class": (tokenizer.class_name or "").removesuffix("Fast"), **stated, **files}
 
 
 def _flags(tokenizer: Tokenizer) -> dict[str, str]:
@@ -88,6 +97,8 @@ class Differences(NamedTuple):
 def differences_of(a: Tokenizer, b: Tokenizer) -> Differences:
     in_a, in_b = identities(a), identities(b)
     of_a, of_b, flags_a, flags_b = _settings(a), _settings(b), _flags(a), _flags(b)
+    if a.class_name and b.class_name:
+        of_a, of_b = _folder_settings(a) | of_a, _folder_settings(b) | of_b
     settings = {key: (of_a.get(key), of_b.get(key)) for key in of_a | of_b}
     settings |= {text: (flags, flags_b[text]) for text, flags in flags_a.items() if text in flags_b}
     shared = {identity.data for identity in in_a.keys() & in_b.keys() if not identity.is_added}

@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 from array import array
 from collections.abc import Iterable
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from tokui.cli.output import opened, print_json, warn
@@ -18,7 +19,7 @@ from tokui.cli.parsing import (
 from tokui.core.display import token_text
 from tokui.core.messages import clauses, headed, tr, tr_n
 from tokui.corpus.chats.value import Chat
-from tokui.formats.families import class_notice
+from tokui.formats.auto_tokenizer import class_notice
 from tokui.tokenizer.chunking import encode_in_parts
 from tokui.tokenizer.tokens import Token
 from tokui.tokenizer.value import Tokenizer
@@ -50,6 +51,14 @@ def _blocks(args: Namespace) -> Iterable[str]:
     return standard_input_blocks() if len(args.tokenizer) == 1 else list(standard_input_blocks())
 
 
+def _with_class_notices(tokenizers: list[Tokenizer], blocks: Iterable[str]) -> Iterable[str]:
+    rest = iter(blocks)
+    first = next(rest, "")
+    for notice in filter(None, (class_notice(tokenizer, [first]) for tokenizer in tokenizers)):
+        warn(notice)
+    return blocks if isinstance(blocks, list) else chain([first], rest)
+
+
 def _conversation(name: str) -> Chat:
     from tokui.corpus.chats.typed import parse_chat, read_chat
 
@@ -61,7 +70,7 @@ def _preview(tokenizer: Tokenizer, conversation: Chat) -> "ChatPreview":
     from tokui.tokenizer.chat.preview import preview_chat
 
     chat = preview_chat(tokenizer, conversation)
-    for notice in filter(None, (loss_notice(tokenizer.name, chat.losses), class_notice(tokenizer))):
+    for notice in filter(None, (loss_notice(tokenizer.name, chat.losses), class_notice(tokenizer, [chat.text]))):
         warn(notice)
     return chat
 
@@ -130,7 +139,7 @@ def main(arguments: list[str]) -> None:
     if args.ordinary:
         tokenizers = [tokenizer.ordinary() for tokenizer in tokenizers]
     if args.chat is None:
-        blocks = _blocks(args)
+        blocks = _with_class_notices(tokenizers, _blocks(args))
         results = [_encode(tokenizer, blocks, None, args) for tokenizer in tokenizers]
         _hint_at_file(args)
     else:

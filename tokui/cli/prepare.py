@@ -13,7 +13,6 @@ from tokui.cli.summary import labelled, reading_lines
 from tokui.core.messages import tr
 from tokui.core.options import options_of
 from tokui.core.progress import Monitor
-from tokui.formats.families import class_notice
 from tokui.tasks.prepare.encoding import CUT, NOTHING_LEFT
 from tokui.tasks.prepare.gathering import Count
 from tokui.tasks.prepare.options import PrepareOptions
@@ -75,8 +74,6 @@ def main(arguments: list[str]) -> None:
         )
     for warning in (*done.report.all_warnings(), *notices(done)):
         warn(warning)
-    if done.counts[Count.TEMPLATED] and tokenizer and (notice := class_notice(tokenizer)):
-        warn(notice)
     if args.json:
         print_json(_as_json(done))
     else:

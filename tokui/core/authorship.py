@@ -11,6 +11,7 @@ from tokui.core.filenames import (
     DATA_TOKENIZER,
     FILES,
     ID_MAP,
+    NAMED_TEMPLATES,
     RANKS,
     RANKS_LOADER,
     RANKS_SETTINGS,
@@ -59,7 +60,11 @@ def _unlisted_ranks(folder: Path, stage: Path) -> set[str]:
 def copied_for_data(folder: Path) -> tuple[str, ...]:
     """The tokenizer's files that `prepare` wrote there, and that are unchanged."""
     listed = _object_in(folder / DATA_RECORD).get("tokenizer_files")
-    names = (name for name in (*TOKENIZER_FILES, DATA_TOKENIZER) if isinstance(listed, dict) and name in listed)
+    names = (
+        name
+        for name in (*TOKENIZER_FILES, NAMED_TEMPLATES, DATA_TOKENIZER)
+        if isinstance(listed, dict) and name in listed
+    )
     return tuple(name for name in names if fingerprint(folder / name) == listed[name])  # type: ignore[index]
 
 

@@ -24,6 +24,11 @@ def _flush(descriptor: int) -> None:
 
 def sync_file(path: Path) -> None:
     """Make its contents outlast a power cut."""
+    if path.is_dir():
+        for file in path.iterdir():
+            sync_file(file)
+        sync_folder(path)
+        return
     with path.open("r+b") as file:  # Windows flushes only what is open for writing.
         try:
             _flush(file.fileno())
@@ -60,9 +65,12 @@ def is_same_file(one: Path, other: Path) -> bool:
 
 
 def fingerprint(path: Path) -> str:
-    """Tells whether a file has changed. Of a large one it reads blocks from all over. Empty for what is no file."""
+    """Tells whether a file has changed. Of a large one it reads blocks from all over. Empty where there is none."""
     import hashlib
 
+    if path.is_dir():
+        listing = [(file.name, fingerprint(file)) for file in sorted(path.iterdir()) if not file.is_dir()]
+        return hashlib.sha256(repr(listing).encode(errors="replace")).hexdigest()[:16]
     if not path.is_file():
         return ""
     size = path.stat().st_size

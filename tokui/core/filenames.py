@@ -25,6 +25,19 @@ FILES = {
 }
 # Left beside new files, the last three would override them.
 TOKENIZER_FILES = (*FILES, "chat_template.jinja", "special_tokens_map.json", "added_tokens.json")
+NAMED_TEMPLATES = "additional_chat_templates"
+"""The one folder among these names."""
+TEMPLATE_FILES = ("chat_template.jinja", "chat_template.json", NAMED_TEMPLATES)
+PROCESSOR_FILES = (
+    "preprocessor_config.json",
+    "processor_config.json",
+    "video_preprocessor_config.json",
+    "normalizer.json",
+)
+COMPANIONS = (*TEMPLATE_FILES, *PROCESSOR_FILES)
+"""They go along with a base's tokenizer."""
+OLDER_VOCABULARIES = ("tokenizer.model", "tekken.json")
+"""llama.cpp and others would read them in place of a new tokenizer.json."""
 GGUF, NANOCHAT_ENCODING, NANOCHAT_LENGTHS = "tokenizer.gguf", "tokenizer.pkl", "token_bytes.pt"
 CONVERTED_FILES = (GGUF, NANOCHAT_ENCODING, NANOCHAT_LENGTHS)
 MARK = "written-by-tokui"
@@ -93,7 +106,7 @@ def outdated_by_export(folder: Path) -> tuple[str, ...]:
     data = prepared_in(folder)
     derived = (ID_MAP, *marked_files(folder)) if os.path.lexists(folder / "tokenizer.json") else ()
     recipe = (RECIPE_FILE,) if is_signed(folder / RECIPE_FILE) else ()
-    return (*TOKENIZER_FILES, *recipe, *derived, *data)
+    return tuple(dict.fromkeys([*TOKENIZER_FILES, *TEMPLATE_FILES, *OLDER_VOCABULARIES, *recipe, *derived, *data]))
 
 
 def is_own_output(name: str, siblings: list[str]) -> bool:
@@ -106,4 +119,11 @@ def is_own_output(name: str, siblings: list[str]) -> bool:
         return is_export
     if DATA_RECORD in siblings and _is_data(original):
         return True
-    return is_export and original in (*TOKENIZER_FILES, *CONVERTED_FILES, ID_MAP, *DATA_FILES)
+    return is_export and original in (
+        *TOKENIZER_FILES,
+        *COMPANIONS,
+        *OLDER_VOCABULARIES,
+        *CONVERTED_FILES,
+        ID_MAP,
+        *DATA_FILES,
+    )

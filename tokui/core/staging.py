@@ -8,6 +8,7 @@ from pathlib import Path
 from tokui.core.announcing import Tell, announce
 from tokui.core.disk import sync_folder
 from tokui.core.errors import TokuiError, reason_of
+from tokui.core.filenames import NAMED_TEMPLATES
 from tokui.core.messages import sentences, tr
 from tokui.core.recovery import WORK, recover, work_folder
 from tokui.core.swapping import NEW, PLAN, swap
@@ -39,7 +40,7 @@ def check_destination(folder: Path, names: Sequence[str], force: bool) -> None:
     recover(folder)
     present = [name for name in names if os.path.lexists(folder / name)]
     for name in present:
-        if (folder / name).is_dir():
+        if (folder / name).is_dir() and name != NAMED_TEMPLATES:
             raise TokuiError(
                 tr("{path} is a folder, where a file must go. Move it, or choose another place.", path=folder / name)
             )

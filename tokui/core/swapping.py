@@ -51,7 +51,7 @@ def _has_twin(old: Path, new: Path) -> bool:
     import filecmp
 
     try:
-        return filecmp.cmp(old, new, shallow=False)
+        return fingerprint(old) == fingerprint(new) if new.is_dir() else filecmp.cmp(old, new, shallow=False)
     except OSError:
         return False
 

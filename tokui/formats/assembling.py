@@ -71,7 +71,11 @@ def around(text_before: str | None, text_after: str | None, ids: dict[str, int])
 def _class_processor(settings: Settings, roles: dict[str, str], compiled: Any) -> Json | None:
     kind = FAMILIES[settings.family].processor if settings.family in FAMILIES else None
     if kind is None or not {"cls_token", "sep_token"} <= roles.keys():
-        return None
+        added = (
+            roles.get(f"{end}_token") if settings.config.get(f"add_{end}_token") else None for end in ("bos", "eos")
+        )
+        before, after = added
+        return around(before, after, {text: compiled.token_to_id(text) for text in roles.values()})
     ends = {end: [roles[f"{end}_token"], compiled.token_to_id(roles[f"{end}_token"])] for end in ("sep", "cls")}
     offsets = {"trim_offsets": True, "add_prefix_space": False} if kind == "RobertaProcessing" else {}
     return {"type": kind, **ends, **offsets}
@@ -109,6 +113,9 @@ def assembled(
         chat_template=settings.chat_template(),
         config=settings.carried(),
         class_name=settings.class_name,
+        model_config=settings.model_config,
+        companions=settings.companions,
+        batching={key: spec[key] for key in ("truncation", "padding") if spec.get(key)},
         warnings=warnings,
         **fields_from(_as_loaded(spec, compiled)),
     )

@@ -5,7 +5,9 @@ from pathlib import Path
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor, Stage
+from tokui.formats.companions import check_can_be_carried
 from tokui.formats.export import check_not_the_bases
+from tokui.formats.families import family_of
 from tokui.formats.format import Writer
 from tokui.formats.opening import open_tokenizer
 from tokui.tokenizer.bases import as_base
@@ -15,7 +17,13 @@ from tokui.tokenizer.value import Tokenizer
 
 def open_base(name: str, monitor: Monitor) -> Tokenizer:
     monitor.report(Stage.OPENING_BASE)
-    return as_base(open_tokenizer(name))
+    base = as_base(open_tokenizer(name))
+    check_can_be_carried(base)
+    if family_of(base.class_name or "") == "whisper":
+        raise TokuiError(
+            tr("{name} cannot be extended: Whisper takes every id after its own for a timestamp.", name=name)
+        )
+    return base
 
 
 def open_like(name: str, monitor: Monitor) -> Tokenizer:

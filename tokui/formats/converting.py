@@ -7,7 +7,7 @@ from tokui.core.filenames import outdated_by_export
 from tokui.core.messages import sentences, tr
 from tokui.core.progress import Monitor, Stage
 from tokui.core.staging import check_destination, staged
-from tokui.formats.export import Export, check_not_the_bases, expected_ids, notes_on_folder
+from tokui.formats.export import Export, check_not_the_bases, checked_companions, expected_ids, notes_on_folder
 from tokui.formats.format import Expected, Mismatch, Target, first_difference
 from tokui.formats.opening import open_tokenizer, tokenizer_in
 from tokui.tokenizer.value import Tokenizer
@@ -47,23 +47,29 @@ def convert(folder: Path, tokenizer: Tokenizer, target: Target, force: bool, mon
         raise _refused(target, reason)
     check_not_the_bases(folder, tokenizer.base)
     check_destination(folder, target.files, force)
+    companions = checked_companions(folder, tokenizer) if target.is_opened_first else None
+    if tokenizer.lies_in(folder):
+        companions = None
     expected = expected_ids(tokenizer, _own_texts(tokenizer), monitor)
-    outdated, notes = target.files, []
-    if not _holds_the_same(folder, tokenizer, expected):
+    files = (*target.files, *(companions.files if companions else ()))
+    outdated, notes, is_new = files, [], not _holds_the_same(folder, tokenizer, expected)
+    if is_new:
         if target.is_opened_first:
-            outdated = outdated_by_export(folder)
-            check_destination(folder, outdated, force)
+            outdated = tuple(dict.fromkeys([*outdated_by_export(folder), *files]))
         elif (other := tokenizer_in(folder)) and other.name not in outdated:
             notes.append(tr("{path} is another tokenizer, and was left as it is.", path=other))
+    check_destination(folder, outdated, force)
     monitor.report(Stage.CHECKING, 0, None)
     adapted = target.adapted(tokenizer)
     with staged(folder, outdated, notes.append) as stage:
         try:
             target.write(stage, adapted)
+            if companions:
+                companions.write(stage, adapted)
             checks = target.check(stage, adapted, expected)
         except Mismatch as mismatch:
             raise _refused(target, mismatch) from None
         monitor.check()
     if target.is_opened_first:
-        notes += notes_on_folder(folder, tokenizer, target.files, is_new=outdated != target.files)
-    return Export(folder, target.files, tuple(checks), (*notes, *target.advice(adapted)), target)
+        notes += notes_on_folder(folder, target.files, is_new)
+    return Export(folder, files, tuple(checks), (*notes, *target.advice(adapted)), target)

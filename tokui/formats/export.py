@@ -13,10 +13,11 @@ from tokui.core.progress import Monitor, Stage
 from tokui.core.recovery import recover
 from tokui.core.signing import is_signed
 from tokui.core.staging import check_destination, staged
-from tokui.formats.families import splits_as
+from tokui.formats.auto_tokenizer import check_not_overruled
+from tokui.formats.companions import Companions, check_can_be_carried
 from tokui.formats.format import Expected, LeftOut, Mismatch, Target, Writer, quoted
 from tokui.formats.registry import WRITERS
-from tokui.formats.settings import MODEL_CONFIG, model_config_in
+from tokui.formats.settings import MODEL_CONFIG
 from tokui.runs.plan import Plan, plan_text
 from tokui.runs.runfile import Run, read_run, write_run
 from tokui.tokenizer.value import Tokenizer
@@ -98,11 +99,8 @@ def _write_checked(
     return checks, notes
 
 
-def notes_on_folder(folder: Path, tokenizer: Tokenizer, written: tuple[str, ...], is_new: bool = True) -> list[str]:
-    """Other files there that would take the new ones' place, or do not go with them.
-
-    A model is suspect only if the tokenizer `is_new` to the folder.
-    """
+def notes_on_folder(folder: Path, written: tuple[str, ...], is_new: bool = True) -> list[str]:
+    """A model there is suspect if the tokenizer `is_new` to the folder."""
     notes = []
     if is_new and MODEL_CONFIG not in written and any((folder / name).exists() for name in WEIGHT_FILES):
         stale = tr(
@@ -111,21 +109,21 @@ def notes_on_folder(folder: Path, tokenizer: Tokenizer, written: tuple[str, ...]
             folder=folder,
         )
         notes.append(stale)
-    if model_config_in(folder).get("model_type") == "qwen2" and not splits_as(tokenizer.pipeline, "qwen2"):
-        overruled = tr(
-            "{path} has the model_type qwen2, so AutoTokenizer will use Qwen2's split there, and give other ids. "
-            "Load the folder with PreTrainedTokenizerFast.",
-            path=folder / MODEL_CONFIG,
-        )
-        notes.append(overruled)
-    if (older := folder / "tokenizer.model").exists():
-        notes.append(tr("llama.cpp and others will read {path} in place of the new files. Move it away.", path=older))
     return notes
 
 
 def check_not_the_bases(folder: Path, base: Tokenizer | None) -> None:
     if base and base.lies_in(folder):
         raise TokuiError(tr("{folder} holds the base, which is never written over. Choose another.", folder=folder))
+
+
+def checked_companions(folder: Path, tokenizer: Tokenizer, *, with_model: bool = False) -> Companions:
+    """Refuse a tokenizer that would not load from that folder as it should."""
+    check_can_be_carried(tokenizer.base or tokenizer)
+    companions = Companions(tokenizer, folder, with_model=with_model)
+    if not with_model and MODEL_CONFIG not in companions.files:
+        check_not_overruled(folder, tokenizer.pipeline, tokenizer)
+    return companions
 
 
 def _write_plan(stage: Path, folder: Path, plan: Plan) -> list[str]:
@@ -154,6 +152,8 @@ def export(
 ) -> Export:
     """The files are tried on `texts`, and on awkward text. `extras` write more, all or nothing with the rest."""
     recover(folder)
+    with_model = any(MODEL_CONFIG in writer.files for writer in extras)
+    extras = (*extras, checked_companions(folder, tokenizer, with_model=with_model))
     more = [name for writer in extras for name in writer.files]
     outdated = tuple(dict.fromkeys([*outdated_by_export(folder), *more]))
     check_not_the_bases(folder, tokenizer.base)
@@ -170,5 +170,5 @@ def export(
         except Mismatch as mismatch:
             raise TokuiError(tr("The export failed its check, so nothing was written. {how}", how=mismatch)) from None
         monitor.check()
-        files = tuple(name for name in (*FILES, RECIPE_FILE, *more) if (stage / name).exists())
-    return Export(folder, files, tuple(checks), (*kept, *notes, *notes_on_folder(folder, tokenizer, files)))
+        files = tuple(name for name in dict.fromkeys([*FILES, RECIPE_FILE, *more]) if (stage / name).exists())
+    return Export(folder, files, tuple(checks), (*kept, *notes, *notes_on_folder(folder, files)))

@@ -2,9 +2,7 @@
 
 from typing import NamedTuple
 
-from tokui.core.messages import tr
-from tokui.tokenizer.pipeline import PATTERNS, Pipeline, steps_of
-from tokui.tokenizer.value import Tokenizer
+from tokui.tokenizer.pipeline import PATTERNS, Pipeline
 
 _END = "<|endoftext|>"
 _SENTENCE = {"bos_token": "<s>", "eos_token": "</s>", "unk_token": "<unk>"}
@@ -32,6 +30,22 @@ FAMILIES = {
 }
 """By the lower-case start of the class's name, which is also the `model_type`."""
 
+CLASSES = {
+    **dict.fromkeys(("gpt2", "gpt_neo", "gptj", "opt", "starcoder2"), "GPT2Tokenizer"),
+    **dict.fromkeys(
+        ("qwen2", "qwen2_moe", "qwen2_vl", "qwen2_5_vl", "qwen3", "qwen3_moe", "qwen3_vl"), "Qwen2Tokenizer"
+    ),
+    **dict.fromkeys(("gemma", "gemma2", "gemma3", "gemma3_text"), "GemmaTokenizer"),
+    "gpt_neox": "GPTNeoXTokenizer",
+    "bert": "BertTokenizer",
+    "distilbert": "DistilBertTokenizer",
+    "roberta": "RobertaTokenizer",
+    "xlm-roberta": "XLMRobertaTokenizer",
+    "t5": "T5Tokenizer",
+    "whisper": "WhisperTokenizer",
+}
+"""The class that a `model_type` gets where tokenizer_config.json names none."""
+
 SPLITS = {
     "gpt2": Pipeline.over_bytes(PATTERNS["gpt2"]),
     "gpt4": Pipeline.over_bytes(PATTERNS["gpt4"]),
@@ -43,25 +57,3 @@ SPLITS = {
 
 def family_of(class_name: str) -> str:
     return class_name.removesuffix("Fast").removesuffix("Tokenizer").lower()
-
-
-def splits_as(pipeline: Pipeline, split: str) -> bool:
-    return (pipeline.pattern, pipeline.normalizing_steps) == (SPLITS[split].pattern, SPLITS[split].normalizing_steps)
-
-
-def class_notice(tokenizer: Tokenizer) -> str | None:
-    """For these classes transformers 5 builds a pipeline of its own, whatever the files say."""
-    family, pipeline = family_of(tokenizer.class_name or ""), tokenizer.pipeline
-    if family == "llama":
-        kinds = [step["type"] for step in steps_of(pipeline.normalizer) + steps_of(pipeline.pre_tokenizer)]
-        differs = kinds != ["Metaspace"] and not pipeline.is_byte_level
-    else:
-        differs = family in ("gpt2", "qwen2") and not splits_as(pipeline, family)
-    if not differs:
-        return None
-    return tr(
-        "These are the ids that the files of {name} define. AutoTokenizer can give others, "
-        "since it builds its own pipeline for the class {kind}.",
-        name=tokenizer.name,
-        kind=tokenizer.class_name,
-    )

@@ -9,10 +9,12 @@ from threading import Lock
 from typing import Any
 
 from tokui.core.errors import TokuiError
+from tokui.core.filenames import COMPANIONS, NAMED_TEMPLATES
 from tokui.core.messages import sentences, tr, translatable
 from tokui.core.network import hub, limit_hub_stalls, refuse_unusable_proxy
 from tokui.core.paths import cache_folder, network_timeout
 from tokui.corpus.addresses import is_web_url
+from tokui.formats.settings import CONFIG, TEMPLATE, TOOL_TEMPLATE
 
 HUB_EXAMPLES = {
     "HuggingFaceTB/SmolLM2-135M-Instruct": translatable("BPE, with chat"),
@@ -21,6 +23,7 @@ HUB_EXAMPLES = {
     "openai-community/gpt2": "BPE",
 }
 _TIKTOKEN_LOCK = Lock()
+_UNFINISHED = "unfinished"
 
 
 def near_matches(name: str) -> str:
@@ -88,10 +91,24 @@ def _is_missing_file(error: Exception) -> bool:
     return _status(error) == 404 and not isinstance(error, hub().errors.RepositoryNotFoundError)
 
 
-def _hub_problem(name: str, error: Exception | None) -> TokuiError:
+class Offline(TokuiError):
+    """The Hub gave no answer at all."""
+
+
+def _hub_problem(name: str, error: Exception | None, file: str = "", is_known: bool = False) -> TokuiError:
+    """The model `is_known` if the Hub or the cache has given any of its files."""
     if isinstance(error, hub().errors.GatedRepoError):
         return TokuiError(tr("{name} is gated. Accept its terms on the Hub, and set HF_TOKEN.", name=name))
-    if error is None or _status(error) in (401, 403, 404):
+    status = _status(error) if error else None
+    if status and (is_known or status not in (401, 403, 404)):
+        message = tr(
+            "The Hub answers {status} for {file} of {name}. Try again later, or check HF_TOKEN and HF_ENDPOINT.",
+            status=status,
+            file=file,
+            name=name,
+        )
+        return TokuiError(message)
+    if error is None or status:
         problem = tr("{name} is no tokenizer here or on the Hub; a private one needs HF_TOKEN.", name=name)
         return TokuiError(sentences(problem, near_matches(name)).rstrip())
     message = tr(
@@ -99,7 +116,7 @@ def _hub_problem(name: str, error: Exception | None) -> TokuiError:
         name=name,
         error=type(error).__name__,
     )
-    return TokuiError(message)
+    return Offline(message)
 
 
 class Repository:
@@ -107,11 +124,15 @@ class Repository:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self._has_answered = False
+        self._is_known = False
 
     def cached(self, file: str) -> Path | None:
         found = self._lookup(file)
         return Path(found) if isinstance(found, str) else None
+
+    def knows(self, file: str) -> bool:
+        """Whether the cache has it, or has noted that there is none."""
+        return self._lookup(file) is not None
 
     def _lookup(self, file: str) -> Any:
         try:
@@ -120,29 +141,49 @@ class Repository:
             message = tr("There is no tokenizer at {name}, and it is no Hugging Face id.", name=self.name)
             raise TokuiError(message) from None
 
-    def _ask_once(self, file: str) -> None:
-        """A download would answer a dead line with minutes of retries."""
+    def _exists(self, file: str) -> bool:
+        """A download would answer a dead line or a 429 with minutes of retries, so each file is asked about first."""
         try:
             hub().get_hf_file_metadata(hub().hf_hub_url(self.name, file), timeout=network_timeout())
         except Exception as error:
-            if not _is_missing_file(error):
-                raise
-        self._has_answered = True
+            if _is_missing_file(error):
+                return False
+            raise
+        return True
 
     def file(self, file: str) -> Path | None:
         """None where the model has no such file."""
-        if self._lookup(file) is not None:
+        if self.knows(file):
+            self._is_known = self._is_known or self.cached(file) is not None
             return self.cached(file)
         try:
             limit_hub_stalls()
-            if not self._has_answered:
-                self._ask_once(file)
-            return Path(hub().hf_hub_download(self.name, file, etag_timeout=network_timeout()))
+            if not self._exists(file):
+                return None
+            path = Path(hub().hf_hub_download(self.name, file, etag_timeout=network_timeout()))
         except Exception as error:  # Its errors come from whichever HTTP library this version uses.
             if _is_missing_file(error):
                 return None
             refuse_unusable_proxy(self.name, error)
-            raise _hub_problem(self.name, error) from None
+            raise _hub_problem(self.name, error, file, self._is_known) from None
+        self._is_known = True
+        return path
+
+    def optional(self, file: str) -> Path | None:
+        """For a file that a whole model may lack. Offline, the cache is taken for the whole."""
+        try:
+            return self.file(file)
+        except Offline:
+            return None
+
+    def files_in(self, folder: str) -> list[str]:
+        """A mirror need not be able to list them."""
+        try:
+            return [entry.path for entry in hub().list_repo_tree(self.name, folder)]
+        except Exception as error:
+            if _status(error) in (429, 500, 502, 503, 504):
+                raise _hub_problem(self.name, error, folder, self._is_known) from None
+            return []
 
 
 def _main_file(get: Callable[[str], Path | None], choices: Sequence[tuple[str, ...]]) -> Path | None:
@@ -154,21 +195,41 @@ def _fetched_mark(main: Path) -> Path:
     return cache_folder() / f"fetched-{hashlib.sha256(os.fsencode(main)).hexdigest()[:24]}"
 
 
+def _fetch_beside(repository: Repository, main: Path, beside: tuple[str, ...]) -> None:
+    with suppress(OSError):
+        if not repository.knows(CONFIG):
+            _fetched_mark(main).write_text(_UNFINISHED)
+    for file in dict.fromkeys([*beside, *(name for name in COMPANIONS if name != NAMED_TEMPLATES)]):
+        repository.file(file)
+    if repository.cached(TEMPLATE):
+        for file in dict.fromkeys([TOOL_TEMPLATE, *repository.files_in(NAMED_TEMPLATES)]):
+            repository.file(file)
+
+
+def _mark_of(main: Path | None) -> str | None:
+    try:
+        return _fetched_mark(main).read_text() if main else None
+    except OSError:
+        return None
+
+
 def hub_tokenizer(name: str, choices: Sequence[tuple[str, ...]], beside: tuple[str, ...]) -> Path:
-    """The main file of the first choice that a model has, in the cache, with those of `beside` that it has."""
+    """The main file of the first choice that a model has, in the cache, with the files that belong beside it."""
     repository = Repository(name)
     cached = _main_file(repository.cached, choices)
-    with suppress(OSError):
-        if cached and _fetched_mark(cached).read_text() == _names_beside(cached):
-            return cached
+    mark = _mark_of(cached)
+    if cached and mark == _names_beside(cached):
+        return cached
+    # Another program may have filled the cache. A fetch that tokui left unfinished is never taken for whole.
+    may_be_whole = mark != _UNFINISHED and bool(mark or repository.knows(CONFIG))
+    is_whole = may_be_whole and bool(mark or all(map(repository.knows, beside)))
     try:
-        if _main_file(repository.file, choices):
-            for file in beside:
-                repository.file(file)
+        if main := _main_file(repository.file, choices):
+            _fetch_beside(repository, main, beside)
         # Asked again, since a download may have moved the cache on to a later revision.
         found = _main_file(repository.file, choices)
-    except TokuiError:
-        if cached:
+    except TokuiError as error:
+        if cached and (is_whole or (may_be_whole and isinstance(error, Offline))):
             return cached
         raise
     if found is None:
@@ -179,4 +240,5 @@ def hub_tokenizer(name: str, choices: Sequence[tuple[str, ...]], beside: tuple[s
 
 
 def _names_beside(main: Path) -> str:
-    return " ".join(sorted(os.listdir(main.parent)))
+    """It starts with the names that are looked for, so that a later tokui that wants more asks again."""
+    return " ".join([*COMPANIONS, *sorted(os.listdir(main.parent))])

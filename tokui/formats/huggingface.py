@@ -18,15 +18,31 @@ MAIN = "tokenizer.json"
 
 def _config_of(tokenizer: Tokenizer) -> Json:
     added = (token._asdict() for token in tokenizer.added)
+    is_plain = tokenizer.class_name in (None, "TokenizersBackend")
     config = {
-        "tokenizer_class": "PreTrainedTokenizerFast",  # The one name that both transformers 4 and 5 accept.
+        # The plain class has one name that both transformers 4 and 5 accept.
+        "tokenizer_class": "PreTrainedTokenizerFast" if is_plain else tokenizer.class_name,
         **tokenizer.roles,
-        **tokenizer.config,
+        **{key: value for key, value in tokenizer.config.items() if key not in (*tokenizer.roles, "auto_map")},
         "added_tokens_decoder": {str(token.pop("id")): token for token in added},
     }
+    if is_plain:  # transformers 4 would add segment ids, which only BERT and its kin take.
+        is_bert = (tokenizer.pipeline.post_processor or {}).get("type") == "BertProcessing"
+        segments = ["token_type_ids"] if is_bert else []
+        config.setdefault("model_input_names", ["input_ids", *segments, "attention_mask"])
     if tokenizer.chat_template:
         config.setdefault("chat_template", tokenizer.chat_template)
     return config
+
+
+def _batching_of(tokenizer: Tokenizer) -> Json:
+    if not (padding := tokenizer.batching.get("padding")):
+        return tokenizer.batching
+    has_new_pad = tokenizer.base and tokenizer.base.roles.get("pad_token") != tokenizer.roles.get("pad_token")
+    text = tokenizer.roles["pad_token"] if has_new_pad else padding["pad_token"]
+    if (token := tokenizer.id_of(text)) is None:
+        return tokenizer.batching
+    return {**tokenizer.batching, "padding": {**padding, "pad_token": text, "pad_id": token}}
 
 
 def _is_lossless(tokenizer: Tokenizer) -> bool:
@@ -66,7 +82,7 @@ class HuggingFace(Reader, Target):
         return with_merges(tokenizer)
 
     def write(self, folder: Path, tokenizer: Tokenizer) -> None:
-        write_json(folder / MAIN, spec_of(tokenizer))
+        write_json(folder / MAIN, spec_of(tokenizer) | _batching_of(tokenizer))
         write_json(folder / CONFIG, _config_of(tokenizer))
 
     def check(self, folder: Path, tokenizer: Tokenizer, expected: Expected) -> list[str]:

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from tokui.core.errors import TokuiError
+from tokui.core.filenames import COMPANIONS, NAMED_TEMPLATES
 from tokui.core.messages import tr
-from tokui.formats.families import FAMILIES, family_of
+from tokui.formats.families import CLASSES, FAMILIES, family_of
 from tokui.tokenizer.definition import usual_roles
 from tokui.tokenizer.pipeline import Json
 from tokui.tokenizer.tokens import AddedToken
@@ -15,9 +16,11 @@ from tokui.tokenizer.tokens import AddedToken
 CONFIG, MODEL_CONFIG = "tokenizer_config.json", "config.json"
 ROLES, ADDED, TEMPLATE = "special_tokens_map.json", "added_tokens.json", "chat_template.jinja"
 BESIDE = (CONFIG, ROLES, ADDED, TEMPLATE)
+TOOL_TEMPLATE = f"{NAMED_TEMPLATES}/tool_use.jinja"
 _NOT_CARRIED = {
     *("added_tokens_decoder", "tokenizer_class", "vocab_size"),  # An export writes its own.
-    *("auto_map", "name_or_path", "tokenizer_file", "special_tokens_map_file", "vocab_file", "merges_file"),
+    *("name_or_path", "_name_or_path", "is_local", "local_files_only"),  # They tell of another machine.
+    *("tokenizer_file", "special_tokens_map_file", "vocab_file", "merges_file", "fast_tokenizer_files"),
 }
 
 
@@ -37,6 +40,13 @@ def model_config_in(folder: Path) -> Json:
         return {}
 
 
+def _text_of(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig")
+    except ValueError as error:
+        raise TokuiError(tr("{path} is damaged: {error}.", path=path, error=error)) from None
+
+
 def _content(token: Any) -> Any:
     return token.get("content") if isinstance(token, dict) else token
 
@@ -52,9 +62,13 @@ class Settings:
         self.config = read_object(folder / CONFIG)
         if "added_tokens_decoder" not in self.config:  # Only then does `transformers` read the older files.
             self.config |= read_object(folder / ROLES)
-        model = model_config_in(folder)
-        self.class_name = str(self.config.get("tokenizer_class") or model.get("tokenizer_class") or "") or None
-        self.family = family_of(self.class_name or str(model.get("model_type") or ""))
+        model = {key: value for key, value in model_config_in(folder).items() if key != "_name_or_path"}
+        self.model_config, model_type = model, str(model.get("model_type") or "")
+        named_class = self.config.get("tokenizer_class") or model.get("tokenizer_class")
+        self.class_name = str(named_class) if named_class else CLASSES.get(model_type)
+        self.family = family_of(self.class_name or model_type)
+        paths = (*map(folder.joinpath, COMPANIONS), *sorted((folder / NAMED_TEMPLATES).glob("*.jinja")))
+        self.companions = {path.relative_to(folder).as_posix(): _text_of(path) for path in paths if path.is_file()}
 
     def roles(self, tokens: Collection[str], added: Collection[str], usual: dict[str, str] | None) -> dict[str, str]:
         """The config's own over the class's. Only where nothing names any are they guessed from `added`."""
@@ -87,26 +101,31 @@ class Settings:
             message = tr("The added tokens in {folder} are damaged: {error!r}.", folder=self._folder, error=error)
             raise TokuiError(message) from None
 
+    def _templates(self) -> dict[str, str]:
+        """By name. As in `transformers`, any that are in files hide all that are in the config."""
+        files = {name: text for name, text in self.companions.items() if name.endswith(".jinja")}
+        if files:
+            return {"default" if name == TEMPLATE else Path(name).stem: text for name, text in files.items()}
+        stated = self.config.get("chat_template")
+        if isinstance(stated, list):
+            stated = {entry.get("name"): entry.get("template") for entry in stated if isinstance(entry, dict)}
+        named = stated if isinstance(stated, dict) else {"default": stated}
+        return {name: text for name, text in named.items() if isinstance(name, str) and isinstance(text, str)}
+
     def chat_template(self) -> str | None:
-        if (path := self._folder / TEMPLATE).is_file():
-            try:
-                return path.read_text("utf-8-sig")
-            except ValueError as error:
-                raise TokuiError(tr("{path} is damaged: {error}.", path=path, error=error)) from None
-        template = self.config.get("chat_template")
-        if isinstance(template, list):
-            named = (entry for entry in template if isinstance(entry, dict) and entry.get("name") == "default")
-            template = next(named, {}).get("template")
-        return template if isinstance(template, str) else None
+        return self._templates().get("default")
 
     def carried(self) -> Json:
-        """What an export of this tokenizer passes on as it is. That includes a list of named templates."""
-        kept = {key: value for key, value in self.config.items() if key not in _NOT_CARRIED and value is not None}
-        if (self._folder / TEMPLATE).is_file() or not isinstance(kept.get("chat_template"), list):
-            kept.pop("chat_template", None)
-        if "additional_special_tokens" in kept:
+        """What an export of this tokenizer passes on. A null stays, since it switches a default of the class off."""
+        kept = {key: value for key, value in self.config.items() if key not in _NOT_CARRIED}
+        kept.pop("chat_template", None)
+        if (templates := self._templates()).keys() - {"default"}:
+            kept["chat_template"] = [{"name": name, "template": text} for name, text in templates.items()]
+        if kept.get("additional_special_tokens"):
             kept["additional_special_tokens"] = self.extra_specials()
-        return {key: value for key, value in kept.items() if not _is_role(key, value)}
+        if isinstance(auto_map := kept.get("auto_map"), dict) and "AutoTokenizer" not in auto_map:
+            del kept["auto_map"]
+        return {key: value for key, value in kept.items() if value is None or not _is_role(key, value)}
 
 
 def _added_token(token: int, stated: Json) -> AddedToken:

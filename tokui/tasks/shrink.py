@@ -10,7 +10,7 @@ from tokui.core.progress import Monitor
 from tokui.core.staging import check_destination
 from tokui.corpus.loading import Corpus, load_corpus
 from tokui.corpus.selection import Selection
-from tokui.formats.export import Export, check_not_the_bases, export
+from tokui.formats.export import Export, check_not_the_bases, checked_companions, export
 from tokui.formats.format import Writer
 from tokui.formats.id_map import IdMap
 from tokui.formats.weights.checkpoint import checkpoint_of
@@ -45,7 +45,8 @@ def shrink(
     base = as_base(published)
     check_size(base, size)
     check_not_the_bases(folder, base)
-    check_destination(folder, (*outdated_by_export(folder), ID_MAP), force)
+    companions = checked_companions(folder, base, with_model=with_model)
+    check_destination(folder, (*outdated_by_export(folder), *companions.files, ID_MAP), force)
     checkpoint = checkpoint_of(base, monitor) if with_model else None
     if checkpoint:
         ModelWriter(checkpoint, monitor, range(size)).check_room(folder, size, force)

@@ -6,6 +6,7 @@ from itertools import count, islice
 from typing import Any
 
 from tokui.core.errors import TokuiError
+from tokui.core.filenames import TEMPLATE_FILES
 from tokui.core.messages import tr
 from tokui.tokenizer.pipeline import WORD_END, Pipeline
 from tokui.tokenizer.processors import naming
@@ -58,4 +59,7 @@ def chat_fields(recipe: Recipe, before: Tokenizer, new: tuple[AddedToken, ...], 
     if template is None:
         return {"roles": roles, "pipeline": pipeline}
     config = {key: value for key, value in before.config.items() if key != "chat_template"}
-    return {"roles": roles, "pipeline": pipeline, "chat_template": template, "config": config}
+    companions = {name: text for name, text in before.companions.items() if not name.startswith(TEMPLATE_FILES)}
+    if len(companions) < len(before.companions):  # A processor reads its template only from a file.
+        companions[TEMPLATE_FILES[0]] = template
+    return {"roles": roles, "pipeline": pipeline, "chat_template": template, "config": config, "companions": companions}

@@ -80,7 +80,7 @@ def appended(base: Tokenizer, recipe: Recipe, characters: str = "", template: st
     """Step 0 of an extension: the base, then the recipe's tokens, then characters that the base spells in bytes."""
     listed, new = base.vocabulary.listed, new_tokens(recipe, base)
     chat = chat_fields(recipe, base, new, template)
-    start = replace(base, name=tr("this BPE"), base=base, files=(), class_name=None, warnings=(), **chat)
+    start = replace(base, name=tr("this BPE"), base=base, files=(), warnings=(), **chat)
     if not (new or characters):
         return start.encoding_as(base)
     texts = [*(token.content for token in new), *characters]

@@ -55,7 +55,13 @@ class Definition:
     tiktoken_name: str | None = None
     """For one of tiktoken's own encodings, which has no files."""
     class_name: str | None = None
-    """The class of `transformers` that its config names."""
+    """The class of `transformers` that loads it."""
+    model_config: Json = field(default_factory=dict)
+    """The config.json that lay beside it."""
+    companions: Mapping[str, str] = field(default_factory=dict)
+    """The text of the other files that go along with it, by their paths in its folder."""
+    batching: Json = field(default_factory=dict)
+    """The `truncation` and `padding` of tokenizer.json. tokui applies neither, but an export carries them."""
     warnings: tuple[str, ...] = ()
     """What its reader had to guess."""
 
@@ -72,6 +78,13 @@ class Definition:
         if not (unknown := self.model_settings.get("unk_token")):
             return self.model_settings.get("unk_id")
         return self.id_of(unknown)
+
+    @property
+    def named_templates(self) -> dict[str, str]:
+        """Those beside the default one, such as `tool_use`."""
+        listed = self.config.get("chat_template")
+        entries = [entry for entry in listed if isinstance(entry, dict)] if isinstance(listed, list) else []
+        return {entry["name"]: entry["template"] for entry in entries if entry.get("name", "default") != "default"}
 
     @cached_property
     def end_token(self) -> str | None:

@@ -61,7 +61,7 @@ def emptied(tokenizer: Tokenizer) -> Tokenizer:
         vocabulary=Vocabulary.of(Listing(dict(enumerate(ids)), pipeline.spelling(), added)),
         roles={role: text for role, text in tokenizer.roles.items() if text in ids},
         chat_template=tokenizer.chat_template,
-        config=tokenizer.config,
+        config={key: value for key, value in tokenizer.config.items() if value is not None and key != "auto_map"},
         files=tokenizer.files,
         warnings=(*tokenizer.warnings, warning) if left_out else tokenizer.warnings,
     )

@@ -47,7 +47,9 @@ def _fetcher(base: Tokenizer) -> Fetch:
             tr("{name} is a tokenizer with no model. Name a model's folder or its Hub id.", name=base.name)
         )
     if is_hub_id(place := base.name.partition(":")[0]):
-        return Repository(place).file
+        repository = Repository(place)
+        optional = (GENERATION, SINGLE) if repository.cached(INDEX) else (GENERATION,)
+        return lambda file: repository.optional(file) if file in optional else repository.file(file)
     folder = base.files[0].parent
     return lambda file: folder / file if (folder / file).is_file() else None
 

@@ -45,6 +45,9 @@ class Share(NamedTuple):
     def documents(self) -> list[bytes]:
         return self.data.removesuffix(END).split(END)
 
+    def texts(self) -> list[str]:
+        return [data.decode(errors="ignore") for data in self.documents()]
+
 
 class _Unframed(NamedTuple):
     """A document or a part of one, before the tokens at its edges are put on."""

@@ -234,6 +234,8 @@ def notices(done: Prepared) -> list[str]:
     record, found = done.record, _missing_sources(done)
     if lost := loss_notice(record.tokenizer, done.losses):
         found.append(lost)
+    if done.class_notice:
+        found.append(done.class_notice)
     sides = [tokens for tokens in (record.train_tokens, record.val_tokens) if tokens]
     if record.layout == "llmc" and min(sides) < LEAST_LLMC_TOKENS:
         found.append(tr("llm.c needs more tokens in each file than a batch has, which is 4,096 by default."))

@@ -1,16 +1,16 @@
 """The copy of the tokenizer that lies beside prepared data, so that the ids can be decoded wherever the folder goes."""
 
-import filecmp
 import shutil
 from pathlib import Path
 from typing import NamedTuple
 
 from tokui.core.authorship import copied_for_data
-from tokui.core.disk import is_same_file
-from tokui.core.filenames import DATA_TOKENIZER, MODEL_FILES, RANKS, RANKS_SETTINGS, TOKENIZER_FILES
+from tokui.core.disk import fingerprint, is_same_file
+from tokui.core.filenames import DATA_TOKENIZER, MODEL_FILES, NAMED_TEMPLATES, RANKS, RANKS_SETTINGS, TOKENIZER_FILES
 from tokui.formats.format import write_json
 from tokui.formats.huggingface import MAIN, HuggingFace
 from tokui.formats.opening import main_file_in
+from tokui.formats.registry import READERS
 from tokui.formats.settings import BESIDE, CONFIG
 from tokui.tokenizer.bases import as_base
 from tokui.tokenizer.definition import Model
@@ -23,9 +23,10 @@ def _originals(tokenizer: Tokenizer) -> dict[str, Path]:
     main, *beside = tokenizer.files
     if beside == [main.with_name(main.name + ".json")]:
         return {RANKS: main, RANKS_SETTINGS: beside[0]}
-    if not HuggingFace().reads(main):
+    if not isinstance(next((reader for reader in READERS if reader.reads(main)), None), HuggingFace):
         return {}
-    return {**{path.name: path for path in beside if path.name in BESIDE}, MAIN: main}
+    others = [path for path in map(main.with_name, (*BESIDE, NAMED_TEMPLATES)) if path.exists()]
+    return {**{path.name: path for path in others if main.name != DATA_TOKENIZER}, MAIN: main}
 
 
 def _is_there(folder: Path, tokenizer: Tokenizer) -> bool:
@@ -36,10 +37,7 @@ def _is_there(folder: Path, tokenizer: Tokenizer) -> bool:
     if not (main and main.name in originals):
         return False
     names = {*originals, *(name for name in BESIDE if (folder / name).exists())}
-    return all(
-        name in originals and (folder / name).is_file() and filecmp.cmp(originals[name], folder / name, shallow=False)
-        for name in names
-    )
+    return all(name in originals and fingerprint(originals[name]) == fingerprint(folder / name) for name in names)
 
 
 class TokenizerCopy(NamedTuple):
@@ -56,7 +54,7 @@ class TokenizerCopy(NamedTuple):
         originals = _originals(tokenizer)
         if originals and DATA_TOKENIZER not in self.names:
             for name, path in originals.items():
-                shutil.copyfile(path, stage / name)
+                (shutil.copytree if path.is_dir() else shutil.copyfile)(path, stage / name)
             return
         converted = as_base(tokenizer) if tokenizer.model is Model.RANKS else tokenizer
         if DATA_TOKENIZER in self.names:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from tokui.core.disk import fingerprint
@@ -18,6 +19,7 @@ from tokui.core.recovery import recover
 from tokui.core.staging import check_destination, staged
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
+from tokui.formats.auto_tokenizer import class_notice
 from tokui.formats.opening import open_prepared
 from tokui.formats.prepared import DataRecord, open_ids, write_record
 from tokui.tasks.prepare.arranging import Arrangement, SourceTokens
@@ -62,6 +64,7 @@ class Prepared:
     edges: Edges
     longest: int
     """The tokens of the longest row, where the layout has rows."""
+    class_notice: str | None
     checks: tuple[str, ...]
     removed: tuple[str, ...]
     report: Report
@@ -206,6 +209,7 @@ def prepare(
         decoder = open_prepared(stage, record.tokenizer) if copy.names else encoding.tokenizer
         firsts = ((arrangement.sides[is_val].files, first) for is_val, first in arrangement.firsts.items())
         checks = tuple(_check(stage / names[0], record, first, encoding, decoder) for names, first in firsts if names)
+        notice = class_notice(encoding.tokenizer, chain(*map(Share.texts, arrangement.firsts.values())))
         monitor.check()
         written = (name for name in (*record.files, *DATA_FILES) if (stage / name).exists())
         files = tuple(dict.fromkeys([*written, *copies]))
@@ -223,6 +227,7 @@ def prepare(
         losses=gathered.losses,
         edges=_edges_of(encoding),
         longest=max(side.longest for side in arrangement.sides),
+        class_notice=notice,
         checks=checks,
         removed=removed,
         report=report,

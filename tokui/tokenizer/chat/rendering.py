@@ -35,20 +35,13 @@ class _CallForm(NamedTuple):
         return {**message, "content": message["content"] or self.no_content, "tool_calls": calls}
 
 
-def _tool_template(tokenizer: Tokenizer) -> str | None:
-    """A tokenizer with several templates may have one for chats with tools."""
-    templates = tokenizer.config.get("chat_template")
-    entries = [entry for entry in templates if isinstance(entry, dict)] if isinstance(templates, list) else []
-    return next((entry.get("template") for entry in entries if entry.get("name") == "tool_use"), None)
-
-
 class Renderer:
     def __init__(self, tokenizer: Tokenizer) -> None:
         if tokenizer.chat_template is None:
             raise TokuiError(tr("{name} has no chat template.", name=tokenizer.name))
         self._tokenizer = tokenizer
         self._template = tokenizer.chat_template
-        self._tool_template = _tool_template(tokenizer) or self._template
+        self._tool_template = tokenizer.named_templates.get("tool_use") or self._template
         self.end_token = tokenizer.end_token
         self.can_prompt = "add_generation_prompt" in self._template
 

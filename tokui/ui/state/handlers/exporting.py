@@ -38,7 +38,7 @@ class Exporting(Handler):
     @handles(ExportTokenizer)
     def export(self, request: ExportTokenizer) -> None:
         from tokui.analysis.exporting import export_step
-        from tokui.formats.export import check_not_the_bases
+        from tokui.formats.export import check_not_the_bases, checked_companions
         from tokui.formats.opening import open_tokenizer
 
         folder, fitted = request.folder, self.scene.fitted
@@ -51,7 +51,9 @@ class Exporting(Handler):
             if fitted or not self.scene.require_run().recipe.base:
                 raise TokuiError(tr("Only a run that extends a base has a model to write."))
             names += MODEL_FILES
-        check_not_the_bases(folder, self.scene.require_run().tokenizer.base)
+        tokenizer = self.scene.require_run().tokenizer
+        check_not_the_bases(folder, tokenizer.base)
+        names += checked_companions(folder, tokenizer, with_model=request.with_model).files
         if not self._may_write(request, names):
             return
 

@@ -1,0 +1,67 @@
+"""The files beside a base's tokenizer that go along with it: its templates, and the configs of its processors."""
+
+from pathlib import Path
+
+from tokui.core.errors import TokuiError
+from tokui.core.filenames import WEIGHT_FILES
+from tokui.core.messages import tr
+from tokui.formats.auto_tokenizer import needs_model_config
+from tokui.formats.families import FAMILIES, family_of
+from tokui.formats.format import Expected, Mismatch, Writer, write_json
+from tokui.formats.settings import MODEL_CONFIG
+from tokui.tokenizer.definition import Definition
+from tokui.tokenizer.pipeline import Json
+from tokui.tokenizer.value import Tokenizer
+
+_LOAD_FROM_JSON = (*FAMILIES, "t5", "gemma", "codellama", "gptneox", "mpnet", "pretrained", "tokenizersbackend")
+"""The classes that need no other file once there is a tokenizer.json."""
+
+
+def check_can_be_carried(base: Definition) -> None:
+    """Refuse a base whose folder would no longer load as it did."""
+    if "auto_map" in base.config:
+        message = tr(
+            "{name} has tokenizer code of its own (auto_map in tokenizer_config.json), which would not fit new files. "
+            "To go on without that code, copy the folder and take auto_map and tokenizer_class out.",
+            name=base.name,
+        )
+        raise TokuiError(message)
+    is_from_json = not base.files or (base.files[0].suffix == ".json" and base.files[0].name != "vocab.json")
+    if base.class_name and not is_from_json and family_of(base.class_name) not in _LOAD_FROM_JSON:
+        message = tr(
+            "The class of {name}, {kind}, reads {file}, which tokui cannot write again. "
+            "Save it with transformers as a tokenizer.json first.",
+            name=base.name,
+            kind=base.class_name,
+            file=base.files[0].name,
+        )
+        raise TokuiError(message)
+
+
+def _model_config(tokenizer: Tokenizer) -> Json:
+    config = tokenizer.model_config
+    has_too_few_rows = type(config.get("vocab_size")) is int and config["vocab_size"] < tokenizer.vocab_size
+    return {**config, "vocab_size": tokenizer.vocab_size} if has_too_few_rows else dict(config)
+
+
+class Companions(Writer):
+    def __init__(self, tokenizer: Tokenizer, folder: Path, *, with_model: bool = False) -> None:
+        """config.json goes along where `AutoTokenizer` chooses the class by it, unless a model brings its own."""
+        has_model = with_model or any((folder / name).exists() for name in WEIGHT_FILES)
+        names = [name.partition("/")[0] for name in tokenizer.companions]
+        self.files = tuple(dict.fromkeys(names))
+        if needs_model_config(tokenizer) and not has_model:
+            self.files += (MODEL_CONFIG,)
+
+    def write(self, folder: Path, tokenizer: Tokenizer) -> None:
+        for name, text in tokenizer.companions.items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_bytes(text.encode())
+        if MODEL_CONFIG in self.files:
+            write_json(folder / MODEL_CONFIG, _model_config(tokenizer))
+
+    def check(self, folder: Path, tokenizer: Tokenizer, expected: Expected) -> list[str]:
+        for name, text in tokenizer.companions.items():
+            if (folder / name).read_bytes() != text.encode():
+                raise Mismatch(tr("{file} reads back changed.", file=name))
+        return []

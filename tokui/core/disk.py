@@ -25,8 +25,8 @@ def _flush(descriptor: int) -> None:
 def sync_file(path: Path) -> None:
     """Make its contents outlast a power cut."""
     if path.is_dir():
-        for file in path.iterdir():
-            sync_file(file)
+        for inner in path.iterdir():
+            sync_file(inner)
         sync_folder(path)
         return
     with path.open("r+b") as file:  # Windows flushes only what is open for writing.

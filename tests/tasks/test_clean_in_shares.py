@@ -18,6 +18,7 @@ from tokui.corpus.cleaning import removals
 from tokui.corpus.cleaning.reasons import NAMED, Reason
 from tokui.corpus.cleaning.verdicts import Verdict
 from tokui.corpus.documents import Document
+from tokui.corpus.reading import for_filters
 from tokui.corpus.report import Removal
 from tokui.corpus.selection import Selection
 from tokui.tasks import spreading
@@ -56,7 +57,7 @@ def cleaned(folder, address=None, monitor=SILENT, names=("kept.jsonl", "rejected
     selection = Selection(("a.jsonl", "b.txt"), ReadOptions(filters=FILTERS))
     with workers_at(address) as workers:
         done = clean(selection, Path(folder, names[0]), monitor, rejected=Path(folder, names[1]), workers=workers)
-    assert sorted(os.listdir(folder)) == sorted(names)
+    assert sorted(os.listdir(folder)) == sorted([*names, f".{names[1]}.tokui"])
     documents, kept, report = done
     sources = [(own.documents, own.bytes, own.account.as_json()) for own in report.shares]
     return (report.removed, documents, kept, sources, report.all_warnings()), files_in(Path(folder))
@@ -82,6 +83,19 @@ def test_the_files_and_the_summary_are_those_of_one_stream(monkeypatch, address,
     assert all(removal.documents for removal in removed.values())
     monkeypatch.setattr(spreading, "WORTH_RESUMING", 0)
     assert cleaned("shares", address, names=names) == expected
+
+
+@pytest.mark.parametrize("gap", ["\n\n", "\r\n"])
+def test_shares_cut_no_passage_from_those_that_it_is_judged_with(monkeypatch, address, gap):
+    chance = random.Random(0)
+    runs = [[*chance.choices(['"No."', "Chapter 1", "  la la"], k=chance.randrange(4)), line] for line in LINES if line]
+    text = gap.join(passage for run in chance.choices(runs, k=600) for passage in run)
+    Path("b.txt").write_bytes(text.encode())
+    Path("terms.txt").write_text("casino\n")
+    expected = cleaned("stream")
+    monkeypatch.setattr(spreading, "WORTH_RESUMING", 0)
+    shares = dividing.shares_of(for_filters(Selection(("b.txt",))), SILENT)
+    assert len(shares) > 5 and cleaned("shares", address) == expected
 
 
 def test_a_stopped_job_skips_what_it_finished(monkeypatch, address, news):

@@ -6,7 +6,7 @@ from tokui.core.parallel import Workers
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.documents import Sourced
 from tokui.corpus.parsing.shares import stream_files
-from tokui.corpus.reading import by_paragraph, cleaned, read_corpus
+from tokui.corpus.reading import cleaned, for_filters, read_corpus
 from tokui.corpus.report import Report
 from tokui.corpus.selection import STANDARD_INPUT, Selection
 from tokui.corpus.sources.files import files_of
@@ -26,7 +26,7 @@ class EachFile:
             self.names = dict(enumerate(selection.sources))
             return read_corpus(selection, self._report, self._monitor, workers, self._stage)
         if options.filters:
-            return cleaned(self._parsed(by_paragraph(selection)), options, self._report, workers)
+            return cleaned(self._parsed(for_filters(selection)), options, self._report, workers)
         return self._parsed(selection)
 
     def _parsed(self, selection: Selection) -> Iterator[Sourced]:

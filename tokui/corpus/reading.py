@@ -1,8 +1,7 @@
 """Stream the documents of a whole selection: parsed, then thinned, then cleaned."""
 
 from collections.abc import Iterator
-from copy import deepcopy
-from dataclasses import replace
+from copy import copy, deepcopy
 
 from tokui.core.errors import TokuiError
 from tokui.core.messages import sentences, tr, tr_n
@@ -10,6 +9,7 @@ from tokui.core.parallel import THREADS, Workers
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.documents import Document, Sourced, utf8
 from tokui.corpus.options import ReadOptions
+from tokui.corpus.parsing.passages import BY_PASSAGE
 from tokui.corpus.parsing.shares import parse_files
 from tokui.corpus.report import Contribution, Report
 from tokui.corpus.selection import Selection
@@ -62,20 +62,22 @@ def _parsed(
             note_empty_source(name, selection, report)
 
 
-def by_paragraph(selection: Selection) -> Selection:
-    """Filters judge plain text by paragraph, unless told otherwise."""
-    options = selection.options
-    return selection.with_options(replace(options, document=options.document or "paragraph"))
+def for_filters(selection: Selection) -> Selection:
+    """Filters divide plain text in their own way, unless told another. No option of the result can be replaced."""
+    options = copy(selection.options)
+    object.__setattr__(options, "document", options.document or BY_PASSAGE)
+    return selection.with_options(options)
 
 
 def cleaned(documents: Iterator[Sourced], options: ReadOptions, report: Report, workers: Workers) -> Iterator[Sourced]:
-    """The paragraphs that stay are lines again."""
+    """The plain text that stays is lines again."""
     from tokui.corpus.cleaning.cleaner import Cleaner
 
-    for verdict in Cleaner(options.filters, report).judge(documents, workers):
+    for verdict in Cleaner(options, report).judge(documents, workers):
         if verdict.dropped_by is None:
-            by_line = verdict.document.record is None and options.document is None
-            yield verdict.source, verdict.document._replace(by_line=by_line)
+            document = verdict.document
+            is_lines = document.record is None and options.document is None
+            yield verdict.source, document._replace(by_line=True, parts=()) if is_lines else document
 
 
 def why_empty(selection: Selection, report: Report) -> str:
@@ -86,6 +88,8 @@ def why_empty(selection: Selection, report: Report) -> str:
 
 def counted(document: Document, contribution: Contribution) -> Document:
     text, record, by_line, _, file, split, parts = document
+    if not text:  # It stands for a record that was skipped.
+        return document
     data = utf8(text)
     contribution.bytes += len(data)
     contribution.documents += data.count(b"\n", 0, -1) + 1 if by_line else 1
@@ -111,7 +115,7 @@ def read_corpus(
     report.shares = [Contribution(source) for source in selection.sources]
     if options.upsample and not will_repeat:
         report.warn(tr("--upsample repeats text only to train and to prepare. Here each document is read once."))
-    documents = _parsed(by_paragraph(selection) if options.filters else selection, report, monitor, workers, stage)
+    documents = _parsed(for_filters(selection) if options.filters else selection, report, monitor, workers, stage)
     if options.thins:
         from tokui.corpus.sampling import thinned
 

@@ -13,8 +13,8 @@ from support import SAMPLES, assert_clean_error, documents_in, outside_data, wri
 
 from tokui.core.parallel import Workers
 from tokui.core.progress import SILENT
-from tokui.corpus.cleaning import cleaner, index
-from tokui.corpus.cleaning.quality import faults
+from tokui.corpus.cleaning import cleaner, index, quality
+from tokui.corpus.cleaning.candidates import Candidate
 from tokui.corpus.documents import Document
 from tokui.corpus.filters import Filters
 from tokui.corpus.options import ReadOptions
@@ -33,7 +33,11 @@ ADVERTISEMENT = "点击这里免费领取限量优惠券，名额有限先到先
 
 def verdicts(texts, workers=None, **filters):
     documents = ((0, Document(text)) for text in texts)
-    return list(cleaner.Cleaner(Filters(**filters), Report()).judge(documents, Workers(workers)))
+    return list(cleaner.Cleaner(ReadOptions(filters=filters), Report()).judge(documents, Workers(workers)))
+
+
+def faults(texts):
+    return quality.faults(list(map(Candidate, texts)))
 
 
 def records_in(path):
@@ -181,15 +185,21 @@ def test_each_filter_can_be_turned_off(cli):
     assert cleaned(cli, texts, "--no-near", "--no-exact", "--no-quality") == texts
 
 
-def test_plain_text_is_judged_by_paragraph(cli):
-    Path("c.txt").write_text(text := f"{ENGLISH[0]}\nok\n\n{ENGLISH[1]}\nok\n\n{ENGLISH[0]}\nok\n", "utf-8")
-    assert cli("clean", "c.txt", "-o", "out.jsonl.gz").returncode == 0
-    kept = [json.loads(line)["text"] for line in gzip.decompress(Path("out.jsonl.gz").read_bytes()).splitlines()]
-    assert len(kept) == 2 and text.startswith("".join(kept))
-    assert documents_in("c.txt", filters=Filters(exact=True)) == "".join(kept).splitlines(keepends=True)
+@pytest.mark.parametrize(("unit", "gap"), [("paragraph", "\n\n"), ("line", "\n")])
+def test_the_documents_that_a_user_asks_for_are_judged_alone_and_become_records(cli, unit, gap):
+    Path("c.txt").write_text(gap.join([ENGLISH[0], "ok", ENGLISH[1], ENGLISH[0]]), "utf-8")
+    assert cli("clean", "c.txt", "-o", "out.jsonl.gz", "--document", unit).returncode == 0
+    kept = list(map(json.loads, gzip.decompress(Path("out.jsonl.gz").read_bytes()).splitlines()))
+    assert kept == [{"text": ENGLISH[0] + gap}, {"text": ENGLISH[1] + gap}]
+    filtered = documents_in("c.txt", document=unit, filters=Filters(exact=True, quality=True))
+    assert filtered == [row["text"] for row in kept]
+
+
+def test_paragraphs_that_were_asked_for_and_are_not_there_get_a_warning(cli):
     for text in ("title\n\n" + "one line\n" * 2000, "one line\n" * 30):
         Path("lines.txt").write_text(text)
-        assert cli("clean", "lines.txt", "lines.txt", "-o", "l.jsonl", "--force").stderr.count("--document line") == 1
+        done = cli("clean", "lines.txt", "lines.txt", "-o", "l.jsonl", "--force", "--document=paragraph")
+        assert done.stderr.count("--document line") == 1
 
 
 def test_repeated_lines_and_passages_are_cut_from_all_but_the_first(cli):

@@ -10,6 +10,7 @@ from support import SAMPLES
 
 from tokui.corpus.cleaning import duplicates, quality, slicing
 from tokui.corpus.cleaning.blocklist import BlocklistJudge
+from tokui.corpus.cleaning.candidates import Candidate
 from tokui.corpus.parsing import lines
 
 CHINESE, ENGLISH = ((SAMPLES / name).read_text("utf-8") for name in ("chinese.txt", "english.txt"))
@@ -34,7 +35,7 @@ def test_slices_change_no_verdict_and_no_byte(cli, monkeypatch):
     def outcome():
         summary = json.loads(cli("clean", "c.jsonl", *EVERY_FILTER, "--json").stdout)
         written = [Path(name).read_bytes() for name in ("out.jsonl", "rejected.jsonl")]
-        return summary, written, duplicates.signatures(texts).tolist()
+        return summary, written, duplicates.signatures(list(map(Candidate, texts))).tolist()
 
     whole = outcome()
     assert {json.loads(line)["filter"] for line in whole[1][1].splitlines()} == set(whole[0]["removed"])

@@ -6,13 +6,14 @@ nor the number of workers changes anything.
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, repeat
+from itertools import chain, groupby, repeat
 from typing import Any
 
 from tokui.core.parallel import THREADS, Workers, in_order
+from tokui.corpus.cleaning.candidates import Form, candidate_of
 from tokui.corpus.cleaning.custom import CustomJudge
 from tokui.corpus.cleaning.deciding import Decider
-from tokui.corpus.cleaning.examining import Drops, Examiner, Findings, examiner_for
+from tokui.corpus.cleaning.examining import Drops, Examiner, Findings, Group, examiner_for
 from tokui.corpus.cleaning.reasons import ALL_REPEATED, CUT_OUT, Reason
 from tokui.corpus.cleaning.removals import Removals, enter
 from tokui.corpus.cleaning.repeats import Repeats
@@ -20,10 +21,12 @@ from tokui.corpus.cleaning.slicing import is_long
 from tokui.corpus.cleaning.verdicts import Verdict
 from tokui.corpus.documents import Sourced
 from tokui.corpus.filters import Filters
+from tokui.corpus.options import ReadOptions
 from tokui.corpus.report import Removal, Report
 from tokui.corpus.values import MAX_DEPTH
 
 BATCH_CHARACTERS, BATCH_DOCUMENTS = 1 << 18, 4096
+LARGEST_GROUP = 256
 
 
 def _standing(verdicts: list[Verdict]) -> list[Verdict]:
@@ -62,28 +65,46 @@ def numbered(documents: Iterable[Sourced], first: int = 1) -> Iterator[Verdict]:
         yield Verdict(number, source, document)
 
 
-def batches(verdicts: Iterable[Verdict]) -> Iterator[list[Verdict]]:
+def _groups(verdicts: Iterable[Verdict], field: str | None) -> Iterator[tuple[list[Verdict], Group]]:
+    """No group runs on into another file, or past a passage that is not bound. So a share has whole groups."""
+    for _, own in groupby(verdicts, lambda verdict: (verdict.source, verdict.document.file)):
+        members, group = [], []
+        for verdict in own:
+            candidate = candidate_of(verdict.document, field)
+            verdict.form = candidate.form
+            members.append(verdict)
+            group.append(candidate)
+            if candidate.form is not Form.BOUND or len(group) == LARGEST_GROUP or is_long(candidate.text):
+                yield members, group
+                members, group = [], []
+        if group:
+            yield members, group
+
+
+def batches(verdicts: Iterable[Verdict], field: str | None) -> Iterator[tuple[list[Verdict], list[Group]]]:
+    """`field` is the `--field` that the documents were read with."""
     batch: list[Verdict] = []
-    size = 0
-    for verdict in verdicts:
-        batch.append(verdict)
-        size += len(verdict.document.text)
-        if size >= BATCH_CHARACTERS or len(batch) == BATCH_DOCUMENTS:
-            yield batch
-            batch, size = [], 0
+    groups, size = [], 0
+    for members, group in _groups(verdicts, field):
+        batch += members
+        groups.append(group)
+        size += sum([len(candidate.text) for candidate in group])
+        if size >= BATCH_CHARACTERS or len(batch) >= BATCH_DOCUMENTS:
+            yield batch, groups
+            batch, groups, size = [], [], 0
     if batch:
-        yield batch
+        yield batch, groups
 
 
 def examined(
-    examiner: Examiner, verdicts: Iterable[Verdict], workers: Workers
+    examiner: Examiner, verdicts: Iterable[Verdict], field: str | None, workers: Workers
 ) -> Iterator[tuple[list[Verdict], Findings]]:
     waiting: deque[list[Verdict]] = deque()
 
-    def shares() -> Iterator[list[str]]:
-        for batch in batches(verdicts):
+    def shares() -> Iterator[list[Group]]:
+        for batch, groups in batches(verdicts, field):
             waiting.append(batch)  # Records stay here, since workers need only the texts.
-            yield _texts(batch)
+            yield groups
 
     for findings in in_order(examiner, shares(), workers):
         yield waiting.popleft(), findings
@@ -102,7 +123,8 @@ def no_removals(filters: Filters, *, has_custom: bool = False) -> Removals:
 
 
 class Cleaner:
-    def __init__(self, filters: Filters, report: Report, custom: Sequence[str] = ()) -> None:
+    def __init__(self, options: ReadOptions, report: Report, custom: Sequence[str] = ()) -> None:
+        filters, self._field = options.filters, options.field
         self._examiner, self._decider = examiner_for(filters), Decider(filters)
         self._custom = list(map(CustomJudge, custom))  # These may keep state, so they see every text in order.
         self._repeats = Repeats() if filters.repeats else None
@@ -126,11 +148,13 @@ class Cleaner:
         for judge in self._custom:
             standing = _standing(verdicts)
             _drop(standing, "filter", judge(_texts(standing)))
-        if self._repeats and (standing := _standing(verdicts)):
-            self._cut_repeats(self._repeats, standing)
+        if self._repeats:  # A chat or a program would not survive a cut.
+            prose = [verdict for verdict in _standing(verdicts) if verdict.form not in (Form.EXCHANGE, Form.CODE)]
+            if prose:
+                self._cut_repeats(self._repeats, prose)
 
     def judge(self, documents: Iterator[Sourced], workers: Workers = THREADS) -> Iterator[Verdict]:
-        for verdicts, findings in examined(self._examiner, numbered(documents), workers):
+        for verdicts, findings in examined(self._examiner, numbered(documents), self._field, workers):
             self._settle(verdicts, findings)
             for verdict in verdicts:
                 enter(self._removed, verdict)

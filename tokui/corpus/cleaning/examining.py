@@ -4,26 +4,45 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tokui.corpus.cleaning import duplicates, quality
 from tokui.corpus.cleaning.blocklist import BlocklistJudge, read_terms
+from tokui.corpus.cleaning.candidates import Candidate, Form
+from tokui.corpus.cleaning.differences import trace_of
 from tokui.corpus.cleaning.language import LanguageJudge
 from tokui.corpus.cleaning.ngrams import Hashes
-from tokui.corpus.cleaning.reasons import Judge, Reason
+from tokui.corpus.cleaning.reasons import NAMED, UNREADABLE, Reason
 from tokui.corpus.filters import Filters
 
+Group = list[Candidate]
+"""A document, after any bound passages that lead up to it."""
+Judge = Callable[[list[Candidate]], list[Reason | None]]
+"""For each, why it goes; or None."""
 Drops = dict[int, tuple[str, Reason]]
 """By a text's place among those that were given: the filter that drops it, and why."""
 
 
 class Findings(NamedTuple):
+    """The arrays are of the documents that stay, and the last three only of those that are not bound."""
+
     documents: int
     drops: Drops
-    fingerprints: Hashes | None
-    signatures: duplicates.Signatures | None
-    """These two are of the texts that stay."""
+    forms: NDArray[np.uint8]
+    leads: NDArray[np.uint16]
+    """The place of each in its group."""
+    fingerprints: Hashes | None = None
+    signatures: duplicates.Signatures | None = None
+    traces: NDArray[np.uint8] | None = None
+    trace_ends: NDArray[np.int64] | None = None
 
 
-Examiner = Callable[[list[str]], Findings]
+Examiner = Callable[[list[Group]], Findings]
+
+
+def _by_text(judge: Callable[[list[str]], list[Reason | None]], candidates: list[Candidate]) -> list[Reason | None]:
+    return judge([candidate.text for candidate in candidates])
 
 
 def _judges_for(filters: Filters) -> dict[str, Judge]:
@@ -32,25 +51,51 @@ def _judges_for(filters: Filters) -> dict[str, Judge]:
     if filters.quality:
         judges["quality"] = quality.faults
     if filters.blocklist:
-        judges["blocklist"] = BlocklistJudge(read_terms(filters.blocklist))
+        judges["blocklist"] = partial(_by_text, BlocklistJudge(read_terms(filters.blocklist)))
     if filters.languages:
-        judges["language"] = LanguageJudge(filters.languages)
+        judges["language"] = partial(_by_text, LanguageJudge(filters.languages))
     return judges
 
 
-def _examine(filters: Filters, judges: dict[str, Judge], texts: list[str]) -> Findings:
-    drops = {}
-    standing = dict(enumerate(texts))
+def _for_language(group: Group) -> list[Candidate]:
+    """A heading is too short to tell by itself, and a chat's system prompt may be in another language."""
+    last = group[-1]
+    if len(last.turns) > 2:
+        return [Candidate("\n".join(last.turns[1:]))]
+    if len(group) == 1:
+        return group
+    joined = Candidate("".join([candidate.text for candidate in group]))
+    return [joined if quality.is_too_slight(candidate) else candidate for candidate in group]
+
+
+def _drops(judges: dict[str, Judge], groups: list[Group], candidates: list[Candidate]) -> Drops:
+    unread = (place for place, candidate in enumerate(candidates) if candidate.form is Form.UNREAD)
+    drops = dict.fromkeys(unread, (UNREADABLE, Reason(NAMED)))
     for name, judge in judges.items():
-        reasons = judge(list(standing.values())) if standing else []
-        for place, reason in zip(list(standing), reasons, strict=True):
-            if reason is not None:
-                drops[place] = name, reason
-                del standing[place]
-    left = list(standing.values())
-    fingerprints = duplicates.fingerprints(left) if filters.exact and left else None
-    signatures = duplicates.signatures(left) if filters.near and left else None
-    return Findings(len(texts), drops, fingerprints, signatures)
+        judged = [each for group in groups for each in _for_language(group)] if name == "language" else candidates
+        standing = [place for place in range(len(candidates)) if place not in drops]
+        reasons = judge([judged[place] for place in standing]) if standing else []
+        drops |= {place: (name, reason) for place, reason in zip(standing, reasons, strict=True) if reason}
+    return drops
+
+
+def _examine(filters: Filters, judges: dict[str, Judge], groups: list[Group]) -> Findings:
+    candidates = [candidate for group in groups for candidate in group]
+    drops = _drops(judges, groups, candidates)
+    left = [candidate for place, candidate in enumerate(candidates) if place not in drops]
+    leads = np.array([lead for group in groups for lead in range(len(group))], np.uint16)
+    forms = np.array([candidate.form for candidate in left], np.uint8)
+    findings = Findings(len(candidates), drops, forms, np.delete(leads, list(drops)))
+    if filters.exact and left:
+        findings = findings._replace(fingerprints=duplicates.fingerprints(left))
+    if filters.near and (free := [candidate for candidate in left if candidate.form is not Form.BOUND]):
+        traces = [b"" if candidate.form is Form.EXCHANGE else trace_of(candidate.text) for candidate in free]
+        findings = findings._replace(
+            signatures=duplicates.signatures(free),
+            traces=np.frombuffer(b"".join(traces), np.uint8),
+            trace_ends=np.cumsum(list(map(len, traces))),
+        )
+    return findings
 
 
 def examiner_for(filters: Filters) -> Examiner:

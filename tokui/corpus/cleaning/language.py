@@ -38,4 +38,5 @@ class LanguageJudge:
         return None if found in self._wanted or language in self._wanted else Reason(NAMED, language)
 
     def __call__(self, texts: list[str]) -> list[Reason | None]:
-        return list(map(self._reason, texts))
+        reasons = {text: self._reason(text) for text in dict.fromkeys(texts)}
+        return [reasons[text] for text in texts]

@@ -8,11 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokui.corpus.cleaning import reasons
+from tokui.corpus.cleaning.candidates import Candidate, Form
 from tokui.corpus.cleaning.chinese import COMMON_HAN, is_classical
 from tokui.corpus.cleaning.ngrams import Batch
+from tokui.corpus.cleaning.notation import EXCERPT, is_notation
 from tokui.corpus.cleaning.slicing import sliced
+from tokui.corpus.parsing.passages import is_slight
 
-LEAST_BYTES = 16
+LEAST_BYTES, LEAST_GARBLED = 16, 8
 REPEAT_NGRAM, REPEAT_WINDOW = 8, 2048  # A slice is a whole number of windows.
 Counts = NDArray[np.int64]
 SEEN, SPACE, WORD, LATIN, CONSONANT, LOWER, UPPER, DIGIT, HAN, COMMON, KANA, RARE, HIGH = (1 << n for n in range(13))
@@ -108,8 +111,7 @@ def _is_garbled(text: str, high: int, visible: int) -> bool:
     return 50 * text.count("\ufffd") > visible or 2 * high > visible or (misread > 0 and 1000 * misread >= len(text))
 
 
-def faults(texts: list[str]) -> list[reasons.Reason | None]:
-    """What is wrong with each text, if anything."""
+def _faults_as_prose(texts: list[str]) -> list[reasons.Reason | None]:
     spaces, words, latin, han, common, kana, rare, high = _totals(_trait_counts, texts).T
     lengths = np.fromiter(map(len, texts), np.int64, len(texts))
     visible, ngrams = lengths - spaces, np.maximum(1, lengths - REPEAT_NGRAM + 1)
@@ -119,8 +121,10 @@ def faults(texts: list[str]) -> list[reasons.Reason | None]:
         is_random[place] = not is_classical(texts[place])
     is_random |= (4 * rare > visible) & (rare >= 4)
     # Tables of hexadecimal numbers are odd too, but they repeat themselves.
-    is_odd = (_totals(_odd_latin, texts, overlap=3) > 0.14 * latin) & (fresh > 0.95)
-    is_random |= (latin >= 16) & (2 * latin > visible) & (common + kana == 0) & is_odd
+    may_be_odd = np.flatnonzero((latin >= 16) & (2 * latin > visible) & (common + kana == 0) & (fresh > 0.95))
+    if len(may_be_odd):
+        odd = _totals(_odd_latin, [texts[place] for place in may_be_odd.tolist()], overlap=3)
+        is_random[may_be_odd] |= odd > 0.14 * latin[may_be_odd]
     rules = {
         reasons.TOO_SHORT: list(map(_is_short, texts)),
         reasons.MOJIBAKE: [
@@ -134,3 +138,35 @@ def faults(texts: list[str]) -> list[reasons.Reason | None]:
     broken, in_order = np.array(list(rules.values())), list(rules)
     first_broken, any_broken = broken.argmax(0).tolist(), np.logical_or.reduce(broken).tolist()
     return [in_order[rule] if is_junk else None for rule, is_junk in zip(first_broken, any_broken, strict=True)]
+
+
+def _is_mostly_garbled(text: str) -> bool:
+    """Unlike a chat or a program that quotes some garbled text."""
+    excerpt = text[:EXCERPT]
+    garbled = excerpt.count("\ufffd") + sum(map(len, _MISREAD.findall(excerpt)))
+    high = int(np.count_nonzero(_traits_of(Batch([excerpt]).codes) & HIGH))
+    return (garbled >= LEAST_GARBLED and 20 * garbled > len(excerpt)) or 2 * high > max(len(excerpt), 4 * LEAST_GARBLED)
+
+
+def is_too_slight(candidate: Candidate) -> bool:
+    return candidate.form is Form.BOUND and is_slight(candidate.text)
+
+
+def _upheld(fault: reasons.Reason, candidate: Candidate) -> reasons.Reason | None:
+    """The rules for prose hold only for prose."""
+    text = candidate.text
+    if candidate.form in (Form.CODE, Form.EXCHANGE) or is_too_slight(candidate):
+        return reasons.MOJIBAKE if _is_mostly_garbled(text) else None
+    if fault in (reasons.TOO_SHORT, reasons.MOJIBAKE):
+        return fault
+    if is_notation(text):
+        return None
+    if fault is reasons.REPETITIVE and len(text) < EXCERPT and text.count("   ") > len(text) / 8:
+        return _faults_as_prose([" ".join(text.split())])[0]  # What it repeats may be its indentation.
+    return fault
+
+
+def faults(candidates: list[Candidate]) -> list[reasons.Reason | None]:
+    """What is wrong with each, if anything."""
+    found = _faults_as_prose([candidate.text for candidate in candidates])
+    return [fault and _upheld(fault, candidate) for fault, candidate in zip(found, candidates, strict=True)]

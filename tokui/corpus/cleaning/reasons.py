@@ -1,6 +1,5 @@
 """Why a document goes."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from tokui.core.messages import tr, translatable
@@ -21,9 +20,6 @@ class Reason(NamedTuple):
         return tr(self.wording, detail=self.detail)
 
 
-Judge = Callable[[list[str]], list[Reason | None]]
-"""For each text, why it goes; or None."""
-
 NAMED = "{detail}"  # A language, a term or a function, which is its own reason.
 COPY = translatable("a copy of document {detail}")
 NEAR_COPY = translatable("nearly document {detail}")
@@ -34,3 +30,5 @@ MOJIBAKE = Reason(translatable("mojibake"))
 SYMBOLS = Reason(translatable("mostly symbols"))
 REPETITIVE = Reason(translatable("one phrase over and over"))
 RANDOM = Reason(translatable("random characters"))
+
+UNREADABLE = "unreadable"  # In place of a filter, for a record that was skipped.

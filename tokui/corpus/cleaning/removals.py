@@ -27,6 +27,8 @@ def _is_candidate(candidates: list[Example], reason: str, text: str) -> bool:
 def _enter(
     removed: Removals, verdict: Verdict, reason: Reason, most: int, is_kept: Callable[[list[Example], str, str], bool]
 ) -> None:
+    if verdict.is_unread:
+        return
     removal, lost = removed[verdict.filter], verdict.lost
     removal.characters += len(lost)
     if verdict.dropped_by:

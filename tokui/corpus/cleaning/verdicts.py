@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tokui.corpus.cleaning.reasons import Reason
+from tokui.corpus.cleaning.candidates import Form
+from tokui.corpus.cleaning.reasons import UNREADABLE, Reason
 from tokui.corpus.documents import Document
 
 
@@ -17,6 +18,12 @@ class Verdict:
     reason: Reason | None = None
     """Set if it was dropped, or if anything was cut from it."""
     cut: Sequence[str] = ()
+    form: Form = Form.TEXT
+
+    @property
+    def is_unread(self) -> bool:
+        """The report counts it as skipped, and no filter has seen it."""
+        return self.dropped_by == UNREADABLE
 
     @property
     def filter(self) -> str:

@@ -1,5 +1,6 @@
 """A value as a line of JSON."""
 
+import base64
 import json
 from collections.abc import Iterator
 from typing import IO, Any
@@ -7,14 +8,20 @@ from typing import IO, Any
 from tokui.corpus.cleaning.slicing import slices_of
 from tokui.corpus.values import MAX_DEPTH
 
-_strict_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=str).encode
+
+def _as_text(value: Any) -> str:
+    """For what JSON has no type for."""
+    return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
+
+
+_strict_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_as_text).encode
 
 
 def _to_json(value: Any) -> str:
     try:
         return _strict_json(value)
     except ValueError:  # JSON has no NaN and no infinity.
-        return _strict_json(json.loads(json.dumps(value, default=str), parse_constant=lambda _: None))
+        return _strict_json(json.loads(json.dumps(value, default=_as_text), parse_constant=lambda _: None))
 
 
 def _fragments(value: Any, depth: int = 0) -> Iterator[str]:

@@ -86,7 +86,8 @@ class Cursor:
             if fault is not None:
                 raise self._invalid(fault, is_cut)
             self._move_to(end)
-            return value if lines.undecoded_at(buffer[place:end]) is None else undecodable(self._encoding)
+            text = buffer[place:end]
+            return value if lines.undecoded_at(text) is None else undecodable(self._encoding, text)
 
     def first_inside(self) -> Any:
         """The first item or key of a LONG value, or LONG again. The cursor stays."""

@@ -16,7 +16,7 @@ _ROW = translatable("{outer}, row {key}")
 
 def _parsed(line: str, encoding: str) -> Any:
     if undecoded_at(line) is not None:
-        return undecodable(encoding)
+        return undecodable(encoding, line)
     try:
         if line.startswith("{"):  # The usual line is not copied.
             value, end = DECODER.raw_decode(line)
@@ -24,9 +24,9 @@ def _parsed(line: str, encoding: str) -> Any:
                 return value
         return DECODER.decode(line.removeprefix("\ufeff").rstrip().removesuffix(","))
     except RecursionError:
-        return Bad(tr("nested too deeply"))
+        return Bad(tr("nested too deeply"), line)
     except ValueError:
-        return Bad(tr("not valid JSON"))
+        return Bad(tr("not valid JSON"), line)
 
 
 def _is_record(line: str) -> bool:

@@ -8,10 +8,10 @@ from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.corpus.documents import Document
 from tokui.corpus.parsing import lines
+from tokui.corpus.parsing.passages import BY_PASSAGE, LINE, passage_documents, whole_or_passages
 from tokui.corpus.report import Report, Topic
 
 MANY_LINES, LONG_PARAGRAPH = 20, 1000
-_LINE = re.compile(r".*\n|.+")
 _ARTICLE_START = re.compile(r'^<doc id="[^\n]*> *(\n|\Z)', re.MULTILINE)
 _ARTICLE_END = re.compile(r"^</doc> *(\n|\Z)", re.MULTILINE)
 
@@ -68,7 +68,7 @@ def _paragraphs(name: str, blocks: Iterator[str], report: Report, is_first: bool
     parts: list[str] = []
     size, has_text, after_blank = 0, False, False
     for block in blocks:
-        for line in _LINE.findall(block):
+        for line in LINE.findall(block):
             is_blank = line.isspace()
             if has_text and after_blank and not is_blank:
                 yield Document("".join(parts), file=name)
@@ -96,8 +96,19 @@ def has_article_tags(first_lines: list[str]) -> bool:
 
 
 def _without_article_tags(blocks: Iterator[str], unit: str | None) -> Iterator[str]:
-    end = "\n" if unit == "paragraph" else ""  # A paragraph must not run on into the next article.
+    end = "\n" if unit in ("paragraph", BY_PASSAGE) else ""  # A paragraph must not run on into the next article.
     return filter(None, (_ARTICLE_END.sub(end, _ARTICLE_START.sub("", block)) for block in blocks))
+
+
+def divided(name: str, blocks: Iterator[str], unit: str | None, report: Report) -> Iterator[Document]:
+    """The documents of a file, from runs of its lines."""
+    if unit == "file":
+        return _whole(name, blocks)
+    if unit == "paragraph":
+        return _paragraphs(name, blocks, report)
+    if unit == BY_PASSAGE:
+        return whole_or_passages(name, blocks)
+    return (Document(block, by_line=True, file=name) for block in blocks)
 
 
 def plain_documents(
@@ -106,11 +117,7 @@ def plain_documents(
     blocks = _blocks(name, text, encoding)
     if is_tagged:
         blocks = _without_article_tags(blocks, unit)
-    if unit == "file":
-        return _whole(name, blocks)
-    if unit == "paragraph":
-        return _paragraphs(name, blocks, report)
-    return (Document(block, by_line=True, file=name) for block in blocks)
+    return divided(name, blocks, unit, report)
 
 
 def span_documents(
@@ -120,4 +127,6 @@ def span_documents(
     blocks = _blocks(name, text, encoding, count_earlier_lines)
     if unit == "paragraph":
         return _paragraphs(name, blocks, report, is_first=False)
+    if unit == BY_PASSAGE:
+        return passage_documents(name, blocks)
     return (Document(block, by_line=True, file=name) for block in blocks)

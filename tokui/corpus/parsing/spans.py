@@ -2,7 +2,7 @@
 
 import codecs
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice, pairwise
 from typing import IO, Any, NamedTuple
@@ -12,12 +12,15 @@ from tokui.corpus.account import Account
 from tokui.corpus.documents import Document
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.parsing.decoding import decoded
-from tokui.corpus.parsing.finding import needs_no_search, record_documents
+from tokui.corpus.parsing.file_rows import are_of_one_file
+from tokui.corpus.parsing.finding import needs_no_search
 from tokui.corpus.parsing.json_records import is_json_lines, json_lines, taken_apart
 from tokui.corpus.parsing.lines import lines_of, undecoded_at
 from tokui.corpus.parsing.parquet import parquet_rows, row_group_sizes
+from tokui.corpus.parsing.passages import BY_PASSAGE, LONGEST_CODE, MANY, is_bound, passages, whole_file
 from tokui.corpus.parsing.plain import has_article_tags, span_documents
 from tokui.corpus.parsing.reader import unnamed_format
+from tokui.corpus.parsing.record_files import documents_in
 from tokui.corpus.parsing.records import Records
 from tokui.corpus.report import Report
 from tokui.corpus.sources.files import File
@@ -71,7 +74,8 @@ def _kind_and_encoding(file: File, raw: IO[bytes], options: ReadOptions, report:
     text, encoding, first_lines = decoded(file.name, raw, options.encoding, report)
     kind = options.format or FORMATS.get(suffix) or unnamed_format(file, suffix, first_lines, options)
     if kind == "text":
-        can_cut = options.document != "file" and not has_article_tags(first_lines)
+        is_whole = options.document == BY_PASSAGE and whole_file(file.name, text.read(LONGEST_CODE + 1))
+        can_cut = options.document != "file" and not is_whole and not has_article_tags(first_lines)
     elif kind == "json" and is_json_lines(first_lines, suffix):
         can_cut = _start_needs_no_search(json_lines(lines_of(file.name, text), encoding), options.field)
     else:
@@ -96,14 +100,66 @@ def _paragraph_start(encoding: str, raw: IO[bytes], place: int) -> int | None:
     return None
 
 
+def _decoded_lines(data: bytes, encoding: str) -> str:
+    return data.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _listed_passage_start(encoding: str, raw: IO[bytes], place: int) -> int | None:
+    """Deep in a paragraph that is so long that each of its lines is a passage."""
+    if (start := _line_start(raw, place)) is None:
+        return None
+    lines = [raw.readline(SEARCHED) for _ in range(4 * MANY)]
+    texts = [_decoded_lines(line, encoding) for line in lines]
+    if not all(text.strip() and text.find("\n") == len(text) - 1 for text in texts):
+        return None
+    last = next((last for last in range(MANY, 3 * MANY - 1) if not is_bound(texts[last])), None)
+    return None if last is None else start + sum(map(len, lines[: last + 1]))
+
+
+def _passage_start(encoding: str, raw: IO[bytes], place: int) -> int | None:
+    """After one that is not bound, since a bound passage is judged with the next."""
+    if start := _listed_passage_start(encoding, raw, place):
+        return start
+    start = _paragraph_start(encoding, raw, place)
+    while start and start < place + SEARCHED and (end := _paragraph_start(encoding, raw, start - 1)):
+        raw.seek(start)
+        *_, last = passages([_decoded_lines(raw.read(end - start), encoding)])
+        if not is_bound(last):
+            return end
+        start = end
+    return None
+
+
+def _record_start(raw: IO[bytes], place: int) -> int | None:
+    """Not within a plain file that `clean` wrote as rows, where that is to be divided anew."""
+    start, line = _line_start(raw, place), raw.readline(SEARCHED)
+    while start and start < place + SEARCHED and line.endswith(b"\n"):
+        start, following = raw.tell(), raw.readline(SEARCHED)
+        if not are_of_one_file(line, following):
+            return start if following.endswith(b"\n") else None
+        line = following
+    return None
+
+
+def _cutter(kind: str, unit: str | None, encoding: str) -> Callable[[IO[bytes], int], int | None]:
+    """It finds where a span may start, after a place."""
+    if unit in (None, "line"):
+        return _line_start
+    if kind != "text":
+        return _record_start
+    return partial(_paragraph_start if unit == "paragraph" else _passage_start, encoding)
+
+
 def _text_spans(file: File, raw: IO[bytes], options: ReadOptions, size: int) -> list[Span]:
     if (form := _kind_and_encoding(file, raw, options, Report())) is None:
         return []
     (kind, encoding), total = form, file.size or 0
-    by_paragraph = kind == "text" and options.document == "paragraph"
-    cut_after = partial(_paragraph_start, encoding) if by_paragraph else _line_start
-    cuts = {0, total, *(cut_after(raw, place) or 0 for place in range(size, total, size))}
-    return [Span(start, end, end - start, kind, encoding) for start, end in pairwise(sorted(cuts))]
+    cut_after = _cutter(kind, options.document, encoding)
+    cuts = [0]
+    for place in range(size, total, size):
+        if place >= cuts[-1] and (cut := cut_after(raw, place)):
+            cuts.append(cut)
+    return [Span(start, end, end - start, kind, encoding) for start, end in pairwise(sorted({*cuts, total}))]
 
 
 def _parquet_spans(file: File, raw: IO[bytes], options: ReadOptions, size: int) -> list[Span]:
@@ -157,7 +213,7 @@ def read_span(file: File, span: Span, options: ReadOptions, report: Report) -> I
     with file.open() as raw:
         if span.kind == "parquet":
             rows = parquet_rows(name, raw, options, report.account, range(span.start, span.end))
-            yield from record_documents(name, rows, options.field, report, goes_on=report.goes_on)
+            yield from documents_in(name, rows, span.kind, options, report, goes_on=report.goes_on)
             return
         if not report.goes_on:
             _kind_and_encoding(file, raw, options, report)  # For its warnings.
@@ -168,4 +224,4 @@ def read_span(file: File, span: Span, options: ReadOptions, report: Report) -> I
             return
         values = json_lines(_counted_lines(lines_of(name, text), report), span.encoding)
         records = taken_apart(values, file.suffixes.contents, options.field, may_be_alone=False)
-        yield from record_documents(name, records, options.field, report, goes_on=report.goes_on)
+        yield from documents_in(name, records, span.kind, options, report, goes_on=report.goes_on)

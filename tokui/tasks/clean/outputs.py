@@ -1,9 +1,13 @@
 """The two files that `clean` writes: what stays, and what was rejected."""
 
 import gzip
+import io
 import os
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+import posixpath
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -12,15 +16,24 @@ from tokui.core.disk import is_same_file
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.core.staging import check_destination, staged
-from tokui.corpus.cleaning.reasons import Reason
+from tokui.corpus.addresses import is_url, without_file_scheme
+from tokui.corpus.cleaning.reasons import UNREADABLE, Reason
 from tokui.corpus.cleaning.slicing import is_long
 from tokui.corpus.cleaning.verdicts import Verdict
 from tokui.corpus.cleaning.writing import write_line
+from tokui.corpus.options import ReadOptions
+from tokui.corpus.parsing.file_rows import file_row
+from tokui.corpus.parsing.passages import BY_PASSAGE
+from tokui.corpus.parsing.records import Bad, Unread
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
+from tokui.corpus.sources.clean_notes import note_of, resolved_folder, write_note
 from tokui.corpus.sources.compression import COMPRESSIONS
 from tokui.corpus.sources.files import local_files
 from tokui.corpus.sources.suffixes import FORMATS
+
+BUFFER = 1 << 18
+_LOGIN = re.compile(r".*://(?:[^/]*@)?")
 
 
 class Cleaned(NamedTuple):
@@ -50,19 +63,42 @@ def check_outputs(outputs: list[Path], selection: Selection, force: bool) -> Non
         check_destination(path.parent, [path.name], force)
 
 
-def places_aside(outputs: list[Path], stack: ExitStack) -> list[Path]:
+def _fixed_part(pattern: str) -> str:
+    return re.split(r"[*?[]", pattern)[0]
+
+
+def _inputs_around(output: Path, selection: Selection) -> list[Path]:
+    """Those that would be read with it, where it lies in a folder of the corpus or above one of its files."""
+    folder = output.parent.resolve()
+    named = (Path(os.path.expanduser(_fixed_part(source))) for source in selection.sources)
+    is_inside = any(path.is_dir() and folder.is_relative_to(path.resolve()) for path in named)
+    inputs = (resolved_folder(file.path) for file in local_files(selection) if file.path and file.size is not None)
+    return [path for path in inputs if is_inside or path.is_relative_to(folder)]
+
+
+@contextmanager
+def places_aside(outputs: list[Path], selection: Selection, force: bool) -> Iterator[list[Path]]:
     """Where to write each. Outputs in one folder are moved into place together."""
     stages: dict[Path, Path] = {}
     places = []
-    for path in outputs:
-        folder = next((folder for folder in stages if is_same_file(folder, path.parent)), path.parent)
-        if folder not in stages:
-            stages[folder] = stack.enter_context(staged(folder))
-        if os.path.lexists(aside := stages[folder] / path.name):  # Only now can the disk say that two names are one.
-            raise _already_taken(path)
-        aside.touch()
-        places.append(aside)
-    return places
+    with ExitStack() as stack:
+        for path in outputs:
+            folder = next((folder for folder in stages if is_same_file(folder, path.parent)), path.parent)
+            if folder not in stages:
+                stages[folder] = stack.enter_context(staged(folder))
+            aside = stages[folder] / path.name
+            if os.path.lexists(aside):  # Only now can the disk say that two names are one.
+                raise _already_taken(path)
+            aside.touch()
+            places.append(aside)
+        yield places
+        inputs = _inputs_around(outputs[0], selection)
+        if inputs or os.path.lexists(note_of(outputs[0])):
+            write_note(places[0], outputs[0].parent, inputs)
+        for rejected, aside in zip(outputs[1:], places[1:], strict=True):
+            write_note(aside, rejected.parent, None)
+        for path in outputs:
+            check_destination(path.parent, [path.name], force)  # A file may have come meanwhile.
 
 
 def opened(path: Path, mode: str) -> IO[bytes]:
@@ -70,15 +106,35 @@ def opened(path: Path, mode: str) -> IO[bytes]:
     module: Any = import_module(COMPRESSIONS.get(path.suffix.lower(), "io"))
     if module is gzip:
         return module.GzipFile(path, mode, mtime=0)  # With the time in it, no two runs would write the same bytes.
-    file = module.open(path, mode)
+    file = path.open(mode, BUFFER) if module is io else module.open(path, mode)
     if file.writable():
         file.write(b"")  # Otherwise an empty .zst has no frame, and cannot be read.
     return file
 
 
-def _record(verdict: Verdict) -> Any:
+def _file_name(number: int, source: str, file: str) -> str:
+    """Distinct for each file of the corpus, and without the folders above its source, or a password."""
+    if is_url(file):
+        address, file = (_LOGIN.sub("", url).partition("?")[0] for url in (source, file))
+        name = file.removeprefix(posixpath.dirname(_fixed_part(address).rstrip("/")) + "/")
+    else:
+        above = Path(os.path.expanduser(_fixed_part(without_file_scheme(source)))).parent
+        name = Path(os.path.relpath(file, above)).as_posix()
+    return f"{number + 1}:{name}" if number else name
+
+
+def _record(verdict: Verdict, file: str | None) -> Any:
     text, record, *_ = verdict.document
+    if record is None and file is not None:
+        return file_row(text, file)
     return record if isinstance(record, dict | list) else {"text": text}
+
+
+def _unread(number: int, unread: Unread, file: str) -> dict[str, Any]:
+    entry = {"filter": UNREADABLE, "reason": "no text", "document": number, "text": "", "file": file}
+    if isinstance(unread.record, Bad):
+        return entry | {"reason": "cannot be parsed", "text": unread.record.text.removesuffix("\n")}
+    return entry | {"record": unread.record}
 
 
 def _rejection(verdict: Verdict, reason: Reason) -> dict[str, Any]:
@@ -88,17 +144,26 @@ def _rejection(verdict: Verdict, reason: Reason) -> dict[str, Any]:
     return entry
 
 
-def write_verdicts(verdicts: Iterable[Verdict], paths: Sequence[Path]) -> tuple[int, int]:
-    """How many there were, and how many were kept. A second path gets what was rejected."""
+def write_verdicts(
+    verdicts: Iterable[Verdict], paths: Sequence[Path], sources: Sequence[str], options: ReadOptions
+) -> tuple[int, int]:
+    """How many documents there were, and how many were kept. A second path gets what was rejected."""
     documents = kept = 0
+    keeps_files = options.document in (BY_PASSAGE, "file")
+    file_name = lru_cache(1)(lambda source, file: _file_name(source, sources[source], file))
     with ExitStack() as stack:
         kept_file, *rejected_files = (stack.enter_context(opened(path, "wb")) for path in paths)
         for verdict in verdicts:
-            documents += 1
+            document = verdict.document
+            file = file_name(verdict.source, document.file)
+            documents += not verdict.is_unread
             if verdict.dropped_by is None:
                 kept += 1
-                write_line(kept_file, _record(verdict), is_long=is_long(verdict.document.text))
+                write_line(kept_file, _record(verdict, file if keeps_files else None), is_long=is_long(document.text))
             if rejected_files and verdict.reason:
-                rejection = _rejection(verdict, verdict.reason)
+                if verdict.is_unread:
+                    rejection = _unread(verdict.number, document.record, file)
+                else:
+                    rejection = _rejection(verdict, verdict.reason)
                 write_line(rejected_files[0], rejection, is_long=is_long(rejection["text"]))
     return documents, kept

@@ -31,6 +31,7 @@ COPIED = 1 << 20  # Bytes at a time.
 
 class Job(NamedTuple):
     options: ReadOptions
+    sources: tuple[str, ...]
     journal: Journal
     outputs: list[str]
     """Their names."""
@@ -49,7 +50,7 @@ def _name_of(number: int) -> str:
 
 
 def _write_parts(job: Job, verdicts: Iterable[Verdict], report: Report, folder: Path) -> Any:
-    documents, kept = write_verdicts(verdicts, job.parts_in(folder))
+    documents, kept = write_verdicts(verdicts, job.parts_in(folder), job.sources, job.options)
     return documents, kept, report.stored()
 
 
@@ -89,7 +90,7 @@ class _OneMachine:
         documents = read_share(share, self._job.options, report, self._progress.advance)
         undecided = numbered(zip(repeat(share.source), documents), self._decider.documents + 1)
         with keeping_findings(folder) as keep:
-            for verdicts, findings in examined(self._examiner, undecided, self._workers):
+            for verdicts, findings in examined(self._examiner, undecided, self._job.options.field, self._workers):
                 keep(findings)
                 mark(verdicts, self._decider.drops(findings))
                 yield from verdicts

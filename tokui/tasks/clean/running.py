@@ -5,14 +5,14 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from tokui.core.errors import TokuiError
-from tokui.core.journal import journal_in
+from tokui.core.journal import claimed, journal_in
 from tokui.core.messages import tr
 from tokui.core.parallel import THREADS, Workers
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.cleaning.cleaner import Cleaner
 from tokui.corpus.dividing import InputShare, shares_of
 from tokui.corpus.options import WholeRecords
-from tokui.corpus.reading import by_paragraph, read_corpus
+from tokui.corpus.reading import for_filters, read_corpus
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
 from tokui.corpus.sources.files import local_files
@@ -51,14 +51,12 @@ def _shares(selection: Selection, custom: Sequence[str], monitor: Monitor, worke
 
 
 def _clean_stream(
-    selection: Selection, outputs: list[Path], custom: Sequence[str], monitor: Monitor, workers: Workers
+    selection: Selection, places: list[Path], custom: Sequence[str], monitor: Monitor, workers: Workers
 ) -> Cleaned:
-    report = Report()
-    cleaner = Cleaner(selection.options.filters, report, custom)
-    uncleaned = read_corpus(selection.without_filters(), report, monitor, workers, Stage.CLEANING)
-    with ExitStack() as stack:
-        documents, kept = write_verdicts(cleaner.judge(uncleaned, workers), places_aside(outputs, stack))
-    return Cleaned(documents, kept, report)
+    report, unfiltered = Report(), for_filters(selection.without_filters())
+    cleaner = Cleaner(selection.options, report, custom)
+    verdicts = cleaner.judge(read_corpus(unfiltered, report, monitor, workers, Stage.CLEANING), workers)
+    return Cleaned(*write_verdicts(verdicts, places, selection.sources, unfiltered.options), report)
 
 
 def clean(
@@ -75,13 +73,18 @@ def clean(
     selection = selection.from_here()
     outputs = [output] if rejected is None else [output, rejected]
     check_outputs(outputs, selection, force)
-    selection = by_paragraph(selection.with_options(WholeRecords(**vars(selection.options))))
-    shares = _shares(selection, custom, monitor, workers)
-    if not shares:
-        return _clean_stream(selection, outputs, custom, monitor, workers)
-    names, is_spread = [path.name for path in outputs], workers.executor is not None
-    key = spreading.job_key(selection, shares), names, is_spread
-    with journal_in(output.parent, output.name, key) as journal, ExitStack() as stack:
+    selection = selection.with_options(WholeRecords(**vars(selection.options)))
+    divided = for_filters(selection)
+    shares = _shares(divided, custom, monitor, workers)
+    with ExitStack() as stack:
+        for path in outputs[1:] if shares else outputs:  # A journal claims its own output.
+            stack.enter_context(claimed(path.parent, path.name))
+        if not shares:
+            places = stack.enter_context(places_aside(outputs, selection, force))
+            return _clean_stream(selection, places, custom, monitor, workers)
+        names, is_spread = [path.name for path in outputs], workers.executor is not None
+        key = spreading.job_key(divided, shares), names, is_spread, selection.sources
+        journal = stack.enter_context(journal_in(output.parent, output.name, key))
+        places = stack.enter_context(places_aside(outputs, selection, force))
         run = clean_on_workers if is_spread else clean_here
-        places = places_aside(outputs, stack)
-        return run(Job(selection.options, journal, names), selection, shares, places, monitor, workers)
+        return run(Job(divided.options, selection.sources, journal, names), divided, shares, places, monitor, workers)

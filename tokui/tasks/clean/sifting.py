@@ -35,8 +35,8 @@ class Sifted(NamedTuple):
 def _examine_share(examiner: Examiner, options: ReadOptions, share: InputShare, folder: Path) -> None:
     documents = zip(repeat(share.source), read_share(share, options, Report()))
     with keeping_findings(folder) as keep:
-        for batch in batches(numbered(documents)):
-            keep(examiner([verdict.document.text for verdict in batch]))
+        for _, groups in batches(numbered(documents), options.field):
+            keep(examiner(groups))
 
 
 def _findings_folder(examiner: Examiner, options: ReadOptions, journal: Journal, job: tuple[int, InputShare]) -> Path:

@@ -1,0 +1,47 @@
+"""The hidden note beside a file that `clean` wrote, which keeps a folder from giving its text twice, or its junk."""
+
+import json
+import os
+from pathlib import Path
+
+NOTED_INPUTS = 100
+
+
+def note_of(output: Path) -> Path:
+    return output.with_name(f".{output.name}.tokui")
+
+
+def resolved_folder(path: Path) -> Path:
+    """The file itself may be a link, which counts where it lies."""
+    return path.parent.resolve() / path.name
+
+
+def write_note(written: Path, folder: Path, inputs: list[Path] | None) -> None:
+    """The file and its note are yet to move into `folder`. What was rejected has no `inputs`."""
+    home, names = folder.resolve(), None
+    if inputs is not None:
+        spread = inputs[:: len(inputs) // NOTED_INPUTS + 1]
+        names = [Path(os.path.relpath(path, home)).as_posix() for path in spread]
+    note_of(written).write_text(json.dumps({"bytes": written.stat().st_size, "inputs": names}), "ascii")
+
+
+def _is_left_out(path: Path, listed: set[str]) -> bool:
+    try:
+        note = json.loads(note_of(path).read_bytes())
+        if note["bytes"] != path.stat().st_size:  # The user has put something else there.
+            return False
+        home = path.parent.resolve()
+        return note["inputs"] is None or any(os.path.normpath(home / name) in listed for name in note["inputs"])
+    except (OSError, ValueError, KeyError, TypeError, RecursionError):
+        return False
+
+
+def without_cleaned(paths: list[Path]) -> list[Path]:
+    """Leave out what `clean` rejected, and what it made of other files among these."""
+    noted = [path for path in paths if os.path.exists(note_of(path))]
+    if not noted:
+        return paths
+    folders = {folder: folder.resolve() for folder in {path.parent for path in paths}}
+    listed = {str(folders[path.parent] / path.name) for path in paths}
+    left_out = {path for path in noted if _is_left_out(path, listed)}
+    return [path for path in paths if path not in left_out]

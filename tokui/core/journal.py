@@ -86,7 +86,7 @@ def _remove(home: Path, but: Path | None = None) -> None:
 
 
 @contextmanager
-def claimed(folder: Path, name: str) -> Iterator[Path]:
+def _home(folder: Path, name: str) -> Iterator[Path]:
     """The hidden folder of all jobs with that output, held by one at a time. It goes if it is left empty."""
     home = folder.absolute() / f"{JOB}{_digest(name)}"
     created = [home, *(path for path in home.parents if not path.exists())]
@@ -109,7 +109,7 @@ def journal_in(folder: Path, name: str, key: Any) -> Iterator[Journal]:
 
     `key` is all that decides the shares' results: JSON, or values whose `repr` is the same in every run.
     """
-    with claimed(folder, name) as home:
+    with _home(folder, name) as home:
         journal = Journal(home / _digest([__version__, key]))
         _remove(home, but=journal.path)
         journal.path.mkdir(exist_ok=True)

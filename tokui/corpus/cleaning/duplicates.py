@@ -31,7 +31,7 @@ _MIXERS = np.frombuffer(hashlib.shake_128().digest(8 * PERMUTATIONS), "<u8") | n
 def fingerprint(slices: Iterable[str]) -> bytes:
     digest = hashlib.sha1()
     for text in slices:
-        digest.update(utf8(text))
+        digest.update(text.encode("utf-16-le", "surrogatepass"))  # It is the quickest to make.
     return digest.digest()[:8]
 
 

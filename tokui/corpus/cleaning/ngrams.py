@@ -18,7 +18,7 @@ class Batch:
 
     def counts(self, mask: NDArray[np.bool_]) -> NDArray[np.int64]:
         """How many marked characters each text has."""
-        return np.add.reduceat(mask.view(np.uint8), self.starts, dtype=np.int64)
+        return np.add.reduceat(mask.view(np.uint8), self.starts, dtype=np.int32).astype(np.int64)
 
     def ngrams(self, n: int) -> tuple[Hashes, NDArray[np.int64]]:
         """Their hashes, and how many each text has. A text shorter than `n` has none."""

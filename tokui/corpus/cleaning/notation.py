@@ -7,7 +7,7 @@ _CLOSING = {"(": ")", "[": "]", "{": "}"}
 _BRACKET = re.compile(r"[][(){}]")
 _ROW = re.compile(r"\s*[|+│┃┌├└].*[|+│┃┐┤┘]\s*|[^|\t]*(?: \| |\t).*")
 _MARKUP = re.compile(
-    r"^```\w*$|</[a-z]+\d?>|\A\$\$?[^$]+\$\$?\Z(?<=[\w}) ]\$)|\A\$\$[^$]+\$\$\Z"
+    r"^```\w*$|<([a-z]+\d?)[ >](?s:.*)</\1>|\A\$\$?[^$]+\$\$?\Z(?<=[\w}) ]\$)|\A\$\$[^$]+\$\$\Z"
     r"|\\(?:begin|frac|sum|int|prod|sqrt|left|right|math[a-z]+|alpha|beta|theta|cdot|times|partial|infty)(?![a-z])",
     re.MULTILINE,
 )

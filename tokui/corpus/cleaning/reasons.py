@@ -30,5 +30,7 @@ MOJIBAKE = Reason(translatable("mojibake"))
 SYMBOLS = Reason(translatable("mostly symbols"))
 REPETITIVE = Reason(translatable("one phrase over and over"))
 RANDOM = Reason(translatable("random characters"))
+NO_TEXT = Reason(translatable("no text in it"))
+UNPARSED = Reason(translatable("cannot be parsed"))
 
 UNREADABLE = "unreadable"  # In place of a filter, for a record that was skipped.

@@ -1,23 +1,26 @@
 """The two files that `clean` writes: what stays, and what was rejected."""
 
 import gzip
+import hashlib
 import io
 import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from tokui.core.disk import is_same_file
+from tokui.core.disk import is_same_file, sync_folder
 from tokui.core.errors import TokuiError
+from tokui.core.locks import Lock
 from tokui.core.messages import tr
+from tokui.core.recovery import LOCK, WORK
 from tokui.core.staging import check_destination, staged
 from tokui.corpus.addresses import is_url, without_file_scheme
-from tokui.corpus.cleaning.reasons import UNREADABLE, Reason
+from tokui.corpus.cleaning.reasons import NO_TEXT, UNPARSED, UNREADABLE, Reason
 from tokui.corpus.cleaning.slicing import is_long
 from tokui.corpus.cleaning.verdicts import Verdict
 from tokui.corpus.cleaning.writing import write_line
@@ -61,6 +64,30 @@ def check_outputs(outputs: list[Path], selection: Selection, force: bool) -> Non
             )
         taken.append(path)
         check_destination(path.parent, [path.name], force)
+
+
+@contextmanager
+def claimed(output: Path) -> Iterator[None]:
+    """One run at a time may write it. The lock lies in a work folder, which the next command clears after a kill."""
+    created = [path for path in output.parents if not path.exists()]
+    work = output.with_name(WORK + hashlib.sha256(os.fsencode(output.name)).hexdigest()[:16])
+    lock = Lock(work / LOCK)
+    while True:  # Another process may clear the folder in the moment before it is locked.
+        work.mkdir(parents=True, exist_ok=True)
+        with suppress(FileNotFoundError):
+            is_ours = lock.take()
+            break
+    if not is_ours:
+        raise TokuiError(tr("Another tokui is writing {path}. Wait for it, or stop it.", path=output))
+    try:
+        yield
+    finally:
+        lock.release()
+        for path in (work, *created):
+            with suppress(OSError):
+                path.rmdir()  # Only an empty folder goes.
+    for path in created:
+        sync_folder(path.parent)
 
 
 def _fixed_part(pattern: str) -> str:
@@ -131,9 +158,9 @@ def _record(verdict: Verdict, file: str | None) -> Any:
 
 
 def _unread(number: int, unread: Unread, file: str) -> dict[str, Any]:
-    entry = {"filter": UNREADABLE, "reason": "no text", "document": number, "text": "", "file": file}
+    entry = {"filter": UNREADABLE, "reason": NO_TEXT.recorded, "document": number, "text": "", "file": file}
     if isinstance(unread.record, Bad):
-        return entry | {"reason": "cannot be parsed", "text": unread.record.text.removesuffix("\n")}
+        return entry | {"reason": UNPARSED.recorded, "text": unread.record.text.removesuffix("\n")}
     return entry | {"record": unread.record}
 
 

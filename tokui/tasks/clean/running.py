@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from tokui.core.errors import TokuiError
-from tokui.core.journal import claimed, journal_in
+from tokui.core.journal import journal_in
 from tokui.core.messages import tr
 from tokui.core.parallel import THREADS, Workers
 from tokui.core.progress import Monitor, Stage
@@ -17,7 +17,7 @@ from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
 from tokui.corpus.sources.files import local_files
 from tokui.tasks import spreading
-from tokui.tasks.clean.outputs import Cleaned, check_outputs, places_aside, write_verdicts
+from tokui.tasks.clean.outputs import Cleaned, check_outputs, claimed, places_aside, write_verdicts
 from tokui.tasks.clean.parts import Job, clean_here, clean_on_workers
 
 
@@ -77,8 +77,8 @@ def clean(
     divided = for_filters(selection)
     shares = _shares(divided, custom, monitor, workers)
     with ExitStack() as stack:
-        for path in outputs[1:] if shares else outputs:  # A journal claims its own output.
-            stack.enter_context(claimed(path.parent, path.name))
+        for path in outputs:
+            stack.enter_context(claimed(path))
         if not shares:
             places = stack.enter_context(places_aside(outputs, selection, force))
             return _clean_stream(selection, places, custom, monitor, workers)

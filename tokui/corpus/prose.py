@@ -18,7 +18,7 @@ SHORT = 64  # Characters. Such values are often labels, which come again.
 _UNSPACED = re.compile(
     "[\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]"
 )
-_PLAIN_PHRASE = re.compile(r"[A-Za-z]{2,20} [A-Za-z]{1,20}(?: \D{0,300})?")
+_PLAIN_PHRASE = re.compile(r"[A-Za-z]{1,20}[,:;]? [A-Za-z]{1,20}(?:[ ,:;]\D{0,300})?")
 _LETTER = re.compile(r"[^\W\d_]")
 _SENTENCE_MARK = re.compile(r"[。！？；，…।؟]|[.!?][\"'”’)]*(?:\s|$)")
 _URL, _EMAIL = r"[a-z][a-z0-9+.-]*://[^，。]+", r"[^@，。]+@[\w.-]+"

@@ -29,21 +29,25 @@ def _is_raw(path: str) -> bool:
 
 
 def _letters(text: str) -> str:
-    return _UNSAID.sub("", text).casefold()
+    return _UNSAID.sub("", text).lower()
+
+
+def _is_quoted(text: str, whole: str) -> bool:
+    return text.strip().rstrip(".…") in whole
 
 
 def is_within(texts: list[str], whole: str) -> bool:
     own = "".join(texts)
     if len(own) > 2 * len(whole) + LONG:
         return False
-    if len(texts) <= MAX_SEARCHES and all(text.strip().rstrip(".…") in whole for text in texts):
+    if _is_quoted(own, whole) or (1 < len(texts) <= MAX_SEARCHES and all(_is_quoted(text, whole) for text in texts)):
         return True
     return len(own) >= LONG and _shares_words(own, whole) and _letters(own) in _letters(whole)
 
 
 def _shares_words(text: str, whole: str) -> bool:
     """A quick look, since most fields are no copies."""
-    return text.startswith("<") or all(map(whole.casefold().__contains__, _RUN.findall(text[:LONG].casefold())))
+    return text.startswith("<") or all(map(whole.lower().__contains__, _RUN.findall(text[:LONG].lower())))
 
 
 def _is_pasted(path: str, texts: Texts, talk: Collection[str]) -> bool:

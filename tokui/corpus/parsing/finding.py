@@ -48,21 +48,18 @@ class _Finder:
         self._name, self._field, self._skips = name, field, skips
         self._search = ProseSearch()
         self._size = 0
-        self._opening = [True] * OPENING if goes_on else []
-        """For each of the file's first records, whether it needed no search."""
+        self._taken = OPENING if goes_on else 0
+        self._may_be_cut = True
+        """Then the file may be read in spans, so what is read of a record must not depend on the others."""
         self.tally = Tally(account, field)
         self.waiting: list[_Waiting] = []
         """Records that are judged together, and any that came between them."""
-        self.has_shapes = goes_on
+        self._has_shapes = goes_on
 
     @property
-    def is_past_opening(self) -> bool:
-        return len(self._opening) == OPENING
-
-    @property
-    def may_be_cut(self) -> bool:
-        """Such a file may be read in spans, so what is read of a record must not depend on the others."""
-        return self._opening == [True] * OPENING
+    def is_ready(self) -> bool:
+        """Whether a record with a `text` can be taken the quick way."""
+        return self._field in (None, TEXT) and self._has_shapes and self._taken >= OPENING and not self.waiting
 
     def _known_parts(self, record: Any) -> list[Part]:
         if isinstance(record, Bad):
@@ -75,27 +72,28 @@ class _Finder:
         """Whether it is time to `release` what waits."""
         parts = self._known_parts(record)
         is_known = bool(parts) and not isinstance(record, Beside)
-        self.has_shapes = self.has_shapes or is_known
+        self._has_shapes = self._has_shapes or is_known
         needs_search = not parts and self._field is None and not isinstance(record, Bad | Beside)
         strings = leaves(record) if needs_search else []
         self.waiting.append(_Waiting(place, record, parts, strings))
-        if self.may_be_cut:
+        self._taken += 1
+        if self._taken <= OPENING and not is_known:
+            self._may_be_cut = False
+        if self._may_be_cut:
             return True
-        if not self.is_past_opening:
-            self._opening.append(is_known)
         self._size += sum([len(text) for _, text in parts or strings])
         return not self.waiting[0].strings or len(self.waiting) >= BATCH_RECORDS or self._size >= BATCH_CHARACTERS
 
     def _is_empty_row(self, entry: _Waiting) -> bool:
         """Its `text` is empty, and no sentence stands in for that."""
-        if not (self.has_shapes and entry.strings and is_blank_shape(entry.record)):
+        if not (self._has_shapes and entry.strings and is_blank_shape(entry.record)):
             return False
         return not any(is_sentence(text) for _, text in extras_in(entry.record, ()))
 
     def _searched(self, batch: list[_Waiting]) -> list[_Waiting]:
         batch = [entry._replace(strings=[]) if self._is_empty_row(entry) else entry for entry in batch]
-        may_be_lone = not self.has_shapes and not self._skips.has_text
-        search = ProseSearch() if self.may_be_cut else self._search
+        may_be_lone = not self._has_shapes and not self._skips.has_text
+        search = ProseSearch() if self._may_be_cut else self._search
         found = map(without_copies, search.parts([entry.strings for entry in batch], may_be_lone))
         return [entry._replace(parts=entry.parts or parts) for entry, parts in zip(batch, found, strict=True)]
 
@@ -133,7 +131,7 @@ def record_documents(
     skips = Skips(name, field, report)
     finder = _Finder(name, field, report.account, skips, goes_on)
     skips.has_text = goes_on
-    is_plain, note_plain = goes_on and field in (None, TEXT), finder.tally.note_plain
+    is_plain, note_plain = finder.is_ready, finder.tally.note_plain
     try:
         for place, record in records:
             if is_plain and type(record) is dict and type(text := record.get(TEXT)) is str and text:
@@ -146,7 +144,7 @@ def record_documents(
                 continue
             if finder.take(place, record):
                 yield from finder.release()
-            is_plain = field in (None, TEXT) and finder.has_shapes and finder.is_past_opening and not finder.waiting
+            is_plain = finder.is_ready
         yield from finder.release()
     except TokuiError:
         yield from finder.release()  # A file that breaks off is no file of another kind, to be skipped.

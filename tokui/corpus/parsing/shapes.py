@@ -1,7 +1,7 @@
 """The usual shapes of records, whose text needs no search of the whole file."""
 
 from functools import lru_cache
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import Any, NamedTuple
 
 from tokui.corpus.chats.records import ALL_TALKS
@@ -70,9 +70,14 @@ def _names(keys: tuple[Any, ...]) -> _Names:
 def _first_shape(record: dict[Any, Any], names: _Names) -> list[Part]:
     for sign, keys in names.shapes:
         value = record[sign]
-        if isinstance(value, dict | list) and not parts_in(value, ROOT) and leaves(value):
+        if type(value) in (dict, list) and not parts_in(value, ROOT) and leaves(value):
             continue  # The name is familiar, but what it holds is not.
-        parts = [part for key in keys for part in parts_in(record[key], str(key))]
+        parts: list[Part] = []
+        for key in keys:
+            if type(value := record[key]) is not str:
+                parts += parts_in(value, key)
+            elif value:
+                parts.append((key, value))
         if names.has_instances and plain_name(sign) == "instruction":
             parts += _instances(record)
         if parts:
@@ -168,11 +173,18 @@ def text_parts(record: dict[Any, Any], text: str) -> list[Part] | None:
     return without_copies(_in_order(record, [("text", text)], extras), ("text",))
 
 
+@lru_cache(KNOWN_NAMES)
+def _prompt_and_completion(keys: tuple[Any, ...]) -> tuple[Any, Any] | None:
+    spelled = spellings(dict.fromkeys(keys))
+    return (spelled["prompt"], spelled["completion"]) if spelled.keys() >= {"prompt", "completion"} else None
+
+
 def text_of(record: Any, parts: list[Part]) -> str:
     """Each part starts a line, except that a completion goes on from its prompt."""
     texts = [text for _, text in parts]
-    for at in range(1, len(parts)):
-        is_named_so = plain_name(parts[at][0]) == "completion" and plain_name(parts[at - 1][0]) == "prompt"
-        if is_named_so and isinstance(record, dict) and record.get(parts[at][0]) is texts[at]:
-            return "\n".join([*texts[: at - 1], texts[at - 1] + texts[at], *texts[at + 1 :]])
+    if isinstance(record, dict) and (pair := _prompt_and_completion(tuple(record))):
+        neighbours = list(pairwise(path for path, _ in parts))
+        if pair in neighbours and isinstance(record[pair[1]], str):
+            at = neighbours.index(pair)
+            texts[at : at + 2] = [texts[at] + texts[at + 1]]
     return "\n".join(texts)

@@ -96,8 +96,11 @@ class Tally:
                     account.left_prose[name] += lost
         if plain:
             account.read[account.name_for(TEXT)] += sum(map(len, plain))
+        sizes: defaultdict[str, int] = defaultdict(int)
         for path, text in self._parts:
-            account.read[path if path in account.read else account.name_for(path)] += len(text)
+            sizes[path] += len(text)
+        for path, size in sizes.items():
+            account.read[account.name_for(path)] += size
         self._records.clear()
         self._parts, self._strings, self._plain = [], [], []
         self._count = self._size = 0

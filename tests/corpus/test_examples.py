@@ -2,6 +2,7 @@
 
 import json
 import random
+from itertools import product
 
 import pytest
 from chat_cases import said
@@ -71,6 +72,12 @@ QUESTIONS = {
     ),
     "metamath": ({"type": "GSM_Rephrased", "query": Q, "original_question": PASSAGE, "response": GOOD}, [U, A]),
     "a number": ({"question": Q, "answer": 0}, chat(Q, "0")),
+    "a question of no known name": ({"title": Q, "desc": PASSAGE, "answer": GOOD}, chat(f"{Q}\n{PASSAGE}", GOOD)),
+    "choices called answers": (
+        {"question": Q, **{f"answer_{letter}": moon for letter, moon in zip("abcd", MOONS, strict=True)},
+         "correct": "B"},
+        chat(f"{Q}\n{LETTERED}", "B"),
+    ),
     "flan": ({"inputs": Q, "targets": "Ganymede", "task": "trivia_qa"}, chat(Q, "Ganymede")),
     "a short answer of another name": ({"Question": Q, "Final Answer": "3"}, chat(Q, "3")),
     "in chinese": ({"问题": "哪颗卫星最大？", "答案": "木卫三"}, chat("哪颗卫星最大？", "木卫三")),
@@ -132,6 +139,14 @@ def test_m9_questions_within_a_record():
     assert turns(example) == [chat(f"{Q}\n{LETTERED}", "B")]
 
 
+def test_m9_reasoning_stays_reasoning_and_an_object_stays_whole():
+    (found,) = example_in({"Question": Q, "Complex_CoT": PASSAGE, "Response": GOOD}).chats
+    assert as_messages(found).messages == [U, said("assistant", GOOD, reasoning_content=PASSAGE, thinking=PASSAGE)]
+    assert learned(example_in({"instruction": Q, "output": {"moon": "Io", "km": 3}})).startswith(
+        '{"moon": "Io", "km": 3}'
+    )
+
+
 def completion(text, score):
     rating = {"honesty": {"Rating": "1", "Rationale": CRITIQUE}}
     return {"annotations": rating, "critique": CRITIQUE, "model": "m", "overall_score": score, "response": text}
@@ -177,13 +192,20 @@ PREFERENCES = {
     "webgpt": {"question": Q, "answer_0": BAD, "score_0": -0.5, "answer_1": GOOD, "score_1": 0.5},
     "alpaca farm": {"instruction": Q, "input": "", "output_1": BAD, "output_2": GOOD, "preference": 2},
     "nectar": {"prompt": transcript(""), "answers": [{"answer": BAD, "rank": 2}, {"answer": GOOD, "rank": 1}]},
+    "revised": {"instruction": Q, "response": BAD, "critique": CRITIQUE, "revised_response": GOOD},
+    "two outputs": {"instruction": Q, "input": "", "output": [GOOD, BAD]},
     "scores beside": {"prompt": Q, "responses": [BAD, GOOD], "scores": [0.1, 0.8]},
     "within an object": {"prompt": Q, "responses": {"rejected": BAD, "chosen": GOOD}},
 }  # fmt: skip
 
 
-@pytest.mark.parametrize("form", ["jsonl", "parquet", "csv"])
-@pytest.mark.parametrize("name", PREFERENCES)
+# In a table, a cell that holds a list of two strings may be just what a model is to write.
+STORED_PREFERENCES = [
+    pair for pair in product(PREFERENCES, ["jsonl", "parquet", "csv"]) if pair != ("two outputs", "csv")
+]
+
+
+@pytest.mark.parametrize(("name", "form"), STORED_PREFERENCES)
 def test_m1_only_the_chosen_answer_is_learned(name, form):
     example = example_in(PREFERENCES[name], form)
     assert (turns(example), example.rejected) == ([[U, A]], 1)

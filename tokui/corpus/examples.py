@@ -182,7 +182,8 @@ def _chats_with(answer: Any, opening: dict[Any, Any], bad: list[Any]) -> list[Ch
         return [Chat(turns)]
     opening, answer = _as_rounds(opening, answer)
     pair = opening | {"chosen": answer}
-    if chats := chats_in(pair | {"rejected": bad[0]} if bad else pair):
+    is_flat = all(isinstance(value, str) and not value.startswith("[") for value in pair.values())
+    if not is_flat and (chats := chats_in(pair | {"rejected": bad[0]} if bad else pair)):
         return [chat for chat in chats if any(_top(part.path) == "chosen" for part in chat.parts())]
     if isinstance(answer, str) and any(transcript_turns("", value) for value in opening.values()):
         pair["chosen"] = answer.strip()  # The space was the one after "Assistant:".
@@ -246,7 +247,7 @@ def _record_example(record: dict[Any, Any], read: Sequence[Part], field: str | N
     if preference := preference_in(pair if field is None else _verdicts(record) | pair):
         return _preferred(pair, read, preference)
     parts = [part for part in read if slot_at(part[0]) is not Slot.REJECTED]
-    rejected = len(read) - len(parts)
+    rejected = len({_top(path) for path, _ in read if slot_at(path) is Slot.REJECTED}) if len(parts) < len(read) else 0
     if rejected and field is not None and not any(is_answer_path(path) for path, _ in parts):
         parts, rejected = list(read), 0  # The rejected answers were asked for by name.
     if chats := chats_named(record, field):

@@ -31,6 +31,8 @@ def _members(value: dict[Any, Any]) -> list[tuple[Any, Any]]:
 
 def leaves(value: Any, path: str = ROOT) -> list[Part]:
     """Every string that is not empty, at any depth, in order."""
+    if type(value) is str:
+        return [(path, value)] if value else []
     found, pending = [], [(path, value)]
     while pending:
         path, value = pending.pop()

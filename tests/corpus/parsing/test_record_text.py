@@ -52,7 +52,9 @@ RECORDS = [
     ({"context": LEAD, "question": Q, "answer": "high water"}, ["context", "question", "answer"]),
     ({"question": Q, "answer": "three", "working": f"{Q} The table says three, as it did last week."},
      ["question", "answer", "working"]),
+    ({"title": "high water", "text": LEAD}, ["title", "text"]),
     # Copies.
+    ({"title": "High water", "text": f"# High water\n{LEAD}"}, ["text"]),
     ({"text": BODY, "summary": BODY[:30] + "..."}, ["text"]),
     ({"summary": LEAD, "body": f"{LEAD} {BODY}"}, ["body"]),
     ({"text": LEAD, "body": f"{LEAD} {BODY}"}, ["body"]),

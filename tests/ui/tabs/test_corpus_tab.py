@@ -73,16 +73,16 @@ async def test_the_preview_follows_the_field_and_statistics_follow_the_load():
 
 
 async def test_ticking_fields_changes_the_preview_and_then_the_corpus():
-    Path("c.jsonl").write_text('{"id":"a1","title":"山间的小路","text":"溪水"}\n', "utf-8")
+    Path("c.jsonl").write_text('{"id":"a1","topic":"山间的小路","text":"溪水"}\n', "utf-8")
     async with explorer("c.jsonl") as ui:
         await ui.press("o", "escape", "tab", "tab")
-        assert ui.text_of("FieldTicks").split() == [">[", "]", "id", "2", "[", "]", "title", "5", "[x]", "text", "2"]
+        assert ui.text_of("FieldTicks").split() == [">[", "]", "id", "2", "[", "]", "topic", "5", "[x]", "text", "2"]
         await ui.press("down", "enter")
-        assert ui.scene.options.field == "title,text" and "山间的小路" in ui.text_of("Preview")
+        assert ui.scene.options.field == "topic,text" and "山间的小路" in ui.text_of("Preview")
         await ui.press("down", "enter", "up", "enter")
         assert "One must be read" in ui.notice and "溪水" not in ui.text_of("Preview")
         await ui.press("a")
-        assert ui.scene.run.origin.characters == 5 and "[x] title" in ui.text_of("FieldTicks")
+        assert ui.scene.run.origin.characters == 5 and "[x] topic" in ui.text_of("FieldTicks")
         await ui.press("backspace")
         assert "[x] text" in ui.text_of("FieldTicks") and "溪水" in ui.text_of("Preview")
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from tokui.corpus.chats.fields import as_list, unpacked
-from tokui.corpus.chats.slots import CHOSEN, KNOWN_NAMES, ONE_REJECTED, SIDE, Slot, plain_name, slot_of
+from tokui.corpus.chats.slots import CHOSEN, KNOWN_NAMES, ONE_REJECTED, REVISED, SIDE, Slot, plain_name, slot_of
 from tokui.corpus.paths import leaves
 
 LABELS = ("label", "kto_tag")
@@ -20,7 +20,7 @@ _MERIT = re.compile(
     r"|labels?"
 )
 _RANK = re.compile(r"rank(?:s|ing)?")
-_SIDE_MERIT = re.compile(r"(?:winner|score|rating|reward)(?:_model|_response)?_?(?P<side>[ab012])")
+_SIDE_MERIT = re.compile(r"(?:winner|score|rating|reward)(?:_model|_response)?_?(?P<side>[a-d0-9])")
 _LISTS = ("completions", "responses", "answers", "outputs", "generations", "candidates", "summaries")
 _WORDS = ("response", "answer", "text", "content", "completion", "output")
 _TIES = ("tie", "draw", "equal", "same", "both", "both_good")
@@ -43,7 +43,8 @@ def is_verdict(key: object) -> bool:
 @lru_cache(KNOWN_NAMES)
 def _may_compare(keys: tuple[Any, ...]) -> bool:
     names = [plain_name(key) for key in keys]
-    return any(slot_of(name) is Slot.REJECTED or SIDE.fullmatch(name) or name in _LISTS for name in names)
+    are_answers = (SIDE.fullmatch(name) or REVISED.fullmatch(name) or name in _LISTS for name in names)
+    return any(are_answers) or Slot.REJECTED in map(slot_of, names)
 
 
 def _number(value: Any) -> float | None:
@@ -66,6 +67,20 @@ def _named(fields: dict[str, Any]) -> Preference | None:
         others = [value for name, value in fields.items() if slot_of(name) is Slot.ANSWER and leaves(value)]
         return Preference(others[:1], bad) if bad and others else None
     return Preference([fields["chosen"]] if leaves(fields.get("chosen")) else good[:1], bad)
+
+
+def _revised(fields: dict[str, Any]) -> Preference | None:
+    """An answer that was written again after a critique replaces the first."""
+    answers = {name: value for name, value in fields.items() if slot_of(name) is Slot.ANSWER and leaves(value)}
+    good = [value for name, value in answers.items() if REVISED.fullmatch(name)][:1]
+    return Preference(good, [value for value in answers.values() if value not in good][:1]) if good else None
+
+
+def _in_order_of_merit(record: dict[Any, Any]) -> Preference | None:
+    """LLaMA-Factory's first form of a pair is an Alpaca record with two outputs, the better one first."""
+    outputs = record.get("output")
+    is_pair = type(outputs) is list and len(outputs) == 2 and all(isinstance(text, str) for text in outputs)
+    return Preference(record["output"][:1], record["output"][1:]) if is_pair and "instruction" in record else None
 
 
 def _winners(name: str, value: Any, sides: list[str]) -> list[str] | None:
@@ -100,11 +115,14 @@ def _compared(fields: dict[str, Any]) -> Preference | None:
     for name, value in fields.items():
         if (found := SIDE.fullmatch(name)) and leaves(value):
             answers.setdefault(found["side"], value)
-    sides = sorted(answers)
+    if len(sides := sorted(answers)) < 2:
+        return None
     verdicts = {name: value for name, value in fields.items() if _WINNER.fullmatch(name) and value not in (None, "")}
     is_asked = any(slot_of(name) in (Slot.QUESTION, Slot.HISTORY, Slot.PASSAGE) for name in fields)
     are_texts = any(name.startswith("text") and SIDE.fullmatch(name) for name in fields)
-    if len(sides) < 2 or (are_texts and not is_asked):  # Two texts with a label are a pair to classify.
+    if are_texts and not is_asked:  # Two texts with a label are a pair to classify.
+        return None
+    if "answer_c" in fields:  # They are the choices of a question.
         return None
     opinions = [*(_winners(name, value, sides) for name, value in verdicts.items()), _by_merit(fields, sides)]
     winners = next((opinion for opinion in opinions if opinion is not None), [] if verdicts else sides)
@@ -148,6 +166,6 @@ def _ranked(fields: dict[str, Any]) -> Preference | None:
 def preference_in(record: dict[Any, Any]) -> Preference | None:
     """None where the record compares no answers."""
     if not _may_compare(tuple(record)):
-        return None
+        return _in_order_of_merit(record)
     fields = {plain_name(key): value for key, value in record.items()}
-    return _compared(fields) or _named(fields) or _ranked(fields)
+    return _compared(fields) or _named(fields) or _revised(fields) or _ranked(fields)

@@ -6,7 +6,7 @@ from functools import lru_cache
 from string import ascii_uppercase
 from typing import Any
 
-from tokui.corpus.chats.fields import Field, as_list, fields_of, unpacked
+from tokui.corpus.chats.fields import Field, as_json, as_list, fields_of, unpacked
 from tokui.corpus.chats.slots import ANSWERING, KNOWN_NAMES, NAMES, Slot, plain_name, slot_at, slot_of
 from tokui.corpus.chats.tools import TOOL_FIELDS, tools_in
 from tokui.corpus.chats.transcripts import transcript_turns
@@ -24,6 +24,7 @@ _NOT_ASKED = re.compile(
     r"(?:^|[._])(?:orig|original|seed|critique|feedback|review|reason|rationale|judge?ment|justification|evaluation"
     r"|annotation|analysis|comment|rating|generation|response|completion|output|meta|metadata)s?(?:[._]|$)"
 )
+_PLAIN_ANSWERS = ("answer", "response", "回答", "答案")
 _TALKS = ("messages", "conversations", "conversation")
 
 Slots = dict[Slot, list[Field]]
@@ -77,12 +78,14 @@ def _texts(field: Field, kind: Kind = Kind.TEXT) -> list[Part]:
         return [Part(kind, path, str(item)) for item in value]
     found = [part for part in leaves(value, path) if not part[1].isspace() and slot_at(part[0]) is not Slot.REJECTED]
     words = [part for part in found if _holds_words(part[0].removeprefix(path))]
+    if isinstance(value, dict) and not words and len(found) == len(leaves(value)) and slot_at(path) is Slot.ANSWER:
+        return [Part(kind, path, as_json(value))]  # The model is to write that object.
     return [Part(kind, inner, text) for inner, text in words or found]
 
 
 def _holds_words(inner: str) -> bool:
     name = plain_name(inner.rpartition(".")[2])
-    return name in ("", "text", "value", "content", "sentences", "contexts") or slot_of(name) is not Slot.OTHER
+    return name in ("", "text", "full_text", "value", "content", "sentences") or slot_of(name) is not Slot.OTHER
 
 
 def _options(slots: Slots) -> list[tuple[str, Part]]:
@@ -233,11 +236,17 @@ def _exchanges(
             yield from _exchanges(member, inner, _slots(member, inner), asked, is_asked, prose)
 
 
+def _answers_prose(slots: Slots, read: Sequence[tuple[str, str]]) -> bool:
+    """A plain `answer` shows that the prose before it is a question, whatever that is called."""
+    is_plain = any(plain_name(field.path) in _PLAIN_ANSWERS for field in slots.get(Slot.ANSWER, ()))
+    return is_plain and bool(read) and "." not in read[0][0] and may_be_asked(read[0][0])
+
+
 def answered_questions(record: dict[Any, Any], read: Sequence[tuple[str, str]]) -> list[Chat]:
     """`read` is the record's prose."""
     slots = _slots(record, ROOT)
     opening = _opening(slots)
-    is_asked = bool(opening) and opening[-1].role == USER
+    is_asked = opening[-1].role == USER if opening and opening[-1].role != SYSTEM else _answers_prose(slots, read)
     exchanges = list(_exchanges(record, ROOT, slots, [], is_asked, {path for path, _ in read}))
     has_tools = exchanges and any(plain_name(key) in TOOL_FIELDS for key in record)
     tools = tools_in(fields_of(record)) if has_tools else []

@@ -1,7 +1,7 @@
 """What the name of a field says of its place in a question and its answer."""
 
 import re
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import lru_cache
 
 from tokui.corpus.chats.content import REASONINGS
@@ -9,7 +9,7 @@ from tokui.corpus.chats.content import REASONINGS
 KNOWN_NAMES = 4096  # So many are remembered, since every record of a corpus asks about the same few.
 
 
-class Slot(Enum):
+class Slot(IntEnum):
     OTHER = auto()
     SYSTEM = auto()
     HISTORY = auto()
@@ -53,10 +53,13 @@ CHOSEN = re.compile(
 )
 ONE_REJECTED = re.compile(rf"(?:{_SAID}_)?(?:{_BAD})(?:_{_SAID})?_?\d*|(?!.*(?:{_BAD})).*")
 """Among the names of what is rejected, those of an answer, and not of its score, its model or its critique."""
-SIDE = re.compile(rf"(?:model_)?(?:{_SAID}|human_ref)_?(?<![a-z](?=[ab]))(?P<side>[ab012])")
-"""One of two answers that are compared."""
-_ANSWER = re.compile(r"\w+_(?:answer|response|output|completion|reply|solution)|(?:answer|response|output|target)_text")
-_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|[ -]+")
+REVISED = re.compile(r"(?:revised|revision|corrected|improved)_(?:answer|response|output)")
+SIDE = re.compile(rf"(?:model_)?(?:{_SAID}|human_ref)(?:_|(?=\d))(?P<side>[a-d0-9])")
+"""One of several answers that are compared."""
+_ANSWER = re.compile(
+    r"\w+_(?:answer|response|output|completion|reply|solution)s?|(?:answer|response|output|target)_text"
+)
+_WORD_START = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|[ -]+")
 
 
 @lru_cache(KNOWN_NAMES)

@@ -35,7 +35,7 @@ class Turn(NamedTuple):
     @property
     def is_learned(self) -> bool:
         """An answer is, unless the record keeps it as context only, as OpenAI's `weight` of 0 does."""
-        return self.role == ASSISTANT and not any(self.extras.get(name) == 0 for name in _WEIGHTS)
+        return self.role == ASSISTANT and not (self.extras and any(self.extras.get(name) == 0 for name in _WEIGHTS))
 
     def says_the_same_as(self, other: "Turn") -> bool:
         mine, theirs = ([part.text.strip() for part in turn.parts] for turn in (self, other))

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from functools import lru_cache
 
 from tokui.corpus.chats.slots import ANSWERING, KNOWN_NAMES, Slot, plain_name, slot_at
+from tokui.corpus.parsing.extras import is_title
 from tokui.corpus.paths import Part
 from tokui.corpus.prose import is_sentence
 
@@ -36,13 +37,18 @@ def _is_quoted(text: str, whole: str) -> bool:
     return text.strip().rstrip(".…") in whole
 
 
-def is_within(texts: list[str], whole: str) -> bool:
+def _is_within(texts: list[str], whole: str) -> bool:
     own = "".join(texts)
     if len(own) > 2 * len(whole) + LONG:
         return False
     if _is_quoted(own, whole) or (1 < len(texts) <= MAX_SEARCHES and all(_is_quoted(text, whole) for text in texts)):
         return True
     return len(own) >= LONG and _shares_words(own, whole) and _letters(own) in _letters(whole)
+
+
+def is_heading_of(title: str, text: str) -> bool:
+    """A text may well mention its title, which is a copy only where the text has it as its first line."""
+    return text[: len(title) + LONG].lstrip("#= \n").partition("\n")[0].strip("= ") == title.strip()
 
 
 def _shares_words(text: str, whole: str) -> bool:
@@ -70,8 +76,10 @@ def _is_pasted(path: str, texts: Texts, talk: Collection[str]) -> bool:
 def _repeats(path: str, other: str, texts: Texts, whole: str) -> bool:
     """An answer or a choice may quote its passage, and an input its instruction, without being a copy."""
     slot, other_slot = slot_at(path), slot_at(other)
+    if is_title(path) and len(texts[path][0]) < 2 * LONG:
+        return is_heading_of(texts[path][0], whole)
     if slot is other_slot is Slot.OTHER and not _is_raw(path):
-        return is_within(texts[path], whole)
+        return _is_within(texts[path], whole)
     if other_slot is Slot.REJECTED or slot in (Slot.REJECTED, Slot.CHOICES):
         return False
     if slot in ANSWERING and any(slot_at(each) is Slot.QUESTION for each in texts):
@@ -83,12 +91,12 @@ def _repeats(path: str, other: str, texts: Texts, whole: str) -> bool:
     if plain_name(path) in ("input", "context") and other_slot is Slot.QUESTION:
         return texts[path] == texts[other]
     if _is_raw(path) and slot is Slot.OTHER and len(opening := _letters(whole[: 2 * LONG])) >= LONG / 4:
-        return opening in _letters("".join(texts[path])) or is_within(texts[path], whole)
-    return is_within(texts[path], whole)
+        return opening in _letters("".join(texts[path])) or _is_within(texts[path], whole)
+    return _is_within(texts[path], whole)
 
 
 def _is_copy(path: str, texts: Texts, talk: Collection[str]) -> bool:
-    if talk and is_within(texts[path], "\n".join([text for other in talk for text in texts[other]])):
+    if talk and _is_within(texts[path], "\n".join([text for other in talk for text in texts[other]])):
         return True
     for other, said in texts.items():
         if other != path and other not in talk and _repeats(path, other, texts, "\n".join(said)):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from tokui.corpus.chats.records import ALL_TALKS
 from tokui.corpus.chats.slots import ANSWERING, KNOWN_NAMES, Slot, plain_name, slot_at
 from tokui.corpus.chats.text import chat_parts
-from tokui.corpus.parsing.copies import LONG, is_within, may_repeat, without_copies
+from tokui.corpus.parsing.copies import LONG, is_heading_of, may_repeat, without_copies
 from tokui.corpus.parsing.extras import extras_in, is_title
 from tokui.corpus.paths import ROOT, Part, leaves, lowered
 from tokui.corpus.values import parts_in, spellings
@@ -108,21 +108,23 @@ def _in_order(record: dict[Any, Any], parts: list[Part], extras: list[Part]) -> 
     tops = {path.partition(".")[0] for path, _ in parts}
     earlier = set(takewhile(lambda key: key not in tops, keys))
     answer = next((at for at, (path, _) in enumerate(parts) if slot_at(path) in ANSWERING), None)
-    before, between, after = [], [], []
+    titles, before, between, after = [], [], [], []
     for part in extras:
         slot, is_earlier = slot_at(part[0]), part[0] in earlier or part[0].partition(".")[0] in earlier
         if answer is not None and slot in (Slot.QUESTION, Slot.CHOICES, Slot.THOUGHT):
             between.append(part)
         elif slot in (*ANSWERING, Slot.REJECTED):
             after.append(part)
-        elif is_earlier or slot in (Slot.SYSTEM, Slot.HISTORY, Slot.PASSAGE) or is_title(part[0]):
+        elif is_title(part[0]) and "." not in part[0]:
+            titles.append(part)
+        elif is_earlier or slot in (Slot.SYSTEM, Slot.HISTORY, Slot.PASSAGE):
             before.append(part)
         else:
             after.append(part)
     cut = answer or 0
     if cut and plain_name(parts[cut][0]) == "completion":
         cut -= 1  # Nothing comes between a prompt and its completion.
-    return [*before, *parts[:cut], *between, *parts[cut:], *after]
+    return [*titles, *before, *parts[:cut], *between, *parts[cut:], *after]
 
 
 def _completed(record: dict[Any, Any], parts: list[Part], is_chat: bool) -> list[Part]:
@@ -168,8 +170,10 @@ def text_parts(record: dict[Any, Any], text: str) -> list[Part] | None:
     if not (extras := extras_in(record, ("text",))):
         return None
     path, other = extras[0]
-    if len(extras) == 1 and is_title(path) and len(other) < min(LONG, len(text)):  # As in most such corpora.
-        return None if is_within([other], text) else [*extras, ("text", text)]
+    if (
+        len(extras) == 1 and is_title(path) and path in record and len(other) < min(2 * LONG, len(text))
+    ):  # As in most such corpora.
+        return None if is_heading_of(other, text) else [*extras, ("text", text)]
     return without_copies(_in_order(record, [("text", text)], extras), ("text",))
 
 

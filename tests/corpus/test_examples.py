@@ -267,7 +267,7 @@ def test_m1_a_pair_of_plain_texts_gives_the_chosen_one():
 def test_m10_a_completion_goes_on_from_its_prompt(form, field, text):
     record = {"completion": " salty.", "prompt": "The sea is", "text": "The sea is salty."}
     example = example_in(record, form, field)
-    assert (example.kind, example.text, learned(example)) == (DocumentKind.COMPLETION, text, " salty.")
+    assert (example.kind, example.text, learned(example)) == (DocumentKind.COMPLETION, "The sea is salty.", " salty.")
     assert read(saved([record], form), field=field)[0].text == text
 
 

@@ -136,15 +136,15 @@ def _conversation(chats: list[Chat], parts: Sequence[Part], read: set[str] | Non
     return Example(DocumentKind.CHAT, _by_line(segments), chats, rejected, sum([len(text) for _, text in beside]))
 
 
-def _completion(record: dict[Any, Any], parts: Sequence[Part], field: str | None) -> Example | None:
-    """The completion follows its prompt with nothing between, unless `field` names the two."""
+def _completion(record: dict[Any, Any], parts: Sequence[Part]) -> Example | None:
+    """The completion follows its prompt with nothing between, also where a `--field` names the two."""
     names = [plain_name(path) for path, _ in parts]
     if "completion" not in names or not any(plain_name(key) == "prompt" for key in record):
         return None
     at = names.index("completion")
     if not isinstance(record.get(parts[at][0]), str) or names.count("prompt") > 1:
         return None
-    goes_on = field is None and at > 0 and names[at - 1] == "prompt"
+    goes_on = at > 0 and names[at - 1] == "prompt"
     context = "".join([text + "\n" for _, text in parts[:at]])
     after = [Segment(text, False) for _, text in parts[at + 1 :]]
     segments = [Segment(context[:-1] if goes_on else context, False), *_by_line([Segment(parts[at][1], True), *after])]
@@ -256,7 +256,7 @@ def _record_example(record: dict[Any, Any], read: Sequence[Part], field: str | N
         if chats and not _has_roles(chats):
             return _text(parts, rejected)
         return _conversation(chats, parts, {_top(path) for path, _ in parts} if field else None, rejected)
-    if not rejected and (completion := _completion(record, parts, field)):
+    if not rejected and (completion := _completion(record, parts)):
         return completion
     if chats := answered_questions(named, parts):
         return _conversation(chats, parts, None, rejected)

@@ -95,3 +95,62 @@ def test_a_tiny_random_model(cli, layout):
 
     cli("shrink", "samples/python.txt", "--base", "base", "--vocab-size", 300, "--with-model", "-o", "shrunk")
     assert_same_logits("base", "shrunk", json.loads(Path("shrunk/id_map.json").read_bytes()))
+
+
+TEXT = {**LAYERS, "num_key_value_heads": 2, "bos_token_id": 1, "eos_token_id": 2, "pad_token_id": 0}
+TOWER = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+PICTURES = {**TOWER, "image_size": 8, "patch_size": 4}
+MULTIMODAL = {
+    "llava": ("image_token_index", {"model_type": "llama"}, {"vision_config": PICTURES}),
+    "gemma3": ("image_token_index", {"head_dim": 8}, {"vision_config": PICTURES, "mm_tokens_per_image": 4}),
+    "qwen2_5_vl": (
+        "image_token_id",
+        {"rope_scaling": {"type": "mrope", "mrope_section": [1, 1, 2]}},
+        {
+            "vision_config": {
+                "depth": 1,
+                "hidden_size": 16,
+                "intermediate_size": 16,
+                "num_heads": 2,
+                "out_hidden_size": 16,
+            }
+        },
+    ),
+}
+
+
+@pytest.mark.parametrize("has_outer_size", [False, True])
+@pytest.mark.parametrize("kind", MULTIMODAL)
+def test_x6_a_model_with_a_nested_config(cli, kind, has_outer_size):
+    import torch
+    from transformers import AutoConfig, AutoModelForImageTextToText
+
+    def opened(folder):
+        model, report = AutoModelForImageTextToText.from_pretrained(folder, output_loading_info=True)
+        assert not any(report.values()), report
+        return model.eval()
+
+    key, text, outer = MULTIMODAL[kind]
+    cli("train", "samples/english.txt", "--preset=gpt4", "--vocab-size", SIZE - 1, "-o", "plain")
+    cli("extend", "samples/english.txt", "--base=plain", "--add=1", "--special=<image>", "-o", "base")
+    config = AutoConfig.for_model(kind, text_config={**TEXT, **text, "vocab_size": SIZE}, **outer, **{key: SIZE - 1})
+    AutoModelForImageTextToText.from_config(config).save_pretrained("base")
+    if has_outer_size:
+        path = Path("base/config.json")
+        path.write_text(json.dumps(json.loads(path.read_bytes()) | {"vocab_size": SIZE}))
+    grow = "extend", "samples/chinese.txt", "--add=40", "--script=han", "--eos=<|done|>", "-o", "grown"
+    for command in (grow, ("shrink", "samples/python.txt", "--vocab-size=300", "-o", "shrunk")):
+        done = cli(*command, "--base=base", "--with-model")
+        assert done.returncode == 0, done.stderr
+    for folder, old_ids in (
+        ("grown", list(range(SIZE))),
+        ("shrunk", json.loads(Path("shrunk/id_map.json").read_bytes())),
+    ):
+        model, tokenizer = opened(folder), open_tokenizer(folder)
+        ids = tokenizer.encode(ENGLISH)[:50]
+        with torch.no_grad():
+            before = opened("base")(torch.tensor([[old_ids[token] for token in ids]])).logits[0]
+            torch.testing.assert_close(model(torch.tensor([ids])).logits[0, :, : len(old_ids)], before[:, old_ids])
+        assert getattr(model.config, key) == tokenizer.id_of("<image>")
+        assert model.config.text_config.vocab_size == tokenizer.vocab_size
+        assert model.generation_config.eos_token_id == tokenizer.id_of(tokenizer.roles["eos_token"])

@@ -48,3 +48,14 @@ def test_minimind_has_its_specials_and_renders_chats(tmp_path):
     assert finished.endswith("<|im_start|>user\n早<|im_end|>\n")
     prompted = tokenizer.apply_chat_template(turn, tokenize=False, add_generation_prompt=True)
     assert prompted == finished + "<|im_start|>assistant\n"
+
+
+def test_x12_berts_special_tokens_bring_its_roles_its_frame_and_its_segments(cli):
+    from transformers import AutoTokenizer
+
+    specials = [f"--special=[{name}]" for name in ("PAD", "UNK", "CLS", "SEP", "MASK")]
+    assert cli("train", "samples/english.txt", "--algorithm=wordpiece", *specials, "-o", "out").returncode == 0
+    tokenizer = AutoTokenizer.from_pretrained("out")
+    assert (tokenizer.cls_token, tokenizer.sep_token, tokenizer.mask_token) == ("[CLS]", "[SEP]", "[MASK]")
+    pair = tokenizer("a", "b")
+    assert (pair.tokens(), pair["token_type_ids"]) == (["[CLS]", "a", "[SEP]", "b", "[SEP]"], [0, 0, 0, 1, 1])

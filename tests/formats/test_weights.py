@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
-from support import assert_clean_error, files_in
+from support import assert_clean_error, files_in, output_of
 
 from tokui import Recipe, TrainerModel
 from tokui.formats.opening import open_tokenizer
@@ -175,3 +175,71 @@ def test_a_tiktoken_name_has_no_model(cli, published):
     assert_clean_error(
         cli("extend", "missing.txt", "--base", "gpt2", "--add", 1, "--with-model", "-o", "out"), "Hub id"
     )
+
+
+def test_x5_the_configs_follow_a_new_end_token_and_pad_token_and_then_a_shrink(cli):
+    write_model(config={"bos_token_id": 1, "text_config": {"vocab_size": SIZE, "eos_token_id": 2}})
+    Path("base/generation_config.json").write_text(
+        json.dumps({"eos_token_id": [2, 0], "bad_words_ids": [[5, 399], [6]]})
+    )
+    assert cli(*EXTEND, "--eos=<|done|>", "--pad=<|pad|>", "-o", "out").returncode == 0
+    assert (
+        cli("shrink", "samples/python.txt", "--base=out", "--vocab-size=270", "--with-model", "-o", "small").returncode
+        == 0
+    )
+    for folder in ("out", "small"):
+        done, pad = map(open_tokenizer(folder).id_of, ("<|done|>", "<|pad|>"))
+        config, generation = (
+            json.loads(Path(folder, f"{name}config.json").read_bytes()) for name in ("", "generation_")
+        )
+        for level in (config, config["text_config"]):
+            assert (level["eos_token_id"], level["pad_token_id"]) == (done, pad)
+            assert level["vocab_size"] == open_tokenizer(folder).vocab_size
+        assert (generation["eos_token_id"], generation["pad_token_id"], config["bos_token_id"]) == ([done, 0], pad, 1)
+    assert generation["bad_words_ids"] == [[6]]
+
+
+def test_an_added_token_past_the_last_row_gets_one_and_a_nested_size_may_be_unstated(cli):
+    cli("extend", "samples/english.txt", "--base=base", "--add=1", "--special=<image>", "-o", "more")
+    shutil.rmtree("base")
+    Path("more").rename("base")
+    old = write_model()
+    Path("base/config.json").write_text(json.dumps({"text_config": {}}))
+    for command, rows in ((EXTEND, SIZE + 41), (SHRINK, 300)):
+        assert cli(*command, "-o", "out", "--force").returncode == 0
+        new, config = read_model("out")
+        assert config == {"text_config": {"vocab_size": rows}} and len(new[INPUT]) == rows
+        assert np.array_equal(new[INPUT][:259], old[INPUT][:259])
+        assert np.isfinite(new[INPUT][open_tokenizer("out").id_of("<image>")]).all()
+
+
+@pytest.mark.parametrize(
+    ("text_config", "more", "named"),
+    [
+        ({"vocab_size_per_layer_input": 390}, {}, "vocab_size_per_layer_input"),
+        ({}, {INPUT: np.zeros((SIZE + 8, WIDTH), np.float32)}, INPUT),
+    ],
+    ids=["gemma 3n", "mllama"],
+)
+def test_a_nested_model_with_other_tables_is_refused(cli, text_config, more, named):
+    write_model(config={"text_config": {"vocab_size": SIZE, **text_config}}, more=more)
+    assert_clean_error(cli(*EXTEND, "-o", "out"), named)
+
+
+def test_a_models_own_code_goes_along_unread(cli):
+    write_model(config={"auto_map": {"AutoModel": "modeling_own.Own", "AutoConfig": "org/other--configuration.Own"}})
+    Path("base/modeling_own.py").write_text("from .layers import Layer\nraise SystemExit\n")
+    for name in ("layers", "unrelated"):
+        Path(f"base/{name}.py").write_text("")
+    assert cli(*EXTEND, "-o", "out").returncode == 0
+    assert {path.name for path in Path("out").glob("*.py")} == {"modeling_own.py", "layers.py", "load_tiktoken.py"}
+
+
+def test_x9_a_whole_cached_model_in_shards_works_offline(tmp_path):
+    write_model(sharded=True)
+    shutil.copytree("base", tmp_path / "cache/models--org--model/snapshots" / ("a" * 40))
+    (tmp_path / "cache/models--org--model/refs").mkdir()
+    (tmp_path / "cache/models--org--model/refs/main").write_text("a" * 40)
+    offline = {"HF_HUB_CACHE": str(tmp_path / "cache"), "HF_HUB_OFFLINE": "1"}
+    output_of("extend", "samples/chinese.txt", "--base=org/model", "--add=40", "--with-model", "-o", "out", env=offline)
+    assert len(read_model("out")[0][INPUT]) == SIZE + 40

@@ -8,6 +8,7 @@ from tokui.core.messages import tr
 from tokui.formats.auto_tokenizer import needs_model_config
 from tokui.formats.families import FAMILIES, family_of
 from tokui.formats.format import Expected, Mismatch, Writer, write_json
+from tokui.formats.model_config import stated_rows, with_roles, with_rows
 from tokui.formats.settings import MODEL_CONFIG
 from tokui.tokenizer.definition import Definition
 from tokui.tokenizer.pipeline import Json
@@ -39,9 +40,12 @@ def check_can_be_carried(base: Definition) -> None:
 
 
 def _model_config(tokenizer: Tokenizer) -> Json:
-    config = tokenizer.model_config
-    has_too_few_rows = type(config.get("vocab_size")) is int and config["vocab_size"] < tokenizer.vocab_size
-    return {**config, "vocab_size": tokenizer.vocab_size} if has_too_few_rows else dict(config)
+    """It has at least a row for each token."""
+    config = with_roles(tokenizer.model_config, tokenizer)
+    rows = stated_rows(config)
+    if rows is None or rows >= tokenizer.vocab_size:
+        return config
+    return with_rows(config, tokenizer.vocab_size)
 
 
 class Companions(Writer):

@@ -121,8 +121,8 @@ class Settings:
         kept.pop("chat_template", None)
         if (templates := self._templates()).keys() - {"default"}:
             kept["chat_template"] = [{"name": name, "template": text} for name, text in templates.items()]
-        if kept.get("additional_special_tokens"):
-            kept["additional_special_tokens"] = self.extra_specials()
+        if isinstance(kept.get("additional_special_tokens"), list):
+            kept["additional_special_tokens"] = list(map(_content, kept["additional_special_tokens"]))
         if isinstance(auto_map := kept.get("auto_map"), dict) and "AutoTokenizer" not in auto_map:
             del kept["auto_map"]
         return {key: value for key, value in kept.items() if value is None or not _is_role(key, value)}

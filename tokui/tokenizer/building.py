@@ -109,6 +109,22 @@ def _first_symbols(empty: Tokenizer, alphabet: str) -> list[str]:
     return [*symbols, WORD_END] if empty.pipeline.ends_words else symbols
 
 
+def _with_berts_roles(start: Tokenizer) -> Tokenizer:
+    """Whoever names BERT's special tokens expects its frame round a text, and its segment ids."""
+    ids = {token.content: token.id for token in start.added if token.special}
+    mask = next((text for text in ("[MASK]", "<mask>") if text in ids), None)
+    roles = {**start.roles, "mask_token": mask} if mask else start.roles
+    if not {"[CLS]", "[SEP]"} <= ids.keys():
+        return replace(start, roles=roles)
+    processor = {"type": "BertProcessing", "sep": ["[SEP]", ids["[SEP]"]], "cls": ["[CLS]", ids["[CLS]"]]}
+    return replace(
+        start,
+        roles={**roles, "cls_token": "[CLS]", "sep_token": "[SEP]"},
+        pipeline=replace(start.pipeline, post_processor=processor),
+        config={**start.config, "model_input_names": ["input_ids", "token_type_ids", "attention_mask"]},
+    )
+
+
 def start_of(
     recipe: Recipe, alphabet: str = "", pipeline: Pipeline | None = None, borrowed: Borrowed = NOTHING
 ) -> Tokenizer:
@@ -128,6 +144,8 @@ def start_of(
         files=(),
         warnings=(),
     )
+    if borrowed.like is None:
+        start = _with_berts_roles(start)
     return replace(start, **chat_fields(recipe, start, new, borrowed.chat_template))
 
 

@@ -1,9 +1,25 @@
 """The token ids that a config holds, at any depth."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-_ID_KEYS = ("_token_id", "_token_ids", "_token_index", "suppress_tokens", "bad_words_ids", "_to_id")
+_NAMING = ("_token_id", "_token_ids", "_token_index", "_to_id")
+"""The ends of the keys whose tokens a model needs."""
+_SUPPRESSING, _PHRASES = "suppress_tokens", "_words_ids"
+
+
+def _ids_in(value: Any) -> Iterator[int]:
+    if isinstance(value, list | dict):
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from _ids_in(member)
+    elif type(value) is int and value >= 0:
+        yield value
+
+
+def named_ids(config: Any) -> Iterator[tuple[str, int]]:
+    """Each with its key."""
+    for key, value in config.items() if isinstance(config, dict) else ():
+        yield from ((key, token) for token in _ids_in(value)) if key.endswith(_NAMING) else named_ids(value)
 
 
 def _moved(value: Any, new_ids: Mapping[int, int]) -> Any:
@@ -15,10 +31,13 @@ def _moved(value: Any, new_ids: Mapping[int, int]) -> Any:
 
 
 def renumbered(config: Any, new_ids: Mapping[int, int]) -> Any:
-    """An id that has no successor becomes null, or leaves its list."""
+    """An id that has no successor becomes null, or leaves its list. A phrase that has one goes whole."""
     if not isinstance(config, dict):
         return config
-    return {
-        key: _moved(value, new_ids) if key.endswith(_ID_KEYS) else renumbered(value, new_ids)
-        for key, value in config.items()
-    }
+    changed = {}
+    for key, value in config.items():
+        if key.endswith(_PHRASES) and isinstance(value, list):
+            value = [phrase for phrase in value if all(token in new_ids for token in _ids_in(phrase))]
+        holds_ids = key.endswith((*_NAMING, _SUPPRESSING, _PHRASES))
+        changed[key] = _moved(value, new_ids) if holds_ids else renumbered(value, new_ids)
+    return changed

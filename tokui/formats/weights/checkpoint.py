@@ -10,6 +10,7 @@ from tokui.core.filenames import MODEL_FILES
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor, Stage
 from tokui.formats.fetching import Repository
+from tokui.formats.model_config import language_config, stated_rows
 from tokui.formats.opening import is_hub_id
 from tokui.formats.settings import read_object
 from tokui.formats.weights.tensors import FLOATS, Shard, read_shard
@@ -18,10 +19,12 @@ from tokui.tokenizer.value import Tokenizer
 
 CONFIG, GENERATION, SINGLE, INDEX = MODEL_FILES
 _INPUT = re.compile(r"(^|\.)(embed_tokens|wte|embed_in|word_embeddings|tok_embeddings|embeddings?)\.weight$")
-_OUTPUT = re.compile(r"^(lm_head|embed_out|output)\.(weight|bias)$")
-_NOT_BY_TOKEN = re.compile(r"\.\d+\.|wpe|position")
-"""Layers and positions, which may have the vocabulary's size by chance."""
+_OUTPUT = re.compile(r"^((model\.)?language_model\.)?(lm_head|embed_out|output)\.(weight|bias)$")
+_NOT_BY_TOKEN = re.compile(r"\.\d+\.|wpe|position|vision|visual|audio|projector")
+"""Layers, positions and the towers of other senses, which may have the vocabulary's size by chance."""
 _QUANTISED = re.compile(r"\.(qweight|qzeros|scales|absmax|weight_scale\w*|SCB)$")
+_RELATIVE_IMPORT = re.compile(r"^\s*from \.(\w+) import", re.MULTILINE)
+
 Fetch = Callable[[str], Path | None]
 
 
@@ -35,10 +38,9 @@ class Checkpoint:
     shards: dict[str, Shard]
     by_token: frozenset[str]
     """The tensors that have a row for each id."""
-
-    @property
-    def rows(self) -> int:
-        return self.config["vocab_size"]
+    rows: int
+    code: dict[str, Path]
+    """The model's own modules. They are copied, and never run."""
 
 
 def _fetcher(base: Tokenizer) -> Fetch:
@@ -68,16 +70,23 @@ def _quantised(name: str) -> TokuiError:
     return TokuiError(tr("{name} is quantised. Start from its bf16, fp16 or fp32 weights.", name=name))
 
 
-def _check_config(name: str, config: Json, tokens: int) -> None:
+def _check_config(name: str, config: Json) -> None:
     if not config:
         raise TokuiError(tr("{name} has no config.json, so there is no model to write.", name=name))
     if config.get("quantization_config") or config.get("quantization"):
         raise _quantised(name)
-    if config.get("is_encoder_decoder") or type(config.get("vocab_size")) is not int:
+    own = language_config(config)
+    if config.get("is_encoder_decoder") or (own is config and stated_rows(config) is None):
         raise _unknown_layout(name, tr("its config.json is not that of a plain causal language model"))
-    if config["vocab_size"] < tokens:
-        why = tr("it has {rows:,} rows for {tokens:,} tokens", rows=config["vocab_size"], tokens=tokens)
-        raise _unknown_layout(name, why)
+    if other_sizes := [key for key, value in own.items() if key.startswith("vocab_size_") and value]:
+        raise _unknown_layout(name, tr("{tensor} seems to depend on the vocabulary", tensor=other_sizes[0]))
+
+
+def _check_rows(base: Tokenizer, rows: int) -> None:
+    """An added token may lie past the last row, as one of Gemma 3's does. It gets a row as a new token would."""
+    if not set(range(rows, base.vocab_size)) <= {token.id for token in base.added}:
+        why = tr("it has {rows:,} rows for {tokens:,} tokens", rows=rows, tokens=base.vocab_size)
+        raise _unknown_layout(base.name, why)
 
 
 def _shard_names(name: str, index: Json) -> list[str]:
@@ -104,7 +113,8 @@ def _shards(name: str, fetch: Fetch, files: list[str], monitor: Monitor) -> dict
     return shards
 
 
-def _by_token(name: str, shards: dict[str, Shard], rows: int) -> frozenset[str]:
+def _by_token(name: str, shards: dict[str, Shard], stated: int | None) -> tuple[frozenset[str], int]:
+    """The tensors that have a row for each id, and how many rows that is."""
     tensors = {key: tensor for shard in shards.values() for key, tensor in shard.tensors.items()}
     if any(_QUANTISED.search(key) or tensor.dtype.startswith("F8") for key, tensor in tensors.items()):
         raise _quantised(name)
@@ -113,6 +123,7 @@ def _by_token(name: str, shards: dict[str, Shard], rows: int) -> frozenset[str]:
     if len(inputs) != 1:
         raise _unknown_layout(name, tr("it has no single matrix of token embeddings"))
     width = tensors[inputs[0]].shape[-1:]
+    rows = stated or next(iter(tensors[inputs[0]].shape), 0)
     for key in outside_layers:
         dtype, shape, *_ = tensors[key]
         if key not in (*inputs, *outputs):
@@ -122,16 +133,31 @@ def _by_token(name: str, shards: dict[str, Shard], rows: int) -> frozenset[str]:
             raise _quantised(name)
         elif shape[:1] != (rows,) or 0 in shape:
             raise _unknown_layout(name, tr("{tensor} does not have {rows:,} rows", tensor=key, rows=rows))
-    return frozenset((*inputs, *outputs))
+    return frozenset((*inputs, *outputs)), rows
+
+
+def _code(config: Json, fetch: Fetch) -> dict[str, Path]:
+    """The modules that `auto_map` names, and those beside them that they import."""
+    classes = config.get("auto_map")
+    named = classes.values() if isinstance(classes, dict) else ()
+    pending = [found[1] for name in named if (found := re.fullmatch(r"(\w+)\.\w+", str(name)))]
+    modules: dict[str, Path] = {}
+    while pending:
+        if (file := f"{pending.pop()}.py") not in modules and (path := fetch(file)):
+            modules[file] = path
+            pending += _RELATIVE_IMPORT.findall(path.read_text("utf-8", "replace"))
+    return modules
 
 
 def checkpoint_of(base: Tokenizer, monitor: Monitor) -> Checkpoint:
     """The config is judged first, since the weights may be a long download."""
     name, fetch = base.name, _fetcher(base)
     config = _object(fetch, CONFIG)
-    _check_config(name, config, base.vocab_size)
+    _check_config(name, config)
+    _check_rows(base, stated_rows(config) or base.vocab_size)
     monitor.report(Stage.OPENING_MODEL)
     index = {} if fetch(SINGLE) else _object(fetch, INDEX)  # The order in which `transformers` looks.
     shards = _shards(name, fetch, _shard_names(name, index) if index else [SINGLE], monitor)
-    by_token = _by_token(name, shards, config["vocab_size"])
-    return Checkpoint(name, config, _object(fetch, GENERATION), index, shards, by_token)
+    by_token, rows = _by_token(name, shards, stated_rows(config))
+    _check_rows(base, rows)
+    return Checkpoint(name, config, _object(fetch, GENERATION), index, shards, by_token, rows, _code(config, fetch))

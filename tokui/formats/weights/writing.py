@@ -4,7 +4,6 @@ import math
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -15,15 +14,16 @@ from tokui.core.messages import tr, tr_n
 from tokui.core.progress import Monitor, Stage
 from tokui.core.staging import check_destination
 from tokui.formats.format import Expected, Mismatch, Writer, write_json
+from tokui.formats.model_config import with_roles, with_rows
 from tokui.formats.weights.checkpoint import CONFIG, GENERATION, INDEX, Checkpoint
 from tokui.formats.weights.tensors import Shard, Tensor, header_of, mean_of, read_shard
 from tokui.tokenizer.bases import old_ids_of
+from tokui.tokenizer.config_ids import named_ids, renumbered
 from tokui.tokenizer.pipeline import Json
 from tokui.tokenizer.value import Tokenizer
 
 ROWS_AT_ONCE = 1024
 SPARE_ROOM = 100_000_000  # For the tokenizer's own files.
-_ID_KEYS = ("_token_id", "_token_ids", "suppress_tokens", "bad_words_ids")
 
 
 class ModelWriter(Writer):
@@ -33,7 +33,7 @@ class ModelWriter(Writer):
         self._checkpoint, self._monitor, self._kept = checkpoint, monitor, kept
         self._new_rows = 0
         self._lost_ids: set[str] = set()
-        self.files = tuple(dict.fromkeys((*MODEL_FILES, *checkpoint.shards)))
+        self.files = tuple(dict.fromkeys((*MODEL_FILES, *checkpoint.shards, *checkpoint.code)))
 
     def _rows_for(self, tokens: int) -> int:
         """An extension fills a model's spare rows first."""
@@ -56,14 +56,26 @@ class ModelWriter(Writer):
             sizes = {"needed": size_text(needed), "free": size_text(free)}
             raise TokuiError(tr("The model needs {needed} in {folder}, where {free} is free.", folder=folder, **sizes))
 
+    def _old_ids(self, tokenizer: Tokenizer) -> dict[int, int]:
+        """By each new row that is an old one."""
+        rows = self._checkpoint.rows
+        if self._kept is not None:
+            return {new: old for new, old in enumerate(self._kept) if old < rows}
+        return {row: row for row in range(rows) if row >= tokenizer.vocab_size or not tokenizer.is_new(row)}
+
     def _sources(self, tokenizer: Tokenizer) -> list[list[int]]:
         """For each row, the old rows whose mean it is."""
-        if self._kept is not None:
-            return [[token] for token in self._kept]
-        rows = range(self._rows_for(tokenizer.vocab_size))
-        is_new = [tokenizer.is_new(row) and row < tokenizer.vocab_size for row in rows]
-        self._new_rows = sum(is_new)
-        return [old_ids_of(tokenizer, row) if is_new[row] else [row] for row in rows]
+        old_ids, rows = self._old_ids(tokenizer), self._rows_for(tokenizer.vocab_size)
+        self._new_rows = rows - len(old_ids)
+
+        def spelled(row: int) -> list[int]:
+            if tokenizer.is_new(row):
+                return old_ids_of(tokenizer, row)
+            text = tokenizer.vocabulary.listed.spelling.write(tokenizer.vocabulary.data(row))
+            parts = tokenizer.bare_model.encode(text, add_special_tokens=False).ids
+            return [old_ids[part] for part in parts if part in old_ids] or [0]
+
+        return [[old_ids[row]] if row in old_ids else spelled(row) for row in range(rows)]
 
     def _blocks(self, shard: Shard, name: str, sources: list[list[int]]) -> Iterator[bytes]:
         if name not in self._checkpoint.by_token:
@@ -78,27 +90,19 @@ class ModelWriter(Writer):
                     block[place] = mean_of(old[rows], dtype)
             yield block.tobytes()
 
-    def _moved(self, key: str, value: Any, new_ids: dict[int, int]) -> Any:
-        if isinstance(value, list):
-            return [moved for item in value if (moved := self._moved(key, item, new_ids)) is not None]
-        if type(value) is not int or value < 0:
-            return value
-        if value not in new_ids:
-            self._lost_ids.add(key)
-        return new_ids.get(value)
-
-    def _with_moved_ids(self, config: Json) -> Json:
+    def _fitted(self, config: Json, tokenizer: Tokenizer) -> Json:
         if self._kept is None:
-            return config
+            return with_roles(config, tokenizer)
         new_ids = {old: new for new, old in enumerate(self._kept)}
-        moved = {key: self._moved(key, value, new_ids) for key, value in config.items() if key.endswith(_ID_KEYS)}
-        return config | moved
+        self._lost_ids.update(key for key, token in named_ids(config) if token not in new_ids)
+        return renumbered(config, new_ids)
 
-    def _write_configs(self, folder: Path, tokens: int) -> None:
-        checkpoint, tensors = self._checkpoint, self._tensors(tokens)
-        write_json(folder / CONFIG, self._with_moved_ids(checkpoint.config) | {"vocab_size": self._rows_for(tokens)})
+    def _write_configs(self, folder: Path, tokenizer: Tokenizer) -> None:
+        checkpoint, tensors = self._checkpoint, self._tensors(tokenizer.vocab_size)
+        config = {key: value for key, value in checkpoint.config.items() if key != "_name_or_path"}
+        write_json(folder / CONFIG, with_rows(self._fitted(config, tokenizer), self._rows_for(tokenizer.vocab_size)))
         if checkpoint.generation:
-            write_json(folder / GENERATION, self._with_moved_ids(checkpoint.generation))
+            write_json(folder / GENERATION, self._fitted(checkpoint.generation, tokenizer))
         if checkpoint.index:
             totals = {"total_size": sum(tensor.size for tensor in tensors)}
             if "total_parameters" in (checkpoint.index.get("metadata") or {}):
@@ -114,18 +118,19 @@ class ModelWriter(Writer):
                 for block in (block for name in shard.tensors for block in self._blocks(shard, name, sources)):
                     done += output.write(block)
                     self._monitor.report(Stage.WRITING_MODEL, done, total)
-        self._write_configs(folder, tokenizer.vocab_size)
+        self._write_configs(folder, tokenizer)
+        for name, path in self._checkpoint.code.items():
+            shutil.copyfile(path, folder / name)
 
     def check(self, folder: Path, tokenizer: Tokenizer, expected: Expected) -> list[str]:
-        old_size = tokenizer.vocab_size - self._new_rows
-        old_ids = range(old_size) if self._kept is None else self._kept
+        pairs = np.array(list(self._old_ids(tokenizer).items())).reshape(-1, 2)
         for file, shard in self._checkpoint.shards.items():
             written = read_shard(folder / file)
             for name in self._checkpoint.by_token & shard.tensors.keys():
                 old, new = shard.array(name), written.array(name)
-                for first in range(0, old_size, ROWS_AT_ONCE):
-                    ids = list(old_ids[first : first + ROWS_AT_ONCE])
-                    if old[ids].tobytes() != new[first : first + len(ids)].tobytes():
+                for first in range(0, len(pairs), ROWS_AT_ONCE):
+                    new_ids, old_ids = pairs[first : first + ROWS_AT_ONCE].T
+                    if old[old_ids].tobytes() != new[new_ids].tobytes():
                         raise Mismatch(tr("{file} reads back changed.", file=file))
         return [tr("every old token has its old row in the model")]
 
@@ -141,8 +146,4 @@ class ModelWriter(Writer):
         if self._lost_ids:
             keys = ", ".join(sorted(self._lost_ids))
             notes.append(tr("{keys} in the model's config named a token that is gone, and no longer does.", keys=keys))
-        if self._checkpoint.config.get("auto_map"):
-            notes.append(
-                tr("{name} has code of its own. Copy its .py files if you use it.", name=self._checkpoint.name)
-            )
         return notes

@@ -14,6 +14,7 @@ from tokui.core.messages import tr
 from tokui.core.parallel import THREADS, Workers, in_order_without_threads
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.spool import END, Spool, SpoolShare
+from tokui.tokenizer.config_ids import named_ids
 from tokui.tokenizer.reach import unreachable
 from tokui.tokenizer.value import Tokenizer
 from tokui.training.shrinking.forecast import FOLDS, forecast
@@ -39,9 +40,10 @@ def count_tokens(spool: Spool, tokenizer: Tokenizer, monitor: Monitor, workers: 
 
 
 def required_tokens(base: Tokenizer) -> set[int]:
-    """Added tokens and bytes. With byte fallback also the space, which bytes cannot stand in for."""
+    """Added tokens, those that the model's config names, and bytes. With byte fallback also the space, which bytes cannot stand in for."""
     listed = base.vocabulary.listed
     found = {token.id for token in base.added} | ids_in_post_processor(base.pipeline.post_processor)
+    found |= {token for _, token in named_ids(base.model_config) if token < base.vocab_size}
     if listed.spelling.byte_level:
         others = [token for text, token in listed.ids.items() if len(text) == 1]
     else:

@@ -57,13 +57,12 @@ def with_only(base: Tokenizer, kept: Sequence[int]) -> Tokenizer:
     merges = [pair for pair in listed.spelled_merges() if spellings.issuperset((*pair, "".join(pair)))]
     added = tuple(token._replace(id=new_ids[token.id]) for token in listed.added)
     post_processor = _with_ids(base.pipeline.post_processor, new_ids.__getitem__)
-    size = {"vocab_size": len(kept)} if "vocab_size" in base.model_config else {}
     return replace(
         base,
         vocabulary=Vocabulary.of(Listing(entries, listed.spelling, added, merges)),
         pipeline=replace(base.pipeline, post_processor=post_processor),
         config=renumbered(base.config, new_ids),
-        model_config=renumbered(base.model_config, new_ids) | size,
+        model_config=renumbered(base.model_config, new_ids),
         companions={name: _with_new_ids(name, text, new_ids) for name, text in base.companions.items()},
         files=(),
         tiktoken_name=None,

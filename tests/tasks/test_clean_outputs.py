@@ -109,6 +109,40 @@ def test_l4_a_users_record_is_no_file(cli):
     assert files_read("c.jsonl") == [((False, False), text * 3)]
 
 
+@pytest.mark.parametrize("output", ["corp/clean.jsonl", "corp/out/clean.jsonl.gz"])
+@pytest.mark.parametrize("source", ["corp", "corp/**/*"])
+def test_l5_a_folder_leaves_out_what_was_cleaned_from_it(cli, stories, source, output):
+    write_jsonl(Path("corp/f.jsonl"), ["ok"])
+    before, counted = documents_in(source), cli("count", "corp", "-t", "gpt2").stdout
+    command = "clean", source, "-o", output, "--rejected", "corp/junk.jsonl"
+    for flags in ([], ["--force"]):
+        assert cli(*command, *flags).returncode == 0
+        assert documents_in(source) == documents_in(".") == before
+        assert documents_in(output) == before[:-1] and documents_in("corp/junk.jsonl")
+    assert cli("count", "corp", "-t", "gpt2").stdout == counted != ""
+    assert_clean_error(cli(*command), "--force")
+    Path("corp").rename("moved")
+    assert documents_in("moved") == before
+
+
+def test_l5_the_output_is_read_where_its_inputs_are_not(cli):
+    Path("corp").mkdir()
+    raw = write_jsonl(Path("corp/raw.jsonl"), [text := "This sentence is here twice.", text, "ok"])
+    for folder in ("corp/out", "corp", "apart"):
+        assert cli("clean", "corp", "-o", f"{folder}/clean.jsonl", "--rejected", f"{folder}/junk.jsonl").returncode == 0
+    assert documents_in("corp/out") == documents_in("apart") == documents_in("corp/clean*") == [text]
+    raw.unlink()
+    write_jsonl(Path("corp/junk.jsonl"), ["Now it is my own."])
+    assert documents_in("corp") == [text, "Now it is my own.", text]
+
+
+def test_l6_a_row_of_a_table_that_cannot_be_read_is_rejected(cli):
+    rows = ["id,text", *(f"{number},This row is number {number} and is fine." for number in range(9))]
+    Path("c.csv").write_text("\n".join([*rows, *(bad := ["9,It has,too many", '10,"It is not"closed'])]))
+    assert cli("clean", "c.csv", "-o", "out.jsonl", "--rejected", "r.jsonl", "--no-near").returncode == 0
+    assert [row["text"] for row in rows_in("r.jsonl")] == bad
+
+
 def test_l6_bytes_are_written_as_base64(cli):
     import pyarrow.parquet
 

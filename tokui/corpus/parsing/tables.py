@@ -26,8 +26,11 @@ def _has_stray_marks(lines: list[str], cells: list[str], width: int) -> bool:
     return len(cells) < width == lines[0].count("\t") + 1
 
 
-def _rows(name: str, lines: Iterator[str], width: int, **dialect: Any) -> Iterator[tuple[int, list[str] | None]]:
-    """Each row's first line number, and its cells. A quotation mark that is never closed costs only its own line."""
+def _rows(name: str, lines: Iterator[str], width: int, **dialect: Any) -> Iterator[tuple[int, list[str] | str]]:
+    """Each row's first line number, and its cells. A quotation mark that is never closed costs only its own line.
+
+    That line comes in place of its cells.
+    """
     again: deque[str] = deque()
     taken: list[str] = []
     number, reread = 1, 0
@@ -48,7 +51,7 @@ def _rows(name: str, lines: Iterator[str], width: int, **dialect: Any) -> Iterat
                 taken.clear()
             return
         except csv.Error:
-            yield number, None
+            yield number, taken[0]
             again.extendleft(reversed(taken[1:]))
             number, reread = number + 1, reread + len(taken)
             taken.clear()
@@ -125,17 +128,18 @@ def table_rows(name: str, text: IO[str], encoding: str, kind: str, field: str | 
     names = [] if has_header else _numbers(layout.width)
     for number, cells in _rows(name, chain(head[above:], lines), layout.width, **dialect):
         place = above + number
-        if cells is None:
-            yield place, Bad(tr("its quotation marks do not match"))
+        if isinstance(cells, str):
+            yield place, Bad(tr("its quotation marks do not match"), cells)
         elif not names:
             names = _header_names(cells, field)
         elif undecoded_at("".join(cells)) is not None:
-            yield place, undecodable(encoding)
+            yield place, undecodable(encoding, separator.join(cells))
         elif len(names) == 1 and any(cells):
             if kind == "tsv" and "\n" in cells[0] and '"' not in cells[0]:
                 _warn_of_joined_lines(name, place, report)
             yield place, {names[0]: separator.join(cells)}
         elif any(cells[len(names) :]):
-            yield place, Bad(tr("it has {cells} cells under {columns} columns", cells=len(cells), columns=len(names)))
+            reason = tr("it has {cells} cells under {columns} columns", cells=len(cells), columns=len(names))
+            yield place, Bad(reason, separator.join(cells))
         elif any(cell.strip() for cell in cells):
             yield place, _record(names, cells)

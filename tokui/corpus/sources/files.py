@@ -16,6 +16,7 @@ from tokui.corpus.addresses import is_url, is_web_url, local_part, without_file_
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import STANDARD_INPUT, Selection
 from tokui.corpus.sources.cards import MAX_CARD
+from tokui.corpus.sources.clean_notes import without_cleaned
 from tokui.corpus.sources.datasets import SAVED_SPLITS, Dataset, Listing, dataset_in, is_job_scratch
 from tokui.corpus.sources.download import download, suffixes_in
 from tokui.corpus.sources.litter import is_dataset_note, is_hidden, is_litter, names_by_folder
@@ -112,13 +113,13 @@ def _local(source: str) -> _Found:
     if source and named.is_dir():
         files = {
             path.relative_to(named).as_posix(): file_at(path, str(path), one_of_many=True)
-            for path in _files_under(named)
+            for path in without_cleaned(_files_under(named))
         }
         return _Found(files, is_folder=True, has_saved_splits=(named / SAVED_SPLITS).is_file())
     if source and named.exists():
         return _by_name(file_at(named, source))
     paths = [path for match in _matches(source) for path in (_files_under(match) if match.is_dir() else [match])]
-    return _by_name(*(file_at(path, str(path), one_of_many=True) for path in paths))
+    return _by_name(*(file_at(path, str(path), one_of_many=True) for path in without_cleaned(paths)))
 
 
 def _remote(url: str) -> _Found:

@@ -227,6 +227,12 @@ def test_m12_only_what_an_earlier_prepare_wrote_gives_way(cli, own, gpt2, has_ex
         assert not has_export or open_tokenizer("d").files[0].name == "tokenizer.json"
 
 
+def test_what_a_filter_cuts_from_a_record_is_not_prepared(cli):
+    notice = "This line stands at the foot of every page of the site.\n"
+    saved("c.jsonl", [{"content": f"The story of the {animal} begins here.\n{notice}"} for animal in ("fox", "owl")])
+    assert text_of(cli, "c.jsonl", "--repeats", tokenizer="char")[1].count(notice) == 1
+
+
 def test_a_trainers_advice_comes_only_where_it_applies(cli, own):
     text, chats = (cli("prepare", f"samples/{name}", "-t", own, "-o", name) for name in ("english.txt", "chat.jsonl"))
     assert "nanoGPT" in text.stdout and "huggingface" not in text.stdout

@@ -80,7 +80,7 @@ class ReadOptions:
     document: str | None = option(
         None,
         Choice("line", "paragraph", "file"),
-        translatable("One document of plain text: a line, but a paragraph for filters and the file for eval."),
+        translatable("One document of plain text: a line, but a passage for filters and the file for eval."),
     )
     dataset_split: str | None = option(
         None,

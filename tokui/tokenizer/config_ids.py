@@ -5,6 +5,7 @@ from typing import Any
 
 _NAMING = ("_token_id", "_token_ids", "_token_index", "_to_id")
 """The ends of the keys whose tokens a model needs."""
+_ROLES = ("bos_token_id", "eos_token_id", "pad_token_id")
 _SUPPRESSING, _PHRASES = "suppress_tokens", "_words_ids"
 
 
@@ -31,13 +32,16 @@ def _moved(value: Any, new_ids: Mapping[int, int]) -> Any:
 
 
 def renumbered(config: Any, new_ids: Mapping[int, int]) -> Any:
-    """An id that has no successor becomes null, or leaves its list. A phrase that has one goes whole."""
+    """A role's id that has no successor becomes null, and any leaves a list. A phrase that has one goes whole."""
     if not isinstance(config, dict):
         return config
     changed = {}
     for key, value in config.items():
         if key.endswith(_PHRASES) and isinstance(value, list):
             value = [phrase for phrase in value if all(token in new_ids for token in _ids_in(phrase))]
+        if type(value) is int and value not in new_ids and not key.endswith(_ROLES):
+            changed[key] = value  # It named no token before either, and its class may not take a null.
+            continue
         holds_ids = key.endswith((*_NAMING, _SUPPRESSING, _PHRASES))
         changed[key] = _moved(value, new_ids) if holds_ids else renumbered(value, new_ids)
     return changed

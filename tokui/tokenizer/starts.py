@@ -61,11 +61,12 @@ def symbols_of(recipe: Recipe, alphabet: str) -> str:
     return in_stand_ins(bytes(range(256))) if recipe.level == "byte" else alphabet
 
 
-def _pipeline(recipe: Recipe, splits: list[str], decoders: list[Json]) -> Pipeline:
+def _pipeline(recipe: Recipe, frame: Tokenizer, splits: list[str], decoders: list[Json]) -> Pipeline:
     plain = word_pipeline(recipe)
     last = plain.decoder if recipe.level == "byte" else {"type": "Fuse"}
     return replace(
         plain,
+        post_processor=frame.pipeline.post_processor,
         pre_tokenizer={"type": "Sequence", "pretokenizers": [plain.pre_tokenizer, *map(isolating, splits)]},
         decoder={"type": "Sequence", "decoders": [*decoders, last]},
     )
@@ -78,7 +79,7 @@ def _wordpiece(recipe: Recipe, alphabet: str, frame: Tokenizer) -> Tokenizer:
     joining = replacing(rf"\A{CONTINUES}(?=[\s\S])", "")
     if _drops_spaces(recipe):
         joining = {"type": "WordPiece", "prefix": CONTINUES, "cleanup": False}
-    pipeline, symbols = _pipeline(recipe, splits, [joining]), symbols_of(recipe, alphabet)
+    pipeline, symbols = _pipeline(recipe, frame, splits, [joining]), symbols_of(recipe, alphabet)
     tokens = [*fixed_tokens(recipe), *(CONTINUES + symbol for symbol in symbols), *sorted(symbols)]
     settings = {
         "unk_token": _unknown_of(recipe),
@@ -99,7 +100,7 @@ def _wordpiece(recipe: Recipe, alphabet: str, frame: Tokenizer) -> Tokenizer:
 def _unigram(recipe: Recipe, alphabet: str, frame: Tokenizer) -> Tokenizer:
     """It only finds the symbols of a text, so they all score the same."""
     fixed, symbols, has_bytes = fixed_tokens(recipe), symbols_of(recipe, alphabet), bool(_fallback(recipe))
-    pipeline = _pipeline(recipe, [], [{"type": "ByteFallback"}] if has_bytes else [])
+    pipeline = _pipeline(recipe, frame, [], [{"type": "ByteFallback"}] if has_bytes else [])
     scores = [NEVER_CHOSEN] * len(fixed) + [0.0] * len(symbols)
     listed = Listing(dict(enumerate([*fixed, *symbols])), pipeline.spelling(), frame.added, scores=scores)
     return replace(

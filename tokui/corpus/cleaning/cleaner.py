@@ -140,7 +140,8 @@ class Cleaner:
             text, record, *_ = verdict.document
             changed = _with_text(record, text, left)
             if record is None or changed != record:  # A text of several fields stays whole.
-                verdict.document = verdict.document._replace(text=left, record=changed, data=b"")
+                parts = verdict.document.parts if changed is None else ()  # A record's would be those before the cut.
+                verdict.document = verdict.document._replace(text=left, record=changed, data=b"", parts=parts)
                 verdict.reason, verdict.cut = CUT_OUT, cut
 
     def _settle(self, verdicts: list[Verdict], findings: Findings) -> None:

@@ -2,6 +2,7 @@
 
 import math
 import shutil
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -94,8 +95,10 @@ class ModelWriter(Writer):
         if self._kept is None:
             return with_roles(config, tokenizer)
         new_ids = {old: new for new, old in enumerate(self._kept)}
-        self._lost_ids.update(key for key, token in named_ids(config) if token not in new_ids)
-        return renumbered(config, new_ids)
+        fitted = renumbered(config, new_ids)
+        before, after = (Counter(key for key, _ in named_ids(own)) for own in (config, fitted))
+        self._lost_ids.update(before - after)
+        return fitted
 
     def _write_configs(self, folder: Path, tokenizer: Tokenizer) -> None:
         checkpoint, tensors = self._checkpoint, self._tensors(tokenizer.vocab_size)

@@ -40,7 +40,7 @@ def count_tokens(spool: Spool, tokenizer: Tokenizer, monitor: Monitor, workers: 
 
 
 def required_tokens(base: Tokenizer) -> set[int]:
-    """Added tokens, those that the model's config names, and bytes. With byte fallback also the space, which bytes cannot stand in for."""
+    """Added tokens, bytes, and those that a config names. With byte fallback also the space, which no byte replaces."""
     listed = base.vocabulary.listed
     found = {token.id for token in base.added} | ids_in_post_processor(base.pipeline.post_processor)
     found |= {token for _, token in named_ids(base.model_config) if token < base.vocab_size}

@@ -85,9 +85,8 @@ def test_a_missing_file_gives_no_counts(cli, names, corpus):
     assert_clean_error(cli("count", "-t", names[0], "corpus", "absent.txt"), "absent.txt")
 
 
-def test_encode_counts_a_files_name_and_says_so(cli, names):
-    before = cli("encode", "-t", names[0], "--count", "notes.txt")
+def test_encode_gives_no_count_for_the_name_of_a_file(cli, names):
+    assert int(cli("encode", "-t", names[0], "--count", "notes.txt").stdout) > 0
     Path("notes.txt").write_text(ENGLISH, "utf-8")
-    after = cli("encode", "-t", names[0], "--count", "notes.txt")
-    assert (after.stdout, before.stderr) == (before.stdout, "") and "tokui count -t" in after.stderr
+    assert_clean_error(cli("encode", "-t", names[0], "--count", "notes.txt"), "tokui count -t")
     assert cli("encode", "-t", names[0], "--count", "a" * 5000).stderr == ""

@@ -53,6 +53,7 @@ SAMPLE = "samples/chinese.txt samples/english.txt --document line --sample 6kB -
 FILTERS = "untidy.jsonl --exact --near --quality --repeats --similarity 0.7 --language en --blocklist blocked.txt"
 NO_FILTERS = "untidy.jsonl --no-exact --no-near --no-quality --no-repeats"
 READINGS = {"fields": FIELDS, "sample": SAMPLE, "filters": FILTERS, "all": NO_FILTERS, "usual": "untidy.jsonl --clean"}
+READINGS["dataset"] = "dataset --dataset-split train,test --dataset-config default"
 READINGS["upsampled"] = "words.txt samples/english.txt --mix 50,50 --no-upsample --upsample"
 RECIPE = (
     "--preset gpt4 --algorithm bpe --level char --split words --vocab-size 400 --merges 40 --min-frequency 3 "
@@ -63,9 +64,6 @@ EXTENSION = (
     "--add 30 --script han --special '<|new|>' --special-text keep --ban 的 --min-frequency 3 --tie-break shortest "
     "--max-token-length 6"
 )
-BY_LINE = "eval samples/python.txt samples/english.txt -t bytes --tokenizer lossy --json --document line"
-# 0.1.0 counted plain text line by line without being asked, which was wrong. Its figures are held to all the same.
-RECORDED_AS = {BY_LINE: BY_LINE.removesuffix(" --document line")}
 SHIPPING = (
     "--added-token '<think>' --reserve 2 --bos '<s>' --eos '</s>' --pad '<pad>' --chat-template turns.jinja "
     "--ban-regex ^th --term zebra --terms blocked.txt --recipe recipe.toml"
@@ -93,7 +91,7 @@ LINES = [
     "decode --tokenizer bytes '[300, 301]'",
     "decode -t bytes",
     "decode -t bytes 300 --pretty",
-    BY_LINE,
+    "eval samples/python.txt samples/english.txt -t bytes --tokenizer lossy --json --document line",
     "eval samples/python.txt -t bytes --json",
     *(f"eval {reading} -t bytes --json" for reading in READINGS.values()),
     "prepare words.txt -t char -o data --json",
@@ -119,7 +117,10 @@ LINES = [
     f"extend {SHIPPING} --base bytes --add 30 -o shipped-extension --json",
     "prepare --recipe recipe.toml -t bytes --no-shuffle --shuffle --layout megatron -o megatron --json",
     "prepare words.txt -t bytes --layout llmc --shard-tokens 100 -o llmc --json",
+    "prepare chat.json dataset -t bytes --layout huggingface --max-length 40 -o labelled --json",
+    "prepare words.txt -t bytes --end-token '<|endoftext|>' --special-text tokens -o ended --json",
     f"peek {FIELDS} --document line -n 2 --json",
+    f"peek {READINGS['dataset']} --json",
     "count words.txt untidy.jsonl -t bytes --tokenizer lossy --json",
     *(f"count {reading} -t bytes --json" for reading in READINGS.values()),
     "convert -t bytes --to gguf -o converted --json",
@@ -133,6 +134,7 @@ LINES = [
 EXPLORER_LINES = [
     f"{SAMPLE} {RECIPE} {FIELDS} {FILTERS} --clean --holdout words.txt -t bytes --tokenizer lossy",
     f"{NO_FILTERS} --no-specials",
+    READINGS["dataset"],
     "words.txt --base bytes --add 5 --script latin",
     SHIPPING,
     "--resume bytes",
@@ -158,6 +160,9 @@ def write_inputs():
     _write("untidy.jsonl", _json_lines({"text": text} for text in UNTIDY) + "not a record\n")
     records = [{"title": f"Part {number}", "meta": {"body": text}} for number, text in enumerate(SENTENCES)]
     _write("records.txt", _json_lines(records), "utf-16")
+    Path("dataset").mkdir()
+    for split, texts in {"train": SENTENCES[:4], "validation": SENTENCES[4:5], "test": SENTENCES[5:]}.items():
+        _write(f"dataset/{split}.jsonl", _json_lines({"text": text} for text in texts))
     _write("blocked.txt", "casino\n")
     _write("recipe.toml", 'sources = ["words.txt"]\nmin_frequency = 1\n')
     _write("turns.jinja", "{% for message in messages %}{{ message.content }}</s>{% endfor %}")
@@ -247,8 +252,10 @@ def unused_flags():
 
 
 def command_answers():
-    answers = {f"tokui {RECORDED_AS.get(line, line)}": _answer(line) for line in LINES}
-    answers["rejected.jsonl"] = _rejections()
+    answers = {f"tokui {line}": _answer(line) for line in LINES}
+    rejections = _rejections()
+    answers["rejected.jsonl"] = [record for record in rejections if record["filter"] != "unreadable"]
+    answers["rejected.jsonl, unreadable"] = [record for record in rejections if record["filter"] == "unreadable"]
     answers |= {f"tokui {line}": _explorer_status(line) for line in EXPLORER_LINES}
     helps = [f"{command} {flag}".strip() for command in ("", *COMMANDS) for flag in ("-h", "--help")]
     helps += [f"{command} --locale zh --help".strip() for command in ("", "learn", *COMMANDS)]

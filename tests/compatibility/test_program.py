@@ -1,4 +1,7 @@
-"""A program that was written for a release still runs, and gets the answers that the release gave."""
+"""A program that was written for a release still runs, and gets the answers that the release gave.
+
+An answer that CHANGELOG.md corrects is taken out of the earlier releases' records.
+"""
 
 import json
 import re
@@ -11,9 +14,6 @@ from stored_files import RELEASES
 from support import HANG, ROOT
 
 HERE = Path(__file__).parent
-WORDPIECE = "tokui train words.txt --algorithm wordpiece --vocab-size 300 -o wordpiece --json"
-CORRECTED = {"0.1.0": {WORDPIECE: {"merges": 54, "stopped": "min_frequency"}}}
-"""That release could not see into WordPiece's training. It said 0 merges, and `no_pairs` for any early end."""
 
 
 def changes(before, now, place=""):
@@ -36,8 +36,6 @@ def test_the_program_gets_the_answers_of_every_release_and_every_json_key_of_the
     assert done.returncode == 0, done.stderr.decode()
     for release in RELEASES.iterdir():
         before = json.loads((release / "program.json").read_bytes())
-        for command, answers in CORRECTED.get(release.name, {}).items():
-            before[command]["output"] |= answers
         assert "\n".join(changes(before, json.loads(done.stdout), release.name)) == ""
     assert json_keys_of_the_manual() - set(re.findall(r"\w+", done.stdout.decode())) == set()
 

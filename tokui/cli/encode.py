@@ -17,6 +17,7 @@ from tokui.cli.parsing import (
     text_argument,
 )
 from tokui.core.display import token_text
+from tokui.core.errors import TokuiError
 from tokui.core.messages import clauses, headed, tr, tr_n
 from tokui.corpus.chats.value import Chat
 from tokui.formats.auto_tokenizer import class_notice
@@ -124,24 +125,25 @@ def _encode(
     return None
 
 
-def _hint_at_file(args: Namespace) -> None:
+def _refuse_file_name(args: Namespace) -> None:
+    """The count of a file's name would pass for that of the file."""
     if args.count and args.text and os.path.isfile(args.text):
         from tokui.core.shell import command_line
 
         flags = [word for name in args.tokenizer for word in ("-t", name)]
         command = command_line(["tokui", "count", *flags, args.text])
-        warn(tr("That counts the name {name}. For the text in that file: {command}", name=args.text, command=command))
+        raise TokuiError(tr("{name} is a file. To count its text: {command}", name=args.text, command=command))
 
 
 def main(arguments: list[str]) -> None:
     args = _parse(arguments)
+    _refuse_file_name(args)
     tokenizers = [opened(name) for name in args.tokenizer]
     if args.ordinary:
         tokenizers = [tokenizer.ordinary() for tokenizer in tokenizers]
     if args.chat is None:
         blocks = _with_class_notices(tokenizers, _blocks(args))
         results = [_encode(tokenizer, blocks, None, args) for tokenizer in tokenizers]
-        _hint_at_file(args)
     else:
         conversation = _conversation(args.chat)
         chats = ((tokenizer, _preview(tokenizer, conversation)) for tokenizer in tokenizers)

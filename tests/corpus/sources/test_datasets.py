@@ -14,7 +14,7 @@ from tokui.corpus import dividing
 from tokui.corpus.reading import read_corpus
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
-from tokui.corpus.sources.files import dataset_splits
+from tokui.corpus.sources.files import files_of
 from tokui.corpus.splits import canonical
 
 THREE = "README.md train.jsonl validation.jsonl test.jsonl"
@@ -54,8 +54,13 @@ def folder(names, card=None, root="set"):
     return root
 
 
+def dataset_splits(source, config=None):
+    choice = files_of(source, ReadOptions(dataset_split="all", dataset_config=config), SILENT)[0].choice
+    return choice.read if choice else []
+
+
 def by_split(source, config=None):
-    splits = dataset_splits(source, SILENT, config)
+    splits = dataset_splits(source, config)
     return {split: documents_in(source, dataset_split=split, dataset_config=config) for split in splits}
 
 
@@ -117,7 +122,7 @@ def test_m6_names_that_make_a_dataset(names, train):
     ],
 )
 def test_m6_other_folders_are_read_whole(names):
-    assert dataset_splits(folder(names), SILENT) == []
+    assert dataset_splits(folder(names)) == []
     assert sorted(documents_in("set", dataset_split="validation")) == sorted(names.split())
 
 

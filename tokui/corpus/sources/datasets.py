@@ -232,7 +232,7 @@ class Dataset:
         )
         raise TokuiError(message)
 
-    def splits(self, config: str | None) -> Splits:
+    def _splits(self, config: str | None) -> Splits:
         splits: Splits = {}
         for name in self._chosen_configs(config):
             for split, paths in self._configs[name].items():
@@ -241,7 +241,7 @@ class Dataset:
 
     def choose(self, options: ReadOptions) -> tuple[dict[str, str], SplitChoice]:
         """The split of each file to read, by its path."""
-        configs, splits = self._chosen_configs(options.dataset_config), self.splits(options.dataset_config)
+        configs, splits = self._chosen_configs(options.dataset_config), self._splits(options.dataset_config)
         read = chosen_splits(self._source, list(splits), options.dataset_split)
         left = [split for split in splits if split not in read]
         other_configs = [name for name in self._configs if name not in configs]

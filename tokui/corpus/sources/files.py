@@ -18,10 +18,10 @@ from tokui.corpus.selection import STANDARD_INPUT, Selection
 from tokui.corpus.sources.cards import MAX_CARD
 from tokui.corpus.sources.clean_notes import without_cleaned
 from tokui.corpus.sources.datasets import SAVED_SPLITS, Dataset, Listing, dataset_in, is_job_scratch
-from tokui.corpus.sources.download import download, suffixes_in
+from tokui.corpus.sources.download import download
 from tokui.corpus.sources.litter import is_dataset_note, is_hidden, is_litter, names_by_folder
 from tokui.corpus.sources.remote import Remote, is_hub_dataset, opened_remote, remote_files
-from tokui.corpus.sources.suffixes import ARCHIVES, FORMATS, Suffixes, suffixes_of
+from tokui.corpus.sources.suffixes import ARCHIVES, Suffixes, suffixes_of
 from tokui.corpus.splits import SplitChoice
 
 
@@ -197,14 +197,6 @@ def _looked_through(source: str, monitor: Monitor) -> tuple[dict[str, File], _Da
         return files, _Dataset(dataset)
     first, *others = files.values()
     return files, None if others else _archived_dataset(source, first, monitor)
-
-
-def dataset_splits(source: str, monitor: Monitor, config: str | None = None) -> list[str]:
-    """There are none where it is no dataset. `config` is the reading option `dataset_config`."""
-    if is_web_url(source) and suffixes_in(source).contents in (*FORMATS, ".txt"):  # That spares a request.
-        return []
-    _, dataset = _looked_through(source, monitor)
-    return list(dataset.contents.splits(config)) if dataset else []
 
 
 def files_of(source: str, options: ReadOptions, monitor: Monitor) -> list[File]:

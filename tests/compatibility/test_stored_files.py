@@ -17,6 +17,8 @@ from support import files_in
 from tokui.tokenizer.chat.sandbox import compiled
 
 FOLDERS = sorted(RELEASES.iterdir())
+BYTES_THEN_FUSE = {"type": "Sequence", "decoders": [{"type": "ByteFallback"}, {"type": "Fuse"}]}
+"""The first step alone gives the same text, and llama.cpp's converter does not mistake that for Llama's."""
 
 
 def cases(names_in):
@@ -69,6 +71,9 @@ def assert_same_files(old, new):
             assert now == before or now["format"] > before["format"]
         elif name == "tokenizer_config.json" and (new / name).read_bytes() != data:
             assert_same_but_for_the_template(read_json(old / name), read_json(new / name))
+        elif name == "tokenizer.json" and read_json(old / name)["decoder"] == BYTES_THEN_FUSE:
+            assert read_json(new / name) | {"decoder": BYTES_THEN_FUSE} == read_json(old / name)
+            assert read_json(new / name)["decoder"] in (BYTES_THEN_FUSE, BYTES_THEN_FUSE["decoders"][0])
         elif name == "meta.pkl":
             assert pickle.loads((new / name).read_bytes()) == pickle.loads(data)
         else:

@@ -71,7 +71,8 @@ def _decoder(recipe: Recipe) -> Json | None:
     else:
         steps = [{"type": "BPEDecoder", "suffix": WORD_END}] if recipe.ends_words else []
         if not recipe.uses_unk:
-            steps += [{"type": "ByteFallback"}, {"type": "Fuse"}]
+            # llama.cpp's converter takes byte fallback in a sequence of decoders for Llama's, and then cuts wrongly.
+            steps += [{"type": "ByteFallback"}, {"type": "Fuse"}] if steps else [{"type": "ByteFallback"}]
     return sequence("decoders", steps or [{"type": "Fuse"}])
 
 

@@ -10,6 +10,7 @@ from tokui.formats.format import Expected, Mismatch, Reader, Target, first_diffe
 from tokui.formats.settings import CONFIG, Settings
 from tokui.tokenizer.definition import Model
 from tokui.tokenizer.pipeline import Json
+from tokui.tokenizer.scores import scores_refusal
 from tokui.tokenizer.spec import spec_of
 from tokui.tokenizer.value import Tokenizer
 
@@ -76,7 +77,7 @@ class HuggingFace(Reader, Target):
     def refusal(self, tokenizer: Tokenizer) -> str | None:
         if tokenizer.model is Model.CHARACTERS:
             return tr("It is only the list of characters that some data was prepared with.")
-        return None
+        return scores_refusal(tokenizer)
 
     def adapted(self, tokenizer: Tokenizer) -> Tokenizer:
         return with_merges(tokenizer)

@@ -9,6 +9,7 @@ from tokui.tokenizer.definition import Model
 from tokui.tokenizer.listing import Listing
 from tokui.tokenizer.pipeline import Pipeline
 from tokui.tokenizer.recipe import Recipe
+from tokui.tokenizer.scores import scores_refusal
 from tokui.tokenizer.spelling import BYTE_TOKENS
 from tokui.tokenizer.value import Tokenizer
 from tokui.tokenizer.vocabulary import Vocabulary
@@ -68,6 +69,8 @@ def _without_holes(listed: Listing) -> Listing:
 def as_base(tokenizer: Tokenizer) -> Tokenizer:
     """BPE with a list of merges and a token for every id, or a refusal."""
     _check_kind(tokenizer)
+    if problem := scores_refusal(tokenizer):
+        raise TokuiError(problem)
     base = _with_merges(tokenizer) if tokenizer.model is Model.RANKS else tokenizer
     if len(base.vocabulary.listed.entries) == base.vocab_size:
         return base

@@ -10,6 +10,7 @@ from tokui.tokenizer.definition import Model
 from tokui.tokenizer.listing import Listing
 from tokui.tokenizer.pipeline import Pipeline
 from tokui.tokenizer.processors import naming, tokens_in
+from tokui.tokenizer.scores import SCORES
 from tokui.tokenizer.tokens import AddedToken
 from tokui.tokenizer.value import Tokenizer
 from tokui.tokenizer.vocabulary import Vocabulary
@@ -53,7 +54,7 @@ def emptied(tokenizer: Tokenizer) -> Tokenizer:
         name=tokenizer.name,
         model=Model.BPE,
         model_settings={
-            **tokenizer.model_settings,
+            **{key: value for key, value in tokenizer.model_settings.items() if key != SCORES},
             "byte_fallback": bool(tokenizer.model_settings.get("byte_fallback")) and pipeline.spelling().byte_fallback,
             "ignore_merges": False,  # Every new token has its merge.
         },

@@ -14,6 +14,7 @@ from tokui.formats.registry import READERS
 from tokui.formats.settings import BESIDE, CONFIG
 from tokui.tokenizer.bases import as_base
 from tokui.tokenizer.definition import Model
+from tokui.tokenizer.scores import needs_scores
 from tokui.tokenizer.spec import spec_of
 from tokui.tokenizer.value import Tokenizer
 
@@ -73,6 +74,6 @@ def copy_for(folder: Path, tokenizer: Tokenizer | None) -> TokenizerCopy:
         return TokenizerCopy(earlier=tuple(name for name in earlier if name == DATA_TOKENIZER), staying=staying)
     main = main_file_in(folder)
     present = {name for name in (*TOKENIZER_FILES, *MODEL_FILES) if (folder / name).exists()} | {main and main.name}
-    if present - {*earlier, None}:
+    if present - {*earlier, None} or needs_scores(tokenizer):  # Other programs would misread its tokenizer.json.
         return TokenizerCopy((DATA_TOKENIZER,), earlier)
     return TokenizerCopy(tuple(_originals(tokenizer)) or (MAIN, CONFIG), earlier)

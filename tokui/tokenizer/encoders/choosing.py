@@ -2,6 +2,7 @@
 
 from tokui.tokenizer.definition import Definition, Model
 from tokui.tokenizer.encoders.encoder import Encoder
+from tokui.tokenizer.scores import needs_scores
 
 
 def encoder_for(definition: Definition) -> Encoder:
@@ -13,6 +14,10 @@ def encoder_for(definition: Definition) -> Encoder:
         from tokui.tokenizer.encoders.characters import CharacterEncoder
 
         return CharacterEncoder(definition.name, definition.vocabulary.listed.alphabet)
+    if needs_scores(definition):
+        from tokui.tokenizer.encoders.scored import ScoredEncoder
+
+        return ScoredEncoder.of(definition)
     from tokui.tokenizer.encoders.huggingface import HuggingFaceEncoder
 
     return HuggingFaceEncoder.of(definition)

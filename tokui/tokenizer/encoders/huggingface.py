@@ -101,4 +101,10 @@ class _Aliased(HuggingFaceEncoder):
         return [list(map(self._meant.get, ids, ids)) for ids in super().encode_many(texts)]
 
     def spans(self, text: str) -> list[Span]:
-        return [(self._meant.get(token, token), start, end) for token, start, end in super().spans(text)]
+        return self._exchanged(super().spans(text))
+
+    def pieces(self, text: str) -> Iterator[list[Span]]:
+        return map(self._exchanged, super().pieces(text))
+
+    def _exchanged(self, spans: list[Span]) -> list[Span]:
+        return [(self._meant.get(token, token), start, end) for token, start, end in spans]

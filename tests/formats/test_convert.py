@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 import tokenizers
-from support import SAMPLES, assert_clean_error, files_in, sample_model
+from support import SAMPLES, assert_clean_error, files_in, outside_data, sample_model
 
+from tokui.formats.assembling import around
 from tokui.formats.llama_splits import llama_split_of
 from tokui.formats.opening import open_tokenizer
 from tokui.tokenizer.bases import pipeline_of_ranks
@@ -57,12 +58,68 @@ def test_gguf_holds_the_tokens_their_types_the_roles_and_the_template(cli):
     [
         ("minimind", {}, "gpt-2", "chkhsh"),
         ("gpt4", {"digits": 1, "normalize": "nfc"}, "qwen2", "NFC"),
-        ("gpt4", {"specials": ()}, "dbrx", "no end token"),
     ],
 )
 def test_gguf_names_the_split_and_says_what_llama_cpp_will_do(cli, preset, changes, name, note):
     exported("in", preset, **changes)
     assert note in convert(cli, "gguf")["notes"][-1] and metadata()["pre"] == name
+
+
+def configured(name, **changes):
+    path = Path("in", name)
+    path.write_text(json.dumps((json.loads(path.read_bytes()) if path.exists() else {}) | changes))
+
+
+@pytest.mark.slow
+def test_x15_a_role_that_only_the_model_names_is_the_ggufs(cli):
+    convert(cli, "gguf", source=outside_data("tokenizers/qwen2"))
+    found = open_tokenizer("out")
+    assert (found.id_of(found.roles["bos_token"]), found.opening_ids) == (151643, [])
+
+
+@pytest.mark.parametrize("config", [{"bos_token_id": 0}, {"text_config": {"bos_token_id": 0}, "eos_token_id": [0, 2]}])
+def test_x15_the_models_config_fills_in_only_what_the_tokenizer_leaves_open(cli, config):
+    exported("in")
+    configured("tokenizer_config.json", bos_token=None)
+    configured("config.json", pad_token_id=1, **config)
+    convert(cli, "gguf")
+    assert [metadata()[f"{role}_token_id"] for role in ("bos", "eos", "padding")] == [0, 2, 0]
+
+
+def test_x4_ends_that_only_the_config_adds_are_the_ggufs(cli):
+    exported("in")
+    configured("tokenizer_config.json", add_bos_token=True, add_eos_token=True)
+    convert(cli, "gguf")
+    assert [metadata()[key] for key in ("bos_token_id", "add_bos_token", "add_eos_token")] == [1, True, True]
+    assert open_tokenizer("out").opening_ids == [1]
+
+
+def test_a_closing_token_that_gguf_cannot_state_is_refused(cli):
+    exported("in")
+    configured("tokenizer.json", post_processor=around(None, "<|endoftext|>", {"<|endoftext|>": 0}))
+    assert_clean_error(cli("convert", "-t", "in", "--to", "gguf", "-o", "out"), "only the end token")
+
+
+def test_named_templates_go_into_a_gguf_and_come_out_again(cli):
+    exported("in")
+    templates = [{"name": "default", "template": "D"}, {"name": "tool_use", "template": "T"}]
+    configured("tokenizer_config.json", chat_template=templates)
+    convert(cli, "gguf")
+    assert [metadata()[f"chat_template{end}"] for end in ("", ".tool_use", "s")] == ["D", "T", ["tool_use"]]
+    convert(cli, "huggingface", source="out", folder="back")
+    for opened in map(open_tokenizer, ("out", "back")):
+        assert (opened.chat_template, opened.named_templates) == ("D", {"tool_use": "T"})
+
+
+def test_x14_llama_cpps_converter_does_not_take_the_default_preset_for_llamas(cli):
+    """It then looks the tokenizer up by a hash of its ids, and stops at any that it does not know."""
+    from gguf import LlamaHfVocab
+
+    exported("in", "default", vocab_size=500)
+    with pytest.raises(FileNotFoundError, match="Cannot find Llama BPE"):
+        LlamaHfVocab(Path("in"))
+    loaded, text = tokenizers.Tokenizer.from_file("in/tokenizer.json"), TEXT + " 𠀀龘 "
+    assert loaded.decode(loaded.encode(text).ids) == text
 
 
 def test_nanochats_encoding_gives_the_same_ids(cli):
@@ -91,6 +148,8 @@ def test_formats_share_a_folder_and_ranks_become_merges_again(cli):
         ("gguf", "minimind", {"digits": 1}, ("built-in splits",)),
         ("gguf", "gpt4", {"normalize": "nfkc"}, ("normalise",)),
         ("gguf", "gpt4", {"merges": 0}, ("no merges",)),
+        ("gguf", "gpt4", {"specials": ()}, ("no end token", "--eos")),
+        ("nanochat", "nanochat", {"added_tokens": ("<think>",)}, ("would split <think>",)),
         ("tiktoken", "default", {}, ("bytes", "--preset gpt4")),
         ("nanochat", "gpt4", {}, ("<|bos|>", "--preset nanochat")),
         ("nanochat", "nanochat", {"normalize": "nfc"}, ("normalise",)),

@@ -10,8 +10,9 @@ import numpy as np
 import pytest
 import sentencepiece
 import tokenizers
+from sentence_piece_files import trained_model
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
-from support import SAMPLES, assert_clean_error, outside_data, sample_model, write_jsonl
+from support import SAMPLES, assert_clean_error, outside_data, write_jsonl
 from transformers import AutoTokenizer
 
 from tokui.formats import sentence_piece_schema
@@ -69,7 +70,8 @@ def test_bare_ranks_take_their_split_after_a_colon(cli):
 
 @pytest.fixture
 def exported(cli):
-    cli("train", "samples/english.txt", "--preset", "minimind", "--vocab-size", 500, "-o", "whole")
+    Path("numbers.txt").write_text("in 2024 and 1999\n" * 50)  # Their merges show the split.
+    cli("train", "samples/english.txt", "numbers.txt", "--preset", "minimind", "--vocab-size", 500, "-o", "whole")
     return open_tokenizer("whole")
 
 
@@ -79,14 +81,22 @@ def only(*names):
 
 
 @pytest.mark.parametrize("saved_as", [lambda text: text, lambda text: "\ufeff" + text.replace("\n", "\r\n") + "\r\n"])
-def test_bare_merges_say_which_split_they_assume(cli, exported, saved_as):
+def test_bare_merges_show_that_their_split_is_gpt2s(cli, exported, saved_as):
     for path in only("vocab.json", "merges.txt"):
         path.write_bytes(saved_as(path.read_text("utf-8")).encode())
     for name in ("part", "part/vocab.json", "part/merges.txt"):
         done = cli("encode", "-t", name, TEXTS[-2] + "<|im_end|>")
-        assert ids_of(done) == exported.encode(TEXTS[-2] + "<|im_end|>") and "GPT-2's" in done.stderr
+        assert ids_of(done) == exported.encode(TEXTS[-2] + "<|im_end|>") and done.stderr == ""
     assert cli("encode", "-t", "part:gpt2", "x").stderr == ""
     assert_clean_error(cli("encode", "-t", "whole:gpt2", "x"), "its own split")
+
+
+@pytest.mark.parametrize("recipe", [("gpt4",), ("gpt4", "--digits", 1), ("minimind", "--digits", 3)])
+def test_bare_merges_of_another_split_need_its_name(cli, recipe):
+    Path("numbers.txt").write_text("in 2024 and 1999\n" * 50)
+    cli("train", "samples/python.txt", "numbers.txt", "--preset", *recipe, "--vocab-size", 800, "-o", "whole")
+    only("vocab.json", "merges.txt")
+    assert_clean_error(cli("encode", "-t", "part", "x"), "names its split", ":qwen2")
 
 
 @pytest.mark.parametrize(
@@ -139,14 +149,6 @@ def test_mistrals_model_gives_sentencepieces_ids(cli):
     assert ours.roles == {"bos_token": "<s>", "eos_token": "</s>", "unk_token": "<unk>"}
 
 
-def trained_model(folder, **options):
-    with (path := folder / "tokenizer.model").open("wb") as file:
-        lines = iter((SAMPLES / "english.txt").read_text("utf-8").splitlines())
-        options = {"vocab_size": 500, "hard_vocab_limit": False, "minloglevel": 2, **options}
-        sentencepiece.SentencePieceTrainer.train(sentence_iterator=lines, model_writer=file, **options)
-    return path
-
-
 @pytest.mark.parametrize("model_type", ["unigram", "bpe"])
 @pytest.mark.parametrize(
     "options",
@@ -172,7 +174,11 @@ def test_configs_count_beside_a_sentencepiece_model(cli, tmp_path):
     cli("extend", "samples/chinese.txt", "--base", ".", "--add", 5, "-o", "out")
     assert AutoTokenizer.from_pretrained("out").encode("the") == [1, *opened.encode("the")]
     Path("tokenizer_config.json").write_text(json.dumps({"tokenizer_class": "XLMRobertaTokenizer"}))
-    assert "number them otherwise" in cli("encode", "-t", ".", "x").stderr
+    assert_clean_error(cli("encode", "-t", ".", "x"), "XLMRobertaTokenizer", "may number")
+    for token, opens in ((0, False), (1, True)):
+        config = {"tokenizer_class": "OtherTokenizer", "added_tokens_decoder": {token: {"content": "<s>"}}}
+        Path("tokenizer_config.json").write_text(json.dumps(config))
+        assert (cli("encode", "-t", ".", "x").returncode == 0) == opens
 
 
 def test_our_schema_is_a_part_of_sentencepieces():
@@ -193,9 +199,16 @@ def test_other_sentencepiece_files_are_refused(cli, tmp_path):
     assert_clean_error(cli("encode", "-t", trained_model(tmp_path, model_type="char"), "x"), "neither")
     whole = Path(trained_model(tmp_path, model_type="bpe")).read_bytes()
     only_pieces = ModelProto(pieces=ModelProto.FromString(whole).pieces).SerializeToString()
-    for contents in (b"", b"not a model", whole[:-9], only_pieces):
+    causes = {
+        **dict.fromkeys((b"", whole[:-9], whole[:100], only_pieces), "cut short"),  # X17
+        b"not a model": "not a SentencePiece model",
+        b"version https://git-lfs.github.com/spec/v1\n": "git lfs pull",
+    }
+    for contents, cause in causes.items():
         Path("tokenizer.model").write_bytes(contents)
-        assert_clean_error(cli("encode", "-t", "tokenizer.model", "x"), "not a SentencePiece model")
+        done = cli("encode", "-t", "tokenizer.model", "x")
+        assert_clean_error(done, cause)
+        assert "llama3" not in done.stderr
 
 
 @pytest.mark.parametrize("config", [{}, {"do_lower_case": False, "tokenize_chinese_chars": False}])
@@ -222,8 +235,16 @@ def test_vocab_txt_is_berts(cli, config):
     assert clean == ([7, 9, 10, 11, 12, 4] if config else [8, 9, 10, 11, 13, 4])
     Path("vocab.txt").write_bytes(("\ufeff" + " \r\n".join([*tokens, ""]) + "\r\n").encode())
     done = cli("encode", "-t", "vocab.txt", "There 深度[MASK]")
-    assert ids_of(done) == clean and ("lower-cased" in done.stderr) == (not config)
+    assert ids_of(done) == clean and done.stderr == ""
     assert_clean_error(cli("encode", "-t", SAMPLES / "english.txt", "x"), "[UNK]")
+
+
+def test_a_bare_vocab_txt_shows_its_case_and_another_class_is_refused(cli):
+    for tokens, ids in ((["the", "The"], [2, 1]), (["the"], [1, 1])):
+        Path("vocab.txt").write_text("\n".join(["[UNK]", *tokens]))
+        assert ids_of(cli("encode", "-t", "vocab.txt", "The the")) == ids
+    Path("tokenizer_config.json").write_text(json.dumps({"tokenizer_class": "BertJapaneseTokenizer"}))
+    assert_clean_error(cli("encode", "-t", "vocab.txt", "x"), "BertJapaneseTokenizer", "its own way")
 
 
 @pytest.mark.parametrize(
@@ -274,7 +295,7 @@ def test_a_chat_says_where_auto_tokenizer_can_differ(cli, exported):
     done = cli("encode", "-t", folder, "--chat", "-", "--json", stdin="user: tea")
     shown, library = json.loads(done.stdout), tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
     assert shown["ids"] == library.encode(shown["text"], add_special_tokens=False).ids
-    assert "AutoTokenizer" in done.stderr and "LlamaTokenizer" in done.stderr
+    assert "AutoTokenizer" in done.stderr and "tea<|end|>" in done.stderr
     assert cli("encode", "-t", "whole", "--chat", "-", stdin="user: tea").stderr == ""
 
 
@@ -313,11 +334,17 @@ def test_a_merge_that_reads_as_a_heading_leaves_merges_txt_out(cli):
     assert not Path("out/merges.txt").exists() and len(open_tokenizer("out").encode("#versions")) == 1
 
 
-@pytest.mark.parametrize(
-    ("name", "contents", "word"),
-    [("config.json", '{"model_type": "qwen2"}', "Qwen2's split"), ("tokenizer.model", "", "llama.cpp")],
-)
-def test_an_export_names_files_that_would_overrule_it(tmp_path, name, contents, word):
-    (tmp_path / name).write_text(contents)
-    assert word in " ".join(sample_model("english.txt", "gpt4").export(tmp_path).notes)
-    assert (tmp_path / name).read_text() == contents
+@pytest.mark.parametrize("name", ["tokenizer.model", "tekken.json"])
+def test_a_file_that_others_would_read_first_gives_way_to_an_export_and_is_kept(cli, name):
+    Path("out").mkdir()
+    Path("out", name).write_text("mine")
+    command = ("train", "samples/english.txt", "--vocab-size", 400, "-o", "out")
+    assert_clean_error(cli(*command), name, "--force")
+    assert f"{name}.kept" in cli(*command, "--force").stderr
+    assert not Path("out", name).exists() and Path("out", f"{name}.kept").read_text() == "mine"
+
+
+def test_x17_a_tokenizer_json_of_a_later_version_is_named_so(cli, exported):
+    path = Path("whole/tokenizer.json")
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | {"version": "2.0"}))
+    assert_clean_error(cli("encode", "-t", "whole", "x"), "version 2.0", "only 1.0")

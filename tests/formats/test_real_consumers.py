@@ -1,18 +1,15 @@
 """llama.cpp and PyTorch read what `convert` writes, and agree with tokui."""
 
 import json
-import os
 import pickle
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 from bases import SMOL, base_name
-from support import HANG, SAMPLES
+from gguf_files import llama_tokenize
+from support import SAMPLES
 
 from tokui.formats.export import AWKWARD
-from tokui.formats.llama_splits import LLAMA_SPLITS
 from tokui.formats.opening import open_tokenizer
 
 CORPORA = [SAMPLES / name for name in ("chinese.txt", "english.txt", "python.txt")]
@@ -34,22 +31,12 @@ def succeed(cli, *arguments):
 @pytest.fixture
 def llama_ids(cli):
     """Converts a tokenizer, and gives the ids that llama.cpp finds in `TEXT`."""
-    program = shutil.which("llama-tokenize")
-    if program is None and not os.environ.get("CI"):
-        pytest.skip("needs llama.cpp's llama-tokenize on the PATH")
-    assert program
 
     def ids(name, split):
         assert f"with the split {split}," in succeed(cli, "convert", "-t", name, "--to", "gguf", "-o", "out")
-        Path("text.txt").write_bytes(TEXT.encode())
-        command = [program, "-m", "out/tokenizer.gguf", "-f", "text.txt", "--ids", "--no-escape", "--log-disable"]
-        return json.loads(subprocess.run(command, capture_output=True, check=True, timeout=HANG).stdout)
+        return llama_tokenize("out/tokenizer.gguf", TEXT)
 
     return ids
-
-
-def test_every_split_is_tried_on_llama_cpp():
-    assert {*TRAINED, *PUBLISHED.values(), "llama-bpe"} == LLAMA_SPLITS.keys()
 
 
 @pytest.mark.llama

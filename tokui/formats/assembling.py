@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tokui.core.errors import TokuiError
+from tokui.core.messages import tr
 from tokui.formats.families import FAMILIES
 from tokui.formats.settings import Settings
 from tokui.tokenizer.pipeline import Json
@@ -26,6 +27,17 @@ def refusing(problem: str) -> Iterator[None]:
         raise
     except BaseException as error:
         raise TokuiError(f"{problem} {error}") from None
+
+
+def _check_version(spec: Json, path: Path) -> None:
+    if "model" in spec and (version := spec.get("version", "1.0")) != "1.0":
+        message = tr(
+            "{path} is a tokenizer.json of version {version!s:.20}, and tokui reads only 1.0. "
+            "Use the file as it was before a later `tokenizers` saved it.",
+            path=path,
+            version=version,
+        )
+        raise TokuiError(message)
 
 
 def _add_missing(compiled: Any, settings: Settings, specials: list[str]) -> None:
@@ -88,7 +100,6 @@ def assembled(
     settings: Settings,
     *,
     usual_roles: dict[str, str] | None = None,
-    warnings: tuple[str, ...] = (),
 ) -> Tokenizer:
     """`contents` are those of a tokenizer.json. Call it while `refusing`."""
     import tokenizers
@@ -96,6 +107,7 @@ def assembled(
     from tokui.tokenizer.encoders.huggingface import HuggingFaceEncoder
 
     text, spec = (contents, json.loads(contents)) if isinstance(contents, str) else (json.dumps(contents), contents)
+    _check_version(spec, files[0])
     compiled = tokenizers.Tokenizer.from_str(text)
     if spec["model"].get("dropout"):  # It is noise for training a model, and would give other ids on every run.
         compiled.model.dropout = spec["model"]["dropout"] = None
@@ -116,7 +128,6 @@ def assembled(
         model_config=settings.model_config,
         companions=settings.companions,
         batching={key: spec[key] for key in ("truncation", "padding") if spec.get(key)},
-        warnings=warnings,
         **fields_from(_as_loaded(spec, compiled)),
     )
     return tokenizer.using(HuggingFaceEncoder(compiled))

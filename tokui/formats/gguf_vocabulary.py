@@ -1,26 +1,22 @@
 """tokenizer.gguf: a vocabulary with no weights, as llama.cpp loads it."""
 
-import io
 import json
-import struct
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from tokui.core.filenames import GGUF, MARK
 from tokui.core.messages import tr, translatable
 from tokui.formats.format import Expected, Mismatch, Target, with_merges
-from tokui.formats.llama_splits import LLAMA_SPLITS, LlamaSplit, llama_split_of
+from tokui.formats.gguf_header import Metadata, read_metadata
+from tokui.formats.gguf_models import PREFIX, Header, TokenType
+from tokui.formats.gguf_reader import ROLE_KEYS, TEMPLATE, tokenizer_of
+from tokui.formats.llama_splits import LlamaSplit, llama_split_of
 from tokui.tokenizer.definition import Model
-from tokui.tokenizer.listing import Listing
 from tokui.tokenizer.reach import unreachable
 from tokui.tokenizer.spec import frame_of, model_spec_of
-from tokui.tokenizer.tokens import AddedToken
 from tokui.tokenizer.value import Tokenizer
-from tokui.tokenizer.vocabulary import Vocabulary
 
 _NFC = [{"type": "NFC"}]
-Metadata = dict[str, Any]
 
 
 def _split_of(tokenizer: Tokenizer) -> LlamaSplit:
@@ -31,8 +27,6 @@ def _split_of(tokenizer: Tokenizer) -> LlamaSplit:
 
 def _tokens(tokenizer: Tokenizer) -> tuple[list[str], list[int]]:
     """The text and the type of each id."""
-    from gguf import TokenType
-
     vocabulary, added = tokenizer.vocabulary, {token.id: token for token in tokenizer.added}
     texts, types = [], []
     for token in range(tokenizer.vocab_size):
@@ -47,94 +41,64 @@ def _tokens(tokenizer: Tokenizer) -> tuple[list[str], list[int]]:
     return texts, types
 
 
-def _ids_around(tokenizer: Tokenizer) -> tuple[list[int], list[int]]:
-    """What its post-processor puts before a text, and after."""
+def _closing_ids(tokenizer: Tokenizer) -> list[int]:
+    """What its owner puts after a text."""
     import tokenizers
 
     frame = {**frame_of(tokenizer), "added_tokens": [], "model": {"type": "BPE", "vocab": {"a": 0}, "merges": []}}
     encoding = tokenizers.Tokenizer.from_str(json.dumps(frame)).encode("a")
-    place = encoding.special_tokens_mask.index(0)
-    return encoding.ids[:place], encoding.ids[place + 1 :]
+    after = encoding.ids[encoding.special_tokens_mask.index(0) + 1 :]
+    return after or ([_role_ids(tokenizer)["eos_token"]] if tokenizer.config.get("add_eos_token") is True else [])
 
 
-def _roles(tokenizer: Tokenizer, texts: list[str]) -> Metadata:
-    from gguf import Keys
+def _role_ids(tokenizer: Tokenizer) -> dict[str, int]:
+    """The tokenizer's own, and then the model's, as llama.cpp's converter takes them."""
+    config = tokenizer.model_config
+    nested = config["text_config"] if isinstance(config.get("text_config"), dict) else {}
+    ids: dict[str, int] = {}
+    for role in ("bos_token", "eos_token", "unk_token", "pad_token", "sep_token", "mask_token"):
+        text = tokenizer.end_token if role == "eos_token" else tokenizer.roles.get(role)
+        own = tokenizer.id_of(text) if text else None
+        for token in (own, config.get(f"{role}_id"), nested.get(f"{role}_id")):
+            if type(token) is int and token in tokenizer.vocabulary:
+                ids.setdefault(role, token)
+    return ids
 
-    keys = {
-        "bos_token": Keys.Tokenizer.BOS_ID,
-        "eos_token": Keys.Tokenizer.EOS_ID,
-        "unk_token": Keys.Tokenizer.UNK_ID,
-        "pad_token": Keys.Tokenizer.PAD_ID,
-        "sep_token": Keys.Tokenizer.SEP_ID,
-        "mask_token": Keys.Tokenizer.MASK_ID,
-    }
-    ids = {role: texts.index(text) for role, text in tokenizer.roles.items() if role in keys and text in texts}
-    if "eos_token" in ids:
-        ids.setdefault("bos_token", ids["eos_token"])  # Or llama.cpp would take id 11, whatever that is.
-    before, after = _ids_around(tokenizer)
+
+def _roles(tokenizer: Tokenizer) -> Metadata:
+    ids, before, after = _role_ids(tokenizer), tokenizer.opening_ids, _closing_ids(tokenizer)
+    if len(before) > 1 or after not in ([], [ids["eos_token"]]):
+        raise Mismatch(tr("llama.cpp can put only one token before a text, and only the end token after it."))
+    # With no BOS, llama.cpp would take id 11, whatever that is.
+    ids["bos_token"] = before[0] if before else ids.get("bos_token", ids["eos_token"])
     return {
-        **{keys[role]: token for role, token in ids.items()},
-        Keys.Tokenizer.ADD_BOS: before == [ids.get("bos_token")],
-        Keys.Tokenizer.ADD_EOS: after == [ids.get("eos_token")],
+        **{ROLE_KEYS[role]: token for role, token in ids.items()},
+        "add_bos_token": bool(before),
+        "add_eos_token": bool(after),
     }
+
+
+def _templates(tokenizer: Tokenizer) -> Metadata:
+    named = tokenizer.named_templates
+    found: Metadata = {f"{TEMPLATE}.{name}": source for name, source in named.items()}
+    if named:
+        found["tokenizer.chat_templates"] = list(named)
+    if tokenizer.chat_template:
+        found[TEMPLATE] = tokenizer.chat_template
+    return found
 
 
 def _metadata(tokenizer: Tokenizer) -> Metadata:
-    from gguf import Keys
-
     texts, types = _tokens(tokenizer)
-    template = {Keys.Tokenizer.CHAT_TEMPLATE: tokenizer.chat_template} if tokenizer.chat_template else {}
-    return {
-        Keys.General.DESCRIPTION: MARK,
-        Keys.Tokenizer.MODEL: "gpt2",  # Its name for any byte-level BPE.
-        Keys.Tokenizer.PRE: _split_of(tokenizer).name,
-        Keys.Tokenizer.LIST: texts,
-        Keys.Tokenizer.TOKEN_TYPE: types,
-        Keys.Tokenizer.MERGES: list(map(" ".join, model_spec_of(tokenizer)["merges"])),
-        **_roles(tokenizer, texts),
-        **template,
+    own = {
+        "model": "gpt2",  # Its name for any byte-level BPE.
+        "pre": _split_of(tokenizer).name,
+        "tokens": texts,
+        "token_type": types,
+        "merges": list(map(" ".join, model_spec_of(tokenizer)["merges"])),
+        **_roles(tokenizer),
     }
-
-
-def _read_metadata(path: Path) -> Metadata:
-    """Only the types that are written here. `GGUFReader` makes arrays for each token, and takes ten times as long."""
-    from gguf import GGUFValueType
-
-    file = io.BytesIO(path.read_bytes())
-    layouts = {GGUFValueType.UINT32: "<I", GGUFValueType.INT32: "<i", GGUFValueType.BOOL: "<?"}
-
-    def number(layout: str) -> int:
-        return struct.unpack(layout, file.read(struct.calcsize(layout)))[0]
-
-    def value(kind: int) -> Any:
-        if kind == GGUFValueType.STRING:
-            return file.read(number("<Q")).decode()
-        if kind == GGUFValueType.ARRAY:
-            item_kind, length = number("<I"), number("<Q")
-            return [value(item_kind) for _ in range(length)]
-        return number(layouts[GGUFValueType(kind)])
-
-    file.seek(16)  # Past the magic, the version and the number of tensors.
-    return {value(GGUFValueType.STRING): value(number("<I")) for _ in range(number("<Q"))}
-
-
-def _as_llama_cpp_sees(metadata: Metadata) -> Tokenizer:
-    from gguf import Keys, TokenType
-
-    split, texts = LLAMA_SPLITS[metadata[Keys.Tokenizer.PRE]], metadata[Keys.Tokenizer.LIST]
-    added = tuple(
-        AddedToken(token, texts[token], special=kind == TokenType.CONTROL)
-        for token, kind in enumerate(metadata[Keys.Tokenizer.TOKEN_TYPE])
-        if kind in (TokenType.CONTROL, TokenType.USER_DEFINED)
-    )
-    listed = Listing(dict(enumerate(texts)), split.pipeline.spelling(), added, metadata[Keys.Tokenizer.MERGES])
-    return Tokenizer(
-        name=GGUF,
-        model=Model.BPE,
-        model_settings={"ignore_merges": split.ignores_merges},
-        pipeline=split.pipeline,
-        vocabulary=Vocabulary.of(listed),
-    )
+    return {"general.description": MARK, **{PREFIX + key: value for key, value in own.items()}, **_templates(tokenizer)}
 
 
 def _needs_whole_pieces(tokenizer: Tokenizer) -> bool:
@@ -164,6 +128,8 @@ class GgufVocabulary(Target):
         for token in tokenizer.added:
             if token.lstrip or token.rstrip or token.single_word:
                 return tr("llama.cpp would not treat the spaces around {text} as this does.", text=token.content)
+        if "eos_token" not in _role_ids(tokenizer):
+            return tr("It has no end token, so llama.cpp would stop at id 11. `train` and `extend` add one with --eos.")
         return None
 
     def adapted(self, tokenizer: Tokenizer) -> Tokenizer:
@@ -188,14 +154,12 @@ class GgufVocabulary(Target):
             writer.close()
 
     def check(self, folder: Path, tokenizer: Tokenizer, expected: Expected) -> list[str]:
-        from gguf import Keys
-
-        metadata = _read_metadata(folder / GGUF)
+        metadata = read_metadata(folder / GGUF)
         if any(metadata.get(key) != value for key, value in _metadata(tokenizer).items()):
             raise Mismatch(tr("{file} reads back changed.", file=GGUF))
-        if len(set(metadata[Keys.Tokenizer.LIST])) < tokenizer.vocab_size:
+        if len(set(metadata[PREFIX + "tokens"])) < tokenizer.vocab_size:
             raise Mismatch(tr("Two of its tokens are spelled alike, which llama.cpp does not allow."))
-        written, normalized = _as_llama_cpp_sees(metadata), tokenizer.pipeline.normalizing()
+        written, normalized = tokenizer_of(Header(folder / GGUF, metadata), GGUF), tokenizer.pipeline.normalizing()
         for text, ids in expected.items():
             if written.encode(normalized(text)) != ids:
                 raise Mismatch(tr("llama.cpp would give other ids for {text!r:.60}.", text=text))
@@ -216,6 +180,4 @@ class GgufVocabulary(Target):
         lines = [step]
         if tokenizer.pipeline.normalizing_steps:
             lines.append(tr("llama.cpp does not normalise, so the ids are the same only for text that is in NFC."))
-        if "eos_token" not in tokenizer.roles:
-            lines.append(tr("It has no end token, so llama.cpp will take id 11 for one. Train with --eos to name one."))
         return lines

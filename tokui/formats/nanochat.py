@@ -89,6 +89,8 @@ class Nanochat(Target):
         added = {token.content for token in tokenizer.added}
         if missing := [special for special in SPECIALS if special not in added]:
             return tr("nanochat needs special tokens that this lacks: {names}.", names=" ".join(missing))
+        if plain := [token.content for token in tokenizer.added if not token.special]:
+            return tr("nanochat looks for no added tokens in text, so it would split {text}.", text=plain[0])
         return None
 
     def write(self, folder: Path, tokenizer: Tokenizer) -> None:
@@ -113,7 +115,4 @@ class Nanochat(Target):
         ]
 
     def advice(self, tokenizer: Tokenizer) -> list[str]:
-        lines = [tr("nanochat reads both files from $NANOCHAT_BASE_DIR/tokenizer.")]
-        if plain := [token.content for token in tokenizer.added if not token.special]:
-            lines.append(tr("nanochat looks for no added tokens in text, so it will split {text}.", text=plain[0]))
-        return lines
+        return [tr("nanochat reads both files from $NANOCHAT_BASE_DIR/tokenizer.")]

@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from tokui.core.errors import TokuiError
@@ -10,18 +11,20 @@ from tokui.core.messages import sentences, tr
 from tokui.core.recovery import recover_around
 from tokui.formats.families import SPLITS
 from tokui.formats.fetching import hub_tokenizer, near_matches, tiktoken_encoding
+from tokui.formats.gguf_header import starts_as_gguf
+from tokui.formats.gguf_reader import models_in, the_model_in
 from tokui.formats.prepared import read_record
 from tokui.formats.ranks import Ranks, from_encoding
-from tokui.formats.registry import READERS
+from tokui.formats.registry import MAIN_FILES, READERS
 from tokui.formats.settings import BESIDE, CONFIG, MODEL_CONFIG
+from tokui.tokenizer.scores import needs_scores
 from tokui.tokenizer.value import Tokenizer
-
-_MAIN_FILES = tuple(names for reader in READERS for names in reader.main_files)
 
 
 def main_file_in(folder: Path) -> Path | None:
-    found = (names for names in _MAIN_FILES if all(os.path.isfile(folder / name) for name in names))
-    return next((folder / names[0] for names in found), None)
+    found = (names for names in MAIN_FILES if all(os.path.isfile(folder / name) for name in names))
+    named = next((folder / names[0] for names in found), None)
+    return named or (next(iter(models_in(folder)), None) if os.path.isdir(folder) else None)
 
 
 def tokenizer_in(folder: Path) -> Path | None:
@@ -59,12 +62,13 @@ def _open_named(encoding_name: str, name: str) -> Tokenizer | None:
 def _open_file(path: Path, name: str, split: str | None) -> Tokenizer:
     if path.name == DATA_RECORD and not split:
         return open_prepared(path.parent, name)
-    reader = next((reader for reader in READERS if reader.reads(path)), READERS[0])
+    reader = next((reader for reader in READERS if reader.reads(path)), READERS[-1])
     if split and not reader.takes_split:
-        if path.suffix == ".json":
+        if path.suffix == ".json" or starts_as_gguf(path):
             raise TokuiError(tr("{path} states its own split. Leave :{split} out.", path=path, split=split))
         reader = Ranks()  # Ranks come under any name.
-    return reader.read(path, name, split)
+    tokenizer = reader.read(path, name, split)
+    return replace(tokenizer) if needs_scores(tokenizer) else tokenizer  # A copy drops the encoder of the merges.
 
 
 def _without_split(name: str) -> tuple[str, str | None]:
@@ -87,16 +91,18 @@ def open_tokenizer(name: str) -> Tokenizer:
     place, split = _without_split(name)
     path = Path(os.path.expanduser(place))
     recover_around(path)
-    is_file = os.path.isfile(path) and (path.suffix or split)
+    is_file = os.path.isfile(path) and (path.suffix or split or starts_as_gguf(path))
     if found := place and (path if is_file else tokenizer_in(path)):
-        return _open_file(found, name, split)
+        is_one_of_many = not is_file and found.suffix.lower() == ".gguf"
+        return _open_file(the_model_in(path) if is_one_of_many else found, name, split)
     if "/" not in name and (tokenizer := _open_named(name.lower(), name)):
         return tokenizer
     if is_hub_id(place):
-        return _open_file(hub_tokenizer(place, _MAIN_FILES, (*BESIDE, MODEL_CONFIG)), name, split)
+        return _open_file(hub_tokenizer(place, MAIN_FILES, (*BESIDE, MODEL_CONFIG)), name, split)
     if place and os.path.isdir(path):
         problem = tr(
-            "The folder {name} holds no tokenizer.json, vocab.json with merges.txt, tokenizer.model or vocab.txt.",
+            "The folder {name} holds no tokenizer.json, vocab.json with merges.txt, tokenizer.model, vocab.txt, "
+            "tekken.json or GGUF file.",
             name=place,
         )
         raise TokuiError(problem)

@@ -52,13 +52,17 @@ def from_encoding(encoding: "Encoding", name: str, **origin: Any) -> Tokenizer:
     return tokenizer.using(RanksEncoder(name, encoding, pipeline))
 
 
-def _parse_ranks(path: Path) -> dict[bytes, int]:
-    lines = filter(None, map(str.split, path.read_text("utf-8-sig").splitlines()))
-    ranks = {base64.b64decode(token, validate=True): int(rank) for token, rank in lines}
+def check_ranks(ranks: dict[bytes, int]) -> None:
     if not 0 <= min(ranks.values(), default=0) <= max(ranks.values(), default=0) < 1 << 24:
         raise ValueError(tr("a rank is out of range"))
     if any(bytes([byte]) not in ranks for byte in range(256)) or len(set(ranks.values())) < len(ranks):
         raise ValueError(tr("it lacks some of the 256 bytes, or has a rank twice"))
+
+
+def _parse_ranks(path: Path) -> dict[bytes, int]:
+    lines = filter(None, map(str.split, path.read_text("utf-8-sig").splitlines()))
+    ranks = {base64.b64decode(token, validate=True): int(rank) for token, rank in lines}
+    check_ranks(ranks)
     return ranks
 
 

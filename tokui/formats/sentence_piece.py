@@ -2,21 +2,30 @@
 
 import base64
 import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.formats.assembling import around, assembled, refusing
 from tokui.formats.format import Reader
+from tokui.formats.gguf_header import LFS_POINTER
 from tokui.formats.settings import Settings
-from tokui.tokenizer.pipeline import Json, isolating, replacing, sequence
+from tokui.tokenizer.pipeline import Json, Pipeline, isolating, replacing, sequence
+from tokui.tokenizer.scores import merging_by
 from tokui.tokenizer.spelling import METASPACE
 from tokui.tokenizer.tokens import AddedToken
 from tokui.tokenizer.value import Tokenizer
 
-_KEEP_THE_IDS = ("", "llama", "codellama", "mistral", "mixtral", "gemma", "phi3", "t5", "pretrained")
+_KEEP_THE_IDS = (
+    *("", "llama", "codellama", "mistral", "mixtral", "gemma", "gemma2", "phi3", "t5", "mt5", "pretrained"),
+    *("baichuan", "internlm", "internlm2", "internlm3", "yi", "orion", "minicpm"),
+)
 """Families that number tokens as the file does. Those from fairseq, such as XLM-R, shift them."""
+_HIDING = "\ufdd0"  # Unicode keeps it for programs' own use, so no text holds it.
+_RANKS_START = re.compile(rb"[A-Za-z0-9+/]+=* \d+\r?\n")
+_MODEL_START = re.compile(rb"\n.\n", re.DOTALL)
 
 
 def _is_whole(proto: Any) -> bool:
@@ -32,31 +41,31 @@ def _parsed(path: Path) -> Any:
 
     from tokui.formats.sentence_piece_schema import ModelProto
 
+    data = path.read_bytes()
     try:
-        proto = ModelProto.FromString(path.read_bytes())
+        proto = ModelProto.FromString(data)
     except DecodeError:
         proto = None
-    if proto is None or not _is_whole(proto):
+    if proto is not None and _is_whole(proto):
+        return proto
+    if _RANKS_START.match(data):
+        message = tr("{path} holds tiktoken's ranks, as Llama 3's does. Name its split: {path}:llama3", path=path)
+    elif data.startswith(LFS_POINTER):
+        message = tr("{path} only points to the real file. Fetch that with `git lfs pull`.", path=path)
+    elif not data or _MODEL_START.match(data):
         message = tr(
-            "{path} is not a SentencePiece model. If it holds tiktoken's ranks, as Llama 3's does, "
-            "name its split: {path}:llama3",
-            path=path,
+            "{path} is a SentencePiece model that is cut short or damaged. Download or copy it again.", path=path
         )
-        raise TokuiError(message)
-    return proto
-
-
-def _merges(scores: dict[str, float]) -> list[tuple[str, str]]:
-    """SentencePiece joins the neighbours that spell the best token, and among equals goes on from the left."""
-    splits = [(text[:cut], text[cut:]) for text in scores for cut in range(1, len(text))]
-    possible = [(left, right) for left, right in splits if left in scores and right in scores]
-    return sorted(possible, key=lambda pair: (-scores[pair[0] + pair[1]], -len(pair[0]), -len(pair[1])))
+    else:
+        message = tr("{path} is not a SentencePiece model.", path=path)
+    raise TokuiError(message)
 
 
 def _model(proto: Any, has_whole_pieces: bool) -> Json | None:
     trainer, pieces = proto.trainer_spec, proto.pieces
     if trainer.model_type == trainer.UNIGRAM:
-        vocab = [[piece.piece, -1e3 if piece.type == piece.UNUSED else piece.score] for piece in pieces]
+        own = {pieces[0].UNUSED: -1e3, pieces[0].USER_DEFINED: -0.125}  # A run of symbols is cut into the fewest.
+        vocab = [[piece.piece, own.get(piece.type, piece.score)] for piece in pieces]
         return {"type": "Unigram", "unk_id": trainer.unk_id, "byte_fallback": trainer.byte_fallback, "vocab": vocab}
     if trainer.model_type != trainer.BPE:
         return None
@@ -67,7 +76,7 @@ def _model(proto: Any, has_whole_pieces: bool) -> Json | None:
         "byte_fallback": trainer.byte_fallback,
         "ignore_merges": has_whole_pieces,
         "vocab": {piece.piece: token for token, piece in enumerate(pieces)},
-        "merges": _merges({piece.piece: piece.score for piece in pieces if piece.type == piece.NORMAL}),
+        **merging_by({piece.piece: piece.score for piece in pieces if piece.type == piece.NORMAL}),
     }
 
 
@@ -75,33 +84,61 @@ def _replacing_text(text: str, content: str) -> Json:
     return {"type": "Replace", "pattern": {"String": text}, "content": content}
 
 
-def _pipeline(proto: Any, config: Json, whole_pieces: list[str]) -> Json:
-    rules, trainer = proto.normalizer_spec, proto.trainer_spec
-    normalizers: list[Json] = []
-    splits: list[Json] = []
+class SpaceRules(NamedTuple):
+    adds_prefix: bool
+    joins_spaces: bool = False
+    charsmap: bytes = b""
+    prefixes_only_first: bool = False
+    """No space follows a special token."""
+
+
+def _normalizers(rules: SpaceRules, symbols: Sequence[str]) -> list[Json]:
+    """The user's symbols are never normalised, so each that would be hides behind other characters meanwhile."""
+    steps: list[Json] = []
+    if rules.charsmap:
+        steps.append({"type": "Precompiled", "precompiled_charsmap": base64.b64encode(rules.charsmap).decode()})
+    normalized = Pipeline(sequence("normalizers", steps)).normalizing()
+    changed = [text for text in symbols if normalized(text) != text]
+    if rules.joins_spaces:
+        steps.append(replacing(r"\A +| +\z|(?<= ) +", ""))
+    hidden = {text: _HIDING + chr(0x100000 + number) for number, text in enumerate(changed)}
+    before = [_replacing_text(text, disguise) for text, disguise in hidden.items()]
+    return [*before, *steps, *(_replacing_text(disguise, text) for text, disguise in hidden.items())]
+
+
+def space_pipeline(rules: SpaceRules, symbols: Sequence[str] = (), splits: Sequence[Json] = ()) -> Json:
+    """The steps around a model that writes a space as ▁. `symbols` are the user's, longest first."""
+    normalizers, splits = _normalizers(rules, symbols), list(splits)
     decoders = [_replacing_text(METASPACE, " "), {"type": "ByteFallback"}, {"type": "Fuse"}]
-    if rules.precompiled_charsmap:
-        charsmap = base64.b64encode(rules.precompiled_charsmap).decode()
-        normalizers.append({"type": "Precompiled", "precompiled_charsmap": charsmap})
-    if rules.remove_extra_whitespaces:
-        normalizers.append(replacing(r"\A +| +\z|(?<= ) +", ""))
-    if rules.add_dummy_prefix and config.get("add_prefix_space") is not False:
+    if rules.adds_prefix:
         decoders.append({"type": "Strip", "content": " ", "start": 1, "stop": 0})
-        if config.get("legacy") is False:  # Then no space follows a special token.
-            splits.append({"type": "Metaspace", "replacement": METASPACE, "prepend_scheme": "first", "split": False})
-        else:
-            normalizers.append({"type": "Prepend", "prepend": METASPACE})
-    if not splits:
+    if rules.adds_prefix and rules.prefixes_only_first:
+        splits.insert(0, {"type": "Metaspace", "replacement": METASPACE, "prepend_scheme": "first", "split": False})
+    else:
+        normalizers += [{"type": "Prepend", "prepend": METASPACE}] if rules.adds_prefix else []
         normalizers.append(_replacing_text(" ", METASPACE))
-    if trainer.byte_fallback and trainer.model_type == trainer.UNIGRAM:  # It would take the text `<0x41>` for a byte.
-        splits.append(isolating("<(?=0x[0-9A-F]{2}>)") | {"behavior": "MergedWithPrevious"})
-    if whole_pieces:
-        splits.append(isolating("|".join(map(re.escape, sorted(whole_pieces, key=len, reverse=True)))))
     return {
         "normalizer": sequence("normalizers", normalizers),
         "pre_tokenizer": sequence("pretokenizers", splits),
         "decoder": sequence("decoders", decoders),
     }
+
+
+def _pipeline(proto: Any, config: Json, whole_pieces: list[str]) -> Json:
+    stated, trainer = proto.normalizer_spec, proto.trainer_spec
+    rules = SpaceRules(
+        adds_prefix=stated.add_dummy_prefix and config.get("add_prefix_space") is not False,
+        joins_spaces=stated.remove_extra_whitespaces,
+        charsmap=stated.precompiled_charsmap,
+        prefixes_only_first=config.get("legacy") is False,
+    )
+    splits = []
+    if trainer.byte_fallback and trainer.model_type == trainer.UNIGRAM:  # It would take the text `<0x41>` for a byte.
+        splits.append(isolating("<(?=0x[0-9A-F]{2}>)") | {"behavior": "MergedWithPrevious"})
+    symbols = sorted(whole_pieces, key=len, reverse=True)
+    if choice := "|".join(map(re.escape, symbols)):
+        splits.append(isolating(f"(?:{choice})+" if trainer.model_type == trainer.UNIGRAM else choice))
+    return space_pipeline(rules, symbols, splits)
 
 
 def _roles(proto: Any) -> dict[str, str]:
@@ -131,6 +168,16 @@ def _spec(path: Path, proto: Any, settings: Settings) -> Json:
     }
 
 
+def _keeps_the_ids(proto: Any, settings: Settings) -> bool:
+    """Of a class that tokui does not know, the ids that its config lists may show it."""
+    if settings.family in _KEEP_THE_IDS:
+        return True
+    ids = {piece.piece: token for token, piece in enumerate(proto.pieces)}
+    listed = [token for token in settings.added(()) if token.content in ids]
+    changes_text = settings.config.get("do_lower_case") or settings.config.get("remove_space")
+    return bool(listed) and all(ids[token.content] == token.id for token in listed) and not changes_text
+
+
 class SentencePiece(Reader):
     main_files = (("tokenizer.model",), ("spiece.model",), ("sentencepiece.bpe.model",))
 
@@ -139,14 +186,13 @@ class SentencePiece(Reader):
 
     def read(self, path: Path, name: str, split: str | None = None) -> Tokenizer:
         proto, settings = _parsed(path), Settings(path.parent)
-        warnings = []
-        if settings.family not in _KEEP_THE_IDS:
-            shifted = tr(
-                "These are SentencePiece's own ids for {path}. A model of the kind {kind} may number them otherwise.",
+        if not _keeps_the_ids(proto, settings):
+            message = tr(
+                "A model of the kind {kind} may number the tokens of {path} otherwise. Open its tokenizer.json, "
+                "or copy the file to a folder of its own for SentencePiece's ids.",
                 path=path,
                 kind=settings.class_name or settings.family,
             )
-            warnings.append(shifted)
+            raise TokuiError(message)
         with refusing(tr("{path} cannot be loaded:", path=path)):
-            spec = _spec(path, proto, settings)
-            return assembled(spec, name, (path,), settings, usual_roles=_roles(proto), warnings=tuple(warnings))
+            return assembled(_spec(path, proto, settings), name, (path,), settings, usual_roles=_roles(proto))

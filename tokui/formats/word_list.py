@@ -5,14 +5,20 @@ from pathlib import Path
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.formats.assembling import assembled, refusing
-from tokui.formats.families import FAMILIES
+from tokui.formats.families import FAMILIES, family_of
 from tokui.formats.format import Reader
 from tokui.formats.settings import Settings
 from tokui.tokenizer.pipeline import Json
 from tokui.tokenizer.value import Tokenizer
 
+_LIKE_BERT = (
+    *("", "bert", "distilbert", "electra", "mobilebert", "convbert", "squeezebert", "layoutlm", "lxmert", "retribert"),
+    *("realm", "dprquestionencoder", "dprcontextencoder", "dprreader"),
+)
+"""The classes that are BertTokenizer under another name."""
 
-def _spec(vocab: dict[str, int], config: Json, unknown: str) -> Json:
+
+def word_piece_spec(vocab: dict[str, int], config: Json, unknown: str, longest_word: int = 100) -> Json:
     """The defaults are BertTokenizer's."""
     normalizer = {
         "type": "BertNormalizer",
@@ -21,7 +27,7 @@ def _spec(vocab: dict[str, int], config: Json, unknown: str) -> Json:
         "strip_accents": config.get("strip_accents"),
         "lowercase": config.get("do_lower_case", True),
     }
-    model = {"unk_token": unknown, "continuing_subword_prefix": "##", "max_input_chars_per_word": 100}
+    model = {"unk_token": unknown, "continuing_subword_prefix": "##", "max_input_chars_per_word": longest_word}
     return {
         "normalizer": normalizer,
         "pre_tokenizer": {"type": "BertPreTokenizer"},
@@ -30,18 +36,10 @@ def _spec(vocab: dict[str, int], config: Json, unknown: str) -> Json:
     }
 
 
-def _warnings(path: Path, vocab: dict[str, int], settings: Settings) -> tuple[str, ...]:
-    found = []
-    if "do_lower_case" not in settings.config and {"A", "The"} & vocab.keys():
-        lowered = tr(
-            "{path} has capitals, but text is lower-cased, as BertTokenizer does by default. "
-            "To keep them, set do_lower_case to false in a tokenizer_config.json beside it.",
-            path=path,
-        )
-        found.append(lowered)
-    if settings.class_name and settings.family not in FAMILIES:
-        found.append(tr("{path} is read as BERT's, though its class is {kind}.", path=path, kind=settings.class_name))
-    return tuple(found)
+def _config(vocab: dict[str, int], settings: Settings) -> Json:
+    """A class lower-cases unless it is told not to, as in `transformers`. With none, the tokens show the case."""
+    has_capitals = any(text.istitle() and text.isascii() and text.isalpha() for text in vocab)
+    return {"do_lower_case": bool(settings.family) or not has_capitals, **settings.config}
 
 
 class WordList(Reader):
@@ -52,10 +50,18 @@ class WordList(Reader):
 
     def read(self, path: Path, name: str, split: str | None = None) -> Tokenizer:
         settings, usual = Settings(path.parent), FAMILIES["bert"].roles
+        if settings.class_name and family_of(settings.class_name) not in _LIKE_BERT:
+            message = tr(
+                "The class {kind} splits text in its own way, which {path} does not state. "
+                "Save it with transformers as a tokenizer.json first.",
+                kind=settings.class_name,
+                path=path,
+            )
+            raise TokuiError(message)
         with refusing(tr("{path} is not a vocab.txt:", path=path)):
             lines = path.read_text("utf-8-sig").rstrip("\n").split("\n")
             vocab = {text.rstrip(" \t"): token for token, text in enumerate(lines)}
             if (unknown := settings.roles(vocab, (), usual).get("unk_token", "")) not in vocab or not unknown:
                 raise TokuiError(tr("{path} is not a vocab.txt: it has no line [UNK].", path=path))
-            spec, warnings = _spec(vocab, settings.config, unknown), _warnings(path, vocab, settings)
-            return assembled(spec, name, (path,), settings, usual_roles=usual, warnings=warnings)
+            spec = word_piece_spec(vocab, _config(vocab, settings), unknown)
+            return assembled(spec, name, (path,), settings, usual_roles=usual)

@@ -28,6 +28,14 @@ async def test_an_export_opens_on_compare():
         assert ui.scene.tab == "compare" and ui.shown_tokens == ["深度学习", "</w>"]
 
 
+async def test_a_gguf_opens_on_compare():
+    output_of("train", "samples/english.txt", "--preset", "gpt4", "--vocab-size", "400", "-o", "out")
+    output_of("convert", "-t", "out", "--to", "gguf", "-o", "out")
+    async with explorer("-t", "out/tokenizer.gguf") as ui:
+        await ui.type("the river")
+        assert ui.shown_ids == Tokenizer.from_file("out/tokenizer.json").encode("the river").ids
+
+
 async def test_the_table_follows_the_steps_and_has_a_row_for_each_source(published):
     async with explorer(CHINESE, "samples/english.txt", size=(120, 40)) as ui:
         await ui.press("3")

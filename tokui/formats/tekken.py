@@ -1,0 +1,76 @@
+"""Mistral's tekken.json: tiktoken's ranks, whose ids come after a block of special tokens."""
+
+import base64
+from dataclasses import replace
+from pathlib import Path
+
+from tokui.core.errors import TokuiError
+from tokui.core.messages import tr
+from tokui.formats.assembling import around, refusing
+from tokui.formats.format import Reader
+from tokui.formats.ranks import check_ranks, from_encoding
+from tokui.formats.settings import Settings, read_object
+from tokui.tokenizer.pipeline import Json
+from tokui.tokenizer.value import Tokenizer
+
+_UNLISTED_SPECIALS = (
+    *("<unk>", "<s>", "</s>", "[INST]", "[/INST]", "[AVAILABLE_TOOLS]", "[/AVAILABLE_TOOLS]", "[TOOL_RESULTS]"),
+    *("[/TOOL_RESULTS]", "[TOOL_CALLS]", "[IMG]", "<pad>", "[IMG_BREAK]", "[IMG_END]", "[PREFIX]", "[MIDDLE]"),
+    *("[SUFFIX]", "[SYSTEM_PROMPT]", "[/SYSTEM_PROMPT]", "[TOOL_CONTENT]"),
+)
+"""Up to version 7, a file need not list them."""
+_ROLES = {"bos_token": "<s>", "eos_token": "</s>", "unk_token": "<unk>", "pad_token": "<pad>"}
+
+
+def _specials(contents: Json, count: int) -> dict[str, int]:
+    if (listed := contents.get("special_tokens")) is not None:
+        names = [entry["token_str"] for entry in listed]
+    elif int(contents["config"]["version"].removeprefix("v")) <= 7:
+        names = list(_UNLISTED_SPECIALS)
+    else:
+        raise KeyError("special_tokens")
+    names += [f"<SPECIAL_{token}>" for token in range(len(names), count)]
+    if not len(set(names)) == len(names) == count:
+        raise ValueError("special_tokens")
+    return {text: token for token, text in enumerate(names)}
+
+
+def _tokenizer(contents: Json, name: str, files: tuple[Path, ...]) -> Tokenizer:
+    from tiktoken import Encoding
+
+    config = contents["config"]
+    first, size = config["default_num_special_tokens"], config["default_vocab_size"]
+    entries = contents["vocab"][: size - first]  # The file lists more than the model has rows for.
+    ranks = {base64.b64decode(entry["token_bytes"], validate=True): first + entry["rank"] for entry in entries}
+    check_ranks(ranks)
+    if len(ranks) != size - first or max(ranks.values()) != size - 1:
+        raise ValueError("default_vocab_size")
+    encoding = Encoding(
+        name, pat_str=config["pattern"], mergeable_ranks=ranks, special_tokens=_specials(contents, first)
+    )
+    return from_encoding(encoding, name, files=files)
+
+
+class Tekken(Reader):
+    main_files = (("tekken.json",),)
+
+    def reads(self, path: Path) -> bool:
+        return "tekken" in path.name.lower() and path.suffix.lower() == ".json"
+
+    def read(self, path: Path, name: str, split: str | None = None) -> Tokenizer:
+        contents, settings = read_object(path), Settings(path.parent)
+        with refusing(tr("{path} cannot be loaded:", path=path)):
+            try:
+                ranked = _tokenizer(contents, name, (path, *settings.files))
+            except KeyError as key:
+                raise TokuiError(tr("{path} is not a tekken.json: it lacks {key}.", path=path, key=key)) from None
+        ids = {token.content: token.id for token in ranked.added}
+        return replace(
+            ranked,
+            pipeline=replace(ranked.pipeline, post_processor=around(_ROLES["bos_token"], None, ids)),
+            roles={role: text for role, text in _ROLES.items() if text in ids},
+            chat_template=settings.chat_template(),
+            config={**settings.carried(), "add_bos_token": True},
+            model_config=settings.model_config,
+            companions=settings.companions,
+        ).encoding_as(ranked)

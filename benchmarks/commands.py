@@ -2,6 +2,7 @@
 
 import argparse
 import filecmp
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -28,14 +29,27 @@ def row(title: str, ours: list[str], theirs: list[str] | None = None, rounds: in
     print(f"| {title} | {our_text} | {peer} |", flush=True)
 
 
+def gguf_row(name: str) -> None:
+    """The peer is tokui itself, on the same vocabulary as a tokenizer.json."""
+    with tempfile.TemporaryDirectory() as folder:
+        for target in ("huggingface", "gguf"):
+            command = [*TOKUI, "convert", "-t", name, "--to", target, "-o", folder]
+            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        ours, theirs = (["encode", "-t", f"{folder}/tokenizer.{ending}", "hello"] for ending in ("gguf", "json"))
+        row(f"`encode hello` with {Path(name).name} as GGUF, and as tokenizer.json", ours, [*TOKUI, *theirs], rounds=7)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--text", help="Plain text, for count and prepare.")
     parser.add_argument("--jsonl", help="JSONL with a `text` field, for count, clean and eval.")
     parser.add_argument("--large", help="A much larger JSONL file, to show how time and memory grow.")
+    parser.add_argument("--gguf", help="A large tokenizer, such as Qwen2's, to open as GGUF and as tokenizer.json.")
     args = parser.parse_args()
     print("| Command | tokui | Plain script | Script's time over tokui's |\n|---|--:|--:|--:|")
     row("`encode -t gpt2 hello`", ["encode", "-t", "gpt2", "hello"], [sys.executable, "-c", ONE_LINER], rounds=15)
+    if args.gguf:
+        gguf_row(args.gguf)
     with tempfile.TemporaryDirectory() as ours, tempfile.TemporaryDirectory() as theirs:
         for corpus in filter(None, (args.text, args.jsonl)):
             title = f"`count {Path(corpus).name} -t gpt2`"

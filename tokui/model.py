@@ -15,7 +15,7 @@ from tokui.core.progress import SILENT, Monitor, OnProgress
 from tokui.corpus.loading import Corpus, load_corpus
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import Selection
-from tokui.runs.resuming import resume, run_of
+from tokui.runs.resuming import held_out_of, resume, run_of
 from tokui.runs.runfile import Run, exact_text, read_run
 from tokui.tokenizer.borrowed import Borrowed
 from tokui.tokenizer.building import check_specials
@@ -137,7 +137,7 @@ class TrainerModel:
             self._loaded.recipe = recipe
 
     def _adopt(self, trainer: AnyTrainer, monitor: Monitor) -> None:
-        if self._loaded and trainer.recipe.algorithm == "bpe":
+        if self._loaded and trainer.recipe.algorithm == "bpe" and not trainer.held_out:
             trainer.hold_out(self._loaded.held_out, monitor)
         self._loaded, self._recipe = trainer, trainer.recipe
 
@@ -203,6 +203,8 @@ class TrainerModel:
             selection = saved.with_options(saved.options.parsed_as(options))
             run = replace(run, origin=replace(run.origin, selection=selection))
         trainer, problem = resume(run, _names(sources), self._loaded.corpus if self._loaded else None, monitor)
+        if trainer.recipe.algorithm == "bpe":
+            trainer.hold_out(tuple(held_out_of(run, monitor)), monitor)
         self._adopt(trainer, monitor)
         return problem
 

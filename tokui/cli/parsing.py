@@ -12,6 +12,7 @@ from tokui.core.display import visible
 from tokui.core.errors import TokuiError
 from tokui.core.locales import locales
 from tokui.core.messages import sentences, tr, translatable
+from tokui.core.privacy import masked_message
 
 INPUT_BLOCK = 1 << 18  # Bytes.
 COMMANDS = {
@@ -64,7 +65,7 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         advice = tr("See `{command} --help`.", command=self.prog)
-        self.exit(2, f"{self.prog}: {visible(message)}\n{advice}\n")
+        self.exit(2, f"{self.prog}: {visible(masked_message(message))}\n{advice}\n")
 
 
 def command_parser(name: str) -> Parser:

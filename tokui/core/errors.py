@@ -1,6 +1,7 @@
 """The two ways in which work ends early."""
 
 from tokui.core.messages import headed, tr, translatable, translated
+from tokui.core.privacy import masked_message
 
 SYSTEM_REASONS = (
     translatable("No such file or directory"),
@@ -24,6 +25,9 @@ SYSTEM_REASONS = (
 class TokuiError(Exception):
     """A problem that the user can fix. The message names the place and the fix."""
 
+    def __str__(self) -> str:
+        return masked_message(super().__str__())
+
 
 class Cancelled(Exception):
     """The caller asked for the work to stop."""
@@ -39,7 +43,7 @@ def explain(error: BaseException) -> str:
         return str(error)
     if isinstance(error, OSError):
         reason = tr("{reason}.", reason=reason_of(error))
-        return headed(error.filename, reason) if error.filename else reason
+        return masked_message(headed(error.filename, reason) if error.filename else reason)
     if isinstance(error, MemoryError):
         return tr("Out of memory. Use --sample to take part of the corpus.")
-    return tr("Unexpected {kind}: {error}", kind=type(error).__name__, error=error)
+    return masked_message(tr("Unexpected {kind}: {error}", kind=type(error).__name__, error=error))

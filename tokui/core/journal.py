@@ -3,8 +3,9 @@
 import hashlib
 import json
 import os
+import re
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,12 +18,26 @@ from tokui.core.messages import tr
 from tokui.core.version import __version__
 
 JOB, DRAFT, LOCK, RESULT = ".tokui-job-", "draft-", "lock", "result.json"
+_MARK = re.compile(r"\t\d+\t")
 
 
 class Journal(NamedTuple):
     """Workers get it with their work. Each finished share is a folder in it."""
 
     path: Path
+    private_paths: Sequence[str] = ()
+    """Warnings in a result name files. On disk, which may be published as it is, each of these is only a number."""
+
+    def _marks(self) -> list[tuple[str, str]]:
+        """Each path as JSON spells it, longest first, with a mark that JSON never writes."""
+        marks = [(json.dumps(path)[1:-1], f"\t{number}\t") for number, path in enumerate(self.private_paths)]
+        return sorted(marks, key=lambda pair: -len(pair[0]))
+
+    def _stored(self, result: Any) -> str:
+        text = json.dumps(result)
+        for path, mark in self._marks():
+            text = text.replace(path, mark) if path else text
+        return text
 
     def folder_of(self, share: str) -> Path:
         return self.path / share
@@ -31,7 +46,9 @@ class Journal(NamedTuple):
         return (self.path / share / RESULT).exists()
 
     def result_of(self, share: str) -> Any:
-        return json.loads((self.path / share / RESULT).read_bytes())
+        text = (self.path / share / RESULT).read_text("ascii")
+        paths = {mark: path for path, mark in self._marks()}
+        return json.loads(_MARK.sub(lambda mark: paths.get(mark[0], ""), text))
 
     def once(self, share: str, work: Callable[[Path], Any]) -> Any:
         """What `work` gave, now or in an earlier run, as it comes back from JSON. It gets a folder for its files.
@@ -42,7 +59,7 @@ class Journal(NamedTuple):
             draft = self.path / f"{DRAFT}{os.urandom(8).hex()}"
             draft.mkdir()
             try:
-                (draft / RESULT).write_text(json.dumps(work(draft)), "ascii")
+                (draft / RESULT).write_text(self._stored(work(draft)), "ascii")
                 self._keep(draft, share)
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
@@ -104,13 +121,13 @@ def _home(folder: Path, name: str) -> Iterator[Path]:
 
 
 @contextmanager
-def journal_in(folder: Path, name: str, key: Any) -> Iterator[Journal]:
+def journal_in(folder: Path, name: str, key: Any, private_paths: Sequence[str] = ()) -> Iterator[Journal]:
     """For the job that writes `name` in `folder`. Open it outside `staged`, so it lasts until the files are in place.
 
     `key` is all that decides the shares' results: JSON, or values whose `repr` is the same in every run.
     """
     with _home(folder, name) as home:
-        journal = Journal(home / _digest([__version__, key]))
+        journal = Journal(home / _digest([__version__, key]), private_paths)
         _remove(home, but=journal.path)
         journal.path.mkdir(exist_ok=True)
         for draft in journal.path.glob(f"{DRAFT}*"):

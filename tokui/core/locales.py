@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tokui.core.messages import use_catalogue
-from tokui.core.paths import cache_folder, state_folder
+from tokui.core.paths import cache_folder, state_folder, write_privately
 
 ENGLISH = "en"
 CATALOGUES = Path(__file__).parent.parent / "locales"
@@ -61,8 +61,7 @@ def _memory() -> Path:
 
 
 def remember_locale(locale: str) -> None:
-    _memory().parent.mkdir(parents=True, exist_ok=True)
-    _memory().write_text(locale, "utf-8")
+    write_privately(_memory(), locale.encode())
 
 
 def _remembered() -> str:

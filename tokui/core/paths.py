@@ -1,8 +1,13 @@
 """Where tokui's own files are, and how long it waits for others."""
 
 import os
+import sys
+from contextlib import suppress
 from pathlib import Path
 
+from tokui.core.disk import move
+
+_OWNER, _OTHERS = 0o700, 0o077
 _PACKAGE = Path(__file__).parent.parent
 # A wheel holds the samples inside the package; a checkout has them beside it.
 SAMPLES = _PACKAGE / "samples" if (_PACKAGE / "samples").is_dir() else _PACKAGE.parent / "samples"
@@ -34,13 +39,40 @@ def network_timeout() -> float:
         return 30
 
 
+def keep_private(path: Path) -> None:
+    """Only its owner may read it. Some disks have no permissions."""
+    with suppress(OSError):
+        if not path.is_symlink():
+            path.chmod(path.stat().st_mode & _OWNER)
+
+
+def _private_folder(folder: Path) -> Path:
+    """Earlier releases left it open to others. If it cannot be made, whoever writes there says so."""
+    with suppress(OSError):
+        folder.mkdir(_OWNER, parents=True, exist_ok=True)
+        if sys.platform != "win32" and folder.stat().st_mode & _OTHERS:
+            for path in (folder.resolve(), *folder.rglob("*")):
+                keep_private(path)
+    return folder
+
+
+def write_privately(path: Path, data: bytes) -> None:
+    """A small file in the state folder, whole or not at all."""
+    from tempfile import NamedTemporaryFile
+
+    path.parent.mkdir(_OWNER, parents=True, exist_ok=True)
+    with NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as file:
+        file.write(data)
+    move(Path(file.name), path)
+
+
 def cache_folder() -> Path:
     from platformdirs import user_cache_path
 
-    return user_cache_path("tokui", appauthor=False, ensure_exists=True)
+    return _private_folder(user_cache_path("tokui", appauthor=False))
 
 
 def state_folder() -> Path:
     from platformdirs import user_state_path
 
-    return user_state_path("tokui", appauthor=False)
+    return _private_folder(user_state_path("tokui", appauthor=False))

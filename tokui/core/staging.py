@@ -1,6 +1,7 @@
 """Write a set of files into a folder that may hold other things: all of them, or none."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +13,8 @@ from tokui.core.filenames import NAMED_TEMPLATES
 from tokui.core.messages import sentences, tr
 from tokui.core.recovery import WORK, recover, work_folder
 from tokui.core.swapping import NEW, PLAN, swap
+
+_URL_AS_PATH = re.compile(r"(\w+::)*[a-z][\w+.-]+:(/|$)", re.IGNORECASE)
 
 
 class AlreadyThere(TokuiError):
@@ -27,6 +30,8 @@ class AlreadyThere(TokuiError):
 
 def check_destination(folder: Path, names: Sequence[str], force: bool) -> None:
     """Fail now, before the slow work, where writing would fail later."""
+    if _URL_AS_PATH.match(folder.as_posix()):
+        raise TokuiError(tr("{path} is a URL. tokui writes only to this machine's folders.", path=folder))
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     if not nearest.is_dir():
         raise TokuiError(tr("{path} is not a folder. Choose another place to write.", path=nearest))

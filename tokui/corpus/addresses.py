@@ -3,6 +3,8 @@
 import os
 import re
 
+from tokui.core.privacy import masked
+
 CHAIN = "::"  # fsspec reads one URL out of another, as in zip://*.txt::books.zip.
 _FILE = re.compile(r"(file|local)://(localhost(?=/))?", re.IGNORECASE)
 _URL = re.compile(r"(\w+::)*[a-z][\w+.-]+://", re.IGNORECASE)
@@ -16,6 +18,11 @@ def is_url(source: str) -> bool:
     return bool(_URL.match(source))
 
 
+def shown(source: str) -> str:
+    """As messages and reports call it."""
+    return masked(source) if is_url(source) else source
+
+
 def without_file_scheme(source: str) -> str:
     """File managers write a space in such a URL as %20, and fsspec as it is."""
     if not (scheme := _FILE.match(source)):
@@ -24,6 +31,10 @@ def without_file_scheme(source: str) -> str:
 
     path = source[scheme.end() :]
     return path if os.path.exists(path) else url2pathname(path)
+
+
+def fixed_part(pattern: str) -> str:
+    return re.split(r"[*?[]", pattern)[0]
 
 
 def local_part(source: str) -> tuple[str, str | None]:

@@ -94,7 +94,7 @@ def read_share(
 
 def total_report(selection: Selection, reports: Iterable[tuple[InputShare, Report]]) -> Report:
     """What `read_corpus` would have reported, from every share's report in order. It refuses a corpus with no text."""
-    total = Report([Contribution(source) for source in selection.from_here().sources])
+    total = Report([Contribution(name) for name in selection.from_here().names])
     for source, own in groupby(reports, lambda pair: pair[0].source):
         contribution = total.shares[source]
         for _, report in own:

@@ -23,7 +23,7 @@ class EachFile:
     def documents(self, workers: Workers) -> Iterator[Sourced]:
         selection, options = self._selection, self._selection.options
         if options.sample or options.mix:
-            self.names = dict(enumerate(selection.sources))
+            self.names = dict(enumerate(selection.names))
             return read_corpus(selection, self._report, self._monitor, workers, self._stage)
         if options.filters:
             return cleaned(self._parsed(for_filters(selection)), options, self._report, workers)

@@ -52,7 +52,7 @@ def _parsed(
         done += size
         monitor.report(stage, done, total)
 
-    for source, name in enumerate(selection.sources):
+    for source, name in enumerate(selection.names):
         is_empty, before = True, deepcopy(report.account)
         for document in parse_files(files[source], selection.options, report, advance, workers):
             is_empty = False
@@ -112,7 +112,7 @@ def read_corpus(
     check_selection(selection)
     selection = selection.from_here()
     options = selection.options
-    report.shares = [Contribution(source) for source in selection.sources]
+    report.shares = [Contribution(name) for name in selection.names]
     if options.upsample and not will_repeat:
         report.warn(tr("--upsample repeats text only to train and to prepare. Here each document is read once."))
     documents = _parsed(for_filters(selection) if options.filters else selection, report, monitor, workers, stage)

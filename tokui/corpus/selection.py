@@ -9,7 +9,8 @@ from pathlib import Path, PurePath
 from tokui.core.disk import is_same_file
 from tokui.core.messages import tr
 from tokui.core.paths import locate
-from tokui.corpus.addresses import local_part
+from tokui.core.privacy import is_private_path
+from tokui.corpus.addresses import fixed_part, local_part, shown
 from tokui.corpus.filters import Filters
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.splits import HELD_OUT
@@ -36,16 +37,31 @@ class Selection:
 
     @property
     def name(self) -> str:
-        source = self.sources[0]
+        source = shown(self.sources[0])
         first = tr("standard input") if source == STANDARD_INPUT else PurePath(source).name or source
         if len(self.sources) == 1:
             return first
         return tr("{first} and {others} more", first=first, others=len(self.sources) - 1)
 
     @property
+    def names(self) -> list[str]:
+        """Each source as it was given, but for its credentials. URLs that differ only in those get a number."""
+        names: dict[str, str] = {}
+        for number, source in enumerate(self.sources, 1):
+            name = shown(source)
+            names.setdefault(source, f"{name} ({number})" if name != source and name in names.values() else name)
+        return [names[source] for source in self.sources]
+
+    @property
     def full_name(self) -> str:
-        """Every source, as it was given."""
-        return ", ".join(self.sources)
+        return ", ".join(self.names)
+
+    @property
+    def private_paths(self) -> list[str]:
+        """How the names of each source's files may begin. Empty where that says nothing of this machine."""
+        paths = (fixed_part(local_part(source)[1] or "") for source in self.from_here().sources)
+        spellings = (spelling for path in paths for spelling in (path, str(locate(path))))
+        return [spelling if is_private_path(spelling) else "" for spelling in spellings]
 
     @property
     def is_piped(self) -> bool:

@@ -19,7 +19,7 @@ from tokui.formats.format import Expected, LeftOut, Mismatch, Target, Writer, qu
 from tokui.formats.registry import WRITERS
 from tokui.formats.settings import MODEL_CONFIG
 from tokui.runs.plan import Plan, plan_text
-from tokui.runs.runfile import Run, read_run, write_run
+from tokui.runs.runfile import Run, reads_back, write_run
 from tokui.tokenizer.value import Tokenizer
 
 AWKWARD = (
@@ -136,7 +136,7 @@ def _write_plan(stage: Path, folder: Path, plan: Plan) -> list[str]:
 
 def _write_checked_run(stage: Path, run: Run) -> None:
     write_run(stage / RUN_FILE, run, {path.name: fingerprint(path) for path in sorted(stage.iterdir())})
-    if read_run(stage) != run:
+    if not reads_back(stage, run):
         raise Mismatch(tr("{file} reads back changed.", file=RUN_FILE))
 
 

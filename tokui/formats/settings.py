@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from tokui.core.errors import TokuiError
 from tokui.core.filenames import COMPANIONS, NAMED_TEMPLATES
 from tokui.core.messages import tr
+from tokui.core.privacy import without_paths
 from tokui.formats.families import CLASSES, FAMILIES, family_of
 from tokui.tokenizer.definition import usual_roles
 from tokui.tokenizer.pipeline import Json
@@ -19,7 +21,7 @@ BESIDE = (CONFIG, ROLES, ADDED, TEMPLATE)
 TOOL_TEMPLATE = f"{NAMED_TEMPLATES}/tool_use.jinja"
 _NOT_CARRIED = {
     *("added_tokens_decoder", "tokenizer_class", "vocab_size"),  # An export writes its own.
-    *("name_or_path", "_name_or_path", "is_local", "local_files_only"),  # They tell of another machine.
+    *("is_local", "local_files_only"),  # They tell of another machine.
     *("tokenizer_file", "special_tokens_map_file", "vocab_file", "merges_file", "fast_tokenizer_files"),
 }
 
@@ -47,6 +49,15 @@ def _text_of(path: Path) -> str:
         raise TokuiError(tr("{path} is damaged: {error}.", path=path, error=error)) from None
 
 
+def _companion(path: Path) -> str:
+    """Its text, which stays as it is unless it tells of another machine."""
+    text = _text_of(path)
+    with suppress(ValueError, AttributeError, RecursionError):
+        if path.suffix == ".json" and (public := without_paths(stated := json.loads(text))) != stated:
+            return json.dumps(public, ensure_ascii=False, indent=2) + "\n"
+    return text
+
+
 def _content(token: Any) -> Any:
     return token.get("content") if isinstance(token, dict) else token
 
@@ -62,13 +73,13 @@ class Settings:
         self.config = read_object(folder / CONFIG)
         if "added_tokens_decoder" not in self.config:  # Only then does `transformers` read the older files.
             self.config |= read_object(folder / ROLES)
-        model = {key: value for key, value in model_config_in(folder).items() if key != "_name_or_path"}
+        model = without_paths(model_config_in(folder))
         self.model_config, model_type = model, str(model.get("model_type") or "")
         named_class = self.config.get("tokenizer_class") or model.get("tokenizer_class")
         self.class_name = str(named_class) if named_class else CLASSES.get(model_type)
         self.family = family_of(self.class_name or model_type)
         paths = (*map(folder.joinpath, COMPANIONS), *sorted((folder / NAMED_TEMPLATES).glob("*.jinja")))
-        self.companions = {path.relative_to(folder).as_posix(): _text_of(path) for path in paths if path.is_file()}
+        self.companions = {path.relative_to(folder).as_posix(): _companion(path) for path in paths if path.is_file()}
 
     def roles(self, tokens: Collection[str], added: Collection[str], usual: dict[str, str] | None) -> dict[str, str]:
         """The config's own over the class's. Only where nothing names any are they guessed from `added`."""
@@ -117,7 +128,7 @@ class Settings:
 
     def carried(self) -> Json:
         """What an export of this tokenizer passes on. A null stays, since it switches a default of the class off."""
-        kept = {key: value for key, value in self.config.items() if key not in _NOT_CARRIED}
+        kept = {key: value for key, value in without_paths(self.config).items() if key not in _NOT_CARRIED}
         kept.pop("chat_template", None)
         if (templates := self._templates()).keys() - {"default"}:
             kept["chat_template"] = [{"name": name, "template": text} for name, text in templates.items()]

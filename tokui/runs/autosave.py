@@ -10,7 +10,7 @@ from tokui.core.disk import is_same_file
 from tokui.core.errors import TokuiError, explain
 from tokui.core.locks import Lock
 from tokui.core.messages import tr
-from tokui.core.paths import state_folder
+from tokui.core.paths import keep_private, state_folder
 from tokui.core.progress import OnProgress, Progress
 from tokui.core.staging import staged
 from tokui.runs.runfile import Run, write_run
@@ -78,6 +78,7 @@ class Autosaver:
         path = self._claim(run)
         with staged(path.parent) as stage:
             write_run(stage / path.name, run)
+            keep_private(stage / path.name)
         self._written = path, run
         return path
 

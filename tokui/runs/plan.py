@@ -1,18 +1,23 @@
 """tokui.toml: what to train on and how, in a form that people edit. `--recipe` reads it."""
 
+import glob
 import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tokui.core.disk import is_same_file
 from tokui.core.options import differences, options_of
 from tokui.core.paths import SAMPLES, locate
+from tokui.core.privacy import elided, home_names, is_elided, masked
 from tokui.core.signing import signed
 from tokui.corpus.addresses import local_part
 from tokui.corpus.filters import Filters
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import STANDARD_INPUT, Selection
 from tokui.runs.runfile import exact_text
+from tokui.runs.whereabouts import KEY, Whereabouts
 from tokui.tokenizer.recipe import PATH, Recipe
 from tokui.training.beginning import AnySnapshot
 from tokui.training.bpe.history import Pick
@@ -24,6 +29,7 @@ class Plan(NamedTuple):
     recipe: Recipe
     bans: tuple[bytes, ...] = ()
     picks: tuple[Pick, ...] = ()
+    holdout: tuple[str, ...] = ()
 
 
 def recipe_ending_here(run: AnySnapshot) -> Recipe:
@@ -54,29 +60,45 @@ def picks_made(run: AnySnapshot) -> tuple[Pick, ...]:
     return () if isinstance(run, UnigramSnapshot) else tuple(pick for pick in run.picks_made if pick.step <= run.step)
 
 
+def holdout_of(run: AnySnapshot) -> tuple[str, ...]:
+    """As they are named from here."""
+    return tuple(source for text in run.held_out for source in text.corpus.origin.selection.from_here().sources)
+
+
 def plan_of(run: AnySnapshot) -> Plan:
-    return Plan(run.origin.selection, _recipe_of(run).without_the_ignored(), run.bans, picks_made(run))
+    recipe = _recipe_of(run).without_the_ignored()
+    return Plan(run.origin.selection, recipe, run.bans, picks_made(run), holdout_of(run))
 
 
-def _from(folder: Path, name: str) -> str:
-    """A path as it is seen from there. An absolute one stays so, as does a bundled sample."""
+def _way_from(folder: Path, path: str) -> str | None:
+    """A relative path, where both are in one project: below the current directory, or side by side."""
+    try:
+        shared, way = Path(os.path.commonpath([folder, path])), Path(os.path.relpath(path, folder))
+    except ValueError:  # It is on another drive.
+        return None
+    is_near = shared.is_relative_to(Path.cwd()) or shared.is_relative_to(folder.parent)
+    return way.as_posix() if is_near and shared != shared.parent and home_names().isdisjoint(way.parts) else None
+
+
+def _from(folder: Path, whereabouts: Whereabouts, name: str) -> str:
+    """A path as a file in `folder` may have it. A bundled sample keeps its name."""
     outer, path = local_part(name)
-    if path is None or path == STANDARD_INPUT or path.startswith("~") or os.path.isabs(path):
-        return name
+    if path is None or path == STANDARD_INPUT or is_elided(path):
+        return whereabouts.hide(name)
     if path.startswith("samples/") and is_same_file(locate(path).parent, SAMPLES):
         return name
-    try:
-        return outer + Path(os.path.relpath(os.path.join(os.getcwd(), path), folder.resolve())).as_posix()
-    except ValueError:  # It is on another drive.
-        return outer + os.path.abspath(path)
+    here = glob.escape(os.getcwd()) if glob.has_magic(path) and not os.path.exists(path) else os.getcwd()
+    path = os.path.expanduser(path)
+    way = _way_from(folder.resolve(), os.path.abspath(path))
+    return whereabouts.hide(outer + os.path.join(here, path), masked(outer) + (way or elided(os.path.abspath(path))))
 
 
 def names_a_file(folder: Path, name: str) -> bool:
     """A tokenizer's name may be a path, with a split after a colon, or a name on the Hub."""
-    return any(os.path.exists(folder / path) for path in (name, name.rpartition(":")[0] or name))
+    return any(os.path.exists(folder / os.path.expanduser(path)) for path in (name, name.rpartition(":")[0] or name))
 
 
-def _recipe_keys(plan: Plan, folder: Path) -> dict[str, Any]:
+def _recipe_keys(plan: Plan, place: Callable[[str], str], whereabouts: Whereabouts) -> dict[str, Any]:
     recipe, here = plan.recipe, Path()
     if recipe.base:
         keys = differences(recipe, Recipe(base=recipe.base, vocab_size=recipe.vocab_size))
@@ -89,7 +111,7 @@ def _recipe_keys(plan: Plan, folder: Path) -> dict[str, Any]:
     for name in keys.keys() & options_of(Recipe, PATH).keys():
         if keys[name]:
             path = plan.selection.path_from_here(keys[name])
-            keys[name] = _from(folder, path) if names_a_file(here, path) else path
+            keys[name] = place(path) if names_a_file(here, path) else whereabouts.hide(path)
     return {name: False if value is None else value for name, value in keys.items()}
 
 
@@ -97,16 +119,22 @@ def plan_text(plan: Plan, folder: Path) -> str:
     """For a file in `folder`."""
     import tomli_w
 
-    selection = plan.selection.from_here()
+    selection, whereabouts = plan.selection.from_here(), Whereabouts()
+    place = partial(_from, folder, whereabouts)
     filters = differences(selection.options.filters, Filters())
     if "blocklist" in filters:
-        filters["blocklist"] = _from(folder, filters["blocklist"])
+        filters["blocklist"] = place(filters["blocklist"])
     picks = [{"step": step, "left": exact_text(left), "right": exact_text(right)} for step, left, right in plan.picks]
-    optional = {"bans": list(map(exact_text, plan.bans)), "picks": picks, "filters": filters}
     keys = {
-        "sources": [_from(folder, source) for source in selection.sources],
+        "sources": list(map(place, selection.sources)),
         **differences(selection.options, ReadOptions()),
-        **_recipe_keys(plan, folder),
-        **{name: value for name, value in optional.items() if value},
+        **_recipe_keys(plan, place, whereabouts),
     }
-    return signed(tomli_w.dumps(keys))
+    optional = {
+        "holdout": list(map(place, plan.holdout)),
+        KEY: whereabouts.save(),
+        "bans": list(map(exact_text, plan.bans)),
+        "picks": picks,
+        "filters": filters,
+    }
+    return signed(tomli_w.dumps(keys | {name: value for name, value in optional.items() if value}))

@@ -1,7 +1,8 @@
 """From a trainer to a saved run, and back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from tokui.core.announcing import announce
 from tokui.core.errors import TokuiError, explain
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor, Stage
@@ -28,6 +29,7 @@ def run_of(trainer: AnyTrainer) -> Run:
         base=trainer.start.base,
         borrowed=Borrowed.by(trainer.start, trainer.recipe),
         pruning=None if isinstance(trainer, BpeTrainer) else trainer.pruning(),
+        holdout=tuple(corpus.origin.selection for corpus in trainer.held_out),
     )
 
 
@@ -37,7 +39,7 @@ def _corpus_of(run: Run, moved_to: Sequence[str], loaded: Corpus | None, monitor
 
     selection = run.origin.selection
     if moved_to:
-        selection = Selection(tuple(moved_to), selection.options)
+        selection = Selection(tuple(moved_to), selection.from_here().options)
     elif loaded and loaded.origin.sha256 == run.origin.sha256:
         return loaded
     elif selection.is_piped:
@@ -59,6 +61,18 @@ def _corpus_of(run: Run, moved_to: Sequence[str], loaded: Corpus | None, monitor
             name=selection.name,
         )
     return with_earlier_text(selection, corpus, run.origin.sha256, monitor) or problem
+
+
+def held_out_of(run: Run, monitor: Monitor) -> Iterator[Corpus]:
+    """Training does not need them, so one that cannot be read is only announced."""
+    for selection in run.holdout:
+        if selection.is_piped:
+            announce(tr("The run's held-out text came from standard input. Name it again with --holdout."))
+            continue
+        try:
+            yield load_corpus(selection, monitor)
+        except (TokuiError, OSError) as error:
+            announce(tr("The run goes on without a held-out text. {error}", error=explain(error)))
 
 
 def _replay(trainer: BpeTrainer, run: Run, monitor: Monitor) -> BpeTrainer:

@@ -1,8 +1,9 @@
 """tokui.json: all that is needed to browse a run, and to go on with it. docs/files.md describes it."""
 
 import json
+import os
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from itertools import chain, compress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,6 +12,8 @@ from tokui.core.display import token_data, token_text
 from tokui.core.errors import TokuiError
 from tokui.core.filenames import RUN_FILE
 from tokui.core.messages import tr
+from tokui.core.options import options_of
+from tokui.core.privacy import ELIDED, is_elided
 from tokui.core.recovery import recover, recover_around
 from tokui.corpus.loading import Origin
 from tokui.corpus.options import ReadOptions
@@ -18,10 +21,12 @@ from tokui.corpus.selection import Selection
 from tokui.runs.stored_base import base_from, base_json
 from tokui.runs.stored_pruning import pruning_from, pruning_json
 from tokui.runs.stored_values import typed, whole
+from tokui.runs.whereabouts import KEY, Whereabouts
 from tokui.tokenizer.bases import appended, as_base
 from tokui.tokenizer.borrowed import NOTHING, Borrowed
+from tokui.tokenizer.chat.template import FIRST_TEMPLATE
 from tokui.tokenizer.emptying import emptied
-from tokui.tokenizer.recipe import MAX_VOCAB_SIZE, Recipe
+from tokui.tokenizer.recipe import MAX_VOCAB_SIZE, PATH, Recipe
 from tokui.tokenizer.starts import start_for
 from tokui.tokenizer.tokens import Pair
 from tokui.tokenizer.value import Tokenizer
@@ -33,6 +38,7 @@ Parsed = TypeVar("Parsed")
 FORMAT = 3
 """Format 1 lacks `base`, `like` and `chat_template`. It and format 2 lack the newer options, and their releases read
 some corpora otherwise."""
+_DIRECTORY = f"{ELIDED}/."
 _NOTES = Merge._fields[4:]
 MAX_TOKEN_BYTES = 1 << 32  # Thirty merges that each double a token would otherwise fill the memory.
 
@@ -54,6 +60,7 @@ class Run:
     borrowed: Borrowed = field(default=NOTHING, compare=False)
     pruning: Pruning | None = None
     """Unigram has this in place of a history."""
+    holdout: tuple[Selection, ...] = ()
 
     @property
     def start(self) -> Tokenizer:
@@ -80,13 +87,25 @@ def _merge_json(merge: Merge) -> dict[str, Any]:
     return entry
 
 
+def _selection_json(selection: Selection, whereabouts: Whereabouts) -> dict[str, Any]:
+    options = asdict(selection.options)
+    if blocklist := selection.options.filters.blocklist:
+        options["filters"]["blocklist"] = whereabouts.hide(blocklist)
+    sources = [whereabouts.hide(source) for source in selection.sources]
+    return {"sources": sources, "options": options, "directory": whereabouts.hide(selection.directory, _DIRECTORY)}
+
+
 def write_run(path: Path, run: Run, files: dict[str, str] | None = None) -> None:
     """`files` has the fingerprint of each file that is exported with it."""
-    corpus = asdict(run.origin)
+    whereabouts, corpus, recipe = Whereabouts(), asdict(run.origin), asdict(run.recipe)
+    del corpus["selection"]
+    recipe |= {name: whereabouts.hide(recipe[name]) for name in options_of(Recipe, PATH) if recipe[name]}
     contents = {
         "format": FORMAT,
-        "recipe": asdict(run.recipe),
-        "corpus": {**corpus.pop("selection"), **corpus},
+        "recipe": recipe,
+        "corpus": {**_selection_json(run.origin.selection, whereabouts), **corpus},
+        "holdout": [_selection_json(selection, whereabouts) for selection in run.holdout],
+        KEY: whereabouts.save(),
         "step": run.step,
         "bans": [exact_text(data) for data in run.bans],
         "waiting_picks": [[pick.step, exact_text(pick.left), exact_text(pick.right)] for pick in run.waiting],
@@ -140,25 +159,42 @@ def _parse_merges(entries: list[Any], first: Vocabulary) -> tuple[Merge, ...]:
     return tuple(merges)
 
 
+def _parse_selection(stored: dict[str, Any], contents: dict[str, Any]) -> Selection:
+    """Where this machine does not know the run, names count from the current directory."""
+    find = Whereabouts.under(contents.get(KEY)).find
+    if not (sources := tuple(find(_file_name(name)) for name in typed(stored["sources"], list))):
+        raise ValueError(tr("a list has the wrong length"))
+    options, directory = ReadOptions(**stored["options"]), find(_file_name(stored["directory"]))
+    if options.filters.blocklist:
+        blocklist = find(options.filters.blocklist).removeprefix(f"{ELIDED}/")  # No flag can name it again.
+        options = replace(options, filters=replace(options.filters, blocklist=blocklist))
+    return Selection(sources, options, os.getcwd() if is_elided(directory) else directory)
+
+
 def _parse_origin(contents: dict[str, Any]) -> Origin:
     corpus = contents["corpus"]
-    if not (sources := tuple(map(_file_name, typed(corpus["sources"], list)))):
-        raise ValueError(tr("a list has the wrong length"))
     figures = (whole(corpus[name]) for name in ("documents", "characters", "bytes", "skipped"))
-    selection = Selection(sources, ReadOptions(**corpus["options"]), _file_name(corpus["directory"]))
-    return Origin(selection, typed(corpus["sha256"], str), *figures)
+    return Origin(_parse_selection(corpus, contents), typed(corpus["sha256"], str), *figures)
+
+
+def _parse_recipe(contents: dict[str, Any]) -> Recipe:
+    recipe, find = Recipe(**contents["recipe"]), Whereabouts.under(contents.get(KEY)).find
+    return recipe.but(**{name: find(path) for name in options_of(Recipe, PATH) if (path := getattr(recipe, name))})
 
 
 def _parse_borrowed(contents: dict[str, Any], recipe: Recipe) -> Borrowed:
-    like = None if recipe.like is None else base_from(contents["like"], emptied)
-    return Borrowed(like, None if recipe.chat_template is None else typed(contents["chat_template"], str))
+    if contents["format"] == 1:
+        return Borrowed(chat_template=FIRST_TEMPLATE if start_for(recipe, "").chat_template else None)
+    like = None if recipe.like is None else base_from(contents["like"], recipe.like, emptied)
+    has_template = recipe.chat_template is not None or contents.get("chat_template") is not None
+    return Borrowed(like, typed(contents["chat_template"], str) if has_template else None)
 
 
 def _parse(contents: dict[str, Any]) -> Run:
-    recipe, alphabet = Recipe(**contents["recipe"]), typed(contents["alphabet"], str)
+    recipe, alphabet = _parse_recipe(contents), typed(contents["alphabet"], str)
     if list(alphabet) != sorted(set(alphabet)):
         raise ValueError(tr("the alphabet is out of order"))
-    base = base_from(contents["base"], as_base) if recipe.base is not None else None
+    base = base_from(contents["base"], recipe.base, as_base) if recipe.base is not None else None
     borrowed = _parse_borrowed(contents, recipe)
     first = _start(recipe, alphabet, base, borrowed).vocabulary
     history = _parse_merges(typed(contents["merges"], list), first)
@@ -183,7 +219,16 @@ def _parse(contents: dict[str, Any]) -> Run:
         contents["format"],
         borrowed=borrowed,
         pruning=pruning,
+        holdout=tuple(_parse_selection(entry, contents) for entry in typed(contents.get("holdout", []), list)),
     )
+
+
+def reads_back(path: Path, run: Run) -> bool:
+    """But for the names of its files, which may lack a password, or the folders above them."""
+    read = read_run(path)
+    recipe = read.recipe.but(**{name: getattr(run.recipe, name) for name in options_of(Recipe, PATH)})
+    origin = replace(read.origin, selection=run.origin.selection)
+    return replace(read, recipe=recipe, origin=origin, holdout=run.holdout) == run
 
 
 def is_saved_run(path: Path) -> bool:
@@ -198,7 +243,7 @@ def read_run(path: Path) -> Run:
 
 def read_recipe(path: Path) -> Recipe:
     """It is quicker than the whole run, where that has a base."""
-    return _read(path, lambda contents: Recipe(**contents["recipe"]))
+    return _read(path, _parse_recipe)
 
 
 def read_origin(path: Path) -> Origin:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tokui.core.errors import TokuiError
-from tokui.core.paths import state_folder
+from tokui.core.paths import state_folder, write_privately
 from tokui.core.staging import staged
 from tokui.corpus.selection import Selection
 from tokui.runs.runfile import read_origin
@@ -50,7 +50,7 @@ def store_text(text: str) -> Path:
     data = text.encode()
     folder = _home() / hashlib.sha256(data).hexdigest()[:12]
     with staged(folder) as stage:
-        (stage / NAME).write_bytes(data)
+        write_privately(stage / NAME, data)
     _make_room()
     return folder / NAME
 

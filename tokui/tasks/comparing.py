@@ -51,7 +51,7 @@ def sources_of(run: Snapshot | None) -> list[Source]:
                 sources.append(Source(share.source, run.corpus.spool, start, end))
             start = end
     for corpus, _ in run.held_out:
-        sources.append(Source(corpus.origin.selection.sources[0], corpus.spool, 0, corpus.spool.size, is_held_out=True))
+        sources.append(Source(corpus.origin.selection.full_name, corpus.spool, 0, corpus.spool.size, is_held_out=True))
     return sources
 
 

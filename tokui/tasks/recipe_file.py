@@ -5,6 +5,7 @@ import os
 import tomllib
 from collections.abc import Callable, Iterator
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from tokui.core.errors import TokuiError
 from tokui.core.messages import sentences, tr
 from tokui.core.options import Choice, Kind, Names, Option, Switch, Texts, options_of
 from tokui.core.paths import locate
+from tokui.core.privacy import is_elided
 from tokui.corpus.addresses import local_part
 from tokui.corpus.filters import Filters
 from tokui.corpus.options import ReadOptions
@@ -22,6 +24,7 @@ from tokui.corpus.parsing.term_lists import read_term_list
 from tokui.corpus.report import Report
 from tokui.corpus.selection import STANDARD_INPUT
 from tokui.runs.plan import names_a_file
+from tokui.runs.whereabouts import KEY, Whereabouts
 from tokui.tasks.prepare.options import PrepareOptions
 from tokui.tokenizer.presets import PRESETS
 from tokui.tokenizer.recipe import PATH, Recipe
@@ -114,14 +117,31 @@ def _source_in(folder: Path, source: str) -> str:
     return outer + os.path.join(glob.escape(str(folder)) if glob.has_magic(path) else folder, path)
 
 
-def _placing(key: str, folder: Path) -> Callable[[Any], Any]:
+def _is_there(source: str) -> bool:
+    path = local_part(source)[1]
+    return path is not None and (os.path.exists(path) or any(glob.iglob(path, recursive=True)))
+
+
+def _found_source(folder: Path, whereabouts: Whereabouts, source: str) -> str:
+    """Beside the file, as when a whole project has moved. Failing that, where it was when tokui wrote the file."""
+    if is_elided(local_part(source)[1] or ""):
+        return whereabouts.find(source)
+    beside, noted = _source_in(folder, source), whereabouts.find(source)
+    return beside if noted == source or _is_there(beside) else noted
+
+
+def _placing(key: str, folder: Path, whereabouts: Whereabouts) -> Callable[[Any], Any]:
     """From a value as the file has it, to one that holds from here."""
     if key in ("sources", "holdout"):
-        return lambda sources: tuple(_source_in(folder, source) for source in sources)
+        return lambda sources: tuple(_found_source(folder, whereabouts, source) for source in sources)
     if key == "blocklist":
-        return lambda name: _source_in(folder, name)
+        return partial(_found_source, folder, whereabouts)
     if key in options_of(Recipe, PATH):
-        return lambda name: str(folder / name) if names_a_file(folder, name) else name
+        return lambda name: (
+            str(folder / os.path.expanduser(name))
+            if names_a_file(folder, name) and not is_elided(name)
+            else whereabouts.find(name)
+        )
     return lambda value: value
 
 
@@ -130,13 +150,15 @@ def read_recipe_file(name: str) -> dict[str, Any]:
     path = locate(name)
     values: dict[str, Any] = {}
     try:
-        for key, written in _flattened(read_toml(path)):
+        table = read_toml(path)
+        whereabouts = Whereabouts.under(table.pop(KEY, None))
+        for key, written in _flattened(table):
             if key in values:
                 raise TokuiError(tr("It has {key} twice.", key=key))
             if key == "terms" and isinstance(written, str):
                 written = list(read_term_list(_source_in(path.parent, written)))
             value = checked_value(key, written)
-            values[key] = value and _placing(key, path.parent)(value)
+            values[key] = value and _placing(key, path.parent, whereabouts)(value)
     except TokuiError as error:
         raise TokuiError(tr("{name}: {problem}", name=name, problem=error)) from None
     return values

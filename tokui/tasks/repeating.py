@@ -4,8 +4,9 @@ import os
 
 from tokui.core.options import arguments_for, flag_words, options_of
 from tokui.core.shell import command_line, is_hard_to_quote
+from tokui.corpus.addresses import shown
 from tokui.corpus.selection import Selection
-from tokui.runs.plan import picks_made, recipe_ending_here
+from tokui.runs.plan import holdout_of, picks_made, recipe_ending_here
 from tokui.runs.runfile import exact_text
 from tokui.tasks.launch import usual_preset
 from tokui.tokenizer.recipe import PATH, Recipe
@@ -53,8 +54,9 @@ def train_command(run: AnySnapshot, folder: str, with_model: bool = False) -> st
     if picks_made(run):
         return command_line([*command, *_replay_words(run, folder)])
     selection = run.origin.selection.from_here()
-    words = [f"./{name}" if name.startswith("-") and name != "-" else name for name in selection.sources]
+    words = [f"./{name}" if name.startswith("-") and name != "-" else name for name in map(shown, selection.sources)]
     words += _recipe_words(recipe_ending_here(run).without_the_ignored(), run.origin.selection)
     words += selection.options.flags()
+    words += [word for source in holdout_of(run) for word in flag_words("--holdout", shown(source))]
     words += [word for data in run.bans for word in flag_words("--ban", _ban_text(data))]
     return command_line([*command, *words, "-o", folder])

@@ -57,5 +57,5 @@ def start(model: TrainerModel, launch: Launch, monitor: Monitor) -> str | None:
     if launch.picks:
         model.expect_picks(launch.picks)
     if launch.holdout:
-        model.hold_out(launch.selection.each_whole(launch.holdout), **monitor.keywords)
+        model.hold_out(model.snapshot().origin.selection.each_whole(launch.holdout), **monitor.keywords)
     return problem

@@ -13,8 +13,9 @@ class Borrowed(NamedTuple):
 
     @classmethod
     def by(cls, start: Tokenizer, recipe: Recipe) -> "Borrowed":
-        """What went into the start of a run."""
-        return cls(start.like, None if recipe.chat_template is None else start.chat_template)
+        """What went into the start of a run. tokui's own template counts too, since a later release's may differ."""
+        is_inherited = recipe.chat_template is None and (start.base or start.like)
+        return cls(start.like, None if is_inherited else start.chat_template)
 
 
 NOTHING = Borrowed()

@@ -1,5 +1,6 @@
 """The hidden note beside a file that `clean` wrote, which keeps a folder from giving its text twice, or its junk."""
 
+import hashlib
 import json
 import os
 from pathlib import Path
@@ -16,22 +17,27 @@ def resolved_folder(path: Path) -> Path:
     return path.parent.resolve() / path.name
 
 
+def _digest(path: Path, home: Path) -> str:
+    """Of the way from the note to an input. The way itself may lead through private folders."""
+    return hashlib.sha256(os.fsencode(Path(os.path.relpath(path, home)).as_posix())).hexdigest()[:16]
+
+
 def write_note(written: Path, folder: Path, inputs: list[Path] | None) -> None:
     """The file and its note are yet to move into `folder`. What was rejected has no `inputs`."""
     home, names = folder.resolve(), None
     if inputs is not None:
         spread = inputs[:: len(inputs) // NOTED_INPUTS + 1]
-        names = [Path(os.path.relpath(path, home)).as_posix() for path in spread]
+        names = [_digest(path, home) for path in spread]
     note_of(written).write_text(json.dumps({"bytes": written.stat().st_size, "inputs": names}), "ascii")
 
 
-def _is_left_out(path: Path, listed: set[str]) -> bool:
+def _is_left_out(path: Path, listed: list[Path]) -> bool:
     try:
         note = json.loads(note_of(path).read_bytes())
         if note["bytes"] != path.stat().st_size:  # The user has put something else there.
             return False
         home = path.parent.resolve()
-        return note["inputs"] is None or any(os.path.normpath(home / name) in listed for name in note["inputs"])
+        return note["inputs"] is None or not set(note["inputs"]).isdisjoint(_digest(one, home) for one in listed)
     except (OSError, ValueError, KeyError, TypeError, RecursionError):
         return False
 
@@ -42,6 +48,6 @@ def without_cleaned(paths: list[Path]) -> list[Path]:
     if not noted:
         return paths
     folders = {folder: folder.resolve() for folder in {path.parent for path in paths}}
-    listed = {str(folders[path.parent] / path.name) for path in paths}
+    listed = [folders[path.parent] / path.name for path in paths]
     left_out = {path for path in noted if _is_left_out(path, listed)}
     return [path for path in paths if path not in left_out]

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
+from tokui.corpus.addresses import shown
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.sources.cards import CARD, Config, configs_in, is_dataset_card, unreadable_card
 from tokui.corpus.sources.suffixes import ARCHIVES, FORMATS, suffixes_of
@@ -245,7 +246,7 @@ class Dataset:
         read = chosen_splits(self._source, list(splits), options.dataset_split)
         left = [split for split in splits if split not in read]
         other_configs = [name for name in self._configs if name not in configs]
-        choice = SplitChoice(self._source, read, left, configs, other_configs, self._other_files)
+        choice = SplitChoice(shown(self._source), read, left, configs, other_configs, self._other_files)
         return {path: split for split in reversed(read) for path in splits[split]}, choice
 
 

@@ -15,7 +15,8 @@ from tokui.core.announcing import announce
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.core.network import refuse_unusable_proxy
-from tokui.core.paths import cache_folder, network_timeout
+from tokui.core.paths import cache_folder, keep_private, network_timeout
+from tokui.core.privacy import COPY, is_masked, masked
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.sources.compression import PARQUET_MARK, decompressed
 from tokui.corpus.sources.suffixes import Suffixes, suffixes_of
@@ -136,6 +137,7 @@ def _keep(url: str, response: Any, stem: Path, copy: Path | None, monitor: Monit
         _refuse_web_page(url, part, suffixes)
         if "Content-Length" not in response.headers and not _has_its_end(url, part, suffixes, monitor):
             raise _cut_short(url)
+        keep_private(part)
         harmless = re.sub(r"[^a-z0-9.]", "", "".join(suffixes))[-32:]
         path = stem.with_name(stem.name + harmless)
         _version_file(stem).unlink(missing_ok=True)
@@ -152,10 +154,26 @@ def _fall_back(url: str, copy: Path, cause: str) -> Path:
     if copy not in _unchecked:
         _unchecked.add(copy)
         message = tr(
-            "Cannot reach {url} ({cause}), so the copy from an earlier download is read.", url=url, cause=cause
+            "Cannot reach {url} ({cause}), so the copy from an earlier download is read.", url=masked(url), cause=cause
         )
         announce(message)
     return copy
+
+
+def _digest(url: str) -> str:
+    return hashlib.sha256(url.encode()).hexdigest()[:24]
+
+
+def without_password(url: str) -> str:
+    """An address that is safe to keep, and that reads the same download."""
+    return url if is_masked(url) or masked(url) == url else masked(url) + COPY + _digest(url)
+
+
+def kept_copy(url: str) -> Path | None:
+    """The download that `without_password` named, if it is still there."""
+    digest = url.partition(COPY)[2]
+    copy = next((cache_folder() / "downloads").glob(f"{digest}*"), None) if digest.isalnum() else None
+    return copy and _fall_back(url, copy, tr("its password or token is never saved"))
 
 
 def _fetch(url: str, stem: Path, monitor: Monitor) -> Path:
@@ -188,7 +206,7 @@ def download(url: str, monitor: Monitor) -> Path:
     from urllib3.exceptions import HTTPError, ProtocolError, ReadTimeoutError
 
     try:
-        stem = cache_folder() / "downloads" / hashlib.sha256(url.encode()).hexdigest()[:24]
+        stem = cache_folder() / "downloads" / _digest(url)
         stem.parent.mkdir(exist_ok=True)
         return _fetch(url, stem, monitor)
     except ProtocolError:

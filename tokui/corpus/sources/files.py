@@ -11,6 +11,7 @@ from typing import IO, NamedTuple
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.core.paths import locate
+from tokui.core.privacy import is_elided, is_masked, masked
 from tokui.core.progress import SILENT, Monitor
 from tokui.corpus.addresses import is_url, is_web_url, local_part, without_file_scheme
 from tokui.corpus.options import ReadOptions
@@ -18,7 +19,7 @@ from tokui.corpus.selection import STANDARD_INPUT, Selection
 from tokui.corpus.sources.cards import MAX_CARD
 from tokui.corpus.sources.clean_notes import without_cleaned
 from tokui.corpus.sources.datasets import SAVED_SPLITS, Dataset, Listing, dataset_in, is_job_scratch
-from tokui.corpus.sources.download import download
+from tokui.corpus.sources.download import download, kept_copy
 from tokui.corpus.sources.litter import is_dataset_note, is_hidden, is_litter, names_by_folder
 from tokui.corpus.sources.remote import Remote, is_hub_dataset, opened_remote, remote_files
 from tokui.corpus.sources.suffixes import ARCHIVES, Suffixes, suffixes_of
@@ -125,10 +126,12 @@ def _local(source: str) -> _Found:
 def _remote(url: str) -> _Found:
     found = remote_files(url)
     if isinstance(found, Remote):
-        return _by_name(File(url, None, found.size, remote=found))
+        return _by_name(File(masked(url), None, found.size, remote=found))
     if not found.files and glob.has_magic(url):
         raise _no_match(url)
-    files = [File(name, None, remote.size, one_of_many=True, remote=remote) for name, remote in found.files.items()]
+    files = [
+        File(masked(name), None, remote.size, one_of_many=True, remote=remote) for name, remote in found.files.items()
+    ]
     if found.paths is None:
         return _by_name(*files)
     return _Found(dict(zip(found.paths, files, strict=True)), is_folder=True, has_saved_splits=found.has_saved_splits)
@@ -141,8 +144,12 @@ def _is_scratch(path: str, source: str) -> bool:
 def _found(source: str, monitor: Monitor) -> _Found:
     if source == STANDARD_INPUT:
         return _by_name(File(tr("standard input"), None))
-    if is_web_url(source):
-        return _by_name(file_at(download(source, monitor), source))
+    if is_web_url(source) and (path := kept_copy(source) if is_masked(source) else download(source, monitor)):
+        return _by_name(file_at(path, masked(source)))
+    if is_url(source) and is_masked(source):
+        raise TokuiError(tr("{source} lacks its password or token. Give the whole address.", source=source))
+    if is_elided(local_part(source)[1] or ""):
+        raise TokuiError(tr("This machine does not know where {source} is. Give its path.", source=source))
     address = without_file_scheme(source)
     found = _remote(address) if is_url(address) else _local(address)
     if files := {path: file for path, file in found.files.items() if not _is_scratch(path, address)}:

@@ -12,6 +12,7 @@ from tokui.core.display import size_text
 from tokui.core.errors import TokuiError
 from tokui.core.filenames import MODEL_FILES
 from tokui.core.messages import tr, tr_n
+from tokui.core.privacy import without_paths
 from tokui.core.progress import Monitor, Stage
 from tokui.core.staging import check_destination
 from tokui.formats.format import Expected, Mismatch, Writer, write_json
@@ -102,10 +103,10 @@ class ModelWriter(Writer):
 
     def _write_configs(self, folder: Path, tokenizer: Tokenizer) -> None:
         checkpoint, tensors = self._checkpoint, self._tensors(tokenizer.vocab_size)
-        config = {key: value for key, value in checkpoint.config.items() if key != "_name_or_path"}
+        config = without_paths(checkpoint.config)
         write_json(folder / CONFIG, with_rows(self._fitted(config, tokenizer), self._rows_for(tokenizer.vocab_size)))
         if checkpoint.generation:
-            write_json(folder / GENERATION, self._fitted(checkpoint.generation, tokenizer))
+            write_json(folder / GENERATION, self._fitted(without_paths(checkpoint.generation), tokenizer))
         if checkpoint.index:
             totals = {"total_size": sum(tensor.size for tensor in tensors)}
             if "total_parameters" in (checkpoint.index.get("metadata") or {}):

@@ -17,9 +17,10 @@ from tokui.core.disk import is_same_file, sync_folder
 from tokui.core.errors import TokuiError
 from tokui.core.locks import Lock
 from tokui.core.messages import tr
+from tokui.core.privacy import home_names
 from tokui.core.recovery import LOCK, WORK
 from tokui.core.staging import check_destination, staged
-from tokui.corpus.addresses import is_url, without_file_scheme
+from tokui.corpus.addresses import fixed_part, local_part, shown
 from tokui.corpus.cleaning.reasons import NO_TEXT, UNPARSED, UNREADABLE, Reason
 from tokui.corpus.cleaning.slicing import is_long
 from tokui.corpus.cleaning.verdicts import Verdict
@@ -37,6 +38,7 @@ from tokui.corpus.sources.suffixes import FORMATS
 
 BUFFER = 1 << 18
 _LOGIN = re.compile(r".*://(?:[^/]*@)?")
+_QUERY = re.compile(r"\?[^/\s]*")
 
 
 class Cleaned(NamedTuple):
@@ -90,14 +92,10 @@ def claimed(output: Path) -> Iterator[None]:
         sync_folder(path.parent)
 
 
-def _fixed_part(pattern: str) -> str:
-    return re.split(r"[*?[]", pattern)[0]
-
-
 def _inputs_around(output: Path, selection: Selection) -> list[Path]:
     """Those that would be read with it, where it lies in a folder of the corpus or above one of its files."""
     folder = output.parent.resolve()
-    named = (Path(os.path.expanduser(_fixed_part(source))) for source in selection.sources)
+    named = (Path(os.path.expanduser(fixed_part(source))) for source in selection.sources)
     is_inside = any(path.is_dir() and folder.is_relative_to(path.resolve()) for path in named)
     inputs = (resolved_folder(file.path) for file in local_files(selection) if file.path and file.size is not None)
     return [path for path in inputs if is_inside or path.is_relative_to(folder)]
@@ -139,14 +137,27 @@ def opened(path: Path, mode: str) -> IO[bytes]:
     return file
 
 
+def _name_below(source: str, file: str) -> str:
+    above = Path(os.path.expanduser(fixed_part(source))).parent
+    parts = Path(os.path.relpath(os.path.expanduser(file), above)).parts
+    homes = [place for place, part in enumerate(parts[:-1], 1) if part in home_names()]
+    return "/".join(parts[homes[0] if homes else 0 :])
+
+
+def _name_in_url(source: str, file: str) -> str:
+    address, file = (_LOGIN.sub("", _QUERY.sub("", url)) for url in (shown(source), file))
+    return file.removeprefix(posixpath.dirname(fixed_part(address).rstrip("/")) + "/")
+
+
 def _file_name(number: int, source: str, file: str) -> str:
     """Distinct for each file of the corpus, and without the folders above its source, or a password."""
-    if is_url(file):
-        address, file = (_LOGIN.sub("", url).partition("?")[0] for url in (source, file))
-        name = file.removeprefix(posixpath.dirname(_fixed_part(address).rstrip("/")) + "/")
+    outer, path = local_part(source)
+    if path is None:
+        name = _name_in_url(source, file)
+    elif outer:
+        name = _LOGIN.sub("", file.removesuffix(source.removeprefix(outer))) + Path(path).name
     else:
-        above = Path(os.path.expanduser(_fixed_part(without_file_scheme(source)))).parent
-        name = Path(os.path.relpath(file, above)).as_posix()
+        name = _name_below(path, file)
     return f"{number + 1}:{name}" if number else name
 
 

@@ -84,7 +84,7 @@ def clean(
             return _clean_stream(selection, places, custom, monitor, workers)
         names, is_spread = [path.name for path in outputs], workers.executor is not None
         key = spreading.job_key(divided, shares), names, is_spread, selection.sources
-        journal = stack.enter_context(journal_in(output.parent, output.name, key))
+        journal = stack.enter_context(journal_in(output.parent, output.name, key, selection.private_paths))
         places = stack.enter_context(places_aside(outputs, selection, force))
         run = clean_on_workers if is_spread else clean_here
         return run(Job(divided.options, selection.sources, journal, names), divided, shares, places, monitor, workers)

@@ -14,6 +14,7 @@ from tokui.core.filenames import DATA_FILES, prepared_in
 from tokui.core.journal import Journal, journal_in
 from tokui.core.messages import tr, tr_n
 from tokui.core.parallel import THREADS, Workers
+from tokui.core.privacy import public_path
 from tokui.core.progress import Monitor
 from tokui.core.recovery import recover
 from tokui.core.staging import check_destination, staged
@@ -102,7 +103,7 @@ def _record_of(tokenizer: Tokenizer, dtype: str, layout: str, sides: list[Layout
     characters = tokenizer.vocabulary.listed.alphabet if tokenizer.model is Model.CHARACTERS else None
     figures = tokenizer.vocab_size, dtype, train.tokens, val.tokens
     files = (*train.files, *val.files)
-    return DataRecord(tokenizer.name, *figures, tokenizer.tiktoken_name, characters, layout, files)
+    return DataRecord(public_path(tokenizer.name), *figures, tokenizer.tiktoken_name, characters, layout, files)
 
 
 def _write_meta(stage: Path, characters: str) -> None:
@@ -135,7 +136,7 @@ def _check(path: Path, record: DataRecord, first: Share, encoding: Encoding, dec
 def _journal(folder: Path, readings: list[Reading], gathering: Gathering) -> Iterator[Journal]:
     inputs = [job_key(reading.selection, reading.shares) for reading in readings]
     key = inputs, gathering.tokenizer and gathering.tokenizer.digest(), gathering.options
-    with journal_in(folder, "", key) as journal:
+    with journal_in(folder, "", key, readings[0].selection.private_paths) as journal:
         try:
             yield journal
         except BaseException:
@@ -222,7 +223,7 @@ def prepare(
         options=options,
         sources=tuple(arrangement.sources),
         counts=gathered.totals + arrangement.counts,
-        rendered=tuple(selection.sources[source] for source in rendered),
+        rendered=tuple(selection.names[source] for source in rendered),
         special_text=_special_text(gathered, options),
         losses=gathered.losses,
         edges=_edges_of(encoding),

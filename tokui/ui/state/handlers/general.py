@@ -6,7 +6,7 @@ from typing import Any
 from tokui.core.errors import explain
 from tokui.core.locales import ENGLISH, known_locale, remember_locale, use_locale
 from tokui.core.messages import tr
-from tokui.core.paths import state_folder
+from tokui.core.paths import state_folder, write_privately
 from tokui.tasks.launch import Launch
 from tokui.ui.state.effects import ToClipboard
 from tokui.ui.state.handlers import Handler, handles
@@ -59,8 +59,7 @@ class General(Handler):
         """A terminal may ignore the request and cannot say so, so the text goes to a file too."""
         self.store.effects.append(ToClipboard(request.text))
         path = state_folder() / "copied.txt"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(request.text, "utf-8", "replace")
+        write_privately(path, request.text.encode("utf-8", "replace"))
         advice = tr("If pasting gives nothing, see {path}", path=path)
         self.store.say(f"{request.announcement} {advice}")
 

@@ -122,7 +122,9 @@ def run_both_ways(cli, command, place, tmp_path):
     return codes
 
 
-@pytest.mark.parametrize("command", READERS)
+@pytest.mark.parametrize(
+    "command", [READERS[0], *(pytest.param(command, marks=pytest.mark.slow) for command in READERS[1:])]
+)
 def test_a_corpus_leaves_no_secret_and_no_path(cli, home, server, command, tmp_path, user_folders):
     urls = [with_secrets(server, name) for name in ("a.txt", "b.jsonl", "books.zip")]
     paths = [home / "a.txt", f"../{OWNER}/data", "~/a.txt", home / "a*.txt", f"zip://*.jsonl::{home / 'books.zip'}"]
@@ -170,11 +172,15 @@ def test_the_address_of_a_mirror_a_proxy_or_a_cluster_keeps_its_secrets(server, 
 
 
 def test_the_journal_of_a_job_that_was_stopped_has_no_path_and_its_warnings_come_back(home, tmp_path, monkeypatch):
-    monkeypatch.setattr(dividing, "SHARE_BYTES", 2000)
+    monkeypatch.setattr(dividing, "SHARE_FILES", 1)
+    for name in "cdefghijklmnop":
+        (home / "data" / f"{name}.jsonl").write_text(RECORDS, "utf-8")
     monkeypatch.setattr(spreading, "WORTH_RESUMING", 0)
     selection, output, stop = Selection((str(home / "data"),)), Path("out/kept.jsonl"), Event()
     with pytest.raises(Cancelled):
-        clean(selection, output, Monitor(lambda _: list(Path("out").rglob("parts-1")) and stop.set(), stop))
+        clean(
+            selection, output, Monitor(lambda _: list(Path("out").glob(".tokui-job-*/*/parts-0")) and stop.set(), stop)
+        )
     assert any(b"b.jsonl" in path.read_bytes() for path in Path("out").rglob("result.json"))
     assert_nothing_private_in("out", tmp_path)
     assert f"{home / 'data' / 'b.jsonl'}, line 1:" in clean(selection, output, Monitor()).report.warnings[0]
@@ -182,7 +188,7 @@ def test_the_journal_of_a_job_that_was_stopped_has_no_path_and_its_warnings_come
 
 @pytest.mark.parametrize("kind", ["absolute", "relative", "near", "url"])
 def test_a_moved_export_resumes_and_repeats_from_anywhere(cli, home, server, kind, tmp_path, monkeypatch):
-    folder = {"relative": Path("..", OWNER), "near": shutil.copytree(home, Path("inputs"))}.get(kind, home)
+    folder = {"relative": Path("..", OWNER), "near": shutil.copytree(home, Path.cwd() / "inputs")}.get(kind, home)
     source = with_secrets(server) if kind == "url" else folder / "a.txt"
     flags = ["--base", folder / "base", "--blocklist", folder / "terms.txt", "--chat-template", folder / "chat.jinja"]
     first = cli("extend", source, *flags, "--holdout", folder / "held.txt", "--add", 9, "-o", "out", "--json")

@@ -1,7 +1,8 @@
 from dataclasses import replace
 
 from driver import explorer
-from support import merged_texts, output_of, write_jsonl
+from loopback import serving
+from support import SAMPLES, merged_texts, output_of, write_jsonl
 
 from tokui.training.pieces import budget
 from tokui.ui.state.requests.opening import ChooseSettings
@@ -75,3 +76,15 @@ async def test_held_out_text_with_a_larger_alphabet_than_the_vocabulary_is_measu
         await ui.press("n", "n", "s")
         assert ui.scene.run.step == 2 and ui.scene.progress is None
         assert "held out" in ui.screen and f"{ui.scene.run.held_out_chars_per_token(2):.2f}" in ui.text_of("Sizes")
+
+
+async def test_no_tab_shows_the_password_or_the_token_of_a_url():
+    text = (SAMPLES / "chinese.txt").read_bytes()
+    with serving(lambda _: (200, {}, text)) as address:
+        url = address.replace("//", "//s3cr3t:s3cr3t@") + "/a.txt?token=s3cr3t"
+        async with explorer(url, "--holdout", url, "-t", url, size=(200, 60)) as ui:
+            seen = ui.screen
+            for key in ("right", *"12345"):
+                await ui.press(key)
+                seen += ui.screen
+    assert "s3cr3t" not in seen and "tokui train 'http://***@127.0.0.1" in seen

@@ -45,7 +45,7 @@ def catalogue_of(locale: str) -> gettext.NullTranslations:
 
     compiled = polib.pofile(str(source), encoding="utf-8").to_binary()
     with suppress(OSError):
-        (cache_folder() / name).write_bytes(compiled)
+        write_privately(cache_folder() / name, compiled)
     return gettext.GNUTranslations(io.BytesIO(compiled))
 
 

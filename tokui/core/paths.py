@@ -57,7 +57,7 @@ def _private_folder(folder: Path) -> Path:
 
 
 def write_privately(path: Path, data: bytes) -> None:
-    """A small file in the state folder, whole or not at all."""
+    """A small file in the state folder or the cache folder, whole or not at all."""
     from tempfile import NamedTemporaryFile
 
     path.parent.mkdir(_OWNER, parents=True, exist_ok=True)

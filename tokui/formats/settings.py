@@ -49,13 +49,13 @@ def _text_of(path: Path) -> str:
         raise TokuiError(tr("{path} is damaged: {error}.", path=path, error=error)) from None
 
 
-def _companion(path: Path) -> str:
-    """Its text, which stays as it is unless it tells of another machine."""
-    text = _text_of(path)
+def public_config(path: Path) -> str | None:
+    """The text to pass on in place of a config that tells of the machine that wrote it. None for any other file."""
     with suppress(ValueError, AttributeError, RecursionError):
-        if path.suffix == ".json" and (public := without_paths(stated := json.loads(text))) != stated:
+        stated = json.loads(path.read_bytes()) if path.suffix == ".json" else {}
+        if (public := without_paths(stated)) != stated:
             return json.dumps(public, ensure_ascii=False, indent=2) + "\n"
-    return text
+    return None
 
 
 def _content(token: Any) -> Any:
@@ -79,7 +79,11 @@ class Settings:
         self.class_name = str(named_class) if named_class else CLASSES.get(model_type)
         self.family = family_of(self.class_name or model_type)
         paths = (*map(folder.joinpath, COMPANIONS), *sorted((folder / NAMED_TEMPLATES).glob("*.jinja")))
-        self.companions = {path.relative_to(folder).as_posix(): _companion(path) for path in paths if path.is_file()}
+        self.companions = {
+            path.relative_to(folder).as_posix(): public_config(path) or _text_of(path)
+            for path in paths
+            if path.is_file()
+        }
 
     def roles(self, tokens: Collection[str], added: Collection[str], usual: dict[str, str] | None) -> dict[str, str]:
         """The config's own over the class's. Only where nothing names any are they guessed from `added`."""

@@ -90,7 +90,10 @@ def _from(folder: Path, whereabouts: Whereabouts, name: str) -> str:
     here = glob.escape(os.getcwd()) if glob.has_magic(path) and not os.path.exists(path) else os.getcwd()
     path = os.path.expanduser(path)
     way = _way_from(folder.resolve(), os.path.abspath(path))
-    return whereabouts.hide(outer + os.path.join(here, path), masked(outer) + (way or elided(os.path.abspath(path))))
+    public = masked(outer) + (way or elided(os.path.abspath(path)))
+    if way and not os.path.isabs(path) and masked(outer) == outer:
+        return public  # A project's recipe is then the same file on every machine.
+    return whereabouts.hide(outer + os.path.join(here, path), public)
 
 
 def names_a_file(folder: Path, name: str) -> bool:

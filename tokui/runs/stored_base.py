@@ -31,7 +31,7 @@ def base_from(stored: Json, name: str, ready: Callable[[Tokenizer], Tokenizer]) 
     for file, text in stored.get("companions", {}).items():  # They become files, and a run may come from anyone.
         if not (isinstance(text, str) and (file in COMPANIONS or _NAMED_TEMPLATE.fullmatch(file))):
             raise ValueError("base.companions")
-    beside = {key: stored[key] for key in kinds} | {"config": without_paths(stored["config"])}
+    beside: Json = {key: stored[key] for key in kinds} | {"config": without_paths(stored["config"])}
     base = Tokenizer(name=name, **beside, **fields_from(stored["tokenizer"]))
     try:
         return ready(base.using(HuggingFaceEncoder.of(base)))

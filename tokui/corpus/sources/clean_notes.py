@@ -3,6 +3,8 @@
 import hashlib
 import json
 import os
+from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 
 NOTED_INPUTS = 100
@@ -31,13 +33,12 @@ def write_note(written: Path, folder: Path, inputs: list[Path] | None) -> None:
     note_of(written).write_text(json.dumps({"bytes": written.stat().st_size, "inputs": names}), "ascii")
 
 
-def _is_left_out(path: Path, listed: list[Path]) -> bool:
+def _is_left_out(path: Path, digests_from: Callable[[Path], set[str]]) -> bool:
     try:
         note = json.loads(note_of(path).read_bytes())
         if note["bytes"] != path.stat().st_size:  # The user has put something else there.
             return False
-        home = path.parent.resolve()
-        return note["inputs"] is None or not set(note["inputs"]).isdisjoint(_digest(one, home) for one in listed)
+        return note["inputs"] is None or not digests_from(path.parent.resolve()).isdisjoint(note["inputs"])
     except (OSError, ValueError, KeyError, TypeError, RecursionError):
         return False
 
@@ -49,5 +50,10 @@ def without_cleaned(paths: list[Path]) -> list[Path]:
         return paths
     folders = {folder: folder.resolve() for folder in {path.parent for path in paths}}
     listed = [folders[path.parent] / path.name for path in paths]
-    left_out = {path for path in noted if _is_left_out(path, listed)}
+
+    @lru_cache(maxsize=1)  # A folder may hold thousands of notes, and they come one after another.
+    def digests_from(home: Path) -> set[str]:
+        return {_digest(path, home) for path in listed}
+
+    left_out = {path for path in noted if _is_left_out(path, digests_from)}
     return [path for path in paths if path not in left_out]

@@ -15,7 +15,7 @@ from tokui.core.announcing import announce
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.core.network import refuse_unusable_proxy
-from tokui.core.paths import cache_folder, keep_private, network_timeout
+from tokui.core.paths import cache_folder, keep_private, network_timeout, write_privately
 from tokui.core.privacy import COPY, is_masked, masked
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.sources.compression import PARQUET_MARK, decompressed
@@ -145,7 +145,7 @@ def _keep(url: str, response: Any, stem: Path, copy: Path | None, monitor: Monit
             copy.unlink(missing_ok=True)
         if copy != path or not filecmp.cmp(part, path, shallow=False):  # A job goes on only if the date is the same.
             os.replace(part, path)
-    _version_file(stem).write_text(json.dumps(_version_of(response)), "utf-8")
+    write_privately(_version_file(stem), json.dumps(_version_of(response)).encode())
     return path
 
 

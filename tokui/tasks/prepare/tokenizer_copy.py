@@ -11,7 +11,7 @@ from tokui.formats.format import write_json
 from tokui.formats.huggingface import MAIN, HuggingFace
 from tokui.formats.opening import main_file_in
 from tokui.formats.registry import READERS
-from tokui.formats.settings import BESIDE, CONFIG
+from tokui.formats.settings import BESIDE, CONFIG, public_config
 from tokui.tokenizer.bases import as_base
 from tokui.tokenizer.definition import Model
 from tokui.tokenizer.scores import needs_scores
@@ -55,7 +55,10 @@ class TokenizerCopy(NamedTuple):
         originals = _originals(tokenizer)
         if originals and DATA_TOKENIZER not in self.names:
             for name, path in originals.items():
-                (shutil.copytree if path.is_dir() else shutil.copyfile)(path, stage / name)
+                if name == CONFIG and (public := public_config(path)):
+                    (stage / name).write_bytes(public.encode())
+                else:
+                    (shutil.copytree if path.is_dir() else shutil.copyfile)(path, stage / name)
             return
         converted = as_base(tokenizer) if tokenizer.model is Model.RANKS else tokenizer
         if DATA_TOKENIZER in self.names:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
+from tokui.core.privacy import masked
 from tokui.core.progress import Monitor
 from tokui.model import TrainerModel
 from tokui.tasks.fitting import Fitted, fit
@@ -82,7 +83,7 @@ class Comparing(Handler):
             self.store.submit(train, partial(self._arrive, use=request.use))
             self.store.say(tr("{name} trains in one go here, to compare with. To step through it, press A.", name=name))
         else:
-            self.store.say(tr("Opening {name}", name=name), seconds=1.5)
+            self.store.say(tr("Opening {name}", name=masked(name)), seconds=1.5)
             self.open(OpenTokenizers((name,)))
 
     @handles(UseTokenizer)

@@ -59,6 +59,17 @@ def exports(tmp_path_factory):
     return folder / "out", *killed_at_each_step(folder, "train", corpus, "-o", "out", "--force")
 
 
+@pytest.fixture(scope="module")
+def state_of_exports():
+    return os.environ["XDG_STATE_HOME"]
+
+
+@pytest.fixture
+def same_machine(state_of_exports, user_folders, monkeypatch):
+    """Only its state folder knows where the corpus of `exports` lies."""
+    monkeypatch.setenv("XDG_STATE_HOME", state_of_exports)
+
+
 @pytest.fixture
 def half_swapped(exports, tmp_path):
     """One new file has come, and the others have not."""
@@ -88,7 +99,7 @@ def test_opening_the_folder_after_a_kill_at_any_step_makes_the_export_whole(expo
         assert was_whole or "had been cut short" in done.stderr
 
 
-def test_a_run_resumes_from_a_swap_that_was_cut_short(exports, half_swapped, cli):
+def test_a_run_resumes_from_a_swap_that_was_cut_short(exports, same_machine, half_swapped, cli):
     assert cli("train", "--resume", half_swapped, "-o", "again").returncode == 0
     assert contents(half_swapped) == contents(exports[2])
     assert Path("again/tokenizer.json").read_bytes() == contents(exports[2])["tokenizer.json"]
@@ -199,7 +210,7 @@ def test_on_a_disk_without_locks_a_swap_is_finished_and_other_work_is_left(expor
     assert contents(half_swapped) == {**contents(exports[2]), "more": b"more"}
 
 
-def test_a_swap_that_can_go_neither_on_nor_back_is_finished_later(exports, cli, monkeypatch):
+def test_a_swap_that_can_go_neither_on_nor_back_is_finished_later(exports, same_machine, cli, monkeypatch):
     old, _, new = exports
     shutil.copytree(old, "out")
     moves = iter([swapping.move] * 4)
@@ -223,7 +234,8 @@ def test_files_and_plan_reach_the_disk_before_an_old_file_moves(tmp_path, monkey
     monkeypatch.setattr(disk, "_flush", lambda descriptor: events.append(os.fstat(descriptor).st_ino))
 
     def watched(source, target):
-        events.append((Path(target).name, os.stat(source).st_ino))
+        if Path(target).is_relative_to(tmp_path):  # The state folder gets a note too.
+            events.append((Path(target).name, os.stat(source).st_ino))
         replace(source, target)
 
     monkeypatch.setattr(os, "replace", watched)

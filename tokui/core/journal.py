@@ -43,7 +43,8 @@ class Journal(NamedTuple):
         return self.path / share
 
     def has(self, share: str) -> bool:
-        return (self.path / share / RESULT).exists()
+        """By listing, since NFS remembers that a name was missing, even after another machine has made it."""
+        return share in os.listdir(self.path)
 
     def result_of(self, share: str) -> Any:
         text = (self.path / share / RESULT).read_text("ascii")
@@ -77,12 +78,16 @@ class Journal(NamedTuple):
 
     def forget(self, share: str) -> None:
         """It goes at one stroke, so no share is ever found with half of its files."""
-        with suppress(FileNotFoundError):
+        if self.has(share):
             draft = self.folder_of(share).rename(self.path / f"{DRAFT}{os.urandom(8).hex()}")
             shutil.rmtree(draft, ignore_errors=True)
 
     def finished(self) -> list[str]:
-        return [name for name in os.listdir(self.path) if not name.startswith(DRAFT) and self.has(name)]
+        return [
+            name
+            for name in os.listdir(self.path)
+            if not name.startswith(DRAFT) and (self.path / name / RESULT).exists()
+        ]
 
 
 def identity_of(files: Iterable[Path]) -> list[tuple[str, int, int]]:

@@ -1,5 +1,6 @@
 """Clean share by share. Each leaves its part of every output in the journal, and the parts are joined in order."""
 
+import os
 import shutil
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -27,6 +28,7 @@ from tokui.tasks.clean.outputs import Cleaned, opened, write_verdicts
 from tokui.tasks.clean.sifting import Sifted, accounted, sift, verdicts_of
 
 COPIED = 1 << 20  # Bytes at a time.
+_OUTPUT = "output-"
 
 
 class Job(NamedTuple):
@@ -140,8 +142,9 @@ def _joined(job: Job, shares: int, place: int) -> Path:
             for number in range(shares):
                 _append(job.parts_of(number)[place], output)
 
-    job.journal.once(f"output-{place}", join)
-    return job.journal.folder_of(f"output-{place}") / job.outputs[place]
+    name = f"{_OUTPUT}{os.urandom(8).hex()}"  # The caller may remember that an earlier run's name is gone.
+    job.journal.once(name, join)
+    return job.journal.folder_of(name) / job.outputs[place]
 
 
 def clean_on_workers(
@@ -154,8 +157,9 @@ def clean_on_workers(
         progress.advance(share.size)
     done = _total(selection, shares, results)
     monitor.report(Stage.ARRANGING)
-    for place in range(len(places)):
-        job.journal.forget(f"output-{place}")  # An earlier run may have moved its file out.
+    for name in job.journal.finished():
+        if name.startswith(_OUTPUT):  # An earlier run's would only take room.
+            job.journal.forget(name)
     joined = in_order(partial(_joined, job, len(shares)), range(len(places)), workers)
     for whole, aside in zip(joined, places, strict=True):
         shutil.move(whole, aside)

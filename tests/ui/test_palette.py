@@ -1,7 +1,10 @@
 """The command palette."""
 
+import asyncio
+
 import pytest
 from driver import explorer
+from support import HANG
 
 from tokui.core.locales import use_locale
 from tokui.core.messages import tr
@@ -71,8 +74,25 @@ async def test_the_palette_leads_with_the_language_and_has_no_english_left_in_ch
         await ui.type("熊猫")
         await ui.until(lambda: "没有匹配" in ui.screen)
         assert not ui.app.screen.query_one("LoadingIndicator").display
-        await ui.press("escape", "?", "ctrl+c")
-        assert not ui.app._notifications
+
+
+@pytest.mark.parametrize("key", ["ctrl+q", "ctrl+c"])
+@pytest.mark.parametrize("opener", ["?", "ctrl+p", "g", "A", "f9"])
+async def test_the_keys_that_quit_do_so_over_every_dialog(opener, key):
+    async with explorer(CLASSROOM) as ui:
+        await ui.press(opener)
+        assert len(ui.app.screen_stack) == 2
+        ui.send(key)
+        async with asyncio.timeout(HANG):
+            while ui.app.return_code is None:
+                await asyncio.sleep(0.01)
+        assert ui.app.return_code == 0
+
+
+async def test_q_only_closes_the_help():
+    async with explorer(CLASSROOM) as ui:
+        await ui.press("?", "q")
+        assert len(ui.app.screen_stack) == 1 and ui.app.return_code is None
 
 
 async def test_the_palette_offers_the_keys_that_a_pane_inherits():

@@ -146,7 +146,7 @@ class Explorer(Frame):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if len(self.screen_stack) > 1:
-            return action == "language" or (action == "quit" and not self.screen.has_class("closes-on-q"))
+            return action in ("language", "quit")
         if action == "arrow":
             return not (self._typing or getattr(self.focused, "takes_arrows", False))
         return True
@@ -160,6 +160,8 @@ class Explorer(Frame):
         """Each key has a twin that gets past an input method."""
         if self._typing and event.key in WORD_MOVES:
             return events.Key(WORD_MOVES[event.key], None)
+        if self.screen.has_class("closes-on-q") and (without_alt(event) or narrowed(event) or event).key == "q":
+            return events.Key("escape", None)  # The app's own key would come first, and quit.
         if plain := without_alt(event):
             if self._typing and len(self.screen_stack) == 1:  # A quick Esc and a letter arrive as this too.
                 await self._leave_field()

@@ -63,7 +63,7 @@ class KeyList(TextPane):
 
 
 class Help(Dialog):
-    BINDINGS: ClassVar = [key("question_mark,f1,q", "close", translatable("Close"))]
+    BINDINGS: ClassVar = [key("question_mark,f1", "close", translatable("Close"))]
 
     def compose(self) -> ComposeResult:
         keys = KeyList(classes="box")

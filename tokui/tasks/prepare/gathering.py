@@ -21,6 +21,7 @@ from tokui.tasks.prepare.options import PrepareOptions
 from tokui.tasks.prepare.passages import Passages
 from tokui.tasks.prepare.tape import COMPLETION, TEMPLATED, UNTEMPLATED, Content, Section, packed
 from tokui.tokenizer.chat.losses import Losses, LossFinder, Piece
+from tokui.tokenizer.chat.rendering import TemplateOverruns
 from tokui.tokenizer.chat.transcript import Transcriber
 from tokui.tokenizer.chunking import PART
 from tokui.tokenizer.control_tokens import ControlTokens, Run
@@ -181,6 +182,8 @@ class _Keeper:
         messages = as_messages(chat)
         try:
             runs = transcriber.transcript(messages, finds_answers=self._gathering.options.has_labels)
+        except TemplateOverruns:
+            raise
         except TokuiError as error:
             self._report.refuse_record(str(error))
             return

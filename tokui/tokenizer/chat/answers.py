@@ -12,7 +12,7 @@ from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.corpus.chats.messages import Message, Messages
 from tokui.corpus.chats.value import SYSTEM, USER, Turn
-from tokui.tokenizer.chat.rendering import Renderer
+from tokui.tokenizer.chat.rendering import Renderer, TemplateFails
 from tokui.tokenizer.control_tokens import random_word
 
 _WORD = random_word()
@@ -97,7 +97,7 @@ class _Search:
         system = messages[:1] if first and messages[0]["role"] == SYSTEM else []
         try:
             text = self._renderer.render(self._chat._replace(messages=system + messages[first:count]), prompting)
-        except TokuiError:
+        except TemplateFails:
             return ""
         return _MARK.sub("", text.rpartition(mark.text)[2]) if mark.text in text else ""
 

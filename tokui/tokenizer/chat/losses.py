@@ -9,12 +9,11 @@ from collections.abc import Callable, Hashable
 from enum import Enum
 from typing import Any
 
-from tokui.core.errors import TokuiError
 from tokui.core.messages import clauses, tr, tr_n, translatable
 from tokui.corpus.chats.fields import as_json
 from tokui.corpus.chats.messages import Message, Messages
 from tokui.corpus.chats.value import ASSISTANT, SYSTEM, TOOL, USER
-from tokui.tokenizer.chat.rendering import Renderer
+from tokui.tokenizer.chat.rendering import Renderer, TemplateFails
 
 MOST_OUTLINES = 4096
 _THINK, _END_THINK = "<think>", "</think>"
@@ -122,7 +121,7 @@ class LossFinder:
         marked, pieces = _marked(chat)
         try:
             text = self._renderer.render(marked)
-        except TokuiError:  # It checks names or texts, so marks can tell nothing.
+        except TemplateFails:  # It checks names or texts, so marks can tell nothing.
             return []
         return [place for place in range(len(pieces)) if _mark(place) not in text]
 

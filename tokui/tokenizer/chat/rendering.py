@@ -16,6 +16,14 @@ _TRIAL_NAME, _TRIAL_ARGUMENTS = "trial_function", '{"trial":"value"}'
 _TRIAL_TOOL = {"name": "offer", "description": "-", "parameters": {"type": "object", "properties": {}}}
 
 
+class TemplateFails(TokuiError):
+    """On one chat. It may well take others."""
+
+
+class TemplateOverruns(TokuiError):
+    """It passed a limit. Trying it again and again would add up to a hang."""
+
+
 class _CallForm(NamedTuple):
     """Templates differ in how they want a message that calls a tool."""
 
@@ -46,13 +54,20 @@ class Renderer:
         self.can_prompt = "add_generation_prompt" in self._template
 
     def _run(self, chat: Messages, prompting: bool = False) -> str:
+        from tokui.tokenizer.chat.limits import TooLarge, TooSlow, rendered  # Jinja would slow the start.
+
+        name = self._tokenizer.name
         source = self._tool_template if chat.tools else self._template
         given = {"messages": chat.messages, "tools": chat.tools or None, "documents": None}
         try:
-            text = compiled(source).render(**self._tokenizer.roles, **given, add_generation_prompt=prompting)
+            text = rendered(compiled(source), {**self._tokenizer.roles, **given, "add_generation_prompt": prompting})
+        except TooSlow:
+            raise TemplateOverruns(tr("The chat template of {name} takes too long.", name=name)) from None
+        except (TooLarge, MemoryError):
+            raise TemplateOverruns(tr("The chat template of {name} makes too large a value.", name=name)) from None
         except Exception as error:  # A template can fail in any way that Python can.
-            message = tr("The chat template of {name} fails: {error}", name=self._tokenizer.name, error=error)
-            raise TokuiError(message) from None
+            message = tr("The chat template of {name} fails: {error}", name=name, error=error)
+            raise TemplateFails(message) from None
         return well_formed(text)
 
     def _suits(self, form: _CallForm) -> bool:
@@ -61,7 +76,7 @@ class Renderer:
         messages = [{"role": USER, "content": "?"}, form.of({"role": ASSISTANT, "content": "", "tool_calls": [call]})]
         try:
             text = self._run(Messages(messages, [{"type": "function", "function": _TRIAL_TOOL}]))
-        except TokuiError:
+        except TemplateFails:
             return False
         return _TRIAL_NAME in text and (form.parses_arguments or _TRIAL_ARGUMENTS in text)
 

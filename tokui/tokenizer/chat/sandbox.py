@@ -28,11 +28,9 @@ def _as_condition(tag: re.Match[str]) -> str:
 
 @lru_cache(maxsize=8)
 def compiled(source: str) -> "Template":
-    from jinja2.sandbox import ImmutableSandboxedEnvironment  # It would slow the start.
+    from tokui.tokenizer.chat.limits import LimitedSandbox  # Jinja would slow the start.
 
-    sandbox = ImmutableSandboxedEnvironment(
-        trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
-    )
+    sandbox = LimitedSandbox(trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"])
     sandbox.filters["tojson"] = _to_json
     sandbox.globals.update(raise_exception=_refuse, strftime_now=lambda layout: datetime.now().strftime(layout))
-    return sandbox.from_string(_GENERATION_TAG.sub(_as_condition, source))
+    return sandbox.limited(_GENERATION_TAG.sub(_as_condition, source))

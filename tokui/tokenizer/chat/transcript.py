@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
-from tokui.core.errors import TokuiError
 from tokui.corpus.chats.messages import Messages
 from tokui.corpus.chats.value import ASSISTANT, USER
 from tokui.tokenizer.chat.answers import answer_spans
-from tokui.tokenizer.chat.rendering import Renderer
+from tokui.tokenizer.chat.rendering import Renderer, TemplateFails
 from tokui.tokenizer.control_tokens import ControlTokens, Run, random_word
 from tokui.tokenizer.value import Tokenizer
 
@@ -26,7 +25,7 @@ class Transcriber:
         messages = [{"role": USER, "content": "?"}, {"role": ASSISTANT, "content": answer}]
         try:
             closing = self.renderer.render(Messages(messages, [])).rpartition(answer)[2]
-        except TokuiError:
+        except TemplateFails:
             return ""
         return end + closing.rpartition(end)[2] if end and end in closing else ""
 

@@ -52,6 +52,8 @@ def cli(monkeypatch, capsys, tmp_path):
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(entry, "_interrupt_on_hangup", lambda: None)  # The signal handlers are pytest's.
+    monkeypatch.setattr(entry, "_go_on_to_the_end", lambda: None)
+    monkeypatch.setattr(entry, "drop_native_messages", lambda: None)
 
     def run(*arguments, stdin=b""):
         data = stdin.encode() if isinstance(stdin, str) else stdin

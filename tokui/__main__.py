@@ -9,15 +9,17 @@ from contextlib import suppress
 from importlib import import_module
 
 from tokui.cli.parsing import COMMANDS, without_locale
-from tokui.cli.streams import drop_unwritable_output, has_lost_its_reader, set_up_streams
+from tokui.cli.streams import drop_native_messages, drop_unwritable_output, has_lost_its_reader, set_up_streams
 from tokui.core.announcing import listen
+from tokui.core.cgroups import cpu_quota
 from tokui.core.display import visible, visible_lines
-from tokui.core.errors import TokuiError, explain
+from tokui.core.errors import TokuiError, explain, without_panics
 from tokui.core.locales import chosen_locale, use_locale
 from tokui.core.messages import tr
 
 WRITING_FILES = ("train", "extend", "shrink", "convert", "prepare", "clean")
 """The other commands' only result is their output."""
+_OTHER_INTERRUPTS = ("SIGHUP", "SIGTERM", "SIGBREAK")
 
 
 def _complain(message: str) -> None:
@@ -27,18 +29,52 @@ def _complain(message: str) -> None:
 
 def _interrupt_on_hangup() -> None:
     """A dropped connection, a `kill` or Ctrl+Break then unwinds like Ctrl+C. Under `nohup` it stays ignored."""
-    for name in ("SIGHUP", "SIGTERM", "SIGBREAK"):
+    for name in _OTHER_INTERRUPTS:
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) is signal.SIG_DFL:
             signal.signal(getattr(signal, name), signal.default_int_handler)
+
+
+def _go_on_to_the_end() -> None:
+    """Once files move, stopping would only make the message and the exit status untrue."""
+    for name in ("SIGINT", *_OTHER_INTERRUPTS):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.SIG_IGN)
+
+
+def _write_files(command: str, arguments: list[str]) -> int:
+    from tokui.core.staging import before_result_moves
+
+    try:
+        with before_result_moves(_go_on_to_the_end):
+            _run(command, arguments)
+    except KeyboardInterrupt:
+        _complain(tr("interrupted. The output was not written, and what was there is unchanged."))
+        return 130
+    return 0
+
+
+def _run(command: str, arguments: list[str]) -> None:
+    import_module(f"tokui.cli.{command}").main(arguments)
+    sys.stdout.flush()
+
+
+def _limit_native_threads() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # tokui never calls BLAS, whose threads are slow to start.
+    if cpu_quota():
+        from tokui.core.parallel import cores
+
+        for variable in ("RAYON_NUM_THREADS", "OMP_NUM_THREADS"):  # The pools of the Rust libraries, and of Arrow.
+            os.environ.setdefault(variable, str(cores()))
 
 
 def _dispatch(arguments: list[str], has_output: bool) -> int:
     is_lesson = arguments[:1] == ["learn"]
     if arguments and arguments[0] in COMMANDS and not is_lesson:
-        if not has_output and arguments[0] not in WRITING_FILES:
+        if arguments[0] in WRITING_FILES:
+            return _write_files(arguments[0], arguments[1:])
+        if not has_output:
             raise TokuiError(tr("Standard output is closed, so the result has nowhere to go."))
-        import_module(f"tokui.cli.{arguments[0]}").main(arguments[1:])
-        sys.stdout.flush()
+        _run(arguments[0], arguments[1:])
         return 0
     if is_lesson:
         launch = import_module("tokui.cli.learn").parse(arguments[1:])
@@ -50,17 +86,20 @@ def _dispatch(arguments: list[str], has_output: bool) -> int:
 
 
 def main() -> int:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # tokui never calls BLAS, whose threads are slow to start.
+    _limit_native_threads()
     gc.set_threshold(50_000)  # At the usual 700, a tenth of the start goes on looking for cycles.
     atexit.register(gc.freeze)  # And so does a last look, just before the system frees all.
     has_output = sys.stdout is not None
     set_up_streams()
+    if not os.environ.get("TOKUI_DEBUG"):
+        drop_native_messages()
     listen(lambda news: _complain(visible(news)))
     _interrupt_on_hangup()
     try:
         locale, arguments = without_locale(sys.argv[1:])
         use_locale(chosen_locale(locale))
-        return _dispatch(arguments, has_output)
+        with without_panics():
+            return _dispatch(arguments, has_output)
     except KeyboardInterrupt:
         _complain(tr("interrupted."))
         return 130

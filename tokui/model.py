@@ -98,6 +98,7 @@ class TrainerModel:
 
     def _beginning(self, recipe: Recipe, monitor: Monitor) -> Callable[[Corpus], AnyTrainer]:
         """The files that the recipe names are opened now, so that a bad one is refused before a corpus is read."""
+        recipe.check_reserve()
         recipe = self._on_base(recipe)
         borrowed = Borrowed(self._like_of(recipe, monitor), self._template_of(recipe))
         if base := self._base_of(recipe, monitor):

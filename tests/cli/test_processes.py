@@ -37,7 +37,7 @@ def python(*arguments, **options):
 
 def test_encode_imports_no_heavy_library(tmp_path):
     model_of(["ab"]).export(tmp_path)
-    done = run_cli("encode", "-t", tmp_path, "ab", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    done = run_cli("encode", "-t", tmp_path, "ab", env={"PYTHONPROFILEIMPORTTIME": "1", "TOKUI_DEBUG": "1"})
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
     assert done.stdout == "259 260\n"
     assert "tokenizers" in imported

@@ -6,8 +6,10 @@ from itertools import count
 import pytest
 
 from tokui import TokuiError
+from tokui import __main__ as entry
+from tokui.core import cgroups
 from tokui.core.options import whole_number
-from tokui.core.parallel import Workers, in_order
+from tokui.core.parallel import Workers, cores, in_order
 
 
 def calls_so_far(calls, share):
@@ -39,3 +41,27 @@ def test_what_all_shares_need_is_unpickled_once_in_each_process(processes):
 def test_an_error_in_another_process_arrives_as_it_was_raised(processes):
     with pytest.raises(TokuiError, match="'x' is not a whole number"):
         list(in_order(whole_number, ["1", "x"], processes))
+
+
+@pytest.mark.parametrize(
+    ("own", "files", "expected"),
+    [
+        ("0::/", {"cpu.max": "200000 100000"}, 2),
+        ("0::/pod/job", {"pod/cpu.max": "250000 100000", "pod/job/cpu.max": "max 100000"}, 3),
+        ("0::/", {"cpu.max": "10000 100000"}, 1),
+        ("0::/", {"cpu.max": "6400000 100000"}, 12),
+        ("4:cpu,cpuacct:/docker/abc", {"cpu/cpu.cfs_quota_us": "200000", "cpu/cpu.cfs_period_us": "100000"}, 2),
+        ("4:cpu,cpuacct:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 12),
+    ],
+)
+def test_the_cores_are_those_that_affinity_and_a_container_allow(tmp_path, monkeypatch, own, files, expected):
+    for name, text in {"own": own, **files}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    monkeypatch.setattr(cgroups, "CGROUPS", tmp_path)
+    monkeypatch.setattr(cgroups, "OWN_CGROUPS", tmp_path / "own")
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(12)), raising=False)
+    monkeypatch.setattr(os, "environ", {})
+    assert cores() == expected
+    entry._limit_native_threads()
+    assert os.environ.get("RAYON_NUM_THREADS", "12") == os.environ.get("OMP_NUM_THREADS", "12") == str(expected)

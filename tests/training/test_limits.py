@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from support import assert_clean_error, model_of
 
-from tokui.core import memory
+from tokui.core import cgroups, memory
 from tokui.corpus import loading, spool
 from tokui.training.pieces import budget, counting, cutting
 
@@ -41,8 +41,8 @@ def test_a_containers_limit_counts_and_its_file_cache_does_not(tmp_path, monkeyp
         (tmp_path / "job" / name).write_text(contents)
         (tmp_path / "job/task" / name).write_text(contents.replace("9000000", "max"))
     (tmp_path / "own").write_text("0::/job/task\n")
-    monkeypatch.setattr(memory, "CGROUPS", tmp_path)
-    monkeypatch.setattr(memory, "OWN_CGROUPS", tmp_path / "own")
+    monkeypatch.setattr(cgroups, "CGROUPS", tmp_path)
+    monkeypatch.setattr(cgroups, "OWN_CGROUPS", tmp_path / "own")
     assert memory.free_memory() == 6_000_000
 
 

@@ -10,9 +10,10 @@ from tokui.analysis.usage import Usage
 from tokui.core.display import is_partial, token_data, token_text
 from tokui.core.messages import tr, translatable
 from tokui.core.progress import Monitor
+from tokui.core.regexes import Search
 from tokui.tokenizer.definition import Model
 from tokui.tokenizer.reach import unreachable
-from tokui.tokenizer.scripts import ScriptNames, holds_character_of, token_pattern
+from tokui.tokenizer.scripts import ScriptNames, holds_character_of
 from tokui.tokenizer.value import Tokenizer
 from tokui.training.beginning import AnySnapshot
 from tokui.training.bpe.snapshot import BpeSnapshot
@@ -87,13 +88,15 @@ class Query:
     pattern: str | None = None
     """Matched as --ban-regex is."""
     script: str | None = None
+    pattern_flag: str = "re:"
+    """How the pattern was given, for messages."""
 
     def typed(self, text: str) -> "Query":
         """With the filter that a person typed. Raises TokuiError for a bad pattern or script."""
         plain = Query("", self.flag, self.sort)
         if text.startswith("re:"):
             pattern = text.removeprefix("re:")
-            token_pattern(pattern, "re:")
+            Search(pattern, "re:")
             return replace(plain, pattern=pattern or None)
         if text.startswith("script:"):
             return replace(plain, script=ScriptNames().checked(text.removeprefix("script:"), "script:"))
@@ -197,7 +200,7 @@ class Catalogue:
         if query.text:
             tokens = (token for token in tokens if token == wanted_id or wanted_data in self.marked(token))
         if query.pattern:
-            search = token_pattern(query.pattern).search
+            search = Search(query.pattern, query.pattern_flag)
             tokens = (token for token in tokens if search(token_text(self.data(token))))
         if script := query.script:
             tokens = (token for token in tokens if holds_character_of(self.data(token), script))

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tokui.core.display import is_partial
+from tokui.core.regexes import compiled
 from tokui.tokenizer.pipeline import WORD_END
-from tokui.tokenizer.scripts import token_pattern
 from tokui.tokenizer.value import Tokenizer
 
 SCRIPTS = (
@@ -25,7 +25,7 @@ class Makeup(NamedTuple):
 
 
 def _script_of(text: str) -> str:
-    names = {found.lastgroup for found in token_pattern(_LETTERS).finditer(text)}
+    names = {found.lastgroup for found in compiled(_LETTERS).finditer(text)}
     if names:
         return names.pop() if len(names) == 1 else "mixed"
     if not text.strip():

@@ -1,6 +1,7 @@
 """The standard streams, which a process may be started without."""
 
 import errno
+import faulthandler
 import io
 import os
 import sys
@@ -47,6 +48,15 @@ def set_up_streams() -> None:
             setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: SIM115
         if isinstance(stream := getattr(sys, name), io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors=errors, newline="\n")
+
+
+def drop_native_messages() -> None:
+    """Rust prints each panic straight to descriptor 2, before Python hears of it. So Python gets another descriptor."""
+    if sys.stderr is sys.__stderr__:
+        own = open(os.dup(2), "w", 1, "utf-8", "backslashreplace", "\n", closefd=False)  # noqa: SIM115
+        sys.stderr = sys.__stderr__ = own  # type: ignore[misc]
+        faulthandler.enable(own)  # Or a crash in native code would leave no word.
+        _silence(2)
 
 
 def has_lost_its_reader(error: Exception) -> bool:

@@ -11,7 +11,8 @@ from tokui.cli.parsing import TOKENIZER_HELP, command_parser, text_argument
 from tokui.core.display import token_label, token_text
 from tokui.core.messages import tr, tr_n, translatable
 from tokui.core.progress import SILENT
-from tokui.tokenizer.scripts import ScriptNames, token_pattern
+from tokui.core.regexes import Search
+from tokui.tokenizer.scripts import ScriptNames
 from tokui.tokenizer.value import Tokenizer
 
 NO_SCRIPT = {
@@ -43,9 +44,9 @@ def _parse(arguments: list[str]) -> Namespace:
 
 def _query(args: Namespace) -> Query:
     if args.match:
-        token_pattern(args.match, "--match")
+        Search(args.match, "--match")
     script = ScriptNames().checked(",".join(args.script), "--script") if args.script else None
-    return Query(sort=Sort.ID, pattern=args.match, script=script)
+    return Query(sort=Sort.ID, pattern=args.match, script=script, pattern_flag="--match")
 
 
 def _catalogue(name: str, *, with_run: bool) -> Catalogue:

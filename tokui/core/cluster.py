@@ -14,7 +14,7 @@ from typing import Any
 from uuid import uuid4
 from weakref import WeakKeyDictionary
 
-from tokui.core.errors import TokuiError
+from tokui.core.errors import TokuiError, without_panics
 from tokui.core.locales import current_locale, use_locale
 from tokui.core.messages import tr
 from tokui.core.parallel import Workers
@@ -30,7 +30,8 @@ def _run_share(version: str, locale: str, work: bytes, arguments: bytes) -> Any:
     if version != __version__:  # This worker joined after the checks.
         raise _other_version(platform.node(), __version__, version)
     use_locale(locale)  # Warnings and errors are worded here.
-    return pickle.loads(work)(*pickle.loads(arguments))
+    with without_panics():  # Dask cannot send a panic back.
+        return pickle.loads(work)(*pickle.loads(arguments))
 
 
 class _Cluster(Executor):

@@ -1,5 +1,8 @@
 """The two ways in which work ends early."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from tokui.core.messages import headed, tr, translatable, translated
 from tokui.core.privacy import masked_message
 
@@ -31,6 +34,21 @@ class TokuiError(Exception):
 
 class Cancelled(Exception):
     """The caller asked for the work to stop."""
+
+
+@contextmanager
+def without_panics() -> Iterator[None]:
+    """A Rust library's panic is no `Exception`, so it would end a thread in silence. This also decorates a function."""
+    try:
+        yield
+    except BaseException as error:
+        if type(error).__name__ != "PanicException":  # Each library has a class of its own, and no name for it.
+            raise
+        if "retry-limit" in str(error) or "BacktrackLimit" in str(error):
+            message = tr("The tokenizer's pattern backtracks too much on this text. Look for a repeat within a repeat.")
+        else:
+            message = tr("The tokenizer fails on this text: {error}", error=error)
+        raise TokuiError(message) from None
 
 
 def reason_of(error: OSError) -> str:

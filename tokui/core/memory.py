@@ -4,13 +4,12 @@ import math
 import sys
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 
+from tokui.core.cgroups import own_folders
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.core.sizes import size_argument
 
-CGROUPS, OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 # For cgroups v2 and v1: the folder, the limit, the use, and the part of the use that is only cache.
 _CGROUP_FILES = (
     ("", "memory.max", "memory.current", ("inactive_file", "active_file")),
@@ -27,15 +26,12 @@ class TooLarge(TokuiError):
 
 def _left_in_cgroups() -> list[int]:
     left = []
-    with suppress(OSError):
-        own = {Path(line.split(":", 2)[2].lstrip("/")) for line in OWN_CGROUPS.read_text().splitlines()}
-        for group in {group for path in own for group in (path, *path.parents)}:
-            for controller, limit, use, cached in _CGROUP_FILES:
-                with suppress(OSError, ValueError):  # No such group, or a limit of "max".
-                    folder = CGROUPS / controller / group
-                    figures = dict(line.split() for line in (folder / "memory.stat").read_text().splitlines())
-                    used = int((folder / use).read_text()) - sum(int(figures.get(name, 0)) for name in cached)
-                    left.append(int((folder / limit).read_text()) - used)
+    for controller, limit, use, cached in _CGROUP_FILES:
+        for folder in own_folders(controller):
+            with suppress(OSError, ValueError):  # No such group, or a limit of "max".
+                figures = dict(line.split() for line in (folder / "memory.stat").read_text().splitlines())
+                used = int((folder / use).read_text()) - sum(int(figures.get(name, 0)) for name in cached)
+                left.append(int((folder / limit).read_text()) - used)
     return left
 
 

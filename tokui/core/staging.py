@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -15,6 +15,18 @@ from tokui.core.recovery import WORK, recover, work_folder
 from tokui.core.swapping import NEW, PLAN, swap
 
 _URL_AS_PATH = re.compile(r"(\w+::)*[a-z][\w+.-]+:(/|$)", re.IGNORECASE)
+_before_result_moves: Callable[[], None] | None = None
+
+
+@contextmanager
+def before_result_moves(action: Callable[[], None]) -> Iterator[None]:
+    """Meanwhile, `action` is called when files that were asked for are whole, and the first is about to move."""
+    global _before_result_moves
+    _before_result_moves = action
+    try:
+        yield
+    finally:
+        _before_result_moves = None
 
 
 class AlreadyThere(TokuiError):
@@ -54,10 +66,13 @@ def check_destination(folder: Path, names: Sequence[str], force: bool) -> None:
 
 
 @contextmanager
-def staged(folder: Path, outdated: Sequence[str] = (), tell: Tell = announce) -> Iterator[Path]:
+def staged(
+    folder: Path, outdated: Sequence[str] = (), tell: Tell = announce, *, is_result: bool = True
+) -> Iterator[Path]:
     """Give a place to write and check files. On success they move into `folder`, and `outdated` ones go.
 
     Any of those that tokui did not write stays under another name, and `tell` gets a note on it.
+    What is saved along the way is no result.
     """
     created = [path for path in (folder, *folder.parents) if not path.exists()]
     folder.mkdir(parents=True, exist_ok=True)
@@ -67,7 +82,7 @@ def staged(folder: Path, outdated: Sequence[str] = (), tell: Tell = announce) ->
             (work / NEW).mkdir()
             yield work / NEW
             recover(folder)  # Another run may have come this far meanwhile.
-            notes = swap(work, outdated)
+            notes = swap(work, outdated, _before_result_moves if is_result else None)
     except OSError as error:
         if error.filename is not None and WORK not in f"{error.filename} {error.filename2}":
             raise

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -116,16 +116,18 @@ def finish(work: Path, plan: Plan) -> None:
     _close(work)
 
 
-def swap(work: Path, outdated: Sequence[str]) -> list[str]:
+def swap(work: Path, outdated: Sequence[str], before_moving: Callable[[], None] | None = None) -> list[str]:
     """Gives notes on what was kept. After a failure the old files are back, or else the plan is still there."""
     folder, names = work.parent, _staged_names(work / NEW)
     for name in names:
         sync_file(work / NEW / name)
-    if len(names) == 1 and not outdated:  # One move needs no plan.
+    plan = _plan(work, names, outdated) if len(names) != 1 or outdated else None  # One move needs no plan.
+    if before_moving:
+        before_moving()
+    if plan is None:
         move(work / NEW / names[0], folder / names[0])
         sync_folder(folder)
         return []
-    plan = _plan(work, names, outdated)
     (work / OLD).mkdir()
     begun = []
     try:

@@ -76,7 +76,7 @@ class Autosaver:
         if self._written and self._written[1] == run and self._written[0].exists():
             return self._written[0]
         path = self._claim(run)
-        with staged(path.parent) as stage:
+        with staged(path.parent, is_result=False) as stage:
             write_run(stage / path.name, run)
             keep_private(stage / path.name)
         self._written = path, run

@@ -49,7 +49,7 @@ def store_text(text: str) -> Path:
     """Older texts go, but for the last few and those that a saved or an exported run needs."""
     data = text.encode()
     folder = _home() / hashlib.sha256(data).hexdigest()[:12]
-    with staged(folder) as stage:
+    with staged(folder, is_result=False) as stage:
         write_privately(stage / NAME, data)
     _make_room()
     return folder / NAME

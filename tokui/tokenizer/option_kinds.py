@@ -8,8 +8,8 @@ from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.core.options import Kind, Texts
 from tokui.core.paths import locate
+from tokui.core.regexes import Search
 from tokui.tokenizer.patterns import compile_problem
-from tokui.tokenizer.scripts import token_pattern
 
 LONGEST_TERM = 100
 
@@ -43,7 +43,7 @@ class TokenPatterns(Texts):
         for pattern in patterns:
             if not pattern:
                 raise TokuiError(tr("{flag} is empty, and would ban every token.", flag=flag))
-            token_pattern(pattern, flag)
+            Search(pattern, flag)
         return tuple(dict.fromkeys(patterns))
 
 

@@ -1,5 +1,14 @@
 """Patterns that people bring. The engine of `tokenizers` reads them, as it will in the export."""
 
+import re
+
+_REPEATED_GROUP = re.compile(r"\)[*+{]")
+
+
+def may_backtrack(text: str) -> bool:
+    """Whether a pattern, or JSON with patterns in it, repeats a group. Then a few words may take it a second."""
+    return _REPEATED_GROUP.search(text) is not None
+
 
 def compile_problem(pattern: str) -> str | None:
     """In the engine's words."""

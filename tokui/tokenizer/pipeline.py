@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from tokui.tokenizer.patterns import covering
+from tokui.core.errors import without_panics
+from tokui.tokenizer.patterns import covering, may_backtrack
 from tokui.tokenizer.spelling import METASPACE, Spelling
 
 Json = dict[str, Any]
@@ -103,6 +104,10 @@ class Pipeline:
         return self.spelling().byte_level
 
     @cached_property
+    def may_backtrack(self) -> bool:
+        return may_backtrack(json.dumps([self.normalizer, self.pre_tokenizer]))
+
+    @cached_property
     def ends_words(self) -> bool:
         return MARK_WORD_ENDS in steps_of(self.normalizer)
 
@@ -132,7 +137,7 @@ class Pipeline:
         """By Hugging Face's Unicode tables, which differ from Python's. Word ends are not marked."""
         if not self.normalizing_steps:
             return str
-        return _live("normalizer", sequence("normalizers", self.normalizing_steps)).normalize_str
+        return without_panics()(_live("normalizer", sequence("normalizers", self.normalizing_steps)).normalize_str)
 
     def as_in_a_token(self, text: str) -> str:
         """Normalised, but for the steps that only prepare a whole text, such as putting a space before it."""
@@ -140,6 +145,7 @@ class Pipeline:
         text = Pipeline(sequence("normalizers", steps)).normalizing()(text)
         return text.replace(METASPACE, " ") if self.spelling().metaspace else text
 
+    @without_panics()
     def origins(self, text: str) -> list[tuple[int, int]]:
         """For each character of the normalised text, the characters that it came from."""
         from tokenizers import PreTokenizedString, Regex
@@ -153,9 +159,10 @@ class Pipeline:
         """From normalised text to its pieces, spelled as the model gets them."""
         if self.pre_tokenizer is None:
             return lambda text: [text]
-        split = _live("pre_tokenizer", self.pre_tokenizer).pre_tokenize_str
+        split = without_panics()(_live("pre_tokenizer", self.pre_tokenizer).pre_tokenize_str)
         return lambda text: [piece for piece, _ in split(text)]
 
+    @without_panics()
     def decode(self, spelled: list[str]) -> str:
         return _live("decoder", self.decoder).decode(spelled) if self.decoder else " ".join(spelled)
 

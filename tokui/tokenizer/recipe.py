@@ -13,6 +13,7 @@ from tokui.tokenizer.presets import AS_BPE_TRAINER, CHATML, PRESETS
 from tokui.tokenizer.scripts import ScriptNames
 
 MAX_VOCAB_SIZE = 1_000_000
+MAX_RESERVE = 100_000
 LIMIT = "limit"
 """Tags an option that only moves the end of a run."""
 PIPELINE = "pipeline"
@@ -252,6 +253,12 @@ class Recipe:
             )
         if self.base is None:
             self._check_size()
+
+    def check_reserve(self) -> None:
+        """Not on making a recipe, since a saved run with more must still open."""
+        if self.reserve > MAX_RESERVE:
+            message = tr("--reserve {size:,} is over the limit of {limit:,}.", size=self.reserve, limit=MAX_RESERVE)
+            raise TokuiError(message)
 
     def check_add(self) -> None:
         """Not on making a recipe, since a model may bring the base."""

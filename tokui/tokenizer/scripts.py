@@ -7,6 +7,7 @@ from typing import Any
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.core.options import Names
+from tokui.core.regexes import compiled
 
 _CUT_SHORT = re.compile(rb"(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})\Z")
 """The first bytes of a character, at the end of a token."""
@@ -16,24 +17,6 @@ def _classes(names: str) -> str:
     return "".join(rf"\p{{Script={name}}}" for name in re.findall(r"[^,，\s]+", names))
 
 
-@cache
-def _compiled(pattern: str) -> Any:
-    import regex  # Python's own has no scripts.
-
-    return regex.compile(pattern)
-
-
-def token_pattern(pattern: str, flag: str = "--ban-regex") -> Any:
-    """To search a token's text with."""
-    import regex
-
-    try:
-        return _compiled(pattern)
-    except (regex.error, ValueError, KeyError, OverflowError, RecursionError) as error:
-        message = tr("{flag} '{pattern}' is no regular expression: {error}.", flag=flag, pattern=pattern, error=error)
-        raise TokuiError(message) from None
-
-
 class ScriptNames(Names):
     def checked(self, value: Any, flag: str) -> str:
         import regex
@@ -41,7 +24,7 @@ class ScriptNames(Names):
         names = re.findall(r"[^,，\s]+", super().checked(value, flag).lower())
         for name in names or [value]:
             try:
-                is_known = re.fullmatch("[a-z_-]+", name) and _compiled(_classes(name))
+                is_known = re.fullmatch("[a-z_-]+", name) and compiled(_classes(name))
             except regex.error:
                 is_known = False
             if not is_known:
@@ -69,12 +52,12 @@ def _characters_starting_with(first_bytes: bytes) -> str:
 def _starts_only(first_bytes: bytes, names: str) -> bool:
     """Whether every character that starts so is of these scripts. No text holds an unassigned one."""
     characters = _characters_starting_with(first_bytes)
-    ours, others = _compiled(f"[{_classes(names)}]"), _compiled(rf"[^{_classes(names)}\p{{Cn}}]")
+    ours, others = compiled(f"[{_classes(names)}]"), compiled(rf"[^{_classes(names)}\p{{Cn}}]")
     return bool(ours.search(characters)) and not others.search(characters)
 
 
 def holds_character_of(data: bytes, names: str) -> bool:
-    return _compiled(f"[{_classes(names)}]").search(data.decode("utf-8", "ignore")) is not None
+    return compiled(f"[{_classes(names)}]").search(data.decode("utf-8", "ignore")) is not None
 
 
 def holds_script(data: bytes, names: str) -> bool:
@@ -87,5 +70,5 @@ def holds_script(data: bytes, names: str) -> bool:
 
 def is_of_one_kind(data: bytes) -> bool:
     """Letters or signs, perhaps after one space, or only spaces. Llama's own tokens keep such a rule."""
-    pattern = _compiled(r" ?[\p{L}\p{M}]+| ?[^\s\p{L}\p{M}\p{N}]+| *")
+    pattern = compiled(r" ?[\p{L}\p{M}]+| ?[^\s\p{L}\p{M}\p{N}]+| *")
     return pattern.fullmatch(data.decode("utf-8", "ignore")) is not None

@@ -2,9 +2,10 @@
 
 from tokui.core.display import CONTINUATION_BYTES, token_text
 from tokui.core.messages import translatable
+from tokui.core.regexes import Search
 from tokui.tokenizer.pipeline import WORD_END
 from tokui.tokenizer.recipe import Recipe
-from tokui.tokenizer.scripts import holds_script, is_of_one_kind, token_pattern
+from tokui.tokenizer.scripts import holds_script, is_of_one_kind
 from tokui.tokenizer.spelling import READ_AS_BYTE, from_stand_ins, is_in_stand_ins
 from tokui.tokenizer.value import Tokenizer
 from tokui.tokenizer.vocabulary import Vocabulary
@@ -31,11 +32,11 @@ class Rules:
         self.ban_matching(recipe.ban_regex)
 
     def ban_matching(self, patterns: tuple[str, ...]) -> None:
-        self._patterns = list(map(token_pattern, patterns))
+        self._patterns = [Search(pattern, "--ban-regex") for pattern in patterns]
 
     def _matches(self, data: bytes) -> bool:
         text = token_text(data)
-        return any(pattern.search(text) for pattern in self._patterns)
+        return any(search(text) for search in self._patterns)
 
     def _unmarked(self, marked: bytes) -> bytes:
         return marked.removeprefix(self._prefix) or marked

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
+from tokui.core.regexes import Search
 from tokui.corpus.addresses import shown
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.sources.cards import CARD, Config, configs_in, is_dataset_card, unreadable_card
@@ -188,7 +189,7 @@ def _matching(pattern: str, paths: list[str]) -> list[str]:
 
     pattern = posixpath.normpath(pattern)
     start = re.split(r"[*?\[]", pattern)[0]
-    matches = filter(re.compile(glob_translate(pattern)).match, _starting_with(start, paths))
+    matches = filter(Search(r"\A" + glob_translate(pattern), "data_files", pattern), _starting_with(start, paths))
     return [path for path in matches if _kind_of(path) or path == pattern]
 
 

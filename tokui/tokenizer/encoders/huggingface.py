@@ -8,8 +8,10 @@ from typing import Any
 
 import tokenizers
 
+from tokui.core.errors import without_panics
 from tokui.tokenizer.definition import Definition
 from tokui.tokenizer.encoders.encoder import Encoder
+from tokui.tokenizer.patterns import may_backtrack
 from tokui.tokenizer.spec import spec_of
 from tokui.tokenizer.tokens import AddedToken, Span
 
@@ -51,6 +53,8 @@ class HuggingFaceEncoder(Encoder):
         compiled.no_truncation()
         compiled.no_padding()
         self._compiled, self._decoding = compiled, decoding or compiled
+        steps = (step for step in (compiled.normalizer, compiled.pre_tokenizer) if step is not None)
+        self._may_backtrack = any(may_backtrack(step.__getstate__().decode()) for step in steps)
 
     @classmethod
     def of(cls, definition: Definition) -> "HuggingFaceEncoder":
@@ -67,21 +71,30 @@ class HuggingFaceEncoder(Encoder):
     def encode(self, text: str) -> list[int]:
         return self.encode_many([text])[0]
 
+    @without_panics()
     def encode_many(self, texts: list[str]) -> list[list[int]]:
-        return [encoding.ids for encoding in self._compiled.encode_batch_fast(texts, add_special_tokens=False)]
+        # A batch goes on to its end after a panic, and each further text may take as long to fail.
+        batches = [[text] for text in texts] if self._may_backtrack else [texts]
+        encode = self._compiled.encode_batch_fast
+        return [encoding.ids for batch in batches for encoding in encode(batch, add_special_tokens=False)]
+
+    @without_panics()
+    def _encoding(self, text: str) -> Any:
+        # Only the batch call lets go of the interpreter lock.
+        return self._compiled.encode_batch([text], add_special_tokens=False)[0]
 
     def spans(self, text: str) -> list[Span]:
-        # Only the batch call lets go of the interpreter lock.
-        return _spans(self._compiled.encode_batch([text], add_special_tokens=False)[0])
+        return _spans(self._encoding(text))
 
     def pieces(self, text: str) -> Iterator[list[Span]]:
-        encoding = self._compiled.encode(text, add_special_tokens=False)
+        encoding = self._encoding(text)
         spans, first = _spans(encoding), 0
         for _, piece in groupby(encoding.word_ids):
             end = first + len(list(piece))
             yield spans[first:end]
             first = end
 
+    @without_panics()
     def decode(self, ids: Sequence[int]) -> str:
         return self._decoding.decode(list(ids), skip_special_tokens=False)
 

@@ -7,7 +7,7 @@ from tokui.core.display import token_label, token_text
 from tokui.core.errors import TokuiError
 from tokui.core.messages import tr
 from tokui.core.progress import Monitor
-from tokui.tokenizer.scripts import token_pattern
+from tokui.core.regexes import Search
 from tokui.training.bpe.history import Pick
 from tokui.training.bpe.terms import Terms
 from tokui.training.bpe.trainer import BpeTrainer
@@ -72,7 +72,7 @@ def unban(trainer: BpeTrainer, tokens: Sequence[bytes], monitor: Monitor) -> Non
 def set_ban_regex(trainer: BpeTrainer, patterns: Sequence[str], monitor: Monitor) -> None:
     recipe, whole = trainer.recipe.but(ban_regex=patterns), trainer.whole_vocabulary()
     Terms(recipe.terms, trainer.start, Rules(trainer.start, recipe)).check_rules()
-    searches = [token_pattern(pattern).search for pattern in recipe.ban_regex]
+    searches = [Search(pattern, "--ban-regex") for pattern in recipe.ban_regex]
     texts = (token_text(whole.data(token)) for token in whole.learned)
     first_match = next((step for step, text in enumerate(texts) if any(search(text) for search in searches)), None)
     lifts_one = not set(trainer.recipe.ban_regex) <= set(recipe.ban_regex)

@@ -8,8 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tokui.core.errors import TokuiError
-from tokui.core.messages import tr
+from tokui.core.errors import without_panics
 from tokui.corpus.spool import END
 from tokui.tokenizer.pipeline import WHITESPACE_SPLIT, Pipeline, byte_level, isolating, named_split, sequence, steps_of
 from tokui.tokenizer.recipe import Recipe
@@ -107,15 +106,10 @@ class Cutting:
 
         return END.join(map(normalized, chunk.split(END)))
 
+    @without_panics()
     def _split_by_engine(self, chunk: bytes) -> Pieces:
         pattern = self.pipeline.pattern
-        try:
-            return (pattern is not None and matched_pieces(chunk, pattern)) or self._split_by_library(chunk)
-        except BaseException as error:
-            if type(error).__name__ != "PanicException":  # The library has no name for that class.
-                raise
-            message = tr("The split's pattern backtracks too much on this corpus. Look for a repeat within a repeat.")
-            raise TokuiError(message) from None
+        return (pattern is not None and matched_pieces(chunk, pattern)) or self._split_by_library(chunk)
 
     def _split_by_library(self, chunk: bytes) -> Pieces:
         """It works for any pre-tokenizer, at the cost of an object for each piece."""

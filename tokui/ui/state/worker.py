@@ -9,7 +9,7 @@ from functools import partial
 from threading import Condition, Event, Thread, Timer
 from typing import Any, NamedTuple, TypeVar
 
-from tokui.core.errors import Cancelled, TokuiError
+from tokui.core.errors import Cancelled, TokuiError, without_panics
 from tokui.core.progress import Monitor, Progress, Stage
 from tokui.model import TrainerModel
 from tokui.training.beginning import AnySnapshot
@@ -100,6 +100,7 @@ class Worker:
             if not is_over():
                 self._wake.wait_for(is_over, self._jobs[0].submitted_at + QUICK - time.monotonic())
 
+    @without_panics()
     def _snapshot(self) -> AnySnapshot | None:
         return self.model.snapshot(*self._candidates) if self.model.loaded else None
 
@@ -151,7 +152,8 @@ class Worker:
             try:
                 if job.cancel.is_set():
                     raise Cancelled
-                result = job.work(self.model, Monitor(partial(self._report, job), job.cancel))
+                with without_panics():
+                    result = job.work(self.model, Monitor(partial(self._report, job), job.cancel))
             finally:
                 job.has_ended = True
                 if job.reminder:
@@ -209,7 +211,8 @@ class Background:
 
         def run() -> None:
             try:
-                outcome = partial(done, work(Monitor(cancel=task.cancel)))
+                with without_panics():
+                    outcome = partial(done, work(Monitor(cancel=task.cancel)))
             except Exception as error:
                 outcome = partial(failed or self._fail, _to_hand_over(error))
             self._post(partial(settle, outcome))

@@ -45,7 +45,7 @@ class TokenListing(Handler):
                     usage = self._usage_of(tokenizer, spool, monitor)
             return Catalogue(tokenizer, run, usage).select(query, monitor)
 
-        if tokenizer.vocab_size <= QUICK_TOKENS and spool is None:
+        if tokenizer.vocab_size <= QUICK_TOKENS and spool is None and not query.pattern:
             self._show(select(SILENT))
         else:
             self.store.background.start("listing", select, self._show)

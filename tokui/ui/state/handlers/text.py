@@ -62,7 +62,7 @@ class Text(Handler):
             show(Tokenized(None, text))
         elif ids:
             show(Tokenized(tokenizer, text, tuple(tokenizer.tokens_of(ids))))
-        elif len(text) > QUICK_BY_MODEL.get(tokenizer.model, QUICK_TEXT):
+        elif len(text) > QUICK_BY_MODEL.get(tokenizer.model, QUICK_TEXT) or tokenizer.pipeline.may_backtrack:
             self.store.background.start("tokenize", partial(tokenized, tokenizer, text), show, refused)
         else:
             try:

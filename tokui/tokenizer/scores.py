@@ -4,8 +4,9 @@ A list of merges says the same, unless tokens of one score compete for a symbol,
 that is none itself. Such a model keeps its `scores` among its settings, and only tokui's own encoder can run it.
 """
 
-from collections import defaultdict
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from itertools import groupby
 
 from tokui.core.messages import tr
 from tokui.tokenizer.definition import Definition
@@ -15,20 +16,18 @@ SCORES = "scores"
 Merge = tuple[str, str]
 
 
-def _cuts(scores: Mapping[str, float]) -> dict[float, list[Merge]]:
-    """By score, the ways to make a token of two others."""
-    found = defaultdict(list)
-    for text, score in scores.items():
-        for cut in range(1, len(text)):
-            if (left := text[:cut]) in scores and (right := text[cut:]) in scores:
-                found[score].append((left, right))
-    return found
+def _cuts(texts: Iterable[str], scores: Mapping[str, float]) -> list[Merge]:
+    """The ways to make each of these tokens of two others, with the longest left part first."""
+    return [
+        (left, right)
+        for text in texts
+        for cut in range(len(text) - 1, 0, -1)
+        if (right := text[cut:]) in scores and (left := text[:cut]) in scores
+    ]
 
 
 def _compete(tied: list[Merge]) -> bool:
     """Runs of one character do not count, since taking the longest left part first is going from the left."""
-    if "".join(tied[0]) == "".join(tied[-1]):
-        return False
     starting, ending = defaultdict(set), defaultdict(set)
     for left, right in tied:
         starting[left].add(left + right)
@@ -48,10 +47,16 @@ def _needs_missing_characters(scores: Mapping[str, float]) -> bool:
 
 def merging_by(scores: Mapping[str, float]) -> Json:
     """What the model of a tokenizer.json needs to merge as these scores do."""
-    cuts = _cuts(scores)
-    ordered = (sorted(cuts[score], key=lambda pair: (-len(pair[0]), -len(pair[1]))) for score in sorted(cuts)[::-1])
-    model: Json = {"merges": [merge for tied in ordered for merge in tied]}
-    if any(map(_compete, cuts.values())) or _needs_missing_characters(scores):
+    sharing, best_first = Counter(scores.values()), sorted(scores, key=scores.__getitem__, reverse=True)
+    merges, has_rivals = [], False
+    for tied_score, texts in groupby(best_first, lambda text: scores[text] if sharing[scores[text]] > 1 else None):
+        cuts = _cuts(texts, scores)
+        if tied_score is not None:
+            cuts.sort(key=lambda pair: (-len(pair[0]), -len(pair[1])))
+            has_rivals = has_rivals or _compete(cuts)
+        merges += cuts
+    model: Json = {"merges": merges}
+    if has_rivals or _needs_missing_characters(scores):
         model[SCORES] = dict(scores)
     return model
 

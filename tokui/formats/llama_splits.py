@@ -41,8 +41,8 @@ _SINGLE_DIGITS = {"type": "Digits", "individual_digits": True}
 
 
 class LlamaSplit(NamedTuple):
-    names: str
-    """With spaces between them. tokui writes the first."""
+    names: tuple[str, ...]
+    """tokui writes the first."""
     patterns: tuple[str, ...]
     """Each cuts the pieces that the one before it left."""
     ignores_merges: bool = False
@@ -52,7 +52,7 @@ class LlamaSplit(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.names.split()[0]
+        return self.names[0]
 
     @property
     def pipeline(self) -> Pipeline:
@@ -65,50 +65,58 @@ class LlamaSplit(NamedTuple):
 
 SPLITS = (
     LlamaSplit(
-        "gpt-2 phi-2 mpt olmo jais trillion granite-docling exaone4 gigachat mellum a.x-4.0 modern-bert roberta-bpe "
-        "jina-es jina-de jina-v1-en jina-v2-es jina-v2-de jina-v2-code",
+        (
+            *("gpt-2", "phi-2", "mpt", "olmo", "jais", "trillion", "granite-docling", "exaone4", "gigachat"),
+            *("mellum", "a.x-4.0", "modern-bert", "roberta-bpe", "jina-es", "jina-de", "jina-v1-en"),
+            *("jina-v2-es", "jina-v2-de", "jina-v2-code"),
+        ),
         (_GPT2,),
     ),
-    LlamaSplit("dbrx smaug-bpe chatglm-bpe", (_GPT4,)),
+    LlamaSplit(("dbrx", "smaug-bpe", "chatglm-bpe"), (_GPT4,)),
     LlamaSplit(
-        "llama-bpe llama3 llama-v3 falcon3 falcon-h1 midm-2.0 lfm2 jina-v5-nano",
+        ("llama-bpe", "llama3", "llama-v3", "falcon3", "falcon-h1", "midm-2.0", "lfm2", "jina-v5-nano"),
         (_GPT4,),
         ignores_merges=True,
         adds_bos=True,
     ),
     LlamaSplit(
-        "qwen2 deepseek-r1-qwen stablelm2 megrez kormo f2llmv2 hunyuan solar-open grok-2 "
-        "bailingmoe bailingmoe2 llada-moe",
+        (
+            *("qwen2", "deepseek-r1-qwen", "stablelm2", "megrez", "kormo", "f2llmv2", "hunyuan"),
+            *("solar-open", "grok-2", "bailingmoe", "bailingmoe2", "llada-moe"),
+        ),
         (_QWEN2,),
     ),
     LlamaSplit(
-        "qwen35", (rf"{_ENDING}|{_LEAD}[\p{{L}}\p{{M}}]+|\p{{N}}| ?[^\s\p{{L}}\p{{M}}\p{{N}}]+[\r\n]*|{_SPACES}",)
+        ("qwen35",), (rf"{_ENDING}|{_LEAD}[\p{{L}}\p{{M}}]+|\p{{N}}| ?[^\s\p{{L}}\p{{M}}\p{{N}}]+[\r\n]*|{_SPACES}",)
     ),
-    LlamaSplit("smollm starcoder refact command-r codeshell exaone minerva-7b mellum2", (_DIGIT, _GPT2)),
-    LlamaSplit("gpt-4o llama4 kanana2 minimax-m2", (_GPT4O,)),
-    LlamaSplit("tekken pixtral", (_by_case("", _DIGIT),), ignores_merges=True, adds_bos=True),
-    LlamaSplit("deepseek-v3 hunyuan-dense joyai-llm", (r"\p{N}{1,3}", _HAN_AND_KANA, _DEEPSEEK_WORDS)),
-    LlamaSplit("deepseek-coder", (_LINE_END, r"\s?\p{L}+", r"\s?\p{P}+", _ASIAN, _DIGIT)),
     LlamaSplit(
-        "deepseek-llm",
+        ("smollm", "starcoder", "refact", "command-r", "codeshell", "exaone", "minerva-7b", "mellum2"), (_DIGIT, _GPT2)
+    ),
+    LlamaSplit(("gpt-4o", "llama4", "kanana2", "minimax-m2"), (_GPT4O,)),
+    LlamaSplit(("tekken", "pixtral"), (_by_case("", _DIGIT),), ignores_merges=True, adds_bos=True),
+    LlamaSplit(("deepseek-v3", "hunyuan-dense", "joyai-llm"), (r"\p{N}{1,3}", _HAN_AND_KANA, _DEEPSEEK_WORDS)),
+    LlamaSplit(("deepseek-coder",), (_LINE_END, r"\s?\p{L}+", r"\s?\p{P}+", _ASIAN, _DIGIT)),
+    LlamaSplit(
+        ("deepseek-llm",),
         (_LINE_END, _DEEPSEEK_LETTERS, r"\s?[!-/:-~！-／：-～‘-‟、。]+", r"(?<!\s)\s+\z", _ASIAN, r"\p{N}+"),
     ),
-    LlamaSplit("kimi-k2", (_KIMI,)),
-    LlamaSplit("seed-coder", (rf"{_ENDING}|{_LEAD}\p{{L}}+|\p{{N}}|{_SIGNS}|{_SPACES}",)),
+    LlamaSplit(("kimi-k2",), (_KIMI,)),
+    LlamaSplit(("seed-coder",), (rf"{_ENDING}|{_LEAD}\p{{L}}+|\p{{N}}|{_SIGNS}|{_SPACES}",)),
     LlamaSplit(
-        "exaone-moe", (rf"{_ENDING}|{_LEAD}\p{{L}}\p{{M}}*(?: ?\p{{L}}\p{{M}}*)*|\p{{N}}|{_SIGNS}[\r\n/]?|{_SPACES}",)
+        ("exaone-moe",),
+        (rf"{_ENDING}|{_LEAD}\p{{L}}\p{{M}}*(?: ?\p{{L}}\p{{M}}*)*|\p{{N}}|{_SIGNS}[\r\n/]?|{_SPACES}",),
     ),
-    LlamaSplit("glm4 glm5", (_GPT4,), ignores_merges=True),
-    LlamaSplit("minicpm5", (r"\p{N}{1,3}", _GPT4), ignores_merges=True),
-    LlamaSplit("laguna", (r"\n+", _QWEN2)),
-    LlamaSplit("tiny_aya cohere2moe", (_UP_TO_THOUSANDS, _ANY_CASE)),
-    LlamaSplit("falcon", (r"[\p{P}$+<=>^~|`]+", _GPT2, _THREE_DIGITS)),
-    LlamaSplit("bloom poro-chat gpt3-finnish", (_BLOOM,)),
-    LlamaSplit("viking", (_BLOOM, _DIGIT)),
-    LlamaSplit("chameleon", (r"[\t\n]|    |  ", _DIGIT, r"[\p{P}!-/:-@\[-`{-~]", _GPT2), adds_bos=True),
-    LlamaSplit("default", (r"[\p{P}$+<=>^~|]+", _GPT2, r"\p{N}+", _THREE_DIGITS)),
+    LlamaSplit(("glm4", "glm5"), (_GPT4,), ignores_merges=True),
+    LlamaSplit(("minicpm5",), (r"\p{N}{1,3}", _GPT4), ignores_merges=True),
+    LlamaSplit(("laguna",), (r"\n+", _QWEN2)),
+    LlamaSplit(("tiny_aya", "cohere2moe"), (_UP_TO_THOUSANDS, _ANY_CASE)),
+    LlamaSplit(("falcon",), (r"[\p{P}$+<=>^~|`]+", _GPT2, _THREE_DIGITS)),
+    LlamaSplit(("bloom", "poro-chat", "gpt3-finnish"), (_BLOOM,)),
+    LlamaSplit(("viking",), (_BLOOM, _DIGIT)),
+    LlamaSplit(("chameleon",), (r"[\t\n]|    |  ", _DIGIT, r"[\p{P}!-/:-@\[-`{-~]", _GPT2), adds_bos=True),
+    LlamaSplit(("default",), (r"[\p{P}$+<=>^~|]+", _GPT2, r"\p{N}+", _THREE_DIGITS)),
 )
-LLAMA_SPLITS = {name: split for split in SPLITS for name in split.names.split()}
+LLAMA_SPLITS = {name: split for split in SPLITS for name in split.names}
 
 # How tiktoken and others write the same patterns, in the order in which they are undone.
 _SPELLINGS = {

@@ -188,6 +188,15 @@ def _digest(data):
     return hashlib.sha256(data).hexdigest()[:16]
 
 
+def _as_first_written(path):
+    """Releases up to 0.2.0 put a Fuse after ByteFallback, which changes no text. All the rest must match."""
+    data = path.read_bytes()
+    if path.name != "tokenizer.json" or (spec := json.loads(data))["decoder"] != {"type": "ByteFallback"}:
+        return data
+    spec["decoder"] = {"type": "Sequence", "decoders": [spec["decoder"], {"type": "Fuse"}]}
+    return (json.dumps(spec, ensure_ascii=False, indent=2) + "\n").encode()
+
+
 def _written(arguments):
     """Digests of the files that hold a command's result."""
     outputs = [Path(arguments[at + 1]) for at, word in enumerate(arguments) if word in ("-o", "--output")]
@@ -195,7 +204,7 @@ def _written(arguments):
     for output in outputs:
         if output.is_dir():
             paths = [output / name for name in ("tokenizer.json", "train.bin", "val.bin", "model.safetensors")]
-            digests |= {path.name: _digest(path.read_bytes()) for path in paths if path.exists()}
+            digests |= {path.name: _digest(_as_first_written(path)) for path in paths if path.exists()}
         else:
             data = output.read_bytes()
             digests[output.name] = _digest(gzip.decompress(data) if output.suffix == ".gz" else data)

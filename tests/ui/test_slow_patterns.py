@@ -22,7 +22,7 @@ async def test_a_filter_that_backtracks_on_a_token(tmp_path, monkeypatch):
     (tmp_path / "a.txt").write_text(f"{'a' * 64}!\n" * 9)
     async with explorer(str(tmp_path / "a.txt")) as ui:
         await ui.press("r", "2", "/")
-        await ui.type("re:(a|aa){1,}(?=b)")
+        await ui.type("re:(a|aa)+(?=b)")
         await ui.until(lambda: "takes too long" in ui.screen)
         await ui.press("escape", "escape", "1")
         step = ui.scene.run.step

@@ -1,6 +1,7 @@
 """Every key works with a pinyin input method on, or has a twin that does."""
 
 import pkgutil
+import string
 from importlib import import_module
 
 import pytest
@@ -9,6 +10,7 @@ from textual._xterm_parser import XTermParser
 from textual.binding import Binding
 from textual.dom import DOMNode
 from textual.keys import format_key
+from textual.widgets import Input
 
 import tokui.ui
 from tokui.ui.widgets.twins import narrowed, teach_parser_alt, without_alt
@@ -112,3 +114,12 @@ async def test_a_twin_does_what_a_lesson_asks(lesson, asked, sent):
         for keys in sent:
             await send(ui, keys)
         assert ui.scene.bookmark.phase == "say"
+
+
+@pytest.mark.parametrize("openers", [("i",), ("2", "/")])
+async def test_a_field_takes_every_sign_though_some_are_keys_elsewhere(openers):
+    async with explorer(CLASSROOM) as ui:
+        await ui.press(*openers)
+        await ui.type(string.punctuation)
+        field = ui.app.focused
+        assert string.punctuation in (field.value if isinstance(field, Input) else field.text)

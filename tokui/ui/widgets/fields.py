@@ -20,6 +20,8 @@ from tokui.ui.state.requests.general import Say
 from tokui.ui.widgets.pane import Requested
 
 MAX_TEXT = 200_000
+_SIGNS = ("plus", "minus", "slash", "at", "backslash", "underscore")
+"""Textual finds no character for these keys, so a binding would take them from a field."""
 _UNSAFE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 
 
@@ -51,6 +53,9 @@ class Field(Input):
         )
         self.cursor_blink, self._submit = False, submit
 
+    def check_consume_key(self, key: str, character: str | None) -> bool:
+        return key in _SIGNS or super().check_consume_key(key, character)
+
     def on_paste(self, event: events.Paste) -> None:
         event.prevent_default().stop()
         self.replace(visible(" ".join(event.text.splitlines()))[:MAX_TEXT], *self.selection)
@@ -70,6 +75,9 @@ class TextField(TextArea):
     def __init__(self, placeholder: str) -> None:
         super().__init__(compact=True, highlight_cursor_line=False, placeholder=placeholder)
         self.cursor_blink = self.match_cursor_bracket = False
+
+    def check_consume_key(self, key: str, character: str | None = None) -> bool:
+        return key in _SIGNS or super().check_consume_key(key, character)
 
     def get_line(self, line_index: int) -> Text:
         def stand_in(found: re.Match[str]) -> str:

@@ -20,7 +20,7 @@ from jinja2.visitor import NodeTransformer
 SECONDS, SECONDS_PER_MESSAGE = 3.0, 0.02  # Some templates go over all messages for each one.
 SIZE, SIZE_PER_CHARACTER = 1_000_000, 20
 BITS = 10_000
-_CHECK = "the check"  # No template can write this name.
+_CHECK = "<check>"  # No template can write this name.
 _SEQUENCES = (str, bytes, list, tuple)
 _PADDING = ("center", "ljust", "rjust", "zfill", "expandtabs", "indent", "wordwrap", "batch", "slice", "to_bytes")
 _GROWING = frozenset({*_PADDING, "format", "format_map", "join", "replace", "round", "tojson"})

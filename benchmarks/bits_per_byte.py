@@ -11,7 +11,7 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from tokui.core.progress import SILENT
-from tokui.corpus.loading import load_corpus
+from tokui.corpus.loader import load_corpus
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import Selection
 

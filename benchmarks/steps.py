@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from tokui import Recipe, TrainerModel
-from tokui.tokenizer.presets import PRESETS
+from tokui.tokenizer.recipe import PRESETS
 
 BUDGET_MS = 100
 

@@ -74,7 +74,7 @@ def published():
     from support import DATA
 
     from tokui import TokuiError
-    from tokui.formats.opening import open_tokenizer
+    from tokui.formats.load import open_tokenizer
 
     @functools.cache
     def opened(name):

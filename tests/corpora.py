@@ -3,7 +3,7 @@
 import pytest
 
 from tokui import Recipe
-from tokui.tokenizer.presets import PRESETS
+from tokui.tokenizer.recipe import PRESETS
 
 ALPHABETS = (
     ["a", "b"],

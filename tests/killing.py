@@ -11,7 +11,7 @@ import signal
 import sys
 
 from tokui.__main__ import main
-from tokui.core import staging
+from tokui.core import atomic
 
 STEPS = ("os.rename", "os.remove", "os.rmdir")
 
@@ -26,7 +26,7 @@ def die_at(last):
     sys.addaudithook(count_step)
 
 
-def forking_swap(*arguments, swap=staging.swap):
+def forking_swap(*arguments, swap=atomic.swap):
     ready = shutil.copytree("out", f"{folder}-ready")
     for step in itertools.count(1):
         if os.fork() == 0:
@@ -39,6 +39,6 @@ def forking_swap(*arguments, swap=staging.swap):
 
 
 if __name__ == "__main__":
-    folder, staging.swap = sys.argv.pop(1), forking_swap
+    folder, atomic.swap = sys.argv.pop(1), forking_swap
     os.chdir(shutil.copytree(folder, f"{folder}-whole"))
     os._exit(main())

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import catalogues
 
-from tokui.core.messages import use_catalogue
+from tokui.core.i18n import use_catalogue
 
 _CYRILLIC = "абцдефгхийклмнопчрстувшжыз"
 _LETTERS = str.maketrans(string.ascii_letters, _CYRILLIC + _CYRILLIC.upper())

@@ -9,7 +9,7 @@ from pyarrow import parquet
 
 from tokui import ReadOptions
 from tokui.core.progress import SILENT
-from tokui.corpus.reading import read_corpus
+from tokui.corpus.reader import read_corpus
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from tokui import ReadOptions, Recipe, TrainerModel
-from tokui.core.display import token_text
 from tokui.core.progress import SILENT
-from tokui.corpus.loading import load_corpus
+from tokui.core.text import token_text
+from tokui.corpus.loader import load_corpus
 from tokui.corpus.selection import Selection
 from tokui.corpus.spool import END
 

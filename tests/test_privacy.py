@@ -15,13 +15,13 @@ from support import SAMPLES, assert_clean_error, files_in, run_cli
 
 from tokui import Cancelled, TrainerModel
 from tokui.core.paths import cache_folder, state_folder
-from tokui.core.privacy import masked, masked_message
 from tokui.core.progress import Monitor
-from tokui.corpus import dividing
+from tokui.core.redaction import masked, masked_message
+from tokui.corpus import shards
 from tokui.corpus.selection import Selection
 from tokui.tasks import spreading
-from tokui.tasks.clean.running import clean
-from tokui.tasks.repeating import train_command
+from tokui.tasks.clean.run import clean
+from tokui.tasks.repeat_command import train_command
 
 SECRET, OWNER = "s3cr3t", "rumpelstiltskin"
 TEXT = (SAMPLES / "english.txt").read_bytes()
@@ -172,7 +172,7 @@ def test_the_address_of_a_mirror_a_proxy_or_a_cluster_keeps_its_secrets(server, 
 
 
 def test_the_journal_of_a_job_that_was_stopped_has_no_path_and_its_warnings_come_back(home, tmp_path, monkeypatch):
-    monkeypatch.setattr(dividing, "SHARE_FILES", 1)
+    monkeypatch.setattr(shards, "SHARE_FILES", 1)
     for name in "cdefghijklmnop":
         (home / "data" / f"{name}.jsonl").write_text(RECORDS, "utf-8")
     monkeypatch.setattr(spreading, "WORTH_RESUMING", 0)

@@ -41,7 +41,7 @@ def in_a_function(code):
         ('tr_n("One of {all}", "{count} of them", size)', "no value for ['all']"),
         ('tr(" and more")', "fragment"),
         ("f\"{tr('Read'):9}\"", "inside an f-string"),
-        ("from tokui.core.messages import tr as say", "another name"),
+        ("from tokui.core.i18n import tr as say", "another name"),
         ('raise TooLarge(f"{size}: impossible")', "unmarked"),
         ('warn(tr("Stopped.") if wide else "stopped")', "unmarked"),
         ('self.notify(name + " saved")', "unmarked"),

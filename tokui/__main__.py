@@ -8,14 +8,14 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 
-from tokui.cli.parsing import COMMANDS, without_locale
-from tokui.cli.streams import drop_native_messages, drop_unwritable_output, has_lost_its_reader, set_up_streams
-from tokui.core.announcing import listen
-from tokui.core.cgroups import cpu_quota
-from tokui.core.display import visible, visible_lines
+from tokui.cli.output import drop_native_messages, drop_unwritable_output, has_lost_its_reader, set_up_streams
+from tokui.cli.parser import COMMANDS, without_locale
 from tokui.core.errors import TokuiError, explain, without_panics
+from tokui.core.i18n import tr
 from tokui.core.locales import chosen_locale, use_locale
-from tokui.core.messages import tr
+from tokui.core.progress import listen
+from tokui.core.system import cpu_quota
+from tokui.core.text import visible, visible_lines
 
 WRITING_FILES = ("train", "extend", "shrink", "convert", "prepare", "clean")
 """The other commands' only result is their output."""
@@ -42,7 +42,7 @@ def _go_on_to_the_end() -> None:
 
 
 def _write_files(command: str, arguments: list[str]) -> int:
-    from tokui.core.staging import before_result_moves
+    from tokui.core.atomic import before_result_moves
 
     try:
         with before_result_moves(_go_on_to_the_end):
@@ -77,7 +77,7 @@ def _dispatch(arguments: list[str], has_output: bool) -> int:
         _run(arguments[0], arguments[1:])
         return 0
     if is_lesson:
-        launch = import_module("tokui.cli.learn").parse(arguments[1:])
+        launch = import_module("tokui.cli.explore").parse_learn(arguments[1:])
     else:
         launch = import_module("tokui.cli.explore").parse(arguments)
     from tokui.ui.terminal import explore

@@ -8,23 +8,24 @@ from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, SupportsIndex
 
-from tokui.core.display import token_data, token_label, well_formed
 from tokui.core.errors import TokuiError, explain
-from tokui.core.messages import tr
+from tokui.core.i18n import tr
 from tokui.core.progress import SILENT, Monitor, OnProgress
-from tokui.corpus.loading import Corpus, load_corpus
+from tokui.core.text import token_data, token_label, well_formed
+from tokui.corpus.loader import Corpus, load_corpus
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import Selection
-from tokui.runs.resuming import held_out_of, resume, run_of
-from tokui.runs.runfile import Run, exact_text, read_run
-from tokui.tokenizer.borrowed import Borrowed
-from tokui.tokenizer.building import check_specials
+from tokui.runs.resume import held_out_of, resume, run_of
+from tokui.runs.run_file import Run, exact_text, read_run
+from tokui.tokenizer.initial import check_specials
+from tokui.tokenizer.pretrained import Borrowed
 from tokui.tokenizer.recipe import Recipe
-from tokui.tokenizer.tokens import Token
-from tokui.tokenizer.value import Tokenizer
-from tokui.training.beginning import AnySnapshot, AnyTrainer, beginning
-from tokui.training.bpe import queries, steering
-from tokui.training.bpe.history import Merge, PairCount, Pick
+from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.tokenizer.vocab import Token
+from tokui.training.algorithms import AnySnapshot, AnyTrainer, beginning
+from tokui.training.bpe import queries
+from tokui.training.bpe import trainer as steering
+from tokui.training.bpe.snapshot import Merge, PairCount, Pick
 from tokui.training.bpe.trainer import BpeTrainer
 from tokui.training.unigram.phases import Phase
 
@@ -92,7 +93,7 @@ class TrainerModel:
             return None
         if self._loaded and self._loaded.recipe.chat_template == name and not os.path.isfile(os.path.expanduser(name)):
             return self._loaded.start.chat_template
-        from tokui.tokenizer.chat.trial import read_template
+        from tokui.tokenizer.chat_template.validation import read_template
 
         return read_template(name)
 
@@ -358,10 +359,10 @@ class TrainerModel:
 
     def check_export(self, folder: Path, *, force: bool, with_model: bool, progress: OnProgress | None) -> None:
         """Refuse now what the export at the end would. It needs no corpus."""
-        from tokui.core.staging import check_destination
+        from tokui.core.atomic import check_destination
         from tokui.formats.auto_tokenizer import check_not_overruled
         from tokui.formats.export import check_not_the_bases, checked_companions
-        from tokui.tokenizer.building import pipeline_of
+        from tokui.tokenizer.initial import pipeline_of
 
         monitor = Monitor(progress)
         if base := self._base_of(self.recipe, monitor):
@@ -382,7 +383,7 @@ class TrainerModel:
         cancel: Event | None = None,
     ) -> "Export":
         """Write the tokenizer as it is at this step. `force` allows replacing an earlier one."""
-        from tokui.analysis.exporting import export_step
+        from tokui.analysis.export import export_step
 
         path, monitor = Path(folder).expanduser(), Monitor(progress, cancel)
         extras = [self._model_writer(path, self.vocab_size, force, monitor)] if with_model else []

@@ -18,9 +18,8 @@ import polib
 
 from tokui.core.locales import CATALOGUES
 from tokui.core.options import options_of
-from tokui.corpus.filters import Filters
-from tokui.corpus.options import ReadOptions
-from tokui.tasks.lessons.course import built_in_messages
+from tokui.corpus.options import Filters, ReadOptions
+from tokui.tasks.lessons.lesson_file import built_in_messages
 from tokui.tokenizer.recipe import Recipe
 
 SOURCE = CATALOGUES.parent

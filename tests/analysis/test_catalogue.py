@@ -3,7 +3,7 @@ from threading import Event
 import pytest
 from support import model_of
 
-from tokui.analysis.catalogue import Catalogue, Flag, Query, Sort
+from tokui.analysis.vocab import Catalogue, Flag, Query, Sort
 from tokui.core.errors import Cancelled
 from tokui.core.progress import SILENT, Monitor
 

@@ -8,7 +8,7 @@ from corpora import ALPHABETS, random_corpus
 from rich.cells import cell_len
 from support import model_of, sample_model
 
-from tokui.analysis.steps import step_wordings
+from tokui.analysis.explain import step_wordings
 
 
 def after_a_step(model):

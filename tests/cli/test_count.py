@@ -6,9 +6,9 @@ import pytest
 from support import SAMPLES, assert_clean_error, sample_model, write_jsonl
 
 from tokui.core.progress import SILENT
-from tokui.corpus import dividing
+from tokui.corpus import shards
 from tokui.corpus.selection import Selection
-from tokui.formats.opening import open_tokenizer
+from tokui.formats.load import open_tokenizer
 from tokui.tasks.count import count_files
 
 ENGLISH = (SAMPLES / "english.txt").read_text("utf-8")
@@ -72,7 +72,7 @@ def test_it_counts_as_eval_does(cli, names, corpus, flags):
 
 
 def test_a_long_file_and_other_processes_give_the_same(names, corpus, processes, monkeypatch):
-    monkeypatch.setattr(dividing, "SHARE_BYTES", 20_000)
+    monkeypatch.setattr(shards, "SHARE_BYTES", 20_000)
     (corpus / "long.txt").write_text(ENGLISH * 30, "utf-8")
     tokenizer, before = open_tokenizer(names[0]), processes.executor.submitted
     here, _ = count_files([tokenizer], Selection((str(corpus),)), SILENT)

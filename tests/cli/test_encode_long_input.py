@@ -5,8 +5,8 @@ import tracemalloc
 import pytest
 from support import SAMPLES, assert_clean_error, model_of
 
-from tokui.cli import parsing
-from tokui.tokenizer import chunking
+from tokui.cli import parser
+from tokui.tokenizer import chunks
 
 TEXTS = {name: (SAMPLES / f"{name}.txt").read_text("utf-8").replace("\n", "") for name in ("chinese", "english")}
 
@@ -14,8 +14,8 @@ TEXTS = {name: (SAMPLES / f"{name}.txt").read_text("utf-8").replace("\n", "") fo
 @pytest.fixture
 def model(cli, monkeypatch):
     """It is exported to `out`, for `tokenizers` and for tiktoken."""
-    monkeypatch.setattr(chunking, "PART", 2000)
-    monkeypatch.setattr(parsing, "INPUT_BLOCK", 1000)
+    monkeypatch.setattr(chunks, "PART", 2000)
+    monkeypatch.setattr(parser, "INPUT_BLOCK", 1000)
     model = model_of(TEXTS.values(), "gpt4", merges=60)
     model.run()
     model.export("out")

@@ -11,7 +11,7 @@ from importlib.util import find_spec
 import pytest
 from support import HANG, ROOT, SAMPLES, model_of, output_of, run_cli, write_jsonl
 
-from tokui.runs.runfile import read_run
+from tokui.runs.run_file import read_run
 
 # The signal comes from inside the tenth merge, so that the test does not depend on timing.
 SIGNALLED = """

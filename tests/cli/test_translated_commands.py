@@ -13,11 +13,10 @@ from pseudo import latin_words, pseudo_language
 from rich.cells import cell_len
 from support import SAMPLES
 
-from tokui.cli.help import ARGPARSE_MESSAGES
-from tokui.cli.parsing import COMMANDS
+from tokui.cli.parser import ARGPARSE_MESSAGES, COMMANDS
 from tokui.core.locales import locales
-from tokui.core.wrapping import CLOSING
-from tokui.tasks.lessons.course import NAMES
+from tokui.core.text import CLOSING
+from tokui.tasks.lessons.lesson_file import NAMES
 
 PAGES = ["", *COMMANDS]
 # Names are in Chinese, so that they are not taken for English. Later lines use what earlier ones wrote.

@@ -14,7 +14,7 @@ from platformdirs import user_state_path
 from stored_files import EXPORTS, PREPARED, RELEASES, TEXTS, course_of, resumed, runs_in, tokenizers_in
 from support import files_in
 
-from tokui.tokenizer.chat.sandbox import compiled
+from tokui.tokenizer.chat_template.render import compiled
 
 FOLDERS = sorted(RELEASES.iterdir())
 BYTES_THEN_FUSE = {"type": "Sequence", "decoders": [{"type": "ByteFallback"}, {"type": "Fuse"}]}

@@ -7,7 +7,7 @@ import pytest
 
 from tokui import TokuiError
 from tokui import __main__ as entry
-from tokui.core import cgroups
+from tokui.core import system
 from tokui.core.options import whole_number
 from tokui.core.parallel import Workers, cores, in_order
 
@@ -58,8 +58,8 @@ def test_the_cores_are_those_that_affinity_and_a_container_allow(tmp_path, monke
     for name, text in {"own": own, **files}.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text + "\n")
-    monkeypatch.setattr(cgroups, "CGROUPS", tmp_path)
-    monkeypatch.setattr(cgroups, "OWN_CGROUPS", tmp_path / "own")
+    monkeypatch.setattr(system, "CGROUPS", tmp_path)
+    monkeypatch.setattr(system, "OWN_CGROUPS", tmp_path / "own")
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(12)), raising=False)
     monkeypatch.setattr(os, "environ", {})
     assert cores() == expected

@@ -13,10 +13,11 @@ import pytest
 from support import HANG, ROOT, assert_clean_error, files_in, model_of, write_jsonl
 
 from tokui import TokuiError
-from tokui.core import announcing, disk, locks, recovery, swapping
-from tokui.core.recovery import recover
-from tokui.core.staging import staged
-from tokui.formats.opening import open_tokenizer
+from tokui.core import atomic, disk, progress
+from tokui.core import atomic as swapping
+from tokui.core import disk as locks
+from tokui.core.atomic import recover, staged
+from tokui.formats.load import open_tokenizer
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs SIGKILL")
 
@@ -45,7 +46,7 @@ def in_view(folder):
 @pytest.fixture(autouse=True)
 def news(monkeypatch):
     heard = []
-    monkeypatch.setattr(announcing, "_listener", heard.append)
+    monkeypatch.setattr(progress, "_listener", heard.append)
     return heard
 
 
@@ -177,7 +178,7 @@ def test_a_damaged_plan_moves_and_removes_nothing(half_swapped, news, plan):
 
 
 def test_the_files_of_a_live_process_are_not_cleared_until_it_dies(tmp_path):
-    script = "import pathlib, tokui.core.staging as s\nwith s.staged(pathlib.Path()) as stage: input(f'{stage}\\n')"
+    script = "import pathlib, tokui.core.atomic as s\nwith s.staged(pathlib.Path()) as stage: input(f'{stage}\\n')"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path, text=True, **pipes) as live:
         stage = tmp_path / live.stdout.readline().strip()
@@ -189,7 +190,7 @@ def test_the_files_of_a_live_process_are_not_cleared_until_it_dies(tmp_path):
 
 
 def test_a_live_swap_is_not_taken_over(half_swapped, monkeypatch):
-    monkeypatch.setattr(recovery, "PATIENCE", 0)
+    monkeypatch.setattr(atomic, "PATIENCE", 0)
     lock = locks.Lock(next(half_swapped.glob("*/lock")))
     assert lock.take()
     before = files_in(half_swapped)
@@ -203,7 +204,7 @@ def test_on_a_disk_without_locks_a_swap_is_finished_and_other_work_is_left(expor
         raise OSError(errno.ENOLCK, "No locks available")
 
     monkeypatch.setattr(locks, "_lock", no_locks)
-    monkeypatch.setattr(recovery, "PATIENCE", 0)
+    monkeypatch.setattr(atomic, "PATIENCE", 0)
     with staged(half_swapped) as stage:
         (stage / "more").write_text("more")
         recover(half_swapped)

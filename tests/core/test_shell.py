@@ -6,7 +6,7 @@ import pytest
 from support import sample_model
 
 from tokui.core import shell
-from tokui.tasks.repeating import train_command
+from tokui.tasks.repeat_command import train_command
 from tokui.ui.tabs.corpus.tab import sources_in
 
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from tokui.core.wrapping import CLOSING, OPENING, wrap, wrap_list
+from tokui.core.text import CLOSING, OPENING, wrap, wrap_list
 
 
 @pytest.mark.parametrize(

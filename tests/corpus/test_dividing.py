@@ -10,11 +10,11 @@ import pytest
 
 from tokui import ReadOptions, TokuiError
 from tokui.core.progress import SILENT
-from tokui.corpus import dividing
-from tokui.corpus.dividing import read_share, shares_of, total_report
-from tokui.corpus.reading import read_corpus
+from tokui.corpus import shards
+from tokui.corpus.reader import read_corpus
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
+from tokui.corpus.shards import read_share, shares_of, total_report
 
 TEXTS = [f"第{number}句话在这里，它说的是山和水。" for number in range(200)]
 RECORDS = [json.dumps({"id": f"n{number}", "text": text}, ensure_ascii=False) for number, text in enumerate(TEXTS)]
@@ -28,7 +28,7 @@ PLAIN = "".join(
 @pytest.fixture(autouse=True)
 def small_shares(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(dividing, "SHARE_BYTES", 700)
+    monkeypatch.setattr(shards, "SHARE_BYTES", 700)
 
 
 def by_shares(selection):

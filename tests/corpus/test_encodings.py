@@ -15,7 +15,7 @@ from support import assert_clean_error, documents_in, outside_data
 
 from tokui import TokuiError
 from tokui.corpus.encodings import guess_encoding
-from tokui.corpus.parsing.term_lists import read_term_list
+from tokui.corpus.readers.decoding import read_term_list
 from tokui.corpus.sources.compression import COMPRESSIONS
 
 CZECH = (

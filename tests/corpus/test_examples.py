@@ -9,7 +9,7 @@ from chat_cases import said
 from saved_records import read, saved
 from support import outside_data
 
-from tokui.corpus.chats.messages import as_messages
+from tokui.corpus.chat.message import as_messages
 from tokui.corpus.examples import DocumentKind, example_of
 
 Q, GOOD, BAD = "Which moon is the largest?", "Ganymede is the largest.", "The Sun, I believe."

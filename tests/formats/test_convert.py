@@ -8,10 +8,10 @@ import pytest
 import tokenizers
 from support import SAMPLES, assert_clean_error, files_in, outside_data, sample_model
 
-from tokui.formats.assembling import around
-from tokui.formats.llama_splits import llama_split_of
-from tokui.formats.opening import open_tokenizer
-from tokui.tokenizer.bases import pipeline_of_ranks
+from tokui.formats.gguf.pre_tokenizers import llama_split_of
+from tokui.formats.huggingface import around
+from tokui.formats.load import open_tokenizer
+from tokui.tokenizer.pretrained import pipeline_of_ranks
 
 TEXT = "It's 2024! 深度学习\n    return x1234\n"
 

@@ -13,8 +13,8 @@ from tokenizers import Tokenizer, models, normalizers
 
 from tokui import Cancelled, TokuiError
 from tokui.formats import export, huggingface
-from tokui.tokenizer.presets import PRESETS
-from tokui.tokenizer.spec import spec_of
+from tokui.tokenizer.definition import spec_of
+from tokui.tokenizer.recipe import PRESETS
 
 
 def exported(model, folder):

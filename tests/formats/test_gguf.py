@@ -16,10 +16,10 @@ from sentencepiece import SentencePieceProcessor
 from support import SAMPLES, assert_clean_error, outside_data
 from transformers import AutoTokenizer
 
-from tokui.formats.fetching import Repository
-from tokui.formats.llama_splits import LLAMA_SPLITS, SPLITS, llama_split_of
-from tokui.formats.opening import open_tokenizer
-from tokui.tokenizer.spec import spec_of
+from tokui.formats.gguf.pre_tokenizers import LLAMA_SPLITS, SPLITS, llama_split_of
+from tokui.formats.hub import Repository
+from tokui.formats.load import open_tokenizer
+from tokui.tokenizer.definition import spec_of
 
 PUBLISHED = ("bert-bge", "deepseek-coder", "gpt-2", "phi-3", "starcoder")
 TEMPLATE = "{{ bos_token }}{% for m in messages %}{{ m.role }}: {{ m.content }}{{ eos_token }}{% endfor %}"

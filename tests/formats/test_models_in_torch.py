@@ -7,7 +7,7 @@ import pytest
 from bases import SMOL, chinese_documents
 from support import SAMPLES, write_jsonl
 
-from tokui.formats.opening import open_tokenizer
+from tokui.formats.load import open_tokenizer
 
 pytestmark = pytest.mark.torch
 ENGLISH = (SAMPLES / "english.txt").read_text("utf-8")[:400]

@@ -11,7 +11,7 @@ import tiktoken
 from support import SAMPLES, assert_clean_error, outside_data, run_cli
 from tokenizers import Tokenizer
 
-from tokui.core.display import token_text
+from tokui.core.text import token_text
 
 ENCODINGS = ["gpt2", "r50k_base", "p50k_base", "cl100k_base", "o200k_base"]
 BERT, XLMR = "google-bert/bert-base-multilingual-cased", "FacebookAI/xlm-roberta-base"

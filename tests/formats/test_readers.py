@@ -15,11 +15,11 @@ from sentencepiece.sentencepiece_model_pb2 import ModelProto
 from support import SAMPLES, assert_clean_error, outside_data, write_jsonl
 from transformers import AutoTokenizer
 
-from tokui.formats import sentence_piece_schema
+from tokui.formats import sentencepiece_schema
 from tokui.formats.export import AWKWARD
-from tokui.formats.fetching import Repository
-from tokui.formats.opening import open_tokenizer
-from tokui.tokenizer.spec import spec_of
+from tokui.formats.hub import Repository
+from tokui.formats.load import open_tokenizer
+from tokui.tokenizer.definition import spec_of
 
 TEXTS = [
     *AWKWARD,
@@ -192,7 +192,7 @@ def test_our_schema_is_a_part_of_sentencepieces():
                 named = [{value.name: value.number for value in one.enum_type.values} for one in (field, other)]
                 assert named[0] == named[1]
 
-    compare(sentence_piece_schema.ModelProto.DESCRIPTOR, ModelProto.DESCRIPTOR)
+    compare(sentencepiece_schema.ModelProto.DESCRIPTOR, ModelProto.DESCRIPTOR)
 
 
 def test_other_sentencepiece_files_are_refused(cli, tmp_path):

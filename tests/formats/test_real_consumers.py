@@ -10,7 +10,7 @@ from gguf_files import llama_tokenize
 from support import SAMPLES
 
 from tokui.formats.export import AWKWARD
-from tokui.formats.opening import open_tokenizer
+from tokui.formats.load import open_tokenizer
 
 CORPORA = [SAMPLES / name for name in ("chinese.txt", "english.txt", "python.txt")]
 TEXT = "".join(path.read_text("utf-8") for path in CORPORA) + "".join(AWKWARD[1:4]) + "a<|im_end|> <think>b\n  "

@@ -11,7 +11,7 @@ from sentence_piece_files import trained_model, with_appended
 from sentencepiece import SentencePieceProcessor
 from support import SAMPLES, assert_clean_error, outside_data
 
-from tokui.formats.opening import open_tokenizer
+from tokui.formats.load import open_tokenizer
 from tokui.tokenizer.control_tokens import ControlTokens, Run
 from tokui.tokenizer.scores import needs_scores
 

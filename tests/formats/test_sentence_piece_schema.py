@@ -1,7 +1,7 @@
 import pytest
 
-from tokui.formats.opening import open_tokenizer
-from tokui.formats.sentence_piece_schema import ModelProto
+from tokui.formats.load import open_tokenizer
+from tokui.formats.sentencepiece_schema import ModelProto
 
 
 @pytest.mark.smoke

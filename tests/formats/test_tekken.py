@@ -11,7 +11,7 @@ from mistral_common.tokens.tokenizers.tekken import Tekkenizer
 from support import assert_clean_error
 from transformers import AutoTokenizer
 
-from tokui.formats.opening import open_tokenizer
+from tokui.formats.load import open_tokenizer
 
 DATA = Path(mistral_common.__file__).parent / "data"
 TEXT = SAMPLE + jumble(3000)

@@ -7,8 +7,8 @@ import pytest
 from support import SAMPLES, assert_clean_error, model_of, sample_model
 from tokenizers import Tokenizer
 
-from tokui.formats.opening import open_tokenizer
-from tokui.formats.ranks import Ranks
+from tokui.formats.load import open_tokenizer
+from tokui.formats.tiktoken import Ranks
 
 
 def loaded(folder):

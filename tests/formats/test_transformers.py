@@ -2,7 +2,7 @@
 
 from support import sample_model
 
-from tokui.tokenizer.presets import CHATML, PRESETS
+from tokui.tokenizer.recipe import CHATML, PRESETS
 
 CHAT = [
     {"role": "system", "content": "你是一个优秀的聊天机器人,总是给我正确的回应!"},

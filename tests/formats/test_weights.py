@@ -11,7 +11,7 @@ from safetensors.numpy import load_file, save_file
 from support import assert_clean_error, files_in, output_of
 
 from tokui import Recipe, TrainerModel
-from tokui.formats.opening import open_tokenizer
+from tokui.formats.load import open_tokenizer
 
 SIZE, WIDTH = 400, 8
 INPUT, OUTPUT, BIAS, LAYER = "model.embed_tokens.weight", "lm_head.weight", "lm_head.bias", "model.layers.0.up.weight"

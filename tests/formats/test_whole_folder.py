@@ -12,7 +12,7 @@ from bases import SMOL
 from chat_cases import TIDE
 from support import HANG, assert_clean_error, files_in, outside_data, sample_model
 
-from tokui.formats.opening import open_tokenizer
+from tokui.formats.load import open_tokenizer
 
 PYTHON = os.environ.get("TOKUI_TRANSFORMERS_PYTHON", sys.executable)
 """CI names one that has transformers 4, and runs these tests again."""

@@ -13,7 +13,7 @@ from support import HANG, model_of, write_jsonl
 from tokui.core.paths import state_folder
 from tokui.runs import autosave
 from tokui.runs.autosave import KEPT, Autosaver, last_run_on
-from tokui.runs.runfile import read_run, write_run
+from tokui.runs.run_file import read_run, write_run
 
 LETTERS = ["abcdefghijklmnopqrstuvwxyz"] * 2
 KILLED = """

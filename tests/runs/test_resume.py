@@ -8,9 +8,9 @@ import pytest
 from support import SAMPLES, assert_clean_error, files_in, merged_texts, model_of, token_texts
 
 from tokui import Recipe, TokuiError, TrainerModel
-from tokui.runs.runfile import read_run
-from tokui.tokenizer.presets import PRESETS
-from tokui.training.bpe.history import Pick
+from tokui.runs.run_file import read_run
+from tokui.tokenizer.recipe import PRESETS
+from tokui.training.bpe.snapshot import Pick
 
 # Written by the first release. Never regenerate it: users hold files like it.
 FORMAT_1 = Path(__file__).parent.parent / "data" / "format-1.json"

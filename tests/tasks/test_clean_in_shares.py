@@ -10,19 +10,18 @@ import pytest
 from support import SAMPLES, assert_clean_error, files_in
 
 from tokui import Cancelled, ReadOptions
-from tokui.core import announcing
-from tokui.core.cluster import workers_at
+from tokui.core import progress
 from tokui.core.progress import SILENT, Monitor
-from tokui.corpus import dividing
-from tokui.corpus.cleaning import removals
-from tokui.corpus.cleaning.reasons import NAMED, Reason
-from tokui.corpus.cleaning.verdicts import Verdict
+from tokui.corpus import shards
 from tokui.corpus.documents import Document
-from tokui.corpus.reading import for_filters
+from tokui.corpus.filter import verdict as removals
+from tokui.corpus.filter.verdict import NAMED, Reason, Verdict
+from tokui.corpus.reader import for_filters
 from tokui.corpus.report import Removal
 from tokui.corpus.selection import Selection
+from tokui.executor.dask import workers_at
 from tokui.tasks import spreading
-from tokui.tasks.clean.running import clean
+from tokui.tasks.clean.run import clean
 
 LINES = [line for name in ("chinese", "english") for line in (SAMPLES / f"{name}.txt").read_text("utf-8").splitlines()]
 FILTERS = {"exact": True, "near": True, "quality": True, "blocklist": "terms.txt"}
@@ -31,7 +30,7 @@ FILTERS = {"exact": True, "near": True, "quality": True, "blocklist": "terms.txt
 @pytest.fixture(autouse=True)
 def corpus(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(dividing, "SHARE_BYTES", 6000)
+    monkeypatch.setattr(shards, "SHARE_BYTES", 6000)
     chance = random.Random(0)
     texts = [line + chance.choice(["", "", "!"]) for line in chance.choices(LINES, k=300)]
     texts[::40] = ["short"] * 8
@@ -44,7 +43,7 @@ def corpus(tmp_path, monkeypatch):
 @pytest.fixture
 def news(monkeypatch):
     heard = []
-    monkeypatch.setattr(announcing, "_listener", heard.append)
+    monkeypatch.setattr(progress, "_listener", heard.append)
     return heard
 
 
@@ -94,7 +93,7 @@ def test_shares_cut_no_passage_from_those_that_it_is_judged_with(monkeypatch, ad
     Path("terms.txt").write_text("casino\n")
     expected = cleaned("stream")
     monkeypatch.setattr(spreading, "WORTH_RESUMING", 0)
-    shares = dividing.shares_of(for_filters(Selection(("b.txt",))), SILENT)
+    shares = shards.shares_of(for_filters(Selection(("b.txt",))), SILENT)
     assert len(shares) > 5 and cleaned("shares", address) == expected
 
 

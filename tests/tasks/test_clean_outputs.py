@@ -11,14 +11,14 @@ import pytest
 from support import SAMPLES, assert_clean_error, documents_in, files_in, write_jsonl
 
 from tokui import ReadOptions
+from tokui.core.atomic import AlreadyThere
 from tokui.core.progress import SILENT, Monitor
-from tokui.core.staging import AlreadyThere
-from tokui.corpus import dividing
-from tokui.corpus.reading import read_corpus
+from tokui.corpus import shards
+from tokui.corpus.reader import read_corpus
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
 from tokui.tasks import spreading
-from tokui.tasks.clean.running import clean
+from tokui.tasks.clean.run import clean
 
 
 def test_another_name_for_an_input_is_refused(cli, tmp_path):
@@ -94,10 +94,10 @@ def test_l4_prepare_gives_what_it_gives_on_the_rest_of_the_file(cli, flags):
 @pytest.mark.parametrize("unit", [None, "paragraph", "file"])
 def test_l4_spans_of_the_output_are_plain_text_too(cli, stories, monkeypatch, unit):
     assert cli("clean", "corp", "-o", "out.jsonl").returncode == 0
-    monkeypatch.setattr(dividing, "SHARE_BYTES", 5000)
+    monkeypatch.setattr(shards, "SHARE_BYTES", 5000)
     options = ReadOptions(document=unit)
-    shares = dividing.shares_of(Selection(("out.jsonl",), options), SILENT)
-    blocks = [document for share in shares for document in dividing.read_share(share, options, Report())]
+    shares = shards.shares_of(Selection(("out.jsonl",), options), SILENT)
+    blocks = [document for share in shares for document in shards.read_share(share, options, Report())]
     assert len(shares) > 1 and len({block.file for block in blocks if block.record is None}) == 4
     assert [line.text for block in blocks for line in block.singly()] == documents_in("corp", document=unit)
 
@@ -180,7 +180,7 @@ def clean_while(action, force=False):
 def corpus(request, cli, monkeypatch):
     write_jsonl(Path("c.jsonl"), [f"This is record number {number}." for number in range(100)])
     if request.param == "shares":
-        monkeypatch.setattr(dividing, "SHARE_BYTES", 1000)
+        monkeypatch.setattr(shards, "SHARE_BYTES", 1000)
         monkeypatch.setattr(spreading, "WORTH_RESUMING", 0)
 
 

@@ -13,14 +13,14 @@ from tokui.analysis import metrics
 from tokui.analysis.metrics import TextSample, measure, renyi_efficiency
 from tokui.core.progress import SILENT
 from tokui.corpus.options import ReadOptions
-from tokui.corpus.parsing import lines
+from tokui.corpus.readers import decoding
 from tokui.corpus.selection import Selection
-from tokui.formats.opening import open_tokenizer
-from tokui.tasks import counting
-from tokui.tasks.comparing import trials_of
+from tokui.formats.load import open_tokenizer
+from tokui.tasks import count
+from tokui.tasks.compare import trials_of
 from tokui.tasks.evaluate import evaluate
-from tokui.tokenizer import chunking
-from tokui.tokenizer.building import character_tokenizer
+from tokui.tokenizer import chunks
+from tokui.tokenizer.initial import character_tokenizer
 
 
 def trained(documents, preset="default", **changes):
@@ -74,7 +74,7 @@ def test_a_long_document_is_measured_in_parts_to_the_same_figures(monkeypatch):
     text = (SAMPLES / "english.txt").read_text("utf-8")
     encoder = trained([text[:3000]])
     whole = measure(encoder, [text])
-    monkeypatch.setattr(chunking, "PART", 400)
+    monkeypatch.setattr(chunks, "PART", 400)
     assert measure(encoder, [text]) == whole
 
 
@@ -109,11 +109,11 @@ def evaluated(tokenizer, source, **options):
 
 @pytest.fixture
 def small_parts(monkeypatch):
-    monkeypatch.setattr(lines, "BLOCK", 700)
-    monkeypatch.setattr(counting, "BATCH", 900)
-    monkeypatch.setattr(chunking, "PART", 400)
+    monkeypatch.setattr(decoding, "BLOCK", 700)
+    monkeypatch.setattr(count, "BATCH", 900)
+    monkeypatch.setattr(chunks, "PART", 400)
     monkeypatch.setattr(metrics, "EXCERPT", 250)
-    monkeypatch.setattr(counting, "BLOCK", 500)
+    monkeypatch.setattr(count, "BLOCK", 500)
 
 
 def test_plain_text_counts_as_whole_files_unless_it_is_cut_up(published, tmp_path, small_parts):

@@ -10,18 +10,18 @@ from support import SAMPLES, files_in, sample_model, write_jsonl
 from tokui import ReadOptions
 from tokui.core.parallel import THREADS
 from tokui.core.progress import SILENT
-from tokui.corpus import dividing
-from tokui.corpus.cleaning import cleaner
-from tokui.corpus.loading import load_corpus
-from tokui.corpus.parsing import shares
+from tokui.corpus import shards
+from tokui.corpus.filter import pipeline
+from tokui.corpus.loader import load_corpus
+from tokui.corpus.readers import reader
 from tokui.corpus.selection import Selection
-from tokui.formats.opening import open_tokenizer
-from tokui.tasks import counting, evaluate
-from tokui.tasks.clean.running import clean
-from tokui.tasks.prepare import encoding
+from tokui.formats.load import open_tokenizer
+from tokui.tasks import count, evaluate
+from tokui.tasks.clean.run import clean
+from tokui.tasks.prepare import second_pass
 from tokui.tasks.prepare.options import PrepareOptions
-from tokui.tasks.prepare.writing import prepare
-from tokui.tokenizer import chunking
+from tokui.tasks.prepare.run import prepare
+from tokui.tokenizer import chunks
 
 SOURCES = ("folder", "samples/chat.jsonl", "samples/english.txt", "long.jsonl")
 LINES = [
@@ -36,12 +36,12 @@ def corpus(tmp_path, monkeypatch):
     """It makes many shares of every kind, by paths that are relative to a folder in which no worker stands."""
     monkeypatch.chdir(tmp_path)
     for module, name, size in (
-        (shares, "SHARE_FILES", 2),
-        (dividing, "SHARE_FILES", 2),
-        (encoding, "LEAST_TASK", 3000),
-        (cleaner, "BATCH_DOCUMENTS", 20),
-        (counting, "BATCH", 3000),
-        (chunking, "PART", 3000),
+        (reader, "SHARE_FILES", 2),
+        (shards, "SHARE_FILES", 2),
+        (second_pass, "LEAST_TASK", 3000),
+        (pipeline, "BATCH_DOCUMENTS", 20),
+        (count, "BATCH", 3000),
+        (chunks, "PART", 3000),
     ):
         monkeypatch.setattr(module, name, size)
     chance = random.Random(0)

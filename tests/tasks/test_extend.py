@@ -9,9 +9,9 @@ import pytest
 from support import SAMPLES, assert_clean_error, files_in, merged_texts, sample_model, write_jsonl
 
 from tokui import Recipe, TokuiError, TrainerModel
-from tokui.formats.opening import open_tokenizer
-from tokui.tasks.repeating import train_command
-from tokui.tokenizer.bases import old_ids_of
+from tokui.formats.load import open_tokenizer
+from tokui.tasks.repeat_command import train_command
+from tokui.tokenizer.pretrained import old_ids_of
 from tokui.tokenizer.scripts import holds_script
 
 CHINESE = "samples/chinese.txt"

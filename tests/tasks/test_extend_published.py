@@ -10,9 +10,9 @@ from transformers import AutoTokenizer
 
 from tokui import Recipe, TrainerModel
 from tokui.formats.export import AWKWARD
-from tokui.formats.opening import open_tokenizer
-from tokui.tokenizer.bases import as_base
-from tokui.tokenizer.spec import spec_of
+from tokui.formats.load import open_tokenizer
+from tokui.tokenizer.definition import spec_of
+from tokui.tokenizer.pretrained import as_base
 
 ADD = 900
 OTHER_SCRIPTS = [(SAMPLES / name).read_text("utf-8") for name in ("english.txt", "korean.txt")]

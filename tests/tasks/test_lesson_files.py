@@ -5,7 +5,7 @@ import pytest
 from support import ROOT
 
 from tokui.core.errors import TokuiError
-from tokui.tasks.lessons.course import FOLDER, NAMES, built_in_lessons, built_in_messages, find_lesson
+from tokui.tasks.lessons.lesson_file import FOLDER, NAMES, built_in_lessons, built_in_messages, find_lesson
 
 START = '[[page]]\nsay = "Look."\nset.corpus = "samples/classroom.txt"\n'
 QUESTION = START + 'ask = "Which?"\n'

@@ -12,11 +12,11 @@ import pytest
 from support import SAMPLES, assert_clean_error, files_in, outside_data, sample_model, write_jsonl
 
 from tokui import TrainerModel
-from tokui.corpus import dividing
-from tokui.formats.opening import open_tokenizer
-from tokui.tasks.prepare import encoding, gathering, writing
-from tokui.tokenizer import chunking
-from tokui.tokenizer.encoders import ranks
+from tokui.corpus import shards
+from tokui.formats.load import open_tokenizer
+from tokui.tasks.prepare import first_pass, run, second_pass
+from tokui.tokenizer import chunks
+from tokui.tokenizer.encoders import tiktoken
 
 SHAKESPEARE = {
     "char": (
@@ -131,7 +131,7 @@ def test_a_failed_run_leaves_the_old_files(cli, out, monkeypatch, failure):
 
     prepared(cli, "samples/english.txt", "-t", "char", "-o", "d")
     before = files_in(Path("d"))
-    monkeypatch.setattr(writing, "write_record", failing)
+    monkeypatch.setattr(run, "write_record", failing)
     assert_clean_error(cli("prepare", "samples/english.txt", "-t", "out", "-o", "d", "--force"))
     assert files_in(Path("d")) == before
 
@@ -186,13 +186,13 @@ def test_encoding_in_parts_equals_encoding_in_one_piece(published, monkeypatch, 
         model = sample_model("python.txt", name, normalize="nfc" if name == "default" else "none")
         model.run()
         encoder = model.tokenizer
-    monkeypatch.setattr(chunking, "PART", 60)
-    monkeypatch.setattr(chunking, "MARGIN", 24)
+    monkeypatch.setattr(chunks, "PART", 60)
+    monkeypatch.setattr(chunks, "MARGIN", 24)
     chance, cuts = random.Random(name), 0
     for _ in range(40):
         blocks = chance.choices(chance.sample(FRAGMENTS, chance.randint(2, 12)), k=400)
-        parts = list(chunking.parts_of(encoder, blocks))
-        assert [int(token) for ids in chunking.encode_parts(encoder, parts) for token in ids] == encoder.encode(
+        parts = list(chunks.parts_of(encoder, blocks))
+        assert [int(token) for ids in chunks.encode_parts(encoder, parts) for token in ids] == encoder.encode(
             "".join(blocks)
         )
         cuts += len(parts) - 1
@@ -201,11 +201,11 @@ def test_encoding_in_parts_equals_encoding_in_one_piece(published, monkeypatch, 
 
 @pytest.mark.parametrize("name", ["gpt2", "p50k_base", "cl100k_base"])
 def test_a_threads_own_copy_of_an_encoding_gives_the_same_ids(published, monkeypatch, name):
-    monkeypatch.setattr(ranks, "COPY_AFTER", 0)
+    monkeypatch.setattr(tiktoken, "COPY_AFTER", 0)
     shared, chance = published(name)._encoder._encoding, random.Random(name)
     alphabet = [*FRAGMENTS, *"'sdmtlvre 1.\t\r\n\xa0\x85\u3000", *map(chr, chance.sample(range(0xD800), 40))]
     texts = ["".join(chance.choices(alphabet, k=chance.choice([3, 30, 900]))) for _ in range(600)]
-    encoder = ranks.RanksEncoder(name, shared, published(name).pipeline)
+    encoder = tiktoken.RanksEncoder(name, shared, published(name).pipeline)
     expected = [shared.encode(text, allowed_special="all") for text in texts]
     assert [list(ids) for ids in encoder.encode_many(texts)] == expected
     assert encoder._per_thread.encoding_for([]) is not shared
@@ -221,12 +221,12 @@ def test_the_library_decodes_a_data_file(cli):
 
 def test_any_mix_of_files_and_records_keeps_every_document_and_the_ids_of_its_whole_text(cli, out, monkeypatch):
     for module, name, value in (
-        (gathering, "PART", 30),
-        (dividing, "SHARE_BYTES", 200),
-        (encoding, "LEAST_TASK", 150),
-        (encoding, "MARGIN", 24),
-        (chunking, "PART", 30),
-        (chunking, "MARGIN", 24),
+        (first_pass, "PART", 30),
+        (shards, "SHARE_BYTES", 200),
+        (second_pass, "LEAST_TASK", 150),
+        (second_pass, "MARGIN", 24),
+        (chunks, "PART", 30),
+        (chunks, "MARGIN", 24),
     ):
         monkeypatch.setattr(module, name, value)
     chance, end = random.Random(0), out.id_of("<|im_end|>")

@@ -12,7 +12,7 @@ from bases import SMOL
 from chat_cases import CHOSEN, PAIR, TIDE, TOOLS, real_records, said
 from support import SAMPLES, assert_clean_error, files_in, model_of, outside_data, write_jsonl
 
-from tokui.formats.opening import open_tokenizer
+from tokui.formats.load import open_tokenizer
 
 END = 50256
 

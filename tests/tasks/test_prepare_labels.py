@@ -10,7 +10,7 @@ from bases import SMOL
 from chat_cases import CALL, CHOSEN, EVERYTHING, TOOLS, real_records, said
 from support import SAMPLES, assert_clean_error, model_of, outside_data
 
-from tokui.formats.opening import open_tokenizer
+from tokui.formats.load import open_tokenizer
 
 TALK = [said("system", "Be brief."), said("user", "One?"), said("assistant", " Yes. "), *CHOSEN]
 CHATML = "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content | trim }}<|im_end|>\n{% endfor %}"

@@ -10,9 +10,8 @@ from support import SAMPLES
 
 from tokui import ReadOptions, Recipe, TokuiError, TrainerModel
 from tokui.core.options import options_of
-from tokui.tasks.repeating import train_command
-from tokui.tokenizer.presets import PRESETS
-from tokui.tokenizer.recipe import EXTENDING
+from tokui.tasks.repeat_command import train_command
+from tokui.tokenizer.recipe import EXTENDING, PRESETS
 
 TYPED = {
     "vocab_size": [700, 1500, 2500],

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from tokui.core.journal import JOB, Journal
 from tokui.core.parallel import Workers
-from tokui.corpus import dividing
+from tokui.corpus import shards
+from tokui.executor.checkpoint import JOB, Journal
 from tokui.tasks import spreading
 
 
@@ -67,7 +67,7 @@ def test_no_name_is_looked_up_before_another_machine_makes_it(cli, tmp_path, mon
     lines = (json.dumps({"text": f"This is the sentence with the number {number}."}) for number in range(300))
     (tmp_path / "a.jsonl").write_text("\n".join(lines))
     assert cli("train", "a.jsonl", "--merges", 5, "-o", "tok").returncode == 0
-    monkeypatch.setattr(dividing, "SHARE_BYTES", 6000)
+    monkeypatch.setattr(shards, "SHARE_BYTES", 6000)
     monkeypatch.setattr(spreading, "WORTH_RESUMING", 0)
     monkeypatch.setattr(spreading, "workers_at", workers_at)
     done = cli(*arguments, "a.jsonl", "--cluster", "tcp://unused")

@@ -13,8 +13,8 @@ from support import SAMPLES, assert_clean_error, outside_data, write_jsonl
 from transformers import AutoTokenizer
 
 from tokui.formats.export import AWKWARD
-from tokui.formats.opening import open_tokenizer
-from tokui.tokenizer.spec import spec_of
+from tokui.formats.load import open_tokenizer
+from tokui.tokenizer.definition import spec_of
 
 TEXTS = [*AWKWARD, *((SAMPLES / name).read_text("utf-8") for name in ("chinese.txt", "english.txt", "korean.txt"))]
 

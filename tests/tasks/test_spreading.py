@@ -8,19 +8,19 @@ from threading import Event
 import pytest
 from support import SAMPLES, assert_clean_error, files_in, sample_model, write_jsonl
 
-from tokui.core import announcing
-from tokui.core.cluster import workers_at
+from tokui.core import progress
 from tokui.core.errors import Cancelled
-from tokui.core.journal import Journal
 from tokui.core.progress import SILENT, Monitor, Stage
-from tokui.corpus import dividing
+from tokui.corpus import shards
 from tokui.corpus.selection import Selection
-from tokui.formats.opening import open_tokenizer
+from tokui.executor.checkpoint import Journal
+from tokui.executor.dask import workers_at
+from tokui.formats.load import open_tokenizer
 from tokui.tasks import spreading
 from tokui.tasks.count import count_files
-from tokui.tasks.prepare import encoding, gathering, shuffling
+from tokui.tasks.prepare import first_pass, second_pass, shuffle
 from tokui.tasks.prepare.options import PrepareOptions
-from tokui.tasks.prepare.writing import prepare
+from tokui.tasks.prepare.run import prepare
 
 LINES = [
     line for name in ("chinese", "english") for line in (SAMPLES / f"{name}.txt").read_text("utf-8").splitlines(True)
@@ -47,11 +47,11 @@ def corpus(cli):
 
 
 def make_shares_small(monkeypatch):
-    monkeypatch.setattr(dividing, "SHARE_BYTES", 8000)
-    monkeypatch.setattr(encoding, "LEAST_TASK", 10_000)
-    monkeypatch.setattr(gathering, "PART", 2000)
-    monkeypatch.setattr(shuffling, "PILE", 30_000)
-    monkeypatch.setattr(shuffling, "WAYS", 3)
+    monkeypatch.setattr(shards, "SHARE_BYTES", 8000)
+    monkeypatch.setattr(second_pass, "LEAST_TASK", 10_000)
+    monkeypatch.setattr(first_pass, "PART", 2000)
+    monkeypatch.setattr(shuffle, "PILE", 30_000)
+    monkeypatch.setattr(shuffle, "WAYS", 3)
     monkeypatch.setattr(spreading, "WORTH_RESUMING", 0)
 
 
@@ -102,7 +102,7 @@ def done_shares(monkeypatch):
 
     make_shares_small(monkeypatch)
     monkeypatch.setattr(Journal, "once", noting)
-    monkeypatch.setattr(announcing, "_listener", lambda news: None)
+    monkeypatch.setattr(progress, "_listener", lambda news: None)
     return names
 
 

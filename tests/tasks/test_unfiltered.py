@@ -2,8 +2,8 @@ from support import write_jsonl
 
 from tokui import ReadOptions, TrainerModel
 from tokui.core.progress import SILENT
-from tokui.corpus.filters import Filters
-from tokui.tasks.unfiltered import UnfilteredRun, token_changes
+from tokui.corpus.options import Filters
+from tokui.tasks.compare import UnfilteredRun, token_changes
 
 
 def test_the_tokens_of_dropped_copies_leave_and_a_ban_holds_for_both_runs(tmp_path):

@@ -11,9 +11,9 @@ from support import SAMPLES, assert_clean_error, model_of, outside_data, sample_
 from tokenizers import Tokenizer, processors
 
 from tokui import Recipe, TokuiError, TrainerModel
-from tokui.tasks.repeating import train_command
-from tokui.tokenizer.chat.template import CHAT_TEMPLATE
-from tokui.tokenizer.presets import CHATML
+from tokui.tasks.repeat_command import train_command
+from tokui.tokenizer.chat_template.chatml import CHAT_TEMPLATE
+from tokui.tokenizer.recipe import CHATML
 
 TEMPLATE = "{% for m in messages %}\n<|{{ m.role }}|>问{{ m.content }}{{ eos_token }}\n{% endfor %}\n"
 TEXT = ["<think>one two</think> one two 12 学习学习"] * 3

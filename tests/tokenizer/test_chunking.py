@@ -7,7 +7,7 @@ import re
 import pytest
 from support import SAMPLES
 
-from tokui.tokenizer import chunking
+from tokui.tokenizer import chunks
 
 CHINESE = (SAMPLES / "chinese.txt").read_text("utf-8")
 UNBROKEN = {
@@ -24,8 +24,8 @@ UNBROKEN = {
 @pytest.mark.parametrize("name", ["gpt2", "gpt-4o"])
 @pytest.mark.parametrize("kind", UNBROKEN)
 def test_unbroken_text_is_cut(published, monkeypatch, name, kind):
-    monkeypatch.setattr(chunking, "PART", 800)
+    monkeypatch.setattr(chunks, "PART", 800)
     tokenizer, text = published(name), UNBROKEN[kind]
-    parts = list(chunking.parts_of(tokenizer, [text]))
+    parts = list(chunks.parts_of(tokenizer, [text]))
     assert max(len(part.text) for part in parts) < 2500 < len(text)
-    assert [token for ids in chunking.encode_parts(tokenizer, parts) for token in ids] == tokenizer.encode(text)
+    assert [token for ids in chunks.encode_parts(tokenizer, parts) for token in ids] == tokenizer.encode(text)

@@ -6,8 +6,8 @@ import pytest
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from support import assert_clean_error
 
-from tokui.tokenizer.chat import limits
-from tokui.tokenizer.chat.sandbox import compiled
+from tokui.tokenizer.chat_template import limits
+from tokui.tokenizer.chat_template.render import compiled
 
 NESTED = "{% for i in range(99999) %}{% for j in range(99999) %}{% endfor %}{% endfor %}"
 TURNS = [{"role": "user", "content": "Hello there"}, {"role": "assistant", "content": "Good day"}]

@@ -5,11 +5,11 @@ import pickle
 import pytest
 from support import sample_model
 
-from tokui.core.filenames import FILES, RUN_FILE
+from tokui.core.manifest import FILES, RUN_FILE
 from tokui.formats.export import AWKWARD
 from tokui.formats.registry import WRITERS
-from tokui.tokenizer.building import character_tokenizer
-from tokui.tokenizer.presets import PRESETS
+from tokui.tokenizer.initial import character_tokenizer
+from tokui.tokenizer.recipe import PRESETS
 
 PUBLISHED = [
     "cl100k_base",

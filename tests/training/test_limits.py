@@ -8,9 +8,11 @@ from pathlib import Path
 import pytest
 from support import assert_clean_error, model_of
 
-from tokui.core import cgroups, memory
-from tokui.corpus import loading, spool
-from tokui.training.pieces import budget, counting, cutting
+from tokui.core import system
+from tokui.core import system as cgroups
+from tokui.corpus import loader, spool
+from tokui.training.pretokenize import pre_tokenizer, word_counts
+from tokui.training.pretokenize import word_counts as counting
 
 
 @pytest.fixture
@@ -19,9 +21,9 @@ def varied(tmp_path, monkeypatch):
     chance = random.Random(0)
     lines = ("".join(chr(chance.randrange(0x4E00, 0x4F00)) for _ in range(20)) + "\n" for _ in range(10_000))
     (tmp_path / "c.txt").write_text("".join(lines), "utf-8")
-    monkeypatch.setattr(budget, "SMALL", 1000)
+    monkeypatch.setattr(word_counts, "SMALL", 1000)
     monkeypatch.setattr(counting, "CHUNK_BYTES", 10_000)
-    monkeypatch.setattr(budget, "free_memory", lambda: budget.OVERHEAD + 70_000 * budget.BYTES_PER_CELL)
+    monkeypatch.setattr(word_counts, "free_memory", lambda: word_counts.OVERHEAD + 70_000 * word_counts.BYTES_PER_CELL)
     return "c.txt"
 
 
@@ -43,11 +45,11 @@ def test_a_containers_limit_counts_and_its_file_cache_does_not(tmp_path, monkeyp
     (tmp_path / "own").write_text("0::/job/task\n")
     monkeypatch.setattr(cgroups, "CGROUPS", tmp_path)
     monkeypatch.setattr(cgroups, "OWN_CGROUPS", tmp_path / "own")
-    assert memory.free_memory() == 6_000_000
+    assert system.free_memory() == 6_000_000
 
 
 def test_a_corpus_past_the_size_limit_is_refused_unread(cli, monkeypatch):
-    monkeypatch.setattr(loading, "MAX_CORPUS", 100)
+    monkeypatch.setattr(loader, "MAX_CORPUS", 100)
     Path("c.txt").write_bytes(b"\0" * 101)
     assert_clean_error(cli("train", "c.txt", "-o", "out"), "limit", "--sample")
 
@@ -69,7 +71,7 @@ def test_a_worker_that_fails_ends_the_command_cleanly(cli, monkeypatch):
     def exhausted(*_):
         raise MemoryError
 
-    monkeypatch.setattr(cutting, "find_pieces", exhausted)
+    monkeypatch.setattr(pre_tokenizer, "find_pieces", exhausted)
     assert_clean_error(cli("train", "samples/english.txt", "-o", "out"), "Out of memory", "--sample")
     assert not Path("out").exists()
 

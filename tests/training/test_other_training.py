@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support import SAMPLES, assert_clean_error, merged_texts, model_of, sample_model, token_texts
 
-from tokui.tokenizer.presets import CHATML
+from tokui.tokenizer.recipe import CHATML
 
 TEXT = "深度学习需要  data,\n\tand more data."
 

@@ -12,9 +12,9 @@ from support import SAMPLES, merged_texts, model_of, outside_data, sample_model,
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
 from tokui import Cancelled, Recipe, TokuiError, TrainerModel
-from tokui.core.display import token_label
-from tokui.tokenizer.presets import CHATML, PRESETS
-from tokui.tokenizer.spec import spec_of
+from tokui.core.text import token_label
+from tokui.tokenizer.definition import spec_of
+from tokui.tokenizer.recipe import CHATML, PRESETS
 
 
 def trained(documents, preset="default", **changes):

@@ -8,7 +8,7 @@ from support import HANG
 from textual import events
 from textual.keys import _character_to_key
 
-from tokui.cli import learn
+from tokui.cli import explore
 from tokui.cli.explore import parse
 from tokui.ui.app import Explorer
 
@@ -125,7 +125,7 @@ class Driver:
 @asynccontextmanager
 async def explorer(*arguments, size=(80, 24), wait=True):
     words = list(map(str, arguments))
-    app = Explorer(learn.parse(words[1:]) if words[:1] == ["learn"] else parse(words))
+    app = Explorer(explore.parse_learn(words[1:]) if words[:1] == ["learn"] else parse(words))
     async with app.run_test(size=size, notifications=True) as pilot:
         driver = Driver(app, pilot)
         if wait:

@@ -9,7 +9,7 @@ from driver import explorer
 from safetensors.numpy import load_file, save_file
 from support import SAMPLES, merged_texts, sample_model
 
-from tokui.formats.opening import open_tokenizer
+from tokui.formats.load import open_tokenizer
 
 CHINESE, SIZE = "samples/chinese.txt", 400
 

@@ -8,8 +8,8 @@ from driver import explorer
 from rich.cells import cell_len
 
 from tokui.core import locales
+from tokui.core.i18n import headed, sentences, tr, tr_n
 from tokui.core.locales import chosen_locale, current_locale, use_locale
-from tokui.core.messages import headed, sentences, tr, tr_n
 from tokui.core.paths import state_folder
 from tokui.ui.state.rewording import reworded
 

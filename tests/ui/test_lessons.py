@@ -8,10 +8,10 @@ import pytest
 from driver import explorer
 from support import merged_texts, sample_model
 
-from tokui.core.display import token_label
-from tokui.runs.runfile import read_run
-from tokui.tasks.lessons import reading
-from tokui.tasks.lessons.course import NAMES
+from tokui.core.text import token_label
+from tokui.runs.run_file import read_run
+from tokui.tasks.lessons import lesson_file
+from tokui.tasks.lessons.lesson_file import NAMES
 from tokui.ui.lessons import ROWS
 from tokui.ui.tabs import TABS
 
@@ -271,4 +271,4 @@ async def test_no_keys_in_a_lesson_cost_the_learner_their_run(caplog, seed):
 
 
 def test_a_lesson_can_name_every_tab():
-    assert tuple(TABS) == reading.TABS
+    assert tuple(TABS) == lesson_file.TABS

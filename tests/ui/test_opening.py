@@ -4,8 +4,8 @@ from driver import explorer
 from loopback import serving
 from support import SAMPLES, merged_texts, output_of, write_jsonl
 
-from tokui.training.pieces import budget
-from tokui.ui.state.requests.opening import ChooseSettings
+from tokui.training.pretokenize import word_counts
+from tokui.ui.state.features.run import ChooseSettings
 
 CLASSROOM = "samples/classroom.txt"
 CHINESE = "samples/chinese.txt"
@@ -47,8 +47,8 @@ async def test_a_run_whose_corpus_has_gone_can_be_browsed(tmp_path):
 
 
 async def test_a_corpus_that_will_not_fit_is_sampled_on_one_key(monkeypatch):
-    monkeypatch.setattr(budget, "SMALL", 1000)
-    monkeypatch.setattr(budget, "free_memory", lambda: budget.OVERHEAD + 60_000)
+    monkeypatch.setattr(word_counts, "SMALL", 1000)
+    monkeypatch.setattr(word_counts, "free_memory", lambda: word_counts.OVERHEAD + 60_000)
     async with explorer(CHINESE) as ui:
         assert "--sample" in ui.dialog
         await ui.press("enter")

@@ -6,8 +6,8 @@ import pytest
 from driver import explorer
 from support import HANG
 
+from tokui.core.i18n import tr
 from tokui.core.locales import use_locale
-from tokui.core.messages import tr
 
 CLASSROOM = "samples/classroom.txt"
 

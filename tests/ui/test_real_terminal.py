@@ -9,7 +9,7 @@ import pytest
 from support import HANG, SAMPLES, TOKUI, assert_clean_error, run_cli
 
 from tokui.core.paths import state_folder
-from tokui.runs.runfile import read_run
+from tokui.runs.run_file import read_run
 
 if sys.platform == "win32":
     pytest.skip("needs a pseudo-terminal", allow_module_level=True)
@@ -41,7 +41,7 @@ def test_a_piped_corpus_leaves_the_keyboard_working_and_a_step_sends_little():
 
 def test_the_start_imports_no_library_that_only_later_work_needs():
     later = {"jinja2", "tiktoken", "huggingface_hub", "plotille", "pyarrow", "jieba", "polib"}
-    later |= {"tokui.formats.registry", "tokui.corpus.parsing.finding", "tokui.training.unigram.trainer"}
+    later |= {"tokui.formats.registry", "tokui.corpus.fields.extract", "tokui.training.unigram.trainer"}
     probe = "import sys, tokui.ui.app, tokui.ui.tabs.train.tab; print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", probe], text=True, timeout=HANG).split()
     assert "textual" in imported and not later & set(imported)

@@ -5,7 +5,7 @@ from support import model_of, sample_model
 
 from tokui.core.paths import state_folder
 from tokui.runs import autosave
-from tokui.runs.runfile import read_run
+from tokui.runs.run_file import read_run
 
 CLASSROOM = "samples/classroom.txt"
 

@@ -3,7 +3,7 @@
 from driver import explorer
 
 from tokui.core import regexes
-from tokui.ui.state.requests.text import FillText
+from tokui.ui.state.features.text import FillText
 
 
 async def test_a_split_that_backtracks_on_the_typed_text(tmp_path):

@@ -5,7 +5,7 @@ from driver import explorer
 from support import write_jsonl
 
 from tokui.core.errors import TokuiError
-from tokui.ui.widgets.palette import palette_of
+from tokui.ui.widgets.colours import palette_of
 
 CLASSROOM = "samples/classroom.txt"
 HUGS = ["hug"] * 10 + ["pug"] * 5 + ["pun"] * 12 + ["bun"] * 4 + ["hugs"] * 5

@@ -6,9 +6,8 @@ import pytest
 from driver import explorer
 from support import model_of
 
-from tokui.analysis.alternatives import MOST_CHARACTERS, choices_at
-from tokui.analysis.tokenized import tokenized
-from tokui.core.display import joined_labels
+from tokui.analysis.tokenized import MOST_CHARACTERS, choices_at, tokenized
+from tokui.core.text import joined_labels
 
 CHINESE = "samples/chinese.txt"
 WORDS = ["bc"] * 2 + ["xbc"] * 5 + ["ab"] * 3  # ##b + ##c is learned before a + ##b.

@@ -6,7 +6,7 @@ from support import HANG, merged_texts, write_jsonl
 
 from tokui.training.bpe.trainer import BpeTrainer
 from tokui.ui.state import worker
-from tokui.ui.widgets.palette import palette_of
+from tokui.ui.widgets.colours import palette_of
 
 CLASSROOM, CHINESE = "samples/classroom.txt", "samples/chinese.txt"
 

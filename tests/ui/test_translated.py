@@ -17,17 +17,15 @@ from textual.screen import ModalScreen
 import tokui.ui
 from tokui.core.locales import use_locale
 from tokui.core.options import options_of
-from tokui.core.wrapping import CLOSING
-from tokui.corpus.filters import Filters
-from tokui.corpus.options import ReadOptions
+from tokui.core.text import CLOSING
+from tokui.corpus.options import Filters, ReadOptions
 from tokui.formats.registry import TARGETS
-from tokui.tasks.lessons.course import NAMES
 from tokui.tasks.lessons.lesson import translated
-from tokui.tokenizer.presets import PRESETS
-from tokui.tokenizer.recipe import Recipe
+from tokui.tasks.lessons.lesson_file import NAMES
+from tokui.tokenizer.recipe import PRESETS, Recipe
 from tokui.ui.lessons import ROWS
-from tokui.ui.tabs.compare.picker import OFFERS
-from tokui.ui.tabs.export.outcome import Outcome
+from tokui.ui.tabs.compare.tab import OFFERS
+from tokui.ui.tabs.export import Outcome
 from tokui.ui.widgets.dialogs import Prompt
 from tokui.ui.widgets.line_panes import ListPane, TextPane
 from tokui.ui.widgets.lines import width_of

@@ -13,7 +13,7 @@ from textual.keys import format_key
 from textual.widgets import Input
 
 import tokui.ui
-from tokui.ui.widgets.twins import narrowed, teach_parser_alt, without_alt
+from tokui.ui.widgets.keys import narrowed, teach_parser_alt, without_alt
 
 CLASSROOM = "samples/classroom.txt"
 

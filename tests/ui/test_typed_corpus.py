@@ -7,9 +7,9 @@ from driver import explorer
 from tokui import TrainerModel
 from tokui.cli import train
 from tokui.runs.typed_texts import KEPT, store_text
-from tokui.tasks.repeating import train_command
+from tokui.tasks.repeat_command import train_command
 from tokui.tokenizer.recipe import Recipe
-from tokui.ui.state.requests.small_corpora import TrainOnText
+from tokui.ui.state.features.run import TrainOnText
 
 CLASSROOM, TEXT = "samples/classroom.txt", "low low lower\nnewest newest"
 OFFER = "C tries the classroom recipe"

@@ -8,8 +8,8 @@ from driver import explorer
 from support import write_jsonl
 from tokenizers import Tokenizer
 
-from tokui.analysis.standing import loss_in_bits
-from tokui.training.unigram.corpus import CorpusLattices
+from tokui.analysis.explain import loss_in_bits
+from tokui.training.unigram.lattice import CorpusLattices
 
 WORDS = "low lower lowest slow slower slowest new newer newest wide wider widest renew renewed lowered widen"
 

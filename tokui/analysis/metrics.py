@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tokui.core.display import CONTINUATION_BYTES, is_partial
-from tokui.core.messages import tr, translatable
-from tokui.tokenizer.chunking import Part, parts_of
-from tokui.tokenizer.value import Tokenizer
+from tokui.core.i18n import tr, translatable
+from tokui.core.text import CONTINUATION_BYTES, is_partial
+from tokui.tokenizer.chunks import Part, parts_of
+from tokui.tokenizer.tokenizer import Tokenizer
 
 ALPHA = 2.5
 SAMPLE_CHARACTERS, EXCERPT = 1_000_000, 5000

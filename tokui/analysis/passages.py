@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from tokui.core.display import CONTINUATION_BYTES
 from tokui.core.progress import Monitor
+from tokui.core.text import CONTINUATION_BYTES
 from tokui.corpus.spool import END, Spool
 from tokui.tokenizer.definition import Model
-from tokui.tokenizer.encoders.regrouping import apply_merges
+from tokui.tokenizer.encoders.stepwise import apply_merges
 from tokui.tokenizer.pipeline import WORD_END
-from tokui.tokenizer.tokens import Token
-from tokui.tokenizer.value import Tokenizer
+from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.tokenizer.vocab import Token
 
 MARGIN = 240  # Bytes of context on each side, so that a word at the edge is tokenized whole.
 SEARCH_BLOCK = 1 << 20

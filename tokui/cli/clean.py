@@ -7,13 +7,13 @@ from typing import Any
 
 from tokui.cli.flags import CORPUS_HELP, add_cluster_flag, add_reading_flags, selection_from
 from tokui.cli.output import print_json, progress_bar, say, warn
-from tokui.cli.parsing import command_parser
+from tokui.cli.parser import command_parser
 from tokui.cli.summary import labelled, reading_lines
-from tokui.core.messages import tr, tr_n
+from tokui.core.i18n import tr, tr_n
 from tokui.core.progress import Monitor
 from tokui.corpus.report import documents_text
 from tokui.tasks.clean.outputs import Cleaned
-from tokui.tasks.clean.running import check_spreadable, clean
+from tokui.tasks.clean.run import check_spreadable, clean
 from tokui.tasks.spreading import workers_for
 
 MAX_WORKERS = 256

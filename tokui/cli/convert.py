@@ -4,11 +4,11 @@ from argparse import Namespace
 from pathlib import Path
 
 from tokui.cli.output import opened, print_json, progress_bar, say, warn
-from tokui.cli.parsing import TOKENIZER_HELP, command_parser
+from tokui.cli.parser import TOKENIZER_HELP, command_parser
 from tokui.cli.summary import labelled
-from tokui.core.messages import tr
+from tokui.core.i18n import tr
 from tokui.core.progress import Monitor
-from tokui.formats.converting import convert
+from tokui.formats.convert import convert
 from tokui.formats.registry import TARGETS
 
 

@@ -6,8 +6,8 @@ from rich.cells import cell_len
 
 from tokui.cli.flags import CORPUS_HELP, add_cluster_flag, add_reading_flags, selection_from
 from tokui.cli.output import opened, print_json, progress_bar, say, warn
-from tokui.cli.parsing import add_tokenizers_flag, command_parser
-from tokui.core.messages import headed, tr
+from tokui.cli.parser import add_tokenizers_flag, command_parser
+from tokui.core.i18n import headed, tr
 from tokui.core.progress import Monitor
 from tokui.corpus.splits import ALL
 from tokui.tasks.count import FileCount, count_files

@@ -5,15 +5,14 @@ from argparse import Namespace
 from pathlib import Path
 
 from tokui.cli.output import opened
-from tokui.cli.parsing import TOKENIZER_HELP, command_parser, read_standard_input
-from tokui.core.display import visible_lines
+from tokui.cli.parser import TOKENIZER_HELP, command_parser, read_standard_input
+from tokui.core.atomic import recover
 from tokui.core.errors import TokuiError
-from tokui.core.messages import sentences, tr
-from tokui.core.recovery import recover
-from tokui.formats.opening import open_prepared, tokenizer_in
+from tokui.core.i18n import sentences, tr
+from tokui.core.text import visible_lines
+from tokui.formats.load import open_prepared, tokenizer_in
 from tokui.formats.prepared import open_ids, read_record
-from tokui.tokenizer.ids import parse_ids
-from tokui.tokenizer.value import Tokenizer
+from tokui.tokenizer.tokenizer import Tokenizer, parse_ids
 
 LENGTH = 200
 
@@ -74,7 +73,7 @@ def main(arguments: list[str]) -> None:
         ids, caption = parse_ids(" ".join(args.ids) if args.ids else read_standard_input()), tokenizer.name
     text = tokenizer.decode(ids)
     if args.pretty or (args.bin and sys.stdout.isatty()):
-        from tokui.cli.drawing import draw_tokens
+        from tokui.cli.tables import draw_tokens
 
         draw_tokens(tokenizer.tokens_of(ids), caption)
     else:

@@ -6,17 +6,16 @@ from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
-from tokui.analysis.changes import Changes, changes_in, first_difference
-from tokui.analysis.differences import Differences, differences_of
+from tokui.analysis.diff import Changes, Differences, changes_in, differences_of, first_difference
 from tokui.cli.flags import CORPUS_HELP, add_reading_flags, selection_from
 from tokui.cli.output import opened, print_json, progress_bar, say, warn
-from tokui.cli.parsing import TOKENIZER_HELP, command_parser
+from tokui.cli.parser import TOKENIZER_HELP, command_parser
 from tokui.cli.summary import changed_text, corpus_lines, labelled
-from tokui.core.display import token_label
-from tokui.core.messages import headed, tr, tr_n
+from tokui.core.i18n import headed, tr, tr_n
 from tokui.core.progress import Monitor
-from tokui.corpus.loading import Corpus, load_corpus
-from tokui.tokenizer.value import Tokenizer
+from tokui.core.text import token_label
+from tokui.corpus.loader import Corpus, load_corpus
+from tokui.tokenizer.tokenizer import Tokenizer
 
 SHOWN = 8
 SETTING_WIDTH = 64

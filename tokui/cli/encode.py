@@ -9,24 +9,24 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from tokui.cli.output import opened, print_json, warn
-from tokui.cli.parsing import (
+from tokui.cli.parser import (
     add_tokenizers_flag,
     command_parser,
     read_standard_input,
     standard_input_blocks,
     text_argument,
 )
-from tokui.core.display import token_text
 from tokui.core.errors import TokuiError
-from tokui.core.messages import clauses, headed, tr, tr_n
-from tokui.corpus.chats.value import Chat
+from tokui.core.i18n import clauses, headed, tr, tr_n
+from tokui.core.text import token_text
+from tokui.corpus.chat.message import Chat
 from tokui.formats.auto_tokenizer import class_notice
-from tokui.tokenizer.chunking import encode_in_parts
-from tokui.tokenizer.tokens import Token
-from tokui.tokenizer.value import Tokenizer
+from tokui.tokenizer.chunks import encode_in_parts
+from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.tokenizer.vocab import Token
 
 if TYPE_CHECKING:
-    from tokui.tokenizer.chat.preview import ChatPreview
+    from tokui.tokenizer.chat_template.preview import ChatPreview
 
 
 def _parse(arguments: list[str]) -> Namespace:
@@ -61,14 +61,14 @@ def _with_class_notices(tokenizers: list[Tokenizer], blocks: Iterable[str]) -> I
 
 
 def _conversation(name: str) -> Chat:
-    from tokui.corpus.chats.typed import parse_chat, read_chat
+    from tokui.corpus.chat.parse import parse_chat, read_chat
 
     return parse_chat(read_standard_input()) if name == "-" else read_chat(name)
 
 
 def _preview(tokenizer: Tokenizer, conversation: Chat) -> "ChatPreview":
-    from tokui.tokenizer.chat.losses import loss_notice
-    from tokui.tokenizer.chat.preview import preview_chat
+    from tokui.tokenizer.chat_template.omissions import loss_notice
+    from tokui.tokenizer.chat_template.preview import preview_chat
 
     chat = preview_chat(tokenizer, conversation)
     for notice in filter(None, (loss_notice(tokenizer.name, chat.losses), class_notice(tokenizer, [chat.text]))):
@@ -86,7 +86,7 @@ def _as_json(tokenizer: Tokenizer, tokens: list[Token]) -> dict[str, Any]:
 
 
 def _draw(tokenizer: Tokenizer, text: str, chat: "ChatPreview | None") -> None:
-    from tokui.cli.drawing import draw_tokens
+    from tokui.cli.tables import draw_tokens
     from tokui.tokenizer.chips import with_marks
 
     tokens = chat.tokens if chat else tokenizer.tokenize(text)

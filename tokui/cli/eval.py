@@ -5,12 +5,12 @@ from itertools import groupby
 from typing import Any
 
 from tokui.analysis.metrics import COLUMNS, in_columns
-from tokui.cli.drawing import table_lines
 from tokui.cli.flags import CORPUS_HELP, add_reading_flags, selection_from
 from tokui.cli.output import opened, print_json, progress_bar, say, warn
-from tokui.cli.parsing import add_tokenizers_flag, command_parser
+from tokui.cli.parser import add_tokenizers_flag, command_parser
 from tokui.cli.summary import split_lines
-from tokui.core.messages import headed, tr, translatable
+from tokui.cli.tables import table_lines
+from tokui.core.i18n import headed, tr, translatable
 from tokui.core.progress import Monitor
 from tokui.corpus.report import Report, characters_text
 from tokui.corpus.splits import HELD_OUT

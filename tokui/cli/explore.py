@@ -1,4 +1,7 @@
-"""The explorer's arguments, and the top-level help."""
+"""The explorer's arguments, and the top-level help.
+
+`tokui learn`: open the explorer on a lesson, or on the list of them.
+"""
 
 import os
 import re
@@ -8,13 +11,13 @@ from pathlib import Path
 
 from tokui import __version__
 from tokui.cli.flags import CORPUS_HELP
-from tokui.cli.parsing import BASE_OR_LIKE, COMMANDS, COUNT_OR_EVAL, TOKENIZER_HELP, Parser
-from tokui.cli.recipe_flag import parse_with_recipe
-from tokui.cli.training_flags import add_training_flags, launch_from
-from tokui.core.messages import sentences, tr, translatable
+from tokui.cli.parser import BASE_OR_LIKE, COMMANDS, COUNT_OR_EVAL, TOKENIZER_HELP, Parser, command_parser
+from tokui.cli.training_flags import add_training_flags, launch_from, parse_with_recipe
+from tokui.core.atomic import recover
+from tokui.core.i18n import sentences, tr, translatable
 from tokui.core.paths import locate
-from tokui.core.recovery import recover
 from tokui.tasks.launch import Launch
+from tokui.tasks.lessons.lesson_file import NAMES, find_lesson
 
 JOBS = {
     translatable("new to tokenizers"): ("learn",),
@@ -56,7 +59,7 @@ def _is_tokenizer(folder: Path) -> bool:
     recover(folder)
     if not os.path.isdir(folder):
         return False
-    from tokui.formats.opening import is_tokenizer_folder
+    from tokui.formats.load import is_tokenizer_folder
 
     return is_tokenizer_folder(folder)
 
@@ -86,3 +89,11 @@ def parse(arguments: list[str]) -> Launch:
     if not launch.resume:
         launch.recipe.check_add()  # An impossible option is refused before the screen is taken over.
     return launch
+
+
+def parse_learn(arguments: list[str]) -> Launch:
+    parser = command_parser("learn")
+    about = tr("One of {names}; or a TOML file of your own. Without it, choose from a list.", names=", ".join(NAMES))
+    parser.add_argument("lesson", nargs="?", metavar="LESSON", help=about)
+    name = parser.parse_args(arguments).lesson
+    return Launch(learns=True, lesson=None if name is None else find_lesson(name))

@@ -4,18 +4,17 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from tokui.analysis.changes import Changes, changes_in
+from tokui.analysis.diff import Changes, changes_in
 from tokui.cli.output import progress_bar
-from tokui.cli.recipe_flag import parse_with_recipe
-from tokui.cli.running import add_model_flag, exporting_parser, print_run, run_and_export
 from tokui.cli.summary import compression_text, held_out_figures, held_out_lines, labelled
-from tokui.cli.training_flags import add_training_flags, launch_from
+from tokui.cli.train import add_model_flag, exporting_parser, print_run, run_and_export
+from tokui.cli.training_flags import add_training_flags, launch_from, parse_with_recipe
 from tokui.core.errors import TokuiError
-from tokui.core.messages import clauses, tr, tr_n
+from tokui.core.i18n import clauses, tr, tr_n
 from tokui.core.progress import Monitor
-from tokui.runs.runfile import read_recipe
+from tokui.runs.run_file import read_recipe
 from tokui.tokenizer.recipe import PIPELINE
-from tokui.tokenizer.value import Tokenizer
+from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.training.bpe.snapshot import BpeSnapshot
 
 

@@ -4,14 +4,13 @@ from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptiona
 from functools import partial
 from typing import Any
 
-from tokui.cli.parsing import text_argument
+from tokui.cli.parser import text_argument
+from tokui.core.atomic import recover_around
 from tokui.core.errors import TokuiError
-from tokui.core.messages import sentences, tr, translatable
+from tokui.core.i18n import sentences, tr, translatable
 from tokui.core.options import Choice, Names, Option, Switch, Texts, options_of
 from tokui.core.paths import locate
-from tokui.core.recovery import recover_around
-from tokui.corpus.filters import DEFAULT_FILTERS, Filters
-from tokui.corpus.options import ReadOptions
+from tokui.corpus.options import DEFAULT_FILTERS, Filters, ReadOptions
 from tokui.corpus.selection import Selection
 
 CORPUS_HELP = translatable("A file, a folder, a glob, a URL, - for standard input, or samples/NAME.")

@@ -4,19 +4,19 @@ from argparse import Namespace
 
 from rich.cells import cell_len, set_cell_size
 
-from tokui.cli.drawing import table_lines
 from tokui.cli.flags import CORPUS_HELP, add_option, given_options
 from tokui.cli.output import print_json, progress_bar, say, warn
-from tokui.cli.parsing import command_parser
+from tokui.cli.parser import command_parser
 from tokui.cli.summary import split_lines
-from tokui.core.display import well_formed
+from tokui.cli.tables import table_lines
 from tokui.core.errors import TokuiError
-from tokui.core.messages import clauses, headed, sentences, tr, translatable
+from tokui.core.i18n import clauses, headed, sentences, tr, translatable
 from tokui.core.options import options_of
 from tokui.core.progress import Monitor
-from tokui.corpus.account import ESTIMATED, Account
+from tokui.core.text import well_formed
+from tokui.corpus.coverage import ESTIMATED, Account
 from tokui.corpus.options import PARSING, ReadOptions
-from tokui.corpus.peeking import Peek, peek
+from tokui.corpus.reader import Peek, peek
 from tokui.corpus.report import Report, characters_text, documents_text
 from tokui.corpus.selection import Selection
 

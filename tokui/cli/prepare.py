@@ -7,19 +7,19 @@ from typing import Any
 
 from tokui.cli.flags import CORPUS_HELP, add_cluster_flag, add_option, add_reading_flags, given_options, selection_from
 from tokui.cli.output import opened, print_json, progress_bar, say, warn
-from tokui.cli.parsing import TOKENIZER_HELP, command_parser
-from tokui.cli.recipe_flag import add_recipe_flag, parse_with_recipe
+from tokui.cli.parser import TOKENIZER_HELP, command_parser
 from tokui.cli.summary import labelled, reading_lines
-from tokui.core.messages import tr
+from tokui.cli.training_flags import add_recipe_flag, parse_with_recipe
+from tokui.core.i18n import tr
 from tokui.core.options import options_of
 from tokui.core.progress import Monitor
-from tokui.tasks.prepare.encoding import CUT, NOTHING_LEFT
-from tokui.tasks.prepare.gathering import Count
+from tokui.tasks.prepare.first_pass import Count
 from tokui.tasks.prepare.options import PrepareOptions
+from tokui.tasks.prepare.run import Prepared, prepare
+from tokui.tasks.prepare.second_pass import CUT, NOTHING_LEFT
 from tokui.tasks.prepare.summary import notices, summary
-from tokui.tasks.prepare.writing import Prepared, prepare
 from tokui.tasks.spreading import workers_for
-from tokui.tokenizer.chat.losses import losses_as_json
+from tokui.tokenizer.chat_template.omissions import losses_as_json
 
 
 def _parse(arguments: list[str]) -> Namespace:

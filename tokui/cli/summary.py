@@ -4,13 +4,13 @@ from collections import Counter
 
 from rich.cells import cell_len
 
-from tokui.analysis.changes import Changes
-from tokui.analysis.term_uses import State, TermUse, first_few
-from tokui.core.display import size_text
-from tokui.core.messages import clauses, headed, tr, tr_n
+from tokui.analysis.diff import Changes
+from tokui.analysis.terms import State, TermUse, first_few
+from tokui.core.i18n import clauses, headed, tr, tr_n
 from tokui.core.options import label_of
-from tokui.corpus.account import ESTIMATED, Account
-from tokui.corpus.loading import Origin
+from tokui.core.text import size_text
+from tokui.corpus.coverage import ESTIMATED, Account
+from tokui.corpus.loader import Origin
 from tokui.corpus.report import Report, characters_text, documents_text
 
 LABEL_WIDTH = 8

@@ -1,14 +1,164 @@
-"""tokui train"""
+"""tokui train, and what `extend` shares with it: take a run to its end, export it, and say so."""
 
 from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Any
 
-from tokui.cli.recipe_flag import parse_with_recipe
-from tokui.cli.running import exporting_parser, print_run, run_and_export
-from tokui.cli.summary import labelled
-from tokui.cli.training_flags import add_training_flags, launch_from
-from tokui.core.messages import tr, tr_n
-from tokui.tokenizer.recipe import EXTENDING
-from tokui.training.beginning import AnySnapshot
+from tokui.analysis.terms import term_uses
+from tokui.cli.flags import CORPUS_HELP
+from tokui.cli.output import print_json, progress_bar, say, warn
+from tokui.cli.parser import Parser, command_parser
+from tokui.cli.summary import corpus_lines, labelled, term_lines
+from tokui.cli.training_flags import add_training_flags, launch_from, parse_with_recipe
+from tokui.core.atomic import check_destination
+from tokui.core.errors import TokuiError, explain
+from tokui.core.i18n import tr, tr_n
+from tokui.core.manifest import outdated_by_export
+from tokui.core.progress import Monitor, OnProgress
+from tokui.core.shell import command_line
+from tokui.corpus.loader import Origin
+from tokui.corpus.report import Report
+from tokui.formats.export import Export
+from tokui.model import TrainerModel
+from tokui.runs.autosave import Autosaver, last_run_on
+from tokui.tasks.launch import Launch, start
+from tokui.tokenizer.recipe import EXTENDING, Recipe
+from tokui.training.algorithms import AnySnapshot
+from tokui.training.trainer import stop_text
+
+_SIZE_FLAGS = ("vocab_size", "merges", "add")
+
+
+def exporting_parser(command: str) -> Parser:
+    parser = command_parser(command)
+    parser.add_argument("corpus", nargs="*", metavar="CORPUS", help=tr(CORPUS_HELP))
+    parser.add_argument("-o", "--output", required=True, metavar="DIR", help=tr("The folder to write in."))
+    parser.add_argument("--force", action="store_true", help=tr("Replace a tokenizer that is there."))
+    parser.add_argument("--json", action="store_true", help=tr("Print the summary as JSON."))
+    return parser
+
+
+def add_model_flag(parser: Parser) -> None:
+    about = tr("Also write the base's model, with a row for each token of the new vocabulary.")
+    parser.add_argument("--with-model", action="store_true", help=about)
+
+
+def destination(args: Namespace) -> Path:
+    folder = Path(args.output).expanduser()
+    check_destination(folder, outdated_by_export(folder), args.force)
+    return folder
+
+
+def _train(model: TrainerModel, launch: Launch, problem: str | None, progress: OnProgress | None) -> None:
+    loaded = model.snapshot()
+    for warning in loaded.warnings:
+        warn(warning)
+    if not launch.resume and (earlier := last_run_on(loaded.origin.sha256)):
+        path = command_line([str(earlier)])
+        warn(tr("An unfinished run on this corpus was saved; --resume {path} returns to it.", path=path))
+    if model.run(progress=progress) == "no_corpus":
+        raise TokuiError(
+            tr("{problem} Without it the run reaches only {size:,} tokens.", problem=problem, size=model.vocab_size)
+        )
+    if problem:
+        warn(tr("{problem} The saved merges were enough for this size.", problem=problem))
+
+
+def _resume_command(model: TrainerModel, path: Path, writing: list[str]) -> str:
+    return command_line(["tokui", "extend" if model.recipe.base else "train", "--resume", str(path), *writing])
+
+
+@contextmanager
+def _saving(
+    saver: Autosaver, command_for: Callable[[Path], str], progress: OnProgress | None
+) -> Iterator[OnProgress | None]:
+    """Save the run now and then as it reports progress, and when it is cut short."""
+
+    def tell_where(path: Path) -> None:
+        warn(tr("The run is saved every minute. If it is killed, go on with: {command}", command=command_for(path)))
+
+    try:
+        yield saver.watching(progress, tell_where)
+    except BaseException:
+        try:
+            if path := saver.keep():
+                warn(tr("The run so far is saved. Go on with: {command}", command=command_for(path)))
+        except (TokuiError, OSError) as error:
+            warn(tr("The run could not be saved. {error}", error=explain(error)))
+        raise
+
+
+def run_and_export(launch: Launch, args: Namespace, *, with_model: bool = False) -> tuple[AnySnapshot, Export]:
+    model, folder = TrainerModel(None if launch.resume else launch.recipe), destination(args)
+    options = {"force": args.force, "with_model": with_model}
+    saver = Autosaver(lambda: model.saved_run() if model.loaded else None)
+    saver.spared = Path(launch.resume).expanduser() if launch.resume else None
+    switches = [flag for flag, is_on in (("--force", args.force), ("--with-model", with_model)) if is_on]
+    command_for = partial(_resume_command, model, writing=[*switches, "-o", str(folder)])
+    with progress_bar() as bar:
+        if not launch.resume:  # All that can be refused is, before the corpus is read.
+            model.check_export(folder, progress=bar, **options)
+        with _saving(saver, command_for, bar) as progress:
+            problem = start(model, launch, Monitor(progress))
+        if launch.resume:
+            model.check_export(folder, progress=bar, **options)
+        # Without its corpus, a resumed run holds nothing new.
+        with nullcontext(bar) if problem else _saving(saver, command_for, bar) as progress:
+            _train(model, launch, problem, progress)
+            export = model.export(folder, progress=progress, **options)
+    saver.discard()
+    return model.snapshot(), export
+
+
+def print_summary(
+    args: Namespace, origin: Origin, report: Report | None, export: Export, outcome: dict[str, Any], lines: list[str]
+) -> None:
+    for note in export.notes:
+        warn(note)
+    if args.json:
+        figures = {"documents": origin.documents, "skipped": origin.skipped, "characters": origin.characters}
+        print_json({**figures, **(report or Report()).as_json(), **outcome, "files": export.files})
+    else:
+        written = labelled(tr("Wrote"), f"{export.folder}: {', '.join(export.files)}")
+        say(
+            *corpus_lines(origin, report), *lines, written, *(labelled(tr("Checked"), check) for check in export.checks)
+        )
+
+
+def _asks_for_a_size(args: Namespace, recipe: Recipe) -> bool:
+    """To others, the default size is only a limit, and falling short of it is no news."""
+    copies_a_model = getattr(args, "preset", None) not in (None, "default", "classroom")
+    is_given = any(getattr(args, name, None) for name in _SIZE_FLAGS)
+    return is_given or copies_a_model or recipe.vocab_size != Recipe().vocab_size
+
+
+def print_run(args: Namespace, done: AnySnapshot, export: Export, outcome: dict[str, Any], lines: list[str]) -> None:
+    size, stopped = done.vocabulary.size, done.stopped or ""
+    if stopped not in ("vocab_size", "merges"):
+        asked, reason = done.recipe.vocab_size, stop_text(stopped, done.recipe)
+        if _asks_for_a_size(args, done.recipe):
+            warn(
+                tr(
+                    "Training stops at {size} tokens, short of {asked}: {reason}.",
+                    size=size,
+                    asked=asked,
+                    reason=reason,
+                )
+            )
+        else:
+            lines = [*lines, labelled(tr("Stopped"), reason)]
+    merges = 0 if done.recipe.algorithm == "unigram" else done.step
+    figures: dict[str, Any] = {"vocab_size": size, "merges": merges, "stopped": stopped}
+    if done.held_out:
+        each = {text.name: text.chars_per_token(done.step) for text in done.held_out}
+        figures |= {"held_out_chars_per_token": done.held_out_chars_per_token(done.step), "held_out": each}
+    if uses := term_uses(done):
+        figures["terms"] = [use.as_json() for use in uses]
+        lines = [*lines, *term_lines(uses)]
+    print_summary(args, done.origin, done.corpus.report if done.corpus else None, export, figures | outcome, lines)
 
 
 def _parse(arguments: list[str]) -> Namespace:

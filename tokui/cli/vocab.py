@@ -4,16 +4,15 @@ from argparse import Namespace
 
 from rich.cells import set_cell_size
 
-from tokui.analysis.catalogue import Catalogue, Query, Sort
-from tokui.analysis.makeup import LONG, makeup_of
+from tokui.analysis.vocab import LONG, Catalogue, Query, Sort, makeup_of
 from tokui.cli.output import opened, print_json, say, warn
-from tokui.cli.parsing import TOKENIZER_HELP, command_parser, text_argument
-from tokui.core.display import token_label, token_text
-from tokui.core.messages import tr, tr_n, translatable
+from tokui.cli.parser import TOKENIZER_HELP, command_parser, text_argument
+from tokui.core.i18n import tr, tr_n, translatable
 from tokui.core.progress import SILENT
 from tokui.core.regexes import Search
+from tokui.core.text import token_label, token_text
 from tokui.tokenizer.scripts import ScriptNames
-from tokui.tokenizer.value import Tokenizer
+from tokui.tokenizer.tokenizer import Tokenizer
 
 NO_SCRIPT = {
     "other": translatable("other"),
@@ -54,7 +53,7 @@ def _catalogue(name: str, *, with_run: bool) -> Catalogue:
     tokenizer = opened(name)
     if not with_run:
         return Catalogue(tokenizer)
-    from tokui.analysis.exported import run_behind
+    from tokui.runs.resume import run_behind
 
     return Catalogue(tokenizer, run_behind(name, tokenizer))
 

@@ -1,4 +1,4 @@
-"""Small operations on files, which systems do in different ways."""
+"""Operations on files that systems do in different ways: syncing, moving and locking."""
 
 import errno
 import os
@@ -80,3 +80,53 @@ def fingerprint(path: Path) -> str:
             file.seek(start)
             digest.update(file.read(BLOCK))
     return digest.hexdigest()[:16]
+
+
+if sys.platform == "win32":
+    import msvcrt
+
+    def _lock(descriptor: int) -> None:
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+
+else:
+    import fcntl
+
+    def _lock(descriptor: int) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+class Lock:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._descriptor: int | None = None
+        self.is_enforced = True
+        """Some network file systems have no locks. Anyone can take one there."""
+
+    def take(self) -> bool:
+        """False if another holds it. It never waits."""
+        descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0), 0o666)
+        try:
+            _lock(descriptor)
+        except OSError as error:
+            if error.errno in (errno.EAGAIN, errno.EACCES):
+                os.close(descriptor)
+                return False
+            self.is_enforced = False
+        if not self._path.exists():  # Its last holder has just removed it.
+            os.close(descriptor)
+            return False
+        self._descriptor = descriptor
+        return True
+
+    def release(self) -> None:
+        if self._descriptor is None:
+            return
+        descriptor, self._descriptor = self._descriptor, None
+        try:
+            self._path.unlink(missing_ok=True)
+        except OSError:  # Windows removes no file that is open.
+            os.close(descriptor)
+            with suppress(OSError):
+                self._path.unlink()
+        else:
+            os.close(descriptor)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tokui.core.messages import headed, tr, translatable, translated
-from tokui.core.privacy import masked_message
+from tokui.core.i18n import headed, tr, translatable, translated
+from tokui.core.redaction import masked_message
 
 SYSTEM_REASONS = (
     translatable("No such file or directory"),

@@ -10,7 +10,7 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from tokui.core.messages import use_catalogue
+from tokui.core.i18n import use_catalogue
 from tokui.core.paths import cache_folder, state_folder, write_privately
 
 ENGLISH = "en"

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr
+from tokui.core.i18n import tr
 from tokui.core.paths import network_timeout
 
 

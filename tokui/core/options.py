@@ -1,15 +1,20 @@
 """An option is one field of a frozen dataclass, declared with `option`.
 
 Its flag, its row in the Corpus tab, its place in a run file and its words in the repeat command follow from that.
+
+Sizes in bytes, as people type them.
 """
 
+import re
 import shlex
 from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Any, TypeVar
 
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr, translated
+from tokui.core.i18n import tr, translated
+
+_UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12, "ki": 1 << 10, "mi": 1 << 20, "gi": 1 << 30}
 
 Value = TypeVar("Value")
 
@@ -240,3 +245,16 @@ def arguments_for(holder: Any, start: object) -> list[str]:
     declared = options_of(holder.__class__)
     changes = differences(holder, start).items()
     return [word for name, value in changes for word in declared[name].kind.words(value, declared[name].flag)]
+
+
+def parse_size(text: str) -> int:
+    found = re.fullmatch(r"(\d{1,18}(?:\.\d+)?) ?([kmgt]?|[kmg]i)b?", text.strip().lower())
+    if not found:
+        raise TokuiError(tr("{text!r} is not a size such as 200MB or 1.5GB.", text=text))
+    return round(float(found[1]) * _UNITS[found[2]])
+
+
+def size_argument(size: int) -> str:
+    """The shortest text that `parse_size` reads as exactly this size."""
+    unit = next(unit for unit in ("g", "m", "k", "") if size % _UNITS[unit] == 0)
+    return f"{size // _UNITS[unit]}{unit.upper()}B".replace("K", "k")

@@ -13,7 +13,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from functools import cache, cached_property, lru_cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from tokui.core.cgroups import cpu_quota
+from tokui.core.system import cpu_quota
 
 Share = TypeVar("Share")
 Result = TypeVar("Result")

@@ -1,5 +1,6 @@
-"""How long work reports on itself and learns that it should stop."""
+"""How long work reports its progress and its news, and learns that it should stop."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -7,7 +8,7 @@ from threading import Event
 from typing import Any, NamedTuple
 
 from tokui.core.errors import Cancelled
-from tokui.core.messages import tr, translatable
+from tokui.core.i18n import tr, translatable
 
 
 class Stage(StrEnum):
@@ -72,3 +73,17 @@ class Monitor:
 
 
 SILENT = Monitor()
+
+Tell = Callable[[str], None]
+
+_listener: Tell = warnings.warn
+
+
+def listen(listener: Tell) -> None:
+    """The commands and the explorer each show news in their own way. Any thread may call the listener."""
+    global _listener
+    _listener = listener
+
+
+def announce(news: str) -> None:
+    _listener(news)

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr
+from tokui.core.i18n import tr
 
 SECONDS = 2.0
 SECONDS_PER_TEXT = 0.0002  # An honest pattern takes a hundredth of that.

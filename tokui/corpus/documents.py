@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from tokui.core.display import well_formed
-from tokui.corpus.paths import Part
+from tokui.core.text import well_formed
+from tokui.corpus.field_paths import Part
 
 
 class Document(NamedTuple):

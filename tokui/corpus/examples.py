@@ -9,19 +9,15 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from tokui.corpus.chats.fields import unpacked
-from tokui.corpus.chats.named import chats_named
-from tokui.corpus.chats.preferences import LABELS, Preference, is_verdict, preference_in
-from tokui.corpus.chats.questions import answered_questions, is_answer_path, lacks_answer, may_be_asked
-from tokui.corpus.chats.records import ALL_TALKS, BESIDE_TURNS, TALKS, chats_in
-from tokui.corpus.chats.roles import ROLES
-from tokui.corpus.chats.slots import KNOWN_NAMES, Slot, plain_name, slot_at, slot_of
-from tokui.corpus.chats.transcripts import transcript_turns
-from tokui.corpus.chats.turns import holds_turns, is_turn
-from tokui.corpus.chats.value import ASSISTANT, Chat, Kind
+from tokui.corpus.chat.dialects import ALL_TALKS, BESIDE_TURNS, TALKS, chats_in, chats_named
+from tokui.corpus.chat.instructions import answered_questions, is_answer_path, lacks_answer, may_be_asked
+from tokui.corpus.chat.message import ASSISTANT, ROLES, Chat, Kind
+from tokui.corpus.chat.preferences import LABELS, Preference, is_verdict, preference_in
+from tokui.corpus.chat.slots import KNOWN_NAMES, Slot, plain_name, slot_at, slot_of
+from tokui.corpus.chat.turns import holds_turns, is_turn, transcript_turns
 from tokui.corpus.documents import Document
-from tokui.corpus.paths import Part, leaves, paths_in
-from tokui.corpus.sources.suffixes import FORMATS, suffixes_of
+from tokui.corpus.field_paths import Part, leaves, paths_in, unpacked
+from tokui.corpus.sources.filenames import FORMATS, suffixes_of
 
 _OPENING = (Slot.SYSTEM, Slot.HISTORY, Slot.PASSAGE, Slot.QUESTION, Slot.CHOICES)
 _OWN_TEXTS = ("text", "content")

@@ -5,7 +5,7 @@ import re
 from enum import IntEnum
 from functools import lru_cache
 
-from tokui.corpus.paths import leaves
+from tokui.corpus.field_paths import leaves
 
 JUDGED = 400  # Characters from the start of a value.
 PHRASE_WORDS, SENTENCE_WORDS = 2, 6

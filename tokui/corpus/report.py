@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from tokui.core.display import size_text
-from tokui.core.messages import headed, tr, tr_n
-from tokui.corpus.account import Account
-from tokui.corpus.places import Refusal, Skip, place_from
+from tokui.core.i18n import headed, tr, tr_n
+from tokui.core.text import size_text
+from tokui.corpus.coverage import Account
+from tokui.corpus.records import Refusal, Skip, place_from
 from tokui.corpus.splits import SplitChoice
 
 NAMED_SKIPS = 5

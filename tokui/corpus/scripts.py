@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokui.core.messages import translatable
+from tokui.core.i18n import translatable
 from tokui.core.progress import Monitor
 from tokui.corpus.spool import Spool
 

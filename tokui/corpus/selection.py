@@ -7,13 +7,12 @@ from glob import escape, iglob
 from pathlib import Path, PurePath
 
 from tokui.core.disk import is_same_file
-from tokui.core.messages import tr
+from tokui.core.i18n import tr
 from tokui.core.paths import locate
-from tokui.core.privacy import is_private_path
-from tokui.corpus.addresses import fixed_part, local_part, shown
-from tokui.corpus.filters import Filters
-from tokui.corpus.options import ReadOptions
+from tokui.core.redaction import is_private_path
+from tokui.corpus.options import Filters, ReadOptions
 from tokui.corpus.splits import HELD_OUT
+from tokui.corpus.urls import fixed_part, local_part, shown
 
 STANDARD_INPUT = "-"
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from tokui.core.errors import TokuiError
-from tokui.core.messages import listed, tr, tr_n
+from tokui.core.i18n import listed, tr, tr_n
 
 TRAIN, VALIDATION, TEST = "train", "validation", "test"
 ALL, HELD_OUT = "all", "held-out"

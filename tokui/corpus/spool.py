@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokui.core.errors import TokuiError, reason_of
-from tokui.core.messages import tr
+from tokui.core.i18n import tr
 from tokui.core.parallel import meanwhile
 from tokui.core.paths import cache_folder
 from tokui.core.progress import Monitor

@@ -9,13 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr
-from tokui.formats.families import CLASSES, SPLITS, family_of
-from tokui.formats.settings import MODEL_CONFIG, model_config_in
+from tokui.core.i18n import tr
+from tokui.formats.config import CLASSES, MODEL_CONFIG, SPLITS, family_of, model_config_in
 from tokui.tokenizer.definition import Definition, Model
 from tokui.tokenizer.pipeline import PATTERNS, Json, Pipeline, byte_level
 from tokui.tokenizer.spelling import METASPACE
-from tokui.tokenizer.value import Tokenizer
+from tokui.tokenizer.tokenizer import Tokenizer
 
 _OVERRULING = {"qwen2": "qwen2", "qwen3_5": "qwen3_5", "qwen3_5_moe": "qwen3_5", "qwen3_5_moe_text": "qwen3_5"}
 """These model types get their own class, whatever tokenizer_config.json says."""

@@ -3,16 +3,15 @@
 from pathlib import Path
 
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr
+from tokui.core.i18n import tr
 from tokui.core.progress import Monitor, Stage
 from tokui.formats.companions import check_can_be_carried
+from tokui.formats.config import family_of
 from tokui.formats.export import check_not_the_bases
-from tokui.formats.families import family_of
 from tokui.formats.format import Writer
-from tokui.formats.opening import open_tokenizer
-from tokui.tokenizer.bases import as_base
-from tokui.tokenizer.emptying import emptied
-from tokui.tokenizer.value import Tokenizer
+from tokui.formats.load import open_tokenizer
+from tokui.tokenizer.pretrained import as_base, emptied
+from tokui.tokenizer.tokenizer import Tokenizer
 
 
 def open_base(name: str, monitor: Monitor) -> Tokenizer:
@@ -49,7 +48,7 @@ def _found_again(stored: Tokenizer, name: str, monitor: Monitor) -> Tokenizer:
 def model_writer(base: Tokenizer, name: str, folder: Path, size: int, force: bool, monitor: Monitor) -> Writer:
     """Or a refusal. `name` is what opens the base from here, and `size` that of the extension."""
     from tokui.formats.weights.checkpoint import checkpoint_of
-    from tokui.formats.weights.writing import ModelWriter
+    from tokui.formats.weights.embeddings import ModelWriter
 
     base = base if base.files else _found_again(base, name, monitor)
     check_not_the_bases(folder, base)

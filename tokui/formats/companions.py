@@ -3,16 +3,14 @@
 from pathlib import Path
 
 from tokui.core.errors import TokuiError
-from tokui.core.filenames import WEIGHT_FILES
-from tokui.core.messages import tr
+from tokui.core.i18n import tr
+from tokui.core.manifest import WEIGHT_FILES
 from tokui.formats.auto_tokenizer import needs_model_config
-from tokui.formats.families import FAMILIES, family_of
+from tokui.formats.config import FAMILIES, MODEL_CONFIG, family_of, stated_rows, with_roles, with_rows
 from tokui.formats.format import Expected, Mismatch, Writer, write_json
-from tokui.formats.model_config import stated_rows, with_roles, with_rows
-from tokui.formats.settings import MODEL_CONFIG
 from tokui.tokenizer.definition import Definition
 from tokui.tokenizer.pipeline import Json
-from tokui.tokenizer.value import Tokenizer
+from tokui.tokenizer.tokenizer import Tokenizer
 
 _LOAD_FROM_JSON = (*FAMILIES, "t5", "gemma", "codellama", "gptneox", "mpnet", "pretrained", "tokenizersbackend")
 """The classes that need no other file once there is a tokenizer.json."""

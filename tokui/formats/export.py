@@ -1,26 +1,28 @@
-"""Write a tokenizer's files, and prove them before they take the place of older ones."""
+"""Write a tokenizer's files, and prove them before they take the place of older ones.
 
+id_map.json: for each id of a tokenizer that was shrunk, the id that it had.
+"""
+
+import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tokui.core.atomic import check_destination, recover, staged
 from tokui.core.disk import fingerprint
 from tokui.core.errors import TokuiError
-from tokui.core.filenames import FILES, RECIPE_FILE, RUN_FILE, WEIGHT_FILES, outdated_by_export
-from tokui.core.messages import tr
+from tokui.core.i18n import tr
+from tokui.core.manifest import FILES, ID_MAP, RECIPE_FILE, RUN_FILE, WEIGHT_FILES, is_signed, outdated_by_export
 from tokui.core.progress import Monitor, Stage
-from tokui.core.recovery import recover
-from tokui.core.signing import is_signed
-from tokui.core.staging import check_destination, staged
 from tokui.formats.auto_tokenizer import check_not_overruled
 from tokui.formats.companions import Companions, check_can_be_carried
-from tokui.formats.format import Expected, LeftOut, Mismatch, Target, Writer, quoted
+from tokui.formats.config import MODEL_CONFIG
+from tokui.formats.format import Expected, LeftOut, Mismatch, Target, Writer, quoted, write_json
 from tokui.formats.registry import WRITERS
-from tokui.formats.settings import MODEL_CONFIG
-from tokui.runs.plan import Plan, plan_text
-from tokui.runs.runfile import Run, reads_back, write_run
-from tokui.tokenizer.value import Tokenizer
+from tokui.runs.recipe_file import Plan, plan_text
+from tokui.runs.run_file import Run, reads_back, write_run
+from tokui.tokenizer.tokenizer import Tokenizer
 
 AWKWARD = (
     "",
@@ -172,3 +174,19 @@ def export(
         monitor.check()
         files = tuple(name for name in dict.fromkeys([*FILES, RECIPE_FILE, *more]) if (stage / name).exists())
     return Export(folder, files, tuple(checks), (*kept, *notes, *notes_on_folder(folder, files)))
+
+
+class IdMap(Writer):
+    files = (ID_MAP,)
+
+    def __init__(self, base: Tokenizer, kept: Sequence[int]) -> None:
+        self._base, self._kept = base, kept
+
+    def write(self, folder: Path, tokenizer: Tokenizer) -> None:
+        write_json(folder / ID_MAP, list(self._kept), indent=None)
+
+    def check(self, folder: Path, tokenizer: Tokenizer, expected: Expected) -> list[str]:
+        old = map(self._base.token_bytes, json.loads((folder / ID_MAP).read_bytes()))
+        if list(old) != list(map(tokenizer.token_bytes, range(tokenizer.vocab_size))):
+            raise Mismatch(tr("{file} reads back changed.", file=ID_MAP))
+        return [tr("id_map.json gives each token's old id")]

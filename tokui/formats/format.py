@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from tokui.tokenizer.definition import Model
-from tokui.tokenizer.value import Tokenizer
+from tokui.tokenizer.tokenizer import Tokenizer
+
+LFS_POINTER = b"version https://git-lfs"
 
 Expected = dict[str, list[int]]
 """Texts, with the ids that tokui gives them."""
@@ -85,7 +87,7 @@ class Target(Writer):
 
 
 def with_merges(tokenizer: Tokenizer) -> Tokenizer:
-    from tokui.tokenizer.bases import as_base
+    from tokui.tokenizer.pretrained import as_base
 
     return as_base(tokenizer) if tokenizer.model is Model.RANKS else tokenizer
 

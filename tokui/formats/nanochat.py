@@ -6,11 +6,11 @@ import zipfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tokui.core.filenames import MARK, NANOCHAT_ENCODING, NANOCHAT_LENGTHS
-from tokui.core.messages import sentences, tr, translatable
+from tokui.core.i18n import sentences, tr, translatable
+from tokui.core.manifest import MARK, NANOCHAT_ENCODING, NANOCHAT_LENGTHS
 from tokui.formats.format import Expected, Mismatch, Target, first_difference
-from tokui.formats.ranks import from_encoding, tiktoken_pattern, tiktoken_refusal
-from tokui.tokenizer.value import Tokenizer
+from tokui.formats.tiktoken import from_encoding, tiktoken_pattern, tiktoken_refusal
+from tokui.tokenizer.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     from tiktoken import Encoding

@@ -8,8 +8,8 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from tokui.core.errors import TokuiError
-from tokui.core.filenames import DATA_RECORD, DATA_TOKENIZER
-from tokui.core.messages import tr
+from tokui.core.i18n import tr
+from tokui.core.manifest import DATA_RECORD, DATA_TOKENIZER
 
 FORMAT = 3
 """2 adds `layout` and `files`, and 3 Parquet and `DATA_TOKENIZER`. Data is marked with the lowest that holds it."""

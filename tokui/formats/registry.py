@@ -1,15 +1,15 @@
 """Every tokenizer format."""
 
 from tokui.formats.format import Reader, Target, Writer
-from tokui.formats.gguf_reader import GgufReader
-from tokui.formats.gguf_vocabulary import GgufVocabulary
+from tokui.formats.gguf.reader import GgufReader
+from tokui.formats.gguf.writer import GgufVocabulary
 from tokui.formats.huggingface import HuggingFace
-from tokui.formats.merge_list import MergeList
 from tokui.formats.nanochat import Nanochat
-from tokui.formats.ranks import Ranks
-from tokui.formats.sentence_piece import SentencePiece
+from tokui.formats.sentencepiece import SentencePiece
 from tokui.formats.tekken import Tekken
-from tokui.formats.word_list import WordList
+from tokui.formats.tiktoken import Ranks
+from tokui.formats.vocab_merges import MergeList
+from tokui.formats.vocab_txt import WordList
 
 FORMATS = (HuggingFace(), Ranks(), MergeList(), SentencePiece(), WordList(), Tekken(), GgufReader())
 """Of several in one folder, the first is opened."""

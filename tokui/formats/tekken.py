@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr
-from tokui.formats.assembling import around, refusing
+from tokui.core.i18n import tr
+from tokui.formats.config import Settings, read_object
 from tokui.formats.format import Reader
-from tokui.formats.ranks import check_ranks, from_encoding
-from tokui.formats.settings import Settings, read_object
+from tokui.formats.huggingface import around, refusing
+from tokui.formats.tiktoken import check_ranks, from_encoding
 from tokui.tokenizer.pipeline import Json
-from tokui.tokenizer.value import Tokenizer
+from tokui.tokenizer.tokenizer import Tokenizer
 
 _UNLISTED_SPECIALS = (
     *("<unk>", "<s>", "</s>", "[INST]", "[/INST]", "[AVAILABLE_TOOLS]", "[/AVAILABLE_TOOLS]", "[TOOL_RESULTS]"),

@@ -5,15 +5,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from tokui.core.announcing import announce
-from tokui.core.disk import is_same_file
+from tokui.core.atomic import staged
+from tokui.core.disk import Lock, is_same_file
 from tokui.core.errors import TokuiError, explain
-from tokui.core.locks import Lock
-from tokui.core.messages import tr
+from tokui.core.i18n import tr
 from tokui.core.paths import keep_private, state_folder
-from tokui.core.progress import OnProgress, Progress
-from tokui.core.staging import staged
-from tokui.runs.runfile import Run, write_run
+from tokui.core.progress import OnProgress, Progress, announce
+from tokui.runs.run_file import Run, write_run
 
 KEPT = 10
 INTERVAL = 60.0  # Seconds of work that a kill or a power cut may cost.

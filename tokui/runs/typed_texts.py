@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from tokui.core.atomic import staged
 from tokui.core.errors import TokuiError
 from tokui.core.paths import state_folder, write_privately
-from tokui.core.staging import staged
 from tokui.corpus.selection import Selection
-from tokui.runs.runfile import read_origin
+from tokui.runs.run_file import read_origin
 
 NAME = "typed-text.txt"
 """The screen shows this. The folder that holds it is named by the text."""

@@ -12,15 +12,15 @@ from tokui.core.errors import TokuiError
 from tokui.core.parallel import THREADS, Workers
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.documents import Document, Sourced
-from tokui.corpus.loading import ended
+from tokui.corpus.loader import ended
 from tokui.corpus.options import ReadOptions
-from tokui.corpus.reading import read_corpus
+from tokui.corpus.reader import read_corpus
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
 from tokui.corpus.splits import SplitChoice, chosen_splits
-from tokui.runs.runfile import read_origin
-from tokui.tasks.counting import tally_documents
-from tokui.tokenizer.value import Tokenizer
+from tokui.runs.run_file import read_origin
+from tokui.tasks.count import tally_documents
+from tokui.tokenizer.tokenizer import Tokenizer
 
 
 class Evaluation(NamedTuple):

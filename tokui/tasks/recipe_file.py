@@ -9,26 +9,22 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tokui.core.display import token_data
 from tokui.core.errors import TokuiError
-from tokui.core.messages import sentences, tr
+from tokui.core.i18n import sentences, tr
 from tokui.core.options import Choice, Kind, Names, Option, Switch, Texts, options_of
 from tokui.core.paths import locate
-from tokui.core.privacy import is_elided
-from tokui.corpus.addresses import local_part
-from tokui.corpus.filters import Filters
-from tokui.corpus.options import ReadOptions
-from tokui.corpus.parsing.decoding import decoded
-from tokui.corpus.parsing.lines import undecoded_at
-from tokui.corpus.parsing.term_lists import read_term_list
+from tokui.core.redaction import is_elided
+from tokui.core.text import token_data
+from tokui.corpus.options import Filters, ReadOptions
+from tokui.corpus.readers.decoding import decoded, read_term_list, undecoded_at
 from tokui.corpus.report import Report
 from tokui.corpus.selection import STANDARD_INPUT
-from tokui.runs.plan import names_a_file
-from tokui.runs.whereabouts import KEY, Whereabouts
+from tokui.corpus.urls import local_part
+from tokui.runs.corpus_paths import KEY, Whereabouts
+from tokui.runs.recipe_file import names_a_file
 from tokui.tasks.prepare.options import PrepareOptions
-from tokui.tokenizer.presets import PRESETS
-from tokui.tokenizer.recipe import PATH, Recipe
-from tokui.training.bpe.history import Pick
+from tokui.tokenizer.recipe import PATH, PRESETS, Recipe
+from tokui.training.bpe.snapshot import Pick
 
 MAX_CHARACTERS = 1 << 26
 _KINDS: dict[str, Kind] = {

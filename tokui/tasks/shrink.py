@@ -4,21 +4,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tokui.analysis.changes import Changes, changes_in
-from tokui.core.filenames import ID_MAP, outdated_by_export
+from tokui.analysis.diff import Changes, changes_in
+from tokui.core.atomic import check_destination
+from tokui.core.manifest import ID_MAP, outdated_by_export
 from tokui.core.progress import Monitor
-from tokui.core.staging import check_destination
-from tokui.corpus.loading import Corpus, load_corpus
+from tokui.corpus.loader import Corpus, load_corpus
 from tokui.corpus.selection import Selection
-from tokui.formats.export import Export, check_not_the_bases, checked_companions, export
+from tokui.formats.export import Export, IdMap, check_not_the_bases, checked_companions, export
 from tokui.formats.format import Writer
-from tokui.formats.id_map import IdMap
 from tokui.formats.weights.checkpoint import checkpoint_of
-from tokui.formats.weights.writing import ModelWriter
-from tokui.tokenizer.bases import as_base
-from tokui.tokenizer.value import Tokenizer
-from tokui.training.shrinking.choosing import check_size, choose_tokens, count_tokens
-from tokui.training.shrinking.renumbering import with_only
+from tokui.formats.weights.embeddings import ModelWriter
+from tokui.tokenizer.pretrained import as_base
+from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.training.shrink import check_size, choose_tokens, count_tokens, with_only
 
 
 class Shrunk(NamedTuple):

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from tokui.core.cluster import workers_at
 from tokui.core.errors import TokuiError
-from tokui.core.journal import identity_of
-from tokui.core.messages import tr
+from tokui.core.i18n import tr
 from tokui.core.parallel import Workers
 from tokui.core.paths import locate
 from tokui.core.progress import Monitor
-from tokui.corpus.dividing import InputShare
 from tokui.corpus.selection import Selection
+from tokui.corpus.shards import InputShare
 from tokui.corpus.sources.files import files_of
+from tokui.executor.checkpoint import identity_of
+from tokui.executor.dask import workers_at
 
 WORTH_RESUMING = 64 * 10**6  # Bytes.
 

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple
 
-from tokui.core.display import token_label
-from tokui.tokenizer.tokens import Token
-from tokui.tokenizer.vocabulary import Vocabulary
+from tokui.core.text import token_label
+from tokui.tokenizer.vocab import Token, Vocabulary
 
 
 class Chip(NamedTuple):

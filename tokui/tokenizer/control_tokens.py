@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tokui.tokenizer.tokens import AddedToken
-from tokui.tokenizer.value import Tokenizer
+from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.tokenizer.vocab import AddedToken
 
 _PRIVATE_USE = range(0xF0000, 0xFFFFE)
 _chance = random.SystemRandom()

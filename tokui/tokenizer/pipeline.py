@@ -1,17 +1,17 @@
-"""The steps before and after a tokenizer's model, as tokenizer.json states them."""
+"""The normalizer, pre-tokenizer, post-processor and decoder around a model, as tokenizer.json states them."""
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 from tokui.core.errors import without_panics
-from tokui.tokenizer.patterns import covering, may_backtrack
 from tokui.tokenizer.spelling import METASPACE, Spelling
 
-Json = dict[str, Any]
+_REPEATED_GROUP = re.compile(r"\)[*+{]")
 
 WORD_END = "</w>"
 PATTERNS = {
@@ -21,9 +21,38 @@ PATTERNS = {
     "gpt4": r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*"
     r"|\s*[\r\n]+|\s+(?!\S)|\s+",
 }
+_DIGIT_RUN = re.compile(r"\\p\{N\}(?:\{1,([1-9]\d*)\}|\+)?(?=\|)")
+
+
+WHITESPACE_SPLIT = {"type": "WhitespaceSplit"}
+
+_ENDS = ("cls", "sep")  # Of BERT's and RoBERTa's.
+
+
+def may_backtrack(text: str) -> bool:
+    """Whether a pattern, or JSON with patterns in it, repeats a group. Then a few words may take it a second."""
+    return _REPEATED_GROUP.search(text) is not None
+
+
+def compile_problem(pattern: str) -> str | None:
+    """In the engine's words."""
+    from tokenizers import Regex
+
+    try:
+        Regex(pattern)
+    except Exception as error:  # The library raises nothing narrower.
+        return str(error)
+    return None
+
+
+def _covering(pattern: str) -> str:
+    """One whose matches are all the pieces, for tiktoken. That drops other text, and cannot take an empty match."""
+    return rf"(?>{pattern})(?!\G)|[\s\S](?:(?!{pattern})[\s\S])*"
+
+
+Json = dict[str, Any]
 PATTERNS["qwen2"] = PATTERNS["gpt4"].replace(r"\p{N}{1,3}", r"\p{N}")
 PATTERNS["jieba"] = PATTERNS["words"]  # A dictionary cannot be saved in tokenizer.json.
-_DIGIT_RUN = re.compile(r"\\p\{N\}(?:\{1,([1-9]\d*)\}|\+)?(?=\|)")
 
 
 def split_pattern(split: str, digits: int | None = None) -> str:
@@ -62,7 +91,6 @@ def replacing(regex: str, content: str) -> Json:
     return {"type": "Replace", "pattern": {"Regex": regex}, "content": content}
 
 
-WHITESPACE_SPLIT = {"type": "WhitespaceSplit"}
 # The model adds the rest of the mark to a word's last symbol, so that </w> is a token of its own.
 MARK_WORD_ENDS = replacing(r"(?<=\S)(?!\S)", WORD_END[0])
 
@@ -131,7 +159,7 @@ class Pipeline:
     def covering_pattern(self) -> str | None:
         """`pattern`, written so that it matches all of any text."""
         pattern = self.pattern
-        return pattern if pattern is None or named_split(pattern) else covering(pattern)
+        return pattern if pattern is None or named_split(pattern) else _covering(pattern)
 
     def normalizing(self) -> Callable[[str], str]:
         """By Hugging Face's Unicode tables, which differ from Python's. Word ends are not marked."""
@@ -178,3 +206,43 @@ def _live(name: str, part: Json | None) -> Any:
 
     empty_model = {"type": "BPE", "vocab": {}, "merges": []}
     return getattr(Tokenizer.from_str(json.dumps({name: part, "model": empty_model})), name)
+
+
+def tokens_in(processor: Json | None) -> list[str]:
+    if processor is None:
+        return []
+    nested = [text for step in processor.get("processors", ()) for text in tokens_in(step)]
+    listed = [text for entry in processor.get("special_tokens", {}).values() for text in entry["tokens"]]
+    return [*nested, *listed, *(processor[end][0] for end in _ENDS if end in processor)]
+
+
+def opening_of(processor: Json | None) -> list[int]:
+    """The ids that it puts before a single text."""
+    if processor is None:
+        return []
+    if "cls" in processor:
+        return [processor["cls"][1]]
+    before = takewhile(lambda item: "SpecialToken" in item, processor.get("single", ()))
+    own = [token for item in before for token in processor["special_tokens"][item["SpecialToken"]["id"]]["ids"]]
+    return own + [token for step in reversed(processor.get("processors", ())) for token in opening_of(step)]
+
+
+def naming(processor: Json | None, ids: Mapping[str, int], successors: Mapping[str, str]) -> Json | None:
+    """The same, with each token replaced by its successor, and with these ids where they have one."""
+    if processor is None:
+        return None
+
+    def token_for(text: str, token: int) -> tuple[str, int]:
+        text = successors.get(text, text)
+        return text, ids.get(text, token)
+
+    def entry_for(entry: Json) -> Json:
+        tokens = list(map(token_for, entry["tokens"], entry["ids"]))
+        return {**entry, "ids": [token for _, token in tokens], "tokens": [text for text, _ in tokens]}
+
+    changes: Json = {end: list(token_for(*processor[end])) for end in _ENDS if end in processor}
+    if "processors" in processor:
+        changes["processors"] = [naming(step, ids, successors) for step in processor["processors"]]
+    if "special_tokens" in processor:
+        changes["special_tokens"] = {key: entry_for(entry) for key, entry in processor["special_tokens"].items()}
+    return {**processor, **changes}

@@ -1,29 +1,73 @@
-"""How text becomes symbols, and when training stops."""
+"""How text becomes symbols, and when training stops.
+
+The recipes that have names, as changes to the default one.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr, translatable
+from tokui.core.i18n import tr, translatable
 from tokui.core.options import Choice, Kind, Texts, Whole, check_options, differences, option, options_of
 from tokui.tokenizer.definition import UNKNOWN
-from tokui.tokenizer.option_kinds import SplitPattern, TermTexts, TokenPatterns, is_text
-from tokui.tokenizer.presets import AS_BPE_TRAINER, CHATML, PRESETS
 from tokui.tokenizer.scripts import ScriptNames
+from tokui.tokenizer.term_options import SplitPattern, TermTexts, TokenPatterns, is_text
+
+CHATML = ("<|endoftext|>", "<|im_start|>", "<|im_end|>")
+NANOCHAT = (
+    "<|bos|>",
+    *(f"<|{part}_{edge}|>" for part in ("user", "assistant", "python", "output") for edge in ("start", "end")),
+)
+MINIMIND3_SPECIALS = (
+    *CHATML,
+    *(f"<|{part}_{edge}|>" for part in ("object_ref", "box", "quad", "vision") for edge in ("start", "end")),
+    *("<|vision_pad|>", "<|image_pad|>", "<|video_pad|>", "<|audio_start|>", "<|audio_end|>", "<|audio_pad|>"),
+    *("<tts_pad>", "<tts_text_bos>", "<tts_text_eod>", "<tts_text_bos_single>"),
+)
+MINIMIND3_ADDED = (
+    *("<tool_call>", "</tool_call>", "<tool_response>", "</tool_response>", "<think>", "</think>"),
+    *(f"<|buffer{number}|>" for number in range(1, 10)),
+)
+_AS_BPE_TRAINER: dict[str, Any] = {"special_text": "keep", "min_frequency": 1}
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "minimind": {"level": "byte", "split": "gpt2", **_AS_BPE_TRAINER},
+    "gpt4": {"level": "byte", "split": "gpt4"},
+    "minimind3": {
+        "level": "byte",
+        "split": "gpt2",
+        **_AS_BPE_TRAINER,
+        "specials": MINIMIND3_SPECIALS,
+        "added_tokens": MINIMIND3_ADDED,
+    },
+    "nanochat": {
+        "vocab_size": 32768,
+        "level": "byte",
+        "split": "gpt4",
+        "digits": 2,
+        "specials": NANOCHAT,
+        "eos": "<|assistant_end|>",
+    },
+    "classroom": {"split": "whitespace", "specials": (UNKNOWN,), "unknown": "unk", "tie_break": "shortest"},
+}
+PRESET_HELP = {
+    "default": translatable("Characters, with bytes for rare ones. Readable and lossless, but not for llama.cpp."),
+    "minimind": translatable("Bytes and GPT-2's split: Hugging Face's BpeTrainer, merge for merge."),
+    "gpt4": translatable("Bytes and GPT-4's split, with digits in threes."),
+    "minimind3": translatable("As minimind, with MiniMind 3's 36 tokens for reasoning, tools and media."),
+    "nanochat": translatable("Bytes, GPT-4's split with digits in twos, and nanochat's nine special tokens."),
+    "classroom": translatable("The textbook: words end in </w>, and unknown characters are <unk>."),
+}
 
 MAX_VOCAB_SIZE = 1_000_000
 MAX_RESERVE = 100_000
 LIMIT = "limit"
-"""Tags an option that only moves the end of a run."""
 PIPELINE = "pipeline"
-"""Tags an option that a base decides."""
 EXTENDING = "extending"
-"""Tags an option that `train` does not have."""
 PATH = "path"
-"""Tags an option whose value is a path, or may be one."""
 COMMON = "common"
-"""Tags the few options that a newcomer needs."""
 USUAL_ADD = 4000
 MAX_DIGITS = 100_000  # The longest repeat that the regex engine takes.
 
@@ -32,6 +76,11 @@ _TOKEN_OPTIONS = ("specials", "added_tokens", "bos", "eos", "pad")
 ALGORITHMS = ("bpe", "wordpiece", "unigram")
 IGNORED_BY = {"bpe": (), "wordpiece": ("tie_break",), "unigram": ("tie_break", "merges", "min_frequency")}
 ONLY_FOR = {"base": "bpe", "like": "bpe", "terms": "bpe", "score": "wordpiece", "pins": "unigram"}
+"""Tags an option that only moves the end of a run."""
+"""Tags an option that a base decides."""
+"""Tags an option that `train` does not have."""
+"""Tags an option whose value is a path, or may be one."""
+"""Tags the few options that a newcomer needs."""
 
 
 class _UnchosenCount(int):
@@ -193,7 +242,7 @@ class Recipe:
                 del kept[name]
             kept["add"] = self.add if changes["base"] else None
         elif changes.get("like", self.like) != self.like and self.base is None:
-            for name in (*options_of(Recipe, PIPELINE), *AS_BPE_TRAINER, "alphabet_size", *_TOKEN_OPTIONS):
+            for name in (*options_of(Recipe, PIPELINE), *_AS_BPE_TRAINER, "alphabet_size", *_TOKEN_OPTIONS):
                 del kept[name]
         if changes.get("algorithm", self.algorithm) != self.algorithm:
             kept |= {name: getattr(Recipe, name) for name in ("terms", "score", "pins", "merges")}

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import groupby
 
-from tokui.core.messages import tr
+from tokui.core.i18n import tr
 from tokui.tokenizer.definition import Definition
 from tokui.tokenizer.pipeline import Json
 

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr
+from tokui.core.i18n import tr
 from tokui.core.options import Names
 from tokui.core.regexes import compiled
 

@@ -10,26 +10,24 @@ from textual.dom import DOMNode
 from textual.widgets import Input, TextArea
 
 from tokui.core.errors import TokuiError, explain
-from tokui.core.messages import tr, translatable
+from tokui.core.i18n import tr, translatable
 from tokui.core.options import whole_number
-from tokui.training.snapshot import Snapshot
+from tokui.training.trainer import Snapshot
 from tokui.ui.bars import LanguageBar
 from tokui.ui.frame import Frame
-from tokui.ui.state.languages import switch_labels
-from tokui.ui.state.requests.comparing import UseNextTokenizer
-from tokui.ui.state.requests.general import Say, ShowTab, Stop, SwitchLanguage
-from tokui.ui.state.requests.learning import ResetScreen, SkipAhead
-from tokui.ui.state.requests.opening import FlipLevel, ReturnToSavedRun
-from tokui.ui.state.requests.small_corpora import FlipClassroom, TrainOnText
-from tokui.ui.state.requests.stepping import Back, ChangeSpeed, Forward, GoTo, PlayOrPause, PruneTo, RunToTarget
+from tokui.ui.state.features.compare import UseNextTokenizer
+from tokui.ui.state.features.general import switch_labels
+from tokui.ui.state.features.lessons import ResetScreen, SkipAhead
+from tokui.ui.state.features.playback import Back, ChangeSpeed, Forward, GoTo, PlayOrPause, PruneTo, RunToTarget
+from tokui.ui.state.features.run import FlipClassroom, FlipLevel, ReturnToSavedRun, TrainOnText
+from tokui.ui.state.requests import Say, ShowTab, Stop, SwitchLanguage
 from tokui.ui.tabs import TABS
-from tokui.ui.widgets import palette
-from tokui.ui.widgets.commands import Command, Commands
+from tokui.ui.widgets import colours
+from tokui.ui.widgets.command_palette import Command, Commands
 from tokui.ui.widgets.dialogs import Prompt
 from tokui.ui.widgets.fields import Field, typed_so_far
-from tokui.ui.widgets.keys import all_keys, key
+from tokui.ui.widgets.keys import WORD_MOVES, all_keys, key, narrowed, without_alt
 from tokui.ui.widgets.pane import Pane
-from tokui.ui.widgets.twins import WORD_MOVES, narrowed, without_alt
 
 NAMED_KEYS = ("enter", "escape", "tab", "shift+tab", "delete", "home", "end", "pageup", "pagedown")
 NEVER_WAIT = ("n", "p", "left", "right", "escape", "q", "ctrl+q", "ctrl+c")
@@ -304,9 +302,9 @@ class Explorer(Frame):
         self.controller.receive(ReturnToSavedRun())
 
     def action_flip_theme(self) -> None:
-        if palette.has_few_colours(self):
+        if colours.has_few_colours(self):
             raise TokuiError(tr("With so few colours tokui keeps the terminal's own, light or dark."))
-        self.theme = (palette.LIGHT if self.current_theme.dark else palette.DARK).name
+        self.theme = (colours.LIGHT if self.current_theme.dark else colours.DARK).name
 
     async def action_language(self) -> None:
         if self.focused and self._typing:

@@ -1,4 +1,7 @@
-"""The lines at the top and the bottom of the screen."""
+"""The lines at the top and the bottom of the screen.
+
+The last notice. The tab gives up lines for it, so it covers nothing.
+"""
 
 import re
 from collections.abc import Iterator
@@ -9,18 +12,20 @@ from rich.style import Style
 from textual import events
 from textual.binding import Binding
 
-from tokui.core.display import visible
+from tokui.core.i18n import tr, translatable
 from tokui.core.locales import ENGLISH
-from tokui.core.messages import tr, translatable
 from tokui.core.progress import Progress
-from tokui.training.beginning import AnySnapshot
-from tokui.ui.state.languages import switch_labels
+from tokui.core.text import visible
+from tokui.training.algorithms import AnySnapshot
+from tokui.ui.state.features.general import switch_labels
+from tokui.ui.state.requests import Notice
 from tokui.ui.tabs import TABS
-from tokui.ui.widgets.line_panes import LinePane
-from tokui.ui.widgets.lines import Line, fit, spread, width_of
-from tokui.ui.widgets.names import short_name
+from tokui.ui.widgets.line_panes import LinePane, TextPane
+from tokui.ui.widgets.lines import Line, fit, padded, paragraph, short_name, spread, width_of
 
-NAMES = {"bpe": translatable("BPE"), "wordpiece": translatable("WordPiece"), "unigram": translatable("Unigram")}
+_NAMES = {"bpe": translatable("BPE"), "wordpiece": translatable("WordPiece"), "unigram": translatable("Unigram")}
+
+KEPT_LINES = 12  # Of the screen, for the other panes. A notice that is longer than the rest scrolls.
 Button = tuple[Line, str]
 """A label, and the code of what a click on it means."""
 
@@ -33,7 +38,7 @@ def _with_strong_figures(text: str, strong: Style) -> Line:
 
 def _methods(run: AnySnapshot) -> list[str]:
     """The algorithm and what it starts from, in ways that say less and less."""
-    name = tr(NAMES[run.recipe.algorithm])
+    name = tr(_NAMES[run.recipe.algorithm])
     if base := run.tokenizer.base:
         base_name = short_name(base.name)
         return [tr("{name} on {base}", name=name, base=base_name), tr("on {base}", base=base_name)]
@@ -60,7 +65,7 @@ class Header(LinePane):
         )
         figures = _with_strong_figures(f"{state} ", strong)
         name, methods, room = visible(run.origin.name), _methods(run), width - width_of(figures) - 5
-        method_room = max(room // 2, room - cell_len(name), cell_len(tr(NAMES[run.recipe.algorithm])))
+        method_room = max(room // 2, room - cell_len(name), cell_len(tr(_NAMES[run.recipe.algorithm])))
         method = next((text for text in methods if cell_len(text) <= method_room), fit(methods[-1], method_room))
         name = fit(name, min(cell_len(name), room - cell_len(method)))
         return [spread([Segment(f" {name}", strong), Segment(f"  {method}")], figures, width)]
@@ -178,3 +183,40 @@ class Footer(ButtonBar):
     def on_click(self, event: events.Click) -> None:
         if pressed_key := self.code_at(event.x):
             self.app.simulate_key(pressed_key)
+
+
+class NoticeLines(TextPane, can_focus=False):
+    notice: Notice | None = None
+
+    def on_mount(self) -> None:
+        self.display = self.notice is not None
+
+    def show(self, notice: Notice | None) -> None:
+        self.notice, self.top = notice, 0
+        self.display = notice is not None
+        self._fit()
+
+    @property
+    def overflows(self) -> bool:
+        return self.can_focus
+
+    def _fit(self) -> None:
+        width, height = self.app.size
+        needed, room = len(self.content(width)), max(3, height - KEPT_LINES)
+        self.can_focus = needed > room
+        if needed:
+            self.styles.height = min(needed, room)
+        self.redraw()
+
+    def on_resize(self) -> None:
+        self._fit()
+
+    def depends_on(self) -> object:
+        return self.notice, self.top
+
+    def content(self, width: int) -> list[Line]:
+        if self.notice is None:
+            return []
+        style = self.palette.error if self.notice.is_error else self.palette.notice
+        rows = paragraph(self.notice.text, width - 2)
+        return [list(Segment.apply_style(padded([Segment(" "), *row], width), style)) for row in rows]

@@ -1,4 +1,7 @@
-"""The app without its keys: it lays out the screen, and carries requests in and scenes out."""
+"""The app without its keys: it lays out the screen, and carries requests in and scenes out.
+
+Carry what the user has typed and scrolled to over to widgets that are made anew.
+"""
 
 import os
 from collections.abc import Iterator
@@ -11,23 +14,70 @@ from textual.containers import Container
 from textual.message import Message
 from textual.screen import Screen
 from textual.widget import Widget
+from textual.widgets import Input, OptionList, TextArea
 
-from tokui.core.display import visible_lines
 from tokui.core.errors import explain
-from tokui.core.messages import tr
+from tokui.core.i18n import tr
+from tokui.core.text import visible_lines
 from tokui.tasks.launch import Launch
-from tokui.ui.bars import Footer, Header, TabBar
-from tokui.ui.notices import NoticeLines
+from tokui.ui.bars import Footer, Header, NoticeLines, TabBar
+from tokui.ui.state.bookmark import Bookmark
 from tokui.ui.state.controller import Controller
-from tokui.ui.state.effects import Effect, Notice, Question
-from tokui.ui.state.learning import Bookmark
+from tokui.ui.state.requests import Effect, Notice, Question
 from tokui.ui.state.scene import Scene
 from tokui.ui.tabs import LAYOUTS
 from tokui.ui.tokenize import TokenizePane
-from tokui.ui.widgets import palette
+from tokui.ui.widgets import colours
 from tokui.ui.widgets.dialogs import Confirm
+from tokui.ui.widgets.fields import typed_so_far
 from tokui.ui.widgets.pane import Pane, Requested, Tab
-from tokui.ui.widgets.views import View
+
+
+def _kept_by(widget: Widget) -> dict[str, Any]:
+    names: tuple[str, ...] = ()
+    if isinstance(widget, Pane):
+        names = widget.KEPT
+    elif isinstance(widget, Input):
+        names = ("value", "selection", "display")
+    elif isinstance(widget, TextArea):  # Its text is in the scene.
+        names = ("selection",)
+    elif isinstance(widget, OptionList):
+        names = ("highlighted",)
+    return {name: getattr(widget, name) for name in names if hasattr(widget, name)}
+
+
+def _parts(root: Widget) -> list[Widget]:
+    return root.walk_children(Widget, with_self=True)
+
+
+def _put_back(widget: Widget, kept: dict[str, Any]) -> None:
+    for name, value in kept.items():
+        setattr(widget, name, value)
+
+
+class View:
+    """The state of a widget and of all within it, for another of the same class."""
+
+    def __init__(self, root: Widget) -> None:
+        self._parts = _parts(root)
+        self._kept = [_kept_by(part) for part in self._parts]
+        self._focused = root.screen.focused
+
+    def prepare(self, root: Widget) -> None:
+        """Before it is mounted, since what it composes may depend on this."""
+        _put_back(root, self._kept[0])
+
+    def successors(self, root: Widget) -> dict[Widget, Widget]:
+        return dict(zip(self._parts, _parts(root), strict=True))
+
+    async def restore(self, root: Widget) -> None:
+        for (old, new), kept in zip(self.successors(root).items(), self._kept, strict=True):
+            _put_back(new, kept)
+            if old is self._focused:
+                root.screen.set_focus(new)
+                await typed_so_far(new)  # A field selects all when it takes the focus.
+                _put_back(new, kept)
+
 
 AnyPane = TypeVar("AnyPane", bound=Pane)
 
@@ -62,10 +112,10 @@ class Frame(App[None]):
         self.lesson_card: Pane | None = None
         self._bookmark: Bookmark | None = None
         self._tab_in_view = self.scene.layout
-        for theme in palette.THEMES:
+        for theme in colours.THEMES:
             self.register_theme(theme)
         # Assigning it would have the styles parsed twice.
-        self.set_reactive(App.theme, palette.first_theme(self).name)
+        self.set_reactive(App.theme, colours.first_theme(self).name)
         self.stylesheet.set_variables(self.get_css_variables())
 
     @property

@@ -8,16 +8,15 @@ from textual.app import App, ComposeResult
 from textual.binding import Binding
 from textual.dom import DOMNode
 
-from tokui.core.messages import tr, translatable
+from tokui.core.i18n import tr, translatable
 from tokui.ui.lessons import LessonCard
-from tokui.ui.state.languages import switch_labels
+from tokui.ui.state.features.general import switch_labels
 from tokui.ui.tabs import LAYOUTS
 from tokui.ui.tokenize import Chips
 from tokui.ui.widgets.dialogs import Dialog
-from tokui.ui.widgets.keys import key
+from tokui.ui.widgets.keys import RULE, key
 from tokui.ui.widgets.line_panes import ScrollingPane, TextPane
 from tokui.ui.widgets.lines import Line, fit, paragraph
-from tokui.ui.widgets.twins import RULE
 
 ADVICE = (
     translatable(

@@ -7,13 +7,13 @@ from rich.segment import Segment
 from textual import events
 from textual.app import ComposeResult
 
-from tokui.core.display import visible
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr, translatable
-from tokui.tasks.lessons.course import built_in_lessons
+from tokui.core.i18n import tr, translatable
+from tokui.core.text import visible
 from tokui.tasks.lessons.lesson import Lesson, translated
-from tokui.ui.state.learning import Bookmark
-from tokui.ui.state.requests.learning import LeaveLesson, Predict, StartLesson, TurnPage
+from tokui.tasks.lessons.lesson_file import built_in_lessons
+from tokui.ui.state.bookmark import Bookmark
+from tokui.ui.state.features.lessons import LeaveLesson, Predict, StartLesson, TurnPage
 from tokui.ui.widgets.dialogs import Dialog
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import LinePane, ListPane

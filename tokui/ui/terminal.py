@@ -9,10 +9,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from tokui.core.display import visible
 from tokui.core.errors import TokuiError, explain
-from tokui.core.messages import tr
+from tokui.core.i18n import tr
 from tokui.core.shell import command_line
+from tokui.core.text import visible
 from tokui.corpus.selection import STANDARD_INPUT
 from tokui.tasks.launch import Launch
 
@@ -77,7 +77,7 @@ def explore(launch: Launch) -> int:
     launch = _claim_keyboard(launch)
     gc.disable()  # Collecting among the modules being imported would take a fifth of the start.
     from tokui.ui.app import Explorer
-    from tokui.ui.widgets.twins import teach_parser_alt
+    from tokui.ui.widgets.keys import teach_parser_alt
 
     teach_parser_alt()
     sys.setswitchinterval(0.001)  # Keys then wait less for the thread that trains.

@@ -9,34 +9,32 @@ from rich.segment import Segment
 from textual import events
 from textual.app import ComposeResult
 
-from tokui.analysis.explanation import pair_label
-from tokui.analysis.token_story import explain_token
+from tokui.analysis.explain import explain_token, pair_label
 from tokui.analysis.tokenized import Tokenized
-from tokui.core.display import colour_indices, is_partial
 from tokui.core.errors import TokuiError
-from tokui.core.messages import clauses, tr, tr_n, translatable
+from tokui.core.i18n import clauses, tr, tr_n, translatable
 from tokui.core.options import differences
-from tokui.tasks.fitting import Fitted
+from tokui.core.text import colour_indices, is_partial
+from tokui.tasks.compare import Fitted
 from tokui.tokenizer.chips import Chip, chip_rows, with_marks
 from tokui.tokenizer.definition import Model
-from tokui.tokenizer.ids import parse_ids
 from tokui.tokenizer.recipe import LIMITS, Recipe
-from tokui.tokenizer.tokens import Token
-from tokui.tokenizer.value import Tokenizer
-from tokui.training.snapshot import Snapshot
-from tokui.ui.state.requests.browsing import PointAt
-from tokui.ui.state.requests.general import Copy
-from tokui.ui.state.requests.text import EditText, FillText
+from tokui.tokenizer.tokenizer import Tokenizer, parse_ids
+from tokui.tokenizer.vocab import Token
+from tokui.training.trainer import Snapshot
+from tokui.ui.state.features.contexts import PointAt
+from tokui.ui.state.features.text import EditText, FillText
+from tokui.ui.state.requests import Copy
 from tokui.ui.widgets.dialogs import Prompt
 from tokui.ui.widgets.fields import TextField, typed_so_far
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import LinePane
 from tokui.ui.widgets.lines import Line, fit, paragraph
-from tokui.ui.widgets.missing import Missing
 from tokui.ui.widgets.pane import Pane
+from tokui.ui.widgets.reasons import Missing
 
 if TYPE_CHECKING:
-    from tokui.analysis.alternatives import Choices
+    from tokui.analysis.tokenized import Choices
 
 WINDOW = 1000  # Tokens that are laid out at a time.
 FEW_LINES, FEW_CHARACTERS = 20, 500
@@ -78,7 +76,7 @@ class Chips(LinePane, can_focus=True):
             self.set_class(self._tokenized.searched_by is not None, "searching")
             self.move_to(self.character)
         if self.has_focus and self._tokenized.searched_by is Model.UNIGRAM:
-            from tokui.ui.widgets.searches import FindChoices
+            from tokui.ui.widgets.reasons import FindChoices
 
             self._choices = self.scene.latest(FindChoices)
 
@@ -91,7 +89,7 @@ class Chips(LinePane, can_focus=True):
         if self.has_focus and self.tokens and (run := self.scene.run) and run.tokenizer is self.tokenizer:
             self.send(PointAt((self.tokens[self._cursor].id,)))
         if self.has_focus and self.tokenizer and self._search is Model.UNIGRAM:
-            from tokui.ui.widgets.searches import FindChoices
+            from tokui.ui.widgets.reasons import FindChoices
 
             self.send(FindChoices(self.tokenizer, self._tokenized, self._cursor))
         self.redraw()
@@ -126,7 +124,7 @@ class Chips(LinePane, can_focus=True):
     def _reasons(self, tokenizer: Tokenizer, token: Token, width: int) -> list[Line]:
         if self._search is None:
             return paragraph(self._story(tokenizer, token), width)
-        from tokui.ui.widgets.searches import choice_lines, search_lines
+        from tokui.ui.widgets.reasons import choice_lines, search_lines
 
         if self._search is Model.UNIGRAM:
             return choice_lines(self._choices, width, self.palette) if self._choices else []

@@ -14,7 +14,7 @@ from support import assert_clean_error, documents_in
 
 from tokui import TokuiError
 from tokui.core.paths import cache_folder
-from tokui.formats.fetching import tiktoken_encoding
+from tokui.formats.hub import tiktoken_encoding
 
 TEXTS = [f"This is line {number} from afar." for number in range(200)]
 JSONL = "".join(f'{{"text":"{text}"}}\n' for text in TEXTS).encode()

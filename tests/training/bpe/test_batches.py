@@ -7,7 +7,7 @@ import pytest
 from support import SAMPLES, write_jsonl
 
 from tokui import Recipe, TokuiError, TrainerModel
-from tokui.runs.runfile import write_run
+from tokui.runs.run_file import write_run
 from tokui.training.bpe import batches, ranking
 from tokui.training.bpe.trainer import BpeTrainer
 

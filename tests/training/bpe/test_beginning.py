@@ -10,11 +10,11 @@ from tokenizers import pre_tokenizers as pre
 
 from tokui import Recipe
 from tokui.core.progress import SILENT
-from tokui.formats.opening import open_tokenizer
-from tokui.tokenizer.building import pipeline_of
-from tokui.tokenizer.presets import PRESETS
-from tokui.tokenizer.spec import spec_of
-from tokui.training.bpe.beginning import from_recipe, from_tokenizer
+from tokui.formats.load import open_tokenizer
+from tokui.tokenizer.definition import spec_of
+from tokui.tokenizer.initial import pipeline_of
+from tokui.tokenizer.recipe import PRESETS
+from tokui.training.bpe.start import from_recipe, from_tokenizer
 
 SPLITS = {
     "whitespace and punctuation": ("char", pre.Whitespace()),

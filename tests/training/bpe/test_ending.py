@@ -6,7 +6,7 @@ import pytest
 from corpora import ALPHABETS, random_corpus
 from support import model_of, sample_model
 
-from tokui.training.bpe import ending
+from tokui.training.bpe import bound
 
 RECIPES = (
     {},
@@ -33,7 +33,7 @@ def assert_true_and_tightening(ends, last):
 
 @pytest.mark.parametrize("changes", RECIPES, ids=str)
 def test_the_bound_is_never_below_the_true_end_however_the_run_is_steered(changes, monkeypatch):
-    monkeypatch.setattr(ending, "BLOCK", 4)
+    monkeypatch.setattr(bound, "BLOCK", 4)
     for seed, alphabet in enumerate(ALPHABETS):
         random = Random(seed)
         model = model_of(random_corpus(random, alphabet), **changes)

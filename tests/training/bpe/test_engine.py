@@ -10,9 +10,9 @@ from plain_trainer import PlainTrainer
 from support import model_of
 
 from tokui import Recipe
-from tokui.tokenizer.presets import PRESETS
-from tokui.training.bpe import engine, indexing, pairs, ranking
-from tokui.training.pieces import counting
+from tokui.tokenizer.recipe import PRESETS
+from tokui.training.bpe import engine, pair_index, pairs, ranking
+from tokui.training.pretokenize import word_counts
 
 EVERY_PAIR = 10**6
 
@@ -68,10 +68,10 @@ def test_a_whole_run_equals_the_plain_trainer(recipe):
 def test_the_sizes_of_blocks_chunks_and_bands_change_nothing(monkeypatch, preset, size):
     monkeypatch.setattr(engine, "BLOCK", size)
     monkeypatch.setattr(engine, "STRETCH", size)
-    monkeypatch.setattr(indexing, "BLOCK", 4 * size)
+    monkeypatch.setattr(pair_index, "BLOCK", 4 * size)
     monkeypatch.setattr(ranking, "BAND", size)
-    monkeypatch.setattr(counting, "MAX_WORDS", size)
-    monkeypatch.setattr(counting, "CHUNK_BYTES", 8 * size)
+    monkeypatch.setattr(word_counts, "MAX_WORDS", size)
+    monkeypatch.setattr(word_counts, "CHUNK_BYTES", 8 * size)
     for seed, alphabet in enumerate(ALPHABETS):
         random = Random(f"{seed} {size}")
         wander(random_corpus(random, alphabet), Recipe.preset(preset), random)
@@ -91,8 +91,8 @@ def test_cells_widen_when_the_ids_outgrow_them(monkeypatch, preset, narrow_merge
 
 
 def test_counts_from_hundreds_of_chunks_add_up(monkeypatch):
-    monkeypatch.setattr(counting, "CHUNK_BYTES", 8 * counting.MAX_WORDS)
-    monkeypatch.setattr(counting, "MAX_TABLES", 16)
+    monkeypatch.setattr(word_counts, "CHUNK_BYTES", 8 * word_counts.MAX_WORDS)
+    monkeypatch.setattr(word_counts, "MAX_TABLES", 16)
     random = Random(0)
     documents = random.choices(random_corpus(random, ALPHABETS[2]), k=1500)
     wander(documents, Recipe(), random, moves=10)

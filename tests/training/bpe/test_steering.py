@@ -10,8 +10,8 @@ from plain_trainer import PlainTrainer
 from support import merged_texts, model_of
 
 from tokui import TokuiError
-from tokui.tokenizer.presets import PRESETS
-from tokui.training.bpe.history import Pick
+from tokui.tokenizer.recipe import PRESETS
+from tokui.training.bpe.snapshot import Pick
 
 WORDS = ["ab"] * 5 + ["cd"] * 4 + ["ef"] * 3 + ["gh"] * 2 + ["xy"]
 every_preset = pytest.mark.parametrize("preset", PRESETS)

@@ -11,8 +11,9 @@ from support import SAMPLES, assert_clean_error, model_of, outside_data, sample_
 
 from tokui import Cancelled, Recipe, TokuiError, TrainerModel
 from tokui.formats.export import AWKWARD
-from tokui.tokenizer.spec import spec_of
-from tokui.training.unigram import corpus, seeding
+from tokui.tokenizer.definition import spec_of
+from tokui.training.unigram import lattice
+from tokui.training.unigram import seed as seeding
 from tokui.training.unigram.phases import Reason
 
 ENGLISH = (SAMPLES / "english.txt").read_text("utf-8")
@@ -35,7 +36,7 @@ def unigram(name="english.txt", preset="default", **changes):
 @pytest.mark.parametrize("seed", range(8))
 def test_every_phase_equals_the_plain_one(seed, monkeypatch):
     random = Random(seed)
-    monkeypatch.setattr(corpus, "BLOCK", random.choice([40, 10_000]))
+    monkeypatch.setattr(lattice, "BLOCK", random.choice([40, 10_000]))
     monkeypatch.setattr(seeding, "GROUP", random.choice([9, 10_000]))
     listed, size, longest = random_words(random), random.randint(10, 25), random.choice([3, 16])
     words, alphabet = Counter(listed), sorted(set("".join(listed)))

@@ -11,7 +11,7 @@ from support import SAMPLES, documents_in, model_of, sample_model
 
 from tokui import TokuiError, TrainerModel
 from tokui.formats.export import AWKWARD
-from tokui.tokenizer.spec import spec_of
+from tokui.tokenizer.definition import spec_of
 
 
 def spelled_merges(model):

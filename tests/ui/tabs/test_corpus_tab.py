@@ -6,8 +6,8 @@ from support import SAMPLES, merged_texts, write_jsonl
 
 from tokui import ReadOptions, Recipe
 from tokui.core.options import options_of
-from tokui.corpus.filters import Filters
-from tokui.ui.tabs.corpus.rows import Choices, option_rows
+from tokui.corpus.options import Filters
+from tokui.ui.tabs.corpus.settings import Choices, option_rows
 
 CLASSROOM = "samples/classroom.txt"
 CHINESE = "samples/chinese.txt"

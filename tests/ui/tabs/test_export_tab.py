@@ -6,7 +6,7 @@ from driver import explorer
 from support import SAMPLES, output_of
 from tokenizers import Tokenizer
 
-from tokui.formats.opening import open_tokenizer
+from tokui.formats.load import open_tokenizer
 
 CHINESE = "samples/chinese.txt"
 

@@ -1,7 +1,7 @@
 import os
 from pathlib import Path
 
-from tokui.ui.tabs.corpus.folders import FileTree, complete_path
+from tokui.ui.tabs.corpus.files import FileTree, complete_path
 
 
 def sources(tree):

@@ -3,7 +3,7 @@ import threading
 from driver import explorer
 from support import HANG, merged_texts, write_jsonl
 
-from tokui.analysis.catalogue import Catalogue
+from tokui.analysis.vocab import Catalogue
 
 CLASSROOM = "samples/classroom.txt"
 

@@ -1,4 +1,7 @@
-"""The members of a .zip or a .tar, in one pass. Nothing is unpacked under a member's own name."""
+"""The members of a .zip or a .tar, in one pass. Nothing is unpacked under a member's own name.
+
+What a compressed file or an archive holds that also lies beside it, unpacked.
+"""
 
 import lzma
 import shutil
@@ -8,30 +11,39 @@ import tempfile
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple, Self
 
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr
+from tokui.core.i18n import tr
 from tokui.core.paths import cache_folder
 from tokui.core.progress import Monitor
 from tokui.corpus.encodings import guess_encoding
 from tokui.corpus.report import Report
-from tokui.corpus.sources.cards import CARD, MAX_CARD, is_dataset_card
 from tokui.corpus.sources.compression import decompressed
-from tokui.corpus.sources.datasets import SAVED_SPLITS, Listing, is_data_of_no_split, is_job_scratch, is_named_for_split
-from tokui.corpus.sources.litter import is_hidden, is_litter, may_be_litter, without_litter
-from tokui.corpus.sources.suffixes import Suffixes
-
-Members = Generator[tuple[PurePosixPath, IO[bytes]], None, None]
-"""Each is open until the next is asked for."""
+from tokui.corpus.sources.datasets import (
+    CARD,
+    MAX_CARD,
+    SAVED_SPLITS,
+    Listing,
+    is_data_of_no_split,
+    is_dataset_card,
+    is_job_scratch,
+    is_named_for_split,
+)
+from tokui.corpus.sources.filenames import Suffixes, is_hidden, is_litter, may_be_litter, suffixes_of, without_litter
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800  # Flags of a zip's member.
 SEARCHED = 1 << 25  # Bytes of a tar that are listed even where it does not look like a dataset.
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, UnicodeError)
+
+BLOCK = 1 << 20
+
+Members = Generator[tuple[PurePosixPath, IO[bytes]], None, None]
+"""Each is open until the next is asked for."""
 
 
 class DamagedArchive(TokuiError):
@@ -152,7 +164,7 @@ def members_of(name: str, data: IO[bytes], suffix: str, report: Report) -> Itera
         yield ((path, member) for path, member in members if not any(map(is_job_scratch, path.parts)))
 
 
-def entries_in(name: str, raw: IO[bytes], suffixes: Suffixes) -> Generator[Entry, None, None]:
+def _entries_in(name: str, raw: IO[bytes], suffixes: Suffixes) -> Generator[Entry, None, None]:
     """All its files, litter too."""
     with decompressed(name, raw, suffixes.compression) as data, _damage_named(name, suffixes.contents):
         if suffixes.contents != ".zip":
@@ -175,7 +187,7 @@ def archive_listing(name: str, raw: IO[bytes], suffixes: Suffixes, monitor: Moni
     """To list a tar is to read it, so there is none for a large one whose start shows it to be no dataset."""
     sizes, cards, listed = {}, {}, 0
     is_declared = has_split = has_other_data = False
-    with closing(entries_in(name, raw, suffixes)) as entries:
+    with closing(_entries_in(name, raw, suffixes)) as entries:
         for entry in entries:
             monitor.check()
             path = str(entry.path)
@@ -193,3 +205,36 @@ def archive_listing(name: str, raw: IO[bytes], suffixes: Suffixes, monitor: Moni
                     return None
     paths = [*without_litter(sizes), *(path for path in sizes if path.name == SAVED_SPLITS)]
     return Listing({str(path): sizes[path] for path in paths}, lambda path: cards.get(path, b""))
+
+
+def is_unpacked_beside(packed: Path, sizes: Mapping[Path, int | None], monitor: Monitor) -> bool:
+    """`sizes` has the files that are read with it."""
+    copy = packed.with_suffix("")
+    if sizes.get(copy) is None:
+        return False
+    with (
+        packed.open("rb") as raw,
+        decompressed(str(packed), raw, suffixes_of(packed.name).compression) as data,
+        copy.open("rb") as other,
+    ):
+        while block := data.read(BLOCK):
+            monitor.check()
+            if block != other.read(len(block)):
+                return False
+    return True
+
+
+def members_not_beside(archive: Path, sizes: Mapping[Path, int | None], monitor: Monitor) -> list[str] | None:
+    """None where it was not unpacked. A member's path and size tell its copy."""
+    own_folder = archive.with_name(archive.stem.removesuffix(".tar"))
+    has_copy = {}
+    with archive.open("rb") as raw, closing(_entries_in(str(archive), raw, suffixes_of(archive.name))) as entries:
+        for path, size, _ in entries:
+            monitor.check()
+            has_copy[path] = size in (sizes.get(archive.parent / path), sizes.get(own_folder / path))
+            is_first = len(has_copy) == 1
+            if not without_litter([path]):
+                del has_copy[path]
+            elif is_first and not has_copy[path] and not own_folder.is_dir():
+                return None  # To list a compressed tar is to unpack it.
+    return [str(path) for path in without_litter(has_copy) if not has_copy[path]] if any(has_copy.values()) else None

@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import IO
 
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr
+from tokui.core.i18n import tr
 from tokui.core.paths import cache_folder
 
 _ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"

@@ -2,6 +2,8 @@
 
 On the Hub, and where a card says that a folder is a dataset, the rules are those of `datasets`. They are too eager for
 any other folder, of which they would keep `night-train.txt` alone.
+
+What the YAML at the top of a dataset's README.md says of its files.
 """
 
 import posixpath
@@ -10,15 +12,13 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
 from itertools import takewhile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr
+from tokui.core.i18n import tr
 from tokui.core.regexes import Search
-from tokui.corpus.addresses import shown
 from tokui.corpus.options import ReadOptions
-from tokui.corpus.sources.cards import CARD, Config, configs_in, is_dataset_card, unreadable_card
-from tokui.corpus.sources.suffixes import ARCHIVES, FORMATS, suffixes_of
+from tokui.corpus.sources.filenames import ARCHIVES, FORMATS, suffixes_of
 from tokui.corpus.splits import (
     SPLIT_WORDS,
     TEST,
@@ -30,6 +30,11 @@ from tokui.corpus.splits import (
     names_in,
     some_names,
 )
+from tokui.corpus.urls import shown
+
+CARD, MAX_CARD = "README.md", 1 << 23  # Bytes.
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n(.*?)\r?\n---", re.DOTALL)
+_DATASET_KEY = re.compile(r"^(configs|dataset_info|task_categories|size_categories|pretty_name) *:", re.MULTILINE)
 
 SAVED_SPLITS = "dataset_dict.json"
 _NOTE = re.compile(
@@ -41,7 +46,6 @@ _NO_DATA = ("config.json", "dummy_data.zip", "requirements.txt")
 _KINDS = {**FORMATS, ".txt": "text", ".text": "text", **dict.fromkeys(ARCHIVES, "archive")}
 _PREFERRED = ("parquet", "arrow", "json", "csv", "text", "tsv")
 _ALSO_TEXT = ("", ".md", ".raw", ".tokens", ".xml", ".src", ".tgt", ".conll", ".conllu")
-"""Data, where the file is named for a split."""
 _SHARD = re.compile(r"data/([^/]+)-\d{5}-of-\d{5}[^/]*\.[^/]*")
 _EDGE = "[-._ 0-9]"
 _IN_FOLDER = {
@@ -58,6 +62,66 @@ _IN_CHINESE = {
     "测试集": TEST,
     "測試集": TEST,
 }
+
+
+class Config(NamedTuple):
+    name: str
+    folder: str = ""
+    patterns: dict[str, list[str]] | None = None
+    """By split. Without them, the names of the files decide."""
+    is_default: bool = False
+
+
+def _paths(value: Any) -> list[str]:
+    paths = [value] if isinstance(value, str) else value
+    if not all(isinstance(path, str) for path in paths):
+        raise TypeError
+    return paths
+
+
+def _patterns(data_files: Any) -> dict[str, list[str]]:
+    if isinstance(data_files, list) and any(isinstance(entry, dict) for entry in data_files):
+        return {entry["split"]: _paths(entry["path"]) for entry in data_files}
+    if isinstance(data_files, dict):
+        return {split: _paths(paths) for split, paths in data_files.items()}
+    return {TRAIN: _paths(data_files)}
+
+
+def _config(entry: dict[str, Any]) -> Config:
+    name, folder = _paths([entry["config_name"], entry.get("data_dir", "")])
+    patterns = _patterns(entry["data_files"]) if entry.get("data_files") else None
+    return Config(name, folder, patterns, name == "default" or entry.get("default", "").lower() in ("true", "yes"))
+
+
+def _yaml_in(card: bytes) -> str:
+    front_matter = _FRONT_MATTER.match(card.decode("utf-8-sig", "replace"))
+    return front_matter[1] if front_matter else ""
+
+
+def is_dataset_card(readme: bytes) -> bool:
+    return bool(_DATASET_KEY.search(_yaml_in(readme)))
+
+
+def _configs_in(source: str, card: bytes) -> list[Config]:
+    import yaml
+
+    try:
+        # This loader makes strings of all values, so a config may be called `no` or `2024`.
+        entries = yaml.load(_yaml_in(card), yaml.BaseLoader).get("configs") or []
+        return [_config(entry) for entry in entries if not isinstance(entry, str)]  # Old cards list bare names.
+    except (yaml.YAMLError, AttributeError, KeyError, TypeError, RecursionError):
+        raise _unreadable_card(source) from None
+
+
+def _unreadable_card(source: str) -> TokuiError:
+    message = tr(
+        "The YAML in README.md of {source} does not say validly where its data is. Mend it, or name the files.",
+        source=source,
+    )
+    return TokuiError(message)
+
+
+"""Data, where the file is named for a split."""
 
 Splits = dict[str, list[str]]
 """The paths of each split's files."""
@@ -253,7 +317,7 @@ class Dataset:
 
 def _declared(source: str, listing: Listing, root: str) -> list[Config] | None:
     if root + CARD in listing.sizes and is_dataset_card(card := listing.read(root + CARD)):
-        configs = configs_in(source, card)
+        configs = _configs_in(source, card)
         return [config._replace(folder=root + config.folder) for config in configs or [Config("default")]]
     return [Config("default")] if listing.is_on_hub else None
 
@@ -273,7 +337,7 @@ def dataset_in(source: str, listing: Listing) -> Dataset | None:
     try:
         found = {config.name: splits for config in declared if (splits := _tidied(_files_of(config, paths)))}
     except (ValueError, re.error):
-        raise unreadable_card(source) from None
+        raise _unreadable_card(source) from None
     if found:
         default = next((config.name for config in declared if config.is_default and config.name in found), None)
         return Dataset(source, found, default, paths)

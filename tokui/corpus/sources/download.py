@@ -11,15 +11,14 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from tokui.core.announcing import announce
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr
+from tokui.core.i18n import tr
 from tokui.core.network import refuse_unusable_proxy
 from tokui.core.paths import cache_folder, keep_private, network_timeout, write_privately
-from tokui.core.privacy import COPY, is_masked, masked
-from tokui.core.progress import Monitor, Stage
+from tokui.core.progress import Monitor, Stage, announce
+from tokui.core.redaction import COPY, is_masked, masked
 from tokui.corpus.sources.compression import PARQUET_MARK, decompressed
-from tokui.corpus.sources.suffixes import Suffixes, suffixes_of
+from tokui.corpus.sources.filenames import Suffixes, suffixes_of
 
 BLOCK = 1 << 16
 _GZIP_START = b"\x1f\x8b"

@@ -9,21 +9,27 @@ from pathlib import Path, PurePath
 from typing import IO, NamedTuple
 
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr
+from tokui.core.i18n import tr
 from tokui.core.paths import locate
-from tokui.core.privacy import is_elided, is_masked, masked
 from tokui.core.progress import SILENT, Monitor
-from tokui.corpus.addresses import is_url, is_web_url, local_part, without_file_scheme
+from tokui.core.redaction import is_elided, is_masked, masked
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import STANDARD_INPUT, Selection
-from tokui.corpus.sources.cards import MAX_CARD
 from tokui.corpus.sources.clean_notes import without_cleaned
-from tokui.corpus.sources.datasets import SAVED_SPLITS, Dataset, Listing, dataset_in, is_job_scratch
+from tokui.corpus.sources.datasets import MAX_CARD, SAVED_SPLITS, Dataset, Listing, dataset_in, is_job_scratch
 from tokui.corpus.sources.download import download, kept_copy
-from tokui.corpus.sources.litter import is_dataset_note, is_hidden, is_litter, names_by_folder
+from tokui.corpus.sources.filenames import (
+    ARCHIVES,
+    Suffixes,
+    is_dataset_note,
+    is_hidden,
+    is_litter,
+    names_by_folder,
+    suffixes_of,
+)
 from tokui.corpus.sources.remote import Remote, is_hub_dataset, opened_remote, remote_files
-from tokui.corpus.sources.suffixes import ARCHIVES, Suffixes, suffixes_of
 from tokui.corpus.splits import SplitChoice
+from tokui.corpus.urls import is_url, is_web_url, local_part, without_file_scheme
 
 
 class File(NamedTuple):
@@ -163,7 +169,7 @@ def _without_copies(files: dict[str, File], monitor: Monitor) -> dict[str, File]
     packed = {key for key, (_, _, suffixes) in local.items() if suffixes.compression or suffixes.contents in ARCHIVES}
     if len(packed) in (0, len(files)) and len({suffixes for _, _, suffixes in local.values()}) <= 1:
         return files
-    from tokui.corpus.sources.copies import is_unpacked_beside, members_not_beside
+    from tokui.corpus.sources.archives import is_unpacked_beside, members_not_beside
 
     sizes, marked = {file.path: file.size for file in files.values() if file.path}, dict(files)
     for key in packed:

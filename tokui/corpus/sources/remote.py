@@ -8,12 +8,12 @@ from pathlib import PurePosixPath
 from typing import IO, Any, NamedTuple
 
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr
+from tokui.core.i18n import tr
 from tokui.core.network import hub, limit_hub_stalls, refuse_unusable_proxy
 from tokui.core.paths import network_timeout
-from tokui.corpus.addresses import CHAIN
 from tokui.corpus.sources.datasets import SAVED_SPLITS
-from tokui.corpus.sources.litter import without_litter
+from tokui.corpus.sources.filenames import without_litter
+from tokui.corpus.urls import CHAIN
 
 LEAST_RANGE, MOST_AHEAD = 1 << 16, 1 << 24
 _HUB = "hf://"

@@ -6,16 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tokui.core.errors import TokuiError
-from tokui.core.filenames import MODEL_FILES
-from tokui.core.messages import tr
+from tokui.core.i18n import tr
+from tokui.core.manifest import MODEL_FILES
 from tokui.core.progress import Monitor, Stage
-from tokui.formats.fetching import Repository
-from tokui.formats.model_config import language_config, stated_rows
-from tokui.formats.opening import is_hub_id
-from tokui.formats.settings import read_object
-from tokui.formats.weights.tensors import FLOATS, Shard, read_shard
+from tokui.formats.config import language_config, read_object, stated_rows
+from tokui.formats.hub import Repository
+from tokui.formats.load import is_hub_id
+from tokui.formats.weights.safetensors import FLOATS, Shard, read_shard
 from tokui.tokenizer.pipeline import Json
-from tokui.tokenizer.value import Tokenizer
+from tokui.tokenizer.tokenizer import Tokenizer
 
 CONFIG, GENERATION, SINGLE, INDEX = MODEL_FILES
 _INPUT = re.compile(r"(^|\.)(embed_tokens|wte|embed_in|word_embeddings|tok_embeddings|embeddings?)\.weight$")

@@ -1,8 +1,13 @@
-"""The two files that `clean` writes: what stays, and what was rejected."""
+"""The two files that `clean` writes: what stays, and what was rejected.
 
+A value as a line of JSON.
+"""
+
+import base64
 import gzip
 import hashlib
 import io
+import json
 import os
 import posixpath
 import re
@@ -13,32 +18,77 @@ from importlib import import_module
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from tokui.core.disk import is_same_file, sync_folder
+from tokui.core.atomic import LOCK, WORK, check_destination, staged
+from tokui.core.disk import Lock, is_same_file, sync_folder
 from tokui.core.errors import TokuiError
-from tokui.core.locks import Lock
-from tokui.core.messages import tr
-from tokui.core.privacy import home_names
-from tokui.core.recovery import LOCK, WORK
-from tokui.core.staging import check_destination, staged
-from tokui.corpus.addresses import fixed_part, local_part, shown
-from tokui.corpus.cleaning.reasons import NO_TEXT, UNPARSED, UNREADABLE, Reason
-from tokui.corpus.cleaning.slicing import is_long
-from tokui.corpus.cleaning.verdicts import Verdict
-from tokui.corpus.cleaning.writing import write_line
+from tokui.core.i18n import tr
+from tokui.core.redaction import home_names
+from tokui.corpus.field_paths import MAX_DEPTH
+from tokui.corpus.filter.ngrams import is_long, slices_of
+from tokui.corpus.filter.verdict import NO_TEXT, UNPARSED, UNREADABLE, Reason, Verdict
 from tokui.corpus.options import ReadOptions
-from tokui.corpus.parsing.file_rows import file_row
-from tokui.corpus.parsing.passages import BY_PASSAGE
-from tokui.corpus.parsing.records import Bad, Unread
+from tokui.corpus.readers.record_files import file_row
+from tokui.corpus.readers.text import BY_PASSAGE
+from tokui.corpus.records import Bad, Unread
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
 from tokui.corpus.sources.clean_notes import note_of, resolved_folder, write_note
 from tokui.corpus.sources.compression import COMPRESSIONS
+from tokui.corpus.sources.filenames import FORMATS
 from tokui.corpus.sources.files import local_files
-from tokui.corpus.sources.suffixes import FORMATS
+from tokui.corpus.urls import fixed_part, local_part, shown
 
 BUFFER = 1 << 18
 _LOGIN = re.compile(r".*://(?:[^/]*@)?")
 _QUERY = re.compile(r"\?[^/\s]*")
+
+
+def _as_text(value: Any) -> str:
+    """For what JSON has no type for."""
+    return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
+
+
+_strict_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_as_text).encode
+
+
+def _to_json(value: Any) -> str:
+    try:
+        return _strict_json(value)
+    except ValueError:  # JSON has no NaN and no infinity.
+        return _strict_json(json.loads(json.dumps(value, default=_as_text), parse_constant=lambda _: None))
+
+
+def _fragments(value: Any, depth: int = 0) -> Iterator[str]:
+    """Together they are `_to_json(value)`."""
+    if isinstance(value, str):
+        yield '"'
+        yield from (_to_json(part)[1:-1] for part in slices_of(value))
+        yield '"'
+    elif isinstance(value, dict) and value and depth < MAX_DEPTH:
+        for number, (name, item) in enumerate(value.items()):
+            yield (", " if number else "{") + _to_json(str(name)) + ": "
+            yield from _fragments(item, depth + 1)
+        yield "}"
+    elif isinstance(value, list) and value and depth < MAX_DEPTH:
+        for number, item in enumerate(value):
+            yield ", " if number else "["
+            yield from _fragments(item, depth + 1)
+        yield "]"
+    else:
+        yield _to_json(value)
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode("utf-8", "backslashreplace")  # A lone surrogate goes back to its escape.
+
+
+def _write_line(file: IO[bytes], value: Any, *, is_long: bool) -> None:
+    """A long one is written bit by bit, which is slower but takes no copy."""
+    if is_long:
+        file.writelines(map(_encoded, _fragments(value)))
+        file.write(b"\n")
+    else:
+        file.write(_encoded(_to_json(value)) + b"\n")
 
 
 class Cleaned(NamedTuple):
@@ -197,11 +247,11 @@ def write_verdicts(
             documents += not verdict.is_unread
             if verdict.dropped_by is None:
                 kept += 1
-                write_line(kept_file, _record(verdict, file if keeps_files else None), is_long=is_long(document.text))
+                _write_line(kept_file, _record(verdict, file if keeps_files else None), is_long=is_long(document.text))
             if rejected_files and verdict.reason:
                 if verdict.is_unread:
                     rejection = _unread(verdict.number, document.record, file)
                 else:
                     rejection = _rejection(verdict, verdict.reason)
-                write_line(rejected_files[0], rejection, is_long=is_long(rejection["text"]))
+                _write_line(rejected_files[0], rejection, is_long=is_long(rejection["text"]))
     return documents, kept

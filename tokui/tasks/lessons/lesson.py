@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tokui.core.messages import tr
+from tokui.core.i18n import tr
 from tokui.tokenizer.recipe import Recipe
 
 

@@ -14,14 +14,14 @@ from typing import Any
 import numpy as np
 
 from tokui.core.errors import TokuiError
-from tokui.core.filenames import INDEX_FILES, shards_in, table_name, tables_in
-from tokui.core.messages import tr
-from tokui.corpus.sources.suffixes import suffixes_of
+from tokui.core.i18n import tr
+from tokui.core.manifest import INDEX_FILES, shards_in, table_name, tables_in
+from tokui.corpus.sources.filenames import suffixes_of
 from tokui.corpus.splits import SPLIT_WORDS
 from tokui.corpus.spool import Spool
 from tokui.formats.prepared import DTYPES, INDEX_CODES, INDEX_MAGIC, SHARD_HEADER, SHARD_MAGIC, dtype_for
+from tokui.tasks.prepare.blocks import Documents, Numbers
 from tokui.tasks.prepare.options import SHARD_TOKENS, PrepareOptions
-from tokui.tasks.prepare.pool import Documents, Numbers
 
 MOST_SHARDS = 999_999
 LONGEST_DOCUMENT = 2**31 - 1

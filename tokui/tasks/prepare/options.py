@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr, translatable
+from tokui.core.i18n import tr, translatable
 from tokui.core.options import Choice, Fraction, Kind, Switch, Whole, check_options, option
 
 SHARD_TOKENS = 100_000_000

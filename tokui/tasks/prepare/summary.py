@@ -6,16 +6,16 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
-from tokui.core.filenames import DATA_TOKENIZER
-from tokui.core.messages import clauses, headed, listed, sentences, tr, tr_n
+from tokui.core.i18n import clauses, headed, listed, sentences, tr, tr_n
+from tokui.core.manifest import DATA_TOKENIZER
 from tokui.core.shell import command_line
 from tokui.formats.prepared import DataRecord
-from tokui.tasks.prepare.arranging import SourceTokens
-from tokui.tasks.prepare.encoding import CUT, NOTHING_LEFT
-from tokui.tasks.prepare.gathering import Count
-from tokui.tasks.prepare.splitting import FEW_SOURCES
-from tokui.tasks.prepare.writing import Prepared
-from tokui.tokenizer.chat.losses import loss_notice
+from tokui.tasks.prepare.first_pass import Count
+from tokui.tasks.prepare.order import SourceTokens
+from tokui.tasks.prepare.run import Prepared
+from tokui.tasks.prepare.second_pass import CUT, NOTHING_LEFT
+from tokui.tasks.prepare.split import FEW_SOURCES
+from tokui.tokenizer.chat_template.omissions import loss_notice
 
 NANOGPT_DEFAULT_VOCAB = 50304
 LEAST_TOKENS = 1025  # nanoGPT draws blocks of 1,024 and the token after.

@@ -4,19 +4,25 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-from tokui.core.authorship import copied_for_data
 from tokui.core.disk import fingerprint, is_same_file
-from tokui.core.filenames import DATA_TOKENIZER, MODEL_FILES, NAMED_TEMPLATES, RANKS, RANKS_SETTINGS, TOKENIZER_FILES
+from tokui.core.manifest import (
+    DATA_TOKENIZER,
+    MODEL_FILES,
+    NAMED_TEMPLATES,
+    RANKS,
+    RANKS_SETTINGS,
+    TOKENIZER_FILES,
+    copied_for_data,
+)
+from tokui.formats.config import BESIDE, CONFIG, public_config
 from tokui.formats.format import write_json
 from tokui.formats.huggingface import MAIN, HuggingFace
-from tokui.formats.opening import main_file_in
+from tokui.formats.load import main_file_in
 from tokui.formats.registry import READERS
-from tokui.formats.settings import BESIDE, CONFIG, public_config
-from tokui.tokenizer.bases import as_base
-from tokui.tokenizer.definition import Model
+from tokui.tokenizer.definition import Model, spec_of
+from tokui.tokenizer.pretrained import as_base
 from tokui.tokenizer.scores import needs_scores
-from tokui.tokenizer.spec import spec_of
-from tokui.tokenizer.value import Tokenizer
+from tokui.tokenizer.tokenizer import Tokenizer
 
 
 def _originals(tokenizer: Tokenizer) -> dict[str, Path]:

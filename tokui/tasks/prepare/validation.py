@@ -7,9 +7,8 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from tokui.corpus.spool import END
-from tokui.tasks.prepare.gathering import FEW_FILES
-from tokui.tasks.prepare.passages import WHOLE_FILE
-from tokui.tasks.prepare.splitting import FEW_SOURCES
+from tokui.tasks.prepare.first_pass import FEW_FILES, WHOLE_FILE
+from tokui.tasks.prepare.split import FEW_SOURCES
 from tokui.tasks.prepare.tape import Content, Section, Stretch, Tape
 
 SHORTEST_CUT = 256  # Characters. A shorter file stays whole, even if val then has nothing of its source.

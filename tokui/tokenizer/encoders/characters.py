@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr
+from tokui.core.i18n import tr
 from tokui.tokenizer.encoders.encoder import Encoder
-from tokui.tokenizer.tokens import AddedToken, Span
+from tokui.tokenizer.vocab import AddedToken, Span
 
 
 class CharacterEncoder(Encoder):

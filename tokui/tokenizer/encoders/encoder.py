@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tokui.tokenizer.tokens import AddedToken, Span
+from tokui.tokenizer.vocab import AddedToken, Span
 
 
 class Encoder(ABC):

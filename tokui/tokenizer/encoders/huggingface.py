@@ -9,11 +9,10 @@ from typing import Any
 import tokenizers
 
 from tokui.core.errors import without_panics
-from tokui.tokenizer.definition import Definition
+from tokui.tokenizer.definition import Definition, spec_of
 from tokui.tokenizer.encoders.encoder import Encoder
-from tokui.tokenizer.patterns import may_backtrack
-from tokui.tokenizer.spec import spec_of
-from tokui.tokenizer.tokens import AddedToken, Span
+from tokui.tokenizer.pipeline import may_backtrack
+from tokui.tokenizer.vocab import AddedToken, Span
 
 
 def _spans(encoding: Any) -> list[Span]:

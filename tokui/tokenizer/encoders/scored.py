@@ -8,13 +8,12 @@ from itertools import chain, groupby
 
 import tokenizers
 
-from tokui.tokenizer.definition import Definition
+from tokui.tokenizer.definition import Definition, spec_of
 from tokui.tokenizer.encoders.encoder import Encoder
 from tokui.tokenizer.encoders.huggingface import HuggingFaceEncoder
 from tokui.tokenizer.scores import SCORES
-from tokui.tokenizer.spec import spec_of
 from tokui.tokenizer.spelling import BYTE_TOKENS
-from tokui.tokenizer.tokens import AddedToken, Span
+from tokui.tokenizer.vocab import AddedToken, Span
 
 REMEMBERED = 1 << 16
 

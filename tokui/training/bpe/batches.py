@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tokui.core.parallel import side_by_side
-from tokui.tokenizer.tokens import Pair
+from tokui.tokenizer.vocab import Pair
 from tokui.training.bpe import packing
-from tokui.training.bpe.births import Births, add_births, births_of
 from tokui.training.bpe.engine import Applied, Engine, Sites
+from tokui.training.bpe.pair_index import Births, add_births, births_of
 from tokui.training.bpe.pairs import EDGE, Ints, PairTable
 
 MAX_PAIRS = 1 << packing.MAKER_BITS

@@ -12,13 +12,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tokui.core.memory import give_back_memory
 from tokui.core.parallel import cores, side_by_side
 from tokui.core.progress import Monitor
+from tokui.core.system import give_back_memory
 from tokui.training.bpe import packing
-from tokui.training.bpe.births import Births, add_births, births_of
-from tokui.training.bpe.indexing import index_pairs
-from tokui.training.bpe.layout import Layout
+from tokui.training.bpe.cells import Layout
+from tokui.training.bpe.pair_index import Births, add_births, births_of, index_pairs
 from tokui.training.bpe.pairs import EDGE, MAX_NARROW_SYMBOL, Ints, PairTable, symbol_of
 
 BLOCK = 1 << 14  # Sites at a time: their cells stay in the cache from one array operation to the next.

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 
 from tokui.core.progress import Monitor, Stage
-from tokui.corpus.loading import Corpus
+from tokui.corpus.loader import Corpus
 from tokui.tokenizer.recipe import Recipe
-from tokui.tokenizer.tokens import Pair
-from tokui.tokenizer.value import Tokenizer
+from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.tokenizer.vocab import Pair
 from tokui.training.bpe.batches import merge_known
+from tokui.training.bpe.cells import lay_out
 from tokui.training.bpe.engine import Engine
-from tokui.training.bpe.layout import lay_out
 from tokui.training.bpe.pairs import symbol_of
-from tokui.training.pieces.units import count_corpus
+from tokui.training.pretokenize.word_counts import count_corpus
 
 AT_ONCE = 64
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokui.core.display import token_text
-from tokui.tokenizer.vocabulary import Vocabulary
+from tokui.core.text import token_text
+from tokui.tokenizer.vocab import Vocabulary
 from tokui.training.bpe import packing
 from tokui.training.bpe.engine import ABSENT, Engine, Sites
-from tokui.training.bpe.history import PairCount
 from tokui.training.bpe.pairs import EDGE, Ints, PairTable, symbol_of, token_of
 from tokui.training.bpe.ranking import Order
+from tokui.training.bpe.snapshot import PairCount
 
 CONTEXT_BLOCK = 1 << 20
 

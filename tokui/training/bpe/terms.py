@@ -8,14 +8,13 @@ from functools import cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from tokui.core.display import CONTINUATION_BYTES, token_label
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr
-from tokui.tokenizer.encoders.regrouping import apply_merges
-from tokui.tokenizer.tokens import Pair
-from tokui.tokenizer.value import Tokenizer
-from tokui.tokenizer.vocabulary import Vocabulary
-from tokui.training.rules import Rules
+from tokui.core.i18n import tr
+from tokui.core.text import CONTINUATION_BYTES, token_label
+from tokui.tokenizer.encoders.stepwise import apply_merges
+from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.tokenizer.vocab import Pair, Vocabulary
+from tokui.training.bans import Rules
 
 
 class Term(NamedTuple):

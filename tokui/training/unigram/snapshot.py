@@ -8,18 +8,16 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr
+from tokui.core.i18n import tr
 from tokui.core.progress import SILENT, Monitor
 from tokui.tokenizer.spelling import spelling_of
-from tokui.training.bpe.history import StartCounts
-from tokui.training.snapshot import End, Snapshot
-from tokui.training.trainer import NO_CORPUS
-from tokui.training.unigram.phases import Losses, Phase, Reason, Table
-from tokui.training.unigram.schedule import Move, Schedule
+from tokui.training.bpe.snapshot import StartCounts
+from tokui.training.trainer import NO_CORPUS, End, Snapshot
+from tokui.training.unigram.phases import Losses, Move, Phase, Reason, Schedule, Table
 
 if TYPE_CHECKING:
-    from tokui.training.unigram.seeding import Seed
-    from tokui.training.unigram.standings import Standings
+    from tokui.training.unigram.pruning import Standings
+    from tokui.training.unigram.seed import Seed
 
 
 class Fate(NamedTuple):
@@ -63,7 +61,7 @@ class UnigramSnapshot(Snapshot):
         return self.schedule.after(self.phases[: self.step + 1])
 
     def usual_alphabet_size(self, size: int) -> int:
-        from tokui.training.pieces.words import usual_alphabet_size
+        from tokui.training.pretokenize.words import usual_alphabet_size
 
         return usual_alphabet_size(self.recipe.but(vocab_size=size), self.start_counts.ranked_characters)
 
@@ -109,9 +107,7 @@ class UnigramSnapshot(Snapshot):
 
     def standings(self, containing: bytes = b"", monitor: Monitor = SILENT) -> "Standings":
         """As they would be if the next prune, or the finish, came now. It takes a second for a million pieces."""
-        from tokui.training.unigram.choosing import cut_of, losses_of
-        from tokui.training.unigram.standings import Standings
-        from tokui.training.unigram.steering import pinned_in
+        from tokui.training.unigram.pruning import Standings, cut_of, losses_of, pinned_in
 
         seed, table, spelling = self._live_seed(), self.table, self.vocabulary.listed.spelling
         move = (

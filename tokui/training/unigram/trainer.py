@@ -1,28 +1,44 @@
-"""Step through Unigram's phases. Each one's table is kept, so going back costs nothing."""
+"""Step through Unigram's phases. Each one's table is kept, so going back costs nothing.
+
+Bring a Unigram trainer to its seed.
+"""
 
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from tokui.core.display import token_data, token_label
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr
+from tokui.core.i18n import tr
 from tokui.core.progress import SILENT, Monitor, Stage
-from tokui.corpus.loading import Corpus, Origin
-from tokui.tokenizer.recipe import Recipe
+from tokui.core.text import token_data, token_label
+from tokui.corpus.loader import Corpus, Origin
+from tokui.tokenizer.initial import symbols_of
+from tokui.tokenizer.recipe import MAX_VOCAB_SIZE, Recipe
 from tokui.tokenizer.spelling import spelling_of
-from tokui.tokenizer.value import Tokenizer
-from tokui.training.bpe.history import StartCounts
-from tokui.training.rules import Rules
+from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.training.bans import Rules
+from tokui.training.bpe.snapshot import StartCounts
+from tokui.training.pretokenize.words import CountedWords, symbol_table
 from tokui.training.trainer import NO_CORPUS, Trainer
-from tokui.training.unigram.choosing import Choice, after_cut, cut_of, losses_of, maximised, seeded
-from tokui.training.unigram.corpus import CorpusLattices
-from tokui.training.unigram.listing import fixed_of, tokenizer_of
-from tokui.training.unigram.phases import NOTHING_LOST, Kind, Phase, Pruning, Table
-from tokui.training.unigram.schedule import Schedule
+from tokui.training.unigram.lattice import LONGEST_WORD, CorpusLattices
+from tokui.training.unigram.phases import NOTHING_LOST, Kind, Phase, Pruning, Schedule, Table
+from tokui.training.unigram.pruning import (
+    Choice,
+    after_cut,
+    allowed_in,
+    check_pins,
+    cut_of,
+    losses_of,
+    maximised,
+    pinned_in,
+    seeded,
+)
+from tokui.training.unigram.seed import seed_of
 from tokui.training.unigram.snapshot import UnigramSnapshot
-from tokui.training.unigram.steering import allowed_in, check_pins, pinned_in
-from tokui.training.unigram.texts import Mask
+from tokui.training.unigram.trie import Ints, Mask, Texts
+from tokui.training.unigram.vocab import fixed_of, tokenizer_of
+
+LONGEST_PIECE = 16
 
 
 class UnigramTrainer(Trainer[Phase]):
@@ -218,3 +234,26 @@ class UnigramTrainer(Trainer[Phase]):
             dropped=tuple(self._tables[step].dropped for step in range(self._step + 1)) if lattices else (),
             word_count=lattices.word_count if lattices else 0,
         )
+
+
+def _words(counted: CountedWords, monitor: Monitor) -> tuple[Texts, Ints]:
+    symbols = symbol_table(counted.start) - len(fixed_of(counted.start))
+    parts, counts = [], []
+    for words in counted.batches(LONGEST_WORD, monitor):
+        parts.append(Texts(symbols.take(words.units), words.lengths))
+        counts.append(words.counts)
+    if not parts:
+        raise TokuiError(tr("The corpus has no word for Unigram to learn from."))
+    return Texts.joined(parts), np.concatenate(counts)
+
+
+def begin_unigram(
+    corpus: Corpus, recipe: Recipe, counted: CountedWords, monitor: Monitor, bans: Iterable[bytes] = ()
+) -> UnigramTrainer:
+    start, start_counts = counted.start, StartCounts(tuple(counted.other_counts()), counted.ranked_characters)
+    words, counts = _words(counted, monitor)
+    longest, most = min(recipe.max_token_length or LONGEST_PIECE, LONGEST_WORD), MAX_VOCAB_SIZE - len(fixed_of(start))
+    seed = seed_of(words, counts, symbols_of(recipe, start.alphabet), longest, most, monitor)
+    trainer = UnigramTrainer(recipe, corpus.origin, corpus, start, start_counts, CorpusLattices(words, counts, seed))
+    trainer.sow(recipe, bans, monitor)
+    return trainer

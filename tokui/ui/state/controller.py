@@ -9,23 +9,17 @@ from tokui.core.errors import TokuiError, explain
 from tokui.core.paths import locate
 from tokui.tasks.launch import Launch
 from tokui.tokenizer.recipe import Recipe
-from tokui.ui.state.handlers.browsing import Browsing
-from tokui.ui.state.handlers.cleaning import Cleaning
-from tokui.ui.state.handlers.comparing import Comparing
-from tokui.ui.state.handlers.exporting import Exporting
-from tokui.ui.state.handlers.general import General
-from tokui.ui.state.handlers.learning import Learning
-from tokui.ui.state.handlers.listing import TokenListing
-from tokui.ui.state.handlers.opening import Opening
-from tokui.ui.state.handlers.saving import Saving
-from tokui.ui.state.handlers.small_corpora import SmallCorpora
-from tokui.ui.state.handlers.steering import Steering
-from tokui.ui.state.handlers.stepping import Stepping
-from tokui.ui.state.handlers.text import Text
+from tokui.ui.state.features.bans import Steering
+from tokui.ui.state.features.compare import Cleaning, Comparing, OpenTokenizers
+from tokui.ui.state.features.contexts import Browsing
+from tokui.ui.state.features.export import Exporting
+from tokui.ui.state.features.general import General
+from tokui.ui.state.features.lessons import Learning, StartLesson
+from tokui.ui.state.features.playback import Stepping
+from tokui.ui.state.features.run import Load, Opening, Saving, SmallCorpora
+from tokui.ui.state.features.text import Text
+from tokui.ui.state.features.vocab import TokenListing
 from tokui.ui.state.requests import Reply, Request
-from tokui.ui.state.requests.comparing import OpenTokenizers
-from tokui.ui.state.requests.learning import StartLesson
-from tokui.ui.state.requests.opening import Load
 from tokui.ui.state.scene import Scene
 from tokui.ui.state.store import Store
 from tokui.ui.state.worker import FRAME

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import polib
 
 from tokui.core import locales
+from tokui.core.i18n import headed, sentences
 from tokui.core.locales import ENGLISH
-from tokui.core.messages import headed, sentences
 
 # No kept message has more characters, sentences or messages within messages, and matching slows with each.
 LONGEST, MOST_SENTENCES, DEEPEST = 500, 5, 2

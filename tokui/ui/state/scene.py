@@ -4,30 +4,29 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tokui.analysis.catalogue import Entry, Listing
 from tokui.analysis.tokenized import Tokenized
+from tokui.analysis.vocab import Entry, Listing
 from tokui.core.errors import TokuiError
+from tokui.core.i18n import tr, translatable
 from tokui.core.locales import current_locale
-from tokui.core.messages import tr, translatable
 from tokui.core.progress import Progress
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import Selection
-from tokui.tasks.fitting import Fitted
-from tokui.tasks.unfiltered import UnfilteredRun
+from tokui.tasks.compare import Fitted, UnfilteredRun
 from tokui.tokenizer.recipe import Recipe
-from tokui.tokenizer.value import Tokenizer
-from tokui.training.beginning import AnySnapshot
+from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.training.algorithms import AnySnapshot
 from tokui.training.bpe.snapshot import BpeSnapshot
-from tokui.training.snapshot import Snapshot
+from tokui.training.trainer import Snapshot
 from tokui.training.unigram.snapshot import UnigramSnapshot
-from tokui.ui.state.learning import Bookmark
-from tokui.ui.state.requests.general import Lookup, Result
+from tokui.ui.state.bookmark import Bookmark
+from tokui.ui.state.requests import Lookup, Result
 
 if TYPE_CHECKING:  # It is slow to import.
     from tokui.analysis.metrics import Metrics
     from tokui.formats.export import Export
-    from tokui.tasks.comparing import Trial
-    from tokui.tasks.prepare.writing import Prepared
+    from tokui.tasks.compare import Trial
+    from tokui.tasks.prepare.run import Prepared
 
 NO_RUN = translatable("Open a corpus first: press o.")
 

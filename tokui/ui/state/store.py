@@ -1,23 +1,25 @@
-"""What the handlers work with: the scene, the threads, and ways to speak to the user."""
+"""What the handlers work with: the scene, the threads, and ways to speak to the user.
+
+The controller's parts. None imports another: it posts a request instead.
+"""
 
 import asyncio
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from tokui.core.announcing import listen
 from tokui.core.errors import Cancelled, explain
-from tokui.core.messages import tr
-from tokui.core.progress import Monitor, Progress
+from tokui.core.i18n import tr
+from tokui.core.progress import Monitor, Progress, listen
 from tokui.model import TrainerModel
 from tokui.runs.autosave import Autosaver
-from tokui.runs.runfile import Run
-from tokui.training.beginning import AnySnapshot
-from tokui.ui.state.effects import Effect, Notice, Question
-from tokui.ui.state.requests import Request
+from tokui.runs.run_file import Run
+from tokui.tasks.launch import Launch
+from tokui.training.algorithms import AnySnapshot
+from tokui.ui.state.requests import Effect, Notice, Question, Request
 from tokui.ui.state.scene import Scene
 from tokui.ui.state.worker import Background, Job, Worker
 
@@ -102,3 +104,36 @@ class Store:
     def save(self) -> Path | None:
         """Keep the run, unless it is in an export as it stands. Call it where the model is at rest."""
         return self.saver.keep()
+
+
+Method = TypeVar("Method", bound=Callable[..., None])
+
+
+def handles(kind: type[Request]) -> Callable[[Method], Method]:
+    """Mark the method that carries out a class of requests. It refuses one by raising `TokuiError`."""
+
+    def mark(method: Method) -> Method:
+        vars(method)["handles"] = kind
+        return method
+
+    return mark
+
+
+class Handler:
+    def __init__(self, store: Store, launch: Launch) -> None:
+        self.store, self.launch = store, launch
+
+    @property
+    def scene(self) -> Scene:
+        return self.store.scene
+
+    def routes(self) -> Iterator[tuple[type[Request], Callable[[Any], None]]]:
+        for name, member in vars(type(self)).items():
+            if kind := getattr(member, "handles", None):
+                yield kind, getattr(self, name)
+
+    def scene_changed(self, before: Scene) -> None:
+        """Bring this handler's part of the scene up to date, before any pane sees it.
+
+        The handlers do so in the order of `HANDLERS`, and each sees what the earlier ones have changed.
+        """

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 from tokui.core.errors import Cancelled, TokuiError, without_panics
 from tokui.core.progress import Monitor, Progress, Stage
 from tokui.model import TrainerModel
-from tokui.training.beginning import AnySnapshot
+from tokui.training.algorithms import AnySnapshot
 
 FRAME = 0.1  # Seconds between pictures of long work. Each one crosses the network.
 SLOW = 0.3  # Seconds after which work that has reported only its start shows that.

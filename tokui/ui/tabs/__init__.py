@@ -1,9 +1,9 @@
-"""The tabs, a folder each. None imports another."""
+"""The tabs, a file or a folder each. None imports another."""
 
 from pkgutil import resolve_name
 from typing import NamedTuple
 
-from tokui.core.messages import translatable
+from tokui.core.i18n import translatable
 from tokui.ui.widgets.pane import Tab
 
 
@@ -19,12 +19,10 @@ class TabEntry(NamedTuple):
 
 TABS = {
     "train": TabEntry(translatable("Train"), translatable("The Train tab"), "train.tab:TrainTab"),
-    "vocabulary": TabEntry(
-        translatable("Vocabulary"), translatable("The Vocabulary tab"), "vocabulary.tab:VocabularyTab"
-    ),
+    "vocabulary": TabEntry(translatable("Vocabulary"), translatable("The Vocabulary tab"), "vocab:VocabularyTab"),
     "compare": TabEntry(translatable("Compare"), translatable("The Compare tab"), "compare.tab:CompareTab"),
     "corpus": TabEntry(translatable("Corpus"), translatable("The Corpus tab"), "corpus.tab:CorpusTab"),
-    "export": TabEntry(translatable("Export"), translatable("The Export tab"), "export.tab:ExportTab"),
+    "export": TabEntry(translatable("Export"), translatable("The Export tab"), "export:ExportTab"),
 }
 LAYOUTS = {
     "train": TABS["train"],

@@ -8,14 +8,13 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import Static
 
-from tokui.core.messages import tr, translatable
+from tokui.core.i18n import tr, translatable
 from tokui.tokenizer.recipe import Recipe
-from tokui.ui.state.requests.opening import SwitchAlgorithm
-from tokui.ui.widgets.columns import widest
+from tokui.ui.state.features.run import SwitchAlgorithm
 from tokui.ui.widgets.dialogs import Dialog
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import ListPane
-from tokui.ui.widgets.lines import Line, fit
+from tokui.ui.widgets.lines import Line, fit, widest
 
 
 class Offer(NamedTuple):

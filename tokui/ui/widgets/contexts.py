@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from rich.cells import cell_len
 from rich.segment import Segment
 
-from tokui.analysis.usage import Neighbours
-from tokui.core.display import token_label
-from tokui.core.messages import tr
-from tokui.tokenizer.value import Tokenizer
-from tokui.ui.state.requests.browsing import CountContexts
+from tokui.analysis.vocab import Neighbours
+from tokui.core.i18n import tr
+from tokui.core.text import token_label
+from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.ui.state.features.contexts import CountContexts
 from tokui.ui.state.scene import Subject
 from tokui.ui.widgets.line_panes import TextPane
 from tokui.ui.widgets.lines import Line, fit

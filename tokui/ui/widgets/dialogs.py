@@ -1,4 +1,7 @@
-"""Questions that wait for an answer."""
+"""Questions that wait for an answer.
+
+A dialog's text. Textual wraps only at spaces, and Chinese has none.
+"""
 
 from collections.abc import Callable
 from typing import ClassVar
@@ -7,16 +10,37 @@ from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
+from textual.geometry import Size
 from textual.screen import ModalScreen
 from textual.validation import ValidationResult, Validator
 from textual.widgets import Static
 
 from tokui.core.errors import TokuiError
-from tokui.core.messages import sentences, tr
+from tokui.core.i18n import sentences, tr
+from tokui.core.text import visible_lines
 from tokui.ui.state.requests import Request
 from tokui.ui.widgets.fields import Field
+from tokui.ui.widgets.lines import paragraph
 from tokui.ui.widgets.pane import Requested
-from tokui.ui.widgets.prose import Prose
+
+
+class Prose(Static):
+    def __init__(self, text: str = "", *, id: str | None = None, classes: str | None = None) -> None:
+        super().__init__(Content(visible_lines(text)), id=id, classes=classes)
+        self._text, self._ink = text, ""
+
+    def say(self, text: str, ink: str = "") -> None:
+        self._text, self._ink = text, ink
+        self.update(Content(visible_lines(text)))
+
+    def _rows(self, width: int) -> list[str]:
+        return [line[0].text for line in paragraph(self._text, max(1, width))]
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._rows(width))
+
+    def render(self) -> Content:
+        return Content.styled("\n".join(self._rows(self.size.width)), self._ink)
 
 
 class Dialog(ModalScreen[None]):

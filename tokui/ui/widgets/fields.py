@@ -14,9 +14,9 @@ from textual.validation import Validator
 from textual.widget import Widget
 from textual.widgets import Input, TextArea
 
-from tokui.core.display import visible, well_formed
-from tokui.core.messages import tr
-from tokui.ui.state.requests.general import Say
+from tokui.core.i18n import tr
+from tokui.core.text import visible, well_formed
+from tokui.ui.state.requests import Say
 from tokui.ui.widgets.pane import Requested
 
 MAX_TEXT = 200_000

@@ -1,9 +1,24 @@
-"""Declaring keys, and offering them."""
+"""Declaring keys and offering them, with twins that get past an input method."""
 
+from string import ascii_letters, digits
+from types import SimpleNamespace
+from typing import Any, cast
+
+from textual import events
+from textual._ansi_sequences import ANSI_SEQUENCES_KEYS
 from textual.binding import Binding
 from textual.dom import DOMNode
+from textual.keys import _character_to_key
 
-from tokui.core.messages import tr
+from tokui.core.i18n import tr, translatable
+
+RULE = translatable(
+    "With an input method on, hold Alt: Alt+r is r, and Alt+Shift+a is A. "
+    "Outside a field, full-width digits and signs are keys too."
+)
+WORD_MOVES = {"alt+b": "ctrl+left", "alt+f": "ctrl+right"}
+
+_NARROW = {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)} | {"\u3000": " ", "、": "/"}
 
 
 def key(keys: str, action: str, label: str, about: str = "", *, show: bool = False) -> Binding:
@@ -29,3 +44,35 @@ def offered_keys(*nodes: DOMNode) -> str:
     """The keys that are declared with `show`, each before its label."""
     shown = [(node, binding) for node in nodes for binding in first_keys(node) if binding.show]
     return "  ".join(f"{node.app.get_key_display(binding)} {tr(binding.description)}" for node, binding in shown)
+
+
+"""In a field, as in a shell. On macOS, Option with an arrow sends these."""
+
+
+def _with_alt(character: str) -> str:
+    return f"alt+shift+{character.lower()}" if character.isupper() else f"alt+{character}"
+
+
+_HELD = {_with_alt(character): character for character in ascii_letters + digits}
+
+
+def teach_parser_alt() -> None:
+    """Left alone, Textual gives Alt+n a tenth of a second late, two in a row as `^n`, and Alt+b as Ctrl+Left."""
+    sequences = cast(dict[str, Any], ANSI_SEQUENCES_KEYS)
+    for name, character in _HELD.items():
+        if character != "O":  # Function keys begin with it.
+            sequences[f"\x1b{character}"] = (SimpleNamespace(value=name),)
+
+
+def _key_for(character: str | None) -> events.Key | None:
+    return events.Key(_character_to_key(character), character) if character else None
+
+
+def without_alt(event: events.Key) -> events.Key | None:
+    """The letter or digit, if Alt was held with one."""
+    return _key_for(_HELD.get(event.key))
+
+
+def narrowed(event: events.Key) -> events.Key | None:
+    """The key that was pressed, if an input method has made it full-width."""
+    return _key_for(_NARROW.get(event.character or ""))

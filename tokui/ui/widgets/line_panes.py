@@ -8,7 +8,7 @@ from textual import events
 from textual.geometry import Region
 from textual.strip import Strip
 
-from tokui.core.messages import tr_n, translatable
+from tokui.core.i18n import tr_n, translatable
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.lines import Line, padded, paragraph
 from tokui.ui.widgets.pane import Pane

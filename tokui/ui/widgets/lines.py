@@ -1,11 +1,18 @@
-"""Lines of styled text, measured in cells. Nothing here reads text as markup."""
+"""Lines of styled text, measured in cells. Nothing here reads text as markup.
+
+Columns that line up in any language, since they are measured in cells.
+
+Names that fit a narrow column.
+"""
+
+import os
+from collections.abc import Collection, Iterable
 
 from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
 
-from tokui.core.display import visible
-from tokui.core.wrapping import wrap
+from tokui.core.text import visible, wrap
 
 Line = list[Segment]
 
@@ -37,3 +44,35 @@ def paragraph(text: str, width: int, style: Style | None = None, indent: int = 0
 
 def bar(share: float, width: int) -> str:
     return "▇" * min(width, max(1, round(share * width)))
+
+
+def flush_right(text: str, width: int) -> str:
+    return " " * (width - cell_len(text)) + text
+
+
+def widest(texts: Iterable[str]) -> int:
+    return max(map(cell_len, texts), default=0)
+
+
+def labelled(label: str, width: int, style: Style, lines: list[Line]) -> list[Line]:
+    """The lines, indented by `width`, with the label before the first."""
+    return [[Segment(fit("" if number else label, width), style), *line] for number, line in enumerate(lines)]
+
+
+def _parts(path: str) -> list[str]:
+    return path.replace(os.sep, "/").rstrip("/").split("/")
+
+
+def short_name(path: str) -> str:
+    """The last part of a path, a URL or a Hub id."""
+    return visible(_parts(path)[-1] or path)
+
+
+def distinct_name(path: str, among: Collection[str]) -> str:
+    """The fewest last parts that tell a path from the others, as a/val.txt from b/val.txt."""
+    parts = _parts(path)
+    others = [_parts(other) for other in among if other != path]
+    length = 1
+    while length < len(parts) and any(other[-length:] == parts[-length:] for other in others):
+        length += 1
+    return visible("/".join(parts[-length:]) or path)

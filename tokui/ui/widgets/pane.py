@@ -8,11 +8,11 @@ from textual.dom import DOMNode
 from textual.message import Message
 from textual.widget import Widget
 
-from tokui.core.display import visible
+from tokui.core.text import visible
 from tokui.ui.state.requests import Reply, Request
 from tokui.ui.state.scene import Scene
+from tokui.ui.widgets.colours import Palette, palette_of
 from tokui.ui.widgets.keys import offered_keys
-from tokui.ui.widgets.palette import Palette, palette_of
 
 
 class Requested(Message):

@@ -7,9 +7,8 @@ from typing import NamedTuple
 from rich.segment import Segment
 from rich.style import Style
 
-from tokui.ui.widgets.columns import flush_right
-from tokui.ui.widgets.lines import Line, spread
-from tokui.ui.widgets.palette import Palette
+from tokui.ui.widgets.colours import Palette
+from tokui.ui.widgets.lines import Line, flush_right, spread
 
 AXIS = 5  # Cells for the labels on the left.
 DOTS_ACROSS, DOTS_DOWN = 2, 4  # In one cell.

@@ -6,16 +6,16 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
-from tokui.core.display import INSIDE, colour_indices, is_partial, joined_labels
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr, tr_n
+from tokui.core.i18n import tr, tr_n
 from tokui.core.progress import Monitor
-from tokui.corpus.chats.typed import parse_chat
-from tokui.tokenizer.chat.losses import loss_notice
-from tokui.tokenizer.chat.preview import ChatPreview, preview_chat
+from tokui.core.text import INSIDE, colour_indices, is_partial, joined_labels
+from tokui.corpus.chat.parse import parse_chat
+from tokui.tokenizer.chat_template.omissions import loss_notice
+from tokui.tokenizer.chat_template.preview import ChatPreview, preview_chat
 from tokui.tokenizer.chips import wrap_cells
-from tokui.tokenizer.value import Tokenizer
-from tokui.ui.state.requests.general import Lookup
+from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.ui.state.requests import Lookup
 from tokui.ui.widgets.line_panes import TextPane
 from tokui.ui.widgets.lines import Line, paragraph
 

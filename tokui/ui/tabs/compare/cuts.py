@@ -10,18 +10,16 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
-from tokui.core.display import token_label
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr
+from tokui.core.i18n import tr
 from tokui.core.progress import Monitor
+from tokui.core.text import token_label
 from tokui.tokenizer.pipeline import WORD_END
-from tokui.tokenizer.tokens import Token
-from tokui.tokenizer.value import Tokenizer
-from tokui.ui.state.requests.general import Lookup
-from tokui.ui.widgets.columns import flush_right, widest
+from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.tokenizer.vocab import Token
+from tokui.ui.state.requests import Lookup
 from tokui.ui.widgets.line_panes import TextPane
-from tokui.ui.widgets.lines import Line, fit
-from tokui.ui.widgets.names import short_name
+from tokui.ui.widgets.lines import Line, fit, flush_right, short_name, widest
 
 SHOWN_CHARACTERS = 2000
 COUNT_WIDTH = 5

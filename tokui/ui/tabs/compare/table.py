@@ -6,15 +6,13 @@ from rich.segment import Segment
 
 from tokui.analysis.metrics import COLUMNS, in_columns
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr, translatable
-from tokui.tasks.comparing import Source, Trial, sources_of, trials_of
-from tokui.tokenizer.value import Tokenizer
-from tokui.ui.state.requests.comparing import MeasureTokenizers, RemoveTokenizer, UseTokenizer
-from tokui.ui.widgets.columns import flush_right, widest
+from tokui.core.i18n import tr, translatable
+from tokui.tasks.compare import Source, Trial, sources_of, trials_of
+from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.ui.state.features.compare import MeasureTokenizers, RemoveTokenizer, UseTokenizer
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import ListPane
-from tokui.ui.widgets.lines import Line, fit
-from tokui.ui.widgets.names import distinct_name, short_name
+from tokui.ui.widgets.lines import Line, distinct_name, fit, flush_right, short_name, widest
 
 WIDTHS = (8, 8, 7, 8, 6, 7, 6, 7, 9)
 SPARED = 5  # The column that gives way to long names: how many tokens were used.

@@ -1,9 +1,69 @@
-"""The first documents of the file under the cursor, or else of the loaded corpus."""
+"""The first documents of the file under the cursor, or else of the loaded corpus.
 
-from tokui.core.messages import headed, listed, tr
-from tokui.ui.tabs.corpus.glimpses import Glimpse
+A look at the file under the cursor, or else at the loaded corpus, as the chosen options would read it.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from tokui.core.errors import TokuiError, explain
+from tokui.core.i18n import headed, listed, tr
+from tokui.core.progress import Monitor
+from tokui.corpus.reader import peek
+from tokui.corpus.report import Report
+from tokui.corpus.selection import Selection
+from tokui.corpus.spool import Spool
+from tokui.ui.state.requests import Lookup
+from tokui.ui.state.scene import Scene
 from tokui.ui.widgets.line_panes import TextPane
 from tokui.ui.widgets.lines import Line, paragraph
+
+DOCUMENTS, CHARACTERS = 40, 400
+LOADED_BYTES = 3000
+
+
+class Glimpse(NamedTuple):
+    name: str
+    documents: tuple[str, ...] = ()
+    report: Report | None = None
+    """None for the loaded corpus, which has its own."""
+    warning: str | None = None
+
+
+class PreviewFile(Lookup[Glimpse]):
+    selection: Selection
+
+    def find(self, monitor: Monitor) -> Glimpse:
+        name, report = self.selection.name, Report()
+        try:
+            examples = peek(self.selection, report, monitor, DOCUMENTS).examples
+        except (TokuiError, OSError) as error:
+            return Glimpse(name, (), report, explain(error))
+        return Glimpse(
+            name, tuple(text[:CHARACTERS] for text in examples), report, next(iter(report.file_warnings), None)
+        )
+
+
+class PreviewLoaded(Lookup[Glimpse]):
+    name: str
+    spool: Spool
+
+    def find(self, monitor: Monitor) -> Glimpse:
+        excerpts = self.spool.excerpts(1, LOADED_BYTES)[:DOCUMENTS]
+        return Glimpse(self.name, tuple(text[:CHARACTERS] for text in excerpts))
+
+
+def glimpse_of(source: str, scene: Scene) -> Lookup[Glimpse] | None:
+    """An empty `source` stands for the loaded corpus."""
+    if source:
+        return PreviewFile(Selection((source,), scene.options))
+    run = scene.run
+    if run is None or run.corpus is None:
+        return None
+    selection = run.origin.selection
+    if selection.is_piped or replace(scene.options, filters=selection.options.filters) == selection.options:
+        return PreviewLoaded(run.origin.name, run.corpus.spool)
+    return PreviewFile(selection.with_options(scene.options))
 
 
 class Preview(TextPane):

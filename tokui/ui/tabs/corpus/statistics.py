@@ -1,16 +1,23 @@
-"""What the loaded corpus is made of."""
+"""What the loaded corpus is made of, and what the filters took out of it."""
 
-from tokui.core.display import size_text
-from tokui.core.messages import listed, tr, translatable
+from rich.cells import cell_len
+from rich.segment import Segment
+from rich.style import Style
+
+from tokui.core.i18n import headed, listed, tr, tr_n, translatable
+from tokui.core.options import label_of
 from tokui.core.progress import Monitor
+from tokui.core.text import size_text, token_label, visible, wrap_list
 from tokui.corpus.report import Report
 from tokui.corpus.scripts import Characters, count_characters
 from tokui.corpus.spool import Spool
-from tokui.training.beginning import AnySnapshot
-from tokui.ui.state.requests.general import Lookup
-from tokui.ui.widgets.columns import labelled, widest
+from tokui.tasks.compare import TokenChanges, token_changes
+from tokui.training.algorithms import AnySnapshot
+from tokui.training.trainer import Snapshot
+from tokui.ui.state.features.compare import TrainUnfiltered
+from tokui.ui.state.requests import Lookup
 from tokui.ui.widgets.line_panes import TextPane
-from tokui.ui.widgets.lines import Line, paragraph
+from tokui.ui.widgets.lines import Line, fit, labelled, paragraph, widest
 
 LEAST_SHARE = 0.005  # A rarer script would show as 0%.
 PENDING = ".."
@@ -24,6 +31,9 @@ SCRIPTS = (
     translatable("Greek"),
     translatable("Arabic"),
 )
+
+LISTED = 200
+TALL = 17
 
 
 class CountCharacters(Lookup[Characters]):
@@ -81,3 +91,63 @@ class Statistics(TextPane):
         for warning in report.warnings:
             lines += paragraph(self.scene.reworded(warning), width, palette.warning)
         return lines
+
+
+class CompareVocabularies(Lookup[TokenChanges]):
+    unfiltered: Snapshot
+    run: Snapshot
+
+    def find(self, monitor: Monitor) -> TokenChanges:
+        return token_changes(self.unfiltered, self.run)
+
+
+def can_be_compared(run: Snapshot) -> bool:
+    """The unfiltered run is kept at its end, from which only merges lead back."""
+    return bool(run.stopped if run.recipe.algorithm == "unigram" else run.step)
+
+
+class Cleaning(TextPane):
+    def scene_changed(self) -> None:
+        run = self.scene.run
+        if run is None or not can_be_compared(run) or not self.scene.is_filtered:
+            return
+        if unfiltered := self.scene.unfiltered:
+            self.send(CompareVocabularies(unfiltered, run))
+        else:
+            self.send(TrainUnfiltered(only_if_quick=True))
+
+    def _tokens(self, title: str, tokens: tuple[bytes, ...], style: Style, width: int) -> list[Line]:
+        lines: list[Line] = [[Segment(title, style + self.palette.strong)]]
+        if tokens:
+            labels = (token_label(data, limit=40) for data in tokens[:LISTED])
+            lines += [[Segment(row, style)] for row in wrap_list(labels, width, cell_len)]
+        return lines
+
+    def _changes(self, run: Snapshot, width: int) -> list[Line]:
+        if not can_be_compared(run):
+            return self.hint(tr("Train (r) to see which tokens left and entered."), width)
+        if self.scene.unfiltered is None:
+            return self.hint(tr("c trains without the filters, to see which tokens left and entered."), width)
+        changes = self.scene.latest(CompareVocabularies)
+        if changes is None:
+            return []
+        left = tr_n("{count:,} token left the vocabulary", "{count:,} tokens left the vocabulary", len(changes.left))
+        entered = tr_n("{count:,} token entered it", "{count:,} tokens entered it", len(changes.entered))
+        lines = self._tokens(left, changes.left, self.palette.warning, width)
+        return lines + self._tokens(entered, changes.entered, self.palette.good, width)
+
+    def content(self, width: int) -> list[Line]:
+        self.set_titles(tr("Filtered out"), tr("c Enlarge"))
+        run = self.scene.run
+        if run is None or run.corpus is None:
+            return []
+        examples = 3 if self.size.height >= TALL else 1
+        lines = []
+        for name, removal in run.corpus.report.removed.items():
+            heading = headed(label_of(name), removal.describe())
+            lines += paragraph(heading, width, self.palette.strong, indent=2)
+            for kept_reason, text in removal.examples[:examples]:
+                reason = self.scene.reworded(kept_reason)
+                example = fit(visible(text), max(8, width - cell_len(reason) - 4))
+                lines.append([Segment(f"  {example} "), Segment(visible(reason), self.palette.faint)])
+        return lines + self._changes(run, width)

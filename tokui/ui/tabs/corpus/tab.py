@@ -8,20 +8,16 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr, translatable
+from tokui.core.i18n import tr, translatable
 from tokui.core.paths import locate
 from tokui.core.shell import split_paths
 from tokui.corpus.selection import STANDARD_INPUT
-from tokui.ui.state.requests.cleaning import TrainUnfiltered
-from tokui.ui.state.requests.opening import Open
-from tokui.ui.tabs.corpus.cleaning import Cleaning, can_be_compared
-from tokui.ui.tabs.corpus.files import FileList
-from tokui.ui.tabs.corpus.folders import PathSuggester
-from tokui.ui.tabs.corpus.glimpses import Glimpse, glimpse_of
-from tokui.ui.tabs.corpus.preview import Preview
-from tokui.ui.tabs.corpus.settings import Settings
-from tokui.ui.tabs.corpus.statistics import Statistics
-from tokui.ui.tabs.corpus.ticks import FieldTicks
+from tokui.ui.state.features.compare import TrainUnfiltered
+from tokui.ui.state.features.run import Open
+from tokui.ui.tabs.corpus.files import FileList, PathSuggester
+from tokui.ui.tabs.corpus.preview import Glimpse, Preview, glimpse_of
+from tokui.ui.tabs.corpus.settings import FieldTicks, Settings
+from tokui.ui.tabs.corpus.statistics import Cleaning, Statistics, can_be_compared
 from tokui.ui.widgets.fields import Field
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import LinePane

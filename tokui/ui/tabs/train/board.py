@@ -1,10 +1,23 @@
-"""What the Train tab is for any algorithm. What does not fit a small terminal is one key away."""
+"""What the Train tab is for any algorithm. What does not fit a small terminal is one key away.
 
+The last step in words, over a line that stands for the whole run.
+"""
+
+from collections.abc import Hashable
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from textual import events
 from textual.widget import Widget
 
-from tokui.ui.state.requests.browsing import Jump
+from tokui.analysis.explain import step_wordings
+from tokui.core.i18n import tr
+from tokui.ui.state.features.contexts import Jump
+from tokui.ui.state.features.playback import GoTo
 from tokui.ui.tabs.train.text import CorpusText
 from tokui.ui.widgets.fields import Field
+from tokui.ui.widgets.line_panes import LinePane
+from tokui.ui.widgets.lines import Line, fit
 from tokui.ui.widgets.pane import Tab
 
 WIDE, TALL = 130, 38
@@ -68,3 +81,38 @@ class Board(Tab):
     def escape(self) -> None:
         self._filter.value = ""
         self._filter.display = False
+
+
+class Timeline(LinePane):
+    _track = 1
+    _span = 1
+
+    def depends_on(self) -> Hashable:
+        return self.scene.run, self.scene.playing, self.scene.speed
+
+    def lines(self, width: int, height: int) -> list[Line]:
+        scene, run, palette = self.scene, self.scene.run, self.palette
+        if run is None:
+            return []
+        for sentence in step_wordings(run):
+            if cell_len(sentence) < width:
+                break
+        self._span = span = max(1, run.known_steps, run.end.step)
+        last = f"{span:,}" if run.end.is_known or span == run.known_steps else f"≤{span:,}"
+        pace = tr("playing {speed}/s", speed=scene.speed) if scene.playing else tr("speed {speed}/s", speed=scene.speed)
+        tail = f" {last}  {pace} +- "
+        self._track = track = max(2, width - cell_len(tail) - 3)
+        here, known = (step * (track - 1) // span for step in (run.step, run.known_steps))
+        return [
+            [Segment(" " + fit(sentence, width - 1))],
+            [
+                Segment(" 0 ", palette.faint),
+                Segment("━" * here + "●", palette.accent),
+                Segment("━" * (known - here) + "─" * (track - known - 1) + tail, palette.faint),
+            ],
+        ]
+
+    def on_click(self, event: events.Click) -> None:
+        if self.scene.run and event.y == 1 and event.x <= self._track + 3:
+            share = max(0, min(1, (event.x - 3) / (self._track - 1)))
+            self.send(GoTo(round(share * self._span)))

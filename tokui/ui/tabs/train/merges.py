@@ -6,20 +6,19 @@ from typing import ClassVar
 from rich.cells import cell_len
 from rich.segment import Segment
 
-from tokui.analysis.explanation import pair_label
-from tokui.analysis.term_uses import State, TermUse, term_use
-from tokui.core.display import token_label, visible
+from tokui.analysis.explain import pair_label
+from tokui.analysis.terms import State, TermUse, term_use
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr, tr_n, translatable
-from tokui.training.bpe.history import Pick
-from tokui.ui.state.requests.browsing import PointAt
-from tokui.ui.state.requests.steering import Ban, TakeBack
-from tokui.ui.state.requests.stepping import GoTo
+from tokui.core.i18n import tr, tr_n, translatable
+from tokui.core.text import token_label, visible
+from tokui.training.bpe.snapshot import Pick
+from tokui.ui.state.features.bans import Ban, TakeBack
+from tokui.ui.state.features.contexts import PointAt
+from tokui.ui.state.features.playback import GoTo
 from tokui.ui.tabs.train.pairs import merging_in
-from tokui.ui.widgets.columns import widest
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import ListPane
-from tokui.ui.widgets.lines import Line, fit
+from tokui.ui.widgets.lines import Line, fit, widest
 
 
 class MergeList(ListPane):

@@ -6,21 +6,19 @@ from typing import ClassVar
 from rich.cells import cell_len
 from rich.segment import Segment
 
-from tokui.analysis.explanation import pair_label, score_text
-from tokui.core.display import short_number
+from tokui.analysis.explain import pair_label, score_text
 from tokui.core.errors import TokuiError
-from tokui.core.messages import tr, translatable
-from tokui.training.bpe.history import PairCount
-from tokui.training.bpe.snapshot import BpeSnapshot
+from tokui.core.i18n import tr, translatable
+from tokui.core.text import short_number
+from tokui.training.bpe.snapshot import BpeSnapshot, PairCount
 from tokui.training.trainer import NO_CORPUS
-from tokui.ui.state.requests.browsing import PointAt
-from tokui.ui.state.requests.steering import Ban, MergePair
-from tokui.ui.state.requests.stepping import ListCandidates
+from tokui.ui.state.features.bans import Ban, MergePair
+from tokui.ui.state.features.contexts import PointAt
+from tokui.ui.state.features.playback import ListCandidates
 from tokui.ui.state.scene import NO_RUN, Scene
-from tokui.ui.widgets.columns import flush_right, widest
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import ListPane
-from tokui.ui.widgets.lines import Line, bar, fit, width_of
+from tokui.ui.widgets.lines import Line, bar, fit, flush_right, widest, width_of
 
 
 def merging_in(scene: Scene) -> BpeSnapshot:

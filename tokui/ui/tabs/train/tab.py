@@ -7,13 +7,12 @@ from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 from textual.widgets import Input
 
-from tokui.core.messages import tr, translatable
-from tokui.ui.state.requests.stepping import ListCandidates
-from tokui.ui.tabs.train.board import Board
+from tokui.core.i18n import tr, translatable
+from tokui.ui.state.features.playback import ListCandidates
+from tokui.ui.tabs.train.board import Board, Timeline
+from tokui.ui.tabs.train.curves import Sizes
 from tokui.ui.tabs.train.merges import ChoiceList, MergeList
 from tokui.ui.tabs.train.pairs import PairTable
-from tokui.ui.tabs.train.sizes import Sizes
-from tokui.ui.tabs.train.timeline import Timeline
 from tokui.ui.widgets.contexts import Contexts
 from tokui.ui.widgets.keys import key
 

@@ -7,15 +7,14 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
-from tokui.analysis.catalogue import is_learned
 from tokui.analysis.passages import Placed, tokens_from
-from tokui.core.display import CONTINUATION_BYTES, colour_index, is_partial, token_label
-from tokui.core.messages import tr
-from tokui.core.wrapping import CLOSING
+from tokui.analysis.vocab import is_learned
+from tokui.core.i18n import tr
+from tokui.core.text import CLOSING, CONTINUATION_BYTES, colour_index, is_partial, token_label
 from tokui.tokenizer.chips import wrap_cells
-from tokui.tokenizer.tokens import Token
-from tokui.training.snapshot import Snapshot
-from tokui.ui.state.requests.browsing import ScrollText
+from tokui.tokenizer.vocab import Token
+from tokui.training.trainer import Snapshot
+from tokui.ui.state.features.contexts import ScrollText
 from tokui.ui.widgets.line_panes import ScrollingPane
 from tokui.ui.widgets.lines import Line, width_of
 

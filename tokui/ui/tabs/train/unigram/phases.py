@@ -6,14 +6,13 @@ from typing import ClassVar
 
 from rich.segment import Segment
 
-from tokui.core.display import short_number
-from tokui.core.messages import tr, translatable
+from tokui.core.i18n import tr, translatable
+from tokui.core.text import short_number
 from tokui.training.unigram.snapshot import UnigramSnapshot
-from tokui.ui.state.requests.stepping import GoTo
-from tokui.ui.widgets.columns import flush_right
+from tokui.ui.state.features.playback import GoTo
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import LinePane, ListPane
-from tokui.ui.widgets.lines import Line, fit, padded
+from tokui.ui.widgets.lines import Line, fit, flush_right, padded
 from tokui.ui.widgets.plot import Curve, Plot
 
 KINDS = {

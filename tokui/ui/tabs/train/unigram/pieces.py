@@ -1,23 +1,271 @@
-"""The table of Unigram's pieces, with the line at which the next cut would fall."""
+"""The table of Unigram's pieces, with the line at which the next cut would fall.
+
+The rows of the table of pieces: the best first, the cut line, those under it, and the gone that a filter finds.
+
+The pieces that Unigram has dropped, and why.
+
+What the table of pieces and the list of the gone have in common.
+"""
 
 import math
+from bisect import bisect_left
 from collections.abc import Hashable
-from typing import ClassVar
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
 
+from rich.cells import cell_len
 from rich.segment import Segment
 
-from tokui.analysis.standing import explain_fate, explain_standing, fallback_label, loss_in_bits, odds, reason_label
-from tokui.core.display import token_label
-from tokui.core.messages import tr, tr_n, translatable
-from tokui.training.unigram.snapshot import Fate
-from tokui.training.unigram.standings import Standing
-from tokui.ui.tabs.train.unigram.lists import PieceList
-from tokui.ui.tabs.train.unigram.ranking import Ranking, RankPieces
-from tokui.ui.widgets.columns import flush_right
+from tokui.analysis.explain import (
+    explain_fate,
+    explain_standing,
+    fallback_label,
+    id_of_piece,
+    loss_in_bits,
+    odds,
+    reason_label,
+)
+from tokui.core.errors import TokuiError
+from tokui.core.i18n import tr, tr_n, translatable
+from tokui.core.progress import Monitor
+from tokui.core.text import token_data, token_label
+from tokui.tokenizer.spelling import spelling_of
+from tokui.training.trainer import NO_CORPUS
+from tokui.training.unigram.phases import Reason
+from tokui.training.unigram.pruning import Standing, Standings
+from tokui.training.unigram.snapshot import Fate, UnigramSnapshot
+from tokui.ui.state.features.bans import Ban, Pin, Unpin
+from tokui.ui.state.features.contexts import PointAt
+from tokui.ui.state.requests import Lookup
+from tokui.ui.state.scene import NO_RUN
 from tokui.ui.widgets.keys import key
-from tokui.ui.widgets.lines import Line, fit, padded
+from tokui.ui.widgets.line_panes import ListPane
+from tokui.ui.widgets.lines import Line, fit, flush_right, padded, paragraph, widest
+
+NARROW = 40
+
+FIRST_WANTED = 200
+
+MOST_GONE = 200
+MOST_SEARCHED = 2000  # Each row costs a split.
 
 PROBABILITY, LOSS = 9, 7  # The widths of these columns.
+
+
+class PieceList(ListPane):
+    """Its rows come from another thread and may be a step behind, so a piece is known by its text, never its id."""
+
+    BINDINGS: ClassVar = [
+        key("enter", "choose", translatable("Pin"), translatable("Pin this piece, even a gone one, or unpin it")),
+        key("x", "ban", translatable("Ban"), translatable("Ban this piece, and train again without it")),
+    ]
+    containing = b""
+
+    def piece_at(self, index: int) -> bytes | None:
+        return None
+
+    def remark(self, index: int) -> str:
+        """What stands under the rows while the cursor is on this one."""
+        return ""
+
+    @property
+    def run_to_list(self) -> UnigramSnapshot | None:
+        """None during long work, which the listing would slow down."""
+        run = self.scene.pruning
+        return run if run and run.seed and not self.scene.progress else None
+
+    def filter_by(self, containing: bytes) -> None:
+        self.containing = containing
+        if self.in_view:
+            self.scene_changed()
+
+    def why_unlisted(self) -> str:
+        run = self.scene.pruning
+        if run is None:
+            return "" if self.scene.progress else tr(NO_RUN)
+        return tr("Ranking the pieces..") if run.seed else tr(NO_CORPUS)
+
+    def lines(self, width: int, height: int) -> list[Line]:
+        room = 3 if width < NARROW else 2
+        if not self.length() or height < room + 3:
+            return super().lines(width, height)
+        rows = super().lines(width, height - room)
+        gap: list[Line] = [[]] * (height - room - len(rows))
+        return [*rows, *gap, *paragraph(self.remark(self.cursor), width, self.palette.accent)]
+
+    @property
+    def _piece(self) -> bytes | None:
+        return self.piece_at(min(self.cursor, self.length() - 1)) if self.length() else None
+
+    def on_cursor(self) -> None:
+        run, data = self.scene.pruning, self._piece
+        token = id_of_piece(run, data) if run and data else None
+        self.send(PointAt(() if token is None else (token,)))
+
+    def _require_piece(self) -> bytes:
+        if (data := self._piece) is None:
+            raise TokuiError(tr("Put the cursor on a piece first."))
+        return data
+
+    async def action_choose(self) -> None:
+        run, data = self.scene.require_run(), self._require_piece()
+        if data in map(token_data, run.recipe.pins):
+            self.send(Unpin(data))
+        elif len(spelling_of(data, run.vocabulary.listed.spelling)) == 1:
+            raise TokuiError(tr("A single symbol needs no pin: it always stays."))
+        else:
+            self.send(Pin(data))
+
+    def action_ban(self) -> None:
+        self.send(Ban(self._require_piece()))
+
+
+def _gone_holding(run: UnigramSnapshot, containing: bytes, limit: int) -> list[Fate]:
+    """The piece that is this very text comes first, however long ago it went."""
+    exact = run.fate_of(containing) if containing else None
+    others = [fate for fate in run.gone(limit, containing) if fate != exact]
+    return [exact, *others] if exact else others
+
+
+class Gone(NamedTuple):
+    run: UnigramSnapshot
+    containing: bytes
+    fates: list[Fate]
+
+
+class ListGone(Lookup[Gone]):
+    run: UnigramSnapshot
+    containing: bytes
+    wanted: int
+
+    def find(self, monitor: Monitor) -> Gone:
+        return Gone(self.run, self.containing, _gone_holding(self.run, self.containing, self.wanted))
+
+
+class GoneList(PieceList):
+    _gone: Gone | None = None
+    _wanted = FIRST_WANTED
+
+    def _ask(self) -> None:
+        if run := self.run_to_list:
+            self.send(ListGone(run, self.containing, self._wanted))
+
+    def scene_changed(self) -> None:
+        old, self._gone = self._gone, self.scene.latest(ListGone) if self.scene.pruning else None
+        if (new := self._gone) and old and (new.run.step, new.containing) != (old.run.step, old.containing):
+            self.cursor, self._wanted = 0, FIRST_WANTED
+        self._ask()
+
+    def depends_on(self) -> Hashable:
+        return id(self._gone), self.scene.run, self.cursor, self.screen.focused
+
+    def length(self) -> int:
+        return len(self._gone.fates) if self._gone else 0
+
+    def when_empty(self) -> str:
+        if self._gone is None:
+            return self.why_unlisted()
+        return tr("No gone piece holds that text.") if self.containing else tr("None yet. Press → or n for a phase.")
+
+    def on_cursor(self) -> None:
+        super().on_cursor()
+        if self._wanted <= min(self.length(), self.cursor + self.size.height):
+            self._wanted *= 2
+            self._ask()
+
+    def piece_at(self, index: int) -> bytes:
+        assert self._gone is not None
+        return self._gone.fates[index].data
+
+    def remark(self, index: int) -> str:
+        assert self._gone is not None
+        return explain_fate(self._gone.run, self._gone.fates[index])
+
+    def _cells(self, piece: str, step: str, why: str, width: int) -> tuple[str, str]:
+        figures = flush_right(step, cell_len(tr("step")) + 1) + "  " + fit(why, widest(map(reason_label, Reason)))
+        return fit(piece, width - cell_len(figures)), figures
+
+    def heading(self, width: int) -> list[Line]:
+        return [[Segment("".join(self._cells(tr("piece"), tr("step"), tr("why"), width)), self.palette.faint)]]
+
+    def row(self, index: int, width: int) -> Line:
+        assert self._gone is not None
+        fate = self._gone.fates[index]
+        piece, figures = self._cells(token_label(fate.data), str(fate.step), reason_label(fate.reason), width)
+        return [Segment(piece), Segment(figures, self.palette.faint)]
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    run: UnigramSnapshot
+    containing: bytes
+    standings: Standings
+    gone: list[Fate]
+
+    @property
+    def has_line(self) -> bool:
+        return not self.run.stopped and len(self.standings) > 0
+
+    @property
+    def has_room_for_all(self) -> bool:
+        return self.run.vocabulary.size <= self.run.recipe.vocab_size
+
+    @property
+    def staying(self) -> int:
+        """Also the row of the cut line."""
+        return len(self.standings) - self.standings.going
+
+    @property
+    def first_gone(self) -> int:
+        return len(self.standings) + self.has_line
+
+    @property
+    def length(self) -> int:
+        return self.first_gone + len(self.gone)
+
+    def at(self, row: int) -> Standing | Fate | None:
+        """None is the cut line."""
+        if row >= self.first_gone:
+            return self.gone[row - self.first_gone]
+        if self.has_line and row == self.staying:
+            return None
+        return self.standings[len(self.standings) - 1 - row + (self.has_line and row > self.staying)]
+
+    def after_symbols(self) -> int:
+        """The symbols head the table, and a Chinese corpus has thousands."""
+
+        def is_longer(row: int) -> bool:
+            return self.standings[len(self.standings) - 1 - row].loss != math.inf
+
+        return bisect_left(range(self.staying), True, key=is_longer)
+
+    def opening_row(self) -> int:
+        """The piece that the filter spells, or else one by the cut line. At the end it is the best."""
+        if self.gone and self.gone[0].data == self.containing:
+            return self.first_gone
+        if self.containing and (token := id_of_piece(self.run, self.containing)) is not None:
+            for row in range(min(self.first_gone, MOST_SEARCHED)):
+                if isinstance(standing := self.at(row), Standing) and standing.token == token:
+                    return row
+        if self.containing:
+            return 0
+        if not self.has_line:
+            return self.after_symbols()
+        return self.staying if self.has_room_for_all else self.staying - 1
+
+
+class RankPieces(Lookup[tuple[Ranking, int]]):
+    """With the row to open it at."""
+
+    run: UnigramSnapshot
+    containing: bytes
+
+    def find(self, monitor: Monitor) -> tuple[Ranking, int]:
+        run, containing = self.run, self.containing
+        standings = run.standings(containing, monitor)
+        monitor.check()
+        ranking = Ranking(run, containing, standings, _gone_holding(run, containing, MOST_GONE) if containing else [])
+        return ranking, ranking.opening_row()
 
 
 def _label_width(width: int) -> int:

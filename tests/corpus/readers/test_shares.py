@@ -1,0 +1,33 @@
+import random
+
+from tokui import ReadOptions
+from tokui.core.parallel import THREADS
+from tokui.core.progress import SILENT
+from tokui.corpus.readers import reader
+from tokui.corpus.report import Report
+from tokui.corpus.sources.files import files_of
+
+# Each but the first earns a warning that is given only once, or only a few times.
+FILES = [
+    (".jsonl", b'{"text":"plain"}\n'),
+    (".jsonl", b'{"text":"a"}\n{broken\n{"text":null}\n'),
+    (".txt", "春风吹过山岗，河水慢慢流。".encode("gbk")),
+    (".txt", b"one line\n" * 30),
+    (".png", b"\x89PNG\r\n\x1a\n\0\0"),
+]
+
+
+def test_the_reports_of_shares_add_up_to_that_of_one_stream(tmp_path, monkeypatch):
+    chance, options = random.Random(0), ReadOptions(document="paragraph")
+    for number, (suffix, contents) in enumerate(FILES * 7):
+        (tmp_path / f"{number}{suffix}").write_bytes(contents)
+    files = files_of(str(tmp_path), ReadOptions(), SILENT)
+    for size in (1, 3, 8):
+        monkeypatch.setattr(reader, "SHARE_FILES", size)
+        chance.shuffle(files)
+        whole, added, steps = Report(), Report(), []
+        expected = list(reader.stream_files(files, options, whole, lambda _: None))
+        assert list(reader.parse_files(files, options, added, steps.append, THREADS)) == expected
+        assert added == whole
+        assert sum(steps) == sum(file.size for file in files)
+        assert (whole.skipped, whole.skipped_files, len(whole.warnings)) == (14, 7, 5 + 5 + 1)

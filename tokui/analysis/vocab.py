@@ -1,0 +1,334 @@
+"""A vocabulary as a table that can be sorted, and filtered for what is likely junk.
+
+What a vocabulary is made of, by script and by length.
+
+How a tokenizer that is not being trained cuts the loaded corpus.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from tokui.core.i18n import tr, translatable
+from tokui.core.progress import Monitor
+from tokui.core.regexes import Search, compiled
+from tokui.core.text import is_partial, token_data, token_text
+from tokui.corpus.spool import Spool
+from tokui.tokenizer.definition import Model
+from tokui.tokenizer.pipeline import WORD_END
+from tokui.tokenizer.pretrained import unreachable
+from tokui.tokenizer.scripts import ScriptNames, holds_character_of
+from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.training.algorithms import AnySnapshot
+from tokui.training.bpe.snapshot import BpeSnapshot
+
+STRETCHES, STRETCH_BYTES = 200, 20_000
+TEXTS_AT_ONCE = 200
+_EDGE = -1
+
+LONG_BYTES = 16
+UNSPACED_SCRIPTS = "han,hiragana,katakana,thai,lao,khmer,myanmar"
+_TOKENS_PER_CHECK = 4096
+
+SCRIPTS = (
+    *("latin", "han", "hiragana", "katakana", "hangul", "cyrillic", "greek", "arabic", "hebrew", "devanagari"),
+    *("bengali", "tamil", "telugu", "thai", "khmer", "myanmar", "tibetan", "armenian", "georgian", "ethiopic"),
+)
+LONG = 10
+_LETTERS = "|".join([*(rf"(?P<{name}>\p{{Script={name}}}+)" for name in SCRIPTS), r"(?P<other>(?!\p{Common})\p{L})"])
+"""A larger corpus is read at so many evenly spaced places, since encoding all of a gigabyte takes minutes."""
+Neighbours = tuple[int | None, int | None, int]
+"""The token before, the token after, and how often. None is an edge."""
+
+
+class Usage:
+    def __init__(self, tokenizer: Tokenizer, spool: Spool, monitor: Monitor) -> None:
+        self.tokenizer, self.spool = tokenizer, spool
+        texts, edge = spool.excerpts(STRETCHES, STRETCH_BYTES), np.array([_EDGE], np.int32)
+        parts = [edge]
+        for first in range(0, len(texts), TEXTS_AT_ONCE):
+            monitor.check()
+            for ids in tokenizer.encode_many(texts[first : first + TEXTS_AT_ONCE]):
+                parts += [np.asarray(ids, np.int32), edge]
+        self._ids = np.concatenate(parts)
+
+    @property
+    def sample_bytes(self) -> int | None:
+        """None where the whole corpus was counted."""
+        return STRETCHES * STRETCH_BYTES if self.spool.size > STRETCHES * STRETCH_BYTES else None
+
+    @cached_property
+    def counts(self) -> list[int]:
+        return np.bincount(self._ids[self._ids != _EDGE], minlength=self.tokenizer.vocab_size).tolist()
+
+    def contexts(self, token: int, limit: int) -> list[Neighbours]:
+        places = np.flatnonzero(self._ids == token)
+        sides = np.stack((self._ids[places - 1], self._ids[places + 1]), axis=1)
+        pairs, counts = np.unique(sides, axis=0, return_counts=True)
+        commonest = np.argsort(-counts, kind="stable")[:limit]
+        return [
+            (None if before == _EDGE else before, None if after == _EDGE else after, count)
+            for (before, after), count in zip(pairs[commonest].tolist(), counts[commonest].tolist(), strict=True)
+        ]
+
+
+"""In these a piece is a clause. Elsewhere it is a word, and a token that comes from one word is as it should be."""
+
+
+class Flag(Enum):
+    """A sign that a token is junk."""
+
+    UNUSED = auto()
+    PARTIAL = auto()
+    LONG = auto()
+    ONE_PIECE = auto()
+    UNREACHABLE = auto()
+
+    @property
+    def label(self) -> str:
+        return tr(_FLAG_LABELS[self])
+
+    @property
+    def explanation(self) -> str:
+        return tr(_FLAG_EXPLANATIONS[self], bytes=LONG_BYTES)
+
+
+_FLAG_LABELS = {
+    Flag.UNUSED: translatable("unused"),
+    Flag.PARTIAL: translatable("partial"),
+    Flag.LONG: translatable("long"),
+    Flag.ONE_PIECE: translatable("1 piece"),
+    Flag.UNREACHABLE: translatable("unreachable"),
+}
+_FLAG_EXPLANATIONS = {
+    Flag.UNUSED: translatable("unused: other tokens took every occurrence"),
+    Flag.PARTIAL: translatable("partial: holds part of a character"),
+    Flag.LONG: translatable("long: {bytes} bytes or more"),
+    Flag.ONE_PIECE: translatable("1 piece: learned from one clause, repeated"),
+    Flag.UNREACHABLE: translatable("unreachable: no text is ever merged into it"),
+}
+
+
+class Sort(Enum):
+    NEWEST = auto()
+    ID = auto()
+    COMMONEST = auto()
+    RAREST = auto()
+    LONGEST = auto()
+
+    @property
+    def label(self) -> str:
+        return tr(_SORT_LABELS[self])
+
+
+_SORT_LABELS = {
+    Sort.NEWEST: translatable("newest first"),
+    Sort.ID: translatable("by id"),
+    Sort.COMMONEST: translatable("commonest first"),
+    Sort.RAREST: translatable("rarest first"),
+    Sort.LONGEST: translatable("longest first"),
+}
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str = ""
+    """A part of a token, or its id."""
+    flag: Flag | None = None
+    sort: Sort = Sort.NEWEST
+    pattern: str | None = None
+    """Matched as --ban-regex is."""
+    script: str | None = None
+    pattern_flag: str = "re:"
+    """How the pattern was given, for messages."""
+
+    def typed(self, text: str) -> "Query":
+        """With the filter that a person typed. Raises TokuiError for a bad pattern or script."""
+        plain = Query("", self.flag, self.sort)
+        if text.startswith("re:"):
+            pattern = text.removeprefix("re:")
+            Search(pattern, "re:")
+            return replace(plain, pattern=pattern or None)
+        if text.startswith("script:"):
+            return replace(plain, script=ScriptNames().checked(text.removeprefix("script:"), "script:"))
+        return replace(plain, text=text)
+
+    @property
+    def wanted_id(self) -> int | None:
+        is_id = self.text.isascii() and self.text.isdigit() and len(self.text) < 10
+        return int(self.text) if is_id else None
+
+    @property
+    def wanted_data(self) -> bytes:
+        return token_data(self.text.replace("␣", " "))
+
+
+def is_learned(tokenizer: Tokenizer, token: int) -> bool:
+    """Whether the run that is training it has made the token out of several symbols."""
+    vocabulary = tokenizer.vocabulary
+    if tokenizer.model is Model.UNIGRAM:
+        return token in vocabulary and vocabulary.kind(token) == "text" and len(vocabulary.spelled(token)) > 1
+    return token >= vocabulary.base_size
+
+
+def _until_cancelled(tokens: Iterable[int], monitor: Monitor) -> Iterator[int]:
+    for done, token in enumerate(tokens):
+        if done % _TOKENS_PER_CHECK == 0:
+            monitor.check()
+        yield token
+
+
+class Catalogue:
+    """Steps are known only with the `run` that made the tokens. Counts come from that, or from `usage`.
+
+    Making one and `select` go through the whole vocabulary. The other methods look at one token.
+    """
+
+    def __init__(self, tokenizer: Tokenizer, run: AnySnapshot | None = None, usage: Usage | None = None) -> None:
+        self.tokenizer, self.run, self.usage = tokenizer, run, usage
+        self._counts = run.token_counts if run else usage.counts if usage else None
+        self._unreachable = unreachable(tokenizer)
+        self.parts(
+            tokenizer.vocabulary.size_at(0) - 1
+        )  # The first call indexes the merges, which a pane must not wait for.
+
+    def data(self, token: int) -> bytes:
+        return self.tokenizer.token_bytes(token) or b""
+
+    def marked(self, token: int) -> bytes:
+        """With WordPiece's ##."""
+        vocabulary = self.tokenizer.vocabulary
+        return vocabulary.marked(token) if vocabulary.listed.spelling.prefix else self.data(token)
+
+    @property
+    def has_scores(self) -> bool:
+        return self.tokenizer.model is Model.UNIGRAM
+
+    def score(self, token: int) -> float | None:
+        """The log of its probability, for a piece of Unigram's."""
+        listed = self.tokenizer.vocabulary.listed
+        is_piece = self.has_scores and token < len(listed.scores) and listed.kind(token) == "text"
+        return listed.scores[token] if is_piece else None
+
+    def is_learned(self, token: int) -> bool:
+        return self.run is not None and is_learned(self.run.tokenizer, token)
+
+    def count(self, token: int) -> int | None:
+        return self._counts[token] if self._counts else None
+
+    def step(self, token: int) -> int | None:
+        return self.run.step_of(token) if self.run else None
+
+    def parts(self, token: int) -> tuple[int, int] | None:
+        return self.tokenizer.vocabulary.parts(token)
+
+    def has_flag(self, token: int, flag: Flag) -> bool:
+        if flag is Flag.PARTIAL:
+            data = self.data(token)
+            return len(data) > 1 and is_partial(data)
+        if flag is Flag.LONG:
+            return len(self.data(token)) >= LONG_BYTES
+        if flag is Flag.UNREACHABLE:
+            return token in self._unreachable
+        if not self.is_learned(token):
+            return False
+        if flag is Flag.UNUSED:
+            return self.count(token) == 0
+        step = self.step(token)
+        if step is None or not isinstance(self.run, BpeSnapshot) or not self.run.history[step - 1].one_piece:
+            return False
+        return holds_character_of(self.data(token), UNSPACED_SCRIPTS)
+
+    def flags(self, token: int) -> list[Flag]:
+        return [flag for flag in Flag if self.has_flag(token, flag)]
+
+    def select(self, query: Query, monitor: Monitor) -> "Listing":
+        """The tokens that match, in order. The one whose id or whole text was asked for comes first."""
+        wanted_id, wanted_data = query.wanted_id, query.wanted_data
+        tokens = _until_cancelled(range(self.tokenizer.vocab_size), monitor)
+        if self.run is None:  # Some published vocabularies have gaps.
+            tokens = (token for token in tokens if self.tokenizer.token_bytes(token) is not None)
+        if query.text:
+            tokens = (token for token in tokens if token == wanted_id or wanted_data in self.marked(token))
+        if query.pattern:
+            search = Search(query.pattern, query.pattern_flag)
+            tokens = (token for token in tokens if search(token_text(self.data(token))))
+        if script := query.script:
+            tokens = (token for token in tokens if holds_character_of(self.data(token), script))
+        if flag := query.flag:
+            tokens = (token for token in tokens if self.has_flag(token, flag))
+        found = list(tokens)
+        self._sort(found, query.sort)
+        if query.text:
+            monitor.check()
+            found.sort(key=lambda token: (token != wanted_id, self.marked(token) != wanted_data))
+        return Listing(self, query, tuple(found))
+
+    def _sort(self, tokens: list[int], sort: Sort) -> None:
+        """They come in the order of their ids."""
+        if sort is Sort.NEWEST and self.has_scores:
+            tokens.sort(key=lambda token: math.inf if (score := self.score(token)) is None else -score)
+        elif sort is Sort.NEWEST:
+            tokens.reverse()
+        elif sort is Sort.LONGEST:
+            tokens.sort(key=lambda token: -len(self.data(token)))
+        elif sort is not Sort.ID and self._counts:
+            tokens.sort(key=self._counts.__getitem__, reverse=sort is Sort.COMMONEST)
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    catalogue: Catalogue
+    query: Query
+    tokens: tuple[int, ...]
+
+    @property
+    def order(self) -> str:
+        """Unigram's pieces are all of one age."""
+        is_by_score = self.query.sort is Sort.NEWEST and self.catalogue.has_scores
+        return tr("likeliest first") if is_by_score else self.query.sort.label
+
+
+class Entry(NamedTuple):
+    """A token, with the catalogue in which its id has its meaning."""
+
+    catalogue: Catalogue
+    token: int
+
+
+class Makeup(NamedTuple):
+    scripts: dict[str, int]
+    """Largest first. Each token counts once."""
+    lengths: dict[int, int]
+    """By characters, of the tokens that are whole text. LONG stands for that many or more."""
+
+
+def _script_of(text: str) -> str:
+    names = {found.lastgroup for found in compiled(_LETTERS).finditer(text)}
+    if names:
+        return names.pop() if len(names) == 1 else "mixed"
+    if not text.strip():
+        return "spaces"
+    return "digits" if text.strip().isnumeric() else "signs"
+
+
+def makeup_of(tokenizer: Tokenizer, tokens: Sequence[int]) -> Makeup:
+    scripts: Counter[str] = Counter()
+    lengths: Counter[int] = Counter()
+    for token in tokens:
+        kind, data = tokenizer.vocabulary.kind(token), tokenizer.token_bytes(token) or b""
+        if kind in ("special", "added"):
+            scripts["added"] += 1
+        elif kind == "byte" or is_partial(data):
+            scripts["bytes"] += 1
+        else:
+            text = data.decode().replace(WORD_END, " ") if tokenizer.pipeline.ends_words else data.decode()
+            scripts[_script_of(text)] += 1
+            lengths[min(len(text), LONG)] += 1
+    return Makeup(dict(scripts.most_common()), dict(sorted(lengths.items())))

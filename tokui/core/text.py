@@ -1,0 +1,160 @@
+"""Users' text and token bytes as strings that are safe on a terminal, and prose broken into lines of cells."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import accumulate, pairwise
+
+# Pastel backgrounds from the 256-colour cube, which stay apart over SSH and take few bytes to send.
+TOKEN_COLOURS = tuple(f"color({number})" for number in (153, 223, 157, 218, 183, 159, 186))
+TOKEN_COLOURS_16 = ("cyan", "green", "magenta", "white")
+
+CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
+INSIDE = "∙"  # Unlike the usual middle dot, it is narrow on every terminal.
+
+_STRAY_BYTES = re.compile("[\udc80-\udcff]+")
+_BYTE_ESCAPE = re.compile(rb"<0x([0-9A-F]{2})>")
+_NOT_PLAIN = re.compile("[^ -~]")
+_NAMED = {"\n": "\\n", "\t": "\\t", "\r": "\\r"}
+_MARKS = ("Mn", "Me")
+_INVISIBLE = frozenset({"Cc", "Cf", "Cs", "Cn", "Co", "Zl", "Zp"})
+
+OPENING = "（《〈「『【“‘"
+CLOSING = "，。、；：？！）》〉」』】”’…"
+_WORD = "[\x21-\u201b\u201d-\u2e7f]+"  # All before the CJK blocks, but for the space and an opening quote.
+_UNBROKEN = re.compile(f"[{OPENING}(\\[]*(?:{_WORD}|.)[{CLOSING},.;:?!)\\]]* *", re.DOTALL)
+
+
+def token_text(data: bytes) -> str:
+    """A token's text, with `<0xE7>` for each byte that is not part of a whole character."""
+    text = data.decode("utf-8", "surrogateescape")
+    return _STRAY_BYTES.sub(lambda run: "".join(f"<0x{ord(byte) & 0xFF:02X}>" for byte in run[0]), text)
+
+
+def token_data(text: str) -> bytes:
+    """The inverse of `token_text`."""
+    return _BYTE_ESCAPE.sub(lambda escape: bytes([int(escape[1], 16)]), text.encode("utf-8", "surrogateescape"))
+
+
+def is_partial(data: bytes) -> bool:
+    return _STRAY_BYTES.search(data.decode("utf-8", "surrogateescape")) is not None
+
+
+def well_formed(text: str) -> str:
+    """Replace lone surrogates, which JSON escapes and command lines can hold but UTF-8 cannot."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _escape(character: str) -> str:
+    code = ord(character)
+    if code < 0x100:
+        return _NAMED.get(character, f"\\x{code:02x}")
+    return f"\\u{code:04x}" if code < 0x10000 else f"\\U{code:08x}"
+
+
+def _visible_character(found: re.Match[str]) -> str:
+    character = found[0]
+    category = unicodedata.category(character)
+    if category in _INVISIBLE or (category in _MARKS and found.start() == 0):
+        return _escape(character)
+    return character
+
+
+def visible(text: str) -> str:
+    """One line in which controls, invisible characters and a mark with nothing to sit on are escapes."""
+    if text.isprintable() and not (text and unicodedata.category(text[0]) in _MARKS):
+        return text
+    return _NOT_PLAIN.sub(_visible_character, text)
+
+
+def visible_lines(text: str) -> str:
+    return "\n".join(map(visible, text.split("\n")))
+
+
+@lru_cache(maxsize=4096)
+def token_label(data: bytes, *, running_text: bool = False, limit: int = 200) -> str:
+    """A token as the screen shows it. Parts of a character are hex, so that no two tokens look alike."""
+
+    def in_hex(run: re.Match[str]) -> str:
+        stray = run[0].encode("utf-8", "surrogateescape")
+        return stray.hex().upper() if running_text else f"<{stray.hex(' ').upper()}>"
+
+    text = data[: 4 * limit + 4].decode("utf-8", "surrogateescape")
+    text = text if len(text) <= limit else text[:limit] + "..."
+    return visible(_STRAY_BYTES.sub(in_hex, text if running_text else text.replace(" ", "␣")))
+
+
+def joined_labels(tokens: Sequence[bytes]) -> list[str]:
+    """Labels that read as text: a token shows the characters that begin in it, after a dot if it begins inside one."""
+    whole, labels = b"".join(tokens), []
+    edges = list(accumulate(map(len, tokens), initial=0))
+    starts = [edge + _bytes_to_next_character(whole, edge) for edge in edges]
+    for edge, (start, end) in zip(edges, pairwise(starts), strict=False):
+        labels.append((INSIDE if start > edge else "") + token_label(whole[start:end]))
+    return labels
+
+
+def _bytes_to_next_character(data: bytes, place: int) -> int:
+    ahead = data[place : place + 3]
+    return len(ahead) - len(ahead.lstrip(CONTINUATION_BYTES))
+
+
+def colour_index(token: int, previous: int, colours: int) -> int:
+    """A token keeps its colour wherever it can, and never shares it with the one before."""
+    index = (token * 2654435761 >> 7) % colours
+    return (index + 1) % colours if index == previous else index
+
+
+def colour_indices(ids: list[int], colours: int) -> list[int]:
+    return list(accumulate(ids, lambda previous, token: colour_index(token, previous, colours), initial=-1))[1:]
+
+
+def size_text(size: float) -> str:
+    for unit in ("B", "kB", "MB"):
+        if size < 1000:
+            return f"{size:.0f} {unit}" if size >= 10 or unit == "B" else f"{size:.1f} {unit}"
+        size /= 1000
+    return f"{size:,.1f} GB"
+
+
+def short_number(number: float) -> str:
+    """Four cells at most."""
+    for suffix in ("", "k", "M"):
+        if number < 999.5:
+            return f"{number:.1f}{suffix}" if suffix and number < 9.95 else f"{number:.0f}{suffix}"
+        number /= 1000
+    return f"{number:.1f}G"
+
+
+def _parts(unbroken: Iterable[str], width: int, measure: Callable[[str], int]) -> Iterator[str]:
+    """Each stays on one line. One that is wider than a line is cut, but never before its closing punctuation."""
+    for part in unbroken:
+        if measure(part.rstrip(" ")) <= width:
+            yield part
+        else:
+            yield from re.findall(f".[{CLOSING}]? *" if width >= 4 else ". *", part, re.DOTALL)
+
+
+def _lines(unbroken: Iterable[str], width: int, measure: Callable[[str], int], indent: int = 0) -> list[str]:
+    indent = indent if width - indent >= 4 else 0
+    lines, used = [""], 0
+    for part in _parts(unbroken, width - indent, measure):
+        if used + measure(part.rstrip(" ")) > width and used:
+            if not lines[-1].strip(" "):
+                lines.pop()
+            lines.append(" " * indent)
+            used = indent
+        lines[-1] += part
+        used += measure(part)
+    return [line.rstrip(" ") for line in lines]
+
+
+def wrap(text: str, width: int, measure: Callable[[str], int], indent: int = 0) -> list[str]:
+    """`text` is one paragraph. Lines after the first are indented."""
+    return _lines(_UNBROKEN.findall(text), width, measure, indent)
+
+
+def wrap_list(items: Iterable[str], width: int, measure: Callable[[str], int]) -> list[str]:
+    """Break between items, since a token that ran over a line's end would read as two."""
+    return _lines((f"{item}  " for item in items), width, measure)

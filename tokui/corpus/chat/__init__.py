@@ -1,0 +1,1 @@
+"""Reads a chat from a record, in any of the dialects that datasets use."""

@@ -1,1 +1,0 @@
-"""One model of a chat, and the dialects that are read into it."""

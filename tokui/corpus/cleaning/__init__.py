@@ -1,1 +1,0 @@
-"""Filters that take junk and copies out of a stream of documents."""

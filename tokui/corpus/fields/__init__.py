@@ -1,0 +1,1 @@
+"""Finds the fields of a record that hold its text."""

@@ -1,0 +1,1 @@
+"""Drops the documents that nobody should train on, and accounts for each one."""

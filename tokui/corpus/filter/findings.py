@@ -1,0 +1,134 @@
+"""What can be known of a document by itself. This is the part of cleaning that workers do.
+
+A share's findings in its folder, batch by batch, so that no share is too large.
+"""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokui.corpus.filter import quality
+from tokui.corpus.filter.blocklist import BlocklistJudge, read_terms
+from tokui.corpus.filter.candidate import Candidate, Form
+from tokui.corpus.filter.dedup import exact, minhash
+from tokui.corpus.filter.dedup.minhash import trace_of
+from tokui.corpus.filter.language import LanguageJudge
+from tokui.corpus.filter.ngrams import Hashes
+from tokui.corpus.filter.verdict import NAMED, UNREADABLE, Reason
+from tokui.corpus.options import Filters
+
+BATCHES, ARRAYS = "findings.jsonl", "findings.npy"
+
+Group = list[Candidate]
+"""A document, after any bound passages that lead up to it."""
+Judge = Callable[[list[Candidate]], list[Reason | None]]
+"""For each, why it goes; or None."""
+Drops = dict[int, tuple[str, Reason]]
+"""By a text's place among those that were given: the filter that drops it, and why."""
+
+
+class Findings(NamedTuple):
+    """The arrays are of the documents that stay, and the last three only of those that are not bound."""
+
+    documents: int
+    drops: Drops
+    forms: NDArray[np.uint8]
+    leads: NDArray[np.uint16]
+    """The place of each in its group."""
+    fingerprints: Hashes | None = None
+    signatures: minhash.Signatures | None = None
+    traces: NDArray[np.uint8] | None = None
+    trace_ends: NDArray[np.int64] | None = None
+
+
+Examiner = Callable[[list[Group]], Findings]
+
+
+def _by_text(judge: Callable[[list[str]], list[Reason | None]], candidates: list[Candidate]) -> list[Reason | None]:
+    return judge([candidate.text for candidate in candidates])
+
+
+def _judges_for(filters: Filters) -> dict[str, Judge]:
+    """By the name of their filter, in the order in which they are asked. Each is picklable."""
+    judges: dict[str, Judge] = {}
+    if filters.quality:
+        judges["quality"] = quality.faults
+    if filters.blocklist:
+        judges["blocklist"] = partial(_by_text, BlocklistJudge(read_terms(filters.blocklist)))
+    if filters.languages:
+        judges["language"] = partial(_by_text, LanguageJudge(filters.languages))
+    return judges
+
+
+def _for_language(group: Group) -> list[Candidate]:
+    """A heading is too short to tell by itself, and a chat's system prompt may be in another language."""
+    last = group[-1]
+    if len(last.turns) > 2:
+        return [Candidate("\n".join(last.turns[1:]))]
+    if len(group) == 1:
+        return group
+    joined = Candidate("".join([candidate.text for candidate in group]))
+    return [joined if quality.is_too_slight(candidate) else candidate for candidate in group]
+
+
+def _drops(judges: dict[str, Judge], groups: list[Group], candidates: list[Candidate]) -> Drops:
+    unread = (place for place, candidate in enumerate(candidates) if candidate.form is Form.UNREAD)
+    drops = dict.fromkeys(unread, (UNREADABLE, Reason(NAMED)))
+    for name, judge in judges.items():
+        judged = [each for group in groups for each in _for_language(group)] if name == "language" else candidates
+        standing = [place for place in range(len(candidates)) if place not in drops]
+        reasons = judge([judged[place] for place in standing]) if standing else []
+        drops |= {place: (name, reason) for place, reason in zip(standing, reasons, strict=True) if reason}
+    return drops
+
+
+def _examine(filters: Filters, judges: dict[str, Judge], groups: list[Group]) -> Findings:
+    candidates = [candidate for group in groups for candidate in group]
+    drops = _drops(judges, groups, candidates)
+    left = [candidate for place, candidate in enumerate(candidates) if place not in drops]
+    leads = np.array([lead for group in groups for lead in range(len(group))], np.uint16)
+    forms = np.array([candidate.form for candidate in left], np.uint8)
+    findings = Findings(len(candidates), drops, forms, np.delete(leads, list(drops)))
+    if filters.exact and left:
+        findings = findings._replace(fingerprints=exact.fingerprints(left))
+    if filters.near and (free := [candidate for candidate in left if candidate.form is not Form.BOUND]):
+        traces = [b"" if candidate.form is Form.EXCHANGE else trace_of(candidate.text) for candidate in free]
+        findings = findings._replace(
+            signatures=minhash.signatures(free),
+            traces=np.frombuffer(b"".join(traces), np.uint8),
+            trace_ends=np.cumsum(list(map(len, traces))),
+        )
+    return findings
+
+
+def examiner_for(filters: Filters) -> Examiner:
+    return partial(_examine, filters, _judges_for(filters))
+
+
+@contextmanager
+def keeping_findings(folder: Path) -> Iterator[Callable[[Findings], None]]:
+    with (folder / BATCHES).open("w", encoding="ascii") as batches, (folder / ARRAYS).open("wb") as arrays:
+
+        def keep(findings: Findings) -> None:
+            documents, drops, *found = findings
+            are_there = [array is not None for array in found]
+            print(json.dumps([documents, list(drops.items()), are_there]), file=batches)
+            for array in found:
+                if isinstance(array, np.ndarray):
+                    np.save(arrays, array)
+
+        yield keep
+
+
+def kept_findings(folder: Path) -> Iterator[Findings]:
+    with (folder / BATCHES).open("rb") as batches, (folder / ARRAYS).open("rb") as arrays:
+        for documents, listed, are_there in map(json.loads, batches):
+            drops = {place: (name, Reason(*reason)) for place, (name, reason) in listed}
+            found: list[Any] = [np.load(arrays) if is_there else None for is_there in are_there]
+            yield Findings(documents, drops, *found)

@@ -1,0 +1,125 @@
+"""What became of a document and why, and the totals of what each filter took."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tokui.core.i18n import tr, translatable
+from tokui.corpus.documents import Document
+from tokui.corpus.filter.candidate import Form
+from tokui.corpus.filter.ngrams import stripped_slices
+from tokui.corpus.report import Removal
+
+NAMED = "{detail}"  # A language, a term or a function, which is its own reason.
+COPY = translatable("a copy of document {detail}")
+NEAR_COPY = translatable("nearly document {detail}")
+
+UNREADABLE = "unreadable"  # In place of a filter, for a record that was skipped.
+
+EXAMPLES, EXAMPLE_CHARACTERS = 3, 80
+CANDIDATES = 2 * EXAMPLES**2  # An example rules out at most `EXAMPLES` by its reason, and as many by its text.
+
+
+class Reason(NamedTuple):
+    """Programs read its English in --rejected files, so a wording that is released never changes."""
+
+    wording: str
+    detail: int | str = ""
+
+    @property
+    def recorded(self) -> str:
+        return self.wording.format(detail=self.detail)
+
+    @property
+    def shown(self) -> str:
+        return tr(self.wording, detail=self.detail)
+
+
+ALL_REPEATED = Reason(translatable("nothing but repeated passages"))
+CUT_OUT = Reason(translatable("cut out"))
+TOO_SHORT = Reason(translatable("too short"))
+MOJIBAKE = Reason(translatable("mojibake"))
+SYMBOLS = Reason(translatable("mostly symbols"))
+REPETITIVE = Reason(translatable("one phrase over and over"))
+RANDOM = Reason(translatable("random characters"))
+NO_TEXT = Reason(translatable("no text in it"))
+UNPARSED = Reason(translatable("cannot be parsed"))
+
+
+@dataclass(slots=True)
+class Verdict:
+    number: int
+    """Its place in the corpus, from 1."""
+    source: int
+    document: Document
+    dropped_by: str | None = None
+    reason: Reason | None = None
+    """Set if it was dropped, or if anything was cut from it."""
+    cut: Sequence[str] = ()
+    form: Form = Form.TEXT
+
+    @property
+    def is_unread(self) -> bool:
+        """The report counts it as skipped, and no filter has seen it."""
+        return self.dropped_by == UNREADABLE
+
+    @property
+    def filter(self) -> str:
+        """The one that took `lost`."""
+        return self.dropped_by or "repeats"
+
+    @property
+    def lost(self) -> str:
+        return self.document.text if self.dropped_by else "".join(self.cut)
+
+
+Example = tuple[str, str]
+Removals = dict[str, Removal]
+
+
+def _is_example(examples: list[Example], reason: str, text: str) -> bool:
+    return len(examples) < EXAMPLES and all(reason != other and text != excerpt for other, excerpt in examples)
+
+
+def _is_candidate(candidates: list[Example], reason: str, text: str) -> bool:
+    """Whether it may turn out to be an example, whichever ones the shares before have given."""
+    same_reason = sum(reason == other for other, _ in candidates)
+    same_text = sum(text == excerpt for _, excerpt in candidates)
+    return (reason, text) not in candidates and max(same_reason, same_text) < EXAMPLES
+
+
+def _enter(
+    removed: Removals, verdict: Verdict, reason: Reason, most: int, is_kept: Callable[[list[Example], str, str], bool]
+) -> None:
+    if verdict.is_unread:
+        return
+    removal, lost = removed[verdict.filter], verdict.lost
+    removal.characters += len(lost)
+    if verdict.dropped_by:
+        removal.documents += 1
+    if len(removal.examples) < most:
+        example = reason.shown, next(stripped_slices(lost))[:EXAMPLE_CHARACTERS]
+        if is_kept(removal.examples, *example):
+            removal.examples.append(example)
+
+
+def enter(removed: Removals, verdict: Verdict) -> None:
+    if verdict.reason:
+        _enter(removed, verdict, verdict.reason, EXAMPLES, _is_example)
+
+
+def enter_for_share(removed: Removals, verdict: Verdict) -> None:
+    """A share keeps more examples than are shown, for `add_share` to choose from."""
+    if verdict.reason:
+        _enter(removed, verdict, verdict.reason, CANDIDATES, _is_candidate)
+
+
+def add_share(removed: Removals, later: Removals) -> None:
+    """The same as if its documents had been entered one by one."""
+    for name, more in later.items():
+        removal = removed.setdefault(name, Removal())
+        removal.documents += more.documents
+        removal.characters += more.characters
+        for reason, text in more.examples:
+            if _is_example(removal.examples, reason, text):
+                removal.examples.append((reason, text))

@@ -1,1 +1,0 @@
-"""From one file to its documents."""

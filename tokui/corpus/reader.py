@@ -1,0 +1,211 @@
+"""Stream the documents of a whole selection: parsed, then sampled, then cleaned."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from copy import copy, deepcopy
+from itertools import islice
+from typing import NamedTuple
+
+from tokui.core.errors import TokuiError
+from tokui.core.i18n import sentences, tr, tr_n
+from tokui.core.parallel import THREADS, Workers
+from tokui.core.progress import Monitor, Stage
+from tokui.corpus.documents import Document, Sourced, utf8
+from tokui.corpus.options import ReadOptions
+from tokui.corpus.readers.reader import parse_files, stream_files
+from tokui.corpus.readers.text import BY_PASSAGE
+from tokui.corpus.report import Contribution, Report
+from tokui.corpus.selection import STANDARD_INPUT, Selection
+from tokui.corpus.sources.files import File, files_of
+
+CHARACTERS, DOCUMENTS = 2_000_000, 2000
+FILES = 16  # Of each source, from all over it.
+
+
+def check_selection(selection: Selection) -> None:
+    mix, corpora = selection.options.mix, len(selection.sources)
+    if not corpora:
+        raise TokuiError(tr("Name a corpus."))
+    if selection.options.upsample and not mix:
+        raise TokuiError(tr("--upsample needs --mix, which gives each corpus its share."))
+    if mix and len(mix) != corpora:
+        message = tr_n(
+            "--mix has {shares} shares for {count} corpus. Give one for each.",
+            "--mix has {shares} shares for {count} corpora. Give one for each.",
+            corpora,
+            shares=len(mix),
+        )
+        raise TokuiError(message)
+
+
+def note_empty_source(name: str, selection: Selection, report: Report) -> None:
+    if selection.options.mix:
+        raise TokuiError(tr("There is no text in {name}, so it cannot have a share of --mix.", name=name))
+    if len(selection.sources) > 1:
+        report.warn(tr("There is no text in {name}.", name=name))
+
+
+def _parsed(
+    selection: Selection, report: Report, monitor: Monitor, workers: Workers, stage: Stage
+) -> Iterator[Sourced]:
+    files = [files_of(source, selection.options, monitor) for source in selection.sources]
+    sizes = [file.size for group in files for file in group]
+    total = None if None in sizes else sum(filter(None, sizes))
+    done = 0
+
+    def advance(size: int) -> None:
+        nonlocal done
+        done += size
+        monitor.report(stage, done, total)
+
+    for source, name in enumerate(selection.names):
+        is_empty, before = True, deepcopy(report.account)
+        for document in parse_files(files[source], selection.options, report, advance, workers):
+            is_empty = False
+            yield source, document
+        report.shares[source].account = report.account.since(before)
+        if is_empty:
+            note_empty_source(name, selection, report)
+
+
+def for_filters(selection: Selection) -> Selection:
+    """Filters divide plain text in their own way, unless told another. No option of the result can be replaced."""
+    options = copy(selection.options)
+    object.__setattr__(options, "document", options.document or BY_PASSAGE)
+    return selection.with_options(options)
+
+
+def cleaned(documents: Iterator[Sourced], options: ReadOptions, report: Report, workers: Workers) -> Iterator[Sourced]:
+    """The plain text that stays is lines again."""
+    from tokui.corpus.filter.pipeline import Cleaner
+
+    for verdict in Cleaner(options, report).judge(documents, workers):
+        if verdict.dropped_by is None:
+            document = verdict.document
+            is_lines = document.record is None and options.document is None
+            yield verdict.source, document._replace(by_line=True, parts=()) if is_lines else document
+
+
+def why_empty(selection: Selection, report: Report) -> str:
+    if filters := [name for name, removal in report.removed.items() if removal.documents]:
+        return tr("The filters ({names}) leave nothing. `tokui clean` shows what they drop.", names=", ".join(filters))
+    return sentences(tr("There is no text in {name}.", name=selection.full_name), *report.warnings[:1])
+
+
+def counted(document: Document, contribution: Contribution) -> Document:
+    text, record, by_line, _, file, split, parts = document
+    if not text:  # It stands for a record that was skipped.
+        return document
+    data = utf8(text)
+    contribution.bytes += len(data)
+    contribution.documents += data.count(b"\n", 0, -1) + 1 if by_line else 1
+    return Document(text, record, by_line, data, file, split, parts)
+
+
+def read_corpus(
+    selection: Selection,
+    report: Report,
+    monitor: Monitor,
+    workers: Workers = THREADS,
+    stage: Stage = Stage.READING,
+    *,
+    will_repeat: bool = False,
+) -> Iterator[Sourced]:
+    """Nothing is opened until a document is asked for. Then a missing source is refused before any is read.
+
+    No document comes twice. A caller that `will_repeat` them for `upsample` does so itself.
+    """
+    check_selection(selection)
+    selection = selection.from_here()
+    options = selection.options
+    report.shares = [Contribution(name) for name in selection.names]
+    if options.upsample and not will_repeat:
+        report.warn(tr("--upsample repeats text only to train and to prepare. Here each document is read once."))
+    documents = _parsed(for_filters(selection) if options.filters else selection, report, monitor, workers, stage)
+    if options.thins:
+        from tokui.corpus.sampler import thinned
+
+        documents = thinned(documents, options, report, monitor)
+    if options.filters:
+        documents = cleaned(documents, options, report, workers)
+    for source, document in documents:
+        yield source, counted(document, report.shares[source])
+    if not any(contribution.documents for contribution in report.shares):
+        raise TokuiError(why_empty(selection, report))
+
+
+class EachFile:
+    """A sample or a mix is drawn from whole sources, so then those stand in for the files."""
+
+    def __init__(self, selection: Selection, report: Report, monitor: Monitor, stage: Stage) -> None:
+        self._selection, self._report, self._monitor, self._stage = selection.from_here(), report, monitor, stage
+        self.names: dict[int, str] = {}
+        """By the number that comes with each document. Once all is read: every file but those that were skipped."""
+
+    def documents(self, workers: Workers) -> Iterator[Sourced]:
+        selection, options = self._selection, self._selection.options
+        if options.sample or options.mix:
+            self.names = dict(enumerate(selection.names))
+            return read_corpus(selection, self._report, self._monitor, workers, self._stage)
+        if options.filters:
+            return cleaned(self._parsed(for_filters(selection)), options, self._report, workers)
+        return self._parsed(selection)
+
+    def _parsed(self, selection: Selection) -> Iterator[Sourced]:
+        options = selection.options
+        files = [(source, file) for source in selection.sources for file in files_of(source, options, self._monitor)]
+        sizes = [file.size for _, file in files]
+        done, total = 0, None if None in sizes else sum(filter(None, sizes))
+
+        def advance(size: int) -> None:
+            nonlocal done
+            done += size
+            self._monitor.report(self._stage, done, total)
+
+        for number, (source, file) in enumerate(files):
+            has_text, skipped = False, self._report.skipped_files
+            for document in stream_files([file], selection.options, self._report, advance):
+                has_text = True
+                yield number, document
+            if has_text or self._report.skipped_files == skipped:
+                self.names[number] = source if source == STANDARD_INPUT else file.name
+
+
+"""For all the files together."""
+
+
+class Peek(NamedTuple):
+    examples: list[str]
+    """The first documents, before any thinning or cleaning."""
+    documents: int
+    characters: int
+    is_partial: bool
+
+
+def _lines_in(document: Document) -> int:
+    return document.text.count("\n", 0, -1) + 1 if document.by_line else 1
+
+
+def _spread(files: list[File]) -> list[File]:
+    """The first few, which give the examples, and a few from all over the rest."""
+    return files if len(files) <= FILES else files[: FILES // 2] + files[FILES // 2 :: len(files) * 2 // FILES]
+
+
+def peek(selection: Selection, report: Report, monitor: Monitor, wanted: int) -> Peek:
+    """`wanted` is the number of examples."""
+    groups = [files_of(source, selection.options, monitor) for source in selection.from_here().sources]
+    files = [file for group in groups for file in _spread(group)]
+    is_partial = len(files) < sum(map(len, groups))
+    examples: list[str] = []
+    documents = characters = 0
+    for number, file in enumerate(files, 1):
+        share = number / len(files)
+        with closing(stream_files([file], selection.options, report, lambda _: monitor.check())) as stream:
+            for taken, document in enumerate(stream, 1):
+                examples += [line.text for line in islice(document.singly(), wanted - len(examples))]
+                documents, characters = documents + _lines_in(document), characters + len(document.text)
+                is_enough = characters > CHARACTERS * share or taken * len(files) > DOCUMENTS
+                if is_enough and len(examples) == wanted:
+                    is_partial = True
+                    break
+    return Peek(examples, documents, characters, is_partial)

@@ -1,0 +1,108 @@
+"""Divide a selection into shares that any worker can read by itself. The cuts depend only on the files."""
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from tokui.core.errors import TokuiError
+from tokui.core.progress import Monitor
+from tokui.corpus.documents import Document
+from tokui.corpus.options import ReadOptions
+from tokui.corpus.reader import check_selection, counted, note_empty_source, why_empty
+from tokui.corpus.readers.reader import Advance, is_packed, of_its_split, stream_files
+from tokui.corpus.readers.spans import Span, read_span, spans_of
+from tokui.corpus.report import Contribution, Report
+from tokui.corpus.selection import Selection
+from tokui.corpus.sources.files import File, files_of
+
+SHARE_BYTES, SHARE_FILES = 1 << 23, 1000
+PACKING = 4  # A packed file holds about this many times its size.
+
+
+class InputShare(NamedTuple):
+    """A run of whole files of one source, or a span of one file."""
+
+    source: int
+    files: tuple[File, ...]
+    span: Span | None
+    identity: str
+    """It changes when the files do."""
+
+    @property
+    def size(self) -> int:
+        """In bytes on disk."""
+        return self.span.size if self.span else sum(file.size or 0 for file in self.files)
+
+    @property
+    def goes_on(self) -> bool:
+        """The share before has more of the same file."""
+        return self.span is not None and self.span.start > 0
+
+
+def _version_of(file: File) -> object:
+    """Nothing tells whether a pipe or a remote file has changed, so it always counts as new."""
+    if file.path is None or file.size is None:
+        return os.urandom(16).hex()
+    return str(file.path), file.size, file.path.stat().st_mtime_ns
+
+
+def _share(source: int, files: list[File], span: Span | None = None) -> InputShare:
+    versions = [(file.name, file.one_of_many, file.split, file.members, _version_of(file)) for file in files]
+    return InputShare(source, tuple(files), span, repr((source, versions, span)))
+
+
+def _divided(source: int, files: list[File], options: ReadOptions, monitor: Monitor) -> Iterator[InputShare]:
+    run: list[File] = []
+    filled = 0
+    for file in files:
+        monitor.check()
+        spans = spans_of(file, options, SHARE_BYTES)
+        size = SHARE_BYTES if file.size is None else file.size * (PACKING if is_packed(file, options) else 1)
+        if run and (filled + size > SHARE_BYTES or len(run) == SHARE_FILES):
+            yield _share(source, run)
+            run, filled = [], 0
+        yield from (_share(source, [file], span) for span in spans)
+        if not spans:
+            run.append(file)
+            filled += size
+    if run:
+        yield _share(source, run)
+
+
+def shares_of(selection: Selection, monitor: Monitor) -> list[InputShare]:
+    """In the corpus's order. They are neither thinned nor filtered, and must be read with the same options."""
+    check_selection(selection)
+    files = [files_of(source, selection.options, monitor) for source in selection.from_here().sources]
+    return [share for source, own in enumerate(files) for share in _divided(source, own, selection.options, monitor)]
+
+
+def read_share(
+    share: InputShare, options: ReadOptions, report: Report, advance: Advance = lambda _: None
+) -> Iterator[Document]:
+    """Give it a new report, for `total_report`. The documents have their `data`."""
+    report.shares = [contribution := Contribution("")]
+    if share.span:
+        documents = of_its_split(share.files[0], read_span(share.files[0], share.span, options, report), report)
+    else:
+        documents = stream_files(share.files, options, report, advance)
+    for document in documents:
+        yield counted(document, contribution)
+    advance(share.span.size if share.span else 0)
+
+
+def total_report(selection: Selection, reports: Iterable[tuple[InputShare, Report]]) -> Report:
+    """What `read_corpus` would have reported, from every share's report in order. It refuses a corpus with no text."""
+    total = Report([Contribution(name) for name in selection.from_here().names])
+    for source, own in groupby(reports, lambda pair: pair[0].source):
+        contribution = total.shares[source]
+        for _, report in own:
+            total.add(report)
+            contribution.account.add(report.account)
+            contribution.documents += report.shares[0].documents
+            contribution.bytes += report.shares[0].bytes
+        if not contribution.documents:
+            note_empty_source(contribution.source, selection, total)
+    if not any(contribution.documents for contribution in total.shares):
+        raise TokuiError(why_empty(selection, total))
+    return total

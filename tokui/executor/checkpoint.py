@@ -1,0 +1,149 @@
+"""The finished shares of a long job, kept beside its output so that it can be stopped and run again."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tokui.core.disk import Lock, sync_file, sync_folder
+from tokui.core.errors import TokuiError
+from tokui.core.i18n import tr
+from tokui.core.progress import announce
+from tokui.core.version import __version__
+
+JOB, DRAFT, LOCK, RESULT = ".tokui-job-", "draft-", "lock", "result.json"
+_MARK = re.compile(r"\t\d+\t")
+
+
+class Journal(NamedTuple):
+    """Workers get it with their work. Each finished share is a folder in it."""
+
+    path: Path
+    private_paths: Sequence[str] = ()
+    """Warnings in a result name files. On disk, which may be published as it is, each of these is only a number."""
+
+    def _marks(self) -> list[tuple[str, str]]:
+        """Each path as JSON spells it, longest first, with a mark that JSON never writes."""
+        marks = [(json.dumps(path)[1:-1], f"\t{number}\t") for number, path in enumerate(self.private_paths)]
+        return sorted(marks, key=lambda pair: -len(pair[0]))
+
+    def _stored(self, result: Any) -> str:
+        text = json.dumps(result)
+        for path, mark in self._marks():
+            text = text.replace(path, mark) if path else text
+        return text
+
+    def folder_of(self, share: str) -> Path:
+        return self.path / share
+
+    def has(self, share: str) -> bool:
+        """By listing, since NFS remembers that a name was missing, even after another machine has made it."""
+        return share in os.listdir(self.path)
+
+    def result_of(self, share: str) -> Any:
+        text = (self.path / share / RESULT).read_text("ascii")
+        paths = {mark: path for path, mark in self._marks()}
+        return json.loads(_MARK.sub(lambda mark: paths.get(mark[0], ""), text))
+
+    def once(self, share: str, work: Callable[[Path], Any]) -> Any:
+        """What `work` gave, now or in an earlier run, as it comes back from JSON. It gets a folder for its files.
+
+        If two workers do one share at once, the first to finish counts.
+        """
+        if not self.has(share):
+            draft = self.path / f"{DRAFT}{os.urandom(8).hex()}"
+            draft.mkdir()
+            try:
+                (draft / RESULT).write_text(self._stored(work(draft)), "ascii")
+                self._keep(draft, share)
+            finally:
+                shutil.rmtree(draft, ignore_errors=True)
+        return self.result_of(share)
+
+    def _keep(self, draft: Path, share: str) -> None:
+        for file in draft.iterdir():
+            sync_file(file)
+        sync_folder(draft)
+        try:
+            draft.rename(self.folder_of(share))
+        except OSError:
+            if not self.has(share):
+                raise
+
+    def forget(self, share: str) -> None:
+        """It goes at one stroke, so no share is ever found with half of its files."""
+        if self.has(share):
+            draft = self.folder_of(share).rename(self.path / f"{DRAFT}{os.urandom(8).hex()}")
+            shutil.rmtree(draft, ignore_errors=True)
+
+    def finished(self) -> list[str]:
+        return [
+            name
+            for name in os.listdir(self.path)
+            if not name.startswith(DRAFT) and (self.path / name / RESULT).exists()
+        ]
+
+
+def identity_of(files: Iterable[Path]) -> list[tuple[str, int, int]]:
+    """It changes when any of the files does."""
+    return [(str(path.absolute()), (status := path.stat()).st_size, status.st_mtime_ns) for path in files]
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, default=repr).encode()).hexdigest()[:16]
+
+
+def _remove(home: Path, but: Path | None = None) -> None:
+    """A folder loses its name first, so that a worker that is still busy adds nothing to it."""
+    for path in list(home.iterdir()):
+        if path.is_dir() and path != but:
+            with suppress(OSError):
+                shutil.rmtree(path.rename(home / f"{DRAFT}{os.urandom(8).hex()}"), ignore_errors=True)
+
+
+@contextmanager
+def _home(folder: Path, name: str) -> Iterator[Path]:
+    """The hidden folder of all jobs with that output, held by one at a time. It goes if it is left empty."""
+    home = folder.absolute() / f"{JOB}{_digest(name)}"
+    created = [home, *(path for path in home.parents if not path.exists())]
+    home.mkdir(parents=True, exist_ok=True)
+    lock = Lock(home / LOCK)
+    if not lock.take():
+        raise TokuiError(tr("Another tokui is writing {path}. Wait for it, or stop it.", path=folder / name))
+    try:
+        yield home
+    finally:
+        lock.release()
+        for path in created:
+            with suppress(OSError):
+                path.rmdir()
+
+
+@contextmanager
+def journal_in(folder: Path, name: str, key: Any, private_paths: Sequence[str] = ()) -> Iterator[Journal]:
+    """For the job that writes `name` in `folder`. Open it outside `staged`, so it lasts until the files are in place.
+
+    `key` is all that decides the shares' results: JSON, or values whose `repr` is the same in every run.
+    """
+    with _home(folder, name) as home:
+        journal = Journal(home / _digest([__version__, key]), private_paths)
+        _remove(home, but=journal.path)
+        journal.path.mkdir(exist_ok=True)
+        for draft in journal.path.glob(f"{DRAFT}*"):
+            shutil.rmtree(draft, ignore_errors=True)
+        if journal.finished():
+            announce(tr("This job was stopped before. The shares that it finished are not done again."))
+        try:
+            yield journal
+        except BaseException:
+            if journal.finished():
+                announce(tr("The finished shares are kept in {path}. Run the same command to go on.", path=home))
+            else:
+                _remove(home)
+            raise
+        _remove(home)

@@ -1,0 +1,1 @@
+"""GGUF: the vocabulary in a llama.cpp model's header."""

@@ -1,0 +1,153 @@
+"""Write a model whose rows follow its new tokenizer."""
+
+import math
+import shutil
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from tokui.core.atomic import check_destination
+from tokui.core.errors import TokuiError
+from tokui.core.i18n import tr, tr_n
+from tokui.core.manifest import MODEL_FILES
+from tokui.core.progress import Monitor, Stage
+from tokui.core.redaction import without_paths
+from tokui.core.text import size_text
+from tokui.formats.config import with_roles, with_rows
+from tokui.formats.format import Expected, Mismatch, Writer, write_json
+from tokui.formats.weights.checkpoint import CONFIG, GENERATION, INDEX, Checkpoint
+from tokui.formats.weights.safetensors import Shard, Tensor, header_of, mean_of, read_shard
+from tokui.tokenizer.config_ids import named_ids, renumbered
+from tokui.tokenizer.pipeline import Json
+from tokui.tokenizer.pretrained import old_ids_of
+from tokui.tokenizer.tokenizer import Tokenizer
+
+ROWS_AT_ONCE = 1024
+SPARE_ROOM = 100_000_000  # For the tokenizer's own files.
+
+
+class ModelWriter(Writer):
+    """For an extension, or with `kept`, the old id of each new id, for a tokenizer that was shrunk."""
+
+    def __init__(self, checkpoint: Checkpoint, monitor: Monitor, kept: Sequence[int] | None = None) -> None:
+        self._checkpoint, self._monitor, self._kept = checkpoint, monitor, kept
+        self._new_rows = 0
+        self._lost_ids: set[str] = set()
+        self.files = tuple(dict.fromkeys((*MODEL_FILES, *checkpoint.shards, *checkpoint.code)))
+
+    def _rows_for(self, tokens: int) -> int:
+        """An extension fills a model's spare rows first."""
+        return max(tokens, self._checkpoint.rows) if self._kept is None else tokens
+
+    def _resized(self, shard: Shard, rows: int) -> dict[str, Tensor]:
+        by_token = self._checkpoint.by_token
+        return {name: tensor.with_rows(rows) if name in by_token else tensor for name, tensor in shard.tensors.items()}
+
+    def _tensors(self, tokens: int) -> list[Tensor]:
+        shards = self._checkpoint.shards.values()
+        return [tensor for shard in shards for tensor in self._resized(shard, self._rows_for(tokens)).values()]
+
+    def check_room(self, folder: Path, tokens: int, force: bool) -> None:
+        """Call it before the slow work."""
+        check_destination(folder, self.files, force)
+        needed = sum(tensor.size for tensor in self._tensors(tokens)) + SPARE_ROOM
+        free = shutil.disk_usage(next(path for path in (folder, *folder.absolute().parents) if path.exists())).free
+        if free < needed:
+            sizes = {"needed": size_text(needed), "free": size_text(free)}
+            raise TokuiError(tr("The model needs {needed} in {folder}, where {free} is free.", folder=folder, **sizes))
+
+    def _old_ids(self, tokenizer: Tokenizer) -> dict[int, int]:
+        """By each new row that is an old one."""
+        rows = self._checkpoint.rows
+        if self._kept is not None:
+            return {new: old for new, old in enumerate(self._kept) if old < rows}
+        return {row: row for row in range(rows) if row >= tokenizer.vocab_size or not tokenizer.is_new(row)}
+
+    def _sources(self, tokenizer: Tokenizer) -> list[list[int]]:
+        """For each row, the old rows whose mean it is."""
+        old_ids, rows = self._old_ids(tokenizer), self._rows_for(tokenizer.vocab_size)
+        self._new_rows = rows - len(old_ids)
+
+        def spelled(row: int) -> list[int]:
+            if tokenizer.is_new(row):
+                return old_ids_of(tokenizer, row)
+            text = tokenizer.vocabulary.listed.spelling.write(tokenizer.vocabulary.data(row))
+            parts = tokenizer.bare_model.encode(text, add_special_tokens=False).ids
+            return [old_ids[part] for part in parts if part in old_ids] or [0]
+
+        return [[old_ids[row]] if row in old_ids else spelled(row) for row in range(rows)]
+
+    def _blocks(self, shard: Shard, name: str, sources: list[list[int]]) -> Iterator[bytes]:
+        if name not in self._checkpoint.by_token:
+            yield from shard.blocks(name)
+            return
+        old, dtype = shard.array(name), shard.tensors[name].dtype
+        for first in range(0, len(sources), ROWS_AT_ONCE):
+            some = sources[first : first + ROWS_AT_ONCE]
+            block = np.array(old[[rows[0] for rows in some]])
+            for place, rows in enumerate(some):
+                if len(rows) > 1:
+                    block[place] = mean_of(old[rows], dtype)
+            yield block.tobytes()
+
+    def _fitted(self, config: Json, tokenizer: Tokenizer) -> Json:
+        if self._kept is None:
+            return with_roles(config, tokenizer)
+        new_ids = {old: new for new, old in enumerate(self._kept)}
+        fitted = renumbered(config, new_ids)
+        before, after = (Counter(key for key, _ in named_ids(own)) for own in (config, fitted))
+        self._lost_ids.update(before - after)
+        return fitted
+
+    def _write_configs(self, folder: Path, tokenizer: Tokenizer) -> None:
+        checkpoint, tensors = self._checkpoint, self._tensors(tokenizer.vocab_size)
+        config = without_paths(checkpoint.config)
+        write_json(folder / CONFIG, with_rows(self._fitted(config, tokenizer), self._rows_for(tokenizer.vocab_size)))
+        if checkpoint.generation:
+            write_json(folder / GENERATION, self._fitted(without_paths(checkpoint.generation), tokenizer))
+        if checkpoint.index:
+            totals = {"total_size": sum(tensor.size for tensor in tensors)}
+            if "total_parameters" in (checkpoint.index.get("metadata") or {}):
+                totals["total_parameters"] = sum(math.prod(tensor.shape) for tensor in tensors)
+            write_json(folder / INDEX, checkpoint.index | {"metadata": totals})
+
+    def write(self, folder: Path, tokenizer: Tokenizer) -> None:
+        sources = self._sources(tokenizer)
+        done, total = 0, sum(tensor.size for tensor in self._tensors(tokenizer.vocab_size))
+        for file, shard in self._checkpoint.shards.items():
+            with (folder / file).open("wb") as output:
+                output.write(header_of(self._resized(shard, len(sources)), shard.notes))
+                for block in (block for name in shard.tensors for block in self._blocks(shard, name, sources)):
+                    done += output.write(block)
+                    self._monitor.report(Stage.WRITING_MODEL, done, total)
+        self._write_configs(folder, tokenizer)
+        for name, path in self._checkpoint.code.items():
+            shutil.copyfile(path, folder / name)
+
+    def check(self, folder: Path, tokenizer: Tokenizer, expected: Expected) -> list[str]:
+        pairs = np.array(list(self._old_ids(tokenizer).items())).reshape(-1, 2)
+        for file, shard in self._checkpoint.shards.items():
+            written = read_shard(folder / file)
+            for name in self._checkpoint.by_token & shard.tensors.keys():
+                old, new = shard.array(name), written.array(name)
+                for first in range(0, len(pairs), ROWS_AT_ONCE):
+                    new_ids, old_ids = pairs[first : first + ROWS_AT_ONCE].T
+                    if old[old_ids].tobytes() != new[new_ids].tobytes():
+                        raise Mismatch(tr("{file} reads back changed.", file=file))
+        return [tr("every old token has its old row in the model")]
+
+    def notes(self) -> list[str]:
+        notes = []
+        if self._new_rows:
+            untrained = tr_n(
+                "The model's {count:,} new row needs further training. Until then it does worse where it is used.",
+                "The model's {count:,} new rows need further training. Until then it does worse where they are used.",
+                self._new_rows,
+            )
+            notes.append(untrained)
+        if self._lost_ids:
+            keys = ", ".join(sorted(self._lost_ids))
+            notes.append(tr("{keys} in the model's config named a token that is gone, and no longer does.", keys=keys))
+        return notes

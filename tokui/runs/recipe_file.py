@@ -1,0 +1,142 @@
+"""tokui.toml: what to train on and how, in a form that people edit. `--recipe` reads it."""
+
+import glob
+import os
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tokui.core.disk import is_same_file
+from tokui.core.manifest import signed
+from tokui.core.options import differences, options_of
+from tokui.core.paths import SAMPLES, locate
+from tokui.core.redaction import elided, home_names, is_elided, masked
+from tokui.corpus.options import Filters, ReadOptions
+from tokui.corpus.selection import STANDARD_INPUT, Selection
+from tokui.corpus.urls import local_part
+from tokui.runs.corpus_paths import KEY, Whereabouts
+from tokui.runs.run_file import exact_text
+from tokui.tokenizer.recipe import PATH, Recipe
+from tokui.training.algorithms import AnySnapshot
+from tokui.training.bpe.snapshot import Pick
+from tokui.training.unigram.snapshot import UnigramSnapshot
+
+
+class Plan(NamedTuple):
+    selection: Selection
+    recipe: Recipe
+    bans: tuple[bytes, ...] = ()
+    picks: tuple[Pick, ...] = ()
+    holdout: tuple[str, ...] = ()
+
+
+def recipe_ending_here(run: AnySnapshot) -> Recipe:
+    base = run.tokenizer.base
+    if isinstance(run, UnigramSnapshot) or run.recipe.terms:  # The limits decide their earlier steps too.
+        return run.recipe.but(alphabet_size=None if run.tokenizer.pipeline.is_byte_level else len(run.alphabet))
+    counts = [merge.count for merge in run.history[: run.step] if run.recipe.score == "count"]
+    return run.recipe.but(
+        vocab_size=run.vocabulary.size,
+        add=run.vocabulary.size - base.vocab_size if base else None,
+        merges=None,
+        min_frequency=min([run.recipe.min_frequency, *counts]),
+        alphabet_size=len(run.alphabet) if not run.tokenizer.pipeline.is_byte_level else None,
+    )
+
+
+def _recipe_of(run: AnySnapshot) -> Recipe:
+    """The run's own where that ends here, since a person chose its figures."""
+    recipe = run.recipe if run.stopped and run.step == run.known_steps <= run.target else recipe_ending_here(run)
+    if run.tokenizer.pipeline.is_byte_level:
+        return recipe
+    unpinned = recipe.but(alphabet_size=None)
+    is_usual = not recipe.base and run.usual_alphabet_size(recipe.vocab_size) == len(run.alphabet)
+    return unpinned if is_usual and run.recipe.alphabet_size is None else recipe.but(alphabet_size=len(run.alphabet))
+
+
+def picks_made(run: AnySnapshot) -> tuple[Pick, ...]:
+    return () if isinstance(run, UnigramSnapshot) else tuple(pick for pick in run.picks_made if pick.step <= run.step)
+
+
+def holdout_of(run: AnySnapshot) -> tuple[str, ...]:
+    """As they are named from here."""
+    return tuple(source for text in run.held_out for source in text.corpus.origin.selection.from_here().sources)
+
+
+def plan_of(run: AnySnapshot) -> Plan:
+    recipe = _recipe_of(run).without_the_ignored()
+    return Plan(run.origin.selection, recipe, run.bans, picks_made(run), holdout_of(run))
+
+
+def _way_from(folder: Path, path: str) -> str | None:
+    """A relative path, where both are in one project: below the current directory, or side by side."""
+    try:
+        shared, way = Path(os.path.commonpath([folder, path])), Path(os.path.relpath(path, folder))
+    except ValueError:  # It is on another drive.
+        return None
+    is_near = shared.is_relative_to(Path.cwd()) or shared.is_relative_to(folder.parent)
+    return way.as_posix() if is_near and shared != shared.parent and home_names().isdisjoint(way.parts) else None
+
+
+def _from(folder: Path, whereabouts: Whereabouts, name: str) -> str:
+    """A path as a file in `folder` may have it. A bundled sample keeps its name."""
+    outer, path = local_part(name)
+    if path is None or path == STANDARD_INPUT or is_elided(path):
+        return whereabouts.hide(name)
+    if path.startswith("samples/") and is_same_file(locate(path).parent, SAMPLES):
+        return name
+    here = glob.escape(os.getcwd()) if glob.has_magic(path) and not os.path.exists(path) else os.getcwd()
+    path = os.path.expanduser(path)
+    way = _way_from(folder.resolve(), os.path.abspath(path))
+    public = masked(outer) + (way or elided(os.path.abspath(path)))
+    if way and not os.path.isabs(path) and masked(outer) == outer:
+        return public  # A project's recipe is then the same file on every machine.
+    return whereabouts.hide(outer + os.path.join(here, path), public)
+
+
+def names_a_file(folder: Path, name: str) -> bool:
+    """A tokenizer's name may be a path, with a split after a colon, or a name on the Hub."""
+    return any(os.path.exists(folder / os.path.expanduser(path)) for path in (name, name.rpartition(":")[0] or name))
+
+
+def _recipe_keys(plan: Plan, place: Callable[[str], str], whereabouts: Whereabouts) -> dict[str, Any]:
+    recipe, here = plan.recipe, Path()
+    if recipe.base:
+        keys = differences(recipe, Recipe(base=recipe.base, vocab_size=recipe.vocab_size))
+        keys = {"base": recipe.base, **keys}
+    elif recipe.like:
+        keys = {"like": recipe.like, "vocab_size": recipe.vocab_size, **differences(recipe, Recipe(like=recipe.like))}
+    else:
+        preset = recipe.nearest_preset
+        keys = {"preset": preset, "vocab_size": recipe.vocab_size, **differences(recipe, Recipe.preset(preset))}
+    for name in keys.keys() & options_of(Recipe, PATH).keys():
+        if keys[name]:
+            path = plan.selection.path_from_here(keys[name])
+            keys[name] = place(path) if names_a_file(here, path) else whereabouts.hide(path)
+    return {name: False if value is None else value for name, value in keys.items()}
+
+
+def plan_text(plan: Plan, folder: Path) -> str:
+    """For a file in `folder`."""
+    import tomli_w
+
+    selection, whereabouts = plan.selection.from_here(), Whereabouts()
+    place = partial(_from, folder, whereabouts)
+    filters = differences(selection.options.filters, Filters())
+    if "blocklist" in filters:
+        filters["blocklist"] = place(filters["blocklist"])
+    picks = [{"step": step, "left": exact_text(left), "right": exact_text(right)} for step, left, right in plan.picks]
+    keys = {
+        "sources": list(map(place, selection.sources)),
+        **differences(selection.options, ReadOptions()),
+        **_recipe_keys(plan, place, whereabouts),
+    }
+    optional = {
+        "holdout": list(map(place, plan.holdout)),
+        KEY: whereabouts.save(),
+        "bans": list(map(exact_text, plan.bans)),
+        "picks": picks,
+        "filters": filters,
+    }
+    return signed(tomli_w.dumps(keys | {name: value for name, value in optional.items() if value}))

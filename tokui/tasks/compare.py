@@ -1,0 +1,136 @@
+"""What the explorer compares a run with: other tokenizers, other algorithms, and a run on the uncleaned text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import NamedTuple
+
+from tokui.analysis.metrics import Metrics, measure
+from tokui.core.errors import TokuiError
+from tokui.core.i18n import tr
+from tokui.core.progress import Monitor
+from tokui.corpus.options import Filters
+from tokui.corpus.selection import Selection
+from tokui.corpus.spool import Spool
+from tokui.model import TrainerModel
+from tokui.runs.run_file import Run
+from tokui.tokenizer.recipe import Recipe
+from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.training.algorithms import AnySnapshot
+from tokui.training.trainer import Snapshot
+
+EXCERPTS = 50
+EXCERPT_BYTES = 4000
+
+
+class Source(NamedTuple):
+    """The stretch of a spool that one CORPUS or --holdout argument gave."""
+
+    name: str
+    spool: Spool
+    start: int
+    end: int
+    is_held_out: bool = False
+
+
+class Trial(NamedTuple):
+    """One tokenizer on one source."""
+
+    tokenizer: Tokenizer
+    source: Source
+
+    def measure(self) -> Metrics | None:
+        """None where the tokenizer cannot encode the text, as a vocabulary of characters that lacks one."""
+        source = self.source
+        texts = source.spool.excerpts(EXCERPTS, EXCERPT_BYTES, source.start, source.end, joins_lines=True)
+        try:
+            return measure(self.tokenizer, texts)
+        except TokuiError:
+            return None
+
+
+def sources_of(run: Snapshot | None) -> list[Source]:
+    if run is None:
+        return []
+    sources = []
+    if run.corpus:
+        start = 0
+        for share in run.corpus.report.shares:
+            end = start + share.bytes + share.documents  # A byte ends each document.
+            if end > start:
+                sources.append(Source(share.source, run.corpus.spool, start, end))
+            start = end
+    for corpus, _ in run.held_out:
+        sources.append(Source(corpus.origin.selection.full_name, corpus.spool, 0, corpus.spool.size, is_held_out=True))
+    return sources
+
+
+def trials_of(tokenizers: Sequence[Tokenizer], run: Snapshot | None) -> list[Trial]:
+    return [Trial(tokenizer, source) for source in sources_of(run) for tokenizer in tokenizers]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Fitted(Tokenizer):
+    """With what its export needs."""
+
+    run: AnySnapshot
+    saved: Run
+
+
+def fit(model: TrainerModel, algorithm: str, monitor: Monitor) -> Fitted:
+    """The model's own run stays as it is."""
+    other = model.sibling(model.recipe.for_algorithm(algorithm), monitor)
+    other.run(**monitor.keywords)
+    parts = {declared.name: getattr(other.tokenizer, declared.name) for declared in fields(Tokenizer)}
+    return Fitted(**{**parts, "name": algorithm}, run=other.snapshot(), saved=other.saved_run())
+
+
+@dataclass(frozen=True)
+class UnfilteredRun:
+    """The recipe and bans of a run, on its text as that was before cleaning."""
+
+    selection: Selection
+    recipe: Recipe
+    bans: tuple[bytes, ...]
+
+    @classmethod
+    def like(cls, run: Snapshot) -> "UnfilteredRun":
+        selection = run.origin.selection
+        options = replace(selection.options, filters=Filters())
+        return cls(selection.with_options(options), run.recipe, run.bans)
+
+    def train(self, monitor: Monitor) -> Snapshot:
+        if self.selection.is_piped:
+            raise TokuiError(tr("Standard input cannot be read again, so there is nothing to compare with."))
+        model = TrainerModel(self.recipe)
+        model.load(self.selection, **monitor.keywords)
+        model.ban_all(self.bans)
+        model.run(**monitor.keywords)
+        return model.snapshot()
+
+
+class TokenChanges(NamedTuple):
+    """Each has its longest tokens first."""
+
+    left: tuple[bytes, ...]
+    entered: tuple[bytes, ...]
+
+
+def _learned_tokens(run: Snapshot, size: int) -> list[bytes]:
+    if run.recipe.algorithm == "unigram":
+        return list(run.vocabulary.listed.text_ids)
+    last_step = run.step_at(size)
+    steps = ((token, run.step_of(token)) for token in range(run.vocabulary.size))
+    return [run.vocabulary.data(token) for token, step in steps if step and step <= last_step]
+
+
+def _missing_from(others: list[bytes], tokens: list[bytes]) -> tuple[bytes, ...]:
+    known = set(others)
+    missing = [data for data in tokens if data not in known]
+    return tuple(sorted(missing, key=len, reverse=True))
+
+
+def token_changes(unfiltered: Snapshot, run: Snapshot) -> TokenChanges:
+    """A run that has ended is compared with the other one's end; one under way, with the same size."""
+    size = run.recipe.vocab_size if run.stopped else run.vocabulary.size
+    before, after = _learned_tokens(unfiltered, size), _learned_tokens(run, size)
+    return TokenChanges(left=_missing_from(after, before), entered=_missing_from(before, after))

@@ -1,0 +1,129 @@
+"""Lead the encoded documents to the writers of train and val: as they come, or split, repeated and shuffled."""
+
+import shutil
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
+from pathlib import Path
+
+import numpy as np
+
+from tokui.core.errors import TokuiError
+from tokui.core.i18n import tr
+from tokui.core.parallel import Workers
+from tokui.core.progress import Monitor, Stage
+from tokui.core.text import size_text
+from tokui.corpus.loader import times_for
+from tokui.corpus.report import Report
+from tokui.executor.checkpoint import Journal
+from tokui.formats.prepared import DTYPES
+from tokui.tasks.prepare.blocks import Block, Documents, Numbers
+from tokui.tasks.prepare.corpus import Gathered
+from tokui.tasks.prepare.layouts import LAYOUTS
+from tokui.tasks.prepare.second_pass import CUT, Encoding, Share, encode_all, shares_of
+from tokui.tasks.prepare.shuffle import Shuffle
+from tokui.tasks.prepare.split import Drawn, Split
+from tokui.tasks.prepare.tape import Stretch
+
+SIDES = ("train", "val")
+
+
+@dataclass
+class SourceTokens:
+    source: str
+    train_tokens: int = 0
+    val_tokens: int = 0
+    times: float = 1.0
+    """How often its text is in train."""
+
+    def add(self, tokens: int, is_val: bool) -> None:
+        if is_val:
+            self.val_tokens += tokens
+        else:
+            self.train_tokens += tokens
+
+
+class Arrangement:
+    def __init__(self, stage: Path, gathered: Gathered, encoding: Encoding, report: Report) -> None:
+        self._stage, self._gathered, self._encoding, self._report = stage, gathered, encoding, report
+        self._options, self._reading = encoding.gathering.options, encoding.gathering.reading
+        self.sides = [LAYOUTS[self._options.layout](stage, side, encoding.dtype, self._options) for side in SIDES]
+        self.sources = [SourceTokens(contribution.source) for contribution in report.shares]
+        self.counts: Counter[str] = Counter()
+        """What `--max-length` did."""
+        self.firsts: dict[bool, Share] = {}
+        """The text that each side starts with, by whether it is val."""
+
+    def write(self, journal: Journal, monitor: Monitor, workers: Workers) -> None:
+        stretches = self._gathered.stretches()
+        blocks = encode_all(self._gathered.tape, stretches, self._encoding, self.counts, journal, monitor, workers)
+        if self._encoding.gathering.in_passages:
+            by_source: list[list[Block]] = [[] for _ in self.sources]
+            own_val: list[Block] = []
+            for is_val, block in blocks:
+                (own_val if is_val else by_source[block.source]).append(block)
+            self._write_split(Split(by_source, own_val, self._options, self._reading), journal, monitor, workers)
+        else:
+            self._write_as_they_come(blocks, stretches)
+        for side in self.sides:
+            side.finish()
+            self.counts[CUT] += side.continued
+        if not self.sides[0].tokens:
+            raise TokuiError(tr("No document for train has anything to learn within --max-length. Raise it."))
+
+    def _note_first(self, stretches: list[Stretch], is_val: bool) -> None:
+        self.firsts[is_val] = next(shares_of(self._gathered.tape, stretches, self._encoding))
+
+    def _write_as_they_come(self, blocks: Iterable[tuple[bool, Block]], stretches: list[Stretch]) -> None:
+        for is_val, block in blocks:
+            self.sources[block.source].add(block.tokens, is_val)
+            self.sides[is_val].add(block.read())
+        for is_val, own in groupby(stretches, attrgetter("is_val")):
+            self._note_first(list(own), is_val)
+
+    def _times(self, split: Split) -> list[float]:
+        """The mix is one of bytes, and holds for what val has left."""
+        if not self._reading.upsample:
+            return [1.0] * len(self.sources)
+        figures = zip(self._report.shares, split.train_tokens, split.tokens, strict=True)
+        sizes = [contribution.bytes * train / max(1, whole) for contribution, train, whole in figures]
+        return times_for(sizes, self._reading, self._report)
+
+    def _refuse_if_no_room(self, size: float) -> None:
+        if size > (free := shutil.disk_usage(self._stage).free):
+            message = tr(
+                "With its repeats the data needs {size}, and {free} is free. Change --mix, or use --sample.",
+                size=size_text(round(size)),
+                free=size_text(free),
+            )
+            raise TokuiError(message)
+
+    def _counted(self, drawn: Iterable[Drawn], is_val: bool, tokens: float, monitor: Monitor) -> Iterator[Drawn]:
+        done = 0
+        for some in drawn:
+            self.sources[some.block.source].add(some.tokens, is_val)
+            done += some.tokens
+            monitor.report(Stage.ARRANGING, done, max(done, round(tokens)))
+            yield some
+
+    def _write_split(self, split: Split, journal: Journal, monitor: Monitor, workers: Workers) -> None:
+        times, width = self._times(split), np.dtype(DTYPES[self._encoding.dtype]).itemsize
+        once = np.array(split.train_tokens)
+        train, val = once * np.array(times), np.array(split.tokens) - once
+        if self._reading.upsample:
+            self._refuse_if_no_room(train.sum() * width)
+        for is_val, drawn, tokens in ((False, split.train(times), train), (True, split.val(), val)):
+            drawn = self._counted(drawn, is_val, tokens.sum(), monitor)
+            ordered: Iterable[tuple[Documents, Numbers]] = ((some.read(), some.numbers) for some in drawn)
+            if self._options.shuffle:
+                piles = Shuffle(SIDES[is_val], self._reading.seed, width, journal, workers).of(drawn, monitor)
+                ordered = ((pile.documents, pile.numbers) for pile in piles)
+            for documents, numbers in ordered:
+                monitor.check()
+                if is_val not in self.firsts:
+                    self._note_first([self._gathered.stretch_of(int(numbers[0]))], is_val)
+                self.sides[is_val].add(documents)
+        for source, tokens in zip(self.sources, split.train_tokens, strict=True):
+            source.times = source.train_tokens / tokens if tokens else 1.0

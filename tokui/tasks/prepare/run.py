@@ -1,0 +1,234 @@
+"""Run both passes, and write the files that belong together."""
+
+import pickle
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+from tokui.core.atomic import check_destination, recover, staged
+from tokui.core.disk import fingerprint
+from tokui.core.errors import TokuiError
+from tokui.core.i18n import tr, tr_n
+from tokui.core.manifest import DATA_FILES, prepared_in
+from tokui.core.parallel import THREADS, Workers
+from tokui.core.progress import Monitor
+from tokui.core.redaction import public_path
+from tokui.corpus.report import Report
+from tokui.corpus.selection import Selection
+from tokui.executor.checkpoint import Journal, journal_in
+from tokui.formats.auto_tokenizer import class_notice
+from tokui.formats.load import open_prepared
+from tokui.formats.prepared import DataRecord, open_ids, write_record
+from tokui.tasks.prepare.corpus import Gathered, Reading, gather_all, readings_of
+from tokui.tasks.prepare.first_pass import Count, Gathering
+from tokui.tasks.prepare.layouts import LAYOUTS, Layout, NanoGpt
+from tokui.tasks.prepare.options import PrepareOptions
+from tokui.tasks.prepare.order import Arrangement, SourceTokens
+from tokui.tasks.prepare.second_pass import Encoding, Share
+from tokui.tasks.prepare.tokenizer_copy import TokenizerCopy, copy_for
+from tokui.tasks.spreading import is_worth_resuming, job_key
+from tokui.tokenizer.chat_template.omissions import Losses
+from tokui.tokenizer.definition import Model
+from tokui.tokenizer.initial import character_tokenizer
+from tokui.tokenizer.tokenizer import Tokenizer
+
+
+@dataclass(frozen=True)
+class Edges:
+    """The texts of the tokens around a document."""
+
+    start: str
+    text_end: str | None
+    """None for one file alone."""
+    answer_end: str
+
+
+@dataclass(frozen=True)
+class Prepared:
+    folder: Path
+    files: tuple[str, ...]
+    record: DataRecord
+    options: PrepareOptions
+    sources: tuple[SourceTokens, ...]
+    counts: Counter[str]
+    """By the names of `Count`, and those of what `--max-length` did."""
+    rendered: tuple[str, ...]
+    """The sources in whose text special tokens were taken to be meant."""
+    special_text: int
+    """The places where a special token's text was encoded as ordinary text."""
+    losses: Losses
+    """What the chat template left out."""
+    edges: Edges
+    longest: int
+    """The tokens of the longest row, where the layout has rows."""
+    class_notice: str | None
+    checks: tuple[str, ...]
+    removed: tuple[str, ...]
+    report: Report
+
+
+def _replaced(folder: Path, copy: TokenizerCopy, layout: str) -> list[str]:
+    names = [*DATA_FILES, *prepared_in(folder), *LAYOUTS[layout].claims(folder), *copy.earlier, *copy.names]
+    return list(dict.fromkeys(names))
+
+
+def replaced_names(folder: Path, tokenizer: Tokenizer | None, layout: str = "nanogpt") -> list[str]:
+    """What must make way in `folder`: earlier data of any layout, with its copy of a tokenizer."""
+    recover(folder)
+    return _replaced(folder, copy_for(folder, tokenizer), layout)
+
+
+def _check_end_token(tokenizer: Tokenizer | None, options: PrepareOptions) -> None:
+    if options.end_token is None:
+        return
+    if tokenizer is None:
+        raise TokuiError(tr("--end-token needs a tokenizer. With char, each document ends with a newline."))
+    if options.end_token != "\n" and tokenizer.id_of(options.end_token) is None:
+        specials = [token.content for token in tokenizer.added if token.special]
+        message = tr(
+            "--end-token {text!r} is no token of {name}. Its first special tokens are: {specials}",
+            text=options.end_token,
+            name=tokenizer.name,
+            specials=" ".join(specials[:8]) or tr("none"),
+        )
+        raise TokuiError(message)
+
+
+def _record_of(tokenizer: Tokenizer, dtype: str, layout: str, sides: list[Layout]) -> DataRecord:
+    train, val = sides
+    characters = tokenizer.vocabulary.listed.alphabet if tokenizer.model is Model.CHARACTERS else None
+    figures = tokenizer.vocab_size, dtype, train.tokens, val.tokens
+    files = (*train.files, *val.files)
+    return DataRecord(public_path(tokenizer.name), *figures, tokenizer.tiktoken_name, characters, layout, files)
+
+
+def _write_meta(stage: Path, characters: str) -> None:
+    """nanoGPT's own file for a vocabulary of characters."""
+    itos = dict(enumerate(characters))
+    meta = {"vocab_size": len(itos), "itos": itos, "stoi": {text: token for token, text in itos.items()}}
+    (stage / "meta.pkl").write_bytes(pickle.dumps(meta, protocol=4))
+
+
+def _check(path: Path, record: DataRecord, first: Share, encoding: Encoding, decoder: Tokenizer) -> str:
+    """Encode the start of a file again, and decode it with the tokenizer that the folder will give."""
+    file = open_ids(path, record, record.vocab_size)
+    documents = (first._replace(data=data) for data in first.documents())
+    encoded = next((ids for one in documents for ids in encoding.encoded(one, Counter()) if len(ids)), None)
+    # The rest may be in the next shard.
+    ids = [] if encoded is None else [token if token >= 0 else ~token for token in encoded[: file.tokens].tolist()]
+    text = encoding.tokenizer.decode_own(ids)
+    if file.read(0, len(ids)) != ids or decoder.decode_own(ids) != text:
+        message = tr("{name} failed its check, so nothing was written: it reads back as other ids.", name=path.name)
+        raise TokuiError(message)
+    return tr_n(
+        "{name} starts with the ids of its first {count:,} character",
+        "{name} starts with the ids of its first {count:,} characters",
+        len(text),
+        name=path.name,
+    )
+
+
+@contextmanager
+def _journal(folder: Path, readings: list[Reading], gathering: Gathering) -> Iterator[Journal]:
+    inputs = [job_key(reading.selection, reading.shares) for reading in readings]
+    key = inputs, gathering.tokenizer and gathering.tokenizer.digest(), gathering.options
+    with journal_in(folder, "", key, readings[0].selection.private_paths) as journal:
+        try:
+            yield journal
+        except BaseException:
+            if not is_worth_resuming([share for reading in readings for share in reading.shares]):
+                for name in journal.finished():
+                    journal.forget(name)
+            raise
+
+
+def _encoding_for(tokenizer: Tokenizer | None, gathering: Gathering, gathered: Gathered) -> Encoding:
+    options = gathering.options
+    ends_files = not gathered.is_one_file or options.end_token is not None or options.has_labels
+    characters = gathered.distinct | {"\n"} if ends_files else gathered.distinct
+    tokenizer = tokenizer or character_tokenizer("char", "".join(sorted(characters)))
+    dtype = LAYOUTS[options.layout].dtype_for(tokenizer.vocab_size)
+    return Encoding(tokenizer, dtype, gathering, gathered.rendered_sources, ends_files)
+
+
+def _edges_of(encoding: Encoding) -> Edges:
+    tokenizer, gathering = encoding.tokenizer, encoding.gathering
+    start = "".join(map(tokenizer.vocabulary.spelled, tokenizer.opening_ids))
+    return Edges(start, gathering.text_ending if encoding.ends_files else None, gathering.answer_ending)
+
+
+def _special_text(gathered: Gathered, options: PrepareOptions) -> int:
+    if options.special_text == "tokens":
+        return 0
+    rendered = gathered.rendered_sources
+    in_texts = sum(own[Count.SPECIALS_IN_TEXTS] for source, own in enumerate(gathered.counts) if source not in rendered)
+    return in_texts + gathered.totals[Count.SPECIALS_ELSEWHERE]
+
+
+def prepare(
+    selection: Selection,
+    tokenizer: Tokenizer | None,
+    folder: Path,
+    monitor: Monitor,
+    *,
+    options: PrepareOptions = PrepareOptions(),  # noqa: B008
+    force: bool = False,
+    workers: Workers = THREADS,
+) -> Prepared:
+    """Without a tokenizer, the vocabulary is the corpus's characters."""
+    layout = LAYOUTS[options.layout]
+    is_by_character = tokenizer is None or tokenizer.model is Model.CHARACTERS
+    gathering = Gathering(None if is_by_character else tokenizer, selection.options, options)
+    _check_end_token(gathering.tokenizer, options)
+    if tokenizer:
+        layout.dtype_for(tokenizer.vocab_size)  # It may refuse, and should before the slow work.
+    recover(folder)
+    copy = copy_for(folder, tokenizer)
+    replaced = _replaced(folder, copy, options.layout)
+    check_destination(folder, replaced, force)
+    layout.check_folder(folder, replaced)
+    readings = readings_of(selection, monitor)
+    with _journal(folder, readings, gathering) as journal, staged(folder, replaced) as stage:
+        gathered, report = gather_all(gathering, readings, journal, monitor, workers)
+        encoding = _encoding_for(tokenizer, gathering, gathered)
+        arrangement = Arrangement(stage, gathered, encoding, report)
+        arrangement.write(journal, monitor, workers)
+        copy.write(stage, encoding.tokenizer)
+        copies = {
+            name: fingerprint((stage if name in copy.names else folder) / name)
+            for name in sorted(copy.names + copy.staying)
+        }
+        record = _record_of(encoding.tokenizer, encoding.dtype, options.layout, arrangement.sides)
+        record = record._replace(tokenizer_files=copies)
+        write_record(stage, record)
+        if record.characters is not None and layout is NanoGpt:
+            _write_meta(stage, record.characters)
+        decoder = open_prepared(stage, record.tokenizer) if copy.names else encoding.tokenizer
+        firsts = ((arrangement.sides[is_val].files, first) for is_val, first in arrangement.firsts.items())
+        checks = tuple(_check(stage / names[0], record, first, encoding, decoder) for names, first in firsts if names)
+        notice = class_notice(encoding.tokenizer, chain(*map(Share.texts, arrangement.firsts.values())))
+        monitor.check()
+        written = (name for name in (*record.files, *DATA_FILES) if (stage / name).exists())
+        files = tuple(dict.fromkeys([*written, *copies]))
+        removed = tuple(name for name in replaced if name not in files and (folder / name).exists())
+    rendered = sorted(source for source in encoding.rendered_sources if gathered.counts[source][Count.RENDERED])
+    return Prepared(
+        folder=folder,
+        files=files,
+        record=record,
+        options=options,
+        sources=tuple(arrangement.sources),
+        counts=gathered.totals + arrangement.counts,
+        rendered=tuple(selection.names[source] for source in rendered),
+        special_text=_special_text(gathered, options),
+        losses=gathered.losses,
+        edges=_edges_of(encoding),
+        longest=max(side.longest for side in arrangement.sides),
+        class_notice=notice,
+        checks=checks,
+        removed=removed,
+        report=report,
+    )

@@ -1,0 +1,298 @@
+"""The second pass. A worker reads some stretches of the text, and keeps their ids in blocks."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import groupby
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokui.core.parallel import Workers, in_order
+from tokui.core.progress import Monitor, Stage
+from tokui.corpus.spool import END
+from tokui.executor.checkpoint import Journal
+from tokui.formats.prepared import DTYPES
+from tokui.tasks.prepare.blocks import Block, Documents, write_blocks
+from tokui.tasks.prepare.first_pass import Gathering
+from tokui.tasks.prepare.tape import COMPLETION, STRUCTURED, TEMPLATED, Stretch, Tape, unpacked
+from tokui.tokenizer.chunks import MARGIN, OPENING, Part, early_cut, encode_parts, parts_of
+from tokui.tokenizer.control_tokens import ControlTokens, Run, learned_among
+from tokui.tokenizer.definition import Model
+from tokui.tokenizer.tokenizer import Tokenizer
+
+IDS = "ids"
+TASKS, LEAST_TASK, MOST_TASK = 256, 1 << 19, 1 << 24
+"""Within those limits in bytes, the text is cut into this many tasks."""
+CUT, NOTHING_LEFT = "cut", "nothing_left"
+"""What `--max-length` did to a document."""
+
+Ids = NDArray[np.integer]
+"""Where there are labels, a token that is not learned has the complement of its id, which is negative."""
+
+
+class Share(NamedTuple):
+    """As much as is encoded in one call: short documents, or a part of a long one."""
+
+    stretch: Stretch
+    data: bytes
+    lead_ids: int = 0
+    """A part of a long text starts with the end of the part before, whose ids are dropped."""
+
+    def documents(self) -> list[bytes]:
+        return self.data.removesuffix(END).split(END)
+
+    def texts(self) -> list[str]:
+        return [data.decode(errors="ignore") for data in self.documents()]
+
+
+class _Unframed(NamedTuple):
+    """A document or a part of one, before the tokens at its edges are put on."""
+
+    tokenizer: Tokenizer
+    part: Part
+    opening: list[int]
+    closing: int | None
+    runs: list[Run] | None = None
+    """Where it has labels, and is not all to be learned."""
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """What every share needs."""
+
+    tokenizer: Tokenizer
+    dtype: str
+    gathering: Gathering
+    rendered_sources: frozenset[int]
+    ends_files: bool
+
+    @cached_property
+    def _controls(self) -> ControlTokens:
+        return ControlTokens(self.tokenizer)
+
+    @cached_property
+    def _ordinary(self) -> Tokenizer:
+        return self.tokenizer.ordinary()
+
+    @cached_property
+    def _marked(self) -> Tokenizer:
+        return self.tokenizer.finding_anywhere(self.gathering.text_ending).finding_anywhere(
+            self.gathering.answer_ending
+        )
+
+    @cached_property
+    def _closings(self) -> dict[str, int | None]:
+        endings = self.gathering.text_ending, self.gathering.answer_ending
+        return {ending: None if ending == "\n" else self.tokenizer.id_of(ending) for ending in endings}
+
+    def _tokenizer_for(self, source: int, is_text_record: bool) -> Tokenizer:
+        is_meant = source in self.rendered_sources and (is_text_record or self.gathering.options.special_text)
+        return self._marked if is_meant else self._ordinary
+
+    def tokenizer_for(self, stretch: Stretch) -> Tokenizer:
+        return self._tokenizer_for(stretch.source, not stretch.content.is_plain)
+
+    def _ended(self, text: str, ending: str, tokenizer: Tokenizer) -> str:
+        """A newline is text, while an end token is put on as an id. A rendered record may have its own already."""
+        if ending == "\n":
+            return text.removesuffix("\n") + "\n"
+        return text.rstrip() if tokenizer is not self._ordinary and text.rstrip().endswith(ending) else text
+
+    def _text(self, text: str, share: Share, tokenizer: Tokenizer) -> _Unframed:
+        stretch, ending = share.stretch, self.gathering.text_ending
+        opening = self.tokenizer.opening_ids if stretch.opens else []
+        if not stretch.closes or (stretch.content.is_plain and not self.ends_files):
+            return _Unframed(tokenizer, Part(text, lead_ids=share.lead_ids), opening, None)
+        part = Part(self._ended(text, ending, tokenizer), lead_ids=share.lead_ids)
+        return _Unframed(tokenizer, part, opening, self._closings[ending])
+
+    def _structured(self, data: bytes, source: int) -> _Unframed:
+        runs, ending = unpacked(data), self.gathering.answer_ending
+        if data.startswith(TEMPLATED):
+            tokenizer, opening = self._controls.twin, []
+        else:
+            tokenizer, opening = self._tokenizer_for(source, data.startswith(COMPLETION)), self.tokenizer.opening_ids
+        last = runs[-1]
+        if not last.is_control:
+            runs[-1] = last._replace(text=self._ended(last.text, ending, tokenizer))
+        elif ending == "\n":
+            runs.append(Run(ending, is_learned=last.is_learned))
+        part = Part(self._controls.joined(runs))
+        return _Unframed(tokenizer, part, opening, self._closings[ending], runs if self.has_labels else None)
+
+    @property
+    def has_labels(self) -> bool:
+        return self.gathering.options.has_labels
+
+    def _framed(self, ids: Any, document: _Unframed) -> Ids:
+        """Neither edge is ever doubled."""
+        ids, opening, closing = np.asarray(ids, DTYPES[self.dtype]), document.opening, document.closing
+        if opening and ids[: len(opening)].tolist() == opening:
+            opening = []
+        if closing is not None and len(ids) and ids[-1] == closing:
+            closing = None
+        if not opening and closing is None:
+            return ids
+        framed = np.empty(len(opening) + len(ids) + (closing is not None), ids.dtype)
+        framed[: len(opening)], framed[len(opening) : len(opening) + len(ids)] = opening, ids
+        if closing is not None:
+            framed[-1] = closing
+        return framed
+
+    def _labelled(self, document: _Unframed, runs: list[Run]) -> Ids:
+        spans = np.array(document.tokenizer.spans(document.part.text), np.int64).reshape(-1, 3)
+        opened = self._framed(spans[:, 0], document._replace(closing=None))
+        ids = self._framed(spans[:, 0], document)
+        learned = np.full(len(ids), runs[-1].is_learned)
+        learned[: len(opened)] = False
+        learned[len(opened) - len(spans) : len(opened)] = learned_among(spans[:, 1:], runs)
+        return np.where(learned, ids, ~ids)
+
+    def _within_length(self, ids: Ids, counts: Counter[str]) -> Ids:
+        """A model learns nothing of a document's first token. Text is not cut here, since it goes on in more rows."""
+        kept = ids[: self.gathering.options.max_length]
+        if not (kept[1:] >= 0).any():
+            counts[NOTHING_LEFT] += 1
+            return ids[:0]
+        counts[CUT] += len(kept) < len(ids)
+        return kept
+
+    def encoded(self, share: Share, counts: Counter[str]) -> list[Ids]:
+        tokenizer, source = None, share.stretch.source
+        documents = []
+        for data in share.documents():
+            if data.startswith(STRUCTURED):
+                documents.append(self._structured(data, source))
+            else:
+                tokenizer = tokenizer or self.tokenizer_for(share.stretch)
+                documents.append(self._text(data.decode(), share, tokenizer))
+        encoded: list[Ids] = []
+        for (tokenizer, has_runs), alike in groupby(documents, lambda one: (one.tokenizer, one.runs is not None)):
+            own = list(alike)
+            if has_runs:
+                encoded += [self._within_length(self._labelled(one, one.runs or []), counts) for one in own]
+            else:
+                encoded += map(self._framed, encode_parts(tokenizer, [one.part for one in own]), own)
+        return encoded
+
+
+class _Lead(NamedTuple):
+    """The end of the task before, where a long file goes on from there."""
+
+    size: int = 0
+    ids: int = 0
+
+
+class _Task(NamedTuple):
+    number: int
+    tape: Tape
+    stretches: list[Stretch]
+    """All for one side."""
+    lead: _Lead
+
+
+def _in_parts(tape: Tape, stretches: list[Stretch], encoding: Encoding, lead: _Lead) -> Iterator[Share]:
+    """One long text, cut where no token crosses."""
+    first, last = stretches[0], stretches[-1]
+    ranges = [(first.start - lead.size, first.end), *((stretch.start, stretch.end) for stretch in stretches[1:])]
+    parts = parts_of(encoding.tokenizer_for(first), (tape.read(*places).decode() for places in ranges))
+    part, opens, lead_ids = next(parts, None), first.opens, lead.ids
+    while part is not None:
+        following = next(parts, None)
+        yield Share(first._replace(opens=opens, closes=last.closes and following is None), part.text.encode(), lead_ids)
+        part, opens, lead_ids = following, False, following.lead_ids if following else 0
+
+
+def shares_of(tape: Tape, stretches: list[Stretch], encoding: Encoding, lead: _Lead = _Lead()) -> Iterator[Share]:  # noqa: B008
+    can_cut_anywhere = encoding.tokenizer.model is Model.CHARACTERS
+    waiting: list[Stretch] = []
+    for stretch in stretches:
+        if can_cut_anywhere or not stretch.content.is_long:
+            yield Share(stretch, tape.read(stretch.start, stretch.end))
+            continue
+        waiting.append(stretch)
+        if stretch.closes or stretch is stretches[-1]:
+            yield from _in_parts(tape, waiting, encoding, lead)
+            waiting, lead = [], _Lead()
+
+
+def _encoded(encoding: Encoding, task: _Task, counts: Counter[str]) -> Iterator[tuple[int, Documents]]:
+    """Each after its source."""
+    for share in shares_of(task.tape, task.stretches, encoding, task.lead):
+        encoded = encoding.encoded(share, counts)
+        ids, lengths = b"".join([ids.tobytes() for ids in encoded]), np.array(list(map(len, encoded)), np.int64)
+        yield share.stretch.source, Documents(ids, lengths, goes_on=not share.stretch.opens)
+
+
+def _name(number: int) -> str:
+    return f"ids-{number}"
+
+
+def _encode_task(encoding: Encoding, journal: Journal, task: _Task) -> Any:
+    def write(folder: Path) -> Any:
+        counts: Counter[str] = Counter()
+        keeps_whole = encoding.gathering.in_passages
+        return write_blocks(folder / IDS, _encoded(encoding, task, counts), keeps_whole=keeps_whole), counts
+
+    size = sum(stretch.end - stretch.start for stretch in task.stretches)
+    return task.stretches[0].is_val, size, *journal.once(_name(task.number), write)
+
+
+def _cut_into(stretch: Stretch, tape: Tape, encoding: Encoding) -> tuple[int, _Lead] | None:
+    """A place early in a later part of a long file, where another worker can take over."""
+    opening = tape.read(stretch.start, min(stretch.end, stretch.start + 4 * OPENING)).decode(errors="ignore")
+    if (cut := early_cut(encoding.tokenizer_for(stretch), opening)) is None:
+        return None
+    lead = opening[cut.place - MARGIN : cut.place].encode()
+    return stretch.start + len(opening[: cut.place].encode()), _Lead(len(lead), cut.lead_ids)
+
+
+def _divided(stretches: Iterable[Stretch], tape: Tape, encoding: Encoding) -> Iterator[tuple[list[Stretch], _Lead]]:
+    size = min(max(tape.starts[-1] // TASKS, LEAST_TASK), MOST_TASK)
+    can_cut_anywhere = encoding.tokenizer.model is Model.CHARACTERS
+    own: list[Stretch] = []
+    lead, filled = _Lead(), 0
+    for stretch in stretches:
+        if own and (own[0].is_val != stretch.is_val or filled >= size):
+            if can_cut_anywhere or stretch.opens:
+                yield own, lead
+                own, lead, filled = [], _Lead(), 0
+            elif cut := _cut_into(stretch, tape, encoding):
+                place, next_lead = cut
+                yield [*own, stretch._replace(end=place, closes=False)], lead
+                own, lead, filled, stretch = [], next_lead, 0, stretch._replace(start=place)
+        own.append(stretch)
+        filled += stretch.end - stretch.start
+    yield own, lead
+
+
+def _tasks(tape: Tape, stretches: list[Stretch], encoding: Encoding) -> Iterator[_Task]:
+    for number, (own, lead) in enumerate(_divided(stretches, tape, encoding)):
+        yield _Task(number, tape.around(own[0].start - lead.size, own[-1].end), own, lead)
+
+
+def encode_all(
+    tape: Tape,
+    stretches: list[Stretch],
+    encoding: Encoding,
+    counts: Counter[str],
+    journal: Journal,
+    monitor: Monitor,
+    workers: Workers,
+) -> Iterator[tuple[bool, Block]]:
+    """In the order of the stretches, each after whether it is for val. `counts` hears what `--max-length` did."""
+    results = in_order(partial(_encode_task, encoding, journal), _tasks(tape, stretches, encoding), workers)
+    first = done = 0
+    for number, (is_val, size, rows, own_counts) in enumerate(results):
+        path = str(journal.folder_of(_name(number)) / IDS)
+        for row in rows:
+            block = Block(path, first, *row)
+            yield is_val, block
+            first += block.documents
+        counts.update(own_counts)
+        done += size
+        monitor.report(Stage.ENCODING, done, tape.starts[-1])

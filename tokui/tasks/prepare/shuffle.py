@@ -1,0 +1,136 @@
+"""Put documents in the order of their lots, in bounded memory.
+
+Workers first sort them a pile at a time. Then each takes a range of lots from several piles, and makes one pile of
+that, until every range has only one.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from tokui.core.parallel import Workers, in_order
+from tokui.core.progress import Monitor
+from tokui.executor.checkpoint import Journal
+from tokui.tasks.prepare.blocks import Documents, Numbers, joined
+from tokui.tasks.prepare.split import LOTS, Drawn, lots_of
+from tokui.tasks.prepare.tape import read_range
+
+PILE = 1 << 24  # Bytes of memory.
+DOCUMENT_COST = 100  # Bytes beside its ids, while it is sorted.
+WAYS = 512  # The most piles that one is made from, so that no read is tiny.
+WRITES = 16  # A pile is written in so many steps, which spares two copies of it.
+_IDS, _TABLE = "ids", "table.npy"
+
+
+class Pile(NamedTuple):
+    documents: Documents
+    lots: Numbers
+    numbers: Numbers
+
+
+class _Range(NamedTuple):
+    """Of lots, with the piles that have them."""
+
+    low: int
+    high: int
+    piles: list[str]
+
+
+def _write_sorted(parts: list[Pile], width: int, folder: Path) -> None:
+    lots, numbers = np.concatenate([part.lots for part in parts]), np.concatenate([part.numbers for part in parts])
+    order = np.lexsort((numbers, lots))
+    filled = [part.documents for part in parts if len(part.lots)]
+    documents = joined(filled) if filled else parts[0].documents
+    lengths = documents.lengths[order]
+    with (folder / _IDS).open("wb") as file:
+        for places in np.array_split(order, WRITES):
+            file.write(documents.picked(places).ids)
+    np.save(folder / _TABLE, np.stack([lots[order], numbers[order], lengths, np.cumsum(lengths) * width]))
+
+
+def _read(folder: Path, low: int, high: int) -> Pile:
+    lots, numbers, lengths, ends = np.load(folder / _TABLE, mmap_mode="r")
+    first, last = np.searchsorted(lots, [low, high])
+    start, end = (int(ends[place - 1]) if place else 0 for place in (first, last))
+    documents = Documents(read_range(str(folder / _IDS), start, end - start), np.array(lengths[first:last]))
+    return Pile(documents, np.array(lots[first:last]), np.array(numbers[first:last]))
+
+
+def _sort_drawn(journal: Journal, seed: int, width: int, task: tuple[str, list[Drawn]]) -> str:
+    name, batch = task
+
+    def write(folder: Path) -> None:
+        parts = [Pile(some.read(), lots_of(some.numbers, seed, f"order-{some.copy}"), some.numbers) for some in batch]
+        _write_sorted(parts, width, folder)
+
+    journal.once(name, write)
+    return name
+
+
+def _sort_range(journal: Journal, width: int, task: tuple[str, _Range]) -> str:
+    name, (low, high, piles) = task
+
+    def write(folder: Path) -> None:
+        _write_sorted([_read(journal.folder_of(pile), low, high) for pile in piles], width, folder)
+
+    journal.once(name, write)
+    return name
+
+
+def _batches(drawn: Iterable[Drawn], width: int) -> Iterator[list[Drawn]]:
+    batch, cost = [], 0
+    for some in drawn:
+        batch.append(some)
+        cost += some.tokens * width + DOCUMENT_COST * len(some.places)
+        if cost >= PILE:
+            yield batch
+            batch, cost = [], 0
+    if batch:
+        yield batch
+
+
+def _narrowed(whole: _Range) -> Iterator[list[_Range]]:
+    """For each narrower range, what each of its new piles is made from."""
+    low, high, piles = whole
+    ways = min(len(piles), WAYS)
+    for start, end in pairwise(low + (high - low) * step // ways for step in range(ways + 1)):
+        yield [_Range(start, end, piles[first : first + ways]) for first in range(0, len(piles), ways)]
+
+
+class Shuffle:
+    """Of one side."""
+
+    def __init__(self, side: str, seed: int, width: int, journal: Journal, workers: Workers) -> None:
+        self._side, self._seed, self._width, self._journal = side, seed, width, journal
+        # Sorting is mostly Python, so more threads would only take memory.
+        self._workers = workers if workers.executor else Workers(1)
+
+    def _first_piles(self, drawn: Iterable[Drawn]) -> list[str]:
+        tasks = ((f"{self._side}-{number}", batch) for number, batch in enumerate(_batches(drawn, self._width)))
+        return list(in_order(partial(_sort_drawn, self._journal, self._seed, self._width), tasks, self._workers))
+
+    def _in_order(self, whole: _Range, name: str, monitor: Monitor) -> Iterator[str]:
+        work, ranges = partial(_sort_range, self._journal, self._width), enumerate(_narrowed(whole))
+        if len(whole.piles) <= 1:
+            yield from whole.piles
+        elif len(whole.piles) <= WAYS:
+            yield from in_order(work, ((f"{name}-{step}.0", own) for step, (own,) in ranges), self._workers)
+        else:
+            for step, groups in ranges:
+                tasks = ((f"{name}-{step}.{number}", own) for number, own in enumerate(groups))
+                piles = list(in_order(work, tasks, self._workers))
+                monitor.check()
+                yield from self._in_order(groups[0]._replace(piles=piles), f"{name}-{step}", monitor)
+                for pile in piles:
+                    self._journal.forget(pile)
+
+    def of(self, drawn: Iterable[Drawn], monitor: Monitor) -> Iterator[Pile]:
+        for name in self._in_order(_Range(0, LOTS, self._first_piles(drawn)), self._side, monitor):
+            pile = _read(self._journal.folder_of(name), 0, LOTS)
+            self._journal.forget(name)  # The output needs its room.
+            if len(pile.lots):
+                yield pile

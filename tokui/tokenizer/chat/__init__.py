@@ -1,1 +1,0 @@
-"""Chats, as a tokenizer's template renders them."""

@@ -1,0 +1,127 @@
+"""Encode a long text in parts, and get the ids that it has in one piece.
+
+A cut lies where splits end a piece, and is tried on the text around it with the tokenizer itself. Each part
+is then encoded after a little of what precedes it, whose ids are dropped, since some tokenizers treat the start
+of a text specially.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from tokui.tokenizer.tokenizer import Tokenizer
+
+PART, TRIES = 1 << 17, 8
+MARGIN = 384  # Digits go in threes and a run of one sign in powers of two, and both stay in step over this.
+OPENING = 1 << 12  # Characters in which `early_cut` looks.
+_CUTS = [re.compile(cut) for cut in (r"\S(?= )", r"[^\W_](?=[\n，。])", r"\S(?=\n)", r"[^\W_](?=[^\w\s])")]
+
+
+class Part(NamedTuple):
+    text: str
+    lead_characters: int = 0
+    lead_ids: int = 0
+
+
+class Cut(NamedTuple):
+    """A place that no token crosses."""
+
+    place: int
+    lead_ids: int
+    """How many ids the margin before it has."""
+
+
+def _tried(tokenizer: Tokenizer, text: str, place: int, end: int) -> tuple[Cut, list[int]] | None:
+    """The cut and the ids from it to `end`, unless the text after it changes the ids of the margin."""
+    lead = tokenizer.encode(text[place - MARGIN : place])
+    around = tokenizer.encode(text[place - MARGIN : end])
+    return (Cut(place, len(lead)), around[len(lead) :]) if around[: len(lead)] == lead else None
+
+
+def _between_pieces(tokenizer: Tokenizer, text: str, least: int, most: int) -> Cut | None:
+    for found in chain.from_iterable(islice(cuts.finditer(text, least, most), TRIES) for cuts in _CUTS):
+        if tried := _tried(tokenizer, text, found.end(), found.end() + MARGIN):
+            return tried[0]
+    return None
+
+
+def early_cut(tokenizer: Tokenizer, opening: str) -> Cut | None:
+    """Near the start of a later stretch of a text, without knowing what came before."""
+    return _between_pieces(tokenizer, opening, MARGIN, min(len(opening), OPENING) - MARGIN)
+
+
+def common_cut(tokenizers: Sequence[Tokenizer], opening: str) -> int | None:
+    """The place of an `early_cut` that holds for them all."""
+    if (cut := early_cut(tokenizers[0], opening)) is None:
+        return None
+    return cut.place if all(_tried(other, opening, cut.place, cut.place + MARGIN) for other in tokenizers[1:]) else None
+
+
+def _within_a_piece(tokenizer: Tokenizer, text: str, start: int, least: int) -> Cut | None:
+    """For text with no space or punctuation. Where its tokens end depends on where it began, so all is tried."""
+    end = least + MARGIN
+    if text[least - MARGIN : end].isspace():  # How spaces are split depends on what follows the last one.
+        return None
+    ids = tokenizer.encode(text[start:end])
+    for place in range(least, least + MARGIN // 3):
+        if (tried := _tried(tokenizer, text, place, end)) is None:
+            continue
+        cut, after = tried
+        before = ids[: len(ids) - len(after)]
+        if before + after == ids:
+            is_settled = all(_tried(tokenizer, text, place, end - less) for less in range(1, TRIES))
+            return cut if is_settled and tokenizer.encode(text[start:place]) == before else None
+    return None
+
+
+class Cutter:
+    """Takes one text after another, each in any number of blocks."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenizer = tokenizer
+        self._waiting, self._least = Part(""), MARGIN + PART
+
+    def _cut(self, text: str, start: int, least: int) -> Cut | None:
+        cut = _between_pieces(self._tokenizer, text, least, least + PART // 4)
+        if cut is None and least - start < 2 * PART:  # Each try costs more than the last.
+            return _within_a_piece(self._tokenizer, text, start, least)
+        return cut
+
+    def add(self, block: str) -> Iterator[Part]:
+        text, lead_characters, lead_ids = self._waiting
+        text, start, least = text + block, 0, self._least
+        while len(text) >= least + PART // 4 + MARGIN:
+            if cut := self._cut(text, start, least):
+                yield Part(text[start : cut.place], lead_characters, lead_ids)
+                start, lead_characters, lead_ids, least = cut.place - MARGIN, MARGIN, cut.lead_ids, cut.place + PART
+            else:
+                least += PART // 4
+        self._waiting, self._least = Part(text[start:], lead_characters, lead_ids), least - start
+
+    def end(self, last_block: str = "") -> Iterator[Part]:
+        if not self._waiting.text and 0 < len(last_block) < PART:  # Most records, which need no state.
+            yield Part(last_block)
+            return
+        yield from self.add(last_block)
+        if self._waiting.text:
+            yield self._waiting
+        self._waiting, self._least = Part(""), MARGIN + PART
+
+
+def parts_of(tokenizer: Tokenizer, blocks: Iterable[str]) -> Iterator[Part]:
+    cutter = Cutter(tokenizer)
+    for block in blocks:
+        yield from cutter.add(block)
+    yield from cutter.end()
+
+
+def encode_parts(tokenizer: Tokenizer, parts: list[Part]) -> list[Any]:
+    encoded = tokenizer.encode_many([part.text for part in parts])
+    return [ids[part.lead_ids :] if part.lead_ids else ids for ids, part in zip(encoded, parts, strict=True)]
+
+
+def encode_in_parts(tokenizer: Tokenizer, blocks: Iterable[str]) -> Iterator[Any]:
+    """The ids of one text, a list or an array at a time."""
+    for part in parts_of(tokenizer, blocks):
+        yield from encode_parts(tokenizer, [part])

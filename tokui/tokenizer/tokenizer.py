@@ -1,0 +1,166 @@
+"""One value for any tokenizer. A recipe or a file makes one, a trainer grows one, and a format writes one.
+
+Read ids as people paste them: `1 2`, `1,2`, `[1, 2]`, `tensor([[1, 2]])`.
+"""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, Self
+
+from tokui.core.errors import TokuiError
+from tokui.core.i18n import tr
+from tokui.tokenizer.definition import Definition, model_spec_of
+from tokui.tokenizer.encoders import encoder_for
+from tokui.tokenizer.encoders.encoder import Encoder
+from tokui.tokenizer.encoders.stepwise import StepEncoder
+from tokui.tokenizer.vocab import AddedToken, Span, Token, Vocabulary
+
+_BETWEEN = re.compile(r"(?:\b(?:tensor|array)\(|[\s,，;\[\]()])+")
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Tokenizer(Definition):
+    """A definition that can be used. Text must be well formed, and no special token is put around it."""
+
+    start: "Tokenizer | None" = None
+    """The tokenizer that training began from."""
+    base: "Tokenizer | None" = None
+    """The published tokenizer that this one extends."""
+    like: "Tokenizer | None" = None
+    """The tokenizer that this one took all but its vocabulary from, without that vocabulary."""
+    specials_are_text: bool = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Only the data is pickled. The other side builds its own encoder."""
+        return {declared.name: getattr(self, declared.name) for declared in fields(self)}
+
+    def digest(self) -> str:
+        """Tokenizers that differ have different ones."""
+        import hashlib
+        import pickle
+
+        return hashlib.sha256(pickle.dumps(self)).hexdigest()
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        encoder = StepEncoder(self, self.start, self.start._encoder) if self.start else encoder_for(self)
+        return encoder.ordinary() if self.specials_are_text else encoder
+
+    def using(self, encoder: Encoder) -> Self:
+        """For a reader that has built the encoder already, in checking its file."""
+        self.__dict__["_encoder"] = encoder
+        return self
+
+    def encoding_as(self, other: "Tokenizer") -> Self:
+        """For one that gives the same ids, which spares building an encoder twice."""
+        return self.using(other._encoder)
+
+    @cached_property
+    def bare_model(self) -> Any:
+        """A `tokenizers.Tokenizer` with no pipeline and no added tokens: it takes one spelled piece."""
+        import tokenizers
+
+        return tokenizers.Tokenizer.from_str(json.dumps({"model": model_spec_of(self)}))
+
+    @cached_property
+    def lacks_split(self) -> bool:
+        """Whether its base leaves letters, signs and digits in one piece, or its `like` even words, as Llama 2 does."""
+        if self.base is None and (self.like is None or self.pipeline.pattern is not None):
+            return False
+        text = "ab,1" if self.base else "ab c"
+        return len(self.pipeline.splitting()(self.pipeline.normalizing()(text))) == 1
+
+    @property
+    def alphabet(self) -> str:
+        """The characters that its run gave an id before any merge."""
+        listed = self.vocabulary.listed
+        if self.base is None:
+            return listed.alphabet
+        new = range(self.base.vocab_size, listed.size)
+        return "".join(listed.spelled(token) for token in new if listed.kind(token) == "text")
+
+    def is_new(self, token: int) -> bool:
+        """Whether an extension has added it to its base."""
+        return self.base is not None and token >= self.base.vocab_size
+
+    def grown(self, vocabulary: Vocabulary) -> Self:
+        """The same tokenizer at another step of its training."""
+        return replace(self, vocabulary=vocabulary, start=self.start or self, files=(), tiktoken_name=None)
+
+    def ordinary(self, aliases: Sequence[AddedToken] = ()) -> Self:
+        """The same tokenizer, but special-token text is text. In this process each of the `aliases` gives its id."""
+        return replace(self, specials_are_text=True).using(self._encoder.ordinary(aliases))
+
+    def finding_anywhere(self, text: str) -> Self:
+        """The same, but this added token needs no space before it, as one that is normalised or a single word may."""
+        listed = self.vocabulary.listed
+        found = (token._replace(normalized=False, single_word=False) for token in listed.added if token.content == text)
+        if (freed := next(found, None)) is None or freed in listed.added:
+            return self
+        added = tuple(freed if token.id == freed.id else token for token in listed.added)
+        return replace(self, vocabulary=replace(self.vocabulary, listed=replace(listed, added=added)), start=None)
+
+    def encode(self, text: str) -> list[int]:
+        return self._encoder.encode(text)
+
+    def encode_many(self, texts: list[str]) -> Sequence[Any]:
+        """A list or an array of ids for each text. Several threads may call it."""
+        return self._encoder.encode_many(texts)
+
+    def spans(self, text: str) -> list[Span]:
+        return self._encoder.spans(text)
+
+    def tokenize(self, text: str) -> list[Token]:
+        return self._tokens(text, self._encoder.spans(text))
+
+    def pieces(self, text: str) -> Iterator[list[Token]]:
+        """The tokens of each piece that the split makes. Only tokens within a piece can pair."""
+        return (self._tokens(text, spans) for spans in self._encoder.pieces(text))
+
+    @cached_property
+    def _special_ids(self) -> frozenset[int]:
+        return frozenset(token.id for token in self.added if token.special)
+
+    def _tokens(self, text: str, spans: Iterable[Span]) -> list[Token]:
+        tokens, data_of, unknown, specials = [], self.vocabulary.data, self.unknown_id, self._special_ids
+        for token, start, end in spans:
+            data = data_of(token)
+            if token == unknown and text[start:end].strip().encode() != data:
+                tokens.append(Token(token, text[start:end].encode(), start, end, "unknown"))
+            else:
+                tokens.append(Token(token, data, start, end, "special" if token in specials else "text"))
+        return tokens
+
+    def tokens_of(self, ids: Sequence[int]) -> list[Token]:
+        """Ids that come without a text. Each token's offsets are its place in the list."""
+        return [Token(token, self.token_bytes(token) or b"", at, at + 1) for at, token in enumerate(ids)]
+
+    def decode(self, ids: Sequence[int]) -> str:
+        for token in dict.fromkeys(ids):
+            if token not in self.vocabulary:
+                raise TokuiError(
+                    tr(
+                        "{name} has no token with id {id}; its ids run from 0 to {last}.",
+                        name=self.name,
+                        id=token,
+                        last=self.vocab_size - 1,
+                    )
+                )
+        return self.decode_own(ids)
+
+    def decode_own(self, ids: Sequence[int]) -> str:
+        """For ids that this tokenizer gave, which need no check."""
+        return self._encoder.decode(ids) if len(ids) else ""
+
+
+def parse_ids(text: str) -> list[int]:
+    words = [word for word in _BETWEEN.split(text) if word]
+    for word in words:
+        if not (word.isascii() and word.isdigit() and len(word) < 19):
+            raise TokuiError(
+                tr("{text!r} is not a token id. Ids are whole numbers, as in 12 34 or [12, 34].", text=word[:40])
+            )
+    return list(map(int, words))

@@ -1,1 +1,0 @@
-"""Documents to distinct pieces with their counts."""

@@ -1,0 +1,1 @@
+"""Cuts a corpus into words as the pre-tokenizer would, and counts them."""

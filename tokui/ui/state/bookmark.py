@@ -1,0 +1,65 @@
+"""How far a learner has come, and whether the explorer shows what the page speaks of."""
+
+from typing import Literal, NamedTuple
+
+from tokui.core.text import token_label
+from tokui.corpus.loader import Corpus
+from tokui.tasks.lessons.lesson import Lesson, Page, Stage
+from tokui.training.trainer import Snapshot
+
+Phase = Literal["ask", "do", "say"]
+"""The parts of a page, in order."""
+
+
+class Bookmark(NamedTuple):
+    lesson: Lesson
+    number: int
+    """Of the page, from 0."""
+    phase: Phase
+    prediction: str | None = None
+    corpus: Corpus | None = None
+    """The one that was loaded for the page. None while the page is being set up."""
+    has_strayed: bool = False
+
+    @classmethod
+    def at(cls, lesson: Lesson, number: int) -> "Bookmark":
+        page = lesson.pages[number]
+        return cls(lesson, number, "ask" if page.ask else "do" if page.do else "say")
+
+    @property
+    def page(self) -> Page:
+        return self.lesson.pages[self.number]
+
+    @property
+    def stage(self) -> Stage:
+        return self.page.end if self.phase == "say" else self.page.start
+
+    @property
+    def hides_table(self) -> bool:
+        return self.page.hides_table and (self.phase == "ask" or not self.page.ask)
+
+    @property
+    def is_on_last_page(self) -> bool:
+        return self.number == len(self.lesson.pages) - 1
+
+
+def has_recipe_of(stage: Stage, run: Snapshot) -> bool:
+    """Going to a step can raise the limits, so they do not count."""
+    return not run.steered and run.recipe.without_the_ignored().same_but_for_limits(stage.recipe.without_the_ignored())
+
+
+def is_at_step_of(stage: Stage, run: Snapshot) -> bool:
+    """A step that training never reaches stands for its end."""
+    return run.step == stage.step or (bool(run.stopped) and (stage.step is None or run.step < stage.step))
+
+
+def is_on_the_way(page: Page, run: Snapshot) -> bool:
+    """Whether stepping on, or back, still leads from the page's start to its end."""
+    if page.start.step is None or page.end.step is None or page.start.recipe != page.end.recipe:
+        return True
+    first, last = sorted((page.start.step, page.end.step))
+    return first <= run.step <= last
+
+
+def points_at_token_of(stage: Stage, run: Snapshot, subject: tuple[int, ...]) -> bool:
+    return stage.token is None or [token_label(run.vocabulary.data(token)) for token in subject] == [stage.token]

@@ -1,0 +1,224 @@
+"""Tokenizers other than the one that is being stepped.
+
+Requests about tokenizers other than the one that is being stepped.
+
+Trains on the text as it was before cleaning, to compare with.
+
+Requests about what the filters did to the vocabulary.
+"""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from tokui.core.errors import TokuiError
+from tokui.core.i18n import tr
+from tokui.core.progress import Monitor
+from tokui.core.redaction import masked
+from tokui.model import TrainerModel
+from tokui.tasks.compare import Fitted, UnfilteredRun, fit
+from tokui.tokenizer.recipe import ALGORITHMS
+from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.training.trainer import Snapshot
+from tokui.ui.state.features.text import FillText
+from tokui.ui.state.requests import Request
+from tokui.ui.state.scene import Scene
+from tokui.ui.state.store import Handler, handles
+
+if TYPE_CHECKING:
+    from tokui.analysis.metrics import Metrics
+    from tokui.tasks.compare import Trial
+
+
+QUICK_BYTES = 2_000_000
+
+
+class OpenTokenizers(Request):
+    names: tuple[str, ...]
+
+
+class AddTokenizer(Request):
+    name: str
+    """Of a tokenizer to open, or of an algorithm to train with."""
+    use: bool = False
+
+
+class UseTokenizer(Request):
+    tokenizer: Tokenizer
+
+
+class UseNextTokenizer(Request):
+    """In the order of `Scene.tokenizers`."""
+
+
+class RemoveTokenizer(Request):
+    tokenizer: Tokenizer
+
+
+class MeasureTokenizers(Request):
+    """Add to `Scene.figures` a row that it lacks, unless the run is moving."""
+
+
+class ToggleChat(Request):
+    """Show the typed text as a conversation, or stop doing so."""
+
+
+class LoadChat(Request):
+    """Put a file's first conversation in the Tokenize pane, and show it as one."""
+
+    name: str
+    most_characters: int
+
+
+class Comparing(Handler):
+    _is_measuring = False
+
+    def scene_changed(self, before: Scene) -> None:
+        if self.scene.has_new_corpus(before):
+            self._keep([other for other in self.scene.others if not isinstance(other, Fitted)])
+        base, earlier = (scene.run and scene.run.tokenizer.base for scene in (self.scene, before))
+        if base is not earlier:
+            self._keep([other for other in self.scene.others if other is not earlier])
+            if base:
+                self._arrive(base)
+
+    def _keep(self, others: list[Tokenizer]) -> None:
+        self.store.change(others=tuple(others), active=self.scene.active if self.scene.active in others else None)
+
+    def _arrive(self, tokenizer: Tokenizer, use: bool = False) -> None:
+        """It takes the place of one with the same name."""
+        scene = self.scene
+        others = [other for other in scene.others if other.name != tokenizer.name]
+        replaces_active = scene.active is not None and scene.active.name == tokenizer.name
+        self.store.change(others=(*others, tokenizer), active=tokenizer if use or replaces_active else scene.active)
+
+    @handles(OpenTokenizers)
+    def open(self, request: OpenTokenizers) -> None:
+        """One after the other, so that they keep their order and one failure spoils nothing else."""
+        names = request.names
+
+        def go_on(tokenizer: Tokenizer) -> None:
+            self._arrive(tokenizer)
+            if tokenizer.warnings:
+                self.store.say("\n".join(tokenizer.warnings), seconds=10)
+            self.open(OpenTokenizers(names[1:]))
+
+        def failed(error: BaseException) -> None:
+            self.store.fail(error)
+            self.open(OpenTokenizers(names[1:]))
+
+        if names:
+            from tokui.formats.load import open_tokenizer
+
+            self.store.background.start(f"open:{names[0]}", lambda _: open_tokenizer(names[0]), go_on, failed)
+
+    @handles(AddTokenizer)
+    def add(self, request: AddTokenizer) -> None:
+        name = request.name
+
+        def train(model: TrainerModel, monitor: Monitor) -> Tokenizer:
+            return fit(model, name, monitor)
+
+        if name in ALGORITHMS[1:]:
+            self.store.submit(train, partial(self._arrive, use=request.use))
+            self.store.say(tr("{name} trains in one go here, to compare with. To step through it, press A.", name=name))
+        else:
+            self.store.say(tr("Opening {name}", name=masked(name)), seconds=1.5)
+            self.open(OpenTokenizers((name,)))
+
+    @handles(UseTokenizer)
+    def use(self, request: UseTokenizer) -> None:
+        self.store.change(active=request.tokenizer if request.tokenizer in self.scene.others else None)
+
+    @handles(UseNextTokenizer)
+    def use_next(self, request: UseNextTokenizer) -> None:
+        tokenizers, current = self.scene.tokenizers, self.scene.tokenizer
+        if len(tokenizers) < 2 or current is None:
+            raise TokuiError(tr("There is no other tokenizer. Add one on the Compare tab: 3, then a."))
+        self.use(UseTokenizer(tokenizers[(tokenizers.index(current) + 1) % len(tokenizers)]))
+
+    @handles(RemoveTokenizer)
+    def remove(self, request: RemoveTokenizer) -> None:
+        if request.tokenizer not in self.scene.others:
+            raise TokuiError(tr("That is the tokenizer being trained, which stays."))
+        self._keep([other for other in self.scene.others if other is not request.tokenizer])
+
+    @handles(MeasureTokenizers)
+    def measure(self, request: MeasureTokenizers) -> None:
+        """One trial at a time: a trial cannot be stopped, so threads would pile up while the user steps."""
+        from tokui.tasks.compare import trials_of
+
+        scene = self.scene
+        if self._is_measuring or scene.progress or scene.playing:
+            return
+        trial = next((trial for trial in trials_of(scene.tokenizers, scene.run) if trial not in scene.figures), None)
+        if trial is None:
+            return
+
+        def failed(error: BaseException) -> None:
+            self._record(trial, None)
+            self.store.fail(error)
+
+        self._is_measuring = True
+        self.store.background.start("metrics", lambda _: trial.measure(), partial(self._record, trial), failed)
+
+    def _record(self, trial: "Trial", metrics: "Metrics | None") -> None:
+        """The figures of tokenizers and sources that have gone are dropped."""
+        from tokui.tasks.compare import trials_of
+
+        self._is_measuring = False
+        known = {**self.scene.figures, trial: metrics}
+        wanted = trials_of(self.scene.tokenizers, self.scene.run)
+        self.store.change(figures={trial: known[trial] for trial in wanted if trial in known})
+
+    @handles(ToggleChat)
+    def toggle_chat(self, request: ToggleChat) -> None:
+        self.store.change(shows_chat=not self.scene.shows_chat)
+
+    @handles(LoadChat)
+    def load_chat(self, request: LoadChat) -> None:
+        from tokui.corpus.chat.parse import chat_text, read_chat
+
+        text, limit = chat_text(read_chat(request.name)), request.most_characters
+        if len(text) > limit:
+            raise TokuiError(
+                tr("That conversation is over {limit:,} characters. `tokui encode --chat` takes it.", limit=limit)
+            )
+        self.store.post(FillText(text))
+        self.store.change(shows_chat=True)
+
+
+class TrainUnfiltered(Request):
+    """Train once more without the filters, unless `Scene.unfiltered` has that run already."""
+
+    only_if_quick: bool
+    """The user has not asked for it."""
+
+
+class Cleaning(Handler):
+    _under_way: UnfilteredRun | None = None
+    _failed: UnfilteredRun | None = None
+    """It is tried again only if the user asks."""
+
+    def _is_quick(self, run: Snapshot) -> bool:
+        return run.origin.bytes <= QUICK_BYTES and not run.origin.selection.is_piped and not self.scene.progress
+
+    @handles(TrainUnfiltered)
+    def train_unfiltered(self, request: TrainUnfiltered) -> None:
+        run = self.scene.require_run()
+        wanted = UnfilteredRun.like(run)
+        if self.scene.unfiltered or wanted == self._under_way:
+            return
+        if request.only_if_quick and (wanted == self._failed or not self._is_quick(run)):
+            return
+
+        def done(unfiltered: Snapshot) -> None:
+            self._under_way = None
+            self.store.change(last_unfiltered=(wanted, unfiltered))
+
+        def failed(error: BaseException) -> None:
+            self._under_way, self._failed = None, wanted
+            self.store.fail(error)
+
+        # In the model's thread, so that it shows its progress and Esc stops it.
+        self.store.submit(lambda model, monitor: wanted.train(monitor), done, failed)
+        self._under_way = wanted

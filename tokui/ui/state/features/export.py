@@ -1,0 +1,163 @@
+"""Writes the tokenizer's files and the data files.
+
+Requests that write files. Each asks before it replaces any, unless it has `force`.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tokui.core.atomic import AlreadyThere, check_destination
+from tokui.core.errors import TokuiError
+from tokui.core.i18n import listed, tr
+from tokui.core.manifest import DATA_FILES, MODEL_FILES, outdated_by_export
+from tokui.core.progress import Monitor
+from tokui.model import TrainerModel
+from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.ui.state.requests import Request
+from tokui.ui.state.store import Handler, handles
+
+if TYPE_CHECKING:
+    from tokui.formats.export import Export
+
+
+class ExportTokenizer(Request):
+    """The run as it is at this step, or `Scene.fitted`."""
+
+    folder: Path
+    with_data: bool = False
+    with_model: bool = False
+    force: bool = False
+
+
+class WriteDataBy(Request):
+    """Open a tokenizer by its name, and go on to `WriteData`."""
+
+    folder: Path
+    name: str
+
+
+class WriteData(Request):
+    """The corpus as train.bin and val.bin."""
+
+    folder: Path
+    tokenizer: Tokenizer | None
+    """None gives each character an id."""
+    force: bool = False
+
+
+class ConvertTokenizer(Request):
+    """The same tokenizer as `ExportTokenizer`, in the format that one of `TARGETS` names."""
+
+    folder: Path
+    target: str
+    force: bool = False
+
+
+class Exporting(Handler):
+    def _ask_to_replace(self, request: ExportTokenizer | ConvertTokenizer | WriteData, conflict: AlreadyThere) -> None:
+        question = tr("{folder} already holds {names}.", folder=request.folder, names=listed(conflict.names))
+        self.store.ask(question, tr("Replace"), replace(request, force=True))
+
+    def _may_write(self, request: ExportTokenizer | WriteData, names: Iterable[str]) -> bool:
+        """If not, the user is asked, and agreeing sends the request again."""
+        self.store.pause()
+        try:
+            check_destination(request.folder, list(dict.fromkeys(names)), request.force)
+        except AlreadyThere as conflict:
+            self._ask_to_replace(request, conflict)
+            return False
+        return True
+
+    @handles(ExportTokenizer)
+    def export(self, request: ExportTokenizer) -> None:
+        from tokui.analysis.export import export_step
+        from tokui.formats.export import check_not_the_bases, checked_companions
+        from tokui.formats.load import open_tokenizer
+
+        folder, fitted = request.folder, self.scene.fitted
+        self.scene.require_run()
+        names = outdated_by_export(folder)
+        if request.with_data:
+            self.scene.require_corpus_files()
+            names += DATA_FILES
+        if request.with_model:
+            if fitted or not self.scene.require_run().recipe.base:
+                raise TokuiError(tr("Only a run that extends a base has a model to write."))
+            names += MODEL_FILES
+        tokenizer = self.scene.require_run().tokenizer
+        check_not_the_bases(folder, tokenizer.base)
+        names += checked_companions(folder, tokenizer, with_model=request.with_model).files
+        if not self._may_write(request, names):
+            return
+
+        def work(model: TrainerModel, monitor: Monitor) -> "tuple[Export, Tokenizer]":
+            if fitted:
+                return export_step(folder, fitted.run, fitted.saved, request.force, monitor), fitted
+            export = model.export(folder, force=request.force, with_model=request.with_model, **monitor.keywords)
+            self.store.stored = model.saved_run()
+            self.store.saver.discard()
+            return export, model.tokenizer
+
+        def done(outcome: "tuple[Export, Tokenizer]") -> None:
+            export, tokenizer = outcome
+            self.store.change(export=export, exported=tokenizer, prepared=None)
+            if request.with_data:
+                self._prepare(folder, partial(open_tokenizer, str(folder)), request.force)
+
+        self.store.submit(work, done)
+
+    @handles(ConvertTokenizer)
+    def convert(self, request: ConvertTokenizer) -> None:
+        from tokui.formats.convert import convert
+        from tokui.formats.registry import TARGETS
+
+        target, fitted = TARGETS[request.target], self.scene.fitted
+        self.scene.require_run()
+        self.store.pause()
+
+        def work(model: TrainerModel, monitor: Monitor) -> "tuple[Export, Tokenizer] | AlreadyThere":
+            tokenizer = fitted or model.tokenizer
+            try:
+                return convert(request.folder, tokenizer, target, request.force, monitor), tokenizer
+            except AlreadyThere as conflict:  # What must make way depends on the tokenizer there, so it shows late.
+                return conflict
+
+        def done(outcome: "tuple[Export, Tokenizer] | AlreadyThere") -> None:
+            if isinstance(outcome, AlreadyThere):
+                self._ask_to_replace(request, outcome)
+            else:
+                self.store.change(export=outcome[0], exported=outcome[1], prepared=None)
+
+        self.store.submit(work, done)
+
+    @handles(WriteDataBy)
+    def write_data_by(self, request: WriteDataBy) -> None:
+        from tokui.formats.load import open_tokenizer
+
+        def find(monitor: Monitor) -> Tokenizer | None:
+            return None if request.name == "char" else open_tokenizer(request.name)
+
+        def go_on(tokenizer: Tokenizer | None) -> None:
+            self.write_data(WriteData(request.folder, tokenizer))
+
+        self.store.background.start("data_tokenizer", find, go_on)
+
+    @handles(WriteData)
+    def write_data(self, request: WriteData) -> None:
+        from tokui.tasks.prepare.run import replaced_names
+
+        if self._may_write(request, replaced_names(request.folder, request.tokenizer)):
+            self._prepare(request.folder, lambda: request.tokenizer, request.force)
+
+    def _prepare(self, folder: Path, get_tokenizer: Callable[[], Tokenizer | None], force: bool) -> None:
+        from tokui.tasks.prepare.run import Prepared, prepare
+
+        selection = self.scene.require_corpus_files()
+
+        def work(model: TrainerModel, monitor: Monitor) -> Prepared:
+            return prepare(selection, get_tokenizer(), folder, monitor, force=force)
+
+        self.store.submit(work, lambda prepared: self.store.change(prepared=prepared))

@@ -1,0 +1,110 @@
+"""Tabs, the language, notices, the clipboard and lookups.
+
+The languages that the switch goes through, and what each calls itself.
+"""
+
+import os
+import re
+from functools import cache
+from typing import Any
+
+from tokui.core import locales
+from tokui.core.errors import explain
+from tokui.core.i18n import tr, translatable
+from tokui.core.locales import ENGLISH, known_locale, remember_locale, use_locale
+from tokui.core.paths import state_folder, write_privately
+from tokui.tasks.launch import Launch
+from tokui.ui.state.requests import Copy, Lookup, Say, ShowTab, Stop, SwitchLanguage, ToClipboard
+from tokui.ui.state.store import Handler, Store, handles
+
+OWN_NAME = translatable("This language's name for itself")
+
+
+@cache
+def _own_name(locale: str) -> str:
+    """It is on the first screen, so it is found in the catalogue's text, without the cost of parsing that."""
+    if locale == ENGLISH:
+        return "English"  # Not translated: it is for those who read only English.
+    catalogue = (locales.CATALOGUES / f"{locale}.po").read_bytes()
+    found = re.search(rb'msgid "%b"\s+msgstr "([^"]+)"' % OWN_NAME.encode(), catalogue)
+    return found[1].decode() if found else locale
+
+
+def _locale_after(locale: str) -> str:
+    codes = locales.locales()
+    return codes[(codes.index(locale) + 1) % len(codes)]
+
+
+def switch_labels() -> list[str]:
+    """Labels that a reader of any of the languages knows, ever shorter. The last names only the next language."""
+    others = [_own_name(locale) for locale in locales.locales() if locale != ENGLISH]
+    with_all = ["/".join([*others, english]) for english in (_own_name(ENGLISH), ENGLISH.upper())]
+    return [*with_all, _own_name(_locale_after(locales.current_locale()))]
+
+
+def _remember(locale: str) -> str | None:
+    """Returns why the next start will not be in this language, if it will not."""
+    try:
+        remember_locale(locale)
+    except OSError as error:
+        return tr("The language could not be remembered. {reason}", reason=explain(error))
+    if (forced := os.environ.get("TOKUI_LOCALE")) and known_locale(forced) != locale:
+        return tr(
+            "TOKUI_LOCALE is set, so the next start is in {language}. Unset it to keep this choice.",
+            language=_own_name(known_locale(forced)),
+        )
+    return None
+
+
+class General(Handler):
+    def __init__(self, store: Store, launch: Launch) -> None:
+        super().__init__(store, launch)
+        self._last_lookups: dict[type, Lookup[Any]] = {}
+
+    @handles(ShowTab)
+    def show_tab(self, request: ShowTab) -> None:
+        self.store.change(tab=request.code)
+
+    @handles(SwitchLanguage)
+    def switch_language(self, request: SwitchLanguage) -> None:
+        locale = _locale_after(self.scene.locale)
+        use_locale(locale)
+        self._last_lookups.clear()  # A result may hold a warning or a refusal.
+        earlier = tuple(sorted({*self.scene.earlier_locales, self.scene.locale} - {locale}))
+        self.store.change(locale=locale, earlier_locales=earlier, fills=self.scene.fills + 1)  # The field is made anew.
+        if caveat := _remember(locale):
+            self.store.say(caveat, seconds=20)
+        elif locale != ENGLISH:
+            self.store.say(tr("With an input method on, hold Alt with a letter key."))
+
+    @handles(Say)
+    def say(self, request: Say) -> None:
+        self.store.say(request.text)
+
+    @handles(Copy)
+    def copy(self, request: Copy) -> None:
+        """A terminal may ignore the request and cannot say so, so the text goes to a file too."""
+        self.store.effects.append(ToClipboard(request.text))
+        path = state_folder() / "copied.txt"
+        write_privately(path, request.text.encode("utf-8", "replace"))
+        advice = tr("If pasting gives nothing, see {path}", path=path)
+        self.store.say(f"{request.announcement} {advice}")
+
+    @handles(Stop)
+    def stop(self, request: Stop) -> None:
+        self.store.pause()
+        self.store.worker.stop()
+        self.store.background.interrupt()
+
+    @handles(Lookup)
+    def look_up(self, lookup: Lookup[Any]) -> None:
+        kind = type(lookup)
+        if self._last_lookups.get(kind) == lookup:
+            return
+        self._last_lookups[kind] = lookup
+
+        def arrive(result: object) -> None:
+            others = [entry for entry in self.scene.results if type(entry[0]) is not kind]
+            self.store.change(results=(*others, (lookup, result)))
+
+        self.store.background.start(f"{kind.__module__}.{kind.__name__}", lookup.find, arrive)

@@ -1,0 +1,192 @@
+"""Moves along the run: single steps, playing, and going to a step.
+
+Requests that move along the run, whatever its algorithm.
+"""
+
+from functools import partial
+
+from tokui.core.errors import TokuiError
+from tokui.core.i18n import sentences, tr, translatable
+from tokui.core.progress import Monitor, Stage
+from tokui.model import TrainerModel
+from tokui.training.trainer import stop_text
+from tokui.ui.state.requests import Request
+from tokui.ui.state.scene import NO_RUN
+from tokui.ui.state.store import Handler, handles
+from tokui.ui.state.worker import FRAME, Job, Work
+
+SPEEDS = (1, 2, 5, 10, 50, 200, 1000)
+WAYS_ON = {
+    "min_frequency": translatable("Enter still merges a dimmed pair."),
+    "vocab_size": translatable("g goes on to a larger size."),
+    "merges": translatable("g goes on to a later step."),
+}
+
+
+class Forward(Request):
+    """One step."""
+
+
+class Back(Request):
+    """One step."""
+
+
+class PlayOrPause(Request):
+    """Step by the clock, or stop doing so."""
+
+
+class ChangeSpeed(Request):
+    by: int
+
+
+class RunToTarget(Request):
+    """Step until a limit of the recipe is reached."""
+
+
+class GoTo(Request):
+    step: int
+
+
+class PruneTo(Request):
+    """Go to Unigram's first step with no more tokens than this. A size under the recipe's takes its place."""
+
+    size: int
+
+
+class ListCandidates(Request):
+    """Have each snapshot hold this many candidates for the next step."""
+
+    wanted: int
+    containing: str
+
+
+def _why_stopped(model: TrainerModel) -> str:
+    reason = model.stopped or ""
+    said = [tr("Training ends here: {reason}.", reason=stop_text(reason, model.recipe))]
+    if model.recipe.algorithm == "unigram" and reason != "no_corpus":
+        said.append(tr("g goes on to a smaller size."))
+    elif reason in WAYS_ON:
+        said.append(tr(WAYS_ON[reason]))
+    return sentences(*said)
+
+
+def _require_corpus(model: TrainerModel) -> None:
+    """The model is asked and not the scene, since a key may be pressed while the corpus loads."""
+    if not model.loaded:
+        raise TokuiError(tr(NO_RUN))
+
+
+def _forward(count: int, model: TrainerModel, monitor: Monitor) -> None:
+    _require_corpus(model)
+    for _ in range(count):
+        monitor.check()
+        if model.recipe.algorithm == "unigram" and not model.stopped:
+            monitor.report(Stage.TRAINING)
+        if model.step(cancel=monitor.cancel) is None:
+            raise TokuiError(_why_stopped(model))
+
+
+def _back(model: TrainerModel, monitor: Monitor) -> None:
+    _require_corpus(model)
+    if model.undo() is None:
+        raise TokuiError(tr("This is the start: there is no step to take back."))
+
+
+def _run(model: TrainerModel, monitor: Monitor) -> str:
+    _require_corpus(model)
+    model.run(**monitor.keywords)
+    return _why_stopped(model)
+
+
+def _run_in_lesson(model: TrainerModel, monitor: Monitor) -> None:
+    """The page says why it ends, and needs the room."""
+    _run(model, monitor)
+
+
+def _go_to(step: int, model: TrainerModel, monitor: Monitor) -> str | None:
+    limit = model.recipe.vocab_size
+    model.go_to(step, **monitor.keywords)
+    now = model.snapshot()
+    if now.step < step:
+        return _why_stopped(model)
+    return sentences(*now.notes) if now.notes and model.recipe.vocab_size > limit else None
+
+
+def _prune_to(size: int, model: TrainerModel, monitor: Monitor) -> str | None:
+    if size < model.recipe.vocab_size:
+        model.set_limits(vocab_size=size)
+    now = model.snapshot()
+    model.go_to(min(now.step_at(size), now.known_steps), **monitor.keywords)
+    while model.vocab_size > size and not model.stopped:
+        _forward(1, model, monitor)
+    if size == model.recipe.vocab_size:
+        return _run(model, monitor)
+    return None
+
+
+class Stepping(Handler):
+    @handles(Forward)
+    def forward(self, request: Forward) -> None:
+        self._step(partial(_forward, 1))
+
+    @handles(Back)
+    def back(self, request: Back) -> None:
+        self._step(_back)
+
+    def _step(self, work: Work) -> None:
+        if active := self.scene.active:
+            self.store.say(tr("{name} does not step. v returns to the run that does.", name=active.name))
+        self.store.pause()
+        self.store.steps_asked += 1
+        self.store.worker.submit(Job(work, failed=self._halt))
+
+    def _halt(self, error: BaseException) -> None:
+        self.store.pause()
+        if isinstance(error, TokuiError):
+            self.store.say(str(error))
+        else:
+            self.store.fail(error)
+
+    @handles(PlayOrPause)
+    def play_or_pause(self, request: PlayOrPause) -> None:
+        if self.scene.playing:
+            self.store.pause()
+        else:
+            self.scene.require_rest()
+            self.store.change(playing=True)
+            self._tick()
+
+    def _tick(self) -> None:
+        if not self.scene.playing:
+            return
+        interval = max(FRAME, 1 / self.scene.speed)
+        count = 1 if self.scene.pruning else round(self.scene.speed * interval)
+        if self.store.worker.idle:
+            self.store.worker.submit(Job(partial(_forward, count), failed=self._halt))
+        self.store.after("play", interval, self._tick)
+
+    @handles(ChangeSpeed)
+    def change_speed(self, request: ChangeSpeed) -> None:
+        index = SPEEDS.index(self.scene.speed) + request.by
+        self.store.change(speed=SPEEDS[max(0, min(len(SPEEDS) - 1, index))])
+        self._tick()
+
+    @handles(RunToTarget)
+    def run_to_target(self, request: RunToTarget) -> None:
+        self.store.move(_run_in_lesson if self.scene.bookmark else _run)
+
+    @handles(GoTo)
+    def go_to(self, request: GoTo) -> None:
+        self.store.move(partial(_go_to, request.step))
+
+    @handles(PruneTo)
+    def prune_to(self, request: PruneTo) -> None:
+        if request.size < (least := self.scene.least_size):
+            raise TokuiError(tr("Unigram keeps every single symbol, so this run needs {least:,} tokens.", least=least))
+        self.store.move(partial(_prune_to, request.size))
+
+    @handles(ListCandidates)
+    def list_candidates(self, request: ListCandidates) -> None:
+        if (request.wanted, request.containing) != (self.scene.candidates_wanted, self.scene.candidate_filter):
+            self.store.change(candidates_wanted=request.wanted, candidate_filter=request.containing)
+            self.store.worker.list_candidates(request.wanted, request.containing)

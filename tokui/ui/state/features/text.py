@@ -1,0 +1,87 @@
+"""Keeps the typed text tokenized.
+
+Requests about the text in the Tokenize pane.
+"""
+
+import textwrap
+from functools import partial
+
+from rich.cells import cell_len
+
+from tokui.analysis.tokenized import Tokenized, tokenized
+from tokui.core.errors import TokuiError
+from tokui.corpus.spool import Spool
+from tokui.tokenizer.chips import wrap_cells
+from tokui.tokenizer.definition import Model
+from tokui.ui.state.requests import Request
+from tokui.ui.state.scene import Scene
+from tokui.ui.state.store import Handler, handles
+
+QUICK_TEXT = 2000  # Characters. Longer text is tokenized off the event loop.
+QUICK_BY_MODEL = {Model.WORDPIECE: 600, Model.UNIGRAM: 300}  # These try many tokens at every place.
+SUGGESTED_CELLS = 44
+
+
+class EditText(Request):
+    """The user has changed what the field holds."""
+
+    text: str
+
+
+class FillText(Request):
+    """Put this in the field."""
+
+    text: str
+    ids: tuple[int, ...] = ()
+
+
+def _opening_words(spool: Spool) -> str:
+    lines = (line.strip() for text in spool.excerpts(1, 2000) for line in text.splitlines())
+    first = next((textwrap.wrap(line, SUGGESTED_CELLS)[0] for line in lines if len(line) > 3), "")
+    return wrap_cells(first, SUGGESTED_CELLS, cell_len)[0]
+
+
+class Text(Handler):
+    _suggested = ""
+
+    @handles(EditText)
+    def edit(self, request: EditText) -> None:
+        self.store.change(text=request.text, ids=())
+
+    @handles(FillText)
+    def fill(self, request: FillText) -> None:
+        self.store.change(text=request.text, ids=request.ids, fills=self.scene.fills + 1)
+
+    def scene_changed(self, before: Scene) -> None:
+        run = self.scene.run
+        if run and run.corpus and self.scene.has_new_corpus(before) and self.scene.text in ("", self._suggested):
+            self._suggested = _opening_words(run.corpus.spool)
+            self.fill(FillText(self._suggested))
+        has_new_tokenizer = self.scene.tokenizer is not before.tokenizer
+        if has_new_tokenizer and self.scene.ids:
+            self.store.change(ids=())  # They were ids of the other one.
+        if has_new_tokenizer or (self.scene.text, self.scene.ids) != (before.text, before.ids):
+            self._tokenize()
+
+    def _tokenize(self) -> None:
+        tokenizer, text, ids = self.scene.tokenizer, self.scene.text, self.scene.ids
+        self.store.background.cancel("tokenize")
+
+        def show(found: Tokenized) -> None:
+            self.store.change(tokenized=found)
+
+        def refused(error: BaseException) -> None:
+            show(Tokenized(tokenizer, text))
+            self.store.fail(error)
+
+        if tokenizer is None:
+            show(Tokenized(None, text))
+        elif ids:
+            show(Tokenized(tokenizer, text, tuple(tokenizer.tokens_of(ids))))
+        elif len(text) > QUICK_BY_MODEL.get(tokenizer.model, QUICK_TEXT) or tokenizer.pipeline.may_backtrack:
+            self.store.background.start("tokenize", partial(tokenized, tokenizer, text), show, refused)
+        else:
+            try:
+                show(tokenized(tokenizer, text))
+            except TokuiError as error:
+                refused(error)

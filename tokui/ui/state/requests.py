@@ -1,0 +1,86 @@
+"""What a pane can ask for, and what the screen is told to do once. Each feature adds requests of its own."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, Self, TypeVar, dataclass_transform
+
+from tokui.core.errors import TokuiError
+from tokui.core.progress import Monitor
+
+Reply = Callable[[TokuiError | None], None]
+"""Learns that a request was taken, or why it was refused."""
+
+
+@dataclass_transform()
+class Request:
+    """The base of them all. A subclass lists its fields, as a dataclass does."""
+
+    def __new__(cls, *_: Any, **__: Any) -> Self:
+        """Its methods are compiled at its first use, since most requests are never made."""
+        if "__dataclass_fields__" not in vars(cls):
+            cls._make_dataclass()
+        return super().__new__(cls)
+
+    @classmethod
+    def _make_dataclass(cls) -> None:
+        dataclass(eq=False, repr=False)(cls)
+
+
+Result = TypeVar("Result")
+
+
+class ShowTab(Request):
+    code: str
+
+
+class SwitchLanguage(Request):
+    """To the next one, which is remembered."""
+
+
+class Say(Request):
+    text: str
+
+
+class Copy(Request):
+    text: str
+    announcement: str
+    """A sentence that says what was sent to the clipboard."""
+
+
+class Stop(Request):
+    """End playing, and whatever long work is under way."""
+
+
+class Lookup(Request, Generic[Result]):
+    """Slow reading that needs no model. A subclass's fields are all that its result depends on.
+
+    The controller runs `find` in a thread, and `Scene.result_of` then gives the result. Sending an equal lookup
+    again costs nothing, and another one of the same class takes this one's place.
+    """
+
+    @classmethod
+    def _make_dataclass(cls) -> None:
+        dataclass(frozen=True, repr=False)(cls)
+
+    @abstractmethod
+    def find(self, monitor: Monitor) -> Result: ...
+
+
+class Notice(NamedTuple):
+    text: str
+    seconds: float
+    is_error: bool
+
+
+class Question(NamedTuple):
+    text: str
+    verb: str
+    if_agreed: Request
+
+
+class ToClipboard(NamedTuple):
+    text: str
+
+
+Effect = Notice | Question | ToClipboard

@@ -48,8 +48,10 @@ def count_equal_shares(*sources, **options):
     ours, theirs = ([(source, one) for source, run in side for one in run.singly()] for side in (found, whole))
     assert ours == theirs
     assert (total.all_warnings(), total.encodings) == (report.all_warnings(), report.encodings)
-    assert total.account.as_json() == report.account.as_json()
-    assert [(own.documents, own.bytes) for own in total.shares] == [(own.documents, own.bytes) for own in report.shares]
+    assert total.coverage.as_json() == report.coverage.as_json()
+    assert [(own.documents, own.bytes) for own in total.contributions] == [
+        (own.documents, own.bytes) for own in report.contributions
+    ]
     return count
 
 

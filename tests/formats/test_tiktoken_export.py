@@ -8,7 +8,7 @@ from support import SAMPLES, assert_clean_error, model_of, sample_model
 from tokenizers import Tokenizer
 
 from tokui.formats.load import open_tokenizer
-from tokui.formats.tiktoken import Ranks
+from tokui.formats.tiktoken import TiktokenRanks
 
 
 def loaded(folder):
@@ -46,8 +46,8 @@ def test_where_ids_would_differ_the_file_is_left_out_and_an_old_one_goes(tmp_pat
     model = sample_model("english.txt", "gpt4", merges=50)
     model.run()
     model.export(tmp_path)
-    write, earlier = Ranks.write, model.tokenizer.grown(model.tokenizer.vocabulary.at(3))
-    monkeypatch.setattr(Ranks, "write", lambda ranks, folder, tokenizer: write(ranks, folder, earlier))
+    write, earlier = TiktokenRanks.write, model.tokenizer.grown(model.tokenizer.vocabulary.at(3))
+    monkeypatch.setattr(TiktokenRanks, "write", lambda ranks, folder, tokenizer: write(ranks, folder, earlier))
     assert "would give other ids" in model.export(tmp_path, force=True).notes[0]
     assert not list(tmp_path.glob("*tiktoken*"))
 

@@ -194,7 +194,7 @@ def test_a_run_whose_export_fails_is_saved(cli, corpus, user_folders, monkeypatc
     def fail(*arguments):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("tokui.formats.huggingface.HuggingFace.write", fail)
+    monkeypatch.setattr("tokui.formats.huggingface.TokenizerJson.write", fail)
     done = cli("train", corpus, "--merges", 5, "-o", "out")
     (path,) = user_folders.rglob("runs/*")
     assert done.returncode == 1 and "No space left" in done.stderr

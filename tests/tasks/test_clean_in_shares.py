@@ -58,7 +58,7 @@ def cleaned(folder, address=None, monitor=SILENT, names=("kept.jsonl", "rejected
         done = clean(selection, Path(folder, names[0]), monitor, rejected=Path(folder, names[1]), workers=workers)
     assert sorted(os.listdir(folder)) == sorted([*names, f".{names[1]}.tokui"])
     documents, kept, report = done
-    sources = [(own.documents, own.bytes, own.account.as_json()) for own in report.shares]
+    sources = [(own.documents, own.bytes, own.coverage.as_json()) for own in report.contributions]
     return (report.removed, documents, kept, sources, report.all_warnings()), files_in(Path(folder))
 
 

@@ -13,7 +13,7 @@ from tokui.core.progress import SILENT
 from tokui.corpus import shards
 from tokui.corpus.filter import pipeline
 from tokui.corpus.loader import load_corpus
-from tokui.corpus.readers import reader
+from tokui.corpus.readers import file
 from tokui.corpus.selection import Selection
 from tokui.formats.load import open_tokenizer
 from tokui.tasks import count, evaluate
@@ -36,7 +36,7 @@ def corpus(tmp_path, monkeypatch):
     """It makes many shares of every kind, by paths that are relative to a folder in which no worker stands."""
     monkeypatch.chdir(tmp_path)
     for module, name, size in (
-        (reader, "SHARE_FILES", 2),
+        (file, "SHARE_FILES", 2),
         (shards, "SHARE_FILES", 2),
         (second_pass, "LEAST_TASK", 3000),
         (pipeline, "BATCH_DOCUMENTS", 20),

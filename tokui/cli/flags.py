@@ -8,7 +8,7 @@ from tokui.cli.parser import text_argument
 from tokui.core.atomic import recover_around
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import sentences, tr, translatable
-from tokui.core.options import Choice, Names, Option, Switch, Texts, options_of
+from tokui.core.options import Choice, Names, Option, Switch, TextList, options_of
 from tokui.core.paths import locate
 from tokui.corpus.options import DEFAULT_FILTERS, Filters, ReadOptions
 from tokui.corpus.selection import Selection
@@ -30,11 +30,11 @@ def add_option(group: _ActionsContainer, option: Option, *, is_hidden: bool = Fa
         group.add_argument(flag, dest=option.name, type=partial(_parsed, option), help=SUPPRESS)
     elif isinstance(kind, Switch):
         group.add_argument(flag, action=BooleanOptionalAction, **common)
-    elif isinstance(kind, Texts | Names):
+    elif isinstance(kind, TextList | Names):
         common["help"] = sentences(common["help"], tr("Repeat it for more."))
         either = group.add_mutually_exclusive_group()
         either.add_argument(flag, action="append", type=text_argument, metavar=kind.metavar, **common)
-        if isinstance(kind, Texts) and kind.none:
+        if isinstance(kind, TextList) and kind.none:
             either.add_argument(
                 kind.none, dest=option.name, action="store_const", const=[], help=tr("Name none at all.")
             )

@@ -14,7 +14,7 @@ from tokui.core.i18n import clauses, headed, sentences, tr, translatable
 from tokui.core.options import options_of
 from tokui.core.progress import Monitor
 from tokui.core.text import well_formed
-from tokui.corpus.coverage import ESTIMATED, Account
+from tokui.corpus.coverage import ESTIMATED, Coverage
 from tokui.corpus.options import PARSING, ReadOptions
 from tokui.corpus.reader import Peek, peek
 from tokui.corpus.report import Report, characters_text, documents_text
@@ -38,7 +38,7 @@ def _parse(arguments: list[str]) -> Namespace:
     return args
 
 
-def _account_lines(account: Account) -> list[str]:
+def _account_lines(account: Coverage) -> list[str]:
     if not account.paths:
         return []
     largest = dict((account.read + account.left).most_common(LISTED_FIELDS))
@@ -66,7 +66,7 @@ def _print(selection: Selection, seen: Peek, report: Report) -> None:
     if seen.is_partial:
         say(tr(PARTIAL))
     examples = (line for number, text in enumerate(seen.examples, 1) for line in _example_lines(number, text))
-    say(*_account_lines(report.account), *examples)
+    say(*_account_lines(report.coverage), *examples)
 
 
 def main(arguments: list[str]) -> None:

@@ -9,7 +9,7 @@ from tokui.analysis.terms import State, TermUse, first_few
 from tokui.core.i18n import clauses, headed, tr, tr_n
 from tokui.core.options import label_of
 from tokui.core.text import size_text
-from tokui.corpus.coverage import ESTIMATED, Account
+from tokui.corpus.coverage import ESTIMATED, Coverage
 from tokui.corpus.loader import Origin
 from tokui.corpus.report import Report, characters_text, documents_text
 
@@ -39,10 +39,10 @@ def _skips(report: Report) -> list[str]:
 
 
 def _share_lines(report: Report) -> list[str]:
-    if len(report.shares) == 1 and not report.shares[0].bytes_seen:
+    if len(report.contributions) == 1 and not report.contributions[0].bytes_seen:
         return []
-    total = sum(share.bytes for share in report.shares)
-    return [labelled("", share.describe(total)) for share in report.shares]
+    total = sum(share.bytes for share in report.contributions)
+    return [labelled("", share.describe(total)) for share in report.contributions]
 
 
 def _removal_lines(report: Report) -> list[str]:
@@ -53,7 +53,7 @@ def _removal_lines(report: Report) -> list[str]:
     return lines
 
 
-def _listed(account: Account, characters: Counter[str]) -> str:
+def _listed(account: Coverage, characters: Counter[str]) -> str:
     """The largest fields, in the records' order."""
     largest = dict(characters.most_common(NAMED_FIELDS))
     named = [
@@ -64,7 +64,7 @@ def _listed(account: Account, characters: Counter[str]) -> str:
     return ", ".join(named)
 
 
-def _field_lines(account: Account) -> list[str]:
+def _field_lines(account: Coverage) -> list[str]:
     lines = [labelled(tr("Fields"), _listed(account, account.read))] if account.read else []
     if account.left:
         lines.append(labelled(tr("Unread"), _listed(account, account.left)))
@@ -84,7 +84,7 @@ def reading_lines(name: str, figures: list[str], report: Report | None) -> list[
     facts = clauses(what, *report.encodings)
     for skips in _skips(report):
         facts = tr("{first}; {second}", first=facts, second=skips)
-    lines = [labelled(tr("Read"), facts), *split_lines(report), *_field_lines(report.account)]
+    lines = [labelled(tr("Read"), facts), *split_lines(report), *_field_lines(report.coverage)]
     return [*lines, *_share_lines(report), *_removal_lines(report)]
 
 

@@ -25,7 +25,7 @@ _URL_AS_PATH = re.compile(r"(\w+::)*[a-z][\w+.-]+:(/|$)", re.IGNORECASE)
 """In a work folder, which lies in the folder that it writes to."""
 
 
-class Plan(NamedTuple):
+class SwapPlan(NamedTuple):
     old: dict[str, str]
     new: dict[str, str]
     """The fingerprints of the files that go, and of those that come."""
@@ -45,7 +45,7 @@ def _staged_names(stage: Path) -> list[str]:
     return [name for name in names if not (name.startswith("._") and name[2:] in names)]
 
 
-def _plan(work: Path, names: list[str], outdated: Sequence[str]) -> Plan:
+def _plan(work: Path, names: list[str], outdated: Sequence[str]) -> SwapPlan:
     folder, stage = work.parent, work / NEW
     new = {name: fingerprint(stage / name) for name in names}
     old = {name: fingerprint(folder / name) for name in {*outdated, *new} if os.path.lexists(folder / name)}
@@ -54,7 +54,7 @@ def _plan(work: Path, names: list[str], outdated: Sequence[str]) -> Plan:
         name: next(free for free in kept_names(name) if not os.path.lexists(folder / free))
         for name in sorted(users_files(folder, lost, stage))
     }
-    return Plan(old, new, kept)
+    return SwapPlan(old, new, kept)
 
 
 def _has_twin(old: Path, new: Path) -> bool:
@@ -66,7 +66,7 @@ def _has_twin(old: Path, new: Path) -> bool:
         return False
 
 
-def _write_plan(work: Path, plan: Plan) -> None:
+def _write_plan(work: Path, plan: SwapPlan) -> None:
     draft = work / f"{PLAN}.part"
     draft.write_text(json.dumps(plan._asdict()), "utf-8")
     sync_file(draft)
@@ -76,10 +76,10 @@ def _write_plan(work: Path, plan: Plan) -> None:
     sync_folder(work.parent)
 
 
-def read_plan(work: Path) -> Plan | None:
+def read_plan(work: Path) -> SwapPlan | None:
     """None for a damaged one. A folder may come from anyone, so a plan that leads out of it counts as damaged."""
     try:
-        plan = Plan(**json.loads((work / PLAN).read_bytes()))
+        plan = SwapPlan(**json.loads((work / PLAN).read_bytes()))
         names = [*plan.old.keys(), *plan.new.keys(), *plan.kept.values()]
         is_plain = all(name == Path(name).name and name.strip(".") and "\0" not in name for name in names)
     except (ValueError, TypeError, AttributeError, RecursionError):
@@ -87,16 +87,16 @@ def read_plan(work: Path) -> Plan | None:
     return plan if is_plain and not any((work / part).is_symlink() for part in (NEW, OLD)) else None
 
 
-def _arrived(work: Path, plan: Plan) -> set[str]:
+def _arrived(work: Path, plan: SwapPlan) -> set[str]:
     return {name for name in plan.new if not os.path.lexists(work / NEW / name)}
 
 
-def _leaving(work: Path, plan: Plan) -> list[str]:
+def _leaving(work: Path, plan: SwapPlan) -> list[str]:
     names = {*plan.old, *plan.new} - _arrived(work, plan)
     return [name for name in names if os.path.lexists(work.parent / name)]
 
 
-def _moves_left(work: Path, plan: Plan) -> list[tuple[Path, Path]]:
+def _moves_left(work: Path, plan: SwapPlan) -> list[tuple[Path, Path]]:
     """All old files go before a new one comes, so no program can load a mix of the two."""
     folder, moves = work.parent, []
     for name in sorted(_leaving(work, plan), key=lambda name: (name not in OPENED_FIRST, name)):
@@ -106,7 +106,7 @@ def _moves_left(work: Path, plan: Plan) -> list[tuple[Path, Path]]:
     return moves
 
 
-def is_as_left(work: Path, plan: Plan) -> bool:
+def is_as_left(work: Path, plan: SwapPlan) -> bool:
     """Whether nobody has touched the files of a swap since it was cut short."""
     folder, leaving = work.parent, _leaving(work, plan)
     expected = {name: plan.old.get(name) for name in leaving} | {name: plan.new[name] for name in _arrived(work, plan)}
@@ -119,7 +119,7 @@ def _close(work: Path) -> None:
     (work / PLAN).unlink(missing_ok=True)
 
 
-def finish(work: Path, plan: Plan) -> None:
+def finish(work: Path, plan: SwapPlan) -> None:
     (work / OLD).mkdir(exist_ok=True)
     for source, target in _moves_left(work, plan):
         move(source, target)

@@ -29,7 +29,7 @@ def whole_number(text: str) -> int:
     return int(digits) * scale
 
 
-class Kind:
+class OptionType:
     """How the values of an option are typed, shown and checked. This one is any text."""
 
     choices: tuple[str, ...] = ()
@@ -69,7 +69,7 @@ def negation(flag: str) -> str:
     return "--no-" + flag.removeprefix("--")
 
 
-class Choice(Kind):
+class Choice(OptionType):
     def __init__(self, *choices: str) -> None:
         super().__init__("{" + ",".join(choices) + "}")
         self.choices = choices
@@ -86,7 +86,7 @@ class Choice(Kind):
         return value
 
 
-class Whole(Kind):
+class Whole(OptionType):
     def __init__(self, least: int | None = None) -> None:
         super().__init__("N")
         self.least = least
@@ -104,7 +104,7 @@ class Whole(Kind):
         return value
 
 
-class Fraction(Kind):
+class Fraction(OptionType):
     def __init__(self, least: float, most: float) -> None:
         super().__init__("SHARE")
         self.least, self.most = least, most
@@ -124,7 +124,7 @@ class Fraction(Kind):
         return value
 
 
-class Switch(Kind):
+class Switch(OptionType):
     choices = ("off", "on")
 
     def parse(self, text: str) -> bool:
@@ -140,7 +140,7 @@ class Switch(Kind):
         return [flag if value else negation(flag)]
 
 
-class Texts(Kind):
+class TextList(OptionType):
     """A list, whose flag is repeated. `none` is the flag for an empty one, where that is not the default."""
 
     def __init__(self, metavar: str = "TEXT", none: str | None = None) -> None:
@@ -168,7 +168,7 @@ class Texts(Kind):
         return [word for text in value for word in flag_words(flag, text)]
 
 
-class Names(Kind):
+class Names(OptionType):
     """One text with commas in it. Repeating its flag adds to it."""
 
 
@@ -177,7 +177,7 @@ class Option:
     name: str
     flag: str
     default: Any
-    kind: Kind
+    kind: OptionType
     description: str
     tags: frozenset[str]
 
@@ -187,7 +187,7 @@ class Option:
 
     @property
     def may_be_empty(self) -> bool:
-        return self.default is None or isinstance(self.kind, Texts)
+        return self.default is None or isinstance(self.kind, TextList)
 
     @property
     def cycle(self) -> tuple[str, ...]:
@@ -197,7 +197,7 @@ class Option:
 
     def parse(self, text: str) -> Any:
         """The value that a person's text means."""
-        if not text.strip() and not isinstance(self.kind, Texts):
+        if not text.strip() and not isinstance(self.kind, TextList):
             return self.default
         try:
             return self.kind.parse(text)
@@ -209,7 +209,7 @@ class Option:
         return "" if value is None else self.kind.show(value)
 
 
-def option(default: Value, kind: Kind, description: str, *tags: str, flag: str | None = None) -> Value:
+def option(default: Value, kind: OptionType, description: str, *tags: str, flag: str | None = None) -> Value:
     """An option whose default is None may be None. Tags let other code ask for options of a sort."""
     return field(default=default, metadata={"option": (flag, kind, description, frozenset(tags))})
 

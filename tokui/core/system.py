@@ -40,7 +40,7 @@ def cpu_quota() -> int | None:
     return min(quotas, default=None)
 
 
-class TooLarge(TokuiError):
+class NotEnoughMemory(TokuiError):
     def __init__(self, problem: str, fitting: float) -> None:
         scale = 10 ** max(0, int(math.log10(max(1, fitting))) - 1)
         self.sample = max(1, int(fitting // scale * scale))

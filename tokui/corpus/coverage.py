@@ -1,6 +1,6 @@
 """The characters of a corpus's records that were read, and those that were left, by field path.
 
-Enter records in the account, many at a time, since one by one would slow all reading down.
+Enter records in the coverage, many at a time, since one by one would slow all reading down.
 """
 
 from collections import Counter, defaultdict
@@ -14,7 +14,7 @@ from tokui.core.shell import command_line
 from tokui.corpus.field_paths import (
     ANY_KEY,
     ROOT,
-    Part,
+    FieldText,
     columns,
     is_message_path,
     leaves,
@@ -37,7 +37,7 @@ def _top(path: str) -> str:
 
 
 @dataclass
-class Account:
+class Coverage:
     read: Counter[str] = field(default_factory=Counter)
     left: Counter[str] = field(default_factory=Counter)
     left_prose: Counter[str] = field(default_factory=Counter)
@@ -58,24 +58,24 @@ class Account:
         self._order[path] = None
         return path
 
-    def add(self, later: "Account") -> None:
+    def add(self, later: "Coverage") -> None:
         names = {path: self.name_for(path) for path in later._order}
         for own, more in ((self.read, later.read), (self.left, later.left), (self.left_prose, later.left_prose)):
             for path, characters in more.items():
                 own[names[path]] += characters
         self.estimated |= {names[path] for path in later.estimated}
 
-    def since(self, earlier: "Account") -> "Account":
+    def since(self, earlier: "Coverage") -> "Coverage":
         """What has been entered after that copy was made."""
         left = self.left - earlier.left
         left_prose, estimated = self.left_prose - earlier.left_prose, self.estimated & left.keys()
-        return Account(self.read - earlier.read, left, left_prose, estimated, dict(self._order))
+        return Coverage(self.read - earlier.read, left, left_prose, estimated, dict(self._order))
 
     def stored(self) -> list[Any]:
         return [self.read, self.left, self.left_prose, sorted(self.estimated), self._order]
 
     @classmethod
-    def restored(cls, stored: list[Any]) -> "Account":
+    def restored(cls, stored: list[Any]) -> "Coverage":
         read, left, left_prose, estimated, order = stored
         return cls(Counter(read), Counter(left), Counter(left_prose), set(estimated), order)
 
@@ -125,16 +125,16 @@ def _is_left(read: frozenset[str], path: str) -> bool:
     return path not in read or path == ROOT
 
 
-class Tally:
-    def __init__(self, account: Account, field: str | None) -> None:
-        self._account = account
+class CoverageCounter:
+    def __init__(self, coverage: Coverage, field: str | None) -> None:
+        self._coverage = coverage
         self._may_leave_prose = field is not None
         self._is_partial = field is not None and picks_items(field)
         """Then a path that was read may have other values that were not."""
         self._records: defaultdict[frozenset[str], list[Any]] = defaultdict(list)
         """By the paths that were read."""
-        self._parts: list[Part] = []
-        self._strings: list[Part] = []
+        self._parts: list[FieldText] = []
+        self._strings: list[FieldText] = []
         self._plain: list[dict[str, Any]] = []
         self._count = self._size = 0
 
@@ -145,12 +145,12 @@ class Tally:
         if self._size >= BATCH_CHARACTERS or len(self._plain) >= BATCH_RECORDS:
             self.flush()
 
-    def note(self, record: Any, parts: list[Part]) -> None:
+    def note(self, record: Any, parts: list[FieldText]) -> None:
         """One of which whole fields were read, or nothing."""
         self._records[frozenset([path for path, _ in parts])].append(record)
         self._taken(parts)
 
-    def note_strings(self, strings: list[Part], parts: list[Part]) -> None:
+    def note_strings(self, strings: list[FieldText], parts: list[FieldText]) -> None:
         """One that was searched string by string."""
         if not self._strings:
             self._place(strings)
@@ -158,23 +158,23 @@ class Tally:
         self._strings += [part for part in strings if part not in read]
         self._taken(parts)
 
-    def _taken(self, parts: list[Part]) -> None:
+    def _taken(self, parts: list[FieldText]) -> None:
         self._parts += parts
         self._count += 1
         self._size += sum([len(text) for _, text in parts])
         if self._size >= BATCH_CHARACTERS or self._count >= BATCH_RECORDS:
             self.flush()
 
-    def _place(self, strings: list[Part]) -> None:
+    def _place(self, strings: list[FieldText]) -> None:
         for path in dict.fromkeys(path for path, _ in strings):
-            self._account.name_for(path)
+            self._coverage.name_for(path)
 
     def _left(self) -> dict[str, list[str]]:
         left = defaultdict(list)
         for path, text in self._strings:
             left[path].append(text)
         for read, records in self._records.items():
-            if not self._account.read.keys() >= read or not self._account.read:
+            if not self._coverage.read.keys() >= read or not self._coverage.read:
                 self._place(leaves(records[0]))
             for path, texts in columns(records, partial(_is_left, frozenset() if self._is_partial else read)):
                 if self._is_partial and path in read:
@@ -190,24 +190,24 @@ class Tally:
         return [text for text in texts if (len(text) > LONG_VALUE or text[-1] in _ENDS) and is_sentence(text)]
 
     def flush(self) -> None:
-        account = self._account
+        coverage = self._coverage
         plain = [record[TEXT] for record in self._plain]
-        if plain and (TEXT not in account.read or max(map(len, self._plain)) > 1):
+        if plain and (TEXT not in coverage.read or max(map(len, self._plain)) > 1):
             self._records[frozenset([TEXT])] += self._plain
         for path, texts in self._left().items():
-            name = account.name_for(path)
-            account.left[name] += sum(map(len, texts))
+            name = coverage.name_for(path)
+            coverage.left[name] += sum(map(len, texts))
             if self._may_leave_prose and (prose := self._lost_prose(path, texts)):
                 read = {*plain, *(text for _, text in self._parts)}
                 if lost := sum([len(text) for text in prose if text not in read]):
-                    account.left_prose[name] += lost
+                    coverage.left_prose[name] += lost
         if plain:
-            account.read[account.name_for(TEXT)] += sum(map(len, plain))
+            coverage.read[coverage.name_for(TEXT)] += sum(map(len, plain))
         sizes: defaultdict[str, int] = defaultdict(int)
         for path, text in self._parts:
             sizes[path] += len(text)
         for path, size in sizes.items():
-            account.read[account.name_for(path)] += size
+            coverage.read[coverage.name_for(path)] += size
         self._records.clear()
         self._parts, self._strings, self._plain = [], [], []
         self._count = self._size = 0

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from tokui.core.text import well_formed
-from tokui.corpus.field_paths import Part
+from tokui.corpus.field_paths import FieldText
 
 
 class Document(NamedTuple):
@@ -19,7 +19,7 @@ class Document(NamedTuple):
     """The name of the file that it is from. Plain text with the same name, in a row, is one text."""
     split: str = ""
     """Such as `train`, where its source is a dataset."""
-    parts: Sequence[Part] = ()
+    parts: Sequence[FieldText] = ()
     """The fields that a record's text is from. There are none where it is the record's `text` alone."""
 
     def singly(self) -> Iterator["Document"]:

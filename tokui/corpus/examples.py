@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 from tokui.corpus.chat.dialects import ALL_TALKS, BESIDE_TURNS, TALKS, chats_in, chats_named
 from tokui.corpus.chat.instructions import answered_questions, is_answer_path, lacks_answer, may_be_asked
-from tokui.corpus.chat.message import ASSISTANT, ROLES, Chat, Kind
+from tokui.corpus.chat.message import ASSISTANT, ROLES, Chat, PartKind
 from tokui.corpus.chat.preferences import LABELS, Preference, is_verdict, preference_in
 from tokui.corpus.chat.slots import KNOWN_NAMES, Slot, plain_name, slot_at, slot_of
 from tokui.corpus.chat.turns import holds_turns, is_turn, transcript_turns
 from tokui.corpus.documents import Document
-from tokui.corpus.field_paths import Part, leaves, paths_in, unpacked
+from tokui.corpus.field_paths import FieldText, leaves, paths_in, unpacked
 from tokui.corpus.sources.filenames import FORMATS, suffixes_of
 
 _OPENING = (Slot.SYSTEM, Slot.HISTORY, Slot.PASSAGE, Slot.QUESTION, Slot.CHOICES)
@@ -96,7 +96,7 @@ def _by_line(segments: Sequence[Segment]) -> list[Segment]:
     return [*ended, *segments[-1:]]
 
 
-def _text(parts: Sequence[Part], rejected: int = 0) -> Example:
+def _text(parts: Sequence[FieldText], rejected: int = 0) -> Example:
     return Example(DocumentKind.TEXT, _by_line([Segment(text, True) for _, text in parts]), (), rejected)
 
 
@@ -108,10 +108,10 @@ def _spoken(chats: Sequence[Chat], read: set[str] | None) -> Iterator[Segment]:
         for part in chat.parts():
             if part.text and id(part) not in taken and (read is None or _top(part.path) in read):
                 taken.add(id(part))
-                yield Segment(part.text, id(part) in learned and part.kind is not Kind.RESULT)
+                yield Segment(part.text, id(part) in learned and part.kind is not PartKind.RESULT)
 
 
-def _beside(parts: Sequence[Part], chats: Sequence[Chat]) -> list[Part]:
+def _beside(parts: Sequence[FieldText], chats: Sequence[Chat]) -> list[FieldText]:
     used = [part for chat in chats for part in chat.parts()]
     paths = {part.path for part in used}
     if not (others := [part for part in parts if part[0] not in paths]):
@@ -121,7 +121,7 @@ def _beside(parts: Sequence[Part], chats: Sequence[Chat]) -> list[Part]:
     return [(path, text) for path, text in others if path not in paths and text not in texts]
 
 
-def _conversation(chats: list[Chat], parts: Sequence[Part], read: set[str] | None, rejected: int) -> Example:
+def _conversation(chats: list[Chat], parts: Sequence[FieldText], read: set[str] | None, rejected: int) -> Example:
     """Prose beside a rejected answer may quote it or judge it, so it is only counted."""
     beside = _beside(parts, chats)
     segments = list(_spoken(chats, read))
@@ -132,7 +132,7 @@ def _conversation(chats: list[Chat], parts: Sequence[Part], read: set[str] | Non
     return Example(DocumentKind.CHAT, _by_line(segments), chats, rejected, sum([len(text) for _, text in beside]))
 
 
-def _completion(record: dict[Any, Any], parts: Sequence[Part]) -> Example | None:
+def _completion(record: dict[Any, Any], parts: Sequence[FieldText]) -> Example | None:
     """The completion follows its prompt with nothing between, also where a `--field` names the two."""
     names = [plain_name(path) for path, _ in parts]
     if "completion" not in names or not any(plain_name(key) == "prompt" for key in record):
@@ -147,7 +147,7 @@ def _completion(record: dict[Any, Any], parts: Sequence[Part]) -> Example | None
     return Example(DocumentKind.COMPLETION, segments)
 
 
-def _opening(record: dict[Any, Any], parts: Sequence[Part], preference: Preference) -> dict[Any, Any]:
+def _opening(record: dict[Any, Any], parts: Sequence[FieldText], preference: Preference) -> dict[Any, Any]:
     """The fields that ask. Any other may hold one of the answers again, or a judge's words."""
     names = (*TALKS, *BESIDE_TURNS)
     opening = {key: value for key, value in record.items() if slot_of(key) in _OPENING or plain_name(key) in names}
@@ -186,7 +186,7 @@ def _chats_with(answer: Any, opening: dict[Any, Any], bad: list[Any]) -> list[Ch
     return answered_questions(pair, leaves(opening))
 
 
-def _preferred(record: dict[Any, Any], parts: Sequence[Part], preference: Preference) -> Example:
+def _preferred(record: dict[Any, Any], parts: Sequence[FieldText], preference: Preference) -> Example:
     good, bad = preference
     opening = _opening(record, parts, preference)
     chats = [chat for answer in good for chat in _chats_with(answer, opening, bad)]
@@ -211,7 +211,7 @@ def _named_fields(record: dict[Any, Any], field: str | None) -> dict[Any, Any]:
     return {key: value for key, value in record.items() if plain_name(key) in names}
 
 
-def _without_unread_text(record: dict[Any, Any], parts: Sequence[Part]) -> dict[Any, Any]:
+def _without_unread_text(record: dict[Any, Any], parts: Sequence[FieldText]) -> dict[Any, Any]:
     """A `text` that the reader left is a copy of the other fields."""
     if not any(plain_name(key) in _OWN_TEXTS for key in record):
         return record
@@ -236,7 +236,7 @@ def _verdicts(record: dict[Any, Any]) -> dict[Any, Any]:
     return {key: value for key, value in record.items() if is_verdict(key) and slot_of(key) is Slot.OTHER}
 
 
-def _record_example(record: dict[Any, Any], read: Sequence[Part], field: str | None) -> Example:
+def _record_example(record: dict[Any, Any], read: Sequence[FieldText], field: str | None) -> Example:
     record = _without_unread_text(record, read)
     named = _named_fields(record, field)
     pair = _with_pair_lifted(named)

@@ -23,7 +23,7 @@ MAX_PYTHON_VALUE = 1 << 20  # Characters.
 _NO_COMMA = re.compile(r"""['"]\s+['"]""")
 """The path of a record that is itself a string, or a list of them."""
 
-Part = tuple[str, str]
+FieldText = tuple[str, str]
 """A path, and a text that was found there."""
 
 
@@ -43,7 +43,7 @@ def _members(value: dict[Any, Any]) -> list[tuple[Any, Any]]:
     return list(value.items()) if len(value) <= MAP_KEYS else [(ANY_KEY, member) for member in value.values()]
 
 
-def leaves(value: Any, path: str = ROOT) -> list[Part]:
+def leaves(value: Any, path: str = ROOT) -> list[FieldText]:
     """Every string that is not empty, at any depth, in order."""
     if type(value) is str:
         return [(path, value)] if value else []
@@ -108,19 +108,19 @@ def unspaced(texts: Iterable[str]) -> str:
     return "".join("".join(texts).split())
 
 
-def parts_in(value: Any, path: str, depth: int = 0) -> list[Part]:
+def texts_in(value: Any, path: str, depth: int = 0) -> list[FieldText]:
     if isinstance(value, str):
         return [(path, value)] if value else []
     if text := styled_text(value):
         return [(path, text)]
     if depth < MAX_DEPTH and isinstance(value, list):
-        return [part for item in value for part in parts_in(item, path, depth + 1)]
+        return [part for item in value for part in texts_in(item, path, depth + 1)]
     if depth >= MAX_DEPTH or not isinstance(value, dict):
         return []
     keys = spellings(value)
-    parts: list[Part] = []
+    parts: list[FieldText] = []
     for key in (keys[name] for name in _TEXT_KEYS if name in keys):
-        more = parts_in(value[key], below(path, key), depth + 2)
+        more = texts_in(value[key], below(path, key), depth + 2)
         if not parts or unspaced(text for _, text in more) != unspaced(text for _, text in parts):
             parts += more
     for key in (keys[name] for name in _CALL_KEYS if name in keys):
@@ -130,7 +130,7 @@ def parts_in(value: Any, path: str, depth: int = 0) -> list[Part]:
 
 
 def is_message_path(path: str) -> bool:
-    """Whether `parts_in` takes it from the field that it starts with."""
+    """Whether `texts_in` takes it from the field that it starts with."""
     inner = path.lower().split(".")[1:]
     return bool(inner) and all(key in _TEXT_KEYS or key in _CALL_KEYS for key in inner)
 
@@ -176,12 +176,12 @@ def picks_items(field: str) -> bool:
     return any(name.isdecimal() for path in paths_in(field) for name in path.split("."))
 
 
-def field_parts(record: Any, field: str) -> list[Part]:
+def field_parts(record: Any, field: str) -> list[FieldText]:
     """A field that holds messages gives their text, and any other all its strings."""
-    parts: list[Part] = []
+    parts: list[FieldText] = []
     for wanted in [field] if isinstance(record, dict) and field in record else paths_in(field):
         found = [
-            part for path, value in values_at(record, wanted) for part in parts_in(value, path) or leaves(value, path)
+            part for path, value in values_at(record, wanted) for part in texts_in(value, path) or leaves(value, path)
         ]
         taken = {path for path, _ in parts} if parts and not picks_items(field) else set()  # Names may overlap.
         parts += [part for part in found if part[0] not in taken]

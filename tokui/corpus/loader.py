@@ -9,7 +9,7 @@ from operator import itemgetter
 from tokui.core.i18n import tr
 from tokui.core.parallel import THREADS, Workers
 from tokui.core.progress import Monitor, Stage
-from tokui.core.system import TooLarge
+from tokui.core.system import NotEnoughMemory
 from tokui.core.text import size_text
 from tokui.corpus.documents import Document, Sourced, utf8
 from tokui.corpus.options import ReadOptions
@@ -49,7 +49,7 @@ class Corpus:
 
 def _refuse_if_too_large(size: int) -> None:
     if size > MAX_CORPUS:
-        raise TooLarge(tr("The corpus is over the limit of {size}.", size=size_text(MAX_CORPUS)), 10**9)
+        raise NotEnoughMemory(tr("The corpus is over the limit of {size}.", size=size_text(MAX_CORPUS)), 10**9)
 
 
 def ended(document: Document) -> bytes:
@@ -83,7 +83,7 @@ def load_corpus(selection: Selection, monitor: Monitor, workers: Workers = THREA
         characters += len(document.text)
         _refuse_if_too_large(spool.size)
     spool.finish()
-    documents = sum(share.documents for share in report.shares)
+    documents = sum(share.documents for share in report.contributions)
     origin = Origin(selection, spool.sha256, documents, characters, spool.size - documents, report.skipped)
     return Corpus(origin, spool, report)
 
@@ -92,7 +92,7 @@ def times_for(sizes: Sequence[float], options: ReadOptions, report: Report) -> l
     """How often each source must be given, from the bytes that it has."""
     total = max(size / share for size, share in zip(sizes, options.shares, strict=True))
     times = []
-    for size, share, contribution in zip(sizes, options.shares, report.shares, strict=True):
+    for size, share, contribution in zip(sizes, options.shares, report.contributions, strict=True):
         was_thinned = options.sample is not None and (contribution.bytes_seen or 0) > options.sample * share
         if not size:
             report.warn(tr("Nothing is left of {name}, so it has no share of --mix.", name=contribution.source))
@@ -134,13 +134,13 @@ class Upsampled:
                 self._batches.setdefault(source, []).append((self._spool.size, len(batch)))
                 self._spool.append(batch)
         self._spool.finish()
-        sizes = [contribution.bytes for contribution in report.shares]
+        sizes = [contribution.bytes for contribution in report.contributions]
         self._times = times_for(sizes, options, report)
         self.size = round(sum(size * times for size, times in zip(sizes, self._times, strict=True)))
 
     def _once(self, source: int, monitor: Monitor) -> Iterator[Document]:
         for start, length in self._batches.get(source, []):
-            monitor.report(Stage.SAMPLING, sum(share.bytes for share in self._report.shares), self.size)
+            monitor.report(Stage.SAMPLING, sum(share.bytes for share in self._report.contributions), self.size)
             yield from pickle.loads(self._spool.read(start, length))
 
     def _repeated(self, source: int, monitor: Monitor) -> Iterator[Document]:
@@ -152,10 +152,10 @@ class Upsampled:
 
     def documents(self, monitor: Monitor) -> Iterator[Sourced]:
         """Each source stays in one piece. The report counts them anew."""
-        sizes = [contribution.bytes for contribution in self._report.shares]
-        for contribution in self._report.shares:
+        sizes = [contribution.bytes for contribution in self._report.contributions]
+        for contribution in self._report.contributions:
             contribution.bytes = contribution.documents = 0
-        for source, contribution in enumerate(self._report.shares):
+        for source, contribution in enumerate(self._report.contributions):
             for document in self._repeated(source, monitor):
                 yield source, counted(document, contribution)
             if contribution.bytes > sizes[source]:

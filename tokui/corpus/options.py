@@ -11,8 +11,8 @@ from tokui.core.i18n import tr, translatable
 from tokui.core.options import (
     Choice,
     Fraction,
-    Kind,
     Names,
+    OptionType,
     Switch,
     Whole,
     arguments_for,
@@ -41,9 +41,9 @@ class Filters:
     similarity: float = option(
         0.8, Fraction(0.3, 1), translatable("The share of 5-character strings that near copies have in common.")
     )
-    language: str | None = option(None, Kind("CODES"), translatable("Keep only these languages, such as zh,en."))
+    language: str | None = option(None, OptionType("CODES"), translatable("Keep only these languages, such as zh,en."))
     blocklist: str | None = option(
-        None, Kind("FILE"), translatable("A file with a term on each line. Documents with one are dropped.")
+        None, OptionType("FILE"), translatable("A file with a term on each line. Documents with one are dropped.")
     )
 
     def __post_init__(self) -> None:
@@ -67,7 +67,7 @@ DEFAULT_FILTERS = tuple(options_of(Filters, USUAL))
 """The options that say what the text of a source is, before any is thinned or filtered."""
 
 
-class Encoding(Kind):
+class EncodingName(OptionType):
     def checked(self, value: Any, flag: str) -> str:
         try:
             "".encode(codecs.lookup(super().checked(value, flag)).name)
@@ -77,7 +77,7 @@ class Encoding(Kind):
         return value
 
 
-class Size(Kind):
+class Size(OptionType):
     """In bytes of UTF-8."""
 
     def parse(self, text: str) -> int:
@@ -93,7 +93,7 @@ class Size(Kind):
         return size
 
 
-class Proportions(Kind):
+class Proportions(OptionType):
     def parse(self, text: str) -> tuple[float, ...]:
         try:
             return tuple(float(share.removesuffix("%")) for share in re.split(r"[,，:/\s]+", text.strip()))
@@ -120,7 +120,7 @@ class ReadOptions:
         translatable("Where a record's text is, such as meta.body or title,body. By default tokui finds it."),
     )
     encoding: str | None = option(
-        None, Encoding("NAME"), translatable("Such as gbk or big5. By default the start of each file decides.")
+        None, EncodingName("NAME"), translatable("Such as gbk or big5. By default the start of each file decides.")
     )
     format: str | None = option(
         None,

@@ -44,7 +44,7 @@ TEXT_NAME = re.compile(
 )
 
 
-class Kind(IntEnum):
+class ValueKind(IntEnum):
     MACHINE = 0
     """A number, an id, a hash, a URL, a file name or a date."""
     WORD = 1
@@ -56,52 +56,52 @@ def _is_date(text: str) -> bool:
     return bool(_TIME.search(text)) and not _LETTER.search(_CALENDAR.sub("", text))
 
 
-def _kind_of_json(text: str) -> Kind | None:
+def _kind_of_json(text: str) -> ValueKind | None:
     """Tables hold lists and objects as strings."""
     try:
         inside = leaves(json.loads(text))
     except (ValueError, RecursionError):
         return None
-    return Kind.SENTENCE if any(kind_of(text) is Kind.SENTENCE for _, text in inside) else Kind.MACHINE
+    return ValueKind.SENTENCE if any(kind_of(text) is ValueKind.SENTENCE for _, text in inside) else ValueKind.MACHINE
 
 
-def kind_of(value: str) -> Kind:
+def kind_of(value: str) -> ValueKind:
     text = value[:JUDGED].strip()
     if text.isascii() and " " not in text and "\n" not in text:
-        return Kind.WORD if text.rstrip(".!?").isalpha() and len(text) < LONGEST_WORD / 2 else Kind.MACHINE
+        return ValueKind.WORD if text.rstrip(".!?").isalpha() and len(text) < LONGEST_WORD / 2 else ValueKind.MACHINE
     if text.startswith(('{"', '["', "[{")) and (kind := _kind_of_json(value)) is not None:
         return kind
     runs = text.split()
     if _is_date(text) or _CODED_NAME.fullmatch(text) or all(map(_ADDRESS.fullmatch, runs)):
-        return Kind.MACHINE
+        return ValueKind.MACHINE
     is_parse_tree = text.startswith("(") and text.count("(") > max(2, len(runs) / 5)
     if is_parse_tree or (text.isascii() and len(text) > LONGEST_WORD * len(runs)):
-        return Kind.MACHINE
+        return ValueKind.MACHINE
     spaced, unspaced = _UNSPACED.subn(" ", text)
     words = unspaced / 2 + sum(1 for run in spaced.split() if _LETTER.search(run))
     if words >= SENTENCE_WORDS or (words >= PHRASE_WORDS and _SENTENCE_MARK.search(text)):
-        return Kind.SENTENCE
+        return ValueKind.SENTENCE
     if words >= PHRASE_WORDS:
-        return Kind.PHRASE
-    return Kind.WORD if words else Kind.MACHINE
+        return ValueKind.PHRASE
+    return ValueKind.WORD if words else ValueKind.MACHINE
 
 
 @lru_cache(4096)
 def _is_short_sentence(value: str) -> bool:
     if value.isascii() and len(value.split()) < SENTENCE_WORDS and not _SENTENCE_MARK.search(value):
         return False
-    return kind_of(value) is Kind.SENTENCE
+    return kind_of(value) is ValueKind.SENTENCE
 
 
 def is_sentence(value: str) -> bool:
     if " " not in value and value.isascii():
         return False
-    return _is_short_sentence(value) if len(value) <= SHORT else kind_of(value) is Kind.SENTENCE
+    return _is_short_sentence(value) if len(value) <= SHORT else kind_of(value) is ValueKind.SENTENCE
 
 
 def is_phrase(value: str) -> bool:
     """Or a sentence."""
-    return bool(_PLAIN_PHRASE.fullmatch(value)) or kind_of(value) >= Kind.PHRASE
+    return bool(_PLAIN_PHRASE.fullmatch(value)) or kind_of(value) >= ValueKind.PHRASE
 
 
 def is_repetitive(values: list[str]) -> bool:
@@ -111,9 +111,9 @@ def is_repetitive(values: list[str]) -> bool:
 def is_prose(path: str, values: list[str], *, is_label: bool, is_beside_prose: bool = True) -> bool:
     """Whether most of a field's characters are. One whose values repeat as labels do must hold sentences."""
     if is_beside_prose and TEXT_NAME.search(path):
-        least = Kind.WORD
+        least = ValueKind.WORD
     else:
-        least = Kind.SENTENCE if is_label or LABEL_NAME.search(path) else Kind.PHRASE
+        least = ValueKind.SENTENCE if is_label or LABEL_NAME.search(path) else ValueKind.PHRASE
     spread = values[:: len(values) // SPREAD + 1]
     prose = sum(len(value) for value in spread if kind_of(value) >= least)
     return 2 * prose >= sum(map(len, spread))

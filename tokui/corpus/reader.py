@@ -12,7 +12,7 @@ from tokui.core.parallel import THREADS, Workers
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.documents import Document, Sourced, utf8
 from tokui.corpus.options import ReadOptions
-from tokui.corpus.readers.reader import parse_files, stream_files
+from tokui.corpus.readers.file import parse_files, stream_files
 from tokui.corpus.readers.text import BY_PASSAGE
 from tokui.corpus.report import Contribution, Report
 from tokui.corpus.selection import STANDARD_INPUT, Selection
@@ -59,11 +59,11 @@ def _parsed(
         monitor.report(stage, done, total)
 
     for source, name in enumerate(selection.names):
-        is_empty, before = True, deepcopy(report.account)
+        is_empty, before = True, deepcopy(report.coverage)
         for document in parse_files(files[source], selection.options, report, advance, workers):
             is_empty = False
             yield source, document
-        report.shares[source].account = report.account.since(before)
+        report.contributions[source].coverage = report.coverage.since(before)
         if is_empty:
             note_empty_source(name, selection, report)
 
@@ -118,7 +118,7 @@ def read_corpus(
     check_selection(selection)
     selection = selection.from_here()
     options = selection.options
-    report.shares = [Contribution(name) for name in selection.names]
+    report.contributions = [Contribution(name) for name in selection.names]
     if options.upsample and not will_repeat:
         report.warn(tr("--upsample repeats text only to train and to prepare. Here each document is read once."))
     documents = _parsed(for_filters(selection) if options.filters else selection, report, monitor, workers, stage)
@@ -129,8 +129,8 @@ def read_corpus(
     if options.filters:
         documents = cleaned(documents, options, report, workers)
     for source, document in documents:
-        yield source, counted(document, report.shares[source])
-    if not any(contribution.documents for contribution in report.shares):
+        yield source, counted(document, report.contributions[source])
+    if not any(contribution.documents for contribution in report.contributions):
         raise TokuiError(why_empty(selection, report))
 
 

@@ -1,4 +1,4 @@
-"""The account that is kept while a corpus is read. The accounts of its parts add up."""
+"""The coverage that is kept while a corpus is read. The accounts of its parts add up."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from tokui.core.i18n import headed, tr, tr_n
 from tokui.core.text import size_text
-from tokui.corpus.coverage import Account
+from tokui.corpus.coverage import Coverage
 from tokui.corpus.records import Refusal, Skip, place_from
 from tokui.corpus.splits import SplitChoice
 
@@ -33,7 +33,7 @@ class Contribution:
     """Before it was thinned."""
     bytes_once: int | None = None
     """Before it was repeated."""
-    account: Account = field(default_factory=Account)
+    coverage: Coverage = field(default_factory=Coverage)
 
     def describe(self, total: int) -> str:
         size = size_text(self.bytes)
@@ -96,12 +96,12 @@ class _Warning(NamedTuple):
 
 @dataclass
 class Report:
-    shares: list[Contribution] = field(default_factory=list)
+    contributions: list[Contribution] = field(default_factory=list)
     removed: dict[str, Removal] = field(default_factory=dict)
     encodings: dict[str, None] = field(default_factory=dict)
     datasets: dict[str, SplitChoice] = field(default_factory=dict)
     """By source."""
-    account: Account = field(default_factory=Account)
+    coverage: Coverage = field(default_factory=Coverage)
     skipped: int = 0
     skipped_files: int = 0
     records: int = 0
@@ -120,7 +120,7 @@ class Report:
     @property
     def warnings(self) -> list[str]:
         """Prose that was left comes first, since it matters most."""
-        left_prose = self.account.warning()
+        left_prose = self.coverage.warning()
         return [left_prose, *self.file_warnings] if left_prose else self.file_warnings
 
     def all_warnings(self) -> list[str]:
@@ -152,20 +152,20 @@ class Report:
 
     def split_lines(self) -> list[str]:
         """One for each dataset. It names its source where there may be several."""
-        if len(self.shares) == 1:
+        if len(self.contributions) == 1:
             return [choice.describe() for choice in self.datasets.values()]
         return [headed(source, choice.describe()) for source, choice in self.datasets.items()]
 
     def of_source(self, source: str) -> "Report":
         """Its fields and its splits."""
-        share = next(share for share in self.shares if share.source == source)
+        share = next(share for share in self.contributions if share.source == source)
         datasets = {name: choice for name, choice in self.datasets.items() if name == source}
-        return Report([share], datasets=datasets, account=share.account)
+        return Report([share], datasets=datasets, coverage=share.coverage)
 
     def as_json(self) -> dict[str, Any]:
         """What was read and what was left, for `--json`."""
         datasets = [choice._asdict() for choice in self.datasets.values()]
-        return {**self.account.as_json(), **({"datasets": datasets} if datasets else {})}
+        return {**self.coverage.as_json(), **({"datasets": datasets} if datasets else {})}
 
     def add(self, later: "Report") -> None:
         """Take in what parsing found in the input that follows, as if that had been parsed with this report."""
@@ -181,16 +181,16 @@ class Report:
         self.encodings |= later.encodings
         for choice in later.datasets.values():
             self.note_splits(choice)
-        self.account.add(later.account)
+        self.coverage.add(later.coverage)
         self.skipped += later.skipped
         self.skipped_files += later.skipped_files
 
     def stored(self) -> dict[str, Any]:
         """All of it, in what JSON can hold, for a job's journal."""
         return {
-            "shares": [{**vars(share), "account": share.account.stored()} for share in self.shares],
+            "shares": [{**vars(share), "coverage": share.coverage.stored()} for share in self.contributions],
             "removed": {name: vars(removal) for name, removal in self.removed.items()},
-            "account": self.account.stored(),
+            "coverage": self.coverage.stored(),
             "datasets": list(self.datasets.values()),
             "warnings": [(text, topic.name) for text, topic in self._warnings],
             "plain": {name: getattr(self, name) for name in _PLAIN_FIELDS},
@@ -198,9 +198,9 @@ class Report:
 
     @classmethod
     def restored(cls, stored: dict[str, Any]) -> "Report":
-        report = cls(account=Account.restored(stored["account"]), **stored["plain"])
+        report = cls(coverage=Coverage.restored(stored["coverage"]), **stored["plain"])
         for share in stored["shares"]:
-            report.shares.append(Contribution(**{**share, "account": Account.restored(share["account"])}))
+            report.contributions.append(Contribution(**{**share, "coverage": Coverage.restored(share["coverage"])}))
         for name, removal in stored["removed"].items():
             report.removed[name] = Removal(**{**removal, "examples": list(map(tuple, removal["examples"]))})
         for choice in stored.get("datasets", ()):

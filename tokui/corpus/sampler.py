@@ -117,7 +117,7 @@ def _pool_of(source: int, pools: list[_Pool]) -> _Pool:
 
 def _candidates(documents: Iterator[Sourced], pools: list[_Pool], options: ReadOptions, report: Report) -> Spool:
     draw, candidates = random.Random(options.seed).random, Spool(hashed=False)
-    seen = [0] * len(report.shares)
+    seen = [0] * len(report.contributions)
     for number, (source, entrant) in enumerate(_entrants(documents, options)):
         key, size = draw(), sum([len(utf8(document.text)) for document in entrant])
         seen[source] += size
@@ -125,7 +125,7 @@ def _candidates(documents: Iterator[Sourced], pools: list[_Pool], options: ReadO
             entry = pickle.dumps((number, key, size, source, list(map(tuple, entrant))))
             candidates.append(len(entry).to_bytes(_LENGTH) + entry)
     candidates.finish()
-    for contribution, size in zip(report.shares, seen, strict=True):
+    for contribution, size in zip(report.contributions, seen, strict=True):
         contribution.bytes_seen = size
     return candidates
 
@@ -167,7 +167,7 @@ def thinned(documents: Iterator[Sourced], options: ReadOptions, report: Report, 
     if total and left_out:
         message = tr(
             "The documents of {name} are too large for its part of the sample. Raise --sample or its --mix share.",
-            name=report.shares[left_out[0]].source,
+            name=report.contributions[left_out[0]].source,
         )
         if len(left_out) == len(pools):
             raise TokuiError(message)

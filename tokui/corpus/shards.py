@@ -10,7 +10,7 @@ from tokui.core.progress import Monitor
 from tokui.corpus.documents import Document
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.reader import check_selection, counted, note_empty_source, why_empty
-from tokui.corpus.readers.reader import Advance, is_packed, of_its_split, stream_files
+from tokui.corpus.readers.file import Advance, is_packed, of_its_split, stream_files
 from tokui.corpus.readers.spans import Span, read_span, spans_of
 from tokui.corpus.report import Contribution, Report
 from tokui.corpus.selection import Selection
@@ -81,7 +81,7 @@ def read_share(
     share: InputShare, options: ReadOptions, report: Report, advance: Advance = lambda _: None
 ) -> Iterator[Document]:
     """Give it a new report, for `total_report`. The documents have their `data`."""
-    report.shares = [contribution := Contribution("")]
+    report.contributions = [contribution := Contribution("")]
     if share.span:
         documents = of_its_split(share.files[0], read_span(share.files[0], share.span, options, report), report)
     else:
@@ -95,14 +95,14 @@ def total_report(selection: Selection, reports: Iterable[tuple[InputShare, Repor
     """What `read_corpus` would have reported, from every share's report in order. It refuses a corpus with no text."""
     total = Report([Contribution(name) for name in selection.from_here().names])
     for source, own in groupby(reports, lambda pair: pair[0].source):
-        contribution = total.shares[source]
+        contribution = total.contributions[source]
         for _, report in own:
             total.add(report)
-            contribution.account.add(report.account)
-            contribution.documents += report.shares[0].documents
-            contribution.bytes += report.shares[0].bytes
+            contribution.coverage.add(report.coverage)
+            contribution.documents += report.contributions[0].documents
+            contribution.bytes += report.contributions[0].bytes
         if not contribution.documents:
             note_empty_source(contribution.source, selection, total)
-    if not any(contribution.documents for contribution in total.shares):
+    if not any(contribution.documents for contribution in total.contributions):
         raise TokuiError(why_empty(selection, total))
     return total

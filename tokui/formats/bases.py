@@ -47,11 +47,11 @@ def _found_again(stored: Tokenizer, name: str, monitor: Monitor) -> Tokenizer:
 
 def model_writer(base: Tokenizer, name: str, folder: Path, size: int, force: bool, monitor: Monitor) -> Writer:
     """Or a refusal. `name` is what opens the base from here, and `size` that of the extension."""
-    from tokui.formats.weights.checkpoint import checkpoint_of
     from tokui.formats.weights.embeddings import ModelWriter
+    from tokui.formats.weights.model import weights_of
 
     base = base if base.files else _found_again(base, name, monitor)
     check_not_the_bases(folder, base)
-    writer = ModelWriter(checkpoint_of(base, monitor), monitor)
+    writer = ModelWriter(weights_of(base, monitor), monitor)
     writer.check_room(folder, size, force)
     return writer

@@ -122,7 +122,7 @@ def _is_role(key: str, value: Any) -> bool:
     return key.endswith("_token") and not isinstance(value, bool)
 
 
-class Settings:
+class ConfigFiles:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.files = tuple(folder / name for name in BESIDE if (folder / name).is_file())

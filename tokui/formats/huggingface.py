@@ -12,7 +12,7 @@ from typing import Any
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr, translatable
 from tokui.core.manifest import DATA_TOKENIZER
-from tokui.formats.config import CONFIG, FAMILIES, Settings
+from tokui.formats.config import CONFIG, FAMILIES, ConfigFiles
 from tokui.formats.format import Expected, Mismatch, Reader, Target, first_difference, quoted, with_merges, write_json
 from tokui.tokenizer.definition import Model, fields_from, spec_of
 from tokui.tokenizer.pipeline import Json
@@ -47,7 +47,7 @@ def _check_version(spec: Json, path: Path) -> None:
         raise TokuiError(message)
 
 
-def _add_missing(compiled: Any, settings: Settings, specials: list[str]) -> None:
+def _add_missing(compiled: Any, settings: ConfigFiles, specials: list[str]) -> None:
     """As `transformers` does on loading."""
     import tokenizers
 
@@ -87,7 +87,7 @@ def around(text_before: str | None, text_after: str | None, ids: dict[str, int])
     }
 
 
-def _class_processor(settings: Settings, roles: dict[str, str], compiled: Any) -> Json | None:
+def _class_processor(settings: ConfigFiles, roles: dict[str, str], compiled: Any) -> Json | None:
     kind = FAMILIES[settings.family].processor if settings.family in FAMILIES else None
     if kind is None or not {"cls_token", "sep_token"} <= roles.keys():
         added = (
@@ -104,7 +104,7 @@ def assembled(
     contents: str | Json,
     name: str,
     files: tuple[Path, ...],
-    settings: Settings,
+    settings: ConfigFiles,
     *,
     usual_roles: dict[str, str] | None = None,
 ) -> Tokenizer:
@@ -177,7 +177,7 @@ def _is_lossless(tokenizer: Tokenizer) -> bool:
     return tokenizer.model is Model.BPE and has_every_byte and keeps_text
 
 
-class HuggingFace(Reader, Target):
+class TokenizerJson(Reader, Target):
     name = "huggingface"
     consumer = "transformers"
     remedy = translatable("Train with any preset.")
@@ -190,7 +190,7 @@ class HuggingFace(Reader, Target):
 
     def read(self, path: Path, name: str, split: str | None = None) -> Tokenizer:
         # The configs beside the data's own copy are another tokenizer's.
-        settings = Settings(path if path.name == DATA_TOKENIZER else path.parent)
+        settings = ConfigFiles(path if path.name == DATA_TOKENIZER else path.parent)
         with refusing(tr("{path} is not a tokenizer.json:", path=path)):
             return assembled(path.read_bytes().decode("utf-8-sig"), name, (path,), settings)
 

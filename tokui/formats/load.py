@@ -15,7 +15,7 @@ from tokui.formats.gguf.reader import models_in, the_model_in
 from tokui.formats.hub import hub_tokenizer, near_matches, tiktoken_encoding
 from tokui.formats.prepared import read_record
 from tokui.formats.registry import MAIN_FILES, READERS
-from tokui.formats.tiktoken import Ranks, from_encoding
+from tokui.formats.tiktoken import TiktokenRanks, from_encoding
 from tokui.tokenizer.scores import needs_scores
 from tokui.tokenizer.tokenizer import Tokenizer
 
@@ -65,7 +65,7 @@ def _open_file(path: Path, name: str, split: str | None) -> Tokenizer:
     if split and not reader.takes_split:
         if path.suffix == ".json" or starts_as_gguf(path):
             raise TokuiError(tr("{path} states its own split. Leave :{split} out.", path=path, split=split))
-        reader = Ranks()  # Ranks come under any name.
+        reader = TiktokenRanks()  # Ranks come under any name.
     tokenizer = reader.read(path, name, split)
     return replace(tokenizer) if needs_scores(tokenizer) else tokenizer  # A copy drops the encoder of the merges.
 

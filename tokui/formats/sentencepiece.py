@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
-from tokui.formats.config import Settings
+from tokui.formats.config import ConfigFiles
 from tokui.formats.format import LFS_POINTER, Reader
 from tokui.formats.huggingface import around, assembled, refusing
 from tokui.tokenizer.pipeline import Json, Pipeline, isolating, replacing, sequence
@@ -145,7 +145,7 @@ def _roles(proto: Any) -> dict[str, str]:
     return {role: proto.pieces[token].piece for role, token in ids.items() if 0 <= token < len(proto.pieces)}
 
 
-def _spec(path: Path, proto: Any, settings: Settings) -> Json:
+def _spec(path: Path, proto: Any, settings: ConfigFiles) -> Json:
     pieces, config = proto.pieces, settings.config
     whole_pieces = [piece.piece for piece in pieces if piece.type == piece.USER_DEFINED]
     model = _model(proto, bool(whole_pieces))
@@ -167,7 +167,7 @@ def _spec(path: Path, proto: Any, settings: Settings) -> Json:
     }
 
 
-def _keeps_the_ids(proto: Any, settings: Settings) -> bool:
+def _keeps_the_ids(proto: Any, settings: ConfigFiles) -> bool:
     """Of a class that tokui does not know, the ids that its config lists may show it."""
     if settings.family in _KEEP_THE_IDS:
         return True
@@ -184,7 +184,7 @@ class SentencePiece(Reader):
         return ".model" in map(str.lower, path.suffixes)  # Mistral has tokenizer.model.v3.
 
     def read(self, path: Path, name: str, split: str | None = None) -> Tokenizer:
-        proto, settings = _parsed(path), Settings(path.parent)
+        proto, settings = _parsed(path), ConfigFiles(path.parent)
         if not _keeps_the_ids(proto, settings):
             message = tr(
                 "A model of the kind {kind} may number the tokens of {path} otherwise. Open its tokenizer.json, "

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
-from tokui.formats.config import Settings, read_object
+from tokui.formats.config import ConfigFiles, read_object
 from tokui.formats.format import Reader
 from tokui.formats.huggingface import around, refusing
 from tokui.formats.tiktoken import check_ranks, from_encoding
@@ -58,7 +58,7 @@ class Tekken(Reader):
         return "tekken" in path.name.lower() and path.suffix.lower() == ".json"
 
     def read(self, path: Path, name: str, split: str | None = None) -> Tokenizer:
-        contents, settings = read_object(path), Settings(path.parent)
+        contents, settings = read_object(path), ConfigFiles(path.parent)
         with refusing(tr("{path} cannot be loaded:", path=path)):
             try:
                 ranked = _tokenizer(contents, name, (path, *settings.files))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr, translatable
 from tokui.core.manifest import RANKS, RANKS_LOADER, RANKS_SETTINGS
-from tokui.formats.config import SPLITS, Settings
+from tokui.formats.config import SPLITS, ConfigFiles
 from tokui.formats.format import Expected, LeftOut, Reader, Target, first_difference, quoted
 from tokui.tokenizer.definition import Model, usual_roles
 from tokui.tokenizer.pipeline import Pipeline
@@ -71,7 +71,7 @@ def _read_bare(path: Path, name: str, pipeline: Pipeline) -> Tokenizer:
     except ValueError as error:
         raise TokuiError(tr("{path} is not a file of ranks: {error}.", path=path, error=error)) from None
     entries: dict[int, str | bytes] = dict(zip(ranks.values(), ranks, strict=True))
-    settings = Settings(path.parent)
+    settings = ConfigFiles(path.parent)
     added = tuple(token for token in settings.added(()) if token.id not in entries)
     texts = [token.content for token in added]
     return Tokenizer(
@@ -106,7 +106,7 @@ def tiktoken_refusal(tokenizer: Tokenizer) -> str | None:
     return None
 
 
-class Ranks(Reader, Target):
+class TiktokenRanks(Reader, Target):
     name = consumer = "tiktoken"
     remedy = translatable("Train with --preset gpt4 or --preset minimind.")
     main_files = ((RANKS,),)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
-from tokui.formats.config import FAMILIES, SPLITS, Settings, read_object
+from tokui.formats.config import FAMILIES, SPLITS, ConfigFiles, read_object
 from tokui.formats.format import Expected, LeftOut, Mismatch, Reader, Writer, write_json
 from tokui.formats.huggingface import assembled, refusing
 from tokui.tokenizer.definition import Model, frame_of, model_spec_of, usual_roles
@@ -62,7 +62,7 @@ def _evident_split(path: Path, merges: list[str]) -> str:
     raise TokuiError(message)
 
 
-class MergeList(Reader, Writer):
+class VocabMerges(Reader, Writer):
     main_files = ((VOCAB, MERGES),)
     takes_split = True
     files = (VOCAB, MERGES)
@@ -74,7 +74,7 @@ class MergeList(Reader, Writer):
         folder = path.parent
         if not all((folder / file).is_file() for file in self.files):
             raise TokuiError(tr("{folder} needs both vocab.json and merges.txt.", folder=folder))
-        settings, vocab = Settings(folder), read_object(folder / VOCAB)
+        settings, vocab = ConfigFiles(folder), read_object(folder / VOCAB)
         if in_stand_ins(b" ") not in vocab or "a" + WORD_END in vocab:
             raise TokuiError(tr("{path} is not plain byte-level BPE, so it needs its tokenizer.json.", path=path))
         split = split or (FAMILIES[settings.family].split if settings.family in FAMILIES else None)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
-from tokui.formats.config import FAMILIES, Settings, family_of
+from tokui.formats.config import FAMILIES, ConfigFiles, family_of
 from tokui.formats.format import Reader
 from tokui.formats.huggingface import assembled, refusing
 from tokui.tokenizer.pipeline import Json
@@ -35,20 +35,20 @@ def word_piece_spec(vocab: dict[str, int], config: Json, unknown: str, longest_w
     }
 
 
-def _config(vocab: dict[str, int], settings: Settings) -> Json:
+def _config(vocab: dict[str, int], settings: ConfigFiles) -> Json:
     """A class lower-cases unless it is told not to, as in `transformers`. With none, the tokens show the case."""
     has_capitals = any(text.istitle() and text.isascii() and text.isalpha() for text in vocab)
     return {"do_lower_case": bool(settings.family) or not has_capitals, **settings.config}
 
 
-class WordList(Reader):
+class VocabTxt(Reader):
     main_files = (("vocab.txt",),)
 
     def reads(self, path: Path) -> bool:
         return path.suffix.lower() == ".txt"
 
     def read(self, path: Path, name: str, split: str | None = None) -> Tokenizer:
-        settings, usual = Settings(path.parent), FAMILIES["bert"].roles
+        settings, usual = ConfigFiles(path.parent), FAMILIES["bert"].roles
         if settings.class_name and family_of(settings.class_name) not in _LIKE_BERT:
             message = tr(
                 "The class {kind} splits text in its own way, which {path} does not state. "

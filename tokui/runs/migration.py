@@ -49,13 +49,13 @@ def _fields_with_copies(corpus: Corpus, monitor: Monitor) -> Iterator[str]:
         [[] if parts else leaves(record) for record, parts in zip(records, shaped, strict=True)], False
     )
     paths = list(dict.fromkeys(path for parts in (*shaped, *searched) for path, _ in parts))
-    yield ",".join(dict.fromkeys(corpus.report.account.field_for([path]) for path in paths))
-    yield corpus.report.account.field_for(paths)
+    yield ",".join(dict.fromkeys(corpus.report.coverage.field_for([path]) for path in paths))
+    yield corpus.report.coverage.field_for(paths)
 
 
 def _earlier_fields(corpus: Corpus, monitor: Monitor) -> Iterator[str]:
     """The first release read a record of no shape by its only string, and a column from below its first row."""
-    paths = corpus.report.account.paths
+    paths = corpus.report.coverage.paths
     names = {path.partition(".")[0].strip().lower() for path in paths}
     yield from _fields_by_shape(names, SHAPES)
     yield from _fields_by_shape(names, {**SHAPES, "content": ("content",)})
@@ -100,7 +100,7 @@ def _in_each_encoding(selection: Selection, corpus: Corpus | None, monitor: Moni
 def _by_each_field(corpus: Corpus, monitor: Monitor) -> Iterator[Corpus | None]:
     """Records in a file that is not named for them were plain text."""
     selection = corpus.origin.selection
-    if not corpus.report.account.read or selection.options.field is not None:
+    if not corpus.report.coverage.read or selection.options.field is not None:
         return
     for field in filter(None, dict.fromkeys(_earlier_fields(corpus, monitor))):
         yield _read_with(selection, monitor, field=field)

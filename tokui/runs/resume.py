@@ -59,7 +59,7 @@ def _corpus_of(run: Run, moved_to: Sequence[str], loaded: Corpus | None, monitor
         problem = tr("The corpus, {name}, has changed since the run was saved.", name=selection.name)
     if run.format == FORMAT:
         return problem
-    if corpus and corpus.report.account.read:
+    if corpus and corpus.report.coverage.read:
         problem = tr(
             "The corpus, {name}, has changed since the run was saved, or tokui now reads its records more fully.",
             name=selection.name,

@@ -54,7 +54,7 @@ def sources_of(run: Snapshot | None) -> list[Source]:
     sources = []
     if run.corpus:
         start = 0
-        for share in run.corpus.report.shares:
+        for share in run.corpus.report.contributions:
             end = start + share.bytes + share.documents  # A byte ends each document.
             if end > start:
                 sources.append(Source(share.source, run.corpus.spool, start, end))

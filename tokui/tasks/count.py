@@ -21,7 +21,7 @@ from tokui.core.text import well_formed
 from tokui.corpus.documents import Document, Sourced
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.reader import EachFile
-from tokui.corpus.readers.reader import Advance, of_its_split, stream_files
+from tokui.corpus.readers.file import Advance, of_its_split, stream_files
 from tokui.corpus.readers.spans import opening_of, read_span
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection

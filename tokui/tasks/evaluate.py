@@ -77,6 +77,6 @@ def evaluate(
     report = Report()
     for index, documents in groupby(read_corpus(selection, report, monitor, workers, Stage.MEASURING), itemgetter(0)):
         found += _evaluate_source(
-            tokenizers, report.shares[index].source, documents, selection.options, report, workers
+            tokenizers, report.contributions[index].source, documents, selection.options, report, workers
         )
     return found, report

@@ -11,7 +11,7 @@ from typing import Any
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import sentences, tr
-from tokui.core.options import Choice, Kind, Names, Option, Switch, Texts, options_of
+from tokui.core.options import Choice, Names, Option, OptionType, Switch, TextList, options_of
 from tokui.core.paths import locate
 from tokui.core.redaction import is_elided
 from tokui.core.text import token_data
@@ -27,10 +27,10 @@ from tokui.tokenizer.recipe import PATH, PRESETS, Recipe
 from tokui.training.bpe.snapshot import Pick
 
 MAX_CHARACTERS = 1 << 26
-_KINDS: dict[str, Kind] = {
-    "sources": Texts(),
-    "holdout": Texts(),
-    "bans": Texts(),
+_KINDS: dict[str, OptionType] = {
+    "sources": TextList(),
+    "holdout": TextList(),
+    "bans": TextList(),
     "preset": Choice(*PRESETS),
     "clean": Switch(),
 }
@@ -66,12 +66,12 @@ def _flattened(table: dict[str, Any]) -> Iterator[tuple[str, Any]]:
             yield key.strip().lower().replace("-", "_"), value
 
 
-def _checked(key: str, value: Any, kind: Kind) -> Any:
+def _checked(key: str, value: Any, kind: OptionType) -> Any:
     """A value may also be written as on the command line, such as "32k"."""
     if isinstance(kind, Switch) and not isinstance(value, bool):
         raise TokuiError(tr("{key} takes true or false, without quotes.", key=key))
     if isinstance(value, str):
-        value = [value] if isinstance(kind, Texts) else kind.parse(value)
+        value = [value] if isinstance(kind, TextList) else kind.parse(value)
     elif isinstance(kind, Names) and isinstance(value, list):
         value = ",".join(map(str, value))
     try:

@@ -12,8 +12,8 @@ from tokui.corpus.loader import Corpus, load_corpus
 from tokui.corpus.selection import Selection
 from tokui.formats.export import Export, IdMap, check_not_the_bases, checked_companions, export
 from tokui.formats.format import Writer
-from tokui.formats.weights.checkpoint import checkpoint_of
 from tokui.formats.weights.embeddings import ModelWriter
+from tokui.formats.weights.model import weights_of
 from tokui.tokenizer.pretrained import as_base
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.training.shrink import check_size, choose_tokens, count_tokens, with_only
@@ -45,7 +45,7 @@ def shrink(
     check_not_the_bases(folder, base)
     companions = checked_companions(folder, base, with_model=with_model)
     check_destination(folder, (*outdated_by_export(folder), *companions.files, ID_MAP), force)
-    checkpoint = checkpoint_of(base, monitor) if with_model else None
+    checkpoint = weights_of(base, monitor) if with_model else None
     if checkpoint:
         ModelWriter(checkpoint, monitor, range(size)).check_room(folder, size, force)
 

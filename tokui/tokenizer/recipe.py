@@ -9,7 +9,7 @@ from typing import Any
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr, translatable
-from tokui.core.options import Choice, Kind, Texts, Whole, check_options, differences, option, options_of
+from tokui.core.options import Choice, OptionType, TextList, Whole, check_options, differences, option, options_of
 from tokui.tokenizer.definition import UNKNOWN
 from tokui.tokenizer.scripts import ScriptNames
 from tokui.tokenizer.term_options import SplitPattern, TermTexts, TokenPatterns, is_text
@@ -107,7 +107,7 @@ class Recipe:
     )
     base: str | None = option(
         None,
-        Kind("TOKENIZER"),
+        OptionType("TOKENIZER"),
         translatable("The published tokenizer to go on from: a folder, a file, a tiktoken name or a Hub id."),
         EXTENDING,
         PATH,
@@ -169,7 +169,7 @@ class Recipe:
     )
     specials: tuple[str, ...] = option(
         CHATML,
-        Texts(none="--no-specials"),
+        TextList(none="--no-specials"),
         translatable("Tokens that are never split or learned. They take the first free ids."),
         COMMON,
         flag="--special",
@@ -190,20 +190,20 @@ class Recipe:
     )
     added_tokens: tuple[str, ...] = option(
         (),
-        Texts(),
+        TextList(),
         translatable("Tokens that are never split but are not special, such as <think>."),
         flag="--added-token",
     )
     reserve: int = option(0, Whole(least=0), translatable("Keep this many ids for later use, after the added tokens."))
-    bos: str | None = option(None, Kind(), translatable("The token that begins a text."))
-    eos: str | None = option(None, Kind(), translatable("The token that ends a text."))
-    pad: str | None = option(None, Kind(), translatable("The token that pads a batch."))
+    bos: str | None = option(None, OptionType(), translatable("The token that begins a text."))
+    eos: str | None = option(None, OptionType(), translatable("The token that ends a text."))
+    pad: str | None = option(None, OptionType(), translatable("The token that pads a batch."))
     chat_template: str | None = option(
-        None, Kind("FILE"), translatable("A file that holds a Jinja chat template."), PATH
+        None, OptionType("FILE"), translatable("A file that holds a Jinja chat template."), PATH
     )
     like: str | None = option(
         None,
-        Kind("TOKENIZER"),
+        OptionType("TOKENIZER"),
         translatable("Learn a new vocabulary with this tokenizer's pipeline, added tokens, roles and template."),
         PIPELINE,
         PATH,
@@ -215,7 +215,7 @@ class Recipe:
         (), TermTexts(), translatable("Make this text one token, with merges that come last."), flag="--term"
     )
     pins: tuple[str, ...] = option(
-        (), Texts(), translatable("Have Unigram keep this piece, whatever its loss."), PIPELINE, flag="--pin"
+        (), TextList(), translatable("Have Unigram keep this piece, whatever its loss."), PIPELINE, flag="--pin"
     )
 
     @classmethod

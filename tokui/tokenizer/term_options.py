@@ -6,7 +6,7 @@ from typing import Any
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
-from tokui.core.options import Kind, Texts
+from tokui.core.options import OptionType, TextList
 from tokui.core.paths import locate
 from tokui.core.regexes import Search
 from tokui.tokenizer.pipeline import compile_problem
@@ -18,7 +18,7 @@ def is_text(text: str) -> bool:
     return bool(text) and not any("\ud800" <= character <= "\udfff" for character in text)
 
 
-class SplitPattern(Kind):
+class SplitPattern(OptionType):
     def checked(self, value: Any, flag: str) -> str:
         pattern: str = super().checked(value, flag)
         if not is_text(pattern):
@@ -28,7 +28,7 @@ class SplitPattern(Kind):
         return pattern
 
 
-class TokenPatterns(Texts):
+class TokenPatterns(TextList):
     def parse(self, text: str) -> tuple[str, ...]:
         """A backslash is the pattern's own."""
         words = shlex.shlex(text, posix=True)
@@ -47,7 +47,7 @@ class TokenPatterns(Texts):
         return tuple(dict.fromkeys(patterns))
 
 
-class TermTexts(Texts):
+class TermTexts(TextList):
     def parse(self, text: str) -> tuple[str, ...]:
         """Typed terms, or the name of a file of them."""
         if text and os.path.isfile(locate(text)):

@@ -75,9 +75,9 @@ def test_prose_is_found_at_any_depth(value, text):
 )
 def test_real_files_are_read_whole(name, documents, characters):
     report = report_on(outside_data("real-files") / name)
-    assert report.shares[0].documents == documents and report.warnings == []
-    assert characters.items() <= report.account.read.items()
-    assert not {"id", "name", "version", "paragraphs.qas.id"} & report.account.read.keys()
+    assert report.contributions[0].documents == documents and report.warnings == []
+    assert characters.items() <= report.coverage.read.items()
+    assert not {"id", "name", "version", "paragraphs.qas.id"} & report.coverage.read.keys()
 
 
 def test_shapes_mix_and_a_field_may_start_late():
@@ -112,11 +112,11 @@ def test_eval_gives_each_corpus_its_own_account(cli):
 def test_a_little_prose_and_a_copy_get_no_warning():
     story = "A story that goes on and on. " * 20
     report = report_on(save({"title": "A short title", "text": story, "raw": story}), field="text")
-    assert report.warnings == [] and report.account.left == {"title": 13, "raw": len(story)}
+    assert report.warnings == [] and report.coverage.left == {"title": 13, "raw": len(story)}
 
 
 def test_one_item_of_a_list_leaves_the_others():
-    account = report_on(save({"pages": ["First page.", "The second page."]}), field="pages.0").account
+    account = report_on(save({"pages": ["First page.", "The second page."]}), field="pages.0").coverage
     assert (account.read, account.left) == ({"pages": 11}, {"pages": 16})
 
 

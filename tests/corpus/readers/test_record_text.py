@@ -79,7 +79,7 @@ def test_g1_prose_is_read_and_a_copy_is_not(record, paths, form):
     parts = [(path, record[path]) for path in paths]
     assert [document.text for document in documents] == ["\n".join(text for _, text in parts)] * 3
     assert [list(document.parts) for document in documents] == [[] if paths == ["text"] else parts] * 3
-    assert report.account.read == {path: 3 * len(text) for path, text in parts} and report.warnings == []
+    assert report.coverage.read == {path: 3 * len(text) for path, text in parts} and report.warnings == []
 
 
 @pytest.mark.parametrize("form", ["jsonl", "parquet"])
@@ -166,7 +166,7 @@ def test_g4_a_tree_gives_the_path_to_its_current_node(export, is_long, monkeypat
     Path("conversations.json").write_text(json.dumps(export, indent=1))
     report = Report()
     assert [document.text for document in read("conversations.json", report)] == [f"{Q}\n{A}"]
-    assert report.account.left["mapping.*.message.content.parts"] == len(LEAD)
+    assert report.coverage.left["mapping.*.message.content.parts"] == len(LEAD)
     assert chat_in("conversations.json") == [said("user", Q), said("assistant", A)]
 
 

@@ -3,7 +3,7 @@ import random
 from tokui import ReadOptions
 from tokui.core.parallel import THREADS
 from tokui.core.progress import SILENT
-from tokui.corpus.readers import reader
+from tokui.corpus.readers import file
 from tokui.corpus.report import Report
 from tokui.corpus.sources.files import files_of
 
@@ -23,11 +23,11 @@ def test_the_reports_of_shares_add_up_to_that_of_one_stream(tmp_path, monkeypatc
         (tmp_path / f"{number}{suffix}").write_bytes(contents)
     files = files_of(str(tmp_path), ReadOptions(), SILENT)
     for size in (1, 3, 8):
-        monkeypatch.setattr(reader, "SHARE_FILES", size)
+        monkeypatch.setattr(file, "SHARE_FILES", size)
         chance.shuffle(files)
         whole, added, steps = Report(), Report(), []
-        expected = list(reader.stream_files(files, options, whole, lambda _: None))
-        assert list(reader.parse_files(files, options, added, steps.append, THREADS)) == expected
+        expected = list(file.stream_files(files, options, whole, lambda _: None))
+        assert list(file.parse_files(files, options, added, steps.append, THREADS)) == expected
         assert added == whole
         assert sum(steps) == sum(file.size for file in files)
         assert (whole.skipped, whole.skipped_files, len(whole.warnings)) == (14, 7, 5 + 5 + 1)

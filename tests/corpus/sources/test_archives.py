@@ -17,7 +17,7 @@ from support import assert_clean_error, documents_in
 
 from tokui import ReadOptions, TokuiError
 from tokui.core.progress import SILENT
-from tokui.corpus.readers.reader import read_file
+from tokui.corpus.readers.file import read_file
 from tokui.corpus.report import Report
 from tokui.corpus.sources.compression import COMPRESSIONS
 from tokui.corpus.sources.files import File, files_of

@@ -23,7 +23,7 @@ from support import HANG, ROOT, assert_clean_error, documents_in
 
 from tokui import ReadOptions, TokuiError
 from tokui.core.progress import SILENT
-from tokui.corpus.readers.reader import read_file
+from tokui.corpus.readers.file import read_file
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
 from tokui.corpus.sources.files import files_of

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tokui.corpus.chat.message import Kind, Part
+from tokui.corpus.chat.message import Part, PartKind
 from tokui.corpus.field_paths import Field, Fields, as_json, as_list, fields_of, filled, styled_text, unpacked, unspaced
 
 TOOL_FIELDS = ("tools", "functions", "available_tools")
@@ -33,13 +33,13 @@ def _definitions(tool: Any, wraps: bool) -> list[Any]:
 def _tools(field: Field, wraps: bool) -> list[Part]:
     value = unpacked(field.value)
     if isinstance(value, str):
-        return [Part(Kind.TOOLS, field.path, value)]
+        return [Part(PartKind.TOOLS, field.path, value)]
     if not value or not isinstance(value, list | dict):
         return []
     tools = [unpacked(tool) for tool in as_list(value)]
     definitions = [definition for tool in tools for definition in _definitions(tool, wraps)]
     are_objects = all(isinstance(definition, dict) for definition in definitions)
-    return [Part(Kind.TOOLS, field.path, as_json(tools), definitions if are_objects else None)]
+    return [Part(PartKind.TOOLS, field.path, as_json(tools), definitions if are_objects else None)]
 
 
 def tools_in(fields: Fields, is_sharegpt: bool = False) -> list[Part]:
@@ -74,7 +74,7 @@ def calls_in(field: Field, text: str | None = None) -> list[Part]:
         return []
     calls = [_call(unpacked(call)) for call in as_list(value)]
     text = text or (value if isinstance(value, str) else as_json(value))
-    return [Part(Kind.CALLS, field.path, text, calls if all(calls) else None)]
+    return [Part(PartKind.CALLS, field.path, text, calls if all(calls) else None)]
 
 
 """They count only where the usual ones hold nothing."""
@@ -105,8 +105,8 @@ def result_in(field: Field, call_id: Any = None, depth: int = 0) -> list[Part]:
     if field.value is None:
         return []
     if all(map(_is_text, as_list(field.value))) and field.value != []:
-        return [part._replace(data=call_id) for part in parts_in(field, Kind.RESULT, depth + 1)]
-    return [Part(Kind.RESULT, field.path, as_json(field.value), call_id)]
+        return [part._replace(data=call_id) for part in parts_in(field, PartKind.RESULT, depth + 1)]
+    return [Part(PartKind.RESULT, field.path, as_json(field.value), call_id)]
 
 
 def calls_as_body(bodies: list[Field]) -> list[Part]:
@@ -119,7 +119,7 @@ def _reasoning(fields: Fields, depth: int) -> list[Part]:
     parts: list[Part] = []
     for field in filled(fields, REASONINGS):
         known = {part.text for part in parts}
-        parts += [part for part in parts_in(field, Kind.REASONING, depth + 1) if part.text not in known]
+        parts += [part for part in parts_in(field, PartKind.REASONING, depth + 1) if part.text not in known]
     return parts
 
 
@@ -128,17 +128,17 @@ def _said_once(bodies: list[list[Part]]) -> list[Part]:
     said = bodies[0] if bodies else []
     for body in bodies[1:]:
         words = unspaced(part.text for part in body)
-        known = unspaced(part.text for part in said if part.kind is Kind.TEXT)
+        known = unspaced(part.text for part in said if part.kind is PartKind.TEXT)
         if words in known or words in unspaced(part.text for part in said):
             continue
-        if not known or not all(unspaced([part.text]) in words for part in said if part.kind is Kind.TEXT):
+        if not known or not all(unspaced([part.text]) in words for part in said if part.kind is PartKind.TEXT):
             said = said + body
-        elif all(part.kind is Kind.TEXT for part in said):
+        elif all(part.kind is PartKind.TEXT for part in said):
             said = body
     return said
 
 
-def object_parts(item: Field, fields: Fields, kind: Kind, depth: int = 0) -> list[Part]:
+def object_parts(item: Field, fields: Fields, kind: PartKind, depth: int = 0) -> list[Part]:
     """Of a message, at depth 0, or of one block of its content."""
     name, bodies = block_type(fields), bodies_of(fields)
     if name in CALL_BLOCKS and not filled(fields, CALL_FIELDS):
@@ -149,8 +149,8 @@ def object_parts(item: Field, fields: Fields, kind: Kind, depth: int = 0) -> lis
     if responses := filled(fields, ("functionresponse", "function_response")):
         return result_in(responses[0], depth=depth)
     if name in REASONINGS or ("thought" in fields and fields["thought"].value is True):
-        kind, bodies = Kind.REASONING, bodies or filled(fields, ["summary"])
-    if kind is Kind.RESULT and depth == 0:
+        kind, bodies = PartKind.REASONING, bodies or filled(fields, ["summary"])
+    if kind is PartKind.RESULT and depth == 0:
         said = [part for result in _results(fields) for part in result_in(result)]
     else:
         said = _said_once([parts_in(body, kind, depth + 1) for body in bodies or filled(fields, ["refusal"])])
@@ -158,7 +158,7 @@ def object_parts(item: Field, fields: Fields, kind: Kind, depth: int = 0) -> lis
     return [*_reasoning(fields, depth), *said, *calls]
 
 
-def parts_in(field: Field, kind: Kind = Kind.TEXT, depth: int = 0) -> list[Part]:
+def parts_in(field: Field, kind: PartKind = PartKind.TEXT, depth: int = 0) -> list[Part]:
     path, value = field
     if isinstance(value, str):
         return [Part(kind, path, value)] if value else []

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tokui.corpus.chat.content import CALL_FIELDS, REASONINGS, TOOL_FIELDS, parts_in, tools_in
-from tokui.corpus.chat.message import ASSISTANT, SYSTEM, USER, USER_NAMES, Chat, Kind, Part, Turn, shared_turns
+from tokui.corpus.chat.message import ASSISTANT, SYSTEM, USER, USER_NAMES, Chat, Part, PartKind, Turn, shared_turns
 from tokui.corpus.chat.turns import (
     TREE,
     cast,
@@ -228,7 +228,7 @@ def chats_named(record: Any, field: str | None) -> list[Chat]:
         # A record may lack the reasoning or the calls that others have.
         return path.lower().endswith((*REASONINGS, *CALL_FIELDS)) if "." in path else _is_copy(top, parts)
 
-    if not all(map(is_chat, paths)) or not all(is_wanted(part) for part in parts if part.kind is Kind.TEXT):
+    if not all(map(is_chat, paths)) or not all(is_wanted(part) for part in parts if part.kind is PartKind.TEXT):
         return []
     return [
         chat._replace(turns=[turn._replace(parts=list(filter(is_wanted, turn.parts))) for turn in chat.turns])

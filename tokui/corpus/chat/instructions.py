@@ -7,7 +7,7 @@ from string import ascii_uppercase
 from typing import Any
 
 from tokui.corpus.chat.content import TOOL_FIELDS, tools_in
-from tokui.corpus.chat.message import ASSISTANT, SYSTEM, USER, Chat, Kind, Part, Turn
+from tokui.corpus.chat.message import ASSISTANT, SYSTEM, USER, Chat, Part, PartKind, Turn
 from tokui.corpus.chat.slots import ANSWERING, KNOWN_NAMES, NAMES, Slot, plain_name, slot_at, slot_of
 from tokui.corpus.chat.turns import holds_turns, transcript_turns, turns_in
 from tokui.corpus.field_paths import ROOT, Field, as_json, as_list, below, fields_of, leaves, unpacked
@@ -65,7 +65,7 @@ def _slots(item: dict[Any, Any], path: str) -> Slots:
     return slots
 
 
-def _texts(field: Field, kind: Kind = Kind.TEXT) -> list[Part]:
+def _texts(field: Field, kind: PartKind = PartKind.TEXT) -> list[Part]:
     """A sum's answer may be stored as a number. Of an object, its words count, and not its ids or labels."""
     path, value = field
     if type(value) is str:
@@ -95,7 +95,7 @@ def _options(slots: Slots) -> list[tuple[str, Part]]:
         return []
     path, value = fields[0].path, unpacked(fields[0].value)
     if isinstance(value, dict) and all(len(str(key)) == 1 for key in value):
-        return [(str(key), Part(Kind.TEXT, below(path, key), str(text))) for key, text in value.items() if text]
+        return [(str(key), Part(PartKind.TEXT, below(path, key), str(text))) for key, text in value.items() if text]
     parts = _texts(Field(path, value))
     labels = [text for inner, text in leaves(value, path) if inner.lower().endswith(".label")]
     if len(labels) != len(parts):
@@ -148,7 +148,7 @@ def _reply(slots: Slots, answer: list[Part]) -> list[Part]:
         results = [part for part in answer if not _ends_with(solution, part.text.strip())]
         answer = answer if is_repeated else solution + results
     if answer and Slot.THOUGHT in slots:
-        return [*_texts(slots[Slot.THOUGHT][0], Kind.REASONING), *answer]
+        return [*_texts(slots[Slot.THOUGHT][0], PartKind.REASONING), *answer]
     return answer
 
 
@@ -192,7 +192,7 @@ def _history(field: Field) -> list[Turn]:
     for item in as_list(value):
         texts = [text for _, text in leaves(item)] if isinstance(item, dict) else as_list(item)
         for text in texts:
-            parts = [Part(Kind.TEXT, path, text)] if isinstance(text, str) and text else []
+            parts = [Part(PartKind.TEXT, path, text)] if isinstance(text, str) and text else []
             turns.append(Turn(ASSISTANT if len(turns) % 2 else USER, parts))
     return [turn for turn in turns if turn.parts]
 

@@ -21,7 +21,7 @@ ROLES = {
 }
 
 
-class Kind(Enum):
+class PartKind(Enum):
     TEXT = auto()
     REASONING = auto()
     TOOLS = auto()
@@ -30,7 +30,7 @@ class Kind(Enum):
 
 
 class Part(NamedTuple):
-    kind: Kind
+    kind: PartKind
     path: str
     """The field that it came from: dotted, spelled as in the record, and without list indexes."""
     text: str
@@ -96,11 +96,15 @@ def _joined(parts: Iterable[Part]) -> str:
 
 def _message(turn: Turn, parts: list[Part]) -> Message:
     """Calls that could not be parsed are kept as text."""
-    said = (part for part in parts if part.kind is not Kind.REASONING and not (part.kind is Kind.CALLS and part.data))
+    said = (
+        part
+        for part in parts
+        if part.kind is not PartKind.REASONING and not (part.kind is PartKind.CALLS and part.data)
+    )
     message = {"role": turn.role, "content": _joined(said), **turn.extras}
-    if reasoning := _joined(part for part in parts if part.kind is Kind.REASONING):
+    if reasoning := _joined(part for part in parts if part.kind is PartKind.REASONING):
         message |= {"reasoning_content": reasoning, "thinking": reasoning}  # `transformers` gives both names too.
-    if calls := [call for part in parts if part.kind is Kind.CALLS for call in part.data or ()]:
+    if calls := [call for part in parts if part.kind is PartKind.CALLS for call in part.data or ()]:
         message["tool_calls"] = calls
     return message
 
@@ -117,22 +121,22 @@ def _result_messages(results: list[Part]) -> Iterator[Message]:
 
 def _turn_messages(turn: Turn) -> list[Message]:
     """Anthropic puts results in the user's turn, where templates expect a turn of the tool's."""
-    if len(turn.parts) == 1 and turn.parts[0].kind is Kind.TEXT:
+    if len(turn.parts) == 1 and turn.parts[0].kind is PartKind.TEXT:
         return [{"role": turn.role, "content": turn.parts[0].text, **turn.extras}]
-    parts = [part for part in turn.parts if part.kind is not Kind.TOOLS]
-    results = [part for part in parts if part.kind is Kind.RESULT]
+    parts = [part for part in turn.parts if part.kind is not PartKind.TOOLS]
+    results = [part for part in parts if part.kind is PartKind.RESULT]
     if not results or (turn.role == TOOL and not results[0].data):
         return [_message(turn, parts)]
-    others = [part for part in parts if part.kind is not Kind.RESULT]
+    others = [part for part in parts if part.kind is not PartKind.RESULT]
     own = [_message(turn, others)] if others else []
-    follows_call = any(part.kind is Kind.CALLS for part in others)
+    follows_call = any(part.kind is PartKind.CALLS for part in others)
     return [*own, *_result_messages(results)] if follows_call else [*_result_messages(results), *own]
 
 
 def as_messages(chat: Chat) -> Messages:
     """Tools that are described in prose join the system message."""
     messages = [message for turn in chat.turns for message in _turn_messages(turn)]
-    tools = [*chat.tools, *(part for turn in chat.turns for part in turn.parts if part.kind is Kind.TOOLS)]
+    tools = [*chat.tools, *(part for turn in chat.turns for part in turn.parts if part.kind is PartKind.TOOLS)]
     if described := _joined(part for part in tools if not part.data):
         system = messages.pop(0) if messages[0]["role"] == SYSTEM else {"role": SYSTEM, "content": ""}
         messages.insert(0, {**system, "content": "\n".join(filter(None, [system["content"], described]))})

@@ -9,7 +9,7 @@ from tokui.core.i18n import tr
 from tokui.core.paths import locate
 from tokui.core.text import well_formed
 from tokui.corpus.chat.dialects import chats_in
-from tokui.corpus.chat.message import USER, Chat, Kind, Part, Turn, as_messages
+from tokui.corpus.chat.message import USER, Chat, Part, PartKind, Turn, as_messages
 from tokui.corpus.chat.turns import is_turn
 from tokui.corpus.field_paths import ROOT, as_json
 
@@ -24,7 +24,7 @@ def _from_lines(text: str) -> Chat:
         pairs.insert(0, (USER, opening))
     if not pairs:
         raise TokuiError(tr("The conversation is empty. Write lines such as `user: hello`, or give JSON."))
-    return Chat([Turn(role.lower(), [Part(Kind.TEXT, ROOT, said.removesuffix("\n"))]) for role, said in pairs])
+    return Chat([Turn(role.lower(), [Part(PartKind.TEXT, ROOT, said.removesuffix("\n"))]) for role, said in pairs])
 
 
 def _json_values(text: str) -> list[Any]:

@@ -7,19 +7,19 @@ from typing import Any
 
 from tokui.corpus.chat import content
 from tokui.corpus.chat.content import REASONINGS, TOOL_FIELDS, calls_in, parts_in, tools_in
-from tokui.corpus.chat.message import ASSISTANT, CALLERS, ROLES, SYSTEM, TOOL, USER, USER_NAMES, Kind, Part, Turn
+from tokui.corpus.chat.message import ASSISTANT, CALLERS, ROLES, SYSTEM, TOOL, USER, USER_NAMES, Part, PartKind, Turn
 from tokui.corpus.field_paths import ANY_KEY, ROOT, Field, Fields, as_list, below, fields_of, filled, unpacked
 
 # These names more often label a record than speak in it.
 _LABELS = ("model", "developer", "tool", "function")
 # In the order in which they speak, since tables sort their keys.
 _SLOTS = {
-    SYSTEM: (SYSTEM, Kind.TEXT),
-    **dict.fromkeys(USER_NAMES, (USER, Kind.TEXT)),
-    **dict.fromkeys(("inner thoughts", *REASONINGS), (ASSISTANT, Kind.REASONING)),  # Not translated: a key.
-    "commands": (ASSISTANT, Kind.CALLS),
-    "tool responses": (TOOL, Kind.RESULT),  # Not translated: a key.
-    **{name: (ASSISTANT, Kind.TEXT) for name, role in ROLES.items() if role == ASSISTANT and name not in _LABELS},
+    SYSTEM: (SYSTEM, PartKind.TEXT),
+    **dict.fromkeys(USER_NAMES, (USER, PartKind.TEXT)),
+    **dict.fromkeys(("inner thoughts", *REASONINGS), (ASSISTANT, PartKind.REASONING)),  # Not translated: a key.
+    "commands": (ASSISTANT, PartKind.CALLS),
+    "tool responses": (TOOL, PartKind.RESULT),  # Not translated: a key.
+    **{name: (ASSISTANT, PartKind.TEXT) for name, role in ROLES.items() if role == ASSISTANT and name not in _LABELS},
 }
 _QUESTIONS = ("input", "question", "query", "prompt", "instruction")
 _ANSWERS = ("output", "answer", "response")
@@ -48,19 +48,19 @@ def _by_speaker(fields: Fields) -> Fields:
 def _speakers_in(fields: Fields) -> set[str]:
     """The roles that have something to say."""
     slots = (_SLOTS[name] for name, field in fields.items() if name in _SLOTS and isinstance(field.value, str))
-    return {role for role, kind in slots if kind is Kind.TEXT}
+    return {role for role, kind in slots if kind is PartKind.TEXT}
 
 
 def is_exchange(fields: Fields) -> bool:
     return _speakers_in(fields) >= {USER, ASSISTANT}
 
 
-def _unwrapped(text: str, kind: Kind) -> str:
+def _unwrapped(text: str, kind: PartKind) -> str:
     """MOSS writes its own template into each field, and `None` into those that it does not use."""
     if not (wrapped := _MOSS_WRAPPER.fullmatch(text)):
         return text
     inner = wrapped[1].strip()
-    return "" if inner == "None" and kind is not Kind.TEXT else inner
+    return "" if inner == "None" and kind is not PartKind.TEXT else inner
 
 
 def _commands(text: str) -> list[dict[str, object]] | None:
@@ -77,7 +77,7 @@ def exchange_turns(fields: Fields) -> list[Turn]:
         field = fields.get(name)
         if not (field and isinstance(field.value, str) and (text := _unwrapped(field.value, kind))):
             continue
-        part = Part(kind, field.path, text, _commands(text) if kind is Kind.CALLS else None)
+        part = Part(kind, field.path, text, _commands(text) if kind is PartKind.CALLS else None)
         earlier = turns.pop().parts if turns and turns[-1].role == role else ()
         turns.append(Turn(role, [*earlier, part]))
     return turns
@@ -144,7 +144,7 @@ def _message(item: Field, fields: Fields, speaker: str) -> Turn:
     if name in CALLERS and bodies:
         parts = content.calls_as_body(bodies)
     else:
-        parts = content.object_parts(item, fields, Kind.RESULT if role == TOOL else Kind.TEXT)
+        parts = content.object_parts(item, fields, PartKind.RESULT if role == TOOL else PartKind.TEXT)
     extras = {key: field.value for key, field in fields.items() if key not in _READ}
     return Turn(role, [*parts, *tools_in(fields)], extras)
 
@@ -181,7 +181,7 @@ def _plain_turns(field: Field) -> list[Turn] | None:
             return None
         if (role := ROLES.get(name)) is None or role == TOOL or name in CALLERS:
             return None
-        turns.append(Turn(role, (Part(Kind.TEXT, path, text),)))
+        turns.append(Turn(role, (Part(PartKind.TEXT, path, text),)))
     return turns
 
 
@@ -268,7 +268,7 @@ def _turns(message: dict[str, Any]) -> list[Turn]:
         return []
     if form == "thoughts":
         thoughts = Field(f"{_MESSAGE}.content.thoughts", message["content"].get("thoughts"))
-        return [Turn(ASSISTANT, parts_in(thoughts, Kind.REASONING))]
+        return [Turn(ASSISTANT, parts_in(thoughts, PartKind.REASONING))]
     return turns_in(Field(_MESSAGE, [message]))
 
 
@@ -291,7 +291,7 @@ def transcript_turns(path: str, text: object) -> list[Turn]:
     if speakers[0] != "Human" or "Assistant" not in speakers:
         return []
     return [
-        Turn(USER if speaker == "Human" else ASSISTANT, [Part(Kind.TEXT, path, said.strip())])
+        Turn(USER if speaker == "Human" else ASSISTANT, [Part(PartKind.TEXT, path, said.strip())])
         for speaker, said in zip(speakers, words, strict=True)
         if said.strip()
     ]

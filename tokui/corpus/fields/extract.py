@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
 from tokui.corpus.chat.turns import TREE, nodes_in
-from tokui.corpus.coverage import BATCH_CHARACTERS, BATCH_RECORDS, MAX_PATHS, TEXT, Account, Tally
+from tokui.corpus.coverage import BATCH_CHARACTERS, BATCH_RECORDS, MAX_PATHS, TEXT, Coverage, CoverageCounter
 from tokui.corpus.documents import Document
-from tokui.corpus.field_paths import ANY_KEY, Part, field_parts, leaves
+from tokui.corpus.field_paths import ANY_KEY, FieldText, field_parts, leaves
 from tokui.corpus.fields.extras import extras_in, without_copies
 from tokui.corpus.fields.shapes import is_blank_shape, record_parts, shape_parts, text_of, text_parts
 from tokui.corpus.prose import is_prose, is_repetitive, is_sentence
@@ -53,7 +53,7 @@ class ProseSearch:
             self._prose |= prose
         return prose
 
-    def parts(self, batch: list[list[Part]], may_be_lone: bool) -> list[list[Part]]:
+    def parts(self, batch: list[list[FieldText]], may_be_lone: bool) -> list[list[FieldText]]:
         """From all the strings of each record, those to read. A sentence is read wherever it stands."""
         columns = defaultdict(list)
         for strings in batch:
@@ -131,35 +131,35 @@ class Skips:
         )
 
 
-class _Waiting(NamedTuple):
+class _PendingRecord(NamedTuple):
     place: Place
     record: Any
-    parts: list[Part]
-    strings: list[Part]
+    parts: list[FieldText]
+    strings: list[FieldText]
     """All of them, if it is yet to be searched."""
 
 
-def _strings_of_tree(record: dict[Any, Any]) -> list[Part]:
+def _strings_of_tree(record: dict[Any, Any]) -> list[FieldText]:
     """The ids of its nodes are not the names of fields."""
     return leaves({**record, TREE: {ANY_KEY: list(nodes_in(record).values())}})
 
 
-def _own_prose(wrapper: Beside) -> list[Part]:
+def _own_prose(wrapper: Beside) -> list[FieldText]:
     """A few words about the records are no document, but an article above its comments is."""
     parts = without_copies(extras_in(wrapper, ()))
     return parts if sum(len(text) for _, text in parts) >= WRAPPER_PROSE else []
 
 
 class _Finder:
-    def __init__(self, name: str, field: str | None, account: Account, skips: Skips, goes_on: bool) -> None:
+    def __init__(self, name: str, field: str | None, coverage: Coverage, skips: Skips, goes_on: bool) -> None:
         self._name, self._field, self._skips = name, field, skips
         self._search = ProseSearch()
         self._size = 0
         self._taken = _OPENING if goes_on else 0
         self._may_be_cut = True
         """Then the file may be read in spans, so what is read of a record must not depend on the others."""
-        self.tally = Tally(account, field)
-        self.waiting: list[_Waiting] = []
+        self.tally = CoverageCounter(coverage, field)
+        self.waiting: list[_PendingRecord] = []
         """Records that are judged together, and any that came between them."""
         self._has_shapes = goes_on
 
@@ -168,7 +168,7 @@ class _Finder:
         """Whether a record with a `text` can be taken the quick way."""
         return self._field in (None, TEXT) and self._has_shapes and self._taken >= _OPENING and not self.waiting
 
-    def _known_parts(self, record: Any) -> list[Part]:
+    def _known_parts(self, record: Any) -> list[FieldText]:
         if isinstance(record, Bad):
             return []
         if self._field is not None:
@@ -182,7 +182,7 @@ class _Finder:
         self._has_shapes = self._has_shapes or is_known
         needs_search = not parts and self._field is None and not isinstance(record, Bad | Beside)
         strings = leaves(record) if needs_search else []
-        self.waiting.append(_Waiting(place, record, parts, strings))
+        self.waiting.append(_PendingRecord(place, record, parts, strings))
         self._taken += 1
         if self._taken <= _OPENING and not is_known:
             self._may_be_cut = False
@@ -191,20 +191,20 @@ class _Finder:
         self._size += sum([len(text) for _, text in parts or strings])
         return not self.waiting[0].strings or len(self.waiting) >= BATCH_RECORDS or self._size >= BATCH_CHARACTERS
 
-    def _is_empty_row(self, entry: _Waiting) -> bool:
+    def _is_empty_row(self, entry: _PendingRecord) -> bool:
         """Its `text` is empty, and no sentence stands in for that."""
         if not (self._has_shapes and entry.strings and is_blank_shape(entry.record)):
             return False
         return not any(is_sentence(text) for _, text in extras_in(entry.record, ()))
 
-    def _searched(self, batch: list[_Waiting]) -> list[_Waiting]:
+    def _searched(self, batch: list[_PendingRecord]) -> list[_PendingRecord]:
         batch = [entry._replace(strings=[]) if self._is_empty_row(entry) else entry for entry in batch]
         may_be_lone = not self._has_shapes and not self._skips.has_text
         search = ProseSearch() if self._may_be_cut else self._search
         found = map(without_copies, search.parts([entry.strings for entry in batch], may_be_lone))
         return [entry._replace(parts=entry.parts or parts) for entry, parts in zip(batch, found, strict=True)]
 
-    def document(self, record: Any, parts: list[Part]) -> Document:
+    def document(self, record: Any, parts: list[FieldText]) -> Document:
         if len(parts) == 1:
             path, text = parts[0]
             return Document(text, record, False, b"", self._name, "", () if path == TEXT else parts)
@@ -236,7 +236,7 @@ def record_documents(
 ) -> Iterator[Document]:
     """Where it `goes_on`, the file has had records that needed no search."""
     skips = Skips(name, field, report)
-    finder = _Finder(name, field, report.account, skips, goes_on)
+    finder = _Finder(name, field, report.coverage, skips, goes_on)
     skips.has_text = goes_on
     is_plain, note_plain = finder.is_ready, finder.tally.note_plain
     try:

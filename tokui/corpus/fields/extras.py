@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from tokui.corpus.chat.slots import ANSWERING, KNOWN_NAMES, Slot, plain_name, slot_at, slot_of
-from tokui.corpus.field_paths import Part, leaves, unpacked
+from tokui.corpus.field_paths import FieldText, leaves, unpacked
 from tokui.corpus.prose import LABEL_NAME, TEXT_NAME, is_phrase, is_sentence
 
 LONG_LABEL = 200  # Characters. No label is so long.
@@ -80,7 +80,7 @@ def _plan(keys: tuple[Any, ...], read: tuple[str, ...], is_chat: bool) -> _Plan:
     return _Plan(tests, questions if has_more else [], answers)
 
 
-def _strings(key: Any, value: Any) -> list[Part]:
+def _strings(key: Any, value: Any) -> list[FieldText]:
     """Tables hold lists and objects as strings. What is in those has the string's path."""
     path = str(key)
     if type(value) is str and value.startswith(_PACKED) and (inside := unpacked(value)) is not value:
@@ -110,7 +110,7 @@ def _may_hold_prose(value: Any, path: str, depth: int = 0) -> bool:
     return False
 
 
-def _prose_within(key: Any, value: Any, read: Collection[str], is_chat: bool) -> list[Part]:
+def _prose_within(key: Any, value: Any, read: Collection[str], is_chat: bool) -> list[FieldText]:
     """A path that has any prose is read whole."""
     strings = [part for part in leaves(value, str(key)) if part[0] not in read]
     prose = {path for path, text in strings if (test := prose_test(path, is_chat)) and test(text)}
@@ -118,19 +118,19 @@ def _prose_within(key: Any, value: Any, read: Collection[str], is_chat: bool) ->
     return [part for part in strings if part[0] in prose and not part[0].startswith(below_read)]
 
 
-def _asked_or_answered(key: Any, value: Any) -> list[Part]:
+def _asked_or_answered(key: Any, value: Any) -> list[FieldText]:
     """However short it is, but without the labels and ids beside it."""
     strings = _strings(key, value) or leaves(value, str(key))
     return [part for part in strings if part[0] == key or prose_test(part[0]) is is_phrase or _is_wanted(*part)]
 
 
-def extras_in(record: dict[Any, Any], read: tuple[str, ...], is_chat: bool = False) -> list[Part]:
+def extras_in(record: dict[Any, Any], read: tuple[str, ...], is_chat: bool = False) -> list[FieldText]:
     """In the record's order, copies included. `read` has the paths that its shape gave."""
     tests, questions, answers = _plan(tuple(record), read, is_chat)
     is_exchange = (
         bool(questions) and any(map(record.get, questions)) and any(record[key] is not None for key in answers)
     )
-    extras: list[Part] = []
+    extras: list[FieldText] = []
     for key, test in tests:
         value = record[key]
         kind = type(value)
@@ -255,7 +255,7 @@ def _doubted(paths: tuple[str, ...], first: tuple[str, ...], talk: tuple[str, ..
     return [path for path in doubted if is_asked and slot_at(path) in (Slot.OTHER, Slot.QUESTION)], doubted
 
 
-def without_copies(parts: list[Part], first: tuple[str, ...] = (), talk: tuple[str, ...] = ()) -> list[Part]:
+def without_copies(parts: list[FieldText], first: tuple[str, ...] = (), talk: tuple[str, ...] = ()) -> list[FieldText]:
     """Of two paths that say the same, one of `first` stays, or else the earlier. Those of the `talk` all stay."""
     texts: Texts = {}
     for path, text in parts:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from tokui.corpus.chat.dialects import ALL_TALKS, chat_parts
 from tokui.corpus.chat.slots import ANSWERING, KNOWN_NAMES, Slot, plain_name, slot_at
-from tokui.corpus.field_paths import ROOT, Part, leaves, lowered, parts_in, spellings
+from tokui.corpus.field_paths import ROOT, FieldText, leaves, lowered, spellings, texts_in
 from tokui.corpus.fields.extras import LONG, extras_in, is_heading_of, is_title, may_repeat, without_copies
 
 # The field that gives a shape away, and the fields whose text makes up the document, in order.
@@ -38,7 +38,7 @@ def is_blank_shape(record: Any) -> bool:
     return any(name in fields and not (fields[name] and isinstance(fields[name], dict | list)) for name in SHAPES)
 
 
-def _instances(record: dict[Any, Any]) -> list[Part]:
+def _instances(record: dict[Any, Any]) -> list[FieldText]:
     """Self-Instruct keeps an instruction's inputs and outputs in a list."""
     return [(path, text) for path, text in leaves(record) if path.lower().endswith((".input", ".output"))]
 
@@ -64,15 +64,15 @@ def _names(keys: tuple[Any, ...]) -> _Names:
     return _Names(talks, shapes, not spelled.keys() & {"output", "response"})
 
 
-def _first_shape(record: dict[Any, Any], names: _Names) -> list[Part]:
+def _first_shape(record: dict[Any, Any], names: _Names) -> list[FieldText]:
     for sign, keys in names.shapes:
         value = record[sign]
-        if type(value) in (dict, list) and not parts_in(value, ROOT) and leaves(value):
+        if type(value) in (dict, list) and not texts_in(value, ROOT) and leaves(value):
             continue  # The name is familiar, but what it holds is not.
-        parts: list[Part] = []
+        parts: list[FieldText] = []
         for key in keys:
             if type(value := record[key]) is not str:
-                parts += parts_in(value, key)
+                parts += texts_in(value, key)
             elif value:
                 parts.append((key, value))
         if names.has_instances and plain_name(sign) == "instruction":
@@ -82,11 +82,11 @@ def _first_shape(record: dict[Any, Any], names: _Names) -> list[Part]:
     return []
 
 
-def _shape(record: Any) -> tuple[list[Part], bool]:
+def _shape(record: Any) -> tuple[list[FieldText], bool]:
     """Its parts, and whether they are a chat's."""
     if not isinstance(record, dict):
         if isinstance(record, str) or (isinstance(record, list) and all(isinstance(item, str) for item in record)):
-            return parts_in(record, ROOT), False
+            return texts_in(record, ROOT), False
         return chat_parts(record) or [], True
     names = _names(tuple(record))
     if any(map(record.get, names.talks)) and (parts := chat_parts(record)):
@@ -94,12 +94,12 @@ def _shape(record: Any) -> tuple[list[Part], bool]:
     return (parts, False) if (parts := _first_shape(record, names)) else (chat_parts(record) or [], True)
 
 
-def shape_parts(record: Any) -> list[Part]:
+def shape_parts(record: Any) -> list[FieldText]:
     """Those that its shape names. Empty where the record has no known shape."""
     return _shape(record)[0]
 
 
-def _in_order(record: dict[Any, Any], parts: list[Part], extras: list[Part]) -> list[Part]:
+def _in_order(record: dict[Any, Any], parts: list[FieldText], extras: list[FieldText]) -> list[FieldText]:
     """A title comes first, and a question before its answer. The rest stay on their side of the shape's fields."""
     keys = [str(key) for key in record]
     tops = {path.partition(".")[0] for path, _ in parts}
@@ -124,7 +124,7 @@ def _in_order(record: dict[Any, Any], parts: list[Part], extras: list[Part]) -> 
     return [*titles, *before, *parts[:cut], *between, *parts[cut:], *after]
 
 
-def _completed(record: dict[Any, Any], parts: list[Part], is_chat: bool) -> list[Part]:
+def _completed(record: dict[Any, Any], parts: list[FieldText], is_chat: bool) -> list[FieldText]:
     read = tuple(dict.fromkeys([path for path, _ in parts]))
     extras = extras_in(record, read, is_chat)
     if not extras and (is_chat or not may_repeat(read)):
@@ -132,7 +132,7 @@ def _completed(record: dict[Any, Any], parts: list[Part], is_chat: bool) -> list
     return without_copies(_in_order(record, parts, extras), read, read if is_chat else ())
 
 
-def _beside_own_text(record: dict[Any, Any], own: list[Part]) -> list[Part] | None:
+def _beside_own_text(record: dict[Any, Any], own: list[FieldText]) -> list[FieldText] | None:
     """Where the other fields have a shape too, `text` may be only what a template made of them."""
     key = own[0][0]
     parts, is_chat = _shape({name: value for name, value in record.items() if name != key})
@@ -149,7 +149,7 @@ def may_have_two_shapes(keys: tuple[Any, ...]) -> bool:
     return len(names & {*SHAPES, *ALL_TALKS}) > 1
 
 
-def record_parts(record: Any) -> list[Part]:
+def record_parts(record: Any) -> list[FieldText]:
     """Those of its shape and all its other prose, but no copies. Empty where the record has no known shape."""
     parts, is_chat = _shape(record)
     if not parts or not isinstance(record, dict):
@@ -160,7 +160,7 @@ def record_parts(record: Any) -> list[Part]:
     return _completed(record, parts, is_chat)
 
 
-def text_parts(record: dict[Any, Any], text: str) -> list[Part] | None:
+def text_parts(record: dict[Any, Any], text: str) -> list[FieldText] | None:
     """The quick way for a record whose `text` is a string. None where that is all there is to read."""
     if may_have_two_shapes(tuple(record)):
         return record_parts(record)
@@ -180,7 +180,7 @@ def _prompt_and_completion(keys: tuple[Any, ...]) -> tuple[Any, Any] | None:
     return (spelled["prompt"], spelled["completion"]) if spelled.keys() >= {"prompt", "completion"} else None
 
 
-def text_of(record: Any, parts: list[Part]) -> str:
+def text_of(record: Any, parts: list[FieldText]) -> str:
     """Each part starts a line, except that a completion goes on from its prompt."""
     texts = [text for _, text in parts]
     if isinstance(record, dict) and (pair := _prompt_and_completion(tuple(record))):

@@ -17,7 +17,7 @@ from tokui.core.text import well_formed
 from tokui.corpus.filter.ngrams import Batch, Slices, sliced
 from tokui.corpus.filter.verdict import NAMED, Reason
 from tokui.corpus.options import ReadOptions
-from tokui.corpus.readers.reader import read_file
+from tokui.corpus.readers.file import read_file
 from tokui.corpus.report import Report
 from tokui.corpus.sources.files import file_at
 

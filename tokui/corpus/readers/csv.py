@@ -16,7 +16,7 @@ from typing import IO, Any, NamedTuple
 from tokui.core.i18n import tr
 from tokui.corpus.field_paths import paths_in
 from tokui.corpus.fields.shapes import SHAPES
-from tokui.corpus.prose import Kind, is_sentence, kind_of
+from tokui.corpus.prose import ValueKind, is_sentence, kind_of
 from tokui.corpus.readers.decoding import MAX_RECORD, lines_of, undecoded_at
 from tokui.corpus.records import Bad, NoCorpus, Records, undecodable
 from tokui.corpus.report import Report, Topic
@@ -43,7 +43,7 @@ SHOWN = 30  # Characters of a line that a warning quotes.
 Row = list[str]
 
 
-class Role(Enum):
+class RowKind(Enum):
     HEADER = auto()
     MAYBE_HEADER = auto()
     DATA = auto()
@@ -55,9 +55,9 @@ def column_of(rows: list[Row], number: int) -> list[str]:
 
 def _may_be_name(cell: str) -> bool:
     kind = kind_of(cell)
-    if kind is Kind.SENTENCE or _NO_NAME.fullmatch(cell):
+    if kind is ValueKind.SENTENCE or _NO_NAME.fullmatch(cell):
         return False
-    return kind is not Kind.MACHINE or bool(_CODED_NAME.fullmatch(cell))
+    return kind is not ValueKind.MACHINE or bool(_CODED_NAME.fullmatch(cell))
 
 
 def _pattern(cell: str) -> str:
@@ -66,11 +66,11 @@ def _pattern(cell: str) -> str:
 
 
 def is_machine_made(values: list[str]) -> bool:
-    return bool(values) and all(kind_of(value) is Kind.MACHINE for value in values)
+    return bool(values) and all(kind_of(value) is ValueKind.MACHINE for value in values)
 
 
 def _is_wordy(values: list[str]) -> bool:
-    return 2 * sum(kind_of(value) >= Kind.PHRASE for value in values) > len(values)
+    return 2 * sum(kind_of(value) >= ValueKind.PHRASE for value in values) > len(values)
 
 
 def _is_numbering(row: Row, below: list[Row]) -> bool:
@@ -84,13 +84,13 @@ def _is_odd_one_out(cell: str, values: list[str]) -> bool:
     """A year above sentences may be a name after all, and so may a survey's question above its answers."""
     if cell.endswith(_QUESTION_MARKS):
         return bool(values) and not any(value.endswith(_QUESTION_MARKS) for value in values)
-    return kind_of(cell) is Kind.MACHINE and _is_wordy(values)
+    return kind_of(cell) is ValueKind.MACHINE and _is_wordy(values)
 
 
-def role_of(row: Row, below: list[Row]) -> Role:
+def _row_kind(row: Row, below: list[Row]) -> RowKind:
     below = [other for other in below if other != row]  # Files that were joined repeat their header.
     if _is_numbering(row, below):
-        return Role.HEADER
+        return RowKind.HEADER
     columns = [(cell, column_of(below, at)) for at, cell in enumerate(row) if cell]
     like_values = like_names = 0
     for cell, values in columns:
@@ -101,19 +101,19 @@ def role_of(row: Row, below: list[Row]) -> Role:
             like_names += 1
     has_statement = any(is_sentence(cell) and not cell.endswith(_QUESTION_MARKS) for cell in row)
     if like_values:
-        return Role.DATA if like_values + has_statement > like_names else Role.MAYBE_HEADER
+        return RowKind.DATA if like_values + has_statement > like_names else RowKind.MAYBE_HEADER
     are_identifiers = all(cell.isascii() and cell.isidentifier() and cell.islower() for cell in row if cell)
     is_above_prose = are_identifiers and any(_is_wordy(values) for _, values in columns)
     if (like_names or is_above_prose) and not any(map(is_sentence, row)):
-        return Role.HEADER
-    return Role.MAYBE_HEADER
+        return RowKind.HEADER
+    return RowKind.MAYBE_HEADER
 
 
-class Layout(NamedTuple):
+class TableLayout(NamedTuple):
     above: int
     """The number of lines before the table."""
     separator: str
-    first_row: Role
+    first_row: RowKind
     width: int
     has_doubtful_title: bool = False
     """What stands above the table may be rows of it."""
@@ -178,7 +178,7 @@ def _is_label_of_a_row(head: list[str], above: int, separator: str, at: int) -> 
         return False
     others = [cells for line in head[:JUDGED_ROWS] if (cells := _cells(line, separator)) != row]
     follows_a_row = above > 0 and _filled(_cells(head[above - 1], separator)) == _filled(row)
-    return row[at] in column_of(others, at) or (follows_a_row and role_of(row, others) is Role.DATA)
+    return row[at] in column_of(others, at) or (follows_a_row and _row_kind(row, others) is RowKind.DATA)
 
 
 def _is_name(head: list[str], above: int, separator: str, at: int, is_asked_for: bool) -> bool:
@@ -191,7 +191,7 @@ def _is_name(head: list[str], above: int, separator: str, at: int, is_asked_for:
     return is_first and bool(below) and not is_machine_made(below)
 
 
-def _by_known_name(head: list[str], kind: str, field: str | None) -> Layout | None:
+def _by_known_name(head: list[str], kind: str, field: str | None) -> TableLayout | None:
     """The header is the first line with a name that `--field` gives, or else with that of a known shape."""
     asked = set(paths_in(field.lower())) | {field.lower()} if field else set()
     known = asked if field and not are_numbers(field) else asked | SHAPES.keys()
@@ -201,7 +201,7 @@ def _by_known_name(head: list[str], kind: str, field: str | None) -> Layout | No
             places = (at for at, cell in enumerate(row) if cell in known)
             if any(_is_name(head, above, separator, at, row[at] in asked) for at in places):
                 before = [_filled(_cells(line, separator)) for line in head[max(above - 2, 0) : above]]
-                return Layout(above, separator, Role.HEADER, len(row), before == [_filled(row)] * 2)
+                return TableLayout(above, separator, RowKind.HEADER, len(row), before == [_filled(row)] * 2)
     return None
 
 
@@ -229,44 +229,44 @@ def _even_rows(rows: dict[int, Row]) -> int:
     return count if count >= EVEN * judged else 0
 
 
-def _of_columns(rows: dict[int, Row], separator: str) -> Layout | None:
+def _of_columns(rows: dict[int, Row], separator: str) -> TableLayout | None:
     """None where it is rather one column, whose text has separators in it."""
     places, cells, width = list(rows), list(rows.values()), _usual_width(rows)
     for at, above in enumerate(places[:HEADER_ROWS]):
         is_set_apart = at > 0 and above > places[at - 1] + 1 and at < len(places) - 1
         may_start = is_set_apart or all(_is_title(row, width) for row in cells[:at])
-        if may_start and not _is_title(cells[at], width) and role_of(cells[at], cells[at + 1 :]) is Role.HEADER:
+        if may_start and not _is_title(cells[at], width) and _row_kind(cells[at], cells[at + 1 :]) is RowKind.HEADER:
             rows_above = sum(not _is_title(row, width) for row in cells[:at])
-            return Layout(above, separator, Role.HEADER, width, has_doubtful_title=rows_above > 1)
+            return TableLayout(above, separator, RowKind.HEADER, width, has_doubtful_title=rows_above > 1)
     start = next((at for at, row in enumerate(cells) if not _is_title(row, width)), 0)
     has_labels = separator == "\t" or any(is_machine_made(column_of(cells[start + 1 :], at)) for at in range(width))
     if len(cells[0]) == 1 and not has_labels:
         return None
-    role = role_of(cells[start], cells[start + 1 :])
-    if role is Role.DATA and len(cells[0]) == width and role_of(cells[0], cells[1:]) is Role.HEADER:
-        return Layout(places[0], separator, Role.HEADER, width)  # Only its first column has a name.
+    role = _row_kind(cells[start], cells[start + 1 :])
+    if role is RowKind.DATA and len(cells[0]) == width and _row_kind(cells[0], cells[1:]) is RowKind.HEADER:
+        return TableLayout(places[0], separator, RowKind.HEADER, width)  # Only its first column has a name.
     is_set_apart = start > 0 and places[start] > places[start - 1] + 1
     has_comment = cells[0][0].startswith(("#", "```"))
-    if start and (role is not Role.DATA or is_set_apart or has_comment):
-        return Layout(places[start], separator, role, width, has_doubtful_title=True)
-    return Layout(places[0], separator, role, width)
+    if start and (role is not RowKind.DATA or is_set_apart or has_comment):
+        return TableLayout(places[start], separator, role, width, has_doubtful_title=True)
+    return TableLayout(places[0], separator, role, width)
 
 
-def _of_uneven_rows(tables: dict[str, dict[int, Row]], kind: str) -> Layout:
+def _of_uneven_rows(tables: dict[str, dict[int, Row]], kind: str) -> TableLayout:
     """The first row decides. Unless it is a header or has tabs, each line is one cell."""
     usual = "\t" if kind == "tsv" else ","
     firsts = {separator: next(iter(rows.values()), []) for separator, rows in tables.items()}
     separator = max(firsts, key=lambda mark: (mark == "\t" and len(firsts[mark]) > 1, len(firsts[mark]), mark == usual))
     if not firsts[separator]:
-        return Layout(0, usual, Role.DATA, 1)
+        return TableLayout(0, usual, RowKind.DATA, 1)
     first, *below = tables[separator].values()
-    above, role = min(tables[separator]), role_of(first, below)
-    if len(first) == 1 or role is Role.HEADER or separator == "\t":
-        return Layout(above, separator, role, len(first))
-    return Layout(above, usual, Role.DATA, 1)
+    above, role = min(tables[separator]), _row_kind(first, below)
+    if len(first) == 1 or role is RowKind.HEADER or separator == "\t":
+        return TableLayout(above, separator, role, len(first))
+    return TableLayout(above, usual, RowKind.DATA, 1)
 
 
-def layout_of(head: list[str], kind: str, field: str | None) -> Layout:
+def layout_of(head: list[str], kind: str, field: str | None) -> TableLayout:
     if layout := _by_known_name(head, kind, field):
         return layout
     quoting = quoting_of(head, kind)
@@ -343,7 +343,7 @@ def _record(names: list[str], cells: list[str]) -> dict[str, str]:
     return {name or str(at): cell for at, (name, cell) in columns if name or is_sentence(cell)}
 
 
-def _warn_of_guesses(name: str, head: list[str], layout: Layout, report: Report) -> None:
+def _warn_of_guesses(name: str, head: list[str], layout: TableLayout, report: Report) -> None:
     if layout.has_doubtful_title:
         message = tr(
             "{name}: what stands above line {line} is taken for a title. If it is text, use --format text.",
@@ -351,7 +351,7 @@ def _warn_of_guesses(name: str, head: list[str], layout: Layout, report: Report)
             line=layout.above + 1,
         )
         report.warn(message, Topic.HEADER)
-    if layout.first_row is Role.MAYBE_HEADER:
+    if layout.first_row is RowKind.MAYBE_HEADER:
         message = tr(
             "{name}: {header!r} is taken for a header. If it is text, choose a column by number, as in --field 0.",
             name=name,
@@ -377,10 +377,10 @@ def table_rows(name: str, text: IO[str], encoding: str, kind: str, field: str | 
     lines = lines_of(name, text)
     head = list(islice(lines, HEAD_LINES))
     layout = layout_of(head, kind, field)
-    if layout.first_row is Role.MAYBE_HEADER and are_numbers(field):
-        layout = layout._replace(first_row=Role.DATA)
+    if layout.first_row is RowKind.MAYBE_HEADER and are_numbers(field):
+        layout = layout._replace(first_row=RowKind.DATA)
     _warn_of_guesses(name, head, layout, report)
-    above, separator, has_header = layout.above, layout.separator, layout.first_row is not Role.DATA
+    above, separator, has_header = layout.above, layout.separator, layout.first_row is not RowKind.DATA
     is_spaced = layout.width > 1 and all(line.partition(separator)[2].startswith(" ") for line in head[above:][:2])
     dialect = {"delimiter": separator, "quoting": quoting_of(head[above:], kind), "skipinitialspace": is_spaced}
     names = [] if has_header else _numbers(layout.width)

@@ -13,7 +13,7 @@ from tokui.core.i18n import tr, translatable
 from tokui.corpus.chat.dialects import ALL_TALKS, BESIDE_TURNS
 from tokui.corpus.chat.preferences import is_verdict
 from tokui.corpus.chat.slots import Slot, slot_of
-from tokui.corpus.coverage import TEXT, Account
+from tokui.corpus.coverage import TEXT, Coverage
 from tokui.corpus.field_paths import paths_in
 from tokui.corpus.fields.extract import record_documents
 from tokui.corpus.fields.extras import any_has_prose, prose_test
@@ -133,7 +133,7 @@ class _Columns:
         rows, trial = _sample(file, possible), Report()
         with suppress(NoCorpus):
             list(record_documents("", enumerate(rows), field, trial))
-        self._found, self._rows = trial.account, len(rows)
+        self._found, self._rows = trial.coverage, len(rows)
         needed = [name for name in names if name in possible or self._holds(name, self._found.read)]
         self.needed = needed if self._found.read else names
         is_plain = field is None and TEXT in names and not any(map(_is_said, names))
@@ -148,7 +148,7 @@ class _Columns:
     def _holds(column: str, paths: Counter[str]) -> bool:
         return any(_is_within(path, column) for path in paths)
 
-    def rows(self, batch: Any, account: Account) -> list[dict[str, Any]]:
+    def rows(self, batch: Any, coverage: Coverage) -> list[dict[str, Any]]:
         """Beside a `text`, a column that has no prose in these rows is only counted, which is far quicker."""
         if not self._metadata or not all(texts := batch[TEXT].to_pylist()):
             return _python_rows(batch)
@@ -156,36 +156,36 @@ class _Columns:
         for name in self._metadata:
             values = list(filter(None, batch[name].to_pylist()))
             if not any_has_prose(name, values):
-                account.left.update({account.name_for(name): sum(map(len, values))} if values else {})
+                coverage.left.update({coverage.name_for(name): sum(map(len, values))} if values else {})
                 others.remove(name)
         if others:
             return _python_rows(batch.select([name for name in self.needed if name == TEXT or name in others]))
         return [{TEXT: text} for text in texts]
 
-    def estimate(self, account: Account, rows: int) -> None:
+    def estimate(self, coverage: Coverage, rows: int) -> None:
         """Enter what that many more rows hold in the other columns."""
         for path in self._found.paths:
-            name = account.name_for(path)
+            name = coverage.name_for(path)
             if not any(_is_within(path, column) for column in self.needed):
-                account.estimated.add(name)
-                account.left[name] += round(self._found.left[path] * rows / self._rows)
+                coverage.estimated.add(name)
+                coverage.left[name] += round(self._found.left[path] * rows / self._rows)
                 if path in self._found.left_prose:
-                    account.left_prose[name] += round(self._found.left_prose[path] * rows / self._rows)
+                    coverage.left_prose[name] += round(self._found.left_prose[path] * rows / self._rows)
 
 
-def _rows(file: Any, options: ReadOptions, account: Account, groups: range | None) -> Records:
+def _rows(file: Any, options: ReadOptions, coverage: Coverage, groups: range | None) -> Records:
     columns = _Columns(file, options.field) if file.metadata.num_rows and not options.KEEPS_RECORDS else None
     done = sum(file.metadata.row_group(group).num_rows for group in range(groups.start if groups else 0))
     for batch in file.iter_batches(BATCH_ROWS, list(groups) if groups else None, columns.needed if columns else None):
         if columns:
-            columns.estimate(account, len(batch))
-        for number, row in enumerate(columns.rows(batch, account) if columns else _python_rows(batch), done + 1):
+            columns.estimate(coverage, len(batch))
+        for number, row in enumerate(columns.rows(batch, coverage) if columns else _python_rows(batch), done + 1):
             yield Inside(_ROW, number), row
         done += len(batch)
 
 
 def parquet_rows(
-    name: str, data: IO[bytes], options: ReadOptions, account: Account, groups: range | None = None
+    name: str, data: IO[bytes], options: ReadOptions, coverage: Coverage, groups: range | None = None
 ) -> Records:
     """Those of some row `groups`, or of all."""
     try:
@@ -193,7 +193,7 @@ def parquet_rows(
     except ImportError:
         raise TokuiError(tr("{name} is Parquet, which needs: pip install pyarrow", name=name)) from None
     try:
-        yield from _rows(parquet.ParquetFile(data, buffer_size=1 << 20, pre_buffer=False), options, account, groups)
+        yield from _rows(parquet.ParquetFile(data, buffer_size=1 << 20, pre_buffer=False), options, coverage, groups)
     except (ArrowException, OSError, UnicodeError, OverflowError) as error:
         cause = str(error).splitlines()[0]
         raise NoCorpus(tr("{name} cannot be read as Parquet: {cause}", name=name, cause=cause)) from None

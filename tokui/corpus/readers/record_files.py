@@ -112,7 +112,7 @@ def documents_in(
 
 
 def column_documents(name: str, data: IO[bytes], kind: str, options: ReadOptions, report: Report) -> Iterator[Document]:
-    rows = parquet_rows(name, data, options, report.account) if kind == "parquet" else arrow_rows(name, data)
+    rows = parquet_rows(name, data, options, report.coverage) if kind == "parquet" else arrow_rows(name, data)
     return documents_in(name, rows, kind, options, report)
 
 

@@ -8,14 +8,14 @@ from itertools import islice, pairwise
 from typing import IO, Any, NamedTuple
 
 from tokui.core.errors import TokuiError
-from tokui.corpus.coverage import Account
+from tokui.corpus.coverage import Coverage
 from tokui.corpus.documents import Document
 from tokui.corpus.fields.extract import needs_no_search
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.readers.decoding import decoded, lines_of, undecoded_at
+from tokui.corpus.readers.file import unnamed_format
 from tokui.corpus.readers.json import is_json_lines, json_lines, taken_apart
 from tokui.corpus.readers.parquet import parquet_rows, row_group_sizes
-from tokui.corpus.readers.reader import unnamed_format
 from tokui.corpus.readers.record_files import are_of_one_file, documents_in
 from tokui.corpus.readers.text import (
     BY_PASSAGE,
@@ -48,7 +48,7 @@ class Span(NamedTuple):
     encoding: str = ""
 
 
-class _Range(io.RawIOBase):
+class _ByteRange(io.RawIOBase):
     def __init__(self, file: IO[bytes], start: int, end: int) -> None:
         file.seek(start)
         self._file, self._left = file, end - start
@@ -64,7 +64,7 @@ class _Range(io.RawIOBase):
 
 def _text(raw: IO[bytes], start: int, end: int, encoding: str) -> IO[str]:
     codec = "utf-8-sig" if not start and encoding.lower().replace("_", "-") in ("utf-8", "utf8") else encoding
-    text = io.TextIOWrapper(io.BufferedReader(_Range(raw, start, end), 1 << 18), codec, "surrogateescape")
+    text = io.TextIOWrapper(io.BufferedReader(_ByteRange(raw, start, end), 1 << 18), codec, "surrogateescape")
     text._CHUNK_SIZE = 1 << 16  # type: ignore[attr-defined]
     return text
 
@@ -169,7 +169,7 @@ def _text_spans(file: File, raw: IO[bytes], options: ReadOptions, size: int) -> 
 
 
 def _parquet_spans(file: File, raw: IO[bytes], options: ReadOptions, size: int) -> list[Span]:
-    if not _start_needs_no_search(parquet_rows(file.name, raw, options, Account()), options.field):
+    if not _start_needs_no_search(parquet_rows(file.name, raw, options, Coverage()), options.field):
         return []
     sizes = row_group_sizes(raw)
     spans, start, filled, total = [], 0, 0, sum(sizes)
@@ -218,7 +218,7 @@ def read_span(file: File, span: Span, options: ReadOptions, report: Report) -> I
     name, report.goes_on = file.name, span.start > 0
     with file.open() as raw:
         if span.kind == "parquet":
-            rows = parquet_rows(name, raw, options, report.account, range(span.start, span.end))
+            rows = parquet_rows(name, raw, options, report.coverage, range(span.start, span.end))
             yield from documents_in(name, rows, span.kind, options, report, goes_on=report.goes_on)
             return
         if not report.goes_on:

@@ -28,7 +28,7 @@ from tokui.corpus.sources.datasets import (
     CARD,
     MAX_CARD,
     SAVED_SPLITS,
-    Listing,
+    FileListing,
     is_data_of_no_split,
     is_dataset_card,
     is_job_scratch,
@@ -50,7 +50,7 @@ class DamagedArchive(TokuiError):
     pass
 
 
-class Entry(NamedTuple):
+class ArchiveEntry(NamedTuple):
     path: PurePosixPath
     size: int
     open: Callable[[], IO[bytes]]
@@ -105,7 +105,7 @@ class _CheckedHeader(tarfile.TarInfo):
             raise tarfile.ReadError(error) from None
 
 
-def _tar_entries(data: IO[bytes]) -> Iterator[Entry]:
+def _tar_entries(data: IO[bytes]) -> Iterator[ArchiveEntry]:
     """With `ignore_zeros` it reads to the very end: through tars that were joined, and up to a checksum."""
     with tarfile.open(fileobj=data, mode="r|", tarinfo=_CheckedHeader, ignore_zeros=True, encoding="utf-8") as archive:
         end_of_members = 0
@@ -115,7 +115,7 @@ def _tar_entries(data: IO[bytes]) -> Iterator[Entry]:
             if entry.isfile():
                 raw_name = entry.name.encode("utf-8", "surrogateescape")
                 name = raw_name.decode(_encoding_of_names(raw_name), "backslashreplace")
-                yield Entry(PurePosixPath(name), entry.size, partial(archive.extractfile, entry))  # type: ignore[arg-type]
+                yield ArchiveEntry(PurePosixPath(name), entry.size, partial(archive.extractfile, entry))  # type: ignore[arg-type]
         if archive.offset == end_of_members:  # The blocks of zeros that end a tar are missing.
             raise tarfile.ReadError(tr("it is cut short"))
 
@@ -164,7 +164,7 @@ def members_of(name: str, data: IO[bytes], suffix: str, report: Report) -> Itera
         yield ((path, member) for path, member in members if not any(map(is_job_scratch, path.parts)))
 
 
-def _entries_in(name: str, raw: IO[bytes], suffixes: Suffixes) -> Generator[Entry, None, None]:
+def _entries_in(name: str, raw: IO[bytes], suffixes: Suffixes) -> Generator[ArchiveEntry, None, None]:
     """All its files, litter too."""
     with decompressed(name, raw, suffixes.compression) as data, _damage_named(name, suffixes.contents):
         if suffixes.contents != ".zip":
@@ -172,10 +172,10 @@ def _entries_in(name: str, raw: IO[bytes], suffixes: Suffixes) -> Generator[Entr
             return
         with zipfile.ZipFile(data) as archive:
             for path, entry in _zip_entries(archive).items():
-                yield Entry(path, entry.file_size, partial(archive.open, entry))
+                yield ArchiveEntry(path, entry.file_size, partial(archive.open, entry))
 
 
-def _card_in(entry: Entry) -> bytes:
+def _card_in(entry: ArchiveEntry) -> bytes:
     """One that cannot be read says nothing. Its fault is named when the members are read."""
     try:
         return entry.open().read(MAX_CARD)
@@ -183,7 +183,7 @@ def _card_in(entry: Entry) -> bytes:
         return b""
 
 
-def archive_listing(name: str, raw: IO[bytes], suffixes: Suffixes, monitor: Monitor) -> Listing | None:
+def archive_listing(name: str, raw: IO[bytes], suffixes: Suffixes, monitor: Monitor) -> FileListing | None:
     """To list a tar is to read it, so there is none for a large one whose start shows it to be no dataset."""
     sizes, cards, listed = {}, {}, 0
     is_declared = has_split = has_other_data = False
@@ -204,7 +204,7 @@ def archive_listing(name: str, raw: IO[bytes], suffixes: Suffixes, monitor: Moni
                 if listed > SEARCHED and (has_other_data or not has_split):
                     return None
     paths = [*without_litter(sizes), *(path for path in sizes if path.name == SAVED_SPLITS)]
-    return Listing({str(path): sizes[path] for path in paths}, lambda path: cards.get(path, b""))
+    return FileListing({str(path): sizes[path] for path in paths}, lambda path: cards.get(path, b""))
 
 
 def is_unpacked_beside(packed: Path, sizes: Mapping[Path, int | None], monitor: Monitor) -> bool:

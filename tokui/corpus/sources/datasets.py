@@ -64,7 +64,7 @@ _IN_CHINESE = {
 }
 
 
-class Config(NamedTuple):
+class DatasetConfig(NamedTuple):
     name: str
     folder: str = ""
     patterns: dict[str, list[str]] | None = None
@@ -87,10 +87,12 @@ def _patterns(data_files: Any) -> dict[str, list[str]]:
     return {TRAIN: _paths(data_files)}
 
 
-def _config(entry: dict[str, Any]) -> Config:
+def _config(entry: dict[str, Any]) -> DatasetConfig:
     name, folder = _paths([entry["config_name"], entry.get("data_dir", "")])
     patterns = _patterns(entry["data_files"]) if entry.get("data_files") else None
-    return Config(name, folder, patterns, name == "default" or entry.get("default", "").lower() in ("true", "yes"))
+    return DatasetConfig(
+        name, folder, patterns, name == "default" or entry.get("default", "").lower() in ("true", "yes")
+    )
 
 
 def _yaml_in(card: bytes) -> str:
@@ -102,7 +104,7 @@ def is_dataset_card(readme: bytes) -> bool:
     return bool(_DATASET_KEY.search(_yaml_in(readme)))
 
 
-def _configs_in(source: str, card: bytes) -> list[Config]:
+def _configs_in(source: str, card: bytes) -> list[DatasetConfig]:
     import yaml
 
     try:
@@ -127,7 +129,7 @@ Splits = dict[str, list[str]]
 """The paths of each split's files."""
 
 
-class Listing(NamedTuple):
+class FileListing(NamedTuple):
     """Of a folder, a bucket or an archive."""
 
     sizes: dict[str, int]
@@ -257,7 +259,7 @@ def _matching(pattern: str, paths: list[str]) -> list[str]:
     return [path for path in matches if _kind_of(path) or path == pattern]
 
 
-def _files_of(config: Config, paths: list[str]) -> Splits:
+def _files_of(config: DatasetConfig, paths: list[str]) -> Splits:
     if config.patterns is not None:
         return {
             split: [path for pattern in patterns for path in _matching(posixpath.join(config.folder, pattern), paths)]
@@ -315,11 +317,11 @@ class Dataset:
         return {path: split for split in reversed(read) for path in splits[split]}, choice
 
 
-def _declared(source: str, listing: Listing, root: str) -> list[Config] | None:
+def _declared(source: str, listing: FileListing, root: str) -> list[DatasetConfig] | None:
     if root + CARD in listing.sizes and is_dataset_card(card := listing.read(root + CARD)):
         configs = _configs_in(source, card)
-        return [config._replace(folder=root + config.folder) for config in configs or [Config("default")]]
-    return [Config("default")] if listing.is_on_hub else None
+        return [config._replace(folder=root + config.folder) for config in configs or [DatasetConfig("default")]]
+    return [DatasetConfig("default")] if listing.is_on_hub else None
 
 
 def _saved_splits(paths: list[str], root: str) -> Splits:
@@ -328,7 +330,7 @@ def _saved_splits(paths: list[str], root: str) -> Splits:
     return _grouped(rows, (path.removeprefix(root).partition("/")[0] for path in rows))
 
 
-def dataset_in(source: str, listing: Listing) -> Dataset | None:
+def dataset_in(source: str, listing: FileListing) -> Dataset | None:
     paths = sorted(listing.sizes)
     root = _common_folder(paths)  # An archive often has everything in one folder.
     if root + SAVED_SPLITS in listing.sizes and (saved := _tidied(_saved_splits(paths, root))):

@@ -15,8 +15,7 @@ from tokui.core.progress import SILENT, Monitor
 from tokui.core.redaction import is_elided, is_masked, masked
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import STANDARD_INPUT, Selection
-from tokui.corpus.sources.clean_notes import without_cleaned
-from tokui.corpus.sources.datasets import MAX_CARD, SAVED_SPLITS, Dataset, Listing, dataset_in, is_job_scratch
+from tokui.corpus.sources.datasets import MAX_CARD, SAVED_SPLITS, Dataset, FileListing, dataset_in, is_job_scratch
 from tokui.corpus.sources.download import download, kept_copy
 from tokui.corpus.sources.filenames import (
     ARCHIVES,
@@ -27,6 +26,7 @@ from tokui.corpus.sources.filenames import (
     names_by_folder,
     suffixes_of,
 )
+from tokui.corpus.sources.own_outputs import without_cleaned
 from tokui.corpus.sources.remote import Remote, is_hub_dataset, opened_remote, remote_files
 from tokui.corpus.splits import SplitChoice
 from tokui.corpus.urls import is_url, is_web_url, local_part, without_file_scheme
@@ -93,7 +93,7 @@ def _matches(pattern: str) -> list[Path]:
     raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), pattern or "''")
 
 
-class _Found(NamedTuple):
+class _FoundFiles(NamedTuple):
     files: dict[str, File]
     """By the path below their folder, or else by name."""
     is_folder: bool = False
@@ -106,8 +106,8 @@ class _Dataset(NamedTuple):
     """The file that holds it."""
 
 
-def _by_name(*files: File) -> _Found:
-    return _Found({file.name: file for file in files})
+def _by_name(*files: File) -> _FoundFiles:
+    return _FoundFiles({file.name: file for file in files})
 
 
 def _card_in(file: File) -> bytes:
@@ -115,21 +115,21 @@ def _card_in(file: File) -> bytes:
         return raw.read(MAX_CARD)
 
 
-def _local(source: str) -> _Found:
+def _local(source: str) -> _FoundFiles:
     named = locate(source)
     if source and named.is_dir():
         files = {
             path.relative_to(named).as_posix(): file_at(path, str(path), one_of_many=True)
             for path in without_cleaned(_files_under(named))
         }
-        return _Found(files, is_folder=True, has_saved_splits=(named / SAVED_SPLITS).is_file())
+        return _FoundFiles(files, is_folder=True, has_saved_splits=(named / SAVED_SPLITS).is_file())
     if source and named.exists():
         return _by_name(file_at(named, source))
     paths = [path for match in _matches(source) for path in (_files_under(match) if match.is_dir() else [match])]
     return _by_name(*(file_at(path, str(path), one_of_many=True) for path in without_cleaned(paths)))
 
 
-def _remote(url: str) -> _Found:
+def _remote(url: str) -> _FoundFiles:
     found = remote_files(url)
     if isinstance(found, Remote):
         return _by_name(File(masked(url), None, found.size, remote=found))
@@ -140,14 +140,16 @@ def _remote(url: str) -> _Found:
     ]
     if found.paths is None:
         return _by_name(*files)
-    return _Found(dict(zip(found.paths, files, strict=True)), is_folder=True, has_saved_splits=found.has_saved_splits)
+    return _FoundFiles(
+        dict(zip(found.paths, files, strict=True)), is_folder=True, has_saved_splits=found.has_saved_splits
+    )
 
 
 def _is_scratch(path: str, source: str) -> bool:
     return any(is_job_scratch(part) and part not in source for part in PurePath(path).parts)
 
 
-def _found(source: str, monitor: Monitor) -> _Found:
+def _found(source: str, monitor: Monitor) -> _FoundFiles:
     if source == STANDARD_INPUT:
         return _by_name(File(tr("standard input"), None))
     if is_web_url(source) and (path := kept_copy(source) if is_masked(source) else download(source, monitor)):
@@ -182,12 +184,12 @@ def _without_copies(files: dict[str, File], monitor: Monitor) -> dict[str, File]
     return marked
 
 
-def _folder_listing(source: str, found: _Found) -> Listing:
+def _folder_listing(source: str, found: _FoundFiles) -> FileListing:
     sizes = {path: file.size or 0 for path, file in found.files.items()}
     if found.has_saved_splits:
         sizes[SAVED_SPLITS] = 0
     copies = {path for path, file in found.files.items() if file.members == {}}
-    return Listing(sizes, lambda path: _card_in(found.files[path]), is_hub_dataset(source), copies)
+    return FileListing(sizes, lambda path: _card_in(found.files[path]), is_hub_dataset(source), copies)
 
 
 def _archived_dataset(source: str, file: File, monitor: Monitor) -> _Dataset | None:

@@ -57,7 +57,7 @@ class TokenType(IntEnum):
     BYTE = 6
 
 
-class Header:
+class GgufHeader:
     """The keys on the tokenizer. A wrong type or length raises `ValueError`, with the key."""
 
     def __init__(self, path: Path, metadata: Metadata) -> None:
@@ -103,7 +103,7 @@ class Header:
         return [(left, right) for left, right in pairs if left in ids and right in ids and left + right in ids]
 
 
-class Kind(NamedTuple):
+class _GgufModel(NamedTuple):
     spec: Json
     """All but the added tokens and the post-processor."""
     roles: dict[str, int]
@@ -112,25 +112,25 @@ class Kind(NamedTuple):
     adds_eos: bool = False
 
 
-def _unknown_id(header: Header, default: int) -> int:
+def _unknown_id(header: GgufHeader, default: int) -> int:
     token = header.get("unknown_token_id", default)
     return token if 0 <= token < len(header.texts) else default
 
 
-def _plain_decoders(header: Header) -> list[Json]:
+def _plain_decoders(header: GgufHeader) -> list[Json]:
     """DeepSeek added `ü` as a token, which a byte-level decoder would take for the stand-in of a byte."""
     added = (text for text, kind in zip(header.texts, header.types, strict=True) if kind == TokenType.USER_DEFINED)
     mistaken = (text for text in added if is_in_stand_ins(text) and _NEVER_IN_UTF8.intersection(from_stand_ins(text)))
     return [replacing(rf"\A{re.escape(text)}\z", in_stand_ins(text.encode())) for text in mistaken]
 
 
-def _bpe_over_characters(header: Header) -> Kind:
+def _bpe_over_characters(header: GgufHeader) -> _GgufModel:
     spec = space_pipeline(SpaceRules(adds_prefix=False)) | {"pre_tokenizer": isolating(r"\n+")}
     model = {"type": "BPE", "byte_fallback": True, "vocab": header.ids, "merges": header.merges()}
-    return Kind(spec | {"model": model}, {})
+    return _GgufModel(spec | {"model": model}, {})
 
 
-def _bpe(header: Header) -> Kind:
+def _bpe(header: GgufHeader) -> _GgufModel:
     name = header.get("pre", "")
     if not name:  # llama.cpp then takes its default, and warns that the model was trained with another.
         message = tr(
@@ -155,10 +155,10 @@ def _bpe(header: Header) -> Kind:
         "decoder": sequence("decoders", [*_plain_decoders(header), pipeline.decoder]),
         "model": {"type": "BPE", "ignore_merges": split.ignores_merges, "vocab": header.ids, "merges": header.merges()},
     }
-    return Kind(spec, {}, split.adds_bos)
+    return _GgufModel(spec, {}, split.adds_bos)
 
 
-def _sentence_piece(header: Header) -> Kind:
+def _sentence_piece(header: GgufHeader) -> _GgufModel:
     entries = zip(header.texts, header.scores, header.types, strict=True)
     # Spaces are escaped after the user's symbols are found, so a symbol of escaped spaces comes only from merges.
     scores = {
@@ -175,16 +175,16 @@ def _sentence_piece(header: Header) -> Kind:
         **merging_by(scores),
     }
     spec = space_pipeline(SpaceRules(adds_prefix=header.get("add_space_prefix", True)))
-    return Kind(spec | {"model": model}, {"unk_token": 0, "bos_token": 1, "eos_token": 2}, adds_bos=True)
+    return _GgufModel(spec | {"model": model}, {"unk_token": 0, "bos_token": 1, "eos_token": 2}, adds_bos=True)
 
 
-def _unigram(header: Header) -> Kind:
+def _unigram(header: GgufHeader) -> _GgufModel:
     joins_spaces = header.get("remove_extra_whitespaces", False)
     charsmap = bytes(byte & 0xFF for byte in header.get("precompiled_charsmap", []))
     spec = space_pipeline(SpaceRules(header.get("add_space_prefix", False) or joins_spaces, joins_spaces, charsmap))
     vocab = list(zip(header.texts, header.scores, strict=True))
     model = {"type": "Unigram", "unk_id": _unknown_id(header, 2), "byte_fallback": False, "vocab": vocab}
-    return Kind(spec | {"model": model}, {"pad_token": 0, "eos_token": 1, "unk_token": 2}, adds_eos=True)
+    return _GgufModel(spec | {"model": model}, {"pad_token": 0, "eos_token": 1, "unk_token": 2}, adds_eos=True)
 
 
 def _as_in_vocab_txt(text: str, kind: int) -> str:
@@ -194,7 +194,7 @@ def _as_in_vocab_txt(text: str, kind: int) -> str:
     return text if kind != TokenType.NORMAL or (text[0], text[-1]) == ("[", "]") else CONTINUES + text
 
 
-def _word_piece(header: Header) -> Kind:
+def _word_piece(header: GgufHeader) -> _GgufModel:
     texts = list(map(_as_in_vocab_txt, header.texts, header.types))
     vocab = {text: token for token, text in enumerate(texts)}
     if len(vocab) < len(texts):
@@ -202,10 +202,10 @@ def _word_piece(header: Header) -> Kind:
     lowers = header.get("normalizer.lowercase", True)
     config = {"do_lower_case": lowers, "strip_accents": header.get("normalizer.strip_accents", lowers)}
     spec = word_piece_spec(vocab, config, texts[_unknown_id(header, 100)], _LONGEST_WORD)
-    return Kind(spec, {"pad_token": 0, "unk_token": 100, "cls_token": 101, "sep_token": 102, "mask_token": 103})
+    return _GgufModel(spec, {"pad_token": 0, "unk_token": 100, "cls_token": 101, "sep_token": 102, "mask_token": 103})
 
 
-_KINDS: dict[str, Callable[[Header], Kind]] = {
+_KINDS: dict[str, Callable[[GgufHeader], _GgufModel]] = {
     "gpt2": _bpe,
     "llama": _sentence_piece,
     "bert": _word_piece,
@@ -219,12 +219,12 @@ def _is_marker(text: str) -> bool:
     return len(text) > 2 and (text[0], text[-1]) in (("<", ">"), ("[", "]"))
 
 
-def _texts_of(kind: Kind) -> list[str]:
+def _texts_of(kind: _GgufModel) -> list[str]:
     vocab = kind.spec["model"]["vocab"]
     return list(vocab) if isinstance(vocab, dict) else [text for text, _ in vocab]
 
 
-def _role_ids(header: Header, kind: Kind, texts: list[str]) -> dict[str, int]:
+def _role_ids(header: GgufHeader, kind: _GgufModel, texts: list[str]) -> dict[str, int]:
     """Some files give a role to an ordinary token, such as the comma at 11, only because llama.cpp once wanted one."""
     ids = {role: header.get(key, kind.roles.get(role, -1)) for role, key in ROLE_KEYS.items()}
     if kind.spec["model"]["type"] == "WordPiece":  # llama.cpp starts with the BOS, which later files call [CLS] by.
@@ -234,7 +234,7 @@ def _role_ids(header: Header, kind: Kind, texts: list[str]) -> dict[str, int]:
     return {role: at for role, at in known.items() if header.types[at] != TokenType.NORMAL or _is_marker(texts[at])}
 
 
-def _added_tokens(header: Header, texts: list[str], roles: dict[str, int]) -> list[AddedToken]:
+def _added_tokens(header: GgufHeader, texts: list[str], roles: dict[str, int]) -> list[AddedToken]:
     """GGUF cannot say which tokens swallow the spaces beside them, so llama.cpp goes by the model's name."""
     name, architecture = (str(header.metadata.get(f"general.{key}", "")).lower() for key in ("name", "architecture"))
     is_phi3 = "phi-3" in name or "phi3" in name
@@ -254,7 +254,7 @@ def _added_tokens(header: Header, texts: list[str], roles: dict[str, int]) -> li
     ]
 
 
-def _post_processor(header: Header, kind: Kind, roles: dict[str, str], ids: dict[str, int]) -> Json | None:
+def _post_processor(header: GgufHeader, kind: _GgufModel, roles: dict[str, str], ids: dict[str, int]) -> Json | None:
     if kind.spec["model"]["type"] == "WordPiece" and {"cls_token", "sep_token"} <= roles.keys():
         ends = {end: [roles[f"{end}_token"], ids[roles[f"{end}_token"]]] for end in ("sep", "cls")}
         return {"type": "BertProcessing", **ends}
@@ -269,7 +269,7 @@ def _templates(metadata: Metadata) -> dict[str, str]:
     return {key[len(TEMPLATE) + 1 :] or "default": metadata[key] for key in keys}
 
 
-def _kind_of(header: Header) -> Kind:
+def _kind_of(header: GgufHeader) -> _GgufModel:
     model = header.get("model", "none")
     if model in ("none", "no_vocab"):
         message = tr(
@@ -287,7 +287,7 @@ def _kind_of(header: Header) -> Kind:
     return _KINDS[model](header)
 
 
-def tokenizer_of(header: Header, name: str) -> Tokenizer:
+def tokenizer_of(header: GgufHeader, name: str) -> Tokenizer:
     import tokenizers
 
     from tokui.tokenizer.encoders.huggingface import HuggingFaceEncoder
@@ -356,6 +356,6 @@ class GgufReader(Reader):
             raise TokuiError(
                 tr("The tokenizer of a split model is in its first part, {path}, which is missing.", path=first)
             )
-        header = Header(first, read_metadata(first))
+        header = GgufHeader(first, read_metadata(first))
         with refusing(tr("The tokenizer in {path} is damaged:", path=first)):
             return tokenizer_of(header, name)

@@ -9,7 +9,7 @@ from tokui.core.manifest import GGUF, MARK
 from tokui.formats.format import Expected, Mismatch, Target, with_merges
 from tokui.formats.gguf.header import Metadata, read_metadata
 from tokui.formats.gguf.pre_tokenizers import LlamaSplit, llama_split_of
-from tokui.formats.gguf.reader import PREFIX, ROLE_KEYS, TEMPLATE, Header, TokenType, tokenizer_of
+from tokui.formats.gguf.reader import PREFIX, ROLE_KEYS, TEMPLATE, GgufHeader, TokenType, tokenizer_of
 from tokui.tokenizer.definition import Model, frame_of, model_spec_of
 from tokui.tokenizer.pretrained import unreachable
 from tokui.tokenizer.tokenizer import Tokenizer
@@ -107,7 +107,7 @@ def _needs_whole_pieces(tokenizer: Tokenizer) -> bool:
     return any(merging.vocabulary.spelled(token) != f"<|unused_{token}|>" for token in unreachable(merging))
 
 
-class GgufVocabulary(Target):
+class GgufWriter(Target):
     name = "gguf"
     consumer = "llama.cpp"
     files = (GGUF,)
@@ -157,7 +157,7 @@ class GgufVocabulary(Target):
             raise Mismatch(tr("{file} reads back changed.", file=GGUF))
         if len(set(metadata[PREFIX + "tokens"])) < tokenizer.vocab_size:
             raise Mismatch(tr("Two of its tokens are spelled alike, which llama.cpp does not allow."))
-        written, normalized = tokenizer_of(Header(folder / GGUF, metadata), GGUF), tokenizer.pipeline.normalizing()
+        written, normalized = tokenizer_of(GgufHeader(folder / GGUF, metadata), GGUF), tokenizer.pipeline.normalizing()
         for text, ids in expected.items():
             if written.encode(normalized(text)) != ids:
                 raise Mismatch(tr("llama.cpp would give other ids for {text!r:.60}.", text=text))

@@ -17,7 +17,7 @@ from tokui.core.redaction import without_paths
 from tokui.core.text import size_text
 from tokui.formats.config import with_roles, with_rows
 from tokui.formats.format import Expected, Mismatch, Writer, write_json
-from tokui.formats.weights.checkpoint import CONFIG, GENERATION, INDEX, Checkpoint
+from tokui.formats.weights.model import CONFIG, GENERATION, INDEX, Weights
 from tokui.formats.weights.safetensors import Shard, Tensor, header_of, mean_of, read_shard
 from tokui.tokenizer.config_ids import named_ids, renumbered
 from tokui.tokenizer.pipeline import Json
@@ -31,7 +31,7 @@ SPARE_ROOM = 100_000_000  # For the tokenizer's own files.
 class ModelWriter(Writer):
     """For an extension, or with `kept`, the old id of each new id, for a tokenizer that was shrunk."""
 
-    def __init__(self, checkpoint: Checkpoint, monitor: Monitor, kept: Sequence[int] | None = None) -> None:
+    def __init__(self, checkpoint: Weights, monitor: Monitor, kept: Sequence[int] | None = None) -> None:
         self._checkpoint, self._monitor, self._kept = checkpoint, monitor, kept
         self._new_rows = 0
         self._lost_ids: set[str] = set()

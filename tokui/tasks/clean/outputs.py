@@ -32,10 +32,10 @@ from tokui.corpus.readers.text import BY_PASSAGE
 from tokui.corpus.records import Bad, Unread
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
-from tokui.corpus.sources.clean_notes import note_of, resolved_folder, write_note
 from tokui.corpus.sources.compression import COMPRESSIONS
 from tokui.corpus.sources.filenames import FORMATS
 from tokui.corpus.sources.files import local_files
+from tokui.corpus.sources.own_outputs import note_of, resolved_folder, write_note
 from tokui.corpus.urls import fixed_part, local_part, shown
 
 BUFFER = 1 << 18

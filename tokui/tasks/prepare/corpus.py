@@ -12,7 +12,7 @@ from tokui.core.i18n import sentences, tr
 from tokui.core.parallel import Workers, in_order
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.reader import read_corpus
-from tokui.corpus.readers.reader import Advance
+from tokui.corpus.readers.file import Advance
 from tokui.corpus.report import Report
 from tokui.corpus.sampler import InPassages
 from tokui.corpus.selection import Selection

@@ -5,7 +5,7 @@ from typing import Any
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr, translatable
-from tokui.core.options import Choice, Fraction, Kind, Switch, Whole, check_options, option
+from tokui.core.options import Choice, Fraction, OptionType, Switch, Whole, check_options, option
 
 SHARD_TOKENS = 100_000_000
 MOST_SHARD_TOKENS = 2**31 - 1  # A shard's header counts them in an int32.
@@ -33,7 +33,7 @@ class PrepareOptions:
         None, Whole(least=2), translatable("The most tokens in a row of --layout huggingface.")
     )
     end_token: str | None = option(
-        None, Kind("TOKEN"), translatable("What follows a file or a text record. By default, the eos_token.")
+        None, OptionType("TOKEN"), translatable("What follows a file or a text record. By default, the eos_token.")
     )
     special_text: str | None = option(
         None,

@@ -50,7 +50,7 @@ class Arrangement:
         self._stage, self._gathered, self._encoding, self._report = stage, gathered, encoding, report
         self._options, self._reading = encoding.gathering.options, encoding.gathering.reading
         self.sides = [LAYOUTS[self._options.layout](stage, side, encoding.dtype, self._options) for side in SIDES]
-        self.sources = [SourceTokens(contribution.source) for contribution in report.shares]
+        self.sources = [SourceTokens(contribution.source) for contribution in report.contributions]
         self.counts: Counter[str] = Counter()
         """What `--max-length` did."""
         self.firsts: dict[bool, Share] = {}
@@ -87,7 +87,7 @@ class Arrangement:
         """The mix is one of bytes, and holds for what val has left."""
         if not self._reading.upsample:
             return [1.0] * len(self.sources)
-        figures = zip(self._report.shares, split.train_tokens, split.tokens, strict=True)
+        figures = zip(self._report.contributions, split.train_tokens, split.tokens, strict=True)
         sizes = [contribution.bytes * train / max(1, whole) for contribution, train, whole in figures]
         return times_for(sizes, self._reading, self._report)
 

@@ -16,7 +16,7 @@ from tokui.core.manifest import (
 )
 from tokui.formats.config import BESIDE, CONFIG, public_config
 from tokui.formats.format import write_json
-from tokui.formats.huggingface import MAIN, HuggingFace
+from tokui.formats.huggingface import MAIN, TokenizerJson
 from tokui.formats.load import main_file_in
 from tokui.formats.registry import READERS
 from tokui.tokenizer.definition import Model, spec_of
@@ -30,7 +30,7 @@ def _originals(tokenizer: Tokenizer) -> dict[str, Path]:
     main, *beside = tokenizer.files
     if beside == [main.with_name(main.name + ".json")]:
         return {RANKS: main, RANKS_SETTINGS: beside[0]}
-    if not isinstance(next((reader for reader in READERS if reader.reads(main)), None), HuggingFace):
+    if not isinstance(next((reader for reader in READERS if reader.reads(main)), None), TokenizerJson):
         return {}
     others = [path for path in map(main.with_name, (*BESIDE, NAMED_TEMPLATES)) if path.exists()]
     return {**{path.name: path for path in others if main.name != DATA_TOKENIZER}, MAIN: main}
@@ -70,7 +70,7 @@ class TokenizerCopy(NamedTuple):
         if DATA_TOKENIZER in self.names:
             write_json(stage / DATA_TOKENIZER, spec_of(converted))
         else:
-            HuggingFace().write(stage, converted)
+            TokenizerJson().write(stage, converted)
 
 
 def copy_for(folder: Path, tokenizer: Tokenizer | None) -> TokenizerCopy:

@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from tokui.core.i18n import tr
 from tokui.core.parallel import THREADS, Workers, in_order
 from tokui.core.progress import Monitor, Stage
-from tokui.core.system import TooLarge, free_memory, keep_freed_memory
+from tokui.core.system import NotEnoughMemory, free_memory, keep_freed_memory
 from tokui.core.text import size_text
 from tokui.corpus.loader import Corpus
 from tokui.corpus.spool import END, Spool, SpoolShare
@@ -81,7 +81,7 @@ class Budget:
                 size=size,
                 free=size_text(self._free or 0),
             )
-        raise TooLarge(problem, max(SMALL / 2, 0.7 * (bytes_counted or self._size) * self.cells / cells))
+        raise NotEnoughMemory(problem, max(SMALL / 2, 0.7 * (bytes_counted or self._size) * self.cells / cells))
 
 
 Words = NDArray[np.uint64]

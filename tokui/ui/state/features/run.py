@@ -17,7 +17,7 @@ from tokui.core.errors import TokuiError
 from tokui.core.i18n import sentences, tr, tr_n
 from tokui.core.paths import is_classroom_sample, locate
 from tokui.core.progress import Monitor
-from tokui.core.system import TooLarge
+from tokui.core.system import NotEnoughMemory
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import Selection
 from tokui.model import TrainerModel
@@ -140,7 +140,7 @@ class Opening(Handler):
 
     def _fail(self, error: BaseException, launch: Launch) -> None:
         selection = launch.selection
-        if isinstance(error, TooLarge) and not launch.resume and not selection.is_piped:
+        if isinstance(error, NotEnoughMemory) and not launch.resume and not selection.is_piped:
             sampled = selection.with_options(replace(selection.options, sample=error.sample))
             self.store.ask(str(error), tr("Take that sample"), Load(replace(launch, selection=sampled)))
         else:

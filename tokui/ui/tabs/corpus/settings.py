@@ -16,9 +16,9 @@ from textual.message import Message
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import sentences, tr, translatable
-from tokui.core.options import Option, Switch, Texts, label_of, options_of
+from tokui.core.options import Option, Switch, TextList, label_of, options_of
 from tokui.core.text import visible
-from tokui.corpus.coverage import Account
+from tokui.corpus.coverage import Coverage
 from tokui.corpus.options import DEFAULT_FILTERS, Filters, ReadOptions
 from tokui.tokenizer.recipe import IGNORED_BY, ONLY_FOR, PATH, PIPELINE, PRESET_HELP, PRESETS, Recipe
 from tokui.tokenizer.term_options import SplitPattern
@@ -165,7 +165,7 @@ class OptionRow(Row):
             return tr("as like")
         if name == "split" and recipe.split_regex:
             return tr("by regex")
-        if isinstance(self._option.kind, Texts):  # Quotation marks would take the little room that there is.
+        if isinstance(self._option.kind, TextList):  # Quotation marks would take the little room that there is.
             return " ".join(getattr(choices.of(self._holder), self._option.name) or ())
         return super().brief(choices)
 
@@ -173,7 +173,7 @@ class OptionRow(Row):
         parts = [self.about(choices)]
         if self._option.may_be_empty:
             parts.append(tr("It may be empty."))
-        if isinstance(self._option.kind, Texts):
+        if isinstance(self._option.kind, TextList):
             parts.append(tr("Put spaces between them."))
         if self._option.name == "terms":
             parts.append(tr("Or name a file with one on each line."))
@@ -280,14 +280,14 @@ class FieldTicks(ListPane):
 
     def __init__(self) -> None:
         super().__init__(classes="box")
-        self._account, self._is_whole = Account(), False
+        self._account, self._is_whole = Coverage(), False
         self._paths: list[str] = []
         self._ticked: set[str] = set()
         self._ticked_field: str | None = None
         """The `--field` that was last made of the ticks."""
         self.display = False
 
-    def show(self, account: Account, read: set[str], is_whole: bool) -> None:
+    def show(self, account: Coverage, read: set[str], is_whole: bool) -> None:
         if account.paths != self._paths or not self._ticked_field or self._ticked_field != self.scene.options.field:
             self._ticked = read
         self._account, self._paths, self._is_whole = account, account.paths, is_whole

@@ -58,7 +58,7 @@ def _facts(run: AnySnapshot, report: Report, characters: Characters | None) -> l
         (tr("alphabet"), "" if run.tokenizer.pipeline.is_byte_level else f"{len(run.alphabet):,}"),
         (tr("encoding"), listed(report.encodings)),
         *((tr("splits"), line) for line in report.split_lines()),
-        (tr("unread"), f"{report.account.left.total():,}" if report.account.left else ""),
+        (tr("unread"), f"{report.coverage.left.total():,}" if report.coverage.left else ""),
     ]
     return [(label, value) for label, value in facts if value]
 
@@ -84,7 +84,7 @@ class Statistics(TextPane):
         lines = []
         for label, value in facts:
             lines += labelled(label, indent, palette.faint, paragraph(value, width - indent))
-        for share in report.shares:
+        for share in report.contributions:
             is_everything = share.bytes == origin.bytes and not share.bytes_seen
             if not is_everything:
                 lines += paragraph(share.describe(origin.bytes), width, indent=5)

@@ -120,7 +120,7 @@ class CorpusTab(Tab):
         if figures := whole or glimpse.report:
             is_applied = run is not None and run.origin.selection.options.field == self.scene.options.field
             read = figures if is_applied else glimpse.report or figures
-            self._ticks.show(figures.account, set(read.account.read), is_whole=whole is not None)
+            self._ticks.show(figures.coverage, set(read.coverage.read), is_whole=whole is not None)
 
     def _point_at(self, source: str) -> None:
         self._source = source

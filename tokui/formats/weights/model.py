@@ -28,7 +28,7 @@ Fetch = Callable[[str], Path | None]
 
 
 @dataclass(frozen=True)
-class Checkpoint:
+class Weights:
     name: str
     config: Json
     generation: Json
@@ -148,7 +148,7 @@ def _code(config: Json, fetch: Fetch) -> dict[str, Path]:
     return modules
 
 
-def checkpoint_of(base: Tokenizer, monitor: Monitor) -> Checkpoint:
+def weights_of(base: Tokenizer, monitor: Monitor) -> Weights:
     """The config is judged first, since the weights may be a long download."""
     name, fetch = base.name, _fetcher(base)
     config = _object(fetch, CONFIG)
@@ -159,4 +159,4 @@ def checkpoint_of(base: Tokenizer, monitor: Monitor) -> Checkpoint:
     shards = _shards(name, fetch, _shard_names(name, index) if index else [SINGLE], monitor)
     by_token, rows = _by_token(name, shards, stated_rows(config))
     _check_rows(base, rows)
-    return Checkpoint(name, config, _object(fetch, GENERATION), index, shards, by_token, rows, _code(config, fetch))
+    return Weights(name, config, _object(fetch, GENERATION), index, shards, by_token, rows, _code(config, fetch))

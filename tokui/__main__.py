@@ -8,8 +8,8 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 
-from tokui.cli.output import drop_native_messages, drop_unwritable_output, has_lost_its_reader, set_up_streams
 from tokui.cli.parser import COMMANDS, without_locale
+from tokui.cli.streams import drop_native_messages, drop_unwritable_output, has_lost_its_reader, set_up_streams
 from tokui.core.errors import TokuiError, explain, without_panics
 from tokui.core.i18n import tr
 from tokui.core.locales import chosen_locale, use_locale

@@ -56,7 +56,7 @@ async def test_picks_bans_and_undo_work_and_the_run_resumes_without_its_base():
 
 
 async def change(ui, label, text):
-    settings = ui.app.screen.query_one("Settings")
+    settings = ui.app.screen.query_one("SettingsPane")
     ui.app.screen.set_focus(settings)
     settings.cursor = [row.label for row in settings._rows].index(label)
     await ui.press("enter")
@@ -85,7 +85,7 @@ async def test_export_writes_the_model_too():
     Path("small/config.json").write_text(json.dumps({"vocab_size": SIZE}))
     async with explorer(CHINESE, "--base", "small", "--add", 5, size=(100, 45)) as ui:
         await ui.press("r", "5", "m")
-        shown = ui.text_of("Outcome")
+        shown = ui.text_of("ExportPane")
         assert "further training" in shown and "AutoModelForCausalLM" in shown and "extend --with-model" in shown
     assert load_file("out/model.safetensors")["wte.weight"].shape == (SIZE + 5, 2)
 

@@ -37,7 +37,7 @@ def card(ui):
 
 def assert_whole_and_on_track(ui):
     bookmark, pane = ui.scene.bookmark, ui.app.lesson_card
-    text = getattr(bookmark.page, bookmark.phase)
+    text = getattr(bookmark.page, bookmark.part)
     assert "".join(text.split()) in "".join(card(ui).split())
     assert pane.size.height == ROWS and pane.region.bottom <= ui.app.tab.region.y
     assert ui.app.tab.query_one("CorpusText").size.height >= 3 or ui.app.focused.has_class("searching")
@@ -53,13 +53,13 @@ async def page(ui, *keys, answer=None, says=()):
         ui.send(*["right"] * (bookmark.page.choices.index(bookmark.page.answer) + 1))
         await ui.press("enter")
     if bookmark.page.do:
-        assert ui.scene.bookmark.phase == "do"
+        assert ui.scene.bookmark.part == "do"
         assert_whole_and_on_track(ui)
         for burst in keys:
-            assert ui.scene.bookmark.phase == "do"
+            assert ui.scene.bookmark.part == "do"
             ui.send(*([burst] if burst in ("right", "left", "home", "enter") else burst))
             await ui.settle()
-    assert ui.scene.bookmark.phase == "say"
+    assert ui.scene.bookmark.part == "say"
     assert_whole_and_on_track(ui)
     if ask:
         assert f"Right: {answer()}" in card(ui)
@@ -189,11 +189,11 @@ async def test_a_lesson_is_true_and_fits(name):
 async def test_a_learner_who_strays_gets_back():
     async with explorer("learn") as ui:
         await ui.press("down", "enter", "enter", "enter")
-        assert ui.scene.bookmark.phase == "ask"  # Enter alone predicts nothing.
+        assert ui.scene.bookmark.part == "ask"  # Enter alone predicts nothing.
         await ui.click_on("( ) 深 + 度")
         for way_off in (["r"], ["2"], ["b"], ["tab", "down", "enter"]):
             await ui.press(*way_off)
-            assert "F7" in card(ui) and ui.scene.bookmark.phase == "do"
+            assert "F7" in card(ui) and ui.scene.bookmark.part == "do"
             await ui.press("f7")
             assert "F7" not in card(ui) and merged_texts(ui.model) == ["学习"] and ui.scene.tab == "train"
         await ui.press("f8")

@@ -5,7 +5,7 @@ from loopback import serving
 from support import SAMPLES, merged_texts, output_of, write_jsonl
 
 from tokui.training.pretokenize import word_counts
-from tokui.ui.state.features.run import ChooseSettings
+from tokui.ui.state.features.run import SettingsRequest
 
 CLASSROOM = "samples/classroom.txt"
 CHINESE = "samples/chinese.txt"
@@ -65,7 +65,7 @@ async def test_a_run_resumed_from_another_folder_keeps_its_corpus_when_a_filter_
     async with explorer("--resume", "../out") as ui:
         options = ui.scene.options
         filtered = replace(options, filters=replace(options.filters, exact=True))
-        ui.app.controller.receive(ChooseSettings(ui.scene.recipe, filtered))
+        ui.app.controller.receive(SettingsRequest(ui.scene.recipe, filtered))
         await ui.settle()
         assert ui.scene.run.origin.documents == 2 and ui.scene.run.origin.selection.options == filtered
         assert "abab" in ui.text_of("CorpusText")

@@ -35,7 +35,7 @@ def faults(caplog):
 def send_key(ui, key):
     if ui.scene.tab in ("corpus", "export") and key in ("enter", "a", "/"):
         # Paths stay inside the test's folder.
-        key = key if type(ui.app.focused).__name__ == "Settings" else "escape"
+        key = key if type(ui.app.focused).__name__ == "SettingsPane" else "escape"
     elif (ui.scene.tab, key) == ("compare", "a"):
         key = "W"  # The picker would download.
     ui.send(key)

@@ -30,7 +30,7 @@ async def test_a_run_is_saved_at_rest_and_on_the_way_until_it_is_exported(monkey
         Path("out").mkdir()
         Path("out/chat_template.jinja").write_text("mine")
         await ui.press("e", "enter", "enter")
-        assert "chat_template.jinja.kept" in ui.text_of("Outcome")
+        assert "chat_template.jinja.kept" in ui.text_of("ExportPane")
         assert saved_runs() == []
 
 

@@ -3,17 +3,17 @@
 from driver import explorer
 
 from tokui.core import regexes
-from tokui.ui.state.features.text import FillText
+from tokui.ui.state.features.typed_text import FillRequest
 
 
 async def test_a_split_that_backtracks_on_the_typed_text(tmp_path):
     (tmp_path / "a.txt").write_text("the cat sat on the mat\n" * 9)
     async with explorer(str(tmp_path / "a.txt"), "--split-regex", "(a|aa)+$") as ui:
-        ui.app.controller.receive(FillText("a" * 60 + "!"))
+        ui.app.controller.receive(FillRequest("a" * 60 + "!"))
         await ui.until(lambda: "backtracks" in ui.screen)
         await ui.press("n", "w", "escape", "3", "4", "5", "2", "n")
         assert ui.scene.run.step == 2
-        ui.app.controller.receive(FillText("the cat"))
+        ui.app.controller.receive(FillRequest("the cat"))
         await ui.until(lambda: ui.scene.tokenized.tokens)
 
 

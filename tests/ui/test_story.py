@@ -17,15 +17,15 @@ def rows_of(ui, name):
 
 async def test_wordpiece_by_likelihood_shows_its_counts_and_is_steered_by_marked_tokens(tmp_path):
     async with explorer(write_jsonl(tmp_path / "c.jsonl", HUGS), "--algorithm=wordpiece", "--score=likelihood") as ui:
-        assert "WordPiece" in ui.text_of("Header")
-        assert rows_of(ui, "PairTable")[:3] == [
+        assert "WordPiece" in ui.text_of("StatusBar")
+        assert rows_of(ui, "PairsPane")[:3] == [
             "a + b ab a b score",
             "##g + ##s 5 20 5 0.0500",
             "##u + ##g tie 20 36 20 0.0278",
         ]
         await ui.press("x", "down", "enter")
         assert ui.scene.run.bans == (b"##gs",)
-        assert rows_of(ui, "MergeList")[0].startswith("1*##u + ##n > ##un")
+        assert rows_of(ui, "MergesPane")[0].startswith("1*##u + ##n > ##un")
         await ui.press("2")
         assert rows_of(ui, "TokenList")[1].split()[1] == "##un"
         await ui.press("x")
@@ -39,13 +39,13 @@ async def test_the_text_has_the_split_that_wordpiece_counts_and_not_its_longest_
     ) as ui:
         await ui.press("r")
         assert [token.data for token in ui.model.tokenize("abc")] == [b"ab", b"c"]
-        assert rows_of(ui, "PairTable")[1] == "a + ##bc 1 1 1 1"
+        assert rows_of(ui, "PairsPane")[1] == "a + ##bc 1 1 1 1"
         assert [segment.text for segment in ui.styled("CorpusText")[:2]] == ["a", "bc"]
 
 
 async def test_unigram_lists_its_scores_and_bans_from_the_vocabulary(tmp_path):
     async with explorer(write_jsonl(tmp_path / "c.jsonl", HUGS), "--algorithm=unigram") as ui:
-        assert "Unigram" in ui.text_of("Header") and "Seed:" in ui.text_of("Timeline")
+        assert "Unigram" in ui.text_of("StatusBar") and "Seed:" in ui.text_of("Timeline")
         await ui.press("r", "2")
         await ui.answer("/", "pun")
         listed = ui.model.tokenizer.vocabulary.listed

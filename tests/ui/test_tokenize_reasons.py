@@ -6,7 +6,7 @@ import pytest
 from driver import explorer
 from support import model_of
 
-from tokui.analysis.tokenized import MOST_CHARACTERS, choices_at, tokenized
+from tokui.analysis.tokenized import MOST_CHARACTERS, splits_at, tokenized
 from tokui.core.text import joined_labels
 
 CHINESE = "samples/chinese.txt"
@@ -60,10 +60,10 @@ def test_shares_are_those_among_every_way_to_cut():
     splits = ([word[start:end] for start, end in pairwise([0, *cut, len(word)])] for cut in cuts)
     known = (split for split in splits if all(piece in listed.ids for piece in split))
     chances = sorted(math.exp(sum(listed.scores[listed.ids[piece]] for piece in split)) for split in known)[::-1]
-    choices = choices_at(tokenizer, tokenized(tokenizer, word), 0, 3)
+    choices = splits_at(tokenizer, tokenized(tokenizer, word), 0, 3)
     assert choices.ways == len(chances) > 3
     assert [choice.share for choice in choices.best] == pytest.approx([chance / sum(chances) for chance in chances[:3]])
-    part = choices_at(tokenizer, tokenized(tokenizer, word * 100), 50, 1)
+    part = splits_at(tokenizer, tokenized(tokenizer, word * 100), 50, 1)
     assert not part.is_whole_piece and len(b"".join(part.best[0].pieces)) <= MOST_CHARACTERS
 
 
@@ -73,9 +73,9 @@ async def test_it_says_at_once_why_text_fell_into_bytes_and_the_chat_still_reads
         assert "北: too rare for an id, so in bytes" in ui.screen
         assert "京: not in the corpus, so in bytes" in ui.screen
         await ui.press("escape", "3", "c")
-        assert "北∙∙京∙∙" in ui.text_of("Chat")
+        assert "北∙∙京∙∙" in ui.text_of("ChatPane")
         await ui.paste("的")
-        assert ui.app.query_one("Missing").size.height == 0
+        assert ui.app.query_one("MissingCharacters").size.height == 0
 
 
 async def test_a_word_end_has_its_own_column_in_compare():

@@ -24,22 +24,22 @@ async def test_three_steps_on_the_classroom_sample_give_the_textbook_tokens():
         assert ui.shown_tokens == ["深度", "学习", "模型", "需", "要", "训", "练", "数", "据", "</w>"]
         assert ui.shown_ids == ui.model.encode("深度学习模型需要训练数据")
         assert "12 characters, 10 tokens" in ui.screen
-        assert "深 + 度 > 深度" in ui.text_of("MergeList").splitlines()[0]
+        assert "深 + 度 > 深度" in ui.text_of("MergesPane").splitlines()[0]
 
 
 async def test_the_table_marks_ties_new_pairs_and_fallen_counts():
     async with explorer(CLASSROOM) as ui:
-        rows = ui.text_of("PairTable").splitlines()[1:]
+        rows = ui.text_of("PairsPane").splitlines()[1:]
         assert rows[0].split()[:4] == [">学", "+", "习", "3"]
         assert [row.split()[3:5] for row in rows[1:4]] == [["tie", "2"]] * 3
         await ui.press("n")
-        assert "度 + 学习 new tie 2" in " ".join(ui.text_of("PairTable").split())
+        assert "度 + 学习 new tie 2" in " ".join(ui.text_of("PairsPane").split())
 
 
 async def test_a_count_that_fell_shows_by_how_much(tmp_path):
     async with explorer(write_jsonl(tmp_path / "c.jsonl", ["abc"] * 2 + ["ab"] * 9 + ["bc"] * 3)) as ui:
         await ui.press("n")
-        assert "b + c -2 3" in " ".join(ui.text_of("PairTable").split())
+        assert "b + c -2 3" in " ".join(ui.text_of("PairsPane").split())
 
 
 async def test_each_step_is_explained_with_the_rule_that_decided():

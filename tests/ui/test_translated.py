@@ -25,7 +25,7 @@ from tokui.tasks.lessons.lesson_file import NAMES
 from tokui.tokenizer.recipe import PRESETS, Recipe
 from tokui.ui.lessons import ROWS
 from tokui.ui.tabs.compare.tab import OFFERS
-from tokui.ui.tabs.export import Outcome
+from tokui.ui.tabs.export import ExportPane
 from tokui.ui.widgets.dialogs import Prompt
 from tokui.ui.widgets.line_panes import ListPane, TextPane
 from tokui.ui.widgets.lines import width_of
@@ -35,7 +35,7 @@ SMALL, LARGE = (80, 24), (140, 40)
 TEXT, HELD_OUT, RECORDS, CHAT, FOLDER = "文.txt", "留.txt", "录.jsonl", "话.jsonl", "出"
 BASE, TYPED = "基", "学习模型😀"
 # Their rows are tokens, and a token may be a full stop.
-SHOW_TOKENS = ("Chips", "Cuts", "PairTable", "MergeList", "PieceTable", "TokenList", "MergeTree")
+SHOW_TOKENS = ("Chips", "Cuts", "PairsPane", "MergesPane", "PieceTable", "TokenList", "MergeTree")
 ENGLISH_JOINT = "[。？！] [^ ]|[\u4e00-\u9fff][,;:] "
 
 NOT_WORDS = re.compile("|".join([
@@ -152,16 +152,16 @@ def names_in(widget):
     options = [option for holder in (Recipe, ReadOptions, Filters) for option in options_of(holder).values()]
     spelled = [choice for option in options for choice in option.kind.choices if choice not in ("on", "off")]
     names = {
-        "Settings": " ".join([*PRESETS, *spelled]),  # As on the command line.
+        "SettingsPane": " ".join([*PRESETS, *spelled]),  # As on the command line.
         "FileList": "samples out",
         "LessonList": " ".join(NAMES),  # For `tokui learn NAME`.
         "OptionList": " ".join([*OFFERS, *TARGETS]),
-        "PairTable": "ab",  # As in count(ab).
-        "Chat": "system user assistant You are a helpful assistant",  # The template's.
+        "PairsPane": "ab",  # As in count(ab).
+        "ChatPane": "system user assistant You are a helpful assistant",  # The template's.
         "TextField": "user assistant",
-        "Field": "char out samples",  # First values.
+        "InputField": "char out samples",  # First values.
     }
-    if isinstance(widget, Outcome) and widget.scene.run:
+    if isinstance(widget, ExportPane) and widget.scene.run:
         return latin_words(f"enc = {widget.code()}")
     return latin_words(names.get(type(widget).__name__, ""))
 
@@ -186,7 +186,7 @@ def misfits_in(ui):
         rows = [] if name in SHOW_TOKENS else [row.rstrip() for row in rows_of(widget)]
         found.update((name, "starts badly", row) for row in rows if re.match(f" *[{CLOSING}]", row))
         found.update((name, "has an English joint", row) for row in rows if re.search(ENGLISH_JOINT, row))
-        if name in ("About", "Timeline", "Header"):
+        if name in ("HelpLine", "Timeline", "StatusBar"):
             found.update((name, "is cut", row) for row in rows if ".." in row)
         if isinstance(widget, ListPane) and widget.length():
             room = widget.size.width - 1
@@ -219,15 +219,15 @@ async def play(ui, look):
     """Predict rightly and wrongly by turns, and press what each page asks for."""
     for number, page in enumerate(ui.scene.bookmark.lesson.pages):
         if page.ask:
-            assert ui.scene.bookmark.phase == "ask"
+            assert ui.scene.bookmark.part == "ask"
             look(ui)
             choice = (page.choices.index(page.answer) + number % 2) % len(page.choices)
             await ui.press(*["right"] * (choice + 1), "enter")
         if page.do:
-            assert ui.scene.bookmark.phase == "do"
+            assert ui.scene.bookmark.part == "do"
             look(ui)
             await ui.press(*keys_for(page, ui.scene.run.step))
-        assert (ui.scene.bookmark.number, ui.scene.bookmark.phase) == (number, "say")
+        assert (ui.scene.bookmark.number, ui.scene.bookmark.part) == (number, "say")
         look(ui)
         await ui.press("escape", "enter")
 
@@ -294,9 +294,9 @@ async def test_no_lesson_is_left_in_english(name):
             while True:
                 bookmark = ui.scene.bookmark
                 assert not {word for widget, word in english_in(ui) if widget == "LessonCard"}
-                if bookmark.is_on_last_page and bookmark.phase == "say":
+                if bookmark.is_on_last_page and bookmark.part == "say":
                     break
-                await ui.press(*(["escape", "enter"] if bookmark.phase == "say" else ["f8"]))
+                await ui.press(*(["escape", "enter"] if bookmark.part == "say" else ["f8"]))
 
 
 @pytest.mark.parametrize(
@@ -337,9 +337,9 @@ async def test_chinese_fits(base, tour, arguments):
 async def test_a_lesson_fits_and_can_be_played_in_chinese(name):
     def look(ui):
         bookmark, card = ui.scene.bookmark, ui.app.lesson_card
-        text, shown = getattr(bookmark.page, bookmark.phase), "".join(ui.text_of("LessonCard").split())
+        text, shown = getattr(bookmark.page, bookmark.part), "".join(ui.text_of("LessonCard").split())
         assert translated(text) != text and "".join(translated(text).split()) in shown
-        for choice in bookmark.page.choices if bookmark.phase == "ask" else ():
+        for choice in bookmark.page.choices if bookmark.part == "ask" else ():
             assert "".join(translated(choice).split()) in shown
         assert card.size.height == ROWS and card.region.bottom <= ui.app.tab.region.y
         assert ui.app.tab.query_one("CorpusText").size.height >= 3 or ui.app.focused.has_class("searching")

@@ -109,11 +109,11 @@ async def test_go_to_takes_full_width_digits(answer):
 )
 async def test_a_twin_does_what_a_lesson_asks(lesson, asked, sent):
     async with explorer("learn", lesson) as ui:
-        while ui.scene.bookmark.phase != "do" or asked not in ui.scene.bookmark.page.do:
+        while ui.scene.bookmark.part != "do" or asked not in ui.scene.bookmark.page.do:
             await ui.press("f8")
         for keys in sent:
             await send(ui, keys)
-        assert ui.scene.bookmark.phase == "say"
+        assert ui.scene.bookmark.part == "say"
 
 
 @pytest.mark.parametrize("openers", [("i",), ("2", "/")])

@@ -9,7 +9,7 @@ from tokui.cli import train
 from tokui.runs.typed_texts import KEPT, store_text
 from tokui.tasks.repeat_command import train_command
 from tokui.tokenizer.recipe import Recipe
-from tokui.ui.state.features.run import TrainOnText
+from tokui.ui.state.features.run import TypedCorpusRequest
 
 CLASSROOM, TEXT = "samples/classroom.txt", "low low lower\nnewest newest"
 OFFER = "C tries the classroom recipe"
@@ -41,7 +41,7 @@ async def test_typed_text_is_trained_on_exported_and_repeated():
 @pytest.mark.slow
 async def test_bans_are_asked_about_and_saved_and_their_text_outlives_newer_ones():
     async with explorer(CLASSROOM) as ui:
-        ui.app.controller.receive(TrainOnText(TEXT, Recipe(level="byte")))
+        ui.app.controller.receive(TypedCorpusRequest(TEXT, Recipe(level="byte")))
         await ui.settle()
         await ui.press("x", "i")
         ui.send(*"aaa", "f5")

@@ -126,7 +126,7 @@ async def test_cleaning_shows_which_pieces_left(corpus):
     path = write_jsonl(Path("words.jsonl"), documents)
     async with unigram((path, *corpus[1:], "--clean"), size=(140, 42)) as ui:
         await ui.press("r", "4", "c")
-        assert "zzzq" in prose(ui, "Cleaning").partition("left the vocabulary")[2]
+        assert "zzzq" in prose(ui, "RemovalsPane").partition("left the vocabulary")[2]
 
 
 async def test_a_slow_phase_shows_progress_and_esc_stops_it(corpus, monkeypatch):
@@ -159,10 +159,10 @@ async def test_the_corpus_tab_shows_the_options_of_its_algorithm(corpus):
         await ui.press("4")
         await ui.click_on("algorithm", times=2)
         assert ui.model.recipe.algorithm == "wordpiece"
-        assert "score" in ui.text_of("Settings") and "tie break" not in ui.text_of("Settings")
+        assert "score" in ui.text_of("SettingsPane") and "tie break" not in ui.text_of("SettingsPane")
         await ui.press("enter")
         assert ui.model.recipe.algorithm == "unigram"
-        assert "pins" in ui.text_of("Settings") and "min frequency" not in ui.text_of("Settings")
+        assert "pins" in ui.text_of("SettingsPane") and "min frequency" not in ui.text_of("SettingsPane")
 
 
 @pytest.mark.slow

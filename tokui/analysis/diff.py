@@ -122,7 +122,7 @@ def differences_of(a: Tokenizer, b: Tokenizer) -> Differences:
 
 
 @dataclass
-class Changes:
+class EncodingChanges:
     documents: int = 0
     changed: int = 0
     """Documents whose ids differ."""
@@ -134,7 +134,7 @@ class Changes:
     examples: list[str] = field(default_factory=list)
     """The first documents that were cut otherwise."""
 
-    def add(self, other: "Changes") -> None:
+    def add(self, other: "EncodingChanges") -> None:
         self.documents += other.documents
         self.changed += other.changed
         self.recut += other.recut
@@ -164,8 +164,8 @@ def _as_list(ids: Iterable[int]) -> list[int]:
     return ids if isinstance(ids, list) else list(map(int, ids))
 
 
-def _changes_in_texts(before: Tokenizer, after: Tokenizer, texts: list[str], old_ids: OldIds = None) -> Changes:
-    found = Changes(documents=len(texts), characters=sum(map(len, texts)))
+def _changes_in_texts(before: Tokenizer, after: Tokenizer, texts: list[str], old_ids: OldIds = None) -> EncodingChanges:
+    found = EncodingChanges(documents=len(texts), characters=sum(map(len, texts)))
     for text, old, new in zip(texts, before.encode_many(texts), after.encode_many(texts), strict=True):
         found.tokens_before += len(old)
         found.tokens_after += len(new)
@@ -173,7 +173,7 @@ def _changes_in_texts(before: Tokenizer, after: Tokenizer, texts: list[str], old
         if old != new:
             found.changed += 1
         if old != (new if old_ids is None else [old_ids[token] for token in new]):
-            found.add(Changes(recut=1, examples=[text]))
+            found.add(EncodingChanges(recut=1, examples=[text]))
     return found
 
 
@@ -188,7 +188,7 @@ def first_difference(
     return list(map(before.vocabulary.data, old[shown])), list(map(after.vocabulary.data, new[shown]))
 
 
-def _changes_in_share(before: Tokenizer, after: Tokenizer, old_ids: OldIds, share: SpoolShare) -> Changes:
+def _changes_in_share(before: Tokenizer, after: Tokenizer, old_ids: OldIds, share: SpoolShare) -> EncodingChanges:
     texts = [document.decode() for document in share.read().split(END)[:-1]]
     return _changes_in_texts(before, after, texts, old_ids)
 
@@ -200,8 +200,8 @@ def changes_in(
     monitor: Monitor,
     old_ids: OldIds = None,
     workers: Workers = THREADS,
-) -> Changes:
-    total, work = Changes(), partial(_changes_in_share, before, after, old_ids)
+) -> EncodingChanges:
+    total, work = EncodingChanges(), partial(_changes_in_share, before, after, old_ids)
     for done, found in enumerate(in_order_without_threads(work, spool.shares(SHARE_BYTES), workers), 1):
         monitor.report(Stage.MEASURING, min(done * SHARE_BYTES, spool.size), spool.size)
         total.add(found)

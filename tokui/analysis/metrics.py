@@ -96,7 +96,7 @@ def _listed(ids: Any) -> list[int]:
 
 
 @dataclass
-class Tally:
+class TokenTally:
     """The figures of one tokenizer on some texts. Those of a corpus's shares add up."""
 
     counts: Counts
@@ -111,7 +111,7 @@ class Tally:
     def tokens(self) -> int:
         return int(self.counts.sum())
 
-    def add(self, later: "Tally") -> None:
+    def add(self, later: "TokenTally") -> None:
         self.counts += later.counts
         self.characters += later.characters
         self.bytes += later.bytes
@@ -137,11 +137,11 @@ def _decoded(tokenizer: Tokenizer, part: Part, ids: list[int]) -> str:
     return tokenizer.decode_own(ids).removeprefix(tokenizer.decode_own(ids[: part.lead_ids]))
 
 
-def tally_of(tokenizer: Tokenizer, parts: list[Part], difference: dict[str, str] | None = None) -> Tally:
+def tally_of(tokenizer: Tokenizer, parts: list[Part], difference: dict[str, str] | None = None) -> TokenTally:
     """With a `difference` from earlier texts, nothing needs to be decoded."""
     encoded = tokenizer.encode_many([part.text for part in parts])
     own_ids = _joined(ids[part.lead_ids :] for part, ids in zip(parts, encoded, strict=True))
-    tally = Tally(np.bincount(own_ids, minlength=tokenizer.vocab_size), difference=difference)
+    tally = TokenTally(np.bincount(own_ids, minlength=tokenizer.vocab_size), difference=difference)
     unknown_id = tokenizer.unknown_id
     for part, ids in zip(parts, encoded, strict=True):
         text = part.text[part.lead_characters :]
@@ -169,7 +169,7 @@ def _bits_per_byte(tokenizer: Tokenizer, sample: TextSample) -> float | None:
     return bits / sum(len(text.encode()) for text in scored)
 
 
-def metrics_of(tokenizer: Tokenizer, tally: Tally, sample: TextSample) -> Metrics:
+def metrics_of(tokenizer: Tokenizer, tally: TokenTally, sample: TextSample) -> Metrics:
     counts, characters, tokens = tally.counts, tally.characters, tally.tokens
     used = np.flatnonzero(counts).tolist()
     cut = sum(counts.item(token) for token in used if _opens_a_cut_character(tokenizer, token))

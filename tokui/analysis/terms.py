@@ -13,7 +13,7 @@ from tokui.training.trainer import Snapshot
 NAMED = 8
 
 
-class State(Enum):
+class TermState(Enum):
     WHOLE = auto()
     CUT = auto()
     """By the split, or at an added token."""
@@ -24,7 +24,7 @@ class State(Enum):
 
 class TermUse(NamedTuple):
     text: str
-    state: State
+    state: TermState
     token: int | None
     occurrences: int
     """How often it stands in the corpus as one token."""
@@ -38,7 +38,7 @@ class TermUse(NamedTuple):
         return "|".join(token_label(part, limit=30) for part in parts)
 
     def as_json(self) -> dict[str, Any]:
-        return {"term": self.text, "id": self.token, "cut": self.state is State.CUT, "count": self.occurrences}
+        return {"term": self.text, "id": self.token, "cut": self.state is TermState.CUT, "count": self.occurrences}
 
 
 def _occurrences(run: BpeSnapshot, term: Term, token: int) -> int:
@@ -53,9 +53,9 @@ def term_use(run: BpeSnapshot, term: Term) -> TermUse:
     pieces = tuple(b"".join(map(run.vocabulary.data, piece)) for piece in term.pieces)
     tokens = term.tokens(run.vocabulary)
     if len(tokens) == 1:
-        return TermUse(term.text, State.WHOLE, tokens[0], _occurrences(run, term, tokens[0]), pieces)
+        return TermUse(term.text, TermState.WHOLE, tokens[0], _occurrences(run, term, tokens[0]), pieces)
     has_ended = run.stopped not in (None, "no_corpus")
-    state = State.CUT if term.is_cut else State.BLOCKED if has_ended else State.WAITING
+    state = TermState.CUT if term.is_cut else TermState.BLOCKED if has_ended else TermState.WAITING
     return TermUse(term.text, state, None, 0, pieces)
 
 
@@ -71,8 +71,8 @@ def first_few(texts: list[str]) -> str:
 def term_notes(run: Snapshot) -> list[str]:
     """A sentence for each kind of term that is not one token."""
     notes, uses = [], term_uses(run)
-    labels = {state: [use.label for use in uses if use.state is state] for state in State}
-    if cut := labels[State.CUT]:
+    labels = {state: [use.label for use in uses if use.state is state] for state in TermState}
+    if cut := labels[TermState.CUT]:
         note = tr_n(
             "The split cuts {count:,} term, so it cannot be one token: {terms}.",
             "The split cuts {count:,} terms, so they cannot be one token: {terms}.",
@@ -80,7 +80,7 @@ def term_notes(run: Snapshot) -> list[str]:
             terms=first_few(cut),
         )
         notes.append(note)
-    if blocked := labels[State.BLOCKED]:
+    if blocked := labels[TermState.BLOCKED]:
         note = tr_n(
             "{count:,} term is not one token, since a part that it needs is banned or cannot be merged: {terms}.",
             "{count:,} terms are not one token, since parts that they need are banned or cannot be merged: {terms}.",
@@ -88,7 +88,7 @@ def term_notes(run: Snapshot) -> list[str]:
             terms=first_few(blocked),
         )
         notes.append(note)
-    if waiting := labels[State.WAITING]:
+    if waiting := labels[TermState.WAITING]:
         note = tr_n(
             "{count:,} term is not one token yet. Its merges come at the end of the run.",
             "{count:,} terms are not one token yet. Their merges come at the end of the run.",

@@ -111,7 +111,7 @@ def failed_matches(tokenizer: Tokenizer, found: Tokenized, place: int) -> list[b
     return [rest[:end] for end in ends if end == len(rest) or rest[end] & 0xC0 != 0x80]
 
 
-class Choice(NamedTuple):
+class UnigramSplit(NamedTuple):
     pieces: tuple[bytes, ...]
     scores: tuple[float, ...]
     """The log of each piece's probability."""
@@ -119,8 +119,8 @@ class Choice(NamedTuple):
     """Of the probability of all splits together."""
 
 
-class Choices(NamedTuple):
-    best: tuple[Choice, ...]
+class UnigramSplits(NamedTuple):
+    best: tuple[UnigramSplit, ...]
     ways: int
     is_whole_piece: bool
 
@@ -155,14 +155,16 @@ def _stretch_around(listed: Listing, found: Tokenized, place: int) -> range:
             return range(first, last + 1)
 
 
-def choices_at(tokenizer: Tokenizer, found: Tokenized, place: int, limit: int) -> Choices:
+def splits_at(tokenizer: Tokenizer, found: Tokenized, place: int, limit: int) -> UnigramSplits:
     """For a token of ordinary text."""
     listed = tokenizer.vocabulary.listed
     stretch = _stretch_around(listed, found, place)
     spelled = "".join(listed.spelled(found.tokens[at].id) for at in stretch)
     ways, total = _all_splits(listed, spelled)
     best = (
-        Choice(tuple(map(listed.data, ids)), tuple(listed.scores[token] for token in ids), math.exp(score - total))
+        UnigramSplit(
+            tuple(map(listed.data, ids)), tuple(listed.scores[token] for token in ids), math.exp(score - total)
+        )
         for score, ids in best_splits(listed, spelled, limit)
     )
-    return Choices(tuple(best), ways, stretch == found.piece_at(place))
+    return UnigramSplits(tuple(best), ways, stretch == found.piece_at(place))

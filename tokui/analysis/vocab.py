@@ -40,14 +40,14 @@ SCRIPTS = (
     *("latin", "han", "hiragana", "katakana", "hangul", "cyrillic", "greek", "arabic", "hebrew", "devanagari"),
     *("bengali", "tamil", "telugu", "thai", "khmer", "myanmar", "tibetan", "armenian", "georgian", "ethiopic"),
 )
-LONG = 10
+LONG_CHARACTERS = 10
 _LETTERS = "|".join([*(rf"(?P<{name}>\p{{Script={name}}}+)" for name in SCRIPTS), r"(?P<other>(?!\p{Common})\p{L})"])
 """A larger corpus is read at so many evenly spaced places, since encoding all of a gigabyte takes minutes."""
 Neighbours = tuple[int | None, int | None, int]
 """The token before, the token after, and how often. None is an edge."""
 
 
-class Usage:
+class TokenUsage:
     def __init__(self, tokenizer: Tokenizer, spool: Spool, monitor: Monitor) -> None:
         self.tokenizer, self.spool = tokenizer, spool
         texts, edge = spool.excerpts(STRETCHES, STRETCH_BYTES), np.array([_EDGE], np.int32)
@@ -81,7 +81,7 @@ class Usage:
 """In these a piece is a clause. Elsewhere it is a word, and a token that comes from one word is as it should be."""
 
 
-class Flag(Enum):
+class JunkFlag(Enum):
     """A sign that a token is junk."""
 
     UNUSED = auto()
@@ -100,22 +100,22 @@ class Flag(Enum):
 
 
 _FLAG_LABELS = {
-    Flag.UNUSED: translatable("unused"),
-    Flag.PARTIAL: translatable("partial"),
-    Flag.LONG: translatable("long"),
-    Flag.ONE_PIECE: translatable("1 piece"),
-    Flag.UNREACHABLE: translatable("unreachable"),
+    JunkFlag.UNUSED: translatable("unused"),
+    JunkFlag.PARTIAL: translatable("partial"),
+    JunkFlag.LONG: translatable("long"),
+    JunkFlag.ONE_PIECE: translatable("1 piece"),
+    JunkFlag.UNREACHABLE: translatable("unreachable"),
 }
 _FLAG_EXPLANATIONS = {
-    Flag.UNUSED: translatable("unused: other tokens took every occurrence"),
-    Flag.PARTIAL: translatable("partial: holds part of a character"),
-    Flag.LONG: translatable("long: {bytes} bytes or more"),
-    Flag.ONE_PIECE: translatable("1 piece: learned from one clause, repeated"),
-    Flag.UNREACHABLE: translatable("unreachable: no text is ever merged into it"),
+    JunkFlag.UNUSED: translatable("unused: other tokens took every occurrence"),
+    JunkFlag.PARTIAL: translatable("partial: holds part of a character"),
+    JunkFlag.LONG: translatable("long: {bytes} bytes or more"),
+    JunkFlag.ONE_PIECE: translatable("1 piece: learned from one clause, repeated"),
+    JunkFlag.UNREACHABLE: translatable("unreachable: no text is ever merged into it"),
 }
 
 
-class Sort(Enum):
+class SortOrder(Enum):
     NEWEST = auto()
     ID = auto()
     COMMONEST = auto()
@@ -128,29 +128,29 @@ class Sort(Enum):
 
 
 _SORT_LABELS = {
-    Sort.NEWEST: translatable("newest first"),
-    Sort.ID: translatable("by id"),
-    Sort.COMMONEST: translatable("commonest first"),
-    Sort.RAREST: translatable("rarest first"),
-    Sort.LONGEST: translatable("longest first"),
+    SortOrder.NEWEST: translatable("newest first"),
+    SortOrder.ID: translatable("by id"),
+    SortOrder.COMMONEST: translatable("commonest first"),
+    SortOrder.RAREST: translatable("rarest first"),
+    SortOrder.LONGEST: translatable("longest first"),
 }
 
 
 @dataclass(frozen=True)
-class Query:
+class VocabQuery:
     text: str = ""
     """A part of a token, or its id."""
-    flag: Flag | None = None
-    sort: Sort = Sort.NEWEST
+    flag: JunkFlag | None = None
+    sort: SortOrder = SortOrder.NEWEST
     pattern: str | None = None
     """Matched as --ban-regex is."""
     script: str | None = None
     pattern_flag: str = "re:"
     """How the pattern was given, for messages."""
 
-    def typed(self, text: str) -> "Query":
+    def typed(self, text: str) -> "VocabQuery":
         """With the filter that a person typed. Raises TokuiError for a bad pattern or script."""
-        plain = Query("", self.flag, self.sort)
+        plain = VocabQuery("", self.flag, self.sort)
         if text.startswith("re:"):
             pattern = text.removeprefix("re:")
             Search(pattern, "re:")
@@ -184,13 +184,13 @@ def _until_cancelled(tokens: Iterable[int], monitor: Monitor) -> Iterator[int]:
         yield token
 
 
-class Catalogue:
+class VocabTable:
     """Steps are known only with the `run` that made the tokens. Counts come from that, or from `usage`.
 
     Making one and `select` go through the whole vocabulary. The other methods look at one token.
     """
 
-    def __init__(self, tokenizer: Tokenizer, run: AnySnapshot | None = None, usage: Usage | None = None) -> None:
+    def __init__(self, tokenizer: Tokenizer, run: AnySnapshot | None = None, usage: TokenUsage | None = None) -> None:
         self.tokenizer, self.run, self.usage = tokenizer, run, usage
         self._counts = run.token_counts if run else usage.counts if usage else None
         self._unreachable = unreachable(tokenizer)
@@ -228,27 +228,27 @@ class Catalogue:
     def parts(self, token: int) -> tuple[int, int] | None:
         return self.tokenizer.vocabulary.parts(token)
 
-    def has_flag(self, token: int, flag: Flag) -> bool:
-        if flag is Flag.PARTIAL:
+    def has_flag(self, token: int, flag: JunkFlag) -> bool:
+        if flag is JunkFlag.PARTIAL:
             data = self.data(token)
             return len(data) > 1 and is_partial(data)
-        if flag is Flag.LONG:
+        if flag is JunkFlag.LONG:
             return len(self.data(token)) >= LONG_BYTES
-        if flag is Flag.UNREACHABLE:
+        if flag is JunkFlag.UNREACHABLE:
             return token in self._unreachable
         if not self.is_learned(token):
             return False
-        if flag is Flag.UNUSED:
+        if flag is JunkFlag.UNUSED:
             return self.count(token) == 0
         step = self.step(token)
         if step is None or not isinstance(self.run, BpeSnapshot) or not self.run.history[step - 1].one_piece:
             return False
         return holds_character_of(self.data(token), UNSPACED_SCRIPTS)
 
-    def flags(self, token: int) -> list[Flag]:
-        return [flag for flag in Flag if self.has_flag(token, flag)]
+    def flags(self, token: int) -> list[JunkFlag]:
+        return [flag for flag in JunkFlag if self.has_flag(token, flag)]
 
-    def select(self, query: Query, monitor: Monitor) -> "Listing":
+    def select(self, query: VocabQuery, monitor: Monitor) -> "VocabListing":
         """The tokens that match, in order. The one whose id or whole text was asked for comes first."""
         wanted_id, wanted_data = query.wanted_id, query.wanted_data
         tokens = _until_cancelled(range(self.tokenizer.vocab_size), monitor)
@@ -268,37 +268,37 @@ class Catalogue:
         if query.text:
             monitor.check()
             found.sort(key=lambda token: (token != wanted_id, self.marked(token) != wanted_data))
-        return Listing(self, query, tuple(found))
+        return VocabListing(self, query, tuple(found))
 
-    def _sort(self, tokens: list[int], sort: Sort) -> None:
+    def _sort(self, tokens: list[int], sort: SortOrder) -> None:
         """They come in the order of their ids."""
-        if sort is Sort.NEWEST and self.has_scores:
+        if sort is SortOrder.NEWEST and self.has_scores:
             tokens.sort(key=lambda token: math.inf if (score := self.score(token)) is None else -score)
-        elif sort is Sort.NEWEST:
+        elif sort is SortOrder.NEWEST:
             tokens.reverse()
-        elif sort is Sort.LONGEST:
+        elif sort is SortOrder.LONGEST:
             tokens.sort(key=lambda token: -len(self.data(token)))
-        elif sort is not Sort.ID and self._counts:
-            tokens.sort(key=self._counts.__getitem__, reverse=sort is Sort.COMMONEST)
+        elif sort is not SortOrder.ID and self._counts:
+            tokens.sort(key=self._counts.__getitem__, reverse=sort is SortOrder.COMMONEST)
 
 
 @dataclass(frozen=True, eq=False)
-class Listing:
-    catalogue: Catalogue
-    query: Query
+class VocabListing:
+    table: VocabTable
+    query: VocabQuery
     tokens: tuple[int, ...]
 
     @property
     def order(self) -> str:
         """Unigram's pieces are all of one age."""
-        is_by_score = self.query.sort is Sort.NEWEST and self.catalogue.has_scores
+        is_by_score = self.query.sort is SortOrder.NEWEST and self.table.has_scores
         return tr("likeliest first") if is_by_score else self.query.sort.label
 
 
-class Entry(NamedTuple):
-    """A token, with the catalogue in which its id has its meaning."""
+class VocabEntry(NamedTuple):
+    """A token, with the table in which its id has its meaning."""
 
-    catalogue: Catalogue
+    table: VocabTable
     token: int
 
 
@@ -330,5 +330,5 @@ def makeup_of(tokenizer: Tokenizer, tokens: Sequence[int]) -> Makeup:
         else:
             text = data.decode().replace(WORD_END, " ") if tokenizer.pipeline.ends_words else data.decode()
             scripts[_script_of(text)] += 1
-            lengths[min(len(text), LONG)] += 1
+            lengths[min(len(text), LONG_CHARACTERS)] += 1
     return Makeup(dict(scripts.most_common()), dict(sorted(lengths.items())))

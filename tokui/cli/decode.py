@@ -5,7 +5,8 @@ from argparse import Namespace
 from pathlib import Path
 
 from tokui.cli.output import opened
-from tokui.cli.parser import TOKENIZER_HELP, command_parser, read_standard_input
+from tokui.cli.parser import TOKENIZER_HELP, command_parser
+from tokui.cli.streams import read_standard_input
 from tokui.core.atomic import recover
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import sentences, tr

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
-from tokui.analysis.diff import Changes, Differences, changes_in, differences_of, first_difference
+from tokui.analysis.diff import Differences, EncodingChanges, changes_in, differences_of, first_difference
 from tokui.cli.flags import CORPUS_HELP, add_reading_flags, selection_from
 from tokui.cli.output import opened, print_json, progress_bar, say, warn
 from tokui.cli.parser import TOKENIZER_HELP, command_parser
@@ -89,7 +89,7 @@ def _vocabulary_lines(a: Tokenizer, b: Tokenizer, found: Differences) -> list[st
 
 
 def _corpus_lines(
-    a: Tokenizer, b: Tokenizer, corpus: Corpus, changes: Changes, old_ids: Mapping[int, int]
+    a: Tokenizer, b: Tokenizer, corpus: Corpus, changes: EncodingChanges, old_ids: Mapping[int, int]
 ) -> list[str]:
     ratios = tr(
         "{a:.2f} characters per token with A, {b:.2f} with B",

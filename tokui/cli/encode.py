@@ -9,13 +9,8 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from tokui.cli.output import opened, print_json, warn
-from tokui.cli.parser import (
-    add_tokenizers_flag,
-    command_parser,
-    read_standard_input,
-    standard_input_blocks,
-    text_argument,
-)
+from tokui.cli.parser import add_tokenizers_flag, command_parser, text_argument
+from tokui.cli.streams import read_standard_input, standard_input_blocks
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import clauses, headed, tr, tr_n
 from tokui.core.text import token_text

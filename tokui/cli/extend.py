@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from tokui.analysis.diff import Changes, changes_in
+from tokui.analysis.diff import EncodingChanges, changes_in
 from tokui.cli.output import progress_bar
 from tokui.cli.summary import compression_text, held_out_figures, held_out_lines, labelled
 from tokui.cli.train import add_model_flag, exporting_parser, print_run, run_and_export
@@ -48,7 +48,7 @@ def _added_text(done: BpeSnapshot, base: Tokenizer) -> str:
     )
 
 
-def _held_out_changes(done: BpeSnapshot, base: Tokenizer) -> dict[str, Changes]:
+def _held_out_changes(done: BpeSnapshot, base: Tokenizer) -> dict[str, EncodingChanges]:
     with progress_bar() as progress:
         monitor = Monitor(progress)
         return {text.name: changes_in(text.corpus.spool, base, done.tokenizer, monitor) for text in done.held_out}

@@ -4,14 +4,11 @@ argparse's help and errors in the reader's language. It would wrap by characters
 """
 
 import argparse
-import codecs
 import os
 import shutil
-import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, NoReturn
 
-from tokui.core.errors import TokuiError
 from tokui.core.i18n import sentences, tr, translatable, translated
 from tokui.core.locales import locales
 from tokui.core.redaction import masked_message
@@ -33,8 +30,6 @@ ARGPARSE_MESSAGES = (
     translatable("invalid %(type)s value: %(value)r"),
     translatable("invalid choice: %(value)r (choose from %(choices)s)"),
 )
-
-INPUT_BLOCK = 1 << 18  # Bytes.
 COMMANDS = {
     "learn": translatable("Take a short lesson in the explorer."),
     "train": translatable("Train a tokenizer and export it."),
@@ -145,27 +140,3 @@ def text_argument(value: str) -> str:
         except UnicodeError:
             raise argparse.ArgumentTypeError(tr("that is not UTF-8 text")) from None
     return value
-
-
-def standard_input_blocks() -> Iterator[str]:
-    """Exactly what was sent, carriage returns included."""
-    if sys.stdin.isatty():
-        keys = "Ctrl+Z, Enter" if sys.platform == "win32" else "Ctrl+D"  # Not translated: they are keys.
-        print(tr("Reading standard input; end with {keys}.", keys=keys), file=sys.stderr)
-    decoder, size, is_last = codecs.getincrementaldecoder("utf-8")(), 0, False
-    while not is_last:
-        data = sys.stdin.buffer.read(INPUT_BLOCK)
-        is_first, is_last = size == 0, len(data) < INPUT_BLOCK  # To read on would need a second Ctrl+D.
-        size += len(data)
-        try:
-            text = decoder.decode(data, is_last)
-        except UnicodeDecodeError as error:
-            place = size - len(error.object) + error.start
-            raise TokuiError(
-                tr("Standard input is not UTF-8 (at byte {place}). Convert it, for example with iconv.", place=place)
-            ) from None
-        yield text.removeprefix("\ufeff") if is_first else text
-
-
-def read_standard_input() -> str:
-    return "".join(standard_input_blocks())

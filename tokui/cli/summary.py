@@ -4,8 +4,8 @@ from collections import Counter
 
 from rich.cells import cell_len
 
-from tokui.analysis.diff import Changes
-from tokui.analysis.terms import State, TermUse, first_few
+from tokui.analysis.diff import EncodingChanges
+from tokui.analysis.terms import TermState, TermUse, first_few
 from tokui.core.i18n import clauses, headed, tr, tr_n
 from tokui.core.options import label_of
 from tokui.core.text import size_text
@@ -94,7 +94,7 @@ def corpus_lines(origin: Origin, report: Report | None) -> list[str]:
 
 
 def term_lines(uses: tuple[TermUse, ...]) -> list[str]:
-    whole = sorted((use for use in uses if use.state is State.WHOLE), key=lambda use: -use.occurrences)
+    whole = sorted((use for use in uses if use.state is TermState.WHOLE), key=lambda use: -use.occurrences)
     outcome = tr_n(
         "{whole:,} of {count:,} is one token", "{whole:,} of {count:,} are one token", len(uses), whole=len(whole)
     )
@@ -103,7 +103,7 @@ def term_lines(uses: tuple[TermUse, ...]) -> list[str]:
         lines.append(labelled("", tr("times as one token in the corpus: {terms}", terms=first_few(found))))
     if unused := [use.label for use in whole if not use.occurrences]:
         lines.append(labelled("", tr("never one token in the corpus: {terms}", terms=first_few(unused))))
-    if cut := [use.label for use in uses if use.state is State.CUT]:
+    if cut := [use.label for use in uses if use.state is TermState.CUT]:
         lines.append(labelled("", tr("cut by the split: {terms}", terms=first_few(cut))))
     return lines
 
@@ -112,7 +112,7 @@ def compression_text(before: float, after: float) -> str:
     return tr("{before:.2f} characters per token before, {after:.2f} after", before=before, after=after)
 
 
-def changed_text(found: Changes) -> str:
+def changed_text(found: EncodingChanges) -> str:
     changed = tr_n(
         "{changed:,} of {count:,} document changes ids ({share:.1%})",
         "{changed:,} of {count:,} documents change ids ({share:.1%})",
@@ -125,7 +125,7 @@ def changed_text(found: Changes) -> str:
     return tr("{changed}; in {count:,} the tokens themselves differ", changed=changed, count=found.recut)
 
 
-def held_out_lines(changes: dict[str, Changes]) -> list[str]:
+def held_out_lines(changes: dict[str, EncodingChanges]) -> list[str]:
     lines = []
     for name, found in changes.items():
         compression = compression_text(found.chars_per_token_before, found.chars_per_token_after)
@@ -133,7 +133,7 @@ def held_out_lines(changes: dict[str, Changes]) -> list[str]:
     return lines
 
 
-def held_out_figures(changes: dict[str, Changes]) -> dict[str, dict[str, float]]:
+def held_out_figures(changes: dict[str, EncodingChanges]) -> dict[str, dict[str, float]]:
     """For `--json`."""
     if not changes:
         return {}

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from rich.cells import set_cell_size
 
-from tokui.analysis.vocab import LONG, Catalogue, Query, Sort, makeup_of
+from tokui.analysis.vocab import LONG_CHARACTERS, SortOrder, VocabQuery, VocabTable, makeup_of
 from tokui.cli.output import opened, print_json, say, warn
 from tokui.cli.parser import TOKENIZER_HELP, command_parser, text_argument
 from tokui.core.i18n import tr, tr_n, translatable
@@ -41,26 +41,26 @@ def _parse(arguments: list[str]) -> Namespace:
     return parser.parse_args(arguments)
 
 
-def _query(args: Namespace) -> Query:
+def _query(args: Namespace) -> VocabQuery:
     if args.match:
         Search(args.match, "--match")
     script = ScriptNames().checked(",".join(args.script), "--script") if args.script else None
-    return Query(sort=Sort.ID, pattern=args.match, script=script, pattern_flag="--match")
+    return VocabQuery(sort=SortOrder.ID, pattern=args.match, script=script, pattern_flag="--match")
 
 
-def _catalogue(name: str, *, with_run: bool) -> Catalogue:
+def _table(name: str, *, with_run: bool) -> VocabTable:
     """An export's run knows which tokens are unused, and which came from one piece."""
     tokenizer = opened(name)
     if not with_run:
-        return Catalogue(tokenizer)
+        return VocabTable(tokenizer)
     from tokui.runs.resume import run_behind
 
-    return Catalogue(tokenizer, run_behind(name, tokenizer))
+    return VocabTable(tokenizer, run_behind(name, tokenizer))
 
 
 def _print_summary(tokenizer: Tokenizer, tokens: list[int], as_json: bool) -> None:
     scripts, lengths = makeup_of(tokenizer, tokens)
-    by_length = {f"{length}+" if length == LONG else str(length): count for length, count in lengths.items()}
+    by_length = {f"{length}+" if length == LONG_CHARACTERS else str(length): count for length, count in lengths.items()}
     if as_json:
         print_json({"tokens": len(tokens), "scripts": scripts, "lengths": by_length})
         return
@@ -72,35 +72,35 @@ def _print_summary(tokenizer: Tokenizer, tokens: list[int], as_json: bool) -> No
             say(f"  {set_cell_size(name, 12)}{count:>9,}{count / len(tokens):>8.1%}")
 
 
-def _line(catalogue: Catalogue, token: int, with_flags: bool) -> str:
-    cells = [str(token), token_label(catalogue.marked(token), limit=1000)]
-    if catalogue.has_scores:
-        cells.append("" if (score := catalogue.score(token)) is None else f"{score:.4f}")
+def _line(table: VocabTable, token: int, with_flags: bool) -> str:
+    cells = [str(token), token_label(table.marked(token), limit=1000)]
+    if table.has_scores:
+        cells.append("" if (score := table.score(token)) is None else f"{score:.4f}")
     if with_flags:
-        cells.append(", ".join(flag.label for flag in catalogue.flags(token)))
+        cells.append(", ".join(flag.label for flag in table.flags(token)))
     return "\t".join(cells)
 
 
-def _as_json(catalogue: Catalogue, token: int, with_flags: bool) -> dict[str, object]:
-    entry: dict[str, object] = {"id": token, "token": token_text(catalogue.marked(token))}
-    if catalogue.has_scores:
-        entry["score"] = catalogue.score(token)
-    return {**entry, "flags": [flag.name.lower() for flag in catalogue.flags(token)]} if with_flags else entry
+def _as_json(table: VocabTable, token: int, with_flags: bool) -> dict[str, object]:
+    entry: dict[str, object] = {"id": token, "token": token_text(table.marked(token))}
+    if table.has_scores:
+        entry["score"] = table.score(token)
+    return {**entry, "flags": [flag.name.lower() for flag in table.flags(token)]} if with_flags else entry
 
 
 def main(arguments: list[str]) -> None:
     args = _parse(arguments)
     query = _query(args)
-    catalogue = _catalogue(args.tokenizer, with_run=args.junk)
-    tokens = list(catalogue.select(query, SILENT).tokens)
+    table = _table(args.tokenizer, with_run=args.junk)
+    tokens = list(table.select(query, SILENT).tokens)
     if args.junk:
-        added = {token.id for token in catalogue.tokenizer.added}
-        tokens = [token for token in tokens if token not in added and catalogue.flags(token)]
+        added = {token.id for token in table.tokenizer.added}
+        tokens = [token for token in tokens if token not in added and table.flags(token)]
     if args.summary:
-        _print_summary(catalogue.tokenizer, tokens, args.json)
+        _print_summary(table.tokenizer, tokens, args.json)
     elif args.json:
-        print_json([_as_json(catalogue, token, args.junk) for token in tokens])
+        print_json([_as_json(table, token, args.junk) for token in tokens])
     elif tokens:
-        print("\n".join(_line(catalogue, token, args.junk) for token in tokens))
+        print("\n".join(_line(table, token, args.junk) for token in tokens))
     else:
         warn(tr("No token matches."))

@@ -22,7 +22,7 @@ EXCERPTS = 50
 EXCERPT_BYTES = 4000
 
 
-class Source(NamedTuple):
+class MeasuredText(NamedTuple):
     """The stretch of a spool that one CORPUS or --holdout argument gave."""
 
     name: str
@@ -36,7 +36,7 @@ class Trial(NamedTuple):
     """One tokenizer on one source."""
 
     tokenizer: Tokenizer
-    source: Source
+    source: MeasuredText
 
     def measure(self) -> Metrics | None:
         """None where the tokenizer cannot encode the text, as a vocabulary of characters that lacks one."""
@@ -48,7 +48,7 @@ class Trial(NamedTuple):
             return None
 
 
-def sources_of(run: Snapshot | None) -> list[Source]:
+def sources_of(run: Snapshot | None) -> list[MeasuredText]:
     if run is None:
         return []
     sources = []
@@ -57,10 +57,12 @@ def sources_of(run: Snapshot | None) -> list[Source]:
         for share in run.corpus.report.contributions:
             end = start + share.bytes + share.documents  # A byte ends each document.
             if end > start:
-                sources.append(Source(share.source, run.corpus.spool, start, end))
+                sources.append(MeasuredText(share.source, run.corpus.spool, start, end))
             start = end
     for corpus, _ in run.held_out:
-        sources.append(Source(corpus.origin.selection.full_name, corpus.spool, 0, corpus.spool.size, is_held_out=True))
+        sources.append(
+            MeasuredText(corpus.origin.selection.full_name, corpus.spool, 0, corpus.spool.size, is_held_out=True)
+        )
     return sources
 
 

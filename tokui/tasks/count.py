@@ -12,7 +12,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from tokui.analysis.metrics import EXCERPT, Tally, TextSample, tally_of
+from tokui.analysis.metrics import EXCERPT, TextSample, TokenTally, tally_of
 from tokui.core.errors import TokuiError
 from tokui.core.parallel import MAX_THREADS, THREADS, Workers, cores, in_order, in_order_without_threads
 from tokui.core.paths import cache_folder
@@ -87,7 +87,7 @@ def parts_in(cutter: Cutter, blocks: list[_Block]) -> list[Part]:
     return [part for text, is_last in blocks for part in (cutter.end(text) if is_last else cutter.add(text))]
 
 
-def _tally_share(tokenizers: Sequence[Tokenizer], share: _Share) -> list[Tally]:
+def _tally_share(tokenizers: Sequence[Tokenizer], share: _Share) -> list[TokenTally]:
     return list(map(tally_of, tokenizers, share.parts, share.differences))
 
 
@@ -97,7 +97,7 @@ def tally_documents(
     options: ReadOptions,
     workers: Workers = THREADS,
     sample: TextSample | None = None,
-) -> list[Tally]:
+) -> list[TokenTally]:
     """A tally for each tokenizer. `options` are those that the documents were read with, and `sample` sees the text."""
     totals = [tally_of(tokenizer, []) for tokenizer in tokenizers]
     cutters = list(map(Cutter, tokenizers))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tokui.analysis.diff import Changes, changes_in
+from tokui.analysis.diff import EncodingChanges, changes_in
 from tokui.core.atomic import check_destination
 from tokui.core.manifest import ID_MAP, outdated_by_export
 from tokui.core.progress import Monitor
@@ -25,7 +25,7 @@ class Shrunk(NamedTuple):
     corpus: Corpus
     tokens_before: int
     tokens_after: int
-    held_out: dict[str, Changes]
+    held_out: dict[str, EncodingChanges]
     export: Export
 
 

@@ -15,17 +15,24 @@ from tokui.core.options import whole_number
 from tokui.training.trainer import Snapshot
 from tokui.ui.bars import LanguageBar
 from tokui.ui.frame import Frame
-from tokui.ui.state.features.compare import UseNextTokenizer
-from tokui.ui.state.features.general import switch_labels
-from tokui.ui.state.features.lessons import ResetScreen, SkipAhead
-from tokui.ui.state.features.playback import Back, ChangeSpeed, Forward, GoTo, PlayOrPause, PruneTo, RunToTarget
-from tokui.ui.state.features.run import FlipClassroom, FlipLevel, ReturnToSavedRun, TrainOnText
-from tokui.ui.state.requests import Say, ShowTab, Stop, SwitchLanguage
+from tokui.ui.state.features.compare import NextTokenizerRequest
+from tokui.ui.state.features.general import LanguageRequest, NoticeRequest, StopRequest, TabRequest, switch_labels
+from tokui.ui.state.features.lessons import PageResetRequest, SkipRequest
+from tokui.ui.state.features.playback import (
+    NextStepRequest,
+    PlaybackRequest,
+    PreviousStepRequest,
+    SizeRequest,
+    SpeedRequest,
+    StepRequest,
+    TargetRequest,
+)
+from tokui.ui.state.features.run import ClassroomRequest, LevelRequest, SavedRunRequest, TypedCorpusRequest
 from tokui.ui.tabs import TABS
 from tokui.ui.widgets import colours
 from tokui.ui.widgets.command_palette import Command, Commands
 from tokui.ui.widgets.dialogs import Prompt
-from tokui.ui.widgets.fields import Field, typed_so_far
+from tokui.ui.widgets.fields import InputField, typed_so_far
 from tokui.ui.widgets.keys import WORD_MOVES, all_keys, key, narrowed, without_alt
 from tokui.ui.widgets.pane import Pane
 
@@ -35,16 +42,16 @@ NEVER_WAIT = ("n", "p", "left", "right", "escape", "q", "ctrl+q", "ctrl+c")
 SWITCH_LANGUAGE = translatable("Switch the language")
 
 
-def _go_to(run: Snapshot, answer: str) -> GoTo | PruneTo:
+def _go_to(run: Snapshot, answer: str) -> StepRequest | SizeRequest:
     """`200` is a step, and `v200` a vocabulary size."""
     answer = unicodedata.normalize("NFKC", answer).strip().lower()
     number = whole_number(answer.strip("v"))
     if "v" in answer and run.recipe.algorithm == "unigram":
-        return PruneTo(number)
+        return SizeRequest(number)
     step = run.step_at(number) if "v" in answer else number
     if step < 0:
         raise TokuiError(tr("This run starts from {size:,} tokens.", size=run.size_at(0)))
-    return GoTo(step)
+    return StepRequest(step)
 
 
 class Explorer(Frame):
@@ -191,7 +198,7 @@ class Explorer(Frame):
         try:
             return await super().run_action(action, *arguments, **options)
         except (TokuiError, OSError) as error:
-            self.controller.receive(Say(explain(error)))
+            self.controller.receive(NoticeRequest(explain(error)))
             return True
 
     def get_key_display(self, binding: Binding) -> str:
@@ -222,26 +229,26 @@ class Explorer(Frame):
         self.clear_notifications()
         if code == self.scene.tab:
             self.screen.set_focus(self.tab.first_focus())
-        self.controller.receive(ShowTab(code))
+        self.controller.receive(TabRequest(code))
 
     async def action_field(self, code: str) -> None:
         self.action_tab(code)
         await self.catch_up()
-        self.screen.set_focus(self.tab.query(Field).first())
+        self.screen.set_focus(self.tab.query(InputField).first())
 
     def action_step(self, direction: int) -> None:
-        self.controller.receive(Forward() if direction > 0 else Back())
+        self.controller.receive(NextStepRequest() if direction > 0 else PreviousStepRequest())
 
     action_arrow = action_step
 
     def action_play(self) -> None:
-        self.controller.receive(PlayOrPause())
+        self.controller.receive(PlaybackRequest())
 
     def action_speed(self, by: int) -> None:
-        self.controller.receive(ChangeSpeed(by))
+        self.controller.receive(SpeedRequest(by))
 
     def action_run(self) -> None:
-        self.controller.receive(RunToTarget())
+        self.controller.receive(TargetRequest())
 
     async def action_go(self) -> None:
         run = self.scene.require_run()
@@ -263,7 +270,7 @@ class Explorer(Frame):
         self.clear_notifications()
         in_tokenize = self.focused in (self.tokenize.field, self.tokenize.chips)
         if not in_tokenize or self.scene.progress:
-            self.controller.receive(Stop())
+            self.controller.receive(StopRequest())
         if not in_tokenize:
             self.tab.escape()
         if self.scene.bookmark:
@@ -279,19 +286,19 @@ class Explorer(Frame):
             self.tokenize.copy_ids()
 
     def action_next_tokenizer(self) -> None:
-        self.controller.receive(UseNextTokenizer())
+        self.controller.receive(NextTokenizerRequest())
 
     def action_flip(self) -> None:
-        self.controller.receive(FlipLevel())
+        self.controller.receive(LevelRequest())
 
     async def action_train_on_text(self) -> None:
         text = await self.tokenize.whole_text()
-        self.controller.receive(TrainOnText(text))
+        self.controller.receive(TypedCorpusRequest(text))
         if text.strip():
             self.screen.set_focus(self.tab.first_focus())  # The next key steps, and is not typed.
 
     def action_classroom(self) -> None:
-        self.controller.receive(FlipClassroom())
+        self.controller.receive(ClassroomRequest())
 
     async def action_algorithm(self) -> None:
         from tokui.ui.widgets.algorithms import AlgorithmPicker
@@ -299,7 +306,7 @@ class Explorer(Frame):
         await AlgorithmPicker(self.scene.require_run().recipe).show(self)
 
     def action_saved_run(self) -> None:
-        self.controller.receive(ReturnToSavedRun())
+        self.controller.receive(SavedRunRequest())
 
     def action_flip_theme(self) -> None:
         if colours.has_few_colours(self):
@@ -310,7 +317,7 @@ class Explorer(Frame):
         if self.focused and self._typing:
             await typed_so_far(self.focused)
         await self.tokenize.whole_text()
-        self.controller.receive(SwitchLanguage())
+        self.controller.receive(LanguageRequest())
 
     async def action_command_palette(self) -> None:  # type: ignore[override]
         await Commands(self._commands()).show()
@@ -324,10 +331,10 @@ class Explorer(Frame):
         await menu.mount(switch)  # The menu covers the tab bar, and is the first screen of `tokui learn`.
 
     def action_reset_lesson(self) -> None:
-        self.controller.receive(ResetScreen())
+        self.controller.receive(PageResetRequest())
 
     def action_skip_in_lesson(self) -> None:
-        self.controller.receive(SkipAhead())
+        self.controller.receive(SkipRequest())
 
     async def action_help(self) -> None:
         from tokui.ui.help import Help

@@ -47,7 +47,7 @@ def _methods(run: AnySnapshot) -> list[str]:
     return [tr("{name}, characters", name=name), tr("{name}, chars", name=name), name]
 
 
-class Header(LinePane):
+class StatusBar(LinePane):
     def depends_on(self) -> object:
         return self.scene.run, self.scene.locale
 

@@ -20,17 +20,17 @@ from tokui.core.errors import explain
 from tokui.core.i18n import tr
 from tokui.core.text import visible_lines
 from tokui.tasks.launch import Launch
-from tokui.ui.bars import Footer, Header, NoticeLines, TabBar
+from tokui.ui.bars import Footer, NoticeLines, StatusBar, TabBar
 from tokui.ui.state.bookmark import Bookmark
 from tokui.ui.state.controller import Controller
 from tokui.ui.state.requests import Effect, Notice, Question
 from tokui.ui.state.scene import Scene
 from tokui.ui.tabs import LAYOUTS
-from tokui.ui.tokenize import TokenizePane
+from tokui.ui.tokenize_pane import TokenizePane
 from tokui.ui.widgets import colours
 from tokui.ui.widgets.dialogs import Confirm
 from tokui.ui.widgets.fields import typed_so_far
-from tokui.ui.widgets.pane import Pane, Requested, Tab
+from tokui.ui.widgets.pane import Pane, RequestMessage, Tab
 
 
 def _kept_by(widget: Widget) -> dict[str, Any]:
@@ -55,7 +55,7 @@ def _put_back(widget: Widget, kept: dict[str, Any]) -> None:
         setattr(widget, name, value)
 
 
-class View:
+class _WidgetState:
     """The state of a widget and of all within it, for another of the same class."""
 
     def __init__(self, root: Widget) -> None:
@@ -82,7 +82,7 @@ class View:
 AnyPane = TypeVar("AnyPane", bound=Pane)
 
 
-class Opening(NamedTuple):
+class _OpenDialog(NamedTuple):
     """A dialog, and the question or the action that would open it again."""
 
     dialog: Screen[Any]
@@ -108,7 +108,7 @@ class Frame(App[None]):
         self._locale = self.scene.locale
         self._outdated: set[str] = set()
         """The tabs that are still in another language."""
-        self._opening: Opening | None = None
+        self._opening: _OpenDialog | None = None
         self.lesson_card: Pane | None = None
         self._bookmark: Bookmark | None = None
         self._tab_in_view = self.scene.layout
@@ -133,7 +133,7 @@ class Frame(App[None]):
         self._tab_in_view = self.scene.layout
         self._body = Container(self._new_tab(self._tab_in_view), id="body")
         self.tokenize = TokenizePane()
-        yield from (Header(), TabBar(), self._body, self.notices, self.tokenize, Footer())
+        yield from (StatusBar(), TabBar(), self._body, self.notices, self.tokenize, Footer())
 
     def on_mount(self) -> None:
         only_compares = self.scene.tab == "compare" and self.scene.run is None
@@ -153,7 +153,7 @@ class Frame(App[None]):
 
     def post_message(self, message: Message) -> bool:
         """A request skips the queue. Keys that came in a burst wait there, and must find it carried out."""
-        if isinstance(message, Requested):
+        if isinstance(message, RequestMessage):
             self.controller.receive(message.request, message.reply)
             if message.at_once:
                 self.controller.serve()
@@ -171,7 +171,7 @@ class Frame(App[None]):
         before = self.screen_stack
         was_handled = await super().run_action(action, default_namespace, namespaces)
         if len(self.screen_stack) > len(before) and not isinstance(self.screen, Confirm):  # See `_ask`.
-            self._opening = Opening(self.screen, action, default_namespace)
+            self._opening = _OpenDialog(self.screen, action, default_namespace)
         return was_handled
 
     @property
@@ -228,7 +228,7 @@ class Frame(App[None]):
 
     async def _renew(self, old: AnyPane) -> AnyPane:
         """A pane may word its titles and hints just once, so another language takes a new pane."""
-        view, new = View(old), type(old)()
+        view, new = _WidgetState(old), type(old)()
         view.prepare(new)
         new.display = old.display
         assert isinstance(old.parent, Widget)
@@ -250,7 +250,7 @@ class Frame(App[None]):
         self._locale, self._outdated = self.scene.locale, set(self._tabs)
         with self.batch_update():
             self.clear_notifications()
-            dialog = View(self.screen) if self._opening and self._opening.dialog is self.screen else None
+            dialog = _WidgetState(self.screen) if self._opening and self._opening.dialog is self.screen else None
             if dialog:
                 await self.pop_screen()
             await self._renew_tab()
@@ -299,7 +299,7 @@ class Frame(App[None]):
         elif before is None or before.corpus is None or bookmark.corpus is None:
             self.tab.reset_view()
             screen.set_focus(self.lesson_card)
-        if bookmark and before and before.corpus and (bookmark.corpus is None or bookmark.phase != before.phase):
+        if bookmark and before and before.corpus and (bookmark.corpus is None or bookmark.part != before.part):
             self.clear_notifications()
 
     async def _ask(self, question: Question) -> None:
@@ -308,7 +308,7 @@ class Frame(App[None]):
             text, verb = self.scene.reworded(text), self.scene.reworded(verb)
         dialog = Confirm(text, verb, question.if_agreed)
         await dialog.show(self)
-        self._opening = Opening(dialog, question)
+        self._opening = _OpenDialog(dialog, question)
 
     async def _carry_out(self, effect: Effect) -> None:
         if isinstance(effect, Notice):

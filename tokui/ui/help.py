@@ -12,7 +12,7 @@ from tokui.core.i18n import tr, translatable
 from tokui.ui.lessons import LessonCard
 from tokui.ui.state.features.general import switch_labels
 from tokui.ui.tabs import LAYOUTS
-from tokui.ui.tokenize import Chips
+from tokui.ui.tokenize_pane import Chips
 from tokui.ui.widgets.dialogs import Dialog
 from tokui.ui.widgets.keys import RULE, key
 from tokui.ui.widgets.line_panes import ScrollingPane, TextPane

@@ -13,7 +13,7 @@ from tokui.core.text import visible
 from tokui.tasks.lessons.lesson import Lesson, translated
 from tokui.tasks.lessons.lesson_file import built_in_lessons
 from tokui.ui.state.bookmark import Bookmark
-from tokui.ui.state.features.lessons import LeaveLesson, Predict, StartLesson, TurnPage
+from tokui.ui.state.features.lessons import LessonExitRequest, LessonRequest, PageRequest, PredictionRequest
 from tokui.ui.widgets.dialogs import Dialog
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import LinePane, ListPane
@@ -43,14 +43,14 @@ class LessonCard(LinePane, can_focus=True):
     @property
     def takes_arrows(self) -> bool:
         """Except at a question, they step as they always do."""
-        return self.scene.bookmark is not None and self.scene.bookmark.phase == "ask"
+        return self.scene.bookmark is not None and self.scene.bookmark.part == "ask"
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return self.takes_arrows or action != "choose"
 
     def scene_changed(self) -> None:
         bookmark = self.scene.bookmark
-        if (place := bookmark and (bookmark.lesson, bookmark.number, bookmark.phase)) != self._place:
+        if (place := bookmark and (bookmark.lesson, bookmark.number, bookmark.part)) != self._place:
             self._place, self._chosen = place, None
 
     def _choices(self, bookmark: Bookmark, width: int, top: int) -> list[Line]:
@@ -71,7 +71,7 @@ class LessonCard(LinePane, can_focus=True):
         palette, page = self.palette, bookmark.page
         if bookmark.has_strayed:
             return paragraph(tr("The screen has moved away from this page. F7 puts it back."), width, palette.warning)
-        if bookmark.phase == "say" and page.ask:
+        if bookmark.part == "say" and page.ask:
             answer = translated(page.answer)
             if bookmark.prediction == page.answer:
                 return paragraph(tr("Right: {answer}", answer=answer), width, palette.good + palette.strong)
@@ -86,9 +86,9 @@ class LessonCard(LinePane, can_focus=True):
     def content(self, bookmark: Bookmark, width: int) -> list[Line]:
         page, width = bookmark.page, min(width, WIDEST)
         lines = self._remark(bookmark, width)
-        if bookmark.phase == "say":
+        if bookmark.part == "say":
             return lines + paragraph(translated(page.say), width)
-        if bookmark.phase == "do":
+        if bookmark.part == "do":
             return lines + paragraph(translated(page.do), width, self.palette.strong)
         lines += paragraph(translated(page.ask), width)
         return lines + self._choices(bookmark, width, len(lines))
@@ -97,13 +97,13 @@ class LessonCard(LinePane, can_focus=True):
         return self.content(self.scene.bookmark, width) if self.scene.bookmark else []
 
     def _keys(self, bookmark: Bookmark) -> str:
-        if self.screen.focused is not self and bookmark.phase == "say":
+        if self.screen.focused is not self and bookmark.part == "say":
             return tr("Esc, then Enter, to go on  F9 Leave")
         if self.screen.focused is not self:
             return tr("Esc Back to the lesson  F8 Skip  F9 Leave")
-        if bookmark.phase == "ask":
+        if bookmark.part == "ask":
             return tr("← → Choose  Enter Predict  F8 Skip  F9 Leave")
-        if bookmark.phase == "do":
+        if bookmark.part == "do":
             return tr("F8 Do it for me  F9 Leave")
         return tr("Enter Finish") if bookmark.is_on_last_page else tr("Enter Next page  F9 Leave")
 
@@ -125,26 +125,26 @@ class LessonCard(LinePane, can_focus=True):
     async def action_go_on(self) -> None:
         if (bookmark := self.scene.bookmark) is None:
             return
-        if bookmark.phase == "do":
+        if bookmark.part == "do":
             raise TokuiError(tr("The lesson waits for you to do this. F8 does it for you."))
-        if bookmark.phase == "ask":
+        if bookmark.part == "ask":
             if self._chosen is None:
                 raise TokuiError(tr("Choose with ← and → first. A guess is fine."))
-            self.send(Predict(bookmark.page.choices[self._chosen]))
+            self.send(PredictionRequest(bookmark.page.choices[self._chosen]))
         elif bookmark.is_on_last_page:
             await LessonMenu(bookmark.lesson, is_finished=True).show(self.app)
         else:
-            self.send(TurnPage(1))
+            self.send(PageRequest(1))
 
     def action_turn_back(self) -> None:
-        self.send(TurnPage(-1))
+        self.send(PageRequest(-1))
 
     def on_click(self, event: events.Click) -> None:
         bookmark, offset = self.scene.bookmark, event.get_content_offset(self)
-        if bookmark and offset and bookmark.phase == "ask":
+        if bookmark and offset and bookmark.part == "ask":
             for choice, (row, end) in zip(bookmark.page.choices, self._spots, strict=True):
                 if offset.y == row and offset.x < end:
-                    self.send(Predict(choice))
+                    self.send(PredictionRequest(choice))
                     break
 
 
@@ -177,7 +177,7 @@ class LessonList(ListPane):
         if isinstance(self.screen, Dialog) and self.screen.is_active:
             lesson = self._rows[self.cursor]
             self.screen.action_close()
-            self.send(StartLesson(lesson) if lesson else LeaveLesson())
+            self.send(LessonRequest(lesson) if lesson else LessonExitRequest())
 
 
 class LessonMenu(Dialog):

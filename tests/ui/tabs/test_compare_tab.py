@@ -69,7 +69,7 @@ async def test_a_typed_or_loaded_chat_is_previewed():
     async with explorer("samples/chat.jsonl") as ui:
         await ui.press("3", "c")
         await ui.paste("user: 早\nassistant: 好")
-        assert ui.text_of("Chat").splitlines()[2:6] == [
+        assert ui.text_of("ChatPane").splitlines()[2:6] == [
             "  <|im_start|>user\\n",
             "  早<|im_end|>\\n",
             "  <|im_start|>assistant\\n",
@@ -112,7 +112,7 @@ async def test_the_chat_view_says_what_a_template_leaves_out():
     async with explorer("-t", "plain") as ui:
         await ui.press("escape", "c")
         await ui.paste('[{"role": "assistant", "thinking": "先查表", "content": "三点"}]')
-        assert "leaves out reasoning (3 characters)." in ui.text_of("Chat")
+        assert "leaves out reasoning (3 characters)." in ui.text_of("ChatPane")
 
 
 async def test_at_80_columns_the_table_has_the_tokens_of_the_whole_file(published):

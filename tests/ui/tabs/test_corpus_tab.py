@@ -7,7 +7,7 @@ from support import SAMPLES, merged_texts, write_jsonl
 from tokui import ReadOptions, Recipe
 from tokui.core.options import options_of
 from tokui.corpus.options import Filters
-from tokui.ui.tabs.corpus.settings import Choices, option_rows
+from tokui.ui.tabs.corpus.settings import OptionValues, option_rows
 
 CLASSROOM = "samples/classroom.txt"
 CHINESE = "samples/chinese.txt"
@@ -92,12 +92,12 @@ async def test_filters_switch_on_in_the_app_and_the_changed_tokens_are_listed():
     write_jsonl(Path("c.jsonl"), lines + ["点击这里免费领取限量优惠券"] * 99)
     async with explorer("c.jsonl") as ui:
         await ui.press("4", "tab", "end", *["up"] * 7, "enter")
-        assert "exact: 98 documents" in ui.text_of("Cleaning")
+        assert "exact: 98 documents" in ui.text_of("RemovalsPane")
         await ui.press("r", "c")
-        await ui.until(lambda: "tokens left" in ui.text_of("Cleaning"))
-        assert "点击这里免费领取限量优惠券" in ui.text_of("Cleaning").split("tokens left")[1]
+        await ui.until(lambda: "tokens left" in ui.text_of("RemovalsPane"))
+        assert "点击这里免费领取限量优惠券" in ui.text_of("RemovalsPane").split("tokens left")[1]
         await ui.press("5")
-        assert "--clean" in ui.text_of("Outcome")
+        assert "--clean" in ui.text_of("ExportPane")
 
 
 async def test_the_corpus_tab_starts_on_what_is_loaded_with_no_notice_over_it(tmp_path):
@@ -117,8 +117,8 @@ async def test_every_declared_option_has_a_row_that_shows_its_help():
     async with explorer(size=(250, 70)) as ui:
         await ui.press("tab")
         shown = {}
-        for row in filter(None, ui.text_of("Settings").splitlines()):
-            shown[row[1:].strip()] = ui.text_of("About").strip()
+        for row in filter(None, ui.text_of("SettingsPane").splitlines()):
+            shown[row[1:].strip()] = ui.text_of("HelpLine").strip()
             await ui.press("down")
     for option in options:
         label = option.name.replace("_", " ")
@@ -129,7 +129,7 @@ async def test_every_declared_option_has_a_row_that_shows_its_help():
 
 
 def test_rows_keep_a_patterns_spaces_and_backslashes_and_make_way_for_each_other():
-    rows, choices = {row.label: row for row in option_rows()}, Choices(Recipe(), ReadOptions())
+    rows, choices = {row.label: row for row in option_rows()}, OptionValues(Recipe(), ReadOptions())
     choices = rows["preset"].changed(choices, "nanochat")
     assert choices.recipe == Recipe.preset("nanochat")
     choices = rows["split regex"].changed(choices, r" ?\p{L}+")

@@ -27,7 +27,7 @@ async def test_export_writes_this_step_and_asks_before_replacing():
 async def test_the_command_on_the_export_tab_repeats_the_result(keys):
     async with explorer(SAMPLES / "python.txt", "--special=-x y", "--normalize", "nfc", size=(250, 70)) as ui:
         await ui.press(*keys, "e", "enter")
-        command = shlex.split(ui.text_of("Outcome").split("Repeat it")[1])
+        command = shlex.split(ui.text_of("ExportPane").split("Repeat it")[1])
     assert ("--resume" in command) == ("enter" in keys)
     output_of(*command[1:-1], "again")
     assert Path("again/tokenizer.json").read_bytes() == Path("out/tokenizer.json").read_bytes()

@@ -3,7 +3,7 @@ import threading
 from driver import explorer
 from support import HANG, merged_texts, write_jsonl
 
-from tokui.analysis.vocab import Catalogue
+from tokui.analysis.vocab import VocabTable
 
 CLASSROOM = "samples/classroom.txt"
 
@@ -42,7 +42,7 @@ async def test_flags_find_parts_of_characters_long_tokens_and_tokens_from_one_pi
 
 
 async def test_keys_are_answered_while_a_large_vocabulary_is_filtered(published, monkeypatch):
-    select, may_end, threads = Catalogue.select, threading.Event(), set()
+    select, may_end, threads = VocabTable.select, threading.Event(), set()
 
     def held_select(catalogue, query, monitor):
         threads.add(threading.current_thread())
@@ -50,7 +50,7 @@ async def test_keys_are_answered_while_a_large_vocabulary_is_filtered(published,
             may_end.wait(HANG)
         return select(catalogue, query, monitor)
 
-    monkeypatch.setattr(Catalogue, "select", held_select)
+    monkeypatch.setattr(VocabTable, "select", held_select)
     async with explorer("-t", published("gpt2").name) as ui:
         await ui.press("escape", "2")
         before = listed(ui)

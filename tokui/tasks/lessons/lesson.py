@@ -7,7 +7,7 @@ from tokui.core.i18n import tr
 from tokui.tokenizer.recipe import Recipe
 
 
-class Stage(NamedTuple):
+class Setup(NamedTuple):
     """A state of the explorer. It can be set up, and it can be waited for."""
 
     corpus: str
@@ -24,8 +24,8 @@ class Stage(NamedTuple):
 
 
 class Page(NamedTuple):
-    start: Stage
-    end: Stage
+    start: Setup
+    end: Setup
     """Where the learner's action leads."""
     ask: str
     choices: tuple[str, ...]

@@ -14,7 +14,7 @@ from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
 from tokui.core.options import options_of
 from tokui.core.paths import is_classroom_sample, locate
-from tokui.tasks.lessons.lesson import Lesson, Page, Stage, message_of
+from tokui.tasks.lessons.lesson import Lesson, Page, Setup, message_of
 from tokui.tasks.recipe_file import checked_value, read_toml
 from tokui.tokenizer.recipe import PATH, Recipe
 
@@ -89,26 +89,26 @@ def _corpus_file(name: str, folder: Path) -> str:
     raise TokuiError(tr("There is no corpus {name!r}, beside the lesson or among the samples.", name=name))
 
 
-def _on_new_corpus(table: Table, folder: Path) -> Stage:
+def _on_new_corpus(table: Table, folder: Path) -> Setup:
     if "corpus" in table and "corpus_text" in table:
         raise TokuiError(tr("Give corpus or corpus_text, but not both."))
     if "corpus" in table:
         name = _corpus_file(_text(table["corpus"], "corpus"), folder)
         preset = "classroom" if is_classroom_sample(name) else "default"
-        return Stage(name, False, Recipe.preset(preset), 0, None, "train")
+        return Setup(name, False, Recipe.preset(preset), 0, None, "train")
     if not (text := _text(table["corpus_text"], "corpus_text")):
         raise TokuiError(tr("corpus_text is empty."))
-    return Stage(text, True, Recipe.preset("classroom"), 0, None, "train")
+    return Setup(text, True, Recipe.preset("classroom"), 0, None, "train")
 
 
-def _changed(stage: Stage, table: Table) -> Stage:
-    """Set-ups and waits are written alike: as what differs from the stage before."""
+def _changed(setup: Setup, table: Table) -> Setup:
+    """Set-ups and waits are written alike: as what differs from the setup before."""
     if "recipe" in table:
-        stage = stage._replace(recipe=_recipe(table["recipe"], stage.recipe), step=0)
-    return stage._replace(
-        step=_step(table["step"]) if "step" in table else stage.step,
-        text=_text(table["text"], "text") if "text" in table else stage.text,
-        tab=_tab(table["tab"]) if "tab" in table else stage.tab,
+        setup = setup._replace(recipe=_recipe(table["recipe"], setup.recipe), step=0)
+    return setup._replace(
+        step=_step(table["step"]) if "step" in table else setup.step,
+        text=_text(table["text"], "text") if "text" in table else setup.text,
+        tab=_tab(table["tab"]) if "tab" in table else setup.tab,
         token=_text(table["token"], "token") if "token" in table else None,
     )
 
@@ -128,7 +128,7 @@ def _question(table: Table) -> tuple[str, tuple[str, ...], str]:
     return ask, choices, answer
 
 
-def _page(value: Any, before: Stage | None, folder: Path) -> Page:
+def _page(value: Any, before: Setup | None, folder: Path) -> Page:
     table = _table(value, "page", PAGE_KEYS)
     set_up = _table(table.get("set", {}), "set", SET_KEYS)
     if set_up.keys() & {"corpus", "corpus_text"}:

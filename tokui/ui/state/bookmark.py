@@ -4,10 +4,10 @@ from typing import Literal, NamedTuple
 
 from tokui.core.text import token_label
 from tokui.corpus.loader import Corpus
-from tokui.tasks.lessons.lesson import Lesson, Page, Stage
+from tokui.tasks.lessons.lesson import Lesson, Page, Setup
 from tokui.training.trainer import Snapshot
 
-Phase = Literal["ask", "do", "say"]
+PagePart = Literal["ask", "do", "say"]
 """The parts of a page, in order."""
 
 
@@ -15,7 +15,7 @@ class Bookmark(NamedTuple):
     lesson: Lesson
     number: int
     """Of the page, from 0."""
-    phase: Phase
+    part: PagePart
     prediction: str | None = None
     corpus: Corpus | None = None
     """The one that was loaded for the page. None while the page is being set up."""
@@ -31,26 +31,26 @@ class Bookmark(NamedTuple):
         return self.lesson.pages[self.number]
 
     @property
-    def stage(self) -> Stage:
-        return self.page.end if self.phase == "say" else self.page.start
+    def setup(self) -> Setup:
+        return self.page.end if self.part == "say" else self.page.start
 
     @property
     def hides_table(self) -> bool:
-        return self.page.hides_table and (self.phase == "ask" or not self.page.ask)
+        return self.page.hides_table and (self.part == "ask" or not self.page.ask)
 
     @property
     def is_on_last_page(self) -> bool:
         return self.number == len(self.lesson.pages) - 1
 
 
-def has_recipe_of(stage: Stage, run: Snapshot) -> bool:
+def has_recipe_of(setup: Setup, run: Snapshot) -> bool:
     """Going to a step can raise the limits, so they do not count."""
-    return not run.steered and run.recipe.without_the_ignored().same_but_for_limits(stage.recipe.without_the_ignored())
+    return not run.steered and run.recipe.without_the_ignored().same_but_for_limits(setup.recipe.without_the_ignored())
 
 
-def is_at_step_of(stage: Stage, run: Snapshot) -> bool:
+def is_at_step_of(setup: Setup, run: Snapshot) -> bool:
     """A step that training never reaches stands for its end."""
-    return run.step == stage.step or (bool(run.stopped) and (stage.step is None or run.step < stage.step))
+    return run.step == setup.step or (bool(run.stopped) and (setup.step is None or run.step < setup.step))
 
 
 def is_on_the_way(page: Page, run: Snapshot) -> bool:
@@ -61,5 +61,5 @@ def is_on_the_way(page: Page, run: Snapshot) -> bool:
     return first <= run.step <= last
 
 
-def points_at_token_of(stage: Stage, run: Snapshot, subject: tuple[int, ...]) -> bool:
-    return stage.token is None or [token_label(run.vocabulary.data(token)) for token in subject] == [stage.token]
+def points_at_token_of(setup: Setup, run: Snapshot, subject: tuple[int, ...]) -> bool:
+    return setup.token is None or [token_label(run.vocabulary.data(token)) for token in subject] == [setup.token]

@@ -9,16 +9,16 @@ from tokui.core.errors import TokuiError, explain
 from tokui.core.paths import locate
 from tokui.tasks.launch import Launch
 from tokui.tokenizer.recipe import Recipe
-from tokui.ui.state.features.bans import Steering
-from tokui.ui.state.features.compare import Cleaning, Comparing, OpenTokenizers
-from tokui.ui.state.features.contexts import Browsing
-from tokui.ui.state.features.export import Exporting
-from tokui.ui.state.features.general import General
-from tokui.ui.state.features.lessons import Learning, StartLesson
-from tokui.ui.state.features.playback import Stepping
-from tokui.ui.state.features.run import Load, Opening, Saving, SmallCorpora
-from tokui.ui.state.features.text import Text
-from tokui.ui.state.features.vocab import TokenListing
+from tokui.ui.state.features.compare import ComparisonHandler, NamedTokenizersRequest, UnfilteredRunHandler
+from tokui.ui.state.features.contexts import ContextHandler
+from tokui.ui.state.features.export import ExportHandler
+from tokui.ui.state.features.general import GeneralHandler
+from tokui.ui.state.features.lessons import LessonHandler, LessonRequest
+from tokui.ui.state.features.picks_and_bans import PickAndBanHandler
+from tokui.ui.state.features.playback import PlaybackHandler
+from tokui.ui.state.features.run import AutosaveHandler, LaunchRequest, RunHandler, SmallCorpora
+from tokui.ui.state.features.typed_text import TypedTextHandler
+from tokui.ui.state.features.vocab import VocabHandler
 from tokui.ui.state.requests import Reply, Request
 from tokui.ui.state.scene import Scene
 from tokui.ui.state.store import Store
@@ -26,19 +26,19 @@ from tokui.ui.state.worker import FRAME
 
 SMALL_CORPUS = 200_000  # Bytes.
 HANDLERS = (
-    General,
-    Opening,
+    GeneralHandler,
+    RunHandler,
     SmallCorpora,
-    Stepping,
-    Steering,
-    Browsing,
-    Comparing,
-    Text,
-    TokenListing,
-    Cleaning,
-    Exporting,
-    Saving,
-    Learning,
+    PlaybackHandler,
+    PickAndBanHandler,
+    ContextHandler,
+    ComparisonHandler,
+    TypedTextHandler,
+    VocabHandler,
+    UnfilteredRunHandler,
+    ExportHandler,
+    AutosaveHandler,
+    LessonHandler,
 )
 
 
@@ -65,12 +65,12 @@ class Controller:
     def start(self) -> None:
         """Do what the command line asks."""
         if self._launch.selection or self._launch.resume:
-            self._handle(Load(self._launch))
+            self._handle(LaunchRequest(self._launch))
             # A small corpus is then in the very first picture, which spares drawing the screen twice.
             self.store.worker.wait((6 if _is_small(self._launch) else 2) * FRAME)
         if self._launch.lesson:
-            self._handle(StartLesson(self._launch.lesson))
-        self.receive(OpenTokenizers(self._launch.tokenizers))
+            self._handle(LessonRequest(self._launch.lesson))
+        self.receive(NamedTokenizersRequest(self._launch.tokenizers))
         self.serve()
 
     def receive(self, request: Request, reply: Reply | None = None) -> None:

@@ -30,28 +30,6 @@ class Request:
 Result = TypeVar("Result")
 
 
-class ShowTab(Request):
-    code: str
-
-
-class SwitchLanguage(Request):
-    """To the next one, which is remembered."""
-
-
-class Say(Request):
-    text: str
-
-
-class Copy(Request):
-    text: str
-    announcement: str
-    """A sentence that says what was sent to the clipboard."""
-
-
-class Stop(Request):
-    """End playing, and whatever long work is under way."""
-
-
 class Lookup(Request, Generic[Result]):
     """Slow reading that needs no model. A subclass's fields are all that its result depends on.
 
@@ -79,8 +57,8 @@ class Question(NamedTuple):
     if_agreed: Request
 
 
-class ToClipboard(NamedTuple):
+class ClipboardText(NamedTuple):
     text: str
 
 
-Effect = Notice | Question | ToClipboard
+Effect = Notice | Question | ClipboardText

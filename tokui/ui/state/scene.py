@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tokui.analysis.tokenized import Tokenized
-from tokui.analysis.vocab import Entry, Listing
+from tokui.analysis.vocab import VocabEntry, VocabListing
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr, translatable
 from tokui.core.locales import current_locale
@@ -84,9 +84,9 @@ class Scene:
     figures: "Mapping[Trial, Metrics | None]" = field(default_factory=dict)
     """Those that have been measured so far."""
     shows_chat: bool = False
-    listing: Listing | None = None
+    listing: VocabListing | None = None
     """It lags behind a large vocabulary."""
-    entry: Entry | None = None
+    entry: VocabEntry | None = None
     """The token of the listing that the cursor is on."""
     last_unfiltered: tuple[UnfilteredRun, Snapshot] | None = None
     prepared: "Prepared | None" = None

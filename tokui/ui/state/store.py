@@ -21,7 +21,7 @@ from tokui.tasks.launch import Launch
 from tokui.training.algorithms import AnySnapshot
 from tokui.ui.state.requests import Effect, Notice, Question, Request
 from tokui.ui.state.scene import Scene
-from tokui.ui.state.worker import Background, Job, Worker
+from tokui.ui.state.worker import Background, ModelJob, Worker
 
 
 class Store:
@@ -89,7 +89,7 @@ class Store:
         def work_and_save(model: TrainerModel, monitor: Monitor) -> Any:
             return work(model, replace(monitor, on_progress=self.saver.watching(monitor.on_progress)))
 
-        self.worker.submit(Job(work_and_save, done, failed))
+        self.worker.submit(ModelJob(work_and_save, done, failed))
 
     def move(self, work: Callable[[TrainerModel, Monitor], str | None]) -> None:
         """Pause, and submit work that may return a notice."""

@@ -33,7 +33,7 @@ def _to_hand_over(error: Exception) -> Exception:
 
 
 @dataclass
-class Job:
+class ModelJob:
     work: Work
     done: Callable[[Any], Any] | None = None
     failed: Callable[[BaseException], Any] | None = None
@@ -58,7 +58,7 @@ class Worker:
         self.model = TrainerModel()
         self._candidates = candidates_wanted, ""
         self._post, self._show, self._fail = post, show, fail
-        self._jobs: deque[Job] = deque()
+        self._jobs: deque[ModelJob] = deque()
         self._wake = Condition()
         self._unsettled = 0
         self._shown_at = 0.0
@@ -69,7 +69,7 @@ class Worker:
         """Whether every job has ended and been shown."""
         return not self._unsettled
 
-    def submit(self, job: Job) -> None:
+    def submit(self, job: ModelJob) -> None:
         self._unsettled += 1
         with self._wake:
             self._jobs.append(job)
@@ -77,7 +77,7 @@ class Worker:
 
     def list_candidates(self, wanted: int, containing: str) -> None:
         self._candidates = wanted, containing
-        self.submit(Job(lambda model, monitor: None))
+        self.submit(ModelJob(lambda model, monitor: None))
 
     def stop(self, wait: float = 0) -> bool:
         """Cancel the running job and the waiting ones. True once the model is at rest."""
@@ -104,7 +104,7 @@ class Worker:
     def _snapshot(self) -> AnySnapshot | None:
         return self.model.snapshot(*self._candidates) if self.model.loaded else None
 
-    def _report(self, job: Job, progress: Progress) -> None:
+    def _report(self, job: ModelJob, progress: Progress) -> None:
         is_one_long_call = progress.stage in (Stage.OPENING_BASE, Stage.OPENING_MODEL)
         if is_one_long_call or time.monotonic() > self._shown_at + FRAME:
             began = time.monotonic()
@@ -116,18 +116,18 @@ class Worker:
             job.reminder = Timer(SLOW, self._remind, (job, progress))
             job.reminder.start()
 
-    def _mark_as_long(self, job: Job) -> None:
+    def _mark_as_long(self, job: ModelJob) -> None:
         with self._wake:
             job.shows_progress = True
             self._wake.notify_all()
 
-    def _remind(self, job: Job, progress: Progress) -> None:
+    def _remind(self, job: ModelJob, progress: Progress) -> None:
         """A first report comes too early to be shown, and a phase of Unigram makes no other for seconds."""
         if not job.shows_progress:
             self._post(lambda: None if job.has_ended else self._show(None, progress))
             self._mark_as_long(job)
 
-    def _show_outcome(self, job: Job) -> None:
+    def _show_outcome(self, job: ModelJob) -> None:
         """A run of steps is shown at its end, and now and then on the way."""
         is_followed = len(self._jobs) > 1 and self._jobs[1].changes_model
         if is_followed and not job.done and time.monotonic() <= self._shown_at + FRAME:
@@ -139,14 +139,14 @@ class Worker:
             self._post(partial(self._show, run, None))
             self._shown_at = time.monotonic()
 
-    def _settle(self, job: Job, result: Any, error: BaseException | None) -> None:
+    def _settle(self, job: ModelJob, result: Any, error: BaseException | None) -> None:
         self._unsettled -= 1
         if error is not None:
             (job.failed or self._fail)(error)
         elif job.done:
             job.done(result)
 
-    def _perform(self, job: Job) -> None:
+    def _perform(self, job: ModelJob) -> None:
         result, error = None, None
         try:
             try:
@@ -176,7 +176,7 @@ class Worker:
                 self._wake.notify_all()
 
 
-class _Task(NamedTuple):
+class _BackgroundTask(NamedTuple):
     cancel: Event
     interruptible: bool
 
@@ -186,7 +186,7 @@ class Background:
 
     def __init__(self, post: Post, fail: Callable[[BaseException], None]) -> None:
         self._post, self._fail = post, fail
-        self._running: dict[str, _Task] = {}
+        self._running: dict[str, _BackgroundTask] = {}
 
     @property
     def idle(self) -> bool:
@@ -202,7 +202,7 @@ class Background:
         interruptible: bool = False,
     ) -> None:
         self.cancel(name)
-        task = self._running[name] = _Task(Event(), interruptible)
+        task = self._running[name] = _BackgroundTask(Event(), interruptible)
 
         def settle(outcome: Callable[[], Any]) -> None:
             if not task.cancel.is_set():

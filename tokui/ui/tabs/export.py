@@ -29,15 +29,15 @@ from tokui.tasks.prepare.summary import notices, summary
 from tokui.tasks.repeat_command import train_command
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.training.algorithms import AnySnapshot
-from tokui.ui.state.features.export import ConvertTokenizer, ExportTokenizer, WriteDataBy
-from tokui.ui.state.requests import Copy
+from tokui.ui.state.features.export import ConversionRequest, DataByNameRequest, ExportRequest
+from tokui.ui.state.features.general import CopyRequest
 from tokui.ui.state.scene import NO_RUN
 from tokui.ui.widgets.dialogs import Dialog, Prompt, Prose
-from tokui.ui.widgets.fields import Field
+from tokui.ui.widgets.fields import InputField
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import TextPane
 from tokui.ui.widgets.lines import Line, fit, labelled, paragraph, widest
-from tokui.ui.widgets.pane import Requested, Tab
+from tokui.ui.widgets.pane import RequestMessage, Tab
 
 _OFFERS = tuple(TARGETS.values())
 
@@ -98,10 +98,10 @@ class FormatPicker(Dialog):
     def action_convert(self) -> None:
         if self.is_active and self._chosen.refusal(self._tokenizer) is None:
             self.dismiss()
-            self.app.post_message(Requested(ConvertTokenizer(self._folder, self._chosen.name)))
+            self.app.post_message(RequestMessage(ConversionRequest(self._folder, self._chosen.name)))
 
 
-class Outcome(TextPane):
+class ExportPane(TextPane):
     def __init__(self, folder: str) -> None:
         super().__init__(classes="box")
         self._folder = folder
@@ -261,8 +261,8 @@ class ExportTab(Tab):
 
     def __init__(self) -> None:
         super().__init__()
-        self._field = Field(FIRST_FOLDER, tr("The folder to write in"), lambda _: self.action_export())
-        self._outcome = Outcome(FIRST_FOLDER)
+        self._field = InputField(FIRST_FOLDER, tr("The folder to write in"), lambda _: self.action_export())
+        self._outcome = ExportPane(FIRST_FOLDER)
 
     def compose(self) -> ComposeResult:
         label = Content(tr("Folder")).pad(1, 1)
@@ -283,7 +283,7 @@ class ExportTab(Tab):
 
     def action_export(self, with_data: bool = False, with_model: bool = False) -> None:
         self.scene.require_run()
-        self.send(ExportTokenizer(self._folder(), with_data, with_model))
+        self.send(ExportRequest(self._folder(), with_data, with_model))
         self.screen.set_focus(self._outcome)
 
     def action_export_with_model(self) -> None:
@@ -297,8 +297,8 @@ class ExportTab(Tab):
         self.scene.require_corpus_files()
         folder = self._folder()
         question = tr("Write train.bin and val.bin with: char, gpt2, a folder, or any other tokenizer.")
-        await Prompt(question, lambda name: WriteDataBy(folder, name.strip()), "char").show(self.app)
+        await Prompt(question, lambda name: DataByNameRequest(folder, name.strip()), "char").show(self.app)
 
     def copy(self) -> bool:
-        self.send(Copy(self._outcome.code(), tr("Sent the code to the terminal's clipboard.")))
+        self.send(CopyRequest(self._outcome.code(), tr("Sent the code to the terminal's clipboard.")))
         return True

@@ -17,20 +17,21 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
 from tokui.analysis.explain import merge_tree, score_text
-from tokui.analysis.vocab import Entry, Flag, Listing, Neighbours, Query, Sort, Usage
+from tokui.analysis.vocab import JunkFlag, Neighbours, SortOrder, TokenUsage, VocabEntry, VocabListing, VocabQuery
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr, tr_n, translatable
 from tokui.core.progress import Monitor
 from tokui.core.text import short_number, size_text, token_label, token_text, visible
 from tokui.training.bpe.snapshot import BpeSnapshot
-from tokui.ui.state.features.bans import Ban, BanAll, TakeBackBanAll
-from tokui.ui.state.features.contexts import Jump
-from tokui.ui.state.features.playback import GoTo
-from tokui.ui.state.features.vocab import ListTokens, PointAtEntry
-from tokui.ui.state.requests import Copy, Lookup
+from tokui.ui.state.features.contexts import JumpRequest
+from tokui.ui.state.features.general import CopyRequest
+from tokui.ui.state.features.picks_and_bans import BanRequest, BulkBanRequest, BulkUnbanRequest
+from tokui.ui.state.features.playback import StepRequest
+from tokui.ui.state.features.vocab import EntryRequest, ListingRequest
+from tokui.ui.state.requests import Lookup
 from tokui.ui.state.scene import NO_RUN
 from tokui.ui.widgets.contexts import Contexts
-from tokui.ui.widgets.fields import Field
+from tokui.ui.widgets.fields import InputField
 from tokui.ui.widgets.keys import key, offered_keys
 from tokui.ui.widgets.line_panes import ListPane, TextPane
 from tokui.ui.widgets.lines import Line, fit, flush_right, paragraph, short_name
@@ -66,27 +67,27 @@ class TokenList(ListPane):
         key("enter", "choose", translatable("Go there"), translatable("Go to the step that made this token")),
         key("j", "jump", translatable("Jump"), translatable("Show where this token next stands in the corpus")),
     ]
-    _query = Query()
+    _query = VocabQuery()
     _problem = ""
     """What is wrong with the typed filter."""
 
     def scene_changed(self) -> None:
-        self.send(ListTokens(self._query))
+        self.send(ListingRequest(self._query))
         self.on_cursor()
 
     def on_cursor(self) -> None:
-        self.send(PointAtEntry(self._entry()))
+        self.send(EntryRequest(self._entry()))
 
-    def _entry(self) -> Entry | None:
+    def _entry(self) -> VocabEntry | None:
         listing = self.scene.listing
         if listing is None or not listing.tokens:
             return None
-        return Entry(listing.catalogue, listing.tokens[min(self.cursor, len(listing.tokens) - 1)])
+        return VocabEntry(listing.table, listing.tokens[min(self.cursor, len(listing.tokens) - 1)])
 
-    def _ask(self, query: Query) -> None:
+    def _ask(self, query: VocabQuery) -> None:
         if query != self._query:
             self._query, self.cursor = query, 0
-            self.send(ListTokens(query))
+            self.send(ListingRequest(query))
 
     def filter_by(self, text: str) -> None:
         try:
@@ -107,62 +108,62 @@ class TokenList(ListPane):
         return offered_keys(self)
 
     def action_sort(self) -> None:
-        sorts = [*Sort, *Sort]
+        sorts = [*SortOrder, *SortOrder]
         self._ask(replace(self._query, sort=sorts[sorts.index(self._query.sort) + 1]))
 
     def action_flag(self) -> None:
-        flags = [None, *Flag, None]
+        flags = [None, *JunkFlag, None]
         self._ask(replace(self._query, flag=flags[flags.index(self._query.flag) + 1]))
 
-    def chosen(self) -> Entry | None:
+    def chosen(self) -> VocabEntry | None:
         """For actions, which must not take a token from the list that an earlier key has replaced."""
         listing, tokenizer = self.scene.listing, self.scene.tokenizer
         if tokenizer is None:
             return None
-        if listing is None or listing.query != self._query or listing.catalogue.tokenizer.name != tokenizer.name:
+        if listing is None or listing.query != self._query or listing.table.tokenizer.name != tokenizer.name:
             raise TokuiError(tr(STILL_LISTING))
         return self._entry()
 
-    def _chosen_of_the_run(self) -> Entry:
+    def _chosen_of_the_run(self) -> VocabEntry:
         entry = self.chosen()
         if entry is None:
             raise TokuiError(tr("There is no token under the cursor."))
-        if entry.catalogue.run is None:
+        if entry.table.run is None:
             raise TokuiError(tr("That works only on the tokenizer that is being trained."))
         return entry
 
     async def action_choose(self) -> None:
-        catalogue, token = self._chosen_of_the_run()
-        if catalogue.has_scores:
+        table, token = self._chosen_of_the_run()
+        if table.has_scores:
             raise TokuiError(tr("No step made this token: Unigram starts with all its pieces, and drops some."))
-        self.send(GoTo(catalogue.step(token) or 0))
+        self.send(StepRequest(table.step(token) or 0))
 
     def action_ban(self) -> None:
-        catalogue, token = self._chosen_of_the_run()
-        if not catalogue.is_learned(token):
+        table, token = self._chosen_of_the_run()
+        if not table.is_learned(token):
             raise TokuiError(tr("Only tokens that this run has learned can be banned."))
-        self.send(Ban(catalogue.marked(token)))
+        self.send(BanRequest(table.marked(token)))
 
     def action_ban_all(self) -> None:
         if self._problem:
             raise TokuiError(self._problem)
-        catalogue, query, listing = self._chosen_of_the_run().catalogue, self._query, self.scene.listing
-        assert listing is not None and catalogue.run is not None
-        if query == Query(sort=query.sort):
+        table, query, listing = self._chosen_of_the_run().table, self._query, self.scene.listing
+        assert listing is not None and table.run is not None
+        if query == VocabQuery(sort=query.sort):
             raise TokuiError(tr("Filter the tokens first, with / or f."))
-        terms = {term.data for term in catalogue.run.terms} if isinstance(catalogue.run, BpeSnapshot) else set()
-        learned = (catalogue.marked(token) for token in listing.tokens if catalogue.is_learned(token))
+        terms = {term.data for term in table.run.terms} if isinstance(table.run, BpeSnapshot) else set()
+        learned = (table.marked(token) for token in listing.tokens if table.is_learned(token))
         if not (tokens := tuple(data for data in learned if data not in terms)):
             raise TokuiError(tr("Only tokens that this run has learned can be banned, and no term."))
-        shows_a_term = bool(terms) and any(catalogue.data(token) in terms for token in listing.tokens)
-        self.send(BanAll(tokens, None if query.flag or shows_a_term else query.pattern))
+        shows_a_term = bool(terms) and any(table.data(token) in terms for token in listing.tokens)
+        self.send(BulkBanRequest(tokens, None if query.flag or shows_a_term else query.pattern))
 
     def action_take_back(self) -> None:
-        self.send(TakeBackBanAll())
+        self.send(BulkUnbanRequest())
 
     def action_jump(self) -> None:
         self._chosen_of_the_run()
-        self.send(Jump())
+        self.send(JumpRequest())
 
     def length(self) -> int:
         return len(self.scene.listing.tokens) if self.scene.listing else 0
@@ -172,11 +173,11 @@ class TokenList(ListPane):
             return tr("No token matches. f changes the flag, and Esc clears the filter.")
         return tr(STILL_LISTING) if self.scene.tokenizer else tr(NO_RUN)
 
-    def _title(self, listing: Listing) -> str:
+    def _title(self, listing: VocabListing) -> str:
         count, order = len(listing.tokens), listing.order
         if not self.scene.others:
             return tr_n("{count:,} token, {order}", "{count:,} tokens, {order}", count, order=order)
-        name = short_name(self.scene.name_of(listing.catalogue.tokenizer))
+        name = short_name(self.scene.name_of(listing.table.tokenizer))
         return tr_n(
             "{name}: {count:,} token, {order}", "{name}: {count:,} tokens, {order}", count, name=name, order=order
         )
@@ -204,7 +205,7 @@ class TokenList(ListPane):
             flush_right(tr("id"), NUMBER_WIDTH) + " ",
             fit(tr("text"), widths.text) + " ",
             fit(tr("bytes"), widths.data),
-            flush_right(tr("score") if listing and listing.catalogue.has_scores else tr("step"), NUMBER_WIDTH + 1),
+            flush_right(tr("score") if listing and listing.table.has_scores else tr("step"), NUMBER_WIDTH + 1),
             flush_right(tr("count"), widths.figure) + " ",
             tr("flags"),
         ]
@@ -213,18 +214,18 @@ class TokenList(ListPane):
     def row(self, index: int, width: int) -> Line:
         listing, palette, widths = self.scene.listing, self.palette, self._widths(width)
         assert listing is not None
-        catalogue, token = listing.catalogue, listing.tokens[index]
-        data = catalogue.data(token)[:SHOWN_BYTES]
+        table, token = listing.table, listing.tokens[index]
+        data = table.data(token)[:SHOWN_BYTES]
         hexadecimal = data.hex(" ") if widths.data > 16 else data.hex()
-        score = catalogue.score(token)
-        origin = flush_right(str(catalogue.step(token) or "") if score is None else f"{score:.2f}", NUMBER_WIDTH + 1)
-        style = palette.good + palette.strong if catalogue.tokenizer.is_new(token) else None
+        score = table.score(token)
+        origin = flush_right(str(table.step(token) or "") if score is None else f"{score:.2f}", NUMBER_WIDTH + 1)
+        style = palette.good + palette.strong if table.tokenizer.is_new(token) else None
         return [
             Segment(flush_right(str(token), NUMBER_WIDTH) + " ", palette.faint),
-            Segment(fit(token_label(catalogue.marked(token)), widths.text) + " ", style),
+            Segment(fit(token_label(table.marked(token)), widths.text) + " ", style),
             Segment(fit(hexadecimal.upper(), widths.data), palette.faint),
-            Segment(origin + _count_cell(catalogue.count(token), widths.figure) + " "),
-            Segment("  ".join(flag.label for flag in catalogue.flags(token)), palette.warning),
+            Segment(origin + _count_cell(table.count(token), widths.figure) + " "),
+            Segment("  ".join(flag.label for flag in table.flags(token)), palette.warning),
         ]
 
 
@@ -238,31 +239,31 @@ def _count_cell(count: int | None, width: int) -> str:
 class MergeTree(TextPane):
     def content(self, width: int) -> list[Line]:
         entry = self.scene.entry
-        self.set_titles(tr("Merge tree") if entry and entry.catalogue.parts(entry.token) else tr("Token"))
+        self.set_titles(tr("Merge tree") if entry and entry.table.parts(entry.token) else tr("Token"))
         if entry is None:
             return []
-        catalogue, token = entry
+        table, token = entry
         palette = self.palette
         lines = []
-        for branch, part in islice(merge_tree(catalogue.parts, token), TREE_LINES):
-            colour = palette.token_style(catalogue.tokenizer, part, part % len(palette.tokens))
-            line = [Segment(branch, palette.faint), Segment(token_label(catalogue.marked(part)), colour)]
-            if step := catalogue.step(part):
+        for branch, part in islice(merge_tree(table.parts, token), TREE_LINES):
+            colour = palette.token_style(table.tokenizer, part, part % len(palette.tokens))
+            line = [Segment(branch, palette.faint), Segment(token_label(table.marked(part)), colour)]
+            if step := table.step(part):
                 line.append(Segment("  " + tr("step {step:,}", step=step), palette.faint))
             lines.append(line)
-        if (score := catalogue.score(token)) is not None:
+        if (score := table.score(token)) is not None:
             probability = score_text(math.exp(min(0, score)))
             lines += paragraph(
                 tr("Its probability is {probability}; the score is the log of that.", probability=probability), width
             )
-        lines += paragraph(catalogue.data(token)[:BYTES_IN_TREE].hex(" ").upper(), width, palette.faint)
-        for flag in catalogue.flags(token):
+        lines += paragraph(table.data(token)[:BYTES_IN_TREE].hex(" ").upper(), width, palette.faint)
+        for flag in table.flags(token):
             lines += paragraph(flag.explanation, width, palette.warning)
         return lines
 
 
-class FindContexts(Lookup[list[Neighbours]]):
-    usage: Usage
+class ContextsLookup(Lookup[list[Neighbours]]):
+    usage: TokenUsage
     token: int
 
     def find(self, monitor: Monitor) -> list[Neighbours]:
@@ -270,9 +271,9 @@ class FindContexts(Lookup[list[Neighbours]]):
 
 
 class TokenContexts(Contexts):
-    def _lookup(self) -> FindContexts | None:
+    def _lookup(self) -> ContextsLookup | None:
         entry = self.scene.entry
-        return FindContexts(entry.catalogue.usage, entry.token) if entry and entry.catalogue.usage else None
+        return ContextsLookup(entry.table.usage, entry.token) if entry and entry.table.usage else None
 
     def scene_changed(self) -> None:
         if lookup := self._lookup():
@@ -309,7 +310,7 @@ class VocabularyTab(Tab):
     def __init__(self) -> None:
         super().__init__()
         self._list = TokenList(classes="box")
-        self._filter = Field("", tr("/ text, id, re:PATTERN or script:han"), self._leave_filter)
+        self._filter = InputField("", tr("/ text, id, re:PATTERN or script:han"), self._leave_filter)
 
     def compose(self) -> ComposeResult:
         with Horizontal():
@@ -334,6 +335,6 @@ class VocabularyTab(Tab):
         entry = self._list.chosen()
         if entry is None:
             return False
-        text = token_text(entry.catalogue.data(entry.token))
-        self.send(Copy(text, tr("Sent the token to the terminal's clipboard.")))
+        text = token_text(entry.table.data(entry.token))
+        self.send(CopyRequest(text, tr("Sent the token to the terminal's clipboard.")))
         return True

@@ -10,7 +10,7 @@ from textual.widgets import Static
 
 from tokui.core.i18n import tr, translatable
 from tokui.tokenizer.recipe import Recipe
-from tokui.ui.state.features.run import SwitchAlgorithm
+from tokui.ui.state.features.run import AlgorithmRequest
 from tokui.ui.widgets.dialogs import Dialog
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import ListPane
@@ -50,7 +50,7 @@ class AlgorithmList(ListPane):
     async def action_choose(self) -> None:
         if self.screen.is_active:
             self.screen.dismiss()
-            self.send(SwitchAlgorithm(*OFFERS[self.cursor][:2]))
+            self.send(AlgorithmRequest(*OFFERS[self.cursor][:2]))
 
 
 class AlgorithmPicker(Dialog):

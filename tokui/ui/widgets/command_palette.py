@@ -25,7 +25,7 @@ class Command(NamedTuple):
     run: Callable[[], Any]
 
 
-class _Search(Provider):
+class _CommandSearch(Provider):
     @property
     def _commands(self) -> Sequence[Command]:
         return self.app.screen.commands if isinstance(self.app.screen, Commands) else ()
@@ -49,7 +49,7 @@ class _Search(Provider):
 
 class Commands(CommandPalette):
     def __init__(self, commands: Sequence[Command]) -> None:
-        super().__init__([_Search], placeholder=tr("Search all commands"))
+        super().__init__([_CommandSearch], placeholder=tr("Search all commands"))
         self.commands = commands
 
     async def show(self) -> None:

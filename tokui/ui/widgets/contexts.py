@@ -9,7 +9,7 @@ from tokui.analysis.vocab import Neighbours
 from tokui.core.i18n import tr
 from tokui.core.text import token_label
 from tokui.tokenizer.tokenizer import Tokenizer
-from tokui.ui.state.features.contexts import CountContexts
+from tokui.ui.state.features.contexts import ContextsRequest
 from tokui.ui.state.scene import Subject
 from tokui.ui.widgets.line_panes import TextPane
 from tokui.ui.widgets.lines import Line, fit
@@ -17,7 +17,7 @@ from tokui.ui.widgets.lines import Line, fit
 
 class Contexts(TextPane):
     def scene_changed(self) -> None:
-        self.send(CountContexts())
+        self.send(ContextsRequest())
 
     def content(self, width: int) -> list[Line]:
         scene = self.scene

@@ -19,9 +19,9 @@ from tokui.core.errors import TokuiError
 from tokui.core.i18n import sentences, tr
 from tokui.core.text import visible_lines
 from tokui.ui.state.requests import Request
-from tokui.ui.widgets.fields import Field
+from tokui.ui.widgets.fields import InputField
 from tokui.ui.widgets.lines import paragraph
-from tokui.ui.widgets.pane import Requested
+from tokui.ui.widgets.pane import RequestMessage
 
 
 class Prose(Static):
@@ -76,10 +76,10 @@ class Confirm(Dialog):
     def action_agree(self) -> None:
         if self.is_active:
             self.dismiss()
-            self.app.post_message(Requested(self._if_agreed))
+            self.app.post_message(RequestMessage(self._if_agreed))
 
 
-class MakesRequest(Validator):
+class _RequestValidator(Validator):
     """An answer is valid if a request can be made of it."""
 
     def __init__(self, request_for: Callable[[str], Request]) -> None:
@@ -100,7 +100,7 @@ class Prompt(Dialog):
     def __init__(self, question: str, request_for: Callable[[str], Request], value: str = "") -> None:
         super().__init__()
         self._question, self._request_for = question, request_for
-        self._field = Field(value, "", self._answer, validator=MakesRequest(request_for))
+        self._field = InputField(value, "", self._answer, validator=_RequestValidator(request_for))
         self._remark = Prose(tr("Enter OK    Esc Cancel"), classes="answers")
 
     def compose(self) -> ComposeResult:
@@ -114,7 +114,7 @@ class Prompt(Dialog):
         if verdict and not verdict.is_valid:
             self._refuse(sentences(*verdict.failure_descriptions))
         else:
-            self.app.post_message(Requested(self._request_for(value), self._close_unless))
+            self.app.post_message(RequestMessage(self._request_for(value), self._close_unless))
 
     def _close_unless(self, refusal: TokuiError | None) -> None:
         if refusal is None:

@@ -16,8 +16,8 @@ from textual.widgets import Input, TextArea
 
 from tokui.core.i18n import tr
 from tokui.core.text import visible, well_formed
-from tokui.ui.state.requests import Say
-from tokui.ui.widgets.pane import Requested
+from tokui.ui.state.features.general import NoticeRequest
+from tokui.ui.widgets.pane import RequestMessage
 
 MAX_TEXT = 200_000
 _SIGNS = ("plus", "minus", "slash", "at", "backslash", "underscore")
@@ -32,7 +32,7 @@ async def typed_so_far(field: Widget) -> None:
         await taken.wait()
 
 
-class Field(Input):
+class InputField(Input):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "submit", priority=True)]
 
     def __init__(
@@ -95,7 +95,7 @@ class TextField(TextArea):
         event.prevent_default().stop()
         if len(self.text) - len(self.selected_text) + len(event.text) > MAX_TEXT:
             refusal = tr("This field takes {limit:,} characters. `tokui encode` takes any number.", limit=MAX_TEXT)
-            self.app.post_message(Requested(Say(refusal)))
+            self.app.post_message(RequestMessage(NoticeRequest(refusal)))
         else:
             text = well_formed(re.sub("\r\n?", "\n", event.text))  # Terminals send each newline as a return.
             self.move_cursor(self.replace(text, *self.selection).end_location)

@@ -15,7 +15,7 @@ from tokui.ui.widgets.colours import Palette, palette_of
 from tokui.ui.widgets.keys import offered_keys
 
 
-class Requested(Message):
+class RequestMessage(Message):
     """Carries a request to the controller. Post it to the app."""
 
     def __init__(self, request: Request, reply: Reply | None = None, *, at_once: bool = False) -> None:
@@ -49,11 +49,11 @@ class Pane(Widget):
 
     def send(self, request: Request) -> None:
         """It is carried out before the next key, but after the caller has returned. Never call it while drawing."""
-        self.app.post_message(Requested(request))
+        self.app.post_message(RequestMessage(request))
 
     def send_and_draw(self, request: Request) -> None:
         """For a typed key, whose tokens would otherwise miss the frame that shows the key, and lag."""
-        self.app.post_message(Requested(request, at_once=True))
+        self.app.post_message(RequestMessage(request, at_once=True))
 
     def follow(self, scene: Scene) -> None:
         self.scene = scene

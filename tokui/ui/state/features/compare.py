@@ -19,7 +19,7 @@ from tokui.tasks.compare import Fitted, UnfilteredRun, fit
 from tokui.tokenizer.recipe import ALGORITHMS
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.training.trainer import Snapshot
-from tokui.ui.state.features.text import FillText
+from tokui.ui.state.features.typed_text import FillRequest
 from tokui.ui.state.requests import Request
 from tokui.ui.state.scene import Scene
 from tokui.ui.state.store import Handler, handles
@@ -32,44 +32,44 @@ if TYPE_CHECKING:
 QUICK_BYTES = 2_000_000
 
 
-class OpenTokenizers(Request):
+class NamedTokenizersRequest(Request):
     names: tuple[str, ...]
 
 
-class AddTokenizer(Request):
+class NewTokenizerRequest(Request):
     name: str
     """Of a tokenizer to open, or of an algorithm to train with."""
     use: bool = False
 
 
-class UseTokenizer(Request):
+class ActiveTokenizerRequest(Request):
     tokenizer: Tokenizer
 
 
-class UseNextTokenizer(Request):
+class NextTokenizerRequest(Request):
     """In the order of `Scene.tokenizers`."""
 
 
-class RemoveTokenizer(Request):
+class TokenizerRemovalRequest(Request):
     tokenizer: Tokenizer
 
 
-class MeasureTokenizers(Request):
+class MetricsRequest(Request):
     """Add to `Scene.figures` a row that it lacks, unless the run is moving."""
 
 
-class ToggleChat(Request):
+class ChatViewRequest(Request):
     """Show the typed text as a conversation, or stop doing so."""
 
 
-class LoadChat(Request):
+class ChatFileRequest(Request):
     """Put a file's first conversation in the Tokenize pane, and show it as one."""
 
     name: str
     most_characters: int
 
 
-class Comparing(Handler):
+class ComparisonHandler(Handler):
     _is_measuring = False
 
     def scene_changed(self, before: Scene) -> None:
@@ -91,8 +91,8 @@ class Comparing(Handler):
         replaces_active = scene.active is not None and scene.active.name == tokenizer.name
         self.store.change(others=(*others, tokenizer), active=tokenizer if use or replaces_active else scene.active)
 
-    @handles(OpenTokenizers)
-    def open(self, request: OpenTokenizers) -> None:
+    @handles(NamedTokenizersRequest)
+    def open(self, request: NamedTokenizersRequest) -> None:
         """One after the other, so that they keep their order and one failure spoils nothing else."""
         names = request.names
 
@@ -100,19 +100,19 @@ class Comparing(Handler):
             self._arrive(tokenizer)
             if tokenizer.warnings:
                 self.store.say("\n".join(tokenizer.warnings), seconds=10)
-            self.open(OpenTokenizers(names[1:]))
+            self.open(NamedTokenizersRequest(names[1:]))
 
         def failed(error: BaseException) -> None:
             self.store.fail(error)
-            self.open(OpenTokenizers(names[1:]))
+            self.open(NamedTokenizersRequest(names[1:]))
 
         if names:
             from tokui.formats.load import open_tokenizer
 
             self.store.background.start(f"open:{names[0]}", lambda _: open_tokenizer(names[0]), go_on, failed)
 
-    @handles(AddTokenizer)
-    def add(self, request: AddTokenizer) -> None:
+    @handles(NewTokenizerRequest)
+    def add(self, request: NewTokenizerRequest) -> None:
         name = request.name
 
         def train(model: TrainerModel, monitor: Monitor) -> Tokenizer:
@@ -123,27 +123,27 @@ class Comparing(Handler):
             self.store.say(tr("{name} trains in one go here, to compare with. To step through it, press A.", name=name))
         else:
             self.store.say(tr("Opening {name}", name=masked(name)), seconds=1.5)
-            self.open(OpenTokenizers((name,)))
+            self.open(NamedTokenizersRequest((name,)))
 
-    @handles(UseTokenizer)
-    def use(self, request: UseTokenizer) -> None:
+    @handles(ActiveTokenizerRequest)
+    def use(self, request: ActiveTokenizerRequest) -> None:
         self.store.change(active=request.tokenizer if request.tokenizer in self.scene.others else None)
 
-    @handles(UseNextTokenizer)
-    def use_next(self, request: UseNextTokenizer) -> None:
+    @handles(NextTokenizerRequest)
+    def use_next(self, request: NextTokenizerRequest) -> None:
         tokenizers, current = self.scene.tokenizers, self.scene.tokenizer
         if len(tokenizers) < 2 or current is None:
             raise TokuiError(tr("There is no other tokenizer. Add one on the Compare tab: 3, then a."))
-        self.use(UseTokenizer(tokenizers[(tokenizers.index(current) + 1) % len(tokenizers)]))
+        self.use(ActiveTokenizerRequest(tokenizers[(tokenizers.index(current) + 1) % len(tokenizers)]))
 
-    @handles(RemoveTokenizer)
-    def remove(self, request: RemoveTokenizer) -> None:
+    @handles(TokenizerRemovalRequest)
+    def remove(self, request: TokenizerRemovalRequest) -> None:
         if request.tokenizer not in self.scene.others:
             raise TokuiError(tr("That is the tokenizer being trained, which stays."))
         self._keep([other for other in self.scene.others if other is not request.tokenizer])
 
-    @handles(MeasureTokenizers)
-    def measure(self, request: MeasureTokenizers) -> None:
+    @handles(MetricsRequest)
+    def measure(self, request: MetricsRequest) -> None:
         """One trial at a time: a trial cannot be stopped, so threads would pile up while the user steps."""
         from tokui.tasks.compare import trials_of
 
@@ -170,12 +170,12 @@ class Comparing(Handler):
         wanted = trials_of(self.scene.tokenizers, self.scene.run)
         self.store.change(figures={trial: known[trial] for trial in wanted if trial in known})
 
-    @handles(ToggleChat)
-    def toggle_chat(self, request: ToggleChat) -> None:
+    @handles(ChatViewRequest)
+    def toggle_chat(self, request: ChatViewRequest) -> None:
         self.store.change(shows_chat=not self.scene.shows_chat)
 
-    @handles(LoadChat)
-    def load_chat(self, request: LoadChat) -> None:
+    @handles(ChatFileRequest)
+    def load_chat(self, request: ChatFileRequest) -> None:
         from tokui.corpus.chat.parse import chat_text, read_chat
 
         text, limit = chat_text(read_chat(request.name)), request.most_characters
@@ -183,18 +183,18 @@ class Comparing(Handler):
             raise TokuiError(
                 tr("That conversation is over {limit:,} characters. `tokui encode --chat` takes it.", limit=limit)
             )
-        self.store.post(FillText(text))
+        self.store.post(FillRequest(text))
         self.store.change(shows_chat=True)
 
 
-class TrainUnfiltered(Request):
+class UnfilteredRunRequest(Request):
     """Train once more without the filters, unless `Scene.unfiltered` has that run already."""
 
     only_if_quick: bool
     """The user has not asked for it."""
 
 
-class Cleaning(Handler):
+class UnfilteredRunHandler(Handler):
     _under_way: UnfilteredRun | None = None
     _failed: UnfilteredRun | None = None
     """It is tried again only if the user asks."""
@@ -202,8 +202,8 @@ class Cleaning(Handler):
     def _is_quick(self, run: Snapshot) -> bool:
         return run.origin.bytes <= QUICK_BYTES and not run.origin.selection.is_piped and not self.scene.progress
 
-    @handles(TrainUnfiltered)
-    def train_unfiltered(self, request: TrainUnfiltered) -> None:
+    @handles(UnfilteredRunRequest)
+    def train_unfiltered(self, request: UnfilteredRunRequest) -> None:
         run = self.scene.require_run()
         wanted = UnfilteredRun.like(run)
         if self.scene.unfiltered or wanted == self._under_way:

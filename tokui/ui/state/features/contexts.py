@@ -5,8 +5,8 @@ Requests about where a pair or a token stands in the corpus.
 
 from functools import partial
 
+from tokui.analysis.corpus_tokens import next_occurrence
 from tokui.analysis.explain import id_of_piece
-from tokui.analysis.passages import next_occurrence
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
 from tokui.core.progress import Monitor
@@ -16,30 +16,30 @@ from tokui.training.trainer import NO_CORPUS
 from tokui.ui.state.requests import Request
 from tokui.ui.state.scene import Scene, Subject, Surroundings
 from tokui.ui.state.store import Handler, handles
-from tokui.ui.state.worker import Job
+from tokui.ui.state.worker import ModelJob
 
 REST = 0.15  # Counting visits every occurrence, so it waits until the cursor and the steps have rested this long.
 CONTEXTS = 40
 
 
-class PointAt(Request):
+class SubjectRequest(Request):
     subject: tuple[int, ...]
 
 
-class ScrollText(Request):
+class ScrollRequest(Request):
     place: int
     found: int | None = None
 
 
-class Jump(Request):
+class JumpRequest(Request):
     """Find where the subject next stands, and show the Train tab."""
 
 
-class CountContexts(Request):
+class ContextsRequest(Request):
     """Count the subject's surroundings, once the cursor and the steps have come to rest."""
 
 
-class Browsing(Handler):
+class ContextHandler(Handler):
     _counting: tuple[BpeSnapshot, Subject] | None = None
 
     def scene_changed(self, before: Scene) -> None:
@@ -55,17 +55,17 @@ class Browsing(Handler):
             token = id_of_piece(pruning, earlier.vocabulary.data(before.known_subject[0]))
             self.store.change(subject=() if token is None else (token,))
 
-    @handles(PointAt)
-    def point_at(self, request: PointAt) -> None:
+    @handles(SubjectRequest)
+    def point_at(self, request: SubjectRequest) -> None:
         if request.subject != self.scene.subject:
             self.store.change(subject=request.subject)
 
-    @handles(ScrollText)
-    def scroll_text(self, request: ScrollText) -> None:
+    @handles(ScrollRequest)
+    def scroll_text(self, request: ScrollRequest) -> None:
         self.store.change(place=request.place, found=request.found)
 
-    @handles(Jump)
-    def jump(self, request: Jump) -> None:
+    @handles(JumpRequest)
+    def jump(self, request: JumpRequest) -> None:
         scene, run, subject = self.scene, self.scene.require_run(), self.scene.known_subject
         if run.corpus is None:
             raise TokuiError(tr(NO_CORPUS))
@@ -87,8 +87,8 @@ class Browsing(Handler):
         self.store.background.start("jump", search, arrive, interruptible=True)
         self.store.change(tab="train")
 
-    @handles(CountContexts)
-    def count_contexts(self, request: CountContexts) -> None:
+    @handles(ContextsRequest)
+    def count_contexts(self, request: ContextsRequest) -> None:
         scene, run, subject = self.scene, self.scene.merging, self.scene.known_subject
         if run is None or run.corpus is None or not subject or scene.progress or scene.playing:
             return
@@ -102,4 +102,4 @@ class Browsing(Handler):
                 return None
             return Surroundings(run, subject, tuple(model.contexts(subject, CONTEXTS)))
 
-        self.store.worker.submit(Job(work, lambda found: self.store.change(contexts=found), changes_model=False))
+        self.store.worker.submit(ModelJob(work, lambda found: self.store.change(contexts=found), changes_model=False))

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from tokui.formats.export import Export
 
 
-class ExportTokenizer(Request):
+class ExportRequest(Request):
     """The run as it is at this step, or `Scene.fitted`."""
 
     folder: Path
@@ -32,14 +32,14 @@ class ExportTokenizer(Request):
     force: bool = False
 
 
-class WriteDataBy(Request):
-    """Open a tokenizer by its name, and go on to `WriteData`."""
+class DataByNameRequest(Request):
+    """Open a tokenizer by its name, and go on to `DataRequest`."""
 
     folder: Path
     name: str
 
 
-class WriteData(Request):
+class DataRequest(Request):
     """The corpus as train.bin and val.bin."""
 
     folder: Path
@@ -48,20 +48,20 @@ class WriteData(Request):
     force: bool = False
 
 
-class ConvertTokenizer(Request):
-    """The same tokenizer as `ExportTokenizer`, in the format that one of `TARGETS` names."""
+class ConversionRequest(Request):
+    """The same tokenizer as `ExportRequest`, in the format that one of `TARGETS` names."""
 
     folder: Path
     target: str
     force: bool = False
 
 
-class Exporting(Handler):
-    def _ask_to_replace(self, request: ExportTokenizer | ConvertTokenizer | WriteData, conflict: AlreadyThere) -> None:
+class ExportHandler(Handler):
+    def _ask_to_replace(self, request: ExportRequest | ConversionRequest | DataRequest, conflict: AlreadyThere) -> None:
         question = tr("{folder} already holds {names}.", folder=request.folder, names=listed(conflict.names))
         self.store.ask(question, tr("Replace"), replace(request, force=True))
 
-    def _may_write(self, request: ExportTokenizer | WriteData, names: Iterable[str]) -> bool:
+    def _may_write(self, request: ExportRequest | DataRequest, names: Iterable[str]) -> bool:
         """If not, the user is asked, and agreeing sends the request again."""
         self.store.pause()
         try:
@@ -71,8 +71,8 @@ class Exporting(Handler):
             return False
         return True
 
-    @handles(ExportTokenizer)
-    def export(self, request: ExportTokenizer) -> None:
+    @handles(ExportRequest)
+    def export(self, request: ExportRequest) -> None:
         from tokui.analysis.export import export_step
         from tokui.formats.export import check_not_the_bases, checked_companions
         from tokui.formats.load import open_tokenizer
@@ -109,8 +109,8 @@ class Exporting(Handler):
 
         self.store.submit(work, done)
 
-    @handles(ConvertTokenizer)
-    def convert(self, request: ConvertTokenizer) -> None:
+    @handles(ConversionRequest)
+    def convert(self, request: ConversionRequest) -> None:
         from tokui.formats.convert import convert
         from tokui.formats.registry import TARGETS
 
@@ -133,20 +133,20 @@ class Exporting(Handler):
 
         self.store.submit(work, done)
 
-    @handles(WriteDataBy)
-    def write_data_by(self, request: WriteDataBy) -> None:
+    @handles(DataByNameRequest)
+    def write_data_by(self, request: DataByNameRequest) -> None:
         from tokui.formats.load import open_tokenizer
 
         def find(monitor: Monitor) -> Tokenizer | None:
             return None if request.name == "char" else open_tokenizer(request.name)
 
         def go_on(tokenizer: Tokenizer | None) -> None:
-            self.write_data(WriteData(request.folder, tokenizer))
+            self.write_data(DataRequest(request.folder, tokenizer))
 
         self.store.background.start("data_tokenizer", find, go_on)
 
-    @handles(WriteData)
-    def write_data(self, request: WriteData) -> None:
+    @handles(DataRequest)
+    def write_data(self, request: DataRequest) -> None:
         from tokui.tasks.prepare.run import replaced_names
 
         if self._may_write(request, replaced_names(request.folder, request.tokenizer)):

@@ -14,10 +14,32 @@ from tokui.core.i18n import tr, translatable
 from tokui.core.locales import ENGLISH, known_locale, remember_locale, use_locale
 from tokui.core.paths import state_folder, write_privately
 from tokui.tasks.launch import Launch
-from tokui.ui.state.requests import Copy, Lookup, Say, ShowTab, Stop, SwitchLanguage, ToClipboard
+from tokui.ui.state.requests import ClipboardText, Lookup, Request
 from tokui.ui.state.store import Handler, Store, handles
 
 OWN_NAME = translatable("This language's name for itself")
+
+
+class TabRequest(Request):
+    code: str
+
+
+class LanguageRequest(Request):
+    """To the next one, which is remembered."""
+
+
+class NoticeRequest(Request):
+    text: str
+
+
+class CopyRequest(Request):
+    text: str
+    announcement: str
+    """A sentence that says what was sent to the clipboard."""
+
+
+class StopRequest(Request):
+    """End playing, and whatever long work is under way."""
 
 
 @cache
@@ -56,17 +78,17 @@ def _remember(locale: str) -> str | None:
     return None
 
 
-class General(Handler):
+class GeneralHandler(Handler):
     def __init__(self, store: Store, launch: Launch) -> None:
         super().__init__(store, launch)
         self._last_lookups: dict[type, Lookup[Any]] = {}
 
-    @handles(ShowTab)
-    def show_tab(self, request: ShowTab) -> None:
+    @handles(TabRequest)
+    def show_tab(self, request: TabRequest) -> None:
         self.store.change(tab=request.code)
 
-    @handles(SwitchLanguage)
-    def switch_language(self, request: SwitchLanguage) -> None:
+    @handles(LanguageRequest)
+    def switch_language(self, request: LanguageRequest) -> None:
         locale = _locale_after(self.scene.locale)
         use_locale(locale)
         self._last_lookups.clear()  # A result may hold a warning or a refusal.
@@ -77,21 +99,21 @@ class General(Handler):
         elif locale != ENGLISH:
             self.store.say(tr("With an input method on, hold Alt with a letter key."))
 
-    @handles(Say)
-    def say(self, request: Say) -> None:
+    @handles(NoticeRequest)
+    def say(self, request: NoticeRequest) -> None:
         self.store.say(request.text)
 
-    @handles(Copy)
-    def copy(self, request: Copy) -> None:
+    @handles(CopyRequest)
+    def copy(self, request: CopyRequest) -> None:
         """A terminal may ignore the request and cannot say so, so the text goes to a file too."""
-        self.store.effects.append(ToClipboard(request.text))
+        self.store.effects.append(ClipboardText(request.text))
         path = state_folder() / "copied.txt"
         write_privately(path, request.text.encode("utf-8", "replace"))
         advice = tr("If pasting gives nothing, see {path}", path=path)
         self.store.say(f"{request.announcement} {advice}")
 
-    @handles(Stop)
-    def stop(self, request: Stop) -> None:
+    @handles(StopRequest)
+    def stop(self, request: StopRequest) -> None:
         self.store.pause()
         self.store.worker.stop()
         self.store.background.interrupt()

@@ -14,40 +14,41 @@ from tokui.core.progress import Monitor
 from tokui.corpus.loader import Corpus
 from tokui.model import TrainerModel
 from tokui.runs.typed_texts import store_text
-from tokui.tasks.lessons.lesson import Lesson, Stage
+from tokui.tasks.lessons.lesson import Lesson, Setup
 from tokui.ui.state.bookmark import Bookmark, has_recipe_of, is_at_step_of, is_on_the_way, points_at_token_of
-from tokui.ui.state.requests import Request, Say
+from tokui.ui.state.features.general import NoticeRequest
+from tokui.ui.state.requests import Request
 from tokui.ui.state.scene import Scene
 from tokui.ui.state.store import Handler, handles
-from tokui.ui.state.worker import Job
+from tokui.ui.state.worker import ModelJob
 
 
-class StartLesson(Request):
+class LessonRequest(Request):
     lesson: Lesson
 
 
-class Predict(Request):
+class PredictionRequest(Request):
     choice: str
 
 
-class TurnPage(Request):
+class PageRequest(Request):
     by: int
     """With 0 the page starts again."""
 
 
-class ResetScreen(Request):
+class PageResetRequest(Request):
     """Put the explorer back as the page expects it."""
 
 
-class SkipAhead(Request):
+class SkipRequest(Request):
     """Pass over the question, or have the action done."""
 
 
-class LeaveLesson(Request):
+class LessonExitRequest(Request):
     """Return to the run that the lesson has set aside."""
 
 
-class Learning(Handler):
+class LessonHandler(Handler):
     _own_scene: Scene | None = None
     """As the learner left it."""
     _loaded: tuple[str, Corpus | None] = ("", None)
@@ -58,39 +59,39 @@ class Learning(Handler):
             raise TokuiError(tr("No lesson is under way. F9 starts one."))
         return self.scene.bookmark
 
-    @handles(StartLesson)
-    def start(self, request: StartLesson) -> None:
+    @handles(LessonRequest)
+    def start(self, request: LessonRequest) -> None:
         self._set_up(Bookmark.at(request.lesson, 0))
 
-    @handles(Predict)
-    def predict(self, request: Predict) -> None:
+    @handles(PredictionRequest)
+    def predict(self, request: PredictionRequest) -> None:
         self._answer(request.choice)
 
     def _answer(self, choice: str | None) -> None:
         bookmark = self._bookmark()
-        self._set_up(bookmark._replace(prediction=choice, phase="do" if bookmark.page.do else "say"))
+        self._set_up(bookmark._replace(prediction=choice, part="do" if bookmark.page.do else "say"))
 
-    @handles(TurnPage)
-    def turn_page(self, request: TurnPage) -> None:
+    @handles(PageRequest)
+    def turn_page(self, request: PageRequest) -> None:
         bookmark = self._bookmark()
         if (number := bookmark.number + request.by) < len(bookmark.lesson.pages):
             self._set_up(Bookmark.at(bookmark.lesson, max(0, number)))
         else:
-            self.leave(LeaveLesson())
+            self.leave(LessonExitRequest())
 
-    @handles(ResetScreen)
-    def reset_screen(self, request: ResetScreen) -> None:
+    @handles(PageResetRequest)
+    def reset_screen(self, request: PageResetRequest) -> None:
         self._set_up(self._bookmark())
 
-    @handles(SkipAhead)
-    def skip_ahead(self, request: SkipAhead) -> None:
+    @handles(SkipRequest)
+    def skip_ahead(self, request: SkipRequest) -> None:
         bookmark = self._bookmark()
-        if bookmark.phase == "ask":
+        if bookmark.part == "ask":
             self._answer(None)
-        elif bookmark.phase == "do":
-            self._set_up(bookmark._replace(phase="say"))
+        elif bookmark.part == "do":
+            self._set_up(bookmark._replace(part="say"))
         else:
-            self.turn_page(TurnPage(1))
+            self.turn_page(PageRequest(1))
 
     def _set_up(self, bookmark: Bookmark) -> None:
         if self._own_scene is None:
@@ -101,34 +102,34 @@ class Learning(Handler):
         self.store.pause()
         waiting = bookmark._replace(corpus=None, has_strayed=False)
         self.store.change(bookmark=waiting)
-        work = partial(self._bring_model_to, bookmark.stage)
-        self.store.worker.submit(Job(work, partial(self._show, waiting), partial(self._fail, waiting)))
+        work = partial(self._bring_model_to, bookmark.setup)
+        self.store.worker.submit(ModelJob(work, partial(self._show, waiting), partial(self._fail, waiting)))
 
-    def _bring_model_to(self, stage: Stage, model: TrainerModel, monitor: Monitor) -> Corpus | None:
+    def _bring_model_to(self, setup: Setup, model: TrainerModel, monitor: Monitor) -> Corpus | None:
         """In the model's thread."""
         run = model.snapshot() if self.store.set_aside and model.loaded else None
-        if not (run and (stage.corpus, run.corpus) == self._loaded and run.recipe == stage.recipe and not run.steered):
-            fresh = TrainerModel(stage.recipe)
-            fresh.load(store_text(stage.corpus) if stage.is_inline else stage.corpus, **monitor.keywords)
+        if not (run and (setup.corpus, run.corpus) == self._loaded and run.recipe == setup.recipe and not run.steered):
+            fresh = TrainerModel(setup.recipe)
+            fresh.load(store_text(setup.corpus) if setup.is_inline else setup.corpus, **monitor.keywords)
             self.store.set_aside = self.store.set_aside or model
             self.store.worker.model = model = fresh
             run = fresh.snapshot()
-            self._loaded = stage.corpus, run.corpus
+            self._loaded = setup.corpus, run.corpus
             if run.warnings:
-                self.store.post(Say(run.warnings[0]))
-        if stage.step is None:
+                self.store.post(NoticeRequest(run.warnings[0]))
+        if setup.step is None:
             model.run(**monitor.keywords)
         else:
-            model.go_to(stage.step, **monitor.keywords)
+            model.go_to(setup.step, **monitor.keywords)
         return self._loaded[1]
 
     def _show(self, bookmark: Bookmark, corpus: Corpus | None) -> None:
         if self.scene.bookmark is not bookmark:  # A later key has moved on.
             return
-        stage = bookmark.stage
-        self.store.change(bookmark=bookmark._replace(corpus=corpus), tab=stage.tab, active=None)
-        if stage.text is not None and stage.text != self.scene.text:
-            self._fill(stage.text)
+        setup = bookmark.setup
+        self.store.change(bookmark=bookmark._replace(corpus=corpus), tab=setup.tab, active=None)
+        if setup.text is not None and setup.text != self.scene.text:
+            self._fill(setup.text)
 
     def _fill(self, text: str) -> None:
         self.store.change(text=text, ids=(), fills=self.scene.fills + 1)
@@ -139,7 +140,7 @@ class Learning(Handler):
         if isinstance(error, Cancelled) and self.store.set_aside:
             self.store.change(bookmark=bookmark._replace(corpus=self._loaded[1]))
         else:
-            self.leave(LeaveLesson())
+            self.leave(LessonExitRequest())
             self.store.fail(error)
 
     def _submit_for_certain(self, work: Callable[[], None], done: Callable[[], None] = lambda: None) -> None:
@@ -151,10 +152,10 @@ class Learning(Handler):
             else:
                 self.store.fail(error)
 
-        self.store.worker.submit(Job(lambda model, monitor: work(), lambda _: done(), failed))
+        self.store.worker.submit(ModelJob(lambda model, monitor: work(), lambda _: done(), failed))
 
-    @handles(LeaveLesson)
-    def leave(self, request: LeaveLesson) -> None:
+    @handles(LessonExitRequest)
+    def leave(self, request: LessonExitRequest) -> None:
         self._bookmark()
         own, self._own_scene = self._own_scene, None
         self.store.pause()
@@ -179,14 +180,14 @@ class Learning(Handler):
         self.store.save()
         self.store.set_aside = None
 
-    def _shows(self, stage: Stage) -> bool:
+    def _shows(self, setup: Setup) -> bool:
         scene, run = self.scene, self.scene.require_run()
-        has_text = stage.text in (None, scene.text.strip())
-        return has_recipe_of(stage, run) and is_at_step_of(stage, run) and has_text and scene.tab == stage.tab
+        has_text = setup.text in (None, scene.text.strip())
+        return has_recipe_of(setup, run) and is_at_step_of(setup, run) and has_text and scene.tab == setup.tab
 
     def _is_on_track(self, bookmark: Bookmark) -> bool:
-        if bookmark.phase != "do":
-            return self._shows(bookmark.stage)
+        if bookmark.part != "do":
+            return self._shows(bookmark.setup)
         scene, run, start, end = self.scene, self.scene.require_run(), bookmark.page.start, bookmark.page.end
         has_text = start.text != end.text or end.text in (None, scene.text.strip())
         has_recipe = has_recipe_of(start, run) or has_recipe_of(end, run)
@@ -203,9 +204,9 @@ class Learning(Handler):
         is_the_lessons = run.corpus is bookmark.corpus and scene.active is None
         end = bookmark.page.end
         is_done = is_the_lessons and self._shows(end) and points_at_token_of(end, run, scene.known_subject)
-        if bookmark.phase == "do" and is_done:
+        if bookmark.part == "do" and is_done:
             self.store.pause()
-            bookmark = bookmark._replace(phase="say")
+            bookmark = bookmark._replace(part="say")
         bookmark = bookmark._replace(has_strayed=not (is_the_lessons and self._is_on_track(bookmark)))
         if bookmark != scene.bookmark:
             self.store.change(bookmark=bookmark)

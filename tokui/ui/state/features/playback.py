@@ -13,7 +13,7 @@ from tokui.training.trainer import stop_text
 from tokui.ui.state.requests import Request
 from tokui.ui.state.scene import NO_RUN
 from tokui.ui.state.store import Handler, handles
-from tokui.ui.state.worker import FRAME, Job, Work
+from tokui.ui.state.worker import FRAME, ModelJob, Work
 
 SPEEDS = (1, 2, 5, 10, 50, 200, 1000)
 WAYS_ON = {
@@ -23,37 +23,37 @@ WAYS_ON = {
 }
 
 
-class Forward(Request):
+class NextStepRequest(Request):
     """One step."""
 
 
-class Back(Request):
+class PreviousStepRequest(Request):
     """One step."""
 
 
-class PlayOrPause(Request):
+class PlaybackRequest(Request):
     """Step by the clock, or stop doing so."""
 
 
-class ChangeSpeed(Request):
+class SpeedRequest(Request):
     by: int
 
 
-class RunToTarget(Request):
+class TargetRequest(Request):
     """Step until a limit of the recipe is reached."""
 
 
-class GoTo(Request):
+class StepRequest(Request):
     step: int
 
 
-class PruneTo(Request):
+class SizeRequest(Request):
     """Go to Unigram's first step with no more tokens than this. A size under the recipe's takes its place."""
 
     size: int
 
 
-class ListCandidates(Request):
+class CandidatesRequest(Request):
     """Have each snapshot hold this many candidates for the next step."""
 
     wanted: int
@@ -124,13 +124,13 @@ def _prune_to(size: int, model: TrainerModel, monitor: Monitor) -> str | None:
     return None
 
 
-class Stepping(Handler):
-    @handles(Forward)
-    def forward(self, request: Forward) -> None:
+class PlaybackHandler(Handler):
+    @handles(NextStepRequest)
+    def forward(self, request: NextStepRequest) -> None:
         self._step(partial(_forward, 1))
 
-    @handles(Back)
-    def back(self, request: Back) -> None:
+    @handles(PreviousStepRequest)
+    def back(self, request: PreviousStepRequest) -> None:
         self._step(_back)
 
     def _step(self, work: Work) -> None:
@@ -138,7 +138,7 @@ class Stepping(Handler):
             self.store.say(tr("{name} does not step. v returns to the run that does.", name=active.name))
         self.store.pause()
         self.store.steps_asked += 1
-        self.store.worker.submit(Job(work, failed=self._halt))
+        self.store.worker.submit(ModelJob(work, failed=self._halt))
 
     def _halt(self, error: BaseException) -> None:
         self.store.pause()
@@ -147,8 +147,8 @@ class Stepping(Handler):
         else:
             self.store.fail(error)
 
-    @handles(PlayOrPause)
-    def play_or_pause(self, request: PlayOrPause) -> None:
+    @handles(PlaybackRequest)
+    def play_or_pause(self, request: PlaybackRequest) -> None:
         if self.scene.playing:
             self.store.pause()
         else:
@@ -162,31 +162,31 @@ class Stepping(Handler):
         interval = max(FRAME, 1 / self.scene.speed)
         count = 1 if self.scene.pruning else round(self.scene.speed * interval)
         if self.store.worker.idle:
-            self.store.worker.submit(Job(partial(_forward, count), failed=self._halt))
+            self.store.worker.submit(ModelJob(partial(_forward, count), failed=self._halt))
         self.store.after("play", interval, self._tick)
 
-    @handles(ChangeSpeed)
-    def change_speed(self, request: ChangeSpeed) -> None:
+    @handles(SpeedRequest)
+    def change_speed(self, request: SpeedRequest) -> None:
         index = SPEEDS.index(self.scene.speed) + request.by
         self.store.change(speed=SPEEDS[max(0, min(len(SPEEDS) - 1, index))])
         self._tick()
 
-    @handles(RunToTarget)
-    def run_to_target(self, request: RunToTarget) -> None:
+    @handles(TargetRequest)
+    def run_to_target(self, request: TargetRequest) -> None:
         self.store.move(_run_in_lesson if self.scene.bookmark else _run)
 
-    @handles(GoTo)
-    def go_to(self, request: GoTo) -> None:
+    @handles(StepRequest)
+    def go_to(self, request: StepRequest) -> None:
         self.store.move(partial(_go_to, request.step))
 
-    @handles(PruneTo)
-    def prune_to(self, request: PruneTo) -> None:
+    @handles(SizeRequest)
+    def prune_to(self, request: SizeRequest) -> None:
         if request.size < (least := self.scene.least_size):
             raise TokuiError(tr("Unigram keeps every single symbol, so this run needs {least:,} tokens.", least=least))
         self.store.move(partial(_prune_to, request.size))
 
-    @handles(ListCandidates)
-    def list_candidates(self, request: ListCandidates) -> None:
+    @handles(CandidatesRequest)
+    def list_candidates(self, request: CandidatesRequest) -> None:
         if (request.wanted, request.containing) != (self.scene.candidates_wanted, self.scene.candidate_filter):
             self.store.change(candidates_wanted=request.wanted, candidate_filter=request.containing)
             self.store.worker.list_candidates(request.wanted, request.containing)

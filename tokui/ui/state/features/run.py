@@ -28,21 +28,22 @@ from tokui.runs.typed_texts import store_text
 from tokui.tasks.launch import Launch, start
 from tokui.tokenizer.recipe import LIMITS, Recipe
 from tokui.training.trainer import NO_CORPUS
-from tokui.ui.state.requests import Request, ShowTab
+from tokui.ui.state.features.general import TabRequest
+from tokui.ui.state.requests import Request
 from tokui.ui.state.scene import Scene
 from tokui.ui.state.store import Handler, handles
-from tokui.ui.state.worker import Job
+from tokui.ui.state.worker import ModelJob
 
 SLOW = 2.0  # Seconds of loading that are worth a question.
 
 
-class Load(Request):
+class LaunchRequest(Request):
     """Load or resume, with no question asked."""
 
     launch: Launch
 
 
-class Open(Request):
+class SourcesRequest(Request):
     """Open what the user has named: a corpus or a saved run."""
 
     sources: tuple[str, ...]
@@ -55,40 +56,40 @@ class StartAgain(Request):
     request: Request
 
 
-class ReturnToSavedRun(Request):
+class SavedRunRequest(Request):
     """The one that was offered when the corpus was opened."""
 
 
-class ChooseSettings(Request):
-    """They take effect now where that costs nothing. Otherwise they wait for `ApplySettings`."""
+class SettingsRequest(Request):
+    """They take effect now where that costs nothing. Otherwise they wait for `PendingSettingsRequest`."""
 
     recipe: Recipe
     options: ReadOptions
 
 
-class ApplySettings(Request):
+class PendingSettingsRequest(Request):
     """Those that are waiting."""
 
 
-class FlipLevel(Request):
+class LevelRequest(Request):
     """Start again from bytes, or from characters."""
 
 
-class SwitchAlgorithm(Request):
+class AlgorithmRequest(Request):
     """Start again on the same corpus."""
 
     algorithm: str
     score: str = "count"
 
 
-class Restart(Request):
+class RestartRequest(Request):
     """Put these settings in force, with no question asked."""
 
     recipe: Recipe
     options: ReadOptions
 
 
-class Opening(Handler):
+class RunHandler(Handler):
     _recipe_changed_in_app = False
     _load_seconds = 0.0
     _offered: Path | None = None
@@ -125,7 +126,7 @@ class Opening(Handler):
 
     def _if_agreed(self, verb: str, request: Request) -> None:
         self.scene.require_rest()
-        if warning := self._warning_of_loss(request.recipe.pins if isinstance(request, Restart) else ()):
+        if warning := self._warning_of_loss(request.recipe.pins if isinstance(request, RestartRequest) else ()):
             self.store.ask(warning, verb, request)
         else:
             self.store.post(request)
@@ -142,12 +143,12 @@ class Opening(Handler):
         selection = launch.selection
         if isinstance(error, NotEnoughMemory) and not launch.resume and not selection.is_piped:
             sampled = selection.with_options(replace(selection.options, sample=error.sample))
-            self.store.ask(str(error), tr("Take that sample"), Load(replace(launch, selection=sampled)))
+            self.store.ask(str(error), tr("Take that sample"), LaunchRequest(replace(launch, selection=sampled)))
         else:
             self.store.fail(error)
 
-    @handles(Load)
-    def load(self, request: Load) -> None:
+    @handles(LaunchRequest)
+    def load(self, request: LaunchRequest) -> None:
         self._load(request.launch, is_new_corpus=True)
 
     def _load(self, launch: Launch, *, is_new_corpus: bool) -> None:
@@ -188,8 +189,8 @@ class Opening(Handler):
         if self.scene.tab == "corpus":
             self.store.change(tab="train")
 
-    @handles(Open)
-    def open(self, request: Open) -> None:
+    @handles(SourcesRequest)
+    def open(self, request: SourcesRequest) -> None:
         scene, sources = self.scene, request.sources
         recipe = scene.recipe.but(pins=()) if scene.run else scene.recipe  # Another corpus may lack those pieces.
         launch = Launch(selection=Selection(sources, scene.options), changes=vars(recipe))
@@ -199,13 +200,13 @@ class Opening(Handler):
             launch = Launch(resume=sources[0])
         elif to_or_from_classroom and not recipe_was_chosen:
             launch = replace(launch, changes={})
-        self._if_agreed(tr("Open it"), Load(launch))
+        self._if_agreed(tr("Open it"), LaunchRequest(launch))
 
-    @handles(ReturnToSavedRun)
-    def return_to_saved_run(self, request: ReturnToSavedRun) -> None:
+    @handles(SavedRunRequest)
+    def return_to_saved_run(self, request: SavedRunRequest) -> None:
         if self._offered is None:
             raise TokuiError(tr("No earlier run on this corpus was saved."))
-        load = Load(Launch(resume=str(self._offered)))
+        load = LaunchRequest(Launch(resume=str(self._offered)))
         if self.scene.require_run().steered:
             self._if_agreed(tr("Return to it"), load)
         else:
@@ -219,8 +220,8 @@ class Opening(Handler):
         same_reading = options == run.origin.selection.options and recipe.same_but_for_limits(run.recipe)
         return bool(same_reading and same_alphabet and recipe.vocab_size >= self.scene.least_size)
 
-    @handles(ChooseSettings)
-    def choose_settings(self, request: ChooseSettings) -> None:
+    @handles(SettingsRequest)
+    def choose_settings(self, request: SettingsRequest) -> None:
         recipe, options = request.recipe, request.options
         self.scene.require_rest()
         self._recipe_changed_in_app |= recipe != self.scene.recipe
@@ -229,20 +230,20 @@ class Opening(Handler):
             applied = self.scene.require_run().origin.selection.options
             # Other reading options may be meant for the next file, and so far only show in its preview.
             if replace(options, filters=applied.filters) == applied:
-                self.restart(Restart(recipe, options))
+                self.restart(RestartRequest(recipe, options))
 
-    @handles(ApplySettings)
-    def apply_settings(self, request: ApplySettings) -> None:
+    @handles(PendingSettingsRequest)
+    def apply_settings(self, request: PendingSettingsRequest) -> None:
         if not self.scene.unapplied:
             raise TokuiError(tr("There is no change to apply."))
-        restart = Restart(self.scene.recipe, self.scene.options)
+        restart = RestartRequest(self.scene.recipe, self.scene.options)
         if self.scene.require_run().steered:
             self._if_agreed(tr("Apply"), restart)
         else:
             self.restart(restart)
 
-    @handles(FlipLevel)
-    def flip_level(self, request: FlipLevel) -> None:
+    @handles(LevelRequest)
+    def flip_level(self, request: LevelRequest) -> None:
         self.store.pause()
         run = self.scene.require_run()
         if run.recipe.base:
@@ -250,10 +251,10 @@ class Opening(Handler):
         if run.recipe.like:
             raise TokuiError(tr("The tokenizer of --like decides between bytes and characters."))
         recipe = run.recipe.but(level="byte" if run.recipe.level == "char" else "char", pins=())
-        self._if_agreed(tr("Flip"), Restart(recipe, run.origin.selection.options))
+        self._if_agreed(tr("Flip"), RestartRequest(recipe, run.origin.selection.options))
 
-    @handles(SwitchAlgorithm)
-    def switch_algorithm(self, request: SwitchAlgorithm) -> None:
+    @handles(AlgorithmRequest)
+    def switch_algorithm(self, request: AlgorithmRequest) -> None:
         self.store.pause()
         run = self.scene.require_run()
         if (request.algorithm, request.score) == (run.recipe.algorithm, run.recipe.score):
@@ -264,14 +265,14 @@ class Opening(Handler):
             raise TokuiError(tr(NO_CORPUS))
         recipe = run.recipe.edited(algorithm=request.algorithm).but(score=request.score)
         self._recipe_changed_in_app = True
-        restart = Restart(recipe, run.origin.selection.options)
+        restart = RestartRequest(recipe, run.origin.selection.options)
         if run.steered:
             self._if_agreed(tr("Switch"), restart)
         else:
             self.restart(restart)
 
-    @handles(Restart)
-    def restart(self, request: Restart) -> None:
+    @handles(RestartRequest)
+    def restart(self, request: RestartRequest) -> None:
         recipe, selection = request.recipe, self.scene.require_run().origin.selection
         launch = Launch(selection=selection.with_options(request.options), changes=vars(recipe))
         if request.options != selection.options:
@@ -298,7 +299,7 @@ class Opening(Handler):
             self.store.say(tr("Only BPE measures --holdout at each step, so this run goes without it."))
 
 
-class Saving(Handler):
+class AutosaveHandler(Handler):
     _is_waiting = False
 
     def scene_changed(self, before: Scene) -> None:
@@ -312,7 +313,7 @@ class Saving(Handler):
 
     def _save(self) -> None:
         self._is_waiting = False
-        job = Job(
+        job = ModelJob(
             lambda model, monitor: self.store.saver.checkpoint(),
             failed=lambda error: self._save_later(),  # Esc cancels all that waits.
             changes_model=False,
@@ -320,7 +321,7 @@ class Saving(Handler):
         self.store.worker.submit(job)
 
 
-class TrainOnText(Request):
+class TypedCorpusRequest(Request):
     """Make this text the corpus."""
 
     text: str
@@ -328,27 +329,27 @@ class TrainOnText(Request):
     """By default, the one in force."""
 
 
-class FlipClassroom(Request):
+class ClassroomRequest(Request):
     """Start again with the classroom recipe, or from that with the default one."""
 
 
 class SmallCorpora(Handler):
     def _if_agreed(self, verb: str, request: Request) -> None:
-        self.store.post(ShowTab("train"))
+        self.store.post(TabRequest("train"))
         self.store.post(StartAgain(verb, request))
 
-    @handles(TrainOnText)
-    def train_on_text(self, request: TrainOnText) -> None:
+    @handles(TypedCorpusRequest)
+    def train_on_text(self, request: TypedCorpusRequest) -> None:
         if not request.text.strip():
             raise TokuiError(tr("There is no text to train on. Press i, type or paste some, and press F5."))
         self.store.pause()
         self.scene.require_rest()
         recipe = request.recipe or self.scene.recipe.but(pins=())
         selection = Selection((str(store_text(request.text)),))
-        self._if_agreed(tr("Train on the text"), Load(Launch(selection=selection, changes=vars(recipe))))
+        self._if_agreed(tr("Train on the text"), LaunchRequest(Launch(selection=selection, changes=vars(recipe))))
 
-    @handles(FlipClassroom)
-    def flip_classroom(self, request: FlipClassroom) -> None:
+    @handles(ClassroomRequest)
+    def flip_classroom(self, request: ClassroomRequest) -> None:
         self.store.pause()
         self.scene.require_rest()
         run = self.scene.require_run()
@@ -356,4 +357,6 @@ class SmallCorpora(Handler):
             raise TokuiError(tr("This run takes its recipe from a published tokenizer."))
         preset = "default" if run.recipe.nearest_preset == "classroom" else "classroom"
         kept = {name: getattr(run.recipe, name) for name in ("algorithm", "score", "vocab_size", "min_frequency")}
-        self._if_agreed(tr("Change the recipe"), Restart(Recipe.preset(preset, **kept), run.origin.selection.options))
+        self._if_agreed(
+            tr("Change the recipe"), RestartRequest(Recipe.preset(preset, **kept), run.origin.selection.options)
+        )

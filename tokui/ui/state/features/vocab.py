@@ -5,7 +5,7 @@ Requests about the list of the tokens of the tokenizer in use.
 
 from contextlib import suppress
 
-from tokui.analysis.vocab import Catalogue, Entry, Listing, Query, Usage
+from tokui.analysis.vocab import TokenUsage, VocabEntry, VocabListing, VocabQuery, VocabTable
 from tokui.core.errors import TokuiError
 from tokui.core.progress import SILENT, Monitor
 from tokui.corpus.spool import Spool
@@ -17,28 +17,28 @@ from tokui.ui.state.store import Handler, handles
 QUICK_TOKENS = 8192  # So many are listed in a few milliseconds, and the list is then never behind a key.
 
 
-class ListTokens(Request):
+class ListingRequest(Request):
     """Bring `Scene.listing` up to date. Sending it again costs nothing."""
 
-    query: Query
+    query: VocabQuery
 
 
-class PointAtEntry(Request):
-    entry: Entry | None
+class EntryRequest(Request):
+    entry: VocabEntry | None
 
 
-class TokenListing(Handler):
-    _asked: tuple[Tokenizer | None, AnySnapshot | None, Spool | None, Query] | None = None
-    _usage: Usage | None = None
+class VocabHandler(Handler):
+    _asked: tuple[Tokenizer | None, AnySnapshot | None, Spool | None, VocabQuery] | None = None
+    _usage: TokenUsage | None = None
 
-    def _usage_of(self, tokenizer: Tokenizer, spool: Spool, monitor: Monitor) -> Usage:
+    def _usage_of(self, tokenizer: Tokenizer, spool: Spool, monitor: Monitor) -> TokenUsage:
         usage = self._usage
         if usage is None or (usage.tokenizer, usage.spool) != (tokenizer, spool):
-            usage = self._usage = Usage(tokenizer, spool, monitor)
+            usage = self._usage = TokenUsage(tokenizer, spool, monitor)
         return usage
 
-    @handles(ListTokens)
-    def list_tokens(self, request: ListTokens) -> None:
+    @handles(ListingRequest)
+    def list_tokens(self, request: ListingRequest) -> None:
         scene, tokenizer, query = self.scene, self.scene.tokenizer, request.query
         run = None if scene.active else scene.run
         spool = scene.run.corpus.spool if scene.active and scene.run and scene.run.corpus else None
@@ -50,24 +50,24 @@ class TokenListing(Handler):
             self._show(None)
             return
 
-        def select(monitor: Monitor) -> Listing:
+        def select(monitor: Monitor) -> VocabListing:
             usage = None
             if spool:
                 with suppress(TokuiError):  # A vocabulary of characters may lack one of the corpus's.
                     usage = self._usage_of(tokenizer, spool, monitor)
-            return Catalogue(tokenizer, run, usage).select(query, monitor)
+            return VocabTable(tokenizer, run, usage).select(query, monitor)
 
         if tokenizer.vocab_size <= QUICK_TOKENS and spool is None and not query.pattern:
             self._show(select(SILENT))
         else:
             self.store.background.start("listing", select, self._show)
 
-    def _show(self, listing: Listing | None) -> None:
+    def _show(self, listing: VocabListing | None) -> None:
         self.store.change(listing=listing)
 
-    @handles(PointAtEntry)
-    def point_at(self, request: PointAtEntry) -> None:
+    @handles(EntryRequest)
+    def point_at(self, request: EntryRequest) -> None:
         entry = request.entry
-        subject = (entry.token,) if entry and entry.catalogue.run else ()
+        subject = (entry.token,) if entry and entry.table.run else ()
         if (entry, subject) != (self.scene.entry, self.scene.subject):
             self.store.change(entry=entry, subject=subject)

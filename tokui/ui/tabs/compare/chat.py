@@ -29,7 +29,7 @@ class Conversation(NamedTuple):
     chat: ChatPreview
 
 
-class ApplyTemplate(Lookup[Conversation | TokuiError | None]):
+class ChatLookup(Lookup[Conversation | TokuiError | None]):
     """A refusal is a result, since text that is being typed is often no conversation yet."""
 
     tokenizer: Tokenizer | None
@@ -66,13 +66,13 @@ def _title(conversation: Conversation) -> str:
     )
 
 
-class Chat(TextPane):
+class ChatPane(TextPane):
     def scene_changed(self) -> None:
         tokenizer = self.scene.tokenizer
-        self.send(ApplyTemplate(tokenizer, self.scene.name_of(tokenizer) if tokenizer else "", self.scene.text))
+        self.send(ChatLookup(tokenizer, self.scene.name_of(tokenizer) if tokenizer else "", self.scene.text))
 
     def depends_on(self) -> object:
-        return self.scene.latest(ApplyTemplate), self.top
+        return self.scene.latest(ChatLookup), self.top
 
     def _token_lines(self, chat: ChatPreview, width: int) -> list[Line]:
         palette = self.palette
@@ -97,7 +97,7 @@ class Chat(TextPane):
         return lines
 
     def content(self, width: int) -> list[Line]:
-        found = self.scene.latest(ApplyTemplate)
+        found = self.scene.latest(ChatLookup)
         title = _title(found) if isinstance(found, Conversation) else tr("Chat")
         self.set_titles(title, tr("l Load  v Tokenizer  c Back"))
         if isinstance(found, TokuiError):

@@ -26,7 +26,7 @@ COUNT_WIDTH = 5
 _HAN = re.compile("[\u3400-\u9fff]")
 
 
-class Mark(NamedTuple):
+class WordMark(NamedTuple):
     """What a tokenizer puts between the text's characters: </w> after a word, or a space before it."""
 
     place: int
@@ -34,24 +34,24 @@ class Mark(NamedTuple):
     data: bytes
 
 
-class Row(NamedTuple):
+class CutRow(NamedTuple):
     name: str
     tokens: tuple[Token, ...]
-    marks: Mapping[Mark, Token] = {}
+    marks: Mapping[WordMark, Token] = {}
 
 
 class CutText(NamedTuple):
     text: str
-    rows: tuple[Row, ...]
+    rows: tuple[CutRow, ...]
 
 
-class Stretch(NamedTuple):
+class UncutSpan(NamedTuple):
     """Text in which no row has a cut."""
 
     start: int
     end: int
     label: str
-    mark: Mark | None = None
+    mark: WordMark | None = None
     """One that holds a mark has no text."""
 
 
@@ -61,13 +61,13 @@ def _over_its_space(text: str, token: Token) -> Token:
     return token._replace(start=token.start - 1, end=token.start) if is_moved else token
 
 
-def _marks(tokenizer: Tokenizer, text: str, tokens: tuple[Token, ...]) -> Iterator[tuple[Mark, Token]]:
+def _marks(tokenizer: Tokenizer, text: str, tokens: tuple[Token, ...]) -> Iterator[tuple[WordMark, Token]]:
     word_end = WORD_END.encode()
     for token in tokens:
         if tokenizer.pipeline.ends_words and token.kind == "text" and token.data.endswith(word_end):
-            yield Mark(token.end, False, word_end), token
+            yield WordMark(token.end, False, word_end), token
         elif token.data == b" " and not text[token.start : token.end].isspace():
-            yield Mark(token.start, True, token.data), token
+            yield WordMark(token.start, True, token.data), token
 
 
 def _dictionary_words(text: str) -> tuple[Token, ...]:
@@ -77,7 +77,7 @@ def _dictionary_words(text: str) -> tuple[Token, ...]:
     return tuple(Token(number, b"", start, end) for number, (start, end) in enumerate(spans))
 
 
-class Cut(Lookup[CutText]):
+class CutsLookup(Lookup[CutText]):
     tokenizers: tuple[Tokenizer, ...]
     names: tuple[str, ...]
     text: str
@@ -90,13 +90,13 @@ class Cut(Lookup[CutText]):
                 tokens = tuple(_over_its_space(self.text, token) for token in tokenizer.tokenize(self.text))
             except TokuiError:  # A vocabulary of characters that lacks one.
                 tokens = ()
-            rows.append(Row(short_name(name), tokens, dict(_marks(tokenizer, self.text, tokens))))
+            rows.append(CutRow(short_name(name), tokens, dict(_marks(tokenizer, self.text, tokens))))
         if rows and _HAN.search(self.text):
-            rows.append(Row(tr("jieba words"), _dictionary_words(self.text)))
+            rows.append(CutRow(tr("jieba words"), _dictionary_words(self.text)))
         return CutText(self.text, tuple(rows))
 
 
-def _stretches(cut: CutText, longest: int) -> list[Stretch]:
+def _stretches(cut: CutText, longest: int) -> list[UncutSpan]:
     """One that might not fit a line is cut after `longest` characters."""
     text = cut.text
     cuts = {0, len(text)}
@@ -105,13 +105,13 @@ def _stretches(cut: CutText, longest: int) -> list[Stretch]:
             cuts.update((token.start, token.end))
     starts = [edge for start, end in pairwise(sorted(cuts)) for edge in range(start, end, longest)]
     spans = pairwise([*starts, len(text)])
-    stretches = [Stretch(start, end, token_label(text[start:end].encode())) for start, end in spans]
+    stretches = [UncutSpan(start, end, token_label(text[start:end].encode())) for start, end in spans]
     for mark in sorted({mark for row in cut.rows for mark in row.marks}):
-        stretches.append(Stretch(mark.place, mark.place, token_label(mark.data), mark))
+        stretches.append(UncutSpan(mark.place, mark.place, token_label(mark.data), mark))
     return sorted(stretches, key=lambda stretch: (stretch.start, stretch.end))
 
 
-def _line_starts(text: str, stretches: list[Stretch], room: int) -> list[int]:
+def _line_starts(text: str, stretches: list[UncutSpan], room: int) -> list[int]:
     starts, used = [0], 0
     for index, stretch in enumerate(stretches):
         needed = cell_len(stretch.label) + 1
@@ -125,14 +125,16 @@ def _line_starts(text: str, stretches: list[Stretch], room: int) -> list[int]:
 class Cuts(TextPane):
     def scene_changed(self) -> None:
         scene = self.scene
-        self.send(Cut(scene.tokenizers, tuple(map(scene.name_of, scene.tokenizers)), scene.text[:SHOWN_CHARACTERS]))
+        self.send(
+            CutsLookup(scene.tokenizers, tuple(map(scene.name_of, scene.tokenizers)), scene.text[:SHOWN_CHARACTERS])
+        )
 
     @property
     def _is_shortened(self) -> bool:
         return len(self.scene.text) > SHOWN_CHARACTERS
 
     def depends_on(self) -> Hashable:
-        return self.scene.latest(Cut), self._is_shortened, self.top
+        return self.scene.latest(CutsLookup), self._is_shortened, self.top
 
     def _style(self, token: Token | None, colour: int) -> Style:
         palette = self.palette
@@ -141,7 +143,7 @@ class Cuts(TextPane):
         kinds = {"special": palette.special, "unknown": palette.unknown}
         return kinds.get(token.kind, palette.tokens[colour % len(palette.tokens)])
 
-    def _cells(self, row: Row, stretches: list[Stretch]) -> list[Line]:
+    def _cells(self, row: CutRow, stretches: list[UncutSpan]) -> list[Line]:
         """Each stretch with the cell after it: a gap at a cut, a digit where one character is several tokens."""
         palette = self.palette
         token_at: dict[int, Token] = {}
@@ -152,7 +154,7 @@ class Cuts(TextPane):
                 token_at[place] = token
                 tokens_in[place] += 1
 
-        def token_in(stretch: Stretch) -> Token | None:
+        def token_in(stretch: UncutSpan) -> Token | None:
             token = token_at.get(stretch.start)
             if stretch.mark is None:
                 return token
@@ -175,13 +177,13 @@ class Cuts(TextPane):
                 colour += 1
         return cells
 
-    def _head(self, row: Row, name_width: int, is_first: bool) -> Line:
+    def _head(self, row: CutRow, name_width: int, is_first: bool) -> Line:
         name = Segment(fit(row.name, name_width), None if is_first else self.palette.faint)
         count = str(len(row.tokens)) if is_first else ""
         return [name, Segment(flush_right(count, COUNT_WIDTH) + " ", self.palette.strong)]
 
     def content(self, width: int) -> list[Line]:
-        cut = self.scene.latest(Cut)
+        cut = self.scene.latest(CutsLookup)
         if cut is None or not cut.text or not cut.rows:
             self.set_titles(tr("Cuts"))
             advice = tr("Type some text (i), and add tokenizers (a) to see where each one cuts it.")

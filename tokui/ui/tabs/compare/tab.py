@@ -15,15 +15,15 @@ from textual.widgets import OptionList, Static
 
 from tokui.core.i18n import tr, translatable
 from tokui.formats.hub import HUB_EXAMPLES
-from tokui.ui.state.features.compare import AddTokenizer, LoadChat, ToggleChat
-from tokui.ui.tabs.compare.chat import Chat
+from tokui.ui.state.features.compare import ChatFileRequest, ChatViewRequest, NewTokenizerRequest
+from tokui.ui.tabs.compare.chat import ChatPane
 from tokui.ui.tabs.compare.cuts import Cuts
 from tokui.ui.tabs.compare.table import MetricsTable
 from tokui.ui.widgets.dialogs import Dialog, Prompt
-from tokui.ui.widgets.fields import MAX_TEXT, Field
+from tokui.ui.widgets.fields import MAX_TEXT, InputField
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.lines import widest
-from tokui.ui.widgets.pane import Requested, Tab
+from tokui.ui.widgets.pane import RequestMessage, Tab
 
 OFFERS = {
     "o200k_base": translatable("GPT-4o, GPT-5"),
@@ -44,7 +44,7 @@ def _row(name: str, has_cursor: bool) -> Content:
     return Content.assemble(mark, name.ljust(widest(OFFERS) + 2), (tr(OFFERS[name]), "dim"))
 
 
-class Picker(Dialog):
+class TokenizerPicker(Dialog):
     """The field keeps the focus, so that a name can be typed at once."""
 
     BINDINGS: ClassVar = [key("up", "move(-1)", translatable("Up")), key("down", "move(1)", translatable("Down"))]
@@ -57,7 +57,7 @@ class Picker(Dialog):
     def compose(self) -> ComposeResult:
         with Vertical():
             yield self._offers
-            yield Field("", tr("Or a folder, a tiktoken name, or org/name"), self._add)
+            yield InputField("", tr("Or a folder, a tiktoken name, or org/name"), self._add)
             yield Static(Content(tr("↑ ↓ Choose    Enter Add    Esc Cancel")), classes="answers")
 
     @property
@@ -78,7 +78,7 @@ class Picker(Dialog):
     def _add(self, typed: str) -> None:
         if self.is_active:
             self.dismiss()
-            self.app.post_message(Requested(AddTokenizer(typed.strip() or list(OFFERS)[self._cursor])))
+            self.app.post_message(RequestMessage(NewTokenizerRequest(typed.strip() or list(OFFERS)[self._cursor])))
 
 
 class CompareTab(Tab):
@@ -105,7 +105,7 @@ class CompareTab(Tab):
         super().__init__()
         self._cuts = Cuts(classes="box")
         self._table = MetricsTable(classes="box")
-        self._chat = Chat(classes="box")
+        self._chat = ChatPane(classes="box")
         self._chat.display = False
 
     def compose(self) -> ComposeResult:
@@ -125,14 +125,14 @@ class CompareTab(Tab):
         self._cuts.display = self._table.display = has_room
 
     def action_chat(self) -> None:
-        self.send(ToggleChat())
+        self.send(ChatViewRequest())
 
     def action_add(self, name: str) -> None:
-        self.send(AddTokenizer(name))
+        self.send(NewTokenizerRequest(name))
 
     async def action_pick(self) -> None:
-        await Picker().show(self.app)
+        await TokenizerPicker().show(self.app)
 
     async def action_load_chat(self) -> None:
         question = tr("A file with a conversation. The first one counts.")
-        await Prompt(question, lambda name: LoadChat(name.strip(), MAX_TEXT), SAMPLE_CHAT).show(self.app)
+        await Prompt(question, lambda name: ChatFileRequest(name.strip(), MAX_TEXT), SAMPLE_CHAT).show(self.app)

@@ -7,9 +7,9 @@ from rich.segment import Segment
 from tokui.analysis.metrics import COLUMNS, in_columns
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr, translatable
-from tokui.tasks.compare import Source, Trial, sources_of, trials_of
+from tokui.tasks.compare import MeasuredText, Trial, sources_of, trials_of
 from tokui.tokenizer.tokenizer import Tokenizer
-from tokui.ui.state.features.compare import MeasureTokenizers, RemoveTokenizer, UseTokenizer
+from tokui.ui.state.features.compare import ActiveTokenizerRequest, MetricsRequest, TokenizerRemovalRequest
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import ListPane
 from tokui.ui.widgets.lines import Line, distinct_name, fit, flush_right, short_name, widest
@@ -47,9 +47,9 @@ class MetricsTable(ListPane):
     ]
 
     def scene_changed(self) -> None:
-        self.send(MeasureTokenizers())
+        self.send(MetricsRequest())
 
-    def _rows(self) -> list[tuple[Tokenizer, Source | None]]:
+    def _rows(self) -> list[tuple[Tokenizer, MeasuredText | None]]:
         """With no text to measure on, each tokenizer still has a row."""
         tokenizers = self.scene.tokenizers
         return [*trials_of(tokenizers, self.scene.run)] or [(tokenizer, None) for tokenizer in tokenizers]
@@ -82,7 +82,7 @@ class MetricsTable(ListPane):
         names = fit(tr("tokenizer"), _name_width(width, columns)) + _in_columns(list(map(tr, COLUMNS)), columns)
         return [[Segment(names, self.palette.faint)]]
 
-    def _figures(self, tokenizer: Tokenizer, source: Source | None) -> list[str]:
+    def _figures(self, tokenizer: Tokenizer, source: MeasuredText | None) -> list[str]:
         filler = "-"
         if source:
             trial = Trial(tokenizer, source)
@@ -92,7 +92,7 @@ class MetricsTable(ListPane):
                 return list(in_columns(metrics))
         return [f"{tokenizer.vocab_size:,}"] + [filler] * (len(WIDTHS) - 1)
 
-    def _label(self, tokenizer: Tokenizer, source: Source | None, room: int) -> str:
+    def _label(self, tokenizer: Tokenizer, source: MeasuredText | None, room: int) -> str:
         """Where there are several sources, each row names its own."""
         name = short_name(self.scene.name_of(tokenizer))
         sources = sources_of(self.scene.run)
@@ -119,7 +119,7 @@ class MetricsTable(ListPane):
         return tokenizer
 
     async def action_choose(self) -> None:
-        self.send(UseTokenizer(self._chosen()))
+        self.send(ActiveTokenizerRequest(self._chosen()))
 
     def action_remove(self) -> None:
-        self.send(RemoveTokenizer(self._chosen()))
+        self.send(TokenizerRemovalRequest(self._chosen()))

@@ -19,7 +19,7 @@ from textual.suggester import Suggester
 from tokui.core.i18n import tr, translatable
 from tokui.core.paths import SAMPLES, locate, sample_names
 from tokui.core.text import size_text, visible
-from tokui.ui.state.features.run import Open
+from tokui.ui.state.features.run import SourcesRequest
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import ListPane
 from tokui.ui.widgets.lines import Line, fit
@@ -31,7 +31,7 @@ WIDE_ENOUGH_FOR_SIZES = 28
 
 
 @dataclass(frozen=True)
-class Entry:
+class FileEntry:
     folder: str
     name: str
     depth: int
@@ -55,20 +55,20 @@ class Entry:
             return None
 
 
-_SAMPLES_ENTRY = Entry("", "samples", 0, is_folder=True)
+_SAMPLES_ENTRY = FileEntry("", "samples", 0, is_folder=True)
 
 
-def _sample_entries() -> list[Entry]:
-    return [Entry(_SAMPLES_ENTRY.name, Path(name).name, 1, is_folder=False) for name in sample_names()]
+def _sample_entries() -> list[FileEntry]:
+    return [FileEntry(_SAMPLES_ENTRY.name, Path(name).name, 1, is_folder=False) for name in sample_names()]
 
 
-def _entries(folder: str, depth: int = 0, prefix: str = "") -> list[Entry]:
+def _entries(folder: str, depth: int = 0, prefix: str = "") -> list[FileEntry]:
     """Folders come first. Hidden files are left out, and a folder that cannot be read is empty."""
     found = []
     with suppress(OSError, ValueError), os.scandir(os.path.expanduser(folder or ".")) as listing:
         wanted = (item for item in listing if item.name.startswith(prefix) and not item.name.startswith("."))
         for item in islice(wanted, MAX_ENTRIES):
-            found.append(Entry(folder, item.name, depth, _is_folder(item)))
+            found.append(FileEntry(folder, item.name, depth, _is_folder(item)))
     return sorted(found, key=lambda entry: (not entry.is_folder, entry.name.casefold()))
 
 
@@ -83,14 +83,14 @@ class FileTree:
     """`entries` has a row for everything that is unfolded."""
 
     def __init__(self) -> None:
-        self.entries: list[Entry] = []
+        self.entries: list[FileEntry] = []
         self._start_at("")
 
     def _start_at(self, folder: str) -> None:
         here = _entries(folder)
         if Path(_SAMPLES_ENTRY.source).resolve() == SAMPLES.resolve():  # A checkout would list them twice.
             here = [entry for entry in here if entry != _SAMPLES_ENTRY]
-        self.entries = [_SAMPLES_ENTRY, *_sample_entries(), Entry(folder, os.pardir, 0, is_folder=True), *here]
+        self.entries = [_SAMPLES_ENTRY, *_sample_entries(), FileEntry(folder, os.pardir, 0, is_folder=True), *here]
 
     def index_of(self, source: str) -> int | None:
         return next((index for index, entry in enumerate(self.entries) if entry.source == source), None)
@@ -185,4 +185,4 @@ class FileList(ListPane):
             self.action_open_all()
 
     def action_open_all(self) -> None:
-        self.send(Open((self._files.entries[self.cursor].source,)))
+        self.send(SourcesRequest((self._files.entries[self.cursor].source,)))

@@ -30,7 +30,7 @@ class Glimpse(NamedTuple):
     warning: str | None = None
 
 
-class PreviewFile(Lookup[Glimpse]):
+class FilePreviewLookup(Lookup[Glimpse]):
     selection: Selection
 
     def find(self, monitor: Monitor) -> Glimpse:
@@ -44,7 +44,7 @@ class PreviewFile(Lookup[Glimpse]):
         )
 
 
-class PreviewLoaded(Lookup[Glimpse]):
+class LoadedPreviewLookup(Lookup[Glimpse]):
     name: str
     spool: Spool
 
@@ -56,14 +56,14 @@ class PreviewLoaded(Lookup[Glimpse]):
 def glimpse_of(source: str, scene: Scene) -> Lookup[Glimpse] | None:
     """An empty `source` stands for the loaded corpus."""
     if source:
-        return PreviewFile(Selection((source,), scene.options))
+        return FilePreviewLookup(Selection((source,), scene.options))
     run = scene.run
     if run is None or run.corpus is None:
         return None
     selection = run.origin.selection
     if selection.is_piped or replace(scene.options, filters=selection.options.filters) == selection.options:
-        return PreviewLoaded(run.origin.name, run.corpus.spool)
-    return PreviewFile(selection.with_options(scene.options))
+        return LoadedPreviewLookup(run.origin.name, run.corpus.spool)
+    return FilePreviewLookup(selection.with_options(scene.options))
 
 
 class Preview(TextPane):

@@ -14,7 +14,7 @@ from tokui.corpus.spool import Spool
 from tokui.tasks.compare import TokenChanges, token_changes
 from tokui.training.algorithms import AnySnapshot
 from tokui.training.trainer import Snapshot
-from tokui.ui.state.features.compare import TrainUnfiltered
+from tokui.ui.state.features.compare import UnfilteredRunRequest
 from tokui.ui.state.requests import Lookup
 from tokui.ui.widgets.line_panes import TextPane
 from tokui.ui.widgets.lines import Line, fit, labelled, paragraph, widest
@@ -36,7 +36,7 @@ LISTED = 200
 TALL = 17
 
 
-class CountCharacters(Lookup[Characters]):
+class CharactersLookup(Lookup[Characters]):
     spool: Spool
 
     def find(self, monitor: Monitor) -> Characters:
@@ -64,9 +64,9 @@ def _facts(run: AnySnapshot, report: Report, characters: Characters | None) -> l
 
 
 class Statistics(TextPane):
-    def _lookup(self) -> CountCharacters | None:
+    def _lookup(self) -> CharactersLookup | None:
         run = self.scene.run
-        return CountCharacters(run.corpus.spool) if run and run.corpus else None
+        return CharactersLookup(run.corpus.spool) if run and run.corpus else None
 
     def scene_changed(self) -> None:
         if lookup := self._lookup():
@@ -93,7 +93,7 @@ class Statistics(TextPane):
         return lines
 
 
-class CompareVocabularies(Lookup[TokenChanges]):
+class TokenChangesLookup(Lookup[TokenChanges]):
     unfiltered: Snapshot
     run: Snapshot
 
@@ -106,15 +106,15 @@ def can_be_compared(run: Snapshot) -> bool:
     return bool(run.stopped if run.recipe.algorithm == "unigram" else run.step)
 
 
-class Cleaning(TextPane):
+class RemovalsPane(TextPane):
     def scene_changed(self) -> None:
         run = self.scene.run
         if run is None or not can_be_compared(run) or not self.scene.is_filtered:
             return
         if unfiltered := self.scene.unfiltered:
-            self.send(CompareVocabularies(unfiltered, run))
+            self.send(TokenChangesLookup(unfiltered, run))
         else:
-            self.send(TrainUnfiltered(only_if_quick=True))
+            self.send(UnfilteredRunRequest(only_if_quick=True))
 
     def _tokens(self, title: str, tokens: tuple[bytes, ...], style: Style, width: int) -> list[Line]:
         lines: list[Line] = [[Segment(title, style + self.palette.strong)]]
@@ -128,7 +128,7 @@ class Cleaning(TextPane):
             return self.hint(tr("Train (r) to see which tokens left and entered."), width)
         if self.scene.unfiltered is None:
             return self.hint(tr("c trains without the filters, to see which tokens left and entered."), width)
-        changes = self.scene.latest(CompareVocabularies)
+        changes = self.scene.latest(TokenChangesLookup)
         if changes is None:
             return []
         left = tr_n("{count:,} token left the vocabulary", "{count:,} tokens left the vocabulary", len(changes.left))

@@ -12,13 +12,14 @@ from tokui.core.i18n import tr, translatable
 from tokui.core.paths import locate
 from tokui.core.shell import split_paths
 from tokui.corpus.selection import STANDARD_INPUT
-from tokui.ui.state.features.compare import TrainUnfiltered
-from tokui.ui.state.features.run import Open
+from tokui.ui.state.features.compare import UnfilteredRunRequest
+from tokui.ui.state.features.run import SourcesRequest
+from tokui.ui.tabs.corpus.fields import FieldTicks
 from tokui.ui.tabs.corpus.files import FileList, PathSuggester
 from tokui.ui.tabs.corpus.preview import Glimpse, Preview, glimpse_of
-from tokui.ui.tabs.corpus.settings import FieldTicks, Settings
-from tokui.ui.tabs.corpus.statistics import Cleaning, Statistics, can_be_compared
-from tokui.ui.widgets.fields import Field
+from tokui.ui.tabs.corpus.settings import SettingsPane
+from tokui.ui.tabs.corpus.statistics import RemovalsPane, Statistics, can_be_compared
+from tokui.ui.widgets.fields import InputField
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import LinePane
 from tokui.ui.widgets.lines import Line, fit
@@ -44,7 +45,7 @@ def _is_file(typed: str) -> bool:
         return False
 
 
-class About(LinePane):
+class HelpLine(LinePane):
     """One line of help."""
 
     _option_help: str | None = None
@@ -60,7 +61,7 @@ class About(LinePane):
 
 class CorpusTab(Tab):
     KEPT = ("_source", "_enlarges_cleaning")
-    KEY_SECTIONS: ClassVar = {translatable("Corpus"): (FileList, Settings, FieldTicks)}
+    KEY_SECTIONS: ClassVar = {translatable("Corpus"): (FileList, SettingsPane, FieldTicks)}
     BINDINGS: ClassVar = [
         key(
             "c",
@@ -72,15 +73,17 @@ class CorpusTab(Tab):
 
     def __init__(self) -> None:
         super().__init__()
-        self._path = Field("", tr("Paths, a glob or a URL to open; → completes a path"), self._open, PathSuggester())
+        self._path = InputField(
+            "", tr("Paths, a glob or a URL to open; → completes a path"), self._open, PathSuggester()
+        )
         self._files = FileList()
-        self._settings = Settings()
+        self._settings = SettingsPane()
         self._ticks = FieldTicks()
         self._options = Vertical(self._settings, self._ticks, id="options")
         self._preview = Preview(classes="box")
-        self._cleaning = Cleaning(classes="box")
+        self._cleaning = RemovalsPane(classes="box")
         self._statistics = Statistics(classes="box")
-        self._about = About()
+        self._about = HelpLine()
         self._cleaning.display = self._statistics.display = False
         self._enlarges_cleaning = False
         self._source = ""
@@ -100,7 +103,7 @@ class CorpusTab(Tab):
     def redraw(self) -> None:
         self._arrange()
         focused = self.screen.focused
-        self._about.explain(focused.about if isinstance(focused, Settings | FieldTicks) else None)
+        self._about.explain(focused.about if isinstance(focused, SettingsPane | FieldTicks) else None)
 
     def _look(self) -> None:
         if lookup := glimpse_of(self._source, self.scene):
@@ -145,12 +148,12 @@ class CorpusTab(Tab):
         self._arrange()
         self.screen.set_focus(self._cleaning)
         if self._enlarges_cleaning and can_be_compared(self.scene.require_run()):
-            self.send(TrainUnfiltered(only_if_quick=False))
+            self.send(UnfilteredRunRequest(only_if_quick=False))
 
     def _open(self, typed: str) -> None:
-        self.send(Open(sources_in(typed)))
+        self.send(SourcesRequest(sources_in(typed)))
 
-    def on_settings_moved(self) -> None:
+    def on_settings_pane_moved(self) -> None:
         self.redraw()
 
     def on_file_list_pointed(self, event: FileList.Pointed) -> None:

@@ -12,10 +12,10 @@ from textual.widget import Widget
 
 from tokui.analysis.explain import step_wordings
 from tokui.core.i18n import tr
-from tokui.ui.state.features.contexts import Jump
-from tokui.ui.state.features.playback import GoTo
+from tokui.ui.state.features.contexts import JumpRequest
+from tokui.ui.state.features.playback import StepRequest
 from tokui.ui.tabs.train.text import CorpusText
-from tokui.ui.widgets.fields import Field
+from tokui.ui.widgets.fields import InputField
 from tokui.ui.widgets.line_panes import LinePane
 from tokui.ui.widgets.lines import Line, fit
 from tokui.ui.widgets.pane import Tab
@@ -33,7 +33,7 @@ class Board(Tab):
         self._view = "text"
         self._table, self._plots = table, plots
         self._text = CorpusText(classes="box")
-        self._filter = Field("", filter_hint, lambda _: self.screen.set_focus(table))
+        self._filter = InputField("", filter_hint, lambda _: self.screen.set_focus(table))
         self._filter.display = False
 
     def _arrange_upper(self, wide: bool, tall: bool) -> None:
@@ -63,7 +63,7 @@ class Board(Tab):
             self.screen.set_focus(pane)
 
     def action_jump(self) -> None:
-        self.send(Jump())
+        self.send(JumpRequest())
         if not self._text.in_view:
             self.action_view("text")
 
@@ -115,4 +115,4 @@ class Timeline(LinePane):
     def on_click(self, event: events.Click) -> None:
         if self.scene.run and event.y == 1 and event.x <= self._track + 3:
             share = max(0, min(1, (event.x - 3) / (self._track - 1)))
-            self.send(GoTo(round(share * self._span)))
+            self.send(StepRequest(round(share * self._span)))

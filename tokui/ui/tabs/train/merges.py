@@ -7,21 +7,21 @@ from rich.cells import cell_len
 from rich.segment import Segment
 
 from tokui.analysis.explain import pair_label
-from tokui.analysis.terms import State, TermUse, term_use
+from tokui.analysis.terms import TermState, TermUse, term_use
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr, tr_n, translatable
 from tokui.core.text import token_label, visible
 from tokui.training.bpe.snapshot import Pick
-from tokui.ui.state.features.bans import Ban, TakeBack
-from tokui.ui.state.features.contexts import PointAt
-from tokui.ui.state.features.playback import GoTo
+from tokui.ui.state.features.contexts import SubjectRequest
+from tokui.ui.state.features.picks_and_bans import BanRequest, WithdrawalRequest
+from tokui.ui.state.features.playback import StepRequest
 from tokui.ui.tabs.train.pairs import merging_in
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import ListPane
 from tokui.ui.widgets.lines import Line, fit, widest
 
 
-class MergeList(ListPane):
+class MergesPane(ListPane):
     """Newest first. Merges that were taken back lie above, dimmed."""
 
     BINDINGS: ClassVar = [
@@ -55,7 +55,7 @@ class MergeList(ListPane):
 
     def on_cursor(self) -> None:
         if self.length():
-            self.send(PointAt((self._token(self.cursor),)))
+            self.send(SubjectRequest((self._token(self.cursor),)))
 
     def row(self, index: int, width: int) -> Line:
         run, step, token = merging_in(self.scene), self.length() - index, self._token(index)
@@ -74,18 +74,18 @@ class MergeList(ListPane):
         ]
 
     async def action_choose(self) -> None:
-        self.send(GoTo(merging_in(self.scene).step_of(self._token(self.cursor)) or 0))
+        self.send(StepRequest(merging_in(self.scene).step_of(self._token(self.cursor)) or 0))
 
     def action_ban(self) -> None:
-        self.send(Ban(merging_in(self.scene).vocabulary.marked(self._token(self.cursor))))
+        self.send(BanRequest(merging_in(self.scene).vocabulary.marked(self._token(self.cursor))))
 
 
 def _outcome(use: TermUse) -> str:
     return {
-        State.WHOLE: tr_n("{count:,} time", "{count:,} times", use.occurrences),
-        State.CUT: tr("cut by the split"),
-        State.WAITING: tr("comes last"),
-        State.BLOCKED: tr("a part is banned"),
+        TermState.WHOLE: tr_n("{count:,} time", "{count:,} times", use.occurrences),
+        TermState.CUT: tr("cut by the split"),
+        TermState.WAITING: tr("comes last"),
+        TermState.BLOCKED: tr("a part is banned"),
     }[use.state]
 
 
@@ -114,7 +114,7 @@ class ChoiceList(ListPane):
             use = term_use(run, run.terms[index - len(choices)])
             outcome = _outcome(use)
             label = fit(use.label, width - indent - cell_len(outcome) - 1)
-            style = palette.faint if use.state in (State.WHOLE, State.WAITING) else palette.warning
+            style = palette.faint if use.state in (TermState.WHOLE, TermState.WAITING) else palette.warning
             return [Segment(fit(tr("term"), indent), palette.good), Segment(label), Segment(f" {outcome}", style)]
         if isinstance(choice := choices[index], str):
             return [
@@ -135,4 +135,4 @@ class ChoiceList(ListPane):
             raise TokuiError(tr("Terms are changed in the Corpus tab."))
         if not self.choices:
             raise TokuiError(tr("There is no pick or ban to take back."))
-        self.send(TakeBack(self.choices[min(self.cursor, self.length() - 1)]))
+        self.send(WithdrawalRequest(self.choices[min(self.cursor, self.length() - 1)]))

@@ -12,9 +12,9 @@ from tokui.core.i18n import tr, translatable
 from tokui.core.text import short_number
 from tokui.training.bpe.snapshot import BpeSnapshot, PairCount
 from tokui.training.trainer import NO_CORPUS
-from tokui.ui.state.features.bans import Ban, MergePair
-from tokui.ui.state.features.contexts import PointAt
-from tokui.ui.state.features.playback import ListCandidates
+from tokui.ui.state.features.contexts import SubjectRequest
+from tokui.ui.state.features.picks_and_bans import BanRequest, PickRequest
+from tokui.ui.state.features.playback import CandidatesRequest
 from tokui.ui.state.scene import NO_RUN, Scene
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import ListPane
@@ -51,7 +51,7 @@ def _figures(run: BpeSnapshot, pair: PairCount) -> list[str]:
     return [*map(_short, counts), score]
 
 
-class PairTable(ListPane):
+class PairsPane(ListPane):
     BINDINGS: ClassVar = [
         key("enter", "choose", translatable("Merge"), translatable("Merge the pair under the cursor"), show=True),
         key("x", "ban", translatable("Ban"), translatable("Ban the pair under the cursor"), show=True),
@@ -93,8 +93,8 @@ class PairTable(ListPane):
     def on_cursor(self) -> None:
         wanted = self.scene.candidates_wanted
         if len(self.pairs) == wanted and self.cursor + self.size.height >= wanted:
-            self.send(ListCandidates(2 * wanted, self.scene.candidate_filter))
-        self.send(PointAt(self.pairs[self.cursor][:2] if self.pairs else ()))
+            self.send(CandidatesRequest(2 * wanted, self.scene.candidate_filter))
+        self.send(SubjectRequest(self.pairs[self.cursor][:2] if self.pairs else ()))
 
     def lines(self, width: int, height: int) -> list[Line]:
         if run := self.scene.merging:
@@ -147,8 +147,8 @@ class PairTable(ListPane):
 
     async def action_choose(self) -> None:
         pair = self._chosen()
-        self.send(MergePair(pair.left, pair.right, merging_in(self.scene)))
+        self.send(PickRequest(pair.left, pair.right, merging_in(self.scene)))
 
     def action_ban(self) -> None:
         pair, vocabulary = self._chosen(), merging_in(self.scene).vocabulary
-        self.send(Ban(vocabulary.joined(pair.left, pair.right)))
+        self.send(BanRequest(vocabulary.joined(pair.left, pair.right)))

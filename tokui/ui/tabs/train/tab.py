@@ -8,19 +8,19 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from tokui.core.i18n import tr, translatable
-from tokui.ui.state.features.playback import ListCandidates
+from tokui.ui.state.features.playback import CandidatesRequest
 from tokui.ui.tabs.train.board import Board, Timeline
 from tokui.ui.tabs.train.curves import Sizes
-from tokui.ui.tabs.train.merges import ChoiceList, MergeList
-from tokui.ui.tabs.train.pairs import PairTable
+from tokui.ui.tabs.train.merges import ChoiceList, MergesPane
+from tokui.ui.tabs.train.pairs import PairsPane
 from tokui.ui.widgets.contexts import Contexts
 from tokui.ui.widgets.keys import key
 
 
 class TrainTab(Board):
     KEY_SECTIONS: ClassVar = {
-        translatable("Train"): (PairTable,),
-        translatable("Train: merges"): (MergeList,),
+        translatable("Train"): (PairsPane,),
+        translatable("Train: merges"): (MergesPane,),
         translatable("Train: picks and bans"): (ChoiceList,),
     }
     BINDINGS: ClassVar = [
@@ -38,9 +38,9 @@ class TrainTab(Board):
     ]
 
     def __init__(self) -> None:
-        self._pairs, self._sizes = PairTable(classes="box"), Sizes(classes="box")
+        self._pairs, self._sizes = PairsPane(classes="box"), Sizes(classes="box")
         super().__init__(self._pairs, self._sizes, tr("Pairs that hold.."))
-        self._merges = MergeList(classes="box")
+        self._merges = MergesPane(classes="box")
         self._contexts = Contexts(classes="box")
         self._choices = ChoiceList(classes="box")
         self._side = Vertical(self._contexts, self._choices, id="side")
@@ -75,4 +75,4 @@ class TrainTab(Board):
     def on_input_changed(self, event: Input.Changed) -> None:
         if event.value != self.scene.candidate_filter:
             self._pairs.cursor = 0
-            self.send(ListCandidates(self.scene.candidates_wanted, event.value))
+            self.send(CandidatesRequest(self.scene.candidates_wanted, event.value))

@@ -7,21 +7,21 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
-from tokui.analysis.passages import Placed, tokens_from
+from tokui.analysis.corpus_tokens import PlacedToken, tokens_from
 from tokui.analysis.vocab import is_learned
 from tokui.core.i18n import tr
 from tokui.core.text import CLOSING, CONTINUATION_BYTES, colour_index, is_partial, token_label
 from tokui.tokenizer.chips import wrap_cells
 from tokui.tokenizer.vocab import Token
 from tokui.training.trainer import Snapshot
-from tokui.ui.state.features.contexts import ScrollText
+from tokui.ui.state.features.contexts import ScrollRequest
 from tokui.ui.widgets.line_panes import ScrollingPane
 from tokui.ui.widgets.lines import Line, width_of
 
 BYTES_PER_CELL = 3
 _UNSTYLED, _ITALIC, _UNDERLINED = Style(), Style(italic=True), Style(underline=True)
 _CLOSING = tuple(mark.encode() for mark in CLOSING)
-Row = tuple[int, Line]
+_PlacedLine = tuple[int, Line]
 """Where in the spool a row starts, and the row."""
 
 
@@ -48,7 +48,7 @@ class CorpusText(ScrollingPane):
         else:
             self.set_titles(tr("Text"), self._keys)
 
-    def _styled(self, run: Snapshot, tokens: Iterator[Placed]) -> Iterator[tuple[Placed, Style]]:
+    def _styled(self, run: Snapshot, tokens: Iterator[PlacedToken]) -> Iterator[tuple[PlacedToken, Style]]:
         palette, subject = self.palette, self.scene.marked
         newest = run.vocabulary.size - 1 if run.step and self.scene.merging else None
         colour, shade, completes_pair, after_mark = -1, -1, False, False
@@ -72,11 +72,11 @@ class CorpusText(ScrollingPane):
                 after_mark = False
             yield placed, style
 
-    def _rows(self, start: int, length: int, width: int) -> Iterator[Row]:
+    def _rows(self, start: int, length: int, width: int) -> Iterator[_PlacedLine]:
         """Closing punctuation that does not fit takes the token before it to the next row."""
         run, palette = self.scene.require_run(), self.palette
         assert run.corpus is not None
-        row: Row = (start, [])
+        row: _PlacedLine = (start, [])
         used, ended = 0, False
         fresh = start, 0  # The row's last token that may start a row: its place, and its first segment.
         for placed, style in self._styled(run, tokens_from(run.corpus.spool, run.tokenizer, start, length)):
@@ -122,7 +122,7 @@ class CorpusText(ScrollingPane):
         if found != self._found and self.size.width:
             self._found = found
             if found is not None:
-                self.send(ScrollText(self._start_of_rows_before(found, 1), found))
+                self.send(ScrollRequest(self._start_of_rows_before(found, 1), found))
 
     def on_resize(self) -> None:
         self.scene_changed()
@@ -145,4 +145,4 @@ class CorpusText(ScrollingPane):
         else:
             later = (start for start, _ in self._rows(place, BYTES_PER_CELL * width * (by + 1), width) if start > place)
             place = [place, *islice(later, by)][-1]
-        self.send(ScrollText(place))
+        self.send(ScrollRequest(place))

@@ -9,7 +9,7 @@ from rich.segment import Segment
 from tokui.core.i18n import tr, translatable
 from tokui.core.text import short_number
 from tokui.training.unigram.snapshot import UnigramSnapshot
-from tokui.ui.state.features.playback import GoTo
+from tokui.ui.state.features.playback import StepRequest
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import LinePane, ListPane
 from tokui.ui.widgets.lines import Line, fit, flush_right, padded
@@ -65,7 +65,7 @@ class PhaseList(ListPane):
 
     async def action_choose(self) -> None:
         self.scene.require_run()
-        self.send(GoTo(self.cursor))
+        self.send(StepRequest(self.cursor))
 
 
 class PhasePlots(LinePane):

@@ -34,8 +34,8 @@ from tokui.training.trainer import NO_CORPUS
 from tokui.training.unigram.phases import Reason
 from tokui.training.unigram.pruning import Standing, Standings
 from tokui.training.unigram.snapshot import Fate, UnigramSnapshot
-from tokui.ui.state.features.bans import Ban, Pin, Unpin
-from tokui.ui.state.features.contexts import PointAt
+from tokui.ui.state.features.contexts import SubjectRequest
+from tokui.ui.state.features.picks_and_bans import BanRequest, PinRequest, UnpinRequest
 from tokui.ui.state.requests import Lookup
 from tokui.ui.state.scene import NO_RUN
 from tokui.ui.widgets.keys import key
@@ -100,7 +100,7 @@ class PieceList(ListPane):
     def on_cursor(self) -> None:
         run, data = self.scene.pruning, self._piece
         token = id_of_piece(run, data) if run and data else None
-        self.send(PointAt(() if token is None else (token,)))
+        self.send(SubjectRequest(() if token is None else (token,)))
 
     def _require_piece(self) -> bytes:
         if (data := self._piece) is None:
@@ -110,14 +110,14 @@ class PieceList(ListPane):
     async def action_choose(self) -> None:
         run, data = self.scene.require_run(), self._require_piece()
         if data in map(token_data, run.recipe.pins):
-            self.send(Unpin(data))
+            self.send(UnpinRequest(data))
         elif len(spelling_of(data, run.vocabulary.listed.spelling)) == 1:
             raise TokuiError(tr("A single symbol needs no pin: it always stays."))
         else:
-            self.send(Pin(data))
+            self.send(PinRequest(data))
 
     def action_ban(self) -> None:
-        self.send(Ban(self._require_piece()))
+        self.send(BanRequest(self._require_piece()))
 
 
 def _gone_holding(run: UnigramSnapshot, containing: bytes, limit: int) -> list[Fate]:
@@ -127,31 +127,31 @@ def _gone_holding(run: UnigramSnapshot, containing: bytes, limit: int) -> list[F
     return [exact, *others] if exact else others
 
 
-class Gone(NamedTuple):
+class GonePieces(NamedTuple):
     run: UnigramSnapshot
     containing: bytes
     fates: list[Fate]
 
 
-class ListGone(Lookup[Gone]):
+class GoneLookup(Lookup[GonePieces]):
     run: UnigramSnapshot
     containing: bytes
     wanted: int
 
-    def find(self, monitor: Monitor) -> Gone:
-        return Gone(self.run, self.containing, _gone_holding(self.run, self.containing, self.wanted))
+    def find(self, monitor: Monitor) -> GonePieces:
+        return GonePieces(self.run, self.containing, _gone_holding(self.run, self.containing, self.wanted))
 
 
 class GoneList(PieceList):
-    _gone: Gone | None = None
+    _gone: GonePieces | None = None
     _wanted = FIRST_WANTED
 
     def _ask(self) -> None:
         if run := self.run_to_list:
-            self.send(ListGone(run, self.containing, self._wanted))
+            self.send(GoneLookup(run, self.containing, self._wanted))
 
     def scene_changed(self) -> None:
-        old, self._gone = self._gone, self.scene.latest(ListGone) if self.scene.pruning else None
+        old, self._gone = self._gone, self.scene.latest(GoneLookup) if self.scene.pruning else None
         if (new := self._gone) and old and (new.run.step, new.containing) != (old.run.step, old.containing):
             self.cursor, self._wanted = 0, FIRST_WANTED
         self._ask()
@@ -196,7 +196,7 @@ class GoneList(PieceList):
 
 
 @dataclass(frozen=True, eq=False)
-class Ranking:
+class PieceRanking:
     run: UnigramSnapshot
     containing: bytes
     standings: Standings
@@ -254,17 +254,19 @@ class Ranking:
         return self.staying if self.has_room_for_all else self.staying - 1
 
 
-class RankPieces(Lookup[tuple[Ranking, int]]):
+class RankingLookup(Lookup[tuple[PieceRanking, int]]):
     """With the row to open it at."""
 
     run: UnigramSnapshot
     containing: bytes
 
-    def find(self, monitor: Monitor) -> tuple[Ranking, int]:
+    def find(self, monitor: Monitor) -> tuple[PieceRanking, int]:
         run, containing = self.run, self.containing
         standings = run.standings(containing, monitor)
         monitor.check()
-        ranking = Ranking(run, containing, standings, _gone_holding(run, containing, MOST_GONE) if containing else [])
+        ranking = PieceRanking(
+            run, containing, standings, _gone_holding(run, containing, MOST_GONE) if containing else []
+        )
         return ranking, ranking.opening_row()
 
 
@@ -272,7 +274,7 @@ def _label_width(width: int) -> int:
     return (width - PROBABILITY - LOSS - 2) * 9 // 20
 
 
-def _line_label(ranking: Ranking) -> str:
+def _line_label(ranking: PieceRanking) -> str:
     if not ranking.standings.going:
         return tr("a cut now takes none of these")
     if ranking.standings.kind == "prune":
@@ -280,7 +282,7 @@ def _line_label(ranking: Ranking) -> str:
     return tr("the finish now cuts the {count:,} below", count=ranking.standings.going)
 
 
-def _explain_line(ranking: Ranking) -> str:
+def _explain_line(ranking: PieceRanking) -> str:
     if ranking.has_room_for_all:
         size = ranking.run.recipe.vocab_size
         return tr("All fit in {size:,} tokens. To watch pieces being cut, lower the vocab size on tab 4.", size=size)
@@ -294,14 +296,14 @@ def _explain_line(ranking: Ranking) -> str:
 class PieceTable(PieceList):
     KEPT = ("cursor", "top", "containing", "_ranking")
     BINDINGS: ClassVar = [key("m", "to_line", translatable("Cut line"), translatable("Move to the cut line"))]
-    _ranking: Ranking | None = None
+    _ranking: PieceRanking | None = None
     _is_to_centre = False
 
     def scene_changed(self) -> None:
         run, old, piece = self.scene.pruning, self._ranking, self._piece
         if wanted := self.run_to_list:
-            self.send(RankPieces(wanted, self.containing))
-        new, row = self.scene.latest(RankPieces) or (None, 0)
+            self.send(RankingLookup(wanted, self.containing))
+        new, row = self.scene.latest(RankingLookup) or (None, 0)
         self._ranking = new if new and run and new.run.seed is run.seed else None
         if (new := self._ranking) and new is not old:
             if old is None or (old.run.step, old.containing) != (new.run.step, new.containing) or new.containing:
@@ -312,7 +314,7 @@ class PieceTable(PieceList):
             self.on_cursor()
         self._show_titles()
 
-    def _follow_if_rescued(self, ranking: Ranking, piece: bytes | None) -> None:
+    def _follow_if_rescued(self, ranking: PieceRanking, piece: bytes | None) -> None:
         """A pin lifts a piece from under the line to just over it."""
         for row in range(max(0, ranking.staying - len(ranking.run.recipe.pins)), ranking.staying):
             if self.piece_at(row) == piece:
@@ -362,7 +364,7 @@ class PieceTable(PieceList):
         titles = fit(tr("piece"), _label_width(width)) + figures + "  " + tr("without it")
         return [[Segment(titles, self.palette.faint)]]
 
-    def _standing_row(self, ranking: Ranking, standing: Standing, width: int) -> Line:
+    def _standing_row(self, ranking: PieceRanking, standing: Standing, width: int) -> Line:
         run, palette, label = ranking.run, self.palette, _label_width(width)
         if math.isfinite(standing.loss):
             loss = loss_in_bits(run, standing.loss)

@@ -14,7 +14,7 @@ from textual.widgets import Input
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr, translatable
 from tokui.core.text import token_data, token_label, visible, well_formed
-from tokui.ui.state.features.bans import TakeBack, Unpin
+from tokui.ui.state.features.picks_and_bans import UnpinRequest, WithdrawalRequest
 from tokui.ui.tabs.train.board import Board, Timeline
 from tokui.ui.tabs.train.unigram.phases import PhaseList, PhasePlots
 from tokui.ui.tabs.train.unigram.pieces import GoneList, PieceList, PieceTable
@@ -29,22 +29,22 @@ class PinList(ListPane):
     ]
 
     @property
-    def _choices(self) -> list[tuple[str, Unpin | TakeBack]]:
+    def _choices(self) -> list[tuple[str, UnpinRequest | WithdrawalRequest]]:
         """Each one's label, and the request that takes it back."""
         run = self.scene.pruning
         if run is None:
             return []
         return [
-            *((token_label(data), Unpin(data)) for data in map(token_data, run.recipe.pins)),
-            *((visible(f"re:{pattern}"), TakeBack(pattern)) for pattern in run.recipe.ban_regex),
+            *((token_label(data), UnpinRequest(data)) for data in map(token_data, run.recipe.pins)),
+            *((visible(f"re:{pattern}"), WithdrawalRequest(pattern)) for pattern in run.recipe.ban_regex),
         ]
 
-    def _choice(self, index: int) -> tuple[str, Unpin | TakeBack]:
+    def _choice(self, index: int) -> tuple[str, UnpinRequest | WithdrawalRequest]:
         """The bans, which come last, may be thousands."""
         if index < len(choices := self._choices):
             return choices[index]
         data = self.scene.require_run().bans[index - len(choices)]
-        return token_label(data), TakeBack(data)
+        return token_label(data), WithdrawalRequest(data)
 
     def length(self) -> int:
         return len(self._choices) + (len(self.scene.pruning.bans) if self.scene.pruning else 0)
@@ -54,7 +54,7 @@ class PinList(ListPane):
 
     def row(self, index: int, width: int) -> Line:
         (label, request), palette = self._choice(index), self.palette
-        kind, style = (tr("pin"), palette.good) if isinstance(request, Unpin) else (tr("ban"), palette.warning)
+        kind, style = (tr("pin"), palette.good) if isinstance(request, UnpinRequest) else (tr("ban"), palette.warning)
         indent = widest((tr("pin"), tr("ban"))) + 1
         return [Segment(fit(kind, indent), style), Segment(fit(label, width - indent))]
 

@@ -22,13 +22,13 @@ QUICK_BY_MODEL = {Model.WORDPIECE: 600, Model.UNIGRAM: 300}  # These try many to
 SUGGESTED_CELLS = 44
 
 
-class EditText(Request):
+class EditRequest(Request):
     """The user has changed what the field holds."""
 
     text: str
 
 
-class FillText(Request):
+class FillRequest(Request):
     """Put this in the field."""
 
     text: str
@@ -41,22 +41,22 @@ def _opening_words(spool: Spool) -> str:
     return wrap_cells(first, SUGGESTED_CELLS, cell_len)[0]
 
 
-class Text(Handler):
+class TypedTextHandler(Handler):
     _suggested = ""
 
-    @handles(EditText)
-    def edit(self, request: EditText) -> None:
+    @handles(EditRequest)
+    def edit(self, request: EditRequest) -> None:
         self.store.change(text=request.text, ids=())
 
-    @handles(FillText)
-    def fill(self, request: FillText) -> None:
+    @handles(FillRequest)
+    def fill(self, request: FillRequest) -> None:
         self.store.change(text=request.text, ids=request.ids, fills=self.scene.fills + 1)
 
     def scene_changed(self, before: Scene) -> None:
         run = self.scene.run
         if run and run.corpus and self.scene.has_new_corpus(before) and self.scene.text in ("", self._suggested):
             self._suggested = _opening_words(run.corpus.spool)
-            self.fill(FillText(self._suggested))
+            self.fill(FillRequest(self._suggested))
         has_new_tokenizer = self.scene.tokenizer is not before.tokenizer
         if has_new_tokenizer and self.scene.ids:
             self.store.change(ids=())  # They were ids of the other one.

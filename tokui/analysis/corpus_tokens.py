@@ -17,7 +17,7 @@ MARGIN = 240  # Bytes of context on each side, so that a word at the edge is tok
 SEARCH_BLOCK = 1 << 20
 
 
-class Placed(NamedTuple):
+class PlacedToken(NamedTuple):
     token: Token
     place: int
     """The offset in the spool of its first character."""
@@ -49,7 +49,7 @@ def _pieces(tokenizer: Tokenizer, text: str) -> Iterator[list[Token]]:
         yield [unmerged.get(span) or Token(span[0], vocabulary.data(span[0]), *span[1:]) for span in spans]
 
 
-def tokens_from(spool: Spool, tokenizer: Tokenizer, start: int, length: int) -> Iterator[Placed]:
+def tokens_from(spool: Spool, tokenizer: Tokenizer, start: int, length: int) -> Iterator[PlacedToken]:
     """The tokens that lie in about `length` bytes from `start`."""
     gap = ""
     for place, text in _documents(spool, start, length):
@@ -59,7 +59,7 @@ def tokens_from(spool: Spool, tokenizer: Tokenizer, start: int, length: int) -> 
             for index, token in enumerate(piece):
                 if places[token.end] > start:
                     last = text[token.end - 1 : token.end]
-                    yield Placed(token, places[token.start], last, index > 0, gap + text[end : token.start])
+                    yield PlacedToken(token, places[token.start], last, index > 0, gap + text[end : token.start])
                 gap, end = "", token.end
         gap = "\n"
 

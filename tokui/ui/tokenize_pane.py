@@ -22,19 +22,20 @@ from tokui.tokenizer.recipe import LIMITS, Recipe
 from tokui.tokenizer.tokenizer import Tokenizer, parse_ids
 from tokui.tokenizer.vocab import Token
 from tokui.training.trainer import Snapshot
-from tokui.ui.state.features.contexts import PointAt
-from tokui.ui.state.features.text import EditText, FillText
-from tokui.ui.state.requests import Copy
+from tokui.ui.state.features.contexts import SubjectRequest
+from tokui.ui.state.features.general import CopyRequest
+from tokui.ui.state.features.typed_text import EditRequest, FillRequest
 from tokui.ui.widgets.dialogs import Prompt
 from tokui.ui.widgets.fields import TextField, typed_so_far
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import LinePane
 from tokui.ui.widgets.lines import Line, fit, paragraph
+from tokui.ui.widgets.missing_characters import MissingCharacters
 from tokui.ui.widgets.pane import Pane
-from tokui.ui.widgets.reasons import Missing
 
 if TYPE_CHECKING:
-    from tokui.analysis.tokenized import Choices
+    from tokui.analysis.tokenized import UnigramSplits
+
 
 WINDOW = 1000  # Tokens that are laid out at a time.
 FEW_LINES, FEW_CHARACTERS = 20, 500
@@ -57,7 +58,7 @@ class Chips(LinePane, can_focus=True):
     _cursor = 0
     _shown: Sequence[list[Chip]] = ()
     _first = 0
-    _choices: "Choices | None" = None
+    _choices: "UnigramSplits | None" = None
 
     @property
     def tokens(self) -> Sequence[Token]:
@@ -76,9 +77,9 @@ class Chips(LinePane, can_focus=True):
             self.set_class(self._tokenized.searched_by is not None, "searching")
             self.move_to(self.character)
         if self.has_focus and self._tokenized.searched_by is Model.UNIGRAM:
-            from tokui.ui.widgets.reasons import FindChoices
+            from tokui.ui.widgets.alternatives import SplitsLookup
 
-            self._choices = self.scene.latest(FindChoices)
+            self._choices = self.scene.latest(SplitsLookup)
 
     def move_to(self, character: int) -> None:
         self.character = character
@@ -87,11 +88,11 @@ class Chips(LinePane, can_focus=True):
 
     def _announce(self) -> None:
         if self.has_focus and self.tokens and (run := self.scene.run) and run.tokenizer is self.tokenizer:
-            self.send(PointAt((self.tokens[self._cursor].id,)))
+            self.send(SubjectRequest((self.tokens[self._cursor].id,)))
         if self.has_focus and self.tokenizer and self._search is Model.UNIGRAM:
-            from tokui.ui.widgets.reasons import FindChoices
+            from tokui.ui.widgets.alternatives import SplitsLookup
 
-            self.send(FindChoices(self.tokenizer, self._tokenized, self._cursor))
+            self.send(SplitsLookup(self.tokenizer, self._tokenized, self._cursor))
         self.redraw()
 
     @property
@@ -124,10 +125,10 @@ class Chips(LinePane, can_focus=True):
     def _reasons(self, tokenizer: Tokenizer, token: Token, width: int) -> list[Line]:
         if self._search is None:
             return paragraph(self._story(tokenizer, token), width)
-        from tokui.ui.widgets.reasons import choice_lines, search_lines
+        from tokui.ui.widgets.alternatives import search_lines, split_lines
 
         if self._search is Model.UNIGRAM:
-            return choice_lines(self._choices, width, self.palette) if self._choices else []
+            return split_lines(self._choices, width, self.palette) if self._choices else []
         search = search_lines(tokenizer, self._tokenized, self._cursor, width, self.palette)
         return search + self.hint(self._story(tokenizer, token), width)
 
@@ -212,7 +213,7 @@ class TokenizePane(Pane):
         """What the controller knows the field to hold."""
 
     def compose(self) -> ComposeResult:
-        yield from (self.field, self.chips, Missing())
+        yield from (self.field, self.chips, MissingCharacters())
 
     def scene_changed(self) -> None:
         if self.scene.fills != self._fills:
@@ -220,13 +221,13 @@ class TokenizePane(Pane):
             self.field.text = self.scene.text
             self._text = self.field.text
             if self._text != self.scene.text:  # The field has made the ends of its lines alike.
-                self.send(FillText(self._text, self.scene.ids))
+                self.send(FillRequest(self._text, self.scene.ids))
 
     def on_text_area_changed(self) -> None:
         if self.field.text != self._text:
             self._text = self.field.text
             self.chips.character = self.field.cursor_offset
-            self.send_and_draw(EditText(self._text))
+            self.send_and_draw(EditRequest(self._text))
 
     def on_text_area_selection_changed(self) -> None:
         if self.field.has_focus:
@@ -272,11 +273,11 @@ class TokenizePane(Pane):
     def _tokenizer(self) -> Tokenizer:
         return self.scene.tokenizer or self.scene.require_run().tokenizer
 
-    def _decoded(self, written: str) -> FillText:
+    def _decoded(self, written: str) -> FillRequest:
         ids = parse_ids(written)
         if not ids:
             raise TokuiError(tr("Give some ids, as in 12 34 or [12, 34]."))
-        return FillText(self._tokenizer().decode(ids), tuple(ids))
+        return FillRequest(self._tokenizer().decode(ids), tuple(ids))
 
     async def whole_text(self) -> str:
         """With the last keys of a burst."""
@@ -300,4 +301,4 @@ class TokenizePane(Pane):
             "Sent {count:,} ids to the terminal's clipboard.",
             len(ids),
         )
-        self.send(Copy(str(ids), announcement))
+        self.send(CopyRequest(str(ids), announcement))

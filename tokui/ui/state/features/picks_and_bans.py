@@ -17,7 +17,7 @@ from tokui.ui.state.requests import Request
 from tokui.ui.state.store import Handler, handles
 
 
-class MergePair(Request):
+class PickRequest(Request):
     left: int
     right: int
     seen: BpeSnapshot
@@ -26,35 +26,35 @@ class MergePair(Request):
     """The user knows that later picks will be lost."""
 
 
-class Pin(Request):
+class PinRequest(Request):
     data: bytes
 
 
-class Unpin(Request):
+class UnpinRequest(Request):
     data: bytes
 
 
-class Ban(Request):
+class BanRequest(Request):
     data: bytes
 
 
-class BanAll(Request):
+class BulkBanRequest(Request):
     tokens: tuple[bytes, ...]
     pattern: str | None
     """Where it alone chose the tokens, it is banned in their place, so that none like them follows."""
     agreed: bool = False
 
 
-class TakeBackBanAll(Request):
+class BulkUnbanRequest(Request):
     pass
 
 
-class TakeBack(Request):
+class WithdrawalRequest(Request):
     choice: Pick | bytes | str
     """A pick, a banned token, or a banned pattern."""
 
 
-def _picks_lost_by(request: MergePair, run: BpeSnapshot) -> int:
+def _picks_lost_by(request: PickRequest, run: BpeSnapshot) -> int:
     future = run.history[run.step :]
     if not future or (future[0].left, future[0].right) == (request.left, request.right):
         return 0
@@ -65,11 +65,11 @@ def _lift_pattern(model: TrainerModel, pattern: str, monitor: Monitor) -> None:
     model.set_ban_regex([kept for kept in model.recipe.ban_regex if kept != pattern], **monitor.keywords)
 
 
-class Steering(Handler):
-    _bulk_bans: tuple[BanAll, ...] = ()
+class PickAndBanHandler(Handler):
+    _bulk_bans: tuple[BulkBanRequest, ...] = ()
 
-    @handles(MergePair)
-    def merge_pair(self, request: MergePair) -> None:
+    @handles(PickRequest)
+    def merge_pair(self, request: PickRequest) -> None:
         """The model decides what would be lost, since the screen may be behind it."""
         seen = request.seen
 
@@ -98,8 +98,8 @@ class Steering(Handler):
         self.store.pause()
         self.store.submit(work, done)
 
-    @handles(Ban)
-    def ban(self, request: Ban) -> None:
+    @handles(BanRequest)
+    def ban(self, request: BanRequest) -> None:
         def work(model: TrainerModel, monitor: Monitor) -> str:
             said = [tr("Banned {token}.", token=token_label(request.data, limit=20))]
             if model.recipe.algorithm == "unigram":
@@ -112,8 +112,8 @@ class Steering(Handler):
 
         self.store.move(work)
 
-    @handles(Pin)
-    def pin(self, request: Pin) -> None:
+    @handles(PinRequest)
+    def pin(self, request: PinRequest) -> None:
         def work(model: TrainerModel, monitor: Monitor) -> str:
             said = [tr("Pinned {token}: no cut will take it.", token=token_label(request.data, limit=20))]
             if isinstance(now := model.snapshot(), UnigramSnapshot) and id_of_piece(now, request.data) is None:
@@ -123,16 +123,16 @@ class Steering(Handler):
 
         self.store.move(work)
 
-    @handles(Unpin)
-    def unpin(self, request: Unpin) -> None:
+    @handles(UnpinRequest)
+    def unpin(self, request: UnpinRequest) -> None:
         def work(model: TrainerModel, monitor: Monitor) -> str:
             model.unpin(request.data, **monitor.keywords)
             return tr("{token} is no longer pinned.", token=token_label(request.data, limit=20))
 
         self.store.move(work)
 
-    @handles(BanAll)
-    def ban_all(self, request: BanAll) -> None:
+    @handles(BulkBanRequest)
+    def ban_all(self, request: BulkBanRequest) -> None:
         count, pattern = len(request.tokens), request.pattern
         if not request.agreed:
             said = [tr_n("Ban {count:,} token, and train again?", "Ban {count:,} tokens, and train again?", count)]
@@ -153,8 +153,8 @@ class Steering(Handler):
         self.store.move(work)
         self._bulk_bans += (request,)
 
-    @handles(TakeBackBanAll)
-    def take_back_ban_all(self, request: TakeBackBanAll) -> None:
+    @handles(BulkUnbanRequest)
+    def take_back_ban_all(self, request: BulkUnbanRequest) -> None:
         run = self.scene.require_run()
         banned, patterns = set(run.bans), run.recipe.ban_regex
         in_force = [ban for ban in self._bulk_bans if ban.pattern in patterns or banned.intersection(ban.tokens)]
@@ -171,8 +171,8 @@ class Steering(Handler):
 
         self.store.move(work)
 
-    @handles(TakeBack)
-    def take_back(self, request: TakeBack) -> None:
+    @handles(WithdrawalRequest)
+    def take_back(self, request: WithdrawalRequest) -> None:
         def work(model: TrainerModel, monitor: Monitor) -> None:
             if isinstance(request.choice, Pick):
                 model.unpick(request.choice, **monitor.keywords)

@@ -9,9 +9,9 @@ from pyarrow import parquet
 
 from tokui import ReadOptions
 from tokui.core.progress import SILENT
-from tokui.corpus.reader import read_corpus
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
+from tokui.corpus.stream import read_corpus
 
 
 def saved(records, form="jsonl"):

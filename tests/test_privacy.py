@@ -171,8 +171,8 @@ def test_the_address_of_a_mirror_a_proxy_or_a_cluster_keeps_its_secrets(server, 
         assert done.returncode == 1 and SECRET not in done.stdout + done.stderr, done
 
 
-def test_the_journal_of_a_job_that_was_stopped_has_no_path_and_its_warnings_come_back(home, tmp_path, monkeypatch):
-    monkeypatch.setattr(shards, "SHARE_FILES", 1)
+def test_the_checkpoint_of_a_job_that_was_stopped_has_no_path_and_its_warnings_come_back(home, tmp_path, monkeypatch):
+    monkeypatch.setattr(shards, "SHARD_FILES", 1)
     for name in "cdefghijklmnop":
         (home / "data" / f"{name}.jsonl").write_text(RECORDS, "utf-8")
     monkeypatch.setattr(spreading, "WORTH_RESUMING", 0)

@@ -72,7 +72,7 @@ def test_it_counts_as_eval_does(cli, names, corpus, flags):
 
 
 def test_a_long_file_and_other_processes_give_the_same(names, corpus, processes, monkeypatch):
-    monkeypatch.setattr(shards, "SHARE_BYTES", 20_000)
+    monkeypatch.setattr(shards, "SHARD_BYTES", 20_000)
     (corpus / "long.txt").write_text(ENGLISH * 30, "utf-8")
     tokenizer, before = open_tokenizer(names[0]), processes.executor.submitted
     here, _ = count_files([tokenizer], Selection((str(corpus),)), SILENT)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from support import assert_clean_error, write_jsonl
 
-from tokui.corpus import reader
+from tokui.corpus import peek
 
 
 def test_peek_shows_the_account_and_the_first_documents(cli):
@@ -16,7 +16,7 @@ def test_peek_shows_the_account_and_the_first_documents(cli):
 
 
 def test_peek_stops_early_in_every_file_and_says_so(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(reader, "DOCUMENTS", 20)
+    monkeypatch.setattr(peek, "DOCUMENTS", 20)
     write_jsonl(tmp_path / "a.jsonl", map(str, range(1000)))
     Path("b.jsonl").write_text('{"prompt":"p","response":"r"}\n' * 1000)
     done = cli("peek", "a.jsonl", "b.jsonl", "--json", "-n", 2)

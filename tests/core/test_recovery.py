@@ -124,8 +124,8 @@ def test_prepared_data_is_whole_after_a_kill_at_any_step(cli, tmp_path):
     are_new = [cli("decode", "--bin", left / "train.bin").stdout.startswith("newer") for left in killed]
     assert are_new == sorted(are_new) and not are_new[0] and sum(are_new) > 7
     for is_new, left in zip(are_new, killed, strict=True):
-        beside_the_journal = {name: data for name, data in contents(left).items() if not name.startswith(".tokui-job-")}
-        assert beside_the_journal == contents(whole if is_new else folder / "out")
+        others = {name: data for name, data in contents(left).items() if not name.startswith(".tokui-job-")}
+        assert others == contents(whole if is_new else folder / "out")
         assert cli("prepare", new, "-t", "char", "-o", left, "--force").returncode == 0
         assert contents(left) == contents(whole)
 

@@ -14,9 +14,9 @@ from tokui import ReadOptions
 from tokui.core.atomic import AlreadyThere
 from tokui.core.progress import SILENT, Monitor
 from tokui.corpus import shards
-from tokui.corpus.reader import read_corpus
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
+from tokui.corpus.stream import read_corpus
 from tokui.tasks import spreading
 from tokui.tasks.clean.run import clean
 
@@ -94,11 +94,11 @@ def test_l4_prepare_gives_what_it_gives_on_the_rest_of_the_file(cli, flags):
 @pytest.mark.parametrize("unit", [None, "paragraph", "file"])
 def test_l4_spans_of_the_output_are_plain_text_too(cli, stories, monkeypatch, unit):
     assert cli("clean", "corp", "-o", "out.jsonl").returncode == 0
-    monkeypatch.setattr(shards, "SHARE_BYTES", 5000)
+    monkeypatch.setattr(shards, "SHARD_BYTES", 5000)
     options = ReadOptions(document=unit)
-    shares = shards.shares_of(Selection(("out.jsonl",), options), SILENT)
-    blocks = [document for share in shares for document in shards.read_share(share, options, Report())]
-    assert len(shares) > 1 and len({block.file for block in blocks if block.record is None}) == 4
+    cut = shards.shards_of(Selection(("out.jsonl",), options), SILENT)
+    blocks = [document for shard in cut for document in shards.read_shard(shard, options, Report())]
+    assert len(cut) > 1 and len({block.file for block in blocks if block.record is None}) == 4
     assert [line.text for block in blocks for line in block.singly()] == documents_in("corp", document=unit)
 
 
@@ -176,11 +176,11 @@ def clean_while(action, force=False):
     return clean(selection, Path("out.jsonl"), monitor, rejected=Path("r.jsonl"), force=force)
 
 
-@pytest.fixture(params=["one stream", "shares"])
+@pytest.fixture(params=["one stream", "shards"])
 def corpus(request, cli, monkeypatch):
     write_jsonl(Path("c.jsonl"), [f"This is record number {number}." for number in range(100)])
-    if request.param == "shares":
-        monkeypatch.setattr(shards, "SHARE_BYTES", 1000)
+    if request.param == "shards":
+        monkeypatch.setattr(shards, "SHARD_BYTES", 1000)
         monkeypatch.setattr(spreading, "WORTH_RESUMING", 0)
 
 

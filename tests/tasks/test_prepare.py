@@ -14,7 +14,7 @@ from support import SAMPLES, assert_clean_error, files_in, outside_data, sample_
 from tokui import TrainerModel
 from tokui.corpus import shards
 from tokui.formats.load import open_tokenizer
-from tokui.tasks.prepare import first_pass, run, second_pass
+from tokui.tasks.prepare import run, tape_writer, tokenize
 from tokui.tokenizer import chunks
 from tokui.tokenizer.encoders import tiktoken
 
@@ -221,10 +221,10 @@ def test_the_library_decodes_a_data_file(cli):
 
 def test_any_mix_of_files_and_records_keeps_every_document_and_the_ids_of_its_whole_text(cli, out, monkeypatch):
     for module, name, value in (
-        (first_pass, "PART", 30),
-        (shards, "SHARE_BYTES", 200),
-        (second_pass, "LEAST_TASK", 150),
-        (second_pass, "MARGIN", 24),
+        (tape_writer, "PART", 30),
+        (shards, "SHARD_BYTES", 200),
+        (tokenize, "LEAST_TASK", 150),
+        (tokenize, "MARGIN", 24),
         (chunks, "PART", 30),
         (chunks, "MARGIN", 24),
     ):

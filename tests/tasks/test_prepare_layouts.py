@@ -10,7 +10,7 @@ import pytest
 from support import SAMPLES, assert_clean_error, files_in, sample_model, write_jsonl
 
 from tokui.formats.load import open_tokenizer
-from tokui.tasks.prepare import first_pass, layouts
+from tokui.tasks.prepare import layouts, tape_writer
 from tokui.tokenizer import chunks
 
 CODE = Path(json.__file__).read_text("utf-8")
@@ -30,7 +30,7 @@ def out(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def corpus(cli, monkeypatch):
-    for module in (first_pass, chunks):
+    for module in (tape_writer, chunks):
         monkeypatch.setattr(module, "PART", 1000)
     monkeypatch.setattr(layouts, "INDEX_BLOCK", 3)
     write_jsonl(Path("c.jsonl"), RECORDS)
@@ -126,7 +126,7 @@ def test_a_folder_holds_one_layout_and_loses_no_file_of_the_user(cli):
 
 
 def test_a_wide_vocabulary_is_int32_for_megatron_and_refused_for_llmc(cli, monkeypatch):
-    monkeypatch.setattr(first_pass, "PART", 100_000)
+    monkeypatch.setattr(tape_writer, "PART", 100_000)
     write_jsonl(Path("wide.jsonl"), [WIDE[:65_500], "a"])
     assert prepared(cli, "wide.jsonl", "-t", "char", "-o", "d", "--layout=megatron")["dtype"] == "int32"
     assert cli("decode", "--bin=d/train.bin", "--length=3").stdout == WIDE[:3]

@@ -11,8 +11,8 @@ import pytest
 from support import assert_clean_error, documents_in, files_in, sample_model, write_jsonl
 
 from tokui.formats.load import open_tokenizer
-from tokui.tasks.prepare import blocks, first_pass, shuffle
-from tokui.tasks.prepare.split import cutoff_for, lots_of
+from tokui.tasks.prepare import blocks, shuffle, tape_writer
+from tokui.tasks.prepare.split_by_lot import cutoff_for, lots_of
 from tokui.tokenizer import chunks
 
 BIG = [f"big {number:04} {'word ' * (number % 7)}\n" for number in range(2000)]
@@ -55,7 +55,7 @@ def test_the_seed_alone_fixes_the_files(cli, monkeypatch):
     flags = "big.jsonl", "small.jsonl", "--shuffle", "--mix=1,1", "--upsample"
     first = prepared(cli, *flags)
     assert prepared(cli, *flags, "--seed=1")[1:] != first[1:]
-    for module, name in ((first_pass, "PART"), (blocks, "BLOCK"), (shuffle, "PILE")):
+    for module, name in ((tape_writer, "PART"), (blocks, "BLOCK"), (shuffle, "PILE")):
         monkeypatch.setattr(module, name, 20_000 if name == "PILE" else 3000)
     assert prepared(cli, *flags)[1:] == first[1:]
     assert sorted(files_in(Path("d"))) == sorted(first[0]["files"])
@@ -87,7 +87,7 @@ def test_short_files_move_whole_however_they_are_named(cli, as_folder):
 
 def test_long_documents_stay_whole_and_plain_text_has_no_special_tokens(cli, monkeypatch):
     sample_model("chat.jsonl", "minimind", merges=20).export("out")
-    for module in (first_pass, chunks):
+    for module in (tape_writer, chunks):
         monkeypatch.setattr(module, "PART", 1000)
     records = [f"record {number} " * 400 for number in range(6)]
     write_jsonl(Path("long.jsonl"), records)

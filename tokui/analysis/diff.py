@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
-from tokui.core.parallel import THREADS, Workers, in_order_without_threads
 from tokui.core.progress import Monitor, Stage
-from tokui.corpus.spool import END, Spool, SpoolShare
+from tokui.corpus.spool import END, Spool, SpoolShard
 from tokui.tokenizer.definition import Model
 from tokui.tokenizer.pipeline import steps_of
 from tokui.tokenizer.tokenizer import Tokenizer
@@ -16,7 +15,7 @@ from tokui.tokenizer.tokenizer import Tokenizer
 ONLY_FOR_OFFSETS = ("trim_offsets",)
 
 EXAMPLES, EXAMPLE_TOKENS = 3, 10
-SHARE_BYTES = 1 << 19
+SHARD_BYTES = 1 << 19
 
 
 class Identity(NamedTuple):
@@ -188,8 +187,8 @@ def first_difference(
     return list(map(before.vocabulary.data, old[shown])), list(map(after.vocabulary.data, new[shown]))
 
 
-def _changes_in_share(before: Tokenizer, after: Tokenizer, old_ids: OldIds, share: SpoolShare) -> EncodingChanges:
-    texts = [document.decode() for document in share.read().split(END)[:-1]]
+def _changes_in_shard(before: Tokenizer, after: Tokenizer, old_ids: OldIds, shard: SpoolShard) -> EncodingChanges:
+    texts = [document.decode() for document in shard.read().split(END)[:-1]]
     return _changes_in_texts(before, after, texts, old_ids)
 
 
@@ -199,10 +198,9 @@ def changes_in(
     after: Tokenizer,
     monitor: Monitor,
     old_ids: OldIds = None,
-    workers: Workers = THREADS,
 ) -> EncodingChanges:
-    total, work = EncodingChanges(), partial(_changes_in_share, before, after, old_ids)
-    for done, found in enumerate(in_order_without_threads(work, spool.shares(SHARE_BYTES), workers), 1):
-        monitor.report(Stage.MEASURING, min(done * SHARE_BYTES, spool.size), spool.size)
+    total, work = EncodingChanges(), partial(_changes_in_shard, before, after, old_ids)
+    for done, found in enumerate(map(work, spool.shards(SHARD_BYTES)), 1):
+        monitor.report(Stage.MEASURING, min(done * SHARD_BYTES, spool.size), spool.size)
         total.add(found)
     return total

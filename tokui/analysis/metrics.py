@@ -97,7 +97,7 @@ def _listed(ids: Any) -> list[int]:
 
 @dataclass
 class TokenTally:
-    """The figures of one tokenizer on some texts. Those of a corpus's shares add up."""
+    """The figures of one tokenizer on some texts. Those of a corpus's shards add up."""
 
     counts: Counts
     """For every id."""

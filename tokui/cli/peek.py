@@ -16,7 +16,7 @@ from tokui.core.progress import Monitor
 from tokui.core.text import well_formed
 from tokui.corpus.coverage import ESTIMATED, Coverage
 from tokui.corpus.options import PARSING, ReadOptions
-from tokui.corpus.reader import Peek, peek
+from tokui.corpus.peek import Peek, peek
 from tokui.corpus.report import Report, characters_text, documents_text
 from tokui.corpus.selection import Selection
 

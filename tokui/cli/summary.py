@@ -41,8 +41,8 @@ def _skips(report: Report) -> list[str]:
 def _share_lines(report: Report) -> list[str]:
     if len(report.contributions) == 1 and not report.contributions[0].bytes_seen:
         return []
-    total = sum(share.bytes for share in report.contributions)
-    return [labelled("", share.describe(total)) for share in report.contributions]
+    total = sum(contribution.bytes for contribution in report.contributions)
+    return [labelled("", contribution.describe(total)) for contribution in report.contributions]
 
 
 def _removal_lines(report: Report) -> list[str]:

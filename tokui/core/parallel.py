@@ -1,6 +1,6 @@
 """The one seam through which bulk work runs.
 
-Such work is a module-level function and a stream of shares, all picklable, whose results the caller adds up in
+Such work is a module-level function and a stream of shards, all picklable, whose results the caller adds up in
 order. So it gives the same on any `Executor`. The default is threads: the work is NumPy's or a tokenizer's, which
 let go of the interpreter lock, so nothing is copied and no process can be left behind.
 """
@@ -15,7 +15,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from tokui.core.system import cpu_quota
 
-Share = TypeVar("Share")
+Shard = TypeVar("Shard")
 Result = TypeVar("Result")
 MAX_THREADS = 16
 
@@ -24,7 +24,7 @@ class Workers(NamedTuple):
     """Where bulk work runs."""
 
     number: int | None = None
-    """How many shares are worked on at once. By default, one for each core."""
+    """How many shards are worked on at once. By default, one for each core."""
     executor: Executor | None = None
     """By default, threads. One that is given stays the caller's to shut down."""
 
@@ -43,14 +43,14 @@ def _unpickled(data: bytes) -> Any:
     return pickle.loads(data)
 
 
-class _Reused(Generic[Share, Result]):
+class _Reused(Generic[Shard, Result]):
     """Work that is pickled once and unpickled once in each process, since it may hold a whole tokenizer."""
 
-    def __init__(self, work: Callable[[Share], Result]) -> None:
+    def __init__(self, work: Callable[[Shard], Result]) -> None:
         self._work = work
 
-    def __call__(self, share: Share) -> Result:
-        return self._work(share)
+    def __call__(self, shard: Shard) -> Result:
+        return self._work(shard)
 
     @cached_property
     def _pickled(self) -> bytes:
@@ -61,9 +61,9 @@ class _Reused(Generic[Share, Result]):
 
 
 def in_order(
-    work: Callable[[Share], Result], items: Iterable[Share], workers: Workers | int | None = None
+    work: Callable[[Shard], Result], items: Iterable[Shard], workers: Workers | int | None = None
 ) -> Iterator[Result]:
-    """Like `Executor.map`, but it takes only a few items ahead. Bind what all shares need with `partial`."""
+    """Like `Executor.map`, but it takes only a few items ahead. Bind what all shards need with `partial`."""
     number, given = workers if isinstance(workers, Workers) else Workers(workers)
     number = number or min(cores(), MAX_THREADS)
     executor = given or ThreadPoolExecutor(number)
@@ -83,24 +83,17 @@ def in_order(
             executor.shutdown(wait=False)
 
 
-def in_order_without_threads(
-    work: Callable[[Share], Result], items: Iterable[Share], workers: Workers
-) -> Iterator[Result]:
-    """For work that is mostly Python, which threads only make slower and larger. A given executor still gets it."""
-    return map(work, items) if workers.executor is None else in_order(work, items, workers)
-
-
 @cache
 def _standing_threads(process: int) -> ThreadPoolExecutor:
     """By process, since a fork has none of its parent's threads."""
     return ThreadPoolExecutor(MAX_THREADS)
 
 
-def meanwhile(work: Callable[[Share], Result], item: Share) -> Future[Result]:
+def meanwhile(work: Callable[[Shard], Result], item: Shard) -> Future[Result]:
     return _standing_threads(os.getpid()).submit(work, item)
 
 
-def side_by_side(work: Callable[[Share], Result], items: Sequence[Share]) -> list[Result]:
+def side_by_side(work: Callable[[Shard], Result], items: Sequence[Shard]) -> list[Result]:
     """For work of a millisecond on shared arrays. This thread takes the first item, and waiting threads the rest."""
     if len(items) == 1:
         return [work(items[0])]

@@ -158,9 +158,9 @@ class Report:
 
     def of_source(self, source: str) -> "Report":
         """Its fields and its splits."""
-        share = next(share for share in self.contributions if share.source == source)
+        contribution = next(contribution for contribution in self.contributions if contribution.source == source)
         datasets = {name: choice for name, choice in self.datasets.items() if name == source}
-        return Report([share], datasets=datasets, coverage=share.coverage)
+        return Report([contribution], datasets=datasets, coverage=contribution.coverage)
 
     def as_json(self) -> dict[str, Any]:
         """What was read and what was left, for `--json`."""
@@ -186,9 +186,12 @@ class Report:
         self.skipped_files += later.skipped_files
 
     def stored(self) -> dict[str, Any]:
-        """All of it, in what JSON can hold, for a job's journal."""
+        """All of it, in what JSON can hold, for a job's checkpoint."""
         return {
-            "shares": [{**vars(share), "coverage": share.coverage.stored()} for share in self.contributions],
+            "shares": [
+                {**vars(contribution), "coverage": contribution.coverage.stored()}
+                for contribution in self.contributions
+            ],
             "removed": {name: vars(removal) for name, removal in self.removed.items()},
             "coverage": self.coverage.stored(),
             "datasets": list(self.datasets.values()),
@@ -199,8 +202,10 @@ class Report:
     @classmethod
     def restored(cls, stored: dict[str, Any]) -> "Report":
         report = cls(coverage=Coverage.restored(stored["coverage"]), **stored["plain"])
-        for share in stored["shares"]:
-            report.contributions.append(Contribution(**{**share, "coverage": Coverage.restored(share["coverage"])}))
+        for contribution in stored["shares"]:
+            report.contributions.append(
+                Contribution(**{**contribution, "coverage": Coverage.restored(contribution["coverage"])})
+            )
         for name, removal in stored["removed"].items():
             report.removed[name] = Removal(**{**removal, "examples": list(map(tuple, removal["examples"]))})
         for choice in stored.get("datasets", ()):

@@ -1,4 +1,4 @@
-"""Divide a selection into shares that any worker can read by itself. The cuts depend only on the files."""
+"""Divide a selection into shards that any worker can read by itself. The cuts depend only on the files."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -9,18 +9,18 @@ from tokui.core.errors import TokuiError
 from tokui.core.progress import Monitor
 from tokui.corpus.documents import Document
 from tokui.corpus.options import ReadOptions
-from tokui.corpus.reader import check_selection, counted, note_empty_source, why_empty
 from tokui.corpus.readers.file import Advance, is_packed, of_its_split, stream_files
 from tokui.corpus.readers.spans import Span, read_span, spans_of
 from tokui.corpus.report import Contribution, Report
 from tokui.corpus.selection import Selection
 from tokui.corpus.sources.files import File, files_of
+from tokui.corpus.stream import check_selection, counted, note_empty_source, why_empty
 
-SHARE_BYTES, SHARE_FILES = 1 << 23, 1000
+SHARD_BYTES, SHARD_FILES = 1 << 23, 1000
 PACKING = 4  # A packed file holds about this many times its size.
 
 
-class InputShare(NamedTuple):
+class InputShard(NamedTuple):
     """A run of whole files of one source, or a span of one file."""
 
     source: int
@@ -36,7 +36,7 @@ class InputShare(NamedTuple):
 
     @property
     def goes_on(self) -> bool:
-        """The share before has more of the same file."""
+        """The shard before has more of the same file."""
         return self.span is not None and self.span.start > 0
 
 
@@ -47,52 +47,52 @@ def _version_of(file: File) -> object:
     return str(file.path), file.size, file.path.stat().st_mtime_ns
 
 
-def _share(source: int, files: list[File], span: Span | None = None) -> InputShare:
+def _shard(source: int, files: list[File], span: Span | None = None) -> InputShard:
     versions = [(file.name, file.one_of_many, file.split, file.members, _version_of(file)) for file in files]
-    return InputShare(source, tuple(files), span, repr((source, versions, span)))
+    return InputShard(source, tuple(files), span, repr((source, versions, span)))
 
 
-def _divided(source: int, files: list[File], options: ReadOptions, monitor: Monitor) -> Iterator[InputShare]:
+def _divided(source: int, files: list[File], options: ReadOptions, monitor: Monitor) -> Iterator[InputShard]:
     run: list[File] = []
     filled = 0
     for file in files:
         monitor.check()
-        spans = spans_of(file, options, SHARE_BYTES)
-        size = SHARE_BYTES if file.size is None else file.size * (PACKING if is_packed(file, options) else 1)
-        if run and (filled + size > SHARE_BYTES or len(run) == SHARE_FILES):
-            yield _share(source, run)
+        spans = spans_of(file, options, SHARD_BYTES)
+        size = SHARD_BYTES if file.size is None else file.size * (PACKING if is_packed(file, options) else 1)
+        if run and (filled + size > SHARD_BYTES or len(run) == SHARD_FILES):
+            yield _shard(source, run)
             run, filled = [], 0
-        yield from (_share(source, [file], span) for span in spans)
+        yield from (_shard(source, [file], span) for span in spans)
         if not spans:
             run.append(file)
             filled += size
     if run:
-        yield _share(source, run)
+        yield _shard(source, run)
 
 
-def shares_of(selection: Selection, monitor: Monitor) -> list[InputShare]:
+def shards_of(selection: Selection, monitor: Monitor) -> list[InputShard]:
     """In the corpus's order. They are neither thinned nor filtered, and must be read with the same options."""
     check_selection(selection)
     files = [files_of(source, selection.options, monitor) for source in selection.from_here().sources]
-    return [share for source, own in enumerate(files) for share in _divided(source, own, selection.options, monitor)]
+    return [shard for source, own in enumerate(files) for shard in _divided(source, own, selection.options, monitor)]
 
 
-def read_share(
-    share: InputShare, options: ReadOptions, report: Report, advance: Advance = lambda _: None
+def read_shard(
+    shard: InputShard, options: ReadOptions, report: Report, advance: Advance = lambda _: None
 ) -> Iterator[Document]:
     """Give it a new report, for `total_report`. The documents have their `data`."""
     report.contributions = [contribution := Contribution("")]
-    if share.span:
-        documents = of_its_split(share.files[0], read_span(share.files[0], share.span, options, report), report)
+    if shard.span:
+        documents = of_its_split(shard.files[0], read_span(shard.files[0], shard.span, options, report), report)
     else:
-        documents = stream_files(share.files, options, report, advance)
+        documents = stream_files(shard.files, options, report, advance)
     for document in documents:
         yield counted(document, contribution)
-    advance(share.span.size if share.span else 0)
+    advance(shard.span.size if shard.span else 0)
 
 
-def total_report(selection: Selection, reports: Iterable[tuple[InputShare, Report]]) -> Report:
-    """What `read_corpus` would have reported, from every share's report in order. It refuses a corpus with no text."""
+def total_report(selection: Selection, reports: Iterable[tuple[InputShard, Report]]) -> Report:
+    """What `read_corpus` would have reported, from every shard's report in order. It refuses a corpus with no text."""
     total = Report([Contribution(name) for name in selection.from_here().names])
     for source, own in groupby(reports, lambda pair: pair[0].source):
         contribution = total.contributions[source]

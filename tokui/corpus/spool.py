@@ -32,7 +32,7 @@ class Location(NamedTuple):
     """Tells the file from another that has taken its path."""
 
 
-class SpoolShare(NamedTuple):
+class SpoolShard(NamedTuple):
     """A range of a spool's bytes, which any process on this machine can read while the spool lives."""
 
     start: int
@@ -134,8 +134,8 @@ class Spool:
             self._file.seek(start)
             return self._file.read(length)
 
-    def share(self, start: int, end: int) -> SpoolShare:
-        return SpoolShare(start, end, self._location or self.read(start, end - start))
+    def shard(self, start: int, end: int) -> SpoolShard:
+        return SpoolShard(start, end, self._location or self.read(start, end - start))
 
     def _last_end(self, start: int, end: int) -> int | None:
         """The place after the last END in a range."""
@@ -144,17 +144,17 @@ class Spool:
                 return first + found + 1
         return None
 
-    def shares(self, size: int, start: int = 0, end: int | None = None) -> Iterator[SpoolShare]:
+    def shards(self, size: int, start: int = 0, end: int | None = None) -> Iterator[SpoolShard]:
         """Runs of whole documents, of about `size` bytes."""
         end = self.size if end is None else end
         for block in range(start, end, size):
             if cut := self._last_end(block, min(block + size, end)):
-                yield self.share(start, cut)
+                yield self.shard(start, cut)
                 start = cut
 
     def chunks(self, size: int) -> Iterator[bytes]:
-        for share in self.shares(size):
-            yield share.read()
+        for shard in self.shards(size):
+            yield shard.read()
 
     def _texts(self, start: int, length: int, joins_lines: bool) -> Iterator[bytes]:
         lines: list[bytes] = []

@@ -1,4 +1,4 @@
-"""The finished shares of a long job, kept beside its output so that it can be stopped and run again."""
+"""The finished shards of a long job, kept beside its output so that it can be stopped and run again."""
 
 import hashlib
 import json
@@ -20,8 +20,8 @@ JOB, DRAFT, LOCK, RESULT = ".tokui-job-", "draft-", "lock", "result.json"
 _MARK = re.compile(r"\t\d+\t")
 
 
-class Journal(NamedTuple):
-    """Workers get it with their work. Each finished share is a folder in it."""
+class Checkpoint(NamedTuple):
+    """Workers get it with their work. Each finished shard is a folder in it."""
 
     path: Path
     private_paths: Sequence[str] = ()
@@ -38,47 +38,47 @@ class Journal(NamedTuple):
             text = text.replace(path, mark) if path else text
         return text
 
-    def folder_of(self, share: str) -> Path:
-        return self.path / share
+    def folder_of(self, shard: str) -> Path:
+        return self.path / shard
 
-    def has(self, share: str) -> bool:
+    def has(self, shard: str) -> bool:
         """By listing, since NFS remembers that a name was missing, even after another machine has made it."""
-        return share in os.listdir(self.path)
+        return shard in os.listdir(self.path)
 
-    def result_of(self, share: str) -> Any:
-        text = (self.path / share / RESULT).read_text("ascii")
+    def result_of(self, shard: str) -> Any:
+        text = (self.path / shard / RESULT).read_text("ascii")
         paths = {mark: path for path, mark in self._marks()}
         return json.loads(_MARK.sub(lambda mark: paths.get(mark[0], ""), text))
 
-    def once(self, share: str, work: Callable[[Path], Any]) -> Any:
+    def once(self, shard: str, work: Callable[[Path], Any]) -> Any:
         """What `work` gave, now or in an earlier run, as it comes back from JSON. It gets a folder for its files.
 
-        If two workers do one share at once, the first to finish counts.
+        If two workers do one shard at once, the first to finish counts.
         """
-        if not self.has(share):
+        if not self.has(shard):
             draft = self.path / f"{DRAFT}{os.urandom(8).hex()}"
             draft.mkdir()
             try:
                 (draft / RESULT).write_text(self._stored(work(draft)), "ascii")
-                self._keep(draft, share)
+                self._keep(draft, shard)
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
-        return self.result_of(share)
+        return self.result_of(shard)
 
-    def _keep(self, draft: Path, share: str) -> None:
+    def _keep(self, draft: Path, shard: str) -> None:
         for file in draft.iterdir():
             sync_file(file)
         sync_folder(draft)
         try:
-            draft.rename(self.folder_of(share))
+            draft.rename(self.folder_of(shard))
         except OSError:
-            if not self.has(share):
+            if not self.has(shard):
                 raise
 
-    def forget(self, share: str) -> None:
-        """It goes at one stroke, so no share is ever found with half of its files."""
-        if self.has(share):
-            draft = self.folder_of(share).rename(self.path / f"{DRAFT}{os.urandom(8).hex()}")
+    def forget(self, shard: str) -> None:
+        """It goes at one stroke, so no shard is ever found with half of its files."""
+        if self.has(shard):
+            draft = self.folder_of(shard).rename(self.path / f"{DRAFT}{os.urandom(8).hex()}")
             shutil.rmtree(draft, ignore_errors=True)
 
     def finished(self) -> list[str]:
@@ -125,24 +125,24 @@ def _home(folder: Path, name: str) -> Iterator[Path]:
 
 
 @contextmanager
-def journal_in(folder: Path, name: str, key: Any, private_paths: Sequence[str] = ()) -> Iterator[Journal]:
+def checkpoint_in(folder: Path, name: str, key: Any, private_paths: Sequence[str] = ()) -> Iterator[Checkpoint]:
     """For the job that writes `name` in `folder`. Open it outside `staged`, so it lasts until the files are in place.
 
-    `key` is all that decides the shares' results: JSON, or values whose `repr` is the same in every run.
+    `key` is all that decides the shards' results: JSON, or values whose `repr` is the same in every run.
     """
     with _home(folder, name) as home:
-        journal = Journal(home / _digest([__version__, key]), private_paths)
-        _remove(home, but=journal.path)
-        journal.path.mkdir(exist_ok=True)
-        for draft in journal.path.glob(f"{DRAFT}*"):
+        checkpoint = Checkpoint(home / _digest([__version__, key]), private_paths)
+        _remove(home, but=checkpoint.path)
+        checkpoint.path.mkdir(exist_ok=True)
+        for draft in checkpoint.path.glob(f"{DRAFT}*"):
             shutil.rmtree(draft, ignore_errors=True)
-        if journal.finished():
-            announce(tr("This job was stopped before. The shares that it finished are not done again."))
+        if checkpoint.finished():
+            announce(tr("This job was stopped before. The shards that it finished are not done again."))
         try:
-            yield journal
+            yield checkpoint
         except BaseException:
-            if journal.finished():
-                announce(tr("The finished shares are kept in {path}. Run the same command to go on.", path=home))
+            if checkpoint.finished():
+                announce(tr("The finished shards are kept in {path}. Run the same command to go on.", path=home))
             else:
                 _remove(home)
             raise

@@ -26,7 +26,7 @@ CHECKED_FILES = 100
 _VERSION = "tokui:__version__"
 
 
-def _run_share(version: str, locale: str, work: bytes, arguments: bytes) -> Any:
+def _run_shard(version: str, locale: str, work: bytes, arguments: bytes) -> Any:
     if version != __version__:  # This worker joined after the checks.
         raise _other_version(platform.node(), __version__, version)
     use_locale(locale)  # Warnings and errors are worded here.
@@ -48,7 +48,7 @@ class _Cluster(Executor):
         if work not in self._sent:  # As a task's result it outlives any worker, which scattered data does not.
             self._sent[work] = self._client.submit(bytes, pickle.dumps(work), key=f"work-{uuid4().hex}")
         return self._executor.submit(
-            _run_share, __version__, current_locale(), self._sent[work], pickle.dumps(arguments)
+            _run_shard, __version__, current_locale(), self._sent[work], pickle.dumps(arguments)
         )
 
 
@@ -199,7 +199,7 @@ def workers_at(
             _check(client, address, reads, writes)
             yield Workers(number or sum(client.nthreads().values()), _Cluster(client))
         except KilledWorker:
-            message = tr("Every worker that took one of the shares died. Their logs say why; it may be memory.")
+            message = tr("Every worker that took one of the shards died. Their logs say why; it may be memory.")
             raise TokuiError(message) from None
         except (CancelledError, CommClosedError):
             raise TokuiError(tr("The scheduler at {address} has gone.", address=address)) from None

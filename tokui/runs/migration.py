@@ -18,10 +18,10 @@ from tokui.corpus.field_paths import leaves
 from tokui.corpus.fields.extract import ProseSearch
 from tokui.corpus.fields.shapes import SHAPES, shape_parts
 from tokui.corpus.loader import Corpus, load_corpus
-from tokui.corpus.reader import read_corpus
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
 from tokui.corpus.sources.filenames import FORMATS, suffixes_of
+from tokui.corpus.stream import read_corpus
 
 _EARLIER_ENCODINGS = ("gb18030", "big5hkscs", "cp949", "cp932", "cp1252")
 """Those releases chose among these, for what was not Unicode."""

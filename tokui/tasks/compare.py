@@ -54,10 +54,10 @@ def sources_of(run: Snapshot | None) -> list[MeasuredText]:
     sources = []
     if run.corpus:
         start = 0
-        for share in run.corpus.report.contributions:
-            end = start + share.bytes + share.documents  # A byte ends each document.
+        for contribution in run.corpus.report.contributions:
+            end = start + contribution.bytes + contribution.documents  # A byte ends each document.
             if end > start:
-                sources.append(MeasuredText(share.source, run.corpus.spool, start, end))
+                sources.append(MeasuredText(contribution.source, run.corpus.spool, start, end))
             start = end
     for corpus, _ in run.held_out:
         sources.append(

@@ -1,4 +1,4 @@
-"""Count the tokens of each file, share by share.
+"""Count the tokens of each file, shard by shard.
 
 Count the tokens of documents as a model would see them, in one pass and in bounded memory.
 """
@@ -14,19 +14,19 @@ from typing import Any, NamedTuple
 
 from tokui.analysis.metrics import EXCERPT, TextSample, TokenTally, tally_of
 from tokui.core.errors import TokuiError
-from tokui.core.parallel import MAX_THREADS, THREADS, Workers, cores, in_order, in_order_without_threads
+from tokui.core.parallel import MAX_THREADS, THREADS, Workers, cores, in_order
 from tokui.core.paths import cache_folder
 from tokui.core.progress import Monitor, Stage
 from tokui.core.text import well_formed
 from tokui.corpus.documents import Document, Sourced
 from tokui.corpus.options import ReadOptions
-from tokui.corpus.reader import EachFile
 from tokui.corpus.readers.file import Advance, of_its_split, stream_files
 from tokui.corpus.readers.spans import opening_of, read_span
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
-from tokui.corpus.shards import InputShare, shares_of
-from tokui.executor.checkpoint import Journal, journal_in
+from tokui.corpus.shards import InputShard, shards_of
+from tokui.corpus.stream import EachFile
+from tokui.executor.checkpoint import Checkpoint, checkpoint_in
 from tokui.tasks.spreading import is_worth_resuming, job_key, needs_one_stream
 from tokui.tokenizer.chunks import OPENING, Cutter, Part, common_cut, encode_parts
 from tokui.tokenizer.tokenizer import Tokenizer
@@ -41,12 +41,12 @@ class _Block(NamedTuple):
     """Of the text that it is from."""
 
 
-class _Share(NamedTuple):
+class _Shard(NamedTuple):
     """Each list has an entry for each tokenizer."""
 
     parts: list[list[Part]]
     differences: list[dict[str, str] | None]
-    """One that earlier shares have shown."""
+    """One that earlier shards have shown."""
 
 
 def _blocks_of_one_text(stretches: Iterable[str]) -> Iterator[_Block]:
@@ -87,8 +87,8 @@ def parts_in(cutter: Cutter, blocks: list[_Block]) -> list[Part]:
     return [part for text, is_last in blocks for part in (cutter.end(text) if is_last else cutter.add(text))]
 
 
-def _tally_share(tokenizers: Sequence[Tokenizer], share: _Share) -> list[TokenTally]:
-    return list(map(tally_of, tokenizers, share.parts, share.differences))
+def _tally_shard(tokenizers: Sequence[Tokenizer], shard: _Shard) -> list[TokenTally]:
+    return list(map(tally_of, tokenizers, shard.parts, shard.differences))
 
 
 def tally_documents(
@@ -102,13 +102,13 @@ def tally_documents(
     totals = [tally_of(tokenizer, []) for tokenizer in tokenizers]
     cutters = list(map(Cutter, tokenizers))
 
-    def shares() -> Iterator[_Share]:
+    def shards() -> Iterator[_Shard]:
         for blocks in batches_of(blocks_of(documents, options)):
             if sample is not None:
                 sample.add(block.text for block in blocks)
-            yield _Share([parts_in(cutter, blocks) for cutter in cutters], [total.difference for total in totals])
+            yield _Shard([parts_in(cutter, blocks) for cutter in cutters], [total.difference for total in totals])
 
-    for tallies in in_order_without_threads(partial(_tally_share, tokenizers), shares(), workers):
+    for tallies in map(partial(_tally_shard, tokenizers), shards()):
         for total, tally in zip(totals, tallies, strict=True):
             total.add(tally)
     return totals
@@ -130,7 +130,7 @@ class _Stretch(NamedTuple):
 
 class _Task(NamedTuple):
     first_file: int
-    shares: list[InputShare]
+    shards: list[InputShard]
     """One, unless plain text cannot be cut between them."""
     sequel: str
     """How plain text goes on, up to a place that no token crosses."""
@@ -148,23 +148,23 @@ def _stretches(
     tokenizers: Sequence[Tokenizer], documents: Iterable[Sourced], options: ReadOptions
 ) -> Iterator[list[_Stretch]]:
     cutters = list(map(Cutter, tokenizers))
-    share: list[_Stretch] = []
+    shard: list[_Stretch] = []
     size = 0
     for file, group in groupby(documents, itemgetter(0)):
         for blocks in batches_of(blocks_of(map(itemgetter(1), group), options)):
-            share.append(_Stretch(file, [parts_in(cutter, blocks) for cutter in cutters]))
+            shard.append(_Stretch(file, [parts_in(cutter, blocks) for cutter in cutters]))
             size += sum(len(block.text) for block in blocks)
             if size > BATCH:
-                yield share
-                share, size = [], 0
-    if share:
-        yield share
+                yield shard
+                shard, size = [], 0
+    if shard:
+        yield shard
 
 
-def _count_stretches(tokenizers: Sequence[Tokenizer], share: list[_Stretch]) -> Counter[tuple[int, int]]:
+def _count_stretches(tokenizers: Sequence[Tokenizer], shard: list[_Stretch]) -> Counter[tuple[int, int]]:
     """By file and tokenizer."""
     counts: Counter[tuple[int, int]] = Counter()
-    for file, parts in share:
+    for file, parts in shard:
         for column, tokenizer in enumerate(tokenizers):
             counts[file, column] += sum(map(len, encode_parts(tokenizer, parts[column])))
     return counts
@@ -174,9 +174,9 @@ def _documents(
     task: _Task, options: ReadOptions, reports: list[Report], names: dict[int, str], advance: Advance
 ) -> Iterator[Sourced]:
     """Each after its file's number. `names` gets every file but those that are skipped."""
-    for share, report in zip(task.shares, reports, strict=True):
-        for number, file in enumerate(share.files, task.first_file):
-            has_text, skipped, span = False, report.skipped_files, share.span
+    for shard, report in zip(task.shards, reports, strict=True):
+        for number, file in enumerate(shard.files, task.first_file):
+            has_text, skipped, span = False, report.skipped_files, shard.span
             for document in (
                 of_its_split(file, read_span(file, span, options, report), report)
                 if span
@@ -187,7 +187,7 @@ def _documents(
             if has_text or report.skipped_files == skipped:
                 names[number] = file.name
     if task.sequel:
-        yield task.first_file, Document(task.sequel, file=task.shares[0].files[0].name)
+        yield task.first_file, Document(task.sequel, file=task.shards[0].files[0].name)
 
 
 def _count_task(
@@ -198,7 +198,7 @@ def _count_task(
     advance: Advance = lambda _: None,
 ) -> _Counted:
     """The sequel shows where the last tokens end. Its own tokens belong to the next task."""
-    reports = [Report() for _ in task.shares]
+    reports = [Report() for _ in task.shards]
     names: dict[int, str] = {}
     stretches = _stretches(tokenizers, _documents(task, options, reports, names, advance), options)
     work = partial(_count_stretches, tokenizers)
@@ -211,48 +211,48 @@ def _count_task(
     return _Counted(files, [report.stored() for report in reports])
 
 
-def _sequel(tokenizers: Sequence[Tokenizer], share: InputShare, options: ReadOptions) -> str | None:
-    """What the task before needs of this share. None where that task must take all of it."""
-    if not (share.span and share.goes_on and share.span.kind == "text" and options.document is None):
+def _sequel(tokenizers: Sequence[Tokenizer], shard: InputShard, options: ReadOptions) -> str | None:
+    """What the task before needs of this shard. None where that task must take all of it."""
+    if not (shard.span and shard.goes_on and shard.span.kind == "text" and options.document is None):
         return ""
-    opening = opening_of(share.files[0], share.span, OPENING)
+    opening = opening_of(shard.files[0], shard.span, OPENING)
     place = common_cut(tokenizers, opening)
     return None if place is None else opening[:place]
 
 
-def _tasks(tokenizers: Sequence[Tokenizer], shares: list[InputShare], options: ReadOptions) -> Iterator[_Task]:
-    own, first_file = shares[:1], 0
-    for share in shares[1:]:
-        if (sequel := _sequel(tokenizers, share, options)) is not None:
+def _tasks(tokenizers: Sequence[Tokenizer], shards: list[InputShard], options: ReadOptions) -> Iterator[_Task]:
+    own, first_file = shards[:1], 0
+    for shard in shards[1:]:
+        if (sequel := _sequel(tokenizers, shard, options)) is not None:
             yield _Task(first_file, own, sequel)
-            own, first_file = [], first_file + (0 if share.goes_on else len(own[0].files))
-        own.append(share)
+            own, first_file = [], first_file + (0 if shard.goes_on else len(own[0].files))
+        own.append(shard)
     yield _Task(first_file, own, "")
 
 
-def _journal(
-    stack: ExitStack, tokenizers: Sequence[Tokenizer], selection: Selection, shares: list[InputShare]
-) -> Journal | None:
+def _checkpoint(
+    stack: ExitStack, tokenizers: Sequence[Tokenizer], selection: Selection, shards: list[InputShard]
+) -> Checkpoint | None:
     """There is no output for it to lie beside. Without a cache folder, or beside an equal job, the count goes on."""
-    if is_worth_resuming(shares):
-        key = job_key(selection, shares), [tokenizer.digest() for tokenizer in tokenizers]
+    if is_worth_resuming(shards):
+        key = job_key(selection, shards), [tokenizer.digest() for tokenizer in tokenizers]
         name = repr([selection.directory, selection.sources])
         with suppress(OSError, TokuiError):
-            return stack.enter_context(journal_in(cache_folder(), name, key))
+            return stack.enter_context(checkpoint_in(cache_folder(), name, key))
     return None
 
 
 def _counted(
     tokenizers: Sequence[Tokenizer], selection: Selection, monitor: Monitor, workers: Workers, stack: ExitStack
 ) -> Iterator[_Counted]:
-    shares = shares_of(selection, monitor)
-    journal = _journal(stack, tokenizers, selection, shares)
-    finished = set(journal.finished() if journal else ())
-    tasks = {str(number): task for number, task in enumerate(_tasks(tokenizers, shares, selection.options))}
+    shards = shards_of(selection, monitor)
+    checkpoint = _checkpoint(stack, tokenizers, selection, shards)
+    finished = set(checkpoint.finished() if checkpoint else ())
+    tasks = {str(number): task for number, task in enumerate(_tasks(tokenizers, shards, selection.options))}
     left = (task for name, task in tasks.items() if name not in finished)
     done = reached = 0
     total = (
-        None if any(file.size is None for share in shares for file in share.files) else sum(own.size for own in shares)
+        None if any(file.size is None for shard in shards for file in shard.files) else sum(own.size for own in shards)
     )
 
     def advance(size: int) -> None:
@@ -268,8 +268,8 @@ def _counted(
         threads = Workers(number, stack.enter_context(ThreadPoolExecutor(number)))
         results = (work(task, threads, advance) for task in left)
     for name, task in tasks.items():
-        yield _Counted(*journal.once(name, lambda _: next(results))) if journal else next(results)
-        reached += sum(share.size for share in task.shares)
+        yield _Counted(*checkpoint.once(name, lambda _: next(results))) if checkpoint else next(results)
+        reached += sum(shard.size for shard in task.shards)
         advance(reached - done)
 
 
@@ -278,9 +278,9 @@ def _count_stream(
 ) -> tuple[list[FileCount], Report]:
     report = Report()
     files = EachFile(selection, report, monitor, Stage.MEASURING)
-    shares = _stretches(tokenizers, files.documents(workers), selection.options)
+    shards = _stretches(tokenizers, files.documents(workers), selection.options)
     totals: Counter[tuple[int, int]] = Counter()
-    for counts in in_order(partial(_count_stretches, tokenizers), shares, workers):
+    for counts in in_order(partial(_count_stretches, tokenizers), shards, workers):
         totals.update(counts)
     columns = range(len(tokenizers))
     return [FileCount(name, [totals[file, column] for column in columns]) for file, name in files.names.items()], report

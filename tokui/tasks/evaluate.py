@@ -14,10 +14,10 @@ from tokui.core.progress import Monitor, Stage
 from tokui.corpus.documents import Document, Sourced
 from tokui.corpus.loader import ended
 from tokui.corpus.options import ReadOptions
-from tokui.corpus.reader import read_corpus
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
 from tokui.corpus.splits import SplitChoice, chosen_splits
+from tokui.corpus.stream import read_corpus
 from tokui.runs.run_file import read_origin
 from tokui.tasks.count import tally_documents
 from tokui.tokenizer.tokenizer import Tokenizer

@@ -1,4 +1,4 @@
-"""For `prepare` and `count`: whether workers can share a corpus, and whether a rerun finds it unchanged."""
+"""For `prepare` and `count`: whether workers can shard a corpus, and whether a rerun finds it unchanged."""
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
@@ -10,7 +10,7 @@ from tokui.core.parallel import Workers
 from tokui.core.paths import locate
 from tokui.core.progress import Monitor
 from tokui.corpus.selection import Selection
-from tokui.corpus.shards import InputShare
+from tokui.corpus.shards import InputShard
 from tokui.corpus.sources.files import files_of
 from tokui.executor.checkpoint import identity_of
 from tokui.executor.dask import workers_at
@@ -43,14 +43,14 @@ def workers_for(
     return workers_at(address, reads=[file.path for file in files if file.path], writes=writes)
 
 
-def job_key(selection: Selection, shares: list[InputShare]) -> object:
-    """All that decides what the shares give, for a journal."""
+def job_key(selection: Selection, shards: list[InputShard]) -> object:
+    """All that decides what the shards give, for a checkpoint."""
     blocklist = selection.from_here().options.filters.blocklist
     lists = [path for name in filter(None, [blocklist]) if (path := locate(name)).exists()]
-    return [share.identity for share in shares], selection.options, identity_of(lists)
+    return [shard.identity for shard in shards], selection.options, identity_of(lists)
 
 
-def is_worth_resuming(shares: list[InputShare]) -> bool:
+def is_worth_resuming(shards: list[InputShard]) -> bool:
     """A small job is soon done again, and one with a pipe or a remote file never finds its input unchanged."""
-    can_tell = all(file.path and file.size is not None for share in shares for file in share.files)
-    return can_tell and sum(share.size for share in shares) > WORTH_RESUMING
+    can_tell = all(file.path and file.size is not None for shard in shards for file in shard.files)
+    return can_tell and sum(shard.size for shard in shards) > WORTH_RESUMING

@@ -19,9 +19,8 @@ from numpy.typing import NDArray
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
-from tokui.core.parallel import THREADS, Workers, in_order_without_threads
 from tokui.core.progress import Monitor, Stage
-from tokui.corpus.spool import END, Spool, SpoolShare
+from tokui.corpus.spool import END, Spool, SpoolShard
 from tokui.tokenizer.config_ids import named_ids, renumbered
 from tokui.tokenizer.pretrained import unreachable
 from tokui.tokenizer.tokenizer import Tokenizer
@@ -32,7 +31,7 @@ PEERS = 500
 PEER_WEIGHT = 0.3
 NOVELTY_WEIGHT = 80
 
-SHARE_BYTES = 1 << 19
+SHARD_BYTES = 1 << 19
 """Below one use, so peers only order tokens whose counts are equal."""
 Floats = NDArray[np.float64]
 
@@ -129,17 +128,17 @@ def with_only(base: Tokenizer, kept: Sequence[int]) -> Tokenizer:
 Counts = NDArray[np.int64]
 
 
-def _ids_in(tokenizer: Tokenizer, share: SpoolShare) -> tuple[SpoolShare, NDArray[np.int32]]:
-    texts = [document.decode() for document in share.read().split(END)[:-1]]
-    return share, np.concatenate([np.asarray(ids, np.int32) for ids in tokenizer.encode_many(texts)])
+def _ids_in(tokenizer: Tokenizer, shard: SpoolShard) -> tuple[SpoolShard, NDArray[np.int32]]:
+    texts = [document.decode() for document in shard.read().split(END)[:-1]]
+    return shard, np.concatenate([np.asarray(ids, np.int32) for ids in tokenizer.encode_many(texts)])
 
 
-def count_tokens(spool: Spool, tokenizer: Tokenizer, monitor: Monitor, workers: Workers = THREADS) -> Counts:
+def count_tokens(spool: Spool, tokenizer: Tokenizer, monitor: Monitor) -> Counts:
     """A row for each of `_FOLDS` equal stretches of the corpus."""
     counts = np.zeros((_FOLDS, tokenizer.vocab_size), np.int64)
-    for share, ids in in_order_without_threads(partial(_ids_in, tokenizer), spool.shares(SHARE_BYTES), workers):
-        monitor.report(Stage.COUNTING, share.end, spool.size)
-        places = np.linspace(share.start, share.end, len(ids), endpoint=False)
+    for shard, ids in map(partial(_ids_in, tokenizer), spool.shards(SHARD_BYTES)):
+        monitor.report(Stage.COUNTING, shard.end, spool.size)
+        places = np.linspace(shard.start, shard.end, len(ids), endpoint=False)
         np.add.at(counts, ((places * _FOLDS / spool.size).astype(np.intp), ids), 1)
     return counts
 

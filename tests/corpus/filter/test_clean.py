@@ -18,9 +18,9 @@ from tokui.corpus.filter import pipeline, quality
 from tokui.corpus.filter.candidate import Candidate
 from tokui.corpus.filter.dedup import exact
 from tokui.corpus.options import Filters, ReadOptions
-from tokui.corpus.reader import read_corpus
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
+from tokui.corpus.stream import read_corpus
 
 
 def paragraphs(name):

@@ -9,7 +9,7 @@ import pytest
 from support import SAMPLES
 
 from tokui.corpus.filter import ngrams, quality
-from tokui.corpus.filter.blocklist import BlocklistJudge
+from tokui.corpus.filter.blocklist import BlocklistFilter
 from tokui.corpus.filter.candidate import Candidate
 from tokui.corpus.filter.dedup import minhash
 from tokui.corpus.readers import decoding
@@ -59,7 +59,7 @@ def test_the_blocklist_finds_what_a_plain_search_finds(monkeypatch, size):
     for _ in range(20):
         terms = sorted({"".join(chance.choices("as 赌场", k=chance.randint(2, 4))) for _ in range(6)})
         texts = ["".join(chance.choices("aAsß 赌场\n", k=chance.randint(1, 24))) for _ in range(12)]
-        found = [reason and reason.detail for reason in BlocklistJudge(terms)(texts)]
+        found = [reason and reason.detail for reason in BlocklistFilter(terms)(texts)]
         assert found == [first_term(text, terms) for text in texts]
 
 

@@ -14,11 +14,11 @@ from tokui import ReadOptions, TokuiError
 from tokui.core.progress import SILENT
 from tokui.corpus.field_paths import leaves
 from tokui.corpus.loader import load_corpus
-from tokui.corpus.reader import read_corpus
 from tokui.corpus.readers import decoding
 from tokui.corpus.readers import json as json_cursor
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
+from tokui.corpus.stream import read_corpus
 
 
 @pytest.fixture(autouse=True)

@@ -11,11 +11,11 @@ from support import assert_clean_error, documents_in
 from tokui import ReadOptions, TokuiError
 from tokui.core.progress import SILENT
 from tokui.corpus import shards
-from tokui.corpus.reader import read_corpus
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
 from tokui.corpus.sources.files import files_of
 from tokui.corpus.splits import canonical
+from tokui.corpus.stream import read_corpus
 
 THREE = "README.md train.jsonl validation.jsonl test.jsonl"
 CARD = "---\npretty_name: Words\n---\nA card.\n"
@@ -195,7 +195,7 @@ def test_m6_each_command_takes_its_split_and_says_so(cli, monkeypatch):
     (held_out,) = json.loads(cli("eval", "set", "-t", "out", "--json").stdout)
     assert held_out["datasets"][0]["read"] == ["validation"] and not held_out["trained_on"]
     assert "flatters" in cli("eval", "set", "-t", "out", "--dataset-split", "all").stderr
-    monkeypatch.setattr(shards, "SHARE_BYTES", 30)
+    monkeypatch.setattr(shards, "SHARD_BYTES", 30)
     for split in ("train", "validation", "test"):
         Path("set", f"{split}.jsonl").write_text('{"text":"some words"}\n' * 9, "utf-8")
     counted = cli("count", "set", "-t", "out")

@@ -1,4 +1,4 @@
-"""Counts add up, wherever the shares are counted."""
+"""Counts add up, wherever the shards are counted."""
 
 from collections import Counter
 

@@ -14,8 +14,8 @@ from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
 from tokui.core.paths import locate
 from tokui.core.text import well_formed
-from tokui.corpus.filter.ngrams import Batch, Slices, sliced
-from tokui.corpus.filter.verdict import NAMED, Reason
+from tokui.corpus.filter.ngrams import Slices, TextArray, sliced
+from tokui.corpus.filter.verdict import NAMED, DropReason
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.readers.file import read_file
 from tokui.corpus.report import Report
@@ -91,13 +91,13 @@ def _inside_words(codes: NDArray[np.uint32]) -> NDArray[np.bool_]:
     return np.concatenate(([False], letters[:-1] & letters[1:]))
 
 
-class BlocklistJudge:
+class BlocklistFilter:
     def __init__(self, terms: list[str]) -> None:
         self._terms, self._trie, self._longest = terms, Trie(terms), max(map(len, terms))
 
     def _first_terms(self, slices: Slices) -> Iterator[tuple[int, str]]:
         """For each text that has any, the term that ends first, and of those the longest."""
-        batch = Batch([well_formed(text).casefold() + "\n" for text in slices.texts])
+        batch = TextArray([well_formed(text).casefold() + "\n" for text in slices.texts])
         is_edge = ~_inside_words(batch.codes)
         is_edge[0] &= slices.offset == 0  # What touches the end of a slice is judged in the next, or was in the last.
         is_edge[-1] &= slices.is_last
@@ -111,9 +111,9 @@ class BlocklistJudge:
         for row in np.flatnonzero(first_terms >= 0).tolist():
             yield slices.owners[row], self._terms[first_terms[row]]
 
-    def __call__(self, texts: list[str]) -> list[Reason | None]:
-        found: dict[int, Reason] = {}
+    def __call__(self, texts: list[str]) -> list[DropReason | None]:
+        found: dict[int, DropReason] = {}
         for slices in sliced(texts, self._longest + 1):
             if slices.owners[0] not in found:
-                found |= {owner: Reason(NAMED, term) for owner, term in self._first_terms(slices)}
+                found |= {owner: DropReason(NAMED, term) for owner, term in self._first_terms(slices)}
         return list(map(found.get, range(len(texts))))

@@ -10,7 +10,7 @@ from importlib import import_module
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
 from tokui.core.text import well_formed
-from tokui.corpus.filter.verdict import NAMED, Reason
+from tokui.corpus.filter.verdict import NAMED, DropReason
 
 BATCH = 64
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -21,7 +21,7 @@ def _well_formed(text: str) -> str:
     return well_formed(text) if _SURROGATE.search(text) else text
 
 
-class CustomJudge:
+class CustomFilter:
     """`name` is MODULE:FUNCTION. The function takes a list of texts, and gives True for each one that stays."""
 
     def __init__(self, name: str) -> None:
@@ -57,6 +57,6 @@ class CustomJudge:
             raise TokuiError(message)
         return answers
 
-    def __call__(self, texts: list[str]) -> list[Reason | None]:
+    def __call__(self, texts: list[str]) -> list[DropReason | None]:
         batches = (texts[start : start + BATCH] for start in range(0, len(texts), BATCH))
-        return [None if stays else Reason(NAMED, self._name) for batch in batches for stays in self._answers(batch)]
+        return [None if stays else DropReason(NAMED, self._name) for batch in batches for stays in self._answers(batch)]

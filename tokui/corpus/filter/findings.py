@@ -1,6 +1,6 @@
 """What can be known of a document by itself. This is the part of cleaning that workers do.
 
-A share's findings in its folder, batch by batch, so that no share is too large.
+A shard's findings in its folder, batch by batch, so that no shard is too large.
 """
 
 import json
@@ -14,22 +14,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokui.corpus.filter import quality
-from tokui.corpus.filter.blocklist import BlocklistJudge, read_terms
+from tokui.corpus.filter.blocklist import BlocklistFilter, read_terms
 from tokui.corpus.filter.candidate import Candidate, Form
 from tokui.corpus.filter.dedup import exact, minhash
 from tokui.corpus.filter.dedup.minhash import trace_of
-from tokui.corpus.filter.language import LanguageJudge
+from tokui.corpus.filter.language import LanguageFilter
 from tokui.corpus.filter.ngrams import Hashes
-from tokui.corpus.filter.verdict import NAMED, UNREADABLE, Reason
+from tokui.corpus.filter.verdict import NAMED, UNREADABLE, DropReason
 from tokui.corpus.options import Filters
 
 BATCHES, ARRAYS = "findings.jsonl", "findings.npy"
 
 Group = list[Candidate]
 """A document, after any bound passages that lead up to it."""
-Judge = Callable[[list[Candidate]], list[Reason | None]]
+Judge = Callable[[list[Candidate]], list[DropReason | None]]
 """For each, why it goes; or None."""
-Drops = dict[int, tuple[str, Reason]]
+Drops = dict[int, tuple[str, DropReason]]
 """By a text's place among those that were given: the filter that drops it, and why."""
 
 
@@ -50,7 +50,9 @@ class Findings(NamedTuple):
 Examiner = Callable[[list[Group]], Findings]
 
 
-def _by_text(judge: Callable[[list[str]], list[Reason | None]], candidates: list[Candidate]) -> list[Reason | None]:
+def _by_text(
+    judge: Callable[[list[str]], list[DropReason | None]], candidates: list[Candidate]
+) -> list[DropReason | None]:
     return judge([candidate.text for candidate in candidates])
 
 
@@ -60,9 +62,9 @@ def _judges_for(filters: Filters) -> dict[str, Judge]:
     if filters.quality:
         judges["quality"] = quality.faults
     if filters.blocklist:
-        judges["blocklist"] = partial(_by_text, BlocklistJudge(read_terms(filters.blocklist)))
+        judges["blocklist"] = partial(_by_text, BlocklistFilter(read_terms(filters.blocklist)))
     if filters.languages:
-        judges["language"] = partial(_by_text, LanguageJudge(filters.languages))
+        judges["language"] = partial(_by_text, LanguageFilter(filters.languages))
     return judges
 
 
@@ -79,7 +81,7 @@ def _for_language(group: Group) -> list[Candidate]:
 
 def _drops(judges: dict[str, Judge], groups: list[Group], candidates: list[Candidate]) -> Drops:
     unread = (place for place, candidate in enumerate(candidates) if candidate.form is Form.UNREAD)
-    drops = dict.fromkeys(unread, (UNREADABLE, Reason(NAMED)))
+    drops = dict.fromkeys(unread, (UNREADABLE, DropReason(NAMED)))
     for name, judge in judges.items():
         judged = [each for group in groups for each in _for_language(group)] if name == "language" else candidates
         standing = [place for place in range(len(candidates)) if place not in drops]
@@ -129,6 +131,6 @@ def keeping_findings(folder: Path) -> Iterator[Callable[[Findings], None]]:
 def kept_findings(folder: Path) -> Iterator[Findings]:
     with (folder / BATCHES).open("rb") as batches, (folder / ARRAYS).open("rb") as arrays:
         for documents, listed, are_there in map(json.loads, batches):
-            drops = {place: (name, Reason(*reason)) for place, (name, reason) in listed}
+            drops = {place: (name, DropReason(*reason)) for place, (name, reason) in listed}
             found: list[Any] = [np.load(arrays) if is_there else None for is_there in are_there]
             yield Findings(documents, drops, *found)

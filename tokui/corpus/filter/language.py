@@ -5,7 +5,7 @@ from typing import Any
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
 from tokui.core.text import well_formed
-from tokui.corpus.filter.verdict import NAMED, Reason
+from tokui.corpus.filter.verdict import NAMED, DropReason
 
 LONG_TEXT, EXCERPT, EXCERPTS = 2000, 200, 8
 _CHINESE = {"wuu": "zh", "yue": "zh"}  # The model takes much classical Chinese for these.
@@ -17,7 +17,7 @@ def _excerpts(text: str) -> str:
     return " ".join(text[start : start + EXCERPT] for start in range(0, len(text), len(text) // EXCERPTS))
 
 
-class LanguageJudge:
+class LanguageFilter:
     def __init__(self, wanted: list[str]) -> None:
         try:
             from py3langid.langid import MODEL_FILE, LanguageIdentifier
@@ -30,13 +30,13 @@ class LanguageJudge:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process loads the model for itself."""
-        return LanguageJudge, (self._wanted,)
+        return LanguageFilter, (self._wanted,)
 
-    def _reason(self, text: str) -> Reason | None:
+    def _reason(self, text: str) -> DropReason | None:
         found = self._model.classify(well_formed(_excerpts(text)))[0]
         language = _CHINESE.get(found, found)
-        return None if found in self._wanted or language in self._wanted else Reason(NAMED, language)
+        return None if found in self._wanted or language in self._wanted else DropReason(NAMED, language)
 
-    def __call__(self, texts: list[str]) -> list[Reason | None]:
+    def __call__(self, texts: list[str]) -> list[DropReason | None]:
         reasons = {text: self._reason(text) for text in dict.fromkeys(texts)}
         return [reasons[text] for text in texts]

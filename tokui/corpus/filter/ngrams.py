@@ -13,7 +13,7 @@ SLICE = 1 << 17  # Characters.
 Hashes = NDArray[np.uint64]
 
 
-class Batch:
+class TextArray:
     """Texts, none of them empty, end to end."""
 
     def __init__(self, texts: list[str]) -> None:
@@ -49,8 +49,8 @@ class Slices(NamedTuple):
     offset: int = 0
     is_last: bool = True
 
-    def batch(self) -> Batch:
-        return Batch(self.texts)
+    def batch(self) -> TextArray:
+        return TextArray(self.texts)
 
 
 def slices_of(text: str, start: int = 0, end: int | None = None, overlap: int = 0) -> Iterator[str]:

@@ -18,13 +18,13 @@ from tokui.core.parallel import THREADS, Workers, in_order
 from tokui.corpus.documents import Sourced
 from tokui.corpus.field_paths import MAX_DEPTH
 from tokui.corpus.filter.candidate import Form, candidate_of
-from tokui.corpus.filter.custom import CustomJudge
-from tokui.corpus.filter.dedup.exact import CopiedRuns, ExactCopies
-from tokui.corpus.filter.dedup.lines import Repeats
-from tokui.corpus.filter.dedup.minhash import NearCopies
+from tokui.corpus.filter.custom import CustomFilter
+from tokui.corpus.filter.dedup.exact import CopiedRuns, ExactDedup
+from tokui.corpus.filter.dedup.minhash import NearDedup
+from tokui.corpus.filter.dedup.repeats import RepeatDedup
 from tokui.corpus.filter.findings import Drops, Examiner, Findings, Group, examiner_for
 from tokui.corpus.filter.ngrams import is_long
-from tokui.corpus.filter.verdict import ALL_REPEATED, COPY, CUT_OUT, NEAR_COPY, Reason, Removals, Verdict, enter
+from tokui.corpus.filter.verdict import ALL_REPEATED, COPY, CUT_OUT, NEAR_COPY, DropReason, Removals, Verdict, enter
 from tokui.corpus.options import Filters, ReadOptions
 from tokui.corpus.report import Removal, Report
 
@@ -34,7 +34,7 @@ LARGEST_GROUP = 256
 
 def _copies(name: str, wording: str, places: NDArray[np.uint32], originals: list[int | None]) -> Drops:
     pairs = zip(places.tolist(), originals, strict=True)
-    return {place: (name, Reason(wording, original)) for place, original in pairs if original}
+    return {place: (name, DropReason(wording, original)) for place, original in pairs if original}
 
 
 def _traces(findings: Findings) -> list[bytes]:
@@ -43,11 +43,11 @@ def _traces(findings: Findings) -> list[bytes]:
     return [joined[start:end] for start, end in pairwise([0, *findings.trace_ends.tolist()])]
 
 
-class Decider:
+class Deduplicator:
     def __init__(self, filters: Filters) -> None:
-        self._exact = ExactCopies() if filters.exact else None
+        self._exact = ExactDedup() if filters.exact else None
         self._runs = CopiedRuns()
-        self._near = NearCopies(filters.similarity) if filters.near else None
+        self._near = NearDedup(filters.similarity) if filters.near else None
         self.documents = 0
         """How many it has decided on."""
 
@@ -80,7 +80,7 @@ def _texts(verdicts: list[Verdict]) -> list[str]:
     return [verdict.document.text for verdict in verdicts]
 
 
-def _drop(verdicts: list[Verdict], name: str, reasons: Sequence[Reason | None]) -> None:
+def _drop(verdicts: list[Verdict], name: str, reasons: Sequence[DropReason | None]) -> None:
     for verdict, reason in zip(verdicts, reasons, strict=True):
         if reason is not None:
             verdict.dropped_by, verdict.reason = name, reason
@@ -109,7 +109,7 @@ def numbered(documents: Iterable[Sourced], first: int = 1) -> Iterator[Verdict]:
 
 
 def _groups(verdicts: Iterable[Verdict], field: str | None) -> Iterator[tuple[list[Verdict], Group]]:
-    """No group runs on into another file, or past a passage that is not bound. So a share has whole groups."""
+    """No group runs on into another file, or past a passage that is not bound. So a shard has whole groups."""
     for _, own in groupby(verdicts, lambda verdict: (verdict.source, verdict.document.file)):
         members, group = [], []
         for verdict in own:
@@ -144,12 +144,12 @@ def examined(
 ) -> Iterator[tuple[list[Verdict], Findings]]:
     waiting: deque[list[Verdict]] = deque()
 
-    def shares() -> Iterator[list[Group]]:
+    def shards() -> Iterator[list[Group]]:
         for batch, groups in batches(verdicts, field):
             waiting.append(batch)  # Records stay here, since workers need only the texts.
             yield groups
 
-    for findings in in_order(examiner, shares(), workers):
+    for findings in in_order(examiner, shards(), workers):
         yield waiting.popleft(), findings
 
 
@@ -168,12 +168,12 @@ def no_removals(filters: Filters, *, has_custom: bool = False) -> Removals:
 class Cleaner:
     def __init__(self, options: ReadOptions, report: Report, custom: Sequence[str] = ()) -> None:
         filters, self._field = options.filters, options.field
-        self._examiner, self._decider = examiner_for(filters), Decider(filters)
-        self._custom = list(map(CustomJudge, custom))  # These may keep state, so they see every text in order.
-        self._repeats = Repeats() if filters.repeats else None
+        self._examiner, self._decider = examiner_for(filters), Deduplicator(filters)
+        self._custom = list(map(CustomFilter, custom))  # These may keep state, so they see every text in order.
+        self._repeats = RepeatDedup() if filters.repeats else None
         self._removed = report.removed = no_removals(filters, has_custom=bool(custom))
 
-    def _cut_repeats(self, repeats: Repeats, verdicts: list[Verdict]) -> None:
+    def _cut_repeats(self, repeats: RepeatDedup, verdicts: list[Verdict]) -> None:
         for verdict, (left, cut) in zip(verdicts, repeats.cut(_texts(verdicts)), strict=True):
             if not cut:
                 continue

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from tokui.corpus.filter import verdict
 from tokui.corpus.filter.candidate import Candidate, Form
-from tokui.corpus.filter.ngrams import Batch, sliced
+from tokui.corpus.filter.ngrams import TextArray, sliced
 from tokui.corpus.readers.text import is_slight
 
 # About a third of any modern or classical Chinese text, in either script.
@@ -136,13 +136,13 @@ def _traits_of(codes: NDArray[np.uint32]) -> NDArray[np.uint16]:
     return traits
 
 
-def _trait_counts(batch: Batch) -> Counts:
+def _trait_counts(batch: TextArray) -> Counts:
     traits = _traits_of(batch.codes)
     counted = (SPACE, WORD, LATIN, HAN, COMMON, KANA, RARE, HIGH)
     return np.stack([batch.counts(traits & trait > 0) for trait in counted], 1)
 
 
-def _odd_latin(batch: Batch) -> Counts:
+def _odd_latin(batch: TextArray) -> Counts:
     """Places that words seldom have: a fourth consonant in a row, a capital inside, a digit among letters."""
     traits = _traits_of(batch.codes)
     consonant, odd = traits & CONSONANT > 0, np.zeros(len(traits), bool)
@@ -154,7 +154,7 @@ def _odd_latin(batch: Batch) -> Counts:
     return batch.counts(odd)
 
 
-def _repeated_ngrams(batch: Batch) -> Counts:
+def _repeated_ngrams(batch: TextArray) -> Counts:
     """Those that are not new within their window. Over a whole book most would not be."""
     hashes, counts = batch.ngrams(REPEAT_NGRAM)
     windows = -(-counts // REPEAT_WINDOW)
@@ -168,7 +168,7 @@ def _repeated_ngrams(batch: Batch) -> Counts:
     return np.bincount(owners[repeated], minlength=len(counts))
 
 
-def _totals(count: Callable[[Batch], Counts], texts: list[str], overlap: int = 0) -> Counts:
+def _totals(count: Callable[[TextArray], Counts], texts: list[str], overlap: int = 0) -> Counts:
     """A row for each text. `overlap` is how many more characters `count` needs around each."""
     found = [(slices.owners, count(slices.batch())) for slices in sliced(texts, overlap)]
     totals = np.zeros((len(texts), *found[0][1].shape[1:]), np.int64)
@@ -186,7 +186,7 @@ def _is_garbled(text: str, high: int, visible: int) -> bool:
     return 50 * text.count("\ufffd") > visible or 2 * high > visible or (misread > 0 and 1000 * misread >= len(text))
 
 
-def _faults_as_prose(texts: list[str]) -> list[verdict.Reason | None]:
+def _faults_as_prose(texts: list[str]) -> list[verdict.DropReason | None]:
     spaces, words, latin, han, common, kana, rare, high = _totals(_trait_counts, texts).T
     lengths = np.fromiter(map(len, texts), np.int64, len(texts))
     visible, ngrams = lengths - spaces, np.maximum(1, lengths - REPEAT_NGRAM + 1)
@@ -219,7 +219,7 @@ def _is_mostly_garbled(text: str) -> bool:
     """Unlike a chat or a program that quotes some garbled text."""
     excerpt = text[:EXCERPT]
     garbled = excerpt.count("\ufffd") + sum(map(len, _MISREAD.findall(excerpt)))
-    high = int(np.count_nonzero(_traits_of(Batch([excerpt]).codes) & HIGH))
+    high = int(np.count_nonzero(_traits_of(TextArray([excerpt]).codes) & HIGH))
     return (garbled >= LEAST_GARBLED and 20 * garbled > len(excerpt)) or 2 * high > max(len(excerpt), 4 * LEAST_GARBLED)
 
 
@@ -227,7 +227,7 @@ def is_too_slight(candidate: Candidate) -> bool:
     return candidate.form is Form.BOUND and is_slight(candidate.text)
 
 
-def _upheld(fault: verdict.Reason, candidate: Candidate) -> verdict.Reason | None:
+def _upheld(fault: verdict.DropReason, candidate: Candidate) -> verdict.DropReason | None:
     """The rules for prose hold only for prose."""
     text = candidate.text
     if candidate.form in (Form.CODE, Form.EXCHANGE) or is_too_slight(candidate):
@@ -241,7 +241,7 @@ def _upheld(fault: verdict.Reason, candidate: Candidate) -> verdict.Reason | Non
     return fault
 
 
-def faults(candidates: list[Candidate]) -> list[verdict.Reason | None]:
+def faults(candidates: list[Candidate]) -> list[verdict.DropReason | None]:
     """What is wrong with each, if anything."""
     found = _faults_as_prose([candidate.text for candidate in candidates])
     return [fault and _upheld(fault, candidate) for fault, candidate in zip(found, candidates, strict=True)]

@@ -20,7 +20,7 @@ EXAMPLES, EXAMPLE_CHARACTERS = 3, 80
 CANDIDATES = 2 * EXAMPLES**2  # An example rules out at most `EXAMPLES` by its reason, and as many by its text.
 
 
-class Reason(NamedTuple):
+class DropReason(NamedTuple):
     """Programs read its English in --rejected files, so a wording that is released never changes."""
 
     wording: str
@@ -35,15 +35,15 @@ class Reason(NamedTuple):
         return tr(self.wording, detail=self.detail)
 
 
-ALL_REPEATED = Reason(translatable("nothing but repeated passages"))
-CUT_OUT = Reason(translatable("cut out"))
-TOO_SHORT = Reason(translatable("too short"))
-MOJIBAKE = Reason(translatable("mojibake"))
-SYMBOLS = Reason(translatable("mostly symbols"))
-REPETITIVE = Reason(translatable("one phrase over and over"))
-RANDOM = Reason(translatable("random characters"))
-NO_TEXT = Reason(translatable("no text in it"))
-UNPARSED = Reason(translatable("cannot be parsed"))
+ALL_REPEATED = DropReason(translatable("nothing but repeated passages"))
+CUT_OUT = DropReason(translatable("cut out"))
+TOO_SHORT = DropReason(translatable("too short"))
+MOJIBAKE = DropReason(translatable("mojibake"))
+SYMBOLS = DropReason(translatable("mostly symbols"))
+REPETITIVE = DropReason(translatable("one phrase over and over"))
+RANDOM = DropReason(translatable("random characters"))
+NO_TEXT = DropReason(translatable("no text in it"))
+UNPARSED = DropReason(translatable("cannot be parsed"))
 
 
 @dataclass(slots=True)
@@ -53,7 +53,7 @@ class Verdict:
     source: int
     document: Document
     dropped_by: str | None = None
-    reason: Reason | None = None
+    reason: DropReason | None = None
     """Set if it was dropped, or if anything was cut from it."""
     cut: Sequence[str] = ()
     form: Form = Form.TEXT
@@ -82,14 +82,18 @@ def _is_example(examples: list[Example], reason: str, text: str) -> bool:
 
 
 def _is_candidate(candidates: list[Example], reason: str, text: str) -> bool:
-    """Whether it may turn out to be an example, whichever ones the shares before have given."""
+    """Whether it may turn out to be an example, whichever ones the shards before have given."""
     same_reason = sum(reason == other for other, _ in candidates)
     same_text = sum(text == excerpt for _, excerpt in candidates)
     return (reason, text) not in candidates and max(same_reason, same_text) < EXAMPLES
 
 
 def _enter(
-    removed: Removals, verdict: Verdict, reason: Reason, most: int, is_kept: Callable[[list[Example], str, str], bool]
+    removed: Removals,
+    verdict: Verdict,
+    reason: DropReason,
+    most: int,
+    is_kept: Callable[[list[Example], str, str], bool],
 ) -> None:
     if verdict.is_unread:
         return
@@ -108,13 +112,13 @@ def enter(removed: Removals, verdict: Verdict) -> None:
         _enter(removed, verdict, verdict.reason, EXAMPLES, _is_example)
 
 
-def enter_for_share(removed: Removals, verdict: Verdict) -> None:
-    """A share keeps more examples than are shown, for `add_share` to choose from."""
+def enter_for_shard(removed: Removals, verdict: Verdict) -> None:
+    """A shard keeps more examples than are shown, for `add_shard` to choose from."""
     if verdict.reason:
         _enter(removed, verdict, verdict.reason, CANDIDATES, _is_candidate)
 
 
-def add_share(removed: Removals, later: Removals) -> None:
+def add_shard(removed: Removals, later: Removals) -> None:
     """The same as if its documents had been entered one by one."""
     for name, more in later.items():
         removal = removed.setdefault(name, Removal())

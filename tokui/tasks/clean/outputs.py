@@ -25,7 +25,7 @@ from tokui.core.i18n import tr
 from tokui.core.redaction import home_names
 from tokui.corpus.field_paths import MAX_DEPTH
 from tokui.corpus.filter.ngrams import is_long, slices_of
-from tokui.corpus.filter.verdict import NO_TEXT, UNPARSED, UNREADABLE, Reason, Verdict
+from tokui.corpus.filter.verdict import NO_TEXT, UNPARSED, UNREADABLE, DropReason, Verdict
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.readers.record_files import file_row
 from tokui.corpus.readers.text import BY_PASSAGE
@@ -225,7 +225,7 @@ def _unread(number: int, unread: Unread, file: str) -> dict[str, Any]:
     return entry | {"record": unread.record}
 
 
-def _rejection(verdict: Verdict, reason: Reason) -> dict[str, Any]:
+def _rejection(verdict: Verdict, reason: DropReason) -> dict[str, Any]:
     entry = {"filter": verdict.filter, "reason": reason.recorded, "document": verdict.number, "text": verdict.lost}
     if verdict.dropped_by and verdict.document.record is not None:
         entry["record"] = verdict.document.record

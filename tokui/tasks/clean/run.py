@@ -1,4 +1,4 @@
-"""Choose how a corpus is cleaned: in one stream, or in shares that can be spread and resumed."""
+"""Choose how a corpus is cleaned: in one stream, or in shards that can be spread and resumed."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -10,12 +10,12 @@ from tokui.core.parallel import THREADS, Workers
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.filter.pipeline import Cleaner
 from tokui.corpus.options import WholeRecords
-from tokui.corpus.reader import for_filters, read_corpus
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
-from tokui.corpus.shards import InputShare, shares_of
+from tokui.corpus.shards import InputShard, shards_of
 from tokui.corpus.sources.files import local_files
-from tokui.executor.checkpoint import journal_in
+from tokui.corpus.stream import for_filters, read_corpus
+from tokui.executor.checkpoint import checkpoint_in
 from tokui.tasks import spreading
 from tokui.tasks.clean.outputs import Cleaned, check_outputs, claimed, places_aside, write_verdicts
 from tokui.tasks.clean.shards import Job, clean_here, clean_on_workers
@@ -39,15 +39,15 @@ def check_spreadable(selection: Selection, custom: Sequence[str]) -> None:
         raise TokuiError(tr("Workers cannot read standard input or a pipe. Save it as a file, or leave out --cluster."))
 
 
-def _shares(selection: Selection, custom: Sequence[str], monitor: Monitor, workers: Workers) -> list[InputShare]:
+def _shards(selection: Selection, custom: Sequence[str], monitor: Monitor, workers: Workers) -> list[InputShard]:
     """None at all, where the corpus is better read in one stream."""
     if _flag_that_needs_one_stream(selection, custom) or _has_pipe(selection):
         return []
     if workers.executor:
-        return shares_of(selection, monitor)
+        return shards_of(selection, monitor)
     size = sum(file.size or 0 for file in local_files(selection))
-    shares = shares_of(selection, monitor) if size > spreading.WORTH_RESUMING else []
-    return shares if len(shares) > 1 and spreading.is_worth_resuming(shares) else []
+    shards = shards_of(selection, monitor) if size > spreading.WORTH_RESUMING else []
+    return shards if len(shards) > 1 and spreading.is_worth_resuming(shards) else []
 
 
 def _clean_stream(
@@ -75,16 +75,18 @@ def clean(
     check_outputs(outputs, selection, force)
     selection = selection.with_options(WholeRecords(**vars(selection.options)))
     divided = for_filters(selection)
-    shares = _shares(divided, custom, monitor, workers)
+    shards = _shards(divided, custom, monitor, workers)
     with ExitStack() as stack:
         for path in outputs:
             stack.enter_context(claimed(path))
-        if not shares:
+        if not shards:
             places = stack.enter_context(places_aside(outputs, selection, force))
             return _clean_stream(selection, places, custom, monitor, workers)
         names, is_spread = [path.name for path in outputs], workers.executor is not None
-        key = spreading.job_key(divided, shares), names, is_spread, selection.sources
-        journal = stack.enter_context(journal_in(output.parent, output.name, key, selection.private_paths))
+        key = spreading.job_key(divided, shards), names, is_spread, selection.sources
+        checkpoint = stack.enter_context(checkpoint_in(output.parent, output.name, key, selection.private_paths))
         places = stack.enter_context(places_aside(outputs, selection, force))
         run = clean_on_workers if is_spread else clean_here
-        return run(Job(divided.options, selection.sources, journal, names), divided, shares, places, monitor, workers)
+        return run(
+            Job(divided.options, selection.sources, checkpoint, names), divided, shards, places, monitor, workers
+        )

@@ -13,7 +13,7 @@ Numbers = NDArray[np.int64]
 BLOCK = 1 << 20  # Bytes of ids.
 
 
-class Documents(NamedTuple):
+class EncodedDocuments(NamedTuple):
     """Their ids end to end, as a file holds them."""
 
     ids: bytes
@@ -22,20 +22,20 @@ class Documents(NamedTuple):
     goes_on: bool = False
     """The first of them is more of the last one before."""
 
-    def picked(self, places: NDArray[np.intp]) -> "Documents":
+    def picked(self, places: NDArray[np.intp]) -> "EncodedDocuments":
         width = len(self.ids) // max(1, int(self.lengths.sum()))
         lengths = self.lengths[places]
         ends = np.cumsum(self.lengths)[places] * width
         ranges = zip((ends - lengths * width).tolist(), ends.tolist(), strict=True)
-        return Documents(b"".join([self.ids[start:end] for start, end in ranges]), lengths)
+        return EncodedDocuments(b"".join([self.ids[start:end] for start, end in ranges]), lengths)
 
 
-def joined(parts: list[Documents]) -> Documents:
+def joined(parts: list[EncodedDocuments]) -> EncodedDocuments:
     lengths = np.concatenate([part.lengths for part in parts])
     begins = np.concatenate([np.arange(len(part.lengths)) >= part.goes_on for part in parts])
     begins[0] = True
     ids = b"".join(part.ids for part in parts)
-    return Documents(ids, np.add.reduceat(lengths, np.flatnonzero(begins)), parts[0].goes_on)
+    return EncodedDocuments(ids, np.add.reduceat(lengths, np.flatnonzero(begins)), parts[0].goes_on)
 
 
 class Block(NamedTuple):
@@ -59,14 +59,16 @@ class Block(NamedTuple):
     def lengths(self) -> Numbers:
         return np.frombuffer(read_range(self.path, self.start, 8 * self.documents), np.int64)
 
-    def read(self) -> Documents:
-        return Documents(
+    def read(self) -> EncodedDocuments:
+        return EncodedDocuments(
             read_range(self.path, self.start + 8 * self.documents, self.size), self.lengths(), self.goes_on
         )
 
 
-def _grouped(encoded: Iterable[tuple[int, Documents]], keeps_whole: bool) -> Iterator[tuple[int, Documents]]:
-    parts: list[Documents] = []
+def _grouped(
+    encoded: Iterable[tuple[int, EncodedDocuments]], keeps_whole: bool
+) -> Iterator[tuple[int, EncodedDocuments]]:
+    parts: list[EncodedDocuments] = []
     current = size = 0
     for source, documents in encoded:
         if parts and not (keeps_whole and documents.goes_on) and (source != current or size >= BLOCK):
@@ -78,7 +80,9 @@ def _grouped(encoded: Iterable[tuple[int, Documents]], keeps_whole: bool) -> Ite
         yield current, joined(parts)
 
 
-def write_blocks(path: Path, encoded: Iterable[tuple[int, Documents]], *, keeps_whole: bool) -> list[tuple[Any, ...]]:
+def write_blocks(
+    path: Path, encoded: Iterable[tuple[int, EncodedDocuments]], *, keeps_whole: bool
+) -> list[tuple[Any, ...]]:
     """Gives each block's fields from `source` on."""
     rows = []
     with path.open("wb") as file:

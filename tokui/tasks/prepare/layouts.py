@@ -20,7 +20,7 @@ from tokui.corpus.sources.filenames import suffixes_of
 from tokui.corpus.splits import SPLIT_WORDS
 from tokui.corpus.spool import Spool
 from tokui.formats.prepared import DTYPES, INDEX_CODES, INDEX_MAGIC, SHARD_HEADER, SHARD_MAGIC, dtype_for
-from tokui.tasks.prepare.blocks import Documents, Numbers
+from tokui.tasks.prepare.blocks import EncodedDocuments, Numbers
 from tokui.tasks.prepare.options import SHARD_TOKENS, PrepareOptions
 
 MOST_SHARDS = 999_999
@@ -61,7 +61,7 @@ class Layout(ABC):
         with (self._folder / name).open("ab") as file:
             file.write(data)
 
-    def add(self, documents: Documents) -> None:
+    def add(self, documents: EncodedDocuments) -> None:
         self._append(f"{self._side}.bin", documents.ids)
         self.tokens += len(documents.ids) // self._width
 
@@ -69,14 +69,14 @@ class Layout(ABC):
     def finish(self) -> None: ...
 
 
-class NanoGpt(Layout):
+class NanoGptLayout(Layout):
     """Bare ids."""
 
     def finish(self) -> None:
         self._append(f"{self._side}.bin", b"")
 
 
-class Megatron(Layout):
+class MegatronLayout(Layout):
     """Bare ids and an index, in which each document is one sequence. Its reader cannot open an empty side."""
 
     def __init__(self, folder: Path, side: str, dtype: str, options: PrepareOptions) -> None:
@@ -93,7 +93,7 @@ class Megatron(Layout):
     def claims(folder: Path) -> list[str]:
         return list(INDEX_FILES)
 
-    def add(self, documents: Documents) -> None:
+    def add(self, documents: EncodedDocuments) -> None:
         super().add(documents)
         lengths = documents.lengths.tolist()
         if self._last is not None and documents.goes_on and self._last + lengths[0] <= LONGEST_DOCUMENT:
@@ -125,7 +125,7 @@ class Megatron(Layout):
             self._append(name, np.arange(first, min(first + INDEX_BLOCK, count + 1), dtype="<i8").tobytes())
 
 
-class LlmC(Layout):
+class LlmCLayout(Layout):
     """Shards with a header. As in llm.c's own data, val's are numbered from 0 and train's from 1."""
 
     @staticmethod
@@ -147,7 +147,7 @@ class LlmC(Layout):
     def _shard_tokens(self) -> int:
         return self._options.shard_tokens or SHARD_TOKENS
 
-    def add(self, documents: Documents) -> None:
+    def add(self, documents: EncodedDocuments) -> None:
         ids = np.frombuffer(documents.ids, DTYPES[self._dtype])
         while len(ids):
             shard, filled = divmod(self.tokens, self._shard_tokens)
@@ -181,7 +181,7 @@ class LlmC(Layout):
                 file.write(SHARD_MAGIC + struct.pack("<i", count))
 
 
-class HuggingFace(Layout):
+class HuggingFaceLayout(Layout):
     """Parquet with `input_ids` and `labels`, and a row for each document. A long text goes on in more rows."""
 
     def __init__(self, folder: Path, side: str, dtype: str, options: PrepareOptions) -> None:
@@ -256,7 +256,7 @@ class HuggingFace(Layout):
             self._writer.close()
         self._writer, self._in_file = None, 0
 
-    def add(self, documents: Documents) -> None:
+    def add(self, documents: EncodedDocuments) -> None:
         ids = np.frombuffer(documents.ids, DTYPES[self._dtype])
         for number, (start, end) in enumerate(pairwise([0, *np.cumsum(documents.lengths).tolist()])):
             if number or not documents.goes_on:
@@ -270,4 +270,9 @@ class HuggingFace(Layout):
         self._close_file()
 
 
-LAYOUTS: dict[str, type[Layout]] = {"nanogpt": NanoGpt, "megatron": Megatron, "llmc": LlmC, "huggingface": HuggingFace}
+LAYOUTS: dict[str, type[Layout]] = {
+    "nanogpt": NanoGptLayout,
+    "megatron": MegatronLayout,
+    "llmc": LlmCLayout,
+    "huggingface": HuggingFaceLayout,
+}

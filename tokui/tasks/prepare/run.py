@@ -18,17 +18,17 @@ from tokui.core.progress import Monitor
 from tokui.core.redaction import public_path
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
-from tokui.executor.checkpoint import Journal, journal_in
+from tokui.executor.checkpoint import Checkpoint, checkpoint_in
 from tokui.formats.auto_tokenizer import class_notice
 from tokui.formats.load import open_prepared
 from tokui.formats.prepared import DataRecord, open_ids, write_record
-from tokui.tasks.prepare.corpus import Gathered, Reading, gather_all, readings_of
-from tokui.tasks.prepare.first_pass import Count, Gathering
-from tokui.tasks.prepare.layouts import LAYOUTS, Layout, NanoGpt
+from tokui.tasks.prepare.layouts import LAYOUTS, Layout, NanoGptLayout
 from tokui.tasks.prepare.options import PrepareOptions
-from tokui.tasks.prepare.order import Arrangement, SourceTokens
-from tokui.tasks.prepare.second_pass import Encoding, Share
+from tokui.tasks.prepare.read import TapedCorpus, TapeInput, inputs_of, read_to_tape
+from tokui.tasks.prepare.tape_writer import Count, TapeSettings
+from tokui.tasks.prepare.tokenize import DocumentEncoder, TextBatch
 from tokui.tasks.prepare.tokenizer_copy import TokenizerCopy, copy_for
+from tokui.tasks.prepare.write import DataWriter, SourceTokens
 from tokui.tasks.spreading import is_worth_resuming, job_key
 from tokui.tokenizer.chat_template.omissions import Losses
 from tokui.tokenizer.definition import Model
@@ -112,7 +112,7 @@ def _write_meta(stage: Path, characters: str) -> None:
     (stage / "meta.pkl").write_bytes(pickle.dumps(meta, protocol=4))
 
 
-def _check(path: Path, record: DataRecord, first: Share, encoding: Encoding, decoder: Tokenizer) -> str:
+def _check(path: Path, record: DataRecord, first: TextBatch, encoding: DocumentEncoder, decoder: Tokenizer) -> str:
     """Encode the start of a file again, and decode it with the tokenizer that the folder will give."""
     file = open_ids(path, record, record.vocab_size)
     documents = (first._replace(data=data) for data in first.documents())
@@ -132,35 +132,35 @@ def _check(path: Path, record: DataRecord, first: Share, encoding: Encoding, dec
 
 
 @contextmanager
-def _journal(folder: Path, readings: list[Reading], gathering: Gathering) -> Iterator[Journal]:
-    inputs = [job_key(reading.selection, reading.shares) for reading in readings]
+def _checkpoint(folder: Path, readings: list[TapeInput], gathering: TapeSettings) -> Iterator[Checkpoint]:
+    inputs = [job_key(reading.selection, reading.shards) for reading in readings]
     key = inputs, gathering.tokenizer and gathering.tokenizer.digest(), gathering.options
-    with journal_in(folder, "", key, readings[0].selection.private_paths) as journal:
+    with checkpoint_in(folder, "", key, readings[0].selection.private_paths) as checkpoint:
         try:
-            yield journal
+            yield checkpoint
         except BaseException:
-            if not is_worth_resuming([share for reading in readings for share in reading.shares]):
-                for name in journal.finished():
-                    journal.forget(name)
+            if not is_worth_resuming([shard for reading in readings for shard in reading.shards]):
+                for name in checkpoint.finished():
+                    checkpoint.forget(name)
             raise
 
 
-def _encoding_for(tokenizer: Tokenizer | None, gathering: Gathering, gathered: Gathered) -> Encoding:
+def _encoding_for(tokenizer: Tokenizer | None, gathering: TapeSettings, gathered: TapedCorpus) -> DocumentEncoder:
     options = gathering.options
     ends_files = not gathered.is_one_file or options.end_token is not None or options.has_labels
     characters = gathered.distinct | {"\n"} if ends_files else gathered.distinct
     tokenizer = tokenizer or character_tokenizer("char", "".join(sorted(characters)))
     dtype = LAYOUTS[options.layout].dtype_for(tokenizer.vocab_size)
-    return Encoding(tokenizer, dtype, gathering, gathered.rendered_sources, ends_files)
+    return DocumentEncoder(tokenizer, dtype, gathering, gathered.rendered_sources, ends_files)
 
 
-def _edges_of(encoding: Encoding) -> Edges:
+def _edges_of(encoding: DocumentEncoder) -> Edges:
     tokenizer, gathering = encoding.tokenizer, encoding.gathering
     start = "".join(map(tokenizer.vocabulary.spelled, tokenizer.opening_ids))
     return Edges(start, gathering.text_ending if encoding.ends_files else None, gathering.answer_ending)
 
 
-def _special_text(gathered: Gathered, options: PrepareOptions) -> int:
+def _special_text(gathered: TapedCorpus, options: PrepareOptions) -> int:
     if options.special_text == "tokens":
         return 0
     rendered = gathered.rendered_sources
@@ -181,7 +181,7 @@ def prepare(
     """Without a tokenizer, the vocabulary is the corpus's characters."""
     layout = LAYOUTS[options.layout]
     is_by_character = tokenizer is None or tokenizer.model is Model.CHARACTERS
-    gathering = Gathering(None if is_by_character else tokenizer, selection.options, options)
+    gathering = TapeSettings(None if is_by_character else tokenizer, selection.options, options)
     _check_end_token(gathering.tokenizer, options)
     if tokenizer:
         layout.dtype_for(tokenizer.vocab_size)  # It may refuse, and should before the slow work.
@@ -190,12 +190,12 @@ def prepare(
     replaced = _replaced(folder, copy, options.layout)
     check_destination(folder, replaced, force)
     layout.check_folder(folder, replaced)
-    readings = readings_of(selection, monitor)
-    with _journal(folder, readings, gathering) as journal, staged(folder, replaced) as stage:
-        gathered, report = gather_all(gathering, readings, journal, monitor, workers)
+    readings = inputs_of(selection, monitor)
+    with _checkpoint(folder, readings, gathering) as checkpoint, staged(folder, replaced) as stage:
+        gathered, report = read_to_tape(gathering, readings, checkpoint, monitor, workers)
         encoding = _encoding_for(tokenizer, gathering, gathered)
-        arrangement = Arrangement(stage, gathered, encoding, report)
-        arrangement.write(journal, monitor, workers)
+        arrangement = DataWriter(stage, gathered, encoding, report)
+        arrangement.write(checkpoint, monitor, workers)
         copy.write(stage, encoding.tokenizer)
         copies = {
             name: fingerprint((stage if name in copy.names else folder) / name)
@@ -204,12 +204,12 @@ def prepare(
         record = _record_of(encoding.tokenizer, encoding.dtype, options.layout, arrangement.sides)
         record = record._replace(tokenizer_files=copies)
         write_record(stage, record)
-        if record.characters is not None and layout is NanoGpt:
+        if record.characters is not None and layout is NanoGptLayout:
             _write_meta(stage, record.characters)
         decoder = open_prepared(stage, record.tokenizer) if copy.names else encoding.tokenizer
         firsts = ((arrangement.sides[is_val].files, first) for is_val, first in arrangement.firsts.items())
         checks = tuple(_check(stage / names[0], record, first, encoding, decoder) for names, first in firsts if names)
-        notice = class_notice(encoding.tokenizer, chain(*map(Share.texts, arrangement.firsts.values())))
+        notice = class_notice(encoding.tokenizer, chain(*map(TextBatch.texts, arrangement.firsts.values())))
         monitor.check()
         written = (name for name in (*record.files, *DATA_FILES) if (stage / name).exists())
         files = tuple(dict.fromkeys([*written, *copies]))

@@ -14,9 +14,9 @@ import numpy as np
 
 from tokui.core.parallel import Workers, in_order
 from tokui.core.progress import Monitor
-from tokui.executor.checkpoint import Journal
-from tokui.tasks.prepare.blocks import Documents, Numbers, joined
-from tokui.tasks.prepare.split import LOTS, Drawn, lots_of
+from tokui.executor.checkpoint import Checkpoint
+from tokui.tasks.prepare.blocks import EncodedDocuments, Numbers, joined
+from tokui.tasks.prepare.split_by_lot import LOTS, Drawn, lots_of
 from tokui.tasks.prepare.tape import read_range
 
 PILE = 1 << 24  # Bytes of memory.
@@ -27,12 +27,12 @@ _IDS, _TABLE = "ids", "table.npy"
 
 
 class Pile(NamedTuple):
-    documents: Documents
+    documents: EncodedDocuments
     lots: Numbers
     numbers: Numbers
 
 
-class _Range(NamedTuple):
+class _LotRange(NamedTuple):
     """Of lots, with the piles that have them."""
 
     low: int
@@ -56,28 +56,28 @@ def _read(folder: Path, low: int, high: int) -> Pile:
     lots, numbers, lengths, ends = np.load(folder / _TABLE, mmap_mode="r")
     first, last = np.searchsorted(lots, [low, high])
     start, end = (int(ends[place - 1]) if place else 0 for place in (first, last))
-    documents = Documents(read_range(str(folder / _IDS), start, end - start), np.array(lengths[first:last]))
+    documents = EncodedDocuments(read_range(str(folder / _IDS), start, end - start), np.array(lengths[first:last]))
     return Pile(documents, np.array(lots[first:last]), np.array(numbers[first:last]))
 
 
-def _sort_drawn(journal: Journal, seed: int, width: int, task: tuple[str, list[Drawn]]) -> str:
+def _sort_drawn(checkpoint: Checkpoint, seed: int, width: int, task: tuple[str, list[Drawn]]) -> str:
     name, batch = task
 
     def write(folder: Path) -> None:
         parts = [Pile(some.read(), lots_of(some.numbers, seed, f"order-{some.copy}"), some.numbers) for some in batch]
         _write_sorted(parts, width, folder)
 
-    journal.once(name, write)
+    checkpoint.once(name, write)
     return name
 
 
-def _sort_range(journal: Journal, width: int, task: tuple[str, _Range]) -> str:
+def _sort_range(checkpoint: Checkpoint, width: int, task: tuple[str, _LotRange]) -> str:
     name, (low, high, piles) = task
 
     def write(folder: Path) -> None:
-        _write_sorted([_read(journal.folder_of(pile), low, high) for pile in piles], width, folder)
+        _write_sorted([_read(checkpoint.folder_of(pile), low, high) for pile in piles], width, folder)
 
-    journal.once(name, write)
+    checkpoint.once(name, write)
     return name
 
 
@@ -93,28 +93,28 @@ def _batches(drawn: Iterable[Drawn], width: int) -> Iterator[list[Drawn]]:
         yield batch
 
 
-def _narrowed(whole: _Range) -> Iterator[list[_Range]]:
+def _narrowed(whole: _LotRange) -> Iterator[list[_LotRange]]:
     """For each narrower range, what each of its new piles is made from."""
     low, high, piles = whole
     ways = min(len(piles), WAYS)
     for start, end in pairwise(low + (high - low) * step // ways for step in range(ways + 1)):
-        yield [_Range(start, end, piles[first : first + ways]) for first in range(0, len(piles), ways)]
+        yield [_LotRange(start, end, piles[first : first + ways]) for first in range(0, len(piles), ways)]
 
 
 class Shuffle:
     """Of one side."""
 
-    def __init__(self, side: str, seed: int, width: int, journal: Journal, workers: Workers) -> None:
-        self._side, self._seed, self._width, self._journal = side, seed, width, journal
+    def __init__(self, side: str, seed: int, width: int, checkpoint: Checkpoint, workers: Workers) -> None:
+        self._side, self._seed, self._width, self._checkpoint = side, seed, width, checkpoint
         # Sorting is mostly Python, so more threads would only take memory.
         self._workers = workers if workers.executor else Workers(1)
 
     def _first_piles(self, drawn: Iterable[Drawn]) -> list[str]:
         tasks = ((f"{self._side}-{number}", batch) for number, batch in enumerate(_batches(drawn, self._width)))
-        return list(in_order(partial(_sort_drawn, self._journal, self._seed, self._width), tasks, self._workers))
+        return list(in_order(partial(_sort_drawn, self._checkpoint, self._seed, self._width), tasks, self._workers))
 
-    def _in_order(self, whole: _Range, name: str, monitor: Monitor) -> Iterator[str]:
-        work, ranges = partial(_sort_range, self._journal, self._width), enumerate(_narrowed(whole))
+    def _in_order(self, whole: _LotRange, name: str, monitor: Monitor) -> Iterator[str]:
+        work, ranges = partial(_sort_range, self._checkpoint, self._width), enumerate(_narrowed(whole))
         if len(whole.piles) <= 1:
             yield from whole.piles
         elif len(whole.piles) <= WAYS:
@@ -126,11 +126,11 @@ class Shuffle:
                 monitor.check()
                 yield from self._in_order(groups[0]._replace(piles=piles), f"{name}-{step}", monitor)
                 for pile in piles:
-                    self._journal.forget(pile)
+                    self._checkpoint.forget(pile)
 
     def of(self, drawn: Iterable[Drawn], monitor: Monitor) -> Iterator[Pile]:
-        for name in self._in_order(_Range(0, LOTS, self._first_piles(drawn)), self._side, monitor):
-            pile = _read(self._journal.folder_of(name), 0, LOTS)
-            self._journal.forget(name)  # The output needs its room.
+        for name in self._in_order(_LotRange(0, LOTS, self._first_piles(drawn)), self._side, monitor):
+            pile = _read(self._checkpoint.folder_of(name), 0, LOTS)
+            self._checkpoint.forget(name)  # The output needs its room.
             if len(pile.lots):
                 yield pile

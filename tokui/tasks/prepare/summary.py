@@ -10,11 +10,11 @@ from tokui.core.i18n import clauses, headed, listed, sentences, tr, tr_n
 from tokui.core.manifest import DATA_TOKENIZER
 from tokui.core.shell import command_line
 from tokui.formats.prepared import DataRecord
-from tokui.tasks.prepare.first_pass import Count
-from tokui.tasks.prepare.order import SourceTokens
 from tokui.tasks.prepare.run import Prepared
-from tokui.tasks.prepare.second_pass import CUT, NOTHING_LEFT
-from tokui.tasks.prepare.split import FEW_SOURCES
+from tokui.tasks.prepare.split_by_lot import FEW_SOURCES
+from tokui.tasks.prepare.tape_writer import Count
+from tokui.tasks.prepare.tokenize import CUT, NOTHING_LEFT
+from tokui.tasks.prepare.write import SourceTokens
 from tokui.tokenizer.chat_template.omissions import loss_notice
 
 NANOGPT_DEFAULT_VOCAB = 50304

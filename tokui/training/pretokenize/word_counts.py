@@ -24,7 +24,7 @@ from tokui.core.progress import Monitor, Stage
 from tokui.core.system import NotEnoughMemory, free_memory, keep_freed_memory
 from tokui.core.text import size_text
 from tokui.corpus.loader import Corpus
-from tokui.corpus.spool import END, Spool, SpoolShare
+from tokui.corpus.spool import END, Spool, SpoolShard
 from tokui.tokenizer.pipeline import Pipeline
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.tokenizer import Tokenizer
@@ -202,9 +202,9 @@ def _tabulated(chunk: bytes, starts: Places, lengths: Places) -> PieceCounts:
     return found
 
 
-def _count_share(cutting: Cutting, share: SpoolShare) -> PieceCounts:
+def _count_shard(cutting: Cutting, shard: SpoolShard) -> PieceCounts:
     counts = PieceCounts()
-    chunk, counts.added = cutting.without_added(share.read())
+    chunk, counts.added = cutting.without_added(shard.read())
     chunk, counts.rare = cutting.without_rare(cutting.normalized(chunk))
     for data, starts, lengths in cutting.pieces(chunk, CHUNK_BYTES):
         counts.add(_tabulated(data, starts, lengths))
@@ -216,7 +216,7 @@ def count_pieces(
 ) -> PieceCounts:
     total = PieceCounts()
     chunks, worth_checking = spool.size // CHUNK_BYTES + 1, float(budget.cells)
-    for done, counts in enumerate(in_order(partial(_count_share, cutting), spool.shares(CHUNK_BYTES), workers), 1):
+    for done, counts in enumerate(in_order(partial(_count_shard, cutting), spool.shards(CHUNK_BYTES), workers), 1):
         monitor.report(Stage.COUNTING, done, chunks)
         total.add(counts)
         if done % 8:

@@ -69,7 +69,7 @@ def fingerprints(candidates: Iterable[Candidate]) -> Hashes:
     return np.frombuffer(b"".join(prints), "<u8")
 
 
-class ExactCopies:
+class ExactDedup:
     def __init__(self) -> None:
         self._seen = FirstSeen()
 

@@ -19,7 +19,7 @@ from tokui.core.i18n import tr
 from tokui.corpus.documents import utf8
 from tokui.corpus.filter.candidate import Candidate, Form
 from tokui.corpus.filter.dedup.exact import FirstSeen
-from tokui.corpus.filter.ngrams import Batch, stripped_slices
+from tokui.corpus.filter.ngrams import TextArray, stripped_slices
 from tokui.corpus.options import Filters
 from tokui.corpus.spool import Spool
 
@@ -117,7 +117,7 @@ def _minima(texts: list[str]) -> NDArray[np.uint32]:
     except ImportError:
         raise TokuiError(tr("Finding near copies needs: pip install 'rensa<0.6'. Or use --no-near.")) from None
     # Padding gives even the shortest text one n-gram.
-    hashes, counts = Batch([text.ljust(NGRAM) for text in texts]).ngrams(NGRAM)
+    hashes, counts = TextArray([text.ljust(NGRAM) for text in texts]).ngrams(NGRAM)
     bounds = np.concatenate(([0], np.cumsum(counts))).astype(np.uint64)
     rows = RMinHash.digest_matrix_from_flat_token_hashes(hashes, bounds, PERMUTATIONS, 0).to_rows()
     return np.array(rows, np.uint32).reshape(-1, PERMUTATIONS)
@@ -165,7 +165,7 @@ def signatures(candidates: list[Candidate]) -> Signatures:
     return summed
 
 
-class NearCopies:
+class NearDedup:
     """Documents that share a band of their signatures are candidates, and the whole signatures decide. Where they
     have traces, neither may say something of its own.
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tokui.core.errors import TokuiError, explain
 from tokui.core.i18n import headed, listed, tr
 from tokui.core.progress import Monitor
-from tokui.corpus.reader import peek
+from tokui.corpus.peek import peek
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
 from tokui.corpus.spool import Spool

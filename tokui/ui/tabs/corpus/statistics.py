@@ -84,10 +84,10 @@ class Statistics(TextPane):
         lines = []
         for label, value in facts:
             lines += labelled(label, indent, palette.faint, paragraph(value, width - indent))
-        for share in report.contributions:
-            is_everything = share.bytes == origin.bytes and not share.bytes_seen
+        for contribution in report.contributions:
+            is_everything = contribution.bytes == origin.bytes and not contribution.bytes_seen
             if not is_everything:
-                lines += paragraph(share.describe(origin.bytes), width, indent=5)
+                lines += paragraph(contribution.describe(origin.bytes), width, indent=5)
         for warning in report.warnings:
             lines += paragraph(self.scene.reworded(warning), width, palette.warning)
         return lines

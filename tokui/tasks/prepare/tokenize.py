@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from tokui.core.parallel import Workers, in_order
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.spool import END
-from tokui.executor.checkpoint import Journal
+from tokui.executor.checkpoint import Checkpoint
 from tokui.formats.prepared import DTYPES
-from tokui.tasks.prepare.blocks import Block, Documents, write_blocks
-from tokui.tasks.prepare.first_pass import Gathering
+from tokui.tasks.prepare.blocks import Block, EncodedDocuments, write_blocks
 from tokui.tasks.prepare.tape import COMPLETION, STRUCTURED, TEMPLATED, Stretch, Tape, unpacked
+from tokui.tasks.prepare.tape_writer import TapeSettings
 from tokui.tokenizer.chunks import MARGIN, OPENING, Part, early_cut, encode_parts, parts_of
 from tokui.tokenizer.control_tokens import ControlTokens, Run, learned_among
 from tokui.tokenizer.definition import Model
@@ -34,7 +34,7 @@ Ids = NDArray[np.integer]
 """Where there are labels, a token that is not learned has the complement of its id, which is negative."""
 
 
-class Share(NamedTuple):
+class TextBatch(NamedTuple):
     """As much as is encoded in one call: short documents, or a part of a long one."""
 
     stretch: Stretch
@@ -61,12 +61,12 @@ class _Unframed(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Encoding:
-    """What every share needs."""
+class DocumentEncoder:
+    """What every shard needs."""
 
     tokenizer: Tokenizer
     dtype: str
-    gathering: Gathering
+    gathering: TapeSettings
     rendered_sources: frozenset[int]
     ends_files: bool
 
@@ -102,12 +102,12 @@ class Encoding:
             return text.removesuffix("\n") + "\n"
         return text.rstrip() if tokenizer is not self._ordinary and text.rstrip().endswith(ending) else text
 
-    def _text(self, text: str, share: Share, tokenizer: Tokenizer) -> _Unframed:
-        stretch, ending = share.stretch, self.gathering.text_ending
+    def _text(self, text: str, shard: TextBatch, tokenizer: Tokenizer) -> _Unframed:
+        stretch, ending = shard.stretch, self.gathering.text_ending
         opening = self.tokenizer.opening_ids if stretch.opens else []
         if not stretch.closes or (stretch.content.is_plain and not self.ends_files):
-            return _Unframed(tokenizer, Part(text, lead_ids=share.lead_ids), opening, None)
-        part = Part(self._ended(text, ending, tokenizer), lead_ids=share.lead_ids)
+            return _Unframed(tokenizer, Part(text, lead_ids=shard.lead_ids), opening, None)
+        part = Part(self._ended(text, ending, tokenizer), lead_ids=shard.lead_ids)
         return _Unframed(tokenizer, part, opening, self._closings[ending])
 
     def _structured(self, data: bytes, source: int) -> _Unframed:
@@ -161,15 +161,15 @@ class Encoding:
         counts[CUT] += len(kept) < len(ids)
         return kept
 
-    def encoded(self, share: Share, counts: Counter[str]) -> list[Ids]:
-        tokenizer, source = None, share.stretch.source
+    def encoded(self, shard: TextBatch, counts: Counter[str]) -> list[Ids]:
+        tokenizer, source = None, shard.stretch.source
         documents = []
-        for data in share.documents():
+        for data in shard.documents():
             if data.startswith(STRUCTURED):
                 documents.append(self._structured(data, source))
             else:
-                tokenizer = tokenizer or self.tokenizer_for(share.stretch)
-                documents.append(self._text(data.decode(), share, tokenizer))
+                tokenizer = tokenizer or self.tokenizer_for(shard.stretch)
+                documents.append(self._text(data.decode(), shard, tokenizer))
         encoded: list[Ids] = []
         for (tokenizer, has_runs), alike in groupby(documents, lambda one: (one.tokenizer, one.runs is not None)):
             own = list(alike)
@@ -195,7 +195,7 @@ class _Task(NamedTuple):
     lead: _Lead
 
 
-def _in_parts(tape: Tape, stretches: list[Stretch], encoding: Encoding, lead: _Lead) -> Iterator[Share]:
+def _in_parts(tape: Tape, stretches: list[Stretch], encoding: DocumentEncoder, lead: _Lead) -> Iterator[TextBatch]:
     """One long text, cut where no token crosses."""
     first, last = stretches[0], stretches[-1]
     ranges = [(first.start - lead.size, first.end), *((stretch.start, stretch.end) for stretch in stretches[1:])]
@@ -203,16 +203,20 @@ def _in_parts(tape: Tape, stretches: list[Stretch], encoding: Encoding, lead: _L
     part, opens, lead_ids = next(parts, None), first.opens, lead.ids
     while part is not None:
         following = next(parts, None)
-        yield Share(first._replace(opens=opens, closes=last.closes and following is None), part.text.encode(), lead_ids)
+        yield TextBatch(
+            first._replace(opens=opens, closes=last.closes and following is None), part.text.encode(), lead_ids
+        )
         part, opens, lead_ids = following, False, following.lead_ids if following else 0
 
 
-def shares_of(tape: Tape, stretches: list[Stretch], encoding: Encoding, lead: _Lead = _Lead()) -> Iterator[Share]:  # noqa: B008
+def batches_of(
+    tape: Tape, stretches: list[Stretch], encoding: DocumentEncoder, lead: _Lead = _Lead()
+) -> Iterator[TextBatch]:
     can_cut_anywhere = encoding.tokenizer.model is Model.CHARACTERS
     waiting: list[Stretch] = []
     for stretch in stretches:
         if can_cut_anywhere or not stretch.content.is_long:
-            yield Share(stretch, tape.read(stretch.start, stretch.end))
+            yield TextBatch(stretch, tape.read(stretch.start, stretch.end))
             continue
         waiting.append(stretch)
         if stretch.closes or stretch is stretches[-1]:
@@ -220,29 +224,29 @@ def shares_of(tape: Tape, stretches: list[Stretch], encoding: Encoding, lead: _L
             waiting, lead = [], _Lead()
 
 
-def _encoded(encoding: Encoding, task: _Task, counts: Counter[str]) -> Iterator[tuple[int, Documents]]:
+def _encoded(encoding: DocumentEncoder, task: _Task, counts: Counter[str]) -> Iterator[tuple[int, EncodedDocuments]]:
     """Each after its source."""
-    for share in shares_of(task.tape, task.stretches, encoding, task.lead):
-        encoded = encoding.encoded(share, counts)
+    for shard in batches_of(task.tape, task.stretches, encoding, task.lead):
+        encoded = encoding.encoded(shard, counts)
         ids, lengths = b"".join([ids.tobytes() for ids in encoded]), np.array(list(map(len, encoded)), np.int64)
-        yield share.stretch.source, Documents(ids, lengths, goes_on=not share.stretch.opens)
+        yield shard.stretch.source, EncodedDocuments(ids, lengths, goes_on=not shard.stretch.opens)
 
 
 def _name(number: int) -> str:
     return f"ids-{number}"
 
 
-def _encode_task(encoding: Encoding, journal: Journal, task: _Task) -> Any:
+def _encode_task(encoding: DocumentEncoder, checkpoint: Checkpoint, task: _Task) -> Any:
     def write(folder: Path) -> Any:
         counts: Counter[str] = Counter()
         keeps_whole = encoding.gathering.in_passages
         return write_blocks(folder / IDS, _encoded(encoding, task, counts), keeps_whole=keeps_whole), counts
 
     size = sum(stretch.end - stretch.start for stretch in task.stretches)
-    return task.stretches[0].is_val, size, *journal.once(_name(task.number), write)
+    return task.stretches[0].is_val, size, *checkpoint.once(_name(task.number), write)
 
 
-def _cut_into(stretch: Stretch, tape: Tape, encoding: Encoding) -> tuple[int, _Lead] | None:
+def _cut_into(stretch: Stretch, tape: Tape, encoding: DocumentEncoder) -> tuple[int, _Lead] | None:
     """A place early in a later part of a long file, where another worker can take over."""
     opening = tape.read(stretch.start, min(stretch.end, stretch.start + 4 * OPENING)).decode(errors="ignore")
     if (cut := early_cut(encoding.tokenizer_for(stretch), opening)) is None:
@@ -251,7 +255,9 @@ def _cut_into(stretch: Stretch, tape: Tape, encoding: Encoding) -> tuple[int, _L
     return stretch.start + len(opening[: cut.place].encode()), _Lead(len(lead), cut.lead_ids)
 
 
-def _divided(stretches: Iterable[Stretch], tape: Tape, encoding: Encoding) -> Iterator[tuple[list[Stretch], _Lead]]:
+def _divided(
+    stretches: Iterable[Stretch], tape: Tape, encoding: DocumentEncoder
+) -> Iterator[tuple[list[Stretch], _Lead]]:
     size = min(max(tape.starts[-1] // TASKS, LEAST_TASK), MOST_TASK)
     can_cut_anywhere = encoding.tokenizer.model is Model.CHARACTERS
     own: list[Stretch] = []
@@ -270,25 +276,25 @@ def _divided(stretches: Iterable[Stretch], tape: Tape, encoding: Encoding) -> It
     yield own, lead
 
 
-def _tasks(tape: Tape, stretches: list[Stretch], encoding: Encoding) -> Iterator[_Task]:
+def _tasks(tape: Tape, stretches: list[Stretch], encoding: DocumentEncoder) -> Iterator[_Task]:
     for number, (own, lead) in enumerate(_divided(stretches, tape, encoding)):
         yield _Task(number, tape.around(own[0].start - lead.size, own[-1].end), own, lead)
 
 
-def encode_all(
+def tokenize_tape(
     tape: Tape,
     stretches: list[Stretch],
-    encoding: Encoding,
+    encoding: DocumentEncoder,
     counts: Counter[str],
-    journal: Journal,
+    checkpoint: Checkpoint,
     monitor: Monitor,
     workers: Workers,
 ) -> Iterator[tuple[bool, Block]]:
     """In the order of the stretches, each after whether it is for val. `counts` hears what `--max-length` did."""
-    results = in_order(partial(_encode_task, encoding, journal), _tasks(tape, stretches, encoding), workers)
+    results = in_order(partial(_encode_task, encoding, checkpoint), _tasks(tape, stretches, encoding), workers)
     first = done = 0
     for number, (is_val, size, rows, own_counts) in enumerate(results):
-        path = str(journal.folder_of(_name(number)) / IDS)
+        path = str(checkpoint.folder_of(_name(number)) / IDS)
         for row in rows:
             block = Block(path, first, *row)
             yield is_val, block

@@ -1,10 +1,7 @@
 """Stream the documents of a whole selection: parsed, then sampled, then cleaned."""
 
 from collections.abc import Iterator
-from contextlib import closing
 from copy import copy, deepcopy
-from itertools import islice
-from typing import NamedTuple
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import sentences, tr, tr_n
@@ -12,14 +9,11 @@ from tokui.core.parallel import THREADS, Workers
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.documents import Document, Sourced, utf8
 from tokui.corpus.options import ReadOptions
-from tokui.corpus.readers.file import parse_files, stream_files
+from tokui.corpus.readers.file import stream_files
 from tokui.corpus.readers.text import BY_PASSAGE
 from tokui.corpus.report import Contribution, Report
 from tokui.corpus.selection import STANDARD_INPUT, Selection
-from tokui.corpus.sources.files import File, files_of
-
-CHARACTERS, DOCUMENTS = 2_000_000, 2000
-FILES = 16  # Of each source, from all over it.
+from tokui.corpus.sources.files import files_of
 
 
 def check_selection(selection: Selection) -> None:
@@ -45,9 +39,7 @@ def note_empty_source(name: str, selection: Selection, report: Report) -> None:
         report.warn(tr("There is no text in {name}.", name=name))
 
 
-def _parsed(
-    selection: Selection, report: Report, monitor: Monitor, workers: Workers, stage: Stage
-) -> Iterator[Sourced]:
+def _parsed(selection: Selection, report: Report, monitor: Monitor, stage: Stage) -> Iterator[Sourced]:
     files = [files_of(source, selection.options, monitor) for source in selection.sources]
     sizes = [file.size for group in files for file in group]
     total = None if None in sizes else sum(filter(None, sizes))
@@ -60,7 +52,7 @@ def _parsed(
 
     for source, name in enumerate(selection.names):
         is_empty, before = True, deepcopy(report.coverage)
-        for document in parse_files(files[source], selection.options, report, advance, workers):
+        for document in stream_files(files[source], selection.options, report, advance):
             is_empty = False
             yield source, document
         report.contributions[source].coverage = report.coverage.since(before)
@@ -121,7 +113,7 @@ def read_corpus(
     report.contributions = [Contribution(name) for name in selection.names]
     if options.upsample and not will_repeat:
         report.warn(tr("--upsample repeats text only to train and to prepare. Here each document is read once."))
-    documents = _parsed(for_filters(selection) if options.filters else selection, report, monitor, workers, stage)
+    documents = _parsed(for_filters(selection) if options.filters else selection, report, monitor, stage)
     if options.thins:
         from tokui.corpus.sampler import thinned
 
@@ -172,40 +164,3 @@ class EachFile:
 
 
 """For all the files together."""
-
-
-class Peek(NamedTuple):
-    examples: list[str]
-    """The first documents, before any thinning or cleaning."""
-    documents: int
-    characters: int
-    is_partial: bool
-
-
-def _lines_in(document: Document) -> int:
-    return document.text.count("\n", 0, -1) + 1 if document.by_line else 1
-
-
-def _spread(files: list[File]) -> list[File]:
-    """The first few, which give the examples, and a few from all over the rest."""
-    return files if len(files) <= FILES else files[: FILES // 2] + files[FILES // 2 :: len(files) * 2 // FILES]
-
-
-def peek(selection: Selection, report: Report, monitor: Monitor, wanted: int) -> Peek:
-    """`wanted` is the number of examples."""
-    groups = [files_of(source, selection.options, monitor) for source in selection.from_here().sources]
-    files = [file for group in groups for file in _spread(group)]
-    is_partial = len(files) < sum(map(len, groups))
-    examples: list[str] = []
-    documents = characters = 0
-    for number, file in enumerate(files, 1):
-        share = number / len(files)
-        with closing(stream_files([file], selection.options, report, lambda _: monitor.check())) as stream:
-            for taken, document in enumerate(stream, 1):
-                examples += [line.text for line in islice(document.singly(), wanted - len(examples))]
-                documents, characters = documents + _lines_in(document), characters + len(document.text)
-                is_enough = characters > CHARACTERS * share or taken * len(files) > DOCUMENTS
-                if is_enough and len(examples) == wanted:
-                    is_partial = True
-                    break
-    return Peek(examples, documents, characters, is_partial)

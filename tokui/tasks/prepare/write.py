@@ -15,17 +15,17 @@ from tokui.core.i18n import tr
 from tokui.core.parallel import Workers
 from tokui.core.progress import Monitor, Stage
 from tokui.core.text import size_text
-from tokui.corpus.loader import times_for
 from tokui.corpus.report import Report
-from tokui.executor.checkpoint import Journal
+from tokui.corpus.upsampler import times_for
+from tokui.executor.checkpoint import Checkpoint
 from tokui.formats.prepared import DTYPES
-from tokui.tasks.prepare.blocks import Block, Documents, Numbers
-from tokui.tasks.prepare.corpus import Gathered
+from tokui.tasks.prepare.blocks import Block, EncodedDocuments, Numbers
 from tokui.tasks.prepare.layouts import LAYOUTS
-from tokui.tasks.prepare.second_pass import CUT, Encoding, Share, encode_all, shares_of
+from tokui.tasks.prepare.read import TapedCorpus
 from tokui.tasks.prepare.shuffle import Shuffle
-from tokui.tasks.prepare.split import Drawn, Split
+from tokui.tasks.prepare.split_by_lot import Drawn, SplitByLot
 from tokui.tasks.prepare.tape import Stretch
+from tokui.tasks.prepare.tokenize import CUT, DocumentEncoder, TextBatch, batches_of, tokenize_tape
 
 SIDES = ("train", "val")
 
@@ -45,26 +45,30 @@ class SourceTokens:
             self.train_tokens += tokens
 
 
-class Arrangement:
-    def __init__(self, stage: Path, gathered: Gathered, encoding: Encoding, report: Report) -> None:
+class DataWriter:
+    def __init__(self, stage: Path, gathered: TapedCorpus, encoding: DocumentEncoder, report: Report) -> None:
         self._stage, self._gathered, self._encoding, self._report = stage, gathered, encoding, report
         self._options, self._reading = encoding.gathering.options, encoding.gathering.reading
         self.sides = [LAYOUTS[self._options.layout](stage, side, encoding.dtype, self._options) for side in SIDES]
         self.sources = [SourceTokens(contribution.source) for contribution in report.contributions]
         self.counts: Counter[str] = Counter()
         """What `--max-length` did."""
-        self.firsts: dict[bool, Share] = {}
+        self.firsts: dict[bool, TextBatch] = {}
         """The text that each side starts with, by whether it is val."""
 
-    def write(self, journal: Journal, monitor: Monitor, workers: Workers) -> None:
+    def write(self, checkpoint: Checkpoint, monitor: Monitor, workers: Workers) -> None:
         stretches = self._gathered.stretches()
-        blocks = encode_all(self._gathered.tape, stretches, self._encoding, self.counts, journal, monitor, workers)
+        blocks = tokenize_tape(
+            self._gathered.tape, stretches, self._encoding, self.counts, checkpoint, monitor, workers
+        )
         if self._encoding.gathering.in_passages:
             by_source: list[list[Block]] = [[] for _ in self.sources]
             own_val: list[Block] = []
             for is_val, block in blocks:
                 (own_val if is_val else by_source[block.source]).append(block)
-            self._write_split(Split(by_source, own_val, self._options, self._reading), journal, monitor, workers)
+            self._write_split(
+                SplitByLot(by_source, own_val, self._options, self._reading), checkpoint, monitor, workers
+            )
         else:
             self._write_as_they_come(blocks, stretches)
         for side in self.sides:
@@ -74,7 +78,7 @@ class Arrangement:
             raise TokuiError(tr("No document for train has anything to learn within --max-length. Raise it."))
 
     def _note_first(self, stretches: list[Stretch], is_val: bool) -> None:
-        self.firsts[is_val] = next(shares_of(self._gathered.tape, stretches, self._encoding))
+        self.firsts[is_val] = next(batches_of(self._gathered.tape, stretches, self._encoding))
 
     def _write_as_they_come(self, blocks: Iterable[tuple[bool, Block]], stretches: list[Stretch]) -> None:
         for is_val, block in blocks:
@@ -83,7 +87,7 @@ class Arrangement:
         for is_val, own in groupby(stretches, attrgetter("is_val")):
             self._note_first(list(own), is_val)
 
-    def _times(self, split: Split) -> list[float]:
+    def _times(self, split: SplitByLot) -> list[float]:
         """The mix is one of bytes, and holds for what val has left."""
         if not self._reading.upsample:
             return [1.0] * len(self.sources)
@@ -108,7 +112,7 @@ class Arrangement:
             monitor.report(Stage.ARRANGING, done, max(done, round(tokens)))
             yield some
 
-    def _write_split(self, split: Split, journal: Journal, monitor: Monitor, workers: Workers) -> None:
+    def _write_split(self, split: SplitByLot, checkpoint: Checkpoint, monitor: Monitor, workers: Workers) -> None:
         times, width = self._times(split), np.dtype(DTYPES[self._encoding.dtype]).itemsize
         once = np.array(split.train_tokens)
         train, val = once * np.array(times), np.array(split.tokens) - once
@@ -116,9 +120,9 @@ class Arrangement:
             self._refuse_if_no_room(train.sum() * width)
         for is_val, drawn, tokens in ((False, split.train(times), train), (True, split.val(), val)):
             drawn = self._counted(drawn, is_val, tokens.sum(), monitor)
-            ordered: Iterable[tuple[Documents, Numbers]] = ((some.read(), some.numbers) for some in drawn)
+            ordered: Iterable[tuple[EncodedDocuments, Numbers]] = ((some.read(), some.numbers) for some in drawn)
             if self._options.shuffle:
-                piles = Shuffle(SIDES[is_val], self._reading.seed, width, journal, workers).of(drawn, monitor)
+                piles = Shuffle(SIDES[is_val], self._reading.seed, width, checkpoint, workers).of(drawn, monitor)
                 ordered = ((pile.documents, pile.numbers) for pile in piles)
             for documents, numbers in ordered:
                 monitor.check()

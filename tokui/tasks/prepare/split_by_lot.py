@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokui.corpus.options import ReadOptions
-from tokui.tasks.prepare.blocks import Block, Documents, Numbers
+from tokui.tasks.prepare.blocks import Block, EncodedDocuments, Numbers
 from tokui.tasks.prepare.options import PrepareOptions
 
 LOTS = 1 << 62
@@ -68,12 +68,12 @@ class Drawn(NamedTuple):
     def numbers(self) -> Numbers:
         return self.places.astype(np.int64) + self.block.first
 
-    def read(self) -> Documents:
+    def read(self) -> EncodedDocuments:
         documents = self.block.read()
         return documents if len(self.places) == self.block.documents else documents.picked(self.places)
 
 
-class Split:
+class SplitByLot:
     def __init__(
         self, by_source: list[list[Block]], own_val: list[Block], options: PrepareOptions, reading: ReadOptions
     ) -> None:

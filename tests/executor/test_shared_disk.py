@@ -10,12 +10,12 @@ import pytest
 
 from tokui.core.parallel import Workers
 from tokui.corpus import shards
-from tokui.executor.checkpoint import JOB, Journal
+from tokui.executor.checkpoint import JOB, Checkpoint
 from tokui.tasks import spreading
 
 
 class Machines(Executor):
-    """Each share goes to a thread with a name of its own, which stands for a machine."""
+    """Each shard goes to a thread with a name of its own, which stands for a machine."""
 
     def submit(self, work, /, *arguments):
         with ThreadPoolExecutor(1) as machine:
@@ -67,7 +67,7 @@ def test_no_name_is_looked_up_before_another_machine_makes_it(cli, tmp_path, mon
     lines = (json.dumps({"text": f"This is the sentence with the number {number}."}) for number in range(300))
     (tmp_path / "a.jsonl").write_text("\n".join(lines))
     assert cli("train", "a.jsonl", "--merges", 5, "-o", "tok").returncode == 0
-    monkeypatch.setattr(shards, "SHARE_BYTES", 6000)
+    monkeypatch.setattr(shards, "SHARD_BYTES", 6000)
     monkeypatch.setattr(spreading, "WORTH_RESUMING", 0)
     monkeypatch.setattr(spreading, "workers_at", workers_at)
     done = cli(*arguments, "a.jsonl", "--cluster", "tcp://unused")
@@ -75,13 +75,13 @@ def test_no_name_is_looked_up_before_another_machine_makes_it(cli, tmp_path, mon
     assert mistakes == []
 
 
-def test_a_share_that_another_worker_finishes_first_was_never_looked_up(tmp_path, mistakes):
-    journal = Journal(tmp_path / JOB)
-    journal.path.mkdir()
+def test_a_shard_that_another_worker_finishes_first_was_never_looked_up(tmp_path, mistakes):
+    checkpoint = Checkpoint(tmp_path / JOB)
+    checkpoint.path.mkdir()
 
     def overtaken(folder):
-        Machines().submit(journal.once, "share", lambda _: "first").result()
+        Machines().submit(checkpoint.once, "shard", lambda _: "first").result()
         return "second"
 
-    assert journal.once("share", overtaken) == "first"
+    assert checkpoint.once("shard", overtaken) == "first"
     assert mistakes == []

@@ -18,7 +18,7 @@ _LINE = re.compile(".+")
 Span = tuple[int, int]
 
 
-class Repeats:
+class RepeatDedup:
     """Of all 24-character windows, those whose hash says so are remembered, with their place in a copy of the
     text on disk. Where one comes again, comparing with that copy gives the passage's exact ends."""
 

@@ -12,13 +12,11 @@ from tokui.core.parallel import THREADS
 from tokui.core.progress import SILENT
 from tokui.corpus import shards
 from tokui.corpus.filter import pipeline
-from tokui.corpus.loader import load_corpus
-from tokui.corpus.readers import file
 from tokui.corpus.selection import Selection
 from tokui.formats.load import open_tokenizer
-from tokui.tasks import count, evaluate
+from tokui.tasks import count
 from tokui.tasks.clean.run import clean
-from tokui.tasks.prepare import second_pass
+from tokui.tasks.prepare import tokenize
 from tokui.tasks.prepare.options import PrepareOptions
 from tokui.tasks.prepare.run import prepare
 from tokui.tokenizer import chunks
@@ -33,12 +31,11 @@ LINES = [
 
 @pytest.fixture(autouse=True)
 def corpus(tmp_path, monkeypatch):
-    """It makes many shares of every kind, by paths that are relative to a folder in which no worker stands."""
+    """It makes many shards of every kind, by paths that are relative to a folder in which no worker stands."""
     monkeypatch.chdir(tmp_path)
     for module, name, size in (
-        (file, "SHARE_FILES", 2),
-        (shards, "SHARE_FILES", 2),
-        (second_pass, "LEAST_TASK", 3000),
+        (shards, "SHARD_FILES", 2),
+        (tokenize, "LEAST_TASK", 3000),
         (pipeline, "BATCH_DOCUMENTS", 20),
         (count, "BATCH", 3000),
         (chunks, "PART", 3000),
@@ -67,19 +64,13 @@ def exports(tmp_path_factory):
 def both(processes):
     """Runs some work by default and in processes, and gives the two results."""
 
-    def run(work, least_shares=10):
+    def run(work, least_shards=10):
         before = processes.executor.submitted
         results = work(THREADS), work(processes)
-        assert processes.executor.submitted - before >= least_shares
+        assert processes.executor.submitted - before >= least_shards
         return results
 
     return run
-
-
-def test_loading(both):
-    ours, theirs = both(lambda workers: load_corpus(Selection(SOURCES), SILENT, workers), least_shares=4)
-    assert (ours.origin, ours.report) == (theirs.origin, theirs.report)
-    assert (ours.report.skipped, ours.report.skipped_files) == (6, 1)
 
 
 @pytest.mark.parametrize(
@@ -112,10 +103,3 @@ def test_clean(both):
     assert ours == theirs
     removed = ours[0].report.removed
     assert all(removed[name].documents for name in ("quality", "blocklist", "language", "exact"))
-
-
-def test_eval(both, exports):
-    tokenizers = [open_tokenizer(str(exports / preset)) for preset in ("minimind", "classroom")]
-    ours, theirs = both(lambda workers: evaluate.evaluate(tokenizers, Selection(SOURCES), SILENT, workers))
-    assert ours == theirs
-    assert [result.metrics.lossless for result in ours[0]] == [True, False] * len(SOURCES)

@@ -1,4 +1,4 @@
-"""The first pass: keep a share's documents on disk, and count what the second pass must know of all of them.
+"""The first pass: keep a shard's documents on disk, and count what the second pass must know of all of them.
 
 Cut plain text into the passages that a shuffle moves: whole files, or long runs of paragraphs.
 """
@@ -102,12 +102,12 @@ class Count(StrEnum):
     """Records that are left out, since they have nothing to learn."""
 
 
-class Kept(NamedTuple):
-    """What a share's text holds, in what JSON can store. Places count from the share's start."""
+class TapedShard(NamedTuple):
+    """What a shard's text holds, in what JSON can store. Places count from the shard's start."""
 
     sections: list[list[int]]
     edges: list[str]
-    """The names of its first file and its last, where those may be in the shares beside it too."""
+    """The names of its first file and its last, where those may be in the shards beside it too."""
     distinct: str
     counts: list[tuple[int, dict[str, int]]]
     losses: dict[str, int]
@@ -115,8 +115,8 @@ class Kept(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Gathering:
-    """What every share needs."""
+class TapeSettings:
+    """What every shard needs."""
 
     tokenizer: Tokenizer | None
     """Without one, the distinct characters are collected."""
@@ -161,8 +161,8 @@ def _file_of(sourced: Sourced) -> tuple[int, str, bool]:
     return source, document.file, document.record is None
 
 
-class _Keeper:
-    def __init__(self, gathering: Gathering, tape: IO[bytes], report: Report, bytes_before: int) -> None:
+class _TapeWriter:
+    def __init__(self, gathering: TapeSettings, tape: IO[bytes], report: Report, bytes_before: int) -> None:
         self._gathering, self._tape, self._report = gathering, tape, report
         self._controls, self._passages = gathering.controls, Passages(bytes_before)
         self._sections: list[Section] = []
@@ -325,15 +325,15 @@ class _Keeper:
         else:
             self._keep_short_file()
 
-    def kept(self) -> Kept:
+    def kept(self) -> TapedShard:
         sections = [list(astuple(section)) for section in self._sections]
         counts = [(source, dict(own)) for source, own in self._counts_by_source.items()]
         losses = {piece.value: characters for piece, characters in self._losses.items() if characters}
-        return Kept(sections, self._edges, "".join(self._distinct), counts, losses, self._report.stored())
+        return TapedShard(sections, self._edges, "".join(self._distinct), counts, losses, self._report.stored())
 
 
-class Place(NamedTuple):
-    """Where a share lies in the corpus."""
+class ShardPlace(NamedTuple):
+    """Where a shard lies in the corpus."""
 
     source: int = 0
     bytes_before: int = 0
@@ -341,8 +341,10 @@ class Place(NamedTuple):
     is_span: bool = False
 
 
-def gather(gathering: Gathering, documents: Iterable[Sourced], report: Report, place: Place, folder: Path) -> Kept:
+def write_tape(
+    gathering: TapeSettings, documents: Iterable[Sourced], report: Report, place: ShardPlace, folder: Path
+) -> TapedShard:
     with (folder / TEXT).open("wb", 1 << 20) as tape:
-        keeper = _Keeper(gathering, tape, report, place.bytes_before)
+        keeper = _TapeWriter(gathering, tape, report, place.bytes_before)
         keeper.add(documents, place.source, place.is_span)
     return keeper.kept()

@@ -7,9 +7,9 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from tokui.corpus.spool import END
-from tokui.tasks.prepare.first_pass import FEW_FILES, WHOLE_FILE
-from tokui.tasks.prepare.split import FEW_SOURCES
+from tokui.tasks.prepare.split_by_lot import FEW_SOURCES
 from tokui.tasks.prepare.tape import Content, Section, Stretch, Tape
+from tokui.tasks.prepare.tape_writer import FEW_FILES, WHOLE_FILE
 
 SHORTEST_CUT = 256  # Characters. A shorter file stays whole, even if val then has nothing of its source.
 NEAR = 1 << 15  # Bytes around the exact place, in which a better one is looked for.

@@ -13,12 +13,12 @@ from tokui.core.errors import Cancelled
 from tokui.core.progress import SILENT, Monitor, Stage
 from tokui.corpus import shards
 from tokui.corpus.selection import Selection
-from tokui.executor.checkpoint import Journal
+from tokui.executor.checkpoint import Checkpoint
 from tokui.executor.dask import workers_at
 from tokui.formats.load import open_tokenizer
 from tokui.tasks import spreading
 from tokui.tasks.count import count_files
-from tokui.tasks.prepare import first_pass, second_pass, shuffle
+from tokui.tasks.prepare import shuffle, tape_writer, tokenize
 from tokui.tasks.prepare.options import PrepareOptions
 from tokui.tasks.prepare.run import prepare
 
@@ -46,10 +46,10 @@ def corpus(cli):
     Path("chat.jsonl").write_bytes((SAMPLES / "chat.jsonl").read_bytes())
 
 
-def make_shares_small(monkeypatch):
-    monkeypatch.setattr(shards, "SHARE_BYTES", 8000)
-    monkeypatch.setattr(second_pass, "LEAST_TASK", 10_000)
-    monkeypatch.setattr(first_pass, "PART", 2000)
+def make_shards_small(monkeypatch):
+    monkeypatch.setattr(shards, "SHARD_BYTES", 8000)
+    monkeypatch.setattr(tokenize, "LEAST_TASK", 10_000)
+    monkeypatch.setattr(tape_writer, "PART", 2000)
     monkeypatch.setattr(shuffle, "PILE", 30_000)
     monkeypatch.setattr(shuffle, "WAYS", 3)
     monkeypatch.setattr(spreading, "WORTH_RESUMING", 0)
@@ -65,19 +65,19 @@ def make_shares_small(monkeypatch):
         [*SOURCES, "--layout=huggingface", "--max-length=500"],
     ],
 )
-def test_a_cluster_prepares_the_files_of_one_share(cli, cluster, out, monkeypatch, arguments):
+def test_a_cluster_prepares_the_files_of_one_shard(cli, cluster, out, monkeypatch, arguments):
     here = cli("prepare", "-t", out, *arguments, "-o", "here", "--json")
-    make_shares_small(monkeypatch)
+    make_shards_small(monkeypatch)
     there = cli("prepare", "-t", out, *arguments, "-o", "there", "--json", "--cluster", cluster.address)
     assert (there.returncode, there.stdout, there.stderr) == (0, here.stdout, here.stderr)
     assert files_in(Path("there")) == files_in(Path("here"))
 
 
-def test_a_cluster_counts_as_one_share_does(cli, cluster, out, monkeypatch):
+def test_a_cluster_counts_as_one_shard_does(cli, cluster, out, monkeypatch):
     arguments = "count", "-t", out, "-t", f"{out}/tokenizer.tiktoken", *SOURCES, SAMPLES
     here = cli(*arguments)
     assert here.returncode == 0, here.stderr
-    make_shares_small(monkeypatch)
+    make_shards_small(monkeypatch)
     for there in (cli(*arguments), cli(*arguments, "--cluster", cluster.address)):
         assert (there.returncode, there.stdout, there.stderr) == (0, here.stdout, here.stderr)
 
@@ -93,39 +93,39 @@ def stopping_halfway(stage):
 
 
 @pytest.fixture
-def done_shares(monkeypatch):
+def done_shards(monkeypatch):
     """The names of those that are really worked on."""
-    names, once = [], Journal.once
+    names, once = [], Checkpoint.once
 
-    def noting(journal, share, work):
-        return once(journal, share, lambda folder: names.append(share) or work(folder))
+    def noting(checkpoint, shard, work):
+        return once(checkpoint, shard, lambda folder: names.append(shard) or work(folder))
 
-    make_shares_small(monkeypatch)
-    monkeypatch.setattr(Journal, "once", noting)
+    make_shards_small(monkeypatch)
+    monkeypatch.setattr(Checkpoint, "once", noting)
     monkeypatch.setattr(progress, "_listener", lambda news: None)
     return names
 
 
 @pytest.mark.parametrize("has_changed", [False, True])
-def test_a_stopped_prepare_goes_on_unless_its_input_has_changed(out, done_shares, has_changed):
+def test_a_stopped_prepare_goes_on_unless_its_input_has_changed(out, done_shards, has_changed):
     with pytest.raises(Cancelled):
         prepare(Selection(SOURCES), open_tokenizer(out), Path("d"), stopping_halfway(Stage.ENCODING))
     if has_changed:
         Path("c.txt").write_text("new")
-    done_shares.clear()
+    done_shards.clear()
     resumed = prepare(Selection(SOURCES), open_tokenizer(out), Path("d"), SILENT)
-    assert ("text-0" in done_shares, "ids-0" in done_shares) == (has_changed, has_changed)
+    assert ("text-0" in done_shards, "ids-0" in done_shards) == (has_changed, has_changed)
     whole = prepare(Selection(SOURCES), open_tokenizer(out), Path("whole"), SILENT)
     assert files_in(Path("d")) == files_in(Path("whole"))
     assert (resumed.report, resumed.counts) == (whole.report, whole.counts)
 
 
-def test_a_stopped_count_goes_on(out, done_shares):
+def test_a_stopped_count_goes_on(out, done_shards):
     with pytest.raises(Cancelled):
         count_files([open_tokenizer(out)], Selection(SOURCES), stopping_halfway(Stage.MEASURING))
-    done_shares.clear()
+    done_shards.clear()
     resumed = count_files([open_tokenizer(out)], Selection(SOURCES), SILENT)
-    assert done_shares and "0" not in done_shares
+    assert done_shards and "0" not in done_shards
     assert resumed == count_files([open_tokenizer(out)], Selection(SOURCES), SILENT)
 
 
@@ -138,7 +138,7 @@ def test_a_refused_chat_has_its_number_in_the_whole_corpus(cli, out, monkeypatch
     Path("picky/tokenizer_config.json").write_text(json.dumps({"chat_template": template}))
     chats = [{"messages": [{"role": "user", "content": "no" if number == 300 else "yes"}]} for number in range(1, 400)]
     Path("chats.jsonl").write_text("\n".join(map(json.dumps, chats)))
-    make_shares_small(monkeypatch)
+    make_shards_small(monkeypatch)
     assert "Record 300: skipped" in cli("prepare", "chats.jsonl", "-t", "picky", "-o", "d").stderr
 
 
@@ -161,7 +161,7 @@ def test_a_worker_that_dies_changes_nothing(cluster, out, monkeypatch):
             cluster.workers[0].kill()
             cluster.workers[0].wait()
 
-    make_shares_small(monkeypatch)
+    make_shards_small(monkeypatch)
     selection, tokenizer, options = Selection(SOURCES), open_tokenizer(out), PrepareOptions(shuffle=True)
     prepare(selection, tokenizer, Path("here"), SILENT, options=options)
     with workers_at(cluster.address) as workers:

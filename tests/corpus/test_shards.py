@@ -1,4 +1,4 @@
-"""The shares of a corpus give what reading it in one go gives."""
+"""The shards of a corpus give what reading it in one go gives."""
 
 import gzip
 import json
@@ -11,10 +11,10 @@ import pytest
 from tokui import ReadOptions, TokuiError
 from tokui.core.progress import SILENT
 from tokui.corpus import shards
-from tokui.corpus.reader import read_corpus
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
-from tokui.corpus.shards import read_share, shares_of, total_report
+from tokui.corpus.shards import read_shard, shards_of, total_report
+from tokui.corpus.stream import read_corpus
 
 TEXTS = [f"第{number}句话在这里，它说的是山和水。" for number in range(200)]
 RECORDS = [json.dumps({"id": f"n{number}", "text": text}, ensure_ascii=False) for number, text in enumerate(TEXTS)]
@@ -26,25 +26,25 @@ PLAIN = "".join(
 
 
 @pytest.fixture(autouse=True)
-def small_shares(tmp_path, monkeypatch):
+def small_shards(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(shards, "SHARE_BYTES", 700)
+    monkeypatch.setattr(shards, "SHARD_BYTES", 700)
 
 
-def by_shares(selection):
-    shares = pickle.loads(pickle.dumps(shares_of(selection, SILENT)))
-    reports = [Report() for _ in shares]
-    pairs = list(zip(shares, reports, strict=True))
-    found = [(share.source, one) for share, own in pairs for one in read_share(share, selection.options, own)]
-    stored = [(share, Report.restored(json.loads(json.dumps(own.stored())))) for share, own in pairs]
+def by_shards(selection):
+    shards = pickle.loads(pickle.dumps(shards_of(selection, SILENT)))
+    reports = [Report() for _ in shards]
+    pairs = list(zip(shards, reports, strict=True))
+    found = [(shard.source, one) for shard, own in pairs for one in read_shard(shard, selection.options, own)]
+    stored = [(shard, Report.restored(json.loads(json.dumps(own.stored())))) for shard, own in pairs]
     assert stored == pairs
-    return found, total_report(selection, stored), len(shares)
+    return found, total_report(selection, stored), len(shards)
 
 
-def count_equal_shares(*sources, **options):
+def count_equal_shards(*sources, **options):
     selection, report = Selection(sources, ReadOptions(**options)), Report()
     whole = list(read_corpus(selection, report, SILENT))
-    found, total, count = by_shares(selection)
+    found, total, count = by_shards(selection)
     ours, theirs = ([(source, one) for source, run in side for one in run.singly()] for side in (found, whole))
     assert ours == theirs
     assert (total.all_warnings(), total.encodings) == (report.all_warnings(), report.encodings)
@@ -63,7 +63,7 @@ def count_equal_shares(*sources, **options):
 )
 def test_a_large_file_is_cut(name, options, encoding, newline):
     Path(name).write_text(PLAIN if name == "a.txt" else JSONL, encoding, newline=newline)
-    assert count_equal_shares(name, name, **options) > 10
+    assert count_equal_shards(name, name, **options) > 10
 
 
 @pytest.mark.parametrize(
@@ -81,13 +81,13 @@ def test_a_large_file_is_cut(name, options, encoding, newline):
 )
 def test_what_cannot_be_cut_exactly_stays_whole(name, data, options):
     Path(name).write_bytes(data)
-    assert count_equal_shares(name, **options) == 1
+    assert count_equal_shards(name, **options) == 1
 
 
 def test_parquet_is_cut_between_row_groups():
     pyarrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
     parquet.write_table(pyarrow.table({"text": [*TEXTS, None, "end"]}), "a.parquet", row_group_size=10)
-    assert count_equal_shares("a.parquet") > 5
+    assert count_equal_shards("a.parquet") > 5
 
 
 def test_small_files_go_together_and_an_empty_source_is_named():
@@ -97,17 +97,17 @@ def test_small_files_go_together_and_an_empty_source_is_named():
     Path("notes/2.png").write_bytes(b"\x89PNG\r\n\x1a\n\0\0")
     Path("notes/15.jsonl").write_text(JSONL, "utf-8")
     Path("empty.txt").touch()
-    assert 10 < count_equal_shares("empty.txt", "notes") < 30
+    assert 10 < count_equal_shards("empty.txt", "notes") < 30
 
 
 def test_an_error_names_the_true_line():
     Path("a.txt").write_bytes(b"a line\n" * 500 + b"\xff\n")
     with pytest.raises(TokuiError, match="line 501 "):
-        by_shares(Selection(("a.txt",), ReadOptions(encoding="utf-8")))
+        by_shards(Selection(("a.txt",), ReadOptions(encoding="utf-8")))
 
 
 def test_the_identity_follows_the_file():
     Path("a.txt").write_text("text")
-    before, again = (shares_of(Selection(("a.txt",)), SILENT) for _ in range(2))
+    before, again = (shards_of(Selection(("a.txt",)), SILENT) for _ in range(2))
     os.utime("a.txt", (1, 1))
-    assert before == again != shares_of(Selection(("a.txt",)), SILENT)
+    assert before == again != shards_of(Selection(("a.txt",)), SILENT)

@@ -1,4 +1,4 @@
-"""The first pass over all shares, and their text as one."""
+"""The first pass over all shards, and their text as one."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -11,40 +11,50 @@ from tokui.core.errors import TokuiError
 from tokui.core.i18n import sentences, tr
 from tokui.core.parallel import Workers, in_order
 from tokui.core.progress import Monitor, Stage
-from tokui.corpus.reader import read_corpus
 from tokui.corpus.readers.file import Advance
 from tokui.corpus.report import Report
 from tokui.corpus.sampler import InPassages
 from tokui.corpus.selection import Selection
-from tokui.corpus.shards import InputShare, read_share, shares_of, total_report
+from tokui.corpus.shards import InputShard, read_shard, shards_of, total_report
 from tokui.corpus.splits import VALIDATION
 from tokui.corpus.spool import END
-from tokui.executor.checkpoint import Journal
-from tokui.tasks.prepare.first_pass import FEW_FILES, LONGEST, PASSAGES, TEXT, Count, Gathering, Kept, Place, gather
+from tokui.corpus.stream import read_corpus
+from tokui.executor.checkpoint import Checkpoint
+from tokui.tasks.prepare.split_by_position import Tails, stretches_of
 from tokui.tasks.prepare.tape import Content, Section, Stretch, Tape
-from tokui.tasks.prepare.validation import Tails, stretches_of
+from tokui.tasks.prepare.tape_writer import (
+    FEW_FILES,
+    LONGEST,
+    PASSAGES,
+    TEXT,
+    Count,
+    ShardPlace,
+    TapedShard,
+    TapeSettings,
+    write_tape,
+)
 from tokui.tasks.spreading import needs_one_stream
 from tokui.tokenizer.chat_template.omissions import Losses, Piece
 
 
-class Reading(NamedTuple):
+class TapeInput(NamedTuple):
     """All the sources, or the validation splits of those that have one."""
 
     selection: Selection
-    shares: list[InputShare]
+    shards: list[InputShard]
     sources: list[int]
     """The place of each among all the sources."""
     is_val: bool
 
 
-def _in_passages(selection: Selection, shares: list[InputShare]) -> Selection:
+def _in_passages(selection: Selection, shards: list[InputShard]) -> Selection:
     """A source's part of the sample is at least a few dozen passages, as far as the files' sizes tell."""
     options = selection.options
     if not options.thins:
         return selection
     sizes: Counter[int] = Counter()
-    for share in shares:
-        sizes[share.source] += share.size
+    for shard in shards:
+        sizes[shard.source] += shard.size
     parts = options.shares if options.mix else [1.0] * len(selection.sources)
     totals = [size / parts[source] for source, size in sizes.items() if size and options.mix and not options.upsample]
     total = min([*totals, options.sample or LONGEST * PASSAGES / min(parts)])
@@ -52,59 +62,61 @@ def _in_passages(selection: Selection, shares: list[InputShare]) -> Selection:
     return selection.with_options(InPassages(**vars(options), passage_bytes=least))
 
 
-def readings_of(selection: Selection, monitor: Monitor) -> list[Reading]:
-    shares, options = shares_of(selection, monitor), selection.options
-    readings = [Reading(_in_passages(selection, shares), shares, list(range(len(selection.sources))), is_val=False)]
-    choices = {share.source: share.files[0].choice for share in shares if options.dataset_split is None}
+def inputs_of(selection: Selection, monitor: Monitor) -> list[TapeInput]:
+    shards, options = shards_of(selection, monitor), selection.options
+    readings = [TapeInput(_in_passages(selection, shards), shards, list(range(len(selection.sources))), is_val=False)]
+    choices = {shard.source: shard.files[0].choice for shard in shards if options.dataset_split is None}
     with_val = [source for source, choice in choices.items() if choice and VALIDATION in choice.left]
     if with_val:
         whole = replace(options, dataset_split=VALIDATION, sample=None, mix=None, upsample=False)
         validation = replace(selection, sources=tuple(selection.sources[source] for source in with_val), options=whole)
-        readings.append(Reading(validation, shares_of(validation, monitor), with_val, is_val=True))
+        readings.append(TapeInput(validation, shards_of(validation, monitor), with_val, is_val=True))
     return readings
 
 
 class _Task(NamedTuple):
     name: str
-    share: InputShare
-    place: Place
+    shard: InputShard
+    place: ShardPlace
 
 
-def _gather_share(gathering: Gathering, journal: Journal, task: _Task, advance: Advance = lambda _: None) -> Any:
-    report, source = Report(), task.share.source
-    documents = ((source, document) for document in read_share(task.share, gathering.reading, report, advance))
-    return journal.once(task.name, partial(gather, gathering, documents, report, task.place))
+def _gather_shard(
+    gathering: TapeSettings, checkpoint: Checkpoint, task: _Task, advance: Advance = lambda _: None
+) -> Any:
+    report, source = Report(), task.shard.source
+    documents = ((source, document) for document in read_shard(task.shard, gathering.reading, report, advance))
+    return checkpoint.once(task.name, partial(write_tape, gathering, documents, report, task.place))
 
 
-def _tasks(shares: list[InputShare], name: str) -> Iterator[_Task]:
-    for source, own in groupby(enumerate(shares), lambda pair: pair[1].source):
+def _tasks(shards: list[InputShard], name: str) -> Iterator[_Task]:
+    for source, own in groupby(enumerate(shards), lambda pair: pair[1].source):
         before = 0
-        for number, share in own:
-            yield _Task(f"{name}-{number}", share, Place(source, before, share.span is not None))
-            before += share.size
+        for number, shard in own:
+            yield _Task(f"{name}-{number}", shard, ShardPlace(source, before, shard.span is not None))
+            before += shard.size
 
 
-def _gather_shares(
-    gathering: Gathering, tasks: list[_Task], journal: Journal, monitor: Monitor, workers: Workers
-) -> Iterator[Kept]:
-    """Threads would only slow the parsing down. Here, progress is also known within a share."""
-    ends = list(accumulate(task.share.size for task in tasks))
-    done, total = 0, None if any(file.size is None for task in tasks for file in task.share.files) else ends[-1]
+def _gather_shards(
+    gathering: TapeSettings, tasks: list[_Task], checkpoint: Checkpoint, monitor: Monitor, workers: Workers
+) -> Iterator[TapedShard]:
+    """Threads would only slow the parsing down. Here, progress is also known within a shard."""
+    ends = list(accumulate(task.shard.size for task in tasks))
+    done, total = 0, None if any(file.size is None for task in tasks for file in task.shard.files) else ends[-1]
 
     def advance(size: int) -> None:
         nonlocal done
         done += size
         monitor.report(Stage.READING, done, total)
 
-    work = partial(_gather_share, gathering, journal)
+    work = partial(_gather_shard, gathering, checkpoint)
     here = (work(task, advance) for task in tasks)
     for end, kept in zip(ends, in_order(work, tasks, workers) if workers.executor else here, strict=True):
         advance(end - done)
-        yield Kept(*kept)
+        yield TapedShard(*kept)
 
 
-class Gathered:
-    def __init__(self, gathering: Gathering, sources: int) -> None:
+class TapedCorpus:
+    def __init__(self, gathering: TapeSettings, sources: int) -> None:
         self._gathering = gathering
         self._sections: list[Section] = []
         self._paths: list[str] = []
@@ -114,8 +126,8 @@ class Gathered:
         self.losses = Losses()
         self.counts: list[Counter[str]] = [Counter() for _ in range(sources)]
 
-    def add(self, kept: Kept, path: str, reading: Reading, goes_on: bool) -> None:
-        """Where it `goes_on`, the share is a later span of the last one's file."""
+    def add(self, kept: TapedShard, path: str, reading: TapeInput, goes_on: bool) -> None:
+        """Where it `goes_on`, the shard is a later span of the last one's file."""
         last, before = self._sections[-1] if self._sections else None, self.size
         is_sequel = goes_on and kept.edges[:1] == [self._last_file]
         for source, content, start, end, characters, documents, file, _ in kept.sections:
@@ -190,24 +202,31 @@ class Gathered:
 
 
 def _gather_reading(
-    gathered: Gathered, gathering: Gathering, reading: Reading, journal: Journal, monitor: Monitor, workers: Workers
+    gathered: TapedCorpus,
+    gathering: TapeSettings,
+    reading: TapeInput,
+    checkpoint: Checkpoint,
+    monitor: Monitor,
+    workers: Workers,
 ) -> Report:
     selection, name = reading.selection, "val-text" if reading.is_val else "text"
     gathering = replace(gathering, reading=replace(selection.options, upsample=gathering.reading.upsample))
     if needs_one_stream(selection):
         report = Report()
         documents = read_corpus(selection, report, monitor, workers, will_repeat=True)
-        kept = Kept(*journal.once(f"{name}-0", partial(gather, gathering, documents, report, Place())))
-        gathered.add(kept, str(journal.folder_of(f"{name}-0") / TEXT), reading, goes_on=False)
+        kept = TapedShard(
+            *checkpoint.once(f"{name}-0", partial(write_tape, gathering, documents, report, ShardPlace()))
+        )
+        gathered.add(kept, str(checkpoint.folder_of(f"{name}-0") / TEXT), reading, goes_on=False)
         return Report.restored(kept.report)
-    tasks, reports = list(_tasks(reading.shares, name)), []
-    for task, kept in zip(tasks, _gather_shares(gathering, tasks, journal, monitor, workers), strict=True):
-        gathered.add(kept, str(journal.folder_of(task.name) / TEXT), reading, task.share.goes_on)
-        reports.append((task.share, Report.restored(kept.report)))
+    tasks, reports = list(_tasks(reading.shards, name)), []
+    for task, kept in zip(tasks, _gather_shards(gathering, tasks, checkpoint, monitor, workers), strict=True):
+        gathered.add(kept, str(checkpoint.folder_of(task.name) / TEXT), reading, task.shard.goes_on)
+        reports.append((task.shard, Report.restored(kept.report)))
     return total_report(selection, reports)
 
 
-def _why_empty(gathered: Gathered, report: Report) -> str:
+def _why_empty(gathered: TapedCorpus, report: Report) -> str:
     totals = gathered.totals
     if totals[Count.SPOILED]:
         return tr(
@@ -219,11 +238,11 @@ def _why_empty(gathered: Gathered, report: Report) -> str:
     return next(iter(report.warnings), "")
 
 
-def gather_all(
-    gathering: Gathering, readings: list[Reading], journal: Journal, monitor: Monitor, workers: Workers
-) -> tuple[Gathered, Report]:
-    gathered = Gathered(gathering, len(readings[0].sources))
-    report, *others = (_gather_reading(gathered, gathering, one, journal, monitor, workers) for one in readings)
+def read_to_tape(
+    gathering: TapeSettings, readings: list[TapeInput], checkpoint: Checkpoint, monitor: Monitor, workers: Workers
+) -> tuple[TapedCorpus, Report]:
+    gathered = TapedCorpus(gathering, len(readings[0].sources))
+    report, *others = (_gather_reading(gathered, gathering, one, checkpoint, monitor, workers) for one in readings)
     for other in others:
         report.add(other)
     if not gathered.has_train:

@@ -1,4 +1,4 @@
-"""`clean` gives the same in shares, here or on a cluster, as in one stream, whatever happens on the way."""
+"""`clean` gives the same in shards, here or on a cluster, as in one stream, whatever happens on the way."""
 
 import json
 import os
@@ -15,10 +15,10 @@ from tokui.core.progress import SILENT, Monitor
 from tokui.corpus import shards
 from tokui.corpus.documents import Document
 from tokui.corpus.filter import verdict as removals
-from tokui.corpus.filter.verdict import NAMED, Reason, Verdict
-from tokui.corpus.reader import for_filters
+from tokui.corpus.filter.verdict import NAMED, DropReason, Verdict
 from tokui.corpus.report import Removal
 from tokui.corpus.selection import Selection
+from tokui.corpus.stream import for_filters
 from tokui.executor.dask import workers_at
 from tokui.tasks import spreading
 from tokui.tasks.clean.run import clean
@@ -30,7 +30,7 @@ FILTERS = {"exact": True, "near": True, "quality": True, "blocklist": "terms.txt
 @pytest.fixture(autouse=True)
 def corpus(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(shards, "SHARE_BYTES", 6000)
+    monkeypatch.setattr(shards, "SHARD_BYTES", 6000)
     chance = random.Random(0)
     texts = [line + chance.choice(["", "", "!"]) for line in chance.choices(LINES, k=300)]
     texts[::40] = ["short"] * 8
@@ -81,11 +81,11 @@ def test_the_files_and_the_summary_are_those_of_one_stream(monkeypatch, address,
     expected = (removed, *_), _ = cleaned("stream", names=names)
     assert all(removal.documents for removal in removed.values())
     monkeypatch.setattr(spreading, "WORTH_RESUMING", 0)
-    assert cleaned("shares", address, names=names) == expected
+    assert cleaned("shards", address, names=names) == expected
 
 
 @pytest.mark.parametrize("gap", ["\n\n", "\r\n"])
-def test_shares_cut_no_passage_from_those_that_it_is_judged_with(monkeypatch, address, gap):
+def test_shards_cut_no_passage_from_those_that_it_is_judged_with(monkeypatch, address, gap):
     chance = random.Random(0)
     runs = [[*chance.choices(['"No."', "Chapter 1", "  la la"], k=chance.randrange(4)), line] for line in LINES if line]
     text = gap.join(passage for run in chance.choices(runs, k=600) for passage in run)
@@ -93,8 +93,8 @@ def test_shares_cut_no_passage_from_those_that_it_is_judged_with(monkeypatch, ad
     Path("terms.txt").write_text("casino\n")
     expected = cleaned("stream")
     monkeypatch.setattr(spreading, "WORTH_RESUMING", 0)
-    shares = shards.shares_of(for_filters(Selection(("b.txt",))), SILENT)
-    assert len(shares) > 5 and cleaned("shares", address) == expected
+    cut = shards.shards_of(for_filters(Selection(("b.txt",))), SILENT)
+    assert len(cut) > 5 and cleaned("shards", address) == expected
 
 
 def test_a_stopped_job_skips_what_it_finished(monkeypatch, address, news):
@@ -145,16 +145,16 @@ def test_what_cannot_be_spread_is_refused_before_the_cluster_is_called(cli, argu
     assert_clean_error(cli("clean", *arguments, "-o", "out.jsonl", "--cluster", "127.0.0.1:0"), named, "--cluster")
 
 
-def test_the_examples_of_shares_add_up_to_those_of_one_stream():
+def test_the_examples_of_shards_add_up_to_those_of_one_stream():
     chance = random.Random(0)
     for _ in range(300):
         whole, added = {"x": Removal()}, {}
         for _ in range(3):
-            share = {"x": Removal()}
+            shard = {"x": Removal()}
             for _ in range(chance.randrange(12)):
                 reason, text = chance.choices("abcde", [20, 3, 1, 1, 1], k=2)
-                verdict = Verdict(1, 0, Document(text), "x", Reason(NAMED, reason))
+                verdict = Verdict(1, 0, Document(text), "x", DropReason(NAMED, reason))
                 removals.enter(whole, verdict)
-                removals.enter_for_share(share, verdict)
-            removals.add_share(added, share)
+                removals.enter_for_shard(shard, verdict)
+            removals.add_shard(added, shard)
         assert added == whole

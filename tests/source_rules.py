@@ -1,6 +1,9 @@
-"""Rules for tokui's source that ruff does not have: how messages are marked, and no sequence times a bool.
+"""Rules for tokui's source that ruff does not have.
+
+Messages are marked, logic never tests words, only the controller imports a handler, and no sequence is times a bool.
 
 Text that looks like English, but is for programs, needs a comment on its statement: `# Not translated: why.`
+Where a library tells its errors apart only by their text, the statement needs `# No error code: why.`
 """
 
 import ast
@@ -22,6 +25,9 @@ STYLE_KEYWORDS = {"classes", "style", "id", "name"}
 STYLE_WORDS = "bold dim italic underline reverse strike not on default black red green yellow blue magenta cyan white"
 NOT_ENGLISH = {"tokui", "Esc", "Escape", *STYLE_WORDS.split()}
 BOOL_CALLS = {"bool", "isinstance", "any", "all", "startswith", "endswith", "exists"}
+WORDING_CALLS = {"tr", "tr_n", "translated", "retranslated", "sentences", "clauses", "headed", "on_lines", "explain"}
+SEARCHES = {"startswith", "endswith", "find", "rfind", "index", "count", "search", "match", "fullmatch", "findall"}
+CUTS = {"split", "rsplit", "partition", "rpartition", "removeprefix", "removesuffix", "replace", "sub", "rstrip"}
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 
 WORD = re.compile(r"(?<![^\s(])[A-Za-z][a-z]+(?=[.,:;?!)…]*(?:\s|$))")
@@ -100,12 +106,12 @@ class Module:
                 return parent
         return None
 
-    def is_excused(self, node):
+    def is_excused(self, node, excuse="# Not translated"):
         statement = next(parent for parent, _ in self.ancestry(node) if isinstance(parent, ast.stmt))
         span = node if hasattr(statement, "body") else statement
         lines = self.lines[span.lineno - 1 : span.end_lineno]
         above = self.lines[statement.lineno - 2].strip()
-        return above.startswith("# Not translated") or any("# Not translated" in line for line in lines)
+        return above.startswith(excuse) or any(excuse in line for line in lines)
 
     def messages(self):
         """What extraction must find."""
@@ -119,9 +125,21 @@ class Rules:
     def __init__(self, modules):
         self.modules = modules
         self.constants, self.types, self.showing_calls = defaultdict(list), defaultdict(set), set(SHOWING_CALLS)
+        self.handlers = set()
         for module in modules:
             for node in module.nodes:
                 self._learn(node)
+        self.wording_calls = WORDING_CALLS | self._functions_that_word()
+
+    def _functions_that_word(self):
+        """The names of the functions and properties of which every one returns a translation."""
+        verdicts = defaultdict(list)
+        for node in (node for module in self.modules for node in module.nodes if isinstance(node, ast.FunctionDef)):
+            results = [part.value for part in ast.walk(node) if isinstance(part, ast.Return) and part.value]
+            verdicts[node.name].append(
+                any(is_mark(one, WORDING_CALLS) for result in results for one in outcomes(result))
+            )
+        return {name for name, found in verdicts.items() if all(found)}
 
     def _learn(self, node):
         if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
@@ -134,15 +152,18 @@ class Rules:
             self.types[node.arg].add(name_of(node.annotation))
         elif isinstance(node, ast.FunctionDef):
             self.types[node.name].add(name_of(node.returns))
+        elif isinstance(node, ast.ClassDef) and "Handler" in map(name_of, node.bases):
+            self.handlers.add(node.name)
         elif isinstance(node, ast.ClassDef) and "TokuiError" in map(name_of, node.bases):
             self.showing_calls.add(node.name)
 
     def faults(self):
         """Each is the module's name, the line, and what is wrong."""
         found = set()
+        rules = self._marking, self._timing, self._shown, self._prose, self._word_test, self._flow, self._bool_product
         for module in self.modules:
             for node in module.nodes:
-                for rule in (self._marking, self._timing, self._shown, self._prose, self._bool_product):
+                for rule in rules:
                     found |= {(module.name, node.lineno, fault) for fault in rule(module, node)}
         return sorted(found)
 
@@ -244,6 +265,54 @@ class Rules:
         is_label = LABEL.fullmatch(text) and module.name.startswith(("tokui/ui/", "tokui/cli/"))
         if (PHRASE.search(text) or COUNTED.search(text) or is_label) and not module.is_excused(node):
             yield f"unmarked: {text[:50]!r}"
+
+    def _sources(self, module, node):
+        """The expressions that a text is made from, through the variables of its function and string methods."""
+        pending, seen = [node], set()
+        scope = list(ast.walk(module.function_of(node) or node))
+        while pending:
+            for part in set(outcomes(pending.pop())) - seen:
+                seen.add(part)
+                if isinstance(part, ast.Name):
+                    for other in scope:
+                        if isinstance(other, ast.Assign | ast.NamedExpr):
+                            target = other.targets[0] if isinstance(other, ast.Assign) else other.target
+                            pending += [other.value] if getattr(target, "id", None) == part.id else []
+                elif isinstance(part, ast.JoinedStr):
+                    pending += [field.value for field in part.values if isinstance(field, ast.FormattedValue)]
+                elif isinstance(part, ast.Call) and name_of(part) in ("lower", "casefold", "strip"):
+                    pending.append(part.func.value)
+        return seen
+
+    def _is_error_text(self, node):
+        """`str(error)`, `error.args[0]` or `error.strerror`, by the names that errors have in tokui."""
+        if isinstance(node, ast.Call) and name_of(node) in ("str", "repr") and node.args:
+            holder = node.args[0]
+        elif name_of(node) in ("args", "strerror", "msg", "message"):
+            holder = getattr(node.value if isinstance(node, ast.Subscript) else node, "value", None)
+        else:
+            return False
+        return isinstance(holder, ast.Name) and holder.id.endswith(("error", "refusal", "caught", "failure"))
+
+    def _word_test(self, module, node):
+        """A sentence changes with the language, and a library's with its version."""
+        if isinstance(node, ast.Compare) and not isinstance(node.ops[0], ast.Is | ast.IsNot):
+            texts, is_cut = [node.left, *node.comparators], False
+        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and name_of(node) in SEARCHES | CUTS:
+            takes_text = name_of(node) in SEARCHES or name_of(node.func.value) == "re"
+            texts, is_cut = [node.func.value, *(node.args if takes_text else ())], name_of(node) in CUTS
+        else:
+            return
+        for source in (source for text in texts for source in self._sources(module, text)):
+            if is_mark(source, self.wording_calls):
+                yield "logic tests a translation: give it a code or a type"
+            elif not is_cut and self._is_error_text(source) and not module.is_excused(node, "# No error code"):
+                yield "logic tests an error's text: give it a code or a type"
+
+    def _flow(self, module, node):
+        """A feature's requests lie beside its handler, so import-linter cannot keep panes from the handler."""
+        if isinstance(node, ast.alias) and node.name in self.handlers and not module.name.endswith("/controller.py"):
+            yield "only the controller imports a handler"
 
     def _is_bool(self, node):
         if isinstance(node, ast.BoolOp):

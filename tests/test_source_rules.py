@@ -10,6 +10,9 @@ HEADER = """
 MARKED = translatable("It has {size} tokens.")
 PLAIN = "x"
 class TooLarge(TokuiError): ...
+class RunHandler(Handler): ...
+def size_note(size):
+    return tr(MARKED, size=size)
 """
 
 
@@ -51,6 +54,14 @@ def in_a_function(code):
         ('caption = f"{size} tokens"', "unmarked"),
         ('key("q", "quit", "Quit")', "unmarked"),
         ("say(name, MARKED)", "without tr"),
+        ('label == tr("Keys")', "tests a translation"),
+        ('title = tr("Keys")\n"K" in title.lower()', "tests a translation"),
+        ('size_note(size).partition(":")', "tests a translation"),
+        ('re.split(",", f"{size_note(size)} ")', "tests a translation"),
+        ('explain(error).startswith("x")', "tests a translation"),
+        ('"404" in str(error)', "tests an error's text"),
+        ('error.args[0] == "x"', "tests an error's text"),
+        ("from tokui.ui.state.features.run import RunHandler", "only the controller"),
         ("[line] * wide", "bool"),
         ('(size > 1) * "s"', "bool"),
         ('" " * (not size)', "bool"),
@@ -88,6 +99,8 @@ def test_a_translation_that_could_go_stale_is_found(source):
         'Static(text, classes="wide box", style="bold red")',
         'code = "import runpy"  # Not translated: it is Python.',
         'print(f"tokui: {problem}")',
+        'is_proxy = "SOCKS" in str(error)  # No error code: the library has none.',
+        'cause = str(error).partition("\\n")[0]',
         '[line] * size + [" " * (size or 1)] * (size - wide)',
     ],
 )

@@ -5,7 +5,7 @@ import tracemalloc
 import pytest
 from support import SAMPLES, assert_clean_error, model_of
 
-from tokui.cli import parser
+from tokui.cli import streams
 from tokui.tokenizer import chunks
 
 TEXTS = {name: (SAMPLES / f"{name}.txt").read_text("utf-8").replace("\n", "") for name in ("chinese", "english")}
@@ -15,7 +15,7 @@ TEXTS = {name: (SAMPLES / f"{name}.txt").read_text("utf-8").replace("\n", "") fo
 def model(cli, monkeypatch):
     """It is exported to `out`, for `tokenizers` and for tiktoken."""
     monkeypatch.setattr(chunks, "PART", 2000)
-    monkeypatch.setattr(parser, "INPUT_BLOCK", 1000)
+    monkeypatch.setattr(streams, "INPUT_BLOCK", 1000)
     model = model_of(TEXTS.values(), "gpt4", merges=60)
     model.run()
     model.export("out")

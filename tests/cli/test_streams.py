@@ -10,7 +10,7 @@ import pytest
 from support import HANG, TOKUI, assert_clean_error, model_of, write_jsonl
 
 from tokui import __main__ as entry
-from tokui.cli import output
+from tokui.cli import streams
 from tokui.cli.parser import COMMANDS
 
 ARGUMENTS = {
@@ -82,7 +82,7 @@ def test_on_windows_a_pipe_that_has_closed_ends_a_command_quietly(without, cli, 
     def closed_pipe(*_):
         raise OSError(errno.EINVAL, "Invalid argument")
 
-    monkeypatch.setattr(output, "WINDOWS", True)
+    monkeypatch.setattr(streams, "WINDOWS", True)
     monkeypatch.setattr(sys.stdout, "write", closed_pipe)
     done = cli("encode", "-t", "base", "ab")
     assert (done.returncode, done.stderr) == (141, "")

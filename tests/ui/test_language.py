@@ -8,10 +8,9 @@ from driver import explorer
 from rich.cells import cell_len
 
 from tokui.core import locales
-from tokui.core.i18n import headed, sentences, tr, tr_n
+from tokui.core.i18n import headed, retranslated, tr
 from tokui.core.locales import chosen_locale, current_locale, use_locale
 from tokui.core.paths import state_folder
-from tokui.ui.state.rewording import reworded
 
 CLASSROOM = "samples/classroom.txt"
 
@@ -107,7 +106,7 @@ async def test_what_an_export_checked_changes_language_too():
     async with explorer(CLASSROOM, size=(120, 40)) as ui:
         await ui.press("5", "enter", "f12")
         assert not any(check in ui.screen for check in ui.scene.export.checks)
-        assert ui.scene.reworded(ui.scene.export.checks[0])[:12] in ui.screen
+        assert retranslated(ui.scene.export.checks[0])[:12] in ui.screen
 
 
 async def test_a_lesson_goes_on_in_the_new_language():
@@ -159,22 +158,29 @@ async def test_the_bars_and_the_help_fit_in_chinese():
         assert lines[0] == "F12 中文/English" and max(map(cell_len, lines)) <= keys.size.width
 
 
-def kept_messages():
-    picks, bans = tr_n("{count:,} pick", "{count:,} picks", 1200), tr_n("{count:,} ban", "{count:,} bans", 1)
-    return [
-        tr("This starts again, and discards {picks} and {bans}.", picks=picks, bans=bans),
-        sentences(tr("Banned {token}.", token="gone"), tr("l on the Train tab lists the bans.")),
-        tr("Skipped: {problem}", problem=tr("Name a folder to write in.")),
-        headed("a.txt", tr("Name a folder to write in.")),
-        "No catalogue {has} this. Or this.",
-        "a: b. " * 40,
-    ]
+async def test_a_notice_changes_language_and_the_name_in_it_does_not():
+    async with explorer() as ui:
+        await ui.answer("o", '"Next pair"')
+        assert ui.notice == "Next pair: No such file or directory."
+        await ui.press("f12")
+        assert ui.notice == headed("Next pair", tr("{reason}.", reason=tr("No such file or directory")))
+        assert "No such" not in ui.screen
+        await ui.press("f12")
+        assert ui.notice == "Next pair: No such file or directory."
 
 
-def test_a_message_that_was_kept_as_text_is_translated_either_way():
-    english = kept_messages()
+async def test_a_warning_of_the_load_changes_language_and_its_file_keeps_its_name(tmp_path):
+    (tmp_path / "Next pair").write_text('{"text": "one good record"}\n{"text": \n{"text": "and another"}\n')
+    async with explorer("Next pair", "--format", "json", size=(160, 40)) as ui:
+        await ui.press("4")
+        assert "Next pair, line 2: skipped" in ui.text_of("Statistics")
+        await ui.press("f12")
+        shown = ui.text_of("Statistics")
+        assert "Next pair" in shown and "skipped" not in shown and tr("Next pair") not in shown
+
+
+async def test_a_lesson_of_ones_own_is_not_translated(tmp_path):
+    (tmp_path / "own.toml").write_text('[[page]]\nset.corpus_text = "low lower"\nsay = "Next pair"\n')
     use_locale("zh")
-    chinese = kept_messages()
-    assert [reworded(text, ("en",), "zh") for text in english + chinese] == chinese * 2
-    use_locale("en")
-    assert [reworded(text, ("zh",), "en") for text in english + chinese] == english * 2
+    async with explorer("learn", "own.toml") as ui:
+        assert ui.text_of("LessonCard").strip() == "Next pair"

@@ -15,12 +15,12 @@ from support import SAMPLES, sample_model
 from textual.screen import ModalScreen
 
 import tokui.ui
+from tokui.core.i18n import translated
 from tokui.core.locales import use_locale
 from tokui.core.options import options_of
 from tokui.core.text import CLOSING
 from tokui.corpus.options import Filters, ReadOptions
 from tokui.formats.registry import TARGETS
-from tokui.tasks.lessons.lesson import translated
 from tokui.tasks.lessons.lesson_file import NAMES
 from tokui.tokenizer.recipe import PRESETS, Recipe
 from tokui.ui.lessons import ROWS

@@ -5,13 +5,13 @@
 
 import os
 import re
-from argparse import SUPPRESS
+from argparse import Action
 from dataclasses import replace
 from pathlib import Path
 
 from tokui import __version__
 from tokui.cli.flags import CORPUS_HELP
-from tokui.cli.parser import BASE_OR_LIKE, COMMANDS, COUNT_OR_EVAL, TOKENIZER_HELP, Parser, command_parser
+from tokui.cli.parser import BASE_OR_LIKE, COMMANDS, COUNT_OR_EVAL, TOKENIZER_HELP, Formatter, Parser, command_parser
 from tokui.cli.training_flags import add_training_flags, launch_from, parse_with_recipe
 from tokui.core.atomic import recover
 from tokui.core.i18n import sentences, tr, translatable
@@ -26,6 +26,14 @@ JOBS = {
     translatable("work on a corpus"): ("peek", "clean", "prepare"),
 }
 SHOWN = ("help", "locale", "corpus", "tokenizer", "version", "preset", "vocab_size", "base", "add", "recipe", "resume")
+
+
+class _ShortHelp(Formatter):
+    """The explorer takes every flag of `train`, and its help lists only the commonest."""
+
+    def add_argument(self, action: Action) -> None:
+        if action.dest in SHOWN:
+            super().add_argument(action)
 
 
 def _description() -> str:
@@ -70,6 +78,7 @@ def parse(arguments: list[str]) -> Launch:
         usage="tokui [CORPUS...] [OPTIONS]  |  tokui COMMAND ...",
         description=_description(),
         epilog=_epilog(),
+        formatter_class=_ShortHelp,
     )
     parser.add_argument("corpus", nargs="*", metavar="CORPUS", help=tr(CORPUS_HELP))
     parser.add_argument(
@@ -77,9 +86,6 @@ def parse(arguments: list[str]) -> Launch:
     )
     parser.add_argument("--version", action="version", version=f"tokui {__version__}", help=tr("Show the version."))
     add_training_flags(parser)
-    for action in parser._actions:
-        if action.dest not in SHOWN:
-            action.help = SUPPRESS
     if arguments:
         _refuse_unknown_word(parser, arguments[0])
     args = parse_with_recipe(parser, arguments)

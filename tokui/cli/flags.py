@@ -1,8 +1,8 @@
 """Flags from the declarations of options, and the flags that say how a corpus is read."""
 
-from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace, _ActionsContainer
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 from tokui.cli.parser import text_argument
 from tokui.core.atomic import recover_around
@@ -16,6 +16,14 @@ from tokui.corpus.selection import Selection
 CORPUS_HELP = translatable("A file, a folder, a glob, a URL, - for standard input, or samples/NAME.")
 
 
+class FlagGroup(Protocol):
+    """A parser or one of its groups. argparse has no public name for what they share."""
+
+    def add_argument(self, *flags: str, **options: Any) -> Any: ...
+
+    def add_mutually_exclusive_group(self) -> "FlagGroup": ...
+
+
 def _parsed(option: Option, text: str) -> Any:
     try:
         return option.kind.parse(text_argument(text))
@@ -23,7 +31,7 @@ def _parsed(option: Option, text: str) -> Any:
         raise ArgumentTypeError(str(error)) from None
 
 
-def add_option(group: _ActionsContainer, option: Option, *, is_hidden: bool = False) -> None:
+def add_option(group: FlagGroup, option: Option, *, is_hidden: bool = False) -> None:
     kind, flag = option.kind, option.flag
     common: dict[str, Any] = {"dest": option.name, "help": option.help.replace("%", "%%")}
     if is_hidden:

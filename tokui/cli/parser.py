@@ -105,9 +105,9 @@ def without_locale(arguments: list[str]) -> tuple[str | None, list[str]]:
 
 
 class Parser(argparse.ArgumentParser):
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, formatter_class: type[Formatter] = Formatter, **options: Any) -> None:
         # An abbreviation that works today could be ambiguous in the next release.
-        super().__init__(formatter_class=Formatter, allow_abbrev=False, **options)
+        super().__init__(formatter_class=formatter_class, allow_abbrev=False, **options)
         self.color = False  # From Python 3.14, whose escapes would count as cells.
         about = tr("The language of messages. By default TOKUI_LOCALE, the app's last choice, or the system's.")
         self.add_argument("--locale", metavar="|".join(locales()), help=about)

@@ -3,9 +3,9 @@
 `--recipe FILE` gives what the command line leaves out.
 """
 
-from argparse import SUPPRESS, ArgumentParser, Namespace, _ActionsContainer
+from argparse import SUPPRESS, ArgumentParser, Namespace
 
-from tokui.cli.flags import add_option, add_reading_flags, given_options, selection_from
+from tokui.cli.flags import FlagGroup, add_option, add_reading_flags, given_options, selection_from
 from tokui.cli.parser import text_argument
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr, translatable
@@ -36,7 +36,7 @@ GROUPS = {
 """A key gives way to the flag that does the same job."""
 
 
-def add_recipe_flag(group: _ActionsContainer) -> None:
+def add_recipe_flag(group: FlagGroup) -> None:
     about = tr("A TOML file of sources and options, such as an export's tokui.toml. Flags override it.")
     group.add_argument("--recipe", metavar="FILE", help=about)
 
@@ -86,7 +86,7 @@ def add_training_flags(parser: ArgumentParser, *, hidden: str | None = None) -> 
     add_reading_flags(parser)
 
 
-def add_holdout_flag(parser: _ActionsContainer) -> None:
+def add_holdout_flag(parser: FlagGroup) -> None:
     about = tr("Also measure compression on this text, without training on it. Repeat it for more.")
     parser.add_argument("--holdout", action="append", default=[], metavar="FILE", help=about)
 

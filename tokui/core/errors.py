@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tokui.core.i18n import headed, tr, translatable, translated
+from tokui.core.i18n import Translation, headed, tr, translatable, translated
 from tokui.core.redaction import masked_message
 
 SYSTEM_REASONS = (
@@ -29,7 +29,8 @@ class TokuiError(Exception):
     """A problem that the user can fix. The message names the place and the fix."""
 
     def __str__(self) -> str:
-        return masked_message(super().__str__())
+        is_translation = len(self.args) == 1 and isinstance(self.args[0], Translation)
+        return masked_message(self.args[0] if is_translation else super().__str__())
 
 
 class Cancelled(Exception):
@@ -52,7 +53,7 @@ def without_panics() -> Iterator[None]:
 
 
 def reason_of(error: OSError) -> str:
-    return translated(error.strerror or str(error))
+    return translated(error.strerror) if error.strerror else str(error)
 
 
 def explain(error: BaseException) -> str:

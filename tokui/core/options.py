@@ -12,7 +12,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 from tokui.core.errors import TokuiError
-from tokui.core.i18n import tr, translated
+from tokui.core.i18n import has_translation, tr, translated
 
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12, "ki": 1 << 10, "mi": 1 << 20, "gi": 1 << 30}
 
@@ -62,7 +62,7 @@ def flag_words(flag: str, text: str) -> list[str]:
 def label_of(name: str, flag: str | None = None) -> str:
     """An option's name for people. A catalogue has it under the flag, since the bare word may have other senses."""
     flag = flag or f"--{name}"
-    return name.replace("_", " ") if translated(flag) == flag else translated(flag)
+    return translated(flag) if has_translation(flag) else name.replace("_", " ")
 
 
 def negation(flag: str) -> str:

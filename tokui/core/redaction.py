@@ -41,7 +41,8 @@ def masked(text: str) -> str:
 
 def masked_message(text: str) -> str:
     """It may also quote the address of a scheduler or a proxy, which needs no scheme."""
-    return _LOGIN_WITHOUT_SCHEME.sub(f"{MASK}@", masked(text))
+    safe = _LOGIN_WITHOUT_SCHEME.sub(f"{MASK}@", masked(text))
+    return text if safe == text else safe  # A translation remembers its fields, so it is kept only if none is secret.
 
 
 def is_masked(url: str) -> bool:

@@ -317,7 +317,7 @@ class Explorer(Frame):
         if self.focused and self._typing:
             await typed_so_far(self.focused)
         await self.tokenize.whole_text()
-        self.controller.receive(LanguageRequest())
+        self.controller.receive(LanguageRequest(self.notices.notice))
 
     async def action_command_palette(self) -> None:  # type: ignore[override]
         await Commands(self._commands()).show()

@@ -3,8 +3,8 @@
 The last notice. The tab gives up lines for it, so it covers nothing.
 """
 
-import re
 from collections.abc import Iterator
+from string import Formatter
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -12,7 +12,7 @@ from rich.style import Style
 from textual import events
 from textual.binding import Binding
 
-from tokui.core.i18n import tr, translatable
+from tokui.core.i18n import tr, translatable, translated
 from tokui.core.locales import ENGLISH
 from tokui.core.progress import Progress
 from tokui.core.text import visible
@@ -24,16 +24,27 @@ from tokui.ui.widgets.line_panes import LinePane, TextPane
 from tokui.ui.widgets.lines import Line, fit, padded, paragraph, short_name, spread, width_of
 
 _NAMES = {"bpe": translatable("BPE"), "wordpiece": translatable("WordPiece"), "unigram": translatable("Unigram")}
+_FIGURES = translatable("step {step:,}/{end}  vocab {size:,}  {compression:.2f} chars/token")
 
 KEPT_LINES = 12  # Of the screen, for the other panes. A notice that is longer than the rest scrolls.
 Button = tuple[Line, str]
 """A label, and the code of what a click on it means."""
 
 
-def _with_strong_figures(text: str, strong: Style) -> Line:
-    """A target, which follows a slash, stays plain."""
-    parts = re.split(r"((?<![/≤\d,])\d[\d,.]*)", text)
-    return [Segment(part, strong if index % 2 else None) for index, part in enumerate(parts)]
+def _figures(run: AnySnapshot, strong: Style) -> Line:
+    """The message is filled in field by field, so that all figures but the target can be strong."""
+    values = {
+        "step": run.step,
+        "end": f"{run.end.step:,}" if run.end.is_known else f"≤{run.end.step:,}",
+        "size": run.vocabulary.size,
+        "compression": run.chars_per_token,
+    }
+    line = []
+    for words, field, layout, _ in Formatter().parse(translated(_FIGURES)):
+        line.append(Segment(words))
+        if field:
+            line.append(Segment(format(values[field], layout or ""), None if field == "end" else strong))
+    return [*line, Segment(" ")]
 
 
 def _methods(run: AnySnapshot) -> list[str]:
@@ -56,14 +67,7 @@ class StatusBar(LinePane):
         strong = self.palette.strong
         if run is None:
             return [[Segment(f" {self.app.title}  ", strong), Segment(tr("watch a tokenizer learn"))]]
-        state = tr(
-            "step {step:,}/{end}  vocab {size:,}  {compression:.2f} chars/token",
-            step=run.step,
-            end=f"{run.end.step:,}" if run.end.is_known else f"≤{run.end.step:,}",
-            size=run.vocabulary.size,
-            compression=run.chars_per_token,
-        )
-        figures = _with_strong_figures(f"{state} ", strong)
+        figures = _figures(run, strong)
         name, methods, room = visible(run.origin.name), _methods(run), width - width_of(figures) - 5
         method_room = max(room // 2, room - cell_len(name), cell_len(tr(_NAMES[run.recipe.algorithm])))
         method = next((text for text in methods if cell_len(text) <= method_room), fit(methods[-1], method_room))

@@ -17,7 +17,7 @@ from textual.widget import Widget
 from textual.widgets import Input, OptionList, TextArea
 
 from tokui.core.errors import explain
-from tokui.core.i18n import tr
+from tokui.core.i18n import retranslated, tr
 from tokui.core.text import visible_lines
 from tokui.tasks.launch import Launch
 from tokui.ui.bars import Footer, NoticeLines, StatusBar, TabBar
@@ -104,6 +104,7 @@ class Frame(App[None]):
         self.controller = Controller(launch, wake=lambda: self.call_later(self.catch_up))
         self.notices = NoticeLines()
         self._offers_lessons = launch.learns and launch.lesson is None
+        self._is_leaving = False
         self._tabs: dict[str, Tab] = {}
         self._locale = self.scene.locale
         self._outdated: set[str] = set()
@@ -183,7 +184,7 @@ class Frame(App[None]):
     async def catch_up(self) -> None:
         """Serve what waits, until the panes ask for no more. Then draw, once."""
         store = self.controller.store
-        if not self._is_behind or not self.is_running or self._exit:
+        if not self._is_behind or not self.is_running or self._is_leaving:
             return
         while self._is_behind:
             self.controller.serve()
@@ -303,10 +304,7 @@ class Frame(App[None]):
             self.clear_notifications()
 
     async def _ask(self, question: Question) -> None:
-        text, verb = question.text, question.verb
-        if self._opening and self._opening.cause is question:  # It is asked again, in another language.
-            text, verb = self.scene.reworded(text), self.scene.reworded(verb)
-        dialog = Confirm(text, verb, question.if_agreed)
+        dialog = Confirm(retranslated(question.text), retranslated(question.verb), question.if_agreed)
         await dialog.show(self)
         self._opening = _OpenDialog(dialog, question)
 
@@ -318,7 +316,12 @@ class Frame(App[None]):
         else:
             self.copy_to_clipboard(effect.text)
 
+    def exit(self, *arguments: Any, **options: Any) -> None:
+        self._is_leaving = True
+        super().exit(*arguments, **options)
+
     def _fatal_error(self) -> None:
+        """Textual's own report shows local variables, which may hold users' text. It has no public hook for this."""
         if os.environ.get("TOKUI_DEBUG") or self._exception is None:
             super()._fatal_error()
         else:

@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr, translatable
 from tokui.core.text import visible
-from tokui.tasks.lessons.lesson import Lesson, translated
+from tokui.tasks.lessons.lesson import Lesson
 from tokui.tasks.lessons.lesson_file import built_in_lessons
 from tokui.ui.state.bookmark import Bookmark
 from tokui.ui.state.features.lessons import LessonExitRequest, LessonRequest, PageRequest, PredictionRequest
@@ -58,7 +58,7 @@ class LessonCard(LinePane, can_focus=True):
         spots = []
         for index, choice in enumerate(bookmark.page.choices):
             is_chosen = index == self._chosen
-            label = f"{'(*)' if is_chosen else '( )'} {visible(translated(choice))} "
+            label = f"{'(*)' if is_chosen else '( )'} {visible(bookmark.lesson.shown(choice))} "
             if lines[-1] and width_of(lines[-1]) + cell_len(label) > width:
                 lines.append([])
             style = self.palette.cursor if is_chosen else self.palette.accent
@@ -72,7 +72,7 @@ class LessonCard(LinePane, can_focus=True):
         if bookmark.has_strayed:
             return paragraph(tr("The screen has moved away from this page. F7 puts it back."), width, palette.warning)
         if bookmark.part == "say" and page.ask:
-            answer = translated(page.answer)
+            answer = bookmark.lesson.shown(page.answer)
             if bookmark.prediction == page.answer:
                 return paragraph(tr("Right: {answer}", answer=answer), width, palette.good + palette.strong)
             if bookmark.prediction is None:
@@ -80,17 +80,19 @@ class LessonCard(LinePane, can_focus=True):
             verdict = tr("Not quite. The answer: {answer}", answer=answer)
             return paragraph(verdict, width, palette.warning + palette.strong)
         if bookmark.prediction:
-            return paragraph(tr("You predict: {choice}", choice=translated(bookmark.prediction)), width, palette.faint)
+            return paragraph(
+                tr("You predict: {choice}", choice=bookmark.lesson.shown(bookmark.prediction)), width, palette.faint
+            )
         return []
 
     def content(self, bookmark: Bookmark, width: int) -> list[Line]:
         page, width = bookmark.page, min(width, WIDEST)
         lines = self._remark(bookmark, width)
         if bookmark.part == "say":
-            return lines + paragraph(translated(page.say), width)
+            return lines + paragraph(bookmark.lesson.shown(page.say), width)
         if bookmark.part == "do":
-            return lines + paragraph(translated(page.do), width, self.palette.strong)
-        lines += paragraph(translated(page.ask), width)
+            return lines + paragraph(bookmark.lesson.shown(page.do), width, self.palette.strong)
+        lines += paragraph(bookmark.lesson.shown(page.ask), width)
         return lines + self._choices(bookmark, width, len(lines))
 
     def lines(self, width: int, height: int) -> list[Line]:
@@ -110,7 +112,7 @@ class LessonCard(LinePane, can_focus=True):
     def redraw(self) -> None:
         if bookmark := self.scene.bookmark:
             lesson = bookmark.lesson
-            title = translated(lesson.title)
+            title = lesson.shown(lesson.title)
             heading = tr("{title}  {page}/{pages}", title=title, page=bookmark.number + 1, pages=len(lesson.pages))
             self.set_titles(heading, self._keys(bookmark))
             if self.size.width:
@@ -171,7 +173,7 @@ class LessonList(ListPane):
         if (lesson := self._rows[index]) is None:
             return [Segment(tr("Leave the lessons"), self.palette.strong)]
         name = Segment(f" {visible(lesson.name)} ", self.palette.faint)
-        return spread([Segment(visible(translated(lesson.title)))], [name], width)
+        return spread([Segment(visible(lesson.shown(lesson.title)))], [name], width)
 
     async def action_choose(self) -> None:
         if isinstance(self.screen, Dialog) and self.screen.is_active:

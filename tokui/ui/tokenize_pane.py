@@ -12,7 +12,7 @@ from textual.app import ComposeResult
 from tokui.analysis.explain import explain_token, pair_label
 from tokui.analysis.tokenized import Tokenized
 from tokui.core.errors import TokuiError
-from tokui.core.i18n import clauses, tr, tr_n, translatable
+from tokui.core.i18n import clauses, retranslated, tr, tr_n, translatable
 from tokui.core.options import differences
 from tokui.core.text import colour_indices, is_partial
 from tokui.tasks.compare import Fitted
@@ -238,8 +238,8 @@ class TokenizePane(Pane):
         if tokenizer is None or not self.scene.others:
             return tr("Tokenize")
         if len(self.scene.tokenizers) > 1:
-            return tr("Tokenize with {name} (v changes)", name=self.scene.name_of(tokenizer))
-        return tr("Tokenize with {name}", name=self.scene.name_of(tokenizer))
+            return tr("Tokenize with {name} (v changes)", name=retranslated(tokenizer.name))
+        return tr("Tokenize with {name}", name=retranslated(tokenizer.name))
 
     def _counts(self) -> str:
         tokenized = self.scene.tokenized

@@ -40,6 +40,12 @@ class Lesson(NamedTuple):
     name: str
     title: str
     pages: tuple[Page, ...]
+    is_shipped: bool = False
+
+    def shown(self, text: str) -> str:
+        """Translate a text of a shipped lesson. A user's own lesson is shown as it was written."""
+        message = message_of(text)
+        return tr(message) if self.is_shipped else text
 
     def texts(self) -> Iterator[str]:
         yield self.title
@@ -50,8 +56,3 @@ class Lesson(NamedTuple):
 def message_of(text: str) -> str:
     """A lesson's text as the catalogue has it. Its braces are not fields."""
     return text.replace("{", "{{").replace("}", "}}")
-
-
-def translated(text: str) -> str:
-    message = message_of(text)
-    return tr(message)

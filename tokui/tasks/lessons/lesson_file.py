@@ -182,7 +182,7 @@ def built_in_messages() -> list[str]:
 def find_lesson(name: str) -> Lesson:
     """A built-in one by its name, or a file by its path."""
     if name in NAMES:
-        return read_lesson(FOLDER / f"{name}.toml")
+        return read_lesson(FOLDER / f"{name}.toml")._replace(is_shipped=True)
     if not os.path.exists(path := os.path.expanduser(name)):
         raise TokuiError(
             tr("There is no lesson or file {name!r}. The lessons are {names}.", name=name, names=", ".join(NAMES))

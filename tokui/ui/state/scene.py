@@ -46,8 +46,6 @@ class Scene:
     tab: str = ""
     """The code of the tab in view."""
     locale: str = field(default_factory=current_locale)
-    earlier_locales: tuple[str, ...] = ()
-    """The other languages that this session has been in."""
     run: AnySnapshot | None = None
     progress: Progress | None = None
     playing: bool = False
@@ -100,21 +98,9 @@ class Scene:
         """The last result of a class of lookups, to show until the next one comes."""
         return next((result for ended, result in self.results if type(ended) is kind), None)
 
-    def reworded(self, text: str) -> str:
-        """For a message that was kept as text, such as a load's warning, and may be in an earlier language."""
-        if not self.earlier_locales:
-            return text
-        from tokui.ui.state.rewording import reworded
-
-        return reworded(text, self.earlier_locales, self.locale)
-
-    def name_of(self, tokenizer: Tokenizer) -> str:
-        """One that is trained here was named in the language of its start."""
-        return self.reworded(tokenizer.name) if self.run and tokenizer is self.run.tokenizer else tokenizer.name
-
     def require_rest(self) -> None:
         if self.progress:
-            raise TokuiError(tr("Busy: {stage}. Esc stops that.", stage=self.progress.stage.label.lower()))
+            raise TokuiError(tr("Busy: {stage}. Esc stops that.", stage=self.progress.stage.label))
 
     def require_run(self) -> AnySnapshot:
         """For actions and handlers, where an error becomes a notice."""

@@ -17,7 +17,7 @@ from textual.content import Content
 from textual.widgets import Label, OptionList, Static
 
 from tokui.core.errors import TokuiError
-from tokui.core.i18n import listed, sentences, tr, tr_n, translatable
+from tokui.core.i18n import listed, retranslated, sentences, tr, tr_n, translatable
 from tokui.core.manifest import FILES, RECIPE_FILE, RUN_FILE
 from tokui.core.shell import command_line
 from tokui.formats.config import MODEL_CONFIG
@@ -179,24 +179,24 @@ class ExportPane(TextPane):
             lines.append([Segment(fit(name, column)), Segment(purpose, self.palette.faint)])
         notes = [tr("v returns to the run on the Train tab.")] if fitted else [*omissions(run.tokenizer), *run.notes]
         for note in notes:
-            lines += self.hint(note, width)
+            lines += self.hint(retranslated(note), width)
         return lines
 
     def _export_lines(self, export: Export, width: int) -> list[Line]:
         lines = paragraph(tr("Wrote {files}", files=listed(export.files)), width, self.palette.strong, indent=2)
-        for check in map(self.scene.reworded, export.checks):
+        for check in map(retranslated, export.checks):
             lines += paragraph(tr("ok {check}", check=check), width, self.palette.good, indent=3)
-        for note in map(self.scene.reworded, export.notes):
+        for note in map(retranslated, export.notes):
             lines += self.hint(note, width)
         return lines
 
     def _data_lines(self, prepared: Prepared, width: int) -> list[Line]:
         palette = self.palette
         facts = [
-            (label, self.scene.reworded(text), palette.good) if text in prepared.checks else (label, text, None)
+            (label, retranslated(text), palette.good if any(text is check for check in prepared.checks) else None)
             for label, text in summary(prepared)
         ]
-        facts += [(tr("Note"), notice, palette.warning) for notice in notices(prepared)]
+        facts += [(tr("Note"), retranslated(notice), palette.warning) for notice in notices(prepared)]
         indent = widest(label for label, _, _ in facts) + 2
         lines = []
         for label, text, style in facts:

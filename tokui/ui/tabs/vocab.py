@@ -17,9 +17,18 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
 from tokui.analysis.explain import merge_tree, score_text
-from tokui.analysis.vocab import JunkFlag, Neighbours, SortOrder, TokenUsage, VocabEntry, VocabListing, VocabQuery
+from tokui.analysis.vocab import (
+    JunkFlag,
+    Neighbours,
+    SortOrder,
+    TokenUsage,
+    VocabEntry,
+    VocabListing,
+    VocabQuery,
+    VocabTable,
+)
 from tokui.core.errors import TokuiError
-from tokui.core.i18n import tr, tr_n, translatable
+from tokui.core.i18n import retranslated, tr, tr_n, translatable
 from tokui.core.progress import Monitor
 from tokui.core.text import short_number, size_text, token_label, token_text, visible
 from tokui.training.bpe.snapshot import BpeSnapshot
@@ -115,12 +124,16 @@ class TokenList(ListPane):
         flags = [None, *JunkFlag, None]
         self._ask(replace(self._query, flag=flags[flags.index(self._query.flag) + 1]))
 
+    def _is_in_use(self, table: VocabTable) -> bool:
+        """The run has a new tokenizer at each step, and the table of any step counts."""
+        return self.scene.active is None if table.run else table.tokenizer is self.scene.tokenizer
+
     def chosen(self) -> VocabEntry | None:
         """For actions, which must not take a token from the list that an earlier key has replaced."""
-        listing, tokenizer = self.scene.listing, self.scene.tokenizer
-        if tokenizer is None:
+        listing = self.scene.listing
+        if self.scene.tokenizer is None:
             return None
-        if listing is None or listing.query != self._query or listing.table.tokenizer.name != tokenizer.name:
+        if listing is None or listing.query != self._query or not self._is_in_use(listing.table):
             raise TokuiError(tr(STILL_LISTING))
         return self._entry()
 
@@ -177,7 +190,7 @@ class TokenList(ListPane):
         count, order = len(listing.tokens), listing.order
         if not self.scene.others:
             return tr_n("{count:,} token, {order}", "{count:,} tokens, {order}", count, order=order)
-        name = short_name(self.scene.name_of(listing.table.tokenizer))
+        name = short_name(retranslated(listing.table.tokenizer.name))
         return tr_n(
             "{name}: {count:,} token, {order}", "{name}: {count:,} tokens, {order}", count, name=name, order=order
         )

@@ -8,7 +8,6 @@ from textual import events
 from textual._ansi_sequences import ANSI_SEQUENCES_KEYS
 from textual.binding import Binding
 from textual.dom import DOMNode
-from textual.keys import _character_to_key
 
 from tokui.core.i18n import tr, translatable
 
@@ -19,6 +18,7 @@ RULE = translatable(
 WORD_MOVES = {"alt+b": "ctrl+left", "alt+f": "ctrl+right"}
 
 _NARROW = {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)} | {"\u3000": " ", "、": "/"}
+_UNBINDABLE = {" ": "space", ",": "comma"}
 
 
 def key(keys: str, action: str, label: str, about: str = "", *, show: bool = False) -> Binding:
@@ -65,7 +65,11 @@ def teach_parser_alt() -> None:
 
 
 def _key_for(character: str | None) -> events.Key | None:
-    return events.Key(_character_to_key(character), character) if character else None
+    if not character:
+        return None
+    name = _UNBINDABLE.get(character, character)
+    (binding,) = Binding.make_bindings([(name, "")])  # That gives a sign the name by which Textual knows its key.
+    return events.Key(binding.key, character)
 
 
 def without_alt(event: events.Key) -> events.Key | None:

@@ -11,7 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from tokui.core.errors import TokuiError
-from tokui.core.i18n import tr
+from tokui.core.i18n import on_lines, tr
 from tokui.core.progress import Monitor
 from tokui.core.redaction import masked
 from tokui.model import TrainerModel
@@ -99,7 +99,7 @@ class ComparisonHandler(Handler):
         def go_on(tokenizer: Tokenizer) -> None:
             self._arrive(tokenizer)
             if tokenizer.warnings:
-                self.store.say("\n".join(tokenizer.warnings), seconds=10)
+                self.store.say(on_lines(tokenizer.warnings), seconds=10)
             self.open(NamedTokenizersRequest(names[1:]))
 
         def failed(error: BaseException) -> None:

@@ -10,11 +10,11 @@ from typing import Any
 
 from tokui.core import locales
 from tokui.core.errors import explain
-from tokui.core.i18n import tr, translatable
+from tokui.core.i18n import retranslated, sentences, tr, translatable
 from tokui.core.locales import ENGLISH, known_locale, remember_locale, use_locale
 from tokui.core.paths import state_folder, write_privately
 from tokui.tasks.launch import Launch
-from tokui.ui.state.requests import ClipboardText, Lookup, Request
+from tokui.ui.state.requests import ClipboardText, Lookup, Notice, Request
 from tokui.ui.state.store import Handler, Store, handles
 
 OWN_NAME = translatable("This language's name for itself")
@@ -25,7 +25,10 @@ class TabRequest(Request):
 
 
 class LanguageRequest(Request):
-    """To the next one, which is remembered."""
+    """Switch to the next language, and remember the choice."""
+
+    notice: Notice | None
+    """The notice on the screen is shown again in the new language."""
 
 
 class NoticeRequest(Request):
@@ -82,6 +85,7 @@ class GeneralHandler(Handler):
     def __init__(self, store: Store, launch: Launch) -> None:
         super().__init__(store, launch)
         self._last_lookups: dict[type, Lookup[Any]] = {}
+        self._notice_of_language: Notice | None = None
 
     @handles(TabRequest)
     def show_tab(self, request: TabRequest) -> None:
@@ -92,12 +96,19 @@ class GeneralHandler(Handler):
         locale = _locale_after(self.scene.locale)
         use_locale(locale)
         self._last_lookups.clear()  # A result may hold a warning or a refusal.
-        earlier = tuple(sorted({*self.scene.earlier_locales, self.scene.locale} - {locale}))
-        self.store.change(locale=locale, earlier_locales=earlier, fills=self.scene.fills + 1)  # The field is made anew.
+        self.store.change(locale=locale, fills=self.scene.fills + 1)  # The text field is made anew, and needs its text.
+        notice = request.notice
         if caveat := _remember(locale):
-            self.store.say(caveat, seconds=20)
+            self._say_of_language(caveat, seconds=20)
+        elif notice and notice is not self._notice_of_language:
+            self.store.effects.append(notice._replace(text=retranslated(notice.text)))
         elif locale != ENGLISH:
-            self.store.say(tr("With an input method on, hold Alt with a letter key."))
+            self._say_of_language(tr("With an input method on, hold Alt with a letter key."), seconds=6)
+
+    def _say_of_language(self, text: str, seconds: float) -> None:
+        """Such a notice is no longer true after the next switch, so it is not carried over."""
+        self._notice_of_language = Notice(text, seconds, is_error=False)
+        self.store.effects.append(self._notice_of_language)
 
     @handles(NoticeRequest)
     def say(self, request: NoticeRequest) -> None:
@@ -110,7 +121,7 @@ class GeneralHandler(Handler):
         path = state_folder() / "copied.txt"
         write_privately(path, request.text.encode("utf-8", "replace"))
         advice = tr("If pasting gives nothing, see {path}", path=path)
-        self.store.say(f"{request.announcement} {advice}")
+        self.store.say(sentences(request.announcement, advice))
 
     @handles(StopRequest)
     def stop(self, request: StopRequest) -> None:

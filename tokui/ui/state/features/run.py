@@ -14,7 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tokui.core.errors import TokuiError
-from tokui.core.i18n import sentences, tr, tr_n
+from tokui.core.i18n import on_lines, sentences, tr, tr_n
 from tokui.core.paths import is_classroom_sample, locate
 from tokui.core.progress import Monitor
 from tokui.core.system import NotEnoughMemory
@@ -156,7 +156,7 @@ class RunHandler(Handler):
             if is_new_corpus:
                 self._show_what_was_opened()
             if notices:
-                self.store.say("\n".join(notices), seconds=10)
+                self.store.say(on_lines(notices), seconds=10)
 
         def failed(error: BaseException) -> None:
             if self.scene.run is None:

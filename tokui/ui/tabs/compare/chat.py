@@ -7,7 +7,7 @@ from rich.segment import Segment
 from rich.style import Style
 
 from tokui.core.errors import TokuiError
-from tokui.core.i18n import tr, tr_n
+from tokui.core.i18n import retranslated, tr, tr_n
 from tokui.core.progress import Monitor
 from tokui.core.text import INSIDE, colour_indices, is_partial, joined_labels
 from tokui.corpus.chat.parse import parse_chat
@@ -33,7 +33,6 @@ class ChatLookup(Lookup[Conversation | TokuiError | None]):
     """A refusal is a result, since text that is being typed is often no conversation yet."""
 
     tokenizer: Tokenizer | None
-    name: str
     text: str
 
     def find(self, monitor: Monitor) -> Conversation | TokuiError | None:
@@ -44,7 +43,7 @@ class ChatLookup(Lookup[Conversation | TokuiError | None]):
                 tr("This pane takes {limit:,} characters. `tokui encode --chat` takes more.", limit=SHOWN_CHARACTERS)
             )
         try:
-            return Conversation(self.name, preview_chat(self.tokenizer, parse_chat(self.text)))
+            return Conversation(retranslated(self.tokenizer.name), preview_chat(self.tokenizer, parse_chat(self.text)))
         except TokuiError as refusal:
             return refusal
 
@@ -68,8 +67,7 @@ def _title(conversation: Conversation) -> str:
 
 class ChatPane(TextPane):
     def scene_changed(self) -> None:
-        tokenizer = self.scene.tokenizer
-        self.send(ChatLookup(tokenizer, self.scene.name_of(tokenizer) if tokenizer else "", self.scene.text))
+        self.send(ChatLookup(self.scene.tokenizer, self.scene.text))
 
     def depends_on(self) -> object:
         return self.scene.latest(ChatLookup), self.top

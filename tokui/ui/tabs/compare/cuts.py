@@ -11,7 +11,7 @@ from rich.segment import Segment
 from rich.style import Style
 
 from tokui.core.errors import TokuiError
-from tokui.core.i18n import tr
+from tokui.core.i18n import retranslated, tr
 from tokui.core.progress import Monitor
 from tokui.core.text import token_label
 from tokui.tokenizer.pipeline import WORD_END
@@ -79,18 +79,18 @@ def _dictionary_words(text: str) -> tuple[Token, ...]:
 
 class CutsLookup(Lookup[CutText]):
     tokenizers: tuple[Tokenizer, ...]
-    names: tuple[str, ...]
     text: str
 
     def find(self, monitor: Monitor) -> CutText:
         rows = []
-        for tokenizer, name in zip(self.tokenizers, self.names, strict=True):
+        for tokenizer in self.tokenizers:
             monitor.check()
             try:
                 tokens = tuple(_over_its_space(self.text, token) for token in tokenizer.tokenize(self.text))
             except TokuiError:  # A vocabulary of characters that lacks one.
                 tokens = ()
-            rows.append(CutRow(short_name(name), tokens, dict(_marks(tokenizer, self.text, tokens))))
+            name = short_name(retranslated(tokenizer.name))
+            rows.append(CutRow(name, tokens, dict(_marks(tokenizer, self.text, tokens))))
         if rows and _HAN.search(self.text):
             rows.append(CutRow(tr("jieba words"), _dictionary_words(self.text)))
         return CutText(self.text, tuple(rows))
@@ -124,10 +124,7 @@ def _line_starts(text: str, stretches: list[UncutSpan], room: int) -> list[int]:
 
 class Cuts(TextPane):
     def scene_changed(self) -> None:
-        scene = self.scene
-        self.send(
-            CutsLookup(scene.tokenizers, tuple(map(scene.name_of, scene.tokenizers)), scene.text[:SHOWN_CHARACTERS])
-        )
+        self.send(CutsLookup(self.scene.tokenizers, self.scene.text[:SHOWN_CHARACTERS]))
 
     @property
     def _is_shortened(self) -> bool:

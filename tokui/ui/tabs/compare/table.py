@@ -6,7 +6,7 @@ from rich.segment import Segment
 
 from tokui.analysis.metrics import COLUMNS, in_columns
 from tokui.core.errors import TokuiError
-from tokui.core.i18n import tr, translatable
+from tokui.core.i18n import retranslated, tr, translatable
 from tokui.tasks.compare import MeasuredText, Trial, sources_of, trials_of
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.ui.state.features.compare import ActiveTokenizerRequest, MetricsRequest, TokenizerRemovalRequest
@@ -94,14 +94,14 @@ class MetricsTable(ListPane):
 
     def _label(self, tokenizer: Tokenizer, source: MeasuredText | None, room: int) -> str:
         """Where there are several sources, each row names its own."""
-        name = short_name(self.scene.name_of(tokenizer))
+        name = short_name(retranslated(tokenizer.name))
         sources = sources_of(self.scene.run)
         if source is None or len(sources) == 1:
             return fit(name, room)
         source_name = distinct_name(source.name, [other.name for other in sources])
         if source.is_held_out:
             source_name = HELD_OUT_MARK + source_name
-        column = min(room // 2, widest(short_name(self.scene.name_of(other)) for other in self.scene.tokenizers))
+        column = min(room // 2, widest(short_name(retranslated(other.name)) for other in self.scene.tokenizers))
         return fit(f"{fit(name, column)} {source_name}", room)
 
     def row(self, index: int, width: int) -> Line:

@@ -4,7 +4,7 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 
-from tokui.core.i18n import headed, listed, tr, tr_n, translatable
+from tokui.core.i18n import headed, listed, retranslated, tr, tr_n, translatable
 from tokui.core.options import label_of
 from tokui.core.progress import Monitor
 from tokui.core.text import size_text, token_label, visible, wrap_list
@@ -89,7 +89,7 @@ class Statistics(TextPane):
             if not is_everything:
                 lines += paragraph(contribution.describe(origin.bytes), width, indent=5)
         for warning in report.warnings:
-            lines += paragraph(self.scene.reworded(warning), width, palette.warning)
+            lines += paragraph(retranslated(warning), width, palette.warning)
         return lines
 
 
@@ -147,7 +147,7 @@ class RemovalsPane(TextPane):
             heading = headed(label_of(name), removal.describe())
             lines += paragraph(heading, width, self.palette.strong, indent=2)
             for kept_reason, text in removal.examples[:examples]:
-                reason = self.scene.reworded(kept_reason)
+                reason = retranslated(kept_reason)
                 example = fit(visible(text), max(8, width - cell_len(reason) - 4))
                 lines.append([Segment(f"  {example} "), Segment(visible(reason), self.palette.faint)])
         return lines + self._changes(run, width)

@@ -359,15 +359,15 @@ class TrainerModel:
 
     def check_export(self, folder: Path, *, force: bool, with_model: bool, progress: OnProgress | None) -> None:
         """Refuse now what the export at the end would. It needs no corpus."""
-        from tokui.core.atomic import check_destination
         from tokui.formats.auto_tokenizer import check_not_overruled
         from tokui.formats.export import check_not_the_bases, checked_companions
+        from tokui.formats.manifest import Manifest
         from tokui.tokenizer.initial import pipeline_of
 
         monitor = Monitor(progress)
         if base := self._base_of(self.recipe, monitor):
             check_not_the_bases(folder, base)
-            check_destination(folder, checked_companions(folder, base, with_model=with_model).files, force)
+            Manifest(folder).check(checked_companions(folder, base, with_model=with_model).files, force)
             if with_model:
                 self._model_writer(folder, self.recipe.for_base_of(base.vocab_size).vocab_size, force, monitor)
         elif self.recipe.like is None:

@@ -5,8 +5,9 @@ import pickle
 import pytest
 from support import sample_model
 
-from tokui.core.manifest import FILES, RUN_FILE
+from tokui.core.signature import RUN_FILE
 from tokui.formats.export import AWKWARD
+from tokui.formats.manifest import FILES
 from tokui.formats.registry import WRITERS
 from tokui.tokenizer.initial import character_tokenizer
 from tokui.tokenizer.recipe import PRESETS

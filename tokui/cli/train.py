@@ -13,15 +13,14 @@ from tokui.cli.output import print_json, progress_bar, say, warn
 from tokui.cli.parser import Parser, command_parser
 from tokui.cli.summary import corpus_lines, labelled, term_lines
 from tokui.cli.training_flags import add_training_flags, launch_from, parse_with_recipe
-from tokui.core.atomic import check_destination
 from tokui.core.errors import TokuiError, explain
 from tokui.core.i18n import tr, tr_n
-from tokui.core.manifest import outdated_by_export
 from tokui.core.progress import Monitor, OnProgress
 from tokui.core.shell import command_line
 from tokui.corpus.loader import Origin
 from tokui.corpus.report import Report
 from tokui.formats.export import Export
+from tokui.formats.manifest import Manifest
 from tokui.model import TrainerModel
 from tokui.runs.autosave import Autosaver, last_run_on
 from tokui.tasks.launch import Launch, start
@@ -48,7 +47,7 @@ def add_model_flag(parser: Parser) -> None:
 
 def destination(args: Namespace) -> Path:
     folder = Path(args.output).expanduser()
-    check_destination(folder, outdated_by_export(folder), args.force)
+    Manifest(folder).check(Manifest(folder).outdated_by_export(), args.force)
     return folder
 
 

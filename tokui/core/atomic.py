@@ -1,36 +1,51 @@
-"""Write a set of files into a folder that may hold other things: all of them or none, even after a kill."""
+"""The one way in which tokui writes: whole or not at all, even after a kill.
+
+Files are made in a hidden work folder inside the folder that they are for. `staged` swaps a set of them in, by a plan
+that is on disk first, so that `recover` can finish a swap that was cut short. `write_privately` and `put_in_place` do
+the same for a single file in the state folder or the cache folder.
+"""
 
 import json
 import os
 import re
 import shutil
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 
 from tokui.core.disk import Lock, fingerprint, move, sync_file, sync_folder
 from tokui.core.errors import TokuiError, explain, reason_of
 from tokui.core.i18n import sentences, tr
-from tokui.core.manifest import NAMED_TEMPLATES, OPENED_FIRST, kept_names, users_files
+from tokui.core.paths import keep_private
 from tokui.core.progress import Tell, announce
 
-NEW, OLD, PLAN = "new", "old", "plan.json"
-
-WORK, SET_ASIDE, LOCK = ".tokui-work-", ".tokui-unfinished-", "lock"
-PATIENCE = 5.0  # Seconds for a live process to end its swap.
-
+WORK, SET_ASIDE = ".tokui-work-", ".tokui-unfinished-"
+NEW, OLD, PLAN, LOCK = "new", "old", "plan.json", "lock"  # These lie in a work folder.
+PATIENCE = 5.0  # A live process gets this many seconds to end its swap.
 _URL_AS_PATH = re.compile(r"(\w+::)*[a-z][\w+.-]+:(/|$)", re.IGNORECASE)
-"""In a work folder, which lies in the folder that it writes to."""
+
+
+class Replacement(NamedTuple):
+    """What a swap needs to know of the files that are there already."""
+
+    outdated: Sequence[str] = ()
+    """These go, whether or not a new file takes their name."""
+    users_files: Callable[[Iterable[str], Path], set[str]] = lambda names, stage: set(names)
+    """Given outdated names and the folder of new files, it picks out those that must stay under another name."""
+    opened_first: Collection[str] = ()
+    """Other programs take these for the sign of a whole set, so they are the first to go and the last to come."""
 
 
 class SwapPlan(NamedTuple):
+    """`old` and `new` have the fingerprints of the files that go and that come, in the order in which they move."""
+
     old: dict[str, str]
     new: dict[str, str]
-    """The fingerprints of the files that go, and of those that come."""
     kept: dict[str, str]
-    """The names under which some of the old files stay."""
+    """Some of the old files stay, under these names."""
 
     def notes(self, folder: Path) -> list[str]:
         return [
@@ -45,15 +60,20 @@ def _staged_names(stage: Path) -> list[str]:
     return [name for name in names if not (name.startswith("._") and name[2:] in names)]
 
 
-def _plan(work: Path, names: list[str], outdated: Sequence[str]) -> SwapPlan:
+def _kept_name(folder: Path, name: str) -> str:
+    candidates = chain([f"{name}.kept"], (f"{name}.kept-{number}" for number in count(2)))
+    return next(free for free in candidates if not os.path.lexists(folder / free))
+
+
+def _plan(work: Path, names: list[str], replacement: Replacement) -> SwapPlan:
     folder, stage = work.parent, work / NEW
-    new = {name: fingerprint(stage / name) for name in names}
-    old = {name: fingerprint(folder / name) for name in {*outdated, *new} if os.path.lexists(folder / name)}
+    outdated, users_files, opened_first = replacement
+    coming = sorted(names, key=lambda name: (name in opened_first, name))
+    going = sorted({*outdated, *names}, key=lambda name: (name not in opened_first, name))
+    new = {name: fingerprint(stage / name) for name in coming}
+    old = {name: fingerprint(folder / name) for name in going if os.path.lexists(folder / name)}
     lost = (name for name in outdated if name in old and not _has_twin(folder / name, stage / name))
-    kept = {
-        name: next(free for free in kept_names(name) if not os.path.lexists(folder / free))
-        for name in sorted(users_files(folder, lost, stage))
-    }
+    kept = {name: _kept_name(folder, name) for name in sorted(users_files(lost, stage))}
     return SwapPlan(old, new, kept)
 
 
@@ -76,7 +96,7 @@ def _write_plan(work: Path, plan: SwapPlan) -> None:
     sync_folder(work.parent)
 
 
-def read_plan(work: Path) -> SwapPlan | None:
+def _read_plan(work: Path) -> SwapPlan | None:
     """None for a damaged one. A folder may come from anyone, so a plan that leads out of it counts as damaged."""
     try:
         plan = SwapPlan(**json.loads((work / PLAN).read_bytes()))
@@ -92,21 +112,20 @@ def _arrived(work: Path, plan: SwapPlan) -> set[str]:
 
 
 def _leaving(work: Path, plan: SwapPlan) -> list[str]:
-    names = {*plan.old, *plan.new} - _arrived(work, plan)
-    return [name for name in names if os.path.lexists(work.parent / name)]
+    arrived = _arrived(work, plan)
+    return [name for name in plan.old | plan.new if name not in arrived and os.path.lexists(work.parent / name)]
 
 
 def _moves_left(work: Path, plan: SwapPlan) -> list[tuple[Path, Path]]:
     """All old files go before a new one comes, so no program can load a mix of the two."""
     folder, moves = work.parent, []
-    for name in sorted(_leaving(work, plan), key=lambda name: (name not in OPENED_FIRST, name)):
+    for name in _leaving(work, plan):
         moves.append((folder / name, folder / plan.kept[name] if name in plan.kept else work / OLD / name))
-    for name in sorted(plan.new.keys() - _arrived(work, plan), key=lambda name: (name in OPENED_FIRST, name)):
-        moves.append((work / NEW / name, folder / name))
-    return moves
+    arrived = _arrived(work, plan)
+    return moves + [(work / NEW / name, folder / name) for name in plan.new if name not in arrived]
 
 
-def is_as_left(work: Path, plan: SwapPlan) -> bool:
+def _is_as_left(work: Path, plan: SwapPlan) -> bool:
     """Whether nobody has touched the files of a swap since it was cut short."""
     folder, leaving = work.parent, _leaving(work, plan)
     expected = {name: plan.old.get(name) for name in leaving} | {name: plan.new[name] for name in _arrived(work, plan)}
@@ -119,19 +138,20 @@ def _close(work: Path) -> None:
     (work / PLAN).unlink(missing_ok=True)
 
 
-def finish(work: Path, plan: SwapPlan) -> None:
+def _finish(work: Path, plan: SwapPlan) -> None:
     (work / OLD).mkdir(exist_ok=True)
     for source, target in _moves_left(work, plan):
         move(source, target)
     _close(work)
 
 
-def swap(work: Path, outdated: Sequence[str], before_moving: Callable[[], None] | None = None) -> list[str]:
+def swap(work: Path, replacement: Replacement, before_moving: Callable[[], None] | None = None) -> list[str]:
     """Gives notes on what was kept. After a failure the old files are back, or else the plan is still there."""
     folder, names = work.parent, _staged_names(work / NEW)
     for name in names:
         sync_file(work / NEW / name)
-    plan = _plan(work, names, outdated) if len(names) != 1 or outdated else None  # One move needs no plan.
+    is_one_move = len(names) == 1 and not replacement.outdated
+    plan = None if is_one_move else _plan(work, names, replacement)
     if before_moving:
         before_moving()
     if plan is None:
@@ -203,9 +223,9 @@ def _take_over(work: Path, lock: Lock) -> bool:
 
 
 def _resume_swap(work: Path, lock: Lock) -> None:
-    folder, plan = work.parent, read_plan(work)
-    if plan and is_as_left(work, plan):
-        finish(work, plan)
+    folder, plan = work.parent, _read_plan(work)
+    if plan and _is_as_left(work, plan):
+        _finish(work, plan)
         announce(tr("A write to {folder} had been cut short. Its new files are now all in place.", folder=folder))
         for note in plan.notes(folder):
             announce(note)
@@ -283,8 +303,8 @@ class AlreadyThere(TokuiError):
         self.names = names
 
 
-def check_destination(folder: Path, names: Sequence[str], force: bool) -> None:
-    """Fail now, before the slow work, where writing would fail later."""
+def check_destination(folder: Path, names: Sequence[str], force: bool, folders: Collection[str] = ()) -> None:
+    """Fail now, before the slow work, where writing would fail later. Only the names in `folders` may be folders."""
     if _URL_AS_PATH.match(folder.as_posix()):
         raise TokuiError(tr("{path} is a URL. tokui writes only to this machine's folders.", path=folder))
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
@@ -300,7 +320,7 @@ def check_destination(folder: Path, names: Sequence[str], force: bool) -> None:
     recover(folder)
     present = [name for name in names if os.path.lexists(folder / name)]
     for name in present:
-        if (folder / name).is_dir() and name != NAMED_TEMPLATES:
+        if (folder / name).is_dir() and name not in folders:
             raise TokuiError(
                 tr("{path} is a folder, where a file must go. Move it, or choose another place.", path=folder / name)
             )
@@ -310,12 +330,12 @@ def check_destination(folder: Path, names: Sequence[str], force: bool) -> None:
 
 @contextmanager
 def staged(
-    folder: Path, outdated: Sequence[str] = (), tell: Tell = announce, *, is_result: bool = True
+    folder: Path, replacement: Replacement | None = None, tell: Tell = announce, *, is_result: bool = True
 ) -> Iterator[Path]:
-    """Give a place to write and check files. On success they move into `folder`, and `outdated` ones go.
+    """Give a place to write and check files. On success they move into `folder`, and the outdated ones go.
 
     Any of those that tokui did not write stays under another name, and `tell` gets a note on it.
-    What is saved along the way is no result.
+    A file that is only saved along the way, such as an autosave, has `is_result` off.
     """
     created = [path for path in (folder, *folder.parents) if not path.exists()]
     folder.mkdir(parents=True, exist_ok=True)
@@ -325,7 +345,7 @@ def staged(
             (work / NEW).mkdir()
             yield work / NEW
             recover(folder)  # Another run may have come this far meanwhile.
-            notes = swap(work, outdated, _before_result_moves if is_result else None)
+            notes = swap(work, replacement or Replacement(), _before_result_moves if is_result else None)
     except OSError as error:
         if error.filename is not None and WORK not in f"{error.filename} {error.filename2}":
             raise
@@ -347,3 +367,26 @@ def _write_failure(folder: Path, error: OSError) -> TokuiError:
             sentences(problem, tr("No file is lost, and tokui will finish when it next opens the folder."))
         )
     return TokuiError(sentences(problem, tr("Nothing there has changed.")))
+
+
+@contextmanager
+def private_stage(folder: Path) -> Iterator[Path]:
+    """Give a place to make files for a part of the state folder or the cache folder. What is left in it is cleared."""
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    recover(folder)
+    with work_folder(folder) as work:
+        (work / NEW).mkdir()
+        yield work / NEW
+
+
+def put_in_place(draft: Path, path: Path) -> None:
+    """Move a file out of a `private_stage`. Only its owner may read it."""
+    keep_private(draft)
+    sync_file(draft)
+    move(draft, path)
+
+
+def write_privately(path: Path, data: bytes) -> None:
+    with private_stage(path.parent) as stage:
+        (stage / path.name).write_bytes(data)
+        put_in_place(stage / path.name, path)

@@ -10,8 +10,9 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
+from tokui.core.atomic import write_privately
 from tokui.core.i18n import use_catalogue
-from tokui.core.paths import cache_folder, state_folder, write_privately
+from tokui.core.paths import cache_folder, state_folder
 
 ENGLISH = "en"
 CATALOGUES = Path(__file__).parent.parent / "locales"

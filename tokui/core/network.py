@@ -1,4 +1,4 @@
-"""What every download shares: the Hub's client, and the advice about proxies."""
+"""What every download shares: the timeout, the Hub's client, and the advice about proxies."""
 
 import os
 from functools import partial
@@ -6,7 +6,14 @@ from typing import Any
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
-from tokui.core.paths import network_timeout
+
+
+def network_timeout() -> float:
+    """Give the seconds after which a download counts as stalled."""
+    try:
+        return min(max(float(os.environ.get("TOKUI_TIMEOUT", "")), 0.1), 1e6)
+    except ValueError:
+        return 30
 
 
 def hub() -> Any:

@@ -1,11 +1,9 @@
-"""Where tokui's own files are, and how long it waits for others."""
+"""Where tokui's own files are: the bundled samples, the cache folder and the state folder."""
 
 import os
 import sys
 from contextlib import suppress
 from pathlib import Path
-
-from tokui.core.disk import move
 
 _OWNER, _OTHERS = 0o700, 0o077
 _PACKAGE = Path(__file__).parent.parent
@@ -31,14 +29,6 @@ def is_classroom_sample(name: str) -> bool:
     return same_size and path.read_bytes() == sample.read_bytes()
 
 
-def network_timeout() -> float:
-    """The seconds after which a download counts as stalled."""
-    try:
-        return min(max(float(os.environ.get("TOKUI_TIMEOUT", "")), 0.1), 1e6)
-    except ValueError:
-        return 30
-
-
 def keep_private(path: Path) -> None:
     """Only its owner may read it. Some disks have no permissions."""
     with suppress(OSError):
@@ -54,16 +44,6 @@ def _private_folder(folder: Path) -> Path:
             for path in (folder.resolve(), *folder.rglob("*")):
                 keep_private(path)
     return folder
-
-
-def write_privately(path: Path, data: bytes) -> None:
-    """A small file in the state folder or the cache folder, whole or not at all."""
-    from tempfile import NamedTemporaryFile
-
-    path.parent.mkdir(_OWNER, parents=True, exist_ok=True)
-    with NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as file:
-        file.write(data)
-    move(Path(file.name), path)
 
 
 def cache_folder() -> Path:

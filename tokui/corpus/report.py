@@ -35,6 +35,15 @@ class Contribution:
     """Before it was repeated."""
     coverage: Coverage = field(default_factory=Coverage)
 
+    def stored(self) -> dict[str, Any]:
+        figures = {name: value for name, value in vars(self).items() if name != "coverage"}
+        return {**figures, "account": self.coverage.stored()}
+
+    @classmethod
+    def restored(cls, stored: dict[str, Any]) -> "Contribution":
+        figures = {name: value for name, value in stored.items() if name != "account"}
+        return cls(**figures, coverage=Coverage.restored(stored["account"]))
+
     def describe(self, total: int) -> str:
         size = size_text(self.bytes)
         if self.bytes_once:
@@ -188,12 +197,9 @@ class Report:
     def stored(self) -> dict[str, Any]:
         """All of it, in what JSON can hold, for a job's checkpoint."""
         return {
-            "shares": [
-                {**vars(contribution), "coverage": contribution.coverage.stored()}
-                for contribution in self.contributions
-            ],
+            "shares": [contribution.stored() for contribution in self.contributions],
             "removed": {name: vars(removal) for name, removal in self.removed.items()},
-            "coverage": self.coverage.stored(),
+            "account": self.coverage.stored(),
             "datasets": list(self.datasets.values()),
             "warnings": [(text, topic.name) for text, topic in self._warnings],
             "plain": {name: getattr(self, name) for name in _PLAIN_FIELDS},
@@ -201,11 +207,8 @@ class Report:
 
     @classmethod
     def restored(cls, stored: dict[str, Any]) -> "Report":
-        report = cls(coverage=Coverage.restored(stored["coverage"]), **stored["plain"])
-        for contribution in stored["shares"]:
-            report.contributions.append(
-                Contribution(**{**contribution, "coverage": Coverage.restored(contribution["coverage"])})
-            )
+        report = cls(coverage=Coverage.restored(stored["account"]), **stored["plain"])
+        report.contributions = list(map(Contribution.restored, stored["shares"]))
         for name, removal in stored["removed"].items():
             report.removed[name] = Removal(**{**removal, "examples": list(map(tuple, removal["examples"]))})
         for choice in stored.get("datasets", ()):

@@ -4,9 +4,8 @@ from pathlib import Path
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
-from tokui.core.manifest import WEIGHT_FILES
 from tokui.formats.auto_tokenizer import needs_model_config
-from tokui.formats.config import FAMILIES, MODEL_CONFIG, family_of, stated_rows, with_roles, with_rows
+from tokui.formats.config import FAMILIES, MODEL_CONFIG, WEIGHT_FILES, family_of, stated_rows, with_roles, with_rows
 from tokui.formats.format import Expected, Mismatch, Writer, write_json
 from tokui.tokenizer.definition import Definition
 from tokui.tokenizer.pipeline import Json

@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
-from tokui.core.manifest import COMPANIONS, NAMED_TEMPLATES
 from tokui.core.redaction import without_paths
-from tokui.tokenizer.definition import usual_roles
+from tokui.tokenizer.definition import COMPANIONS, NAMED_TEMPLATES, usual_roles
 from tokui.tokenizer.pipeline import PATTERNS, Json, Pipeline
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.tokenizer.vocab import AddedToken
@@ -43,8 +42,10 @@ SPLITS = {
 }
 
 CONFIG, MODEL_CONFIG = "tokenizer_config.json", "config.json"
-_ROLES, ADDED, TEMPLATE = "special_tokens_map.json", "added_tokens.json", "chat_template.jinja"
-BESIDE = (CONFIG, _ROLES, ADDED, TEMPLATE)
+ROLES, ADDED, TEMPLATE = "special_tokens_map.json", "added_tokens.json", "chat_template.jinja"
+BESIDE = (CONFIG, ROLES, ADDED, TEMPLATE)
+WEIGHT_FILES = ("model.safetensors", "model.safetensors.index.json")
+MODEL_FILES = (MODEL_CONFIG, "generation_config.json", *WEIGHT_FILES)
 TOOL_TEMPLATE = f"{NAMED_TEMPLATES}/tool_use.jinja"
 _NOT_CARRIED = {
     *("added_tokens_decoder", "tokenizer_class", "vocab_size"),  # An export writes its own.
@@ -128,7 +129,7 @@ class ConfigFiles:
         self.files = tuple(folder / name for name in BESIDE if (folder / name).is_file())
         self.config = read_object(folder / CONFIG)
         if "added_tokens_decoder" not in self.config:  # Only then does `transformers` read the older files.
-            self.config |= read_object(folder / _ROLES)
+            self.config |= read_object(folder / ROLES)
         model = without_paths(model_config_in(folder))
         self.model_config, model_type = model, str(model.get("model_type") or "")
         named_class = self.config.get("tokenizer_class") or model.get("tokenizer_class")

@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
-from tokui.core.atomic import check_destination, staged
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import sentences, tr
-from tokui.core.manifest import outdated_by_export
 from tokui.core.progress import Monitor, Stage
 from tokui.formats.export import Export, check_not_the_bases, checked_companions, expected_ids, notes_on_folder
 from tokui.formats.format import Expected, Mismatch, Target, first_difference
 from tokui.formats.load import open_tokenizer, tokenizer_in
+from tokui.formats.manifest import Manifest
 from tokui.tokenizer.tokenizer import Tokenizer
 
 TRIED_TOKENS, TOKENS_IN_A_TEXT = 4000, 20
@@ -46,7 +45,7 @@ def convert(folder: Path, tokenizer: Tokenizer, target: Target, force: bool, mon
     if reason := target.refusal(tokenizer):
         raise _refused(target, reason)
     check_not_the_bases(folder, tokenizer.base)
-    check_destination(folder, target.files, force)
+    Manifest(folder).check(target.files, force)
     companions = checked_companions(folder, tokenizer) if target.is_opened_first else None
     if tokenizer.lies_in(folder):
         companions = None
@@ -55,13 +54,13 @@ def convert(folder: Path, tokenizer: Tokenizer, target: Target, force: bool, mon
     outdated, notes, is_new = files, [], not _holds_the_same(folder, tokenizer, expected)
     if is_new:
         if target.is_opened_first:
-            outdated = tuple(dict.fromkeys([*outdated_by_export(folder), *files]))
+            outdated = tuple(dict.fromkeys([*Manifest(folder).outdated_by_export(), *files]))
         elif (other := tokenizer_in(folder)) and other.name not in outdated:
             notes.append(tr("{path} is another tokenizer, and was left as it is.", path=other))
-    check_destination(folder, outdated, force)
+    Manifest(folder).check(outdated, force)
     monitor.report(Stage.CHECKING, 0, None)
     adapted = target.adapted(tokenizer)
-    with staged(folder, outdated, notes.append) as stage:
+    with Manifest(folder).replacing(outdated, notes.append) as stage:
         try:
             target.write(stage, adapted)
             if companions:

@@ -9,16 +9,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tokui.core.atomic import check_destination, recover, staged
+from tokui.core.atomic import recover
 from tokui.core.disk import fingerprint
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
-from tokui.core.manifest import FILES, ID_MAP, RECIPE_FILE, RUN_FILE, WEIGHT_FILES, is_signed, outdated_by_export
 from tokui.core.progress import Monitor, Stage
+from tokui.core.signature import RECIPE_FILE, RUN_FILE, is_signed
 from tokui.formats.auto_tokenizer import check_not_overruled
 from tokui.formats.companions import Companions, check_can_be_carried
-from tokui.formats.config import MODEL_CONFIG
+from tokui.formats.config import MODEL_CONFIG, WEIGHT_FILES
 from tokui.formats.format import Expected, LeftOut, Mismatch, Target, Writer, quoted, write_json
+from tokui.formats.manifest import FILES, ID_MAP, Manifest
 from tokui.formats.registry import WRITERS
 from tokui.runs.recipe_file import Plan, plan_text
 from tokui.runs.run_file import Run, reads_back, write_run
@@ -157,12 +158,12 @@ def export(
     with_model = any(MODEL_CONFIG in writer.files for writer in extras)
     extras = (*extras, checked_companions(folder, tokenizer, with_model=with_model))
     more = [name for writer in extras for name in writer.files]
-    outdated = tuple(dict.fromkeys([*outdated_by_export(folder), *more]))
+    outdated = tuple(dict.fromkeys([*Manifest(folder).outdated_by_export(), *more]))
     check_not_the_bases(folder, tokenizer.base)
-    check_destination(folder, outdated, force)
+    Manifest(folder).check(outdated, force)
     expected = expected_ids(tokenizer, texts, monitor)
     kept: list[str] = []
-    with staged(folder, outdated, kept.append) as stage:
+    with Manifest(folder).replacing(outdated, kept.append) as stage:
         try:
             checks, notes = _write_checked(stage, tokenizer, expected, extras)
             if plan:

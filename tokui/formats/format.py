@@ -3,7 +3,7 @@
 import json
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from tokui.tokenizer.definition import Model
 from tokui.tokenizer.tokenizer import Tokenizer
@@ -37,6 +37,10 @@ class Reader(ABC):
 
 class Writer(ABC):
     files: tuple[str, ...]
+    is_exported = True
+    """Every export writes it. Otherwise only `convert` does, and each file must have `MARK` near its start."""
+    purposes: ClassVar[dict[str, str]] = {}
+    """An exported format says in a few `translatable` words what each of its files is for."""
 
     def suits(self, tokenizer: Tokenizer) -> bool:
         """Whether people expect these files with such a tokenizer."""

@@ -8,13 +8,14 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
+from tokui.core.atomic import write_privately
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import sentences, tr, translatable
-from tokui.core.manifest import COMPANIONS, NAMED_TEMPLATES
-from tokui.core.network import hub, limit_hub_stalls, refuse_unusable_proxy
-from tokui.core.paths import cache_folder, network_timeout
+from tokui.core.network import hub, limit_hub_stalls, network_timeout, refuse_unusable_proxy
+from tokui.core.paths import cache_folder
 from tokui.corpus.urls import is_web_url
 from tokui.formats.config import CONFIG, TEMPLATE, TOOL_TEMPLATE
+from tokui.tokenizer.definition import COMPANIONS, NAMED_TEMPLATES
 
 HUB_EXAMPLES = {
     "HuggingFaceTB/SmolLM2-135M-Instruct": translatable("BPE, with chat"),
@@ -198,7 +199,7 @@ def _fetched_mark(main: Path) -> Path:
 def _fetch_beside(repository: Repository, main: Path, beside: tuple[str, ...]) -> None:
     with suppress(OSError):
         if not repository.knows(CONFIG):
-            _fetched_mark(main).write_text(_UNFINISHED)
+            write_privately(_fetched_mark(main), _UNFINISHED.encode())
     for file in dict.fromkeys([*beside, *(name for name in COMPANIONS if name != NAMED_TEMPLATES)]):
         repository.file(file)
     if repository.cached(TEMPLATE):
@@ -208,7 +209,7 @@ def _fetch_beside(repository: Repository, main: Path, beside: tuple[str, ...]) -
 
 def _mark_of(main: Path | None) -> str | None:
     try:
-        return _fetched_mark(main).read_text() if main else None
+        return _fetched_mark(main).read_text("utf-8") if main else None
     except OSError:
         return None
 
@@ -235,7 +236,7 @@ def hub_tokenizer(name: str, choices: Sequence[tuple[str, ...]], beside: tuple[s
     if found is None:
         raise _hub_problem(name, None)
     with suppress(OSError):
-        _fetched_mark(found).write_text(_names_beside(found))
+        write_privately(_fetched_mark(found), _names_beside(found).encode())
     return found
 
 

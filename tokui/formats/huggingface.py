@@ -7,13 +7,13 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr, translatable
-from tokui.core.manifest import DATA_TOKENIZER
 from tokui.formats.config import CONFIG, FAMILIES, ConfigFiles
 from tokui.formats.format import Expected, Mismatch, Reader, Target, first_difference, quoted, with_merges, write_json
+from tokui.formats.prepared import DATA_TOKENIZER
 from tokui.tokenizer.definition import Model, fields_from, spec_of
 from tokui.tokenizer.pipeline import Json
 from tokui.tokenizer.scores import scores_refusal
@@ -183,7 +183,11 @@ class TokenizerJson(Reader, Target):
     remedy = translatable("Train with any preset.")
     is_opened_first = True
     main_files = ((MAIN,),)
-    files = (MAIN, CONFIG)
+    purposes: ClassVar = {
+        MAIN: translatable("the whole tokenizer"),
+        CONFIG: translatable("special tokens and chat template"),
+    }
+    files = tuple(purposes)
 
     def reads(self, path: Path) -> bool:
         return path.suffix == ".json" and path.name != "vocab.json"

@@ -8,14 +8,14 @@ from pathlib import Path
 from tokui.core.atomic import recover_around
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import sentences, tr
-from tokui.core.manifest import DATA_RECORD, DATA_TOKENIZER, RANKS
+from tokui.core.signature import DATA_RECORD
 from tokui.formats.config import BESIDE, CONFIG, MODEL_CONFIG, SPLITS
 from tokui.formats.gguf.header import starts_as_gguf
 from tokui.formats.gguf.reader import models_in, the_model_in
 from tokui.formats.hub import hub_tokenizer, near_matches, tiktoken_encoding
-from tokui.formats.prepared import read_record
+from tokui.formats.prepared import DATA_TOKENIZER, read_record
 from tokui.formats.registry import MAIN_FILES, READERS
-from tokui.formats.tiktoken import TiktokenRanks, from_encoding
+from tokui.formats.tiktoken import RANKS, TiktokenRanks, from_encoding
 from tokui.tokenizer.scores import needs_scores
 from tokui.tokenizer.tokenizer import Tokenizer
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tokui.core.i18n import sentences, tr, translatable
-from tokui.core.manifest import MARK, NANOCHAT_ENCODING, NANOCHAT_LENGTHS
+from tokui.core.signature import MARK
 from tokui.formats.format import Expected, Mismatch, Target, first_difference
 from tokui.formats.tiktoken import from_encoding, tiktoken_pattern, tiktoken_refusal
 from tokui.tokenizer.tokenizer import Tokenizer
@@ -15,6 +15,7 @@ from tokui.tokenizer.tokenizer import Tokenizer
 if TYPE_CHECKING:
     from tiktoken import Encoding
 
+NANOCHAT_ENCODING, NANOCHAT_LENGTHS = "tokenizer.pkl", "token_bytes.pt"
 SPECIALS = (
     "<|bos|>",
     *(f"<|{part}_{edge}|>" for part in ("user", "assistant", "python", "output") for edge in ("start", "end")),
@@ -81,6 +82,7 @@ def _tensor_members(values: list[int]) -> dict[str, bytes]:
 class Nanochat(Target):
     name = consumer = "nanochat"
     files = (NANOCHAT_ENCODING, NANOCHAT_LENGTHS)
+    is_exported = False
     remedy = translatable("Train with --preset nanochat.")
 
     def refusal(self, tokenizer: Tokenizer) -> str | None:

@@ -1,6 +1,7 @@
 """tokui-data.json, which says how the .bin files beside it were made, and how to read them back."""
 
 import json
+import re
 import struct
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,7 +10,15 @@ from typing import NamedTuple
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
-from tokui.core.manifest import DATA_RECORD, DATA_TOKENIZER
+from tokui.core.signature import DATA_RECORD
+
+TRAIN_FILE = "train.bin"
+DATA_FILES = (TRAIN_FILE, "val.bin", "meta.pkl", DATA_RECORD)
+INDEX_FILES = ("train.idx", "val.idx")
+DATA_TOKENIZER = "tokui-data.tokenizer.json"
+"""The data's tokenizer gets this name where another tokenizer has the usual ones."""
+_SHARD = re.compile(r"(train|val)_\d{6}\.bin")
+_TABLE = re.compile(r"(train|validation)-\d{5,}\.tokens\.parquet")
 
 FORMAT = 3
 """2 adds `layout` and `files`, and 3 Parquet and `DATA_TOKENIZER`. Data is marked with the lowest that holds it."""
@@ -17,6 +26,22 @@ DTYPES = {"uint16": "<u2", "uint32": "<u4", "int32": "<i4"}
 _STRUCT_CODES = {"uint16": "H", "uint32": "I", "int32": "i"}
 INDEX_MAGIC, INDEX_CODES = b"MMIDIDX\0\0" + struct.pack("<Q", 1), {"uint16": 8, "int32": 4}
 SHARD_MAGIC, SHARD_HEADER = struct.pack("<2i", 20240520, 1), 1024
+
+
+def is_data_name(name: str) -> bool:
+    return name in (*DATA_FILES, *INDEX_FILES, DATA_TOKENIZER) or bool(_SHARD.fullmatch(name) or _TABLE.fullmatch(name))
+
+
+def shards_in(folder: Path) -> list[str]:
+    return sorted(path.name for path in folder.glob("*.bin") if _SHARD.fullmatch(path.name))
+
+
+def table_name(split: str, number: int) -> str:
+    return f"{split}-{number:05}.tokens.parquet"
+
+
+def tables_in(folder: Path) -> list[str]:
+    return sorted(path.name for path in folder.glob("*.parquet") if _TABLE.fullmatch(path.name))
 
 
 class DataRecord(NamedTuple):

@@ -1,4 +1,4 @@
-"""Every tokenizer format."""
+"""Every tokenizer format. A new one is a file beside this, and an entry in `FORMATS`."""
 
 from tokui.formats.format import Reader, Target, Writer
 from tokui.formats.gguf.reader import GgufReader
@@ -11,12 +11,22 @@ from tokui.formats.tiktoken import TiktokenRanks
 from tokui.formats.vocab_merges import VocabMerges
 from tokui.formats.vocab_txt import VocabTxt
 
-FORMATS = (TokenizerJson(), TiktokenRanks(), VocabMerges(), SentencePiece(), VocabTxt(), Tekken(), GgufReader())
-"""Of several in one folder, the first is opened."""
+FORMATS = (
+    TokenizerJson(),
+    TiktokenRanks(),
+    VocabMerges(),
+    SentencePiece(),
+    VocabTxt(),
+    Tekken(),
+    Nanochat(),
+    GgufReader(),
+    GgufWriter(),
+)
+"""Where a folder holds several formats, the first of these is opened."""
 MAIN_FILES = tuple(names for found in FORMATS if isinstance(found, Reader) for names in found.main_files)
 READERS = tuple(found for found in (*FORMATS[1:], FORMATS[0]) if isinstance(found, Reader))
-"""The first that reads a file gets it. The last takes any other JSON."""
-WRITERS = tuple(found for found in FORMATS if isinstance(found, Writer))
-"""What every export writes."""
-TARGETS = {found.name: found for found in (*FORMATS, Nanochat(), GgufWriter()) if isinstance(found, Target)}
-"""What `convert` writes."""
+"""A file goes to the first of these that reads it. tokenizer.json's reader is last, since it takes any other JSON."""
+WRITERS = tuple(found for found in FORMATS if isinstance(found, Writer) and found.is_exported)
+"""Every export writes those of these that suit its tokenizer."""
+TARGETS = {found.name: found for found in FORMATS if isinstance(found, Target)}
+"""`convert` writes any one of these."""

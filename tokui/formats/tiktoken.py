@@ -3,11 +3,10 @@
 import base64
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr, translatable
-from tokui.core.manifest import RANKS, RANKS_LOADER, RANKS_SETTINGS
 from tokui.formats.config import SPLITS, ConfigFiles
 from tokui.formats.format import Expected, LeftOut, Reader, Target, first_difference, quoted
 from tokui.tokenizer.definition import Model, usual_roles
@@ -18,6 +17,7 @@ from tokui.tokenizer.vocab import AddedToken, Listing, Vocabulary
 if TYPE_CHECKING:
     from tiktoken import Encoding
 
+RANKS, RANKS_SETTINGS, RANKS_LOADER = "tokenizer.tiktoken", "tokenizer.tiktoken.json", "load_tiktoken.py"
 
 # Not translated: it is Python.
 LOADER = f'''"""Load the tokenizer in this folder with tiktoken: `from load_tiktoken import encoding`."""
@@ -111,7 +111,12 @@ class TiktokenRanks(Reader, Target):
     remedy = translatable("Train with --preset gpt4 or --preset minimind.")
     main_files = ((RANKS,),)
     takes_split = True
-    files = (RANKS, RANKS_SETTINGS, RANKS_LOADER)
+    purposes: ClassVar = {
+        RANKS: translatable("ranks, for tiktoken"),
+        RANKS_SETTINGS: translatable("their pattern and specials"),
+        RANKS_LOADER: translatable("makes an Encoding of those two"),
+    }
+    files = tuple(purposes)
 
     def reads(self, path: Path) -> bool:
         return path.suffix.lower() == ".tiktoken"

@@ -2,9 +2,10 @@
 
 import json
 from pathlib import Path
+from typing import ClassVar
 
 from tokui.core.errors import TokuiError
-from tokui.core.i18n import tr
+from tokui.core.i18n import tr, translatable
 from tokui.formats.config import FAMILIES, SPLITS, ConfigFiles, read_object
 from tokui.formats.format import Expected, LeftOut, Mismatch, Reader, Writer, write_json
 from tokui.formats.huggingface import assembled, refusing
@@ -65,7 +66,11 @@ def _evident_split(path: Path, merges: list[str]) -> str:
 class VocabMerges(Reader, Writer):
     main_files = ((VOCAB, MERGES),)
     takes_split = True
-    files = (VOCAB, MERGES)
+    purposes: ClassVar = {
+        VOCAB: translatable("tokens and ids, for older tools"),
+        MERGES: translatable("merges, for older tools"),
+    }
+    files = tuple(purposes)
 
     def reads(self, path: Path) -> bool:
         return path.name in self.files

@@ -9,9 +9,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from tokui.core.atomic import write_privately
 from tokui.core.errors import TokuiError, explain
 from tokui.core.i18n import tr
-from tokui.core.paths import state_folder, write_privately
+from tokui.core.paths import state_folder
 from tokui.core.progress import announce
 from tokui.core.redaction import ELIDED, is_elided, masked, public_path
 from tokui.corpus.sources.download import without_password
@@ -36,6 +37,14 @@ def public_name(name: str) -> str:
     """Of a path, a URL or a tokenizer."""
     outer, path = local_part(name)
     return masked(name) if path is None else masked(outer) + public_path(path)
+
+
+def _without_credentials(name: str) -> str:
+    """A download is found again by its copy. Any other URL is only masked, so a resume asks for it."""
+    if is_web_url(name):
+        return without_password(name)
+    outer, path = local_part(name)
+    return masked(name) if path is None else masked(outer) + path
 
 
 def _numbered(public: str, number: int) -> str:
@@ -64,7 +73,7 @@ class Whereabouts:
         public = public or public_name(name)
         if public == name:
             return name
-        name = without_password(name) if is_web_url(name) else name
+        name = _without_credentials(name)
         candidates = (_numbered(public, number) for number in count(1))
         return next(free for free in candidates if self._names.setdefault(free, name) == name)
 

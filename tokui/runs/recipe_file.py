@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tokui.core.disk import is_same_file
-from tokui.core.manifest import signed
 from tokui.core.options import differences, options_of
 from tokui.core.paths import SAMPLES, locate
 from tokui.core.redaction import elided, home_names, is_elided, masked
+from tokui.core.signature import signed
 from tokui.corpus.options import Filters, ReadOptions
 from tokui.corpus.selection import STANDARD_INPUT, Selection
 from tokui.corpus.urls import local_part

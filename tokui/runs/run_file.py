@@ -21,16 +21,16 @@ from typing import Any, TypeVar, get_args
 from tokui.core.atomic import recover, recover_around
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
-from tokui.core.manifest import COMPANIONS, NAMED_TEMPLATES, RUN_FILE
 from tokui.core.options import options_of
 from tokui.core.redaction import ELIDED, is_elided, without_paths
+from tokui.core.signature import RUN_FILE
 from tokui.core.text import token_data, token_text
 from tokui.corpus.loader import Origin
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import Selection
 from tokui.runs.corpus_paths import KEY, Whereabouts
 from tokui.tokenizer.chat_template.chatml import FIRST_TEMPLATE
-from tokui.tokenizer.definition import fields_from, spec_of
+from tokui.tokenizer.definition import COMPANIONS, NAMED_TEMPLATES, fields_from, spec_of
 from tokui.tokenizer.encoders.huggingface import HuggingFaceEncoder
 from tokui.tokenizer.initial import NEVER_CHOSEN, fixed_tokens, start_for, symbols_of
 from tokui.tokenizer.pipeline import Json

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from tokui.core.atomic import staged
+from tokui.core.atomic import staged, write_privately
 from tokui.core.errors import TokuiError
-from tokui.core.paths import state_folder, write_privately
+from tokui.core.paths import keep_private, state_folder
 from tokui.corpus.selection import Selection
 from tokui.runs.run_file import read_origin
 
@@ -50,7 +50,8 @@ def store_text(text: str) -> Path:
     data = text.encode()
     folder = _home() / hashlib.sha256(data).hexdigest()[:12]
     with staged(folder, is_result=False) as stage:
-        write_privately(stage / NAME, data)
+        (stage / NAME).write_bytes(data)
+        keep_private(stage / NAME)
     _make_room()
     return folder / NAME
 
@@ -59,4 +60,5 @@ def keep_for_good(selection: Selection) -> None:
     """An export can be moved anywhere, so there is no telling when it stops needing its text."""
     for folder in _folders_of(selection):
         with suppress(OSError):
-            (folder / EXPORTED).touch()
+            if folder.is_dir():
+                write_privately(folder / EXPORTED, b"")

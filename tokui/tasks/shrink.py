@@ -5,13 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tokui.analysis.diff import EncodingChanges, changes_in
-from tokui.core.atomic import check_destination
-from tokui.core.manifest import ID_MAP, outdated_by_export
 from tokui.core.progress import Monitor
 from tokui.corpus.loader import Corpus, load_corpus
 from tokui.corpus.selection import Selection
 from tokui.formats.export import Export, IdMap, check_not_the_bases, checked_companions, export
 from tokui.formats.format import Writer
+from tokui.formats.manifest import ID_MAP, Manifest
 from tokui.formats.weights.embeddings import ModelWriter
 from tokui.formats.weights.model import weights_of
 from tokui.tokenizer.pretrained import as_base
@@ -44,7 +43,7 @@ def shrink(
     check_size(base, size)
     check_not_the_bases(folder, base)
     companions = checked_companions(folder, base, with_model=with_model)
-    check_destination(folder, (*outdated_by_export(folder), *companions.files, ID_MAP), force)
+    Manifest(folder).check((*Manifest(folder).outdated_by_export(), *companions.files, ID_MAP), force)
     checkpoint = weights_of(base, monitor) if with_model else None
     if checkpoint:
         ModelWriter(checkpoint, monitor, range(size)).check_room(folder, size, force)

@@ -19,6 +19,14 @@ _ROLES = {
     "unk_token": (UNKNOWN, "[UNK]", "<|endoftext|>"),
 }
 
+NAMED_TEMPLATES = "additional_chat_templates"  # This one is a folder.
+TEMPLATE_FILES = ("chat_template.jinja", "chat_template.json", NAMED_TEMPLATES)
+COMPANIONS = (
+    *TEMPLATE_FILES,
+    *("preprocessor_config.json", "processor_config.json", "video_preprocessor_config.json", "normalizer.json"),
+)
+"""These files go along with a base's tokenizer."""
+
 
 def usual_roles(specials: Collection[str]) -> dict[str, str]:
     return {role: name for role, names in _ROLES.items() for name in reversed(names) if name in specials}

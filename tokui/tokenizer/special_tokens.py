@@ -7,7 +7,7 @@ from typing import Any
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
-from tokui.core.manifest import TEMPLATE_FILES
+from tokui.tokenizer.definition import TEMPLATE_FILES
 from tokui.tokenizer.pipeline import WORD_END, Pipeline, naming
 from tokui.tokenizer.recipe import Recipe, flag
 from tokui.tokenizer.spelling import READ_AS_BYTE, is_in_stand_ins

@@ -7,7 +7,6 @@ import lzma
 import shutil
 import stat
 import tarfile
-import tempfile
 import zipfile
 import zlib
 from collections import defaultdict
@@ -17,6 +16,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple, Self
 
+from tokui.core.atomic import private_stage
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
 from tokui.core.paths import cache_folder
@@ -127,7 +127,7 @@ def _tar_members(data: IO[bytes]) -> Members:
     """
     siblings: dict[PurePosixPath, list[str]] = defaultdict(list)
     put_aside: list[tuple[PurePosixPath, Path]] = []
-    with tempfile.TemporaryDirectory(dir=cache_folder()) as aside:
+    with private_stage(cache_folder()) as stage:
         for path, _, open_member in _tar_entries(data):
             if any(map(is_hidden, path.parts)):
                 continue
@@ -136,10 +136,10 @@ def _tar_members(data: IO[bytes]) -> Members:
             if not may_be_litter(path.name):
                 yield path, member
             elif not is_litter(path.name, siblings[path.parent]):
-                copy = Path(aside, str(len(put_aside)))
-                with copy.open("wb") as file:
+                draft = stage / str(len(put_aside))
+                with draft.open("wb") as file:
                     shutil.copyfileobj(member, file)
-                put_aside.append((path, copy))
+                put_aside.append((path, draft))
         for path, copy in put_aside:
             if not is_litter(path.name, siblings[path.parent]):
                 with copy.open("rb") as member:

@@ -3,18 +3,17 @@
 import filecmp
 import hashlib
 import json
-import os
 import re
 import shutil
-import tempfile
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from tokui.core.atomic import private_stage, put_in_place, write_privately
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
-from tokui.core.network import refuse_unusable_proxy
-from tokui.core.paths import cache_folder, keep_private, network_timeout, write_privately
+from tokui.core.network import network_timeout, refuse_unusable_proxy
+from tokui.core.paths import cache_folder
 from tokui.core.progress import Monitor, Stage, announce
 from tokui.core.redaction import COPY, is_masked, masked
 from tokui.corpus.sources.compression import PARQUET_MARK, decompressed
@@ -55,11 +54,11 @@ def _cut_short(url: str) -> TokuiError:
     return TokuiError(tr("The download of {url} was cut short. Try again.", url=url))
 
 
-def _save(response: Any, path: Path, monitor: Monitor) -> None:
+def _save(response: Any, draft: Path, monitor: Monitor) -> None:
     """As it was sent, since requests would unpack half of a gzip body without a word."""
     length = response.headers.get("Content-Length", "")
     size = int(length) if length.isdecimal() else None
-    with path.open("wb") as file:
+    with draft.open("wb") as file:
         for block in response.raw.stream(BLOCK, decode_content=False):
             file.write(block)
             monitor.report(Stage.DOWNLOADING, file.tell(), size or None)
@@ -67,18 +66,18 @@ def _save(response: Any, path: Path, monitor: Monitor) -> None:
 
 def _without_transport_gzip(url: str, sent: Path, suffixes: Suffixes) -> Path:
     """Some servers compress a .gz once more, and others only call it compressed."""
-    unpacked = sent.with_name("unpacked")
+    draft = sent.with_name("unpacked")
     try:
         with sent.open("rb") as raw, decompressed(url, raw, ".gz") as data:
             start = data.read(len(_GZIP_START))
             if suffixes.compression == ".gz" and start != _GZIP_START:
                 return sent
-            with unpacked.open("wb") as file:
+            with draft.open("wb") as file:
                 file.write(start)
                 shutil.copyfileobj(data, file)
     except TokuiError as error:
         raise _cut_short(url) from error
-    return unpacked
+    return draft
 
 
 def _has_its_end(url: str, path: Path, suffixes: Suffixes, monitor: Monitor) -> bool:
@@ -128,22 +127,21 @@ def _kept_version(stem: Path) -> dict[str, str]:
 
 def _keep(url: str, response: Any, stem: Path, copy: Path | None, monitor: Monitor) -> Path:
     """The file keeps its suffixes, which say how to parse it."""
-    with tempfile.TemporaryDirectory(dir=stem.parent) as aside:
-        suffixes, part = _real_suffixes(url, response), Path(aside, "part")
+    with private_stage(stem.parent) as stage:
+        suffixes, part = _real_suffixes(url, response), stage / "sent"
         _save(response, part, monitor)
         if response.headers.get("Content-Encoding", "").lower() in ("gzip", "x-gzip"):
             part = _without_transport_gzip(url, part, suffixes)
         _refuse_web_page(url, part, suffixes)
         if "Content-Length" not in response.headers and not _has_its_end(url, part, suffixes, monitor):
             raise _cut_short(url)
-        keep_private(part)
         harmless = re.sub(r"[^a-z0-9.]", "", "".join(suffixes))[-32:]
         path = stem.with_name(stem.name + harmless)
         _version_file(stem).unlink(missing_ok=True)
         if copy and copy != path:
             copy.unlink(missing_ok=True)
         if copy != path or not filecmp.cmp(part, path, shallow=False):  # A job goes on only if the date is the same.
-            os.replace(part, path)
+            put_in_place(part, path)
     write_privately(_version_file(stem), json.dumps(_version_of(response)).encode())
     return path
 
@@ -206,7 +204,6 @@ def download(url: str, monitor: Monitor) -> Path:
 
     try:
         stem = cache_folder() / "downloads" / _digest(url)
-        stem.parent.mkdir(exist_ok=True)
         return _fetch(url, stem, monitor)
     except ProtocolError:
         raise _cut_short(url) from None

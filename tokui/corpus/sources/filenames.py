@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from pathlib import PurePath, PurePosixPath
 from typing import NamedTuple
 
-from tokui.core.manifest import RUN_FILE, is_own_output
+from tokui.core.signature import RUN_FILE
 from tokui.corpus.sources.compression import COMPRESSIONS
+from tokui.corpus.sources.own_outputs import is_own_output
 
 FORMATS = {
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "json"),

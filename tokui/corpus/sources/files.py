@@ -13,6 +13,7 @@ from tokui.core.i18n import tr
 from tokui.core.paths import locate
 from tokui.core.progress import SILENT, Monitor
 from tokui.core.redaction import is_elided, is_masked, masked
+from tokui.core.signature import RUN_FILE
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import STANDARD_INPUT, Selection
 from tokui.corpus.sources.datasets import MAX_CARD, SAVED_SPLITS, Dataset, FileListing, dataset_in, is_job_scratch
@@ -26,7 +27,7 @@ from tokui.corpus.sources.filenames import (
     names_by_folder,
     suffixes_of,
 )
-from tokui.corpus.sources.own_outputs import without_cleaned
+from tokui.corpus.sources.own_outputs import exported_among, without_cleaned
 from tokui.corpus.sources.remote import Remote, is_hub_dataset, opened_remote, remote_files
 from tokui.corpus.splits import SplitChoice
 from tokui.corpus.urls import is_url, is_web_url, local_part, without_file_scheme
@@ -75,7 +76,9 @@ def _files_under(folder: Path) -> list[Path]:
     found = []
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not is_hidden(name)]
-        texts = (name for name in names if not is_litter(name, names))
+        texts = {name for name in names if not is_litter(name, names)}
+        if RUN_FILE in names:
+            texts -= exported_among(Path(parent), texts)
         found += [path for name in texts if (path := Path(parent, name)).is_file()]
     return sorted(found)
 

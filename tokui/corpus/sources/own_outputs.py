@@ -1,13 +1,45 @@
-"""The hidden note beside a file that `clean` wrote, which keeps a folder from giving its text twice, or its junk."""
+"""What tokui itself wrote into a corpus's folder, and what must not become part of the corpus.
+
+People export into the folder of their corpus. Exports and prepared data are known by their names, which works in
+archives and buckets too. A file that `clean` wrote has a hidden note, which keeps a folder from giving its text twice.
+"""
 
 import hashlib
 import json
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Collection
 from functools import lru_cache
 from pathlib import Path
 
+from tokui.core.signature import DATA_RECORD, RECIPE_FILE, RUN_FILE, fingerprints_in, is_unchanged
+
 NOTED_INPUTS = 100
+_TOKENIZER_FILE = re.compile(
+    r"tokenizer\.(json|model|gguf|pkl|tiktoken(\.json)?)|load_tiktoken\.py|token_bytes\.pt|merges\.txt|(train|val)\.bin"
+    r"|(tokui|tokui-data|vocab|tekken|id_map|added_tokens|special_tokens_map|normalizer)\.json|meta\.pkl"
+    r"|(tokenizer|processor|(video_)?preprocessor)_config\.json|chat_template\.(jinja|json)|additional_chat_templates"
+)
+_DATA_FILE = re.compile(
+    r"(train|val)(\.idx|_\d{6}\.bin)|(train|validation)-\d{5,}\.tokens\.parquet|tokui-data\.tokenizer\.json"
+)
+_MODEL_FILE = re.compile(r"(generation_)?config\.json|model\.safetensors(\.index\.json)?")
+_KEPT = re.compile(r"\.kept(-\d+)?$")
+
+
+def is_own_output(name: str, siblings: list[str]) -> bool:
+    original, was_kept = _KEPT.subn("", name)
+    if _DATA_FILE.fullmatch(original):
+        return DATA_RECORD in siblings
+    if _TOKENIZER_FILE.fullmatch(original) or (was_kept and _MODEL_FILE.fullmatch(original)):
+        return not {RUN_FILE, DATA_RECORD, "tokenizer.json"}.isdisjoint(siblings)
+    return name == RECIPE_FILE
+
+
+def exported_among(folder: Path, names: Collection[str]) -> set[str]:
+    """Pick out the files that the folder's run file lists, which covers a model and a format of any name."""
+    listed = fingerprints_in(folder / RUN_FILE) or {}
+    return {name for name in listed if name in names and is_unchanged(folder / name, listed)}
 
 
 def note_of(output: Path) -> Path:

@@ -9,8 +9,7 @@ from typing import IO, Any, NamedTuple
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
-from tokui.core.network import hub, limit_hub_stalls, refuse_unusable_proxy
-from tokui.core.paths import network_timeout
+from tokui.core.network import hub, limit_hub_stalls, network_timeout, refuse_unusable_proxy
 from tokui.corpus.sources.datasets import SAVED_SPLITS
 from tokui.corpus.sources.filenames import without_litter
 from tokui.corpus.urls import CHAIN

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tokui.core.i18n import tr, translatable
-from tokui.core.manifest import GGUF, MARK
+from tokui.core.signature import MARK
 from tokui.formats.format import Expected, Mismatch, Target, with_merges
 from tokui.formats.gguf.header import Metadata, read_metadata
 from tokui.formats.gguf.pre_tokenizers import LlamaSplit, llama_split_of
@@ -14,6 +14,7 @@ from tokui.tokenizer.definition import Model, frame_of, model_spec_of
 from tokui.tokenizer.pretrained import unreachable
 from tokui.tokenizer.tokenizer import Tokenizer
 
+GGUF = "tokenizer.gguf"
 _NFC = [{"type": "NFC"}]
 
 
@@ -111,6 +112,7 @@ class GgufWriter(Target):
     name = "gguf"
     consumer = "llama.cpp"
     files = (GGUF,)
+    is_exported = False
     remedy = translatable("Train with --preset gpt4, with or without --digits 1, or with --preset minimind.")
 
     def refusal(self, tokenizer: Tokenizer) -> str | None:

@@ -11,11 +11,10 @@ import numpy as np
 from tokui.core.atomic import check_destination
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr, tr_n
-from tokui.core.manifest import MODEL_FILES
 from tokui.core.progress import Monitor, Stage
 from tokui.core.redaction import without_paths
 from tokui.core.text import size_text
-from tokui.formats.config import with_roles, with_rows
+from tokui.formats.config import MODEL_FILES, with_roles, with_rows
 from tokui.formats.format import Expected, Mismatch, Writer, write_json
 from tokui.formats.weights.model import CONFIG, GENERATION, INDEX, Weights
 from tokui.formats.weights.safetensors import Shard, Tensor, header_of, mean_of, read_shard

@@ -7,9 +7,8 @@ from pathlib import Path
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
-from tokui.core.manifest import MODEL_FILES
 from tokui.core.progress import Monitor, Stage
-from tokui.formats.config import language_config, read_object, stated_rows
+from tokui.formats.config import MODEL_FILES, language_config, read_object, stated_rows
 from tokui.formats.hub import Repository
 from tokui.formats.load import is_hub_id
 from tokui.formats.weights.safetensors import FLOATS, Shard, read_shard

@@ -15,11 +15,21 @@ import numpy as np
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
-from tokui.core.manifest import INDEX_FILES, shards_in, table_name, tables_in
 from tokui.corpus.sources.filenames import suffixes_of
 from tokui.corpus.splits import SPLIT_WORDS
 from tokui.corpus.spool import Spool
-from tokui.formats.prepared import DTYPES, INDEX_CODES, INDEX_MAGIC, SHARD_HEADER, SHARD_MAGIC, dtype_for
+from tokui.formats.prepared import (
+    DTYPES,
+    INDEX_CODES,
+    INDEX_FILES,
+    INDEX_MAGIC,
+    SHARD_HEADER,
+    SHARD_MAGIC,
+    dtype_for,
+    shards_in,
+    table_name,
+    tables_in,
+)
 from tokui.tasks.prepare.blocks import EncodedDocuments, Numbers
 from tokui.tasks.prepare.options import SHARD_TOKENS, PrepareOptions
 

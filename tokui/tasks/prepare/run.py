@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from tokui.core.atomic import check_destination, recover, staged
+from tokui.core.atomic import recover
 from tokui.core.disk import fingerprint
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr, tr_n
-from tokui.core.manifest import DATA_FILES, prepared_in
 from tokui.core.parallel import THREADS, Workers
 from tokui.core.progress import Monitor
 from tokui.core.redaction import public_path
@@ -21,7 +20,8 @@ from tokui.corpus.selection import Selection
 from tokui.executor.checkpoint import Checkpoint, checkpoint_in
 from tokui.formats.auto_tokenizer import class_notice
 from tokui.formats.load import open_prepared
-from tokui.formats.prepared import DataRecord, open_ids, write_record
+from tokui.formats.manifest import Manifest
+from tokui.formats.prepared import DATA_FILES, DataRecord, open_ids, write_record
 from tokui.tasks.prepare.layouts import LAYOUTS, Layout, NanoGptLayout
 from tokui.tasks.prepare.options import PrepareOptions
 from tokui.tasks.prepare.read import TapedCorpus, TapeInput, inputs_of, read_to_tape
@@ -71,7 +71,7 @@ class Prepared:
 
 
 def _replaced(folder: Path, copy: TokenizerCopy, layout: str) -> list[str]:
-    names = [*DATA_FILES, *prepared_in(folder), *LAYOUTS[layout].claims(folder), *copy.earlier, *copy.names]
+    names = [*DATA_FILES, *Manifest(folder).data(), *LAYOUTS[layout].claims(folder), *copy.earlier, *copy.names]
     return list(dict.fromkeys(names))
 
 
@@ -188,10 +188,10 @@ def prepare(
     recover(folder)
     copy = copy_for(folder, tokenizer)
     replaced = _replaced(folder, copy, options.layout)
-    check_destination(folder, replaced, force)
+    Manifest(folder).check(replaced, force)
     layout.check_folder(folder, replaced)
     readings = inputs_of(selection, monitor)
-    with _checkpoint(folder, readings, gathering) as checkpoint, staged(folder, replaced) as stage:
+    with _checkpoint(folder, readings, gathering) as checkpoint, Manifest(folder).replacing(replaced) as stage:
         gathered, report = read_to_tape(gathering, readings, checkpoint, monitor, workers)
         encoding = _encoding_for(tokenizer, gathering, gathered)
         arrangement = DataWriter(stage, gathered, encoding, report)

@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from tokui.core.i18n import clauses, headed, listed, sentences, tr, tr_n
-from tokui.core.manifest import DATA_TOKENIZER
 from tokui.core.shell import command_line
-from tokui.formats.prepared import DataRecord
+from tokui.formats.prepared import DATA_TOKENIZER, DataRecord
 from tokui.tasks.prepare.run import Prepared
 from tokui.tasks.prepare.split_by_lot import FEW_SOURCES
 from tokui.tasks.prepare.tape_writer import Count

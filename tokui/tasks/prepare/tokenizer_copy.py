@@ -5,21 +5,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tokui.core.disk import fingerprint, is_same_file
-from tokui.core.manifest import (
-    DATA_TOKENIZER,
-    MODEL_FILES,
-    NAMED_TEMPLATES,
-    RANKS,
-    RANKS_SETTINGS,
-    TOKENIZER_FILES,
-    copied_for_data,
-)
-from tokui.formats.config import BESIDE, CONFIG, public_config
+from tokui.formats.config import BESIDE, CONFIG, MODEL_FILES, public_config
 from tokui.formats.format import write_json
 from tokui.formats.huggingface import MAIN, TokenizerJson
 from tokui.formats.load import main_file_in
+from tokui.formats.manifest import TOKENIZER_FILES, Manifest
+from tokui.formats.prepared import DATA_TOKENIZER
 from tokui.formats.registry import READERS
-from tokui.tokenizer.definition import Model, spec_of
+from tokui.formats.tiktoken import RANKS, RANKS_SETTINGS
+from tokui.tokenizer.definition import NAMED_TEMPLATES, Model, spec_of
 from tokui.tokenizer.pretrained import as_base
 from tokui.tokenizer.scores import needs_scores
 from tokui.tokenizer.tokenizer import Tokenizer
@@ -75,7 +69,7 @@ class TokenizerCopy(NamedTuple):
 
 def copy_for(folder: Path, tokenizer: Tokenizer | None) -> TokenizerCopy:
     """An export or a model in the folder stays as it is. Beside one, the copy is a single file under another name."""
-    earlier = copied_for_data(folder)
+    earlier = Manifest(folder).tokenizer_copy()
     if tokenizer is None or not tokenizer.files:
         return TokenizerCopy(earlier=earlier)
     if _is_there(folder, tokenizer):

@@ -18,11 +18,12 @@ from textual.widgets import Label, OptionList, Static
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import listed, retranslated, sentences, tr, tr_n, translatable
-from tokui.core.manifest import FILES, RECIPE_FILE, RUN_FILE
 from tokui.core.shell import command_line
+from tokui.core.signature import RECIPE_FILE, RUN_FILE
 from tokui.formats.config import MODEL_CONFIG
 from tokui.formats.export import Export, loading_code, model_loading_code, omissions, planned_files
 from tokui.formats.format import Target
+from tokui.formats.manifest import FILES
 from tokui.formats.registry import TARGETS
 from tokui.tasks.prepare.run import Prepared
 from tokui.tasks.prepare.summary import notices, summary

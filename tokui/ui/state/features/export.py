@@ -9,11 +9,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tokui.core.atomic import AlreadyThere, check_destination
+from tokui.core.atomic import AlreadyThere
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import listed, tr
-from tokui.core.manifest import DATA_FILES, MODEL_FILES, outdated_by_export
 from tokui.core.progress import Monitor
+from tokui.formats.config import MODEL_FILES
+from tokui.formats.manifest import Manifest
+from tokui.formats.prepared import DATA_FILES
 from tokui.model import TrainerModel
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.ui.state.requests import Request
@@ -65,7 +67,7 @@ class ExportHandler(Handler):
         """If not, the user is asked, and agreeing sends the request again."""
         self.store.pause()
         try:
-            check_destination(request.folder, list(dict.fromkeys(names)), request.force)
+            Manifest(request.folder).check(list(dict.fromkeys(names)), request.force)
         except AlreadyThere as conflict:
             self._ask_to_replace(request, conflict)
             return False
@@ -79,7 +81,7 @@ class ExportHandler(Handler):
 
         folder, fitted = request.folder, self.scene.fitted
         self.scene.require_run()
-        names = outdated_by_export(folder)
+        names = Manifest(folder).outdated_by_export()
         if request.with_data:
             self.scene.require_corpus_files()
             names += DATA_FILES

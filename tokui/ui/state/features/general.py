@@ -9,10 +9,11 @@ from functools import cache
 from typing import Any
 
 from tokui.core import locales
+from tokui.core.atomic import write_privately
 from tokui.core.errors import explain
 from tokui.core.i18n import retranslated, sentences, tr, translatable
 from tokui.core.locales import ENGLISH, known_locale, remember_locale, use_locale
-from tokui.core.paths import state_folder, write_privately
+from tokui.core.paths import state_folder
 from tokui.tasks.launch import Launch
 from tokui.ui.state.requests import ClipboardText, Lookup, Notice, Request
 from tokui.ui.state.store import Handler, Store, handles

@@ -75,8 +75,10 @@ async def test_a_fault_in_any_thread_or_in_the_loop_is_noticed(faults):
 
 # A fault in a handler or a pane ends the app, and `explorer` then raises it.
 @pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2, 3, 4))])
-async def test_random_input_breaks_nothing_and_the_screen_agrees_with_the_model(tmp_path, faults, seed):
+@pytest.mark.parametrize(
+    ("seed", "turns"), [(5, 6), *(pytest.param(seed, 25, marks=pytest.mark.slow) for seed in (0, 1, 2, 3, 4))]
+)
+async def test_random_input_breaks_nothing_and_the_screen_agrees_with_the_model(tmp_path, faults, seed, turns):
     chance = random.Random(seed)
     documents = [" ".join(chance.choices(AWKWARD, k=4)) + "\n" * (number % 2) for number in range(12)]
     corpus = write_jsonl(tmp_path / "c.jsonl", documents)
@@ -84,7 +86,7 @@ async def test_random_input_breaks_nothing_and_the_screen_agrees_with_the_model(
     algorithm = "unigram" if seed == 4 else "bpe"
     keys = KEYS if algorithm == "bpe" else [*KEYS, *"Am111"]
     async with explorer(corpus, "--preset", preset, "--algorithm", algorithm) as ui:
-        for turn in range(25):
+        for turn in range(turns):
             for key in chance.choices(keys, k=30):
                 send_key(ui, key)
                 await ui.until(lambda: not ui.app.message_queue_size)

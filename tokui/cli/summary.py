@@ -49,7 +49,7 @@ def _removal_lines(report: Report) -> list[str]:
     lines = []
     for name, removal in report.removed.items():
         lines.append(labelled(tr("Removed"), headed(label_of(name), removal.describe())))
-        lines += [labelled("", "  " + headed(reason, text[:40])) for reason, text in removal.examples]
+        lines += [labelled("", "  " + headed(reason.shown, text[:40])) for reason, text in removal.examples]
     return lines
 
 

@@ -45,7 +45,7 @@ def without_panics() -> Iterator[None]:
     except BaseException as error:
         if type(error).__name__ != "PanicException":  # Each library has a class of its own, and no name for it.
             raise
-        if "retry-limit" in str(error) or "BacktrackLimit" in str(error):
+        if "retry-limit" in str(error) or "BacktrackLimit" in str(error):  # No error code: a panic has only its text.
             message = tr("The tokenizer's pattern backtracks too much on this text. Look for a repeat within a repeat.")
         else:
             message = tr("The tokenizer fails on this text: {error}", error=error)

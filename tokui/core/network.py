@@ -46,6 +46,7 @@ def refuse_unusable_proxy(name: str, error: BaseException) -> None:
     """Raise where `error` comes of a SOCKS proxy, for which requests and httpx each need a package."""
     from requests.exceptions import InvalidSchema
 
+    # No error code: requests and httpx raise general errors for a missing SOCKS package.
     if isinstance(error, ImportError | InvalidSchema) and "SOCKS" in str(error):
         package = "socksio" if isinstance(error, ImportError) else "PySocks"
         message = tr(

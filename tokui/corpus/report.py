@@ -55,13 +55,28 @@ class Contribution:
         return tr("{share:4.0%} {source}: {documents}, {size}", source=self.source, **figures)
 
 
+class DropReason(NamedTuple):
+    """Programs read its English in --rejected files, so a wording that is released never changes."""
+
+    wording: str
+    detail: int | str = ""
+
+    @property
+    def recorded(self) -> str:
+        return self.wording.format(detail=self.detail)
+
+    @property
+    def shown(self) -> str:
+        return tr(self.wording, detail=self.detail)
+
+
 @dataclass
 class Removal:
     """What one filter took."""
 
     documents: int = 0
     characters: int = 0
-    examples: list[tuple[str, str]] = field(default_factory=list)
+    examples: list[tuple[DropReason, str]] = field(default_factory=list)
     """The reason, and the start of the text."""
 
     def describe(self) -> str:
@@ -210,7 +225,8 @@ class Report:
         report = cls(coverage=Coverage.restored(stored["account"]), **stored["plain"])
         report.contributions = list(map(Contribution.restored, stored["shares"]))
         for name, removal in stored["removed"].items():
-            report.removed[name] = Removal(**{**removal, "examples": list(map(tuple, removal["examples"]))})
+            examples = [(DropReason(*reason), text) for reason, text in removal["examples"]]
+            report.removed[name] = Removal(**{**removal, "examples": examples})
         for choice in stored.get("datasets", ()):
             report.note_splits(SplitChoice(*choice))
         report._warnings = [_Warning.restored(*warning) for warning in stored["warnings"]]

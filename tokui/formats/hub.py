@@ -111,7 +111,7 @@ def _hub_problem(name: str, error: Exception | None, file: str = "", is_known: b
         return TokuiError(message)
     if error is None or status:
         problem = tr("{name} is no tokenizer here or on the Hub; a private one needs HF_TOKEN.", name=name)
-        return TokuiError(sentences(problem, near_matches(name)).rstrip())
+        return TokuiError(sentences(problem, *filter(None, [near_matches(name)])))
     message = tr(
         "Cannot fetch {name} from the Hub ({error}). Check the network, or set HF_ENDPOINT.",
         name=name,

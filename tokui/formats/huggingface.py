@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from tokui.core.errors import TokuiError
-from tokui.core.i18n import tr, translatable
+from tokui.core.i18n import sentences, tr, translatable
 from tokui.formats.config import CONFIG, FAMILIES, ConfigFiles
 from tokui.formats.format import Expected, Mismatch, Reader, Target, first_difference, quoted, with_merges, write_json
 from tokui.formats.prepared import DATA_TOKENIZER
@@ -33,7 +33,7 @@ def refusing(problem: str) -> Iterator[None]:
     except (KeyboardInterrupt, TokuiError, OSError, MemoryError):
         raise
     except BaseException as error:
-        raise TokuiError(f"{problem} {error}") from None
+        raise TokuiError(sentences(problem, str(error))) from None
 
 
 def _check_version(spec: Json, path: Path) -> None:

@@ -53,6 +53,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         problem = tr("It is not valid TOML: {error}.", error=error)
+        # No error code: tomllib has one class for every fault.
         hints = [tr("A pattern or a path with backslashes needs single quotes.")] if "\\" in str(error) else []
         raise TokuiError(sentences(problem, *hints)) from None
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from tokui.core.i18n import tr, translatable
+from tokui.core.i18n import translatable
 from tokui.corpus.documents import Document
 from tokui.corpus.filter.candidate import Form
 from tokui.corpus.filter.ngrams import stripped_slices
-from tokui.corpus.report import Removal
+from tokui.corpus.report import DropReason, Removal
 
 NAMED = "{detail}"  # A language, a term or a function, which is its own reason.
 COPY = translatable("a copy of document {detail}")
@@ -18,21 +17,6 @@ UNREADABLE = "unreadable"  # In place of a filter, for a record that was skipped
 
 EXAMPLES, EXAMPLE_CHARACTERS = 3, 80
 CANDIDATES = 2 * EXAMPLES**2  # An example rules out at most `EXAMPLES` by its reason, and as many by its text.
-
-
-class DropReason(NamedTuple):
-    """Programs read its English in --rejected files, so a wording that is released never changes."""
-
-    wording: str
-    detail: int | str = ""
-
-    @property
-    def recorded(self) -> str:
-        return self.wording.format(detail=self.detail)
-
-    @property
-    def shown(self) -> str:
-        return tr(self.wording, detail=self.detail)
 
 
 ALL_REPEATED = DropReason(translatable("nothing but repeated passages"))
@@ -73,15 +57,15 @@ class Verdict:
         return self.document.text if self.dropped_by else "".join(self.cut)
 
 
-Example = tuple[str, str]
+Example = tuple[DropReason, str]
 Removals = dict[str, Removal]
 
 
-def _is_example(examples: list[Example], reason: str, text: str) -> bool:
+def _is_example(examples: list[Example], reason: DropReason, text: str) -> bool:
     return len(examples) < EXAMPLES and all(reason != other and text != excerpt for other, excerpt in examples)
 
 
-def _is_candidate(candidates: list[Example], reason: str, text: str) -> bool:
+def _is_candidate(candidates: list[Example], reason: DropReason, text: str) -> bool:
     """Whether it may turn out to be an example, whichever ones the shards before have given."""
     same_reason = sum(reason == other for other, _ in candidates)
     same_text = sum(text == excerpt for _, excerpt in candidates)
@@ -93,7 +77,7 @@ def _enter(
     verdict: Verdict,
     reason: DropReason,
     most: int,
-    is_kept: Callable[[list[Example], str, str], bool],
+    is_kept: Callable[[list[Example], DropReason, str], bool],
 ) -> None:
     if verdict.is_unread:
         return
@@ -102,7 +86,7 @@ def _enter(
     if verdict.dropped_by:
         removal.documents += 1
     if len(removal.examples) < most:
-        example = reason.shown, next(stripped_slices(lost))[:EXAMPLE_CHARACTERS]
+        example = reason, next(stripped_slices(lost))[:EXAMPLE_CHARACTERS]
         if is_kept(removal.examples, *example):
             removal.examples.append(example)
 

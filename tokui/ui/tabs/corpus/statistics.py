@@ -146,8 +146,8 @@ class RemovalsPane(TextPane):
         for name, removal in run.corpus.report.removed.items():
             heading = headed(label_of(name), removal.describe())
             lines += paragraph(heading, width, self.palette.strong, indent=2)
-            for kept_reason, text in removal.examples[:examples]:
-                reason = retranslated(kept_reason)
+            for drop_reason, text in removal.examples[:examples]:
+                reason = drop_reason.shown
                 example = fit(visible(text), max(8, width - cell_len(reason) - 4))
                 lines.append([Segment(f"  {example} "), Segment(visible(reason), self.palette.faint)])
         return lines + self._changes(run, width)

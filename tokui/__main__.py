@@ -1,4 +1,4 @@
-"""The entry point: a command, or the explorer."""
+"""This is the entry point. It runs a command, or opens the explorer."""
 
 import atexit
 import gc
@@ -18,7 +18,7 @@ from tokui.core.system import cpu_quota
 from tokui.core.text import visible, visible_lines
 
 WRITING_FILES = ("train", "extend", "shrink", "convert", "prepare", "clean")
-"""The other commands' only result is their output."""
+"""These write files. The other commands' only result is their output."""
 _OTHER_INTERRUPTS = ("SIGHUP", "SIGTERM", "SIGBREAK")
 
 
@@ -63,7 +63,8 @@ def _limit_native_threads() -> None:
     if cpu_quota():
         from tokui.core.parallel import cores
 
-        for variable in ("RAYON_NUM_THREADS", "OMP_NUM_THREADS"):  # The pools of the Rust libraries, and of Arrow.
+        # These size the thread pools of the Rust libraries and of Arrow.
+        for variable in ("RAYON_NUM_THREADS", "OMP_NUM_THREADS"):
             os.environ.setdefault(variable, str(cores()))
 
 

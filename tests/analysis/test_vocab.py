@@ -54,5 +54,5 @@ def test_a_repeated_clause_is_flagged_and_an_ordinary_word_is_not():
     model = model_of(["点击领取", "tokenizer", "사랑"] * 3 + ["学习好", "爱学习"])
     model.run()
     run = model.snapshot()
-    flagged = [data.decode() for data in texts(VocabTable(run.tokenizer, run), flag=JunkFlag.ONE_PIECE)]
+    flagged = [data.decode() for data in texts(VocabTable(run.tokenizer, run), flag=JunkFlag.ONE_WORD)]
     assert "点击领取" in flagged and set("".join(flagged)) == set("点击领取")

@@ -9,7 +9,7 @@ from support import HANG
 PROGRAM = """
 import signal, sys
 from tokui.__main__ import main
-from tokui.core import staging, swapping
+from tokui.core import atomic
 
 def interrupting(module, name, is_after):
     real = getattr(module, name)
@@ -23,10 +23,10 @@ def interrupting(module, name, is_after):
     setattr(module, name, call)
 
 if sys.argv.pop(1) == "early":
-    interrupting(staging, "swap", False)
+    interrupting(atomic, "swap", False)
 else:
-    interrupting(staging, "swap", True)
-    interrupting(swapping, "move", True)
+    interrupting(atomic, "swap", True)
+    interrupting(atomic, "move", True)
 sys.exit(main())
 """
 COMMANDS = {

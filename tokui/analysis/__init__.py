@@ -1,1 +1,1 @@
-"""Figures that describe a tokenizer."""
+"""Measure, compare and explain tokenizers and runs. Nothing here changes one."""

@@ -1,4 +1,4 @@
-"""Stretches of the corpus as tokens, found by their place in the spool."""
+"""Tokenize the corpus around a place in the spool, and find where a token or a pair next stands."""
 
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
@@ -13,18 +13,18 @@ from tokui.tokenizer.pipeline import WORD_END
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.tokenizer.vocab import Token
 
-MARGIN = 240  # Bytes of context on each side, so that a word at the edge is tokenized whole.
+MARGIN = 240  # This many bytes are read on each side, so that a word at the edge is tokenized whole.
 SEARCH_BLOCK = 1 << 20
 
 
 class PlacedToken(NamedTuple):
     token: Token
     place: int
-    """The offset in the spool of its first character."""
+    """This is the offset of its first character in the spool."""
     last_character: str
     pairs_with_previous: bool
     gap: str
-    """What lies before it and is in no token: whitespace that the split drops, or a newline between documents."""
+    """This lies before it and is in no token: whitespace that the split drops, or a newline between documents."""
 
 
 def _documents(spool: Spool, start: int, length: int) -> Iterator[tuple[int, str]]:
@@ -37,8 +37,8 @@ def _documents(spool: Spool, start: int, length: int) -> Iterator[tuple[int, str
         place += len(document) + 1
 
 
-def _pieces(tokenizer: Tokenizer, text: str) -> Iterator[list[Token]]:
-    """As training has them. WordPiece's longest match would hide pairs that the table counts."""
+def _words(tokenizer: Tokenizer, text: str) -> Iterator[list[Token]]:
+    """Yield each word's tokens as training has them. WordPiece's longest match would hide pairs that are counted."""
     if tokenizer.model is not Model.WORDPIECE or tokenizer.start is None:
         yield from tokenizer.pieces(text)
         return
@@ -50,13 +50,13 @@ def _pieces(tokenizer: Tokenizer, text: str) -> Iterator[list[Token]]:
 
 
 def tokens_from(spool: Spool, tokenizer: Tokenizer, start: int, length: int) -> Iterator[PlacedToken]:
-    """The tokens that lie in about `length` bytes from `start`."""
+    """Yield the tokens that lie in about `length` bytes from `start`."""
     gap = ""
     for place, text in _documents(spool, start, length):
         places = list(accumulate((len(character.encode()) for character in text), initial=place))
         end = 0
-        for piece in _pieces(tokenizer, text):
-            for index, token in enumerate(piece):
+        for word in _words(tokenizer, text):
+            for index, token in enumerate(word):
                 if places[token.end] > start:
                     last = text[token.end - 1 : token.end]
                     yield PlacedToken(token, places[token.start], last, index > 0, gap + text[end : token.start])
@@ -79,7 +79,7 @@ def _stands_at(spool: Spool, tokenizer: Tokenizer, subject: tuple[int, ...], hit
 def next_occurrence(
     spool: Spool, tokenizer: Tokenizer, subject: tuple[int, ...], after: int, monitor: Monitor
 ) -> int | None:
-    """Where a token or a pair next stands as such, going round the end of the corpus."""
+    """Find where a token or a pair next stands as such, going round the end of the corpus."""
     needle = b"".join(map(tokenizer.vocabulary.data, subject))
     if tokenizer.pipeline.ends_words:
         needle = needle.removesuffix(WORD_END.encode())

@@ -1,4 +1,4 @@
-"""What tells two tokenizers apart: in their files, and in how they encode the same documents."""
+"""Find what tells two tokenizers apart, in their files and in how they encode the same documents."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,7 +19,7 @@ SHARD_BYTES = 1 << 19
 
 
 class Identity(NamedTuple):
-    """What makes a token the same in another tokenizer, however that one spells it."""
+    """These make a token the same in another tokenizer, however that one spells it."""
 
     data: bytes
     is_added: bool
@@ -50,7 +50,7 @@ def _decoding(part: Any) -> Any:
 
 
 def _settings(tokenizer: Tokenizer) -> dict[str, str | None]:
-    """By the names that their files use."""
+    """List the settings by the names that tokenizer files use."""
     pipeline = tokenizer.pipeline
     found = {
         "model": Model.BPE.value if tokenizer.model is Model.RANKS else tokenizer.model.value,
@@ -68,7 +68,7 @@ def _settings(tokenizer: Tokenizer) -> dict[str, str | None]:
 
 
 def _folder_settings(tokenizer: Tokenizer) -> dict[str, str | None]:
-    """What only `transformers` reads."""
+    """List the settings that only `transformers` reads."""
     config = {key: value for key, value in tokenizer.config.items() if key != "chat_template"}
     stated = {key: json.dumps(value, ensure_ascii=False) for key, value in (config | tokenizer.batching).items()}
     files = {name: text for name, text in tokenizer.companions.items() if not name.endswith(".jinja")}
@@ -91,11 +91,11 @@ class Differences(NamedTuple):
     only_a: list[int]
     only_b: list[int]
     same: dict[int, int]
-    """From B's id to A's, for the tokens that both have."""
+    """This maps B's id to A's, for the tokens that both have."""
     settings: dict[str, tuple[str | None, str | None]]
-    """Those that differ. An added token whose flags differ is under its text."""
+    """Only the settings that differ are here. An added token whose flags differ is under its text."""
     merges_differ: bool
-    """Among the tokens that both have, where both list merges."""
+    """Only the tokens that both have count, and only if both list merges."""
 
     @property
     def moved(self) -> list[tuple[int, int]]:
@@ -124,14 +124,14 @@ def differences_of(a: Tokenizer, b: Tokenizer) -> Differences:
 class EncodingChanges:
     documents: int = 0
     changed: int = 0
-    """Documents whose ids differ."""
+    """This counts the documents whose ids differ."""
     recut: int = 0
-    """Documents whose tokens differ, whatever their ids."""
+    """This counts the documents whose tokens differ, whatever their ids."""
     characters: int = 0
     tokens_before: int = 0
     tokens_after: int = 0
     examples: list[str] = field(default_factory=list)
-    """The first documents that were cut otherwise."""
+    """These are the first documents that were cut otherwise."""
 
     def add(self, other: "EncodingChanges") -> None:
         self.documents += other.documents
@@ -156,7 +156,7 @@ class EncodingChanges:
 
 
 OldIds = Sequence[int] | Mapping[int, int] | None
-"""For each id of the second tokenizer, the first one's id that counts as the same. By default, the id itself."""
+"""This gives each id of the second tokenizer the first one's id that counts as the same. None means the id itself."""
 
 
 def _as_list(ids: Iterable[int]) -> list[int]:
@@ -179,7 +179,7 @@ def _changes_in_texts(before: Tokenizer, after: Tokenizer, texts: list[str], old
 def first_difference(
     before: Tokenizer, after: Tokenizer, text: str, old_ids: Mapping[int, int]
 ) -> tuple[list[bytes], list[bytes]]:
-    """A few tokens of each, from just before they part."""
+    """Return a few tokens of each encoding, from just before they part."""
     old, new = before.encode(text), after.encode(text)
     parted = (place for place, (one, other) in enumerate(zip(old, new, strict=False)) if one != old_ids[other])
     first = max(0, next(parted, min(len(old), len(new))) - 2)

@@ -28,7 +28,7 @@ def pair_label(vocabulary: Vocabulary, pair: Pair, limit: int = 200) -> str:
 
 
 def score_text(score: float) -> str:
-    """A likelihood or a probability, in six or seven cells."""
+    """Write a likelihood or a probability in six or seven cells."""
     if score >= 0.001:
         return f"{score:.4f}"
     digits, exponent = f"{score:.1e}".split("e")
@@ -36,7 +36,7 @@ def score_text(score: float) -> str:
 
 
 def merge_tree(parts_of: Callable[[int], Pair | None], token: int) -> Iterator[tuple[str, int]]:
-    """The branch drawing and the token of each line of a tree."""
+    """Yield the drawn branch and the token of each line of a token's merge tree."""
     pending = [("", "", token)]
     while pending:
         branch, indent, token = pending.pop()
@@ -62,7 +62,7 @@ def _start(run: BpeSnapshot) -> str:
 
 
 def _score(run: BpeSnapshot, merge: Merge) -> str:
-    """As it was before the merge."""
+    """Write the pair's score as it was before the merge."""
     if run.recipe.score == "count":
         return tr("{occurrences:,}", occurrences=merge.count)  # Chinese needs a word after the number.
     taken = merge.saved * (2 if merge.left == merge.right else 1)
@@ -75,7 +75,7 @@ def _length_decides(run: BpeSnapshot) -> bool:
 
 
 def _tie_rule(run: BpeSnapshot, merge: Merge) -> str:
-    """A clause. The recorded rival came second, so any other is as long as it or longer."""
+    """Say in a clause what broke the tie. The recorded rival came second, so no other is shorter than it."""
     assert merge.rival is not None
     if not _length_decides(run):
         return tr("lower ids win")
@@ -88,7 +88,7 @@ def _tie_rule(run: BpeSnapshot, merge: Merge) -> str:
 
 
 def _what_counts(run: BpeSnapshot, merge: Merge) -> str:
-    """For a tie in which the lengths are not those that a reader would count."""
+    """Say what a symbol is, for a tie in which the lengths are not those that a reader would count."""
     if merge.rival is None or merge.picked or not _length_decides(run):
         return ""
     spelled = b"".join(map(run.vocabulary.data, (*merge[:2], *merge.rival)))
@@ -124,14 +124,15 @@ def _merge_wordings(run: BpeSnapshot) -> Iterator[list[str]]:
     for limit in LABEL_LIMITS:
         why = _why(run, merge, limit)
         yield from ([why, aside, outcome], [why, aside], [why])
-        if merge.rival and not merge.picked and limit != LABEL_LIMITS[0]:  # Rather the winner whole than the rival.
+        # It is better to drop the rival than to shorten the winner.
+        if merge.rival and not merge.picked and limit != LABEL_LIMITS[0]:
             winner, score = pair_label(run.vocabulary, merge[:2], limit), _score(run, merge)
             rule = _tie_rule(run, merge)
             yield [tr("{winner} won a tie at {score}: {rule}.", winner=winner, score=score, rule=rule)]
 
 
 def _phase_sentences(run: UnigramSnapshot) -> list[str]:
-    """The weightiest first."""
+    """The sentence that matters most comes first."""
     size, bits = run.phase.size, run.bits_per_character(run.step)
     cost = tr("The corpus costs {bits:.2f} bits a character.", bits=bits)
     if run.phase.kind == "seed":
@@ -161,7 +162,7 @@ def _phase_sentences(run: UnigramSnapshot) -> list[str]:
 
 
 def step_wordings(run: AnySnapshot) -> Iterator[str]:
-    """One line about the last step, in ways that say less and less. Show the first that fits."""
+    """Describe the last step in one line, in ways that say less and less. Show the first that fits."""
     if isinstance(run, UnigramSnapshot):
         parts = _phase_sentences(run)
         wordings = (parts[:count] for count in range(len(parts), 0, -1))
@@ -170,7 +171,7 @@ def step_wordings(run: AnySnapshot) -> Iterator[str]:
 
 
 def _merges_behind(snapshot: Snapshot, token: int) -> list[tuple[int, Pair]]:
-    """The step and the pair of each of the run's merges that went into a token, in order."""
+    """List the step and the pair of each of the run's merges that went into a token, in order."""
     found: dict[int, Pair] = {}
     pending = [token]
     while pending:
@@ -182,7 +183,7 @@ def _merges_behind(snapshot: Snapshot, token: int) -> list[tuple[int, Pair]]:
 
 
 def explain_token(snapshot: Snapshot, token: int) -> str:
-    """How a token of ordinary text came about."""
+    """Say how a token of ordinary text came about."""
     vocabulary = snapshot.vocabulary
     if merges := _merges_behind(snapshot, token)[:60]:
         steps = (tr("step {step}: {pair}", step=step, pair=pair_label(vocabulary, pair, 12)) for step, pair in merges)
@@ -214,7 +215,7 @@ def id_of_piece(run: UnigramSnapshot, data: bytes) -> int | None:
 
 
 def odds(probability: float) -> str:
-    """Eight cells at most."""
+    """Write a probability as 1/N, in eight cells at most."""
     among = 1 / probability
     if among < 9.95:
         return f"1/{among:.1f}"
@@ -222,7 +223,7 @@ def odds(probability: float) -> str:
 
 
 def loss_in_bits(run: UnigramSnapshot, loss: float) -> str:
-    """Over the whole corpus. The trainer's loss is for one word, and too small to read."""
+    """Write a piece's loss over the whole corpus. The trainer's figure is for one word, and too small to read."""
     sign, bits = "-" if loss < 0 else "", abs(loss) * run.word_count / math.log(2)
     return sign + (f"{bits:.1f}" if bits < 999.95 else short_number(bits))
 

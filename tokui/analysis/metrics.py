@@ -1,4 +1,4 @@
-"""How well a tokenizer suits a text. docs/comparing.md defines each figure."""
+"""Measure how well a tokenizer suits a text. docs/comparing.md defines each figure."""
 
 import heapq
 import math
@@ -46,7 +46,10 @@ def renyi_efficiency(counts: Counts) -> float:
 
 
 def bigram_bits(fitted: Counts, scored: Counts, vocab_size: int) -> float:
-    """The cost of `scored`, which follows `fitted`: Witten-Bell bigrams over add-one unigrams."""
+    """Return the bits that `scored` costs under Witten-Bell bigrams over add-one unigrams, fitted on `fitted`.
+
+    `scored` is taken to follow `fitted`.
+    """
     unigram = (np.bincount(fitted, minlength=vocab_size) + 1) / (len(fitted) + vocab_size)
     pairs, counts = np.unique(fitted[:-1] * vocab_size + fitted[1:], return_counts=True)
     seen = np.bincount(fitted[:-1], minlength=vocab_size)
@@ -59,7 +62,7 @@ def bigram_bits(fitted: Counts, scored: Counts, vocab_size: int) -> float:
 
 
 class TextSample:
-    """Excerpts from all over a stream of texts, in bounded memory. The same texts give the same sample."""
+    """Keep excerpts from all over a stream of texts, in bounded memory. The same texts give the same sample."""
 
     def __init__(self) -> None:
         self._draw, self._size, self._count, self._cutoff = random.Random(0).random, 0, 0, 0.0
@@ -78,7 +81,7 @@ class TextSample:
                         self._size -= len(dropped)
 
     def split(self) -> tuple[list[str], list[str]]:
-        """The first nine tenths of the characters, and the rest."""
+        """Return the first nine tenths of the characters, and the rest."""
         fitted, scored, room = [], [], self._size * 9 // 10
         for _, _, text in sorted(self._kept, key=lambda entry: entry[1]):
             fitted.append(text[:room])
@@ -97,15 +100,15 @@ def _listed(ids: Any) -> list[int]:
 
 @dataclass
 class TokenTally:
-    """The figures of one tokenizer on some texts. Those of a corpus's shards add up."""
+    """These are one tokenizer's figures on some texts. Those of a corpus's shards add up."""
 
     counts: Counts
-    """For every id."""
+    """There is a count for every id."""
     characters: int = 0
     bytes: int = 0
     unknown: int = 0
     difference: dict[str, str] | None = None
-    """The first place that decoding does not give back."""
+    """This is the first place that decoding does not give back."""
 
     @property
     def tokens(self) -> int:
@@ -133,7 +136,7 @@ def _unknown_characters(tokenizer: Tokenizer, part: Part) -> int:
 
 
 def _decoded(tokenizer: Tokenizer, part: Part, ids: list[int]) -> str:
-    """Without the lead, where a decoder may drop a space as it does at the start of a text."""
+    """Decode a chunk without its lead, where a decoder may drop a space as it does at the start of a text."""
     return tokenizer.decode_own(ids).removeprefix(tokenizer.decode_own(ids[: part.lead_ids]))
 
 

@@ -1,4 +1,4 @@
-"""What became of a run's terms."""
+"""A term is text that the user wants as one token. This says what became of each in a run."""
 
 from enum import Enum, auto
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ NAMED = 8
 class TermState(Enum):
     WHOLE = auto()
     CUT = auto()
-    """By the split, or at an added token."""
+    """The pre-tokenizer cuts it, or an added token does."""
     WAITING = auto()
     BLOCKED = auto()
     """The run has ended, and its rules left no way to build it."""
@@ -27,14 +27,14 @@ class TermUse(NamedTuple):
     state: TermState
     token: int | None
     occurrences: int
-    """How often it stands in the corpus as one token."""
-    pieces: tuple[bytes, ...]
-    """What the split makes of it."""
+    """It stands in the corpus as one token this many times."""
+    words: tuple[bytes, ...]
+    """The pre-tokenizer makes these words of it."""
 
     @property
     def label(self) -> str:
-        """With a bar at each cut."""
-        parts = self.pieces if len(self.pieces) > 1 else [self.text.encode()]
+        """The label has a bar at each cut."""
+        parts = self.words if len(self.words) > 1 else [self.text.encode()]
         return "|".join(token_label(part, limit=30) for part in parts)
 
     def as_json(self) -> dict[str, Any]:
@@ -50,13 +50,13 @@ def _occurrences(run: BpeSnapshot, term: Term, token: int) -> int:
 
 
 def term_use(run: BpeSnapshot, term: Term) -> TermUse:
-    pieces = tuple(b"".join(map(run.vocabulary.data, piece)) for piece in term.pieces)
+    words = tuple(b"".join(map(run.vocabulary.data, word)) for word in term.pieces)
     tokens = term.tokens(run.vocabulary)
     if len(tokens) == 1:
-        return TermUse(term.text, TermState.WHOLE, tokens[0], _occurrences(run, term, tokens[0]), pieces)
+        return TermUse(term.text, TermState.WHOLE, tokens[0], _occurrences(run, term, tokens[0]), words)
     has_ended = run.stopped not in (None, "no_corpus")
     state = TermState.CUT if term.is_cut else TermState.BLOCKED if has_ended else TermState.WAITING
-    return TermUse(term.text, state, None, 0, pieces)
+    return TermUse(term.text, state, None, 0, words)
 
 
 def term_uses(run: Snapshot) -> tuple[TermUse, ...]:
@@ -69,7 +69,7 @@ def first_few(texts: list[str]) -> str:
 
 
 def term_notes(run: Snapshot) -> list[str]:
-    """A sentence for each kind of term that is not one token."""
+    """Write a sentence for each kind of term that is not one token."""
     notes, uses = [], term_uses(run)
     labels = {state: [use.label for use in uses if use.state is state] for state in TermState}
     if cut := labels[TermState.CUT]:

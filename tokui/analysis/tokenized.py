@@ -1,6 +1,6 @@
-"""Typed text as tokens, with what it takes to say why they are so.
+"""Tokenize typed text, and keep what it takes to say why the tokens are as they are.
 
-What else WordPiece tried, and Unigram could have chosen, where a token stands.
+That includes what else WordPiece tried, and what else Unigram could have chosen, where a token stands.
 """
 
 import math
@@ -20,11 +20,11 @@ from tokui.tokenizer.vocab import Listing, Token, Vocabulary
 
 _SEARCHING = (Model.WORDPIECE, Model.UNIGRAM)
 
-MOST_CHARACTERS = 20  # Of a piece whose splits are shown. More would not fit a line.
+MOST_CHARACTERS = 20  # Splits are shown for this much of a word. More would not fit a line.
 
 
 class Departure(NamedTuple):
-    """A stretch of a word that WordPiece's longest match cuts in one way, and its merges in another."""
+    """WordPiece's longest match cuts this stretch of a word in one way, and its merges in another."""
 
     matched: tuple[int, ...]
     trained: tuple[int, ...]
@@ -35,12 +35,12 @@ class Tokenized:
     tokenizer: Tokenizer | None = None
     text: str = ""
     tokens: tuple[Token, ...] = ()
-    piece_edges: Sequence[int] = ()
-    """Places in `tokens`, from 0 to the end. Empty for a published BPE, and for ids that came without a text."""
+    word_edges: Sequence[int] = ()
+    """These places in `tokens` run from 0 to the end. A published BPE has none, nor have ids without a text."""
     departures: Mapping[int, Departure] = field(default_factory=dict)
-    """By the place of each token that is in one."""
+    """A departure is listed under the place of each of its tokens."""
     missing: tuple[str, ...] = ()
-    """What fell into byte tokens or the unknown token, each once. ASCII is last, as its bytes look like text."""
+    """These fell into byte tokens or the unknown token. ASCII comes last, since its bytes look like text."""
 
     @cached_property
     def unknown(self) -> int:
@@ -48,18 +48,18 @@ class Tokenized:
 
     @property
     def searched_by(self) -> Model | None:
-        """WordPiece or Unigram, which choose among ways to cut a piece."""
+        """This is WordPiece or Unigram, which choose among ways to cut a word. For BPE it is None."""
         return (
-            self.tokenizer.model if self.tokenizer and self.piece_edges and self.tokenizer.model in _SEARCHING else None
+            self.tokenizer.model if self.tokenizer and self.word_edges and self.tokenizer.model in _SEARCHING else None
         )
 
-    def piece_at(self, place: int) -> range:
-        after = bisect_right(self.piece_edges, place)
-        return range(self.piece_edges[after - 1], self.piece_edges[after])
+    def word_at(self, place: int) -> range:
+        after = bisect_right(self.word_edges, place)
+        return range(self.word_edges[after - 1], self.word_edges[after])
 
 
 def _compare_cuts(vocabulary: Vocabulary, symbols: tuple[int, ...]) -> list[Departure | None]:
-    """An entry for each token that longest match makes of one word."""
+    """Return an entry for each token that longest match makes of one word."""
     spans = [(symbol, place, place + 1) for place, symbol in enumerate(symbols)]
     matched, trained = longest_matches(vocabulary, spans), apply_merges(vocabulary, spans)
     found: list[Departure | None] = []
@@ -92,9 +92,9 @@ def tokenized(tokenizer: Tokenizer, text: str, monitor: Monitor = SILENT) -> Tok
     edges = []
     if tokenizer.start or tokenizer.model in _SEARCHING:
         edges.append(0)
-        for piece in tokenizer.pieces(text):
+        for word in tokenizer.pieces(text):
             monitor.check()
-            tokens += piece
+            tokens += word
             edges.append(len(tokens))
     else:
         tokens = tokenizer.tokenize(text)
@@ -103,8 +103,8 @@ def tokenized(tokenizer: Tokenizer, text: str, monitor: Monitor = SILENT) -> Tok
 
 
 def failed_matches(tokenizer: Tokenizer, found: Tokenized, place: int) -> list[bytes]:
-    """Longest first, without ##. Every longer start of the rest of the word was tried, or it would have matched."""
-    rest = b"".join(token.data for token in found.tokens[place : found.piece_at(place).stop])
+    """List the tries without ##, longest first. Every longer start of the rest of the word was tried in vain."""
+    rest = b"".join(token.data for token in found.tokens[place : found.word_at(place).stop])
     ends = range(len(rest), len(found.tokens[place].data), -1)
     if tokenizer.pipeline.is_byte_level:
         return [rest[:end] for end in ends]
@@ -114,19 +114,19 @@ def failed_matches(tokenizer: Tokenizer, found: Tokenized, place: int) -> list[b
 class UnigramSplit(NamedTuple):
     pieces: tuple[bytes, ...]
     scores: tuple[float, ...]
-    """The log of each piece's probability."""
+    """A score is the log of a piece's probability."""
     share: float
-    """Of the probability of all splits together."""
+    """This is the split's part of the probability of all splits together."""
 
 
 class UnigramSplits(NamedTuple):
     best: tuple[UnigramSplit, ...]
     ways: int
-    is_whole_piece: bool
+    is_whole_word: bool
 
 
 def _all_splits(listed: Listing, spelled: str) -> tuple[int, float]:
-    """Their number, and the log of the sum of their probabilities."""
+    """Return the number of splits, and the log of the sum of their probabilities."""
     ways, totals = [1] + [0] * len(spelled), [0.0] + [-math.inf] * len(spelled)
     for end in range(1, len(spelled) + 1):
         for start in range(max(0, end - listed.longest), end):
@@ -137,11 +137,11 @@ def _all_splits(listed: Listing, spelled: str) -> tuple[int, float]:
 
 
 def _stretch_around(listed: Listing, found: Tokenized, place: int) -> range:
-    """As much of the piece as can be shown. Bytes and unknown text have no other split, and end it."""
-    piece, tokens = found.piece_at(place), found.tokens
+    """Take as much of the word as can be shown. Bytes and unknown text have no other split, and end it."""
+    word, tokens = found.word_at(place), found.tokens
 
     def takes_in(other: int, first: int, last: int) -> bool:
-        is_text = other in piece and tokens[other].kind == listed.kind(tokens[other].id) == "text"
+        is_text = other in word and tokens[other].kind == listed.kind(tokens[other].id) == "text"
         return is_text and tokens[last].end - tokens[first].start <= MOST_CHARACTERS
 
     first = last = place
@@ -156,7 +156,7 @@ def _stretch_around(listed: Listing, found: Tokenized, place: int) -> range:
 
 
 def splits_at(tokenizer: Tokenizer, found: Tokenized, place: int, limit: int) -> UnigramSplits:
-    """For a token of ordinary text."""
+    """Find the likeliest splits of the word around a token of ordinary text."""
     listed = tokenizer.vocabulary.listed
     stretch = _stretch_around(listed, found, place)
     spelled = "".join(listed.spelled(found.tokens[at].id) for at in stretch)
@@ -167,4 +167,4 @@ def splits_at(tokenizer: Tokenizer, found: Tokenized, place: int, limit: int) ->
         )
         for score, ids in best_splits(listed, spelled, limit)
     )
-    return UnigramSplits(tuple(best), ways, stretch == found.piece_at(place))
+    return UnigramSplits(tuple(best), ways, stretch == found.word_at(place))

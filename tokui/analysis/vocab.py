@@ -1,9 +1,4 @@
-"""A vocabulary as a table that can be sorted, and filtered for what is likely junk.
-
-What a vocabulary is made of, by script and by length.
-
-How a tokenizer that is not being trained cuts the loaded corpus.
-"""
+"""Treat a vocabulary as a table that can be sorted, filtered for likely junk, and summed up by script and length."""
 
 import math
 from collections import Counter
@@ -29,11 +24,13 @@ from tokui.training.algorithms import AnySnapshot
 from tokui.training.bpe.snapshot import BpeSnapshot
 
 STRETCHES, STRETCH_BYTES = 200, 20_000
+"""A larger corpus is read at this many evenly spaced places, since encoding all of a gigabyte takes minutes."""
 TEXTS_AT_ONCE = 200
 _EDGE = -1
 
 LONG_BYTES = 16
 UNSPACED_SCRIPTS = "han,hiragana,katakana,thai,lao,khmer,myanmar"
+"""These have no spaces, so a word is a whole clause. In other scripts, a token from one word is as it should be."""
 _TOKENS_PER_CHECK = 4096
 
 SCRIPTS = (
@@ -42,12 +39,13 @@ SCRIPTS = (
 )
 LONG_CHARACTERS = 10
 _LETTERS = "|".join([*(rf"(?P<{name}>\p{{Script={name}}}+)" for name in SCRIPTS), r"(?P<other>(?!\p{Common})\p{L})"])
-"""A larger corpus is read at so many evenly spaced places, since encoding all of a gigabyte takes minutes."""
 Neighbours = tuple[int | None, int | None, int]
-"""The token before, the token after, and how often. None is an edge."""
+"""These are the token before, the token after, and how often. None is an edge."""
 
 
 class TokenUsage:
+    """This counts how a tokenizer that is not being trained cuts the loaded corpus."""
+
     def __init__(self, tokenizer: Tokenizer, spool: Spool, monitor: Monitor) -> None:
         self.tokenizer, self.spool = tokenizer, spool
         texts, edge = spool.excerpts(STRETCHES, STRETCH_BYTES), np.array([_EDGE], np.int32)
@@ -60,7 +58,7 @@ class TokenUsage:
 
     @property
     def sample_bytes(self) -> int | None:
-        """None where the whole corpus was counted."""
+        """This is None if the whole corpus was counted."""
         return STRETCHES * STRETCH_BYTES if self.spool.size > STRETCHES * STRETCH_BYTES else None
 
     @cached_property
@@ -78,17 +76,14 @@ class TokenUsage:
         ]
 
 
-"""In these a piece is a clause. Elsewhere it is a word, and a token that comes from one word is as it should be."""
-
-
 class JunkFlag(Enum):
-    """A sign that a token is junk."""
+    """Each flag is a sign that a token is junk. Its value is its name in JSON."""
 
-    UNUSED = auto()
-    PARTIAL = auto()
-    LONG = auto()
-    ONE_PIECE = auto()
-    UNREACHABLE = auto()
+    UNUSED = "unused"
+    PARTIAL = "partial"
+    LONG = "long"
+    ONE_WORD = "one_piece"
+    UNREACHABLE = "unreachable"
 
     @property
     def label(self) -> str:
@@ -103,14 +98,14 @@ _FLAG_LABELS = {
     JunkFlag.UNUSED: translatable("unused"),
     JunkFlag.PARTIAL: translatable("partial"),
     JunkFlag.LONG: translatable("long"),
-    JunkFlag.ONE_PIECE: translatable("1 piece"),
+    JunkFlag.ONE_WORD: translatable("1 word"),
     JunkFlag.UNREACHABLE: translatable("unreachable"),
 }
 _FLAG_EXPLANATIONS = {
     JunkFlag.UNUSED: translatable("unused: other tokens took every occurrence"),
     JunkFlag.PARTIAL: translatable("partial: holds part of a character"),
     JunkFlag.LONG: translatable("long: {bytes} bytes or more"),
-    JunkFlag.ONE_PIECE: translatable("1 piece: learned from one clause, repeated"),
+    JunkFlag.ONE_WORD: translatable("1 word: learned from one clause, repeated"),
     JunkFlag.UNREACHABLE: translatable("unreachable: no text is ever merged into it"),
 }
 
@@ -139,17 +134,17 @@ _SORT_LABELS = {
 @dataclass(frozen=True)
 class VocabQuery:
     text: str = ""
-    """A part of a token, or its id."""
+    """This is a part of a token, or its id."""
     flag: JunkFlag | None = None
     sort: SortOrder = SortOrder.NEWEST
     pattern: str | None = None
-    """Matched as --ban-regex is."""
+    """It is matched as --ban-regex is."""
     script: str | None = None
     pattern_flag: str = "re:"
-    """How the pattern was given, for messages."""
+    """Messages name the pattern by this flag."""
 
     def typed(self, text: str) -> "VocabQuery":
-        """With the filter that a person typed. Raises TokuiError for a bad pattern or script."""
+        """Apply the filter that a person typed. A bad pattern or script raises TokuiError."""
         plain = VocabQuery("", self.flag, self.sort)
         if text.startswith("re:"):
             pattern = text.removeprefix("re:")
@@ -170,7 +165,7 @@ class VocabQuery:
 
 
 def is_learned(tokenizer: Tokenizer, token: int) -> bool:
-    """Whether the run that is training it has made the token out of several symbols."""
+    """Say whether the run that is training the tokenizer has made the token out of several symbols."""
     vocabulary = tokenizer.vocabulary
     if tokenizer.model is Model.UNIGRAM:
         return token in vocabulary and vocabulary.kind(token) == "text" and len(vocabulary.spelled(token)) > 1
@@ -194,15 +189,14 @@ class VocabTable:
         self.tokenizer, self.run, self.usage = tokenizer, run, usage
         self._counts = run.token_counts if run else usage.counts if usage else None
         self._unreachable = unreachable(tokenizer)
-        self.parts(
-            tokenizer.vocabulary.size_at(0) - 1
-        )  # The first call indexes the merges, which a pane must not wait for.
+        # The first call indexes the merges, which a pane must not wait for.
+        self.parts(tokenizer.vocabulary.size_at(0) - 1)
 
     def data(self, token: int) -> bytes:
         return self.tokenizer.token_bytes(token) or b""
 
     def marked(self, token: int) -> bytes:
-        """With WordPiece's ##."""
+        """Return the token's bytes, with WordPiece's ## where it has one."""
         vocabulary = self.tokenizer.vocabulary
         return vocabulary.marked(token) if vocabulary.listed.spelling.prefix else self.data(token)
 
@@ -211,7 +205,7 @@ class VocabTable:
         return self.tokenizer.model is Model.UNIGRAM
 
     def score(self, token: int) -> float | None:
-        """The log of its probability, for a piece of Unigram's."""
+        """Return the log of the probability of a Unigram piece, and None for any other token."""
         listed = self.tokenizer.vocabulary.listed
         is_piece = self.has_scores and token < len(listed.scores) and listed.kind(token) == "text"
         return listed.scores[token] if is_piece else None
@@ -249,7 +243,7 @@ class VocabTable:
         return [flag for flag in JunkFlag if self.has_flag(token, flag)]
 
     def select(self, query: VocabQuery, monitor: Monitor) -> "VocabListing":
-        """The tokens that match, in order. The one whose id or whole text was asked for comes first."""
+        """List the tokens that match, in order. The one whose id or whole text was asked for comes first."""
         wanted_id, wanted_data = query.wanted_id, query.wanted_data
         tokens = _until_cancelled(range(self.tokenizer.vocab_size), monitor)
         if self.run is None:  # Some published vocabularies have gaps.
@@ -271,7 +265,7 @@ class VocabTable:
         return VocabListing(self, query, tuple(found))
 
     def _sort(self, tokens: list[int], sort: SortOrder) -> None:
-        """They come in the order of their ids."""
+        """The tokens come in the order of their ids."""
         if sort is SortOrder.NEWEST and self.has_scores:
             tokens.sort(key=lambda token: math.inf if (score := self.score(token)) is None else -score)
         elif sort is SortOrder.NEWEST:
@@ -290,13 +284,13 @@ class VocabListing:
 
     @property
     def order(self) -> str:
-        """Unigram's pieces are all of one age."""
+        """Unigram's pieces are all of one age, so there the likeliest stand in for the newest."""
         is_by_score = self.query.sort is SortOrder.NEWEST and self.table.has_scores
         return tr("likeliest first") if is_by_score else self.query.sort.label
 
 
 class VocabEntry(NamedTuple):
-    """A token, with the table in which its id has its meaning."""
+    """An id has its meaning only in one table, so an entry holds both."""
 
     table: VocabTable
     token: int
@@ -304,9 +298,9 @@ class VocabEntry(NamedTuple):
 
 class Makeup(NamedTuple):
     scripts: dict[str, int]
-    """Largest first. Each token counts once."""
+    """The largest script comes first. Each token counts once."""
     lengths: dict[int, int]
-    """By characters, of the tokens that are whole text. LONG stands for that many or more."""
+    """This counts the tokens that are whole text by their characters. `LONG_CHARACTERS` stands for that or more."""
 
 
 def _script_of(text: str) -> str:

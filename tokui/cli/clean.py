@@ -1,4 +1,4 @@
-"""tokui clean"""
+"""`tokui clean` drops copies and junk from a corpus, and writes what stays as JSONL."""
 
 from argparse import Namespace
 from contextlib import ExitStack

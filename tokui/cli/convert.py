@@ -1,4 +1,4 @@
-"""tokui convert"""
+"""`tokui convert` writes a tokenizer in another format."""
 
 from argparse import Namespace
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""tokui count"""
+"""`tokui count` counts the tokens in each file."""
 
 from argparse import Namespace
 
@@ -31,7 +31,7 @@ def _to_the_right(text: str, width: int) -> str:
 
 
 def _lines(tokenizers: list[str], counts: list[FileCount]) -> list[str]:
-    """As `wc` has them: bare numbers and then the name, and a total for more than one file."""
+    """The lines are like `wc`'s: bare numbers and then the name, and a total for more than one file."""
     if len(counts) != 1:
         totals = [sum(count.tokens[column] for count in counts) for column in range(len(tokenizers))]
         counts = [*counts, FileCount(tr("total"), totals)]

@@ -1,4 +1,4 @@
-"""tokui decode"""
+"""`tokui decode` turns ids, or a stretch of a data file, back into text."""
 
 import sys
 from argparse import Namespace

@@ -1,4 +1,4 @@
-"""tokui diff"""
+"""`tokui diff` shows how two tokenizers differ."""
 
 from argparse import Namespace
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""tokui encode"""
+"""`tokui encode` shows the tokens and ids of a text or a conversation. It starts without NumPy or Textual."""
 
 import os
 import sys
@@ -41,7 +41,7 @@ def _parse(arguments: list[str]) -> Namespace:
 
 
 def _blocks(args: Namespace) -> Iterable[str]:
-    """The text. Standard input stays in memory only if it is needed twice."""
+    """Return the text in blocks. Standard input stays in memory only if it is needed twice."""
     if args.text is not None:
         return [args.text]
     return standard_input_blocks() if len(args.tokenizer) == 1 else list(standard_input_blocks())
@@ -96,7 +96,7 @@ def _draw(tokenizer: Tokenizer, text: str, chat: "ChatPreview | None") -> None:
 
 
 def _print_ids(encoded: Iterable[Any]) -> None:
-    """They wait in arrays, since a fault late in the text must not leave half a result in the pipe."""
+    """The ids wait in arrays, since a fault late in the text must not leave half a result in the pipe."""
     parts = [array("I", ids) for ids in encoded if len(ids)]
     for number, ids in enumerate(parts):
         print(" " if number else "", " ".join(map(str, ids)), sep="", end="")

@@ -1,4 +1,4 @@
-"""tokui eval"""
+"""`tokui eval` measures how well tokenizers suit a corpus."""
 
 from argparse import Namespace
 from itertools import groupby

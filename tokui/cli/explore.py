@@ -1,7 +1,4 @@
-"""The explorer's arguments, and the top-level help.
-
-`tokui learn`: open the explorer on a lesson, or on the list of them.
-"""
+"""Parse the arguments of `tokui` and `tokui learn`, which open the explorer. The top-level help is here too."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""tokui extend"""
+"""`tokui extend` adds tokens to a published tokenizer, and rows to its model."""
 
 from argparse import Namespace
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Flags from the declarations of options, and the flags that say how a corpus is read."""
+"""Make flags from the declarations of options, and add those that say how a corpus is read."""
 
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from functools import partial
@@ -53,7 +53,7 @@ def add_option(group: FlagGroup, option: Option, *, is_hidden: bool = False) -> 
 
 
 def given_options(args: Namespace, holder: type) -> dict[str, Any]:
-    """The options of a class that were given as flags."""
+    """Return the options of a class that were given as flags."""
     given: dict[str, Any] = {name: None for name in getattr(args, "switched_off", ()) if name in options_of(holder)}
     for name, option in options_of(holder).items():
         if (value := getattr(args, name, None)) is not None:
@@ -72,7 +72,7 @@ def add_reading_flags(parser: ArgumentParser, *, cleans: bool = False) -> None:
 
 
 def _address(text: str) -> str:
-    if not text.strip():  # As from a variable that is not set.
+    if not text.strip():  # A shell variable that is not set gives this.
         raise ArgumentTypeError(tr("Give the address that `dask scheduler` printed."))
     return text.strip()
 
@@ -83,7 +83,7 @@ def add_cluster_flag(parser: ArgumentParser) -> None:
 
 
 def selection_from(args: Namespace, dataset_split: str | None = None) -> Selection:
-    """The CORPUS arguments, with the reading flags. `dataset_split` is the command's own default."""
+    """Join the CORPUS arguments with the reading flags. `dataset_split` is the command's own default."""
     recover_around(*map(locate, args.corpus))  # A killed `clean` may have been about to put one in place.
     filters = Filters(**{**dict.fromkeys(DEFAULT_FILTERS, args.clean), **given_options(args, Filters)})
     options: dict[str, Any] = {"dataset_split": dataset_split, **given_options(args, ReadOptions)}

@@ -1,7 +1,4 @@
-"""Results go to standard output; progress and warnings go to standard error.
-
-The standard streams, which a process may be started without.
-"""
+"""Results go to standard output. Progress and warnings go to standard error."""
 
 import json
 import sys
@@ -26,7 +23,7 @@ def warn(message: str) -> None:
 
 
 def opened(name: str) -> Tokenizer:
-    """The tokenizer that an argument names, with a warning of anything that was guessed."""
+    """Open the tokenizer that an argument names, and warn of anything that was guessed."""
     tokenizer = open_tokenizer(name)
     for warning in tokenizer.warnings:
         warn(warning)

@@ -1,6 +1,7 @@
-"""What all commands' parsers have in common.
+"""All commands' parsers start from here. They give argparse's help and errors in the reader's language.
 
-argparse's help and errors in the reader's language. It would wrap by characters, and a Chinese one is two cells.
+argparse has no public way to translate its words or to wrap by cells, and a Chinese character is two. So this sets its
+`_` and overrides two private methods, and tests/test_private_names.py checks that each still works.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from tokui.core.locales import locales
 from tokui.core.redaction import masked_message
 from tokui.core.text import visible, wrap
 
+# These are the messages that tokui's flags can cause, in argparse's exact words.
 ARGPARSE_MESSAGES = (
     translatable("positional arguments"),
     translatable("options"),
@@ -53,9 +55,8 @@ BASE_OR_LIKE = translatable(
 )
 COUNT_OR_EVAL = translatable("count says how many tokens a text has. eval says how well a tokenizer suits it.")
 ADVICE = {"train": BASE_OR_LIKE, "extend": BASE_OR_LIKE, "count": COUNT_OR_EVAL, "eval": COUNT_OR_EVAL}
-"""Those that tokui's flags can cause, in argparse's exact words."""
 
-# Otherwise it asks gettext for a compiled catalogue on disk, in the system's language.
+# Otherwise argparse asks gettext for a compiled catalogue on disk, in the system's language.
 vars(argparse)["_"] = translated
 
 
@@ -67,7 +68,7 @@ def _wrapped(text: str, width: int, indent: int = 0) -> list[str]:
 
 class Formatter(argparse.HelpFormatter):
     def add_usage(self, usage: str | None, actions: Iterable[argparse.Action], groups: Any, prefix: Any = None) -> None:
-        """Only what must be given, since all the flags are listed below."""
+        """The usage names only what must be given, since all the flags are listed below it."""
         needed = [action for action in actions if action.required or not action.option_strings]
         super().add_usage(usage, needed, [], tr("usage:") + " " if prefix is None else prefix)
 
@@ -108,7 +109,7 @@ class Parser(argparse.ArgumentParser):
     def __init__(self, formatter_class: type[Formatter] = Formatter, **options: Any) -> None:
         # An abbreviation that works today could be ambiguous in the next release.
         super().__init__(formatter_class=formatter_class, allow_abbrev=False, **options)
-        self.color = False  # From Python 3.14, whose escapes would count as cells.
+        self.color = False  # Python 3.14 colours the help, and its escapes would count as cells.
         about = tr("The language of messages. By default TOKUI_LOCALE, the app's last choice, or the system's.")
         self.add_argument("--locale", metavar="|".join(locales()), help=about)
 

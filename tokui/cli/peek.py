@@ -1,4 +1,4 @@
-"""tokui peek"""
+"""`tokui peek` shows the fields of a corpus that are read, and its first documents."""
 
 from argparse import Namespace
 
@@ -22,7 +22,7 @@ from tokui.corpus.selection import Selection
 
 PARTIAL = translatable("That is only a part of the corpus, and these figures are for that part.")
 LISTED_FIELDS = 30
-SHOWN_LINES, SHOWN_CELLS = 6, 220  # Of each document, and of each of its lines.
+SHOWN_LINES, SHOWN_CELLS = 6, 220  # A document shows this many lines, and a line this many cells.
 
 
 def _parse(arguments: list[str]) -> Namespace:

@@ -1,4 +1,4 @@
-"""tokui prepare"""
+"""`tokui prepare` writes a corpus as token ids for a model's trainer."""
 
 from argparse import Namespace
 from dataclasses import asdict

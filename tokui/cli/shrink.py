@@ -1,4 +1,4 @@
-"""tokui shrink"""
+"""`tokui shrink` cuts a published tokenizer and its model down to a corpus."""
 
 from argparse import Namespace
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""TODO"""
+"""Set up the standard streams, which a process may be started without, and read standard input."""
 
 import codecs
 import errno
@@ -14,7 +14,7 @@ from tokui.core.i18n import tr
 
 WINDOWS = sys.platform == "win32"
 
-INPUT_BLOCK = 1 << 18  # Bytes.
+INPUT_BLOCK = 1 << 18  # Standard input is read this many bytes at a time.
 
 
 class _ClosedInput(io.RawIOBase):
@@ -35,7 +35,7 @@ def _silence(descriptor: int) -> None:
 
 
 def _fill_closed_descriptors() -> None:
-    """Or else the next file to be opened would get that number, and with it whatever a library prints."""
+    """Otherwise the next file to be opened would get that number, and with it whatever a library prints."""
     for descriptor in range(3):
         try:
             os.fstat(descriptor)
@@ -44,7 +44,7 @@ def _fill_closed_descriptors() -> None:
 
 
 def set_up_streams() -> None:
-    """Afterwards all three exist, and output is UTF-8."""
+    """Make sure that all three streams exist, and that output is UTF-8."""
     _fill_closed_descriptors()
     sys.stdin = sys.stdin or io.TextIOWrapper(io.BufferedReader(_ClosedInput()), "utf-8")
     for name, errors in (("stdout", "replace"), ("stderr", "backslashreplace")):
@@ -59,19 +59,19 @@ def drop_native_messages() -> None:
     if sys.stderr is sys.__stderr__:
         own = open(os.dup(2), "w", 1, "utf-8", "backslashreplace", "\n", closefd=False)  # noqa: SIM115
         sys.stderr = sys.__stderr__ = own  # type: ignore[misc]
-        faulthandler.enable(own)  # Or a crash in native code would leave no word.
+        faulthandler.enable(own)  # Otherwise a crash in native code would leave no word.
         _silence(2)
 
 
 def has_lost_its_reader(error: Exception) -> bool:
-    """As after `| head`. Windows calls that an invalid argument."""
+    """Say whether the pipe has closed, as after `| head`. Windows calls that an invalid argument."""
     if WINDOWS and isinstance(error, OSError) and error.errno == errno.EINVAL:
         return error.filename is None and not sys.stdout.isatty()
     return isinstance(error, BrokenPipeError)
 
 
 def drop_unwritable_output() -> None:
-    """Python would fail on it again as it exits, and change the exit status."""
+    """Drop output that cannot be written. Python would fail on it again as it exits, and change the exit status."""
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()
@@ -80,7 +80,7 @@ def drop_unwritable_output() -> None:
 
 
 def standard_input_blocks() -> Iterator[str]:
-    """Exactly what was sent, carriage returns included."""
+    """Yield exactly what was sent, carriage returns included."""
     if sys.stdin.isatty():
         keys = "Ctrl+Z, Enter" if sys.platform == "win32" else "Ctrl+D"  # Not translated: they are keys.
         print(tr("Reading standard input; end with {keys}.", keys=keys), file=sys.stderr)

@@ -1,4 +1,4 @@
-"""What a command says about the corpus that it read, and about what changed on it."""
+"""Commands share these lines of their summaries, about the corpus that was read and what changed on it."""
 
 from collections import Counter
 
@@ -18,7 +18,6 @@ NAMED_FIELDS, NAME_WIDTH = 6, 40
 
 
 def labelled(label: str, text: str) -> str:
-    """A line of a summary."""
     return f"{label}{' ' * (LABEL_WIDTH - cell_len(label))} {text}"
 
 
@@ -38,7 +37,7 @@ def _skips(report: Report) -> list[str]:
     return []
 
 
-def _share_lines(report: Report) -> list[str]:
+def _contribution_lines(report: Report) -> list[str]:
     if len(report.contributions) == 1 and not report.contributions[0].bytes_seen:
         return []
     total = sum(contribution.bytes for contribution in report.contributions)
@@ -54,7 +53,7 @@ def _removal_lines(report: Report) -> list[str]:
 
 
 def _listed(account: Coverage, characters: Counter[str]) -> str:
-    """The largest fields, in the records' order."""
+    """Name the largest fields, in the records' order."""
     largest = dict(characters.most_common(NAMED_FIELDS))
     named = [
         f"{path[:NAME_WIDTH]} ({account.figure(path, largest[path])})" for path in account.paths if path in largest
@@ -85,7 +84,7 @@ def reading_lines(name: str, figures: list[str], report: Report | None) -> list[
     for skips in _skips(report):
         facts = tr("{first}; {second}", first=facts, second=skips)
     lines = [labelled(tr("Read"), facts), *split_lines(report), *_field_lines(report.coverage)]
-    return [*lines, *_share_lines(report), *_removal_lines(report)]
+    return [*lines, *_contribution_lines(report), *_removal_lines(report)]
 
 
 def corpus_lines(origin: Origin, report: Report | None) -> list[str]:
@@ -134,7 +133,7 @@ def held_out_lines(changes: dict[str, EncodingChanges]) -> list[str]:
 
 
 def held_out_figures(changes: dict[str, EncodingChanges]) -> dict[str, dict[str, float]]:
-    """For `--json`."""
+    """Return the figures that `--json` gives for held-out text."""
     if not changes:
         return {}
     return {

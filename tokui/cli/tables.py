@@ -1,4 +1,4 @@
-"""Coloured tokens and tables on a terminal."""
+"""Draw coloured tokens and tables on a terminal."""
 
 import shutil
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ def draw_tokens(tokens: Sequence[Token], caption: str, marked: Sequence[bool] = 
 
 
 def table_lines(rows: Sequence[Sequence[str]]) -> list[str]:
-    """The first column to the left, the others to the right. A name that leaves no room gets a line of its own."""
+    """Align the first column left and the others right. A name that leaves no room gets a line of its own."""
     width = shutil.get_terminal_size().columns
     rows = [list(map(visible, row)) for row in rows]
     name_width, *widths = (max(map(cell_len, column)) for column in zip(*rows, strict=True))

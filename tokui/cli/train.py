@@ -1,4 +1,4 @@
-"""tokui train, and what `extend` shares with it: take a run to its end, export it, and say so."""
+"""`tokui train` takes a run to its end, exports it, and says so. `extend` and `shrink` share parts of it."""
 
 from argparse import Namespace
 from collections.abc import Callable, Iterator
@@ -98,7 +98,7 @@ def run_and_export(launch: Launch, args: Namespace, *, with_model: bool = False)
     switches = [flag for flag, is_on in (("--force", args.force), ("--with-model", with_model)) if is_on]
     command_for = partial(_resume_command, model, writing=[*switches, "-o", str(folder)])
     with progress_bar() as bar:
-        if not launch.resume:  # All that can be refused is, before the corpus is read.
+        if not launch.resume:  # Whatever can be refused is refused before the corpus is read.
             model.check_export(folder, progress=bar, **options)
         with _saving(saver, command_for, bar) as progress:
             problem = start(model, launch, Monitor(progress))
@@ -128,7 +128,7 @@ def print_summary(
 
 
 def _asks_for_a_size(args: Namespace, recipe: Recipe) -> bool:
-    """To others, the default size is only a limit, and falling short of it is no news."""
+    """If no size was asked for, the default is only a limit, and falling short of it is no news."""
     copies_a_model = getattr(args, "preset", None) not in (None, "default", "classroom")
     is_given = any(getattr(args, name, None) for name in _SIZE_FLAGS)
     return is_given or copies_a_model or recipe.vocab_size != Recipe().vocab_size

@@ -1,7 +1,4 @@
-"""The flags that `train` and the explorer share.
-
-`--recipe FILE` gives what the command line leaves out.
-"""
+"""`train`, `extend` and the explorer share these flags. `--recipe FILE` gives what the command line leaves out."""
 
 from argparse import SUPPRESS, ArgumentParser, Namespace
 
@@ -27,13 +24,13 @@ from tokui.tokenizer.recipe import (
 from tokui.training.trainer import HOLDOUT_IS_FOR_BPE
 
 _RIVALS = {"add": "vocab_size", "vocab_size": "add", "split_regex": "split"}
+"""A key of a recipe file gives way to the flag that does the same job."""
 
 GROUPS = {
     translatable("the split"): ("like", "digits", "split_regex", "normalize"),
     translatable("added tokens and chat"): ("added_tokens", "reserve", "bos", "eos", "pad", "chat_template"),
     translatable("steering"): ("terms", "pins", "ban_regex", "script", "max_token_length"),
 }
-"""A key gives way to the flag that does the same job."""
 
 
 def add_recipe_flag(group: FlagGroup) -> None:

@@ -1,4 +1,4 @@
-"""tokui vocab"""
+"""`tokui vocab` lists a tokenizer's tokens, or sums up their scripts and lengths."""
 
 from argparse import Namespace
 
@@ -23,7 +23,7 @@ NO_SCRIPT = {
     "added": translatable("added"),
     "bytes": translatable("bytes"),
 }
-"""A script keeps the name that --script takes."""
+"""These name the tokens that have no one script. A script keeps the name that --script takes."""
 
 
 def _parse(arguments: list[str]) -> Namespace:
@@ -49,7 +49,7 @@ def _query(args: Namespace) -> VocabQuery:
 
 
 def _table(name: str, *, with_run: bool) -> VocabTable:
-    """An export's run knows which tokens are unused, and which came from one piece."""
+    """An export's run knows which tokens are unused, and which came from one word."""
     tokenizer = opened(name)
     if not with_run:
         return VocabTable(tokenizer)
@@ -85,7 +85,7 @@ def _as_json(table: VocabTable, token: int, with_flags: bool) -> dict[str, objec
     entry: dict[str, object] = {"id": token, "token": token_text(table.marked(token))}
     if table.has_scores:
         entry["score"] = table.score(token)
-    return {**entry, "flags": [flag.name.lower() for flag in table.flags(token)]} if with_flags else entry
+    return {**entry, "flags": [flag.value for flag in table.flags(token)]} if with_flags else entry
 
 
 def main(arguments: list[str]) -> None:

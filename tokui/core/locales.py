@@ -1,4 +1,4 @@
-"""Choose the reader's language. Each catalogue in tokui/locales is one more beside English."""
+"""Choose the reader's language. English is built in, and each catalogue in tokui/locales adds another."""
 
 import gettext
 import io
@@ -29,18 +29,19 @@ def current_locale() -> str:
 
 
 def known_locale(name: str) -> str:
-    """From a name such as zh_CN.UTF-8, or a list of them with colons. English for any that has no catalogue."""
+    """Pick a language from a name such as zh_CN.UTF-8, or a list with colons. With no catalogue it is English."""
     languages = (re.split(r"[_.@-]", one.strip().lower())[0] for one in name.split(":"))
     return next((language for language in languages if language == ENGLISH or language in locales()), ENGLISH)
 
 
 def catalogue_of(locale: str) -> gettext.NullTranslations:
-    """It is compiled here, so that installing needs no step for that. That is slow, so the result is cached."""
+    """Compile a catalogue on first use, so that installing needs no step for it. The result is cached on disk."""
     if locale == ENGLISH:
         return gettext.NullTranslations()
     source = CATALOGUES / f"{locale}.po"
     name = f"{locale}-{zlib.crc32(source.read_bytes()):08x}.mo"
-    with suppress(OSError, struct.error), (cache_folder() / name).open("rb") as file:  # One that is cut short fails.
+    # A cached file that is cut short fails to load, and is compiled again.
+    with suppress(OSError, struct.error), (cache_folder() / name).open("rb") as file:
         return gettext.GNUTranslations(file)
     import polib
 

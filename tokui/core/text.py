@@ -1,4 +1,4 @@
-"""Users' text and token bytes as strings that are safe on a terminal, and prose broken into lines of cells."""
+"""Make users' text and token bytes safe to show on a terminal, and break prose into lines measured in cells."""
 
 import re
 import unicodedata
@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate, pairwise
 
-# Pastel backgrounds from the 256-colour cube, which stay apart over SSH and take few bytes to send.
+# These pastels come from the 256-colour cube, so they stay apart over SSH and take few bytes to send.
 TOKEN_COLOURS = tuple(f"color({number})" for number in (153, 223, 157, 218, 183, 159, 186))
 TOKEN_COLOURS_16 = ("cyan", "green", "magenta", "white")
 
@@ -22,18 +22,18 @@ _INVISIBLE = frozenset({"Cc", "Cf", "Cs", "Cn", "Co", "Zl", "Zp"})
 
 OPENING = "（《〈「『【“‘"
 CLOSING = "，。、；：？！）》〉」』】”’…"
-_WORD = "[\x21-\u201b\u201d-\u2e7f]+"  # All before the CJK blocks, but for the space and an opening quote.
+_WORD = "[\x21-\u201b\u201d-\u2e7f]+"  # A word is any run below the CJK blocks, without spaces or an opening quote.
 _UNBROKEN = re.compile(f"[{OPENING}(\\[]*(?:{_WORD}|.)[{CLOSING},.;:?!)\\]]* *", re.DOTALL)
 
 
 def token_text(data: bytes) -> str:
-    """A token's text, with `<0xE7>` for each byte that is not part of a whole character."""
+    """Write a token as text, with `<0xE7>` for each byte that is not part of a whole character."""
     text = data.decode("utf-8", "surrogateescape")
     return _STRAY_BYTES.sub(lambda run: "".join(f"<0x{ord(byte) & 0xFF:02X}>" for byte in run[0]), text)
 
 
 def token_data(text: str) -> bytes:
-    """The inverse of `token_text`."""
+    """Read back what `token_text` wrote."""
     return _BYTE_ESCAPE.sub(lambda escape: bytes([int(escape[1], 16)]), text.encode("utf-8", "surrogateescape"))
 
 
@@ -62,7 +62,7 @@ def _visible_character(found: re.Match[str]) -> str:
 
 
 def visible(text: str) -> str:
-    """One line in which controls, invisible characters and a mark with nothing to sit on are escapes."""
+    """Make one line of a text, with escapes for controls, invisible characters and a leading combining mark."""
     if text.isprintable() and not (text and unicodedata.category(text[0]) in _MARKS):
         return text
     return _NOT_PLAIN.sub(_visible_character, text)
@@ -74,7 +74,7 @@ def visible_lines(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def token_label(data: bytes, *, running_text: bool = False, limit: int = 200) -> str:
-    """A token as the screen shows it. Parts of a character are hex, so that no two tokens look alike."""
+    """Label a token for the screen. Parts of a character are in hex, so that no two tokens look alike."""
 
     def in_hex(run: re.Match[str]) -> str:
         stray = run[0].encode("utf-8", "surrogateescape")
@@ -86,7 +86,10 @@ def token_label(data: bytes, *, running_text: bool = False, limit: int = 200) ->
 
 
 def joined_labels(tokens: Sequence[bytes]) -> list[str]:
-    """Labels that read as text: a token shows the characters that begin in it, after a dot if it begins inside one."""
+    """Label tokens so that they read as text: each shows the characters that begin in it.
+
+    A token that begins inside a character starts with a dot.
+    """
     whole, labels = b"".join(tokens), []
     edges = list(accumulate(map(len, tokens), initial=0))
     starts = [edge + _bytes_to_next_character(whole, edge) for edge in edges]
@@ -119,7 +122,7 @@ def size_text(size: float) -> str:
 
 
 def short_number(number: float) -> str:
-    """Four cells at most."""
+    """Write a number in four cells at most, as in 1.2k."""
     for suffix in ("", "k", "M"):
         if number < 999.5:
             return f"{number:.1f}{suffix}" if suffix and number < 9.95 else f"{number:.0f}{suffix}"
@@ -128,7 +131,7 @@ def short_number(number: float) -> str:
 
 
 def _parts(unbroken: Iterable[str], width: int, measure: Callable[[str], int]) -> Iterator[str]:
-    """Each stays on one line. One that is wider than a line is cut, but never before its closing punctuation."""
+    """Cut the parts that are wider than a line, but never before their closing punctuation."""
     for part in unbroken:
         if measure(part.rstrip(" ")) <= width:
             yield part
@@ -151,7 +154,7 @@ def _lines(unbroken: Iterable[str], width: int, measure: Callable[[str], int], i
 
 
 def wrap(text: str, width: int, measure: Callable[[str], int], indent: int = 0) -> list[str]:
-    """`text` is one paragraph. Lines after the first are indented."""
+    """Wrap one paragraph. Lines after the first are indented."""
     return _lines(_UNBROKEN.findall(text), width, measure, indent)
 
 

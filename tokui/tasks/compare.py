@@ -1,4 +1,4 @@
-"""What the explorer compares a run with: other tokenizers, other algorithms, and a run on the uncleaned text."""
+"""The explorer compares a run with other tokenizers, with other algorithms, and with a run on the uncleaned text."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
@@ -23,7 +23,7 @@ EXCERPT_BYTES = 4000
 
 
 class MeasuredText(NamedTuple):
-    """The stretch of a spool that one CORPUS or --holdout argument gave."""
+    """This is the stretch of a spool that one CORPUS or --holdout argument gave."""
 
     name: str
     spool: Spool
@@ -33,13 +33,13 @@ class MeasuredText(NamedTuple):
 
 
 class Trial(NamedTuple):
-    """One tokenizer on one source."""
+    """A trial measures one tokenizer on one source."""
 
     tokenizer: Tokenizer
     source: MeasuredText
 
     def measure(self) -> Metrics | None:
-        """None where the tokenizer cannot encode the text, as a vocabulary of characters that lacks one."""
+        """Return None if the tokenizer cannot encode the text, as a vocabulary that lacks a character cannot."""
         source = self.source
         texts = source.spool.excerpts(EXCERPTS, EXCERPT_BYTES, source.start, source.end, joins_lines=True)
         try:
@@ -72,14 +72,14 @@ def trials_of(tokenizers: Sequence[Tokenizer], run: Snapshot | None) -> list[Tri
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Fitted(Tokenizer):
-    """With what its export needs."""
+    """This tokenizer was trained in one go to compare with, and keeps what its export needs."""
 
     run: AnySnapshot
     saved: Run
 
 
 def fit(model: TrainerModel, algorithm: str, monitor: Monitor) -> Fitted:
-    """The model's own run stays as it is."""
+    """Train another algorithm on the model's corpus. The model's own run stays as it is."""
     other = model.sibling(model.recipe.for_algorithm(algorithm), monitor)
     other.run(**monitor.keywords)
     parts = {declared.name: getattr(other.tokenizer, declared.name) for declared in fields(Tokenizer)}
@@ -88,7 +88,7 @@ def fit(model: TrainerModel, algorithm: str, monitor: Monitor) -> Fitted:
 
 @dataclass(frozen=True)
 class UnfilteredRun:
-    """The recipe and bans of a run, on its text as that was before cleaning."""
+    """This has the recipe and the bans of a run, on its text as that was before cleaning."""
 
     selection: Selection
     recipe: Recipe
@@ -111,7 +111,7 @@ class UnfilteredRun:
 
 
 class TokenChanges(NamedTuple):
-    """Each has its longest tokens first."""
+    """Both lists have their longest tokens first."""
 
     left: tuple[bytes, ...]
     entered: tuple[bytes, ...]

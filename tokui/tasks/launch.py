@@ -1,4 +1,4 @@
-"""What the command line asks of a run, and bringing a model there, for `train` and for the explorer."""
+"""A launch is what the command line asks of a run. `start` brings a model there, for `train` and for the explorer."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,7 +18,7 @@ from tokui.training.bpe.snapshot import Pick
 
 
 def usual_preset(sources: tuple[str, ...]) -> str:
-    """The one that is used where none is named."""
+    """Return the preset that is used where none is named."""
     return "classroom" if len(sources) == 1 and is_classroom_sample(sources[0]) else "default"
 
 
@@ -27,7 +27,7 @@ class Launch:
     selection: Selection = field(default_factory=Selection)
     preset: str | None = None
     changes: dict[str, Any] = field(default_factory=dict)
-    """The recipe's options that were given as flags."""
+    """These options of the recipe were given as flags."""
     bans: tuple[str, ...] = ()
     picks: tuple[Pick, ...] = ()
     resume: str | None = None
@@ -35,7 +35,7 @@ class Launch:
     tokenizers: tuple[str, ...] = ()
     learns: bool = False
     lesson: Lesson | None = None
-    """Without one, a learner gets the list."""
+    """Without a lesson, a learner gets the list of them."""
 
     @property
     def recipe(self) -> Recipe:
@@ -45,7 +45,7 @@ class Launch:
 
 
 def resumed_limits(launch: Launch) -> dict[str, Any]:
-    """The limits that flags set on a saved run. Any other flag must agree with the run."""
+    """Return the limits that flags set on a saved run. Any other flag must agree with the run."""
     saved = read_recipe(Path(launch.resume or "").expanduser())
     not_the_presets = (*LIMITS, "algorithm", "score", "pins")
     preset = vars(Recipe.preset(launch.preset or "default"))

@@ -1,6 +1,6 @@
-"""The explorer: a Textual app over one `TrainerModel`."""
+"""The explorer is a Textual app over one `TrainerModel`."""
 
 import os
 
-# Read when Textual is imported. With the kitty protocol on, an input method's longer phrases arrive as garbage.
+# Textual reads this on import. With the kitty protocol on, an input method's longer phrases arrive as garbage.
 os.environ["TEXTUAL_DISABLE_KITTY_KEY"] = "1"

@@ -1,4 +1,4 @@
-"""The explorer, and the keys that work everywhere."""
+"""The explorer is the frame with the keys that work everywhere."""
 
 import unicodedata
 from functools import partial
@@ -38,7 +38,7 @@ from tokui.ui.widgets.pane import Pane
 
 NAMED_KEYS = ("enter", "escape", "tab", "shift+tab", "delete", "home", "end", "pageup", "pagedown")
 NEVER_WAIT = ("n", "p", "left", "right", "escape", "q", "ctrl+q", "ctrl+c")
-"""Keys whose meaning does not depend on the run."""
+"""These keys do not wait for the model, since their meaning does not depend on the run."""
 SWITCH_LANGUAGE = translatable("Switch the language")
 
 
@@ -221,7 +221,7 @@ class Explorer(Frame):
         return [switch._replace(name=f"{switch_labels()[0]}  {switch.name}"), *commands.values()]
 
     async def _run_command(self, action: str, node: DOMNode) -> None:
-        if node is self.tab and self._typing:  # As its key would need.
+        if node is self.tab and self._typing:  # The command's own key would not work in a field either.
             await self._leave_field()
         await self.run_action(action, node)
 

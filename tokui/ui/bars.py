@@ -1,7 +1,4 @@
-"""The lines at the top and the bottom of the screen.
-
-The last notice. The tab gives up lines for it, so it covers nothing.
-"""
+"""These are the lines around the tab: the status bar, the tab bar, the last notice and the footer."""
 
 from collections.abc import Iterator
 from string import Formatter
@@ -26,9 +23,9 @@ from tokui.ui.widgets.lines import Line, fit, padded, paragraph, short_name, spr
 _NAMES = {"bpe": translatable("BPE"), "wordpiece": translatable("WordPiece"), "unigram": translatable("Unigram")}
 _FIGURES = translatable("step {step:,}/{end}  vocab {size:,}  {compression:.2f} chars/token")
 
-KEPT_LINES = 12  # Of the screen, for the other panes. A notice that is longer than the rest scrolls.
+KEPT_LINES = 12  # The other panes keep this many lines of the screen. A notice that is longer than the rest scrolls.
 Button = tuple[Line, str]
-"""A label, and the code of what a click on it means."""
+"""A button is a label, and the code of what a click on it means."""
 
 
 def _figures(run: AnySnapshot, strong: Style) -> Line:
@@ -48,7 +45,7 @@ def _figures(run: AnySnapshot, strong: Style) -> Line:
 
 
 def _methods(run: AnySnapshot) -> list[str]:
-    """The algorithm and what it starts from, in ways that say less and less."""
+    """Name the algorithm and what it starts from, in ways that say less and less."""
     name = tr(_NAMES[run.recipe.algorithm])
     if base := run.tokenizer.base:
         base_name = short_name(base.name)
@@ -76,7 +73,7 @@ class StatusBar(LinePane):
 
 
 class ButtonBar(LinePane):
-    """A line whose parts can be clicked."""
+    """The parts of this line can be clicked."""
 
     _spots: tuple[tuple[int, str], ...] = ()
 
@@ -94,7 +91,7 @@ class ButtonBar(LinePane):
 
 
 class LanguageBar(ButtonBar):
-    """Ends in the language switch. A dialog that covers the tab bar has one of its own."""
+    """This bar ends in the language switch. A dialog that covers the tab bar has one of its own."""
 
     def depends_on(self) -> object:
         return self.scene.tab, self.scene.locale
@@ -103,7 +100,7 @@ class LanguageBar(ButtonBar):
         return [Segment(f" {key}", self.palette.accent), Segment(f" {label} ")], action
 
     def _layouts(self) -> Iterator[tuple[list[Button], list[Button]]]:
-        """The buttons at each end, in ways that take less and less room."""
+        """List the buttons at each end, in ways that take less and less room."""
         for label in switch_labels():
             yield [], [self._offer("F12", label, "language")]
 
@@ -139,7 +136,7 @@ class TabBar(LanguageBar):
 
 
 class Footer(ButtonBar):
-    """The keys that work now, or the progress of long work.
+    """The footer shows the keys that work now, or the progress of long work.
 
     Textual's Footer mounts its keys anew at each move of the focus, which triples that key's CPU (133 ms against 41).
     """

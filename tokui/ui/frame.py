@@ -1,7 +1,4 @@
-"""The app without its keys: it lays out the screen, and carries requests in and scenes out.
-
-Carry what the user has typed and scrolled to over to widgets that are made anew.
-"""
+"""The frame is the app without its keys. It lays out the screen, and carries requests in and scenes out."""
 
 import os
 from collections.abc import Iterator
@@ -56,7 +53,7 @@ def _put_back(widget: Widget, kept: dict[str, Any]) -> None:
 
 
 class _WidgetState:
-    """The state of a widget and of all within it, for another of the same class."""
+    """This carries what the user has typed and scrolled to from a widget, and all within it, to one made anew."""
 
     def __init__(self, root: Widget) -> None:
         self._parts = _parts(root)
@@ -64,7 +61,7 @@ class _WidgetState:
         self._focused = root.screen.focused
 
     def prepare(self, root: Widget) -> None:
-        """Before it is mounted, since what it composes may depend on this."""
+        """Call this before the new widget is mounted, since what it composes may depend on the state."""
         _put_back(root, self._kept[0])
 
     def successors(self, root: Widget) -> dict[Widget, Widget]:
@@ -83,7 +80,7 @@ AnyPane = TypeVar("AnyPane", bound=Pane)
 
 
 class _OpenDialog(NamedTuple):
-    """A dialog, and the question or the action that would open it again."""
+    """A dialog is kept with the question or the action that would open it again in another language."""
 
     dialog: Screen[Any]
     cause: Any
@@ -108,7 +105,7 @@ class Frame(App[None]):
         self._tabs: dict[str, Tab] = {}
         self._locale = self.scene.locale
         self._outdated: set[str] = set()
-        """The tabs that are still in another language."""
+        """These tabs are still in another language."""
         self._opening: _OpenDialog | None = None
         self.lesson_card: Pane | None = None
         self._bookmark: Bookmark | None = None
@@ -171,7 +168,7 @@ class Frame(App[None]):
     async def run_action(self, action: Any, default_namespace: Any = None, namespaces: Any = None) -> bool:
         before = self.screen_stack
         was_handled = await super().run_action(action, default_namespace, namespaces)
-        if len(self.screen_stack) > len(before) and not isinstance(self.screen, Confirm):  # See `_ask`.
+        if len(self.screen_stack) > len(before) and not isinstance(self.screen, Confirm):  # `_ask` records those.
             self._opening = _OpenDialog(self.screen, action, default_namespace)
         return was_handled
 

@@ -1,4 +1,4 @@
-"""The help screen, made from the bindings that are really in force."""
+"""The help screen is made from the bindings that are really in force."""
 
 from collections.abc import Iterator
 from typing import Any, ClassVar

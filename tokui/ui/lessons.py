@@ -1,4 +1,4 @@
-"""The card that shows a lesson's page above the panes, and the list of lessons."""
+"""The lesson card shows a page above the panes, and the lesson menu lists the lessons."""
 
 from typing import ClassVar
 
@@ -19,8 +19,8 @@ from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import LinePane, ListPane
 from tokui.ui.widgets.lines import Line, fit, paragraph, spread, width_of
 
-ROWS = 4  # Of the card, on every page that fits them, so that the panes under it keep still.
-WIDEST = 100  # Cells of a line that is still easy to read.
+ROWS = 4  # The card has this many rows on every page that fits them, so that the panes under it keep still.
+WIDEST = 100  # A line of more cells is hard to read.
 
 
 class LessonCard(LinePane, can_focus=True):
@@ -32,17 +32,17 @@ class LessonCard(LinePane, can_focus=True):
         key("pageup,backspace", "turn_back", translatable("Back"), translatable("To the previous page")),
     ]
     _chosen: int | None = None
-    """None at first, so that a second Enter does not answer the next question."""
+    """Nothing is chosen at first, so that a second Enter does not answer the next question."""
     _place: object = None
     _spots: tuple[tuple[int, int], ...] = ()
-    """The row of each choice, and the column where it ends."""
+    """Each choice has its row here, and the column where it ends."""
 
     def __init__(self) -> None:
         super().__init__(classes="box")
 
     @property
     def takes_arrows(self) -> bool:
-        """Except at a question, they step as they always do."""
+        """The arrows choose an answer at a question. Elsewhere they step, as they always do."""
         return self.scene.bookmark is not None and self.scene.bookmark.part == "ask"
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -157,7 +157,7 @@ class LessonList(ListPane):
         super().__init__(classes="box")
         lessons = built_in_lessons()
         self._rows: list[Lesson | None] = [*lessons]
-        """None is the row that leaves."""
+        """None stands for the row that leaves the lessons."""
         if current:
             self._rows += [None] if current in lessons else [current, None]
             self.cursor = self._rows.index(current) + 1 if is_finished else len(self._rows) - 1

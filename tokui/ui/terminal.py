@@ -19,7 +19,7 @@ from tokui.tasks.launch import Launch
 if TYPE_CHECKING:
     from tokui.ui.app import Explorer
 
-PATIENCE = 5.0  # Seconds for a job to notice that it is cancelled.
+PATIENCE = 5.0  # A job gets this many seconds to notice that it is cancelled.
 
 
 def _claim_keyboard(launch: Launch) -> Launch:
@@ -88,6 +88,7 @@ def explore(launch: Launch) -> int:
         asyncio.run(_run(app))
     finally:
         _save(app)
-    if not app.controller.store.worker.stop():  # It is stuck on a silent pipe, and holds a lock that Python would want.
+    # The worker is stuck on a silent pipe, and holds a lock that Python would want.
+    if not app.controller.store.worker.stop():
         os._exit(app.return_code or 0)
     return app.return_code or 0

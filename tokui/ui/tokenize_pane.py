@@ -1,4 +1,4 @@
-"""The pane that is always in view: typed text, its tokens over their ids, and why each one is what it is."""
+"""The Tokenize pane is always in view. It shows typed text as tokens over their ids, and why each is what it is."""
 
 from bisect import bisect_left
 from collections.abc import Hashable, Sequence
@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from tokui.analysis.tokenized import UnigramSplits
 
 
-WINDOW = 1000  # Tokens that are laid out at a time.
+WINDOW = 1000  # This many tokens are laid out at a time.
 FEW_LINES, FEW_CHARACTERS = 20, 500
 
 
@@ -54,11 +54,11 @@ class Chips(LinePane, can_focus=True):
     takes_arrows = True
     _tokenized = Tokenized()
     character = 0
-    """The place in the text that is kept in view, so that the cursor stays put when a step changes the tokens."""
+    """This place in the text is kept in view, so that the cursor stays put when a step changes the tokens."""
     _cursor = 0
     _shown: Sequence[list[Chip]] = ()
     _first = 0
-    _choices: "UnigramSplits | None" = None
+    _splits: "UnigramSplits | None" = None
 
     @property
     def tokens(self) -> Sequence[Token]:
@@ -69,7 +69,7 @@ class Chips(LinePane, can_focus=True):
         return self._tokenized.tokenizer
 
     def depends_on(self) -> Hashable:
-        return self._tokenized, self._cursor, self.has_focus, self._choices
+        return self._tokenized, self._cursor, self.has_focus, self._splits
 
     def scene_changed(self) -> None:
         if self.scene.tokenized is not self._tokenized:
@@ -79,7 +79,7 @@ class Chips(LinePane, can_focus=True):
         if self.has_focus and self._tokenized.searched_by is Model.UNIGRAM:
             from tokui.ui.widgets.alternatives import SplitsLookup
 
-            self._choices = self.scene.latest(SplitsLookup)
+            self._splits = self.scene.latest(SplitsLookup)
 
     def move_to(self, character: int) -> None:
         self.character = character
@@ -97,7 +97,7 @@ class Chips(LinePane, can_focus=True):
 
     @property
     def _search(self) -> Model | None:
-        """The model that chose the token under the cursor among others, if one did."""
+        """This is the model that chose the token under the cursor among others, if one did."""
         if self.tokenizer is None or not self.tokens:
             return None
         token = self.tokens[self._cursor]
@@ -128,7 +128,7 @@ class Chips(LinePane, can_focus=True):
         from tokui.ui.widgets.alternatives import search_lines, split_lines
 
         if self._search is Model.UNIGRAM:
-            return split_lines(self._choices, width, self.palette) if self._choices else []
+            return split_lines(self._splits, width, self.palette) if self._splits else []
         search = search_lines(tokenizer, self._tokenized, self._cursor, width, self.palette)
         return search + self.hint(self._story(tokenizer, token), width)
 
@@ -197,7 +197,7 @@ class Chips(LinePane, can_focus=True):
 
 
 def _suits_classroom(run: Snapshot | None) -> bool:
-    """It is offered before the first step, where nobody has chosen another recipe."""
+    """The classroom recipe is offered before the first step, if nobody has chosen another."""
     if run is None or run.step or run.corpus is None:
         return False
     is_tiny = run.origin.documents <= FEW_LINES and run.origin.characters <= FEW_CHARACTERS
@@ -210,7 +210,7 @@ class TokenizePane(Pane):
         self.field, self.chips = TextField(tr("Type or paste any text")), Chips()
         self._fills = 0
         self._text = ""
-        """What the controller knows the field to hold."""
+        """The controller knows the field to hold this text."""
 
     def compose(self) -> ComposeResult:
         yield from (self.field, self.chips, MissingCharacters())
@@ -280,7 +280,7 @@ class TokenizePane(Pane):
         return FillRequest(self._tokenizer().decode(ids), tuple(ids))
 
     async def whole_text(self) -> str:
-        """With the last keys of a burst."""
+        """Return the field's text, once it has taken the last keys of a burst."""
         await typed_so_far(self.field)
         self.on_text_area_changed()  # Its own message may still be on the way, and would undo what follows.
         return self.field.text

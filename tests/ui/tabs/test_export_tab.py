@@ -41,10 +41,11 @@ async def test_the_export_tab_writes_data_files_and_shows_each_check():
         await ui.until(lambda: "val.bin starts with the ids" in ui.screen)
         assert "ok tokenizer.tiktoken gives the same ids" in ui.screen
         assert open_tokenizer("out").encode("学习") == ui.model.encode("学习")
+        exported = Path("out/tokenizer.json").read_bytes()
         await ui.press("c", "enter")
         await ui.until(lambda: "already holds" in ui.dialog)
         await ui.press("enter")
-        assert Path("out/meta.pkl").exists() and not Path("out/tokenizer.json").exists()
+        assert Path("out/meta.pkl").exists() and Path("out/tokenizer.json").read_bytes() == exported
 
 
 async def test_the_tab_says_before_training_where_a_tokenizer_can_go_and_converts_it():

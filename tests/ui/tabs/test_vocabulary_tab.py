@@ -30,7 +30,7 @@ async def test_the_vocabulary_filters_sorts_and_shows_a_merge_tree():
         assert "深度" not in merged_texts(ui.model)
 
 
-async def test_flags_find_parts_of_characters_long_tokens_and_tokens_from_one_piece(tmp_path):
+async def test_flags_find_parts_of_characters_long_tokens_and_tokens_from_one_word(tmp_path):
     corpus = write_jsonl(tmp_path / "c.jsonl", ["点击这里免费领取"] * 9 + ["ab", "abc", "abd"])
     async with explorer(corpus, "--preset", "gpt4", size=(160, 48)) as ui:
         await ui.press("r", "2", "f", "f")

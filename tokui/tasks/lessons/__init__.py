@@ -1,1 +1,1 @@
-"""Lessons as data: what one is, and how its file is read. The explorer plays them."""
+"""A lesson is data, read from a TOML file. The explorer plays it."""

@@ -8,25 +8,25 @@ from tokui.tokenizer.recipe import Recipe
 
 
 class Setup(NamedTuple):
-    """A state of the explorer. It can be set up, and it can be waited for."""
+    """A setup is a state of the explorer. A page starts from one, and may wait for another."""
 
     corpus: str
-    """A path, or with `is_inline` the text itself."""
+    """This is a path, or with `is_inline` the text itself."""
     is_inline: bool
     recipe: Recipe
     step: int | None
-    """None is the end of training."""
+    """None stands for the end of training."""
     text: str | None
-    """In the Tokenize pane. None is any."""
+    """This is the text in the Tokenize pane. With None, any will do."""
     tab: str
     token: str | None = None
-    """The one under a cursor. Only the learner can put it there."""
+    """This token is under a cursor. Only the learner can put it there."""
 
 
 class Page(NamedTuple):
     start: Setup
     end: Setup
-    """Where the learner's action leads."""
+    """The learner's action leads here."""
     ask: str
     choices: tuple[str, ...]
     answer: str
@@ -54,5 +54,5 @@ class Lesson(NamedTuple):
 
 
 def message_of(text: str) -> str:
-    """A lesson's text as the catalogue has it. Its braces are not fields."""
+    """Double the braces of a lesson's text, as the catalogue has them, since they are not fields."""
     return text.replace("{", "{{").replace("}", "}}")

@@ -1,7 +1,4 @@
-"""Read a lesson's TOML file. All that can be checked is checked here, before a class sees it.
-
-The lessons that come with tokui.
-"""
+"""Find a lesson, and read its TOML file. All that can be checked is checked here, before a class sees it."""
 
 import os
 import re
@@ -22,11 +19,12 @@ TABS = ("train", "vocabulary", "compare", "corpus", "export")
 PAGE_KEYS = ("set", "ask", "choices", "answer", "hide_table", "do", "wait", "say")
 SET_KEYS = ("corpus", "corpus_text", "recipe", "step", "text", "tab")
 WAIT_KEYS = ("recipe", "step", "text", "tab", "token")
-LONGEST_TEXT = 280  # Characters. Even in Chinese, the panes then keep some room on a small screen.
+LONGEST_TEXT = 280  # With no more characters than this, even Chinese leaves the panes room on a small screen.
 MOST_CHOICES = 4
 
 FOLDER = Path(__file__).parent / "shipped"
 NAMES = ("merges", "ties", "unknown", "bytes", "size", "algorithms")
+"""The shipped lessons are in the order in which they build on each other."""
 
 Table = dict[str, Any]
 
@@ -51,7 +49,7 @@ def _text(value: Any, key: str) -> str:
 
 
 def _words(value: Any, key: str) -> str:
-    """What the learner reads. It is wrapped to the screen, so the file's own line breaks go."""
+    """Check a text that the learner reads. It is wrapped to the screen, so the file's own line breaks go."""
     words = " ".join(_text(str(value) if type(value) is int else value, key).split())
     if len(words) > LONGEST_TEXT:
         raise TokuiError(tr("{key} is over {limit} characters. Make it two pages.", key=key, limit=LONGEST_TEXT))
@@ -102,7 +100,7 @@ def _on_new_corpus(table: Table, folder: Path) -> Setup:
 
 
 def _changed(setup: Setup, table: Table) -> Setup:
-    """Set-ups and waits are written alike: as what differs from the setup before."""
+    """`set` and `wait` are written alike, as what differs from the setup before."""
     if "recipe" in table:
         setup = setup._replace(recipe=_recipe(table["recipe"], setup.recipe), step=0)
     return setup._replace(
@@ -167,20 +165,17 @@ def read_lesson(path: Path) -> Lesson:
         raise TokuiError(tr("{name}: {problem}", name=path, problem=error)) from None
 
 
-"""In the order in which they build on each other."""
-
-
 def built_in_lessons() -> list[Lesson]:
     return [find_lesson(name) for name in NAMES]
 
 
 def built_in_messages() -> list[str]:
-    """Every text of theirs, for the catalogue of translations."""
+    """List every text of the shipped lessons, for the catalogue of translations."""
     return list(dict.fromkeys(message_of(text) for lesson in built_in_lessons() for text in lesson.texts()))
 
 
 def find_lesson(name: str) -> Lesson:
-    """A built-in one by its name, or a file by its path."""
+    """Find a shipped lesson by its name, or a file by its path."""
     if name in NAMES:
         return read_lesson(FOLDER / f"{name}.toml")._replace(is_shipped=True)
     if not os.path.exists(path := os.path.expanduser(name)):

@@ -1,4 +1,4 @@
-"""How far a learner has come, and whether the explorer shows what the page speaks of."""
+"""A bookmark says how far a learner has come. The functions say whether the explorer shows what a page speaks of."""
 
 from typing import Literal, NamedTuple
 
@@ -8,17 +8,17 @@ from tokui.tasks.lessons.lesson import Lesson, Page, Setup
 from tokui.training.trainer import Snapshot
 
 PagePart = Literal["ask", "do", "say"]
-"""The parts of a page, in order."""
+"""A page is shown in these parts, in this order."""
 
 
 class Bookmark(NamedTuple):
     lesson: Lesson
     number: int
-    """Of the page, from 0."""
+    """Pages are numbered from 0."""
     part: PagePart
     prediction: str | None = None
     corpus: Corpus | None = None
-    """The one that was loaded for the page. None while the page is being set up."""
+    """This corpus was loaded for the page. It is None while the page is being set up."""
     has_strayed: bool = False
 
     @classmethod
@@ -44,7 +44,7 @@ class Bookmark(NamedTuple):
 
 
 def has_recipe_of(setup: Setup, run: Snapshot) -> bool:
-    """Going to a step can raise the limits, so they do not count."""
+    """The recipe's limits are ignored, since going to a step can raise them."""
     return not run.steered and run.recipe.without_the_ignored().same_but_for_limits(setup.recipe.without_the_ignored())
 
 
@@ -54,7 +54,7 @@ def is_at_step_of(setup: Setup, run: Snapshot) -> bool:
 
 
 def is_on_the_way(page: Page, run: Snapshot) -> bool:
-    """Whether stepping on, or back, still leads from the page's start to its end."""
+    """Say whether stepping on, or back, still leads from the page's start to its end."""
     if page.start.step is None or page.end.step is None or page.start.recipe != page.end.recipe:
         return True
     first, last = sorted((page.start.step, page.end.step))

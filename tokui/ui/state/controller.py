@@ -1,4 +1,4 @@
-"""The one place where requests arrive."""
+"""The controller receives every request, and gives it to the handler that carries it out."""
 
 import os
 from collections.abc import Callable
@@ -16,7 +16,7 @@ from tokui.ui.state.features.general import GeneralHandler
 from tokui.ui.state.features.lessons import LessonHandler, LessonRequest
 from tokui.ui.state.features.picks_and_bans import PickAndBanHandler
 from tokui.ui.state.features.playback import PlaybackHandler
-from tokui.ui.state.features.run import AutosaveHandler, LaunchRequest, RunHandler, SmallCorpora
+from tokui.ui.state.features.run import AutosaveHandler, LaunchRequest, RunHandler
 from tokui.ui.state.features.typed_text import TypedTextHandler
 from tokui.ui.state.features.vocab import VocabHandler
 from tokui.ui.state.requests import Reply, Request
@@ -24,11 +24,10 @@ from tokui.ui.state.scene import Scene
 from tokui.ui.state.store import Store
 from tokui.ui.state.worker import FRAME
 
-SMALL_CORPUS = 200_000  # Bytes.
+SMALL_CORPUS = 200_000  # A corpus of fewer bytes loads before the first picture.
 HANDLERS = (
     GeneralHandler,
     RunHandler,
-    SmallCorpora,
     PlaybackHandler,
     PickAndBanHandler,
     ContextHandler,

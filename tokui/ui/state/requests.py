@@ -1,4 +1,7 @@
-"""What a pane can ask for, and what the screen is told to do once. Each feature adds requests of its own."""
+"""A request is what a pane asks for, and an effect is what the screen is told to do once.
+
+The requests themselves are in `features/`, each beside its handler.
+"""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -9,15 +12,15 @@ from tokui.core.errors import TokuiError
 from tokui.core.progress import Monitor
 
 Reply = Callable[[TokuiError | None], None]
-"""Learns that a request was taken, or why it was refused."""
+"""A reply is called with None if the request was taken, and with the error if it was refused."""
 
 
 @dataclass_transform()
 class Request:
-    """The base of them all. A subclass lists its fields, as a dataclass does."""
+    """A subclass lists its fields, as a dataclass does."""
 
     def __new__(cls, *_: Any, **__: Any) -> Self:
-        """Its methods are compiled at its first use, since most requests are never made."""
+        """The dataclass methods are compiled at first use, since most requests are never made."""
         if "__dataclass_fields__" not in vars(cls):
             cls._make_dataclass()
         return super().__new__(cls)
@@ -31,10 +34,10 @@ Result = TypeVar("Result")
 
 
 class Lookup(Request, Generic[Result]):
-    """Slow reading that needs no model. A subclass's fields are all that its result depends on.
+    """A lookup is slow reading that needs no model. A subclass's fields are all that its result depends on.
 
-    The controller runs `find` in a thread, and `Scene.result_of` then gives the result. Sending an equal lookup
-    again costs nothing, and another one of the same class takes this one's place.
+    The controller runs `find` in a thread, and `Scene.result_of` then gives the result. Sending an equal lookup again
+    costs nothing, and another one of the same class takes this one's place.
     """
 
     @classmethod

@@ -1,4 +1,4 @@
-"""All that the panes draw from. A change makes a new scene."""
+"""A scene is all that the panes draw from. It never changes: each change makes a new one."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -22,7 +22,7 @@ from tokui.training.unigram.snapshot import UnigramSnapshot
 from tokui.ui.state.bookmark import Bookmark
 from tokui.ui.state.requests import Lookup, Result
 
-if TYPE_CHECKING:  # It is slow to import.
+if TYPE_CHECKING:  # These are slow to import.
     from tokui.analysis.metrics import Metrics
     from tokui.formats.export import Export
     from tokui.tasks.compare import Trial
@@ -31,71 +31,71 @@ if TYPE_CHECKING:  # It is slow to import.
 NO_RUN = translatable("Open a corpus first: press o.")
 
 Subject = tuple[int, ...]
-"""One token or a pair, by id."""
+"""A subject is one token or a pair, by id."""
 
 
 class Surroundings(NamedTuple):
     run: BpeSnapshot
     subject: Subject
     rows: tuple[tuple[int | None, int | None, int], ...]
-    """The token before, the token after, and how often. None is the edge of a piece."""
+    """Each row has the token before, the token after, and how often. None is the edge of a word."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Scene:
     tab: str = ""
-    """The code of the tab in view."""
+    """This is the code of the tab in view."""
     locale: str = field(default_factory=current_locale)
     run: AnySnapshot | None = None
     progress: Progress | None = None
     playing: bool = False
     speed: int = 5
     steps_asked: int = 0
-    """Either way. A burst of them can end where it began, and the cursors must still start afresh."""
+    """This counts steps both ways. A burst of them can end where it began, and the cursors must still start afresh."""
     candidates_wanted: int = 60
     candidate_filter: str = ""
     recipe: Recipe = field(default_factory=Recipe)
     options: ReadOptions = field(default_factory=ReadOptions)
-    """With `recipe`, what the Corpus tab shows. They run ahead of a slow corpus until they are applied."""
+    """The Corpus tab shows `recipe` and `options`. With a slow corpus they differ from the run's until applied."""
     subject: Subject = ()
-    """What a cursor is on. It is marked in the corpus."""
+    """A cursor is on this, and it is marked in the corpus."""
     contexts: Surroundings | None = None
     place: int = 0
-    """Where in the spool the corpus view starts."""
+    """The corpus view starts at this place in the spool."""
     found: int | None = None
-    """Where the last jump landed."""
+    """The last jump landed at this place in the spool."""
     text: str = ""
     fills: int = 0
-    """How often `text` was replaced other than by typing. The field then has to follow."""
+    """This counts the times that `text` was replaced other than by typing. The field then has to follow."""
     ids: tuple[int, ...] = ()
-    """Pasted ids. They stand in for the text's own until it is edited."""
+    """Pasted ids stand in for the text's own until it is edited."""
     tokenized: Tokenized = field(default_factory=Tokenized)
-    """It lags behind a long text."""
+    """This lags behind `text` while a long text is being tokenized."""
     results: tuple[tuple[Lookup[Any], Any], ...] = ()
-    """The last lookup of each class that has ended, with its result."""
+    """This holds the last lookup of each class that has ended, with its result."""
 
     export: "Export | None" = None
     exported: Tokenizer | None = None
     others: tuple[Tokenizer, ...] = ()
     active: Tokenizer | None = None
-    """One of `others`, where the Tokenize pane and the Vocabulary tab use it."""
+    """This is the one of `others` that the Tokenize pane and the Vocabulary tab use, if they do not use the run's."""
     figures: "Mapping[Trial, Metrics | None]" = field(default_factory=dict)
-    """Those that have been measured so far."""
+    """This holds the trials that have been measured so far."""
     shows_chat: bool = False
     listing: VocabListing | None = None
-    """It lags behind a large vocabulary."""
+    """This lags while a large vocabulary is being listed."""
     entry: VocabEntry | None = None
-    """The token of the listing that the cursor is on."""
+    """The cursor of the Vocabulary tab is on this token."""
     last_unfiltered: tuple[UnfilteredRun, Snapshot] | None = None
     prepared: "Prepared | None" = None
     bookmark: Bookmark | None = None
-    """In the lesson that is under way."""
+    """This is set while a lesson is under way."""
 
     def result_of(self, lookup: Lookup[Result]) -> Result | None:
         return next((result for ended, result in self.results if ended == lookup), None)
 
     def latest(self, kind: type[Lookup[Result]]) -> Result | None:
-        """The last result of a class of lookups, to show until the next one comes."""
+        """Return the last result of a class of lookups, to show until the next one comes."""
         return next((result for ended, result in self.results if type(ended) is kind), None)
 
     def require_rest(self) -> None:
@@ -103,7 +103,7 @@ class Scene:
             raise TokuiError(tr("Busy: {stage}. Esc stops that.", stage=self.progress.stage.label))
 
     def require_run(self) -> AnySnapshot:
-        """For actions and handlers, where an error becomes a notice."""
+        """Actions and handlers call this, and the error becomes a notice."""
         if self.run is None:
             self.require_rest()
             raise TokuiError(tr(NO_RUN))
@@ -119,7 +119,7 @@ class Scene:
 
     @property
     def merging(self) -> BpeSnapshot | None:
-        """The run, if it is BPE's or WordPiece's."""
+        """This is the run, if it is BPE's or WordPiece's."""
         return self.run if isinstance(self.run, BpeSnapshot) else None
 
     @property
@@ -128,13 +128,13 @@ class Scene:
 
     @property
     def least_size(self) -> int:
-        """The tokens that the run has whatever its size: a merge adds to them, and a prune never takes them."""
+        """The run has this many tokens whatever its size: a merge adds to them, and a prune never takes them."""
         run = self.require_run()
         return len(run.start_counts.base_counts) if self.pruning else run.size_at(0)
 
     @property
     def layout(self) -> str:
-        """The code of the tab in view, but for Unigram's Train tab, which has panes of its own."""
+        """This is the code of the tab in view, except that Unigram's Train tab has panes and a code of its own."""
         recipe = self.run.recipe if self.run else self.recipe
         return "unigram" if (self.tab, recipe.algorithm) == ("train", "unigram") else self.tab
 
@@ -148,7 +148,7 @@ class Scene:
 
     @property
     def fitted(self) -> Fitted | None:
-        """WordPiece or Unigram, where that is in use. It is then what gets exported."""
+        """This is the tokenizer in use, if it was trained on the Compare tab. It is then what gets exported."""
         return self.active if isinstance(self.active, Fitted) else None
 
     @property
@@ -163,7 +163,7 @@ class Scene:
 
     @property
     def unfiltered(self) -> Snapshot | None:
-        """The run as it would have ended without the filters, if that has been trained."""
+        """This is the run as it would have ended without the filters, if that has been trained."""
         if self.run is None or self.last_unfiltered is None:
             return None
         trained, outcome = self.last_unfiltered
@@ -176,7 +176,7 @@ class Scene:
 
     @property
     def marked(self) -> Subject:
-        """In the corpus's text. Where a lesson hides the table, the mark would give the answer away too."""
+        """This is marked in the corpus. Where a lesson hides the table, the mark would give the answer away too."""
         return () if self.bookmark and self.bookmark.hides_table else self.known_subject
 
     def has_new_corpus(self, before: "Scene") -> bool:

@@ -1,6 +1,6 @@
-"""What the handlers work with: the scene, the threads, and ways to speak to the user.
+"""The store is what the handlers work with: the scene, the threads, and ways to speak to the user.
 
-The controller's parts. None imports another: it posts a request instead.
+A handler never calls another. It posts a request instead.
 """
 
 import asyncio
@@ -33,13 +33,13 @@ class Store:
         self.worker = Worker(self.post, self._show, self.fail, scene.candidates_wanted)
         self.background = Background(self.post, self.fail)
         self.stored: Run | None = None
-        """The run as it was last exported or resumed."""
+        """This is the run as it was last exported or resumed."""
         self.set_aside: TrainerModel | None = None
-        """The user's own model, while the worker has a lesson's."""
+        """The user's own model waits here while the worker has a lesson's."""
         self.saver = Autosaver(self._unsaved_run)
-        """For the model's thread, or where the model is at rest."""
+        """Use it only in the model's thread, or where the model is at rest."""
         self.steps_asked = 0
-        """The scene gets it with the next snapshot, which spares the panes a change of its own."""
+        """The scene gets this count with the next snapshot, which spares the panes a change of its own."""
         self._wake = wake
         self._timers: dict[str, asyncio.TimerHandle] = {}
         listen(lambda news: self.post(partial(self.say, news, seconds=20)))
@@ -83,7 +83,7 @@ class Store:
         done: Callable[[Any], Any] | None = None,
         failed: Callable[[BaseException], Any] | None = None,
     ) -> None:
-        """Refused during long work, so that nothing unexpected happens when that ends."""
+        """Give the worker a job. That is refused during long work, so that nothing unexpected happens when it ends."""
         self.scene.require_rest()
 
         def work_and_save(model: TrainerModel, monitor: Monitor) -> Any:

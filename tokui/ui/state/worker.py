@@ -1,4 +1,4 @@
-"""The threads behind the screen: the one that changes the model, and those that only read snapshots."""
+"""Two kinds of thread work behind the screen: the one that changes the model, and those that only read snapshots."""
 
 import logging
 import time
@@ -14,19 +14,19 @@ from tokui.core.progress import Monitor, Progress, Stage
 from tokui.model import TrainerModel
 from tokui.training.algorithms import AnySnapshot
 
-FRAME = 0.1  # Seconds between pictures of long work. Each one crosses the network.
-SLOW = 0.3  # Seconds after which work that has reported only its start shows that.
-QUICK = 1.0  # Seconds after which a job is long work, even if it reports no progress.
+FRAME = 0.1  # Pictures of long work are this many seconds apart, since each may cross a network.
+SLOW = 0.3  # After this many seconds, work that has reported only its start shows that.
+QUICK = 1.0  # After this many seconds a job is long work, even if it reports no progress.
 Result = TypeVar("Result")
 Work = Callable[[TrainerModel, Monitor], Any]
 Post = Callable[[Callable[[], Any]], Any]
-"""Has the event loop make a call."""
+"""A `Post` has the event loop make a call."""
 
 log = logging.getLogger(__name__)
 
 
 def _to_hand_over(error: Exception) -> Exception:
-    """Without its frames: those of a failed load hold gigabytes. A bug's are logged first."""
+    """Drop an error's frames, since those of a failed load hold gigabytes. A bug's are logged first."""
     if not isinstance(error, TokuiError | Cancelled | OSError | MemoryError):
         log.debug(type(error).__name__, exc_info=error)
     return error.with_traceback(None)
@@ -46,7 +46,7 @@ class ModelJob:
 
 
 class Worker:
-    """The only thread that touches the model. It does jobs in order, and shows a snapshot after them."""
+    """This is the only thread that touches the model. It does jobs in order, and shows a snapshot after them."""
 
     def __init__(
         self,
@@ -66,7 +66,7 @@ class Worker:
 
     @property
     def idle(self) -> bool:
-        """Whether every job has ended and been shown."""
+        """It is idle once every job has ended and been shown."""
         return not self._unsettled
 
     def submit(self, job: ModelJob) -> None:
@@ -80,7 +80,7 @@ class Worker:
         self.submit(ModelJob(lambda model, monitor: None))
 
     def stop(self, wait: float = 0) -> bool:
-        """Cancel the running job and the waiting ones. True once the model is at rest."""
+        """Cancel the running job and the waiting ones, and say whether the model has come to rest."""
         with self._wake:
             for job in self._jobs:
                 job.cancel.set()
@@ -182,7 +182,7 @@ class _BackgroundTask(NamedTuple):
 
 
 class Background:
-    """Slow reading that needs no model, a thread for each task. A new task replaces the one of the same name."""
+    """This does slow reading that needs no model, in a thread for each task. A task replaces one of the same name."""
 
     def __init__(self, post: Post, fail: Callable[[BaseException], None]) -> None:
         self._post, self._fail = post, fail

@@ -1,4 +1,4 @@
-"""The tabs, a file or a folder each. None imports another."""
+"""Each tab is a file or a folder here, and none imports another."""
 
 from pkgutil import resolve_name
 from typing import NamedTuple
@@ -11,7 +11,7 @@ class TabEntry(NamedTuple):
     title: str
     about: str
     where: str
-    """Its module and class. It is imported when first shown, which keeps the start quick."""
+    """This names its module and class. It is imported when first shown, which keeps the start quick."""
 
     def load(self) -> type[Tab]:
         return resolve_name(f"{__name__}.{self.where}")
@@ -29,4 +29,4 @@ LAYOUTS = {
     "unigram": TABS["train"]._replace(title=translatable("Train: Unigram"), where="train.unigram.tab:UnigramTab"),
     **TABS,
 }
-"""By `Scene.layout`."""
+"""`Scene.layout` chooses one of these. They are the tabs, and Unigram's own Train tab."""

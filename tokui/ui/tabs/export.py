@@ -1,8 +1,6 @@
-"""Arranges the Export tab: where the files go, and what came of writing them.
+"""The Export tab shows what an export will write or has written, what was checked, and how to load it.
 
-Choose a format to convert to, and see why one would be refused.
-
-The files that an export will write or has written, what was checked, and how to load them.
+Its dialog chooses a format to convert to, and says why one would be refused.
 """
 
 import os
@@ -41,10 +39,8 @@ from tokui.ui.widgets.lines import Line, fit, labelled, paragraph, widest
 from tokui.ui.widgets.pane import RequestMessage, Tab
 
 _OFFERS = tuple(TARGETS.values())
-
 TALL = 17
 LINES_PER_FACT = 3
-
 FIRST_FOLDER = "out"
 
 
@@ -140,7 +136,7 @@ class ExportPane(TextPane):
         return train_command(fitted.run if fitted else run, self._folder, self._has_model(run))
 
     def code(self) -> str:
-        """Python that loads the export, with the command that repeats it as a comment."""
+        """Return Python that loads the export, with the command that repeats it as a comment."""
         run = self.scene.require_run()
         return "\n".join([*self._loading_code(run).values(), f"# {self._command(run)}"])
 
@@ -160,7 +156,7 @@ class ExportPane(TextPane):
         )
 
     def _reach_lines(self, tokenizer: Tokenizer, width: int) -> list[Line]:
-        """Where it can go. That is known before training."""
+        """Say which programs the tokenizer suits, which is known before training."""
         suited = [target.consumer for target in TARGETS.values() if target.refusal(tokenizer) is None]
         others = [target.consumer for target in TARGETS.values() if target.consumer not in suited]
         text = tr("Suits {programs}.", programs=listed(suited))
@@ -172,7 +168,7 @@ class ExportPane(TextPane):
         fitted, column = self.scene.fitted, widest(FILES) + 2
         lines = self._reach_lines(fitted or run.tokenizer, width)
         files = {name: tr(FILES[name]) for name in planned_files(fitted or run.tokenizer)}
-        if files.pop(RUN_FILE, None):  # One line, so that the command below stays in view at 80x24.
+        if files.pop(RUN_FILE, None):  # The two share a line, so that the command below stays in view at 80x24.
             files[listed([RUN_FILE, RECIPE_FILE])] = tr("the run and its recipe, for --resume and --recipe")
         else:
             files[RECIPE_FILE] = tr("the recipe, for --recipe")

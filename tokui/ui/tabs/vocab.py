@@ -1,10 +1,7 @@
-"""Arranges the Vocabulary tab: every token, and the story of the one under the cursor.
+"""The Vocabulary tab lists every token of the tokenizer in use, filtered and sorted.
 
-Every token of the tokenizer in use, filtered and sorted.
-
-The token under the cursor: the merges that built it or its probability, its bytes and its flags.
-
-The surroundings of a token, also for a tokenizer that is not being trained.
+For the token under the cursor it shows the merges that built it or its probability, its bytes, its flags and its
+surroundings.
 """
 
 import math
@@ -47,20 +44,16 @@ from tokui.ui.widgets.lines import Line, fit, flush_right, paragraph, short_name
 from tokui.ui.widgets.pane import Tab
 
 NUMBER_WIDTH = 6
-SHOWN_BYTES = 40
-STILL_LISTING = translatable("The tokens are still being listed.")
-
+BYTES_IN_LIST, BYTES_IN_TREE = 40, 200
 TREE_LINES = 300
-BYTES_IN_TREE = 200
-
 CONTEXTS = 40
+STILL_LISTING = translatable("The tokens are still being listed.")
 
 
 class Widths(NamedTuple):
     text: int
     data: int
-    figure: int
-    """Of the count."""
+    count_width: int
 
 
 class TokenList(ListPane):
@@ -78,7 +71,7 @@ class TokenList(ListPane):
     ]
     _query = VocabQuery()
     _problem = ""
-    """What is wrong with the typed filter."""
+    """This says what is wrong with the typed filter."""
 
     def scene_changed(self) -> None:
         self.send(ListingRequest(self._query))
@@ -129,7 +122,7 @@ class TokenList(ListPane):
         return self.scene.active is None if table.run else table.tokenizer is self.scene.tokenizer
 
     def chosen(self) -> VocabEntry | None:
-        """For actions, which must not take a token from the list that an earlier key has replaced."""
+        """Actions call this, since they must not take a token from a list that an earlier key has replaced."""
         listing = self.scene.listing
         if self.scene.tokenizer is None:
             return None
@@ -219,7 +212,7 @@ class TokenList(ListPane):
             fit(tr("text"), widths.text) + " ",
             fit(tr("bytes"), widths.data),
             flush_right(tr("score") if listing and listing.table.has_scores else tr("step"), NUMBER_WIDTH + 1),
-            flush_right(tr("count"), widths.figure) + " ",
+            flush_right(tr("count"), widths.count_width) + " ",
             tr("flags"),
         ]
         return [[Segment("".join(names), self.palette.faint)]]
@@ -228,7 +221,7 @@ class TokenList(ListPane):
         listing, palette, widths = self.scene.listing, self.palette, self._widths(width)
         assert listing is not None
         table, token = listing.table, listing.tokens[index]
-        data = table.data(token)[:SHOWN_BYTES]
+        data = table.data(token)[:BYTES_IN_LIST]
         hexadecimal = data.hex(" ") if widths.data > 16 else data.hex()
         score = table.score(token)
         origin = flush_right(str(table.step(token) or "") if score is None else f"{score:.2f}", NUMBER_WIDTH + 1)
@@ -237,7 +230,7 @@ class TokenList(ListPane):
             Segment(flush_right(str(token), NUMBER_WIDTH) + " ", palette.faint),
             Segment(fit(token_label(table.marked(token)), widths.text) + " ", style),
             Segment(fit(hexadecimal.upper(), widths.data), palette.faint),
-            Segment(origin + _count_cell(table.count(token), widths.figure) + " "),
+            Segment(origin + _count_cell(table.count(token), widths.count_width) + " "),
             Segment("  ".join(flag.label for flag in table.flags(token)), palette.warning),
         ]
 
@@ -284,6 +277,8 @@ class ContextsLookup(Lookup[list[Neighbours]]):
 
 
 class TokenContexts(Contexts):
+    """It also finds the surroundings of a token whose tokenizer is not being trained."""
+
     def _lookup(self) -> ContextsLookup | None:
         entry = self.scene.entry
         return ContextsLookup(entry.table.usage, entry.token) if entry and entry.table.usage else None

@@ -1,4 +1,4 @@
-"""Choose the algorithm to step through."""
+"""This dialog chooses the algorithm to step through."""
 
 from typing import ClassVar, NamedTuple
 

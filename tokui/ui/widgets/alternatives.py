@@ -1,4 +1,4 @@
-"""Why the typed text is cut as it is: characters that the vocabulary lacks, and the splits that lost."""
+"""Show what else could have stood in a token's place: the matches that WordPiece tried, and Unigram's other splits."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,7 @@ from tokui.ui.widgets.lines import Line, bar, fit, flush_right, paragraph, width
 
 _SPLITS = 5
 BAR_WIDTH = 8
-LONGEST_TRY = 16  # Characters.
+LONGEST_TRY = 16  # A try of more characters is shortened.
 
 
 def _try_label(mark: str, data: bytes) -> str:
@@ -27,7 +27,7 @@ def _try_label(mark: str, data: bytes) -> str:
 
 
 def _shortenings(tried: Sequence[str]) -> Iterator[Sequence[str]]:
-    """Ever shorter. The first try and the last ones say most."""
+    """List the tries in ever shorter ways. The first and the last ones say most."""
     yield tried
     for kept in range(min(len(tried) - 3, 20), -1, -1):
         yield [tried[0], tr("({count} more)", count=len(tried) - 1 - kept), *tried[len(tried) - kept :]]
@@ -59,7 +59,7 @@ def search_lines(tokenizer: Tokenizer, found: Tokenized, place: int, width: int,
 
 
 class SplitsLookup(Lookup[UnigramSplits]):
-    """In a thread, since a published vocabulary is indexed when it is first asked."""
+    """This needs a thread, since a published vocabulary is indexed when it is first asked."""
 
     tokenizer: Tokenizer
     found: Tokenized
@@ -77,41 +77,41 @@ def _share(share: float) -> str:
     return "<0.01%" if share < 0.0001 else f"{share:.2%}".replace("100.00", "100")
 
 
-def _heading(choices: UnigramSplits) -> str:
-    ways = f"{choices.ways:,}" if choices.ways < 10**6 else f"{choices.ways:.1e}".replace("e+0", "e").replace("+", "")
-    if choices.is_whole_piece:
+def _heading(splits: UnigramSplits) -> str:
+    ways = f"{splits.ways:,}" if splits.ways < 10**6 else f"{splits.ways:.1e}".replace("e+0", "e").replace("+", "")
+    if splits.is_whole_word:
         return tr_n(
-            "This piece has only {ways} split.",
-            "This piece has {ways} splits. The likeliest, with their shares:",
-            choices.ways,
+            "This word has only {ways} split.",
+            "This word has {ways} splits. The likeliest, with their shares:",
+            splits.ways,
             ways=ways,
         )
     return tr_n(
-        "This part of a piece has only {ways} split.",
-        "This part of a piece has {ways} splits. The likeliest, with their shares:",
-        choices.ways,
+        "This part of a word has only {ways} split.",
+        "This part of a word has {ways} splits. The likeliest, with their shares:",
+        splits.ways,
         ways=ways,
     )
 
 
-def _split_line(choice: UnigramSplit, is_best: bool, palette: Palette) -> Line:
+def _split_line(split: UnigramSplit, is_best: bool, palette: Palette) -> Line:
     line = [
-        Segment(flush_right(_share(choice.share), 6) + " ", palette.strong if is_best else None),
-        Segment(fit(bar(choice.share, BAR_WIDTH) if choice.share >= 0.01 else "", BAR_WIDTH + 1), palette.accent),
+        Segment(flush_right(_share(split.share), 6) + " ", palette.strong if is_best else None),
+        Segment(fit(bar(split.share, BAR_WIDTH) if split.share >= 0.01 else "", BAR_WIDTH + 1), palette.accent),
     ]
-    for place, data in enumerate(choice.pieces):
+    for place, data in enumerate(split.pieces):
         line += [Segment("|", palette.faint)] if place else []
         line.append(Segment(token_label(data), palette.strong if is_best else None))
     return line
 
 
-def split_lines(choices: UnigramSplits, width: int, palette: Palette) -> list[Line]:
+def split_lines(splits: UnigramSplits, width: int, palette: Palette) -> list[Line]:
     """A split's probability is the product of its pieces', which is spelled out where there is room."""
-    lines = [_split_line(choice, place == 0, palette) for place, choice in enumerate(choices.best)]
+    lines = [_split_line(split, place == 0, palette) for place, split in enumerate(splits.best)]
     column = max(map(width_of, lines), default=0) + 2
-    for line, choice in zip(lines, choices.best, strict=True):
-        product = f"p = {_probability(sum(choice.scores))}"
-        factors = [f"{product} = {' x '.join(map(_probability, choice.scores))}"] if len(choice.scores) > 1 else []
+    for line, split in zip(lines, splits.best, strict=True):
+        product = f"p = {_probability(sum(split.scores))}"
+        factors = [f"{product} = {' x '.join(map(_probability, split.scores))}"] if len(split.scores) > 1 else []
         if text := next((text for text in (*factors, product) if column + len(text) <= width), ""):
             line.append(Segment(" " * (column - width_of(line)) + text, palette.faint))
-    return [[Segment(fit(_heading(choices), width))], *lines]
+    return [[Segment(fit(_heading(splits), width))], *lines]

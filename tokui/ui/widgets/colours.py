@@ -1,4 +1,4 @@
-"""Colours for dark and light themes, for 16 colours, and for none."""
+"""There is a palette for the dark theme, for the light one, for 16 colours, and for none."""
 
 import os
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ LIGHT = Theme(
     foreground="#262626", background="#ffffff", surface="#ffffff", panel="#e4e4e4", dark=False,
     variables={"border": "#005faf", "border-blurred": "#a8a8a8", "faint": "#808080"},
 )  # fmt: skip
-# The terminal's own colours, for when it has only 16.
+# This theme uses the terminal's own colours, for when it has only 16.
 PLAIN = Theme(
     "tokui-terminal", "ansi_cyan", "ansi_cyan", "ansi_yellow", "ansi_red", "ansi_green", "ansi_yellow",
     foreground="ansi_default", background="ansi_default", surface="ansi_default", panel="ansi_default",
@@ -42,7 +42,7 @@ PLAIN = Theme(
 class Palette:
     tokens: tuple[Style, ...]
     separator: str
-    """Drawn between tokens where there are no colours."""
+    """This is drawn between tokens where there are no colours."""
     marked: tuple[Style, Style]
     newest: Style
     special: Style
@@ -56,11 +56,11 @@ class Palette:
     notice: Style
     error: Style
     old: tuple[Style, ...]
-    """For what a run began with, quiet so that the rest stands out. With only two, a merge would flip all after it."""
+    """What a run began with is quiet, so that the rest stands out. With two shades, a merge would flip all after it."""
     strong = Style(bold=True)
 
     def token_style(self, tokenizer: Tokenizer, token: int, colour: int, shade: int = 0) -> Style:
-        """Colour means that the run has learned the token. One that is not being trained has only colours."""
+        """Colour means that the run has learned the token. A tokenizer that is not being trained is all in colour."""
         if tokenizer.base is not None:
             return self.tokens[colour] + self.strong if tokenizer.is_new(token) else self.old[shade]
         if tokenizer.start is not None and not is_learned(tokenizer, token):

@@ -1,4 +1,4 @@
-"""Textual's command palette, in every language at once, and safe against quick keys and clicks."""
+"""This is Textual's command palette, made to search every language at once and to stand quick keys and clicks."""
 
 import unicodedata
 from collections.abc import Callable, Sequence
@@ -21,7 +21,7 @@ class Command(NamedTuple):
     name: str
     keys: str
     messages: tuple[str, ...]
-    """It is found by these too, in any language."""
+    """A search finds the command by these messages too, in any language."""
     run: Callable[[], Any]
 
 
@@ -53,7 +53,7 @@ class Commands(CommandPalette):
         self.commands = commands
 
     async def show(self) -> None:
-        """Returns once the field has the focus, so that it gets the very next key."""
+        """Return once the field has the focus, so that it gets the very next key."""
         await self.app.push_screen(self)
         self.query_one(LoadingIndicator).display = False  # It is in English, and no search is slow.
         self.query_one(SearchIcon).icon = ""  # Terminals differ on an emoji's width, and many fonts lack it.

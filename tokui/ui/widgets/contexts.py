@@ -1,4 +1,4 @@
-"""The commonest surroundings of the pair or token under the cursor."""
+"""This pane lists the commonest surroundings of the pair or token under the cursor."""
 
 from collections.abc import Sequence
 

@@ -1,7 +1,4 @@
-"""Questions that wait for an answer.
-
-A dialog's text. Textual wraps only at spaces, and Chinese has none.
-"""
+"""A dialog is a question that waits for an answer."""
 
 from collections.abc import Callable
 from typing import ClassVar
@@ -25,6 +22,8 @@ from tokui.ui.widgets.pane import RequestMessage
 
 
 class Prose(Static):
+    """It wraps its own text, since Textual wraps only at spaces and Chinese has none."""
+
     def __init__(self, text: str = "", *, id: str | None = None, classes: str | None = None) -> None:
         super().__init__(Content(visible_lines(text)), id=id, classes=classes)
         self._text, self._ink = text, ""
@@ -47,7 +46,7 @@ class Dialog(ModalScreen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "close", priority=True)]
 
     async def show(self, app: App[None]) -> None:
-        """Returns once the dialog has the focus, so that it gets the very next key."""
+        """Return once the dialog has the focus, so that it gets the very next key."""
         app.clear_notifications()
         await app.push_screen(self)
         self.set_focus(next(iter(self.focus_chain), None))
@@ -95,7 +94,7 @@ class _RequestValidator(Validator):
 
 
 class Prompt(Dialog):
-    """Stays open, with the reason, where `request_for` or the controller refuses the answer."""
+    """A prompt stays open, and shows the reason, if `request_for` or the controller refuses the answer."""
 
     def __init__(self, question: str, request_for: Callable[[str], Request], value: str = "") -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""Text fields that never blink, and never pass a control character to the terminal."""
+"""These text fields never blink, and never pass a control character to the terminal."""
 
 import asyncio
 import re
@@ -70,7 +70,7 @@ class InputField(Input):
 
 
 class TextField(TextArea):
-    """Holds text as it is, and draws a stand-in for each control character."""
+    """It holds text as it is, and draws a stand-in for each control character."""
 
     def __init__(self, placeholder: str) -> None:
         super().__init__(compact=True, highlight_cursor_line=False, placeholder=placeholder)

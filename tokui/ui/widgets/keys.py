@@ -1,4 +1,4 @@
-"""Declaring keys and offering them, with twins that get past an input method."""
+"""Declare keys and offer them on screen. Each has a twin, with Alt or in full width, for use with an input method."""
 
 from string import ascii_letters, digits
 from types import SimpleNamespace
@@ -16,6 +16,7 @@ RULE = translatable(
     "Outside a field, full-width digits and signs are keys too."
 )
 WORD_MOVES = {"alt+b": "ctrl+left", "alt+f": "ctrl+right"}
+"""In a field these move by words, as in a shell. On macOS, Option with an arrow sends them."""
 
 _NARROW = {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)} | {"\u3000": " ", "、": "/"}
 _UNBINDABLE = {" ": "space", ",": "comma"}
@@ -30,23 +31,20 @@ def key(keys: str, action: str, label: str, about: str = "", *, show: bool = Fal
 
 
 def first_keys(node: DOMNode) -> list[Binding]:
-    """The bindings that a node's own class declares, each with the first of its keys."""
+    """List the bindings that a node's own class declares, each with the first of its keys."""
     return [own.with_key(own.key.split(",")[0]) for own in node.BINDINGS if isinstance(own, Binding)]
 
 
 def all_keys(node: DOMNode) -> list[Binding]:
-    """The bindings that `key` made for a node's class, or for one that it inherits from."""
+    """List the bindings that `key` made for a node's class, or for one that it inherits from."""
     declared = (binding for kind in type(node).__mro__ for binding in vars(kind).get("BINDINGS", ()))
     return [binding for binding in declared if isinstance(binding, Binding) and binding.priority and binding.tooltip]
 
 
 def offered_keys(*nodes: DOMNode) -> str:
-    """The keys that are declared with `show`, each before its label."""
+    """Name the keys that are declared with `show`, each before its label."""
     shown = [(node, binding) for node in nodes for binding in first_keys(node) if binding.show]
     return "  ".join(f"{node.app.get_key_display(binding)} {tr(binding.description)}" for node, binding in shown)
-
-
-"""In a field, as in a shell. On macOS, Option with an arrow sends these."""
 
 
 def _with_alt(character: str) -> str:
@@ -57,7 +55,10 @@ _HELD = {_with_alt(character): character for character in ascii_letters + digits
 
 
 def teach_parser_alt() -> None:
-    """Left alone, Textual gives Alt+n a tenth of a second late, two in a row as `^n`, and Alt+b as Ctrl+Left."""
+    """Left alone, Textual gives Alt+n a tenth of a second late, two in a row as `^n`, and Alt+b as Ctrl+Left.
+
+    It has no public way to change that, so this edits its private table of escape sequences.
+    """
     sequences = cast(dict[str, Any], ANSI_SEQUENCES_KEYS)
     for name, character in _HELD.items():
         if character != "O":  # Function keys begin with it.
@@ -73,10 +74,10 @@ def _key_for(character: str | None) -> events.Key | None:
 
 
 def without_alt(event: events.Key) -> events.Key | None:
-    """The letter or digit, if Alt was held with one."""
+    """Return the plain key, if Alt was held with a letter or a digit."""
     return _key_for(_HELD.get(event.key))
 
 
 def narrowed(event: events.Key) -> events.Key | None:
-    """The key that was pressed, if an input method has made it full-width."""
+    """Return the key that was pressed, if an input method has made it full-width."""
     return _key_for(_NARROW.get(event.character or ""))

@@ -1,4 +1,4 @@
-"""Panes that draw lines from the scene, and repaint only those that changed."""
+"""These panes draw lines from the scene, and repaint only those that changed."""
 
 from typing import ClassVar
 
@@ -13,7 +13,7 @@ from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.lines import Line, padded, paragraph
 from tokui.ui.widgets.pane import Pane
 
-FAR = 1 << 40  # More rows than any pane has.
+FAR = 1 << 40  # No pane has this many rows.
 
 
 class LinePane(Pane):
@@ -45,7 +45,7 @@ class LinePane(Pane):
     def render_lines(self, crop: Region) -> list[Strip]:
         if self._drawn_from is None:  # Textual paints a new widget before it tells it its size.
             self.redraw()
-        self._base_style = self.rich_style  # It walks up the widget tree, so once for all lines.
+        self._base_style = self.rich_style  # Finding it walks up the widget tree, so it is done once for all lines.
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
@@ -101,7 +101,7 @@ class TextPane(ScrollingPane):
 
 
 class ListPane(ScrollingPane):
-    """Rows under a cursor. Only those in view are drawn, so their number does not matter.
+    """A list has rows under a cursor. Only those in view are drawn, so their number does not matter.
 
     Textual's OptionList takes 1.8 s of CPU to open 50,000 rows, and repaints every row in view (2.3 kB) for each key.
     """
@@ -125,7 +125,7 @@ class ListPane(ScrollingPane):
         """The cursor has come to a row, or the list has taken the focus."""
 
     async def action_choose(self) -> None:
-        """Enter, or a double click."""
+        """Act on the row under the cursor, after Enter or a double click."""
 
     def lines(self, width: int, height: int) -> list[Line]:
         length = self.length()

@@ -1,8 +1,6 @@
-"""Lines of styled text, measured in cells. Nothing here reads text as markup.
+"""A line is a list of styled segments, and nothing here reads text as markup.
 
-Columns that line up in any language, since they are measured in cells.
-
-Names that fit a narrow column.
+Widths are in cells, so that columns line up in any language.
 """
 
 import os
@@ -32,12 +30,12 @@ def padded(line: Line, width: int) -> Line:
 
 
 def spread(left: Line, right: Line, width: int) -> Line:
-    """One part at each end. The left gives way."""
+    """Put one part at each end of a line. The left one gives way."""
     return [*padded(left, width - width_of(right)), *right]
 
 
 def paragraph(text: str, width: int, style: Style | None = None, indent: int = 0) -> list[Line]:
-    """Any text, made safe and wrapped. Lines after the first are indented."""
+    """Make any text safe, and wrap it. Lines after the first are indented."""
     sources = map(visible, text.split("\n"))
     return [[Segment(row, style)] for source in sources for row in wrap(source, width, cell_len, indent)]
 
@@ -55,7 +53,7 @@ def widest(texts: Iterable[str]) -> int:
 
 
 def labelled(label: str, width: int, style: Style, lines: list[Line]) -> list[Line]:
-    """The lines, indented by `width`, with the label before the first."""
+    """Indent the lines by `width`, and put the label before the first."""
     return [[Segment(fit("" if number else label, width), style), *line] for number, line in enumerate(lines)]
 
 
@@ -64,12 +62,12 @@ def _parts(path: str) -> list[str]:
 
 
 def short_name(path: str) -> str:
-    """The last part of a path, a URL or a Hub id."""
+    """Return the last part of a path, a URL or a Hub id."""
     return visible(_parts(path)[-1] or path)
 
 
 def distinct_name(path: str, among: Collection[str]) -> str:
-    """The fewest last parts that tell a path from the others, as a/val.txt from b/val.txt."""
+    """Return the fewest last parts that tell a path from the others, as a/val.txt from b/val.txt."""
     parts = _parts(path)
     others = [_parts(other) for other in among if other != path]
     length = 1

@@ -1,4 +1,4 @@
-"""TODO"""
+"""Say which characters of the typed text the vocabulary lacks, and why it lacks them."""
 
 from collections.abc import Iterator, Sequence
 
@@ -17,7 +17,7 @@ from tokui.ui.widgets.lines import Line, paragraph
 _NAMED = 3
 SOUGHT = 20
 MOST_LINES = 3
-# By cause, for bytes and for the unknown token.
+# Each cause has a remark for text that fell into bytes, and one for text that became the unknown token.
 _REMARKS = {
     "unseen": (
         translatable("{text}: not in the corpus, so in bytes. Train on more (o) or on this (F5)."),
@@ -35,7 +35,7 @@ _REMARKS = {
 
 
 class CauseLookup(Lookup[dict[str, str]]):
-    """Gives each character its cause."""
+    """Find out for each character whether the corpus lacks it, or it is too rare."""
 
     spool: Spool
     pipeline: Pipeline
@@ -63,7 +63,7 @@ class MissingCharacters(LinePane):
     _remarks: tuple[str, ...] = ()
 
     def _run_of(self, tokenizer: Tokenizer) -> AnySnapshot | None:
-        """The run that chose its alphabet, at whatever step."""
+        """Return the run that chose the tokenizer's alphabet, at whatever step."""
         if isinstance(tokenizer, Fitted):
             return tokenizer.run
         run = self.scene.run
@@ -72,7 +72,7 @@ class MissingCharacters(LinePane):
 
     def _causes(self, tokenizer: Tokenizer, missing: tuple[str, ...]) -> dict[str, str]:
         run = self._run_of(tokenizer)
-        if run is None:  # Many spell every newline as a byte, which is no loss.
+        if run is None:  # Many tokenizers spell every newline as a byte, which is no loss.
             return {text: "absent" for text in missing if text.strip()}
         if run.start_counts.ranked_characters <= len(run.alphabet):
             return dict.fromkeys(missing, "unseen")

@@ -1,4 +1,4 @@
-"""The two ends of the one-way flow: a pane is given a scene, and sends requests."""
+"""A pane is both ends of the one-way flow: it is given a scene, and it sends requests."""
 
 from collections.abc import Mapping
 from typing import ClassVar
@@ -16,7 +16,7 @@ from tokui.ui.widgets.keys import offered_keys
 
 
 class RequestMessage(Message):
-    """Carries a request to the controller. Post it to the app."""
+    """Post this to the app, and it carries a request to the controller."""
 
     def __init__(self, request: Request, reply: Reply | None = None, *, at_once: bool = False) -> None:
         super().__init__()
@@ -24,13 +24,13 @@ class RequestMessage(Message):
 
 
 class Pane(Widget):
-    """Any widget that follows the scene."""
+    """A pane is any widget that follows the scene."""
 
     ALLOW_SELECT = False
     KEPT: ClassVar[tuple[str, ...]] = ("cursor", "top")
     """A pane is made anew in another language. These attributes pass to the new one, where it has them."""
     scene = Scene()
-    """Empty until the pane is mounted and given the present one."""
+    """The scene is empty until the pane is mounted and given the present one."""
     _followed: Scene | None = None
     _titles: tuple[str, str] | None = None
 
@@ -48,11 +48,11 @@ class Pane(Widget):
         return True
 
     def send(self, request: Request) -> None:
-        """It is carried out before the next key, but after the caller has returned. Never call it while drawing."""
+        """The request is carried out before the next key, but after the caller returns. Never send while drawing."""
         self.app.post_message(RequestMessage(request))
 
     def send_and_draw(self, request: Request) -> None:
-        """For a typed key, whose tokens would otherwise miss the frame that shows the key, and lag."""
+        """Carry the request out now. A typed key's tokens would otherwise miss the frame that shows the key."""
         self.app.post_message(RequestMessage(request, at_once=True))
 
     def follow(self, scene: Scene) -> None:
@@ -65,7 +65,7 @@ class Pane(Widget):
         """The pane is in view, with a scene that is new to it. Here it moves its cursor, and asks for what it lacks."""
 
     def redraw(self) -> None:
-        """Bring the picture up to date. Called once the scene has settled, and when the focus or the theme changes."""
+        """Bring the picture up to date. It is called once the scene settles, and when the focus or theme changes."""
 
     def on_mount(self) -> None:
         self.auto_links = False
@@ -85,10 +85,10 @@ class Pane(Widget):
 
 
 class Tab(Pane):
-    """Mounted when it is first shown."""
+    """A tab is mounted when it is first shown."""
 
     KEY_SECTIONS: ClassVar[Mapping[str, tuple[type[DOMNode], ...]]] = {}
-    """The tab's sections of the help: a translatable title, and the panes whose keys it lists.
+    """Each section of the help has a translatable title, and the panes whose keys it lists.
 
     The tab's own keys come first, under its own title.
     """

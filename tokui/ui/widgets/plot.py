@@ -1,4 +1,4 @@
-"""Curves in Braille dots, with the ends of both axes labelled."""
+"""Draw curves in Braille dots, with the ends of both axes labelled."""
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
@@ -10,8 +10,8 @@ from rich.style import Style
 from tokui.ui.widgets.colours import Palette
 from tokui.ui.widgets.lines import Line, flush_right, spread
 
-AXIS = 5  # Cells for the labels on the left.
-DOTS_ACROSS, DOTS_DOWN = 2, 4  # In one cell.
+AXIS = 5  # The labels on the left take this many cells.
+DOTS_ACROSS, DOTS_DOWN = 2, 4  # One cell holds this many dots.
 NO_DOTS = "\u2800"
 
 
@@ -24,11 +24,11 @@ class Plot(NamedTuple):
     curves: Sequence[Curve]
     """Where two cross, the earlier one is seen."""
     label: Callable[[float], str]
-    """Writes a value of the vertical axis."""
+    """This writes a value of the vertical axis."""
     first: int
     last: int
     marked: int
-    """Where a vertical line stands, between `first` and `last`."""
+    """A vertical line stands here, between `first` and `last`."""
 
     def lines(self, width: int, height: int, palette: Palette) -> list[Line]:
         from plotille import Canvas

@@ -1,1 +1,1 @@
-"""A file for each feature of the explorer: the requests that panes send, and the handler that carries them out."""
+"""Each feature of the explorer has a file, with the requests that panes send and the handler that carries them out."""

@@ -1,11 +1,4 @@
-"""Tokenizers other than the one that is being stepped.
-
-Requests about tokenizers other than the one that is being stepped.
-
-Trains on the text as it was before cleaning, to compare with.
-
-Requests about what the filters did to the vocabulary.
-"""
+"""The run is compared with other tokenizers, and with a run on the text as it was before cleaning."""
 
 from functools import partial
 from typing import TYPE_CHECKING
@@ -38,7 +31,7 @@ class NamedTokenizersRequest(Request):
 
 class NewTokenizerRequest(Request):
     name: str
-    """Of a tokenizer to open, or of an algorithm to train with."""
+    """It names a tokenizer to open, or an algorithm to train with."""
     use: bool = False
 
 
@@ -47,7 +40,7 @@ class ActiveTokenizerRequest(Request):
 
 
 class NextTokenizerRequest(Request):
-    """In the order of `Scene.tokenizers`."""
+    """Use the next of `Scene.tokenizers`."""
 
 
 class TokenizerRemovalRequest(Request):
@@ -69,6 +62,13 @@ class ChatFileRequest(Request):
     most_characters: int
 
 
+class UnfilteredRunRequest(Request):
+    """Train once more without the filters, unless `Scene.unfiltered` has that run already."""
+
+    only_if_quick: bool
+    """This is set when a pane wants the run, and the user has not asked for it."""
+
+
 class ComparisonHandler(Handler):
     _is_measuring = False
 
@@ -85,7 +85,7 @@ class ComparisonHandler(Handler):
         self.store.change(others=tuple(others), active=self.scene.active if self.scene.active in others else None)
 
     def _arrive(self, tokenizer: Tokenizer, use: bool = False) -> None:
-        """It takes the place of one with the same name."""
+        """Add a tokenizer, in place of any that has the same name."""
         scene = self.scene
         others = [other for other in scene.others if other.name != tokenizer.name]
         replaces_active = scene.active is not None and scene.active.name == tokenizer.name
@@ -93,7 +93,7 @@ class ComparisonHandler(Handler):
 
     @handles(NamedTokenizersRequest)
     def open(self, request: NamedTokenizersRequest) -> None:
-        """One after the other, so that they keep their order and one failure spoils nothing else."""
+        """They open one after the other, so that they keep their order and one failure spoils nothing else."""
         names = request.names
 
         def go_on(tokenizer: Tokenizer) -> None:
@@ -144,7 +144,7 @@ class ComparisonHandler(Handler):
 
     @handles(MetricsRequest)
     def measure(self, request: MetricsRequest) -> None:
-        """One trial at a time: a trial cannot be stopped, so threads would pile up while the user steps."""
+        """Only one trial runs at a time. A trial cannot be stopped, so threads would pile up while the user steps."""
         from tokui.tasks.compare import trials_of
 
         scene = self.scene
@@ -187,17 +187,10 @@ class ComparisonHandler(Handler):
         self.store.change(shows_chat=True)
 
 
-class UnfilteredRunRequest(Request):
-    """Train once more without the filters, unless `Scene.unfiltered` has that run already."""
-
-    only_if_quick: bool
-    """The user has not asked for it."""
-
-
 class UnfilteredRunHandler(Handler):
     _under_way: UnfilteredRun | None = None
     _failed: UnfilteredRun | None = None
-    """It is tried again only if the user asks."""
+    """A run that failed is tried again only if the user asks."""
 
     def _is_quick(self, run: Snapshot) -> bool:
         return run.origin.bytes <= QUICK_BYTES and not run.origin.selection.is_piped and not self.scene.progress
@@ -219,6 +212,6 @@ class UnfilteredRunHandler(Handler):
             self._under_way, self._failed = None, wanted
             self.store.fail(error)
 
-        # In the model's thread, so that it shows its progress and Esc stops it.
+        # It runs in the model's thread, so that it shows its progress and Esc stops it.
         self.store.submit(lambda model, monitor: wanted.train(monitor), done, failed)
         self._under_way = wanted

@@ -1,7 +1,4 @@
-"""Where the pair or token under a cursor stands in the corpus.
-
-Requests about where a pair or a token stands in the corpus.
-"""
+"""The subject is the pair or token under a cursor. This finds where it stands in the corpus, and what surrounds it."""
 
 from functools import partial
 

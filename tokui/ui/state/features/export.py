@@ -1,7 +1,4 @@
-"""Writes the tokenizer's files and the data files.
-
-Requests that write files. Each asks before it replaces any, unless it has `force`.
-"""
+"""Write the tokenizer's files and the data files. A request asks before it replaces any, unless it has `force`."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -26,7 +23,7 @@ if TYPE_CHECKING:
 
 
 class ExportRequest(Request):
-    """The run as it is at this step, or `Scene.fitted`."""
+    """Export the run as it is at this step, or `Scene.fitted` if that is in use."""
 
     folder: Path
     with_data: bool = False
@@ -42,16 +39,16 @@ class DataByNameRequest(Request):
 
 
 class DataRequest(Request):
-    """The corpus as train.bin and val.bin."""
+    """Write the corpus as train.bin and val.bin."""
 
     folder: Path
     tokenizer: Tokenizer | None
-    """None gives each character an id."""
+    """With None, each character gets an id."""
     force: bool = False
 
 
 class ConversionRequest(Request):
-    """The same tokenizer as `ExportRequest`, in the format that one of `TARGETS` names."""
+    """Write the tokenizer that `ExportRequest` would, in the format that one of `TARGETS` names."""
 
     folder: Path
     target: str
@@ -64,7 +61,7 @@ class ExportHandler(Handler):
         self.store.ask(question, tr("Replace"), replace(request, force=True))
 
     def _may_write(self, request: ExportRequest | DataRequest, names: Iterable[str]) -> bool:
-        """If not, the user is asked, and agreeing sends the request again."""
+        """Say whether the files can be written. If any is in the way, ask, and agreeing sends the request again."""
         self.store.pause()
         try:
             Manifest(request.folder).check(list(dict.fromkeys(names)), request.force)
@@ -124,7 +121,8 @@ class ExportHandler(Handler):
             tokenizer = fitted or model.tokenizer
             try:
                 return convert(request.folder, tokenizer, target, request.force, monitor), tokenizer
-            except AlreadyThere as conflict:  # What must make way depends on the tokenizer there, so it shows late.
+            # What must make way depends on the tokenizer there, so a conflict shows late.
+            except AlreadyThere as conflict:
                 return conflict
 
         def done(outcome: "tuple[Export, Tokenizer] | AlreadyThere") -> None:

@@ -1,7 +1,4 @@
-"""Tabs, the language, notices, the clipboard and lookups.
-
-The languages that the switch goes through, and what each calls itself.
-"""
+"""These requests belong to no one feature: tabs, the language, notices, the clipboard, stopping and lookups."""
 
 import os
 import re
@@ -39,7 +36,7 @@ class NoticeRequest(Request):
 class CopyRequest(Request):
     text: str
     announcement: str
-    """A sentence that says what was sent to the clipboard."""
+    """This sentence says what was sent to the clipboard."""
 
 
 class StopRequest(Request):
@@ -48,7 +45,7 @@ class StopRequest(Request):
 
 @cache
 def _own_name(locale: str) -> str:
-    """It is on the first screen, so it is found in the catalogue's text, without the cost of parsing that."""
+    """The name is on the first screen, so it is read from the catalogue's text, without the cost of parsing that."""
     if locale == ENGLISH:
         return "English"  # Not translated: it is for those who read only English.
     catalogue = (locales.CATALOGUES / f"{locale}.po").read_bytes()
@@ -62,14 +59,14 @@ def _locale_after(locale: str) -> str:
 
 
 def switch_labels() -> list[str]:
-    """Labels that a reader of any of the languages knows, ever shorter. The last names only the next language."""
+    """List ever shorter labels that a reader of any language knows. The last names only the next language."""
     others = [_own_name(locale) for locale in locales.locales() if locale != ENGLISH]
     with_all = ["/".join([*others, english]) for english in (_own_name(ENGLISH), ENGLISH.upper())]
     return [*with_all, _own_name(_locale_after(locales.current_locale()))]
 
 
 def _remember(locale: str) -> str | None:
-    """Returns why the next start will not be in this language, if it will not."""
+    """Remember the language, and return why the next start will not be in it, if it will not."""
     try:
         remember_locale(locale)
     except OSError as error:

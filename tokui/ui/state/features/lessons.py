@@ -1,8 +1,6 @@
-"""Plays a lesson: sets each page up, and watches the scene for what it waits for.
+"""Play a lesson: set each page up, and watch the scene for what the page waits for.
 
 A lesson trains a model of its own. The learner's is set aside, whole, and is still the one that is saved.
-
-Requests of someone who takes a lesson.
 """
 
 from collections.abc import Callable
@@ -33,7 +31,7 @@ class PredictionRequest(Request):
 
 class PageRequest(Request):
     by: int
-    """With 0 the page starts again."""
+    """This many pages are turned. With 0 the page starts again."""
 
 
 class PageResetRequest(Request):
@@ -50,9 +48,9 @@ class LessonExitRequest(Request):
 
 class LessonHandler(Handler):
     _own_scene: Scene | None = None
-    """As the learner left it."""
+    """This is the scene as the learner left it, before the lesson."""
     _loaded: tuple[str, Corpus | None] = ("", None)
-    """The last corpus that a lesson named, and what came of loading it. It belongs to the model's thread."""
+    """This holds the last corpus that a lesson named, and what was loaded for it. Only the model's thread sets it."""
 
     def _bookmark(self) -> Bookmark:
         if self.scene.bookmark is None:
@@ -106,7 +104,7 @@ class LessonHandler(Handler):
         self.store.worker.submit(ModelJob(work, partial(self._show, waiting), partial(self._fail, waiting)))
 
     def _bring_model_to(self, setup: Setup, model: TrainerModel, monitor: Monitor) -> Corpus | None:
-        """In the model's thread."""
+        """This runs in the model's thread."""
         run = model.snapshot() if self.store.set_aside and model.loaded else None
         if not (run and (setup.corpus, run.corpus) == self._loaded and run.recipe == setup.recipe and not run.steered):
             fresh = TrainerModel(setup.recipe)

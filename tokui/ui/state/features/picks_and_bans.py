@@ -1,7 +1,4 @@
-"""Picks, pins and bans, which change the course of a run.
-
-Requests that change the course of a run.
-"""
+"""Picks, pins and bans let the user steer a run."""
 
 from dataclasses import replace
 
@@ -21,7 +18,7 @@ class PickRequest(Request):
     left: int
     right: int
     seen: BpeSnapshot
-    """The run in which the pair was chosen."""
+    """The pair was chosen in this snapshot."""
     agreed: bool = False
     """The user knows that later picks will be lost."""
 
@@ -41,7 +38,7 @@ class BanRequest(Request):
 class BulkBanRequest(Request):
     tokens: tuple[bytes, ...]
     pattern: str | None
-    """Where it alone chose the tokens, it is banned in their place, so that none like them follows."""
+    """If a pattern alone chose the tokens, it is banned in their place, so that none like them follows."""
     agreed: bool = False
 
 
@@ -51,7 +48,7 @@ class BulkUnbanRequest(Request):
 
 class WithdrawalRequest(Request):
     choice: Pick | bytes | str
-    """A pick, a banned token, or a banned pattern."""
+    """This is the pick, the banned token or the banned pattern to take back."""
 
 
 def _picks_lost_by(request: PickRequest, run: BpeSnapshot) -> int:

@@ -1,7 +1,4 @@
-"""Moves along the run: single steps, playing, and going to a step.
-
-Requests that move along the run, whatever its algorithm.
-"""
+"""Move along the run, whatever its algorithm: by single steps, by playing, or straight to a step."""
 
 from functools import partial
 
@@ -24,11 +21,11 @@ WAYS_ON = {
 
 
 class NextStepRequest(Request):
-    """One step."""
+    """Make one step."""
 
 
 class PreviousStepRequest(Request):
-    """One step."""
+    """Take one step back."""
 
 
 class PlaybackRequest(Request):

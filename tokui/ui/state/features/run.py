@@ -1,13 +1,4 @@
-"""Replaces the run: another corpus, another recipe, a saved run.
-
-Requests that replace the run: another corpus, another recipe, a saved run.
-
-Saves the run within a minute of each change. Long work saves it on the way, as it reports progress.
-
-Trains on typed text, and takes up the classroom recipe.
-
-Requests for a corpus that is small enough to follow by hand.
-"""
+"""Replace the run with one on another corpus or recipe, or with a saved one, and save it as it changes."""
 
 import time
 from dataclasses import replace
@@ -28,13 +19,12 @@ from tokui.runs.typed_texts import store_text
 from tokui.tasks.launch import Launch, start
 from tokui.tokenizer.recipe import LIMITS, Recipe
 from tokui.training.trainer import NO_CORPUS
-from tokui.ui.state.features.general import TabRequest
 from tokui.ui.state.requests import Request
 from tokui.ui.state.scene import Scene
 from tokui.ui.state.store import Handler, handles
 from tokui.ui.state.worker import ModelJob
 
-SLOW = 2.0  # Seconds of loading that are worth a question.
+SLOW = 2.0  # A load that took more seconds than this is not discarded without a question.
 
 
 class LaunchRequest(Request):
@@ -49,26 +39,19 @@ class SourcesRequest(Request):
     sources: tuple[str, ...]
 
 
-class StartAgain(Request):
-    """Carry `request` out, after a question if that would lose something. `verb` is on the button that agrees."""
-
-    verb: str
-    request: Request
-
-
 class SavedRunRequest(Request):
-    """The one that was offered when the corpus was opened."""
+    """Return to the saved run that was offered when the corpus was opened."""
 
 
 class SettingsRequest(Request):
-    """They take effect now where that costs nothing. Otherwise they wait for `PendingSettingsRequest`."""
+    """Choose settings. They take effect now if that costs nothing, and else wait for `PendingSettingsRequest`."""
 
     recipe: Recipe
     options: ReadOptions
 
 
 class PendingSettingsRequest(Request):
-    """Those that are waiting."""
+    """Apply the settings that are waiting."""
 
 
 class LevelRequest(Request):
@@ -87,6 +70,18 @@ class RestartRequest(Request):
 
     recipe: Recipe
     options: ReadOptions
+
+
+class TypedCorpusRequest(Request):
+    """Make this text the corpus."""
+
+    text: str
+    recipe: Recipe | None = None
+    """Without a recipe, the one in force is used."""
+
+
+class ClassroomRequest(Request):
+    """Start again with the classroom recipe, or from that with the default one."""
 
 
 class RunHandler(Handler):
@@ -116,7 +111,7 @@ class RunHandler(Handler):
         return tr("This starts again, and discards {picks} and {bans}.", picks=picks, bans=bans)
 
     def _warning_of_loss(self, kept_pins: tuple[str, ...] = ()) -> str | None:
-        """Says what starting again would throw away, if that is worth a question."""
+        """Say what starting again would throw away, if that is worth a question."""
         if warning := self._warning_of_steering_lost(kept_pins):
             return warning
         if self._load_seconds > SLOW and not self.store.set_aside:
@@ -130,10 +125,6 @@ class RunHandler(Handler):
             self.store.ask(warning, verb, request)
         else:
             self.store.post(request)
-
-    @handles(StartAgain)
-    def start_again(self, request: StartAgain) -> None:
-        self._if_agreed(request.verb, request.request)
 
     def _keep_steered_run(self, model: TrainerModel) -> None:
         if model.loaded and model.snapshot().steered:
@@ -166,7 +157,7 @@ class RunHandler(Handler):
         self.store.submit(lambda model, monitor: self._start(model, launch, monitor), done, failed)
 
     def _start(self, model: TrainerModel, launch: Launch, monitor: Monitor) -> list[str]:
-        """In the model's thread. Returns what the user should know."""
+        """Load or resume in the model's thread, and return what the user should know."""
         if launch.resume:
             self.store.saver.spared = Path(launch.resume).expanduser()
         self._keep_steered_run(model)
@@ -192,7 +183,7 @@ class RunHandler(Handler):
     @handles(SourcesRequest)
     def open(self, request: SourcesRequest) -> None:
         scene, sources = self.scene, request.sources
-        recipe = scene.recipe.but(pins=()) if scene.run else scene.recipe  # Another corpus may lack those pieces.
+        recipe = scene.recipe.but(pins=()) if scene.run else scene.recipe  # Another corpus may lack the pinned pieces.
         launch = Launch(selection=Selection(sources, scene.options), changes=vars(recipe))
         recipe_was_chosen = self._recipe_changed_in_app or self.launch.preset or self.launch.changes
         to_or_from_classroom = is_classroom_sample(sources[0]) or scene.recipe.nearest_preset == "classroom"
@@ -298,8 +289,35 @@ class RunHandler(Handler):
         if self.scene.require_run().held_out and recipe.algorithm != "bpe":
             self.store.say(tr("Only BPE measures --holdout at each step, so this run goes without it."))
 
+    @handles(TypedCorpusRequest)
+    def train_on_text(self, request: TypedCorpusRequest) -> None:
+        if not request.text.strip():
+            raise TokuiError(tr("There is no text to train on. Press i, type or paste some, and press F5."))
+        self.store.pause()
+        self.scene.require_rest()
+        recipe = request.recipe or self.scene.recipe.but(pins=())
+        selection = Selection((str(store_text(request.text)),))
+        self.store.change(tab="train")
+        self._if_agreed(tr("Train on the text"), LaunchRequest(Launch(selection=selection, changes=vars(recipe))))
+
+    @handles(ClassroomRequest)
+    def flip_classroom(self, request: ClassroomRequest) -> None:
+        self.store.pause()
+        self.scene.require_rest()
+        run = self.scene.require_run()
+        if run.recipe.base or run.recipe.like:
+            raise TokuiError(tr("This run takes its recipe from a published tokenizer."))
+        preset = "default" if run.recipe.nearest_preset == "classroom" else "classroom"
+        kept = {name: getattr(run.recipe, name) for name in ("algorithm", "score", "vocab_size", "min_frequency")}
+        self.store.change(tab="train")
+        self._if_agreed(
+            tr("Change the recipe"), RestartRequest(Recipe.preset(preset, **kept), run.origin.selection.options)
+        )
+
 
 class AutosaveHandler(Handler):
+    """It saves the run within a minute of each change. Long work saves it on the way, as it reports progress."""
+
     _is_waiting = False
 
     def scene_changed(self, before: Scene) -> None:
@@ -319,44 +337,3 @@ class AutosaveHandler(Handler):
             changes_model=False,
         )
         self.store.worker.submit(job)
-
-
-class TypedCorpusRequest(Request):
-    """Make this text the corpus."""
-
-    text: str
-    recipe: Recipe | None = None
-    """By default, the one in force."""
-
-
-class ClassroomRequest(Request):
-    """Start again with the classroom recipe, or from that with the default one."""
-
-
-class SmallCorpora(Handler):
-    def _if_agreed(self, verb: str, request: Request) -> None:
-        self.store.post(TabRequest("train"))
-        self.store.post(StartAgain(verb, request))
-
-    @handles(TypedCorpusRequest)
-    def train_on_text(self, request: TypedCorpusRequest) -> None:
-        if not request.text.strip():
-            raise TokuiError(tr("There is no text to train on. Press i, type or paste some, and press F5."))
-        self.store.pause()
-        self.scene.require_rest()
-        recipe = request.recipe or self.scene.recipe.but(pins=())
-        selection = Selection((str(store_text(request.text)),))
-        self._if_agreed(tr("Train on the text"), LaunchRequest(Launch(selection=selection, changes=vars(recipe))))
-
-    @handles(ClassroomRequest)
-    def flip_classroom(self, request: ClassroomRequest) -> None:
-        self.store.pause()
-        self.scene.require_rest()
-        run = self.scene.require_run()
-        if run.recipe.base or run.recipe.like:
-            raise TokuiError(tr("This run takes its recipe from a published tokenizer."))
-        preset = "default" if run.recipe.nearest_preset == "classroom" else "classroom"
-        kept = {name: getattr(run.recipe, name) for name in ("algorithm", "score", "vocab_size", "min_frequency")}
-        self._if_agreed(
-            tr("Change the recipe"), RestartRequest(Recipe.preset(preset, **kept), run.origin.selection.options)
-        )

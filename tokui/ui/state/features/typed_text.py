@@ -1,7 +1,4 @@
-"""Keeps the typed text tokenized.
-
-Requests about the text in the Tokenize pane.
-"""
+"""Keep the text of the Tokenize pane tokenized, as the text and the tokenizer change."""
 
 import textwrap
 from functools import partial
@@ -17,7 +14,7 @@ from tokui.ui.state.requests import Request
 from tokui.ui.state.scene import Scene
 from tokui.ui.state.store import Handler, handles
 
-QUICK_TEXT = 2000  # Characters. Longer text is tokenized off the event loop.
+QUICK_TEXT = 2000  # A text of more characters is tokenized off the event loop.
 QUICK_BY_MODEL = {Model.WORDPIECE: 600, Model.UNIGRAM: 300}  # These try many tokens at every place.
 SUGGESTED_CELLS = 44
 
@@ -29,7 +26,7 @@ class EditRequest(Request):
 
 
 class FillRequest(Request):
-    """Put this in the field."""
+    """Put this text in the field."""
 
     text: str
     ids: tuple[int, ...] = ()
@@ -59,7 +56,7 @@ class TypedTextHandler(Handler):
             self.fill(FillRequest(self._suggested))
         has_new_tokenizer = self.scene.tokenizer is not before.tokenizer
         if has_new_tokenizer and self.scene.ids:
-            self.store.change(ids=())  # They were ids of the other one.
+            self.store.change(ids=())  # They were ids of the earlier tokenizer.
         if has_new_tokenizer or (self.scene.text, self.scene.ids) != (before.text, before.ids):
             self._tokenize()
 

@@ -1,7 +1,4 @@
-"""Filters and sorts the vocabulary, off the event loop where it is large.
-
-Requests about the list of the tokens of the tokenizer in use.
-"""
+"""Filter and sort the vocabulary of the tokenizer in use, off the event loop where it is large."""
 
 from contextlib import suppress
 
@@ -14,7 +11,7 @@ from tokui.training.algorithms import AnySnapshot
 from tokui.ui.state.requests import Request
 from tokui.ui.state.store import Handler, handles
 
-QUICK_TOKENS = 8192  # So many are listed in a few milliseconds, and the list is then never behind a key.
+QUICK_TOKENS = 8192  # This many are listed in a few milliseconds, so the list never lags behind a key.
 
 
 class ListingRequest(Request):

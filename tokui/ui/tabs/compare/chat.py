@@ -1,4 +1,4 @@
-"""A conversation as the model would see it."""
+"""This pane shows a conversation as the model would see it, through the chat template."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""The typed text under each tokenizer, lined up character by character."""
+"""This pane shows the typed text under each tokenizer, lined up character by character."""
 
 import re
 from collections import Counter
@@ -27,7 +27,7 @@ _HAN = re.compile("[\u3400-\u9fff]")
 
 
 class WordMark(NamedTuple):
-    """What a tokenizer puts between the text's characters: </w> after a word, or a space before it."""
+    """A tokenizer puts this between the text's characters: </w> after a word, or a space before it."""
 
     place: int
     is_before_word: bool
@@ -46,13 +46,13 @@ class CutText(NamedTuple):
 
 
 class UncutSpan(NamedTuple):
-    """Text in which no row has a cut."""
+    """No row has a cut within this span of the text."""
 
     start: int
     end: int
     label: str
     mark: WordMark | None = None
-    """One that holds a mark has no text."""
+    """A span that holds a mark has no text."""
 
 
 def _over_its_space(text: str, token: Token) -> Token:
@@ -87,7 +87,7 @@ class CutsLookup(Lookup[CutText]):
             monitor.check()
             try:
                 tokens = tuple(_over_its_space(self.text, token) for token in tokenizer.tokenize(self.text))
-            except TokuiError:  # A vocabulary of characters that lacks one.
+            except TokuiError:  # A vocabulary of characters may lack one of the text's.
                 tokens = ()
             name = short_name(retranslated(tokenizer.name))
             rows.append(CutRow(name, tokens, dict(_marks(tokenizer, self.text, tokens))))
@@ -97,7 +97,7 @@ class CutsLookup(Lookup[CutText]):
 
 
 def _stretches(cut: CutText, longest: int) -> list[UncutSpan]:
-    """One that might not fit a line is cut after `longest` characters."""
+    """Cut the text wherever any row does, and after `longest` characters, so that each span fits a line."""
     text = cut.text
     cuts = {0, len(text)}
     for row in cut.rows:
@@ -141,7 +141,7 @@ class Cuts(TextPane):
         return kinds.get(token.kind, palette.tokens[colour % len(palette.tokens)])
 
     def _cells(self, row: CutRow, stretches: list[UncutSpan]) -> list[Line]:
-        """Each stretch with the cell after it: a gap at a cut, a digit where one character is several tokens."""
+        """Draw each span with the cell after it: a gap at a cut, or a digit where a character is several tokens."""
         palette = self.palette
         token_at: dict[int, Token] = {}
         tokens_in: Counter[int] = Counter()

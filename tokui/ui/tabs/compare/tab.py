@@ -1,7 +1,4 @@
-"""Arranges the Compare tab.
-
-Choose a tokenizer to add.
-"""
+"""Arrange the Compare tab, and offer the tokenizers that can be added to it."""
 
 from itertools import islice
 from typing import ClassVar

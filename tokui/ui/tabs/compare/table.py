@@ -1,4 +1,4 @@
-"""Each tokenizer's figures on each source of the corpus."""
+"""This table has each tokenizer's figures on each source of the corpus."""
 
 from typing import ClassVar
 
@@ -15,7 +15,7 @@ from tokui.ui.widgets.line_panes import ListPane
 from tokui.ui.widgets.lines import Line, distinct_name, fit, flush_right, short_name, widest
 
 WIDTHS = (8, 8, 7, 8, 6, 7, 6, 7, 9)
-SPARED = 5  # The column that gives way to long names: how many tokens were used.
+SPARED = 5  # The column of used tokens gives way to long names.
 WIDEST_NAME = 48
 HELD_OUT_MARK = "*"
 

@@ -1,4 +1,4 @@
-"""TODO"""
+"""List the fields of a corpus's records, with a tick on those that are read."""
 
 from dataclasses import replace
 from typing import ClassVar
@@ -18,7 +18,7 @@ from tokui.ui.widgets.lines import Line, fit
 
 
 def _end_of(path: str, width: int) -> str:
-    """Paths differ at their ends."""
+    """Keep the end of a path, since that is where paths differ."""
     start = next(start for start in range(len(path) + 1) if cell_len(path[start:]) <= width)
     return fit(path if start == 0 else ".." + path[start + 2 :].removeprefix("."), width)
 
@@ -36,7 +36,7 @@ class FieldTicks(ListPane):
         self._paths: list[str] = []
         self._ticked: set[str] = set()
         self._ticked_field: str | None = None
-        """The `--field` that was last made of the ticks."""
+        """This `--field` was last made of the ticks."""
         self.display = False
 
     def show(self, account: Coverage, read: set[str], is_whole: bool) -> None:

@@ -1,7 +1,4 @@
-"""The list of files to open.
-
-The samples and the current folder as a tree that unfolds, and completion of typed paths.
-"""
+"""List the samples and the current folder as a tree that unfolds, and complete typed paths."""
 
 import asyncio
 import os
@@ -24,7 +21,7 @@ from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import ListPane
 from tokui.ui.widgets.lines import Line, fit
 
-MAX_ENTRIES = 50_000  # Of one folder. Any other file can be typed.
+MAX_ENTRIES = 50_000  # No more of one folder are listed. Any other file can be typed.
 
 FIRST_SAMPLE = "samples/chinese.txt"
 WIDE_ENOUGH_FOR_SIZES = 28
@@ -39,7 +36,7 @@ class FileEntry:
 
     @property
     def source(self) -> str:
-        """As a command would name it."""
+        """This is its path, as a command would name it."""
         return os.path.join(self.folder, self.name)
 
     @property
@@ -48,7 +45,7 @@ class FileEntry:
 
     @cached_property
     def size(self) -> int | None:
-        """Looked up only for the few entries that come into view."""
+        """The size is looked up only for the few entries that come into view."""
         try:
             return None if self.is_folder else locate(self.source).stat().st_size
         except OSError:
@@ -75,7 +72,7 @@ def _entries(folder: str, depth: int = 0, prefix: str = "") -> list[FileEntry]:
 def _is_folder(item: os.DirEntry[str]) -> bool:
     try:
         return item.is_dir()
-    except OSError:  # Such as a link that leads to itself.
+    except OSError:  # A link may lead to itself.
         return False
 
 
@@ -96,7 +93,7 @@ class FileTree:
         return next((index for index, entry in enumerate(self.entries) if entry.source == source), None)
 
     def _end_of(self, index: int) -> int:
-        """The first row after those that are unfolded under this one."""
+        """Return the first row after those that are unfolded under this one."""
         depth, end = self.entries[index].depth, index + 1
         while end < len(self.entries) and self.entries[end].depth > depth:
             end += 1
@@ -129,7 +126,7 @@ class PathSuggester(Suggester):
         return await asyncio.to_thread(complete_path, value)
 
 
-# Not a DirectoryTree, which takes 7.8 s of processor time to open a folder of 50,000 files. This takes 0.4 s.
+# Textual's DirectoryTree takes 7.8 s of CPU to open a folder of 50,000 files. This takes 0.4 s.
 class FileList(ListPane):
     KEPT = ("cursor", "top", "_files")
     BINDINGS: ClassVar = [
@@ -140,7 +137,7 @@ class FileList(ListPane):
     ]
 
     class Pointed(Message):
-        """The cursor is on this file, or with an empty name on a folder."""
+        """The cursor has come to a file. On a folder, `source` is empty."""
 
         def __init__(self, source: str) -> None:
             super().__init__()

@@ -1,7 +1,4 @@
-"""The first documents of the file under the cursor, or else of the loaded corpus.
-
-A look at the file under the cursor, or else at the loaded corpus, as the chosen options would read it.
-"""
+"""Preview the file under the cursor, or else the loaded corpus, as the chosen options would read it."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -26,7 +23,7 @@ class Glimpse(NamedTuple):
     name: str
     documents: tuple[str, ...] = ()
     report: Report | None = None
-    """None for the loaded corpus, which has its own."""
+    """The loaded corpus has a report of its own, so for that this is None."""
     warning: str | None = None
 
 

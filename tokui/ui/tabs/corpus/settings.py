@@ -1,8 +1,6 @@
-"""Every option of the recipe, of reading and of cleaning, as a list to change.
+"""List every option of the recipe, of reading and of cleaning, and let the user change it.
 
-The rows of the list of options. Each declared option has one, with no word about it here.
-
-The fields of a corpus's records, with a tick on those that are read.
+Each declared option gets its row by itself, so a new option needs no change here.
 """
 
 from abc import ABC, abstractmethod
@@ -31,7 +29,7 @@ SWITCHED = {"on": translatable("on"), "off": translatable("off")}
 
 
 class OptionValues(NamedTuple):
-    """The value of every option."""
+    """These two hold the value of every option."""
 
     recipe: Recipe
     reading: ReadOptions
@@ -49,10 +47,10 @@ class OptionValues(NamedTuple):
 
 
 class SettingRow(ABC):
-    """Its values are spelled as on the command line, in any language."""
+    """A row spells its values as the command line does, in any language."""
 
     cycle: tuple[str, ...] = ()
-    """The texts that Enter goes through. Without any, the value is typed."""
+    """Enter goes through these texts. Without any, the value is typed."""
 
     @property
     @abstractmethod
@@ -60,11 +58,11 @@ class SettingRow(ABC):
 
     @abstractmethod
     def text(self, choices: OptionValues) -> str:
-        """The value, as it is typed."""
+        """Return the value as it is typed."""
 
     @abstractmethod
     def changed(self, choices: OptionValues, text: str) -> OptionValues:
-        """Raises TokuiError where the text will not do."""
+        """Return the values with this row's set from `text`, or raise TokuiError if that will not do."""
 
     @abstractmethod
     def about(self, choices: OptionValues) -> str: ...
@@ -73,7 +71,7 @@ class SettingRow(ABC):
         return True
 
     def brief(self, choices: OptionValues) -> str:
-        """The value, as the list shows it."""
+        """Return the value as the list shows it."""
         text = self.text(choices)
         return tr(SWITCHED[text]) if self.cycle == Switch.choices else text
 
@@ -143,7 +141,8 @@ class OptionRow(SettingRow):
         return self._option.show(choices.of(self._holder))
 
     def changed(self, choices: OptionValues, text: str) -> OptionValues:
-        typed = text if isinstance(self._option.kind, SplitPattern) else text.strip()  # Many start with a space.
+        # Many patterns start with a space.
+        typed = text if isinstance(self._option.kind, SplitPattern) else text.strip()
         return choices.but(self._holder, **{self._option.name: self._option.parse(typed)})
 
     def about(self, choices: OptionValues) -> str:
@@ -200,7 +199,7 @@ class SettingsPane(ListPane):
     ]
 
     class Moved(Message):
-        """`about` has changed."""
+        """The cursor has moved, so `about` has changed."""
 
     def __init__(self) -> None:
         super().__init__(classes="box")
@@ -220,7 +219,7 @@ class SettingsPane(ListPane):
 
     @property
     def about(self) -> str:
-        """The help of the option under the cursor."""
+        """This is the help of the option under the cursor."""
         return self._rows[min(self.cursor, self.length() - 1)].about(self._choices)
 
     def on_cursor(self) -> None:

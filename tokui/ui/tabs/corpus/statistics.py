@@ -1,4 +1,4 @@
-"""What the loaded corpus is made of, and what the filters took out of it."""
+"""These panes show what the loaded corpus is made of, and what the filters took out of it."""
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -21,7 +21,7 @@ from tokui.ui.widgets.lines import Line, fit, labelled, paragraph, widest
 
 LEAST_SHARE = 0.005  # A rarer script would show as 0%.
 PENDING = ".."
-# For the catalogue. Any other script keeps the name that Unicode gives it.
+# These names are marked for translation. Any other script keeps the name that Unicode gives it.
 SCRIPTS = (
     translatable("Han"),
     translatable("Latin"),

@@ -1,4 +1,4 @@
-"""Arranges the Corpus tab: what to open, how to read it, and what came of that."""
+"""Arrange the Corpus tab: what to open, how to read it, and what came of that."""
 
 import os
 from typing import ClassVar
@@ -27,7 +27,7 @@ from tokui.ui.widgets.pane import Tab
 
 
 def sources_in(typed: str) -> tuple[str, ...]:
-    """One path, spaces and all, or else several as a shell would read them."""
+    """Read the text as one path, spaces and all, or else as several, the way a shell would."""
     typed = typed.strip()
     try:
         sources = (typed,) if locate(typed).exists() else tuple(split_paths(typed))
@@ -46,8 +46,6 @@ def _is_file(typed: str) -> bool:
 
 
 class HelpLine(LinePane):
-    """One line of help."""
-
     _option_help: str | None = None
 
     def explain(self, option_help: str | None) -> None:
@@ -87,9 +85,9 @@ class CorpusTab(Tab):
         self._cleaning.display = self._statistics.display = False
         self._enlarges_cleaning = False
         self._source = ""
-        """The file that is pointed at. An empty name stands for the loaded corpus."""
+        """The user is pointing at this file. An empty name stands for the loaded corpus."""
         self._glimpse: Glimpse | None = None
-        """It stays until the next one has been read."""
+        """The last preview stays until the next one has been read."""
 
     def compose(self) -> ComposeResult:
         yield self._path

@@ -1,1 +1,1 @@
-"""The Train tab."""
+"""The Train tab steps through a run, and lets the user steer it."""

@@ -1,6 +1,6 @@
-"""What the Train tab is for any algorithm. What does not fit a small terminal is one key away.
+"""The board and the timeline are what the Train tab is for any algorithm.
 
-The last step in words, over a line that stands for the whole run.
+A pane that does not fit a small terminal is one key away.
 """
 
 from collections.abc import Hashable
@@ -26,7 +26,7 @@ WIDE, TALL = 130, 38
 class Board(Tab):
     KEPT = ("_view",)
     _upper: Widget
-    """All but the plots and the timeline."""
+    """This holds all but the plots and the timeline."""
 
     def __init__(self, table: Widget, plots: Widget, filter_hint: str) -> None:
         super().__init__()
@@ -40,7 +40,7 @@ class Board(Tab):
         """Show the panes that fit, and offer the keys that bring up the others."""
 
     def _focus_for_view(self) -> Widget | None:
-        """None leaves the focus where it is."""
+        """Return the pane to focus after a change of view, or None to leave the focus where it is."""
 
     def _arrange(self) -> None:
         wide, tall = self.app.size.width >= WIDE, self.app.size.height >= TALL
@@ -84,6 +84,8 @@ class Board(Tab):
 
 
 class Timeline(LinePane):
+    """The last step is told in words, over a line that stands for the whole run."""
+
     _track = 1
     _span = 1
 

@@ -1,7 +1,4 @@
-"""Compression and the winning count against the vocabulary's size.
-
-What the vocabulary's size buys.
-"""
+"""Plot compression and the winning count against the vocabulary's size, to show what a larger one buys."""
 
 import math
 from collections.abc import Callable, Hashable, Iterable
@@ -26,7 +23,7 @@ class Point(NamedTuple):
 
 
 def _points_at(snapshot: BpeSnapshot, steps: Iterable[int]) -> list[Point]:
-    """The figures at steps of the history, those taken back included."""
+    """Return the figures at steps of the history, which include those that were taken back."""
     return [
         Point(
             snapshot.size_at(step),
@@ -39,7 +36,7 @@ def _points_at(snapshot: BpeSnapshot, steps: Iterable[int]) -> list[Point]:
 
 
 def _round_sizes(low: int, high: int, most: int) -> list[int]:
-    """The multiples of the least round number that has at most `most` of them from `low` to `high`."""
+    """List the multiples of the least round number that has at most `most` of them from `low` to `high`."""
     strides = (digit * 10**power for power in range(8) for digit in (1, 2, 5))
     ranges = (range(-(-low // stride) * stride, high + 1, stride) for stride in strides)
     return list(next((sizes for sizes in ranges if len(sizes) <= most), ()))

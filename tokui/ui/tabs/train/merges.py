@@ -1,4 +1,4 @@
-"""The merges so far, and the picks and bans that steered them."""
+"""These panes list the merges so far, and the picks, bans and terms that steered them."""
 
 from collections.abc import Hashable
 from typing import ClassVar
@@ -22,7 +22,7 @@ from tokui.ui.widgets.lines import Line, fit, widest
 
 
 class MergesPane(ListPane):
-    """Newest first. Merges that were taken back lie above, dimmed."""
+    """The newest merge comes first. Those that were taken back lie above it, dimmed."""
 
     BINDINGS: ClassVar = [
         key("enter", "choose", translatable("Go there"), translatable("Go to the step of this merge"), show=True),

@@ -1,4 +1,4 @@
-"""The table of the pairs that could be merged next."""
+"""This table lists the pairs that could be merged next."""
 
 from collections.abc import Hashable, Sequence
 from typing import ClassVar
@@ -43,7 +43,7 @@ def _headings(run: BpeSnapshot) -> list[str]:
 
 
 def _figures(run: BpeSnapshot, pair: PairCount) -> list[str]:
-    """The last one decides."""
+    """The last of the figures decides which pair wins."""
     if run.recipe.algorithm == "bpe":
         return [f"{pair.count:,}"]
     counts = pair.count, run.token_counts[pair.left], run.token_counts[pair.right]
@@ -59,7 +59,7 @@ class PairsPane(ListPane):
     _position: object = None
     _shown: object = None
     _widths: Sequence[int] = ()
-    """Of the columns of figures."""
+    """These are the widths of the columns of figures."""
 
     @property
     def pairs(self) -> tuple[PairCount, ...]:
@@ -116,7 +116,7 @@ class PairsPane(ListPane):
         return [[Segment(titles, self.palette.faint)]]
 
     def _remarks(self, run: BpeSnapshot, index: int, room: int) -> Line:
-        """Whether it ties, and where the label leaves room, what the last merge did to its count."""
+        """Say whether the pair ties and, if the label leaves room, what the last merge did to its count."""
         pair, palette = self.pairs[index], self.palette
         near = self.pairs[max(0, index - 1) : index + 2]
         is_tied = sum(_score(run, other) == _score(run, pair) for other in near) > 1

@@ -1,4 +1,4 @@
-"""Arranges the Train tab for BPE and WordPiece."""
+"""Arrange the Train tab for BPE and WordPiece."""
 
 from typing import ClassVar
 

@@ -1,4 +1,4 @@
-"""The corpus as tokens. Those that the run has learned are coloured."""
+"""This pane shows the corpus as tokens, with colour on those that the run has learned."""
 
 from collections.abc import Hashable, Iterator
 from itertools import chain, islice, pairwise
@@ -22,11 +22,11 @@ BYTES_PER_CELL = 3
 _UNSTYLED, _ITALIC, _UNDERLINED = Style(), Style(italic=True), Style(underline=True)
 _CLOSING = tuple(mark.encode() for mark in CLOSING)
 _PlacedLine = tuple[int, Line]
-"""Where in the spool a row starts, and the row."""
+"""This pairs the place in the spool where a row starts with the row."""
 
 
 def _is_lone_symbol(run: Snapshot, token: Token) -> bool:
-    """A character that no step has touched. Its edges need no mark, as those of a byte's hex or of </w> do."""
+    """A character that no step has touched needs no mark at its edges, as a byte's hex or </w> does."""
     if run.tokenizer.base or is_learned(run.tokenizer, token.id):
         return False
     return len(token_label(token.data, running_text=True)) == 1
@@ -78,7 +78,7 @@ class CorpusText(ScrollingPane):
         assert run.corpus is not None
         row: _PlacedLine = (start, [])
         used, ended = 0, False
-        fresh = start, 0  # The row's last token that may start a row: its place, and its first segment.
+        fresh = start, 0  # This is the place and the first segment of the row's last token that may start a row.
         for placed, style in self._styled(run, tokens_from(run.corpus.spool, run.tokenizer, start, length)):
             data = placed.token.data
             parts = [(" ", palette.faint)] if placed.gap and "\n" not in placed.gap else []

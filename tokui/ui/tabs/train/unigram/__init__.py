@@ -1,1 +1,1 @@
-"""The Train tab of a Unigram run, which prunes where the others merge."""
+"""A Unigram run has a Train tab of its own, since it prunes where the others merge."""

@@ -1,4 +1,4 @@
-"""Unigram's phases, with the size and the likelihood after each: as a list, and as curves."""
+"""Show Unigram's phases with the size and the likelihood after each, as a list and as curves."""
 
 import math
 from collections.abc import Callable, Hashable
@@ -21,7 +21,7 @@ KINDS = {
     "prune": translatable("prune"),
     "finish": translatable("finish"),
 }
-STEP, KIND, SIZE, BITS = 2, 7, 10, 9  # The widths of these columns.
+STEP, KIND, SIZE, BITS = 2, 7, 10, 9  # These are the widths of the columns.
 
 
 def _row(step: str, kind: str, size: str, bits: str) -> str:
@@ -29,7 +29,7 @@ def _row(step: str, kind: str, size: str, bits: str) -> str:
 
 
 class PhaseList(ListPane):
-    """Those that were taken back are dimmed, and so is the one to come."""
+    """Phases that were taken back are dimmed, and so is the one to come."""
 
     BINDINGS: ClassVar = [
         key("enter", "choose", translatable("Go there"), translatable("Go to this phase"), show=True),

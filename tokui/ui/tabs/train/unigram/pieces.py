@@ -1,10 +1,7 @@
-"""The table of Unigram's pieces, with the line at which the next cut would fall.
+"""These panes list Unigram's pieces: those in the vocabulary, and those that are gone.
 
-The rows of the table of pieces: the best first, the cut line, those under it, and the gone that a filter finds.
-
-The pieces that Unigram has dropped, and why.
-
-What the table of pieces and the list of the gone have in common.
+The table ranks the best first, and draws the line at which the next cut would fall. After the pieces under the line
+come the gone ones that a filter finds.
 """
 
 import math
@@ -43,13 +40,10 @@ from tokui.ui.widgets.line_panes import ListPane
 from tokui.ui.widgets.lines import Line, fit, flush_right, padded, paragraph, widest
 
 NARROW = 40
-
 FIRST_WANTED = 200
-
 MOST_GONE = 200
 MOST_SEARCHED = 2000  # Each row costs a split.
-
-PROBABILITY, LOSS = 9, 7  # The widths of these columns.
+PROBABILITY, LOSS = 9, 7  # These are the widths of the columns.
 
 
 class PieceList(ListPane):
@@ -65,12 +59,12 @@ class PieceList(ListPane):
         return None
 
     def remark(self, index: int) -> str:
-        """What stands under the rows while the cursor is on this one."""
+        """Return what stands under the rows while the cursor is on this one."""
         return ""
 
     @property
     def run_to_list(self) -> UnigramSnapshot | None:
-        """None during long work, which the listing would slow down."""
+        """There is none during long work, which the listing would slow down."""
         run = self.scene.pruning
         return run if run and run.seed and not self.scene.progress else None
 
@@ -212,7 +206,7 @@ class PieceRanking:
 
     @property
     def staying(self) -> int:
-        """Also the row of the cut line."""
+        """This many pieces would stay, so it is also the row of the cut line."""
         return len(self.standings) - self.standings.going
 
     @property
@@ -224,7 +218,7 @@ class PieceRanking:
         return self.first_gone + len(self.gone)
 
     def at(self, row: int) -> Standing | Fate | None:
-        """None is the cut line."""
+        """Return what a row holds, or None for the cut line."""
         if row >= self.first_gone:
             return self.gone[row - self.first_gone]
         if self.has_line and row == self.staying:
@@ -232,7 +226,7 @@ class PieceRanking:
         return self.standings[len(self.standings) - 1 - row + (self.has_line and row > self.staying)]
 
     def after_symbols(self) -> int:
-        """The symbols head the table, and a Chinese corpus has thousands."""
+        """Return the first row after the symbols, which head the table. A Chinese corpus has thousands."""
 
         def is_longer(row: int) -> bool:
             return self.standings[len(self.standings) - 1 - row].loss != math.inf
@@ -240,7 +234,7 @@ class PieceRanking:
         return bisect_left(range(self.staying), True, key=is_longer)
 
     def opening_row(self) -> int:
-        """The piece that the filter spells, or else one by the cut line. At the end it is the best."""
+        """Open at the piece that the filter spells, or else by the cut line. At the run's end, open at the best."""
         if self.gone and self.gone[0].data == self.containing:
             return self.first_gone
         if self.containing and (token := id_of_piece(self.run, self.containing)) is not None:
@@ -255,7 +249,7 @@ class PieceRanking:
 
 
 class RankingLookup(Lookup[tuple[PieceRanking, int]]):
-    """With the row to open it at."""
+    """Rank the pieces, and find the row at which to open the table."""
 
     run: UnigramSnapshot
     containing: bytes

@@ -1,7 +1,4 @@
-"""Arranges the Train tab for Unigram.
-
-The pins and bans that steered Unigram.
-"""
+"""Arrange the Train tab for Unigram, and list the pins and bans that steered it."""
 
 from typing import ClassVar
 
@@ -30,7 +27,7 @@ class PinList(ListPane):
 
     @property
     def _choices(self) -> list[tuple[str, UnpinRequest | WithdrawalRequest]]:
-        """Each one's label, and the request that takes it back."""
+        """Each pin and banned pattern has a label, and the request that takes it back."""
         run = self.scene.pruning
         if run is None:
             return []
@@ -40,7 +37,7 @@ class PinList(ListPane):
         ]
 
     def _choice(self, index: int) -> tuple[str, UnpinRequest | WithdrawalRequest]:
-        """The bans, which come last, may be thousands."""
+        """Banned tokens come last and may be thousands, so each is made only when it is asked for."""
         if index < len(choices := self._choices):
             return choices[index]
         data = self.scene.require_run().bans[index - len(choices)]

@@ -64,7 +64,7 @@ def test_shares_are_those_among_every_way_to_cut():
     assert choices.ways == len(chances) > 3
     assert [choice.share for choice in choices.best] == pytest.approx([chance / sum(chances) for chance in chances[:3]])
     part = splits_at(tokenizer, tokenized(tokenizer, word * 100), 50, 1)
-    assert not part.is_whole_piece and len(b"".join(part.best[0].pieces)) <= MOST_CHARACTERS
+    assert not part.is_whole_word and len(b"".join(part.best[0].pieces)) <= MOST_CHARACTERS
 
 
 async def test_it_says_at_once_why_text_fell_into_bytes_and_the_chat_still_reads():

@@ -19,7 +19,7 @@ from tokui.core.progress import Monitor
 from tokui.core.redaction import masked, masked_message
 from tokui.corpus import shards
 from tokui.corpus.selection import Selection
-from tokui.tasks import spreading
+from tokui.executor import run as executor
 from tokui.tasks.clean.run import clean
 from tokui.tasks.repeat_command import train_command
 
@@ -175,7 +175,7 @@ def test_the_checkpoint_of_a_job_that_was_stopped_has_no_path_and_its_warnings_c
     monkeypatch.setattr(shards, "SHARD_FILES", 1)
     for name in "cdefghijklmnop":
         (home / "data" / f"{name}.jsonl").write_text(RECORDS, "utf-8")
-    monkeypatch.setattr(spreading, "WORTH_RESUMING", 0)
+    monkeypatch.setattr(executor, "WORTH_RESUMING", 0)
     selection, output, stop = Selection((str(home / "data"),)), Path("out/kept.jsonl"), Event()
     with pytest.raises(Cancelled):
         clean(

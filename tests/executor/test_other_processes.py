@@ -35,7 +35,7 @@ def corpus(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for module, name, size in (
         (shards, "SHARD_FILES", 2),
-        (tokenize, "LEAST_TASK", 3000),
+        (tokenize, "SMALLEST_SHARD", 3000),
         (pipeline, "BATCH_DOCUMENTS", 20),
         (count, "BATCH", 3000),
         (chunks, "PART", 3000),

@@ -13,10 +13,10 @@ from tokui.core.errors import Cancelled
 from tokui.core.progress import SILENT, Monitor, Stage
 from tokui.corpus import shards
 from tokui.corpus.selection import Selection
+from tokui.executor import run as executor
 from tokui.executor.checkpoint import Checkpoint
 from tokui.executor.dask import workers_at
 from tokui.formats.load import open_tokenizer
-from tokui.tasks import spreading
 from tokui.tasks.count import count_files
 from tokui.tasks.prepare import shuffle, tape_writer, tokenize
 from tokui.tasks.prepare.options import PrepareOptions
@@ -48,11 +48,11 @@ def corpus(cli):
 
 def make_shards_small(monkeypatch):
     monkeypatch.setattr(shards, "SHARD_BYTES", 8000)
-    monkeypatch.setattr(tokenize, "LEAST_TASK", 10_000)
+    monkeypatch.setattr(tokenize, "SMALLEST_SHARD", 10_000)
     monkeypatch.setattr(tape_writer, "PART", 2000)
     monkeypatch.setattr(shuffle, "PILE", 30_000)
     monkeypatch.setattr(shuffle, "WAYS", 3)
-    monkeypatch.setattr(spreading, "WORTH_RESUMING", 0)
+    monkeypatch.setattr(executor, "WORTH_RESUMING", 0)
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ import pytest
 
 from tokui.core.parallel import Workers
 from tokui.corpus import shards
+from tokui.executor import run as executor
 from tokui.executor.checkpoint import JOB, Checkpoint
-from tokui.tasks import spreading
 
 
 class Machines(Executor):
@@ -68,8 +68,8 @@ def test_no_name_is_looked_up_before_another_machine_makes_it(cli, tmp_path, mon
     (tmp_path / "a.jsonl").write_text("\n".join(lines))
     assert cli("train", "a.jsonl", "--merges", 5, "-o", "tok").returncode == 0
     monkeypatch.setattr(shards, "SHARD_BYTES", 6000)
-    monkeypatch.setattr(spreading, "WORTH_RESUMING", 0)
-    monkeypatch.setattr(spreading, "workers_at", workers_at)
+    monkeypatch.setattr(executor, "WORTH_RESUMING", 0)
+    monkeypatch.setattr(executor, "workers_at", workers_at)
     done = cli(*arguments, "a.jsonl", "--cluster", "tcp://unused")
     assert done.returncode == 0, done.stderr
     assert mistakes == []

@@ -19,8 +19,8 @@ from tokui.corpus.filter.verdict import NAMED, DropReason, Verdict
 from tokui.corpus.report import Removal
 from tokui.corpus.selection import Selection
 from tokui.corpus.stream import for_filters
+from tokui.executor import run as executor
 from tokui.executor.dask import workers_at
-from tokui.tasks import spreading
 from tokui.tasks.clean.run import clean
 
 LINES = [line for name in ("chinese", "english") for line in (SAMPLES / f"{name}.txt").read_text("utf-8").splitlines()]
@@ -80,7 +80,7 @@ def stop_midway(folder, address):
 def test_the_files_and_the_summary_are_those_of_one_stream(monkeypatch, address, names):
     expected = (removed, *_), _ = cleaned("stream", names=names)
     assert all(removal.documents for removal in removed.values())
-    monkeypatch.setattr(spreading, "WORTH_RESUMING", 0)
+    monkeypatch.setattr(executor, "WORTH_RESUMING", 0)
     assert cleaned("shards", address, names=names) == expected
 
 
@@ -92,14 +92,14 @@ def test_shards_cut_no_passage_from_those_that_it_is_judged_with(monkeypatch, ad
     Path("b.txt").write_bytes(text.encode())
     Path("terms.txt").write_text("casino\n")
     expected = cleaned("stream")
-    monkeypatch.setattr(spreading, "WORTH_RESUMING", 0)
+    monkeypatch.setattr(executor, "WORTH_RESUMING", 0)
     cut = shards.shards_of(for_filters(Selection(("b.txt",))), SILENT)
     assert len(cut) > 5 and cleaned("shards", address) == expected
 
 
 def test_a_stopped_job_skips_what_it_finished(monkeypatch, address, news):
     done, files = cleaned("stream")
-    monkeypatch.setattr(spreading, "WORTH_RESUMING", 0)
+    monkeypatch.setattr(executor, "WORTH_RESUMING", 0)
     stop_midway("out", address)
     (first_part,) = Path("out").glob(".tokui-job-*/*/parts-0/0.jsonl")
     first_part.write_bytes(b"from before\n" + first_part.read_bytes())
@@ -110,7 +110,7 @@ def test_a_stopped_job_skips_what_it_finished(monkeypatch, address, news):
 @pytest.mark.parametrize("changed", ["b.txt", "terms.txt"])
 def test_a_stopped_job_starts_anew_when_a_file_has_changed(monkeypatch, news, changed):
     with monkeypatch.context() as patch:
-        patch.setattr(spreading, "WORTH_RESUMING", 0)
+        patch.setattr(executor, "WORTH_RESUMING", 0)
         stop_midway("out", None)
         Path(changed).write_text("of\nand\n")
         again = cleaned("out")

@@ -17,7 +17,7 @@ from tokui.corpus import shards
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
 from tokui.corpus.stream import read_corpus
-from tokui.tasks import spreading
+from tokui.executor import run as executor
 from tokui.tasks.clean.run import clean
 
 
@@ -181,7 +181,7 @@ def corpus(request, cli, monkeypatch):
     write_jsonl(Path("c.jsonl"), [f"This is record number {number}." for number in range(100)])
     if request.param == "shards":
         monkeypatch.setattr(shards, "SHARD_BYTES", 1000)
-        monkeypatch.setattr(spreading, "WORTH_RESUMING", 0)
+        monkeypatch.setattr(executor, "WORTH_RESUMING", 0)
 
 
 @pytest.mark.parametrize("name", ["out.jsonl", "r.jsonl"])

@@ -223,7 +223,7 @@ def test_any_mix_of_files_and_records_keeps_every_document_and_the_ids_of_its_wh
     for module, name, value in (
         (tape_writer, "PART", 30),
         (shards, "SHARD_BYTES", 200),
-        (tokenize, "LEAST_TASK", 150),
+        (tokenize, "SMALLEST_SHARD", 150),
         (tokenize, "MARGIN", 24),
         (chunks, "PART", 30),
         (chunks, "MARGIN", 24),

@@ -12,9 +12,9 @@ from tokui.cli.summary import labelled, reading_lines
 from tokui.core.i18n import tr, tr_n
 from tokui.core.progress import Monitor
 from tokui.corpus.report import documents_text
+from tokui.executor.run import workers_for
 from tokui.tasks.clean.outputs import Cleaned
-from tokui.tasks.clean.run import check_spreadable, clean
-from tokui.tasks.spreading import workers_for
+from tokui.tasks.clean.run import check_for_cluster, clean
 
 MAX_WORKERS = 256
 
@@ -57,7 +57,7 @@ def main(arguments: list[str]) -> None:
     args = _parse(arguments)
     selection, output = selection_from(args), Path(args.output).expanduser()
     if args.cluster:
-        check_spreadable(selection, args.filter)
+        check_for_cluster(selection, args.filter)
     with ExitStack() as stack:
         monitor = Monitor(stack.enter_context(progress_bar()))
         workers = stack.enter_context(workers_for(args.cluster, selection.without_filters(), monitor, [output.parent]))

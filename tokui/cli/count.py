@@ -10,8 +10,8 @@ from tokui.cli.parser import add_tokenizers_flag, command_parser
 from tokui.core.i18n import headed, tr
 from tokui.core.progress import Monitor
 from tokui.corpus.splits import ALL
+from tokui.executor.run import workers_for
 from tokui.tasks.count import FileCount, count_files
-from tokui.tasks.spreading import workers_for
 
 
 def _parse(arguments: list[str]) -> Namespace:

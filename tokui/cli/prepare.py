@@ -13,12 +13,12 @@ from tokui.cli.training_flags import add_recipe_flag, parse_with_recipe
 from tokui.core.i18n import tr
 from tokui.core.options import options_of
 from tokui.core.progress import Monitor
+from tokui.executor.run import workers_for
 from tokui.tasks.prepare.options import PrepareOptions
 from tokui.tasks.prepare.run import Prepared, prepare
 from tokui.tasks.prepare.summary import notices, summary
 from tokui.tasks.prepare.tape_writer import Count
 from tokui.tasks.prepare.tokenize import CUT, NOTHING_LEFT
-from tokui.tasks.spreading import workers_for
 from tokui.tokenizer.chat_template.omissions import losses_as_json
 
 

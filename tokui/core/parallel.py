@@ -1,6 +1,6 @@
 """The one seam through which bulk work runs.
 
-Such work is a module-level function and a stream of shards, all picklable, whose results the caller adds up in
+Such work is a module-level function and a stream of items, all picklable, whose results the caller adds up in
 order. So it gives the same on any `Executor`. The default is threads: the work is NumPy's or a tokenizer's, which
 let go of the interpreter lock, so nothing is copied and no process can be left behind.
 """
@@ -15,7 +15,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from tokui.core.system import cpu_quota
 
-Shard = TypeVar("Shard")
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 MAX_THREADS = 16
 
@@ -24,9 +24,13 @@ class Workers(NamedTuple):
     """Where bulk work runs."""
 
     number: int | None = None
-    """How many shards are worked on at once. By default, one for each core."""
+    """How many items are worked on at once. By default, one for each core."""
     executor: Executor | None = None
     """By default, threads. One that is given stays the caller's to shut down."""
+
+    @property
+    def at_once(self) -> int:
+        return self.number or min(cores(), MAX_THREADS)
 
 
 THREADS = Workers()
@@ -43,14 +47,14 @@ def _unpickled(data: bytes) -> Any:
     return pickle.loads(data)
 
 
-class _Reused(Generic[Shard, Result]):
+class _Reused(Generic[Item, Result]):
     """Work that is pickled once and unpickled once in each process, since it may hold a whole tokenizer."""
 
-    def __init__(self, work: Callable[[Shard], Result]) -> None:
+    def __init__(self, work: Callable[[Item], Result]) -> None:
         self._work = work
 
-    def __call__(self, shard: Shard) -> Result:
-        return self._work(shard)
+    def __call__(self, item: Item) -> Result:
+        return self._work(item)
 
     @cached_property
     def _pickled(self) -> bytes:
@@ -61,11 +65,11 @@ class _Reused(Generic[Shard, Result]):
 
 
 def in_order(
-    work: Callable[[Shard], Result], items: Iterable[Shard], workers: Workers | int | None = None
+    work: Callable[[Item], Result], items: Iterable[Item], workers: Workers | int | None = None
 ) -> Iterator[Result]:
-    """Like `Executor.map`, but it takes only a few items ahead. Bind what all shards need with `partial`."""
-    number, given = workers if isinstance(workers, Workers) else Workers(workers)
-    number = number or min(cores(), MAX_THREADS)
+    """Like `Executor.map`, but it takes only a few items ahead. Bind what all items need with `partial`."""
+    workers = workers if isinstance(workers, Workers) else Workers(workers)
+    number, given = workers.at_once, workers.executor
     executor = given or ThreadPoolExecutor(number)
     reused = _Reused(work)
     waiting: deque[Future[Result]] = deque()
@@ -89,11 +93,11 @@ def _standing_threads(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(MAX_THREADS)
 
 
-def meanwhile(work: Callable[[Shard], Result], item: Shard) -> Future[Result]:
+def meanwhile(work: Callable[[Item], Result], item: Item) -> Future[Result]:
     return _standing_threads(os.getpid()).submit(work, item)
 
 
-def side_by_side(work: Callable[[Shard], Result], items: Sequence[Shard]) -> list[Result]:
+def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """For work of a millisecond on shared arrays. This thread takes the first item, and waiting threads the rest."""
     if len(items) == 1:
         return [work(items[0])]

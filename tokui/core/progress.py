@@ -74,6 +74,25 @@ class Monitor:
 
 SILENT = Monitor()
 
+
+class Meter:
+    """Counts the progress of one stage. Without a stage it reports nothing, and only checks whether to stop."""
+
+    def __init__(self, monitor: Monitor, stage: Stage | None, total: int | None) -> None:
+        self._monitor, self._stage, self._total = monitor, stage, total
+        self._done = 0
+
+    def reach(self, done: int) -> None:
+        self._done = done
+        if self._stage is None:
+            self._monitor.check()
+        else:
+            self._monitor.report(self._stage, done, self._total)
+
+    def advance(self, size: int) -> None:
+        self.reach(self._done + size)
+
+
 Tell = Callable[[str], None]
 
 _listener: Tell = warnings.warn

@@ -77,6 +77,18 @@ def shards_of(selection: Selection, monitor: Monitor) -> list[InputShard]:
     return [shard for source, own in enumerate(files) for shard in _divided(source, own, selection.options, monitor)]
 
 
+def total_size(shards: list[InputShard]) -> int | None:
+    """Return the bytes on disk, or None if the size of any file is unknown."""
+    if any(file.size is None for shard in shards for file in shard.files):
+        return None
+    return sum(shard.size for shard in shards)
+
+
+def needs_one_stream(selection: Selection) -> bool:
+    """Shards cannot be read apart where a document's fate depends on the others, or only this process can read it."""
+    return selection.is_piped or selection.options.thins or bool(selection.options.filters)
+
+
 def read_shard(
     shard: InputShard, options: ReadOptions, report: Report, advance: Advance = lambda _: None
 ) -> Iterator[Document]:

@@ -6,14 +6,14 @@ from copy import copy, deepcopy
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import sentences, tr, tr_n
 from tokui.core.parallel import THREADS, Workers
-from tokui.core.progress import Monitor, Stage
+from tokui.core.progress import Meter, Monitor, Stage
 from tokui.corpus.documents import Document, Sourced, utf8
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.readers.file import stream_files
 from tokui.corpus.readers.text import BY_PASSAGE
 from tokui.corpus.report import Contribution, Report
-from tokui.corpus.selection import STANDARD_INPUT, Selection
-from tokui.corpus.sources.files import files_of
+from tokui.corpus.selection import Selection
+from tokui.corpus.sources.files import File, files_of
 
 
 def check_selection(selection: Selection) -> None:
@@ -39,17 +39,14 @@ def note_empty_source(name: str, selection: Selection, report: Report) -> None:
         report.warn(tr("There is no text in {name}.", name=name))
 
 
+def meter_for(files: list[File], monitor: Monitor, stage: Stage) -> Meter:
+    sizes = [file.size for file in files]
+    return Meter(monitor, stage, None if None in sizes else sum(filter(None, sizes)))
+
+
 def _parsed(selection: Selection, report: Report, monitor: Monitor, stage: Stage) -> Iterator[Sourced]:
     files = [files_of(source, selection.options, monitor) for source in selection.sources]
-    sizes = [file.size for group in files for file in group]
-    total = None if None in sizes else sum(filter(None, sizes))
-    done = 0
-
-    def advance(size: int) -> None:
-        nonlocal done
-        done += size
-        monitor.report(stage, done, total)
-
+    advance = meter_for([file for group in files for file in group], monitor, stage).advance
     for source, name in enumerate(selection.names):
         is_empty, before = True, deepcopy(report.coverage)
         for document in stream_files(files[source], selection.options, report, advance):
@@ -124,43 +121,3 @@ def read_corpus(
         yield source, counted(document, report.contributions[source])
     if not any(contribution.documents for contribution in report.contributions):
         raise TokuiError(why_empty(selection, report))
-
-
-class EachFile:
-    """A sample or a mix is drawn from whole sources, so then those stand in for the files."""
-
-    def __init__(self, selection: Selection, report: Report, monitor: Monitor, stage: Stage) -> None:
-        self._selection, self._report, self._monitor, self._stage = selection.from_here(), report, monitor, stage
-        self.names: dict[int, str] = {}
-        """By the number that comes with each document. Once all is read: every file but those that were skipped."""
-
-    def documents(self, workers: Workers) -> Iterator[Sourced]:
-        selection, options = self._selection, self._selection.options
-        if options.sample or options.mix:
-            self.names = dict(enumerate(selection.names))
-            return read_corpus(selection, self._report, self._monitor, workers, self._stage)
-        if options.filters:
-            return cleaned(self._parsed(for_filters(selection)), options, self._report, workers)
-        return self._parsed(selection)
-
-    def _parsed(self, selection: Selection) -> Iterator[Sourced]:
-        options = selection.options
-        files = [(source, file) for source in selection.sources for file in files_of(source, options, self._monitor)]
-        sizes = [file.size for _, file in files]
-        done, total = 0, None if None in sizes else sum(filter(None, sizes))
-
-        def advance(size: int) -> None:
-            nonlocal done
-            done += size
-            self._monitor.report(self._stage, done, total)
-
-        for number, (source, file) in enumerate(files):
-            has_text, skipped = False, self._report.skipped_files
-            for document in stream_files([file], selection.options, self._report, advance):
-                has_text = True
-                yield number, document
-            if has_text or self._report.skipped_files == skipped:
-                self.names[number] = source if source == STANDARD_INPUT else file.name
-
-
-"""For all the files together."""

@@ -1,13 +1,13 @@
 """Measure tokenizers on corpora of any size, in one pass."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
-from tokui.analysis.metrics import Metrics, TextSample, metrics_of
+from tokui.analysis.metrics import Metrics, TextSample, TokenTally, metrics_of, tally_of
 from tokui.core.errors import TokuiError
 from tokui.core.parallel import THREADS, Workers
 from tokui.core.progress import Monitor, Stage
@@ -19,7 +19,8 @@ from tokui.corpus.selection import Selection
 from tokui.corpus.splits import SplitChoice, chosen_splits
 from tokui.corpus.stream import read_corpus
 from tokui.runs.run_file import read_origin
-from tokui.tasks.count import tally_documents
+from tokui.tasks.count import batches_of, blocks_of, parts_in
+from tokui.tokenizer.chunks import Cutter
 from tokui.tokenizer.tokenizer import Tokenizer
 
 
@@ -30,7 +31,24 @@ class Evaluation(NamedTuple):
     trained_on: bool
 
 
-def _shares_a_split(trained: ReadOptions, choice: SplitChoice | None) -> bool:
+def tally_documents(
+    tokenizers: Sequence[Tokenizer],
+    documents: Iterable[Document],
+    options: ReadOptions,
+    sample: TextSample | None = None,
+) -> list[TokenTally]:
+    """Return a tally for each tokenizer. The documents were read with `options`, and `sample` is shown their text."""
+    totals = [tally_of(tokenizer, []) for tokenizer in tokenizers]
+    cutters = list(map(Cutter, tokenizers))
+    for blocks in batches_of(blocks_of(documents, options)):
+        if sample is not None:
+            sample.add(block.text for block in blocks)
+        for tokenizer, cutter, total in zip(tokenizers, cutters, totals, strict=True):
+            total.add(tally_of(tokenizer, parts_in(cutter, blocks), total.difference))
+    return totals
+
+
+def _has_split_in_common(trained: ReadOptions, choice: SplitChoice | None) -> bool:
     if choice is None:
         return True
     splits = chosen_splits(choice.source, [*choice.read, *choice.left], trained.dataset_split)
@@ -44,7 +62,7 @@ def _was_trained_on(tokenizer: Tokenizer, source: str, sha256: str, choice: Spli
             origin = read_origin(tokenizer.files[0].parent)
             if sha256 == origin.sha256:
                 return True
-            return origin.selection.includes(source) and _shares_a_split(origin.selection.options, choice)
+            return origin.selection.includes(source) and _has_split_in_common(origin.selection.options, choice)
     return False
 
 
@@ -54,7 +72,6 @@ def _evaluate_source(
     documents: Iterator[Sourced],
     options: ReadOptions,
     report: Report,
-    workers: Workers,
 ) -> Iterator[Evaluation]:
     sample, digest = TextSample(), hashlib.sha256()
 
@@ -63,7 +80,7 @@ def _evaluate_source(
             digest.update(ended(document))
             yield document
 
-    totals = tally_documents(tokenizers, hashed(), options, workers, sample)
+    totals = tally_documents(tokenizers, hashed(), options, sample)
     for tokenizer, total in zip(tokenizers, totals, strict=True):
         trained_on = _was_trained_on(tokenizer, source, digest.hexdigest(), report.datasets.get(source))
         yield Evaluation(tokenizer.name, source, metrics_of(tokenizer, total, sample), trained_on)
@@ -76,7 +93,5 @@ def evaluate(
     found: list[Evaluation] = []
     report = Report()
     for index, documents in groupby(read_corpus(selection, report, monitor, workers, Stage.MEASURING), itemgetter(0)):
-        found += _evaluate_source(
-            tokenizers, report.contributions[index].source, documents, selection.options, report, workers
-        )
+        found += _evaluate_source(tokenizers, report.contributions[index].source, documents, selection.options, report)
     return found, report

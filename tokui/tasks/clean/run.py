@@ -15,10 +15,9 @@ from tokui.corpus.selection import Selection
 from tokui.corpus.shards import InputShard, shards_of
 from tokui.corpus.sources.files import local_files
 from tokui.corpus.stream import for_filters, read_corpus
-from tokui.executor.checkpoint import checkpoint_in
-from tokui.tasks import spreading
+from tokui.executor.run import can_resume, input_key, is_worth_resuming, open_job
 from tokui.tasks.clean.outputs import Cleaned, check_outputs, claimed, places_aside, write_verdicts
-from tokui.tasks.clean.shards import Job, clean_here, clean_on_workers
+from tokui.tasks.clean.shards import clean_in_shards
 
 
 def _flag_that_needs_one_stream(selection: Selection, custom: Sequence[str]) -> str | None:
@@ -32,7 +31,7 @@ def _has_pipe(selection: Selection) -> bool:
     return selection.is_piped or any(file.size is None for file in local_files(selection))
 
 
-def check_spreadable(selection: Selection, custom: Sequence[str]) -> None:
+def check_for_cluster(selection: Selection, custom: Sequence[str]) -> None:
     if flag := _flag_that_needs_one_stream(selection, custom):
         raise TokuiError(tr("{flag} works on one machine only. Leave it out, or leave out --cluster.", flag=flag))
     if _has_pipe(selection):
@@ -46,8 +45,8 @@ def _shards(selection: Selection, custom: Sequence[str], monitor: Monitor, worke
     if workers.executor:
         return shards_of(selection, monitor)
     size = sum(file.size or 0 for file in local_files(selection))
-    shards = shards_of(selection, monitor) if size > spreading.WORTH_RESUMING else []
-    return shards if len(shards) > 1 and spreading.is_worth_resuming(shards) else []
+    shards = shards_of(selection, monitor) if is_worth_resuming(size) else []
+    return shards if len(shards) > 1 and can_resume(shards) else []
 
 
 def _clean_stream(
@@ -82,11 +81,8 @@ def clean(
         if not shards:
             places = stack.enter_context(places_aside(outputs, selection, force))
             return _clean_stream(selection, places, custom, monitor, workers)
-        names, is_spread = [path.name for path in outputs], workers.executor is not None
-        key = spreading.job_key(divided, shards), names, is_spread, selection.sources
-        checkpoint = stack.enter_context(checkpoint_in(output.parent, output.name, key, selection.private_paths))
+        names = [path.name for path in outputs]
+        key = input_key(divided, shards), names, workers.executor is not None, selection.sources
+        job = stack.enter_context(open_job(key, selection, shards, monitor, workers, (output.parent, output.name)))
         places = stack.enter_context(places_aside(outputs, selection, force))
-        run = clean_on_workers if is_spread else clean_here
-        return run(
-            Job(divided.options, selection.sources, checkpoint, names), divided, shards, places, monitor, workers
-        )
+        return clean_in_shards(job, divided, shards, places)

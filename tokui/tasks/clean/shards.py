@@ -16,107 +16,55 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from tokui.core.parallel import Workers, in_order
-from tokui.core.progress import Monitor, Stage
+from tokui.core.progress import Stage
+from tokui.corpus.documents import Document
 from tokui.corpus.filter.findings import Drops, Examiner, examiner_for, keeping_findings, kept_findings
 from tokui.corpus.filter.pipeline import Deduplicator, batches, examined, mark, no_removals, numbered
 from tokui.corpus.filter.verdict import Verdict, add_shard, enter_for_shard
-from tokui.corpus.options import Filters, ReadOptions
+from tokui.corpus.options import ReadOptions
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
-from tokui.corpus.shards import InputShard, read_shard, total_report
+from tokui.corpus.shards import InputShard, read_shard, total_report, total_size
 from tokui.corpus.sources.compression import COMPRESSIONS
-from tokui.executor.checkpoint import Checkpoint
+from tokui.executor.run import Finished, Job, Shard, Workspace
 from tokui.tasks.clean.outputs import Cleaned, opened, write_verdicts
 
-COPIED = 1 << 20  # Bytes at a time.
+_COPIED = 1 << 20  # Bytes at a time.
 _OUTPUT = "output-"
 
 
-class Sifted(NamedTuple):
-    """A shard, and which of its documents go."""
+class _Parts(NamedTuple):
+    """Writes a shard's part of each output."""
 
-    shard: InputShard
-    first: int
-    """The number of its first document in the corpus."""
-    drops: Drops
-
-
-def _examine_shard(examiner: Examiner, options: ReadOptions, shard: InputShard, folder: Path) -> None:
-    documents = zip(repeat(shard.source), read_shard(shard, options, Report()))
-    with keeping_findings(folder) as keep:
-        for _, groups in batches(numbered(documents), options.field):
-            keep(examiner(groups))
-
-
-def _findings_folder(
-    examiner: Examiner, options: ReadOptions, checkpoint: Checkpoint, job: tuple[int, InputShard]
-) -> Path:
-    name = f"findings-{job[0]}"
-    checkpoint.once(name, partial(_examine_shard, examiner, options, job[1]))
-    return checkpoint.folder_of(name)
-
-
-def _sift(shards: list[InputShard], options: ReadOptions, checkpoint: Checkpoint, workers: Workers) -> Iterator[Sifted]:
-    """One for each shard, as soon as it is decided, so that the next step can go on beside this one."""
-    decider = Deduplicator(options.filters)
-    examine = partial(_findings_folder, examiner_for(options.filters), options, checkpoint)
-    for shard, folder in zip(shards, in_order(examine, enumerate(shards), workers), strict=True):
-        before = decider.documents
-        drops: Drops = {}
-        for findings in kept_findings(folder):
-            start = decider.documents - before
-            drops |= {start + place: drop for place, drop in decider.drops(findings).items()}
-        yield Sifted(shard, before + 1, drops)
-
-
-def _accounted(verdicts: Iterable[Verdict], filters: Filters, report: Report) -> Iterator[Verdict]:
-    """`report` is the shard's own. Add its `removed` to the others with `add_shard`."""
-    report.removed = no_removals(filters)
-    for verdict in verdicts:
-        enter_for_shard(report.removed, verdict)
-        yield verdict
-
-
-def _marked(sifted: Sifted, options: ReadOptions, report: Report) -> Iterator[Verdict]:
-    shard, first, drops = sifted
-    for verdict in numbered(zip(repeat(shard.source), read_shard(shard, options, report)), first):
-        verdict.dropped_by, verdict.reason = drops.get(verdict.number - first, (None, None))
-        yield verdict
-
-
-def _verdicts_of(sifted: Sifted, options: ReadOptions, report: Report) -> Iterator[Verdict]:
-    """Read the shard again, on a worker."""
-    return _accounted(_marked(sifted, options, report), options.filters, report)
-
-
-class Job(NamedTuple):
     options: ReadOptions
     sources: tuple[str, ...]
-    checkpoint: Checkpoint
     outputs: list[str]
-    """Their names."""
 
-    def parts_in(self, folder: Path) -> list[Path]:
-        """Those of a compressed output are compressed too, in the quickest way, to need about as little room."""
+    def paths_in(self, folder: Path) -> list[Path]:
+        """The parts of a compressed output are compressed too, in the quickest way, to need about as little room."""
         suffixes = (".zst" if Path(name).suffix.lower() in COMPRESSIONS else "" for name in self.outputs)
         return [folder / f"{place}.jsonl{suffix}" for place, suffix in enumerate(suffixes)]
 
-    def parts_of(self, number: int) -> list[Path]:
-        return self.parts_in(self.checkpoint.folder_of(_name_of(number)))
+    def write(self, verdicts: Iterable[Verdict], report: Report, folder: Path) -> Any:
+        """Return what `_total` adds up. `report` is the one that the shard's documents are being read with."""
+        removed = report.removed = no_removals(self.options.filters)
+
+        def entered() -> Iterator[Verdict]:
+            for verdict in verdicts:
+                enter_for_shard(removed, verdict)
+                yield verdict
+
+        documents, kept = write_verdicts(entered(), self.paths_in(folder), self.sources, self.options)
+        return documents, kept, report.stored()
 
 
-def _name_of(number: int) -> str:
-    return f"parts-{number}"
-
-
-def _write_parts(job: Job, verdicts: Iterable[Verdict], report: Report, folder: Path) -> Any:
-    documents, kept = write_verdicts(verdicts, job.parts_in(folder), job.sources, job.options)
-    return documents, kept, report.stored()
+def _numbered_in(shard: InputShard, documents: Iterable[Document], first: int = 1) -> Iterator[Verdict]:
+    return numbered(zip(repeat(shard.source), documents), first)
 
 
 def _append(part: Path, output: IO[bytes]) -> None:
     with opened(part, "rb") as file:
-        shutil.copyfileobj(file, output, COPIED)
+        shutil.copyfileobj(file, output, _COPIED)
 
 
 def _total(selection: Selection, shards: list[InputShard], results: list[Any]) -> Cleaned:
@@ -129,96 +77,108 @@ def _total(selection: Selection, shards: list[InputShard], results: list[Any]) -
     return Cleaned(sum(documents), sum(kept), total)
 
 
-class _Progress:
-    def __init__(self, shards: list[InputShard], monitor: Monitor) -> None:
-        self._monitor, self._done, self._total = monitor, 0, sum(shard.size for shard in shards)
-        self.advance(0)
+def _clean_here(job: Job, parts: _Parts, inputs: list[InputShard], places: list[Path]) -> list[Any]:
+    options, results = parts.options, []
+    examiner, deduplicator = examiner_for(options.filters), Deduplicator(options.filters)
 
-    def advance(self, size: int) -> None:
-        self._done += size
-        self._monitor.report(Stage.CLEANING, self._done, self._total)
-
-
-class _OneMachine:
-    """A shard is read only once, and threads examine it, so that a file that cannot be cut uses every core too."""
-
-    def __init__(self, job: Job, progress: _Progress, workers: Workers) -> None:
-        self._job, self._progress, self._workers = job, progress, workers
-        self._examiner, self._decider = examiner_for(job.options.filters), Deduplicator(job.options.filters)
-
-    def _verdicts(self, shard: InputShard, report: Report, folder: Path) -> Iterator[Verdict]:
-        documents = read_shard(shard, self._job.options, report, self._progress.advance)
-        undecided = numbered(zip(repeat(shard.source), documents), self._decider.documents + 1)
-        with keeping_findings(folder) as keep:
-            for verdicts, findings in examined(self._examiner, undecided, self._job.options.field, self._workers):
+    def verdicts_of(shard: InputShard, report: Report, workspace: Workspace) -> Iterator[Verdict]:
+        documents = read_shard(shard, options, report, workspace.advance)
+        undecided = _numbered_in(shard, documents, deduplicator.documents + 1)
+        with keeping_findings(workspace.folder) as keep:
+            for verdicts, findings in examined(examiner, undecided, options.field, job.workers):
                 keep(findings)
-                mark(verdicts, self._decider.drops(findings))
+                mark(verdicts, deduplicator.drops(findings))
                 yield from verdicts
 
-    def _clean(self, shard: InputShard, folder: Path) -> Any:
+    def clean_shard(shard: InputShard, workspace: Workspace) -> Any:
         report = Report()
-        verdicts = _accounted(self._verdicts(shard, report, folder), self._job.options.filters, report)
-        return _write_parts(self._job, verdicts, report, folder)
+        return parts.write(verdicts_of(shard, report, workspace), report, workspace.folder)
 
-    def result_of(self, number: int, shard: InputShard) -> Any:
-        checkpoint, name = self._job.checkpoint, _name_of(number)
-        if checkpoint.has(name):
-            for findings in kept_findings(checkpoint.folder_of(name)):
-                self._decider.drops(findings)  # Later documents may be copies of these.
-            self._progress.advance(shard.size)
-        return checkpoint.once(name, partial(self._clean, shard))
-
-
-def clean_here(
-    job: Job, selection: Selection, shards: list[InputShard], places: list[Path], monitor: Monitor, workers: Workers
-) -> Cleaned:
-    machine = _OneMachine(job, _Progress(shards, monitor), workers)
-    results = []
-
-    def parts() -> Iterator[tuple[Path, IO[bytes]]]:
-        for number, shard in enumerate(shards):
-            results.append(machine.result_of(number, shard))
-            yield from zip(job.parts_of(number), files, strict=True)
+    def finished_parts() -> Iterator[tuple[Path, IO[bytes]]]:
+        shards = (Shard(f"parts-{number}", shard, shard.size) for number, shard in enumerate(inputs))
+        for finished in job.run(clean_shard, shards, Stage.CLEANING, total_size(inputs)):
+            if finished.was_skipped:
+                for findings in kept_findings(finished.folder):
+                    deduplicator.drops(findings)  # Later documents may be copies of these.
+            results.append(finished.result)
+            yield from zip(parts.paths_in(finished.folder), files, strict=True)
 
     with ExitStack() as stack:
         files = [stack.enter_context(opened(place, "wb")) for place in places]
         joiner = Workers(1, stack.enter_context(ThreadPoolExecutor(1)))  # It compresses beside the cleaning.
-        for _ in in_order(lambda pair: _append(*pair), parts(), joiner):
-            monitor.check()
-    return _total(selection, shards, results)
+        for _ in in_order(lambda pair: _append(*pair), finished_parts(), joiner):
+            job.monitor.check()
+    return results
 
 
-def _write_sifted(job: Job, task: tuple[int, Sifted]) -> Any:
-    (number, sifted), report = task, Report()
-    verdicts = _verdicts_of(sifted, job.options, report)
-    return job.checkpoint.once(_name_of(number), partial(_write_parts, job, verdicts, report))
+class _Decided(NamedTuple):
+    """An input shard, and which of its documents go."""
+
+    shard: InputShard
+    first: int
+    """This is the number that its first document has in the corpus."""
+    drops: Drops
 
 
-def _joined(job: Job, shards: int, place: int) -> Path:
-    def join(folder: Path) -> None:
-        with opened(folder / job.outputs[place], "wb") as output:
-            for number in range(shards):
-                _append(job.parts_of(number)[place], output)
-
-    name = f"{_OUTPUT}{os.urandom(8).hex()}"  # The caller may remember that an earlier run's name is gone.
-    job.checkpoint.once(name, join)
-    return job.checkpoint.folder_of(name) / job.outputs[place]
+def _examine_shard(examiner: Examiner, options: ReadOptions, shard: InputShard, workspace: Workspace) -> None:
+    with keeping_findings(workspace.folder) as keep:
+        for _, groups in batches(_numbered_in(shard, read_shard(shard, options, Report())), options.field):
+            keep(examiner(groups))
 
 
-def clean_on_workers(
-    job: Job, selection: Selection, shards: list[InputShard], places: list[Path], monitor: Monitor, workers: Workers
-) -> Cleaned:
-    progress, results = _Progress(shards, monitor), []
-    sifted = _sift(shards, job.options, job.checkpoint, workers)
-    for shard, result in zip(shards, in_order(partial(_write_sifted, job), enumerate(sifted), workers), strict=True):
-        results.append(result)
-        progress.advance(shard.size)
-    done = _total(selection, shards, results)
-    monitor.report(Stage.ARRANGING)
-    for name in job.checkpoint.finished():
-        if name.startswith(_OUTPUT):  # An earlier run's would only take room.
-            job.checkpoint.forget(name)
-    joined = in_order(partial(_joined, job, len(shards)), range(len(places)), workers)
-    for whole, aside in zip(joined, places, strict=True):
-        shutil.move(whole, aside)
-    return done
+def _decided(job: Job, options: ReadOptions, inputs: list[InputShard]) -> Iterator[_Decided]:
+    """Yield each shard as soon as it is decided, so that its parts are written while later ones are examined."""
+    deduplicator = Deduplicator(options.filters)
+    shards = (Shard(f"findings-{number}", shard) for number, shard in enumerate(inputs))
+    for finished in job.run(partial(_examine_shard, examiner_for(options.filters), options), shards):
+        before = deduplicator.documents
+        drops: Drops = {}
+        for findings in kept_findings(finished.folder):
+            start = deduplicator.documents - before
+            drops |= {start + place: drop for place, drop in deduplicator.drops(findings).items()}
+        yield _Decided(finished.input, before + 1, drops)
+
+
+def _write_decided(parts: _Parts, decided: _Decided, workspace: Workspace) -> Any:
+    (shard, first, drops), report = decided, Report()
+
+    def verdicts() -> Iterator[Verdict]:
+        for verdict in _numbered_in(shard, read_shard(shard, parts.options, report), first):
+            verdict.dropped_by, verdict.reason = drops.get(verdict.number - first, (None, None))
+            yield verdict
+
+    return parts.write(verdicts(), report, workspace.folder)
+
+
+def _clean_on_cluster(job: Job, parts: _Parts, inputs: list[InputShard]) -> Iterator[Finished[_Decided]]:
+    decided = enumerate(_decided(job, parts.options, inputs))
+    shards = (Shard(f"parts-{number}", one, one.shard.size) for number, one in decided)
+    return job.run(partial(_write_decided, parts), shards, Stage.CLEANING, total_size(inputs))
+
+
+def _join(parts: _Parts, folders: list[Path], place: int, workspace: Workspace) -> None:
+    with opened(workspace.folder / parts.outputs[place], "wb") as output:
+        for folder in folders:
+            _append(parts.paths_in(folder)[place], output)
+
+
+def _join_on_cluster(job: Job, parts: _Parts, folders: list[Path], places: list[Path]) -> None:
+    job.forget_all(_OUTPUT)  # What an earlier run joined would only take room.
+    # The names are new in each run, since NFS may remember that an earlier one is gone.
+    shards = [Shard(f"{_OUTPUT}{os.urandom(8).hex()}", place) for place in range(len(places))]
+    for finished in job.run(partial(_join, parts, folders), shards, Stage.ARRANGING):
+        shutil.move(finished.folder / parts.outputs[finished.input], places[finished.input])
+
+
+def clean_in_shards(job: Job, selection: Selection, inputs: list[InputShard], places: list[Path]) -> Cleaned:
+    """Write the outputs at `places`. The input shards must have been cut with the selection's options."""
+    parts = _Parts(selection.options, selection.sources, [place.name for place in places])
+    if not job.is_on_cluster:
+        return _total(selection, inputs, _clean_here(job, parts, inputs, places))
+    folders, results = [], []
+    for finished in _clean_on_cluster(job, parts, inputs):
+        folders.append(finished.folder)
+        results.append(finished.result)
+    cleaned = _total(selection, inputs, results)
+    _join_on_cluster(job, parts, folders, places)
+    return cleaned

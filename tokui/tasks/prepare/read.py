@@ -4,22 +4,20 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import accumulate, groupby
+from itertools import groupby, repeat
 from typing import Any, NamedTuple
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import sentences, tr
-from tokui.core.parallel import Workers, in_order
 from tokui.core.progress import Monitor, Stage
-from tokui.corpus.readers.file import Advance
 from tokui.corpus.report import Report
 from tokui.corpus.sampler import InPassages
 from tokui.corpus.selection import Selection
-from tokui.corpus.shards import InputShard, read_shard, shards_of, total_report
+from tokui.corpus.shards import InputShard, needs_one_stream, read_shard, shards_of, total_report, total_size
 from tokui.corpus.splits import VALIDATION
 from tokui.corpus.spool import END
 from tokui.corpus.stream import read_corpus
-from tokui.executor.checkpoint import Checkpoint
+from tokui.executor.run import Finished, Job, Shard, Workspace
 from tokui.tasks.prepare.split_by_position import Tails, stretches_of
 from tokui.tasks.prepare.tape import Content, Section, Stretch, Tape
 from tokui.tasks.prepare.tape_writer import (
@@ -33,7 +31,6 @@ from tokui.tasks.prepare.tape_writer import (
     TapeSettings,
     write_tape,
 )
-from tokui.tasks.spreading import needs_one_stream
 from tokui.tokenizer.chat_template.omissions import Losses, Piece
 
 
@@ -64,60 +61,33 @@ def _in_passages(selection: Selection, shards: list[InputShard]) -> Selection:
 
 def inputs_of(selection: Selection, monitor: Monitor) -> list[TapeInput]:
     shards, options = shards_of(selection, monitor), selection.options
-    readings = [TapeInput(_in_passages(selection, shards), shards, list(range(len(selection.sources))), is_val=False)]
+    inputs = [TapeInput(_in_passages(selection, shards), shards, list(range(len(selection.sources))), is_val=False)]
     choices = {shard.source: shard.files[0].choice for shard in shards if options.dataset_split is None}
     with_val = [source for source, choice in choices.items() if choice and VALIDATION in choice.left]
     if with_val:
         whole = replace(options, dataset_split=VALIDATION, sample=None, mix=None, upsample=False)
         validation = replace(selection, sources=tuple(selection.sources[source] for source in with_val), options=whole)
-        readings.append(TapeInput(validation, shards_of(validation, monitor), with_val, is_val=True))
-    return readings
+        inputs.append(TapeInput(validation, shards_of(validation, monitor), with_val, is_val=True))
+    return inputs
 
 
-class _Task(NamedTuple):
-    name: str
-    shard: InputShard
-    place: ShardPlace
+def _read_shard(settings: TapeSettings, placed: tuple[InputShard, ShardPlace], workspace: Workspace) -> TapedShard:
+    (shard, place), report = placed, Report()
+    documents = read_shard(shard, settings.reading, report, workspace.advance)
+    return write_tape(settings, zip(repeat(shard.source), documents), report, place, workspace.folder)
 
 
-def _gather_shard(
-    gathering: TapeSettings, checkpoint: Checkpoint, task: _Task, advance: Advance = lambda _: None
-) -> Any:
-    report, source = Report(), task.shard.source
-    documents = ((source, document) for document in read_shard(task.shard, gathering.reading, report, advance))
-    return checkpoint.once(task.name, partial(write_tape, gathering, documents, report, task.place))
-
-
-def _tasks(shards: list[InputShard], name: str) -> Iterator[_Task]:
-    for source, own in groupby(enumerate(shards), lambda pair: pair[1].source):
+def _shards(inputs: list[InputShard], name: str) -> Iterator[Shard[tuple[InputShard, ShardPlace]]]:
+    for source, own in groupby(enumerate(inputs), lambda pair: pair[1].source):
         before = 0
         for number, shard in own:
-            yield _Task(f"{name}-{number}", shard, ShardPlace(source, before, shard.span is not None))
+            yield Shard(f"{name}-{number}", (shard, ShardPlace(source, before, shard.span is not None)), shard.size)
             before += shard.size
 
 
-def _gather_shards(
-    gathering: TapeSettings, tasks: list[_Task], checkpoint: Checkpoint, monitor: Monitor, workers: Workers
-) -> Iterator[TapedShard]:
-    """Threads would only slow the parsing down. Here, progress is also known within a shard."""
-    ends = list(accumulate(task.shard.size for task in tasks))
-    done, total = 0, None if any(file.size is None for task in tasks for file in task.shard.files) else ends[-1]
-
-    def advance(size: int) -> None:
-        nonlocal done
-        done += size
-        monitor.report(Stage.READING, done, total)
-
-    work = partial(_gather_shard, gathering, checkpoint)
-    here = (work(task, advance) for task in tasks)
-    for end, kept in zip(ends, in_order(work, tasks, workers) if workers.executor else here, strict=True):
-        advance(end - done)
-        yield TapedShard(*kept)
-
-
 class TapedCorpus:
-    def __init__(self, gathering: TapeSettings, sources: int) -> None:
-        self._gathering = gathering
+    def __init__(self, settings: TapeSettings, sources: int) -> None:
+        self._settings = settings
         self._sections: list[Section] = []
         self._paths: list[str] = []
         self._starts = [0]
@@ -126,28 +96,28 @@ class TapedCorpus:
         self.losses = Losses()
         self.counts: list[Counter[str]] = [Counter() for _ in range(sources)]
 
-    def add(self, kept: TapedShard, path: str, reading: TapeInput, goes_on: bool) -> None:
+    def add(self, shard: TapedShard, path: str, tape_input: TapeInput, goes_on: bool) -> None:
         """Where it `goes_on`, the shard is a later span of the last one's file."""
         last, before = self._sections[-1] if self._sections else None, self.size
-        is_sequel = goes_on and kept.edges[:1] == [self._last_file]
-        for source, content, start, end, characters, documents, file, _ in kept.sections:
-            source = reading.sources[source]
-            if last and (last.source, last.is_val) == (source, reading.is_val):
+        is_sequel = goes_on and shard.edges[:1] == [self._last_file]
+        for source, content, start, end, characters, documents, file, _ in shard.sections:
+            source = tape_input.sources[source]
+            if last and (last.source, last.is_val) == (source, tape_input.is_val):
                 file = min(last.file + file - is_sequel, FEW_FILES + 1)
-            if is_sequel and start == 0 and content == Content.LONG_FILE and not self._gathering.in_passages:
+            if is_sequel and start == 0 and content == Content.LONG_FILE and not self._settings.in_passages:
                 documents = 0
                 self.counts[source][Count.FILES] -= 1
             place = before + start, before + end
             self._sections.append(
-                Section(source, Content(content), *place, characters, documents, file, reading.is_val)
+                Section(source, Content(content), *place, characters, documents, file, tape_input.is_val)
             )
-        self._last_file = kept.edges[-1] if kept.edges else self._last_file
+        self._last_file = shard.edges[-1] if shard.edges else self._last_file
         self._paths.append(path)
         self._starts.append(self.size)
-        self.distinct.update(kept.distinct)
-        self.losses.update({Piece(name): characters for name, characters in kept.losses.items()})
-        for source, counts in kept.counts:
-            self.counts[reading.sources[source]].update(counts)
+        self.distinct.update(shard.distinct)
+        self.losses.update({Piece(name): characters for name, characters in shard.losses.items()})
+        for source, counts in shard.counts:
+            self.counts[tape_input.sources[source]].update(counts)
 
     @property
     def tape(self) -> Tape:
@@ -174,16 +144,16 @@ class TapedCorpus:
     @property
     def rendered_sources(self) -> frozenset[int]:
         """Those whose text records were put through a template beforehand, so that their special tokens are meant."""
-        if choice := self._gathering.options.special_text:
+        if choice := self._settings.options.special_text:
             return frozenset(range(len(self.counts)) if choice == "tokens" else ())
         votes = enumerate(self.counts)
         return frozenset(n for n, own in votes if 2 * own[Count.RENDERED] > own[Count.TEXTS] + own[Count.COMPLETIONS])
 
     def stretches(self) -> list[Stretch]:
         """Passages are split only once they are encoded."""
-        fraction, sections = self._gathering.options.val_fraction, self._sections
-        tails = Tails(self.tape, fraction, self._gathering.weight_of)
-        if not fraction or self._gathering.in_passages:
+        fraction, sections = self._settings.options.val_fraction, self._sections
+        tails = Tails(self.tape, fraction, self._settings.weight_of)
+        if not fraction or self._settings.in_passages:
             return stretches_of(sections, {})
         if not self.is_one_file:
             return stretches_of(sections, tails.val_starts(sections))
@@ -201,33 +171,31 @@ class TapedCorpus:
         return Stretch(section.is_val, section.source, section.content, start, start + len(documents[number]))
 
 
-def _gather_reading(
-    gathered: TapedCorpus,
-    gathering: TapeSettings,
-    reading: TapeInput,
-    checkpoint: Checkpoint,
-    monitor: Monitor,
-    workers: Workers,
-) -> Report:
-    selection, name = reading.selection, "val-text" if reading.is_val else "text"
-    gathering = replace(gathering, reading=replace(selection.options, upsample=gathering.reading.upsample))
-    if needs_one_stream(selection):
+def _read_input(taped: TapedCorpus, settings: TapeSettings, tape_input: TapeInput, job: Job) -> Report:
+    selection, name = tape_input.selection, "val-text" if tape_input.is_val else "text"
+    settings = replace(settings, reading=replace(selection.options, upsample=settings.reading.upsample))
+
+    def read_stream(_: None, workspace: Workspace) -> TapedShard:
         report = Report()
-        documents = read_corpus(selection, report, monitor, workers, will_repeat=True)
-        kept = TapedShard(
-            *checkpoint.once(f"{name}-0", partial(write_tape, gathering, documents, report, ShardPlace()))
-        )
-        gathered.add(kept, str(checkpoint.folder_of(f"{name}-0") / TEXT), reading, goes_on=False)
-        return Report.restored(kept.report)
-    tasks, reports = list(_tasks(reading.shards, name)), []
-    for task, kept in zip(tasks, _gather_shards(gathering, tasks, checkpoint, monitor, workers), strict=True):
-        gathered.add(kept, str(checkpoint.folder_of(task.name) / TEXT), reading, task.shard.goes_on)
-        reports.append((task.shard, Report.restored(kept.report)))
+        documents = read_corpus(selection, report, job.monitor, job.workers, will_repeat=True)
+        return write_tape(settings, documents, report, ShardPlace(), workspace.folder)
+
+    def add(finished: Finished[Any], goes_on: bool) -> Report:
+        shard = TapedShard(*finished.result)
+        taped.add(shard, str(finished.folder / TEXT), tape_input, goes_on)
+        return Report.restored(shard.report)
+
+    if needs_one_stream(selection):
+        (whole,) = job.without_cluster().run(read_stream, [Shard(f"{name}-0", None)])
+        return add(whole, goes_on=False)
+    inputs = tape_input.shards
+    results = job.run(partial(_read_shard, settings), _shards(inputs, name), Stage.READING, total_size(inputs))
+    reports = [(shard, add(finished, shard.goes_on)) for shard, finished in zip(inputs, results, strict=True)]
     return total_report(selection, reports)
 
 
-def _why_empty(gathered: TapedCorpus, report: Report) -> str:
-    totals = gathered.totals
+def _why_empty(taped: TapedCorpus, report: Report) -> str:
+    totals = taped.totals
     if totals[Count.SPOILED]:
         return tr(
             "The chat template has no place for the tool calls or other turns of these chats, or an answer is empty. "
@@ -238,13 +206,11 @@ def _why_empty(gathered: TapedCorpus, report: Report) -> str:
     return next(iter(report.warnings), "")
 
 
-def read_to_tape(
-    gathering: TapeSettings, readings: list[TapeInput], checkpoint: Checkpoint, monitor: Monitor, workers: Workers
-) -> tuple[TapedCorpus, Report]:
-    gathered = TapedCorpus(gathering, len(readings[0].sources))
-    report, *others = (_gather_reading(gathered, gathering, one, checkpoint, monitor, workers) for one in readings)
+def read_to_tape(settings: TapeSettings, inputs: list[TapeInput], job: Job) -> tuple[TapedCorpus, Report]:
+    taped = TapedCorpus(settings, len(inputs[0].sources))
+    report, *others = (_read_input(taped, settings, one, job) for one in inputs)
     for other in others:
         report.add(other)
-    if not gathered.has_train:
-        raise TokuiError(sentences(tr("No record could be prepared."), _why_empty(gathered, report)).strip())
-    return gathered, report
+    if not taped.has_train:
+        raise TokuiError(sentences(tr("No record could be prepared."), _why_empty(taped, report)).strip())
+    return taped, report

@@ -2,8 +2,7 @@
 
 import pickle
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -17,7 +16,7 @@ from tokui.core.progress import Monitor
 from tokui.core.redaction import public_path
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
-from tokui.executor.checkpoint import Checkpoint, checkpoint_in
+from tokui.executor.run import Job, input_key, open_job
 from tokui.formats.auto_tokenizer import class_notice
 from tokui.formats.load import open_prepared
 from tokui.formats.manifest import Manifest
@@ -29,7 +28,6 @@ from tokui.tasks.prepare.tape_writer import Count, TapeSettings
 from tokui.tasks.prepare.tokenize import DocumentEncoder, TextBatch
 from tokui.tasks.prepare.tokenizer_copy import TokenizerCopy, copy_for
 from tokui.tasks.prepare.write import DataWriter, SourceTokens
-from tokui.tasks.spreading import is_worth_resuming, job_key
 from tokui.tokenizer.chat_template.omissions import Losses
 from tokui.tokenizer.definition import Model
 from tokui.tokenizer.initial import character_tokenizer
@@ -112,14 +110,14 @@ def _write_meta(stage: Path, characters: str) -> None:
     (stage / "meta.pkl").write_bytes(pickle.dumps(meta, protocol=4))
 
 
-def _check(path: Path, record: DataRecord, first: TextBatch, encoding: DocumentEncoder, decoder: Tokenizer) -> str:
+def _check(path: Path, record: DataRecord, first: TextBatch, encoder: DocumentEncoder, decoder: Tokenizer) -> str:
     """Encode the start of a file again, and decode it with the tokenizer that the folder will give."""
     file = open_ids(path, record, record.vocab_size)
     documents = (first._replace(data=data) for data in first.documents())
-    encoded = next((ids for one in documents for ids in encoding.encoded(one, Counter()) if len(ids)), None)
+    encoded = next((ids for one in documents for ids in encoder.encoded(one, Counter()) if len(ids)), None)
     # The rest may be in the next shard.
     ids = [] if encoded is None else [token if token >= 0 else ~token for token in encoded[: file.tokens].tolist()]
-    text = encoding.tokenizer.decode_own(ids)
+    text = encoder.tokenizer.decode_own(ids)
     if file.read(0, len(ids)) != ids or decoder.decode_own(ids) != text:
         message = tr("{name} failed its check, so nothing was written: it reads back as other ids.", name=path.name)
         raise TokuiError(message)
@@ -131,41 +129,36 @@ def _check(path: Path, record: DataRecord, first: TextBatch, encoding: DocumentE
     )
 
 
-@contextmanager
-def _checkpoint(folder: Path, readings: list[TapeInput], gathering: TapeSettings) -> Iterator[Checkpoint]:
-    inputs = [job_key(reading.selection, reading.shards) for reading in readings]
-    key = inputs, gathering.tokenizer and gathering.tokenizer.digest(), gathering.options
-    with checkpoint_in(folder, "", key, readings[0].selection.private_paths) as checkpoint:
-        try:
-            yield checkpoint
-        except BaseException:
-            if not is_worth_resuming([shard for reading in readings for shard in reading.shards]):
-                for name in checkpoint.finished():
-                    checkpoint.forget(name)
-            raise
+def _job_for(
+    folder: Path, inputs: list[TapeInput], settings: TapeSettings, monitor: Monitor, workers: Workers
+) -> AbstractContextManager[Job]:
+    input_keys = [input_key(one.selection, one.shards) for one in inputs]
+    key = input_keys, settings.tokenizer and settings.tokenizer.digest(), settings.options
+    shards = [shard for one in inputs for shard in one.shards]
+    return open_job(key, inputs[0].selection, shards, monitor, workers, (folder, ""))
 
 
-def _encoding_for(tokenizer: Tokenizer | None, gathering: TapeSettings, gathered: TapedCorpus) -> DocumentEncoder:
-    options = gathering.options
-    ends_files = not gathered.is_one_file or options.end_token is not None or options.has_labels
-    characters = gathered.distinct | {"\n"} if ends_files else gathered.distinct
+def _encoder_for(tokenizer: Tokenizer | None, settings: TapeSettings, taped: TapedCorpus) -> DocumentEncoder:
+    options = settings.options
+    ends_files = not taped.is_one_file or options.end_token is not None or options.has_labels
+    characters = taped.distinct | {"\n"} if ends_files else taped.distinct
     tokenizer = tokenizer or character_tokenizer("char", "".join(sorted(characters)))
     dtype = LAYOUTS[options.layout].dtype_for(tokenizer.vocab_size)
-    return DocumentEncoder(tokenizer, dtype, gathering, gathered.rendered_sources, ends_files)
+    return DocumentEncoder(tokenizer, dtype, settings, taped.rendered_sources, ends_files)
 
 
-def _edges_of(encoding: DocumentEncoder) -> Edges:
-    tokenizer, gathering = encoding.tokenizer, encoding.gathering
+def _edges_of(encoder: DocumentEncoder) -> Edges:
+    tokenizer, settings = encoder.tokenizer, encoder.settings
     start = "".join(map(tokenizer.vocabulary.spelled, tokenizer.opening_ids))
-    return Edges(start, gathering.text_ending if encoding.ends_files else None, gathering.answer_ending)
+    return Edges(start, settings.text_ending if encoder.ends_files else None, settings.answer_ending)
 
 
-def _special_text(gathered: TapedCorpus, options: PrepareOptions) -> int:
+def _special_text(taped: TapedCorpus, options: PrepareOptions) -> int:
     if options.special_text == "tokens":
         return 0
-    rendered = gathered.rendered_sources
-    in_texts = sum(own[Count.SPECIALS_IN_TEXTS] for source, own in enumerate(gathered.counts) if source not in rendered)
-    return in_texts + gathered.totals[Count.SPECIALS_ELSEWHERE]
+    rendered = taped.rendered_sources
+    in_texts = sum(own[Count.SPECIALS_IN_TEXTS] for source, own in enumerate(taped.counts) if source not in rendered)
+    return in_texts + taped.totals[Count.SPECIALS_ELSEWHERE]
 
 
 def prepare(
@@ -181,8 +174,8 @@ def prepare(
     """Without a tokenizer, the vocabulary is the corpus's characters."""
     layout = LAYOUTS[options.layout]
     is_by_character = tokenizer is None or tokenizer.model is Model.CHARACTERS
-    gathering = TapeSettings(None if is_by_character else tokenizer, selection.options, options)
-    _check_end_token(gathering.tokenizer, options)
+    settings = TapeSettings(None if is_by_character else tokenizer, selection.options, options)
+    _check_end_token(settings.tokenizer, options)
     if tokenizer:
         layout.dtype_for(tokenizer.vocab_size)  # It may refuse, and should before the slow work.
     recover(folder)
@@ -190,43 +183,43 @@ def prepare(
     replaced = _replaced(folder, copy, options.layout)
     Manifest(folder).check(replaced, force)
     layout.check_folder(folder, replaced)
-    readings = inputs_of(selection, monitor)
-    with _checkpoint(folder, readings, gathering) as checkpoint, Manifest(folder).replacing(replaced) as stage:
-        gathered, report = read_to_tape(gathering, readings, checkpoint, monitor, workers)
-        encoding = _encoding_for(tokenizer, gathering, gathered)
-        arrangement = DataWriter(stage, gathered, encoding, report)
-        arrangement.write(checkpoint, monitor, workers)
-        copy.write(stage, encoding.tokenizer)
+    inputs = inputs_of(selection, monitor)
+    with _job_for(folder, inputs, settings, monitor, workers) as job, Manifest(folder).replacing(replaced) as stage:
+        taped, report = read_to_tape(settings, inputs, job)
+        encoder = _encoder_for(tokenizer, settings, taped)
+        writer = DataWriter(stage, taped, encoder, report)
+        writer.write(job)
+        copy.write(stage, encoder.tokenizer)
         copies = {
             name: fingerprint((stage if name in copy.names else folder) / name)
             for name in sorted(copy.names + copy.staying)
         }
-        record = _record_of(encoding.tokenizer, encoding.dtype, options.layout, arrangement.sides)
+        record = _record_of(encoder.tokenizer, encoder.dtype, options.layout, writer.sides)
         record = record._replace(tokenizer_files=copies)
         write_record(stage, record)
         if record.characters is not None and layout is NanoGptLayout:
             _write_meta(stage, record.characters)
-        decoder = open_prepared(stage, record.tokenizer) if copy.names else encoding.tokenizer
-        firsts = ((arrangement.sides[is_val].files, first) for is_val, first in arrangement.firsts.items())
-        checks = tuple(_check(stage / names[0], record, first, encoding, decoder) for names, first in firsts if names)
-        notice = class_notice(encoding.tokenizer, chain(*map(TextBatch.texts, arrangement.firsts.values())))
+        decoder = open_prepared(stage, record.tokenizer) if copy.names else encoder.tokenizer
+        firsts = ((writer.sides[is_val].files, first) for is_val, first in writer.firsts.items())
+        checks = tuple(_check(stage / names[0], record, first, encoder, decoder) for names, first in firsts if names)
+        notice = class_notice(encoder.tokenizer, chain(*map(TextBatch.texts, writer.firsts.values())))
         monitor.check()
         written = (name for name in (*record.files, *DATA_FILES) if (stage / name).exists())
         files = tuple(dict.fromkeys([*written, *copies]))
         removed = tuple(name for name in replaced if name not in files and (folder / name).exists())
-    rendered = sorted(source for source in encoding.rendered_sources if gathered.counts[source][Count.RENDERED])
+    rendered = sorted(source for source in encoder.rendered_sources if taped.counts[source][Count.RENDERED])
     return Prepared(
         folder=folder,
         files=files,
         record=record,
         options=options,
-        sources=tuple(arrangement.sources),
-        counts=gathered.totals + arrangement.counts,
+        sources=tuple(writer.sources),
+        counts=taped.totals + writer.counts,
         rendered=tuple(selection.names[source] for source in rendered),
-        special_text=_special_text(gathered, options),
-        losses=gathered.losses,
-        edges=_edges_of(encoding),
-        longest=max(side.longest for side in arrangement.sides),
+        special_text=_special_text(taped, options),
+        losses=taped.losses,
+        edges=_edges_of(encoder),
+        longest=max(side.longest for side in writer.sides),
         class_notice=notice,
         checks=checks,
         removed=removed,

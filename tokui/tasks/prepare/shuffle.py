@@ -12,9 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokui.core.parallel import Workers, in_order
-from tokui.core.progress import Monitor
-from tokui.executor.checkpoint import Checkpoint
+from tokui.executor.run import Input, Job, Locally, Shard, Work, Workspace
 from tokui.tasks.prepare.blocks import EncodedDocuments, Numbers, joined
 from tokui.tasks.prepare.split_by_lot import LOTS, Drawn, lots_of
 from tokui.tasks.prepare.tape import read_range
@@ -37,7 +35,7 @@ class _LotRange(NamedTuple):
 
     low: int
     high: int
-    piles: list[str]
+    piles: list[Path]
 
 
 def _write_sorted(parts: list[Pile], width: int, folder: Path) -> None:
@@ -60,25 +58,13 @@ def _read(folder: Path, low: int, high: int) -> Pile:
     return Pile(documents, np.array(lots[first:last]), np.array(numbers[first:last]))
 
 
-def _sort_drawn(checkpoint: Checkpoint, seed: int, width: int, task: tuple[str, list[Drawn]]) -> str:
-    name, batch = task
-
-    def write(folder: Path) -> None:
-        parts = [Pile(some.read(), lots_of(some.numbers, seed, f"order-{some.copy}"), some.numbers) for some in batch]
-        _write_sorted(parts, width, folder)
-
-    checkpoint.once(name, write)
-    return name
+def _sort_drawn(seed: int, width: int, batch: list[Drawn], workspace: Workspace) -> None:
+    parts = [Pile(some.read(), lots_of(some.numbers, seed, f"order-{some.copy}"), some.numbers) for some in batch]
+    _write_sorted(parts, width, workspace.folder)
 
 
-def _sort_range(checkpoint: Checkpoint, width: int, task: tuple[str, _LotRange]) -> str:
-    name, (low, high, piles) = task
-
-    def write(folder: Path) -> None:
-        _write_sorted([_read(checkpoint.folder_of(pile), low, high) for pile in piles], width, folder)
-
-    checkpoint.once(name, write)
-    return name
+def _sort_range(width: int, lots: _LotRange, workspace: Workspace) -> None:
+    _write_sorted([_read(pile, lots.low, lots.high) for pile in lots.piles], width, workspace.folder)
 
 
 def _batches(drawn: Iterable[Drawn], width: int) -> Iterator[list[Drawn]]:
@@ -104,33 +90,34 @@ def _narrowed(whole: _LotRange) -> Iterator[list[_LotRange]]:
 class Shuffle:
     """Of one side."""
 
-    def __init__(self, side: str, seed: int, width: int, checkpoint: Checkpoint, workers: Workers) -> None:
-        self._side, self._seed, self._width, self._checkpoint = side, seed, width, checkpoint
+    def __init__(self, side: str, seed: int, width: int, job: Job) -> None:
+        self._side, self._seed, self._width, self._job = side, seed, width, job
+
+    def _piles(self, work: Work[Input], shards: Iterable[Shard[Input]]) -> Iterator[Path]:
         # Sorting is mostly Python, so more threads would only take memory.
-        self._workers = workers if workers.executor else Workers(1)
+        return (finished.folder for finished in self._job.run(work, shards, locally=Locally.IN_BACKGROUND))
 
-    def _first_piles(self, drawn: Iterable[Drawn]) -> list[str]:
-        tasks = ((f"{self._side}-{number}", batch) for number, batch in enumerate(_batches(drawn, self._width)))
-        return list(in_order(partial(_sort_drawn, self._checkpoint, self._seed, self._width), tasks, self._workers))
+    def _first_piles(self, drawn: Iterable[Drawn]) -> list[Path]:
+        shards = (Shard(f"{self._side}-{number}", batch) for number, batch in enumerate(_batches(drawn, self._width)))
+        return list(self._piles(partial(_sort_drawn, self._seed, self._width), shards))
 
-    def _in_order(self, whole: _LotRange, name: str, monitor: Monitor) -> Iterator[str]:
-        work, ranges = partial(_sort_range, self._checkpoint, self._width), enumerate(_narrowed(whole))
+    def _in_order(self, whole: _LotRange, name: str) -> Iterator[Path]:
+        work, ranges = partial(_sort_range, self._width), enumerate(_narrowed(whole))
         if len(whole.piles) <= 1:
             yield from whole.piles
         elif len(whole.piles) <= WAYS:
-            yield from in_order(work, ((f"{name}-{step}.0", own) for step, (own,) in ranges), self._workers)
+            yield from self._piles(work, (Shard(f"{name}-{step}.0", own) for step, (own,) in ranges))
         else:
             for step, groups in ranges:
-                tasks = ((f"{name}-{step}.{number}", own) for number, own in enumerate(groups))
-                piles = list(in_order(work, tasks, self._workers))
-                monitor.check()
-                yield from self._in_order(groups[0]._replace(piles=piles), f"{name}-{step}", monitor)
+                shards = (Shard(f"{name}-{step}.{number}", own) for number, own in enumerate(groups))
+                piles = list(self._piles(work, shards))
+                yield from self._in_order(groups[0]._replace(piles=piles), f"{name}-{step}")
                 for pile in piles:
-                    self._checkpoint.forget(pile)
+                    self._job.forget(pile)
 
-    def of(self, drawn: Iterable[Drawn], monitor: Monitor) -> Iterator[Pile]:
-        for name in self._in_order(_LotRange(0, LOTS, self._first_piles(drawn)), self._side, monitor):
-            pile = _read(self._checkpoint.folder_of(name), 0, LOTS)
-            self._checkpoint.forget(name)  # The output needs its room.
+    def of(self, drawn: Iterable[Drawn]) -> Iterator[Pile]:
+        for folder in self._in_order(_LotRange(0, LOTS, self._first_piles(drawn)), self._side):
+            pile = _read(folder, 0, LOTS)
+            self._job.forget(folder)  # The output needs its room.
             if len(pile.lots):
                 yield pile

@@ -162,9 +162,9 @@ def _file_of(sourced: Sourced) -> tuple[int, str, bool]:
 
 
 class _TapeWriter:
-    def __init__(self, gathering: TapeSettings, tape: IO[bytes], report: Report, bytes_before: int) -> None:
-        self._gathering, self._tape, self._report = gathering, tape, report
-        self._controls, self._passages = gathering.controls, Passages(bytes_before)
+    def __init__(self, settings: TapeSettings, tape: IO[bytes], report: Report, bytes_before: int) -> None:
+        self._settings, self._tape, self._report = settings, tape, report
+        self._controls, self._passages = settings.controls, Passages(bytes_before)
         self._sections: list[Section] = []
         self._distinct: set[str] = set()
         self._seen_ascii = b""
@@ -209,13 +209,13 @@ class _TapeWriter:
 
     def _keep_text(self, text: str, data: bytes) -> None:
         self._note_specials(text, in_text_record=True)
-        self._keep(Content.LONG_RECORD if len(text) > PART else Content.RECORDS, data, self._gathering.weight_of(text))
+        self._keep(Content.LONG_RECORD if len(text) > PART else Content.RECORDS, data, self._settings.weight_of(text))
         self._counts[Count.TEXTS] += 1
         self._report.records += 1
 
     def _keep_runs(self, kind: bytes, runs: list[Run]) -> None:
         text = "".join([run.text for run in runs])
-        if self._gathering.options.has_labels and not any(run.is_learned for run in runs):
+        if self._settings.options.has_labels and not any(run.is_learned for run in runs):
             self._counts[Count.UNANSWERED] += 1
             return
         if kind == TEMPLATED and self._controls:
@@ -223,14 +223,14 @@ class _TapeWriter:
             self._counts[Count.TEMPLATED] += 1
         else:
             self._note_specials(text, in_text_record=kind == COMPLETION)
-        self._keep(Content.RECORDS, packed(kind, runs), self._gathering.weight_of(text))
+        self._keep(Content.RECORDS, packed(kind, runs), self._settings.weight_of(text))
         self._counts[Count.COMPLETIONS if kind == COMPLETION else Count.CHATS] += 1
         self._report.records += 1
 
     def _keep_chat(self, chat: Chat, transcriber: Transcriber, finder: LossFinder) -> None:
         messages = as_messages(chat)
         try:
-            runs = transcriber.transcript(messages, finds_answers=self._gathering.options.has_labels)
+            runs = transcriber.transcript(messages, finds_answers=self._settings.options.has_labels)
         except TemplateOverruns:
             raise
         except TokuiError as error:
@@ -244,7 +244,7 @@ class _TapeWriter:
             self._keep_runs(TEMPLATED, runs)
 
     def _keep_example(self, example: Example) -> None:
-        transcriber, finder = self._gathering.transcriber, self._gathering.loss_finder
+        transcriber, finder = self._settings.transcriber, self._settings.loss_finder
         self._counts[Count.REJECTED] += example.rejected
         if not example.segments:
             return
@@ -262,12 +262,12 @@ class _TapeWriter:
     def _add_records(self, documents: Iterable[Document]) -> None:
         for document in documents:
             if document.parts:
-                self._keep_example(example_of(document, self._gathering.reading.field))
+                self._keep_example(example_of(document, self._settings.reading.field))
             else:
                 self._keep_text(document.text, document.data)
 
     def _cut_file(self, documents: Iterable[Document]) -> Iterator[bytes]:
-        keeps_files_whole = self._gathering.reading.document == "file"
+        keeps_files_whole = self._settings.reading.document == "file"
         for document in documents:
             yield from [document.data] if keeps_files_whole else self._passages.add(document.data)
         yield from self._passages.end_file()
@@ -315,7 +315,7 @@ class _TapeWriter:
             own = (document for _, document in sourced)
             if not is_plain:
                 self._add_records(own)
-            elif self._gathering.in_passages:
+            elif self._settings.in_passages:
                 self._add_passages(own)
             else:
                 self._add_file(own, may_go_on=is_span and not self._edges)
@@ -342,9 +342,9 @@ class ShardPlace(NamedTuple):
 
 
 def write_tape(
-    gathering: TapeSettings, documents: Iterable[Sourced], report: Report, place: ShardPlace, folder: Path
+    settings: TapeSettings, documents: Iterable[Sourced], report: Report, place: ShardPlace, folder: Path
 ) -> TapedShard:
     with (folder / TEXT).open("wb", 1 << 20) as tape:
-        keeper = _TapeWriter(gathering, tape, report, place.bytes_before)
-        keeper.add(documents, place.source, place.is_span)
-    return keeper.kept()
+        writer = _TapeWriter(settings, tape, report, place.bytes_before)
+        writer.add(documents, place.source, place.is_span)
+    return writer.kept()

@@ -5,16 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import groupby
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tokui.core.parallel import Workers, in_order
-from tokui.core.progress import Monitor, Stage
+from tokui.core.progress import Stage
 from tokui.corpus.spool import END
-from tokui.executor.checkpoint import Checkpoint
+from tokui.executor.run import Job, Locally, Shard, Workspace
 from tokui.formats.prepared import DTYPES
 from tokui.tasks.prepare.blocks import Block, EncodedDocuments, write_blocks
 from tokui.tasks.prepare.tape import COMPLETION, STRUCTURED, TEMPLATED, Stretch, Tape, unpacked
@@ -25,7 +23,7 @@ from tokui.tokenizer.definition import Model
 from tokui.tokenizer.tokenizer import Tokenizer
 
 IDS = "ids"
-TASKS, LEAST_TASK, MOST_TASK = 256, 1 << 19, 1 << 24
+SHARDS, SMALLEST_SHARD, LARGEST_SHARD = 256, 1 << 19, 1 << 24
 """Within those limits in bytes, the text is cut into this many tasks."""
 CUT, NOTHING_LEFT = "cut", "nothing_left"
 """What `--max-length` did to a document."""
@@ -66,7 +64,7 @@ class DocumentEncoder:
 
     tokenizer: Tokenizer
     dtype: str
-    gathering: TapeSettings
+    settings: TapeSettings
     rendered_sources: frozenset[int]
     ends_files: bool
 
@@ -80,17 +78,15 @@ class DocumentEncoder:
 
     @cached_property
     def _marked(self) -> Tokenizer:
-        return self.tokenizer.finding_anywhere(self.gathering.text_ending).finding_anywhere(
-            self.gathering.answer_ending
-        )
+        return self.tokenizer.finding_anywhere(self.settings.text_ending).finding_anywhere(self.settings.answer_ending)
 
     @cached_property
     def _closings(self) -> dict[str, int | None]:
-        endings = self.gathering.text_ending, self.gathering.answer_ending
+        endings = self.settings.text_ending, self.settings.answer_ending
         return {ending: None if ending == "\n" else self.tokenizer.id_of(ending) for ending in endings}
 
     def _tokenizer_for(self, source: int, is_text_record: bool) -> Tokenizer:
-        is_meant = source in self.rendered_sources and (is_text_record or self.gathering.options.special_text)
+        is_meant = source in self.rendered_sources and (is_text_record or self.settings.options.special_text)
         return self._marked if is_meant else self._ordinary
 
     def tokenizer_for(self, stretch: Stretch) -> Tokenizer:
@@ -102,16 +98,16 @@ class DocumentEncoder:
             return text.removesuffix("\n") + "\n"
         return text.rstrip() if tokenizer is not self._ordinary and text.rstrip().endswith(ending) else text
 
-    def _text(self, text: str, shard: TextBatch, tokenizer: Tokenizer) -> _Unframed:
-        stretch, ending = shard.stretch, self.gathering.text_ending
+    def _text(self, text: str, batch: TextBatch, tokenizer: Tokenizer) -> _Unframed:
+        stretch, ending = batch.stretch, self.settings.text_ending
         opening = self.tokenizer.opening_ids if stretch.opens else []
         if not stretch.closes or (stretch.content.is_plain and not self.ends_files):
-            return _Unframed(tokenizer, Part(text, lead_ids=shard.lead_ids), opening, None)
-        part = Part(self._ended(text, ending, tokenizer), lead_ids=shard.lead_ids)
+            return _Unframed(tokenizer, Part(text, lead_ids=batch.lead_ids), opening, None)
+        part = Part(self._ended(text, ending, tokenizer), lead_ids=batch.lead_ids)
         return _Unframed(tokenizer, part, opening, self._closings[ending])
 
     def _structured(self, data: bytes, source: int) -> _Unframed:
-        runs, ending = unpacked(data), self.gathering.answer_ending
+        runs, ending = unpacked(data), self.settings.answer_ending
         if data.startswith(TEMPLATED):
             tokenizer, opening = self._controls.twin, []
         else:
@@ -126,7 +122,7 @@ class DocumentEncoder:
 
     @property
     def has_labels(self) -> bool:
-        return self.gathering.options.has_labels
+        return self.settings.options.has_labels
 
     def _framed(self, ids: Any, document: _Unframed) -> Ids:
         """Neither edge is ever doubled."""
@@ -154,22 +150,22 @@ class DocumentEncoder:
 
     def _within_length(self, ids: Ids, counts: Counter[str]) -> Ids:
         """A model learns nothing of a document's first token. Text is not cut here, since it goes on in more rows."""
-        kept = ids[: self.gathering.options.max_length]
+        kept = ids[: self.settings.options.max_length]
         if not (kept[1:] >= 0).any():
             counts[NOTHING_LEFT] += 1
             return ids[:0]
         counts[CUT] += len(kept) < len(ids)
         return kept
 
-    def encoded(self, shard: TextBatch, counts: Counter[str]) -> list[Ids]:
-        tokenizer, source = None, shard.stretch.source
+    def encoded(self, batch: TextBatch, counts: Counter[str]) -> list[Ids]:
+        tokenizer, source = None, batch.stretch.source
         documents = []
-        for data in shard.documents():
+        for data in batch.documents():
             if data.startswith(STRUCTURED):
                 documents.append(self._structured(data, source))
             else:
-                tokenizer = tokenizer or self.tokenizer_for(shard.stretch)
-                documents.append(self._text(data.decode(), shard, tokenizer))
+                tokenizer = tokenizer or self.tokenizer_for(batch.stretch)
+                documents.append(self._text(data.decode(), batch, tokenizer))
         encoded: list[Ids] = []
         for (tokenizer, has_runs), alike in groupby(documents, lambda one: (one.tokenizer, one.runs is not None)):
             own = list(alike)
@@ -181,25 +177,27 @@ class DocumentEncoder:
 
 
 class _Lead(NamedTuple):
-    """The end of the task before, where a long file goes on from there."""
+    """The end of the tape_range before, where a long file goes on from there."""
 
     size: int = 0
     ids: int = 0
 
 
-class _Task(NamedTuple):
-    number: int
+_NO_LEAD = _Lead()
+
+
+class _TapeRange(NamedTuple):
     tape: Tape
     stretches: list[Stretch]
     """All for one side."""
     lead: _Lead
 
 
-def _in_parts(tape: Tape, stretches: list[Stretch], encoding: DocumentEncoder, lead: _Lead) -> Iterator[TextBatch]:
+def _in_parts(tape: Tape, stretches: list[Stretch], encoder: DocumentEncoder, lead: _Lead) -> Iterator[TextBatch]:
     """One long text, cut where no token crosses."""
     first, last = stretches[0], stretches[-1]
     ranges = [(first.start - lead.size, first.end), *((stretch.start, stretch.end) for stretch in stretches[1:])]
-    parts = parts_of(encoding.tokenizer_for(first), (tape.read(*places).decode() for places in ranges))
+    parts = parts_of(encoder.tokenizer_for(first), (tape.read(*places).decode() for places in ranges))
     part, opens, lead_ids = next(parts, None), first.opens, lead.ids
     while part is not None:
         following = next(parts, None)
@@ -210,9 +208,9 @@ def _in_parts(tape: Tape, stretches: list[Stretch], encoding: DocumentEncoder, l
 
 
 def batches_of(
-    tape: Tape, stretches: list[Stretch], encoding: DocumentEncoder, lead: _Lead = _Lead()
+    tape: Tape, stretches: list[Stretch], encoder: DocumentEncoder, lead: _Lead = _NO_LEAD
 ) -> Iterator[TextBatch]:
-    can_cut_anywhere = encoding.tokenizer.model is Model.CHARACTERS
+    can_cut_anywhere = encoder.tokenizer.model is Model.CHARACTERS
     waiting: list[Stretch] = []
     for stretch in stretches:
         if can_cut_anywhere or not stretch.content.is_long:
@@ -220,54 +218,48 @@ def batches_of(
             continue
         waiting.append(stretch)
         if stretch.closes or stretch is stretches[-1]:
-            yield from _in_parts(tape, waiting, encoding, lead)
-            waiting, lead = [], _Lead()
+            yield from _in_parts(tape, waiting, encoder, lead)
+            waiting, lead = [], _NO_LEAD
 
 
-def _encoded(encoding: DocumentEncoder, task: _Task, counts: Counter[str]) -> Iterator[tuple[int, EncodedDocuments]]:
+def _encoded(
+    encoder: DocumentEncoder, tape_range: _TapeRange, counts: Counter[str]
+) -> Iterator[tuple[int, EncodedDocuments]]:
     """Each after its source."""
-    for shard in batches_of(task.tape, task.stretches, encoding, task.lead):
-        encoded = encoding.encoded(shard, counts)
+    for batch in batches_of(tape_range.tape, tape_range.stretches, encoder, tape_range.lead):
+        encoded = encoder.encoded(batch, counts)
         ids, lengths = b"".join([ids.tobytes() for ids in encoded]), np.array(list(map(len, encoded)), np.int64)
-        yield shard.stretch.source, EncodedDocuments(ids, lengths, goes_on=not shard.stretch.opens)
+        yield batch.stretch.source, EncodedDocuments(ids, lengths, goes_on=not batch.stretch.opens)
 
 
-def _name(number: int) -> str:
-    return f"ids-{number}"
+def _tokenize_shard(encoder: DocumentEncoder, tape_range: _TapeRange, workspace: Workspace) -> Any:
+    counts: Counter[str] = Counter()
+    keeps_whole = encoder.settings.in_passages
+    return write_blocks(workspace.folder / IDS, _encoded(encoder, tape_range, counts), keeps_whole=keeps_whole), counts
 
 
-def _encode_task(encoding: DocumentEncoder, checkpoint: Checkpoint, task: _Task) -> Any:
-    def write(folder: Path) -> Any:
-        counts: Counter[str] = Counter()
-        keeps_whole = encoding.gathering.in_passages
-        return write_blocks(folder / IDS, _encoded(encoding, task, counts), keeps_whole=keeps_whole), counts
-
-    size = sum(stretch.end - stretch.start for stretch in task.stretches)
-    return task.stretches[0].is_val, size, *checkpoint.once(_name(task.number), write)
-
-
-def _cut_into(stretch: Stretch, tape: Tape, encoding: DocumentEncoder) -> tuple[int, _Lead] | None:
+def _cut_into(stretch: Stretch, tape: Tape, encoder: DocumentEncoder) -> tuple[int, _Lead] | None:
     """A place early in a later part of a long file, where another worker can take over."""
     opening = tape.read(stretch.start, min(stretch.end, stretch.start + 4 * OPENING)).decode(errors="ignore")
-    if (cut := early_cut(encoding.tokenizer_for(stretch), opening)) is None:
+    if (cut := early_cut(encoder.tokenizer_for(stretch), opening)) is None:
         return None
     lead = opening[cut.place - MARGIN : cut.place].encode()
     return stretch.start + len(opening[: cut.place].encode()), _Lead(len(lead), cut.lead_ids)
 
 
 def _divided(
-    stretches: Iterable[Stretch], tape: Tape, encoding: DocumentEncoder
+    stretches: Iterable[Stretch], tape: Tape, encoder: DocumentEncoder
 ) -> Iterator[tuple[list[Stretch], _Lead]]:
-    size = min(max(tape.starts[-1] // TASKS, LEAST_TASK), MOST_TASK)
-    can_cut_anywhere = encoding.tokenizer.model is Model.CHARACTERS
+    size = min(max(tape.starts[-1] // SHARDS, SMALLEST_SHARD), LARGEST_SHARD)
+    can_cut_anywhere = encoder.tokenizer.model is Model.CHARACTERS
     own: list[Stretch] = []
-    lead, filled = _Lead(), 0
+    lead, filled = _NO_LEAD, 0
     for stretch in stretches:
         if own and (own[0].is_val != stretch.is_val or filled >= size):
             if can_cut_anywhere or stretch.opens:
                 yield own, lead
-                own, lead, filled = [], _Lead(), 0
-            elif cut := _cut_into(stretch, tape, encoding):
+                own, lead, filled = [], _NO_LEAD, 0
+            elif cut := _cut_into(stretch, tape, encoder):
                 place, next_lead = cut
                 yield [*own, stretch._replace(end=place, closes=False)], lead
                 own, lead, filled, stretch = [], next_lead, 0, stretch._replace(start=place)
@@ -276,29 +268,22 @@ def _divided(
     yield own, lead
 
 
-def _tasks(tape: Tape, stretches: list[Stretch], encoding: DocumentEncoder) -> Iterator[_Task]:
-    for number, (own, lead) in enumerate(_divided(stretches, tape, encoding)):
-        yield _Task(number, tape.around(own[0].start - lead.size, own[-1].end), own, lead)
+def _shards(tape: Tape, stretches: list[Stretch], encoder: DocumentEncoder) -> Iterator[Shard[_TapeRange]]:
+    for number, (own, lead) in enumerate(_divided(stretches, tape, encoder)):
+        tape_range = _TapeRange(tape.around(own[0].start - lead.size, own[-1].end), own, lead)
+        yield Shard(f"ids-{number}", tape_range, sum(stretch.end - stretch.start for stretch in own))
 
 
 def tokenize_tape(
-    tape: Tape,
-    stretches: list[Stretch],
-    encoding: DocumentEncoder,
-    counts: Counter[str],
-    checkpoint: Checkpoint,
-    monitor: Monitor,
-    workers: Workers,
+    tape: Tape, stretches: list[Stretch], encoder: DocumentEncoder, counts: Counter[str], job: Job
 ) -> Iterator[tuple[bool, Block]]:
-    """In the order of the stretches, each after whether it is for val. `counts` hears what `--max-length` did."""
-    results = in_order(partial(_encode_task, encoding, checkpoint), _tasks(tape, stretches, encoding), workers)
-    first = done = 0
-    for number, (is_val, size, rows, own_counts) in enumerate(results):
-        path = str(checkpoint.folder_of(_name(number)) / IDS)
+    """Yield the blocks in order, each with whether it is for val. `counts` is told what `--max-length` did."""
+    work, shards = partial(_tokenize_shard, encoder), _shards(tape, stretches, encoder)
+    first = 0
+    for finished in job.run(work, shards, Stage.ENCODING, tape.starts[-1], Locally.ON_ALL_CORES):
+        rows, own_counts = finished.result
         for row in rows:
-            block = Block(path, first, *row)
-            yield is_val, block
+            block = Block(str(finished.folder / IDS), first, *row)
+            yield finished.input.stretches[0].is_val, block
             first += block.documents
         counts.update(own_counts)
-        done += size
-        monitor.report(Stage.ENCODING, done, tape.starts[-1])

@@ -12,12 +12,11 @@ import numpy as np
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
-from tokui.core.parallel import Workers
 from tokui.core.progress import Monitor, Stage
 from tokui.core.text import size_text
 from tokui.corpus.report import Report
 from tokui.corpus.upsampler import times_for
-from tokui.executor.checkpoint import Checkpoint
+from tokui.executor.run import Job
 from tokui.formats.prepared import DTYPES
 from tokui.tasks.prepare.blocks import Block, EncodedDocuments, Numbers
 from tokui.tasks.prepare.layouts import LAYOUTS
@@ -46,29 +45,25 @@ class SourceTokens:
 
 
 class DataWriter:
-    def __init__(self, stage: Path, gathered: TapedCorpus, encoding: DocumentEncoder, report: Report) -> None:
-        self._stage, self._gathered, self._encoding, self._report = stage, gathered, encoding, report
-        self._options, self._reading = encoding.gathering.options, encoding.gathering.reading
-        self.sides = [LAYOUTS[self._options.layout](stage, side, encoding.dtype, self._options) for side in SIDES]
+    def __init__(self, stage: Path, taped: TapedCorpus, encoder: DocumentEncoder, report: Report) -> None:
+        self._stage, self._taped, self._encoder, self._report = stage, taped, encoder, report
+        self._options, self._reading = encoder.settings.options, encoder.settings.reading
+        self.sides = [LAYOUTS[self._options.layout](stage, side, encoder.dtype, self._options) for side in SIDES]
         self.sources = [SourceTokens(contribution.source) for contribution in report.contributions]
         self.counts: Counter[str] = Counter()
         """What `--max-length` did."""
         self.firsts: dict[bool, TextBatch] = {}
         """The text that each side starts with, by whether it is val."""
 
-    def write(self, checkpoint: Checkpoint, monitor: Monitor, workers: Workers) -> None:
-        stretches = self._gathered.stretches()
-        blocks = tokenize_tape(
-            self._gathered.tape, stretches, self._encoding, self.counts, checkpoint, monitor, workers
-        )
-        if self._encoding.gathering.in_passages:
+    def write(self, job: Job) -> None:
+        stretches = self._taped.stretches()
+        blocks = tokenize_tape(self._taped.tape, stretches, self._encoder, self.counts, job)
+        if self._encoder.settings.in_passages:
             by_source: list[list[Block]] = [[] for _ in self.sources]
             own_val: list[Block] = []
             for is_val, block in blocks:
                 (own_val if is_val else by_source[block.source]).append(block)
-            self._write_split(
-                SplitByLot(by_source, own_val, self._options, self._reading), checkpoint, monitor, workers
-            )
+            self._write_split(SplitByLot(by_source, own_val, self._options, self._reading), job)
         else:
             self._write_as_they_come(blocks, stretches)
         for side in self.sides:
@@ -78,7 +73,7 @@ class DataWriter:
             raise TokuiError(tr("No document for train has anything to learn within --max-length. Raise it."))
 
     def _note_first(self, stretches: list[Stretch], is_val: bool) -> None:
-        self.firsts[is_val] = next(batches_of(self._gathered.tape, stretches, self._encoding))
+        self.firsts[is_val] = next(batches_of(self._taped.tape, stretches, self._encoder))
 
     def _write_as_they_come(self, blocks: Iterable[tuple[bool, Block]], stretches: list[Stretch]) -> None:
         for is_val, block in blocks:
@@ -112,22 +107,22 @@ class DataWriter:
             monitor.report(Stage.ARRANGING, done, max(done, round(tokens)))
             yield some
 
-    def _write_split(self, split: SplitByLot, checkpoint: Checkpoint, monitor: Monitor, workers: Workers) -> None:
-        times, width = self._times(split), np.dtype(DTYPES[self._encoding.dtype]).itemsize
+    def _write_split(self, split: SplitByLot, job: Job) -> None:
+        times, width = self._times(split), np.dtype(DTYPES[self._encoder.dtype]).itemsize
         once = np.array(split.train_tokens)
         train, val = once * np.array(times), np.array(split.tokens) - once
         if self._reading.upsample:
             self._refuse_if_no_room(train.sum() * width)
         for is_val, drawn, tokens in ((False, split.train(times), train), (True, split.val(), val)):
-            drawn = self._counted(drawn, is_val, tokens.sum(), monitor)
+            drawn = self._counted(drawn, is_val, tokens.sum(), job.monitor)
             ordered: Iterable[tuple[EncodedDocuments, Numbers]] = ((some.read(), some.numbers) for some in drawn)
             if self._options.shuffle:
-                piles = Shuffle(SIDES[is_val], self._reading.seed, width, checkpoint, workers).of(drawn, monitor)
+                piles = Shuffle(SIDES[is_val], self._reading.seed, width, job).of(drawn)
                 ordered = ((pile.documents, pile.numbers) for pile in piles)
             for documents, numbers in ordered:
-                monitor.check()
+                job.monitor.check()
                 if is_val not in self.firsts:
-                    self._note_first([self._gathered.stretch_of(int(numbers[0]))], is_val)
+                    self._note_first([self._taped.stretch_of(int(numbers[0]))], is_val)
                 self.sides[is_val].add(documents)
         for source, tokens in zip(self.sources, split.train_tokens, strict=True):
             source.times = source.train_tokens / tokens if tokens else 1.0

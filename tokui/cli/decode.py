@@ -8,6 +8,7 @@ from tokui.cli.output import opened
 from tokui.cli.parser import TOKENIZER_HELP, command_parser
 from tokui.cli.streams import read_standard_input
 from tokui.core.atomic import recover
+from tokui.core.disk import is_same_file
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import sentences, tr
 from tokui.core.text import visible_lines
@@ -44,8 +45,9 @@ def _stretch(path: Path, args: Namespace) -> tuple[Tokenizer, list[int], str]:
     record = read_record(path.parent)
     if args.tokenizer is None and not tokenizer_in(path.parent):
         raise TokuiError(tr("The folder of {path} does not say which tokenizer made it. Name that with -t.", path=path))
-    if record and args.tokenizer is None:
-        tokenizer = open_prepared(path.parent, str(path.parent))
+    # An export in the data's own folder need not be the tokenizer that made the data.
+    if record and (args.tokenizer is None or is_same_file(Path(args.tokenizer).expanduser(), path.parent)):
+        tokenizer = open_prepared(path.parent, args.tokenizer or str(path.parent))
     else:
         tokenizer = opened(args.tokenizer or str(path.parent))
     file = open_ids(path, record, tokenizer.vocab_size)

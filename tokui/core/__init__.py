@@ -1,1 +1,1 @@
-"""What every layer needs, and that knows nothing of tokens."""
+"""This package holds what every layer needs. It knows nothing of tokens, or of their file formats."""

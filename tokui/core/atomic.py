@@ -97,7 +97,7 @@ def _write_plan(work: Path, plan: SwapPlan) -> None:
 
 
 def _read_plan(work: Path) -> SwapPlan | None:
-    """None for a damaged one. A folder may come from anyone, so a plan that leads out of it counts as damaged."""
+    """Give None for a damaged plan. A folder may come from anyone, so a plan that leads out of it counts as damaged."""
     try:
         plan = SwapPlan(**json.loads((work / PLAN).read_bytes()))
         names = [*plan.old.keys(), *plan.new.keys(), *plan.kept.values()]
@@ -126,7 +126,7 @@ def _moves_left(work: Path, plan: SwapPlan) -> list[tuple[Path, Path]]:
 
 
 def _is_as_left(work: Path, plan: SwapPlan) -> bool:
-    """Whether nobody has touched the files of a swap since it was cut short."""
+    """Tell whether nobody has touched the files of a swap since it was cut short."""
     folder, leaving = work.parent, _leaving(work, plan)
     expected = {name: plan.old.get(name) for name in leaving} | {name: plan.new[name] for name in _arrived(work, plan)}
     is_in_the_way = any(os.path.lexists(folder / plan.kept[name]) for name in leaving if name in plan.kept)
@@ -146,7 +146,10 @@ def _finish(work: Path, plan: SwapPlan) -> None:
 
 
 def swap(work: Path, replacement: Replacement, before_moving: Callable[[], None] | None = None) -> list[str]:
-    """Gives notes on what was kept. After a failure the old files are back, or else the plan is still there."""
+    """Move the new files in, and give notes on what was kept.
+
+    After a failure the old files are back, or else the plan is still there.
+    """
     folder, names = work.parent, _staged_names(work / NEW)
     for name in names:
         sync_file(work / NEW / name)
@@ -192,7 +195,10 @@ def _clear(work: Path, lock: Lock) -> None:
 
 @contextmanager
 def work_folder(folder: Path) -> Iterator[Path]:
-    """Not from `mkdtemp`: on Windows, files keep its private permissions when they move out."""
+    """Make a locked work folder.
+
+    `mkdtemp` will not do, since on Windows files keep its private permissions when they move out.
+    """
     while True:  # Another process may clear the folder in the moment before it is locked.
         work = folder / f"{WORK}{os.urandom(6).hex()}"
         work.mkdir()
@@ -207,7 +213,10 @@ def work_folder(folder: Path) -> Iterator[Path]:
 
 
 def _take_over(work: Path, lock: Lock) -> bool:
-    """Whether its process is dead. Without locks, the only sign of that is a swap that does not end."""
+    """Tell whether a work folder's process is dead.
+
+    Without locks, the only sign of that is a swap that does not end.
+    """
     deadline = time.monotonic() + PATIENCE
     while True:
         is_taken = lock.take()
@@ -273,7 +282,7 @@ def recover(folder: Path) -> None:
 
 
 def recover_around(*paths: Path) -> None:
-    """For names that may be folders or files, and may be missing just now."""
+    """Recover the folders of these paths, which may be folders or files, and may be missing just now."""
     for folder in dict.fromkeys(path if os.path.isdir(path) else path.parent for path in paths):
         recover(folder)
 
@@ -283,7 +292,7 @@ _before_result_moves: Callable[[], None] | None = None
 
 @contextmanager
 def before_result_moves(action: Callable[[], None]) -> Iterator[None]:
-    """Meanwhile, `action` is called when files that were asked for are whole, and the first is about to move."""
+    """Within this context, call `action` when a result's files are whole and the first is about to move."""
     global _before_result_moves
     _before_result_moves = action
     try:

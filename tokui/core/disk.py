@@ -23,7 +23,7 @@ def _flush(descriptor: int) -> None:
 
 
 def sync_file(path: Path) -> None:
-    """Make its contents outlast a power cut."""
+    """Make a file's contents outlast a power cut."""
     if path.is_dir():
         for inner in path.iterdir():
             sync_file(inner)
@@ -38,7 +38,7 @@ def sync_file(path: Path) -> None:
 
 
 def sync_folder(path: Path) -> None:
-    """Make its list of names outlast a power cut, where that can be asked for. On Windows it cannot."""
+    """Make a folder's list of names outlast a power cut, where that can be asked for. On Windows it cannot."""
     with suppress(OSError):
         descriptor = os.open(path, os.O_RDONLY)
         try:
@@ -65,7 +65,7 @@ def is_same_file(one: Path, other: Path) -> bool:
 
 
 def fingerprint(path: Path) -> str:
-    """Tells whether a file has changed. Of a large one it reads blocks from all over. Empty where there is none."""
+    """Give a hash that shows whether a file has changed, or "" if there is no file. A large one is only sampled."""
     import hashlib
 
     if path.is_dir():
@@ -103,7 +103,7 @@ class Lock:
         """Some network file systems have no locks. Anyone can take one there."""
 
     def take(self) -> bool:
-        """False if another holds it. It never waits."""
+        """Give False if another process holds the lock. This never waits."""
         descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0), 0o666)
         try:
             _lock(descriptor)

@@ -1,4 +1,4 @@
-"""The two ways in which work ends early."""
+"""Work ends early in two ways: by a `TokuiError`, which the user can fix, or by being `Cancelled`."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,7 +22,7 @@ SYSTEM_REASONS = (
     translatable("Too many levels of symbolic links"),
     translatable("Input/output error"),
 )
-"""The C library's own words for what files commonly run into. Rarer ones stay in English."""
+"""These are the C library's own words for what files commonly run into. Rarer ones stay in English."""
 
 
 class TokuiError(Exception):
@@ -57,7 +57,7 @@ def reason_of(error: OSError) -> str:
 
 
 def explain(error: BaseException) -> str:
-    """One line for the user about any failure."""
+    """Put any failure in one line for the user."""
     if isinstance(error, TokuiError):
         return str(error)
     if isinstance(error, OSError):

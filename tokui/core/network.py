@@ -43,7 +43,7 @@ def limit_hub_stalls() -> None:
 
 
 def refuse_unusable_proxy(name: str, error: BaseException) -> None:
-    """Raise where `error` comes of a SOCKS proxy, for which requests and httpx each need a package."""
+    """Raise an error with advice if `error` comes from a SOCKS proxy, for which requests and httpx need a package."""
     from requests.exceptions import InvalidSchema
 
     # No error code: requests and httpx raise general errors for a missing SOCKS package.

@@ -1,8 +1,7 @@
 """An option is one field of a frozen dataclass, declared with `option`.
 
-Its flag, its row in the Corpus tab, its place in a run file and its words in the repeat command follow from that.
-
-Sizes in bytes, as people type them.
+Its flag, its row in the Corpus tab, its place in a run file and its words in the repeat command follow from that. Its
+`OptionType` parses, checks and shows its values.
 """
 
 import re
@@ -20,7 +19,7 @@ Value = TypeVar("Value")
 
 
 def whole_number(text: str) -> int:
-    """As people write them: 6400, 6,400 or 32k."""
+    """Parse a number as people write it, such as 6400, 6,400 or 32k."""
     digits = text.strip().lower().replace(",", "").replace("_", "")
     scale = 1000 if digits.endswith("k") else 1
     digits = digits.removesuffix("k")
@@ -30,10 +29,10 @@ def whole_number(text: str) -> int:
 
 
 class OptionType:
-    """How the values of an option are typed, shown and checked. This one is any text."""
+    """This says how the values of an option are typed, shown and checked. The base class takes any text."""
 
     choices: tuple[str, ...] = ()
-    """The texts that a row of the Corpus tab goes through, where there are only a few."""
+    """Where there are only a few texts, a row of the Corpus tab goes through these."""
 
     def __init__(self, metavar: str = "TEXT") -> None:
         self.metavar = metavar
@@ -45,13 +44,13 @@ class OptionType:
         return str(value)
 
     def checked(self, value: Any, flag: str) -> Any:
-        """The value as it is kept. It may come from Python or from a file, so it can be anything."""
+        """Give the value as it is kept. It may come from Python or from a file, so it can be anything."""
         if not isinstance(value, str):
             raise TokuiError(tr("{flag} takes text, not {value!r:.40}.", flag=flag, value=value))
         return value
 
     def words(self, value: Any, flag: str) -> list[str]:
-        """The arguments that give this value."""
+        """Give the arguments that set this value."""
         return flag_words(flag, self.show(value))
 
 
@@ -60,12 +59,15 @@ def flag_words(flag: str, text: str) -> list[str]:
 
 
 def label_of(name: str, flag: str | None = None) -> str:
-    """An option's name for people. A catalogue has it under the flag, since the bare word may have other senses."""
+    """Give an option's name for people.
+
+    A catalogue has it under the flag, since the bare word may have other senses.
+    """
     flag = flag or f"--{name}"
     return translated(flag) if has_translation(flag) else name.replace("_", " ")
 
 
-def negation(flag: str) -> str:
+def _negation(flag: str) -> str:
     return "--no-" + flag.removeprefix("--")
 
 
@@ -137,11 +139,11 @@ class Switch(OptionType):
         return bool(value)
 
     def words(self, value: bool, flag: str) -> list[str]:
-        return [flag if value else negation(flag)]
+        return [flag if value else _negation(flag)]
 
 
 class TextList(OptionType):
-    """A list, whose flag is repeated. `none` is the flag for an empty one, where that is not the default."""
+    """The flag of a list is repeated. `none` is the flag for an empty list, where that is not the default."""
 
     def __init__(self, metavar: str = "TEXT", none: str | None = None) -> None:
         super().__init__(metavar)
@@ -169,7 +171,7 @@ class TextList(OptionType):
 
 
 class Names(OptionType):
-    """One text with commas in it. Repeating its flag adds to it."""
+    """The value is one text with commas in it. Repeating its flag adds to it."""
 
 
 @dataclass(frozen=True)
@@ -191,12 +193,11 @@ class Option:
 
     @property
     def cycle(self) -> tuple[str, ...]:
-        """Every text that it can have, or nothing where it is typed."""
+        """List every text that the option can have. The list is empty for an option that is typed."""
         choices = self.kind.choices
         return ("", *choices) if choices and self.default is None else choices
 
     def parse(self, text: str) -> Any:
-        """The value that a person's text means."""
         if not text.strip() and not isinstance(self.kind, TextList):
             return self.default
         try:
@@ -227,7 +228,7 @@ def options_of(holder: Any, tag: str | None = None) -> dict[str, Option]:
 
 
 def check_options(holder: Any) -> None:
-    """For `__post_init__`."""
+    """Check and normalise every option of a dataclass. Call this in its `__post_init__`."""
     for name, declared in options_of(holder.__class__).items():
         value = getattr(holder, name)
         if value is not None or declared.default is not None:
@@ -235,13 +236,13 @@ def check_options(holder: Any) -> None:
 
 
 def differences(holder: Any, other: object) -> dict[str, Any]:
-    """The options that `holder` has and `other` has not."""
+    """Give the options whose value in `holder` is not that in `other`."""
     values = {name: getattr(holder, name) for name in options_of(holder.__class__)}
     return {name: value for name, value in values.items() if value != getattr(other, name)}
 
 
 def arguments_for(holder: Any, start: object) -> list[str]:
-    """The flags that turn `start` into `holder`."""
+    """Give the flags that turn `start` into `holder`."""
     declared = options_of(holder.__class__)
     changes = differences(holder, start).items()
     return [word for name, value in changes for word in declared[name].kind.words(value, declared[name].flag)]
@@ -255,6 +256,6 @@ def parse_size(text: str) -> int:
 
 
 def size_argument(size: int) -> str:
-    """The shortest text that `parse_size` reads as exactly this size."""
+    """Give the shortest text that `parse_size` reads as exactly this size."""
     unit = next(unit for unit in ("g", "m", "k", "") if size % _UNITS[unit] == 0)
     return f"{size // _UNITS[unit]}{unit.upper()}B".replace("K", "k")

@@ -16,7 +16,7 @@ def sample_names() -> list[str]:
 
 
 def locate(name: str) -> Path:
-    """The path that a user means. `samples/NAME` is the bundled sample where no such file exists."""
+    """Give the path that a user means. `samples/NAME` is the bundled sample where no such file exists."""
     path = Path(os.path.expanduser(name))
     if path.parent == Path("samples") and not path.exists() and (SAMPLES / path.name).exists():
         return SAMPLES / path.name
@@ -30,14 +30,17 @@ def is_classroom_sample(name: str) -> bool:
 
 
 def keep_private(path: Path) -> None:
-    """Only its owner may read it. Some disks have no permissions."""
+    """Let only its owner read a file. Some disks have no permissions, so this may do nothing."""
     with suppress(OSError):
         if not path.is_symlink():
             path.chmod(path.stat().st_mode & _OWNER)
 
 
 def _private_folder(folder: Path) -> Path:
-    """Earlier releases left it open to others. If it cannot be made, whoever writes there says so."""
+    """Make a folder for its owner alone, and close one that an earlier release left open to others.
+
+    If it cannot be made, whoever writes there says so.
+    """
     with suppress(OSError):
         folder.mkdir(_OWNER, parents=True, exist_ok=True)
         if sys.platform != "win32" and folder.stat().st_mode & _OTHERS:

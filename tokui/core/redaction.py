@@ -7,9 +7,9 @@ from typing import Any
 
 MASK = "***"
 ELIDED = "..."
-"""It stands for the folders above a file."""
+"""This stands for the folders above a file."""
 COPY = "#tokui-copy-"
-"""After a masked URL it names the downloaded copy, which can be read again without the password."""
+"""After a masked URL, this names the downloaded copy, which can be read again without the password."""
 
 # A `Path` turns the two slashes into one. A careless password may hold a slash or a space.
 _LOGIN = re.compile(r"(\w\w://?)(?:[^/\s:@\[]*:(?!\d*(?:\W|$))[^@\n]*@(?:[^/\s]*@)?|[^/\s]*@)")
@@ -34,13 +34,13 @@ def _masked_parameter(parameter: str) -> str:
 
 
 def masked(text: str) -> str:
-    """With a mask for each URL's user and password, and for whatever in its query may be a token."""
+    """Mask each URL's user and password, and whatever in its query may be a token."""
     text = _LOGIN.sub(rf"\1{MASK}@", _COPY_NAME.sub("", text))
     return _QUERY.sub(lambda query: query[1] + "&".join(map(_masked_parameter, query[2].split("&"))), text)
 
 
 def masked_message(text: str) -> str:
-    """It may also quote the address of a scheduler or a proxy, which needs no scheme."""
+    """Mask a message, which may also quote the address of a scheduler or a proxy without a scheme."""
     safe = _LOGIN_WITHOUT_SCHEME.sub(f"{MASK}@", masked(text))
     return text if safe == text else safe  # A translation remembers its fields, so it is kept only if none is secret.
 
@@ -50,7 +50,7 @@ def is_masked(url: str) -> bool:
 
 
 def _is_absolute(path: str) -> bool:
-    """On any system, since a file may come from another."""
+    """Judge by the rules of any system, since a file may come from another."""
     return bool(PureWindowsPath(path).root)
 
 
@@ -60,13 +60,13 @@ def home_names() -> set[str]:
 
 
 def is_private_path(path: str) -> bool:
-    """Whether it says more than where a file lies in a project."""
+    """Tell whether a path says more than where a file lies in a project."""
     parts = PurePath(path).parts
     return _is_absolute(path) or ".." in parts or path.startswith("~") or not home_names().isdisjoint(parts)
 
 
 def elided(path: str) -> str:
-    """Only the last name of a path, unless that is the home folder's."""
+    """Keep only the last name of a path, unless that is the home folder's."""
     name = PureWindowsPath(path).name
     return f"{ELIDED}/{'home' if name in home_names() or name.startswith('~') else name}"
 

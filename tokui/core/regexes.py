@@ -38,9 +38,10 @@ def compiled(pattern: str) -> Any:
 
 
 class Search:
-    """Whether a text holds a match. `name` says where the pattern came from, and `shown` how it was written there.
+    """A search tells whether a text holds a match.
 
-    Each text adds to an allowance of time, so a pattern that is slow on many texts runs out too.
+    `name` says where the pattern came from, and `shown` how it was written there. Each text adds to an allowance of
+    time, so a pattern that is slow on many texts runs out too.
     """
 
     def __init__(self, pattern: str, name: str, shown: str | None = None) -> None:

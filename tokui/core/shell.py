@@ -1,4 +1,4 @@
-"""Words as the user's shell reads and writes them."""
+"""Split and quote words as the user's shell does, on Windows too."""
 
 import re
 import shlex
@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 WINDOWS = sys.platform == "win32"
 _BARE = re.compile(r"(?:--)?[\w./\\:+][\w./\\:+=-]*|-\w?")
-_ACTIVE_IN_DOUBLE_QUOTES = '"“”„$`%!'  # In PowerShell, or the last two in cmd.exe.
+_ACTIVE_IN_DOUBLE_QUOTES = '"“”„$`%!'  # cmd.exe acts on the last two, and PowerShell on the others.
 _SINGLE_QUOTE = re.compile("['‘’‚‛]")  # PowerShell takes them all for the same.
 
 
@@ -21,7 +21,7 @@ def split_paths(typed: str) -> list[str]:
 
 
 def is_hard_to_quote(character: str) -> bool:
-    """Whether no way of writing it suits both cmd.exe and PowerShell."""
+    """Tell whether no way of writing a character suits both cmd.exe and PowerShell."""
     return WINDOWS and character in _ACTIVE_IN_DOUBLE_QUOTES + "\\"
 
 

@@ -12,15 +12,18 @@ from tokui.core.options import size_argument
 
 CGROUPS, OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
-# For cgroups v2 and v1: the folder, the limit, the use, and the part of the use that is only cache.
+# Each row, for cgroups v2 and v1, names the folder, the limit, the use, and the part of the use that is only cache.
 _CGROUP_FILES = (
     ("", "memory.max", "memory.current", ("inactive_file", "active_file")),
     ("memory", "memory.limit_in_bytes", "memory.usage_in_bytes", ("total_inactive_file", "total_active_file")),
 )
 
 
-def own_folders(controller: str = "") -> set[Path]:
-    """Those of this process's groups, and of the groups around them. Some may not exist. Only v1 has controllers."""
+def _own_folders(controller: str = "") -> set[Path]:
+    """List the folders of this process's cgroups, and of those around them.
+
+    Some may not exist, and only v1 has controllers.
+    """
     try:
         own = {Path(line.split(":", 2)[2].lstrip("/")) for line in OWN_CGROUPS.read_text().splitlines()}
     except OSError:
@@ -29,11 +32,11 @@ def own_folders(controller: str = "") -> set[Path]:
 
 
 def cpu_quota() -> int | None:
-    """In cores, rounded up."""
+    """Give the container's quota in cores, rounded up, or None if it has none."""
     quotas = []
     for controller, names in (("", ["cpu.max"]), ("cpu", ["cpu.cfs_quota_us", "cpu.cfs_period_us"])):
-        for folder in own_folders(controller):
-            with suppress(OSError, ValueError):  # No such group, or a quota of "max".
+        for folder in _own_folders(controller):
+            with suppress(OSError, ValueError):  # The group may be missing, or have a quota of "max".
                 quota, period = (int(word) for name in names for word in (folder / name).read_text().split())
                 if quota > 0:
                     quotas.append(math.ceil(quota / period))
@@ -50,8 +53,8 @@ class NotEnoughMemory(TokuiError):
 def _left_in_cgroups() -> list[int]:
     left = []
     for controller, limit, use, cached in _CGROUP_FILES:
-        for folder in own_folders(controller):
-            with suppress(OSError, ValueError):  # No such group, or a limit of "max".
+        for folder in _own_folders(controller):
+            with suppress(OSError, ValueError):  # The group may be missing, or have a limit of "max".
                 figures = dict(line.split() for line in (folder / "memory.stat").read_text().splitlines())
                 used = int((folder / use).read_text()) - sum(int(figures.get(name, 0)) for name in cached)
                 left.append(int((folder / limit).read_text()) - used)
@@ -59,7 +62,7 @@ def _left_in_cgroups() -> list[int]:
 
 
 def free_memory() -> int:
-    """The least that the machine, a container and `ulimit -v` leave."""
+    """Give the least that the machine, a container and `ulimit -v` leave."""
     import psutil
 
     left = [psutil.virtual_memory().available, *_left_in_cgroups()]

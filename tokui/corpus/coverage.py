@@ -1,6 +1,6 @@
-"""The characters of a corpus's records that were read, and those that were left, by field path.
+"""Count the characters of a corpus's records that were read and that were left, by field path.
 
-Enter records in the coverage, many at a time, since one by one would slow all reading down.
+That way nothing is lost in silence.
 """
 
 from collections import Counter, defaultdict
@@ -41,18 +41,18 @@ class Coverage:
     read: Counter[str] = field(default_factory=Counter)
     left: Counter[str] = field(default_factory=Counter)
     left_prose: Counter[str] = field(default_factory=Counter)
-    """The prose that a `--field` has left, unless it is a copy of what was read."""
+    """This counts the prose that a `--field` has left, unless it is a copy of what was read."""
     estimated: set[str] = field(default_factory=set)
-    """Paths of Parquet columns that were not read, whose figures come from a sample."""
+    """These Parquet columns were not read, so their figures come from a sample."""
     _order: dict[str, None] = field(default_factory=dict)
 
     @property
     def paths(self) -> list[str]:
-        """In the records' order."""
+        """List the paths in the order that they have in the records."""
         return [path for path in self._order if path in self.read or path in self.left]
 
     def name_for(self, path: str) -> str:
-        """The path that these characters are counted under. The first call for a path gives it its place."""
+        """Give the name that a path is counted under. The first call for a path gives it its place in the order."""
         if path not in self._order and len(self._order) >= MAX_PATHS:
             path = ANY_KEY
         self._order[path] = None
@@ -66,7 +66,7 @@ class Coverage:
         self.estimated |= {names[path] for path in later.estimated}
 
     def since(self, earlier: "Coverage") -> "Coverage":
-        """What has been entered after that copy was made."""
+        """Give what has been counted since that copy was made."""
         left = self.left - earlier.left
         left_prose, estimated = self.left_prose - earlier.left_prose, self.estimated & left.keys()
         return Coverage(self.read - earlier.read, left, left_prose, estimated, dict(self._order))
@@ -99,7 +99,7 @@ class Coverage:
         return [top] if is_whole and len(wanted) > 1 else wanted
 
     def field_for(self, paths: Collection[str]) -> str:
-        """The value of `--field` that reads these."""
+        """Give the value of `--field` that reads these paths."""
         by_top: dict[str, list[str]] = {}
         for path in self.paths:
             if path in paths:
@@ -126,32 +126,34 @@ def _is_left(read: frozenset[str], path: str) -> bool:
 
 
 class CoverageCounter:
+    """This counts records many at a time, since one by one would slow all reading down."""
+
     def __init__(self, coverage: Coverage, field: str | None) -> None:
         self._coverage = coverage
         self._may_leave_prose = field is not None
         self._is_partial = field is not None and picks_items(field)
-        """Then a path that was read may have other values that were not."""
+        """If so, a path that was read may have other values that were not."""
         self._records: defaultdict[frozenset[str], list[Any]] = defaultdict(list)
-        """By the paths that were read."""
+        """The key is the set of paths that were read."""
         self._parts: list[FieldText] = []
         self._strings: list[FieldText] = []
         self._plain: list[dict[str, Any]] = []
         self._count = self._size = 0
 
     def note_plain(self, record: dict[str, Any], size: int) -> None:
-        """One of which only `text` was read."""
+        """Note a record of which only `text` was read."""
         self._plain.append(record)
         self._size += size
         if self._size >= BATCH_CHARACTERS or len(self._plain) >= BATCH_RECORDS:
             self.flush()
 
     def note(self, record: Any, parts: list[FieldText]) -> None:
-        """One of which whole fields were read, or nothing."""
+        """Note a record of which whole fields were read, or nothing."""
         self._records[frozenset([path for path, _ in parts])].append(record)
         self._taken(parts)
 
     def note_strings(self, strings: list[FieldText], parts: list[FieldText]) -> None:
-        """One that was searched string by string."""
+        """Note a record that was searched string by string."""
         if not self._strings:
             self._place(strings)
         read = set(parts)

@@ -1,4 +1,4 @@
-"""What readers yield. `examples.py` tells a document's kind, and which of its parts a model is to learn."""
+"""A document is what every reader yields. `examples.py` tells its kind, and which parts a model is to learn."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -10,23 +10,23 @@ from tokui.corpus.field_paths import FieldText
 class Document(NamedTuple):
     text: str
     record: Any = None
-    """None for plain text."""
+    """Plain text has no record."""
     by_line: bool = False
     """The text is a run of lines, each a document. That spares plain text an object for each line."""
     data: bytes = b""
-    """The text as UTF-8, once it has left `read_corpus`."""
+    """This is the text as UTF-8, once the document has left `read_corpus`."""
     file: str = ""
-    """The name of the file that it is from. Plain text with the same name, in a row, is one text."""
+    """Documents of plain text that come in a row from the same file are one text."""
     split: str = ""
-    """Such as `train`, where its source is a dataset."""
+    """A document of a dataset has its split, such as `train`."""
     parts: Sequence[FieldText] = ()
-    """The fields that a record's text is from. There are none where it is the record's `text` alone."""
+    """A record's text is from these fields. There are none if it is the record's `text` alone."""
 
     def singly(self) -> Iterator["Document"]:
         if not self.by_line:
             yield self
             return
-        if self.text.find("\n", 0, -1) < 0:  # One line, which may be too long to copy.
+        if self.text.find("\n", 0, -1) < 0:  # It is one line, which may be too long to copy.
             yield Document(self.text, file=self.file, split=self.split)
             return
         *lines, last = self.text.split("\n")
@@ -36,7 +36,7 @@ class Document(NamedTuple):
 
 
 Sourced = tuple[int, Document]
-"""A document, after the index of the source that it is from."""
+"""A document comes after the index of the source that it is from."""
 
 
 def utf8(text: str) -> bytes:

@@ -1,4 +1,4 @@
-"""What some bytes are: text in which encoding, or what other kind of file."""
+"""Guess what some bytes are: text in which encoding, or what other kind of file."""
 
 import codecs
 import re
@@ -8,20 +8,20 @@ from typing import Any, NamedTuple
 LEAST_EVIDENCE, LEAST_LEAD = 12, 0.05
 _SELF_EVIDENT = ("utf-8", "utf-16", "utf-32", "iso2022")
 _BINARY_CONTROLS = bytes({*range(32)} - {*b"\a\b\t\n\v\f\r\x1b"})
-_SIGNS_OF_OTHERS = (b"\0", b"\x1b$B", b"\x1b$@", b"\x1b$(", b"\x1b$)")  # UTF-16, binary data and ISO-2022.
+_SIGNS_OF_OTHERS = (b"\0", b"\x1b$B", b"\x1b$@", b"\x1b$(", b"\x1b$)")  # These show UTF-16, binary data and ISO-2022.
 _ASCII = bytes(range(128))
 _NEVER_TEXT = re.compile("[\x80-\x9f]")
 
 
 class Guess(NamedTuple):
     encoding: str | None
-    """None for what is not text."""
+    """This is None for what is not text."""
     is_sure: bool = True
     media_type: str | None = None
-    """Of a binary file whose kind is known."""
+    """This is set for a binary file whose kind is known."""
 
 
-def is_utf8_text(head: bytes) -> bool:
+def _is_utf8_text(head: bytes) -> bool:
     """chardet takes a log with colour codes for binary data, and believes a `charset` in any ASCII text."""
     if head.startswith(b"%PDF-") or any(sign in head for sign in _SIGNS_OF_OTHERS):
         return False
@@ -41,7 +41,7 @@ def _has_close_rival(head: bytes, best: Any, others: list[Any]) -> bool:
 
 
 def guess_encoding(head: bytes) -> Guess:
-    if is_utf8_text(head):
+    if _is_utf8_text(head):
         return Guess("utf-8")
     import chardet
 

@@ -25,13 +25,13 @@ _OWN_TEXTS = ("text", "content")
 
 class DocumentKind(Enum):
     FILE = auto()
-    """Plain text: a file, or a run of one."""
+    """It is plain text, either a file or a part of one."""
     TEXT = auto()
-    """A record of text, all of which is learned."""
+    """It is a record of text, all of which is learned."""
     CHAT = auto()
-    """A conversation, or a question with its answer."""
+    """It is a conversation, or a question with its answer."""
     COMPLETION = auto()
-    """A prompt that its completion continues."""
+    """It is a prompt, which its completion continues."""
 
 
 class Segment(NamedTuple):
@@ -44,11 +44,11 @@ class Example(NamedTuple):
     segments: Sequence[Segment]
     """Joined, they are its text for a model that has no chat template. Rejected answers are not among them."""
     chats: Sequence[Chat] = ()
-    """The same for a chat template. A passage with several questions makes a chat of each."""
+    """A chat template takes these instead. A passage with several questions makes a chat of each."""
     rejected: int = 0
-    """The number of answers that the record marks as bad. Where its only answer is one, there are no segments."""
+    """The record marks this many answers as bad. If its only answer is one of them, there are no segments."""
     beside: int = 0
-    """The characters of prose that the record has beside its chats."""
+    """The record has this many characters of prose beside its chats."""
 
     @property
     def text(self) -> str:
@@ -101,7 +101,7 @@ def _text(parts: Sequence[FieldText], rejected: int = 0) -> Example:
 
 
 def _spoken(chats: Sequence[Chat], read: set[str] | None) -> Iterator[Segment]:
-    """The words of the fields that were `read`, or of all. What opens several chats comes once."""
+    """Yield the words of the fields that were `read`, or of all. What opens several chats comes once."""
     taken: set[int] = set()
     for chat in chats:
         learned = {id(part) for turn in chat.turns if turn.is_learned for part in turn.parts}
@@ -148,11 +148,11 @@ def _completion(record: dict[Any, Any], parts: Sequence[FieldText]) -> Example |
 
 
 def _opening(record: dict[Any, Any], parts: Sequence[FieldText], preference: Preference) -> dict[Any, Any]:
-    """The fields that ask. Any other may hold one of the answers again, or a judge's words."""
+    """Keep the fields that ask. Any other may hold one of the answers again, or a judge's words."""
     names = (*TALKS, *BESIDE_TURNS)
     opening = {key: value for key, value in record.items() if slot_of(key) in _OPENING or plain_name(key) in names}
     for key, value in record.items():
-        if isinstance(value, dict) and holds_turns(value.get("messages")):  # OpenAI's request.
+        if isinstance(value, dict) and holds_turns(value.get("messages")):  # This is a request to OpenAI's API.
             opening = {name: member for name, member in opening.items() if name != key} | value
     if any(value and slot_of(key) is not Slot.SYSTEM for key, value in opening.items()):
         return opening
@@ -227,12 +227,12 @@ def _has_roles(chats: list[Chat]) -> bool:
 
 @lru_cache(KNOWN_NAMES)
 def _are_nameless(keys: tuple[Any, ...]) -> bool:
-    """Whether no name is that of a question, an answer or a speaker, as with a `title` and a `text`."""
+    """Tell whether no name is that of a question, an answer or a speaker, as with a `title` and a `text`."""
     return not any(slot_of(key) is not Slot.OTHER or plain_name(key) in (*ALL_TALKS, *ROLES) for key in keys)
 
 
 def _verdicts(record: dict[Any, Any]) -> dict[Any, Any]:
-    """They count though no `--field` names them."""
+    """The fields that judge the answers count even if no `--field` names them."""
     return {key: value for key, value in record.items() if is_verdict(key) and slot_of(key) is Slot.OTHER}
 
 

@@ -9,6 +9,7 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 ROOT = "."
+"""This is the path of a record that is itself a string, or a list of them."""
 ANY_KEY = "*"
 MAP_KEYS = 200  # The keys of a larger object are data, such as ids, and not the names of fields.
 
@@ -19,12 +20,11 @@ _CALL_KEYS = ("tool_calls", "function_call")
 
 MAX_STEPS = 200
 
-MAX_PYTHON_VALUE = 1 << 20  # Characters.
+MAX_PYTHON_VALUE = 1 << 20  # A longer string is not tried as a Python literal.
 _NO_COMMA = re.compile(r"""['"]\s+['"]""")
-"""The path of a record that is itself a string, or a list of them."""
 
 FieldText = tuple[str, str]
-"""A path, and a text that was found there."""
+"""This is a path, and a text that was found there."""
 
 
 def lowered(record: dict[Any, Any]) -> dict[str, Any]:
@@ -44,7 +44,7 @@ def _members(value: dict[Any, Any]) -> list[tuple[Any, Any]]:
 
 
 def leaves(value: Any, path: str = ROOT) -> list[FieldText]:
-    """Every string that is not empty, at any depth, in order."""
+    """List every string that is not empty, at any depth, in order."""
     if type(value) is str:
         return [(path, value)] if value else []
     found, pending = [], [(path, value)]
@@ -61,7 +61,7 @@ def leaves(value: Any, path: str = ROOT) -> list[FieldText]:
 
 
 def _by_key(values: list[Any], kinds: set[type]) -> dict[Any, Any]:
-    """The members of those that are objects."""
+    """Group the members of those values that are objects by their keys."""
     if len(kinds) == 1 and len(values[0]) <= MAP_KEYS and len(set(map(tuple, values))) == 1:
         return dict(zip(values[0], zip(*map(dict.values, values), strict=True), strict=True))
     by_key = defaultdict(list)
@@ -73,7 +73,7 @@ def _by_key(values: list[Any], kinds: set[type]) -> dict[Any, Any]:
 
 
 def columns(records: list[Any], is_wanted: Callable[[str], bool]) -> Iterator[tuple[str, list[str]]]:
-    """The strings of many records by path, which is far quicker than their `leaves` one by one."""
+    """Yield the strings of many records by path, which is far quicker than taking their `leaves` one by one."""
     pending = [(ROOT, records)]
     while pending:
         path, values = pending.pop()
@@ -88,12 +88,12 @@ def columns(records: list[Any], is_wanted: Callable[[str], bool]) -> Iterator[tu
 
 
 def spellings(record: dict[Any, Any]) -> dict[str, Any]:
-    """From each key in lower case to the key as it is written."""
+    """Map each key in lower case to the key as it is written."""
     return {str(key).strip().lower(): key for key in reversed(record)}
 
 
 def styled_text(value: Any) -> str | None:
-    """One text that is stored as runs in different styles, such as ["Bring the ", {"type": "bold", "text": "blue"}]."""
+    """Join a text that is stored as styled runs, such as ["Bring the ", {"type": "bold", "text": "blue"}]."""
     if type(value) is not list:
         return None
     styled = [run for run in value if type(run) is not str]
@@ -130,7 +130,7 @@ def texts_in(value: Any, path: str, depth: int = 0) -> list[FieldText]:
 
 
 def is_message_path(path: str) -> bool:
-    """Whether `texts_in` takes it from the field that it starts with."""
+    """Tell whether `texts_in` reaches this path from the field that it starts with."""
     inner = path.lower().split(".")[1:]
     return bool(inner) and all(key in _TEXT_KEYS or key in _CALL_KEYS for key in inner)
 
@@ -140,7 +140,7 @@ def may_hold_messages(path: str) -> bool:
 
 
 def _steps(value: dict[Any, Any], wanted: str) -> list[tuple[Any, str, str]]:
-    """The keys that a path starts with: each, its name in the account, and the rest of the path."""
+    """List the keys that a path starts with, each with its name in the coverage and the rest of the path."""
     if wanted in value:
         return [(wanted, wanted, "")]
     name, _, rest = wanted.partition(".")
@@ -155,24 +155,24 @@ def _steps(value: dict[Any, Any], wanted: str) -> list[tuple[Any, str, str]]:
     return ancestors + [(key, key, "") for key in dotted if key.startswith(wanted + ".")]
 
 
-def values_at(value: Any, wanted: str, path: str = ROOT, depth: int = 0) -> Iterator[tuple[str, Any]]:
+def _values_at(value: Any, wanted: str, path: str = ROOT, depth: int = 0) -> Iterator[tuple[str, Any]]:
     """Follow a dotted path. In a list, a number takes one item and a name goes into each."""
     if wanted in ("", ROOT):
         yield path, value
     elif depth < MAX_STEPS and isinstance(value, dict):
         for key, name, rest in _steps(value, wanted):
-            yield from values_at(value[key], rest, below(path, name), depth + 1)
+            yield from _values_at(value[key], rest, below(path, name), depth + 1)
     elif depth < MAX_STEPS and isinstance(value, list):
         name, _, rest = wanted.partition(".")
         if name.isdecimal() and len(name) < 10:
             value, wanted = value[int(name) : int(name) + 1], rest
         for item in value:
-            yield from values_at(item, wanted, path, depth + 1)
+            yield from _values_at(item, wanted, path, depth + 1)
 
 
 @cache
 def picks_items(field: str) -> bool:
-    """Then only some of the values on a path may be read."""
+    """Tell whether a `--field` picks items by number, so that only some of the values on a path may be read."""
     return any(name.isdecimal() for path in paths_in(field) for name in path.split("."))
 
 
@@ -181,7 +181,7 @@ def field_parts(record: Any, field: str) -> list[FieldText]:
     parts: list[FieldText] = []
     for wanted in [field] if isinstance(record, dict) and field in record else paths_in(field):
         found = [
-            part for path, value in values_at(record, wanted) for part in texts_in(value, path) or leaves(value, path)
+            part for path, value in _values_at(record, wanted) for part in texts_in(value, path) or leaves(value, path)
         ]
         taken = {path for path, _ in parts} if parts and not picks_items(field) else set()  # Names may overlap.
         parts += [part for part in found if part[0] not in taken]
@@ -202,7 +202,7 @@ def _name_and_path(key: object, path: str) -> tuple[str, str]:
 
 
 def fields_of(item: dict[Any, Any], path: str = ROOT) -> Fields:
-    """By lower-case name, in order. Of two spellings, the first counts."""
+    """Give an object's fields by lower-case name, in order. Of two spellings, the first counts."""
     fields: Fields = {}
     for key, value in item.items():
         name, inner = _name_and_path(key, path)
@@ -216,7 +216,7 @@ def filled(fields: Fields, names: Iterable[str]) -> list[Field]:
 
 
 def _python_value(text: str) -> Any:
-    """pandas writes them as Python does. NumPy's lists have no commas, so Python would run their items together."""
+    """pandas writes lists as Python does. NumPy's have no commas, so Python would run their items together."""
     if len(text) > MAX_PYTHON_VALUE or _NO_COMMA.search(text):
         return text
     try:
@@ -236,7 +236,7 @@ def unpacked(value: Any) -> Any:
 
 
 def as_json(value: Any) -> str:
-    """Empty for what JSON cannot hold."""
+    """Give "" for what JSON cannot hold."""
     try:
         return json.dumps(value, ensure_ascii=False, default=str, skipkeys=True)
     except (ValueError, RecursionError):

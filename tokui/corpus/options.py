@@ -25,9 +25,10 @@ from tokui.core.options import (
 from tokui.corpus.documents import Document
 
 USUAL = "usual"
+"""This tags the filters that `--clean` switches on."""
 
 PARSING = ("field", "encoding", "format", "document", "dataset_split", "dataset_config")
-"""Tags the filters that `--clean` switches on."""
+"""These options say what the text of a source is, before any is thinned or filtered."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,14 +58,13 @@ class Filters:
         return re.findall(r"[^,，\s]+", (self.language or "").lower())
 
     def flags(self) -> list[str]:
-        """The arguments that choose these filters."""
+        """Give the arguments that choose these filters."""
         if any(getattr(self, name) for name in DEFAULT_FILTERS):
             return ["--clean", *arguments_for(self, Filters(**dict.fromkeys(DEFAULT_FILTERS, True)))]  # type: ignore[arg-type]
         return arguments_for(self, Filters())
 
 
 DEFAULT_FILTERS = tuple(options_of(Filters, USUAL))
-"""The options that say what the text of a source is, before any is thinned or filtered."""
 
 
 class EncodingName(OptionType):
@@ -78,7 +78,7 @@ class EncodingName(OptionType):
 
 
 class Size(OptionType):
-    """In bytes of UTF-8."""
+    """A size is in bytes of UTF-8."""
 
     def parse(self, text: str) -> int:
         return parse_size(text)
@@ -165,23 +165,26 @@ class ReadOptions:
 
     @property
     def shares(self) -> list[float]:
-        """Of the mix, adding up to 1. Without a mix, all sources are one."""
+        """Give each source's share of the mix, so that they add up to 1. Without a mix, all sources are one."""
         return [share / sum(self.mix) for share in self.mix] if self.mix else [1.0]
 
     def parsed_as(self, other: "ReadOptions") -> "ReadOptions":
-        """With those of the `PARSING` options that the other sets."""
+        """Take over those of the `PARSING` options that the other sets."""
         return replace(self, **{name: value for name in PARSING if (value := getattr(other, name)) is not None})
 
     def whole_file_of(self, document: Document) -> str | None:
-        """A model sees a file of plain text whole, unless `document` cuts it up. None for a text on its own."""
+        """Name the file that a document is only a part of, if any.
+
+        A model sees a file of plain text whole, unless `--document` cuts it up.
+        """
         return document.file if document.record is None and self.document is None else None
 
     def flags(self) -> list[str]:
-        """The arguments that choose these options."""
+        """Give the arguments that choose these options."""
         return arguments_for(self, ReadOptions()) + self.filters.flags()
 
 
 class WholeRecords(ReadOptions):
-    """For a job that writes the records again, and so needs the columns that hold no text too."""
+    """A job that writes the records again reads with these options, since it needs the columns without text too."""
 
     KEEPS_RECORDS: ClassVar = True

@@ -7,12 +7,12 @@ from functools import lru_cache
 
 from tokui.corpus.field_paths import leaves
 
-JUDGED = 400  # Characters from the start of a value.
+JUDGED = 400  # A value is judged by this many characters from its start.
 PHRASE_WORDS, SENTENCE_WORDS = 2, 6
 LONGEST_WORD = 40  # Runs of ASCII that are longer than this, on average, are encoded data.
-SPREAD = 32  # Values by which a field is judged.
+SPREAD = 32  # A field is judged by about this many of its values.
 LABEL_REPEATS = 3
-SHORT = 64  # Characters. Such values are often labels, which come again.
+SHORT = 64  # Values of up to this many characters are often labels, which come again.
 
 # Han, kana, Thai, Lao, Tibetan, Burmese and Khmer have no spaces. Two of their letters count as a word.
 _UNSPACED = re.compile(
@@ -46,7 +46,7 @@ TEXT_NAME = re.compile(
 
 class ValueKind(IntEnum):
     MACHINE = 0
-    """A number, an id, a hash, a URL, a file name or a date."""
+    """It is a number, an id, a hash, a URL, a file name or a date."""
     WORD = 1
     PHRASE = 2
     SENTENCE = 3
@@ -100,7 +100,7 @@ def is_sentence(value: str) -> bool:
 
 
 def is_phrase(value: str) -> bool:
-    """Or a sentence."""
+    """A sentence counts as a phrase too."""
     return bool(_PLAIN_PHRASE.fullmatch(value)) or kind_of(value) >= ValueKind.PHRASE
 
 
@@ -109,7 +109,7 @@ def is_repetitive(values: list[str]) -> bool:
 
 
 def is_prose(path: str, values: list[str], *, is_label: bool, is_beside_prose: bool = True) -> bool:
-    """Whether most of a field's characters are. One whose values repeat as labels do must hold sentences."""
+    """Tell whether most of a field's characters are prose. One whose values repeat as labels do must hold sentences."""
     if is_beside_prose and TEXT_NAME.search(path):
         least = ValueKind.WORD
     else:

@@ -11,7 +11,7 @@ class Inside(NamedTuple):
     """A place that a line number alone does not give."""
 
     label: str
-    """A `translatable` with the fields `key` and `outer`."""
+    """This is a `translatable` with the fields `key` and `outer`."""
     key: int | str
     outer: "Place | None" = None
 
@@ -34,7 +34,7 @@ def _moved(place: Place, lines: int) -> Place:
 
 
 def place_from(stored: Any) -> Place:
-    """As JSON gives it back."""
+    """Rebuild a place that was stored as JSON."""
     if isinstance(stored, int):
         return stored
     label, key, outer = stored
@@ -59,7 +59,7 @@ class Skip(NamedTuple):
     reason: str
 
     def after(self, lines: int) -> "Skip":
-        """Where that many lines of the file came before those that were read."""
+        """Move the place down, where that many lines of the file came before those that were read."""
         return self._replace(place=_moved(self.place, lines))
 
     def __str__(self) -> str:
@@ -75,15 +75,15 @@ class NoCorpus(TokuiError):
 
 
 class Bad(NamedTuple):
-    """Stands in for a record that cannot be read."""
+    """This stands in for a record that cannot be read."""
 
     reason: str
     text: str = ""
-    """What the file has in its place."""
+    """The file has this text in the record's place."""
 
 
 class Unread(NamedTuple):
-    """The `record` of a document with no text, which tells a job that writes records again of one that was skipped."""
+    """This is the `record` of an empty document, which tells a job that writes records again of a skipped one."""
 
     record: Any
 

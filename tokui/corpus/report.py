@@ -1,4 +1,7 @@
-"""The coverage that is kept while a corpus is read. The accounts of its parts add up."""
+"""The report that is kept while a corpus is read: what each source gave, what was skipped, and the warnings.
+
+The reports of a corpus's shards add up to that of the whole.
+"""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -30,9 +33,9 @@ class Contribution:
     documents: int = 0
     bytes: int = 0
     bytes_seen: int | None = None
-    """Before it was thinned."""
+    """This is the size before the source was thinned."""
     bytes_once: int | None = None
-    """Before it was repeated."""
+    """This is the size before the source was repeated."""
     coverage: Coverage = field(default_factory=Coverage)
 
     def stored(self) -> dict[str, Any]:
@@ -77,7 +80,7 @@ class Removal:
     documents: int = 0
     characters: int = 0
     examples: list[tuple[DropReason, str]] = field(default_factory=list)
-    """The reason, and the start of the text."""
+    """Each has the reason, and the start of the text."""
 
     def describe(self) -> str:
         documents, characters = documents_text(self.documents), characters_text(self.characters)
@@ -85,7 +88,7 @@ class Removal:
 
 
 class Topic(Enum):
-    """What a warning is about. That decides whether it is worth giving again for another file."""
+    """A warning's topic decides whether it is worth giving again for another file."""
 
     SKIPPED_RECORD = auto()
     SKIPPED_FILE = auto()
@@ -124,16 +127,16 @@ class Report:
     removed: dict[str, Removal] = field(default_factory=dict)
     encodings: dict[str, None] = field(default_factory=dict)
     datasets: dict[str, SplitChoice] = field(default_factory=dict)
-    """By source."""
+    """The key is the source."""
     coverage: Coverage = field(default_factory=Coverage)
     skipped: int = 0
     skipped_files: int = 0
     records: int = 0
-    """How many the job has taken, where it numbers those that it refuses."""
+    """A job that numbers the records that it refuses counts here those that it has taken."""
     lines: int = field(default=0, compare=False)
-    """How many the last file has had, where it is read in spans."""
+    """Where a file is read in spans, this counts its lines so far."""
     goes_on: bool = field(default=False, compare=False)
-    """It is of a later span of a file, whose lines it numbers from 1 until it is added to the report before."""
+    """The report is of a later span of a file, and numbers its lines from 1 until it is added to the one before."""
     _warnings: list[_Warning] = field(default_factory=list)
     _given: Counter[Topic] = field(default_factory=Counter)
 
@@ -175,19 +178,19 @@ class Report:
         self.datasets[choice.source] = earlier.joined(choice) if earlier else choice
 
     def split_lines(self) -> list[str]:
-        """One for each dataset. It names its source where there may be several."""
+        """Give a line for each dataset, which names its source if there may be several."""
         if len(self.contributions) == 1:
             return [choice.describe() for choice in self.datasets.values()]
         return [headed(source, choice.describe()) for source, choice in self.datasets.items()]
 
     def of_source(self, source: str) -> "Report":
-        """Its fields and its splits."""
+        """Give a report of just one source's fields and splits."""
         contribution = next(contribution for contribution in self.contributions if contribution.source == source)
         datasets = {name: choice for name, choice in self.datasets.items() if name == source}
         return Report([contribution], datasets=datasets, coverage=contribution.coverage)
 
     def as_json(self) -> dict[str, Any]:
-        """What was read and what was left, for `--json`."""
+        """Say what was read and what was left, for `--json`."""
         datasets = [choice._asdict() for choice in self.datasets.values()]
         return {**self.coverage.as_json(), **({"datasets": datasets} if datasets else {})}
 
@@ -210,7 +213,7 @@ class Report:
         self.skipped_files += later.skipped_files
 
     def stored(self) -> dict[str, Any]:
-        """All of it, in what JSON can hold, for a job's checkpoint."""
+        """Give the whole report in a form that JSON can hold, for a job's checkpoint."""
         return {
             "shares": [contribution.stored() for contribution in self.contributions],
             "removed": {name: vars(removal) for name, removal in self.removed.items()},

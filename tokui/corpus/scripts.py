@@ -1,4 +1,4 @@
-"""Which characters and scripts a corpus is made of."""
+"""Count the characters and the scripts that a corpus is made of."""
 
 import unicodedata
 from collections import Counter
@@ -16,7 +16,7 @@ _NAMES = {"CJK": "Han", "HIRAGANA": "Kana", "KATAKANA": "Kana", "KATAKANA-HIRAGA
 class Characters(NamedTuple):
     distinct: int
     scripts: list[tuple[str, float]]
-    """Each with its share, largest first. Show a name with `tr`."""
+    """Each script comes with its share, largest first. Show its name with `tr`."""
 
 
 def _script(character: str) -> str:

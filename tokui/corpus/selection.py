@@ -1,4 +1,4 @@
-"""What to read, and how. This one value is all that the layers above know of a corpus's files."""
+"""A selection says what to read, and how. It is all that the layers above know of a corpus's files."""
 
 import os
 from collections.abc import Iterable
@@ -29,7 +29,7 @@ class Selection:
     sources: tuple[str, ...] = ()
     options: ReadOptions = field(default_factory=ReadOptions)
     directory: str = field(default_factory=os.getcwd)
-    """Where the sources were named. A resumed run may be far from there."""
+    """The sources were named from this folder. A resumed run may be far from there."""
 
     def __bool__(self) -> bool:
         return bool(self.sources)
@@ -44,7 +44,7 @@ class Selection:
 
     @property
     def names(self) -> list[str]:
-        """Each source as it was given, but for its credentials. URLs that differ only in those get a number."""
+        """Name each source as it was given, but for its credentials. URLs that differ only in those get a number."""
         names: dict[str, str] = {}
         for number, source in enumerate(self.sources, 1):
             name = shown(source)
@@ -57,14 +57,14 @@ class Selection:
 
     @property
     def private_paths(self) -> list[str]:
-        """How the names of each source's files may begin. Empty where that says nothing of this machine."""
+        """List how the names of each source's files may begin, with "" where that says nothing of this machine."""
         paths = (fixed_part(local_part(source)[1] or "") for source in self.from_here().sources)
         spellings = (spelling for path in paths for spelling in (path, str(locate(path))))
         return [spelling if is_private_path(spelling) else "" for spelling in spellings]
 
     @property
     def is_piped(self) -> bool:
-        """Then it cannot be read a second time."""
+        """A selection with standard input cannot be read a second time."""
         return STANDARD_INPUT in self.sources
 
     def with_options(self, options: ReadOptions) -> "Selection":
@@ -74,12 +74,15 @@ class Selection:
         return self.with_options(replace(self.options, filters=Filters()))
 
     def each_whole(self, sources: Iterable[str]) -> list["Selection"]:
-        """Other texts, read in the same way but neither thinned nor filtered. Of a dataset, a held-out split."""
+        """Select other texts, to be read in the same way but neither thinned nor filtered.
+
+        A dataset gives a held-out split.
+        """
         whole = replace(self.options, sample=None, mix=None, upsample=False, dataset_split=HELD_OUT, filters=Filters())
         return [Selection((source,), whole) for source in dict.fromkeys(sources)]
 
     def includes(self, source: str) -> bool:
-        """Whether it names the same file or folder, by whatever path."""
+        """Tell whether one of the sources is that file or folder, by whatever path."""
         own = (name for name in self.from_here().sources if name != STANDARD_INPUT)
         return any(_are_same(source, name) for name in own)
 
@@ -94,7 +97,7 @@ class Selection:
         return outer + pattern if any(iglob(pattern, recursive=True)) else name
 
     def from_here(self) -> "Selection":
-        """The same, with its files as they must be named from the current directory."""
+        """Give the same selection, with its files as they must be named from the current directory."""
         if Path(self.directory) == Path.cwd():
             return self
         filters = self.options.filters

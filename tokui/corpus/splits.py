@@ -1,4 +1,4 @@
-"""Which splits of a dataset are read, and what is said of that."""
+"""Choose which splits of a dataset are read, and describe that choice."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -13,7 +13,7 @@ SPLIT_WORDS = {
     VALIDATION: ("validation", "valid", "dev", "val"),
     TEST: ("test", "testing", "eval", "evaluation"),
 }
-"""As `datasets` has them."""
+"""`datasets` takes these words for each split."""
 LISTED_NAMES = 12
 
 
@@ -85,7 +85,7 @@ class SplitChoice(NamedTuple):
     configs: list[str]
     other_configs: list[str]
     other_files: int
-    """Those that are in no split of any config, the card and the licence aside."""
+    """This many files are in no split of any config, the card and the licence aside."""
 
     def joined(self, later: "SplitChoice") -> "SplitChoice":
         left = [split for split in self.left if split in later.left]

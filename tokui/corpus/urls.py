@@ -19,7 +19,7 @@ def is_url(source: str) -> bool:
 
 
 def shown(source: str) -> str:
-    """As messages and reports call it."""
+    """Give a source's name for messages and reports, which has no credentials."""
     return masked(source) if is_url(source) else source
 
 
@@ -38,7 +38,7 @@ def fixed_part(pattern: str) -> str:
 
 
 def local_part(source: str) -> tuple[str, str | None]:
-    """What comes before the path on this machine that a source ends in, and that path, if there is one."""
+    """Split a source into what comes before the local path that it ends in, and that path, which may be None."""
     outer, chain, last = source.rpartition(CHAIN) if is_url(source) else ("", "", source)
     path = without_file_scheme(last)
     return outer + chain, None if is_url(path) else path

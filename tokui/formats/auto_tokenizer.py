@@ -20,20 +20,10 @@ _OVERRULING = {"qwen2": "qwen2", "qwen3_5": "qwen3_5", "qwen3_5_moe": "qwen3_5",
 """These model types get their own class, whatever tokenizer_config.json says."""
 _AS_IN_THE_FILES = (
     *("mistral", "mixtral", "ministral", "pixtral", "phi3", "phimoe", "llava", "vipllava", "smolvlm", "granite", "glm"),
-    *(
-        "olmo2",
-        "olmo3",
-        "gpt_bigcode",
-        "stablelm",
-        "nemotron",
-        "jamba",
-        "internlm",
-        "minicpm",
-        "minimax_m2",
-        "ernie4_5",
-    ),
+    *("olmo2", "olmo3", "gpt_bigcode", "stablelm", "nemotron", "jamba", "internlm", "minicpm", "minimax_m2"),
+    "ernie4_5",
 )
-"""The model types that start so get no class but the plain one, which loads tokenizer.json as it is."""
+"""A model type that starts with one of these gets the plain class, which loads tokenizer.json as it is."""
 _PLAIN = (None, "pretrained", "tokenizersbackend")
 _QWEN3_5 = PATTERNS["qwen2"].replace(r"?\p{L}+", r"?[\p{L}\p{M}]+").replace(r"[^\s\p{L}", r"[^\s\p{L}\p{M}")
 CHECKED_CHARACTERS = 100_000
@@ -52,7 +42,7 @@ def _family(class_name: str | None, model_config: Json) -> str | None:
 
 
 def needs_model_config(tokenizer: Definition) -> bool:
-    """Whether the class may be another without config.json. For a model type that is not known here, it may."""
+    """Tell whether the class may be another without config.json. For a model type that is not known here, it may."""
     model_type, class_name = _model_type(tokenizer.model_config), tokenizer.class_name
     if not model_type or class_name is None:
         return bool(model_type)
@@ -83,7 +73,10 @@ def _cuts_alike(one: Pipeline, other: Pipeline) -> bool:
 
 
 def class_notice(tokenizer: Tokenizer, texts: Iterable[str]) -> str | None:
-    """A sentence on the first of the texts that gets other ids there, if one does. Only their start is looked at."""
+    """Describe the first of the texts to which `AutoTokenizer` gives other ids, if any.
+
+    Only the start of the texts is tried.
+    """
     family = _family(tokenizer.class_name, tokenizer.model_config)
     theirs = _pipeline_of(family, tokenizer.config, tokenizer.pipeline)
     if theirs is None or tokenizer.model is not Model.BPE or _cuts_alike(theirs, tokenizer.pipeline):

@@ -1,4 +1,4 @@
-"""The base that a recipe names, and the model that goes with it."""
+"""Open the base that a recipe names, and the model that goes with it."""
 
 from pathlib import Path
 
@@ -46,7 +46,10 @@ def _found_again(stored: Tokenizer, name: str, monitor: Monitor) -> Tokenizer:
 
 
 def model_writer(base: Tokenizer, name: str, folder: Path, size: int, force: bool, monitor: Monitor) -> Writer:
-    """Or a refusal. `name` is what opens the base from here, and `size` that of the extension."""
+    """Give the writer of an extension's model, or refuse.
+
+    `name` opens the base from here, and `size` is the size of the extension.
+    """
     from tokui.formats.weights.embeddings import ModelWriter
     from tokui.formats.weights.model import weights_of
 

@@ -12,7 +12,7 @@ from tokui.tokenizer.pipeline import Json
 from tokui.tokenizer.tokenizer import Tokenizer
 
 _LOAD_FROM_JSON = (*FAMILIES, "t5", "gemma", "codellama", "gptneox", "mpnet", "pretrained", "tokenizersbackend")
-"""The classes that need no other file once there is a tokenizer.json."""
+"""These classes need no other file once there is a tokenizer.json."""
 
 
 def check_can_be_carried(base: Definition) -> None:
@@ -37,7 +37,7 @@ def check_can_be_carried(base: Definition) -> None:
 
 
 def _model_config(tokenizer: Tokenizer) -> Json:
-    """It has at least a row for each token."""
+    """Give the model's config, with at least a row for each token."""
     config = with_roles(tokenizer.model_config, tokenizer)
     rows = stated_rows(config)
     if rows is None or rows >= tokenizer.vocab_size:

@@ -33,6 +33,7 @@ CLASSES = {
     "t5": "T5Tokenizer",
     "whisper": "WhisperTokenizer",
 }
+"""A `model_type` gets this class where tokenizer_config.json names none."""
 
 SPLITS = {
     "gpt2": Pipeline.over_bytes(PATTERNS["gpt2"]),
@@ -40,6 +41,7 @@ SPLITS = {
     "llama3": Pipeline.over_bytes(PATTERNS["gpt4"]),
     "qwen2": Pipeline.over_bytes(PATTERNS["qwen2"], normalizer={"type": "NFC"}),
 }
+"""One of these may follow a colon in a tokenizer's name."""
 
 CONFIG, MODEL_CONFIG = "tokenizer_config.json", "config.json"
 ROLES, ADDED, TEMPLATE = "special_tokens_map.json", "added_tokens.json", "chat_template.jinja"
@@ -59,9 +61,9 @@ _NESTED = ("text_config", "decoder", "generator", "text_encoder", "llm_config")
 class Family(NamedTuple):
     roles: dict[str, str]
     split: str | None = None
-    """For vocab.json and merges.txt."""
+    """This names the split of a vocab.json with merges.txt."""
     processor: str | None = None
-    """The post-processor that puts `cls_token` and `sep_token` around a text."""
+    """This post-processor puts `cls_token` and `sep_token` around a text."""
 
 
 FAMILIES = {
@@ -74,9 +76,7 @@ FAMILIES = {
     "distilbert": Family(_BERT, processor="BertProcessing"),
     "electra": Family(_BERT, processor="BertProcessing"),
 }
-"""By the lower-case start of the class's name, which is also the `model_type`."""
-"""The class that a `model_type` gets where tokenizer_config.json names none."""
-"""What may follow a colon in a tokenizer's name."""
+"""The key is the start of the class's name in lower case, which is also the `model_type`."""
 
 
 def family_of(class_name: str) -> str:
@@ -84,7 +84,7 @@ def family_of(class_name: str) -> str:
 
 
 def read_object(path: Path) -> Json:
-    """Empty where there is no such file."""
+    """Read a JSON object, which is empty if there is no such file."""
     try:
         return dict(json.loads(path.read_bytes())) if path.is_file() else {}
     except (ValueError, TypeError, RecursionError) as error:
@@ -107,7 +107,7 @@ def _text_of(path: Path) -> str:
 
 
 def public_config(path: Path) -> str | None:
-    """The text to pass on in place of a config that tells of the machine that wrote it. None for any other file."""
+    """Give the text of a config without the paths of the machine that wrote it, or None if it has no such paths."""
     with suppress(ValueError, AttributeError, RecursionError):
         stated = json.loads(path.read_bytes()) if path.suffix == ".json" else {}
         if (public := without_paths(stated)) != stated:
@@ -124,6 +124,8 @@ def _is_role(key: str, value: Any) -> bool:
 
 
 class ConfigFiles:
+    """This reads the configs in a tokenizer's folder as `transformers` does."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.files = tuple(folder / name for name in BESIDE if (folder / name).is_file())
@@ -143,7 +145,10 @@ class ConfigFiles:
         }
 
     def roles(self, tokens: Collection[str], added: Collection[str], usual: dict[str, str] | None) -> dict[str, str]:
-        """The config's own over the class's. Only where nothing names any are they guessed from `added`."""
+        """Give the config's roles, and the class's where it has none.
+
+        Only if neither names any are they guessed from `added`.
+        """
         named = {key: _content(value) for key, value in self.config.items() if _is_role(key, value)}
         if self.family in FAMILIES:
             usual = FAMILIES[self.family].roles
@@ -161,7 +166,7 @@ class ConfigFiles:
         return specials[::-1] if self.family == "t5" else specials  # T5 gives <extra_id_0> the last id.
 
     def added(self, specials: Collection[str]) -> list[AddedToken]:
-        """In order of id."""
+        """List the added tokens that the configs state, in order of id."""
         try:
             if "added_tokens_decoder" in self.config:
                 stated = self.config["added_tokens_decoder"]
@@ -174,7 +179,10 @@ class ConfigFiles:
             raise TokuiError(message) from None
 
     def _templates(self) -> dict[str, str]:
-        """By name. As in `transformers`, any that are in files hide all that are in the config."""
+        """Give the chat templates by name.
+
+        As in `transformers`, any that are in files hide all that are in the config.
+        """
         files = {name: text for name, text in self.companions.items() if name.endswith(".jinja")}
         if files:
             return {"default" if name == TEMPLATE else Path(name).stem: text for name, text in files.items()}
@@ -188,7 +196,7 @@ class ConfigFiles:
         return self._templates().get("default")
 
     def carried(self) -> Json:
-        """What an export of this tokenizer passes on. A null stays, since it switches a default of the class off."""
+        """Give the settings that an export passes on. A null stays, since it switches a default of the class off."""
         kept = {key: value for key, value in without_paths(self.config).items() if key not in _NOT_CARRIED}
         kept.pop("chat_template", None)
         if (templates := self._templates()).keys() - {"default"}:
@@ -234,7 +242,10 @@ def _succeeded(stated: Any, old: int | None, new: int) -> Any:
 
 
 def with_roles(config: Json, tokenizer: Tokenizer) -> Json:
-    """With the ids of the roles that an extension has given to other tokens. It suits generation_config.json too."""
+    """Update the ids of the roles that an extension has given to other tokens.
+
+    This suits generation_config.json too.
+    """
     if (base := tokenizer.base) is None:
         return config
     changed = dict(config) | {key: with_roles(config[key], tokenizer) for key in _nested_keys(config)}

@@ -1,7 +1,4 @@
-"""Write a tokenizer's files, and prove them before they take the place of older ones.
-
-id_map.json: for each id of a tokenizer that was shrunk, the id that it had.
-"""
+"""Write a tokenizer's files, and prove them before they take the place of older ones."""
 
 import json
 import os
@@ -42,10 +39,10 @@ class Export:
     folder: Path
     files: tuple[str, ...]
     checks: tuple[str, ...]
-    """What was verified, a line each."""
+    """Each is a line on something that was verified."""
     notes: tuple[str, ...]
     target: Target | None = None
-    """For a conversion, the one format that was written."""
+    """A conversion writes only this format."""
 
 
 def _writers(tokenizer: Tokenizer) -> list[Writer]:
@@ -64,7 +61,7 @@ def omissions(tokenizer: Tokenizer) -> list[str]:
 
 
 def loading_code(folder: str, tokenizer: Tokenizer) -> dict[str, str]:
-    """Python, by its title."""
+    """Give the Python that loads each format, by its title."""
     return {title: code for writer in _writers(tokenizer) for title, code in writer.loading_code(folder).items()}
 
 
@@ -87,7 +84,7 @@ def expected_ids(tokenizer: Tokenizer, texts: Sequence[str], monitor: Monitor) -
 def _write_checked(
     stage: Path, tokenizer: Tokenizer, expected: Expected, extras: Sequence[Writer]
 ) -> tuple[list[str], list[str]]:
-    """What was verified, and notes, such as why files that people would expect are missing."""
+    """Give the lines on what was verified, and notes, such as why files that people would expect are missing."""
     checks: list[str] = []
     notes = [obstacle for writer in WRITERS if writer.suits(tokenizer) and (obstacle := writer.obstacle(tokenizer))]
     for writer in (*_writers(tokenizer), *extras):
@@ -103,16 +100,15 @@ def _write_checked(
 
 
 def notes_on_folder(folder: Path, written: tuple[str, ...], is_new: bool = True) -> list[str]:
-    """A model there is suspect if the tokenizer `is_new` to the folder."""
-    notes = []
-    if is_new and MODEL_CONFIG not in written and any((folder / name).exists() for name in WEIGHT_FILES):
-        stale = tr(
-            "The model in {folder} was not written for this tokenizer, so its rows may be those of other tokens. "
-            "`extend` and `shrink` write one that fits with --with-model.",
-            folder=folder,
-        )
-        notes.append(stale)
-    return notes
+    """Warn of a model in the folder that was not written with a tokenizer that `is_new` there."""
+    if not is_new or MODEL_CONFIG in written or not any((folder / name).exists() for name in WEIGHT_FILES):
+        return []
+    stale = tr(
+        "The model in {folder} was not written for this tokenizer, so its rows may be those of other tokens. "
+        "`extend` and `shrink` write one that fits with --with-model.",
+        folder=folder,
+    )
+    return [stale]
 
 
 def check_not_the_bases(folder: Path, base: Tokenizer | None) -> None:
@@ -178,6 +174,8 @@ def export(
 
 
 class IdMap(Writer):
+    """id_map.json has, for each id of a tokenizer that was shrunk, the id that it had."""
+
     files = (ID_MAP,)
 
     def __init__(self, base: Tokenizer, kept: Sequence[int]) -> None:

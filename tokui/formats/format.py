@@ -1,4 +1,4 @@
-"""What a tokenizer format declares."""
+"""A tokenizer format is a `Reader`, a `Writer` or both. A `Target` is a writer that `convert` offers."""
 
 import json
 from abc import ABC, abstractmethod
@@ -11,7 +11,7 @@ from tokui.tokenizer.tokenizer import Tokenizer
 LFS_POINTER = b"version https://git-lfs"
 
 Expected = dict[str, list[int]]
-"""Texts, with the ids that tokui gives them."""
+"""Written files are tried on these texts, and must give these ids."""
 
 
 class Mismatch(Exception):
@@ -24,7 +24,7 @@ class LeftOut(Mismatch):
 
 class Reader(ABC):
     main_files: tuple[tuple[str, ...], ...]
-    """The names by which a folder shows that it holds one. Of names that go together, `read` gets the first."""
+    """A folder shows by these names that it holds the format. Of names that go together, `read` gets the first."""
     takes_split = False
     """Its files do not say how text is split, so a name may, after a colon."""
 
@@ -43,11 +43,11 @@ class Writer(ABC):
     """An exported format says in a few `translatable` words what each of its files is for."""
 
     def suits(self, tokenizer: Tokenizer) -> bool:
-        """Whether people expect these files with such a tokenizer."""
+        """Tell whether people expect these files with such a tokenizer."""
         return True
 
     def obstacle(self, tokenizer: Tokenizer) -> str | None:
-        """A sentence on why they cannot be written."""
+        """Say in a sentence why the files cannot be written, if they cannot."""
         return None
 
     @abstractmethod
@@ -58,11 +58,11 @@ class Writer(ABC):
         """Read the files back. Give a line for each thing that was verified, or raise `Mismatch`."""
 
     def notes(self) -> list[str]:
-        """What a person should know, once the files are written."""
+        """Say what a person should know, once the files are written."""
         return []
 
     def loading_code(self, folder: str) -> dict[str, str]:
-        """Python that loads the files, by its title."""
+        """Give the Python that loads the files, by its title."""
         return {}
 
 
@@ -71,22 +71,22 @@ class Target(Writer):
 
     name: str
     consumer: str
-    """The program that reads it."""
+    """This program reads the format."""
     remedy: str
-    """A sentence on the recipe that would fit, for `tr`."""
+    """This `translatable` sentence names a recipe that would fit."""
     is_opened_first = False
     """Its files decide which tokenizer a folder holds, so those of another must make way."""
 
     @abstractmethod
     def refusal(self, tokenizer: Tokenizer) -> str | None:
-        """A sentence on why no amount of training would make it fit. The explorer asks at every step."""
+        """Say in a sentence why no amount of training would make the tokenizer fit. The explorer asks at every step."""
 
     def adapted(self, tokenizer: Tokenizer) -> Tokenizer:
-        """One with the same ids, in the form that `write` takes."""
+        """Give a tokenizer with the same ids, in the form that `write` takes."""
         return tokenizer
 
     def advice(self, tokenizer: Tokenizer) -> list[str]:
-        """What to do with the files."""
+        """Say what to do with the files."""
         return []
 
 

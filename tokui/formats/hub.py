@@ -61,7 +61,7 @@ def _tiktoken_stalls_limited() -> Iterator[None]:
 
 
 def tiktoken_encoding(name: str) -> Any:
-    """None where tiktoken knows no such encoding or model."""
+    """Give None if tiktoken knows no such encoding or model."""
     import tiktoken
 
     try:
@@ -132,7 +132,7 @@ class Repository:
         return Path(found) if isinstance(found, str) else None
 
     def knows(self, file: str) -> bool:
-        """Whether the cache has it, or has noted that there is none."""
+        """Tell whether the cache has a file, or has noted that there is none."""
         return self._lookup(file) is not None
 
     def _lookup(self, file: str) -> Any:
@@ -153,7 +153,7 @@ class Repository:
         return True
 
     def file(self, file: str) -> Path | None:
-        """None where the model has no such file."""
+        """Fetch a file, or give None if the model has no such file."""
         if self.knows(file):
             self._is_known = self._is_known or self.cached(file) is not None
             return self.cached(file)
@@ -171,14 +171,14 @@ class Repository:
         return path
 
     def optional(self, file: str) -> Path | None:
-        """For a file that a whole model may lack. Offline, the cache is taken for the whole."""
+        """Fetch a file that a whole model may lack. Offline, the cache is taken for the whole."""
         try:
             return self.file(file)
         except Offline:
             return None
 
     def files_in(self, folder: str) -> list[str]:
-        """A mirror need not be able to list them."""
+        """List a folder of the model. A mirror need not be able to, and then the list is empty."""
         try:
             return [entry.path for entry in hub().list_repo_tree(self.name, folder)]
         except Exception as error:
@@ -215,7 +215,7 @@ def _mark_of(main: Path | None) -> str | None:
 
 
 def hub_tokenizer(name: str, choices: Sequence[tuple[str, ...]], beside: tuple[str, ...]) -> Path:
-    """The main file of the first choice that a model has, in the cache, with the files that belong beside it."""
+    """Fetch the first of the `choices` that a model has, and the files beside it. Give its main file."""
     repository = Repository(name)
     cached = _main_file(repository.cached, choices)
     mark = _mark_of(cached)
@@ -241,5 +241,5 @@ def hub_tokenizer(name: str, choices: Sequence[tuple[str, ...]], beside: tuple[s
 
 
 def _names_beside(main: Path) -> str:
-    """It starts with the names that are looked for, so that a later tokui that wants more asks again."""
+    """The text starts with the names that are looked for, so that a later tokui that wants more asks again."""
     return " ".join([*COMPANIONS, *sorted(os.listdir(main.parent))])

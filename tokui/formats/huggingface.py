@@ -1,6 +1,7 @@
 """tokenizer.json and tokenizer_config.json, which `transformers` and `tokenizers` load.
 
-The end of most readers: `tokenizers` loads what the files say, and the config files have their word.
+The readers of most other formats end here too: they describe a tokenizer.json, and `assembled` loads that together with
+the config files.
 """
 
 import json
@@ -47,12 +48,12 @@ def _check_version(spec: Json, path: Path) -> None:
         raise TokuiError(message)
 
 
-def _add_missing(compiled: Any, settings: ConfigFiles, specials: list[str]) -> None:
-    """As `transformers` does on loading."""
+def _add_missing(compiled: Any, configs: ConfigFiles, specials: list[str]) -> None:
+    """Add the tokens that only the configs name, as `transformers` does on loading."""
     import tokenizers
 
     known = {found.content for found in compiled.get_added_tokens_decoder().values()}
-    for token in (*settings.added(specials), *(AddedToken(-1, text) for text in specials)):
+    for token in (*configs.added(specials), *(AddedToken(-1, text) for text in specials)):
         if token.content not in known:
             known.add(token.content)
             compiled.add_tokens(
@@ -70,7 +71,10 @@ def _as_loaded(spec: Json, compiled: Any) -> Json:
 
 
 def around(text_before: str | None, text_after: str | None, ids: dict[str, int]) -> Json | None:
-    """The post-processor that puts these tokens around a text. tokui never applies it, but an export carries it."""
+    """Give the post-processor that puts these tokens around a text.
+
+    tokui never applies it, but an export carries it.
+    """
     if not (texts := [text for text in (text_before, text_after) if text in ids]):
         return None
 
@@ -87,11 +91,11 @@ def around(text_before: str | None, text_after: str | None, ids: dict[str, int])
     }
 
 
-def _class_processor(settings: ConfigFiles, roles: dict[str, str], compiled: Any) -> Json | None:
-    kind = FAMILIES[settings.family].processor if settings.family in FAMILIES else None
+def _class_processor(configs: ConfigFiles, roles: dict[str, str], compiled: Any) -> Json | None:
+    kind = FAMILIES[configs.family].processor if configs.family in FAMILIES else None
     if kind is None or not {"cls_token", "sep_token"} <= roles.keys():
         added = (
-            roles.get(f"{end}_token") if settings.config.get(f"add_{end}_token") else None for end in ("bos", "eos")
+            roles.get(f"{end}_token") if configs.config.get(f"add_{end}_token") else None for end in ("bos", "eos")
         )
         before, after = added
         return around(before, after, {text: compiled.token_to_id(text) for text in roles.values()})
@@ -104,11 +108,11 @@ def assembled(
     contents: str | Json,
     name: str,
     files: tuple[Path, ...],
-    settings: ConfigFiles,
+    configs: ConfigFiles,
     *,
     usual_roles: dict[str, str] | None = None,
 ) -> Tokenizer:
-    """`contents` are those of a tokenizer.json. Call it while `refusing`."""
+    """Make a tokenizer from the `contents` of a tokenizer.json and the config files. Call this within `refusing`."""
     import tokenizers
 
     from tokui.tokenizer.encoders.huggingface import HuggingFaceEncoder
@@ -119,21 +123,21 @@ def assembled(
     if spec["model"].get("dropout"):  # It is noise for training a model, and would give other ids on every run.
         compiled.model.dropout = spec["model"]["dropout"] = None
     added = [found.content for found in compiled.get_added_tokens_decoder().values()]
-    added += [token.content for token in settings.added(())]
+    added += [token.content for token in configs.added(())]
     vocab = spec["model"]["vocab"]
-    roles = settings.roles(vocab if isinstance(vocab, dict) else dict(vocab), added, usual_roles)
-    _add_missing(compiled, settings, [*roles.values(), *settings.extra_specials()])
+    roles = configs.roles(vocab if isinstance(vocab, dict) else dict(vocab), added, usual_roles)
+    _add_missing(compiled, configs, [*roles.values(), *configs.extra_specials()])
     if not isinstance(contents, str):  # Only a tokenizer.json states its own.
-        spec.setdefault("post_processor", _class_processor(settings, roles, compiled))
+        spec.setdefault("post_processor", _class_processor(configs, roles, compiled))
     tokenizer = Tokenizer(
         name=name,
-        files=(*files, *settings.files),
+        files=(*files, *configs.files),
         roles=roles,
-        chat_template=settings.chat_template(),
-        config=settings.carried(),
-        class_name=settings.class_name,
-        model_config=settings.model_config,
-        companions=settings.companions,
+        chat_template=configs.chat_template(),
+        config=configs.carried(),
+        class_name=configs.class_name,
+        model_config=configs.model_config,
+        companions=configs.companions,
         batching={key: spec[key] for key in ("truncation", "padding") if spec.get(key)},
         **fields_from(_as_loaded(spec, compiled)),
     )
@@ -170,7 +174,7 @@ def _batching_of(tokenizer: Tokenizer) -> Json:
 
 
 def _is_lossless(tokenizer: Tokenizer) -> bool:
-    """Whether decoding must give any text back."""
+    """Tell whether decoding must give any text back."""
     pipeline = tokenizer.pipeline
     has_every_byte = pipeline.is_byte_level or bool(tokenizer.model_settings.get("byte_fallback"))
     keeps_text = pipeline.normalizer is None and pipeline.pattern is not None
@@ -194,9 +198,9 @@ class TokenizerJson(Reader, Target):
 
     def read(self, path: Path, name: str, split: str | None = None) -> Tokenizer:
         # The configs beside the data's own copy are another tokenizer's.
-        settings = ConfigFiles(path if path.name == DATA_TOKENIZER else path.parent)
+        configs = ConfigFiles(path if path.name == DATA_TOKENIZER else path.parent)
         with refusing(tr("{path} is not a tokenizer.json:", path=path)):
-            return assembled(path.read_bytes().decode("utf-8-sig"), name, (path,), settings)
+            return assembled(path.read_bytes().decode("utf-8-sig"), name, (path,), configs)
 
     def suits(self, tokenizer: Tokenizer) -> bool:
         return tokenizer.model not in (Model.RANKS, Model.CHARACTERS)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -33,7 +34,7 @@ def tokenizer_in(folder: Path) -> Path | None:
 
 
 def is_tokenizer_folder(folder: Path) -> bool:
-    """For a folder that might be a corpus, which can well hold a vocab.txt."""
+    """Judge strictly, since the folder might be a corpus, which can well hold a vocab.txt."""
     is_plain = any(os.path.isfile(folder / name) for name in (DATA_RECORD, "tokenizer.json", RANKS, CONFIG))
     return is_plain and tokenizer_in(folder) is not None
 
@@ -49,7 +50,9 @@ def open_prepared(folder: Path, name: str) -> Tokenizer:
     if record and DATA_TOKENIZER in record.tokenizer_files:
         return _open_file(folder / DATA_TOKENIZER, name, None)
     if path := main_file_in(folder):
-        return _open_file(path, name, None)
+        tokenizer = _open_file(path, name, None)
+        if record is None or record.vocab_size == tokenizer.vocab_size:  # Another may have been saved over it.
+            return tokenizer
     raise TokuiError(tr("The tokenizer that prepared {name} is no longer in that folder.", name=name))
 
 
@@ -68,6 +71,20 @@ def _open_file(path: Path, name: str, split: str | None) -> Tokenizer:
         reader = TiktokenRanks()  # Ranks come under any name.
     tokenizer = reader.read(path, name, split)
     return replace(tokenizer) if needs_scores(tokenizer) else tokenizer  # A copy drops the encoder of the merges.
+
+
+def _open_folder(main: Path, name: str, split: str | None) -> Tokenizer:
+    folder = main.parent
+    tokenizer = _open_file(the_model_in(folder) if main.suffix.lower() == ".gguf" else main, name, split)
+    with suppress(TokuiError):  # The export does not depend on a record that is damaged.
+        if main.name != DATA_RECORD and (record := read_record(folder)) and record.has_own_tokenizer:
+            warning = tr(
+                "This is the export in {folder}. The data there was made with another tokenizer, which is -t {path}.",
+                folder=folder,
+                path=folder / DATA_RECORD,
+            )
+            return replace(tokenizer, warnings=(*tokenizer.warnings, warning)).encoding_as(tokenizer)
+    return tokenizer
 
 
 def _without_split(name: str) -> tuple[str, str | None]:
@@ -92,8 +109,7 @@ def open_tokenizer(name: str) -> Tokenizer:
     recover_around(path)
     is_file = os.path.isfile(path) and (path.suffix or split or starts_as_gguf(path))
     if found := place and (path if is_file else tokenizer_in(path)):
-        is_one_of_many = not is_file and found.suffix.lower() == ".gguf"
-        return _open_file(the_model_in(path) if is_one_of_many else found, name, split)
+        return _open_file(found, name, split) if is_file else _open_folder(found, name, split)
     if "/" not in name and (tokenizer := _open_named(name.lower(), name)):
         return tokenizer
     if is_hub_id(place):

@@ -39,7 +39,10 @@ def _encoding(tokenizer: Tokenizer) -> "Encoding":
 
 
 def _lengths(tokenizer: Tokenizer) -> list[int]:
-    """In bytes. Special tokens count as none, which leaves them out of nanochat's bits per byte."""
+    """Give each token's length in bytes.
+
+    Special tokens count as none, which leaves them out of nanochat's bits per byte.
+    """
     lengths = [0] * tokenizer.vocab_size
     for data, token in _ranks(tokenizer).items():
         lengths[token] = len(data)
@@ -47,7 +50,10 @@ def _lengths(tokenizer: Tokenizer) -> list[int]:
 
 
 def _tensor_pickle(size: int) -> bytes:
-    """The call that rebuilds a row of int32 from data/0. `pickle` could name torch's classes only by importing them."""
+    """Spell out the call that rebuilds a row of int32 from data/0.
+
+    `pickle` could name torch's classes only by importing them.
+    """
 
     def text(value: bytes) -> bytes:
         return pickle.BINUNICODE + struct.pack("<I", len(value)) + value

@@ -1,4 +1,4 @@
-"""tokui-data.json, which says how the .bin files beside it were made, and how to read them back."""
+"""The files of prepared data: their names, the tokui-data.json that says how they were made, and how to read them."""
 
 import json
 import re
@@ -21,7 +21,7 @@ _SHARD = re.compile(r"(train|val)_\d{6}\.bin")
 _TABLE = re.compile(r"(train|validation)-\d{5,}\.tokens\.parquet")
 
 FORMAT = 3
-"""2 adds `layout` and `files`, and 3 Parquet and `DATA_TOKENIZER`. Data is marked with the lowest that holds it."""
+"""Format 2 adds `layout` and `files`, and 3 Parquet and `DATA_TOKENIZER`. Data gets the lowest that holds it."""
 DTYPES = {"uint16": "<u2", "uint32": "<u4", "int32": "<i4"}
 _STRUCT_CODES = {"uint16": "H", "uint32": "I", "int32": "i"}
 INDEX_MAGIC, INDEX_CODES = b"MMIDIDX\0\0" + struct.pack("<Q", 1), {"uint16": 8, "int32": 4}
@@ -46,23 +46,28 @@ def tables_in(folder: Path) -> list[str]:
 
 class DataRecord(NamedTuple):
     tokenizer: str
-    """The name that it was given by."""
+    """This is the name that `-t` gave."""
     vocab_size: int
     dtype: str
     train_tokens: int
     val_tokens: int
     encoding: str | None = None
-    """For one of tiktoken's own."""
+    """This is set for one of tiktoken's own encodings."""
     characters: str | None = None
-    """For `char`. With neither, the tokenizer's files are in the folder."""
+    """This is set for `char`. If neither is set, the tokenizer's files are in the folder."""
     layout: str = "nanogpt"
     files: tuple[str, ...] = ()
     tokenizer_files: Mapping[str, str] = MappingProxyType({})
-    """Those that `prepare` wrote, each with its fingerprint, so that a later one knows what it may replace."""
+    """`prepare` lists the files that it copied in, with their fingerprints, so that a later one may replace them."""
+
+    @property
+    def has_own_tokenizer(self) -> bool:
+        """Tell whether the ids are those of another tokenizer than the one that the folder's usual files hold."""
+        return bool(self.characters or self.encoding or DATA_TOKENIZER in self.tokenizer_files)
 
 
 _FIELDS = {1: DataRecord._fields[:-3], 2: DataRecord._fields[:-1], 3: DataRecord._fields[:-1]}
-"""Those that each format must have."""
+"""A record of each format must have these fields."""
 
 
 def dtype_for(vocab_size: int) -> str:

@@ -21,7 +21,7 @@ _KEEP_THE_IDS = (
     *("", "llama", "codellama", "mistral", "mixtral", "gemma", "gemma2", "phi3", "t5", "mt5", "pretrained"),
     *("baichuan", "internlm", "internlm2", "internlm3", "yi", "orion", "minicpm"),
 )
-"""Families that number tokens as the file does. Those from fairseq, such as XLM-R, shift them."""
+"""These families number tokens as the file does. Those from fairseq, such as XLM-R, shift them."""
 _HIDING = "\ufdd0"  # Unicode keeps it for programs' own use, so no text holds it.
 _RANKS_START = re.compile(rb"[A-Za-z0-9+/]+=* \d+\r?\n")
 _MODEL_START = re.compile(rb"\n.\n", re.DOTALL)
@@ -106,7 +106,7 @@ def _normalizers(rules: SpaceRules, symbols: Sequence[str]) -> list[Json]:
 
 
 def space_pipeline(rules: SpaceRules, symbols: Sequence[str] = (), splits: Sequence[Json] = ()) -> Json:
-    """The steps around a model that writes a space as ▁. `symbols` are the user's, longest first."""
+    """Give the steps around a model that writes a space as ▁. `symbols` are the user's, longest first."""
     normalizers, splits = _normalizers(rules, symbols), list(splits)
     decoders = [_replacing_text(METASPACE, " "), {"type": "ByteFallback"}, {"type": "Fuse"}]
     if rules.adds_prefix:
@@ -145,8 +145,8 @@ def _roles(proto: Any) -> dict[str, str]:
     return {role: proto.pieces[token].piece for role, token in ids.items() if 0 <= token < len(proto.pieces)}
 
 
-def _spec(path: Path, proto: Any, settings: ConfigFiles) -> Json:
-    pieces, config = proto.pieces, settings.config
+def _spec(path: Path, proto: Any, configs: ConfigFiles) -> Json:
+    pieces, config = proto.pieces, configs.config
     whole_pieces = [piece.piece for piece in pieces if piece.type == piece.USER_DEFINED]
     model = _model(proto, bool(whole_pieces))
     if model is None or proto.trainer_spec.treat_whitespace_as_suffix:
@@ -154,11 +154,11 @@ def _spec(path: Path, proto: Any, settings: ConfigFiles) -> Json:
     specials = {
         piece.piece: token for token, piece in enumerate(pieces) if piece.type in (piece.CONTROL, piece.UNKNOWN)
     }
-    roles = settings.roles(specials, (), _roles(proto))
+    roles = configs.roles(specials, (), _roles(proto))
     # A model with no config is taken as Llama and Mistral ship theirs, and their code starts each text with BOS.
-    starts_with_bos = config.get("add_bos_token", settings.family == "llama" or not settings.family)
+    starts_with_bos = config.get("add_bos_token", configs.family == "llama" or not configs.family)
     first = roles.get("bos_token") if starts_with_bos else None
-    last = roles.get("eos_token") if config.get("add_eos_token", settings.family == "t5") else None
+    last = roles.get("eos_token") if config.get("add_eos_token", configs.family == "t5") else None
     return {
         **_pipeline(proto, config, whole_pieces),
         "added_tokens": [AddedToken(token, text)._asdict() for text, token in specials.items()],
@@ -167,13 +167,13 @@ def _spec(path: Path, proto: Any, settings: ConfigFiles) -> Json:
     }
 
 
-def _keeps_the_ids(proto: Any, settings: ConfigFiles) -> bool:
-    """Of a class that tokui does not know, the ids that its config lists may show it."""
-    if settings.family in _KEEP_THE_IDS:
+def _keeps_the_ids(proto: Any, configs: ConfigFiles) -> bool:
+    """For a class that tokui does not know, the ids that its config lists may show that it keeps the file's."""
+    if configs.family in _KEEP_THE_IDS:
         return True
     ids = {piece.piece: token for token, piece in enumerate(proto.pieces)}
-    listed = [token for token in settings.added(()) if token.content in ids]
-    changes_text = settings.config.get("do_lower_case") or settings.config.get("remove_space")
+    listed = [token for token in configs.added(()) if token.content in ids]
+    changes_text = configs.config.get("do_lower_case") or configs.config.get("remove_space")
     return bool(listed) and all(ids[token.content] == token.id for token in listed) and not changes_text
 
 
@@ -184,14 +184,14 @@ class SentencePiece(Reader):
         return ".model" in map(str.lower, path.suffixes)  # Mistral has tokenizer.model.v3.
 
     def read(self, path: Path, name: str, split: str | None = None) -> Tokenizer:
-        proto, settings = _parsed(path), ConfigFiles(path.parent)
-        if not _keeps_the_ids(proto, settings):
+        proto, configs = _parsed(path), ConfigFiles(path.parent)
+        if not _keeps_the_ids(proto, configs):
             message = tr(
                 "A model of the kind {kind} may number the tokens of {path} otherwise. Open its tokenizer.json, "
                 "or copy the file to a folder of its own for SentencePiece's ids.",
                 path=path,
-                kind=settings.class_name or settings.family,
+                kind=configs.class_name or configs.family,
             )
             raise TokuiError(message)
         with refusing(tr("{path} cannot be loaded:", path=path)):
-            return assembled(_spec(path, proto, settings), name, (path,), settings, usual_roles=_roles(proto))
+            return assembled(_spec(path, proto, configs), name, (path,), configs, usual_roles=_roles(proto))

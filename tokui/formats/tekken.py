@@ -18,7 +18,7 @@ _UNLISTED_SPECIALS = (
     *("[/TOOL_RESULTS]", "[TOOL_CALLS]", "[IMG]", "<pad>", "[IMG_BREAK]", "[IMG_END]", "[PREFIX]", "[MIDDLE]"),
     *("[SUFFIX]", "[SYSTEM_PROMPT]", "[/SYSTEM_PROMPT]", "[TOOL_CONTENT]"),
 )
-"""Up to version 7, a file need not list them."""
+"""Up to version 7, a file need not list its special tokens, and then has these."""
 _ROLES = {"bos_token": "<s>", "eos_token": "</s>", "unk_token": "<unk>", "pad_token": "<pad>"}
 
 
@@ -58,10 +58,10 @@ class Tekken(Reader):
         return "tekken" in path.name.lower() and path.suffix.lower() == ".json"
 
     def read(self, path: Path, name: str, split: str | None = None) -> Tokenizer:
-        contents, settings = read_object(path), ConfigFiles(path.parent)
+        contents, configs = read_object(path), ConfigFiles(path.parent)
         with refusing(tr("{path} cannot be loaded:", path=path)):
             try:
-                ranked = _tokenizer(contents, name, (path, *settings.files))
+                ranked = _tokenizer(contents, name, (path, *configs.files))
             except KeyError as key:
                 raise TokuiError(tr("{path} is not a tekken.json: it lacks {key}.", path=path, key=key)) from None
         ids = {token.content: token.id for token in ranked.added}
@@ -69,8 +69,8 @@ class Tekken(Reader):
             ranked,
             pipeline=replace(ranked.pipeline, post_processor=around(_ROLES["bos_token"], None, ids)),
             roles={role: text for role, text in _ROLES.items() if text in ids},
-            chat_template=settings.chat_template(),
-            config={**settings.carried(), "add_bos_token": True},
-            model_config=settings.model_config,
-            companions=settings.companions,
+            chat_template=configs.chat_template(),
+            config={**configs.carried(), "add_bos_token": True},
+            model_config=configs.model_config,
+            companions=configs.companions,
         ).encoding_as(ranked)

@@ -38,10 +38,11 @@ encoding = tiktoken.Encoding("tokui", mergeable_ranks=ranks, **settings)
 
 def from_encoding(encoding: "Encoding", name: str, **origin: Any) -> Tokenizer:
     """`origin` is the tokenizer's `files`, or its `tiktoken_name`."""
-    from tokui.tokenizer.encoders.tiktoken import RanksEncoder
+    from tokui.tokenizer.encoders.tiktoken import RanksEncoder, parts_of
 
-    ranks, pipeline = encoding._mergeable_ranks, Pipeline.over_bytes(encoding._pat_str)
-    added = tuple(AddedToken(token, text) for text, token in encoding._special_tokens.items())
+    pattern, ranks, specials = parts_of(encoding)
+    pipeline = Pipeline.over_bytes(pattern)
+    added = tuple(AddedToken(token, text) for text, token in specials.items())
     listed = Listing(dict(zip(ranks.values(), ranks, strict=True)), pipeline.spelling(), added)
     roles = usual_roles(encoding.special_tokens_set)
     tokenizer = Tokenizer(
@@ -65,23 +66,23 @@ def _parse_ranks(path: Path) -> dict[bytes, int]:
 
 
 def _read_bare(path: Path, name: str, pipeline: Pipeline) -> Tokenizer:
-    """Any special tokens and template are in the config files."""
+    """Read ranks that come without their settings. Any special tokens and template are in the config files."""
     try:
         ranks = _parse_ranks(path)
     except ValueError as error:
         raise TokuiError(tr("{path} is not a file of ranks: {error}.", path=path, error=error)) from None
     entries: dict[int, str | bytes] = dict(zip(ranks.values(), ranks, strict=True))
-    settings = ConfigFiles(path.parent)
-    added = tuple(token for token in settings.added(()) if token.id not in entries)
+    configs = ConfigFiles(path.parent)
+    added = tuple(token for token in configs.added(()) if token.id not in entries)
     texts = [token.content for token in added]
     return Tokenizer(
         name=name,
         model=Model.RANKS,
         pipeline=pipeline,
         vocabulary=Vocabulary.of(Listing(entries, pipeline.spelling(), added)),
-        roles={role: text for role, text in settings.roles((), texts, None).items() if text in texts},
-        chat_template=settings.chat_template(),
-        files=(path, *settings.files),
+        roles={role: text for role, text in configs.roles((), texts, None).items() if text in texts},
+        chat_template=configs.chat_template(),
+        files=(path, *configs.files),
     )
 
 

@@ -41,19 +41,19 @@ def _check_enough(path: Path, merges: list[str], vocab: Json) -> None:
 
 
 def _evident_split(path: Path, merges: list[str]) -> str:
-    """Merges show GPT-2's split: none reaches over its pieces, and only it puts a space before digits."""
+    """Merges show GPT-2's split: none reaches across its words, and only it puts a space before digits."""
     import regex
 
     made = "\0".join(merges).replace(" ", "")
     texts = from_stand_ins(made.replace(in_stand_ins(b"\0"), "!")).decode(errors="ignore").split("\0")
-    piece = regex.compile(r" ?\p{L}*| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+|'[a-z]{1,2}")
+    word = regex.compile(r" ?\p{L}*| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+|'[a-z]{1,2}")
     numbers = [text for text in texts if text.removeprefix(" ").isdigit()]
     most_digits = max((len(number.strip()) for number in numbers), default=0)
     has_spaced_number = any(number[0] == " " for number in numbers)
     # Other splits cut a number into threes at most, or off from the spaces before it. Only merges there would tell.
     cuts_numbers_alike = most_digits < 2 or most_digits > 3
     cuts_spaces_alike = has_spaced_number or not (numbers or any(text.isspace() for text in texts))
-    if all(map(piece.fullmatch, texts)) and cuts_numbers_alike and cuts_spaces_alike:
+    if all(map(word.fullmatch, texts)) and cuts_numbers_alike and cuts_spaces_alike:
         return "gpt2"
     message = tr(
         "Nothing beside {path} names its split. Name it after a colon, as in {path}:qwen2 (or {others}).",
@@ -79,18 +79,18 @@ class VocabMerges(Reader, Writer):
         folder = path.parent
         if not all((folder / file).is_file() for file in self.files):
             raise TokuiError(tr("{folder} needs both vocab.json and merges.txt.", folder=folder))
-        settings, vocab = ConfigFiles(folder), read_object(folder / VOCAB)
+        configs, vocab = ConfigFiles(folder), read_object(folder / VOCAB)
         if in_stand_ins(b" ") not in vocab or "a" + WORD_END in vocab:
             raise TokuiError(tr("{path} is not plain byte-level BPE, so it needs its tokenizer.json.", path=path))
-        split = split or (FAMILIES[settings.family].split if settings.family in FAMILIES else None)
+        split = split or (FAMILIES[configs.family].split if configs.family in FAMILIES else None)
         with refusing(tr("vocab.json and merges.txt in {folder} do not make a tokenizer:", folder=folder)):
             lines = (folder / MERGES).read_text("utf-8-sig").split("\n")
             merges = [line.strip(" ") for line in lines if line.strip(" ") and not line.startswith(HEADING)]
             _check_enough(folder / MERGES, merges, vocab)
-            spec = _pipeline(split or _evident_split(path, merges), settings.config)
+            spec = _pipeline(split or _evident_split(path, merges), configs.config)
             spec["model"] = {"type": "BPE", "vocab": vocab, "merges": merges}
-            usual = None if settings.files else usual_roles([text for text in vocab if text.startswith("<")])
-            return assembled(spec, name, (folder / VOCAB, folder / MERGES), settings, usual_roles=usual)
+            usual = None if configs.files else usual_roles([text for text in vocab if text.startswith("<")])
+            return assembled(spec, name, (folder / VOCAB, folder / MERGES), configs, usual_roles=usual)
 
     def suits(self, tokenizer: Tokenizer) -> bool:
         """merges.txt separates tokens by spaces, which only byte-level tokens never hold."""

@@ -14,11 +14,11 @@ _LIKE_BERT = (
     *("", "bert", "distilbert", "electra", "mobilebert", "convbert", "squeezebert", "layoutlm", "lxmert", "retribert"),
     *("realm", "dprquestionencoder", "dprcontextencoder", "dprreader"),
 )
-"""The classes that are BertTokenizer under another name."""
+"""These classes are BertTokenizer under another name."""
 
 
 def word_piece_spec(vocab: dict[str, int], config: Json, unknown: str, longest_word: int = 100) -> Json:
-    """The defaults are BertTokenizer's."""
+    """Describe the tokenizer.json of a WordPiece vocabulary. The defaults are BertTokenizer's."""
     normalizer = {
         "type": "BertNormalizer",
         "clean_text": True,
@@ -35,10 +35,10 @@ def word_piece_spec(vocab: dict[str, int], config: Json, unknown: str, longest_w
     }
 
 
-def _config(vocab: dict[str, int], settings: ConfigFiles) -> Json:
+def _config(vocab: dict[str, int], configs: ConfigFiles) -> Json:
     """A class lower-cases unless it is told not to, as in `transformers`. With none, the tokens show the case."""
     has_capitals = any(text.istitle() and text.isascii() and text.isalpha() for text in vocab)
-    return {"do_lower_case": bool(settings.family) or not has_capitals, **settings.config}
+    return {"do_lower_case": bool(configs.family) or not has_capitals, **configs.config}
 
 
 class VocabTxt(Reader):
@@ -48,19 +48,19 @@ class VocabTxt(Reader):
         return path.suffix.lower() == ".txt"
 
     def read(self, path: Path, name: str, split: str | None = None) -> Tokenizer:
-        settings, usual = ConfigFiles(path.parent), FAMILIES["bert"].roles
-        if settings.class_name and family_of(settings.class_name) not in _LIKE_BERT:
+        configs, usual = ConfigFiles(path.parent), FAMILIES["bert"].roles
+        if configs.class_name and family_of(configs.class_name) not in _LIKE_BERT:
             message = tr(
                 "The class {kind} splits text in its own way, which {path} does not state. "
                 "Save it with transformers as a tokenizer.json first.",
-                kind=settings.class_name,
+                kind=configs.class_name,
                 path=path,
             )
             raise TokuiError(message)
         with refusing(tr("{path} is not a vocab.txt:", path=path)):
             lines = path.read_text("utf-8-sig").rstrip("\n").split("\n")
             vocab = {text.rstrip(" \t"): token for token, text in enumerate(lines)}
-            if (unknown := settings.roles(vocab, (), usual).get("unk_token", "")) not in vocab or not unknown:
+            if (unknown := configs.roles(vocab, (), usual).get("unk_token", "")) not in vocab or not unknown:
                 raise TokuiError(tr("{path} is not a vocab.txt: it has no line [UNK].", path=path))
-            spec = word_piece_spec(vocab, _config(vocab, settings), unknown)
-            return assembled(spec, name, (path,), settings, usual_roles=usual)
+            spec = word_piece_spec(vocab, _config(vocab, configs), unknown)
+            return assembled(spec, name, (path,), configs, usual_roles=usual)

@@ -44,9 +44,9 @@ def shrink(
     check_not_the_bases(folder, base)
     companions = checked_companions(folder, base, with_model=with_model)
     Manifest(folder).check((*Manifest(folder).outdated_by_export(), *companions.files, ID_MAP), force)
-    checkpoint = weights_of(base, monitor) if with_model else None
-    if checkpoint:
-        ModelWriter(checkpoint, monitor, range(size)).check_room(folder, size, force)
+    weights = weights_of(base, monitor) if with_model else None
+    if weights:
+        ModelWriter(weights, monitor, range(size)).check_room(folder, size, force)
 
     corpus, others = load_corpus(selection, monitor), [load_corpus(text, monitor) for text in held_out]
     counts = count_tokens(corpus.spool, base, monitor)
@@ -58,7 +58,7 @@ def shrink(
     }
 
     extras: list[Writer] = [IdMap(base, kept)]
-    if checkpoint:
-        extras.append(ModelWriter(checkpoint, monitor, kept))
+    if weights:
+        extras.append(ModelWriter(weights, monitor, kept))
     written = export(folder, tokenizer, None, corpus.spool.excerpts(24, 2000), force, monitor, extras)
     return Shrunk(base, tokenizer, corpus, int(counts.sum()), tokens_after, changes, written)

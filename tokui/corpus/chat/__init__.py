@@ -1,1 +1,1 @@
-"""Reads a chat from a record, in any of the dialects that datasets use."""
+"""This package reads a chat from a record, in any of the dialects that datasets use."""

@@ -11,6 +11,7 @@ _ARGUMENT_NAMES = ("arguments", "input", "args", "parameters")
 
 BODIES = ("content", "value", "text")
 RARER_BODIES = ("parts", "message", "utterance", "msg", "body")
+"""These count only where the usual names hold nothing."""
 REASONINGS = ("reasoning_content", "reasoning", "thinking", "thought")
 CALL_FIELDS = ("tool_calls", "function_call", "functioncall")
 CALL_BLOCKS = ("tool_use", "server_tool_use", "tool_call", "function_call")
@@ -21,7 +22,7 @@ _MAX_DEPTH = 16
 def _definitions(tool: Any, wraps: bool) -> list[Any]:
     if not isinstance(tool, dict):
         return [tool]
-    if declared := tool.get("functionDeclarations") or tool.get("function_declarations"):  # Gemini's.
+    if declared := tool.get("functionDeclarations") or tool.get("function_declarations"):  # This is Gemini's form.
         return [{"type": "function", "function": function} for function in as_list(declared)]
     function = {"parameters" if name in _SCHEMA_NAMES else name: value for name, value in tool.items()}
     if "name" not in tool or not (wraps or function != tool):
@@ -77,9 +78,6 @@ def calls_in(field: Field, text: str | None = None) -> list[Part]:
     return [Part(PartKind.CALLS, field.path, text, calls if all(calls) else None)]
 
 
-"""They count only where the usual ones hold nothing."""
-
-
 def bodies_of(fields: Fields) -> list[Field]:
     return filled(fields, BODIES) or filled(fields, RARER_BODIES)[:1]
 
@@ -100,7 +98,7 @@ def _is_text(value: Any) -> bool:
     return isinstance(value, str)
 
 
-def result_in(field: Field, call_id: Any = None, depth: int = 0) -> list[Part]:
+def _result_in(field: Field, call_id: Any = None, depth: int = 0) -> list[Part]:
     """A tool can answer with any JSON."""
     if field.value is None:
         return []
@@ -139,19 +137,19 @@ def _said_once(bodies: list[list[Part]]) -> list[Part]:
 
 
 def object_parts(item: Field, fields: Fields, kind: PartKind, depth: int = 0) -> list[Part]:
-    """Of a message, at depth 0, or of one block of its content."""
+    """Give the parts of a message, at depth 0, or of one block of its content."""
     name, bodies = block_type(fields), bodies_of(fields)
     if name in CALL_BLOCKS and not filled(fields, CALL_FIELDS):
         return calls_as_body(bodies) or calls_in(item)
     if name in RESULT_BLOCKS:
         call_id = next((field.value for field in filled(fields, ("tool_use_id", "call_id"))), None)
-        return [part for body in _results(fields) for part in result_in(body, call_id, depth)]
+        return [part for body in _results(fields) for part in _result_in(body, call_id, depth)]
     if responses := filled(fields, ("functionresponse", "function_response")):
-        return result_in(responses[0], depth=depth)
+        return _result_in(responses[0], depth=depth)
     if name in REASONINGS or ("thought" in fields and fields["thought"].value is True):
         kind, bodies = PartKind.REASONING, bodies or filled(fields, ["summary"])
     if kind is PartKind.RESULT and depth == 0:
-        said = [part for result in _results(fields) for part in result_in(result)]
+        said = [part for result in _results(fields) for part in _result_in(result)]
     else:
         said = _said_once([parts_in(body, kind, depth + 1) for body in bodies or filled(fields, ["refusal"])])
     calls = [part for field in filled(fields, CALL_FIELDS)[:1] for part in calls_in(field)]

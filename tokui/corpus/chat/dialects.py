@@ -6,27 +6,30 @@ from tokui.corpus.chat.content import CALL_FIELDS, REASONINGS, TOOL_FIELDS, part
 from tokui.corpus.chat.message import ASSISTANT, SYSTEM, USER, USER_NAMES, Chat, Part, PartKind, Turn, shared_turns
 from tokui.corpus.chat.turns import (
     TREE,
-    cast,
     exchange_turns,
     holds_turns,
     is_exchange,
     stored_turns,
     tree_turns,
     turns_in,
+    with_two_roles,
 )
 from tokui.corpus.field_paths import ROOT, Field, Fields, fields_of, filled, paths_in
 
 TALKS = ("messages", "conversations", "conversation")
 _OTHER_TALKS = ("dialog", "dialogue", "dialogs", "dialogues", "turns", "chat", "chat_messages", "utterances")
+"""Under these names, the speakers may be called anything."""
 ALL_TALKS = (*TALKS, *_OTHER_TALKS)
 _PAIR = ("chosen", "rejected")
 _PROMPTS = ("prompt", "instruction", "input", "question")
 _REPLIES = ("completion", "response", "output")
 _OTHER_SHAPES = (*_PAIR, *_REPLIES, "instruction", "solution", "answer")
+"""Beside one of these, a list of turns is only a part of the record, such as its history."""
 _BESIDE_A_REPLY = ("history", "context", "query", "question", "instruction")
 _OTHER_SYSTEMS = ("system_prompt", "meta_instruction", "system_instruction", "systeminstruction")
 BESIDE_TURNS = ("system", *_OTHER_SYSTEMS, *TOOL_FIELDS)
 _FLAT_SIGNS = frozenset((TREE, *TALKS, *_PAIR, *USER_NAMES))
+"""A record without lists or objects needs one of these names to be a chat."""
 
 
 def _spoken(turns: list[Turn]) -> list[Turn]:
@@ -73,11 +76,6 @@ def _answered_talk(talk: list[Turn], answers: list[list[Turn]]) -> list[Chat]:
     return chats if max(shared) == len(spoken) else [Chat(talk), *chats]
 
 
-"""Under these, the speakers may have any names."""
-"""With one of these, a list of turns is only a part of the record, such as its history."""
-"""A record without lists or objects needs one of these to be a chat."""
-
-
 def _has_messages(value: Any) -> bool:
     """Under a usual name, any object is taken for a message."""
     return (isinstance(value, list) and any(isinstance(item, dict) for item in value)) or holds_turns(value)
@@ -116,7 +114,7 @@ def _usual_chats(fields: Fields) -> list[Chat]:
 
 def _other_talk(name: str, field: Field) -> list[Turn]:
     is_named_so = name in _OTHER_TALKS
-    talk = cast(turns_in(field)) if holds_turns(field.value, by_anyone=is_named_so) else []
+    talk = with_two_roles(turns_in(field)) if holds_turns(field.value, by_anyone=is_named_so) else []
     if not any(turn.role in (USER, ASSISTANT) for turn in talk):
         return []
     # Turns that end with a question are a prompt, whose answers are elsewhere in the record.
@@ -124,7 +122,7 @@ def _other_talk(name: str, field: Field) -> list[Turn]:
 
 
 def _other_chats(fields: Fields) -> list[Chat]:
-    """Turns under any name. Several lists are several chats, as where two models answer."""
+    """Find turns under any name. Several lists are several chats, as where two models answer."""
     talks = [talk for name, field in fields.items() if (talk := _other_talk(name, field))]
     if len(talks) > 1 and any(talk[0].role == ASSISTANT for talk in talks):
         return []
@@ -134,7 +132,7 @@ def _other_chats(fields: Fields) -> list[Chat]:
 
 
 def _request_chats(fields: Fields) -> list[Chat]:
-    """A request to an API, one level down, as in OpenAI's files of batches and of preferences."""
+    """Find a request to an API one level down, as in OpenAI's files of batches and of preferences."""
     requests = (field for field in fields.values() if isinstance(field.value, dict))
     request = next((field for field in requests if holds_turns(field.value.get("messages"))), None)
     if request is None:
@@ -146,7 +144,7 @@ def _request_chats(fields: Fields) -> list[Chat]:
 
 
 def _completed(chats: list[Chat], fields: Fields, system_names: tuple[str, ...]) -> list[Chat]:
-    """With the system prompt and the tools that stand beside the turns."""
+    """Add the system prompt and the tools that stand beside the turns."""
     if not chats or len(fields) == 1:
         return chats
     system = [Turn(SYSTEM, parts) for field in filled(fields, system_names)[:1] if (parts := parts_in(field))]
@@ -165,7 +163,7 @@ def _record_chats(fields: Fields) -> list[Chat]:
 
 
 def _may_be_chat(record: dict[Any, Any]) -> bool:
-    """A quick look, since every record of a corpus comes here."""
+    """This is only a quick look, since every record of a corpus comes here."""
     for name, value in record.items():
         if isinstance(value, list | dict) or str(name).strip().lower() in _FLAT_SIGNS:
             return True
@@ -173,12 +171,12 @@ def _may_be_chat(record: dict[Any, Any]) -> bool:
 
 
 def _is_bare_chat(record: Any) -> bool:
-    """A record that is a list of messages, whose roles may be names."""
+    """Tell whether the record is itself a list of messages, whose roles may be names."""
     return holds_turns(record) or (holds_turns(record, by_anyone=True) and "role" in record[0])
 
 
 def chats_in(record: Any) -> list[Chat]:
-    """None of them if the record is no chat, and two for a preference pair."""
+    """A record that is no chat gives an empty list, and a preference pair gives two chats."""
     if isinstance(record, dict) and TREE in record and (branch := tree_turns(record)):
         chats = [Chat(branch)]
     elif isinstance(record, dict):
@@ -203,7 +201,7 @@ def _is_copy(field: Field, parts: list[Part]) -> bool:
 
 
 def chats_named(record: Any, field: str | None) -> list[Chat]:
-    """None of them if `field` names anything but a chat, or only some of its messages.
+    """Give the chats that a `--field` names, or none if it names anything else, or only some of the messages.
 
     The system prompt and the tools go with the turns. Reasoning and calls that a deeper path leaves out do not.
     """
@@ -237,7 +235,7 @@ def chats_named(record: Any, field: str | None) -> list[Chat]:
 
 
 def chat_parts(record: Any) -> list[tuple[str, str]] | None:
-    """Each text with its field's path, in reading order, or None if the record is no chat.
+    """List a chat's texts with their field paths, in reading order, or give None if the record is no chat.
 
     What is written as JSON has the path of its container. A field that opens both chats of a pair comes once.
     """

@@ -1,4 +1,4 @@
-"""A record of a question and its answer as a chat: Alpaca's, SQuAD's and their many relatives."""
+"""Read a record of a question and its answer as a chat: Alpaca's, SQuAD's and their many relatives."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -7,6 +7,7 @@ from string import ascii_uppercase
 from typing import Any
 
 from tokui.corpus.chat.content import TOOL_FIELDS, tools_in
+from tokui.corpus.chat.dialects import TALKS
 from tokui.corpus.chat.message import ASSISTANT, SYSTEM, USER, Chat, Part, PartKind, Turn
 from tokui.corpus.chat.slots import ANSWERING, KNOWN_NAMES, NAMES, Slot, plain_name, slot_at, slot_of
 from tokui.corpus.chat.turns import holds_turns, transcript_turns, turns_in
@@ -23,26 +24,25 @@ _NOT_ASKED = re.compile(
     r"|annotation|analysis|comment|rating|generation|response|completion|output|meta|metadata)s?(?:[._]|$)"
 )
 _PLAIN_ANSWERS = ("answer", "response", "回答", "答案")
-_TALKS = ("messages", "conversations", "conversation")
 
 Slots = dict[Slot, list[Field]]
 
 
 @lru_cache(KNOWN_NAMES)
 def is_answer_path(path: str) -> bool:
-    is_spoken = plain_name(path.partition(".")[0]) in (*_TALKS, "content")
+    is_spoken = plain_name(path.partition(".")[0]) in (*TALKS, "content")
     return slot_at(path) in (Slot.THOUGHT, *ANSWERING) or (is_spoken and slot_at(path) is Slot.OTHER)
 
 
 @lru_cache(KNOWN_NAMES)
 def may_be_asked(path: str) -> bool:
-    """Whether prose of no known name may be a part of the question. What is said about an answer may not."""
+    """Tell whether prose of no known name may be a part of the question. What is said about an answer may not."""
     return slot_at(path) is Slot.OTHER and not _NOT_ASKED.search(plain_name(path))
 
 
 @lru_cache(KNOWN_NAMES)
-def _layout(keys: tuple[Any, ...]) -> list[tuple[Any, Slot]]:
-    """The keys with their slots, the weightiest names first. `A` beside `B` is a choice, and no answer."""
+def _slotted_keys(keys: tuple[Any, ...]) -> list[tuple[Any, Slot]]:
+    """Pair the keys with their slots, the weightiest names first. `A` beside `B` is a choice, and no answer."""
     options = [key for key in keys if _OPTION.fullmatch(plain_name(key))]
     slots = {key: Slot.CHOICES if len(options) > 2 and key in options else slot_of(key) for key in keys}
     if "b" in map(plain_name, keys):
@@ -56,9 +56,9 @@ def _layout(keys: tuple[Any, ...]) -> list[tuple[Any, Slot]]:
 
 
 def _slots(item: dict[Any, Any], path: str) -> Slots:
-    """The fields that hold anything. An answer may be 0, or false."""
+    """Group the fields that hold anything by slot. An answer may be 0, or false."""
     slots: Slots = {}
-    for key, slot in _layout(tuple(item)):
+    for key, slot in _slotted_keys(tuple(item)):
         value = item[key]
         if not value.isspace() and value if type(value) is str else value or type(value) in (int, float, bool):
             slots.setdefault(slot, []).append(Field(below(path, key), value))
@@ -87,7 +87,7 @@ def _holds_words(inner: str) -> bool:
 
 
 def _options(slots: Slots) -> list[tuple[str, Part]]:
-    """Each choice after its label."""
+    """List the choices, each after its label."""
     fields = slots.get(Slot.CHOICES, [])
     if len(fields) > 1:
         return [(field.path[-1].upper(), part) for field in fields for part in _texts(field)[:1]]
@@ -165,7 +165,7 @@ def _other_prose(item: dict[Any, Any], path: str, slots: Slots, prose: Collectio
 
 
 def _without_copies(parts: list[Part], prose: Collection[str]) -> list[Part]:
-    """The reader has left those out."""
+    """Drop the parts that the reader has left out as copies."""
     read = [part.text for part in parts if part.path in prose]
     kept = (part for part in parts if part.path in prose or not any(part.text in t or t in part.text for t in read))
     return list({part.text: part for part in kept}.values())
@@ -182,7 +182,7 @@ def _asked(item: dict[Any, Any], path: str, slots: Slots, prose: Collection[str]
 
 
 def _history(field: Field) -> list[Turn]:
-    """Messages, or pairs of a question and its answer."""
+    """A history is messages, or pairs of a question and its answer."""
     path, value = field.path, unpacked(field.value)
     if holds_turns(value, by_anyone=True):
         return turns_in(Field(path, value))
@@ -198,7 +198,7 @@ def _history(field: Field) -> list[Turn]:
 
 
 def _opening(slots: Slots) -> list[Turn]:
-    """The turns before the question. A `context` or a `prompt` may be such turns too."""
+    """Take out the turns before the question. A `context` or a `prompt` may be such turns too."""
     turns = [Turn(SYSTEM, _texts(field)) for field in slots.get(Slot.SYSTEM, ())[:1]]
     turns += [turn for field in slots.get(Slot.HISTORY, ()) for turn in _history(field)]
     for slot in (Slot.PASSAGE, Slot.QUESTION):
@@ -241,7 +241,7 @@ def _answers_prose(slots: Slots, read: Sequence[tuple[str, str]]) -> bool:
 
 
 def answered_questions(record: dict[Any, Any], read: Sequence[tuple[str, str]]) -> list[Chat]:
-    """`read` is the record's prose."""
+    """Make a chat of each question that the record answers. `read` is the record's prose."""
     slots = _slots(record, ROOT)
     opening = _opening(slots)
     is_asked = opening[-1].role == USER if opening and opening[-1].role != SYSTEM else _answers_prose(slots, read)
@@ -252,8 +252,8 @@ def answered_questions(record: dict[Any, Any], read: Sequence[tuple[str, str]]) 
 
 
 def lacks_answer(record: dict[Any, Any]) -> bool:
-    """Whether it has a question, and a place for the answer that is left blank."""
+    """Tell whether the record has a question, and a place for the answer that is left blank."""
     slots = _slots(record, ROOT)
-    has_place = any(slot is Slot.ANSWER for _, slot in _layout(tuple(record)))
+    has_place = any(slot is Slot.ANSWER for _, slot in _slotted_keys(tuple(record)))
     has_text = any(plain_name(key) == "text" and value for key, value in record.items())
     return has_place and Slot.QUESTION in slots and Slot.ANSWER not in slots and not has_text

@@ -9,6 +9,7 @@ SYSTEM, USER, ASSISTANT, TOOL = "system", "user", "assistant", "tool"
 _WEIGHTS = ("weight", "loss", "train", "training")
 
 CALLERS = ("function_call", "tool_call")
+"""These name the assistant, in a turn that is a call."""
 USER_NAMES = (USER, "human", "prompter", "usr", "用户")
 ROLES = {
     SYSTEM: SYSTEM,
@@ -32,21 +33,21 @@ class PartKind(Enum):
 class Part(NamedTuple):
     kind: PartKind
     path: str
-    """The field that it came from: dotted, spelled as in the record, and without list indexes."""
+    """This names its field: dotted, spelled as in the record, and without list indexes."""
     text: str
     data: Any = None
-    """Tools and calls as a list in OpenAI's form. For a result, the id of its call."""
+    """For tools and calls this is a list in OpenAI's form, and for a result the id of its call."""
 
 
 class Turn(NamedTuple):
     role: str
     parts: Sequence[Part]
     extras: Mapping[str, Any] = MappingProxyType({})
-    """The message's other fields, such as `name`, which a template may read."""
+    """A template may read the message's other fields, such as `name`."""
 
     @property
     def is_learned(self) -> bool:
-        """An answer is, unless the record keeps it as context only, as OpenAI's `weight` of 0 does."""
+        """An answer is learned, unless the record keeps it as context only, as OpenAI's `weight` of 0 does."""
         return self.role == ASSISTANT and not (self.extras and any(self.extras.get(name) == 0 for name in _WEIGHTS))
 
     def says_the_same_as(self, other: "Turn") -> bool:
@@ -57,12 +58,12 @@ class Turn(NamedTuple):
 class Chat(NamedTuple):
     turns: Sequence[Turn]
     tools: Sequence[Part] = ()
-    """Those of the record. A turn can define more."""
+    """These are the record's tools. A turn can define more."""
     asides: Sequence[Part] = ()
-    """The prompt of a preference pair, where the pair's own turns open with another."""
+    """This holds the prompt of a preference pair whose own turns open with another."""
 
     def parts(self) -> Iterator[Part]:
-        """In reading order, in which the tools follow the system's opening words."""
+        """Yield the parts in reading order, in which the tools follow the system's opening words."""
         waiting = [*self.tools, *self.asides]
         for turn in self.turns:
             if waiting and turn.role != SYSTEM:
@@ -73,14 +74,12 @@ class Chat(NamedTuple):
 
 
 def shared_turns(first: Sequence[Turn], second: Sequence[Turn]) -> int:
-    """How many turns the two open with alike."""
+    """Count the turns that both open with."""
     differing = (
         place for place, pair in enumerate(zip(first, second, strict=False)) if not Turn.says_the_same_as(*pair)
     )
     return next(differing, min(len(first), len(second)))
 
-
-"""The assistant, in a turn that is a call."""
 
 Message = dict[str, Any]
 
@@ -110,7 +109,7 @@ def _message(turn: Turn, parts: list[Part]) -> Message:
 
 
 def _result_messages(results: list[Part]) -> Iterator[Message]:
-    """One for each call that is answered."""
+    """Yield a message for each call that is answered."""
     by_call: dict[str, list[Part]] = {}
     for place, part in enumerate(results):
         by_call.setdefault(str(part.data or place), []).append(part)

@@ -1,4 +1,4 @@
-"""One chat that a person types, pastes or names: lines such as `user: hello`, or JSON in any dialect."""
+"""Parse one chat that a person types, pastes or names: lines such as `user: hello`, or JSON in any dialect."""
 
 import json
 import re
@@ -13,7 +13,7 @@ from tokui.corpus.chat.message import USER, Chat, Part, PartKind, Turn, as_messa
 from tokui.corpus.chat.turns import is_turn
 from tokui.corpus.field_paths import ROOT, as_json
 
-MAX_FILE = 1 << 24  # Characters that are read in search of the first conversation.
+MAX_FILE = 1 << 24  # This many characters are read in search of the first conversation.
 _TURN = re.compile(r"^(system|user|assistant|tool)[:：] ?", re.MULTILINE | re.IGNORECASE)
 
 
@@ -28,7 +28,7 @@ def _from_lines(text: str) -> Chat:
 
 
 def _json_values(text: str) -> list[Any]:
-    """The first value, and after it any that are single messages."""
+    """Parse the first value, and after it any that are single messages."""
     values: list[Any] = []
     while not values or (text and is_turn(values[-1], by_anyone=True) and not chats_in(values[-1])):
         value, end = json.JSONDecoder().raw_decode(text)
@@ -49,7 +49,7 @@ def _from_json(text: str) -> Chat:
 
 
 def parse_chat(text: str, *, is_json: bool = False) -> Chat:
-    """Of several conversations, the first."""
+    """Of several conversations, the first is taken."""
     text = text.strip()
     return _from_json(text) if is_json or re.match(r'\[\s*[\[{]|\{\s*"', text) else _from_lines(text)
 
@@ -65,7 +65,7 @@ def read_chat(name: str) -> Chat:
 
 
 def chat_text(chat: Chat) -> str:
-    """As `user: hello` lines where those say it all, and otherwise as JSON."""
+    """Write a chat as `user: hello` lines where those say it all, and otherwise as JSON."""
     messages, tools = whole = as_messages(chat)
     lines = "\n".join(f"{message['role']}: {message['content']}" for message in messages)
     if as_messages(_from_lines(lines.strip())) == whole:

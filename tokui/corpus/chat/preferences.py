@@ -1,4 +1,4 @@
-"""Records that compare answers: which answer is the good one, and how many are not."""
+"""In a record that compares answers, find which are good and which are not."""
 
 import re
 from collections.abc import Iterator
@@ -27,13 +27,13 @@ _TIES = ("tie", "draw", "equal", "same", "both", "both_good")
 
 class Preference(NamedTuple):
     good: list[Any]
-    """The answers, as the record has them. There are two after a tie, and none where both are bad."""
+    """The answers are as the record has them. Two are good after a tie, and none if both are bad."""
     bad: list[Any]
 
 
 @lru_cache(KNOWN_NAMES)
 def is_verdict(key: object) -> bool:
-    """Whether a field of that name may say which answer is right."""
+    """Tell whether a field of that name may say which answer is right."""
     name = plain_name(key)
     is_about_one = _SIDE_MERIT.fullmatch(name) or name in (*LABELS, "winner_tie")
     return bool(is_about_one or _WINNER.fullmatch(name) or _MERIT.fullmatch(name) or _RANK.fullmatch(name))
@@ -58,7 +58,7 @@ def _number(value: Any) -> float | None:
 
 
 def _named(fields: dict[str, Any]) -> Preference | None:
-    """As `chosen` and `rejected` are."""
+    """Find answers whose names say which is good, as `chosen` and `rejected` do."""
     names = [name for name in fields if slot_of(name) is Slot.REJECTED and ONE_REJECTED.fullmatch(name)]
     bad = [fields[name] for name in names if leaves(fields[name])]
     good = [value for name, value in fields.items() if CHOSEN.fullmatch(name) and leaves(value)]
@@ -83,7 +83,7 @@ def _in_order_of_merit(record: dict[Any, Any]) -> Preference | None:
 
 
 def _winners(name: str, value: Any, sides: list[str]) -> list[str] | None:
-    """The sides that one field names. None where it cannot be understood."""
+    """Give the winning sides that one field names, or None if it cannot be understood."""
     said, number = plain_name(str(value)), _number(value)
     if "bad" in said or said == "neither":
         return []
@@ -109,7 +109,7 @@ def _by_merit(fields: dict[str, Any], sides: list[str]) -> list[str] | None:
 
 
 def _compared(fields: dict[str, Any]) -> Preference | None:
-    """Answers side by side, as in an arena. Where the verdict cannot be understood, neither is taken for good."""
+    """Find answers side by side, as in an arena. If the verdict cannot be understood, neither is taken for good."""
     answers: dict[str, Any] = {}
     for name, value in fields.items():
         if (found := SIDE.fullmatch(name)) and leaves(value):
@@ -129,7 +129,7 @@ def _compared(fields: dict[str, Any]) -> Preference | None:
 
 
 def _merits(fields: dict[str, Any], answers: list[Any]) -> Iterator[list[float | None]]:
-    """Each way in which the record rates them: within each answer, in a list beside them, or by an index."""
+    """Yield each way in which the record rates its answers: within each, in a list beside them, or by an index."""
     members = [{plain_name(key): value for key, value in item.items()} for item in answers if isinstance(item, dict)]
     within = {name: [member.get(name) for member in members] for name in (members[0] if members else ())}
     beside = {name: as_list(unpacked(value)) for name, value in fields.items()}
@@ -142,7 +142,7 @@ def _merits(fields: dict[str, Any], answers: list[Any]) -> Iterator[list[float |
 
 
 def _words(answer: Any) -> Any:
-    """Without its critique and its ratings."""
+    """Give an answer's own words, without its critique and its ratings."""
     if not isinstance(answer, dict):
         return answer
     fields = {plain_name(key): value for key, value in answer.items()}
@@ -150,7 +150,7 @@ def _words(answer: Any) -> Any:
 
 
 def _ranked(fields: dict[str, Any]) -> Preference | None:
-    """A list of answers with their scores, of which the best is good."""
+    """Find a list of answers with their scores, of which the best is good."""
     for name in filter(fields.__contains__, _LISTS):
         answers = as_list(unpacked(fields[name]))
         texts = [_words(answer) for answer in answers]
@@ -163,7 +163,7 @@ def _ranked(fields: dict[str, Any]) -> Preference | None:
 
 
 def preference_in(record: dict[Any, Any]) -> Preference | None:
-    """None where the record compares no answers."""
+    """Give None if the record compares no answers."""
     if not _may_compare(tuple(record)):
         return _in_order_of_merit(record)
     fields = {plain_name(key): value for key, value in record.items()}

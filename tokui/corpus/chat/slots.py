@@ -1,4 +1,4 @@
-"""What the name of a field says of its place in a question and its answer."""
+"""A field's slot is the place that its name gives it in a question and its answer."""
 
 import re
 from enum import IntEnum, auto
@@ -52,10 +52,10 @@ CHOSEN = re.compile(
     rf"|(?:chosen|accepted|preferred|best|better|correct|right|good|pos|positive|winning)_{_SAID}"
 )
 ONE_REJECTED = re.compile(rf"(?:{_SAID}_)?(?:{_BAD})(?:_{_SAID})?_?\d*|(?!.*(?:{_BAD})).*")
-"""Among the names of what is rejected, those of an answer, and not of its score, its model or its critique."""
+"""Among the names of what is rejected, this matches an answer's, and not its score's, model's or critique's."""
 REVISED = re.compile(r"(?:revised|revision|corrected|improved)_(?:answer|response|output)")
 SIDE = re.compile(rf"(?:model_)?(?:{_SAID}|human_ref)(?:_|(?=\d))(?P<side>[a-d0-9])")
-"""One of several answers that are compared."""
+"""This matches the name of one of several answers that are compared."""
 _ANSWER = re.compile(
     r"\w+_(?:answer|response|output|completion|reply|solution)s?|(?:answer|response|output|target)_text"
 )

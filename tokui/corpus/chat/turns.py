@@ -12,8 +12,8 @@ from tokui.corpus.field_paths import ANY_KEY, ROOT, Field, Fields, as_list, belo
 
 # These names more often label a record than speak in it.
 _LABELS = ("model", "developer", "tool", "function")
-# In the order in which they speak, since tables sort their keys.
-_SLOTS = {
+# The speakers are listed in the order in which they speak, since tables sort their keys.
+_SPEAKER_KEYS = {
     SYSTEM: (SYSTEM, PartKind.TEXT),
     **dict.fromkeys(USER_NAMES, (USER, PartKind.TEXT)),
     **dict.fromkeys(("inner thoughts", *REASONINGS), (ASSISTANT, PartKind.REASONING)),  # Not translated: a key.
@@ -46,9 +46,10 @@ def _by_speaker(fields: Fields) -> Fields:
 
 
 def _speakers_in(fields: Fields) -> set[str]:
-    """The roles that have something to say."""
-    slots = (_SLOTS[name] for name, field in fields.items() if name in _SLOTS and isinstance(field.value, str))
-    return {role for role, kind in slots if kind is PartKind.TEXT}
+    """Give the roles that have something to say."""
+    named = (name for name, field in fields.items() if name in _SPEAKER_KEYS and isinstance(field.value, str))
+    speakers = map(_SPEAKER_KEYS.__getitem__, named)
+    return {role for role, kind in speakers if kind is PartKind.TEXT}
 
 
 def is_exchange(fields: Fields) -> bool:
@@ -73,7 +74,7 @@ def _commands(text: str) -> list[dict[str, object]] | None:
 
 def exchange_turns(fields: Fields) -> list[Turn]:
     turns: list[Turn] = []
-    for name, (role, kind) in _SLOTS.items():
+    for name, (role, kind) in _SPEAKER_KEYS.items():
         field = fields.get(name)
         if not (field and isinstance(field.value, str) and (text := _unwrapped(field.value, kind))):
             continue
@@ -99,7 +100,10 @@ def _speaker(fields: Fields) -> str | None:
 
 
 def is_turn(value: Any, by_anyone: bool = False) -> bool:
-    """One message, or one exchange keyed by speaker. `by_anyone` allows a speaker that is no role, such as a name."""
+    """A turn is one message, or one exchange keyed by speaker.
+
+    `by_anyone` allows a speaker that is no role, such as a name.
+    """
     if not isinstance(value, dict):
         return False
     fields = fields_of(value)
@@ -131,7 +135,7 @@ def _items(field: Field) -> list[Field]:
 
 
 def holds_turns(value: Any, by_anyone: bool = False) -> bool:
-    """Whether it is turns, in a list, by number or by column, judging by the first."""
+    """Tell whether a value is turns, in a list, by number or by column, judging by the first."""
     if _is_numbered(value) or _is_by_column(value):
         value = [item.value for item in _items(Field(ROOT, value))]
     return isinstance(value, list) and bool(value) and is_turn(value[0], by_anyone)
@@ -168,7 +172,7 @@ def _item_turns(item: Field, role: str) -> list[Turn]:
 
 
 def _plain_turns(field: Field) -> list[Turn] | None:
-    """The quick way for nearly all chats: each message is a known role and a string."""
+    """This is the quick way for nearly all chats, in which each message is a known role and a string."""
     if type(field.value) is not list or not field.value or type(field.value[0]) is not dict:
         return None
     speaker, body = ("role", "content") if "role" in field.value[0] else ("from", "value")
@@ -185,7 +189,7 @@ def _plain_turns(field: Field) -> list[Turn] | None:
     return turns
 
 
-def cast(turns: list[Turn]) -> list[Turn]:
+def with_two_roles(turns: list[Turn]) -> list[Turn]:
     """Of two people who have names in place of roles, the first to speak is the user."""
     people = list(dict.fromkeys(turn.role for turn in turns if ROLES.get(turn.role) in (None, USER, ASSISTANT)))
     strangers = [person for person in people if person not in ROLES]
@@ -201,7 +205,7 @@ def _between_people(turns: list[Turn]) -> list[Turn]:
     spoken = [turn for turn in turns if turn.parts]
     if len({turn.role for turn in spoken if turn.role != SYSTEM}) < 2:
         return spoken
-    runs = (list(run) for _, run in groupby(cast(spoken), attrgetter("role")))
+    runs = (list(run) for _, run in groupby(with_two_roles(spoken), attrgetter("role")))
     return [run[0]._replace(parts=[part for turn in run for part in turn.parts]) for run in runs]
 
 
@@ -229,18 +233,18 @@ def turns_in(field: Field, role: str = USER) -> list[Turn]:
     if any(turn.role not in ROLES for turn in turns) and _is_from_people(items):
         return _between_people(turns)
     has_names = any(name in turn.extras for turn in turns for name in _SPEAKER_FIELDS)
-    return cast(turns) if has_names else turns
+    return with_two_roles(turns) if has_names else turns
 
 
 def stored_turns(field: Field) -> list[Turn]:
-    """Those in a string of JSON, or in a list of such strings. They all have that field's path."""
+    """Find the turns in a string of JSON, or in a list of such strings. They all have that field's path."""
     value = [unpacked(item) for item in field.value] if isinstance(field.value, list) else unpacked(field.value)
     turns = turns_in(Field(field.path, value)) if holds_turns(value, by_anyone=True) else []
     return [turn._replace(parts=[part._replace(path=field.path) for part in turn.parts]) for turn in turns]
 
 
 def nodes_in(record: Any) -> dict[str, dict[str, Any]]:
-    """By their ids. There are none unless the record is such a tree."""
+    """Give the nodes of a tree of messages, as ChatGPT exports it, by their ids. Any other record has none."""
     mapping = unpacked(record.get(TREE)) if isinstance(record, dict) else None
     if not isinstance(mapping, dict):
         return {}
@@ -249,7 +253,7 @@ def nodes_in(record: Any) -> dict[str, dict[str, Any]]:
 
 
 def _branch(nodes: dict[str, dict[str, Any]], current: object) -> list[dict[str, Any]]:
-    """From the root to the current node. Where none is named, it is the last that has no children."""
+    """Follow the tree from its root to the current node. If none is named, that is the last without children."""
     left, key = dict(nodes), str(current)
     if key not in nodes:
         parents = {str(node.get("parent")) for node in nodes.values()}
@@ -261,7 +265,7 @@ def _branch(nodes: dict[str, dict[str, Any]], current: object) -> list[dict[str,
     return branch[::-1]
 
 
-def _turns(message: dict[str, Any]) -> list[Turn]:
+def _node_turns(message: dict[str, Any]) -> list[Turn]:
     content = message.get("content")
     form = content.get("content_type") if isinstance(content, dict) else None
     if form == "reasoning_recap":  # It says only how long the thinking took.
@@ -276,18 +280,23 @@ def tree_turns(record: dict[Any, Any]) -> list[Turn]:
     """The assistant's messages in a row are one turn."""
     messages = (node.get("message") for node in _branch(nodes_in(record), record.get("current_node")))
     turns: list[Turn] = []
-    for turn in (turn for message in messages if isinstance(message, dict) for turn in _turns(message) if turn.parts):
+    for turn in (
+        turn for message in messages if isinstance(message, dict) for turn in _node_turns(message) if turn.parts
+    ):
         goes_on = turns and turns[-1].role == turn.role == ASSISTANT
         turns.append(turn._replace(parts=[*turns.pop().parts, *turn.parts]) if goes_on else turn)
     return turns
 
 
 def transcript_turns(path: str, text: object) -> list[Turn]:
-    """There are none unless it opens with the human's, and the assistant has one."""
+    """Split a text at `Human:` and `Assistant:`.
+
+    It must open with the human's turn, and the assistant must have one.
+    """
     if not isinstance(text, str) or not _SPEAKER.match(text):
         return []
-    _, *pieces = _SPEAKER.split(text)
-    speakers, words = pieces[::2], pieces[1::2]
+    _, *chunks = _SPEAKER.split(text)
+    speakers, words = chunks[::2], chunks[1::2]
     if speakers[0] != "Human" or "Assistant" not in speakers:
         return []
     return [

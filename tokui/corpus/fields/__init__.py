@@ -1,1 +1,1 @@
-"""Finds the fields of a record that hold its text."""
+"""This package finds the fields of a record that hold its text."""

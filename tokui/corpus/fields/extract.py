@@ -1,8 +1,6 @@
-"""From the records of a file to its documents: by `--field`, by a known shape, or else by a search for prose.
+"""Turn the records of a file into documents: by `--field`, by a known shape, or else by a search for prose.
 
-Find the prose in records of no known shape, a batch at a time.
-
-The records of a file that give no text.
+The search judges a batch of records at a time. A record that gives no text is skipped and counted.
 """
 
 from collections import defaultdict
@@ -21,15 +19,15 @@ from tokui.corpus.prose import is_prose, is_repetitive, is_sentence
 from tokui.corpus.records import Bad, Beside, Inside, NoCorpus, Place, Records, Skip, place_text
 from tokui.corpus.report import NAMED_SKIPS, Report
 
-HOPELESS = 10_000  # Records without any text, after which the rest is not worth reading.
+HOPELESS = 10_000  # After this many records without any text, the rest is not worth reading.
 NAMED_FIELDS = 20
 
 _OPENING = 2  # A file is cut into spans only if so many records at its start need no search.
-WRAPPER_PROSE = 200  # Characters.
+WRAPPER_PROSE = 200  # A wrapper's own prose is a document from this many characters on.
 
 
 class ProseSearch:
-    """For one file. Every batch is looked at, so a field that starts late, or starts with short values, is found."""
+    """This searches one file. It looks at every batch, so it finds a field that starts late, or with short values."""
 
     def __init__(self) -> None:
         self._prose: set[str] = set()
@@ -54,7 +52,7 @@ class ProseSearch:
         return prose
 
     def parts(self, batch: list[list[FieldText]], may_be_lone: bool) -> list[list[FieldText]]:
-        """From all the strings of each record, those to read. A sentence is read wherever it stands."""
+        """Choose, from all the strings of each record, those to read. A sentence is read wherever it stands."""
         columns = defaultdict(list)
         for strings in batch:
             for path, text in strings:
@@ -70,7 +68,7 @@ class ProseSearch:
 
 
 class Skips:
-    """Those before the first text count only if the file has any."""
+    """This counts the records that give no text. Those before the first text count only if the file has any."""
 
     def __init__(self, name: str, field: str | None, report: Report) -> None:
         self._name, self._field, self._report = name, field, report
@@ -136,7 +134,7 @@ class _PendingRecord(NamedTuple):
     record: Any
     parts: list[FieldText]
     strings: list[FieldText]
-    """All of them, if it is yet to be searched."""
+    """A record that is yet to be searched has all its strings here."""
 
 
 def _strings_of_tree(record: dict[Any, Any]) -> list[FieldText]:
@@ -157,15 +155,15 @@ class _Finder:
         self._size = 0
         self._taken = _OPENING if goes_on else 0
         self._may_be_cut = True
-        """Then the file may be read in spans, so what is read of a record must not depend on the others."""
-        self.tally = CoverageCounter(coverage, field)
+        """If the file may be read in spans, what is read of a record must not depend on the others."""
+        self.counter = CoverageCounter(coverage, field)
         self.waiting: list[_PendingRecord] = []
-        """Records that are judged together, and any that came between them."""
+        """These records are judged together, with any that came between them."""
         self._has_shapes = goes_on
 
     @property
     def is_ready(self) -> bool:
-        """Whether a record with a `text` can be taken the quick way."""
+        """Tell whether a record with a `text` can be taken the quick way."""
         return self._field in (None, TEXT) and self._has_shapes and self._taken >= _OPENING and not self.waiting
 
     def _known_parts(self, record: Any) -> list[FieldText]:
@@ -176,7 +174,7 @@ class _Finder:
         return _own_prose(record) if isinstance(record, Beside) else record_parts(record)
 
     def take(self, place: Place, record: Any) -> bool:
-        """Whether it is time to `release` what waits."""
+        """Take in a record, and tell whether it is time to `release` those that wait."""
         parts = self._known_parts(record)
         is_known = bool(parts) and not isinstance(record, Beside)
         self._has_shapes = self._has_shapes or is_known
@@ -192,7 +190,7 @@ class _Finder:
         return not self.waiting[0].strings or len(self.waiting) >= BATCH_RECORDS or self._size >= BATCH_CHARACTERS
 
     def _is_empty_row(self, entry: _PendingRecord) -> bool:
-        """Its `text` is empty, and no sentence stands in for that."""
+        """Tell whether the record's `text` is empty, and no sentence stands in for that."""
         if not (self._has_shapes and entry.strings and is_blank_shape(entry.record)):
             return False
         return not any(is_sentence(text) for _, text in extras_in(entry.record, ()))
@@ -215,11 +213,11 @@ class _Finder:
         batch, self.waiting, self._size = self.waiting, [], 0
         for place, record, parts, strings in self._searched(batch) if batch and batch[0].strings else batch:
             if type(record) is dict and TREE in record and self._field is None and nodes_in(record):
-                self.tally.note_strings(_strings_of_tree(record), parts)
+                self.counter.note_strings(_strings_of_tree(record), parts)
             elif strings:
-                self.tally.note_strings(strings, parts)
+                self.counter.note_strings(strings, parts)
             elif not isinstance(record, Bad):
-                self.tally.note(dict(record) if isinstance(record, Beside) else record, parts)
+                self.counter.note(dict(record) if isinstance(record, Beside) else record, parts)
             if parts:
                 self._skips.found_text()
                 yield self.document(record, parts)
@@ -234,16 +232,16 @@ def needs_no_search(record: Any, field: str | None) -> bool:
 def record_documents(
     name: str, records: Records, field: str | None, report: Report, *, goes_on: bool = False
 ) -> Iterator[Document]:
-    """Where it `goes_on`, the file has had records that needed no search."""
+    """With `goes_on`, these records follow earlier ones of the file that needed no search."""
     skips = Skips(name, field, report)
     finder = _Finder(name, field, report.coverage, skips, goes_on)
     skips.has_text = goes_on
-    is_plain, note_plain = finder.is_ready, finder.tally.note_plain
+    is_plain, note_plain = finder.is_ready, finder.counter.note_plain
     try:
         for place, record in records:
             if is_plain and type(record) is dict and type(text := record.get(TEXT)) is str and text:
                 if len(record) > 1 and field is None and (parts := text_parts(record, text)):
-                    finder.tally.note(record, parts)
+                    finder.counter.note(record, parts)
                     yield finder.document(record, parts)
                     continue
                 note_plain(record, len(text))
@@ -257,5 +255,5 @@ def record_documents(
         yield from finder.release()  # A file that breaks off is no file of another kind, to be skipped.
         raise
     finally:
-        finder.tally.flush()
+        finder.counter.flush()
     skips.finish()

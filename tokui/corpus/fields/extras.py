@@ -12,7 +12,7 @@ from tokui.corpus.chat.slots import ANSWERING, KNOWN_NAMES, Slot, plain_name, sl
 from tokui.corpus.field_paths import FieldText, leaves, unpacked
 from tokui.corpus.prose import LABEL_NAME, TEXT_NAME, is_phrase, is_sentence
 
-LONG_LABEL = 200  # Characters. No label is so long.
+LONG_LABEL = 200  # No label has more characters than this.
 _ENDS = ".!?。！？"
 _NEVER_PROSE = re.compile(
     r"(?:^|[._])(?:uuid|ur[li]|link|hash|md5|sha\d*|digest|date|time|timestamp|at|licen[cs]e|copyright|author|path"
@@ -26,7 +26,8 @@ _PACKED_SENTENCE = re.compile(r"""[.!?。！？]["']|\\u3002""")
 
 _MAX_PATHS = 32  # Each is compared with each, so any more are not compared.
 MAX_SEARCHES = 64  # A longer list is looked for as one text.
-_TEMPLATE, TEMPLATE_FOR_PART = 600, 60  # The most characters that a template adds, and then for each of its parts.
+# A template adds at most this many characters, and then this many for each of its parts.
+_TEMPLATE, TEMPLATE_FOR_PART = 600, 60
 LONG = 40  # A copy of so many characters is known with other spacing, marks or letter case too.
 _UNSAID = re.compile(r"</?[a-zA-Z][^<>]*>|\W+")
 _RUN = re.compile(r"\w{3,4}")
@@ -49,7 +50,10 @@ def is_title(path: str) -> bool:
 
 @lru_cache(KNOWN_NAMES)
 def prose_test(path: str, is_beside_chat: bool = False) -> Test | None:
-    """What a value there must pass to be prose. A name lowers or raises the bar, and some rule prose out."""
+    """Give the test that a value on this path must pass to be prose.
+
+    A name lowers or raises the bar, and some rule prose out.
+    """
     name = plain_name(path)
     if _NEVER_PROSE.search(name):
         return None
@@ -61,7 +65,7 @@ def prose_test(path: str, is_beside_chat: bool = False) -> Test | None:
     return is_phrase if is_named_so else is_sentence
 
 
-class _Plan(NamedTuple):
+class _KeyTests(NamedTuple):
     """What the names of a record's fields say, which is the same for most records of a file."""
 
     tests: list[tuple[Any, Test]]
@@ -70,14 +74,14 @@ class _Plan(NamedTuple):
 
 
 @lru_cache(KNOWN_NAMES)
-def _plan(keys: tuple[Any, ...], read: tuple[str, ...], is_chat: bool) -> _Plan:
+def _key_tests(keys: tuple[Any, ...], read: tuple[str, ...], is_chat: bool) -> _KeyTests:
     """A chat's reader has seen all that is within the fields that it read."""
     taken = {path.partition(".")[0] for path in read} if is_chat else read
     tests = [(key, test) for key in keys if key not in taken and (test := prose_test(str(key), is_chat))]
     questions = [key for key in keys if slot_of(key) is Slot.QUESTION and not is_chat]
     answers = [key for key in keys if slot_of(key) is Slot.ANSWER]
     has_more = any(slot_of(key) in _EXCHANGE for key, _ in tests)
-    return _Plan(tests, questions if has_more else [], answers)
+    return _KeyTests(tests, questions if has_more else [], answers)
 
 
 def _strings(key: Any, value: Any) -> list[FieldText]:
@@ -93,7 +97,7 @@ def _is_wanted(path: str, text: str) -> bool:
 
 
 def _may_hold_prose(value: Any, path: str, depth: int = 0) -> bool:
-    """A quick look at an object or a list."""
+    """This is only a quick look at an object or a list."""
     if depth > 2:
         return True
     is_object = type(value) is dict
@@ -119,14 +123,14 @@ def _prose_within(key: Any, value: Any, read: Collection[str], is_chat: bool) ->
 
 
 def _asked_or_answered(key: Any, value: Any) -> list[FieldText]:
-    """However short it is, but without the labels and ids beside it."""
+    """Take a question or an answer however short it is, but without the labels and ids beside it."""
     strings = _strings(key, value) or leaves(value, str(key))
     return [part for part in strings if part[0] == key or prose_test(part[0]) is is_phrase or _is_wanted(*part)]
 
 
 def extras_in(record: dict[Any, Any], read: tuple[str, ...], is_chat: bool = False) -> list[FieldText]:
-    """In the record's order, copies included. `read` has the paths that its shape gave."""
-    tests, questions, answers = _plan(tuple(record), read, is_chat)
+    """List a record's other prose in order, copies included. `read` has the paths that its shape gave."""
+    tests, questions, answers = _key_tests(tuple(record), read, is_chat)
     is_exchange = (
         bool(questions) and any(map(record.get, questions)) and any(record[key] is not None for key in answers)
     )
@@ -148,20 +152,19 @@ def extras_in(record: dict[Any, Any], read: tuple[str, ...], is_chat: bool = Fal
 
 
 def any_has_prose(key: str, values: list[str]) -> bool:
-    """Whether one of that field's values would be read."""
+    """Tell whether one of that field's values would be read."""
     joined = "".join(values)
     if joined.isascii() and " " not in joined and "\n" not in joined:
         return False
     return any(extras_in({key: value}, ()) for value in set(values))
 
 
-Texts = dict[str, list[str]]
-"""By path."""
+_TextsByPath = dict[str, list[str]]
 
 
 @lru_cache(KNOWN_NAMES)
 def _is_raw(path: str) -> bool:
-    """Such a field may be the page that the text was taken from."""
+    """A field with such a name may be the page that the text was taken from."""
     return bool(_RAW_NAME.search(path))
 
 
@@ -188,12 +191,12 @@ def is_heading_of(title: str, text: str) -> bool:
 
 
 def _shares_words(text: str, whole: str) -> bool:
-    """A quick look, since most fields are no copies."""
+    """This is only a quick look, since most fields are no copies."""
     return text.startswith("<") or all(map(whole.lower().__contains__, _RUN.findall(text[:LONG].lower())))
 
 
-def _is_pasted(path: str, texts: Texts, talk: Collection[str]) -> bool:
-    """Whether it is the question, with or without the answer, put into a template."""
+def _is_pasted(path: str, texts: _TextsByPath, talk: Collection[str]) -> bool:
+    """Tell whether a field is the question, with or without the answer, put into a template."""
     others = [(other, text.strip()) for other in texts if other != path for text in texts[other]]
     if len(texts[path]) > 1 or not (talk or any(slot_at(other) in ANSWERING for other, _ in others)):
         return False
@@ -209,7 +212,7 @@ def _is_pasted(path: str, texts: Texts, talk: Collection[str]) -> bool:
     return bool(is_named_so or _TEMPLATE_MARK.search(rest)) or not any(map(is_sentence, rest.splitlines()))
 
 
-def _repeats(path: str, other: str, texts: Texts, whole: str) -> bool:
+def _repeats(path: str, other: str, texts: _TextsByPath, whole: str) -> bool:
     """An answer or a choice may quote its passage, and an input its instruction, without being a copy."""
     slot, other_slot = slot_at(path), slot_at(other)
     if is_title(path) and len(texts[path][0]) < 2 * LONG:
@@ -231,7 +234,7 @@ def _repeats(path: str, other: str, texts: Texts, whole: str) -> bool:
     return _is_within(texts[path], whole)
 
 
-def _is_copy(path: str, texts: Texts, talk: Collection[str]) -> bool:
+def _is_copy(path: str, texts: _TextsByPath, talk: Collection[str]) -> bool:
     if talk and _is_within(texts[path], "\n".join([text for other in talk for text in texts[other]])):
         return True
     for other, said in texts.items():
@@ -242,14 +245,16 @@ def _is_copy(path: str, texts: Texts, talk: Collection[str]) -> bool:
 
 @lru_cache(KNOWN_NAMES)
 def may_repeat(paths: tuple[str, ...]) -> bool:
-    """Whether the fields of a known shape need comparing. An instruction, its input and its output do not."""
+    """Tell whether the fields of a known shape need comparing. An instruction, its input and its output do not."""
     slots = [slot_at(path) for path in set(paths) if plain_name(path) != "input"]
     return len(set(slots)) < len(slots)
 
 
 @lru_cache(KNOWN_NAMES)
 def _doubted(paths: tuple[str, ...], first: tuple[str, ...], talk: tuple[str, ...]) -> tuple[list[str], list[str]]:
-    """The paths that may be pasted together, and those that may be copies, each in the order in which they give way."""
+    """List the paths that may be pasted together, and those that may be copies, each in the order in which they give
+    way.
+    """
     doubted = sorted((path for path in reversed(paths) if path not in talk), key=first.__contains__)
     is_asked = talk or any(slot_at(path) is Slot.QUESTION for path in paths)
     return [path for path in doubted if is_asked and slot_at(path) in (Slot.OTHER, Slot.QUESTION)], doubted
@@ -257,7 +262,7 @@ def _doubted(paths: tuple[str, ...], first: tuple[str, ...], talk: tuple[str, ..
 
 def without_copies(parts: list[FieldText], first: tuple[str, ...] = (), talk: tuple[str, ...] = ()) -> list[FieldText]:
     """Of two paths that say the same, one of `first` stays, or else the earlier. Those of the `talk` all stay."""
-    texts: Texts = {}
+    texts: _TextsByPath = {}
     for path, text in parts:
         if path in texts or path in first or len(texts) < _MAX_PATHS:
             texts.setdefault(path, []).append(text)

@@ -9,7 +9,7 @@ from tokui.corpus.chat.slots import ANSWERING, KNOWN_NAMES, Slot, plain_name, sl
 from tokui.corpus.field_paths import ROOT, FieldText, leaves, lowered, spellings, texts_in
 from tokui.corpus.fields.extras import LONG, extras_in, is_heading_of, is_title, may_repeat, without_copies
 
-# The field that gives a shape away, and the fields whose text makes up the document, in order.
+# Each key is the field that gives a shape away. Its value lists the fields that make up the document, in order.
 SHAPES = {
     "text": ("text",),
     "content": ("input", "reasoning_content", "content"),
@@ -33,7 +33,7 @@ def has_shape(record: Any) -> bool:
 
 
 def is_blank_shape(record: Any) -> bool:
-    """Such as {"text": null}, and unlike {"content": {"body": ...}}."""
+    """{"text": null} is a blank shape, and {"content": {"body": ...}} is not."""
     fields = lowered(record) if isinstance(record, dict) else {}
     return any(name in fields and not (fields[name] and isinstance(fields[name], dict | list)) for name in SHAPES)
 
@@ -48,7 +48,7 @@ class _Names(NamedTuple):
 
     talks: list[Any]
     shapes: list[tuple[Any, list[Any]]]
-    """For each shape that it may have, the key that gives that away, and the keys that make it up."""
+    """For each shape that the record may have, this has the key that gives it away, and the keys that make it up."""
     has_instances: bool
 
 
@@ -83,7 +83,7 @@ def _first_shape(record: dict[Any, Any], names: _Names) -> list[FieldText]:
 
 
 def _shape(record: Any) -> tuple[list[FieldText], bool]:
-    """Its parts, and whether they are a chat's."""
+    """Give the parts that a record's shape names, and whether they are a chat's."""
     if not isinstance(record, dict):
         if isinstance(record, str) or (isinstance(record, list) and all(isinstance(item, str) for item in record)):
             return texts_in(record, ROOT), False
@@ -95,7 +95,7 @@ def _shape(record: Any) -> tuple[list[FieldText], bool]:
 
 
 def shape_parts(record: Any) -> list[FieldText]:
-    """Those that its shape names. Empty where the record has no known shape."""
+    """Give the parts that a record's shape names, or none if it has no known shape."""
     return _shape(record)[0]
 
 
@@ -144,32 +144,34 @@ def _beside_own_text(record: dict[Any, Any], own: list[FieldText]) -> list[Field
 
 
 @lru_cache(KNOWN_NAMES)
-def may_have_two_shapes(keys: tuple[Any, ...]) -> bool:
+def _may_have_two_shapes(keys: tuple[Any, ...]) -> bool:
     names = {str(key).strip().lower() for key in keys}
     return len(names & {*SHAPES, *ALL_TALKS}) > 1
 
 
 def record_parts(record: Any) -> list[FieldText]:
-    """Those of its shape and all its other prose, but no copies. Empty where the record has no known shape."""
+    """Give the parts of a record's shape and all its other prose, but no copies.
+
+    A record of no known shape has none.
+    """
     parts, is_chat = _shape(record)
     if not parts or not isinstance(record, dict):
         return parts
     is_own_text = len(parts) == 1 and parts[0][0].strip().lower() in _OWN_TEXTS
-    if is_own_text and may_have_two_shapes(tuple(record)) and (both := _beside_own_text(record, parts)):
+    if is_own_text and _may_have_two_shapes(tuple(record)) and (both := _beside_own_text(record, parts)):
         return both
     return _completed(record, parts, is_chat)
 
 
 def text_parts(record: dict[Any, Any], text: str) -> list[FieldText] | None:
-    """The quick way for a record whose `text` is a string. None where that is all there is to read."""
-    if may_have_two_shapes(tuple(record)):
+    """This is the quick way for a record whose `text` is a string. It gives None if that is all there is to read."""
+    if _may_have_two_shapes(tuple(record)):
         return record_parts(record)
     if not (extras := extras_in(record, ("text",))):
         return None
     path, other = extras[0]
-    if (
-        len(extras) == 1 and is_title(path) and path in record and len(other) < min(2 * LONG, len(text))
-    ):  # As in most such corpora.
+    is_titled_text = len(extras) == 1 and is_title(path) and path in record  # Most such corpora are so.
+    if is_titled_text and len(other) < min(2 * LONG, len(text)):
         return None if is_heading_of(other, text) else [*extras, ("text", text)]
     return without_copies(_in_order(record, [("text", text)], extras), ("text",))
 

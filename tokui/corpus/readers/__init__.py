@@ -1,1 +1,1 @@
-"""A file for each format that a corpus comes in. Each turns one file into documents."""
+"""This package has a reader for each format that a corpus comes in. `file.py` opens a file and chooses one."""

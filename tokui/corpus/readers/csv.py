@@ -1,8 +1,7 @@
 """Stream the rows of CSV and TSV files as records.
 
-Where a table starts, what separates its cells, and whether it has a header.
-
-Tell a table's header from its first row, by how its cells compare with those below.
+A file does not say where its table starts, what separates the cells, or whether there is a header. `_table_layout`
+works that out from the first lines, and tells a header by how its cells compare with those below.
 """
 
 import csv
@@ -37,8 +36,8 @@ HEAD_LINES = 1000  # These show how cells are quoted.
 EVEN = 0.8  # With the right separator, at least this share of the rows have the same width.
 _RAREST_FIRST = "\t|;,"
 
-MAX_REREADS = 100  # For each line of the file.
-SHOWN = 30  # Characters of a line that a warning quotes.
+MAX_REREADS = 100  # Unclosed quotation marks may have each line read this many times, on average.
+SHOWN = 30  # A warning quotes this many characters of a line.
 
 Row = list[str]
 
@@ -49,7 +48,7 @@ class RowKind(Enum):
     DATA = auto()
 
 
-def column_of(rows: list[Row], number: int) -> list[str]:
+def _column_of(rows: list[Row], number: int) -> list[str]:
     return [row[number] for row in rows if number < len(row) and row[number]]
 
 
@@ -61,11 +60,11 @@ def _may_be_name(cell: str) -> bool:
 
 
 def _pattern(cell: str) -> str:
-    """Ids such as q1 and q27 have the same one."""
+    """Ids such as q1 and q27 have the same pattern."""
     return re.sub(r"\d+", "0", cell)
 
 
-def is_machine_made(values: list[str]) -> bool:
+def _is_machine_made(values: list[str]) -> bool:
     return bool(values) and all(kind_of(value) is ValueKind.MACHINE for value in values)
 
 
@@ -76,7 +75,7 @@ def _is_wordy(values: list[str]) -> bool:
 def _is_numbering(row: Row, below: list[Row]) -> bool:
     """pandas calls unnamed columns 0, 1 and so on, after a blank for its index."""
     names = row[1:] if not row[0] else row
-    has_words = any(not is_machine_made(column_of(below, at)) for at in range(len(row)))
+    has_words = any(not _is_machine_made(_column_of(below, at)) for at in range(len(row)))
     return has_words and names == [str(number) for number in range(len(names))]
 
 
@@ -91,13 +90,13 @@ def _row_kind(row: Row, below: list[Row]) -> RowKind:
     below = [other for other in below if other != row]  # Files that were joined repeat their header.
     if _is_numbering(row, below):
         return RowKind.HEADER
-    columns = [(cell, column_of(below, at)) for at, cell in enumerate(row) if cell]
+    columns = [(cell, _column_of(below, at)) for at, cell in enumerate(row) if cell]
     like_values = like_names = 0
     for cell, values in columns:
         is_unlike_a_name = not _may_be_name(cell) and not _is_odd_one_out(cell, values)
         if is_unlike_a_name or _pattern(cell) in map(_pattern, values):
             like_values += 1
-        elif _USUAL_NAME.fullmatch(cell) or (is_machine_made(values) and not any(map(_may_be_name, values))):
+        elif _USUAL_NAME.fullmatch(cell) or (_is_machine_made(values) and not any(map(_may_be_name, values))):
             like_names += 1
     has_statement = any(is_sentence(cell) and not cell.endswith(_QUESTION_MARKS) for cell in row)
     if like_values:
@@ -111,7 +110,7 @@ def _row_kind(row: Row, below: list[Row]) -> RowKind:
 
 class TableLayout(NamedTuple):
     above: int
-    """The number of lines before the table."""
+    """This many lines stand before the table."""
     separator: str
     first_row: RowKind
     width: int
@@ -119,8 +118,8 @@ class TableLayout(NamedTuple):
     """What stands above the table may be rows of it."""
 
 
-def are_separate_rows(lines: list[str]) -> bool:
-    """Whether lines of a TSV that read as one row are several, between two quotation marks that are only text.
+def _are_separate_rows(lines: list[str]) -> bool:
+    """Tell whether lines of a TSV that read as one row are several, between quotation marks that are only text.
 
     Each then has the same number of tabs, also within the marks. A spreadsheet doubles the marks in a cell.
     """
@@ -135,14 +134,14 @@ def are_separate_rows(lines: list[str]) -> bool:
     return is_even and any("\t" in cell and '"' not in cell for cell in spanning)
 
 
-def quoting_of(head: list[str], kind: str) -> Any:
+def _quoting_of(head: list[str], kind: str) -> Any:
     """Spreadsheets quote a TSV's cells; most programs write quotation marks as they are."""
     if kind == "csv":
         return csv.QUOTE_MINIMAL
     rows, start = csv.reader(head, delimiter="\t", strict=True), 0
     try:
         for _ in rows:
-            if are_separate_rows(head[start : rows.line_num]):
+            if _are_separate_rows(head[start : rows.line_num]):
                 return csv.QUOTE_NONE
             start = rows.line_num
     except csv.Error:
@@ -159,7 +158,7 @@ def _filled(row: Row) -> int:
 
 
 def _filled_rows(head: list[str], separator: str, quoting: Any) -> dict[int, Row]:
-    """The first few, by the number of lines above each."""
+    """Give the first few rows that are not blank, by the number of lines above each."""
     reader = csv.reader(head, delimiter=separator, quoting=quoting, skipinitialspace=True)
     rows, above = {}, 0
     for cells in islice(reader, JUDGED_ROWS):
@@ -178,23 +177,23 @@ def _is_label_of_a_row(head: list[str], above: int, separator: str, at: int) -> 
         return False
     others = [cells for line in head[:JUDGED_ROWS] if (cells := _cells(line, separator)) != row]
     follows_a_row = above > 0 and _filled(_cells(head[above - 1], separator)) == _filled(row)
-    return row[at] in column_of(others, at) or (follows_a_row and _row_kind(row, others) is RowKind.DATA)
+    return row[at] in _column_of(others, at) or (follows_a_row and _row_kind(row, others) is RowKind.DATA)
 
 
 def _is_name(head: list[str], above: int, separator: str, at: int, is_asked_for: bool) -> bool:
-    """Whether a cell that holds a name that is looked for stands in a header."""
+    """Tell whether a cell that holds a name that is looked for stands in a header."""
     row = _cells(head[above], separator)
     if row[at] not in map(str, range(len(row))):  # Otherwise it may be a label, and the number of a column.
         return is_asked_for or not _is_label_of_a_row(head, above, separator, at)
-    below = column_of([_cells(line, separator) for line in head[above + 1 : above + JUDGED_ROWS]], at)
+    below = _column_of([_cells(line, separator) for line in head[above + 1 : above + JUDGED_ROWS]], at)
     is_first = not any(_filled(_cells(line, separator)) > 1 for line in head[:above])
-    return is_first and bool(below) and not is_machine_made(below)
+    return is_first and bool(below) and not _is_machine_made(below)
 
 
 def _by_known_name(head: list[str], kind: str, field: str | None) -> TableLayout | None:
     """The header is the first line with a name that `--field` gives, or else with that of a known shape."""
     asked = set(paths_in(field.lower())) | {field.lower()} if field else set()
-    known = asked if field and not are_numbers(field) else asked | SHAPES.keys()
+    known = asked if field and not _are_numbers(field) else asked | SHAPES.keys()
     for above, line in enumerate(head[:HEADER_ROWS]):
         for separator in "\t,;|" if kind == "tsv" else ",;\t|":
             row = [cell.lower() for cell in _cells(line, separator)]
@@ -205,8 +204,8 @@ def _by_known_name(head: list[str], kind: str, field: str | None) -> TableLayout
     return None
 
 
-def are_numbers(field: str | None) -> bool:
-    """Whether `--field` names columns by their places."""
+def _are_numbers(field: str | None) -> bool:
+    """Tell whether `--field` names columns by their places."""
     return field is not None and all(path.isdecimal() for path in paths_in(field))
 
 
@@ -220,7 +219,7 @@ def _usual_width(rows: dict[int, Row]) -> int:
 
 
 def _even_rows(rows: dict[int, Row]) -> int:
-    """How many have the usual width, or 0 where that makes no table. A short title does not count against it."""
+    """Count the rows of the usual width, or give 0 if that makes no table. A short title does not count against it."""
     widths, width = [len(row) for row in rows.values()], _usual_width(rows)
     if width == 1:
         return 0
@@ -230,7 +229,7 @@ def _even_rows(rows: dict[int, Row]) -> int:
 
 
 def _of_columns(rows: dict[int, Row], separator: str) -> TableLayout | None:
-    """None where it is rather one column, whose text has separators in it."""
+    """Give None if the table is rather one column, whose text has separators in it."""
     places, cells, width = list(rows), list(rows.values()), _usual_width(rows)
     for at, above in enumerate(places[:HEADER_ROWS]):
         is_set_apart = at > 0 and above > places[at - 1] + 1 and at < len(places) - 1
@@ -239,7 +238,7 @@ def _of_columns(rows: dict[int, Row], separator: str) -> TableLayout | None:
             rows_above = sum(not _is_title(row, width) for row in cells[:at])
             return TableLayout(above, separator, RowKind.HEADER, width, has_doubtful_title=rows_above > 1)
     start = next((at for at, row in enumerate(cells) if not _is_title(row, width)), 0)
-    has_labels = separator == "\t" or any(is_machine_made(column_of(cells[start + 1 :], at)) for at in range(width))
+    has_labels = separator == "\t" or any(_is_machine_made(_column_of(cells[start + 1 :], at)) for at in range(width))
     if len(cells[0]) == 1 and not has_labels:
         return None
     role = _row_kind(cells[start], cells[start + 1 :])
@@ -266,10 +265,10 @@ def _of_uneven_rows(tables: dict[str, dict[int, Row]], kind: str) -> TableLayout
     return TableLayout(above, usual, RowKind.DATA, 1)
 
 
-def layout_of(head: list[str], kind: str, field: str | None) -> TableLayout:
+def _table_layout(head: list[str], kind: str, field: str | None) -> TableLayout:
     if layout := _by_known_name(head, kind, field):
         return layout
-    quoting = quoting_of(head, kind)
+    quoting = _quoting_of(head, kind)
     tables = {separator: _filled_rows(head, separator, quoting) for separator in _RAREST_FIRST}
     separator = max(tables, key=lambda mark: _even_rows(tables[mark]))
     if _even_rows(tables[separator]) and (layout := _of_columns(tables[separator], separator)):
@@ -278,16 +277,16 @@ def layout_of(head: list[str], kind: str, field: str | None) -> TableLayout:
 
 
 def _has_stray_marks(lines: list[str], cells: list[str], width: int) -> bool:
-    """Whether two quotation marks in a TSV have run rows together, or the cells of one row."""
+    """Tell whether two quotation marks in a TSV have run rows together, or the cells of one row."""
     if len(lines) > 1:
-        return are_separate_rows(lines)
+        return _are_separate_rows(lines)
     return len(cells) < width == lines[0].count("\t") + 1
 
 
 def _rows(name: str, lines: Iterator[str], width: int, **dialect: Any) -> Iterator[tuple[int, list[str] | str]]:
-    """Each row's first line number, and its cells. A quotation mark that is never closed costs only its own line.
+    """Yield each row's first line number, and its cells.
 
-    That line comes in place of its cells.
+    A quotation mark that is never closed costs only its own line, which comes in place of the cells.
     """
     again: deque[str] = deque()
     taken: list[str] = []
@@ -330,7 +329,7 @@ def _numbers(width: int) -> list[str]:
 def _header_names(cells: list[str], field: str | None) -> list[str]:
     """`--field 0` is the first column, unless one has that name."""
     names = _column_names(cells)
-    places = set(paths_in(field)) if field and are_numbers(field) else set()
+    places = set(paths_in(field)) if field and _are_numbers(field) else set()
     return [str(at) if str(at) in places - set(names) else name for at, name in enumerate(names)]
 
 
@@ -376,13 +375,13 @@ def table_rows(name: str, text: IO[str], encoding: str, kind: str, field: str | 
     csv.field_size_limit(MAX_RECORD)
     lines = lines_of(name, text)
     head = list(islice(lines, HEAD_LINES))
-    layout = layout_of(head, kind, field)
-    if layout.first_row is RowKind.MAYBE_HEADER and are_numbers(field):
+    layout = _table_layout(head, kind, field)
+    if layout.first_row is RowKind.MAYBE_HEADER and _are_numbers(field):
         layout = layout._replace(first_row=RowKind.DATA)
     _warn_of_guesses(name, head, layout, report)
     above, separator, has_header = layout.above, layout.separator, layout.first_row is not RowKind.DATA
     is_spaced = layout.width > 1 and all(line.partition(separator)[2].startswith(" ") for line in head[above:][:2])
-    dialect = {"delimiter": separator, "quoting": quoting_of(head[above:], kind), "skipinitialspace": is_spaced}
+    dialect = {"delimiter": separator, "quoting": _quoting_of(head[above:], kind), "skipinitialspace": is_spaced}
     names = [] if has_header else _numbers(layout.width)
     for number, cells in _rows(name, chain(head[above:], lines), layout.width, **dialect):
         place = above + number

@@ -1,4 +1,4 @@
-"""From a file's bytes to its text, whole or in lines of bounded size."""
+"""Decode a file's bytes to text, whole or in lines of bounded size. Lists of terms are read here too."""
 
 import io
 from collections.abc import Iterator
@@ -21,8 +21,7 @@ _DOCUMENTS = {
     **dict.fromkeys((".odt", ".ods", ".odp"), "OpenDocument"),
     **{suffix: suffix[1:].upper() for suffix in (".pdf", ".epub", ".mobi", ".azw3", ".wps")},
 }
-
-MAX_RECORD = 1 << 28  # Characters.
+MAX_RECORD = 1 << 28  # No line or record may have more characters than this.
 BLOCK = 1 << 18
 
 
@@ -36,7 +35,7 @@ class Decoded(NamedTuple):
     text: IO[str]
     encoding: str
     first_lines: list[str]
-    """Those that are not blank, to tell the format by. `text` still has them."""
+    """These are the first lines that are not blank, which show the format. `text` still has them."""
 
 
 class _Rewound(io.RawIOBase):
@@ -86,7 +85,7 @@ def _unclear(name: str, head: bytes, guess: str) -> UnclearEncoding:
 
 
 def _encoding_of(name: str, head: bytes, given: str | None) -> str:
-    """One that is given is for the text files of a folder, and not for its pictures."""
+    """An encoding that is given is for the text files of a folder, and not for its pictures."""
     if given and b"\0" not in head and not head.startswith(b"%PDF-"):
         return given
     guess, is_sure, media_type = guess_encoding(head)
@@ -99,14 +98,21 @@ def _encoding_of(name: str, head: bytes, given: str | None) -> str:
     return guess
 
 
+def text_stream(raw: io.RawIOBase, encoding: str, *, is_start: bool = True) -> io.TextIOWrapper:
+    """Decode a stream. Only the start of a file can have UTF-8's byte order mark, which is dropped."""
+    is_utf8 = encoding.lower().replace("_", "-") in ("utf-8", "utf8")
+    codec = "utf-8-sig" if is_start and is_utf8 else encoding
+    text = io.TextIOWrapper(io.BufferedReader(raw, 1 << 18), codec, "surrogateescape")
+    text._CHUNK_SIZE = 1 << 16  # type: ignore[attr-defined]
+    return text
+
+
 def decoded(name: str, data: IO[bytes], encoding: str | None, report: Report) -> Decoded:
     head = data.read(HEAD)
     encoding = _encoding_of(name, head, encoding)
     report.encodings[encoding] = None
-    codec = "utf-8-sig" if encoding.lower().replace("_", "-") in ("utf-8", "utf8") else encoding
-    text = io.TextIOWrapper(io.BufferedReader(_Rewound(head, data), 1 << 18), codec, "surrogateescape")
-    text._CHUNK_SIZE = 1 << 16  # type: ignore[attr-defined]
-    first_lines = head.decode(codec, "ignore").replace("\r", "\n").split("\n", FIRST_LINES)[:FIRST_LINES]
+    text = text_stream(_Rewound(head, data), encoding)
+    first_lines = head.decode(text.encoding, "ignore").replace("\r", "\n").split("\n", FIRST_LINES)[:FIRST_LINES]
     return Decoded(text, encoding, [line for line in first_lines if line.strip()])
 
 
@@ -138,7 +144,10 @@ def undecoded_at(text: str) -> int | None:
 
 
 def read_term_list(name: str) -> tuple[str, ...]:
-    """Spaces around a line are dropped, since nobody sees them. ␣ stands for one that is meant."""
+    """Read a term from each line.
+
+    Spaces around it are dropped, since nobody sees them, and ␣ stands for one that is meant.
+    """
     try:
         text = decoded(name, io.BytesIO(locate(name).read_bytes()), None, Report()).text.read()
     except OSError as error:

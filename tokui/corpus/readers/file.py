@@ -1,4 +1,4 @@
-"""Open a file, choose its reader, and stream its documents."""
+"""Open one file, unpack it, choose its reader, and stream its documents."""
 
 import json
 import re
@@ -21,15 +21,15 @@ from tokui.corpus.sources.files import File
 from tokui.corpus.urls import is_web_url
 
 BY_COLUMNS = ("parquet", "arrow")
-MAX_NESTING = 3  # Archives within archives. One can be made to hold itself.
-PROGRESS_EVERY = 1 << 16  # Characters.
+MAX_NESTING = 3  # Archives may lie only this deep, since one can be made to hold itself.
+PROGRESS_EVERY = 1 << 16  # Progress is reported after this many characters.
 DOCUMENT_COST = 64  # Each document takes about as long as that many more characters.
 _ANY_TEXT = (".txt", ".text")
 _JSON_START = re.compile(r'\s*\[?\s*\{\s*"[^"]*"\s*:')
 
 
 def is_packed(file: File, options: ReadOptions) -> bool:
-    """Then its size says little of how much text it holds."""
+    """The size of a packed file says little of how much text it holds."""
     suffix, compression = file.suffixes
     return bool(compression) or suffix in ARCHIVES or (options.format or FORMATS.get(suffix)) in BY_COLUMNS
 
@@ -79,7 +79,7 @@ def _parse(file: File, data: IO[bytes], suffix: str, options: ReadOptions, repor
     return written_documents(name, contents, kind, suffix, options, report)
 
 
-def unless_no_corpus(file: File, documents: Iterator[Document], report: Report) -> Iterator[Document]:
+def _unless_no_corpus(file: File, documents: Iterator[Document], report: Report) -> Iterator[Document]:
     """One of many files is skipped with a notice, where it fails before it has given any text."""
     try:
         first = next(documents, None)
@@ -107,7 +107,7 @@ def _archived(
                     continue
                 member = File(f"{file.name}/{path}", None, one_of_many=True, split=split)
                 documents = _documents(member, raw, suffixes_of(path.name), options, report, depth + 1)
-                yield from unless_no_corpus(member, of_its_split(member, documents, report), report)
+                yield from _unless_no_corpus(member, of_its_split(member, documents, report), report)
     except DamagedArchive as error:
         raise NoCorpus(str(error)) from None
 
@@ -156,7 +156,7 @@ def read_file(
 
 
 Advance = Callable[[int], None]
-"""Hears how many more bytes of the files have been read."""
+"""This hears how many more bytes of the files have been read."""
 
 
 def _stream(file: File, options: ReadOptions, report: Report, advance: Advance) -> Iterator[Document]:
@@ -167,13 +167,13 @@ def _stream(file: File, options: ReadOptions, report: Report, advance: Advance) 
         advance(place - done)
         done = place
 
-    yield from unless_no_corpus(file, read_file(file, options, report, reached), report)
+    yield from _unless_no_corpus(file, read_file(file, options, report, reached), report)
     reached(file.size or 0)
 
 
 def stream_files(
     files: Iterable[File], options: ReadOptions, report: Report, advance: Advance
 ) -> Generator[Document, None, None]:
-    """It reads nothing ahead."""
+    """Yield the documents of the files in order, without reading ahead."""
     for file in files:
         yield from _stream(file, options, report, advance)

@@ -1,8 +1,7 @@
 """Stream the records of JSON and JSONL, however they are laid out.
 
-Step through JSON of any size. Python's parser takes one value at a time, and this finds where each starts.
-
-An object such as {"version": 1, "data": [...]} stands for the records in it.
+Python's parser takes one value at a time, and a cursor finds where each starts, so a file may have any size. A wrapper,
+such as {"version": 1, "data": [...]}, stands for the records in it.
 """
 
 import json
@@ -22,17 +21,16 @@ from tokui.corpus.records import Bad, Beside, Inside, NoCorpus, Place, Records, 
 
 DECODER = json.JSONDecoder(strict=False)
 LONG = object()
+"""This stands in for a list or an object that is better taken apart than held whole."""
 LONG_CHARACTERS = 1 << 20
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
 _LONGEST_WORD = 16  # A literal or an escape that the end of a buffer cuts starts within this many characters of it.
 
 MANY = 16  # So many records make a wrapper of a file's only object, even if it has prose of its own.
 MAX_NESTING = 4
-HEAD = 4  # Lines, among which a title or a fence may stand around the only object.
+HEAD = 4  # Among this many lines, a title or a fence may stand around the only object.
 _ITEM = translatable("{outer}, item {key}")
-
 _ROW = translatable("{outer}, row {key}")
-"""Stands in for a list or an object that is better taken apart than held whole."""
 
 
 def _is_cut(buffer: str, fault: int) -> bool:
@@ -83,7 +81,7 @@ class Cursor:
                 return self._buffer[self._place : self._place + 1]
 
     def value(self, may_be_long: bool = False) -> Any:
-        """The one at the mark. After LONG, the cursor still stands before it."""
+        """Parse the value at the mark. If that gives LONG, the cursor still stands before it."""
         while True:
             buffer, place, fault = self._buffer, self._place, None
             try:
@@ -108,7 +106,7 @@ class Cursor:
             return value if decoding.undecoded_at(text) is None else undecodable(self._encoding, text)
 
     def first_inside(self) -> Any:
-        """The first item or key of a LONG value, or LONG again. The cursor stays."""
+        """Give the first item or key of a LONG value, or LONG again. The cursor stays."""
         start = _BETWEEN_VALUES.match(self._buffer, self._place + 1).end()  # type: ignore[union-attr]
         try:
             return DECODER.raw_decode(self._buffer[start : start + LONG_CHARACTERS // 2])[0]
@@ -122,12 +120,12 @@ class Cursor:
         self._place += 1
 
     def items(self) -> Records:
-        """Those of the list at the mark."""
+        """Yield the items of the list at the mark."""
         for _ in self._inside("]"):
             yield self.line, self.value()
 
     def members(self) -> Iterator[str]:
-        """The keys of the object at the mark. The caller takes each one's value before it asks for the next."""
+        """Yield the keys of the object at the mark. The caller takes each one's value before it asks for the next."""
         for _ in self._inside("}"):
             key = self.value()
             if not isinstance(key, str) or self.mark() != ":":
@@ -142,7 +140,7 @@ def _is_record_itself(value: Any) -> bool:
 
 
 def _is_map(value: dict[str, Any]) -> bool:
-    """Records under their ids. Unlike a record's own members, they have the same fields."""
+    """Tell whether it holds records under their ids. Unlike a record's own members, those have the same fields."""
     members = list(islice(value.values(), MANY))
     if len(members) < 2 or not all(map(_is_record_itself, members)) or not members[0].keys() & members[-1].keys():
         return False
@@ -150,7 +148,7 @@ def _is_map(value: dict[str, Any]) -> bool:
 
 
 def _taken_apart(value: Any, depth: int) -> tuple[list[Any], Any]:
-    """The records in a value, and what is left of it."""
+    """Give the records in a value, and what is left of it."""
     if type(value) is list and value and _is_record_itself(value[0]):
         return value, None
     if type(value) is not dict or not depth:
@@ -183,11 +181,11 @@ def _is_wrapper(record: dict[str, Any], records: list[Any], rest: Any, is_alone:
 
 
 def _is_named_whole(record: dict[str, Any], records: list[Any], field: str | None) -> bool:
-    """As by `--field data.text`."""
+    """Tell whether `--field` names the records from outside their wrapper, as `data.text` does."""
     return bool(field and not any(field_parts(item, field) for item in records) and field_parts(record, field))
 
 
-def unwrapped(values: Records, field: str | None, *, may_be_alone: bool = True) -> Records:
+def _unwrapped(values: Records, field: str | None, *, may_be_alone: bool = True) -> Records:
     head = list(islice(values, HEAD))
     is_alone = may_be_alone and sum(not isinstance(value, Bad) for _, value in head) == 1
     for place, value in chain(head, values):
@@ -218,8 +216,8 @@ def _is_streamed(cursor: Cursor, key: str, rest: dict[str, Any], field: str | No
     return not (key.lower() in SHAPES if first is LONG else shape_parts({key: [first]}))
 
 
-def long_object(cursor: Cursor, field: str | None, depth: int = MAX_NESTING) -> Records:
-    """The records of the LONG object at the mark, as they are read."""
+def _long_object(cursor: Cursor, field: str | None, depth: int = MAX_NESTING) -> Records:
+    """Yield the records of the LONG object at the mark, as they are read."""
     place, start = cursor.line, cursor.offset
     rest: dict[str, Any] = {}
     is_wrapper, is_map = depth < MAX_NESTING, False
@@ -232,7 +230,7 @@ def long_object(cursor: Cursor, field: str | None, depth: int = MAX_NESTING) -> 
         elif not _is_streamed(cursor, key, rest, field):
             rest[key] = cursor.value()
         elif cursor.mark() == "{":
-            yield from long_object(cursor, field, depth - 1)
+            yield from _long_object(cursor, field, depth - 1)
             is_wrapper, start = True, cursor.offset
         else:
             for number, (item_line, item) in enumerate(cursor.items(), 1):
@@ -284,13 +282,13 @@ def json_lines(lines: Iterable[str], encoding: str) -> Records:
 
 
 def _json_values(cursor: Cursor, field: str | None) -> Records:
-    """The items of arrays, and objects that follow each other."""
+    """Yield the items of arrays, and objects that follow each other."""
     while mark := cursor.mark():
         line = cursor.line
         if mark == "[":
             yield from cursor.items()
         elif (value := cursor.value(may_be_long=True)) is LONG:
-            yield from long_object(cursor, field)
+            yield from _long_object(cursor, field)
         else:
             yield line, value
 
@@ -314,7 +312,7 @@ def _by_rows(records: Records) -> Records:
 
 
 def taken_apart(values: Records, suffix: str, field: str | None, *, may_be_alone: bool = True) -> Records:
-    return unwrapped(_by_rows(values) if suffix == ".json" else values, field, may_be_alone=may_be_alone)
+    return _unwrapped(_by_rows(values) if suffix == ".json" else values, field, may_be_alone=may_be_alone)
 
 
 def json_records(name: str, contents: Decoded, suffix: str, field: str | None) -> Records:

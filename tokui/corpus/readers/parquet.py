@@ -23,10 +23,7 @@ from tokui.corpus.report import Report
 
 BATCH_ROWS = 256
 _ROW = translatable("row {key}")
-
-ROWS_AT_ONCE = 256
-_FILE_START = b"ARROW1"
-_ARROW_ROW = translatable("row {key}")
+_ARROW_FILE_START = b"ARROW1"
 
 
 def _python_type(kind: Any) -> Any:
@@ -51,7 +48,7 @@ def _parsed_json(text: str) -> Any:
 
 
 def _decoder(field: Any) -> Callable[[Any], Any] | None:
-    """What gives a value of that Arrow field as JSON would have it, or None where it is so already."""
+    """Give a function that makes a value of that Arrow field as JSON would have it, or None if it is so already."""
     import pyarrow
 
     kind, decode = field.type, None
@@ -82,7 +79,7 @@ def _with_decoded(decoders: dict[str, Callable[[Any], Any]], row: dict[str, Any]
 
 
 def _python_rows(batch: Any) -> list[dict[str, Any]]:
-    """Those of an Arrow record batch. `datasets` stores objects that differ in their fields as strings of JSON."""
+    """Convert an Arrow record batch. `datasets` stores objects that differ in their fields as strings of JSON."""
     import pyarrow
 
     schema = pyarrow.schema([field.with_type(_python_type(field.type)) for field in batch.schema])
@@ -100,7 +97,7 @@ def _string_paths(file: Any) -> list[str]:
 
 
 def _sample(file: Any, named: list[str]) -> list[dict[str, Any]]:
-    """The strings of some rows from the start, the middle and the end."""
+    """Read the strings of some rows from the start, the middle and the end."""
     others = (path for path in _string_paths(file) if not any(_is_within(path, column) for column in named))
     wanted, rows = [*named, *others], []
     for group in sorted({0, file.num_row_groups // 2, file.num_row_groups - 1}):
@@ -114,7 +111,7 @@ def _is_said(column: str) -> bool:
 
 
 def _possible_columns(file: Any, field: str | None) -> list[str]:
-    """Those that any row may need: for its text, or to tell which answer is right."""
+    """List the columns that any row may need: for its text, or to tell which answer is right."""
     names = file.schema_arrow.names
     if field:
         paths = [field, *paths_in(field), *BESIDE_TURNS, "current_node"]
@@ -126,7 +123,7 @@ def _possible_columns(file: Any, field: str | None) -> list[str]:
 
 
 class _Columns:
-    """Those to read, and an estimate of what the others hold."""
+    """This chooses the columns to read, and estimates what the others hold."""
 
     def __init__(self, file: Any, field: str | None) -> None:
         names, possible = file.schema_arrow.names, _possible_columns(file, field)
@@ -163,7 +160,7 @@ class _Columns:
         return [{TEXT: text} for text in texts]
 
     def estimate(self, coverage: Coverage, rows: int) -> None:
-        """Enter what that many more rows hold in the other columns."""
+        """Count what that many more rows hold in the other columns."""
         for path in self._found.paths:
             name = coverage.name_for(path)
             if not any(_is_within(path, column) for column in self.needed):
@@ -187,7 +184,7 @@ def _rows(file: Any, options: ReadOptions, coverage: Coverage, groups: range | N
 def parquet_rows(
     name: str, data: IO[bytes], options: ReadOptions, coverage: Coverage, groups: range | None = None
 ) -> Records:
-    """Those of some row `groups`, or of all."""
+    """Yield the rows of some row `groups`, or of all."""
     try:
         from pyarrow import ArrowException, parquet
     except ImportError:
@@ -200,7 +197,7 @@ def parquet_rows(
 
 
 def row_group_sizes(data: IO[bytes]) -> list[int]:
-    """In bytes, unpacked. For a file that `parquet_rows` can read."""
+    """Give each row group's unpacked bytes. The file must be one that `parquet_rows` can read."""
     from pyarrow import parquet
 
     metadata = parquet.read_metadata(data)
@@ -213,14 +210,14 @@ def arrow_rows(name: str, data: IO[bytes]) -> Records:
     except ImportError:
         raise TokuiError(tr("{name} is Arrow, which needs: pip install pyarrow", name=name)) from None
     try:
-        if data.peek(len(_FILE_START)).startswith(_FILE_START):  # type: ignore[attr-defined]
+        if data.peek(len(_ARROW_FILE_START)).startswith(_ARROW_FILE_START):  # type: ignore[attr-defined]
             file = ipc.open_file(data)
             batches = map(file.get_batch, range(file.num_record_batches))
         else:
             batches = ipc.open_stream(data)
-        parts = (batch.slice(at, ROWS_AT_ONCE) for batch in batches for at in range(0, len(batch), ROWS_AT_ONCE))
+        parts = (batch.slice(at, BATCH_ROWS) for batch in batches for at in range(0, len(batch), BATCH_ROWS))
         for number, row in enumerate(chain.from_iterable(map(_python_rows, parts)), 1):
-            yield Inside(_ARROW_ROW, number), row
+            yield Inside(_ROW, number), row
     except (ArrowException, OSError, UnicodeError) as error:
         cause = str(error).partition("\n")[0]
         raise NoCorpus(tr("{name} cannot be read as Arrow: {cause}", name=name, cause=cause)) from None

@@ -1,6 +1,6 @@
-"""Choose the parser for a file of records.
+"""Choose the parser for a file of records, and turn the records into documents.
 
-The rows in which `clean` writes a file of plain text. They are read as that file again, and not as records.
+`clean` writes a file of plain text as rows with a `tokui_file`. Those are read as that file again, and not as records.
 """
 
 import json
@@ -42,7 +42,7 @@ def are_of_one_file(line: bytes, next_line: bytes) -> bool:
 
 
 def _blocks(documents: Iterable[Document]) -> Iterator[str]:
-    """Runs of whole lines."""
+    """Join the documents into blocks of whole lines."""
     texts, size = [], 0
     for document in documents:
         texts.append(document.text)
@@ -57,8 +57,9 @@ def _blocks(documents: Iterable[Document]) -> Iterator[str]:
 def _with_plain_files(
     name: str, records: Records, documents_of: Callable[[Records], Iterator[Document]], unit: str | None, report: Report
 ) -> Iterator[Document]:
-    """The documents of the records. A file that lies in rows is named as the member of an archive is."""
-    files: dict[int, tuple[str, Any]] = {}  # By the id of a row that is on its way, which the entry keeps alive.
+    """Yield the documents of the records. A file that lies in rows is named as the member of an archive is."""
+    # The key is the id of a row that is on its way, which the entry keeps alive.
+    files: dict[int, tuple[str, Any]] = {}
 
     def unmarked() -> Records:
         for entry in records:
@@ -101,7 +102,7 @@ def _with_unread(
 def documents_in(
     name: str, records: Records, kind: str, options: ReadOptions, report: Report, *, goes_on: bool = False
 ) -> Iterator[Document]:
-    """Where it `goes_on`, the records are from a later span of the file."""
+    """With `goes_on`, the records are from a later span of the file."""
     documents_of: Callable[[Records], Iterator[Document]]
     documents_of = partial(record_documents, name, field=options.field, report=report, goes_on=goes_on)
     if options.KEEPS_RECORDS and not options.thins:
@@ -119,7 +120,7 @@ def column_documents(name: str, data: IO[bytes], kind: str, options: ReadOptions
 def written_documents(
     name: str, contents: Decoded, kind: str, suffix: str, options: ReadOptions, report: Report
 ) -> Iterator[Document]:
-    """For JSON and tables."""
+    """Read the records of JSON, CSV or TSV."""
     if kind == "json":
         records = json_records(name, contents, suffix, options.field)
     else:

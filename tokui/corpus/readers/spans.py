@@ -12,7 +12,7 @@ from tokui.corpus.coverage import Coverage
 from tokui.corpus.documents import Document
 from tokui.corpus.fields.extract import needs_no_search
 from tokui.corpus.options import ReadOptions
-from tokui.corpus.readers.decoding import decoded, lines_of, undecoded_at
+from tokui.corpus.readers.decoding import decoded, lines_of, text_stream, undecoded_at
 from tokui.corpus.readers.file import unnamed_format
 from tokui.corpus.readers.json import is_json_lines, json_lines, taken_apart
 from tokui.corpus.readers.parquet import parquet_rows, row_group_sizes
@@ -32,7 +32,7 @@ from tokui.corpus.report import Report
 from tokui.corpus.sources.filenames import ARCHIVES, FORMATS
 from tokui.corpus.sources.files import File
 
-SEARCHED = 1 << 20  # Bytes after a place, within which a cut is looked for.
+SEARCHED = 1 << 20  # A cut is looked for within this many bytes after a place.
 # In these the byte of a newline is part of no other character, and a line needs nothing from the one before.
 _LINE_BY_LINE = ("utf-8", "gb18030", "gbk", "gb2312", "big5", "big5hkscs", "cp949", "cp932", "cp1252", "iso8859-1")
 
@@ -43,7 +43,7 @@ class Span(NamedTuple):
     start: int
     end: int
     size: int
-    """How many of the file's bytes it stands for."""
+    """The span stands for this many of the file's bytes."""
     kind: str
     encoding: str = ""
 
@@ -63,10 +63,7 @@ class _ByteRange(io.RawIOBase):
 
 
 def _text(raw: IO[bytes], start: int, end: int, encoding: str) -> IO[str]:
-    codec = "utf-8-sig" if not start and encoding.lower().replace("_", "-") in ("utf-8", "utf8") else encoding
-    text = io.TextIOWrapper(io.BufferedReader(_ByteRange(raw, start, end), 1 << 18), codec, "surrogateescape")
-    text._CHUNK_SIZE = 1 << 16  # type: ignore[attr-defined]
-    return text
+    return text_stream(_ByteRange(raw, start, end), encoding, is_start=not start)
 
 
 def _start_needs_no_search(records: Records, field: str | None) -> bool:
@@ -75,7 +72,7 @@ def _start_needs_no_search(records: Records, field: str | None) -> bool:
 
 
 def _kind_and_encoding(file: File, raw: IO[bytes], options: ReadOptions, report: Report) -> tuple[str, str] | None:
-    """None for a file of text that cannot be cut."""
+    """Give None for a file of text that cannot be cut."""
     suffix = file.suffixes.contents
     text, encoding, first_lines = decoded(file.name, raw, options.encoding, report)
     kind = options.format or FORMATS.get(suffix) or unnamed_format(file, suffix, first_lines, options)
@@ -111,7 +108,7 @@ def _decoded_lines(data: bytes, encoding: str) -> str:
 
 
 def _listed_passage_start(encoding: str, raw: IO[bytes], place: int) -> int | None:
-    """Deep in a paragraph that is so long that each of its lines is a passage."""
+    """Find a cut deep in a paragraph that is so long that each of its lines is a passage."""
     if (start := _line_start(raw, place)) is None:
         return None
     lines = [raw.readline(SEARCHED) for _ in range(4 * MANY)]
@@ -123,7 +120,7 @@ def _listed_passage_start(encoding: str, raw: IO[bytes], place: int) -> int | No
 
 
 def _passage_start(encoding: str, raw: IO[bytes], place: int) -> int | None:
-    """After one that is not bound, since a bound passage is judged with the next."""
+    """Find a cut after a passage that is not bound, since a bound one is judged with the next."""
     if start := _listed_passage_start(encoding, raw, place):
         return start
     start = _paragraph_start(encoding, raw, place)
@@ -137,7 +134,7 @@ def _passage_start(encoding: str, raw: IO[bytes], place: int) -> int | None:
 
 
 def _record_start(raw: IO[bytes], place: int) -> int | None:
-    """Not within a plain file that `clean` wrote as rows, where that is to be divided anew."""
+    """Find a cut that is not within a plain file that `clean` wrote as rows, since that is divided anew."""
     start, line = _line_start(raw, place), raw.readline(SEARCHED)
     while start and start < place + SEARCHED and line.endswith(b"\n"):
         start, following = raw.tell(), raw.readline(SEARCHED)
@@ -148,7 +145,7 @@ def _record_start(raw: IO[bytes], place: int) -> int | None:
 
 
 def _cutter(kind: str, unit: str | None, encoding: str) -> Callable[[IO[bytes], int], int | None]:
-    """It finds where a span may start, after a place."""
+    """Choose the function that finds where a span may start, after a place."""
     if unit in (None, "line"):
         return _line_start
     if kind != "text":
@@ -182,7 +179,10 @@ def _parquet_spans(file: File, raw: IO[bytes], options: ReadOptions, size: int) 
 
 
 def spans_of(file: File, options: ReadOptions, size: int) -> list[Span]:
-    """Of about `size` bytes. There are none where the file must be read whole, which also names any fault in it."""
+    """Cut a file into spans of about `size` bytes.
+
+    There are none if it must be read whole, which also names any fault in it.
+    """
     suffix, compression = file.suffixes
     kind = options.format or FORMATS.get(suffix)
     if file.path is None or (file.size or 0) <= size or compression or suffix in ARCHIVES or kind == "arrow":
@@ -207,14 +207,14 @@ def _lines_before(file: File, span: Span) -> int:
 
 
 def opening_of(file: File, span: Span, characters: int) -> str:
-    """The start of a span of text, as far as it can be decoded."""
+    """Read the start of a span of text, as far as it can be decoded."""
     with file.open() as raw:
         text = _text(raw, span.start, min(span.end, span.start + 4 * characters), span.encoding).read(characters)
     return text[: undecoded_at(text)]
 
 
 def read_span(file: File, span: Span, options: ReadOptions, report: Report) -> Iterator[Document]:
-    """`report` is the span's own."""
+    """Yield the documents of a span. `report` must be the span's own."""
     name, report.goes_on = file.name, span.start > 0
     with file.open() as raw:
         if span.kind == "parquet":
@@ -222,7 +222,7 @@ def read_span(file: File, span: Span, options: ReadOptions, report: Report) -> I
             yield from documents_in(name, rows, span.kind, options, report, goes_on=report.goes_on)
             return
         if not report.goes_on:
-            _kind_and_encoding(file, raw, options, report)  # For its warnings.
+            _kind_and_encoding(file, raw, options, report)  # This notes the encoding in the report.
         text = _text(raw, span.start, span.end, span.encoding)
         if span.kind == "text":
             count_earlier_lines = partial(_lines_before, file, span)

@@ -13,14 +13,16 @@ from tokui.corpus.report import Report, Topic
 from tokui.corpus.sources.filenames import suffixes_of
 
 BY_PASSAGE = "passage"
+"""This value of the reading option `document` asks for passages. No user gives it."""
 PASSAGE, CODE = [("passage", "")], [("code", "")]
-SHORT_TEXT, LONGEST_CODE = 1 << 14, 1 << 21  # Characters.
+"""These are the `parts` of a passage of a long text, and of a file of code or markup."""
+SHORT_TEXT, LONGEST_CODE = 1 << 14, 1 << 21  # These count characters.
 MANY = 100  # A text with so many passages is not short, and a paragraph with more lines is a list of passages.
-SHORT_PASSAGE, SHORT_SPEECH = 40, 400  # Bytes, and characters.
-WRAPPED_LINE = 100  # Characters.
+SHORT_PASSAGE, SHORT_SPEECH = 40, 400  # The first counts bytes, and the second characters.
+WRAPPED_LINE = 100  # A line that was wrapped has fewer characters than this.
 _LINE = re.compile(r".*\n|.+")
 
-# Corpora are often named for a split or a language. A sample numbers the pieces of a file.
+# Corpora are often named for a split or a language. A sample numbers the chunks of a file.
 _PROSE_SUFFIX = re.compile(
     r"(?:\.(?:te?xt|raw|tokens|corpus|train|valid|dev|test|src|tgt|en|zh|ja|ko|de|fr|es|ru|\d+))?(?:#\d+)*"
 )
@@ -35,12 +37,10 @@ _CODE_LINE = re.compile(
 MANY_LINES, LONG_PARAGRAPH = 20, 1000
 _ARTICLE_START = re.compile(r'^<doc id="[^\n]*> *(\n|\Z)', re.MULTILINE)
 _ARTICLE_END = re.compile(r"^</doc> *(\n|\Z)", re.MULTILINE)
-"""The value of the reading option `document` that asks for this. No user gives it."""
-"""The `parts` of a document that is a piece of a long text, and of one that is a file of code or markup."""
 
 
 def passages(blocks: Iterable[str]) -> Iterator[str]:
-    """Paragraphs, or the lines of a very long one. Each has the blank lines that follow it."""
+    """Yield paragraphs, or the lines of a very long one. Each has the blank lines that follow it."""
     held: list[str] = []
     lines, after_blank = 0, False
     for block in blocks:
@@ -69,7 +69,7 @@ def _is_code(passage: str) -> bool:
 
 
 def is_slight(passage: str) -> bool:
-    """Such as a heading, a word of dialogue or a rule. There is too little of it to call it junk."""
+    """A heading, a word of dialogue or a rule is slight: there is too little of it to call it junk."""
     if len(passage) >= 4 * SHORT_PASSAGE:
         return False
     words = " ".join(passage.split())
@@ -77,7 +77,10 @@ def is_slight(passage: str) -> bool:
 
 
 def is_bound(passage: str) -> bool:
-    """Whether it belongs to the text around it, as speech, verse and code do. A text may well repeat those."""
+    """Tell whether a passage belongs to the text around it, as speech, verse and code do.
+
+    A text may well repeat those.
+    """
     if passage.startswith(_QUOTED_OR_INDENTED) and len(passage) < SHORT_SPEECH:
         return True
     if len(passage) < WRAPPED_LINE and passage[0].islower():  # It goes on from the line before.
@@ -86,7 +89,10 @@ def is_bound(passage: str) -> bool:
 
 
 def whole_file(name: str, start: str) -> Document | None:
-    """None for a long text. `start` is all of the file, or more than LONGEST_CODE characters."""
+    """Give code or a short text as one document, and None for a long text.
+
+    `start` is all of the file, or more than LONGEST_CODE characters.
+    """
     if len(start) > LONGEST_CODE:
         return None
     opening = list(passages([start[:SHORT_TEXT]]))
@@ -112,7 +118,7 @@ def _whole_or_passages(name: str, blocks: Iterator[str]) -> Iterator[Document]:
 
 
 def _blocks(name: str, text: IO[str], encoding: str, count_earlier_lines: Callable[[], int] = int) -> Iterator[str]:
-    """Runs of whole lines. A long line is read in parts, so that only one whole copy of it is ever made."""
+    """Yield blocks of whole lines. A long line is read in parts, so that only one whole copy of it is ever made."""
     lines_before = size = 0
     parts: list[str] = []
     while part := text.readline(decoding.BLOCK) if parts else text.read(decoding.BLOCK):
@@ -154,7 +160,7 @@ def _whole(name: str, blocks: Iterator[str]) -> Iterator[Document]:
 
 
 def _paragraphs(name: str, blocks: Iterator[str], report: Report, is_first: bool = True) -> Iterator[Document]:
-    """Each has the blank lines that follow it, so that no character is lost."""
+    """Each paragraph has the blank lines that follow it, so that no character is lost."""
     too_long = tr(
         "{name} has a paragraph of over {limit:,} lines. If each line is a document, use --document line.",
         name=name,
@@ -196,7 +202,7 @@ def _without_article_tags(blocks: Iterator[str], unit: str | None) -> Iterator[s
 
 
 def divided(name: str, blocks: Iterator[str], unit: str | None, report: Report) -> Iterator[Document]:
-    """The documents of a file, from runs of its lines."""
+    """Make the documents of a file from blocks of its lines."""
     if unit == "file":
         return _whole(name, blocks)
     if unit == "paragraph":
@@ -218,7 +224,7 @@ def plain_documents(
 def span_documents(
     name: str, text: IO[str], encoding: str, unit: str | None, report: Report, count_earlier_lines: Callable[[], int]
 ) -> Iterator[Document]:
-    """Those of one of a file's spans. The lines before it are counted only for an error."""
+    """Make the documents of one span of a file. The lines before it are counted only for an error."""
     blocks = _blocks(name, text, encoding, count_earlier_lines)
     if unit == "paragraph":
         return _paragraphs(name, blocks, report, is_first=False)

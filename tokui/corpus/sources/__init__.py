@@ -1,1 +1,1 @@
-"""From what a person names to the files that hold the text."""
+"""This package finds the files that hold the text, from the path, glob or URL that a person names."""

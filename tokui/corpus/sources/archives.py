@@ -1,6 +1,6 @@
-"""The members of a .zip or a .tar, in one pass. Nothing is unpacked under a member's own name.
+"""Read the members of a .zip or a .tar in one pass. Nothing is unpacked under a member's own name.
 
-What a compressed file or an archive holds that also lies beside it, unpacked.
+People often leave an archive beside its unpacked files, so this also finds what would be read twice.
 """
 
 import lzma
@@ -36,14 +36,14 @@ from tokui.corpus.sources.datasets import (
 )
 from tokui.corpus.sources.filenames import Suffixes, is_hidden, is_litter, may_be_litter, suffixes_of, without_litter
 
-_ENCRYPTED, _UTF8_NAME = 0x1, 0x800  # Flags of a zip's member.
-SEARCHED = 1 << 25  # Bytes of a tar that are listed even where it does not look like a dataset.
+_ENCRYPTED, _UTF8_NAME = 0x1, 0x800  # These are flags of a zip's member.
+SEARCHED = 1 << 25  # This many bytes of a tar are listed even if it does not look like a dataset.
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, UnicodeError)
 
 BLOCK = 1 << 20
 
 Members = Generator[tuple[PurePosixPath, IO[bytes]], None, None]
-"""Each is open until the next is asked for."""
+"""Each member is open until the next is asked for."""
 
 
 class DamagedArchive(TokuiError):
@@ -58,7 +58,7 @@ class ArchiveEntry(NamedTuple):
 
 
 def _encoding_of_names(names: bytes) -> str:
-    """An archive made on Windows has them in the code page of that machine. Where that is unclear, bytes show."""
+    """An archive made on Windows has its names in that machine's code page. If that is unclear, their bytes show."""
     encoding, is_sure, _ = guess_encoding(names)
     return encoding if encoding and is_sure else "utf-8"
 
@@ -77,7 +77,7 @@ def _zip_entries(archive: zipfile.ZipFile) -> dict[PurePosixPath, zipfile.ZipInf
 
 
 def _zip_members(name: str, data: IO[bytes], report: Report) -> Members:
-    """In order of name, like the files of a folder."""
+    """Yield the members in order of name, like the files of a folder."""
     with zipfile.ZipFile(data) as archive:
         entries = _zip_entries(archive)
         for path in without_litter(entries):
@@ -121,7 +121,7 @@ def _tar_entries(data: IO[bytes]) -> Iterator[ArchiveEntry]:
 
 
 def _tar_members(data: IO[bytes]) -> Members:
-    """As they are stored, since a compressed tar cannot be read in any other order without starting again.
+    """Yield the members as they are stored, since a compressed tar can be read in no other order.
 
     The few that only their siblings can show to be litter are put aside until the end.
     """
@@ -165,7 +165,7 @@ def members_of(name: str, data: IO[bytes], suffix: str, report: Report) -> Itera
 
 
 def _entries_in(name: str, raw: IO[bytes], suffixes: Suffixes) -> Generator[ArchiveEntry, None, None]:
-    """All its files, litter too."""
+    """Yield all the files of an archive, litter too."""
     with decompressed(name, raw, suffixes.compression) as data, _damage_named(name, suffixes.contents):
         if suffixes.contents != ".zip":
             yield from _tar_entries(data)
@@ -176,7 +176,7 @@ def _entries_in(name: str, raw: IO[bytes], suffixes: Suffixes) -> Generator[Arch
 
 
 def _card_in(entry: ArchiveEntry) -> bytes:
-    """One that cannot be read says nothing. Its fault is named when the members are read."""
+    """A card that cannot be read says nothing. Its fault is named when the members are read."""
     try:
         return entry.open().read(MAX_CARD)
     except (*_DAMAGE, RuntimeError, OSError):
@@ -184,7 +184,7 @@ def _card_in(entry: ArchiveEntry) -> bytes:
 
 
 def archive_listing(name: str, raw: IO[bytes], suffixes: Suffixes, monitor: Monitor) -> FileListing | None:
-    """To list a tar is to read it, so there is none for a large one whose start shows it to be no dataset."""
+    """To list a tar is to read it, so this gives None for a large one whose start shows it to be no dataset."""
     sizes, cards, listed = {}, {}, 0
     is_declared = has_split = has_other_data = False
     with closing(_entries_in(name, raw, suffixes)) as entries:
@@ -208,7 +208,7 @@ def archive_listing(name: str, raw: IO[bytes], suffixes: Suffixes, monitor: Moni
 
 
 def is_unpacked_beside(packed: Path, sizes: Mapping[Path, int | None], monitor: Monitor) -> bool:
-    """`sizes` has the files that are read with it."""
+    """Tell whether a compressed file's contents lie beside it. `sizes` has the files that are read with it."""
     copy = packed.with_suffix("")
     if sizes.get(copy) is None:
         return False
@@ -225,7 +225,10 @@ def is_unpacked_beside(packed: Path, sizes: Mapping[Path, int | None], monitor: 
 
 
 def members_not_beside(archive: Path, sizes: Mapping[Path, int | None], monitor: Monitor) -> list[str] | None:
-    """None where it was not unpacked. A member's path and size tell its copy."""
+    """List the members that have no copy, or give None if the archive was not unpacked.
+
+    A copy has the same path and size.
+    """
     own_folder = archive.with_name(archive.stem.removesuffix(".tar"))
     has_copy = {}
     with archive.open("rb") as raw, closing(_entries_in(str(archive), raw, suffixes_of(archive.name))) as entries:

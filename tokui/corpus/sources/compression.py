@@ -17,7 +17,7 @@ from tokui.core.paths import cache_folder
 _ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 COMPRESSIONS = {".gz": "gzip", ".xz": "lzma", ".bz2": "bz2", ".zst": _ZSTD}
 PARQUET_MARK = b"PAR1"
-"""At both ends of the file."""
+"""A Parquet file starts and ends with this."""
 
 
 def _is_parquet(raw: IO[bytes]) -> bool:

@@ -1,9 +1,7 @@
-"""Whether a folder is a dataset, and which of its files are in which split.
+"""Tell whether a folder is a dataset, and which of its files are in which split.
 
-On the Hub, and where a card says that a folder is a dataset, the rules are those of `datasets`. They are too eager for
-any other folder, of which they would keep `night-train.txt` alone.
-
-What the YAML at the top of a dataset's README.md says of its files.
+A dataset's card is the YAML at the top of its README.md. On the Hub, and where there is a card, the rules are those of
+`datasets`. They are too eager for any other folder, of which they would keep `night-train.txt` alone.
 """
 
 import posixpath
@@ -30,9 +28,9 @@ from tokui.corpus.splits import (
     names_in,
     some_names,
 )
-from tokui.corpus.urls import shown
+from tokui.corpus.urls import fixed_part, shown
 
-CARD, MAX_CARD = "README.md", 1 << 23  # Bytes.
+CARD, MAX_CARD = "README.md", 1 << 23  # Only this many bytes of a card are read.
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n(.*?)\r?\n---", re.DOTALL)
 _DATASET_KEY = re.compile(r"^(configs|dataset_info|task_categories|size_categories|pretty_name) *:", re.MULTILINE)
 
@@ -46,6 +44,7 @@ _NO_DATA = ("config.json", "dummy_data.zip", "requirements.txt")
 _KINDS = {**FORMATS, ".txt": "text", ".text": "text", **dict.fromkeys(ARCHIVES, "archive")}
 _PREFERRED = ("parquet", "arrow", "json", "csv", "text", "tsv")
 _ALSO_TEXT = ("", ".md", ".raw", ".tokens", ".xml", ".src", ".tgt", ".conll", ".conllu")
+"""A file with one of these suffixes is data too, if it is named for a split."""
 _SHARD = re.compile(r"data/([^/]+)-\d{5}-of-\d{5}[^/]*\.[^/]*")
 _EDGE = "[-._ 0-9]"
 _IN_FOLDER = {
@@ -68,7 +67,7 @@ class DatasetConfig(NamedTuple):
     name: str
     folder: str = ""
     patterns: dict[str, list[str]] | None = None
-    """By split. Without them, the names of the files decide."""
+    """The key is the split. Without patterns, the names of the files decide."""
     is_default: bool = False
 
 
@@ -123,26 +122,24 @@ def _unreadable_card(source: str) -> TokuiError:
     return TokuiError(message)
 
 
-"""Data, where the file is named for a split."""
-
 Splits = dict[str, list[str]]
-"""The paths of each split's files."""
+"""This has the paths of each split's files."""
 
 
 class FileListing(NamedTuple):
-    """Of a folder, a bucket or an archive."""
+    """The files of a folder, a bucket or an archive."""
 
     sizes: dict[str, int]
-    """By each file's path below it, with `/`."""
+    """The key is each file's path below the top, with `/`."""
     read: Callable[[str], bytes]
-    """For a card."""
+    """This reads a card."""
     is_on_hub: bool = False
     copies: Collection[str] = ()
-    """The packed files that were unpacked beside themselves."""
+    """These packed files were unpacked beside themselves."""
 
 
 def is_job_scratch(name: str) -> bool:
-    """What Spark and Hadoop keep beside their output. `_temporary` has earlier tries at the same rows."""
+    """Spark and Hadoop keep such files beside their output. `_temporary` has earlier tries at the same rows."""
     return bool(_JOB_SCRATCH.fullmatch(name))
 
 
@@ -151,7 +148,7 @@ def _is_note(path: str) -> bool:
 
 
 def _kind_of(path: str) -> str | None:
-    """None for what is no data."""
+    """Give None for a file that is no data."""
     if _is_note(path) or posixpath.basename(path) in _NO_DATA:
         return None
     return _KINDS.get(suffixes_of(path).contents)
@@ -180,7 +177,7 @@ def is_data_of_no_split(path: str) -> bool:
 
 
 def _common_folder(paths: Collection[str]) -> str:
-    """With its slash."""
+    """Give the folder that holds all the paths, with its final slash."""
     start = posixpath.commonprefix(list(paths))
     return start[: start.rfind("/") + 1]
 
@@ -204,7 +201,7 @@ def _preference(kind: str) -> int:
 
 
 def _strictly_named(sizes: dict[str, int]) -> Splits:
-    """Empty unless there is a train split, every data file is named for a split, and they are most of the folder."""
+    """Find no splits unless one is train, every data file is named for a split, and they are most of the folder."""
     if any(map(is_data_of_no_split, sizes)):
         return {}
     paths = [path for path in sizes if not _is_note(path)]
@@ -254,7 +251,7 @@ def _matching(pattern: str, paths: list[str]) -> list[str]:
     from fsspec.utils import glob_translate
 
     pattern = posixpath.normpath(pattern)
-    start = re.split(r"[*?\[]", pattern)[0]
+    start = fixed_part(pattern)
     matches = filter(Search(r"\A" + glob_translate(pattern), "data_files", pattern), _starting_with(start, paths))
     return [path for path in matches if _kind_of(path) or path == pattern]
 
@@ -308,7 +305,7 @@ class Dataset:
         return splits
 
     def choose(self, options: ReadOptions) -> tuple[dict[str, str], SplitChoice]:
-        """The split of each file to read, by its path."""
+        """Give the split of each file to read, by its path, and a description of the choice."""
         configs, splits = self._chosen_configs(options.dataset_config), self._splits(options.dataset_config)
         read = chosen_splits(self._source, list(splits), options.dataset_split)
         left = [split for split in splits if split not in read]

@@ -1,4 +1,4 @@
-"""A corpus behind an http(s) URL, kept in the cache folder once it is whole, and fetched again once it has changed."""
+"""Download a corpus behind an http(s) URL. The cache folder keeps it once it is whole, until it has changed."""
 
 import filecmp
 import hashlib
@@ -31,17 +31,17 @@ def is_web_page(start: str) -> bool:
     return bool(_WEB_PAGE.match(start))
 
 
-def suffixes_in(url: str) -> Suffixes:
+def _suffixes_in(url: str) -> Suffixes:
     return suffixes_of(unquote(urlsplit(url).path))
 
 
 def _real_suffixes(url: str, response: Any) -> Suffixes:
-    """Of the name that says the most: the one that the server gives, the one it leads to, or the one asked for."""
+    """Go by the name that says the most: the one that the server gives, the one it leads to, or the one asked for."""
     from email.message import Message
 
     headers = Message()
     headers["Content-Disposition"] = response.headers.get("Content-Disposition", "")
-    named = (suffixes_of(headers.get_filename("")), suffixes_in(response.url), suffixes_in(url))
+    named = (suffixes_of(headers.get_filename("")), _suffixes_in(response.url), _suffixes_in(url))
     return max(named, key=lambda suffixes: (suffixes.known, suffixes.contents in _TEXT_SUFFIXES))
 
 
@@ -55,7 +55,7 @@ def _cut_short(url: str) -> TokuiError:
 
 
 def _save(response: Any, draft: Path, monitor: Monitor) -> None:
-    """As it was sent, since requests would unpack half of a gzip body without a word."""
+    """Save the body as it was sent, since requests would unpack half of a gzip body without a word."""
     length = response.headers.get("Content-Length", "")
     size = int(length) if length.isdecimal() else None
     with draft.open("wb") as file:
@@ -107,7 +107,7 @@ def _refuse_web_page(url: str, path: Path, suffixes: Suffixes) -> None:
 
 
 def _version_of(response: Any) -> dict[str, str]:
-    """Empty where the headers cannot tell. A file may change twice within the second of its date."""
+    """Give the headers that identify a version, if any can. A file may change twice within the second of its date."""
     headers = response.headers
     if "ETag" not in headers and headers.get("Last-Modified") in (None, headers.get("Date")):
         return {}
@@ -162,12 +162,12 @@ def _digest(url: str) -> str:
 
 
 def without_password(url: str) -> str:
-    """An address that is safe to keep, and that reads the same download."""
+    """Give an address that is safe to keep, and that reads the same download."""
     return url if is_masked(url) or masked(url) == url else masked(url) + COPY + _digest(url)
 
 
 def kept_copy(url: str) -> Path | None:
-    """The download that `without_password` named, if it is still there."""
+    """Find the download that `without_password` named, if it is still there."""
     digest = url.partition(COPY)[2]
     copy = next((cache_folder() / "downloads").glob(f"{digest}*"), None) if digest.isalnum() else None
     return copy and _fall_back(url, copy, tr("its password or token is never saved"))

@@ -30,7 +30,7 @@ class Suffixes(NamedTuple):
 
     @property
     def known(self) -> int:
-        """How many of the two change the way in which the file is read."""
+        """Count how many of the two suffixes change the way in which the file is read."""
         return (self.contents in FORMATS or self.contents in ARCHIVES) + bool(self.compression)
 
 
@@ -50,7 +50,7 @@ def is_hidden(name: str) -> bool:
 
 
 def is_dataset_note(name: str, siblings: list[str]) -> bool:
-    """What `datasets` keeps beside its rows. Its `map` and `filter` leave copies of them there."""
+    """`datasets` keeps such files beside its rows. Its `map` and `filter` leave copies of the rows there."""
     if name == _DATASET_INFO:
         return any(sibling.endswith(".arrow") for sibling in siblings)
     if name == _DATASET_STATE or (name.startswith("cache-") and name.endswith(".arrow")):
@@ -63,7 +63,7 @@ def is_litter(name: str, siblings: list[str]) -> bool:
 
 
 def may_be_litter(name: str) -> bool:
-    """For a file whose siblings are not known yet."""
+    """Judge a file whose siblings are not known yet."""
     return is_litter(name, [RUN_FILE, _DATASET_INFO, "data.arrow"])
 
 
@@ -75,7 +75,7 @@ def names_by_folder(paths: Iterable[PurePath]) -> dict[PurePath, list[str]]:
 
 
 def without_litter(paths: Iterable[PurePosixPath]) -> list[PurePosixPath]:
-    """In order of name. The paths start below the folder that was named, which may itself be hidden."""
+    """Sort the paths that are no litter. They start below the folder that was named, which may itself be hidden."""
     shown = [path for path in paths if not any(map(is_hidden, path.parts))]
     siblings = names_by_folder(shown)
     return sorted(path for path in shown if not is_litter(path.name, siblings[path.parent]))

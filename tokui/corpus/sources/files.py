@@ -1,4 +1,4 @@
-"""The files that a CORPUS argument stands for."""
+"""Find the files that a CORPUS argument stands for."""
 
 import errno
 import glob
@@ -35,19 +35,22 @@ from tokui.corpus.urls import is_url, is_web_url, local_part, without_file_schem
 
 class File(NamedTuple):
     name: str
-    """As messages call it."""
+    """Messages call the file this."""
     path: Path | None
-    """Absolute, since a worker may stand in another folder. None for standard input and for a remote file."""
+    """The path is absolute, since a worker may stand in another folder. Standard input and remote files have none."""
     size: int | None = None
-    """None for a pipe."""
+    """A pipe has no size."""
     one_of_many: bool = False
     """It came with a folder, a glob or an archive, so it is skipped where it is no corpus."""
     remote: Remote | None = None
     split: str = ""
     choice: SplitChoice | None = None
-    """What was taken of its dataset."""
+    """This says what was taken of the file's dataset."""
     members: dict[str, str] | None = None
-    """The split of each member to read, by its path, where not all are. Empty if all of it is read from a copy."""
+    """If not all of an archive is read, this has the split of each member that is, by its path.
+
+    It is empty if all of the file is read from a copy.
+    """
 
     @property
     def suffixes(self) -> Suffixes:
@@ -98,7 +101,7 @@ def _matches(pattern: str) -> list[Path]:
 
 class _FoundFiles(NamedTuple):
     files: dict[str, File]
-    """By the path below their folder, or else by name."""
+    """The key is the path below their folder, or else the name."""
     is_folder: bool = False
     has_saved_splits: bool = False
 
@@ -106,7 +109,7 @@ class _FoundFiles(NamedTuple):
 class _Dataset(NamedTuple):
     contents: Dataset
     archive: File | None = None
-    """The file that holds it."""
+    """This file holds the dataset, if it is packed."""
 
 
 def _by_name(*files: File) -> _FoundFiles:
@@ -218,7 +221,7 @@ def _looked_through(source: str, monitor: Monitor) -> tuple[dict[str, File], _Da
 
 
 def files_of(source: str, options: ReadOptions, monitor: Monitor) -> list[File]:
-    """Of a dataset, those of the chosen splits. An archive is one file, whose members show only as it is read."""
+    """A dataset gives the files of the chosen splits. An archive is one file, whose members show only as it is read."""
     files, dataset = _looked_through(source, monitor)
     if dataset is None:
         return list(files.values())
@@ -231,7 +234,7 @@ def files_of(source: str, options: ReadOptions, monitor: Monitor) -> list[File]:
 
 
 def local_files(selection: Selection) -> list[File]:
-    """Those on this machine, with any that a URL reads out of."""
+    """List the files on this machine, with any that a chained URL reads out of."""
     files: list[File] = []
     for path in (local_part(source)[1] for source in selection.from_here().sources):
         if path is not None:

@@ -52,7 +52,7 @@ def resolved_folder(path: Path) -> Path:
 
 
 def _digest(path: Path, home: Path) -> str:
-    """Of the way from the note to an input. The way itself may lead through private folders."""
+    """Hash the way from the note to an input, since the way itself may lead through private folders."""
     return hashlib.sha256(os.fsencode(Path(os.path.relpath(path, home)).as_posix())).hexdigest()[:16]
 
 

@@ -28,9 +28,9 @@ class Remote(NamedTuple):
 
 class Remotes(NamedTuple):
     files: dict[str, Remote]
-    """By name."""
+    """The key is the name that messages use."""
     paths: list[str] | None = None
-    """Theirs below the folder. None for the matches of a glob."""
+    """These are the files' paths below their folder. The matches of a glob have none."""
     has_saved_splits: bool = False
 
 
@@ -105,7 +105,7 @@ def _matches(filesystem: Any, pattern: str) -> list[Remote]:
 
 
 def _details(filesystem: Any, path: str) -> dict[str, Any] | None:
-    """None for a glob. A file's own name may have brackets in it."""
+    """Give None for a glob. A file's own name may have brackets in it."""
     if "*" in path:
         return None
     try:
@@ -129,7 +129,7 @@ def _describes_a_dataset(path: PurePosixPath) -> bool:
 
 
 def remote_files(url: str) -> Remote | Remotes:
-    """The one file that a URL names, or those of a folder or a glob."""
+    """Give the one file that a URL names, or those of a folder or a glob."""
     with _explained(url):
         from fsspec.core import url_to_fs
 
@@ -151,7 +151,7 @@ def remote_files(url: str) -> Remote | Remotes:
 
 
 class _Ranges(io.RawIOBase):
-    """It asks for as much again as has been read in a row, so a glance is cheap and a long read takes few requests."""
+    """This asks for as much again as was read in a row, so a glance is cheap and a long read takes few requests."""
 
     def __init__(self, name: str, file: Any, size: int) -> None:
         self._name, self._file, self._size = name, file, size

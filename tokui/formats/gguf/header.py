@@ -17,14 +17,14 @@ from tokui.formats.format import LFS_POINTER
 Metadata = dict[str, Any]
 
 MAGIC = b"GGUF"
-LONGEST_TEXT, LONGEST_LIST = 1 << 26, 1 << 24  # So that a damaged length does not read the weights as text.
+LONGEST_TEXT, LONGEST_LIST = 1 << 26, 1 << 24  # With these limits, a damaged length does not read the weights as text.
 _STRING, _ARRAY = 8, 9
 _NUMBERS = {0: "B", 1: "b", 2: "H", 3: "h", 4: "I", 5: "i", 6: "f", 7: "?", 10: "Q", 11: "q", 12: "d"}
 _PART = re.compile(r"-(\d{5})(-of-\d{5}\.gguf)$", re.IGNORECASE)
 
 
 class _Cursor:
-    """Raises `struct.error` past the end of the file, and `ValueError` at what no GGUF holds."""
+    """A cursor raises `struct.error` past the end of the file, and `ValueError` at what no GGUF holds."""
 
     def __init__(self, data: mmap.mmap) -> None:
         self._data, self._place = data, len(MAGIC)

@@ -18,7 +18,7 @@ _BLOOM = r" ?[^(\s|.,!?…。，、\x{964}\x{6D4}\x{60C})]+"
 _HAN_AND_KANA = r"[\x{4E00}-\x{9FA5}\x{3040}-\x{30FF}]+"
 _ASIAN = r"[\x{800}-\x{9FA5}\x{AC00}-\x{D7FF}&&\S]+"
 _DEEPSEEK_WORDS = r"[!-/:-@\[-`{-~][A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+| ?[\p{P}\p{S}]+[\r\n]*|" + _SPACES
-_DEEPSEEK_LETTERS = (  # Those that have a case, in some blocks.
+_DEEPSEEK_LETTERS = (  # These are the letters that have a case, in some blocks.
     r"\s?[\p{Lu}\p{Ll}\p{Lt}&&[A-\x{556}\x{10A0}-\x{10C5}\x{13A0}-\x{13FD}\x{1C90}-\x{2184}\x{2C00}-\x{2CF3}"
     r"\x{A640}-\x{A78E}\x{AB70}-\x{104FB}\x{10C80}-\x{10CF2}\x{118A0}-\x{118DF}\x{1E900}-\x{1E943}]]+"
 )
@@ -27,7 +27,7 @@ _KIMI = rf"[{_HAN}]+|{_LEAD}[\p{{L}}&&[^{_HAN}]]+{_ENDING}?|\p{{N}}{{1,3}}|{_SIG
 
 
 def _by_case(ending: str, digits: str) -> str:
-    """The split of GPT-4o and of Tekken. llama.cpp knows the case only of ASCII letters."""
+    """Give the split of GPT-4o or of Tekken. llama.cpp knows the case only of ASCII letters."""
     upper, lower = r"[\p{L}\p{M}&&[^a-z]]", r"[\p{L}\p{M}&&[^A-Z]]"
     words = f"{_LEAD}{upper}*{lower}+{ending}|{_LEAD}{upper}+{lower}*{ending}"
     return rf"{words}|{digits}|{_SIGNS}[\r\n/]*|{_SPACES}"
@@ -44,11 +44,11 @@ class LlamaSplit(NamedTuple):
     names: tuple[str, ...]
     """tokui writes the first."""
     patterns: tuple[str, ...]
-    """Each cuts the pieces that the one before it left."""
+    """Each pattern cuts the words that the one before it left."""
     ignores_merges: bool = False
-    """A piece that is a token is taken whole."""
+    """A word that is a token is taken whole."""
     adds_bos: bool = False
-    """Unless the file says otherwise."""
+    """This holds unless the file says otherwise."""
 
     @property
     def name(self) -> str:
@@ -56,7 +56,7 @@ class LlamaSplit(NamedTuple):
 
     @property
     def pipeline(self) -> Pipeline:
-        """As the tokenizer.json of such a model states it, so that `diff` finds the two alike."""
+        """State the split as such a model's tokenizer.json does, so that `diff` finds the two alike."""
         steps = [_SINGLE_DIGITS if pattern == _DIGIT else isolating(pattern) for pattern in self.patterns]
         ends_as_gpt2 = self.patterns[-1] == _GPT2
         steps = [*(steps[:-1] if ends_as_gpt2 else steps), byte_level(use_regex=ends_as_gpt2)]
@@ -118,7 +118,7 @@ SPLITS = (
 )
 LLAMA_SPLITS = {name: split for split in SPLITS for name in split.names}
 
-# How tiktoken and others write the same patterns, in the order in which they are undone.
+# tiktoken and others write the same patterns in these ways, which are undone in this order.
 _SPELLINGS = {
     "'(?:[sdmt]|ll|ve|re)": _CONTRACTIONS,
     "'(?i:[sdmt]|ll|ve|re)": _ENDING,
@@ -141,7 +141,7 @@ def _respelled(pattern: str) -> str:
 
 
 def _pattern_of(step: Json) -> str:
-    """Empty for a step that is more than a pattern."""
+    """Give "" for a step that is more than a pattern."""
     return _DIGIT if step == _SINGLE_DIGITS else _respelled(Pipeline(pre_tokenizer=step).pattern or "")
 
 

@@ -1,6 +1,6 @@
-"""The tokenizer of any GGUF file, from its header alone.
+"""Open the tokenizer of any GGUF file, from its header alone.
 
-The kinds of tokenizer that a GGUF holds, each as the tokenizer.json that does what llama.cpp does.
+Each kind of tokenizer that a GGUF may hold is described as the tokenizer.json that does what llama.cpp does.
 """
 
 import json
@@ -45,6 +45,7 @@ _ENDS = (
     *("<|endoftext|>", "<|end_of_text|>", "<|im_end|>", "<|end|>", "<|eot_id|>", "<|eom_id|>", "<|return|>"),
     *("<|call|>", "<end_of_turn>", "<end_of_utterance>", "<｜end▁of▁sentence｜>", "<EOT>", "[EOT]"),
 )
+"""llama.cpp makes these control tokens, whatever the file says."""
 _HAS_LOOSE_MASK = ("nomic-bert-moe", "jina-bert-v3", "jina-v2-de", "jina-v2-es", "jina-v2-code", "modern-bert")
 
 
@@ -58,7 +59,7 @@ class TokenType(IntEnum):
 
 
 class GgufHeader:
-    """The keys on the tokenizer. A wrong type or length raises `ValueError`, with the key."""
+    """This reads the keys about the tokenizer. A wrong type or length raises `ValueError`, with the key."""
 
     def __init__(self, path: Path, metadata: Metadata) -> None:
         self.path, self.metadata = path, metadata
@@ -95,7 +96,10 @@ class GgufHeader:
         return {text: token for token, text in enumerate(self.texts)}
 
     def merges(self) -> list[tuple[str, str]]:
-        """Of two alike the first counts. `tokenizers` refuses one that is not of tokens, and llama.cpp does not."""
+        """Of two equal merges the first counts.
+
+        `tokenizers` refuses one that is not of tokens, and llama.cpp does not.
+        """
         if not (listed := self._list("merges", (str,), [])):
             raise ValueError(PREFIX + "merges")
         ids = self.ids
@@ -105,9 +109,9 @@ class GgufHeader:
 
 class _GgufModel(NamedTuple):
     spec: Json
-    """All but the added tokens and the post-processor."""
+    """This has all of a tokenizer.json but the added tokens and the post-processor."""
     roles: dict[str, int]
-    """The ids that llama.cpp takes where the file names none."""
+    """llama.cpp takes these ids where the file names none."""
     adds_bos: bool = False
     adds_eos: bool = False
 
@@ -205,29 +209,28 @@ def _word_piece(header: GgufHeader) -> _GgufModel:
     return _GgufModel(spec, {"pad_token": 0, "unk_token": 100, "cls_token": 101, "sep_token": 102, "mask_token": 103})
 
 
-_KINDS: dict[str, Callable[[GgufHeader], _GgufModel]] = {
+_MODELS: dict[str, Callable[[GgufHeader], _GgufModel]] = {
     "gpt2": _bpe,
     "llama": _sentence_piece,
     "bert": _word_piece,
     "t5": _unigram,
     "gemma4": _bpe_over_characters,
 }
-"""llama.cpp makes these control tokens, whatever the file says."""
 
 
 def _is_marker(text: str) -> bool:
     return len(text) > 2 and (text[0], text[-1]) in (("<", ">"), ("[", "]"))
 
 
-def _texts_of(kind: _GgufModel) -> list[str]:
-    vocab = kind.spec["model"]["vocab"]
+def _texts_of(model: _GgufModel) -> list[str]:
+    vocab = model.spec["model"]["vocab"]
     return list(vocab) if isinstance(vocab, dict) else [text for text, _ in vocab]
 
 
-def _role_ids(header: GgufHeader, kind: _GgufModel, texts: list[str]) -> dict[str, int]:
+def _role_ids(header: GgufHeader, model: _GgufModel, texts: list[str]) -> dict[str, int]:
     """Some files give a role to an ordinary token, such as the comma at 11, only because llama.cpp once wanted one."""
-    ids = {role: header.get(key, kind.roles.get(role, -1)) for role, key in ROLE_KEYS.items()}
-    if kind.spec["model"]["type"] == "WordPiece":  # llama.cpp starts with the BOS, which later files call [CLS] by.
+    ids = {role: header.get(key, model.roles.get(role, -1)) for role, key in ROLE_KEYS.items()}
+    if model.spec["model"]["type"] == "WordPiece":  # llama.cpp starts with the BOS, which later files call [CLS] by.
         first = ids.pop("bos_token")
         ids |= {"cls_token": first if first >= 0 else ids["cls_token"], "eos_token": -1}
     known = {role: token for role, token in ids.items() if 0 <= token < len(texts)}
@@ -254,13 +257,13 @@ def _added_tokens(header: GgufHeader, texts: list[str], roles: dict[str, int]) -
     ]
 
 
-def _post_processor(header: GgufHeader, kind: _GgufModel, roles: dict[str, str], ids: dict[str, int]) -> Json | None:
-    if kind.spec["model"]["type"] == "WordPiece" and {"cls_token", "sep_token"} <= roles.keys():
+def _post_processor(header: GgufHeader, model: _GgufModel, roles: dict[str, str], ids: dict[str, int]) -> Json | None:
+    if model.spec["model"]["type"] == "WordPiece" and {"cls_token", "sep_token"} <= roles.keys():
         ends = {end: [roles[f"{end}_token"], ids[roles[f"{end}_token"]]] for end in ("sep", "cls")}
         return {"type": "BertProcessing", **ends}
     is_gemma4 = "gemma4" in (header.get("model", ""), header.get("pre", ""))  # Its first files wrongly say false.
-    first = roles.get("bos_token") if is_gemma4 or header.get("add_bos_token", kind.adds_bos) else None
-    last = roles.get("eos_token") if header.get("add_eos_token", kind.adds_eos) else None
+    first = roles.get("bos_token") if is_gemma4 or header.get("add_bos_token", model.adds_bos) else None
+    last = roles.get("eos_token") if header.get("add_eos_token", model.adds_eos) else None
     return around(first, last, ids)
 
 
@@ -269,22 +272,22 @@ def _templates(metadata: Metadata) -> dict[str, str]:
     return {key[len(TEMPLATE) + 1 :] or "default": metadata[key] for key in keys}
 
 
-def _kind_of(header: GgufHeader) -> _GgufModel:
+def _model_of(header: GgufHeader) -> _GgufModel:
     model = header.get("model", "none")
     if model in ("none", "no_vocab"):
         message = tr(
             "{path} holds no tokenizer. It may be an adapter or a projector: open the model.", path=header.path
         )
         raise TokuiError(message)
-    if model not in _KINDS:
+    if model not in _MODELS:
         message = tr(
             "{path} holds a tokenizer of the kind {kind!r:.60}, and tokui reads {known}.",
             path=header.path,
             kind=model,
-            known=", ".join(_KINDS),
+            known=", ".join(_MODELS),
         )
         raise TokuiError(message)
-    return _KINDS[model](header)
+    return _MODELS[model](header)
 
 
 def tokenizer_of(header: GgufHeader, name: str) -> Tokenizer:
@@ -292,14 +295,14 @@ def tokenizer_of(header: GgufHeader, name: str) -> Tokenizer:
 
     from tokui.tokenizer.encoders.huggingface import HuggingFaceEncoder
 
-    kind = _kind_of(header)
-    texts = _texts_of(kind)
-    role_ids = _role_ids(header, kind, texts)
+    model = _model_of(header)
+    texts = _texts_of(model)
+    role_ids = _role_ids(header, model, texts)
     roles = {role: texts[token] for role, token in role_ids.items()}
     spec = {
-        **kind.spec,
+        **model.spec,
         "added_tokens": [token._asdict() for token in _added_tokens(header, texts, role_ids)],
-        "post_processor": _post_processor(header, kind, roles, {texts[token]: token for token in role_ids.values()}),
+        "post_processor": _post_processor(header, model, roles, {texts[token]: token for token in role_ids.values()}),
     }
     templates = _templates(header.metadata)
     listed = [{"name": title, "template": source} for title, source in templates.items()]
@@ -315,7 +318,7 @@ def tokenizer_of(header: GgufHeader, name: str) -> Tokenizer:
 
 
 def models_in(folder: Path) -> list[Path]:
-    """Not the later parts of a split model, nor the projectors and statistics that lie beside models."""
+    """Leave out the later parts of a split model, and the projectors and statistics that lie beside models."""
     files = sorted(path for path in folder.glob("*.[gG][gG][uU][fF]") if path.is_file() and path.name[0] != ".")
     firsts = (path for path in files if first_part(path) == path or first_part(path) not in files)
     return [path for path in firsts if not any(word in path.name.lower() for word in ("mmproj", "imatrix"))]

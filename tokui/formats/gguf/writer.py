@@ -25,7 +25,7 @@ def _split_of(tokenizer: Tokenizer) -> LlamaSplit:
 
 
 def _tokens(tokenizer: Tokenizer) -> tuple[list[str], list[int]]:
-    """The text and the type of each id."""
+    """Give the text and the type of each id."""
     vocabulary, added = tokenizer.vocabulary, {token.id: token for token in tokenizer.added}
     texts, types = [], []
     for token in range(tokenizer.vocab_size):
@@ -41,7 +41,7 @@ def _tokens(tokenizer: Tokenizer) -> tuple[list[str], list[int]]:
 
 
 def _closing_ids(tokenizer: Tokenizer) -> list[int]:
-    """What its owner puts after a text."""
+    """Give the ids that the tokenizer puts after a text."""
     import tokenizers
 
     frame = {**frame_of(tokenizer), "added_tokens": [], "model": {"type": "BPE", "vocab": {"a": 0}, "merges": []}}
@@ -51,7 +51,7 @@ def _closing_ids(tokenizer: Tokenizer) -> list[int]:
 
 
 def _role_ids(tokenizer: Tokenizer) -> dict[str, int]:
-    """The tokenizer's own, and then the model's, as llama.cpp's converter takes them."""
+    """Take the tokenizer's own roles first and then the model's, as llama.cpp's converter does."""
     config = tokenizer.model_config
     nested = config["text_config"] if isinstance(config.get("text_config"), dict) else {}
     ids: dict[str, int] = {}
@@ -90,7 +90,7 @@ def _templates(tokenizer: Tokenizer) -> Metadata:
 def _metadata(tokenizer: Tokenizer) -> Metadata:
     texts, types = _tokens(tokenizer)
     own = {
-        "model": "gpt2",  # Its name for any byte-level BPE.
+        "model": "gpt2",  # This is its name for any byte-level BPE.
         "pre": _split_of(tokenizer).name,
         "tokens": texts,
         "token_type": types,
@@ -100,8 +100,8 @@ def _metadata(tokenizer: Tokenizer) -> Metadata:
     return {"general.description": MARK, **{PREFIX + key: value for key, value in own.items()}, **_templates(tokenizer)}
 
 
-def _needs_whole_pieces(tokenizer: Tokenizer) -> bool:
-    """Whether it has tokens that only `ignore_merges` makes."""
+def _needs_whole_words(tokenizer: Tokenizer) -> bool:
+    """Tell whether the tokenizer has tokens that only `ignore_merges` makes."""
     if not tokenizer.model_settings.get("ignore_merges"):
         return False
     merging = replace(tokenizer, model_settings={}, base=None, start=None)
@@ -140,7 +140,7 @@ class GgufWriter(Target):
 
         if not (tokenizer.vocabulary.listed.merges or tokenizer.vocabulary.step):
             raise Mismatch(tr("llama.cpp cannot load a vocabulary that has no merges yet."))
-        if not _split_of(tokenizer).ignores_merges and _needs_whole_pieces(tokenizer):
+        if not _split_of(tokenizer).ignores_merges and _needs_whole_words(tokenizer):
             raise Mismatch(tr("Some of its tokens come from no merge, so llama.cpp would never give them."))
         writer = GGUFWriter(folder / GGUF, "llama")  # It needs an architecture, which a vocabulary does not use.
         for key, value in _metadata(tokenizer).items():

@@ -24,32 +24,32 @@ from tokui.tokenizer.pretrained import old_ids_of
 from tokui.tokenizer.tokenizer import Tokenizer
 
 ROWS_AT_ONCE = 1024
-SPARE_ROOM = 100_000_000  # For the tokenizer's own files.
+SPARE_ROOM = 100_000_000  # The tokenizer's own files need some bytes too.
 
 
 class ModelWriter(Writer):
-    """For an extension, or with `kept`, the old id of each new id, for a tokenizer that was shrunk."""
+    """This writes the model of an extension. For a shrunk tokenizer, `kept` has the old id of each new id."""
 
-    def __init__(self, checkpoint: Weights, monitor: Monitor, kept: Sequence[int] | None = None) -> None:
-        self._checkpoint, self._monitor, self._kept = checkpoint, monitor, kept
+    def __init__(self, weights: Weights, monitor: Monitor, kept: Sequence[int] | None = None) -> None:
+        self._weights, self._monitor, self._kept = weights, monitor, kept
         self._new_rows = 0
         self._lost_ids: set[str] = set()
-        self.files = tuple(dict.fromkeys((*MODEL_FILES, *checkpoint.shards, *checkpoint.code)))
+        self.files = tuple(dict.fromkeys((*MODEL_FILES, *weights.shards, *weights.code)))
 
     def _rows_for(self, tokens: int) -> int:
         """An extension fills a model's spare rows first."""
-        return max(tokens, self._checkpoint.rows) if self._kept is None else tokens
+        return max(tokens, self._weights.rows) if self._kept is None else tokens
 
     def _resized(self, shard: Shard, rows: int) -> dict[str, Tensor]:
-        by_token = self._checkpoint.by_token
+        by_token = self._weights.by_token
         return {name: tensor.with_rows(rows) if name in by_token else tensor for name, tensor in shard.tensors.items()}
 
     def _tensors(self, tokens: int) -> list[Tensor]:
-        shards = self._checkpoint.shards.values()
+        shards = self._weights.shards.values()
         return [tensor for shard in shards for tensor in self._resized(shard, self._rows_for(tokens)).values()]
 
     def check_room(self, folder: Path, tokens: int, force: bool) -> None:
-        """Call it before the slow work."""
+        """Refuse a folder that is taken or too small. Call this before the slow work."""
         check_destination(folder, self.files, force)
         needed = sum(tensor.size for tensor in self._tensors(tokens)) + SPARE_ROOM
         free = shutil.disk_usage(next(path for path in (folder, *folder.absolute().parents) if path.exists())).free
@@ -58,14 +58,14 @@ class ModelWriter(Writer):
             raise TokuiError(tr("The model needs {needed} in {folder}, where {free} is free.", folder=folder, **sizes))
 
     def _old_ids(self, tokenizer: Tokenizer) -> dict[int, int]:
-        """By each new row that is an old one."""
-        rows = self._checkpoint.rows
+        """Map each row that is copied to its old row."""
+        rows = self._weights.rows
         if self._kept is not None:
             return {new: old for new, old in enumerate(self._kept) if old < rows}
         return {row: row for row in range(rows) if row >= tokenizer.vocab_size or not tokenizer.is_new(row)}
 
     def _sources(self, tokenizer: Tokenizer) -> list[list[int]]:
-        """For each row, the old rows whose mean it is."""
+        """List, for each row, the old rows whose mean it is."""
         old_ids, rows = self._old_ids(tokenizer), self._rows_for(tokenizer.vocab_size)
         self._new_rows = rows - len(old_ids)
 
@@ -79,7 +79,7 @@ class ModelWriter(Writer):
         return [[old_ids[row]] if row in old_ids else spelled(row) for row in range(rows)]
 
     def _blocks(self, shard: Shard, name: str, sources: list[list[int]]) -> Iterator[bytes]:
-        if name not in self._checkpoint.by_token:
+        if name not in self._weights.by_token:
             yield from shard.blocks(name)
             return
         old, dtype = shard.array(name), shard.tensors[name].dtype
@@ -101,35 +101,35 @@ class ModelWriter(Writer):
         return fitted
 
     def _write_configs(self, folder: Path, tokenizer: Tokenizer) -> None:
-        checkpoint, tensors = self._checkpoint, self._tensors(tokenizer.vocab_size)
-        config = without_paths(checkpoint.config)
+        weights, tensors = self._weights, self._tensors(tokenizer.vocab_size)
+        config = without_paths(weights.config)
         write_json(folder / CONFIG, with_rows(self._fitted(config, tokenizer), self._rows_for(tokenizer.vocab_size)))
-        if checkpoint.generation:
-            write_json(folder / GENERATION, self._fitted(without_paths(checkpoint.generation), tokenizer))
-        if checkpoint.index:
+        if weights.generation:
+            write_json(folder / GENERATION, self._fitted(without_paths(weights.generation), tokenizer))
+        if weights.index:
             totals = {"total_size": sum(tensor.size for tensor in tensors)}
-            if "total_parameters" in (checkpoint.index.get("metadata") or {}):
+            if "total_parameters" in (weights.index.get("metadata") or {}):
                 totals["total_parameters"] = sum(math.prod(tensor.shape) for tensor in tensors)
-            write_json(folder / INDEX, checkpoint.index | {"metadata": totals})
+            write_json(folder / INDEX, weights.index | {"metadata": totals})
 
     def write(self, folder: Path, tokenizer: Tokenizer) -> None:
         sources = self._sources(tokenizer)
         done, total = 0, sum(tensor.size for tensor in self._tensors(tokenizer.vocab_size))
-        for file, shard in self._checkpoint.shards.items():
+        for file, shard in self._weights.shards.items():
             with (folder / file).open("wb") as output:
                 output.write(header_of(self._resized(shard, len(sources)), shard.notes))
                 for block in (block for name in shard.tensors for block in self._blocks(shard, name, sources)):
                     done += output.write(block)
                     self._monitor.report(Stage.WRITING_MODEL, done, total)
         self._write_configs(folder, tokenizer)
-        for name, path in self._checkpoint.code.items():
+        for name, path in self._weights.code.items():
             shutil.copyfile(path, folder / name)
 
     def check(self, folder: Path, tokenizer: Tokenizer, expected: Expected) -> list[str]:
         pairs = np.array(list(self._old_ids(tokenizer).items())).reshape(-1, 2)
-        for file, shard in self._checkpoint.shards.items():
+        for file, shard in self._weights.shards.items():
             written = read_shard(folder / file)
-            for name in self._checkpoint.by_token & shard.tensors.keys():
+            for name in self._weights.by_token & shard.tensors.keys():
                 old, new = shard.array(name), written.array(name)
                 for first in range(0, len(pairs), ROWS_AT_ONCE):
                     new_ids, old_ids = pairs[first : first + ROWS_AT_ONCE].T

@@ -19,7 +19,7 @@ CONFIG, GENERATION, SINGLE, INDEX = MODEL_FILES
 _INPUT = re.compile(r"(^|\.)(embed_tokens|wte|embed_in|word_embeddings|tok_embeddings|embeddings?)\.weight$")
 _OUTPUT = re.compile(r"^((model\.)?language_model\.)?(lm_head|embed_out|output)\.(weight|bias)$")
 _NOT_BY_TOKEN = re.compile(r"\.\d+\.|wpe|position|vision|visual|audio|projector")
-"""Layers, positions and the towers of other senses, which may have the vocabulary's size by chance."""
+"""Layers, positions and the towers of other senses may have the vocabulary's size by chance."""
 _QUANTISED = re.compile(r"\.(qweight|qzeros|scales|absmax|weight_scale\w*|SCB)$")
 _RELATIVE_IMPORT = re.compile(r"^\s*from \.(\w+) import", re.MULTILINE)
 
@@ -32,13 +32,13 @@ class Weights:
     config: Json
     generation: Json
     index: Json
-    """Empty for a model in one file."""
+    """This is empty for a model in one file."""
     shards: dict[str, Shard]
     by_token: frozenset[str]
-    """The tensors that have a row for each id."""
+    """These tensors have a row for each id."""
     rows: int
     code: dict[str, Path]
-    """The model's own modules. They are copied, and never run."""
+    """The model's own modules are copied, and never run."""
 
 
 def _fetcher(base: Tokenizer) -> Fetch:
@@ -112,7 +112,7 @@ def _shards(name: str, fetch: Fetch, files: list[str], monitor: Monitor) -> dict
 
 
 def _by_token(name: str, shards: dict[str, Shard], stated: int | None) -> tuple[frozenset[str], int]:
-    """The tensors that have a row for each id, and how many rows that is."""
+    """Find the tensors that have a row for each id, and how many rows that is."""
     tensors = {key: tensor for shard in shards.values() for key, tensor in shard.tensors.items()}
     if any(_QUANTISED.search(key) or tensor.dtype.startswith("F8") for key, tensor in tensors.items()):
         raise _quantised(name)
@@ -135,7 +135,7 @@ def _by_token(name: str, shards: dict[str, Shard], stated: int | None) -> tuple[
 
 
 def _code(config: Json, fetch: Fetch) -> dict[str, Path]:
-    """The modules that `auto_map` names, and those beside them that they import."""
+    """Fetch the modules that `auto_map` names, and those beside them that they import."""
     classes = config.get("auto_map")
     named = classes.values() if isinstance(classes, dict) else ()
     pending = [found[1] for name in named if (found := re.fullmatch(r"(\w+)\.\w+", str(name)))]
@@ -154,7 +154,7 @@ def weights_of(base: Tokenizer, monitor: Monitor) -> Weights:
     _check_config(name, config)
     _check_rows(base, stated_rows(config) or base.vocab_size)
     monitor.report(Stage.OPENING_MODEL)
-    index = {} if fetch(SINGLE) else _object(fetch, INDEX)  # The order in which `transformers` looks.
+    index = {} if fetch(SINGLE) else _object(fetch, INDEX)  # `transformers` looks in this order too.
     shards = _shards(name, fetch, _shard_names(name, index) if index else [SINGLE], monitor)
     by_token, rows = _by_token(name, shards, stated_rows(config))
     _check_rows(base, rows)

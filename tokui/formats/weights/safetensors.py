@@ -16,7 +16,7 @@ from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
 
 FLOATS = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
-"""How NumPy holds each. bf16 is the top half of a float32."""
+"""NumPy holds each type as this. bf16 is the top half of a float32."""
 BLOCK = 1 << 24
 _MAX_HEADER = 100_000_000
 _NOTES = "__metadata__"
@@ -26,7 +26,7 @@ class Tensor(NamedTuple):
     dtype: str
     shape: tuple[int, ...]
     start: int
-    """Its place in the file."""
+    """This counts from the start of the file."""
     size: int
 
     def with_rows(self, rows: int) -> "Tensor":
@@ -36,7 +36,7 @@ class Tensor(NamedTuple):
 class Shard(NamedTuple):
     path: Path
     tensors: dict[str, Tensor]
-    """In the order of their bytes."""
+    """They are in the order of their bytes."""
     notes: Any
 
     def blocks(self, name: str) -> Iterator[bytes]:
@@ -47,7 +47,7 @@ class Shard(NamedTuple):
                 yield file.read(min(BLOCK, tensor.size - done))
 
     def array(self, name: str) -> NDArray[Any]:
-        """Mapped, so only the rows that are used come into memory."""
+        """The array is mapped, so only the rows that are used come into memory."""
         tensor = self.tensors[name]
         return np.memmap(self.path, FLOATS[tensor.dtype], "r", tensor.start, tensor.shape)
 
@@ -76,7 +76,7 @@ def read_shard(path: Path) -> Shard:
 
 
 def header_of(tensors: Mapping[str, Tensor], notes: Any) -> bytes:
-    """For these tensors' bytes, in this order."""
+    """Make the header of a file that has these tensors' bytes, in this order."""
     header: dict[str, Any] = {} if notes is None else {_NOTES: notes}
     start = 0
     for name, tensor in tensors.items():

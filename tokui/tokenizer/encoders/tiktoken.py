@@ -25,6 +25,11 @@ _FASTER_PATTERNS = {
 }
 
 
+def parts_of(encoding: Encoding) -> tuple[str, dict[bytes, int], dict[str, int]]:
+    """Give the pattern, the ranks and the special tokens. Their names are private, so tiktoken's version is pinned."""
+    return encoding._pat_str, encoding._mergeable_ranks, encoding._special_tokens
+
+
 class _PerThread(threading.local):
     """Threads that share an encoding contend for its regex's scratch space, so a busy one gets its own copy."""
 
@@ -35,12 +40,9 @@ class _PerThread(threading.local):
     def encoding_for(self, texts: list[str]) -> Encoding:
         shared = self._shared
         if self._encoding is shared and self._characters >= COPY_AFTER * shared.n_vocab:
-            self._encoding = Encoding(
-                shared.name,
-                pat_str=_FASTER_PATTERNS.get(shared._pat_str, shared._pat_str),
-                mergeable_ranks=shared._mergeable_ranks,
-                special_tokens=shared._special_tokens,
-            )
+            pattern, ranks, specials = parts_of(shared)
+            pattern = _FASTER_PATTERNS.get(pattern, pattern)
+            self._encoding = Encoding(shared.name, pat_str=pattern, mergeable_ranks=ranks, special_tokens=specials)
         self._characters += sum(map(len, texts))
         return self._encoding
 
@@ -65,7 +67,8 @@ class RanksEncoder(Encoder):
         if not aliases:
             return RanksEncoder(self._name, self._encoding, self._pipeline, specials_are_text=True)
         own, specials = self._encoding, {alias.content: alias.id for alias in aliases}
-        twin = Encoding(own.name, pat_str=own._pat_str, mergeable_ranks=own._mergeable_ranks, special_tokens=specials)
+        pattern, ranks, _ = parts_of(own)
+        twin = Encoding(own.name, pat_str=pattern, mergeable_ranks=ranks, special_tokens=specials)
         return RanksEncoder(self._name, twin, self._pipeline)
 
     def _encoded(self, encode: Callable[..., Ids], text: str) -> Ids:

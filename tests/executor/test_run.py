@@ -1,7 +1,8 @@
-"""`prepare` and `count` give the same however the corpus is shared out, and skip what a stopped run finished."""
+"""`prepare` and `count` give the same however the corpus is cut into shards, and skip what a stopped run finished."""
 
 import json
 import random
+from functools import partial
 from pathlib import Path
 from threading import Event
 
@@ -16,6 +17,7 @@ from tokui.corpus.selection import Selection
 from tokui.executor import run as executor
 from tokui.executor.checkpoint import Checkpoint
 from tokui.executor.dask import workers_at
+from tokui.executor.run import Locally, Shard, open_job
 from tokui.formats.load import open_tokenizer
 from tokui.tasks.count import count_files
 from tokui.tasks.prepare import shuffle, tape_writer, tokenize
@@ -80,6 +82,31 @@ def test_a_cluster_counts_as_one_shard_does(cli, cluster, out, monkeypatch):
     make_shards_small(monkeypatch)
     for there in (cli(*arguments), cli(*arguments, "--cluster", cluster.address)):
         assert (there.returncode, there.stdout, there.stderr) == (0, here.stdout, here.stderr)
+
+
+def doubled(number, workspace):
+    (workspace.folder / "part").write_text(str(number))
+    return 2 * number
+
+
+@pytest.mark.parametrize("locally", Locally)
+@pytest.mark.parametrize("is_large", [False, True])
+def test_a_job_reports_its_progress_and_only_a_large_one_is_resumed(monkeypatch, locally, is_large):
+    monkeypatch.setattr(executor, "WORTH_RESUMING", 0 if is_large else 10**9)
+    monkeypatch.setattr(progress, "_listener", lambda news: None)
+    selection, steps = Selection(SOURCES), []
+    inputs, numbers = shards.shards_of(selection, SILENT), [Shard(str(number), number, 10) for number in range(3)]
+    opened = partial(open_job, "key", selection, inputs, output=(Path("out"), "name"))
+    with pytest.raises(KeyboardInterrupt), opened(SILENT) as job:
+        list(job.run(doubled, numbers[:2], locally=locally))
+        raise KeyboardInterrupt
+    assert Path("out").exists() == is_large
+    with opened(Monitor(steps.append)) as job:
+        finished = list(job.run(doubled, numbers, Stage.READING, 30, locally))
+        assert [(one.folder / "part").read_text() for one in finished] == ["0", "1", "2"]
+    assert [(one.result, one.was_skipped) for one in finished] == [(0, is_large), (2, is_large), (4, False)]
+    assert steps == [(Stage.READING, done, 30) for done in (0, 10, 20, 30)]
+    assert not Path("out").exists()
 
 
 def stopping_halfway(stage):

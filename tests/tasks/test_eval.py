@@ -135,9 +135,13 @@ def test_plain_text_counts_as_whole_files_unless_it_is_cut_up(published, tmp_pat
 
 
 def test_a_file_is_still_whole_after_the_filters(published, tmp_path):
-    gpt2, kept = published("gpt2"), "if a:\n    b\n\n\n    c\n\n"
-    (tmp_path / "a.py").write_bytes((kept + "    c\n").encode())
-    assert evaluated(gpt2, tmp_path, filters={"exact": True}) == measure(gpt2, [kept])
+    """A long text is filtered by passage. What stays is one text, so tokens cross the gaps between passages."""
+    gpt2 = published("gpt2")
+    passages = [
+        f"This is the paragraph with the number {number}, and it is like no other.\n\n\n" for number in range(150)
+    ]
+    (tmp_path / "a.txt").write_bytes("".join([*passages[:100], passages[7], *passages[100:]]).encode())
+    assert evaluated(gpt2, tmp_path, filters={"exact": True}) == measure(gpt2, ["".join(passages)])
 
 
 def test_a_part_that_starts_with_a_space_is_no_loss(tmp_path, small_parts):

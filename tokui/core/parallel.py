@@ -1,8 +1,8 @@
-"""The one seam through which bulk work runs.
+"""Run bulk work on several cores. A long job that can be resumed builds on this, in `executor/`.
 
-Such work is a module-level function and a stream of items, all picklable, whose results the caller adds up in
-order. So it gives the same on any `Executor`. The default is threads: the work is NumPy's or a tokenizer's, which
-let go of the interpreter lock, so nothing is copied and no process can be left behind.
+Such work is a module-level function and a stream of items, all picklable, whose results the caller adds up in order. So
+it gives the same on any `Executor`. The default is threads: the work is NumPy's or a tokenizer's, which let go of the
+interpreter lock, so nothing is copied and no process can be left behind.
 """
 
 import os
@@ -21,12 +21,12 @@ MAX_THREADS = 16
 
 
 class Workers(NamedTuple):
-    """Where bulk work runs."""
+    """Says where bulk work runs."""
 
     number: int | None = None
-    """How many items are worked on at once. By default, one for each core."""
+    """This many items are worked on at once. By default there is one for each core."""
     executor: Executor | None = None
-    """By default, threads. One that is given stays the caller's to shut down."""
+    """By default the work runs on threads. An executor that is given stays the caller's to shut down."""
 
     @property
     def at_once(self) -> int:
@@ -37,7 +37,7 @@ THREADS = Workers()
 
 
 def cores() -> int:
-    """Those that the process may run on, and that its container's quota pays for."""
+    """Count the cores that the process may run on, and that its container's quota pays for."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min(allowed, cpu_quota() or allowed)
 
@@ -48,7 +48,7 @@ def _unpickled(data: bytes) -> Any:
 
 
 class _Reused(Generic[Item, Result]):
-    """Work that is pickled once and unpickled once in each process, since it may hold a whole tokenizer."""
+    """Pickles the work once, and unpickles it once in each process, since it may hold a whole tokenizer."""
 
     def __init__(self, work: Callable[[Item], Result]) -> None:
         self._work = work
@@ -67,7 +67,7 @@ class _Reused(Generic[Item, Result]):
 def in_order(
     work: Callable[[Item], Result], items: Iterable[Item], workers: Workers | int | None = None
 ) -> Iterator[Result]:
-    """Like `Executor.map`, but it takes only a few items ahead. Bind what all items need with `partial`."""
+    """This is like `Executor.map`, but takes only a few items ahead. Bind what all items need with `partial`."""
     workers = workers if isinstance(workers, Workers) else Workers(workers)
     number, given = workers.at_once, workers.executor
     executor = given or ThreadPoolExecutor(number)
@@ -89,7 +89,7 @@ def in_order(
 
 @cache
 def _standing_threads(process: int) -> ThreadPoolExecutor:
-    """By process, since a fork has none of its parent's threads."""
+    """Each process has its own pool, since a fork has none of its parent's threads."""
     return ThreadPoolExecutor(MAX_THREADS)
 
 
@@ -98,7 +98,7 @@ def meanwhile(work: Callable[[Item], Result], item: Item) -> Future[Result]:
 
 
 def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """For work of a millisecond on shared arrays. This thread takes the first item, and waiting threads the rest."""
+    """Run work of a millisecond on shared arrays. This thread takes the first item, and waiting threads the rest."""
     if len(items) == 1:
         return [work(items[0])]
     others = [meanwhile(work, item) for item in items[1:]]

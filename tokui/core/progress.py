@@ -1,4 +1,4 @@
-"""How long work reports its progress and its news, and learns that it should stop."""
+"""Long work reports its progress and its news through this module, and learns from it that it should stop."""
 
 import warnings
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from tokui.core.i18n import tr, translatable
 
 
 class Stage(StrEnum):
-    """Programs get these as they stand, in any language."""
+    """Programs get a stage's English value in any language. People see its `label`."""
 
     DOWNLOADING = translatable("Downloading")
     OPENING_BASE = translatable("Opening the base")
@@ -58,7 +58,7 @@ class Monitor:
 
     @property
     def keywords(self) -> dict[str, Any]:
-        """As the model's slow methods take it."""
+        """Return the monitor as the keyword arguments that the model's slow methods take."""
         return {"progress": self.on_progress, "cancel": self.cancel}
 
     def check(self) -> None:

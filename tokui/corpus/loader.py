@@ -1,4 +1,4 @@
-"""Load a selection into a corpus that can be read again at any place, with its sources in the mix asked for."""
+"""Load a selection into a `Corpus`, whose spool can be read again at any place. Training starts from one."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ MAX_CORPUS = 100 * 10**9
 
 @dataclass(frozen=True)
 class Origin:
-    """What a run remembers of its corpus."""
+    """This is what a run remembers of its corpus."""
 
     selection: Selection
     sha256: str
@@ -48,7 +48,7 @@ def _refuse_if_too_large(size: int) -> None:
 
 
 def ended(document: Document) -> bytes:
-    """With END after it, or after each of its lines."""
+    """Return the document as a spool holds it, with END after it or after each of its lines."""
     if document.by_line:
         return document.data.replace(b"\n", b"\n" + END).removesuffix(END) + END
     return document.data + END

@@ -1,4 +1,4 @@
-"""TODO"""
+"""Read a little of a corpus, from all over it, to show what it holds without reading it whole."""
 
 from contextlib import closing
 from itertools import islice
@@ -11,13 +11,13 @@ from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
 from tokui.corpus.sources.files import File, files_of
 
-CHARACTERS, DOCUMENTS = 2_000_000, 2000
-FILES = 16  # Of each source, from all over it.
+CHARACTERS, DOCUMENTS = 2_000_000, 2000  # These limits are for all the files together.
+FILES = 16  # About this many are read of each source.
 
 
 class Peek(NamedTuple):
     examples: list[str]
-    """The first documents, before any thinning or cleaning."""
+    """These are the first documents, before any sampling or filtering."""
     documents: int
     characters: int
     is_partial: bool
@@ -28,7 +28,7 @@ def _lines_in(document: Document) -> int:
 
 
 def _spread(files: list[File]) -> list[File]:
-    """The first few, which give the examples, and a few from all over the rest."""
+    """Choose the first few files, which give the examples, and a few from all over the rest."""
     return files if len(files) <= FILES else files[: FILES // 2] + files[FILES // 2 :: len(files) * 2 // FILES]
 
 

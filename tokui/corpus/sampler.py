@@ -1,7 +1,7 @@
-"""Thin a corpus in one pass, to a size and to shares.
+"""Thin a corpus in one pass, to the size of `--sample` and the shares of `--mix`.
 
-Each document draws a random key, and those with the lowest keys are kept. Only documents whose key can
-still be low enough go to disk, so a small sample of a huge corpus needs little room.
+Each document draws a random key, and those with the lowest keys are kept. Only documents whose key can still be low
+enough go to disk, so a small sample of a huge corpus needs little room.
 """
 
 import math
@@ -23,16 +23,16 @@ from tokui.corpus.options import ReadOptions
 from tokui.corpus.report import Report
 from tokui.corpus.spool import Spool
 
-LONG_BLOCK = 1 << 14  # Bytes, after which even a function or a paragraph is cut.
-_LENGTH = 8  # Bytes that give the length of an entry on disk.
+LONG_BLOCK = 1 << 14  # After this many bytes, even a function or a paragraph is cut.
+_LENGTH = 8  # Each entry on disk starts with its length, in this many bytes.
 
 
 @dataclass(frozen=True, kw_only=True)
 class InPassages(ReadOptions):
-    """For a model's data, where lines from all over a file would be spliced into text that nobody wrote."""
+    """A model's data is sampled by passage, since lines from all over a file would make text that nobody wrote."""
 
     passage_bytes: tuple[int, ...] = ()
-    """For each source, the least size of the runs of plain text that are kept or dropped whole."""
+    """For each source, plain text is kept or dropped in runs of at least this size."""
 
 
 def _starts_passage(document: Document, passage: list[Document], size: int, least: int, has_gaps: bool) -> bool:
@@ -65,7 +65,7 @@ def _passages(documents: Iterator[Document], least: int) -> Iterator[list[Docume
 
 
 def _entrants(documents: Iterator[Sourced], options: ReadOptions) -> Iterator[tuple[int, list[Document]]]:
-    """Each source with the documents that draw one key."""
+    """Yield the documents that draw one key together, after their source."""
     for source, own in groupby(documents, itemgetter(0)):
         blocks = map(itemgetter(1), own)
         if isinstance(options, InPassages) and options.document in (None, "paragraph"):
@@ -75,7 +75,7 @@ def _entrants(documents: Iterator[Sourced], options: ReadOptions) -> Iterator[tu
 
 
 class _Pool:
-    """Documents that compete for one budget of bytes."""
+    """The documents in a pool compete for one budget of bytes."""
 
     def __init__(self, budget: float) -> None:
         self.budget, self.cutoff, self.seen = budget, 1.0, 0
@@ -149,7 +149,7 @@ def _kept(candidates: Spool, pools: list[_Pool], in_passages: bool, monitor: Mon
 
 
 def thinned(documents: Iterator[Sourced], options: ReadOptions, report: Report, monitor: Monitor) -> Iterator[Sourced]:
-    """The documents keep their order."""
+    """Yield the documents of the sample, in the order that they had."""
     shares = options.shares
     wanted = options.sample or math.inf
     pools = [_Pool(wanted * share) for share in shares]

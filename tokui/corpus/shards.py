@@ -1,4 +1,7 @@
-"""Divide a selection into shards that any worker can read by itself. The cuts depend only on the files."""
+"""Cut a selection into shards that any worker can read by itself.
+
+The cuts depend only on the files, so one machine and a cluster do the same work.
+"""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -17,26 +20,26 @@ from tokui.corpus.sources.files import File, files_of
 from tokui.corpus.stream import check_selection, counted, note_empty_source, why_empty
 
 SHARD_BYTES, SHARD_FILES = 1 << 23, 1000
-PACKING = 4  # A packed file holds about this many times its size.
+_PACKING = 4  # A packed file holds about this many times its size.
 
 
 class InputShard(NamedTuple):
-    """A run of whole files of one source, or a span of one file."""
+    """An input shard is a run of whole files of one source, or a span of one file."""
 
     source: int
     files: tuple[File, ...]
     span: Span | None
     identity: str
-    """It changes when the files do."""
+    """This changes whenever the files do."""
 
     @property
     def size(self) -> int:
-        """In bytes on disk."""
+        """The size is in bytes on disk."""
         return self.span.size if self.span else sum(file.size or 0 for file in self.files)
 
     @property
     def goes_on(self) -> bool:
-        """The shard before has more of the same file."""
+        """Say whether the shard continues the file of the one before."""
         return self.span is not None and self.span.start > 0
 
 
@@ -58,7 +61,7 @@ def _divided(source: int, files: list[File], options: ReadOptions, monitor: Moni
     for file in files:
         monitor.check()
         spans = spans_of(file, options, SHARD_BYTES)
-        size = SHARD_BYTES if file.size is None else file.size * (PACKING if is_packed(file, options) else 1)
+        size = SHARD_BYTES if file.size is None else file.size * (_PACKING if is_packed(file, options) else 1)
         if run and (filled + size > SHARD_BYTES or len(run) == SHARD_FILES):
             yield _shard(source, run)
             run, filled = [], 0
@@ -71,7 +74,7 @@ def _divided(source: int, files: list[File], options: ReadOptions, monitor: Moni
 
 
 def shards_of(selection: Selection, monitor: Monitor) -> list[InputShard]:
-    """In the corpus's order. They are neither thinned nor filtered, and must be read with the same options."""
+    """Return the shards in the corpus's order. Read them with the same options. They are not sampled or filtered."""
     check_selection(selection)
     files = [files_of(source, selection.options, monitor) for source in selection.from_here().sources]
     return [shard for source, own in enumerate(files) for shard in _divided(source, own, selection.options, monitor)]
@@ -92,7 +95,7 @@ def needs_one_stream(selection: Selection) -> bool:
 def read_shard(
     shard: InputShard, options: ReadOptions, report: Report, advance: Advance = lambda _: None
 ) -> Iterator[Document]:
-    """Give it a new report, for `total_report`. The documents have their `data`."""
+    """Each shard needs a new report, for `total_report` to add up. The documents come with their `data`."""
     report.contributions = [contribution := Contribution("")]
     if shard.span:
         documents = of_its_split(shard.files[0], read_span(shard.files[0], shard.span, options, report), report)
@@ -104,7 +107,7 @@ def read_shard(
 
 
 def total_report(selection: Selection, reports: Iterable[tuple[InputShard, Report]]) -> Report:
-    """What `read_corpus` would have reported, from every shard's report in order. It refuses a corpus with no text."""
+    """Add the shards' reports up, in order, to what `read_corpus` would report. A corpus with no text is refused."""
     total = Report([Contribution(name) for name in selection.from_here().names])
     for source, own in groupby(reports, lambda pair: pair[0].source):
         contribution = total.contributions[source]

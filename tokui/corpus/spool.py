@@ -1,4 +1,4 @@
-"""The corpus as one temporary file, so that pipes and compressed files are read only once."""
+"""A spool holds a corpus in one temporary file, so that pipes and compressed files are read only once."""
 
 import hashlib
 import math
@@ -22,23 +22,23 @@ from tokui.core.parallel import meanwhile
 from tokui.core.paths import cache_folder
 from tokui.core.progress import Monitor
 
-END = b"\xff"  # Follows each document. No UTF-8 text holds this byte.
+END = b"\xff"  # This byte follows each document. No UTF-8 text holds it.
 _USUAL_DOCUMENT = 1 << 14  # Bytes.
 
 
-class Location(NamedTuple):
+class _Location(NamedTuple):
     path: str
     inode: int
-    """Tells the file from another that has taken its path."""
+    """This tells the file from another that has taken its path."""
 
 
 class SpoolShard(NamedTuple):
-    """A range of a spool's bytes, which any process on this machine can read while the spool lives."""
+    """Any process on this machine can read this range of a spool's bytes, while the spool lives."""
 
     start: int
     end: int
-    place: Location | bytes
-    """The bytes themselves, on a system where the spool has no path."""
+    place: _Location | bytes
+    """On a system where the spool has no path, the shard carries the bytes themselves."""
 
     @property
     def size(self) -> int:
@@ -55,13 +55,13 @@ class SpoolShard(NamedTuple):
         raise TokuiError(tr("A worker cannot reach the working copy of the corpus."))
 
 
-def _location_of(descriptor: int) -> Location | None:
+def _location_of(descriptor: int) -> _Location | None:
     """Linux gives even a file without a name a path, for as long as it is open."""
     path = f"/proc/{os.getpid()}/fd/{descriptor}"
     with suppress(OSError):
         if os.path.samestat(os.stat(path), own := os.fstat(descriptor)):
             open(path, "rb").close()  # Some file systems cannot open such a file again.
-            return Location(path, own.st_ino)
+            return _Location(path, own.st_ino)
     return None
 
 
@@ -82,7 +82,7 @@ class Spool:
         self._hashing: Future[None] | None = None
         self._unwritten: list[bytes] = []
         self.size = self._written = 0
-        self._file_bounds = array("q")  # The start and the last END of each file of plain text, in turn.
+        self._file_bounds = array("q")  # Each file of plain text adds its start and its last END.
 
     def append(self, documents: bytes) -> None:
         self._unwritten.append(documents)
@@ -98,7 +98,7 @@ class Spool:
             self._file_bounds.extend((start, self.size - 1))
 
     def finish(self) -> None:
-        """Call before reading what was appended."""
+        """Call this before reading what was appended."""
         self._write()
         self._wait_for_hash()
 
@@ -138,14 +138,14 @@ class Spool:
         return SpoolShard(start, end, self._location or self.read(start, end - start))
 
     def _last_end(self, start: int, end: int) -> int | None:
-        """The place after the last END in a range."""
+        """Return the place after the last END in a range."""
         for first in (max(start, end - _USUAL_DOCUMENT), start):
             if (found := self.read(first, end - first).rfind(END)) >= 0:
                 return first + found + 1
         return None
 
     def shards(self, size: int, start: int = 0, end: int | None = None) -> Iterator[SpoolShard]:
-        """Runs of whole documents, of about `size` bytes."""
+        """Cut the spool into runs of whole documents, of about `size` bytes each."""
         end = self.size if end is None else end
         for block in range(start, end, size):
             if cut := self._last_end(block, min(block + size, end)):
@@ -171,7 +171,7 @@ class Spool:
     def excerpts(
         self, count: int, size: int, start: int = 0, end: int | None = None, *, joins_lines: bool = False
     ) -> list[str]:
-        """Documents and parts of documents from `count` evenly spaced stretches of `size` bytes."""
+        """Return documents and parts of documents, from `count` evenly spaced stretches of `size` bytes."""
         end = self.size if end is None else end
         if end - start <= count * size:
             count, size = 1, end - start
@@ -180,7 +180,7 @@ class Spool:
         return [text for part in parts if (text := part.decode("utf-8", "ignore"))]
 
     def tally_characters(self, monitor: Monitor, normalize: Callable[[str], str] = str) -> NDArray[np.int64]:
-        """How often each code point occurs."""
+        """Count how often each code point occurs."""
         tally = np.zeros(0x110000, np.int64)
         for chunk in self.chunks(1 << 19):
             monitor.check()

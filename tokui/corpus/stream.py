@@ -1,4 +1,4 @@
-"""Stream the documents of a whole selection: parsed, then sampled, then cleaned."""
+"""Stream the documents of a whole selection. `read_corpus` parses them, then samples them, then filters them."""
 
 from collections.abc import Iterator
 from copy import copy, deepcopy
@@ -58,14 +58,17 @@ def _parsed(selection: Selection, report: Report, monitor: Monitor, stage: Stage
 
 
 def for_filters(selection: Selection) -> Selection:
-    """Filters divide plain text in their own way, unless told another. No option of the result can be replaced."""
+    """Filters cut plain text into passages, unless `--document` says otherwise.
+
+    No user can choose that value, so `replace` would refuse the options that this returns.
+    """
     options = copy(selection.options)
     object.__setattr__(options, "document", options.document or BY_PASSAGE)
     return selection.with_options(options)
 
 
 def cleaned(documents: Iterator[Sourced], options: ReadOptions, report: Report, workers: Workers) -> Iterator[Sourced]:
-    """The plain text that stays is lines again."""
+    """Yield the documents that pass the filters. Plain text that stays becomes lines again."""
     from tokui.corpus.filter.pipeline import Cleaner
 
     for verdict in Cleaner(options, report).judge(documents, workers):
@@ -82,6 +85,7 @@ def why_empty(selection: Selection, report: Report) -> str:
 
 
 def counted(document: Document, contribution: Contribution) -> Document:
+    """Add the document to its source's totals, and return it with its `data`."""
     text, record, by_line, _, file, split, parts = document
     if not text:  # It stands for a record that was skipped.
         return document

@@ -1,4 +1,4 @@
-"""TODO"""
+"""Reach the shares of `--mix` by repeating the smaller sources, as `--upsample` asks."""
 
 import pickle
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,11 +13,11 @@ from tokui.corpus.report import Report
 from tokui.corpus.spool import Spool
 from tokui.corpus.stream import counted
 
-BATCH = 1 << 20  # Bytes.
+_BATCH = 1 << 20  # Bytes.
 
 
 def times_for(sizes: Sequence[float], options: ReadOptions, report: Report) -> list[float]:
-    """How often each source must be given, from the bytes that it has."""
+    """Work out how often each source must be given, from the bytes that it has."""
     total = max(size / share for size, share in zip(sizes, options.shares, strict=True))
     times = []
     for size, share, contribution in zip(sizes, options.shares, report.contributions, strict=True):
@@ -33,14 +33,14 @@ def _batches(documents: Iterable[Sourced]) -> Iterator[list[Document]]:
     for _, document in documents:
         batch.append(document._replace(data=b""))
         size += len(document.data)
-        if size >= BATCH:
+        if size >= _BATCH:
             yield batch
             batch, size = [], 0
     yield batch
 
 
 def _part_of(documents: Iterable[Document], fraction: float) -> Iterator[Document]:
-    """That much of their bytes, evenly from all over."""
+    """Take that fraction of the documents' bytes, evenly from all over."""
     owed = 0.0
     for block in documents:
         for document in block.singly():
@@ -52,7 +52,7 @@ def _part_of(documents: Iterable[Document], fraction: float) -> Iterator[Documen
 
 
 class Upsampled:
-    """Reads all the documents at once, since the largest source decides how often the others come."""
+    """Reads all the documents first, since the largest source decides how often the others come."""
 
     def __init__(self, documents: Iterable[Sourced], options: ReadOptions, report: Report) -> None:
         self._spool, self._report = Spool(hashed=False), report
@@ -81,7 +81,7 @@ class Upsampled:
             yield from _part_of(self._once(source, monitor), fraction)
 
     def documents(self, monitor: Monitor) -> Iterator[Sourced]:
-        """Each source stays in one piece. The report counts them anew."""
+        """Each source's documents stay together. The report counts them anew."""
         sizes = [contribution.bytes for contribution in self._report.contributions]
         for contribution in self._report.contributions:
             contribution.bytes = contribution.documents = 0

@@ -1,1 +1,1 @@
-"""Runs a long job in shards, on this machine's threads or on a Dask cluster, and resumes it."""
+"""Runs a long job in shards, on this machine or on a Dask cluster, and resumes it. Start at `run.py`."""

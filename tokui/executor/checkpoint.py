@@ -1,4 +1,4 @@
-"""The finished shards of a long job, kept beside its output so that it can be stopped and run again."""
+"""A checkpoint keeps the finished shards of a long job on disk, so that the job can be stopped and run again."""
 
 import hashlib
 import json
@@ -21,14 +21,14 @@ _MARK = re.compile(r"\t\d+\t")
 
 
 class Checkpoint(NamedTuple):
-    """Workers get it with their work. Each finished shard is a folder in it."""
+    """Each finished shard is a folder in `path`. Workers get the checkpoint with their work."""
 
     path: Path
     private_paths: Sequence[str] = ()
-    """Warnings in a result name files. On disk, which may be published as it is, each of these is only a number."""
+    """Warnings in a result name files. The checkpoint may get published, so it stores these paths as numbers."""
 
     def _marks(self) -> list[tuple[str, str]]:
-        """Each path as JSON spells it, longest first, with a mark that JSON never writes."""
+        """Pair each path, as JSON spells it, with a mark that JSON never writes. The longest comes first."""
         marks = [(json.dumps(path)[1:-1], f"\t{number}\t") for number, path in enumerate(self.private_paths)]
         return sorted(marks, key=lambda pair: -len(pair[0]))
 
@@ -42,7 +42,7 @@ class Checkpoint(NamedTuple):
         return self.path / shard
 
     def has(self, shard: str) -> bool:
-        """By listing, since NFS remembers that a name was missing, even after another machine has made it."""
+        """List the folder, since NFS remembers that a name was missing, even after another machine has made it."""
         return shard in os.listdir(self.path)
 
     def result_of(self, shard: str) -> Any:
@@ -51,9 +51,9 @@ class Checkpoint(NamedTuple):
         return json.loads(_MARK.sub(lambda mark: paths.get(mark[0], ""), text))
 
     def once(self, shard: str, work: Callable[[Path], Any]) -> Any:
-        """What `work` gave, now or in an earlier run, as it comes back from JSON. It gets a folder for its files.
+        """Return what `work` gave, now or in an earlier run, as it comes back from JSON.
 
-        If two workers do one shard at once, the first to finish counts.
+        `work` gets a folder for its files. If two workers do one shard at once, the first to finish counts.
         """
         if not self.has(shard):
             draft = self.path / f"{DRAFT}{os.urandom(8).hex()}"
@@ -76,7 +76,7 @@ class Checkpoint(NamedTuple):
                 raise
 
     def forget(self, shard: str) -> None:
-        """It goes at one stroke, so no shard is ever found with half of its files."""
+        """The folder is renamed first, so that no shard is ever found with half of its files."""
         if self.has(shard):
             draft = self.folder_of(shard).rename(self.path / f"{DRAFT}{os.urandom(8).hex()}")
             shutil.rmtree(draft, ignore_errors=True)
@@ -90,7 +90,7 @@ class Checkpoint(NamedTuple):
 
 
 def identity_of(files: Iterable[Path]) -> list[tuple[str, int, int]]:
-    """It changes when any of the files does."""
+    """Return a value that changes when any of the files does."""
     return [(str(path.absolute()), (status := path.stat()).st_size, status.st_mtime_ns) for path in files]
 
 
@@ -108,7 +108,7 @@ def _remove(home: Path, but: Path | None = None) -> None:
 
 @contextmanager
 def _home(folder: Path, name: str) -> Iterator[Path]:
-    """The hidden folder of all jobs with that output, held by one at a time. It goes if it is left empty."""
+    """Lock the hidden folder of all jobs with that output. It is removed afterwards if it is empty."""
     home = folder.absolute() / f"{JOB}{_digest(name)}"
     created = [home, *(path for path in home.parents if not path.exists())]
     home.mkdir(parents=True, exist_ok=True)
@@ -126,7 +126,7 @@ def _home(folder: Path, name: str) -> Iterator[Path]:
 
 @contextmanager
 def checkpoint_in(folder: Path, name: str, key: Any, private_paths: Sequence[str] = ()) -> Iterator[Checkpoint]:
-    """For the job that writes `name` in `folder`. Open it outside `staged`, so it lasts until the files are in place.
+    """Open the checkpoint of the job that writes `name` in `folder`. Keep it open until the output is in place.
 
     `key` is all that decides the shards' results: JSON, or values whose `repr` is the same in every run.
     """

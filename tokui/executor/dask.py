@@ -1,4 +1,4 @@
-"""Workers on a Dask cluster, checked before any work is given to them."""
+"""Connect to a Dask cluster, and check its workers before any work is given to them."""
 
 import logging
 import os
@@ -21,12 +21,12 @@ from tokui.core.locales import current_locale, use_locale
 from tokui.core.parallel import Workers
 from tokui.core.version import __version__
 
-PATIENCE = 5.0  # Seconds for the scheduler to answer, for a first worker to join, and for each check.
-CHECKED_FILES = 100
+PATIENCE = 5.0  # The scheduler's answer, a first worker and each check may take this many seconds.
+_CHECKED_FILES = 100
 _VERSION = "tokui:__version__"
 
 
-def _run_shard(version: str, locale: str, work: bytes, arguments: bytes) -> Any:
+def _run_on_worker(version: str, locale: str, work: bytes, arguments: bytes) -> Any:
     if version != __version__:  # This worker joined after the checks.
         raise _other_version(platform.node(), __version__, version)
     use_locale(locale)  # Warnings and errors are worded here.
@@ -48,7 +48,7 @@ class _Cluster(Executor):
         if work not in self._sent:  # As a task's result it outlives any worker, which scattered data does not.
             self._sent[work] = self._client.submit(bytes, pickle.dumps(work), key=f"work-{uuid4().hex}")
         return self._executor.submit(
-            _run_shard, __version__, current_locale(), self._sent[work], pickle.dumps(arguments)
+            _run_on_worker, __version__, current_locale(), self._sent[work], pickle.dumps(arguments)
         )
 
 
@@ -99,7 +99,7 @@ def _client(address: str) -> Any:
 
 
 def _ask_workers(client: Any, question: Callable[..., Any], *arguments: Any) -> dict[str, Any]:
-    """One that has just died is left out."""
+    """Return each worker's answer. A worker that has just died is left out."""
     answers = client.run(question, *arguments, on_error="return", callback_timeout=PATIENCE)
     return {worker: answer for worker, answer in sorted(answers.items()) if not isinstance(answer, OSError)}
 
@@ -119,7 +119,7 @@ def _check_versions(client: Any, address: str) -> None:
 
 
 def _sizes(paths: list[str]) -> list[int | None]:
-    """None for what cannot be read. Machines may differ on the size of a folder."""
+    """A path that cannot be read gets None. A folder gets 0, since machines may differ on its size."""
     sizes: dict[str, int | None] = dict.fromkeys(paths)
     for path in paths:
         if os.access(path, os.R_OK):
@@ -128,7 +128,7 @@ def _sizes(paths: list[str]) -> list[int | None]:
 
 
 def _check_reading(client: Any, files: Sequence[Path]) -> None:
-    paths = [str(path.absolute()) for path in files[:: len(files) // CHECKED_FILES + 1]]
+    paths = [str(path.absolute()) for path in files[:: len(files) // _CHECKED_FILES + 1]]
     expected = _sizes(paths)
     for worker, sizes in _ask_workers(client, _sizes, paths).items():
         for path, here, there in zip(paths, expected, sizes, strict=True):
@@ -185,7 +185,7 @@ def _close(client: Any) -> None:
 def workers_at(
     address: str | None, number: int | None = None, *, reads: Sequence[Path] = (), writes: Sequence[Path] = ()
 ) -> Iterator[Workers]:
-    """Threads, without an address. Workers must see the files that the job `reads`, and the folders it `writes` in."""
+    """Without an address, use threads. Workers must see the files that the job `reads`, and where it `writes`."""
     if address is None:
         yield Workers(number)
         return

@@ -1,7 +1,4 @@
-"""Count the tokens of each file, shard by shard.
-
-Count the tokens of documents as a model would see them, in one pass and in bounded memory.
-"""
+"""`tokui count`: count the tokens of each file as a model would see them, in one pass and in bounded memory."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -28,13 +25,15 @@ from tokui.tokenizer.chunks import OPENING, Cutter, Part, common_cut, encode_par
 from tokui.tokenizer.tokenizer import Tokenizer
 
 BATCH = 1 << 18
-BLOCK = 10 * EXCERPT  # So a sample has the same excerpts as if it had seen the text whole.
+BLOCK = 10 * EXCERPT  # With this size, a sample has the same excerpts as if it had seen the text whole.
 
 
 class _Block(NamedTuple):
+    """A long text is taken a block at a time."""
+
     text: str
     is_last: bool
-    """Of the text that it is from."""
+    """This block ends its text."""
 
 
 def _blocks_of_one_text(stretches: Iterable[str]) -> Iterator[_Block]:
@@ -78,19 +77,19 @@ def parts_in(cutter: Cutter, blocks: list[_Block]) -> list[Part]:
 class FileCount(NamedTuple):
     name: str
     tokens: list[int]
-    """For each tokenizer."""
+    """There is a count for each tokenizer."""
 
 
-class _Stretch(NamedTuple):
-    """Of one file. Several are encoded together, since files may be small."""
+class _FileText(NamedTuple):
+    """This is some of one file's text. Several are encoded together, since files may be small."""
 
     file: int
     parts: list[list[Part]]
-    """For each tokenizer."""
+    """Each tokenizer has a list, since each allows cuts in other places."""
 
 
 class _ShardGroup(NamedTuple):
-    """One input shard, or several where plain text cannot be cut between them without changing its tokens."""
+    """A group is one input shard, or several where a cut between them would change the tokens of plain text."""
 
     first_file: int
     shards: list[InputShard]
@@ -98,15 +97,15 @@ class _ShardGroup(NamedTuple):
     """This is how plain text goes on in the next group, up to a place that no token crosses."""
 
 
-def _stretches(
+def _file_texts(
     tokenizers: Sequence[Tokenizer], documents: Iterable[Sourced], options: ReadOptions
-) -> Iterator[list[_Stretch]]:
+) -> Iterator[list[_FileText]]:
     cutters = list(map(Cutter, tokenizers))
-    batch: list[_Stretch] = []
+    batch: list[_FileText] = []
     size = 0
     for file, group in groupby(documents, itemgetter(0)):
         for blocks in batches_of(blocks_of(map(itemgetter(1), group), options)):
-            batch.append(_Stretch(file, [parts_in(cutter, blocks) for cutter in cutters]))
+            batch.append(_FileText(file, [parts_in(cutter, blocks) for cutter in cutters]))
             size += sum(len(block.text) for block in blocks)
             if size > BATCH:
                 yield batch
@@ -115,8 +114,8 @@ def _stretches(
         yield batch
 
 
-def _count_stretches(tokenizers: Sequence[Tokenizer], batch: list[_Stretch]) -> Counter[tuple[int, int]]:
-    """By file and tokenizer."""
+def _count_texts(tokenizers: Sequence[Tokenizer], batch: list[_FileText]) -> Counter[tuple[int, int]]:
+    """Count the tokens by file and by tokenizer."""
     counts: Counter[tuple[int, int]] = Counter()
     for file, parts in batch:
         for column, tokenizer in enumerate(tokenizers):
@@ -170,8 +169,8 @@ def _count_group(
     """
     reports = [Report() for _ in group.shards]
     names: dict[int, str] = {}
-    stretches = _stretches(tokenizers, _group_documents(group, options, reports, names, workspace.advance), options)
-    counted: Iterable[Counter[tuple[int, int]]] = workspace.map(partial(_count_stretches, tokenizers), stretches)
+    texts = _file_texts(tokenizers, _group_documents(group, options, reports, names, workspace.advance), options)
+    counted: Iterable[Counter[tuple[int, int]]] = workspace.map(partial(_count_texts, tokenizers), texts)
     if group.sequel:
         surplus = {(group.first_file, column): -len(one.encode(group.sequel)) for column, one in enumerate(tokenizers)}
         counted = chain(counted, [Counter(surplus)])
@@ -180,7 +179,7 @@ def _count_group(
 
 
 def _sequel(tokenizers: Sequence[Tokenizer], shard: InputShard, options: ReadOptions) -> str | None:
-    """What the task before needs of this shard. None where that task must take all of it."""
+    """Return the start of this shard that the group before needs to see, or None if it must take the whole shard."""
     if not (shard.span and shard.goes_on and shard.span.kind == "text" and options.document is None):
         return ""
     opening = opening_of(shard.files[0], shard.span, OPENING)
@@ -242,7 +241,7 @@ def _count_in_one_stream(
         )
     else:
         documents = _each_file(selection, report, names, monitor)
-    counted = in_order(partial(_count_stretches, tokenizers), _stretches(tokenizers, documents, options), workers)
+    counted = in_order(partial(_count_texts, tokenizers), _file_texts(tokenizers, documents, options), workers)
     return _counts_by_file(tokenizers, counted, names)
 
 

@@ -1,4 +1,4 @@
-"""Measure tokenizers on corpora of any size, in one pass."""
+"""`tokui eval`: measure tokenizers on corpora of any size, in one pass."""
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -31,18 +31,17 @@ class Evaluation(NamedTuple):
     trained_on: bool
 
 
-def tally_documents(
+def _tally_documents(
     tokenizers: Sequence[Tokenizer],
     documents: Iterable[Document],
     options: ReadOptions,
-    sample: TextSample | None = None,
+    sample: TextSample,
 ) -> list[TokenTally]:
     """Return a tally for each tokenizer. The documents were read with `options`, and `sample` is shown their text."""
     totals = [tally_of(tokenizer, []) for tokenizer in tokenizers]
     cutters = list(map(Cutter, tokenizers))
     for blocks in batches_of(blocks_of(documents, options)):
-        if sample is not None:
-            sample.add(block.text for block in blocks)
+        sample.add(block.text for block in blocks)
         for tokenizer, cutter, total in zip(tokenizers, cutters, totals, strict=True):
             total.add(tally_of(tokenizer, parts_in(cutter, blocks), total.difference))
     return totals
@@ -56,7 +55,7 @@ def _has_split_in_common(trained: ReadOptions, choice: SplitChoice | None) -> bo
 
 
 def _was_trained_on(tokenizer: Tokenizer, source: str, sha256: str, choice: SplitChoice | None) -> bool:
-    """Known from a run file beside the tokenizer, by the text's hash or by its path."""
+    """A run file beside the tokenizer tells this, by the text's hash or by its path."""
     with suppress(TokuiError, OSError):
         if tokenizer.files:
             origin = read_origin(tokenizer.files[0].parent)
@@ -80,7 +79,7 @@ def _evaluate_source(
             digest.update(ended(document))
             yield document
 
-    totals = tally_documents(tokenizers, hashed(), options, sample)
+    totals = _tally_documents(tokenizers, hashed(), options, sample)
     for tokenizer, total in zip(tokenizers, totals, strict=True):
         trained_on = _was_trained_on(tokenizer, source, digest.hexdigest(), report.datasets.get(source))
         yield Evaluation(tokenizer.name, source, metrics_of(tokenizer, total, sample), trained_on)
@@ -89,7 +88,7 @@ def _evaluate_source(
 def evaluate(
     tokenizers: Sequence[Tokenizer], selection: Selection, monitor: Monitor, workers: Workers = THREADS
 ) -> tuple[list[Evaluation], Report]:
-    """Each tokenizer on each source that has any text."""
+    """Measure each tokenizer on each source that has any text."""
     found: list[Evaluation] = []
     report = Report()
     for index, documents in groupby(read_corpus(selection, report, monitor, workers, Stage.MEASURING), itemgetter(0)):

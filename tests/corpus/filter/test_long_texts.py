@@ -52,6 +52,7 @@ def first_term(text, terms):
     return next((text[start:end] for end in edges for start in edges if text[start:end] in terms), None)
 
 
+@pytest.mark.smoke
 @pytest.mark.parametrize("size", [3, 1000])
 def test_the_blocklist_finds_what_a_plain_search_finds(monkeypatch, size):
     monkeypatch.setattr(ngrams, "SLICE", size)

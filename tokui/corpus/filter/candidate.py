@@ -1,4 +1,4 @@
-"""A document as the filters see it: what form it has, and what in it tells it from another."""
+"""A candidate is a document as the filters see it: its text, its form, and what else tells it from another."""
 
 from collections.abc import Sequence
 from enum import IntEnum
@@ -22,23 +22,24 @@ _TELLING_FIELDS = frozenset(
 class Form(IntEnum):
     TEXT = 0
     CODE = 1
-    """A whole file of code or markup."""
+    """It is a whole file of code or markup."""
     EXCHANGE = 2
-    """A chat, a question with its answer, or a prompt with its completion."""
+    """It is a chat, a question with its answer, or a prompt with its completion."""
     PASSAGE = 3
-    """A piece of a long text."""
+    """It is a paragraph or a line of a long text."""
     BOUND = 4
-    """A passage that belongs to those around it."""
+    """It is a passage that belongs to those around it, as a heading or a line of dialogue does."""
     UNREAD = 5
+    """It is a record that could not be read."""
 
 
 class Candidate(NamedTuple):
     text: str
     form: Form = Form.TEXT
     marks: str = ""
-    """What a copy must have too, beside the text."""
+    """A duplicate must have the same marks too, which stand for labels, images and the like."""
     turns: Sequence[str] = ()
-    """The texts of an exchange, in order."""
+    """An exchange has the text of each turn here, in order."""
     has_rejected: bool = False
 
 
@@ -47,8 +48,7 @@ def _labels(record: Any) -> list[tuple[str, Any]]:
     return [(name, fields[name]) for name in sorted(fields.keys() & _TELLING_FIELDS) if fields[name] is not None]
 
 
-def form_of(document: Document) -> Form:
-    """For plain text."""
+def _form_of_plain_text(document: Document) -> Form:
     if not document.parts:
         return Form.TEXT
     if document.parts == CODE:
@@ -59,7 +59,7 @@ def form_of(document: Document) -> Form:
 def candidate_of(document: Document, field: str | None) -> Candidate:
     text, record, parts = document.text, document.record, document.parts
     if record is None:
-        return Candidate(text, form_of(document))
+        return Candidate(text, _form_of_plain_text(document))
     if isinstance(record, Unread):
         return Candidate(text, Form.UNREAD)
     if not parts or (len(parts) == 1 and "." not in parts[0][0]):

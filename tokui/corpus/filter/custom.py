@@ -1,4 +1,4 @@
-"""The user's own filter."""
+"""The `--filter` filter asks the user's own function which documents stay."""
 
 import os
 import re
@@ -10,14 +10,15 @@ from importlib import import_module
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
 from tokui.core.text import well_formed
-from tokui.corpus.filter.verdict import NAMED, DropReason
+from tokui.corpus.filter.verdict import NAMED
+from tokui.corpus.report import DropReason
 
-BATCH = 64
+_BATCH = 64
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def _well_formed(text: str) -> str:
-    """With no copy of a text that is so already."""
+    """Unlike `well_formed`, this makes no copy of a text that needs no change."""
     return well_formed(text) if _SURROGATE.search(text) else text
 
 
@@ -58,5 +59,5 @@ class CustomFilter:
         return answers
 
     def __call__(self, texts: list[str]) -> list[DropReason | None]:
-        batches = (texts[start : start + BATCH] for start in range(0, len(texts), BATCH))
+        batches = (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
         return [None if stays else DropReason(NAMED, self._name) for batch in batches for stays in self._answers(batch)]

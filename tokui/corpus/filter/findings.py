@@ -1,6 +1,7 @@
-"""What can be known of a document by itself. This is the part of cleaning that workers do.
+"""Findings are all that can be known of a document by itself: what the filters say of it, and its hashes.
 
-A shard's findings in its folder, batch by batch, so that no shard is too large.
+Workers make them, a batch at a time, and the deduplicator then takes them in order. A job keeps each shard's findings
+in its checkpoint, also by batch, so that no shard is too large for memory.
 """
 
 import json
@@ -17,30 +18,31 @@ from tokui.corpus.filter import quality
 from tokui.corpus.filter.blocklist import BlocklistFilter, read_terms
 from tokui.corpus.filter.candidate import Candidate, Form
 from tokui.corpus.filter.dedup import exact, minhash
-from tokui.corpus.filter.dedup.minhash import trace_of
+from tokui.corpus.filter.dedup.near import trace_of
 from tokui.corpus.filter.language import LanguageFilter
 from tokui.corpus.filter.ngrams import Hashes
-from tokui.corpus.filter.verdict import NAMED, UNREADABLE, DropReason
+from tokui.corpus.filter.verdict import NAMED, UNREADABLE
 from tokui.corpus.options import Filters
+from tokui.corpus.report import DropReason
 
-BATCHES, ARRAYS = "findings.jsonl", "findings.npy"
+_BATCHES, _ARRAYS = "findings.jsonl", "findings.npy"
 
 Group = list[Candidate]
-"""A document, after any bound passages that lead up to it."""
+"""A group is a document, after any bound passages that lead up to it."""
 Judge = Callable[[list[Candidate]], list[DropReason | None]]
-"""For each, why it goes; or None."""
+"""A judge returns the reason to drop each candidate, or None where it stays."""
 Drops = dict[int, tuple[str, DropReason]]
-"""By a text's place among those that were given: the filter that drops it, and why."""
+"""This maps a document's place in its batch to the filter that drops it, and the reason."""
 
 
 class Findings(NamedTuple):
-    """The arrays are of the documents that stay, and the last three only of those that are not bound."""
+    """The arrays cover the documents that are not in `drops`. The last three also leave out bound passages."""
 
     documents: int
     drops: Drops
     forms: NDArray[np.uint8]
     leads: NDArray[np.uint16]
-    """The place of each in its group."""
+    """This is each document's place in its group."""
     fingerprints: Hashes | None = None
     signatures: minhash.Signatures | None = None
     traces: NDArray[np.uint8] | None = None
@@ -57,7 +59,7 @@ def _by_text(
 
 
 def _judges_for(filters: Filters) -> dict[str, Judge]:
-    """By the name of their filter, in the order in which they are asked. Each is picklable."""
+    """Return picklable judges by their filter's name, in the order in which they are asked."""
     judges: dict[str, Judge] = {}
     if filters.quality:
         judges["quality"] = quality.faults
@@ -115,7 +117,7 @@ def examiner_for(filters: Filters) -> Examiner:
 
 @contextmanager
 def keeping_findings(folder: Path) -> Iterator[Callable[[Findings], None]]:
-    with (folder / BATCHES).open("w", encoding="ascii") as batches, (folder / ARRAYS).open("wb") as arrays:
+    with (folder / _BATCHES).open("w", encoding="ascii") as batches, (folder / _ARRAYS).open("wb") as arrays:
 
         def keep(findings: Findings) -> None:
             documents, drops, *found = findings
@@ -129,7 +131,7 @@ def keeping_findings(folder: Path) -> Iterator[Callable[[Findings], None]]:
 
 
 def kept_findings(folder: Path) -> Iterator[Findings]:
-    with (folder / BATCHES).open("rb") as batches, (folder / ARRAYS).open("rb") as arrays:
+    with (folder / _BATCHES).open("rb") as batches, (folder / _ARRAYS).open("rb") as arrays:
         for documents, listed, are_there in map(json.loads, batches):
             drops = {place: (name, DropReason(*reason)) for place, (name, reason) in listed}
             found: list[Any] = [np.load(arrays) if is_there else None for is_there in are_there]

@@ -1,20 +1,21 @@
-"""Keep the documents that are in certain languages."""
+"""The `--language` filter keeps the documents that are in certain languages."""
 
 from typing import Any
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
 from tokui.core.text import well_formed
-from tokui.corpus.filter.verdict import NAMED, DropReason
+from tokui.corpus.filter.verdict import NAMED
+from tokui.corpus.report import DropReason
 
-LONG_TEXT, EXCERPT, EXCERPTS = 2000, 200, 8
+_LONG_TEXT, _EXCERPT, _EXCERPTS = 2000, 200, 8
 _CHINESE = {"wuu": "zh", "yue": "zh"}  # The model takes much classical Chinese for these.
 
 
 def _excerpts(text: str) -> str:
-    if len(text) < LONG_TEXT:
+    if len(text) < _LONG_TEXT:
         return text
-    return " ".join(text[start : start + EXCERPT] for start in range(0, len(text), len(text) // EXCERPTS))
+    return " ".join(text[start : start + _EXCERPT] for start in range(0, len(text), len(text) // _EXCERPTS))
 
 
 class LanguageFilter:

@@ -1,4 +1,7 @@
-"""Texts as arrays, a slice at a time, and the hashes of their character n-grams."""
+"""Turn texts into arrays of code points, and hash their character n-grams.
+
+A long text is taken a slice at a time, so that the arrays stay small.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,7 +17,7 @@ Hashes = NDArray[np.uint64]
 
 
 class TextArray:
-    """Texts, none of them empty, end to end."""
+    """Holds the code points of several texts end to end. None of the texts may be empty."""
 
     def __init__(self, texts: list[str]) -> None:
         self.texts = texts
@@ -23,11 +26,11 @@ class TextArray:
         self.starts = np.cumsum(self.lengths) - self.lengths
 
     def counts(self, mask: NDArray[np.bool_]) -> NDArray[np.int64]:
-        """How many marked characters each text has."""
+        """Count the marked characters of each text."""
         return np.add.reduceat(mask.view(np.uint8), self.starts, dtype=np.int32).astype(np.int64)
 
     def ngrams(self, n: int) -> tuple[Hashes, NDArray[np.int64]]:
-        """Their hashes, and how many each text has. A text shorter than `n` has none."""
+        """Return the n-grams' hashes, and how many each text has. A text shorter than `n` has none."""
         hashes = np.concatenate((self.codes, np.zeros(n, np.uint32))).astype(np.uint64)
         width = 1
         while width < n:  # Two windows, which may overlap, make a wider one.
@@ -41,27 +44,27 @@ class TextArray:
 
 
 class Slices(NamedTuple):
-    """Short texts, or one slice of a long text."""
+    """Holds several short texts, or one slice of a long text."""
 
     owners: list[int]
-    """The place of each one's text among those that were given."""
+    """Each is from the text at this place among those that were given."""
     texts: list[str]
     offset: int = 0
     is_last: bool = True
 
-    def batch(self) -> TextArray:
+    def array(self) -> TextArray:
         return TextArray(self.texts)
 
 
 def slices_of(text: str, start: int = 0, end: int | None = None, overlap: int = 0) -> Iterator[str]:
-    """Each runs `overlap` characters into the next. There is always one."""
+    """Each slice runs `overlap` characters into the next. There is always at least one."""
     end = len(text) if end is None else end
     for place in range(start, max(start + 1, end - overlap), SLICE):
         yield text[place : min(end, place + SLICE + overlap)]
 
 
 def stripped_slices(text: str, start: int = 0, end: int | None = None, overlap: int = 0) -> Iterator[str]:
-    """Those of `text[start:end].strip()`."""
+    """Return the slices of `text[start:end].strip()`, without copying it whole."""
     end = len(text) if end is None else end
     if end - start <= SLICE:
         return iter([text[start:end].strip()])
@@ -75,7 +78,7 @@ def stripped_slices(text: str, start: int = 0, end: int | None = None, overlap: 
 
 
 def sliced(texts: list[str], overlap: int = 0) -> Iterator[Slices]:
-    """In the order of the texts."""
+    """Group the short texts and slice the long ones, keeping their order."""
     short: list[int] = []
     for owner, text in enumerate(texts):
         if len(text) <= SLICE:

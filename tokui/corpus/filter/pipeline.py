@@ -1,9 +1,7 @@
-"""Pass documents through the filters, and account for every removal.
+"""Pass documents through the filters, and account for every removal. `Cleaner` does all of it for one stream.
 
-Workers examine batches of texts. What depends on earlier documents is then settled in order, so neither the kind
-nor the number of workers changes anything.
-
-Which documents stay, from their findings alone. This is the part of cleaning that goes in order.
+Workers examine batches of documents, and return their findings. What depends on earlier documents is then settled in
+order, by the `Deduplicator`, so neither the kind nor the number of workers changes anything.
 """
 
 from collections import deque
@@ -20,16 +18,16 @@ from tokui.corpus.field_paths import MAX_DEPTH
 from tokui.corpus.filter.candidate import Form, candidate_of
 from tokui.corpus.filter.custom import CustomFilter
 from tokui.corpus.filter.dedup.exact import CopiedRuns, ExactDedup
-from tokui.corpus.filter.dedup.minhash import NearDedup
+from tokui.corpus.filter.dedup.near import NearDedup
 from tokui.corpus.filter.dedup.repeats import RepeatDedup
 from tokui.corpus.filter.findings import Drops, Examiner, Findings, Group, examiner_for
 from tokui.corpus.filter.ngrams import is_long
-from tokui.corpus.filter.verdict import ALL_REPEATED, COPY, CUT_OUT, NEAR_COPY, DropReason, Removals, Verdict, enter
+from tokui.corpus.filter.verdict import ALL_REPEATED, COPY, CUT_OUT, NEAR_COPY, Removals, Verdict, enter
 from tokui.corpus.options import Filters, ReadOptions
-from tokui.corpus.report import Removal, Report
+from tokui.corpus.report import DropReason, Removal, Report
 
 BATCH_CHARACTERS, BATCH_DOCUMENTS = 1 << 18, 4096
-LARGEST_GROUP = 256
+_LARGEST_GROUP = 256
 
 
 def _copies(name: str, wording: str, places: NDArray[np.uint32], originals: list[int | None]) -> Drops:
@@ -44,15 +42,17 @@ def _traces(findings: Findings) -> list[bytes]:
 
 
 class Deduplicator:
+    """Decides which documents are duplicates of earlier ones, from their findings alone."""
+
     def __init__(self, filters: Filters) -> None:
         self._exact = ExactDedup() if filters.exact else None
         self._runs = CopiedRuns()
         self._near = NearDedup(filters.similarity) if filters.near else None
         self.documents = 0
-        """How many it has decided on."""
+        """It has decided on this many."""
 
     def drops(self, findings: Findings) -> Drops:
-        """All that go, of the documents that come next."""
+        """Return all that go of the next batch, with those that the findings have dropped already."""
         first, drops = self.documents + 1, dict(findings.drops)
         self.documents += findings.documents
         places = np.delete(np.arange(findings.documents, dtype=np.uint32), list(drops))
@@ -87,7 +87,7 @@ def _drop(verdicts: list[Verdict], name: str, reasons: Sequence[DropReason | Non
 
 
 def _with_text(value: Any, old: str, new: str, depth: int = 0) -> Any:
-    """A record with the field that is the document's text replaced. Any other comes back equal."""
+    """Replace the field of a record that holds the document's text. A record with no such field comes back equal."""
     if value is old:
         return new
     if isinstance(value, dict) and depth < MAX_DEPTH:
@@ -103,7 +103,7 @@ def _singly(sourced: Sourced) -> Iterator[Sourced]:
 
 
 def numbered(documents: Iterable[Sourced], first: int = 1) -> Iterator[Verdict]:
-    """Nothing is dropped yet."""
+    """Give each document its number, in a verdict that keeps it."""
     for number, (source, document) in enumerate(chain.from_iterable(map(_singly, documents)), first):
         yield Verdict(number, source, document)
 
@@ -117,7 +117,7 @@ def _groups(verdicts: Iterable[Verdict], field: str | None) -> Iterator[tuple[li
             verdict.form = candidate.form
             members.append(verdict)
             group.append(candidate)
-            if candidate.form is not Form.BOUND or len(group) == LARGEST_GROUP or is_long(candidate.text):
+            if candidate.form is not Form.BOUND or len(group) == _LARGEST_GROUP or is_long(candidate.text):
                 yield members, group
                 members, group = [], []
         if group:
@@ -144,12 +144,12 @@ def examined(
 ) -> Iterator[tuple[list[Verdict], Findings]]:
     waiting: deque[list[Verdict]] = deque()
 
-    def shards() -> Iterator[list[Group]]:
+    def texts() -> Iterator[list[Group]]:
         for batch, groups in batches(verdicts, field):
             waiting.append(batch)  # Records stay here, since workers need only the texts.
             yield groups
 
-    for findings in in_order(examiner, shards(), workers):
+    for findings in in_order(examiner, texts(), workers):
         yield waiting.popleft(), findings
 
 
@@ -159,7 +159,7 @@ def mark(verdicts: list[Verdict], drops: Drops) -> None:
 
 
 def no_removals(filters: Filters, *, has_custom: bool = False) -> Removals:
-    """One for each filter that is on, in the order in which they apply."""
+    """Return an empty tally for each filter that is on, in the order in which they apply."""
     judges = {"quality": filters.quality, "blocklist": filters.blocklist, "language": filters.languages}
     later = {"exact": filters.exact, "near": filters.near, "filter": has_custom, "repeats": filters.repeats}
     return {name: Removal() for name, is_on in (judges | later).items() if is_on}
@@ -168,7 +168,7 @@ def no_removals(filters: Filters, *, has_custom: bool = False) -> Removals:
 class Cleaner:
     def __init__(self, options: ReadOptions, report: Report, custom: Sequence[str] = ()) -> None:
         filters, self._field = options.filters, options.field
-        self._examiner, self._decider = examiner_for(filters), Deduplicator(filters)
+        self._examiner, self._deduplicator = examiner_for(filters), Deduplicator(filters)
         self._custom = list(map(CustomFilter, custom))  # These may keep state, so they see every text in order.
         self._repeats = RepeatDedup() if filters.repeats else None
         self._removed = report.removed = no_removals(filters, has_custom=bool(custom))
@@ -188,7 +188,7 @@ class Cleaner:
                 verdict.reason, verdict.cut = CUT_OUT, cut
 
     def _settle(self, verdicts: list[Verdict], findings: Findings) -> None:
-        mark(verdicts, self._decider.drops(findings))
+        mark(verdicts, self._deduplicator.drops(findings))
         for judge in self._custom:
             standing = _standing(verdicts)
             _drop(standing, "filter", judge(_texts(standing)))

@@ -1,8 +1,7 @@
-"""Text that nobody wrote to be read. The rules look at characters, not words, so they need no spaces.
+"""The quality filter drops text that nobody wrote to be read. `faults` is where it starts.
 
-What tells Chinese from random Han characters.
-
-Tell code, formulas and tables from junk. They too are full of symbols, and repeat themselves.
+Its rules are made for prose, and look at characters rather than words, so they need no spaces. Classical Chinese looks
+like random Han characters to them, and code, formulas and tables look like junk, so those are told apart and spared.
 """
 
 import re
@@ -16,17 +15,18 @@ from tokui.corpus.filter import verdict
 from tokui.corpus.filter.candidate import Candidate, Form
 from tokui.corpus.filter.ngrams import TextArray, sliced
 from tokui.corpus.readers.text import is_slight
+from tokui.corpus.report import DropReason
 
-# About a third of any modern or classical Chinese text, in either script.
-COMMON_HAN = frozenset(
+# These make up about a third of any modern or classical Chinese text, in either script.
+_COMMON_HAN = frozenset(
     "的一是不了在人有我他这這个個们們中来來上大为為和国國地到以说說时時要就出会會可也你对對生能而子那得于於着著下自之年过過"
     "发發后後作里用道行所然家种種事成方多经經么麼去法学學如都同现現当當没沒动動面起看定天分还還进進好小部其些主样樣理心她本"
     "前开開但因只从從想实實日者意无無力与與长長把机機十第公此已工使情明性知全三又关關点點正业業外将將两兩高间間由问問很最重"
     "并並物手应應向头頭文体體相见見被利什二等或新制身果加月话話合回代内內信表化老给給位次度门門常先通儿兒东東水提比名真解入"
     "几幾条條气氣题題更别別打女变變四数數曰乎矣则則王云言何至及故州军軍臣帝五六七八九百千山风風花春今非若书書西南北市区區"
 )
-# The particles and pronouns of the classics, and the stock of verse.
-_CLASSICAL_HAN = COMMON_HAN | frozenset(
+# These add the particles and pronouns of the classics, and the stock of verse.
+_CLASSICAL_HAN = _COMMON_HAN | frozenset(
     "兮哉焉亦乃彼斯兹茲厥攸匪勿莫弗未既维維惟尔爾汝吾余予君谁誰孰岂豈曷胡载載诸諸皆夫耶欤歟邪犹猶欲安宜孔令"
     "归歸思忧憂愁怀懷望闻聞独獨空寒秋夜朝暮雨雪雲霜烟煙江河草木叶葉柳松鸟鳥马馬玉金酒客乡鄉城白青黄黃清飞飛落流万萬"
 )
@@ -48,14 +48,15 @@ _ORNAMENT = re.compile("[\u2500-\u27bf]")
 LEAST_BYTES, LEAST_GARBLED = 16, 8
 REPEAT_NGRAM, REPEAT_WINDOW = 8, 2048  # A slice is a whole number of windows.
 SEEN, SPACE, WORD, LATIN, CONSONANT, LOWER, UPPER, DIGIT, HAN, COMMON, KANA, RARE, HIGH = (1 << n for n in range(13))
-# UTF-8 that was read as Windows-1252 or Latin-1: a lead byte and its continuation bytes.
+# Where UTF-8 was read as Windows-1252 or Latin-1, a lead byte and its continuation bytes show as these.
 _TAIL = "[\x80-\xbf" + bytes(range(0x80, 0xA0)).decode("cp1252", "ignore") + "]"
 _MISREAD = re.compile(f"[\xc2-\xc5\xce-\xd1\xd7-\xd9]{_TAIL}|[\xe0-\xf4]{_TAIL}{_TAIL}")
 
 
-def is_classical(text: str) -> bool:
-    """The classics and verse have few of today's commonest characters. They have their own, and they repeat a
-    character within a line or two, in doubled words and refrains."""
+def _is_classical(text: str) -> bool:
+    """The classics and verse have few of today's commonest characters. They have their own, and they repeat a character
+    within a line or two, in doubled words and refrains.
+    """
     han = "".join(_HAN.findall(text, 0, CLASSICAL_EXCERPT))
     expected = sum(
         character in _CLASSICAL_HAN or character in han[max(0, place - ECHO) : place]
@@ -65,7 +66,7 @@ def is_classical(text: str) -> bool:
 
 
 def _nested_pairs(text: str, is_cut: bool) -> int:
-    """There are none unless all its brackets match."""
+    """Count the pairs of brackets. There are none unless all of them match."""
     awaited, pairs = [], 0
     for bracket in _BRACKET.findall(text):
         if bracket in _CLOSING:
@@ -82,8 +83,8 @@ def _is_table(text: str) -> bool:
     return len(lines) > 1 and 2 * sum(1 for line in lines if _ROW.fullmatch(line)) > len(lines)
 
 
-def is_notation(text: str) -> bool:
-    """For a text that the rules for prose would drop."""
+def _is_notation(text: str) -> bool:
+    """Say whether a text that the rules for prose would drop is code, a formula or a table."""
     excerpt = text[:EXCERPT].strip()
     if excerpt.find(excerpt[: len(excerpt) * 3 // 4], 1) > 0:  # It is nothing but one phrase.
         return False
@@ -116,7 +117,7 @@ def _traits(character: str) -> int:
         UPPER: is_latin and character.isupper(),
         DIGIT: is_latin and character.isdigit(),
         HAN: is_han,
-        COMMON: character in COMMON_HAN,
+        COMMON: character in _COMMON_HAN,
         KANA: name.startswith(("HIRAGANA", "KATAKANA", "HANGUL")),
         # The older national standards hold the characters that are in daily use.
         RARE: (is_han and not _is_in(character, "gb2312", "big5", "shift_jis"))
@@ -136,27 +137,27 @@ def _traits_of(codes: NDArray[np.uint32]) -> NDArray[np.uint16]:
     return traits
 
 
-def _trait_counts(batch: TextArray) -> Counts:
-    traits = _traits_of(batch.codes)
+def _trait_counts(array: TextArray) -> Counts:
+    traits = _traits_of(array.codes)
     counted = (SPACE, WORD, LATIN, HAN, COMMON, KANA, RARE, HIGH)
-    return np.stack([batch.counts(traits & trait > 0) for trait in counted], 1)
+    return np.stack([array.counts(traits & trait > 0) for trait in counted], 1)
 
 
-def _odd_latin(batch: TextArray) -> Counts:
-    """Places that words seldom have: a fourth consonant in a row, a capital inside, a digit among letters."""
-    traits = _traits_of(batch.codes)
+def _odd_latin(array: TextArray) -> Counts:
+    """Count what words seldom have: a fourth consonant in a row, a capital inside, a digit among letters."""
+    traits = _traits_of(array.codes)
     consonant, odd = traits & CONSONANT > 0, np.zeros(len(traits), bool)
     odd[3:] = consonant[3:] & consonant[2:-1] & consonant[1:-2] & consonant[:-3]
     before, now = traits[:-1], traits[1:]
     odd[1:] |= (before & LOWER > 0) & (now & UPPER > 0)
     odd[1:] |= (before & now & LATIN > 0) & ((before ^ now) & DIGIT > 0)
-    odd[(batch.starts[:, None] + np.arange(3)).clip(max=len(odd) - 1)] = False  # Those look into the text before.
-    return batch.counts(odd)
+    odd[(array.starts[:, None] + np.arange(3)).clip(max=len(odd) - 1)] = False  # Those look into the text before.
+    return array.counts(odd)
 
 
-def _repeated_ngrams(batch: TextArray) -> Counts:
-    """Those that are not new within their window. Over a whole book most would not be."""
-    hashes, counts = batch.ngrams(REPEAT_NGRAM)
+def _repeated_ngrams(array: TextArray) -> Counts:
+    """Count the n-grams that are not new within their window. Over a whole book, most would not be new."""
+    hashes, counts = array.ngrams(REPEAT_NGRAM)
     windows = -(-counts // REPEAT_WINDOW)
     owners = np.repeat(np.arange(len(counts)), windows)
     windows_before = np.arange(len(owners)) - (np.cumsum(windows) - windows)[owners]
@@ -169,8 +170,8 @@ def _repeated_ngrams(batch: TextArray) -> Counts:
 
 
 def _totals(count: Callable[[TextArray], Counts], texts: list[str], overlap: int = 0) -> Counts:
-    """A row for each text. `overlap` is how many more characters `count` needs around each."""
-    found = [(slices.owners, count(slices.batch())) for slices in sliced(texts, overlap)]
+    """Return a row of counts for each text. `count` needs to see `overlap` characters past a slice's end."""
+    found = [(slices.owners, count(slices.array())) for slices in sliced(texts, overlap)]
     totals = np.zeros((len(texts), *found[0][1].shape[1:]), np.int64)
     for owners, counts in found:
         totals[owners] += counts
@@ -186,14 +187,14 @@ def _is_garbled(text: str, high: int, visible: int) -> bool:
     return 50 * text.count("\ufffd") > visible or 2 * high > visible or (misread > 0 and 1000 * misread >= len(text))
 
 
-def _faults_as_prose(texts: list[str]) -> list[verdict.DropReason | None]:
+def _faults_as_prose(texts: list[str]) -> list[DropReason | None]:
     spaces, words, latin, han, common, kana, rare, high = _totals(_trait_counts, texts).T
     lengths = np.fromiter(map(len, texts), np.int64, len(texts))
     visible, ngrams = lengths - spaces, np.maximum(1, lengths - REPEAT_NGRAM + 1)
     fresh = 1 - _totals(_repeated_ngrams, texts, REPEAT_NGRAM - 1) / ngrams
     is_random = (han >= 24) & (2 * han > visible) & (kana == 0) & (common < 0.12 * han)
     for place in np.flatnonzero(is_random).tolist():
-        is_random[place] = not is_classical(texts[place])
+        is_random[place] = not _is_classical(texts[place])
     is_random |= (4 * rare > visible) & (rare >= 4)
     # Tables of hexadecimal numbers are odd too, but they repeat themselves.
     may_be_odd = np.flatnonzero((latin >= 16) & (2 * latin > visible) & (common + kana == 0) & (fresh > 0.95))
@@ -216,7 +217,7 @@ def _faults_as_prose(texts: list[str]) -> list[verdict.DropReason | None]:
 
 
 def _is_mostly_garbled(text: str) -> bool:
-    """Unlike a chat or a program that quotes some garbled text."""
+    """A chat or a program that only quotes some garbled text is not."""
     excerpt = text[:EXCERPT]
     garbled = excerpt.count("\ufffd") + sum(map(len, _MISREAD.findall(excerpt)))
     high = int(np.count_nonzero(_traits_of(TextArray([excerpt]).codes) & HIGH))
@@ -227,21 +228,21 @@ def is_too_slight(candidate: Candidate) -> bool:
     return candidate.form is Form.BOUND and is_slight(candidate.text)
 
 
-def _upheld(fault: verdict.DropReason, candidate: Candidate) -> verdict.DropReason | None:
+def _upheld(fault: DropReason, candidate: Candidate) -> DropReason | None:
     """The rules for prose hold only for prose."""
     text = candidate.text
     if candidate.form in (Form.CODE, Form.EXCHANGE) or is_too_slight(candidate):
         return verdict.MOJIBAKE if _is_mostly_garbled(text) else None
     if fault in (verdict.TOO_SHORT, verdict.MOJIBAKE):
         return fault
-    if is_notation(text):
+    if _is_notation(text):
         return None
     if fault is verdict.REPETITIVE and len(text) < EXCERPT and text.count("   ") > len(text) / 8:
         return _faults_as_prose([" ".join(text.split())])[0]  # What it repeats may be its indentation.
     return fault
 
 
-def faults(candidates: list[Candidate]) -> list[verdict.DropReason | None]:
-    """What is wrong with each, if anything."""
+def faults(candidates: list[Candidate]) -> list[DropReason | None]:
+    """Return what is wrong with each candidate, or None."""
     found = _faults_as_prose([candidate.text for candidate in candidates])
     return [fault and _upheld(fault, candidate) for fault, candidate in zip(found, candidates, strict=True)]

@@ -1,4 +1,4 @@
-"""What became of a document and why, and the totals of what each filter took."""
+"""A verdict says what became of a document, and why. The verdicts add up to a tally of what each filter removed."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,14 +9,14 @@ from tokui.corpus.filter.candidate import Form
 from tokui.corpus.filter.ngrams import stripped_slices
 from tokui.corpus.report import DropReason, Removal
 
-NAMED = "{detail}"  # A language, a term or a function, which is its own reason.
+NAMED = "{detail}"  # A language, a term or a function is its own reason.
 COPY = translatable("a copy of document {detail}")
 NEAR_COPY = translatable("nearly document {detail}")
 
-UNREADABLE = "unreadable"  # In place of a filter, for a record that was skipped.
+UNREADABLE = "unreadable"  # This stands in for a filter's name where a record was skipped.
 
-EXAMPLES, EXAMPLE_CHARACTERS = 3, 80
-CANDIDATES = 2 * EXAMPLES**2  # An example rules out at most `EXAMPLES` by its reason, and as many by its text.
+_EXAMPLES, _EXAMPLE_CHARACTERS = 3, 80
+_CANDIDATES = 2 * _EXAMPLES**2  # An example rules out at most `_EXAMPLES` by its reason, and as many by its text.
 
 
 ALL_REPEATED = DropReason(translatable("nothing but repeated passages"))
@@ -33,12 +33,12 @@ UNPARSED = DropReason(translatable("cannot be parsed"))
 @dataclass(slots=True)
 class Verdict:
     number: int
-    """Its place in the corpus, from 1."""
+    """Documents are numbered through the whole corpus, from 1."""
     source: int
     document: Document
     dropped_by: str | None = None
     reason: DropReason | None = None
-    """Set if it was dropped, or if anything was cut from it."""
+    """There is a reason if the document was dropped, or if anything was cut from it."""
     cut: Sequence[str] = ()
     form: Form = Form.TEXT
 
@@ -49,7 +49,7 @@ class Verdict:
 
     @property
     def filter(self) -> str:
-        """The one that took `lost`."""
+        """Return the name of the filter that took `lost`."""
         return self.dropped_by or "repeats"
 
     @property
@@ -62,14 +62,14 @@ Removals = dict[str, Removal]
 
 
 def _is_example(examples: list[Example], reason: DropReason, text: str) -> bool:
-    return len(examples) < EXAMPLES and all(reason != other and text != excerpt for other, excerpt in examples)
+    return len(examples) < _EXAMPLES and all(reason != other and text != excerpt for other, excerpt in examples)
 
 
 def _is_candidate(candidates: list[Example], reason: DropReason, text: str) -> bool:
-    """Whether it may turn out to be an example, whichever ones the shards before have given."""
+    """Say whether this may turn out to be an example, whichever ones the earlier shards have given."""
     same_reason = sum(reason == other for other, _ in candidates)
     same_text = sum(text == excerpt for _, excerpt in candidates)
-    return (reason, text) not in candidates and max(same_reason, same_text) < EXAMPLES
+    return (reason, text) not in candidates and max(same_reason, same_text) < _EXAMPLES
 
 
 def _enter(
@@ -86,24 +86,24 @@ def _enter(
     if verdict.dropped_by:
         removal.documents += 1
     if len(removal.examples) < most:
-        example = reason, next(stripped_slices(lost))[:EXAMPLE_CHARACTERS]
+        example = reason, next(stripped_slices(lost))[:_EXAMPLE_CHARACTERS]
         if is_kept(removal.examples, *example):
             removal.examples.append(example)
 
 
 def enter(removed: Removals, verdict: Verdict) -> None:
     if verdict.reason:
-        _enter(removed, verdict, verdict.reason, EXAMPLES, _is_example)
+        _enter(removed, verdict, verdict.reason, _EXAMPLES, _is_example)
 
 
 def enter_for_shard(removed: Removals, verdict: Verdict) -> None:
     """A shard keeps more examples than are shown, for `add_shard` to choose from."""
     if verdict.reason:
-        _enter(removed, verdict, verdict.reason, CANDIDATES, _is_candidate)
+        _enter(removed, verdict, verdict.reason, _CANDIDATES, _is_candidate)
 
 
 def add_shard(removed: Removals, later: Removals) -> None:
-    """The same as if its documents had been entered one by one."""
+    """Add a shard's removals, with the same result as if its documents had been entered one by one."""
     for name, more in later.items():
         removal = removed.setdefault(name, Removal())
         removal.documents += more.documents

@@ -1,4 +1,4 @@
-"""Choose how a corpus is cleaned: in one stream, or in shards that can be spread and resumed."""
+"""Clean a corpus in one stream, or in shards where it is large or a cluster is to do it."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -16,12 +16,13 @@ from tokui.corpus.shards import InputShard, shards_of
 from tokui.corpus.sources.files import local_files
 from tokui.corpus.stream import for_filters, read_corpus
 from tokui.executor.run import can_resume, input_key, is_worth_resuming, open_job
-from tokui.tasks.clean.outputs import Cleaned, check_outputs, claimed, places_aside, write_verdicts
+from tokui.tasks.clean.jsonl import write_verdicts
+from tokui.tasks.clean.outputs import Cleaned, check_outputs, claimed, places_aside
 from tokui.tasks.clean.shards import clean_in_shards
 
 
 def _flag_that_needs_one_stream(selection: Selection, custom: Sequence[str]) -> str | None:
-    """With these, a document's fate depends on the text of the others."""
+    """With any of these flags, a document's fate depends on the text of the others."""
     options = selection.options
     flags = {"--repeats": options.filters.repeats, "--filter": custom, "--sample": options.sample, "--mix": options.mix}
     return next((flag for flag, is_given in flags.items() if is_given), None)
@@ -39,7 +40,7 @@ def check_for_cluster(selection: Selection, custom: Sequence[str]) -> None:
 
 
 def _shards(selection: Selection, custom: Sequence[str], monitor: Monitor, workers: Workers) -> list[InputShard]:
-    """None at all, where the corpus is better read in one stream."""
+    """Return no shards at all where the corpus is better read in one stream."""
     if _flag_that_needs_one_stream(selection, custom) or _has_pipe(selection):
         return []
     if workers.executor:

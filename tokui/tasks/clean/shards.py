@@ -1,8 +1,8 @@
-"""Clean shard by shard. Each leaves its part of every output in the checkpoint, and the parts are joined in order.
+"""Clean a corpus in shards. Each shard leaves its part of every output in the checkpoint, and the parts are joined.
 
-Clean a corpus in shards. Workers examine theirs, the caller decides in order, and workers read what stays.
-
-Only findings and decisions pass through the caller. `options` are those that the shards were cut with.
+On one machine a shard is read once, and threads examine it. On a cluster it is read twice: a worker examines it, the
+caller decides in order which duplicates go, and a worker reads it again to write what stays. Only findings and
+decisions pass through the caller.
 """
 
 import os
@@ -27,7 +27,8 @@ from tokui.corpus.selection import Selection
 from tokui.corpus.shards import InputShard, read_shard, total_report, total_size
 from tokui.corpus.sources.compression import COMPRESSIONS
 from tokui.executor.run import Finished, Job, Shard, Workspace
-from tokui.tasks.clean.outputs import Cleaned, opened, write_verdicts
+from tokui.tasks.clean.jsonl import opened, write_verdicts
+from tokui.tasks.clean.outputs import Cleaned
 
 _COPIED = 1 << 20  # Bytes at a time.
 _OUTPUT = "output-"
@@ -112,7 +113,7 @@ def _clean_here(job: Job, parts: _Parts, inputs: list[InputShard], places: list[
 
 
 class _Decided(NamedTuple):
-    """An input shard, and which of its documents go."""
+    """This is an input shard, with the documents of it that go."""
 
     shard: InputShard
     first: int

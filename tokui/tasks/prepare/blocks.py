@@ -1,4 +1,4 @@
-"""Encoded documents on disk, numbered in the corpus's order, until they are split and put in another order."""
+"""Blocks hold the encoded documents on disk, numbered in the corpus's order, until they are written out."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -14,13 +14,13 @@ BLOCK = 1 << 20  # Bytes of ids.
 
 
 class EncodedDocuments(NamedTuple):
-    """Their ids end to end, as a file holds them."""
+    """Holds the ids of several documents end to end, as a file does."""
 
     ids: bytes
     lengths: Numbers
-    """In tokens."""
+    """The lengths are in tokens."""
     goes_on: bool = False
-    """The first of them is more of the last one before."""
+    """The first document continues the last one before."""
 
     def picked(self, places: NDArray[np.intp]) -> "EncodedDocuments":
         width = len(self.ids) // max(1, int(self.lengths.sum()))
@@ -39,7 +39,7 @@ def joined(parts: list[EncodedDocuments]) -> EncodedDocuments:
 
 
 class Block(NamedTuple):
-    """Some documents of one source. Only the stream of plain text goes on from one block to the next."""
+    """A block has documents of one source. Only unshuffled plain text goes on from one block to the next."""
 
     path: str
     first: int
@@ -47,9 +47,9 @@ class Block(NamedTuple):
     documents: int
     tokens: int
     start: int
-    """Where their lengths lie in the file. Their ids follow."""
+    """The documents' lengths start here in the file, and their ids follow."""
     size: int
-    """Of the ids, in bytes."""
+    """The ids take this many bytes."""
     goes_on: bool
 
     @property
@@ -83,7 +83,7 @@ def _grouped(
 def write_blocks(
     path: Path, encoded: Iterable[tuple[int, EncodedDocuments]], *, keeps_whole: bool
 ) -> list[tuple[Any, ...]]:
-    """Gives each block's fields from `source` on."""
+    """Return the fields of each `Block` from `source` on."""
     rows = []
     with path.open("wb") as file:
         for source, (ids, lengths, goes_on) in _grouped(encoded, keeps_whole):

@@ -1,4 +1,4 @@
-"""A writer for each trainer's files. It takes the documents of one side, train or val, in their final order."""
+"""Each `--layout` writes the files that one kind of trainer reads."""
 
 import os
 import re
@@ -38,19 +38,21 @@ LONGEST_DOCUMENT = 2**31 - 1
 INDEX_BLOCK = 1 << 18  # Documents.
 LARGE_BATCH = 1 << 24  # Tokens. No batch of llm.c or modded-nanogpt has more.
 LONGEST_ROW, ROW_GROUP = 1 << 20, 1 << 20  # Tokens.
-IGNORED = -100  # The label that PyTorch's loss skips.
+IGNORED = -100  # PyTorch's loss skips this label.
 _SPLIT_NAME = re.compile(rf"(?:^|[-._ 0-9])(?:{'|'.join(sum(SPLIT_WORDS.values(), ()))})(?:[-._ 0-9]|$)")
 
 
 class Layout(ABC):
+    """A layout takes the documents of one side, train or val, in their final order."""
+
     def __init__(self, folder: Path, side: str, dtype: str, options: PrepareOptions) -> None:
         self._folder, self._side, self._dtype, self._options = folder, side, dtype, options
         self._width = np.dtype(DTYPES[dtype]).itemsize
         self.files: list[str] = []
-        """The first holds the first ids."""
+        """The first file holds the first ids."""
         self.tokens = 0
         self.longest = self.continued = 0
-        """Where there are rows: the tokens of the longest, and how many documents go on in more than one."""
+        """A layout with rows counts the tokens of the longest, and the documents that go on in more than one."""
 
     @staticmethod
     def dtype_for(vocab_size: int) -> str:
@@ -58,12 +60,12 @@ class Layout(ABC):
 
     @staticmethod
     def claims(folder: Path) -> list[str]:
-        """The names that its trainer would take for data, beside `DATA_FILES`."""
+        """Return the names that its trainer would take for data, beside `DATA_FILES`."""
         return []
 
     @staticmethod  # noqa: B027
     def check_folder(folder: Path, replaced: list[str]) -> None:
-        """Refuse, before the slow work, where its trainer could not read the data from there."""
+        """Refuse a folder from which the trainer could not read the data, before the slow work starts."""
 
     def _append(self, name: str, data: bytes) -> None:
         if name not in self.files[-1:]:
@@ -80,20 +82,20 @@ class Layout(ABC):
 
 
 class NanoGptLayout(Layout):
-    """Bare ids."""
+    """nanoGPT reads bare ids."""
 
     def finish(self) -> None:
         self._append(f"{self._side}.bin", b"")
 
 
 class MegatronLayout(Layout):
-    """Bare ids and an index, in which each document is one sequence. Its reader cannot open an empty side."""
+    """Megatron reads bare ids and an index, in which each document is a sequence. It cannot open an empty side."""
 
     def __init__(self, folder: Path, side: str, dtype: str, options: PrepareOptions) -> None:
         super().__init__(folder, side, dtype, options)
         self._lengths = Spool(hashed=False)
         self._last: int | None = None
-        """The length of the document that may yet go on."""
+        """The last document's length waits here, since the document may yet go on."""
 
     @staticmethod
     def dtype_for(vocab_size: int) -> str:
@@ -136,7 +138,7 @@ class MegatronLayout(Layout):
 
 
 class LlmCLayout(Layout):
-    """Shards with a header. As in llm.c's own data, val's are numbered from 0 and train's from 1."""
+    """llm.c reads shards with a header. As in its own data, val's are numbered from 0 and train's from 1."""
 
     @staticmethod
     def dtype_for(vocab_size: int) -> str:
@@ -192,14 +194,14 @@ class LlmCLayout(Layout):
 
 
 class HuggingFaceLayout(Layout):
-    """Parquet with `input_ids` and `labels`, and a row for each document. A long text goes on in more rows."""
+    """`datasets` reads Parquet with `input_ids` and `labels`. A document is a row, and a long text goes on in more."""
 
     def __init__(self, folder: Path, side: str, dtype: str, options: PrepareOptions) -> None:
         super().__init__(folder, "validation" if side == "val" else side, dtype, options)
         self._most = options.max_length or LONGEST_ROW
         self._rows: list[Numbers] = []
         self._open = np.empty(0, np.int32)
-        """The end of the last document, which may yet go on."""
+        """The end of the last document waits here, since the document may yet go on."""
         self._is_continued = False
         self._writer: Any = None
         self._waiting = self._in_file = 0

@@ -1,4 +1,4 @@
-"""How the ids of a corpus are ordered, split and written."""
+"""The options of `prepare` say how the ids are ordered, split and written."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -1,4 +1,4 @@
-"""The first pass over all shards, and their text as one."""
+"""The first step of `prepare` reads every shard of the corpus onto the tape, and joins what the shards found."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -18,12 +18,11 @@ from tokui.corpus.splits import VALIDATION
 from tokui.corpus.spool import END
 from tokui.corpus.stream import read_corpus
 from tokui.executor.run import Finished, Job, Shard, Workspace
+from tokui.tasks.prepare.passages import LONGEST, PASSAGES
 from tokui.tasks.prepare.split_by_position import Tails, stretches_of
 from tokui.tasks.prepare.tape import Content, Section, Stretch, Tape
 from tokui.tasks.prepare.tape_writer import (
     FEW_FILES,
-    LONGEST,
-    PASSAGES,
     TEXT,
     Count,
     ShardPlace,
@@ -35,12 +34,12 @@ from tokui.tokenizer.chat_template.omissions import Losses, Piece
 
 
 class TapeInput(NamedTuple):
-    """All the sources, or the validation splits of those that have one."""
+    """The first input is all the sources. A second holds the validation splits of those that have one."""
 
     selection: Selection
     shards: list[InputShard]
     sources: list[int]
-    """The place of each among all the sources."""
+    """This is the place of each of its sources among all of them."""
     is_val: bool
 
 
@@ -86,6 +85,8 @@ def _shards(inputs: list[InputShard], name: str) -> Iterator[Shard[tuple[InputSh
 
 
 class TapedCorpus:
+    """Holds the whole tape, with its sections and counts. Shards are added in order."""
+
     def __init__(self, settings: TapeSettings, sources: int) -> None:
         self._settings = settings
         self._sections: list[Section] = []
@@ -137,20 +138,20 @@ class TapedCorpus:
 
     @property
     def is_one_file(self) -> bool:
-        """Then it is written as nanoGPT writes it: cut at the exact character, and with no end token."""
+        """One file alone is written as nanoGPT writes it: cut at the exact character, and with no end token."""
         is_alone = sum(section.documents for section in self._sections) == 1
         return is_alone and self._sections[0].content.is_plain
 
     @property
     def rendered_sources(self) -> frozenset[int]:
-        """Those whose text records were put through a template beforehand, so that their special tokens are meant."""
+        """Return the sources whose text records went through a template already, so their special tokens are meant."""
         if choice := self._settings.options.special_text:
             return frozenset(range(len(self.counts)) if choice == "tokens" else ())
         votes = enumerate(self.counts)
         return frozenset(n for n, own in votes if 2 * own[Count.RENDERED] > own[Count.TEXTS] + own[Count.COMPLETIONS])
 
     def stretches(self) -> list[Stretch]:
-        """Passages are split only once they are encoded."""
+        """Cut the tape into train and val. Passages all go to train here, and are split once they are encoded."""
         fraction, sections = self._settings.options.val_fraction, self._sections
         tails = Tails(self.tape, fraction, self._settings.weight_of)
         if not fraction or self._settings.in_passages:
@@ -161,7 +162,7 @@ class TapedCorpus:
         return stretches_of(sections, {own.start: max(cut, own.start) for own in sections if cut < own.end})
 
     def stretch_of(self, number: int) -> Stretch:
-        """The record or passage with that number."""
+        """Find the record or passage with that number."""
         for section in self._sections:
             if number < section.documents:
                 break

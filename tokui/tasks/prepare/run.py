@@ -1,4 +1,4 @@
-"""Run both passes, and write the files that belong together."""
+"""Run the steps of `prepare`, check the result, and put all its files in place together."""
 
 import pickle
 from collections import Counter
@@ -36,11 +36,11 @@ from tokui.tokenizer.tokenizer import Tokenizer
 
 @dataclass(frozen=True)
 class Edges:
-    """The texts of the tokens around a document."""
+    """Holds the texts of the tokens around a document."""
 
     start: str
     text_end: str | None
-    """None for one file alone."""
+    """It is None where the corpus is one file alone, which gets no end token."""
     answer_end: str
 
 
@@ -52,16 +52,16 @@ class Prepared:
     options: PrepareOptions
     sources: tuple[SourceTokens, ...]
     counts: Counter[str]
-    """By the names of `Count`, and those of what `--max-length` did."""
+    """The keys are those of `Count`, with `CUT` and `NOTHING_LEFT`."""
     rendered: tuple[str, ...]
-    """The sources in whose text special tokens were taken to be meant."""
+    """In the text of these sources, special tokens were taken to be meant."""
     special_text: int
-    """The places where a special token's text was encoded as ordinary text."""
+    """In this many places, a special token's text was encoded as ordinary text."""
     losses: Losses
-    """What the chat template left out."""
+    """This is what the chat template left out."""
     edges: Edges
     longest: int
-    """The tokens of the longest row, where the layout has rows."""
+    """Where the layout has rows, the longest has this many tokens."""
     class_notice: str | None
     checks: tuple[str, ...]
     removed: tuple[str, ...]
@@ -74,7 +74,7 @@ def _replaced(folder: Path, copy: TokenizerCopy, layout: str) -> list[str]:
 
 
 def replaced_names(folder: Path, tokenizer: Tokenizer | None, layout: str = "nanogpt") -> list[str]:
-    """What must make way in `folder`: earlier data of any layout, with its copy of a tokenizer."""
+    """Return what must make way in `folder`: earlier data of any layout, with its copy of a tokenizer."""
     recover(folder)
     return _replaced(folder, copy_for(folder, tokenizer), layout)
 
@@ -104,7 +104,7 @@ def _record_of(tokenizer: Tokenizer, dtype: str, layout: str, sides: list[Layout
 
 
 def _write_meta(stage: Path, characters: str) -> None:
-    """nanoGPT's own file for a vocabulary of characters."""
+    """Write nanoGPT's own file for a vocabulary of characters."""
     itos = dict(enumerate(characters))
     meta = {"vocab_size": len(itos), "itos": itos, "stoi": {text: token for token, text in itos.items()}}
     (stage / "meta.pkl").write_bytes(pickle.dumps(meta, protocol=4))
@@ -115,7 +115,7 @@ def _check(path: Path, record: DataRecord, first: TextBatch, encoder: DocumentEn
     file = open_ids(path, record, record.vocab_size)
     documents = (first._replace(data=data) for data in first.documents())
     encoded = next((ids for one in documents for ids in encoder.encoded(one, Counter()) if len(ids)), None)
-    # The rest may be in the next shard.
+    # The rest of the document may be in the next file.
     ids = [] if encoded is None else [token if token >= 0 else ~token for token in encoded[: file.tokens].tolist()]
     text = encoder.tokenizer.decode_own(ids)
     if file.read(0, len(ids)) != ids or decoder.decode_own(ids) != text:

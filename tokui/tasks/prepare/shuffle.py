@@ -1,4 +1,4 @@
-"""Put documents in the order of their lots, in bounded memory.
+"""Shuffle documents in bounded memory, by putting them in the order of their lots.
 
 Workers first sort them a pile at a time. Then each takes a range of lots from several piles, and makes one pile of
 that, until every range has only one.
@@ -18,8 +18,8 @@ from tokui.tasks.prepare.split_by_lot import LOTS, Drawn, lots_of
 from tokui.tasks.prepare.tape import read_range
 
 PILE = 1 << 24  # Bytes of memory.
-DOCUMENT_COST = 100  # Bytes beside its ids, while it is sorted.
-WAYS = 512  # The most piles that one is made from, so that no read is tiny.
+DOCUMENT_COST = 100  # While it is sorted, a document takes this many bytes beside its ids.
+WAYS = 512  # A pile is made from at most this many, so that no read is tiny.
 WRITES = 16  # A pile is written in so many steps, which spares two copies of it.
 _IDS, _TABLE = "ids", "table.npy"
 
@@ -31,7 +31,7 @@ class Pile(NamedTuple):
 
 
 class _LotRange(NamedTuple):
-    """Of lots, with the piles that have them."""
+    """These piles hold the documents whose lots lie from `low` to below `high`."""
 
     low: int
     high: int
@@ -80,7 +80,7 @@ def _batches(drawn: Iterable[Drawn], width: int) -> Iterator[list[Drawn]]:
 
 
 def _narrowed(whole: _LotRange) -> Iterator[list[_LotRange]]:
-    """For each narrower range, what each of its new piles is made from."""
+    """Cut a range into narrower ones. For each, yield what each of its new piles is made from."""
     low, high, piles = whole
     ways = min(len(piles), WAYS)
     for start, end in pairwise(low + (high - low) * step // ways for step in range(ways + 1)):
@@ -88,7 +88,7 @@ def _narrowed(whole: _LotRange) -> Iterator[list[_LotRange]]:
 
 
 class Shuffle:
-    """Of one side."""
+    """Shuffles one side, train or val."""
 
     def __init__(self, side: str, seed: int, width: int, job: Job) -> None:
         self._side, self._seed, self._width, self._job = side, seed, width, job

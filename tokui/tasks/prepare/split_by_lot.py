@@ -1,6 +1,6 @@
-"""Set val aside from every source of the blocks, and then give what is left as often as the mix needs it.
+"""Split encoded documents into train and val by lot, and repeat those of train as often as the mix needs.
 
-Draw documents by lot. A lot depends only on the seed, its purpose and the document's number.
+A lot is a random number that depends only on the seed, its purpose and the document's number.
 """
 
 import hashlib
@@ -15,17 +15,16 @@ from tokui.corpus.options import ReadOptions
 from tokui.tasks.prepare.blocks import Block, EncodedDocuments, Numbers
 from tokui.tasks.prepare.options import PrepareOptions
 
-LOTS = 1 << 62
+LOTS = 1 << 62  # Every lot is below this.
+FEW_SOURCES = 10  # Up to this many small sources each give val a document.
 _BINS = 1 << 12
 
-FEW_SOURCES = 10
-"""Every lot is below this."""
 Entrants = Callable[[], tuple[Numbers, Numbers]]
-"""Gives the lots and the lengths of some documents."""
+"""It reads the lots and the lengths of some documents."""
 
 
 def lots_of(numbers: Numbers, seed: int, purpose: str) -> Numbers:
-    """SplitMix64, which unlike NumPy's generators gives the same in every version."""
+    """This is SplitMix64, which unlike NumPy's generators gives the same in every version."""
     salt = int.from_bytes(hashlib.sha256(f"{seed} {purpose}".encode()).digest()[:8], "little")
     state = numbers.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(salt)
     state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -34,7 +33,7 @@ def lots_of(numbers: Numbers, seed: int, purpose: str) -> Numbers:
 
 
 def cutoff_for(entrants: Sequence[Entrants], tokens: float) -> int:
-    """The documents with a lot below it hold those tokens, to the nearest document. Two passes find it."""
+    """Find, in two passes, the lot below which the documents hold that many tokens, to the nearest document."""
     width, tally = LOTS // _BINS, np.zeros(_BINS)
     for lots, lengths in (read() for read in entrants):
         tally += np.bincount(lots // width, lengths, _BINS)
@@ -50,19 +49,19 @@ def cutoff_for(entrants: Sequence[Entrants], tokens: float) -> int:
 
 
 def _extremes_of(entrants: Sequence[Entrants]) -> tuple[int, int]:
-    """The lowest lot and the highest."""
+    """Return the lowest lot and the highest."""
     pairs = [(int(lots.min()), int(lots.max())) for lots, _ in (read() for read in entrants)]
     return min(low for low, _ in pairs), max(high for _, high in pairs)
 
 
 class Drawn(NamedTuple):
-    """Some of a block's documents."""
+    """These of a block's documents were drawn for one side."""
 
     block: Block
     places: NDArray[np.intp]
     tokens: int
     copy: int
-    """0 the first time that they are given."""
+    """This is 0 the first time that they are given, and counts up as they are repeated."""
 
     @property
     def numbers(self) -> Numbers:
@@ -85,10 +84,10 @@ class SplitByLot:
             self._set_val_aside(is_mixed=bool(reading.mix))
         self.tokens = [sum(block.tokens for block in blocks) for blocks in by_source]
         self.train_tokens = [sum(map(self._train_tokens_in, blocks)) for blocks in by_source]
-        """Before any is repeated."""
+        """These are counted before anything is repeated."""
 
     def _val_lots(self, block: Block) -> Numbers:
-        """Without a shuffle, the last document of a source has the lowest."""
+        """Without a shuffle, the last document of a source has the lowest lot."""
         if self._options.shuffle:
             return lots_of(block.numbers, self._seed, "val")
         blocks = self._by_source[block.source]
@@ -99,7 +98,7 @@ class SplitByLot:
         return self._val_lots(block), block.lengths()
 
     def _draw_val(self, sources: Sequence[int], *, must_give: bool) -> bool:
-        """From these as if they were one, and never all that they have. Says whether they gave any."""
+        """Draw from these sources as if they were one, but never all that they have. Say whether they gave any."""
         blocks = [block for source in sources for block in self._by_source[source]]
         if not blocks:
             return False

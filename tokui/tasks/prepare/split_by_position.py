@@ -1,4 +1,4 @@
-"""Where the corpus keeps its order, val is the end of each source. This finds the places on the tape."""
+"""Split the tape into train and val by position. Where the corpus keeps its order, val is the end of each source."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -7,30 +7,33 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from tokui.corpus.spool import END
+from tokui.tasks.prepare.passages import WHOLE_FILE
 from tokui.tasks.prepare.split_by_lot import FEW_SOURCES
 from tokui.tasks.prepare.tape import Content, Section, Stretch, Tape
-from tokui.tasks.prepare.tape_writer import FEW_FILES, WHOLE_FILE
+from tokui.tasks.prepare.tape_writer import FEW_FILES
 
 SHORTEST_CUT = 256  # Characters. A shorter file stays whole, even if val then has nothing of its source.
-NEAR = 1 << 15  # Bytes around the exact place, in which a better one is looked for.
+NEAR = 1 << 15  # A better place is looked for within this many bytes of the exact one.
 _BOUNDARIES = [re.compile(cut) for cut in (rb"\n[ \t]*\n(?=\S)", rb"\n[ \t]*\n(?=[ \t]*\S)", rb"\n(?=.)", rb"(?= )")]
 
 
 class _Document(NamedTuple):
     start: int
     end: int
-    """The start of whatever follows it."""
+    """This is where whatever follows it starts."""
     before: int
     characters: int
     is_plain: bool
 
 
 class Tails:
+    """Finds where on the tape the end of each source begins, which goes to val."""
+
     def __init__(self, tape: Tape, fraction: float, weight_of: Callable[[str], int]) -> None:
         self._tape, self._fraction, self._weight_of = tape, fraction, weight_of
 
     def _target(self, sections: Sequence[Section]) -> tuple[int, int]:
-        """The characters for train, and those in all."""
+        """Return how many characters train should have, and how many there are in all."""
         total = sum(section.characters for section in sections)
         return int(total * (1 - self._fraction)), total
 
@@ -43,7 +46,7 @@ class Tails:
             start, before = end, before + characters
 
     def _document_at(self, sections: Sequence[Section], target: int) -> _Document:
-        """The one that has the character with that number."""
+        """Find the document that has the character with that number."""
         before, found = 0, None
         for section in sections:
             after = before + section.characters
@@ -61,7 +64,7 @@ class Tails:
         return found
 
     def exact_place(self, sections: Sequence[Section]) -> int:
-        """Of the first character for val, where that is in plain text."""
+        """Return the place of the first character for val, which must lie in plain text."""
         target, _ = self._target(sections)
         document, before = self._document_at(sections, target), 0
         for section in sections:
@@ -73,7 +76,7 @@ class Tails:
         return sections[-1].end
 
     def _place_within(self, sections: Sequence[Section], document: _Document, reach: int) -> int:
-        """At best the start of a paragraph, and else that of a line or a word."""
+        """Find the start of a paragraph near the exact place, or else that of a line or a word."""
         exact, reach = self.exact_place(sections), min(reach, NEAR)
         start = max(document.start + 1, exact - reach)
         window = self._tape.read(start, min(document.end, exact + reach)).removesuffix(END).rstrip()
@@ -117,7 +120,7 @@ class Tails:
             yield pooled, cut
 
     def val_starts(self, sections: Sequence[Section]) -> dict[int, int]:
-        """By the start of each section that has some, where its text for val starts."""
+        """Map the start of each section that has text for val to where that text starts."""
         has_own_val = {section.source for section in sections if section.is_val}
         rest = (section for section in sections if section.source not in has_own_val)
         sources = [list(own) for _, own in groupby(rest, attrgetter("source"))]
@@ -130,7 +133,7 @@ class Tails:
 
 
 def stretches_of(sections: Sequence[Section], val_starts: dict[int, int]) -> list[Stretch]:
-    """All of train, and then all of val. Each side of a file that is cut is a document."""
+    """Return all of train, and then all of val. Each side of a file that is cut is a document."""
     sides: tuple[list[Stretch], list[Stretch]] = [], []
     for section in sections:
         split = section.start if section.is_val else val_starts.get(section.start, section.end)

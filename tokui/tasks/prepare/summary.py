@@ -1,4 +1,4 @@
-"""What was prepared, and what the trainer needs in order to use it."""
+"""Say what was prepared, and what the trainer needs in order to use it."""
 
 import json
 import re
@@ -191,7 +191,7 @@ def _files(names: Sequence[str]) -> str:
 
 
 def summary(done: Prepared) -> list[tuple[str, str]]:
-    """Each line's label and text."""
+    """Return the label and the text of each line."""
     record = done.record
     tokens = tr(
         "{train:,} to train on, {val:,} to validate; {dtype}",
@@ -215,7 +215,7 @@ def summary(done: Prepared) -> list[tuple[str, str]]:
 
 
 def _missing_sources(done: Prepared) -> list[str]:
-    """Of very many sources, each is only one document among the others."""
+    """Warn of a source that one side lacks, unless there are so many that each is like one document."""
     if not done.options.val_fraction or len(done.sources) > FEW_SOURCES:
         return []
     not_in_val = [tokens.source for tokens in done.sources if tokens.train_tokens and not tokens.val_tokens]

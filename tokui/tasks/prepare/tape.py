@@ -1,4 +1,4 @@
-"""The text between the two passes: several files read as one run of bytes, by any worker that can see them.
+"""The tape is the corpus's text between reading and tokenizing: a file for each shard, read as one run of bytes.
 
 A text lies there as UTF-8. A chat or a completion is a row of runs, each after a byte that no UTF-8 holds.
 """
@@ -22,12 +22,12 @@ _RUNS = re.compile(rb"([\xf8-\xfb])([^\xf8-\xfb]*)")
 
 class Content(IntEnum):
     RECORDS = auto()
-    """With END after each."""
+    """END follows each record."""
     FILES = auto()
-    """Short files or passages of plain text, with END after each."""
+    """These are short files or passages of plain text, and END follows each."""
     LONG_RECORD = auto()
     LONG_FILE = auto()
-    """It may go on in the next section."""
+    """A long file may go on in the next section."""
 
     @property
     def is_plain(self) -> bool:
@@ -40,7 +40,7 @@ class Content(IntEnum):
 
 @dataclass(slots=True)
 class Section:
-    """Short documents of one source, or a long one, or a part of a long one."""
+    """A section of the tape holds short documents of one source, or a long one, or a part of a long one."""
 
     source: int
     content: Content
@@ -48,15 +48,15 @@ class Section:
     end: int
     characters: int = 0
     documents: int = 0
-    """How many begin in it."""
+    """This many documents begin in it."""
     file: int = 0
-    """It tells the first few files of a source apart."""
+    """This number tells the first few files of a source apart."""
     is_val: bool = False
     """It is from a dataset's own validation split."""
 
 
 class Stretch(NamedTuple):
-    """A section or a part of one, all for one of the two sides."""
+    """A stretch is a section or a part of one, which is all for train or all for val."""
 
     is_val: bool
     source: int
@@ -65,7 +65,7 @@ class Stretch(NamedTuple):
     end: int
     opens: bool = True
     closes: bool = True
-    """Whether a document begins at its start, and whether one ends at its end."""
+    """`opens` says that a document begins at its start, and `closes` that one ends at its end."""
 
 
 def packed(kind: bytes, runs: Iterable[Run]) -> bytes:
@@ -88,10 +88,10 @@ def read_range(path: str, start: int, size: int) -> bytes:
 class Tape(NamedTuple):
     paths: Sequence[str]
     starts: Sequence[int]
-    """Where each file starts, and last where all end."""
+    """Each file starts at one of these places, and the last is where they all end."""
 
     def around(self, start: int, end: int) -> "Tape":
-        """Only the files that this range needs, at the same places."""
+        """Return a tape with only the files that this range needs, at the same places."""
         first, last = bisect_right(self.starts, start) - 1, bisect_left(self.starts, end)
         return Tape(self.paths[first:last], self.starts[first : last + 1])
 

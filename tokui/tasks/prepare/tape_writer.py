@@ -1,9 +1,8 @@
-"""The first pass: keep a shard's documents on disk, and count what the second pass must know of all of them.
+"""Write one shard's documents on the tape, and count what tokenizing must know of the whole corpus.
 
-Cut plain text into the passages that a shuffle moves: whole files, or long runs of paragraphs.
+This is where each record becomes a text, a completion or a chat, and where chats go through the chat template.
 """
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import astuple, dataclass
@@ -19,9 +18,9 @@ from tokui.corpus.documents import Document, Sourced, utf8
 from tokui.corpus.examples import DocumentKind, Example, example_of
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.report import Report
-from tokui.corpus.sampler import LONG_BLOCK
 from tokui.corpus.spool import END
 from tokui.tasks.prepare.options import PrepareOptions
+from tokui.tasks.prepare.passages import Passages
 from tokui.tasks.prepare.tape import COMPLETION, TEMPLATED, UNTEMPLATED, Content, Section, packed
 from tokui.tokenizer.chat_template.labels import Transcriber
 from tokui.tokenizer.chat_template.omissions import Losses, LossFinder, Piece
@@ -30,84 +29,38 @@ from tokui.tokenizer.chunks import PART
 from tokui.tokenizer.control_tokens import ControlTokens, Run
 from tokui.tokenizer.tokenizer import Tokenizer
 
-SHORTEST, LONGEST = 1 << 10, 1 << 16  # Bytes.
-PASSAGES = 30
-WHOLE_FILE = 1 << 12
-AHEAD = 3 * LONGEST
-_PARAGRAPH_END = re.compile(rb"\n[ \t]*\n(?=[ \t]*\S)")
-_BLOCK_END = re.compile(rb"\n[ \t]*\n(?=\S)")  # What follows is not indented, so a function stays whole.
-
 TEXT = "text"
 FEW_FILES = 20
-"""Within those limits a source is cut into at least this many, so that a small one too can give val its part."""
-"""How much a cut knows of what follows, however the text comes in blocks."""
-
-
-class Passages:
-    """Takes the files of one source in turn, each in any number of blocks."""
-
-    def __init__(self, bytes_before: int = 0) -> None:
-        self._waiting = bytearray()
-        self._given = bytes_before
-
-    def _cut(self) -> int | None:
-        """Text without paragraphs is cut at the end of a line. No scrap is left over."""
-        known = self._given + min(len(self._waiting), AHEAD)
-        least = min(max(known // PASSAGES, SHORTEST), LONGEST)
-        paragraph = _BLOCK_END.search(self._waiting, least, least + LONG_BLOCK)
-        paragraph = paragraph or _PARAGRAPH_END.search(self._waiting, least, least + LONGEST)
-        cut = paragraph.end() if paragraph else self._waiting.find(b"\n", least) + 1
-        return cut if 0 < cut <= len(self._waiting) - least // 2 else None
-
-    def _take(self, size: int) -> bytes:
-        passage = bytes(self._waiting[:size])
-        del self._waiting[:size]
-        self._given += size
-        return passage
-
-    def add(self, block: bytes) -> Iterator[bytes]:
-        self._waiting += block
-        while len(self._waiting) >= AHEAD and (cut := self._cut()):
-            yield self._take(cut)
-
-    def end_file(self) -> Iterator[bytes]:
-        if len(self._waiting) > WHOLE_FILE:
-            while cut := self._cut():
-                yield self._take(cut)
-        if self._waiting:
-            yield self._take(len(self._waiting))
-
-
-"""Where a source has no more, each file gives val its own part."""
+"""Where a source has no more files than this, each file gives val its own part."""
 
 
 class Count(StrEnum):
-    """What is counted for each source."""
+    """These are counted for each source."""
 
     FILES = auto()
-    """Plain files and passages."""
+    """Plain files count here, and so do their passages."""
     TEXTS = auto()
     COMPLETIONS = auto()
     CHATS = auto()
-    """With or without a template."""
+    """A chat counts here with or without a template."""
     TEMPLATED = auto()
     RENDERED = auto()
-    """Texts and completions that begin or end with a special token."""
+    """These texts and completions begin or end with a special token."""
     SPECIALS_IN_TEXTS = auto()
     SPECIALS_ELSEWHERE = auto()
     REJECTED = auto()
     SPOILED = auto()
-    """Chats that are left out, since the template has no place for a part that matters."""
+    """These chats are left out, since the template has no place for a part that matters."""
     UNANSWERED = auto()
-    """Records that are left out, since they have nothing to learn."""
+    """These records are left out, since they have nothing to learn."""
 
 
 class TapedShard(NamedTuple):
-    """What a shard's text holds, in what JSON can store. Places count from the shard's start."""
+    """Describes a shard's text, in what JSON can store. Places count from the shard's start."""
 
     sections: list[list[int]]
     edges: list[str]
-    """The names of its first file and its last, where those may be in the shards beside it too."""
+    """These name its first file and its last, which may be in the shards beside it too."""
     distinct: str
     counts: list[tuple[int, dict[str, int]]]
     losses: dict[str, int]
@@ -116,10 +69,10 @@ class TapedShard(NamedTuple):
 
 @dataclass(frozen=True)
 class TapeSettings:
-    """What every shard needs."""
+    """Holds what every shard needs, and is pickled for the workers."""
 
     tokenizer: Tokenizer | None
-    """Without one, the distinct characters are collected."""
+    """Without a tokenizer, the distinct characters are collected."""
     reading: ReadOptions
     options: PrepareOptions
 
@@ -139,7 +92,7 @@ class TapeSettings:
 
     @cached_property
     def text_ending(self) -> str:
-        """A newline for `char`, and for a tokenizer that names no end."""
+        """A text ends with a newline for `char`, and for a tokenizer that names no end token."""
         return self.options.end_token or (self.tokenizer and self.tokenizer.end_token) or "\n"
 
     @cached_property
@@ -148,11 +101,11 @@ class TapeSettings:
 
     @property
     def in_passages(self) -> bool:
-        """Otherwise a plain file is one document."""
+        """Say whether plain files are cut into passages. Otherwise each is one document."""
         return self.options.shuffle or self.reading.upsample
 
     def weight_of(self, text: str) -> int:
-        """A record's characters with its ending, by which val gets its share."""
+        """Count a record's characters with its ending. Val gets its share by this weight."""
         return len(text) if text.endswith(self.text_ending) else len(text) + len(self.text_ending)
 
 
@@ -173,7 +126,7 @@ class _TapeWriter:
         self._counts: Counter[str] = Counter()
         self._losses = Losses()
         self._short_file: list[Document] = []
-        """It waits, since the last file of a span may go on in the next one."""
+        """A short file waits here, since the last file of a span may go on in the next span."""
         self._edges: list[str] = []
 
     def _note_characters(self, data: bytes) -> None:
@@ -325,7 +278,7 @@ class _TapeWriter:
         else:
             self._keep_short_file()
 
-    def kept(self) -> TapedShard:
+    def finish(self) -> TapedShard:
         sections = [list(astuple(section)) for section in self._sections]
         counts = [(source, dict(own)) for source, own in self._counts_by_source.items()]
         losses = {piece.value: characters for piece, characters in self._losses.items() if characters}
@@ -333,11 +286,11 @@ class _TapeWriter:
 
 
 class ShardPlace(NamedTuple):
-    """Where a shard lies in the corpus."""
+    """Says where a shard lies in the corpus."""
 
     source: int = 0
     bytes_before: int = 0
-    """Of the same source."""
+    """Only the earlier shards of the same source count."""
     is_span: bool = False
 
 
@@ -347,4 +300,4 @@ def write_tape(
     with (folder / TEXT).open("wb", 1 << 20) as tape:
         writer = _TapeWriter(settings, tape, report, place.bytes_before)
         writer.add(documents, place.source, place.is_span)
-    return writer.kept()
+    return writer.finish()

@@ -1,4 +1,4 @@
-"""The second pass. A worker reads some stretches of the text, and keeps their ids in blocks."""
+"""The second step of `prepare` encodes the tape. Each shard is a range of it, whose ids are kept in blocks."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -24,16 +24,16 @@ from tokui.tokenizer.tokenizer import Tokenizer
 
 IDS = "ids"
 SHARDS, SMALLEST_SHARD, LARGEST_SHARD = 256, 1 << 19, 1 << 24
-"""Within those limits in bytes, the text is cut into this many tasks."""
+"""The tape is cut into this many shards, within those limits in bytes."""
 CUT, NOTHING_LEFT = "cut", "nothing_left"
-"""What `--max-length` did to a document."""
+"""These name the counts of what `--max-length` did to documents."""
 
 Ids = NDArray[np.integer]
 """Where there are labels, a token that is not learned has the complement of its id, which is negative."""
 
 
 class TextBatch(NamedTuple):
-    """As much as is encoded in one call: short documents, or a part of a long one."""
+    """A batch is encoded in one call. It holds short documents, or a part of a long one."""
 
     stretch: Stretch
     data: bytes
@@ -48,19 +48,19 @@ class TextBatch(NamedTuple):
 
 
 class _Unframed(NamedTuple):
-    """A document or a part of one, before the tokens at its edges are put on."""
+    """This is a document or a part of one, before the tokens at its edges are put on."""
 
     tokenizer: Tokenizer
     part: Part
     opening: list[int]
     closing: int | None
     runs: list[Run] | None = None
-    """Where it has labels, and is not all to be learned."""
+    """A chat or a completion has runs where the layout has labels, since not all of it is to be learned."""
 
 
 @dataclass(frozen=True)
 class DocumentEncoder:
-    """What every shard needs."""
+    """Turns the tape's documents into ids, with their start and end tokens and their labels."""
 
     tokenizer: Tokenizer
     dtype: str
@@ -125,7 +125,7 @@ class DocumentEncoder:
         return self.settings.options.has_labels
 
     def _framed(self, ids: Any, document: _Unframed) -> Ids:
-        """Neither edge is ever doubled."""
+        """Put the start and end tokens on, unless the document has them already."""
         ids, opening, closing = np.asarray(ids, DTYPES[self.dtype]), document.opening, document.closing
         if opening and ids[: len(opening)].tolist() == opening:
             opening = []
@@ -177,7 +177,7 @@ class DocumentEncoder:
 
 
 class _Lead(NamedTuple):
-    """The end of the tape_range before, where a long file goes on from there."""
+    """Where a long file goes on from the shard before, the end of that is encoded again and its ids are dropped."""
 
     size: int = 0
     ids: int = 0
@@ -189,12 +189,12 @@ _NO_LEAD = _Lead()
 class _TapeRange(NamedTuple):
     tape: Tape
     stretches: list[Stretch]
-    """All for one side."""
+    """They are all for train, or all for val."""
     lead: _Lead
 
 
 def _in_parts(tape: Tape, stretches: list[Stretch], encoder: DocumentEncoder, lead: _Lead) -> Iterator[TextBatch]:
-    """One long text, cut where no token crosses."""
+    """Cut one long text where no token crosses."""
     first, last = stretches[0], stretches[-1]
     ranges = [(first.start - lead.size, first.end), *((stretch.start, stretch.end) for stretch in stretches[1:])]
     parts = parts_of(encoder.tokenizer_for(first), (tape.read(*places).decode() for places in ranges))
@@ -225,7 +225,7 @@ def batches_of(
 def _encoded(
     encoder: DocumentEncoder, tape_range: _TapeRange, counts: Counter[str]
 ) -> Iterator[tuple[int, EncodedDocuments]]:
-    """Each after its source."""
+    """Yield the ids of each batch, after its source."""
     for batch in batches_of(tape_range.tape, tape_range.stretches, encoder, tape_range.lead):
         encoded = encoder.encoded(batch, counts)
         ids, lengths = b"".join([ids.tobytes() for ids in encoded]), np.array(list(map(len, encoded)), np.int64)
@@ -239,7 +239,7 @@ def _tokenize_shard(encoder: DocumentEncoder, tape_range: _TapeRange, workspace:
 
 
 def _cut_into(stretch: Stretch, tape: Tape, encoder: DocumentEncoder) -> tuple[int, _Lead] | None:
-    """A place early in a later part of a long file, where another worker can take over."""
+    """Find a place early in a later stretch of a long file, where another shard can take over."""
     opening = tape.read(stretch.start, min(stretch.end, stretch.start + 4 * OPENING)).decode(errors="ignore")
     if (cut := early_cut(encoder.tokenizer_for(stretch), opening)) is None:
         return None

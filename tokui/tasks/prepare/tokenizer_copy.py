@@ -1,4 +1,4 @@
-"""The copy of the tokenizer that lies beside prepared data, so that the ids can be decoded wherever the folder goes."""
+"""A copy of the tokenizer lies beside prepared data, so that the ids can be decoded wherever the folder goes."""
 
 import shutil
 from pathlib import Path
@@ -20,7 +20,7 @@ from tokui.tokenizer.tokenizer import Tokenizer
 
 
 def _originals(tokenizer: Tokenizer) -> dict[str, Path]:
-    """By the names that they get. There are none for a format that must be converted."""
+    """Return the tokenizer's files by the names that their copies get. A format that must be converted has none."""
     main, *beside = tokenizer.files
     if beside == [main.with_name(main.name + ".json")]:
         return {RANKS: main, RANKS_SETTINGS: beside[0]}
@@ -31,7 +31,7 @@ def _originals(tokenizer: Tokenizer) -> dict[str, Path]:
 
 
 def _is_there(folder: Path, tokenizer: Tokenizer) -> bool:
-    """Whether the tokenizer that the folder gives is this one."""
+    """Say whether the tokenizer that the folder gives is this one."""
     main, originals = main_file_in(folder), _originals(tokenizer)
     if main and is_same_file(main, tokenizer.files[0]):
         return True
@@ -43,11 +43,11 @@ def _is_there(folder: Path, tokenizer: Tokenizer) -> bool:
 
 class TokenizerCopy(NamedTuple):
     names: tuple[str, ...] = ()
-    """The files to write."""
+    """These files are to be written."""
     earlier: tuple[str, ...] = ()
-    """Those of an earlier `prepare`, which give way."""
+    """These files of an earlier `prepare` give way."""
     staying: tuple[str, ...] = ()
-    """Those of an earlier `prepare` that serve again."""
+    """These files of an earlier `prepare` serve again."""
 
     def write(self, stage: Path, tokenizer: Tokenizer) -> None:
         if not self.names:

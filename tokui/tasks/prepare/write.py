@@ -1,4 +1,4 @@
-"""Lead the encoded documents to the writers of train and val: as they come, or split, repeated and shuffled."""
+"""The last step of `prepare` leads the ids to the files of train and val: as they come, or repeated and shuffled."""
 
 import shutil
 from collections import Counter
@@ -35,7 +35,7 @@ class SourceTokens:
     train_tokens: int = 0
     val_tokens: int = 0
     times: float = 1.0
-    """How often its text is in train."""
+    """Its text is in train this many times."""
 
     def add(self, tokens: int, is_val: bool) -> None:
         if is_val:
@@ -51,9 +51,9 @@ class DataWriter:
         self.sides = [LAYOUTS[self._options.layout](stage, side, encoder.dtype, self._options) for side in SIDES]
         self.sources = [SourceTokens(contribution.source) for contribution in report.contributions]
         self.counts: Counter[str] = Counter()
-        """What `--max-length` did."""
+        """This counts what `--max-length` did."""
         self.firsts: dict[bool, TextBatch] = {}
-        """The text that each side starts with, by whether it is val."""
+        """The final check encodes the text that each side starts with again. The key says whether it is val."""
 
     def write(self, job: Job) -> None:
         stretches = self._taped.stretches()
@@ -83,7 +83,7 @@ class DataWriter:
             self._note_first(list(own), is_val)
 
     def _times(self, split: SplitByLot) -> list[float]:
-        """The mix is one of bytes, and holds for what val has left."""
+        """Work out how often each source is repeated. The mix is one of bytes, and holds for what val has left."""
         if not self._reading.upsample:
             return [1.0] * len(self.sources)
         figures = zip(self._report.contributions, split.train_tokens, split.tokens, strict=True)

@@ -1,1 +1,1 @@
-"""Removes duplicates: exact ones by hash, near ones by MinHash, and repeated lines."""
+"""Deduplication. `exact.py` removes equal documents, `near.py` near duplicates, and `repeats.py` repeated passages."""

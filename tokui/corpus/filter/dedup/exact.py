@@ -1,4 +1,4 @@
-"""Find exact duplicates by their hashes, among hundreds of millions of documents."""
+"""Remove exact duplicates by their hashes, among hundreds of millions of documents."""
 
 import hashlib
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from tokui.corpus.filter.candidate import Candidate, Form
 from tokui.corpus.filter.ngrams import Hashes, stripped_slices
 
 LONGEST_RUN = 1 << 23  # Merging takes a copy, so runs stop growing, and sooner in a small index.
-LONG_RUN = 16  # Passages.
+_MANY_PASSAGES = 16  # Passages.
 _MIXER = np.frombuffer(hashlib.shake_128().digest(8), "<u8")[0] | np.uint64(1)
 
 Array = NDArray[Any]
@@ -25,7 +25,7 @@ def _merged(older: Array, newer: Array, is_older: NDArray[np.bool_]) -> Array:
 
 
 class FirstSeen:
-    """The first value that came with each key, in a few sorted runs."""
+    """Remembers the first value that came with each key. A few sorted arrays take far less memory than a dict."""
 
     def __init__(self) -> None:
         self._runs: list[tuple[Array, Array]] = []
@@ -64,7 +64,7 @@ def fingerprint(slices: Iterable[str]) -> bytes:
 
 
 def fingerprints(candidates: Iterable[Candidate]) -> Hashes:
-    """Whitespace at the ends does not count."""
+    """Whitespace at the ends of a text does not count."""
     prints = (fingerprint(chain(stripped_slices(text), [marks])) for text, _, marks, *_ in candidates)
     return np.frombuffer(b"".join(prints), "<u8")
 
@@ -74,13 +74,16 @@ class ExactDedup:
         self._seen = FirstSeen()
 
     def originals(self, prints: Hashes, numbers: NDArray[np.uint32]) -> list[int | None]:
-        """For each document, the number of an earlier one that is equal."""
+        """Return for each document the number of an earlier one that is equal, or None."""
         firsts = self._seen.settle(prints, numbers).tolist()
         return [None if first == number else first for first, number in zip(firsts, numbers.tolist(), strict=True)]
 
 
 class CopiedRuns:
-    """A bound passage is a copy only in a run that came before, with a passage that is not bound or with many more."""
+    """Finds the bound passages that count as duplicates, since a story may well say the same short thing twice.
+
+    One counts only in a run of passages that came before, which has a passage that is not bound or is very long.
+    """
 
     def __init__(self) -> None:
         self._pairs = FirstSeen()
@@ -88,7 +91,7 @@ class CopiedRuns:
         self._run_end, self._run_length, self._is_copy = 0, 0, False
 
     def _follow_as_before(self, prints: Hashes, numbers: NDArray[np.uint32], rows: NDArray[np.intp]) -> list[int]:
-        """The rows whose passage has followed the same one before."""
+        """Return the rows whose passage has followed the same one before."""
         before = np.concatenate((np.array([self._last_print], np.uint64), prints[:-1]))
         firsts = self._pairs.settle((before * _MIXER + prints)[rows], numbers[rows])
         return rows[firsts != numbers[rows]].tolist()
@@ -96,7 +99,7 @@ class CopiedRuns:
     def members(
         self, prints: Hashes, numbers: NDArray[np.uint32], forms: NDArray[np.uint8], leads: NDArray[np.uint16]
     ) -> list[int]:
-        """The rows that are in such a run. Each document can decide for the `leads` that come right before it."""
+        """Return the rows that are in such a run. Each document can decide for the `leads` right before it."""
         found: set[int] = set()
         forms_before = np.concatenate(([self._last_form], forms[:-1]))
         rows = np.flatnonzero((forms >= Form.PASSAGE) & (forms_before >= Form.PASSAGE))
@@ -106,7 +109,7 @@ class CopiedRuns:
             self._run_end, self._run_length = numbers[row], self._run_length + 1
             if self._is_copy:
                 found.add(row)
-            elif Form.PASSAGE in (forms[row], forms_before[row]) or self._run_length >= LONG_RUN:
+            elif Form.PASSAGE in (forms[row], forms_before[row]) or self._run_length >= _MANY_PASSAGES:
                 self._is_copy = True
                 first = int(numbers.searchsorted(numbers[row] - leads[row]))
                 found.update(range(max(first, row + 1 - self._run_length), row + 1))

@@ -1,15 +1,8 @@
-"""Find near duplicates by MinHash, and spare those that say something of their own.
-
-A shared passage or system prompt makes any two questions look alike to MinHash, so what is not shared decides. That
-is found in their traces, which have one byte for each character.
-"""
+"""Make the MinHash signatures by which `near.py` finds near duplicates. A chat's turns are hashed one by one."""
 
 import hashlib
 import re
-from array import array
-from collections.abc import Iterator
 from itertools import accumulate
-from operator import ne
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,94 +11,11 @@ from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
 from tokui.corpus.documents import utf8
 from tokui.corpus.filter.candidate import Candidate, Form
-from tokui.corpus.filter.dedup.exact import FirstSeen
 from tokui.corpus.filter.ngrams import TextArray, stripped_slices
-from tokui.corpus.options import Filters
-from tokui.corpus.spool import Spool
-
-LONGEST_TRACE = 1 << 15
-ANCHOR, REACH = 8, 1 << 12  # Texts are in step again where so many characters agree, no further off than this.
-WORD, SENTENCE, TURN = 3, 12, 160
-_SAME = {"？": "?", "؟": "?", "。": ".", "！": "!", "；": ";", "，": ",", "：": ":"}
-_BYTES = np.arange(1 << 16, dtype=np.uint32).astype(np.uint8) | np.uint8(128)
-_REST_OF_QUESTION = re.compile(rb"[^.!;?\n]*\?")
-_TEMPLATE = re.compile(rb"\|>|_turn>|/inst\]|assistant:|### response")
-_TURN_START = re.compile(_TEMPLATE.pattern + rb"|\?\s|^[^\n.,]{1,20}:", re.MULTILINE)
-_LETTER = re.compile(rb"[-+*/=\w\x80-\xff]")
 
 NGRAM, PERMUTATIONS = 5, 128
-_MIXERS = np.frombuffer(hashlib.shake_128().digest(8 * PERMUTATIONS), "<u8") | np.uint64(1)
 FULL_ANSWER, PASTED = 64, 200  # Bytes.
 _SPACING = re.compile(r"[.,;:!?…]*(?:[\s。，、；：！？]|$)[\s。，、；：！？]*")
-_BYTES[:128] = list(bytes(range(128)).lower())
-_BYTES[list(map(ord, _SAME))] = list("".join(_SAME.values()).encode())
-
-
-def trace_of(text: str) -> bytes:
-    """Of a long text, only the ends."""
-    if len(text) > LONGEST_TRACE:
-        text = text[: LONGEST_TRACE // 2] + text[-LONGEST_TRACE // 2 :]
-    return _BYTES.take(np.frombuffer(text.strip().encode("utf-16-le", "surrogatepass"), "<u2")).tobytes()
-
-
-def _agreement(one: bytes, other: bytes) -> int:
-    size = min(len(one), len(other))
-    differing = int.from_bytes(one[:size], "big") ^ int.from_bytes(other[:size], "big")
-    return size - (differing.bit_length() + 7) // 8
-
-
-def _skips(one: bytes, other: bytes) -> tuple[int, int]:
-    """The fewest characters to leave out at the start of each, for them to agree again."""
-    ending = _agreement(one[-ANCHOR:][::-1], other[-ANCHOR:][::-1])
-    best = len(one) - ending, len(other) - ending
-    for skip in range(min(len(one) - ANCHOR + 1, REACH)):
-        if skip >= sum(best):
-            break
-        found = other.find(one[skip : skip + ANCHOR], 0, min(sum(best) - skip - 1, REACH) + ANCHOR)
-        if found >= 0:
-            best = skip, found
-    return best
-
-
-def _differences(one: bytes, other: bytes) -> Iterator[tuple[int, bytes, bytes]]:
-    """Each one's place in the first, and what the two have there."""
-    size = len(one)
-    while one != other:
-        agreed = _agreement(one, other)
-        one, other = one[agreed:], other[agreed:]
-        skip, other_skip = _skips(one, other)
-        yield size - len(one), one[:skip], other[:other_skip]
-        one, other = one[skip:], other[other_skip:]
-
-
-def _is_rewritten(ours: bytes, theirs: bytes, least: int) -> bool:
-    """Unlike a few slips that lie close together."""
-    size = min(len(ours), len(theirs))
-    changed = min(sum(map(ne, ours, theirs)), sum(map(ne, ours[::-1], theirs[::-1])))
-    return changed >= least and 2 * changed > size
-
-
-def _is_in_exchange(trace: bytes, place: int) -> bool:
-    """In a question, or in a last turn."""
-    if _REST_OF_QUESTION.match(trace, place, place + TURN):
-        return True
-    return bool(_TURN_START.search(trace, max(0, len(trace) - TURN), place + 1))
-
-
-def says_its_own(trace: bytes, earlier: bytes) -> bool:
-    """Whether it has a sentence in place of another, or asks or answers something else."""
-    slight = elsewhere = 0
-    for place, ours, theirs in _differences(trace, earlier):
-        if _is_rewritten(ours, theirs, SENTENCE) or (len(ours) >= SENTENCE and b"?" in ours and b"?" not in theirs):
-            return True
-        if not (_LETTER.search(ours) and _LETTER.search(theirs) and _is_in_exchange(trace, place)):
-            elsewhere += bool(ours and theirs)
-        elif _is_rewritten(ours, theirs, WORD) or (ours[:1] + theirs[:1]).isdigit() or _TEMPLATE.search(trace):
-            return True
-        else:
-            slight += 1
-    # One character can change a question. Slips would lie all over a text of some length.
-    return slight > 0 and not elsewhere and len(trace) > max(2, slight) * TURN
 
 
 Signatures = NDArray[np.uint16]
@@ -137,7 +47,7 @@ def _wording(text: str) -> str:
 
 
 def _compared(candidate: Candidate) -> tuple[list[str], list[str]]:
-    """The parts that a near copy has nearly, and those that it has exactly."""
+    """Return the parts that a near duplicate must have nearly, and those that it must have exactly."""
     if candidate.form is not Form.EXCHANGE:
         return [candidate.text], [candidate.marks] if candidate.marks else []
     *before, answer = turns = list(map(_wording, candidate.turns))
@@ -163,46 +73,3 @@ def signatures(candidates: list[Candidate]) -> Signatures:
             digest = hashlib.shake_128(utf8("\0".join(exact))).digest(2 * PERMUTATIONS)
             summed[row] += np.frombuffer(digest, "<u2")
     return summed
-
-
-class NearDedup:
-    """Documents that share a band of their signatures are candidates, and the whole signatures decide. Where they
-    have traces, neither may say something of its own.
-
-    A document is compared only with ones that were kept, so that a chain of small changes does not drift.
-    """
-
-    def __init__(self, similarity: float) -> None:
-        self._least = similarity * PERMUTATIONS
-        chances = {rows: 1 - (1 - similarity**rows) ** (PERMUTATIONS // rows) for rows in (16, 8, 4, 2)}
-        self._rows = next(rows for rows, chance in chances.items() if chance > 0.9)
-        self._bands, self._entries = FirstSeen(), Spool(hashed=False)
-        self._numbers, self._kept_as, self._starts = array("I"), array("I"), array("Q", [0])
-        self._is_loose = similarity < Filters().similarity
-
-    def _is_near(self, rival: int, signature: Signatures, trace: bytes) -> bool:
-        start, end = self._starts[rival : rival + 2]
-        entry = self._entries.read(start, end - start)
-        if np.count_nonzero(np.frombuffer(entry, np.uint16, PERMUTATIONS) == signature) < self._least:
-            return False
-        return self._is_loose or not says_its_own(trace, entry[2 * PERMUTATIONS :])
-
-    def originals(self, batch: Signatures, traces: list[bytes], numbers: NDArray[np.uint32]) -> list[int | None]:
-        """For each document, the number of an earlier one that is kept and nearly equal."""
-        start, bands = len(self._numbers), PERMUTATIONS // self._rows
-        places = np.arange(start, start + len(batch), dtype=np.uint32)
-        for signature, trace in zip(batch, traces, strict=True):
-            self._entries.append(signature.tobytes() + trace)
-            self._starts.append(self._entries.size)
-        self._entries.finish()
-        self._numbers.extend(numbers.tolist())
-        self._kept_as.extend(places.tolist())
-        keys = ((batch * _MIXERS).reshape(-1, self._rows).sum(1) >> np.uint64(32)).astype(np.uint32)
-        firsts = self._bands.settle(keys, np.repeat(places, bands)).reshape(-1, bands)
-        found: list[int | None] = [None] * len(batch)
-        for row in np.flatnonzero((firsts != places[:, None]).any(1)).tolist():
-            for rival in sorted({self._kept_as[first] for first in firsts[row].tolist()} - {start + row}):
-                if self._is_near(rival, batch[row], traces[row]):
-                    found[row], self._kept_as[start + row] = self._numbers[rival], rival
-                    break
-        return found

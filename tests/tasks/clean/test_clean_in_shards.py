@@ -15,8 +15,8 @@ from tokui.core.progress import SILENT, Monitor
 from tokui.corpus import shards
 from tokui.corpus.documents import Document
 from tokui.corpus.filter import verdict as removals
-from tokui.corpus.filter.verdict import NAMED, DropReason, Verdict
-from tokui.corpus.report import Removal
+from tokui.corpus.filter.verdict import NAMED, Verdict
+from tokui.corpus.report import DropReason, Removal
 from tokui.corpus.selection import Selection
 from tokui.corpus.stream import for_filters
 from tokui.executor import run as executor

@@ -27,7 +27,7 @@ class Identity(NamedTuple):
     continues_word: bool
 
 
-def identities(tokenizer: Tokenizer) -> dict[Identity, int]:
+def _identities(tokenizer: Tokenizer) -> dict[Identity, int]:
     vocabulary, prefix = tokenizer.vocabulary, tokenizer.vocabulary.listed.spelling.prefix
     found: dict[Identity, int] = {}
     for token in filter(vocabulary.__contains__, range(tokenizer.vocab_size)):
@@ -103,7 +103,7 @@ class Differences(NamedTuple):
 
 
 def differences_of(a: Tokenizer, b: Tokenizer) -> Differences:
-    in_a, in_b = identities(a), identities(b)
+    in_a, in_b = _identities(a), _identities(b)
     of_a, of_b, flags_a, flags_b = _settings(a), _settings(b), _flags(a), _flags(b)
     if a.class_name and b.class_name:
         of_a, of_b = _folder_settings(a) | of_a, _folder_settings(b) | of_b

@@ -45,7 +45,7 @@ def renyi_efficiency(counts: Counts) -> float:
     return abs(math.log2(float((shares**ALPHA).sum())) / (1 - ALPHA)) / math.log2(len(counts))
 
 
-def bigram_bits(fitted: Counts, scored: Counts, vocab_size: int) -> float:
+def _bigram_bits(fitted: Counts, scored: Counts, vocab_size: int) -> float:
     """Return the bits that `scored` costs under Witten-Bell bigrams over add-one unigrams, fitted on `fitted`.
 
     `scored` is taken to follow `fitted`.
@@ -166,7 +166,7 @@ def _bits_per_byte(tokenizer: Tokenizer, sample: TextSample) -> float | None:
     fitted, scored = sample.split()
     if not fitted or not scored:
         return None
-    bits = bigram_bits(
+    bits = _bigram_bits(
         _joined(tokenizer.encode_many(fitted)), _joined(tokenizer.encode_many(scored)), tokenizer.vocab_size
     )
     return bits / sum(len(text.encode()) for text in scored)

@@ -45,7 +45,7 @@ def add_model_flag(parser: Parser) -> None:
     parser.add_argument("--with-model", action="store_true", help=about)
 
 
-def destination(args: Namespace) -> Path:
+def _destination(args: Namespace) -> Path:
     folder = Path(args.output).expanduser()
     Manifest(folder).check(Manifest(folder).outdated_by_export(), args.force)
     return folder
@@ -91,7 +91,7 @@ def _saving(
 
 
 def run_and_export(launch: Launch, args: Namespace, *, with_model: bool = False) -> tuple[AnySnapshot, Export]:
-    model, folder = TrainerModel(None if launch.resume else launch.recipe), destination(args)
+    model, folder = TrainerModel(None if launch.resume else launch.recipe), _destination(args)
     options = {"force": args.force, "with_model": with_model}
     saver = Autosaver(lambda: model.saved_run() if model.loaded else None)
     saver.spared = Path(launch.resume).expanduser() if launch.resume else None

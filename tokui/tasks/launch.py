@@ -44,7 +44,7 @@ class Launch:
         return Recipe.preset(self.preset or usual_preset(self.selection.sources), **self.changes)
 
 
-def resumed_limits(launch: Launch) -> dict[str, Any]:
+def _resumed_limits(launch: Launch) -> dict[str, Any]:
     """Return the limits that flags set on a saved run. Any other flag must agree with the run."""
     saved = read_recipe(Path(launch.resume or "").expanduser())
     not_the_presets = (*LIMITS, "algorithm", "score", "pins")
@@ -69,7 +69,7 @@ def start(model: TrainerModel, launch: Launch, monitor: Monitor) -> str | None:
     """Load or resume. Return the trouble with a resumed run's corpus, if there is any."""
     problem = None
     if launch.resume:
-        limits = resumed_limits(launch)
+        limits = _resumed_limits(launch)
         selection = launch.selection
         problem = model.resume(launch.resume, selection.sources, options=selection.options, **monitor.keywords)
         now = model.snapshot()

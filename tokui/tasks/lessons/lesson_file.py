@@ -158,7 +158,7 @@ def _lesson(path: Path) -> Lesson:
     return Lesson(path.stem, _words(table.get("title", ""), "title") or path.stem, tuple(pages))
 
 
-def read_lesson(path: Path) -> Lesson:
+def _read_lesson(path: Path) -> Lesson:
     try:
         return _lesson(path)
     except TokuiError as error:
@@ -177,9 +177,9 @@ def built_in_messages() -> list[str]:
 def find_lesson(name: str) -> Lesson:
     """Find a shipped lesson by its name, or a file by its path."""
     if name in NAMES:
-        return read_lesson(FOLDER / f"{name}.toml")._replace(is_shipped=True)
+        return _read_lesson(FOLDER / f"{name}.toml")._replace(is_shipped=True)
     if not os.path.exists(path := os.path.expanduser(name)):
         raise TokuiError(
             tr("There is no lesson or file {name!r}. The lessons are {names}.", name=name, names=", ".join(NAMES))
         )
-    return read_lesson(Path(path))
+    return _read_lesson(Path(path))

@@ -30,7 +30,7 @@ def key(keys: str, action: str, label: str, about: str = "", *, show: bool = Fal
     return Binding(keys, action, label, show=show, tooltip=about or label, priority=True)
 
 
-def first_keys(node: DOMNode) -> list[Binding]:
+def _first_keys(node: DOMNode) -> list[Binding]:
     """List the bindings that a node's own class declares, each with the first of its keys."""
     return [own.with_key(own.key.split(",")[0]) for own in node.BINDINGS if isinstance(own, Binding)]
 
@@ -43,7 +43,7 @@ def all_keys(node: DOMNode) -> list[Binding]:
 
 def offered_keys(*nodes: DOMNode) -> str:
     """Name the keys that are declared with `show`, each before its label."""
-    shown = [(node, binding) for node in nodes for binding in first_keys(node) if binding.show]
+    shown = [(node, binding) for node in nodes for binding in _first_keys(node) if binding.show]
     return "  ".join(f"{node.app.get_key_display(binding)} {tr(binding.description)}" for node, binding in shown)
 
 

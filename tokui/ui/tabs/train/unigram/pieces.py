@@ -190,7 +190,7 @@ class GoneList(PieceList):
 
 
 @dataclass(frozen=True, eq=False)
-class PieceRanking:
+class RankedPieces:
     run: UnigramSnapshot
     containing: bytes
     standings: Standings
@@ -248,17 +248,17 @@ class PieceRanking:
         return self.staying if self.has_room_for_all else self.staying - 1
 
 
-class RankingLookup(Lookup[tuple[PieceRanking, int]]):
+class RankingLookup(Lookup[tuple[RankedPieces, int]]):
     """Rank the pieces, and find the row at which to open the table."""
 
     run: UnigramSnapshot
     containing: bytes
 
-    def find(self, monitor: Monitor) -> tuple[PieceRanking, int]:
+    def find(self, monitor: Monitor) -> tuple[RankedPieces, int]:
         run, containing = self.run, self.containing
         standings = run.standings(containing, monitor)
         monitor.check()
-        ranking = PieceRanking(
+        ranking = RankedPieces(
             run, containing, standings, _gone_holding(run, containing, MOST_GONE) if containing else []
         )
         return ranking, ranking.opening_row()
@@ -268,7 +268,7 @@ def _label_width(width: int) -> int:
     return (width - PROBABILITY - LOSS - 2) * 9 // 20
 
 
-def _line_label(ranking: PieceRanking) -> str:
+def _line_label(ranking: RankedPieces) -> str:
     if not ranking.standings.going:
         return tr("a cut now takes none of these")
     if ranking.standings.kind == "prune":
@@ -276,7 +276,7 @@ def _line_label(ranking: PieceRanking) -> str:
     return tr("the finish now cuts the {count:,} below", count=ranking.standings.going)
 
 
-def _explain_line(ranking: PieceRanking) -> str:
+def _explain_line(ranking: RankedPieces) -> str:
     if ranking.has_room_for_all:
         size = ranking.run.recipe.vocab_size
         return tr("All fit in {size:,} tokens. To watch pieces being cut, lower the vocab size on tab 4.", size=size)
@@ -290,7 +290,7 @@ def _explain_line(ranking: PieceRanking) -> str:
 class PieceTable(PieceList):
     KEPT = ("cursor", "top", "containing", "_ranking")
     BINDINGS: ClassVar = [key("m", "to_line", translatable("Cut line"), translatable("Move to the cut line"))]
-    _ranking: PieceRanking | None = None
+    _ranking: RankedPieces | None = None
     _is_to_centre = False
 
     def scene_changed(self) -> None:
@@ -308,7 +308,7 @@ class PieceTable(PieceList):
             self.on_cursor()
         self._show_titles()
 
-    def _follow_if_rescued(self, ranking: PieceRanking, piece: bytes | None) -> None:
+    def _follow_if_rescued(self, ranking: RankedPieces, piece: bytes | None) -> None:
         """A pin lifts a piece from under the line to just over it."""
         for row in range(max(0, ranking.staying - len(ranking.run.recipe.pins)), ranking.staying):
             if self.piece_at(row) == piece:
@@ -358,7 +358,7 @@ class PieceTable(PieceList):
         titles = fit(tr("piece"), _label_width(width)) + figures + "  " + tr("without it")
         return [[Segment(titles, self.palette.faint)]]
 
-    def _standing_row(self, ranking: PieceRanking, standing: Standing, width: int) -> Line:
+    def _standing_row(self, ranking: RankedPieces, standing: Standing, width: int) -> Line:
         run, palette, label = ranking.run, self.palette, _label_width(width)
         if math.isfinite(standing.loss):
             loss = loss_in_bits(run, standing.loss)

@@ -11,8 +11,8 @@ import pytest
 import tokenizers
 from gguf import GGUFEndian
 from gguf_files import BITS, SAMPLE, byte_level_keys, jumble, llama_tokenize, sentence_piece_keys, write_gguf
-from sentence_piece_files import trained_model, with_appended
 from sentencepiece import SentencePieceProcessor
+from sentencepiece_files import trained_model, with_appended
 from support import SAMPLES, assert_clean_error, outside_data
 from transformers import AutoTokenizer
 

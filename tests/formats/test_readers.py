@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 import sentencepiece
 import tokenizers
-from sentence_piece_files import trained_model
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
+from sentencepiece_files import trained_model
 from support import SAMPLES, assert_clean_error, outside_data, write_jsonl
 from transformers import AutoTokenizer
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 from gguf_files import jumble
-from sentence_piece_files import trained_model, with_appended
 from sentencepiece import SentencePieceProcessor
+from sentencepiece_files import trained_model, with_appended
 from support import SAMPLES, assert_clean_error, outside_data
 
 from tokui.formats.load import open_tokenizer

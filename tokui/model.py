@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING, SupportsIndex
+from typing import TYPE_CHECKING, Any, SupportsIndex
+
+from jinja2.runtime import Context
 
 from tokui.core.errors import TokuiError, explain
 from tokui.core.i18n import tr
@@ -15,24 +17,21 @@ from tokui.core.text import token_data, token_label, well_formed
 from tokui.corpus.loader import Corpus, load_corpus
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import Selection
-from tokui.runs.resume import held_out_of, resume, run_of
-from tokui.runs.run_file import Run, exact_text, read_run
+from tokui.runs.resume import held_out_of, resume
+from tokui.runs.run_file import read_run
 from tokui.tokenizer.initial import check_specials
-from tokui.tokenizer.pretrained import Borrowed
+from tokui.tokenizer.pretrained import RecipeFiles
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.tokenizer.vocab import Token
-from tokui.training.algorithms import AnySnapshot, AnyTrainer, beginning
-from tokui.training.bpe import queries
-from tokui.training.bpe import trainer as steering
-from tokui.training.bpe.snapshot import Merge, PairCount, Pick
-from tokui.training.bpe.trainer import BpeTrainer
+from tokui.training.merges import Merge, PairCount, Pick
+from tokui.training.saved_run import SavedRun, exact_text
+from tokui.training.trainer import Snapshot, Trainer, trainer_class
 from tokui.training.unigram.phases import Phase
 
 if TYPE_CHECKING:
     from tokui.formats.export import Export
     from tokui.formats.format import Writer
-    from tokui.training.unigram.trainer import UnigramTrainer
 
 Source = str | os.PathLike[str]
 
@@ -59,7 +58,7 @@ class TrainerModel:
         self._base_name = None if base is None else os.fspath(base)
         self._recipe = self._on_base(recipe or Recipe())
         check_specials(self._recipe)
-        self._loaded: AnyTrainer | None = None
+        self._loaded: Trainer[Any] | None = None
         self._opened_base: Tokenizer | None = None
 
     def _on_base(self, recipe: Recipe) -> Recipe:
@@ -97,32 +96,22 @@ class TrainerModel:
 
         return read_template(name)
 
-    def _beginning(self, recipe: Recipe, monitor: Monitor) -> Callable[[Corpus], AnyTrainer]:
+    def _beginning(self, recipe: Recipe, monitor: Monitor) -> Callable[[Corpus], Trainer[Any]]:
         """The files that the recipe names are opened now, so that a bad one is refused before a corpus is read."""
         recipe.check_reserve()
         recipe = self._on_base(recipe)
-        borrowed = Borrowed(self._like_of(recipe, monitor), self._template_of(recipe))
+        recipe_files = RecipeFiles(self._like_of(recipe, monitor), self._template_of(recipe))
         if base := self._base_of(recipe, monitor):
             recipe = recipe.for_base_of(base.vocab_size)
-        return beginning(recipe, base, borrowed, monitor)
+        algorithm = trainer_class(recipe)
+        algorithm.check(recipe, base, recipe_files)
+        return lambda corpus: algorithm.begin(corpus, recipe, base, recipe_files, monitor)
 
     @property
-    def _trainer(self) -> AnyTrainer:
+    def _trainer(self) -> Trainer[Any]:
         if self._loaded is None:
             raise TokuiError(tr("Load a corpus first."))
         return self._loaded
-
-    @property
-    def _merging(self) -> BpeTrainer:
-        if not isinstance(trainer := self._trainer, BpeTrainer):
-            raise TokuiError(tr("Unigram has no pairs to merge: it prunes pieces."))
-        return trainer
-
-    @property
-    def _pruning(self) -> "UnigramTrainer":
-        if isinstance(trainer := self._trainer, BpeTrainer):
-            raise TokuiError(tr("Only Unigram has pieces to pin."))
-        return trainer
 
     @property
     def loaded(self) -> bool:
@@ -138,8 +127,8 @@ class TrainerModel:
         if self._loaded:
             self._loaded.recipe = recipe
 
-    def _adopt(self, trainer: AnyTrainer, monitor: Monitor) -> None:
-        if self._loaded and trainer.recipe.algorithm == "bpe" and not trainer.held_out:
+    def _adopt(self, trainer: Trainer[Any], monitor: Monitor) -> None:
+        if self._loaded and trainer.recipe.traits.keeps_merges and not trainer.held_out:
             trainer.hold_out(self._loaded.held_out, monitor)
         self._loaded, self._recipe = trainer, trainer.recipe
 
@@ -205,7 +194,7 @@ class TrainerModel:
             selection = saved.with_options(saved.options.parsed_as(options))
             run = replace(run, origin=replace(run.origin, selection=selection))
         trainer, problem = resume(run, _names(sources), self._loaded.corpus if self._loaded else None, monitor)
-        if trainer.recipe.algorithm == "bpe":
+        if trainer.recipe.traits.keeps_merges:
             trainer.hold_out(tuple(held_out_of(run, monitor)), monitor)
         self._adopt(trainer, monitor)
         return problem
@@ -232,8 +221,7 @@ class TrainerModel:
 
     @property
     def merges(self) -> list[Merge]:
-        trainer = self._trainer
-        return trainer.history[: trainer.step] if isinstance(trainer, BpeTrainer) else []
+        return self._trainer.merges
 
     def step(self, *, cancel: Event | None = None) -> Merge | Phase | None:
         """Make the next merge, or Unigram's next phase; None where training has stopped."""
@@ -245,7 +233,7 @@ class TrainerModel:
 
     def merge(self, left: int, right: int) -> Merge:
         """Merge any pair of ids that occurs in the corpus."""
-        return self._merging.pick(left, right)
+        return self._trainer.pick(left, right)
 
     def run(self, *, progress: OnProgress | None = None, cancel: Event | None = None) -> str:
         """Go to the recipe's limit, and give the reason for stopping. Cancelling keeps the merges so far."""
@@ -254,12 +242,11 @@ class TrainerModel:
 
     def go_to(self, step: int, *, progress: OnProgress | None = None, cancel: Event | None = None) -> None:
         """Go to a step, or as near as there are merges. A step past the recipe's limit raises the limit."""
-        trainer, recipe = self._trainer, self.recipe
+        trainer = self._trainer
         if step < 0:
             raise TokuiError(tr("The run starts at step 0, with {size:,} tokens.", size=self.snapshot().size_at(0)))
-        if step > trainer.target and isinstance(trainer, BpeTrainer):
-            size = max(recipe.vocab_size, trainer.vocabulary.size_at(step))
-            self.set_limits(vocab_size=size, merges=None if recipe.merges is None else max(step, recipe.merges))
+        if limits := trainer.limits_to_reach(step):
+            self.set_limits(**limits)
         trainer.travel(step, Monitor(progress, cancel))
 
     def _token_data(self, text: str | bytes) -> bytes:
@@ -278,11 +265,7 @@ class TrainerModel:
         self, texts: Iterable[str | bytes], *, progress: OnProgress | None = None, cancel: Event | None = None
     ) -> None:
         """Like `ban` for each, with one retraining."""
-        trainer, tokens, monitor = self._trainer, list(map(self._token_data, texts)), Monitor(progress, cancel)
-        if isinstance(trainer, BpeTrainer):
-            steering.ban(trainer, tokens, monitor)
-        elif tokens:
-            trainer.set_rules(trainer.recipe, [*trainer.rules.bans, *tokens], monitor)
+        self._trainer.ban(list(map(self._token_data, texts)), Monitor(progress, cancel))
 
     def unban_all(
         self, texts: Iterable[str | bytes], *, progress: OnProgress | None = None, cancel: Event | None = None
@@ -290,14 +273,11 @@ class TrainerModel:
         trainer, tokens, monitor = self._trainer, list(map(self._token_data, texts)), Monitor(progress, cancel)
         if unknown := [data for data in tokens if data not in trainer.rules.bans]:
             raise TokuiError(tr("'{text}' is not banned.", text=token_label(unknown[0])))
-        if isinstance(trainer, BpeTrainer):
-            steering.unban(trainer, tokens, monitor)
-        else:
-            trainer.set_rules(trainer.recipe, [data for data in trainer.rules.bans if data not in tokens], monitor)
+        trainer.unban(tokens, monitor)
 
     def _set_pins(self, pins: list[str], monitor: Monitor) -> None:
         try:
-            self._pruning.set_pins(list(dict.fromkeys(pins)), monitor)
+            self._trainer.set_pins(list(dict.fromkeys(pins)), monitor)
         finally:
             self._recipe = self._trainer.recipe
 
@@ -316,29 +296,25 @@ class TrainerModel:
         self, patterns: Sequence[str], *, progress: OnProgress | None = None, cancel: Event | None = None
     ) -> None:
         """Change the recipe's `ban_regex`, and train again as far as that matters, keeping picks."""
-        trainer, monitor = self._trainer, Monitor(progress, cancel)
         try:
-            if isinstance(trainer, BpeTrainer):
-                steering.set_ban_regex(trainer, patterns, monitor)
-            else:
-                trainer.set_rules(trainer.recipe.but(ban_regex=patterns), list(trainer.rules.bans), monitor)
+            self._trainer.set_ban_regex(patterns, Monitor(progress, cancel))
         finally:
             self._recipe = self._trainer.recipe
 
     def expect_picks(self, picks: Iterable[Pick]) -> None:
         """Each is made once its step has come and its pair occurs."""
-        self._merging.waiting = sorted([*self._merging.waiting, *picks])
+        self._trainer.expect_picks(picks)
 
     def unpick(self, pick: Pick, *, progress: OnProgress | None = None, cancel: Event | None = None) -> None:
-        steering.unpick(self._merging, pick, Monitor(progress, cancel))
+        self._trainer.unpick(pick, Monitor(progress, cancel))
 
     def top_pairs(self, limit: int = 20, containing: str = "") -> list[PairCount]:
         """The best pairs that may be merged, in order; with `containing`, those whose text holds that."""
-        return self._merging.candidates(limit, token_data(well_formed(containing)))
+        return self._trainer.top_pairs(limit, token_data(well_formed(containing)))
 
-    def contexts(self, tokens: Sequence[int], limit: int = 20) -> list[queries.Context]:
+    def contexts(self, tokens: Sequence[int], limit: int = 20) -> list[Context]:
         """The most frequent neighbours of one token or a pair of them."""
-        return queries.contexts(self._merging.live_engine, self._merging.vocabulary, tuple(tokens), limit)
+        return self._trainer.contexts(tokens, limit)
 
     def encode(self, text: str) -> list[int]:
         return self.tokenizer.encode(well_formed(text))
@@ -396,8 +372,8 @@ class TrainerModel:
         other._loaded.origin, other._recipe = self._trainer.origin, other._loaded.recipe
         return other
 
-    def saved_run(self) -> Run:
-        return run_of(self._trainer)
+    def saved_run(self) -> SavedRun:
+        return self._trainer.save()
 
-    def snapshot(self, candidates: int = 0, containing: str = "") -> AnySnapshot:
+    def snapshot(self, candidates: int = 0, containing: str = "") -> Snapshot:
         return self._trainer.snapshot(candidates, token_data(well_formed(containing)))

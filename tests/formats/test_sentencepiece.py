@@ -12,7 +12,7 @@ from sentencepiece_files import trained_model, with_appended
 from support import SAMPLES, assert_clean_error, outside_data
 
 from tokui.formats.load import open_tokenizer
-from tokui.tokenizer.control_tokens import ControlTokens, Run
+from tokui.tokenizer.control_tokens import ControlTokens, TextRun
 from tokui.tokenizer.scores import needs_scores
 
 CHINESE = (SAMPLES / "chinese.txt").read_text("utf-8")
@@ -66,7 +66,7 @@ def test_x10_a_model_with_ties_does_all_that_another_does(tied):
     assert all(text[token.start : token.end].encode() == token.data for token in ours.tokenize(text) if token.id > 500)
     assert 2 in ours.encode("a</s>") and 2 not in ours.ordinary().encode("a</s>")
     controls = ControlTokens(ours)
-    assert controls.twin.encode(controls.joined([Run(text), Run("</s>", is_control=True)])) == [*ids, 2]
+    assert controls.twin.encode(controls.joined([TextRun(text), TextRun("</s>", is_control=True)])) == [*ids, 2]
 
 
 @pytest.mark.parametrize("model_type", ["unigram", "bpe"])

@@ -10,7 +10,7 @@ from support import SAMPLES, assert_clean_error, files_in, merged_texts, model_o
 from tokui import Recipe, TokuiError, TrainerModel
 from tokui.runs.run_file import read_run
 from tokui.tokenizer.recipe import PRESETS
-from tokui.training.bpe.snapshot import Pick
+from tokui.training.merges import Pick
 
 # Written by the first release. Never regenerate it: users hold files like it.
 FORMAT_1 = Path(__file__).parent.parent / "data" / "format-1.json"

@@ -26,6 +26,6 @@ UNBROKEN = {
 def test_unbroken_text_is_cut(published, monkeypatch, name, kind):
     monkeypatch.setattr(chunks, "PART", 800)
     tokenizer, text = published(name), UNBROKEN[kind]
-    parts = list(chunks.parts_of(tokenizer, [text]))
+    parts = list(chunks.chunks_of(tokenizer, [text]))
     assert max(len(part.text) for part in parts) < 2500 < len(text)
-    assert [token for ids in chunks.encode_parts(tokenizer, parts) for token in ids] == tokenizer.encode(text)
+    assert [token for ids in chunks.encode_chunks(tokenizer, parts) for token in ids] == tokenizer.encode(text)

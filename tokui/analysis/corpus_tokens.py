@@ -40,10 +40,10 @@ def _documents(spool: Spool, start: int, length: int) -> Iterator[tuple[int, str
 def _words(tokenizer: Tokenizer, text: str) -> Iterator[list[Token]]:
     """Yield each word's tokens as training has them. WordPiece's longest match would hide pairs that are counted."""
     if tokenizer.model is not Model.WORDPIECE or tokenizer.start is None:
-        yield from tokenizer.pieces(text)
+        yield from tokenizer.words(text)
         return
     vocabulary = tokenizer.vocabulary
-    for symbols in tokenizer.start.pieces(text):
+    for symbols in tokenizer.start.words(text):
         unmerged = {(symbol.id, symbol.start, symbol.end): symbol for symbol in symbols}
         spans = apply_merges(vocabulary, [(symbol.id, symbol.start, symbol.end) for symbol in symbols])
         yield [unmerged.get(span) or Token(span[0], vocabulary.data(span[0]), *span[1:]) for span in spans]

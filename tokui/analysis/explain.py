@@ -1,23 +1,29 @@
 """Say in words what a step did, and how a token came about."""
 
-import math
-from collections.abc import Callable, Iterator
+from tokui.core.i18n import tr
 from functools import reduce
-from typing import TYPE_CHECKING
-
-from tokui.core.i18n import sentences, tr, tr_n
-from tokui.core.text import short_number, token_label
-from tokui.tokenizer.pipeline import WORD_END
 from tokui.tokenizer.spelling import spelling_of
-from tokui.tokenizer.vocab import Pair, Vocabulary
-from tokui.training.algorithms import AnySnapshot
-from tokui.training.bpe.snapshot import BpeSnapshot, Merge, TermMerge
+from tokui.tokenizer.vocab import Pair
+from tokui.core.text import short_number
+from tokui.core.i18n import sentences
+from tokui.core.text import token_label
+from tokui.training.merges import Merge
+from tokui.tokenizer.pipeline import WORD_END
+from collections.abc import Iterator
+from tokui.training.bpe.snapshot import BpeSnapshot
+from tokui.training.merges import TermMerge
+from typing import TYPE_CHECKING
+from tokui.training.unigram.snapshot import UnigramSnapshot
+from tokui.training.unigram.phases import DropReason
+from collections.abc import Callable
+from tokui.tokenizer.vocab import Vocabulary
+from tokui.training.unigram.snapshot import DroppedPiece
+from tokui.core.i18n import tr_n
 from tokui.training.trainer import Snapshot
-from tokui.training.unigram.phases import Reason
-from tokui.training.unigram.snapshot import Fate, UnigramSnapshot
+import math
 
 if TYPE_CHECKING:
-    from tokui.training.unigram.pruning import Standing
+    from tokui.training.unigram.pruning import PieceStats
 
 
 LABEL_LIMITS = (40, 8, 3, 2)
@@ -161,7 +167,7 @@ def _phase_sentences(run: UnigramSnapshot) -> list[str]:
     return [finish, stay, cost]
 
 
-def step_wordings(run: AnySnapshot) -> Iterator[str]:
+def step_wordings(run: Snapshot) -> Iterator[str]:
     """Describe the last step in one line, in ways that say less and less. Show the first that fits."""
     if isinstance(run, UnigramSnapshot):
         parts = _phase_sentences(run)
@@ -228,11 +234,11 @@ def loss_in_bits(run: UnigramSnapshot, loss: float) -> str:
     return sign + (f"{bits:.1f}" if bits < 999.95 else short_number(bits))
 
 
-def fallback_label(run: UnigramSnapshot, standing: "Standing") -> str:
+def fallback_label(run: UnigramSnapshot, standing: "PieceStats") -> str:
     return "+".join(token_label(run.vocabulary.data(token)) for token in standing.fallback)
 
 
-def explain_standing(run: UnigramSnapshot, standing: "Standing") -> str:
+def explain_standing(run: UnigramSnapshot, standing: "PieceStats") -> str:
     if standing.loss == math.inf:
         return tr("A single symbol has no other split, so it always stays.")
     if not standing.uses:
@@ -246,23 +252,23 @@ def explain_standing(run: UnigramSnapshot, standing: "Standing") -> str:
     return sentences(uses, effect)
 
 
-def reason_label(reason: Reason) -> str:
+def reason_label(reason: DropReason) -> str:
     return {
-        Reason.BANNED: tr("banned"),
-        Reason.RARE: tr("too rare"),
-        Reason.UNUSED: tr("unused"),
-        Reason.CHEAP: tr("low loss"),
-        Reason.UNLIKELY: tr("unlikely"),
+        DropReason.BANNED: tr("banned"),
+        DropReason.RARE: tr("too rare"),
+        DropReason.UNUSED: tr("unused"),
+        DropReason.CHEAP: tr("low loss"),
+        DropReason.UNLIKELY: tr("unlikely"),
     }[reason]
 
 
-def explain_fate(run: UnigramSnapshot, fate: Fate) -> str:
+def explain_fate(run: UnigramSnapshot, fate: DroppedPiece) -> str:
     step = fate.step
-    if fate.reason == Reason.BANNED:
+    if fate.reason == DropReason.BANNED:
         return tr("Left out of the seed: a ban or the recipe rules it out.")
-    if fate.reason == Reason.UNUSED:
+    if fate.reason == DropReason.UNUSED:
         return tr("Pruned at step {step}: no word's best split used it.", step=step)
-    if fate.reason == Reason.RARE:
+    if fate.reason == DropReason.RARE:
         return tr(
             "Dropped at step {step}: EM expected it {count:.2f} times, and a piece needs {least}.",
             step=step,
@@ -271,7 +277,7 @@ def explain_fate(run: UnigramSnapshot, fate: Fate) -> str:
         )
     if not math.isfinite(fate.line):
         return tr("Cut at step {step}: the symbols and the pins left no room.", step=step)
-    if fate.reason == Reason.CHEAP:
+    if fate.reason == DropReason.CHEAP:
         loss, line = loss_in_bits(run, fate.figure), loss_in_bits(run, fate.line)
         return tr(
             "Pruned at step {step}: its loss was {loss} bits, and the cut fell at {line}.",

@@ -1,20 +1,23 @@
 """Measure how well a tokenizer suits a text. docs/comparing.md defines each figure."""
 
-import heapq
-import math
-import random
-from collections.abc import Iterable
+from tokui.core.i18n import tr
+from tokui.tokenizer.chunks import Chunk
+from typing import Any
 from dataclasses import dataclass
-from itertools import chain, takewhile
-from typing import Any, NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
-
-from tokui.core.i18n import tr, translatable
-from tokui.core.text import CONTINUATION_BYTES, is_partial
-from tokui.tokenizer.chunks import Part, parts_of
 from tokui.tokenizer.tokenizer import Tokenizer
+from numpy.typing import NDArray
+from tokui.core.text import CONTINUATION_BYTES
+import numpy as np
+from typing import NamedTuple
+import random
+from tokui.core.i18n import translatable
+from tokui.core.text import is_partial
+from itertools import chain
+from tokui.tokenizer.chunks import chunks_of
+from collections.abc import Iterable
+import heapq
+from itertools import takewhile
+import math
 
 ALPHA = 2.5
 SAMPLE_CHARACTERS, EXCERPT = 1_000_000, 5000
@@ -130,17 +133,17 @@ def _difference(text: str, decoded: str) -> dict[str, str] | None:
     return {"text": text[start : start + 24], "decoded": decoded[start : start + 24]}
 
 
-def _unknown_characters(tokenizer: Tokenizer, part: Part) -> int:
+def _unknown_characters(tokenizer: Tokenizer, part: Chunk) -> int:
     unknown = (token for token in tokenizer.tokenize(part.text) if token.kind == "unknown")
     return len({place for token in unknown for place in range(max(token.start, part.lead_characters), token.end)})
 
 
-def _decoded(tokenizer: Tokenizer, part: Part, ids: list[int]) -> str:
+def _decoded(tokenizer: Tokenizer, part: Chunk, ids: list[int]) -> str:
     """Decode a chunk without its lead, where a decoder may drop a space as it does at the start of a text."""
     return tokenizer.decode_own(ids).removeprefix(tokenizer.decode_own(ids[: part.lead_ids]))
 
 
-def tally_of(tokenizer: Tokenizer, parts: list[Part], difference: dict[str, str] | None = None) -> TokenTally:
+def tally_of(tokenizer: Tokenizer, parts: list[Chunk], difference: dict[str, str] | None = None) -> TokenTally:
     """With a `difference` from earlier texts, nothing needs to be decoded."""
     encoded = tokenizer.encode_many([part.text for part in parts])
     own_ids = _joined(ids[part.lead_ids :] for part, ids in zip(parts, encoded, strict=True))
@@ -196,7 +199,7 @@ def metrics_of(tokenizer: Tokenizer, tally: TokenTally, sample: TextSample) -> M
 def measure(tokenizer: Tokenizer, texts: list[str]) -> Metrics:
     sample = TextSample()
     sample.add(texts)
-    parts = [part for text in texts for part in parts_of(tokenizer, [text])]
+    parts = [part for text in texts for part in chunks_of(tokenizer, [text])]
     return metrics_of(tokenizer, tally_of(tokenizer, parts), sample)
 
 

@@ -7,7 +7,7 @@ from tokui.core.i18n import listed, tr, tr_n
 from tokui.core.text import token_label
 from tokui.tokenizer.pipeline import WORD_END
 from tokui.training.bpe.snapshot import BpeSnapshot
-from tokui.training.bpe.terms import Term
+from tokui.training.terms import Term
 from tokui.training.trainer import Snapshot
 
 NAMED = 8

@@ -3,20 +3,28 @@
 That includes what else WordPiece tried, and what else Unigram could have chosen, where a token stands.
 """
 
-import math
-from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cache, cached_property, partial
-from typing import NamedTuple
-
-import numpy as np
-
-from tokui.core.progress import SILENT, Monitor
-from tokui.tokenizer.definition import Model
-from tokui.tokenizer.encoders.stepwise import apply_merges, best_splits, longest_matches
+from dataclasses import dataclass
+from functools import cache
 from tokui.tokenizer.tokenizer import Tokenizer
-from tokui.tokenizer.vocab import Listing, Token, Vocabulary
+from tokui.tokenizer.definition import Model
+import math
+from functools import cached_property
+from tokui.tokenizer.encoders.stepwise import best_splits
+from dataclasses import field
+from collections.abc import Iterator
+import numpy as np
+from tokui.core.progress import SILENT
+from collections.abc import Sequence
+from typing import NamedTuple
+from tokui.tokenizer.vocab import ListedTokens
+from tokui.tokenizer.encoders.stepwise import apply_merges
+from tokui.tokenizer.vocab import Token
+from tokui.tokenizer.vocab import Vocabulary
+from tokui.core.progress import Monitor
+from tokui.tokenizer.encoders.stepwise import longest_matches
+from functools import partial
+from collections.abc import Mapping
+from bisect import bisect_right
 
 _SEARCHING = (Model.WORDPIECE, Model.UNIGRAM)
 
@@ -75,7 +83,7 @@ def _departures(tokenizer: Tokenizer, text: str, monitor: Monitor) -> Iterator[D
     """A published WordPiece has forgotten its merges."""
     if tokenizer.model is Model.WORDPIECE and tokenizer.start:
         compare = cache(partial(_compare_cuts, tokenizer.vocabulary))
-        for symbols in tokenizer.start.pieces(text):
+        for symbols in tokenizer.start.words(text):
             monitor.check()
             yield from compare(tuple(symbol.id for symbol in symbols))
 
@@ -92,7 +100,7 @@ def tokenized(tokenizer: Tokenizer, text: str, monitor: Monitor = SILENT) -> Tok
     edges = []
     if tokenizer.start or tokenizer.model in _SEARCHING:
         edges.append(0)
-        for word in tokenizer.pieces(text):
+        for word in tokenizer.words(text):
             monitor.check()
             tokens += word
             edges.append(len(tokens))
@@ -125,7 +133,7 @@ class UnigramSplits(NamedTuple):
     is_whole_word: bool
 
 
-def _all_splits(listed: Listing, spelled: str) -> tuple[int, float]:
+def _all_splits(listed: ListedTokens, spelled: str) -> tuple[int, float]:
     """Return the number of splits, and the log of the sum of their probabilities."""
     ways, totals = [1] + [0] * len(spelled), [0.0] + [-math.inf] * len(spelled)
     for end in range(1, len(spelled) + 1):
@@ -136,7 +144,7 @@ def _all_splits(listed: Listing, spelled: str) -> tuple[int, float]:
     return ways[-1], totals[-1]
 
 
-def _stretch_around(listed: Listing, found: Tokenized, place: int) -> range:
+def _stretch_around(listed: ListedTokens, found: Tokenized, place: int) -> range:
     """Take as much of the word as can be shown. Bytes and unknown text have no other split, and end it."""
     word, tokens = found.word_at(place), found.tokens
 

@@ -1,32 +1,47 @@
 """`tokui train` takes a run to its end, exports it, and says so. `extend` and `shrink` share parts of it."""
 
-from argparse import Namespace
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
-from functools import partial
-from pathlib import Path
-from typing import Any
-
-from tokui.analysis.terms import term_uses
-from tokui.cli.flags import CORPUS_HELP
-from tokui.cli.output import print_json, progress_bar, say, warn
-from tokui.cli.parser import Parser, command_parser
-from tokui.cli.summary import corpus_lines, labelled, term_lines
-from tokui.cli.training_flags import add_training_flags, launch_from, parse_with_recipe
-from tokui.core.errors import TokuiError, explain
-from tokui.core.i18n import tr, tr_n
-from tokui.core.progress import Monitor, OnProgress
-from tokui.core.shell import command_line
-from tokui.corpus.loader import Origin
+from tokui.tasks.launch import Launch
+from contextlib import contextmanager
 from tokui.corpus.report import Report
-from tokui.formats.export import Export
+from tokui.core.i18n import tr_n
+from argparse import Namespace
+from tokui.core.errors import TokuiError
+from tokui.tokenizer.recipe import Recipe
+from tokui.core.shell import command_line
+from tokui.cli.output import say
+from tokui.cli.summary import term_lines
+from tokui.analysis.terms import term_uses
+from tokui.cli.summary import labelled
+from tokui.core.i18n import tr
 from tokui.formats.manifest import Manifest
+from collections.abc import Iterator
+from tokui.corpus.loader import Origin
+from tokui.cli.summary import corpus_lines
 from tokui.model import TrainerModel
-from tokui.runs.autosave import Autosaver, last_run_on
-from tokui.tasks.launch import Launch, start
-from tokui.tokenizer.recipe import EXTENDING, Recipe
-from tokui.training.algorithms import AnySnapshot
+from tokui.core.errors import explain
+from tokui.tasks.launch import start
+from tokui.cli.output import progress_bar
+from tokui.core.progress import Monitor
+from tokui.cli.training_flags import launch_from
+from tokui.cli.parser import command_parser
+from tokui.cli.training_flags import add_training_flags
+from tokui.runs.autosave import Autosaver
+from tokui.cli.output import print_json
+from tokui.tokenizer.recipe import EXTENDING
+from tokui.cli.output import warn
+from tokui.core.progress import OnProgress
+from tokui.training.trainer import Snapshot
+from contextlib import nullcontext
+from tokui.cli.parser import Parser
 from tokui.training.trainer import stop_text
+from tokui.cli.flags import CORPUS_HELP
+from tokui.cli.training_flags import parse_with_recipe
+from tokui.runs.autosave import last_run_on
+from typing import Any
+from collections.abc import Callable
+from tokui.formats.export import Export
+from pathlib import Path
+from functools import partial
 
 _SIZE_FLAGS = ("vocab_size", "merges", "add")
 
@@ -90,7 +105,7 @@ def _saving(
         raise
 
 
-def run_and_export(launch: Launch, args: Namespace, *, with_model: bool = False) -> tuple[AnySnapshot, Export]:
+def run_and_export(launch: Launch, args: Namespace, *, with_model: bool = False) -> tuple[Snapshot, Export]:
     model, folder = TrainerModel(None if launch.resume else launch.recipe), _destination(args)
     options = {"force": args.force, "with_model": with_model}
     saver = Autosaver(lambda: model.saved_run() if model.loaded else None)
@@ -134,7 +149,7 @@ def _asks_for_a_size(args: Namespace, recipe: Recipe) -> bool:
     return is_given or copies_a_model or recipe.vocab_size != Recipe().vocab_size
 
 
-def print_run(args: Namespace, done: AnySnapshot, export: Export, outcome: dict[str, Any], lines: list[str]) -> None:
+def print_run(args: Namespace, done: Snapshot, export: Export, outcome: dict[str, Any], lines: list[str]) -> None:
     size, stopped = done.vocabulary.size, done.stopped or ""
     if stopped not in ("vocab_size", "merges"):
         asked, reason = done.recipe.vocab_size, stop_text(stopped, done.recipe)
@@ -171,7 +186,7 @@ def _parse(arguments: list[str]) -> Namespace:
     return args
 
 
-def _trained_text(done: AnySnapshot) -> str:
+def _trained_text(done: Snapshot) -> str:
     figures = {"size": done.vocabulary.size, "ratio": done.chars_per_token}
     if done.recipe.algorithm == "unigram":
         return tr(
@@ -200,7 +215,7 @@ def _trained_text(done: AnySnapshot) -> str:
     )
 
 
-def _summary_lines(done: AnySnapshot) -> list[str]:
+def _summary_lines(done: Snapshot) -> list[str]:
     lines = [labelled(tr("Trained"), _trained_text(done))]
     for text in done.held_out:
         figure = tr("{ratio:.2f} characters per token in {name}", ratio=text.chars_per_token(done.step), name=text.name)

@@ -10,7 +10,7 @@ from tokui.formats.config import family_of
 from tokui.formats.export import check_not_the_bases
 from tokui.formats.format import Writer
 from tokui.formats.load import open_tokenizer
-from tokui.tokenizer.pretrained import as_base, emptied
+from tokui.tokenizer.pretrained import as_base, without_vocab
 from tokui.tokenizer.tokenizer import Tokenizer
 
 
@@ -27,7 +27,7 @@ def open_base(name: str, monitor: Monitor) -> Tokenizer:
 
 def open_like(name: str, monitor: Monitor) -> Tokenizer:
     monitor.report(Stage.OPENING_LIKE)
-    return emptied(open_tokenizer(name))
+    return without_vocab(open_tokenizer(name))
 
 
 def _found_again(stored: Tokenizer, name: str, monitor: Monitor) -> Tokenizer:

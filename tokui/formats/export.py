@@ -18,9 +18,10 @@ from tokui.formats.config import MODEL_CONFIG, WEIGHT_FILES
 from tokui.formats.format import Expected, LeftOut, Mismatch, Target, Writer, quoted, write_json
 from tokui.formats.manifest import FILES, ID_MAP, Manifest
 from tokui.formats.registry import WRITERS
-from tokui.runs.recipe_file import Plan, plan_text
-from tokui.runs.run_file import Run, reads_back, write_run
+from tokui.runs.recipe_file import RecipeFile, recipe_file_text
+from tokui.runs.run_file import reads_back, write_run
 from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.training.saved_run import SavedRun
 
 AWKWARD = (
     "",
@@ -125,15 +126,15 @@ def checked_companions(folder: Path, tokenizer: Tokenizer, *, with_model: bool =
     return companions
 
 
-def _write_plan(stage: Path, folder: Path, plan: Plan) -> list[str]:
+def _write_plan(stage: Path, folder: Path, plan: RecipeFile) -> list[str]:
     path = folder / RECIPE_FILE
     if os.path.lexists(path) and not is_signed(path):
         return [tr("{path} is your own, so it stays as it is, and this run's recipe is not written.", path=path)]
-    (stage / RECIPE_FILE).write_text(plan_text(plan, folder), "utf-8", "backslashreplace", newline="\n")
+    (stage / RECIPE_FILE).write_text(recipe_file_text(plan, folder), "utf-8", "backslashreplace", newline="\n")
     return []
 
 
-def _write_checked_run(stage: Path, run: Run) -> None:
+def _write_checked_run(stage: Path, run: SavedRun) -> None:
     write_run(stage / RUN_FILE, run, {path.name: fingerprint(path) for path in sorted(stage.iterdir())})
     if not reads_back(stage, run):
         raise Mismatch(tr("{file} reads back changed.", file=RUN_FILE))
@@ -142,12 +143,12 @@ def _write_checked_run(stage: Path, run: Run) -> None:
 def export(
     folder: Path,
     tokenizer: Tokenizer,
-    run: Run | None,
+    run: SavedRun | None,
     texts: Sequence[str],
     force: bool,
     monitor: Monitor,
     extras: Sequence[Writer] = (),
-    plan: Plan | None = None,
+    plan: RecipeFile | None = None,
 ) -> Export:
     """The files are tried on `texts`, and on awkward text. `extras` write more, all or nothing with the rest."""
     recover(folder)

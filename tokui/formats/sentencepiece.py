@@ -11,7 +11,7 @@ from tokui.core.i18n import tr
 from tokui.formats.config import ConfigFiles
 from tokui.formats.format import LFS_POINTER, Reader
 from tokui.formats.huggingface import around, assembled, refusing
-from tokui.tokenizer.pipeline import Json, Pipeline, isolating, replacing, sequence
+from tokui.tokenizer.pipeline import Json, Pipeline, replace_step, sequence, split_step
 from tokui.tokenizer.scores import merging_by
 from tokui.tokenizer.spelling import METASPACE
 from tokui.tokenizer.tokenizer import Tokenizer
@@ -99,7 +99,7 @@ def _normalizers(rules: SpaceRules, symbols: Sequence[str]) -> list[Json]:
     normalized = Pipeline(sequence("normalizers", steps)).normalizing()
     changed = [text for text in symbols if normalized(text) != text]
     if rules.joins_spaces:
-        steps.append(replacing(r"\A +| +\z|(?<= ) +", ""))
+        steps.append(replace_step(r"\A +| +\z|(?<= ) +", ""))
     hidden = {text: _HIDING + chr(0x100000 + number) for number, text in enumerate(changed)}
     before = [_replacing_text(text, disguise) for text, disguise in hidden.items()]
     return [*before, *steps, *(_replacing_text(disguise, text) for text, disguise in hidden.items())]
@@ -133,10 +133,10 @@ def _pipeline(proto: Any, config: Json, whole_pieces: list[str]) -> Json:
     )
     splits = []
     if trainer.byte_fallback and trainer.model_type == trainer.UNIGRAM:  # It would take the text `<0x41>` for a byte.
-        splits.append(isolating("<(?=0x[0-9A-F]{2}>)") | {"behavior": "MergedWithPrevious"})
+        splits.append(split_step("<(?=0x[0-9A-F]{2}>)") | {"behavior": "MergedWithPrevious"})
     symbols = sorted(whole_pieces, key=len, reverse=True)
     if choice := "|".join(map(re.escape, symbols)):
-        splits.append(isolating(f"(?:{choice})+" if trainer.model_type == trainer.UNIGRAM else choice))
+        splits.append(split_step(f"(?:{choice})+" if trainer.model_type == trainer.UNIGRAM else choice))
     return space_pipeline(rules, symbols, splits)
 
 

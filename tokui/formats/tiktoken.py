@@ -1,18 +1,29 @@
 """tiktoken's files. They are parsed here, since tiktoken's own loader caches by path and gives stale ranks."""
 
-import base64
-import json
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
-
+from tokui.formats.format import first_difference
+from tokui.formats.format import Expected
+from tokui.formats.config import ConfigFiles
 from tokui.core.errors import TokuiError
-from tokui.core.i18n import tr, translatable
-from tokui.formats.config import SPLITS, ConfigFiles
-from tokui.formats.format import Expected, LeftOut, Reader, Target, first_difference, quoted
-from tokui.tokenizer.definition import Model, usual_roles
-from tokui.tokenizer.pipeline import Pipeline
+from tokui.tokenizer.vocab import Vocabulary
+from typing import TYPE_CHECKING
+import json
+from tokui.formats.format import Target
+from tokui.tokenizer.vocab import ListedTokens
+from tokui.core.i18n import translatable
+from tokui.core.i18n import tr
 from tokui.tokenizer.tokenizer import Tokenizer
-from tokui.tokenizer.vocab import AddedToken, Listing, Vocabulary
+from typing import ClassVar
+from tokui.tokenizer.definition import Model
+from tokui.formats.format import quoted
+import base64
+from tokui.tokenizer.pipeline import Pipeline
+from tokui.tokenizer.vocab import AddedToken
+from tokui.formats.config import SPLITS
+from typing import Any
+from tokui.formats.format import LeftOut
+from tokui.tokenizer.definition import usual_roles
+from tokui.formats.format import Reader
+from pathlib import Path
 
 if TYPE_CHECKING:
     from tiktoken import Encoding
@@ -43,7 +54,7 @@ def from_encoding(encoding: "Encoding", name: str, **origin: Any) -> Tokenizer:
     pattern, ranks, specials = parts_of(encoding)
     pipeline = Pipeline.over_bytes(pattern)
     added = tuple(AddedToken(token, text) for text, token in specials.items())
-    listed = Listing(dict(zip(ranks.values(), ranks, strict=True)), pipeline.spelling(), added)
+    listed = ListedTokens(dict(zip(ranks.values(), ranks, strict=True)), pipeline.spelling(), added)
     roles = usual_roles(encoding.special_tokens_set)
     tokenizer = Tokenizer(
         name=name, model=Model.RANKS, pipeline=pipeline, vocabulary=Vocabulary.of(listed), roles=roles, **origin
@@ -79,7 +90,7 @@ def _read_bare(path: Path, name: str, pipeline: Pipeline) -> Tokenizer:
         name=name,
         model=Model.RANKS,
         pipeline=pipeline,
-        vocabulary=Vocabulary.of(Listing(entries, pipeline.spelling(), added)),
+        vocabulary=Vocabulary.of(ListedTokens(entries, pipeline.spelling(), added)),
         roles={role: text for role, text in configs.roles((), texts, None).items() if text in texts},
         chat_template=configs.chat_template(),
         files=(path, *configs.files),

@@ -11,7 +11,8 @@ from tokui.core.errors import TokuiError, explain
 from tokui.core.i18n import tr
 from tokui.core.paths import keep_private, state_folder
 from tokui.core.progress import OnProgress, Progress, announce
-from tokui.runs.run_file import Run, write_run
+from tokui.runs.run_file import write_run
+from tokui.training.saved_run import SavedRun
 
 KEPT = 10
 INTERVAL = 60.0  # Seconds of work that a kill or a power cut may cost.
@@ -48,16 +49,16 @@ def last_run_on(sha256: str) -> Path | None:
 class Autosaver:
     """Keeps the run in progress in one file, which other processes leave alone until it has ended."""
 
-    def __init__(self, unsaved_run: Callable[[], Run | None]) -> None:
+    def __init__(self, unsaved_run: Callable[[], SavedRun | None]) -> None:
         self.spared: Path | None = None
         """A saved run that is on offer, or that this one came from. Making room never removes it."""
         self._unsaved_run = unsaved_run
         self._current: tuple[Path, Lock] | None = None
-        self._written: tuple[Path, Run] | None = None
+        self._written: tuple[Path, SavedRun] | None = None
         self._due = time.monotonic() + INTERVAL
         self._has_failed = False
 
-    def _claim(self, run: Run) -> Path:
+    def _claim(self, run: SavedRun) -> Path:
         ending = f"-{run.origin.sha256[:12]}.json"
         if self._current and not self._current[0].name.endswith(ending):
             self.discard()
@@ -69,7 +70,7 @@ class Autosaver:
 
     def _write(self) -> Path | None:
         run = self._unsaved_run()
-        if run is None or not (run.history or run.bans or run.recipe.pins):
+        if run is None or not run.is_worth_keeping:
             return None
         if self._written and self._written[1] == run and self._written[0].exists():
             return self._written[0]

@@ -1,32 +1,49 @@
-"""The text that a run in format 1 or 2 was trained on, where its release read the corpus otherwise than tokui does now.
+"""All that it takes to open the runs of earlier releases, which are in format 1 or 2.
 
-The run has the hash of that text, so ordinary options are tried until one gives it.
+Format 1 lacks `base`, `like` and `chat_template`. Both lack the newer options, and their releases read some corpora
+otherwise. A run has the hash of its text, so ordinary options are tried until one gives it.
 """
 
+from tokui.corpus.selection import Selection
+from tokui.corpus.field_paths import leaves
+from dataclasses import replace
+from tokui.corpus.fields.extract import ProseSearch
+from tokui.corpus.sources.filenames import FORMATS
+from tokui.corpus.loader import load_corpus
+from tokui.tokenizer.recipe import Recipe
+from tokui.training.trainer import trainer_class
+from contextlib import suppress
+from tokui.tokenizer.pretrained import NO_FILES
+from tokui.tokenizer.pretrained import RecipeFiles
+from tokui.corpus.fields.shapes import SHAPES
 import glob
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import replace
-from itertools import islice
-from typing import Any
-
-from tokui.core.errors import TokuiError
 from tokui.core.paths import locate
+from tokui.corpus.stream import read_corpus
+from tokui.corpus.sources.filenames import suffixes_of
+from itertools import islice
+from tokui.corpus.loader import Corpus
 from tokui.core.progress import Monitor
 from tokui.corpus.coverage import BATCH_RECORDS
-from tokui.corpus.field_paths import leaves
-from tokui.corpus.fields.extract import ProseSearch
-from tokui.corpus.fields.shapes import SHAPES, shape_parts
-from tokui.corpus.loader import Corpus, load_corpus
 from tokui.corpus.report import Report
-from tokui.corpus.selection import Selection
-from tokui.corpus.sources.filenames import FORMATS, suffixes_of
-from tokui.corpus.stream import read_corpus
+from tokui.corpus.fields.shapes import shape_parts
+from tokui.core.errors import TokuiError
+from typing import Any
 
 _EARLIER_ENCODINGS = ("gb18030", "big5hkscs", "cp949", "cp932", "cp1252")
 """Those releases chose among these, for what was not Unicode."""
 HEADER_BYTES = 4000
-
+# Not translated: models read it.
+_FIRST_TEMPLATE = (
+    "{% if messages[0]['role'] != 'system' %}"
+    "{{ '<|im_start|>system\\nYou are a helpful assistant<|im_end|>\\n' }}"
+    "{% endif %}"
+    "{% for message in messages %}"
+    "{{ '<|im_start|>' + message['role'] + '\\n' + message['content'] + '<|im_end|>\\n' }}"
+    "{% endfor %}"
+    "{% if add_generation_prompt %}{{ '<|im_start|>assistant\\n' }}{% endif %}"
+)
+"""Version 0.1.0 wrote this template, and its run files do not hold it."""
 Reading = tuple[Selection, Corpus | None]
 """The corpus is None where the selection cannot be read."""
 
@@ -122,3 +139,8 @@ def with_earlier_text(selection: Selection, corpus: Corpus | None, sha256: str, 
     """The same files, read with options that give the text with that hash. `corpus` is how they read now, if at all."""
     readings = () if selection.is_piped else _readings(selection, corpus, monitor)
     return next((earlier for earlier in readings if earlier and earlier.origin.sha256 == sha256), None)
+
+
+def first_release_files(recipe: Recipe) -> RecipeFiles:
+    has_template = trainer_class(recipe).start_tokenizer(recipe, "", None, NO_FILES).chat_template
+    return RecipeFiles(chat_template=_FIRST_TEMPLATE if has_template else None)

@@ -16,14 +16,13 @@ from tokui.corpus.options import Filters, ReadOptions
 from tokui.corpus.selection import STANDARD_INPUT, Selection
 from tokui.corpus.urls import local_part
 from tokui.runs.corpus_paths import KEY, Whereabouts
-from tokui.runs.run_file import exact_text
 from tokui.tokenizer.recipe import PATH, Recipe
-from tokui.training.algorithms import AnySnapshot
-from tokui.training.bpe.snapshot import Pick
-from tokui.training.unigram.snapshot import UnigramSnapshot
+from tokui.training.merges import Pick
+from tokui.training.saved_run import exact_text
+from tokui.training.trainer import Snapshot
 
 
-class Plan(NamedTuple):
+class RecipeFile(NamedTuple):
     selection: Selection
     recipe: Recipe
     bans: tuple[bytes, ...] = ()
@@ -31,23 +30,9 @@ class Plan(NamedTuple):
     holdout: tuple[str, ...] = ()
 
 
-def recipe_ending_here(run: AnySnapshot) -> Recipe:
-    base = run.tokenizer.base
-    if isinstance(run, UnigramSnapshot) or run.recipe.terms:  # The limits decide their earlier steps too.
-        return run.recipe.but(alphabet_size=None if run.tokenizer.pipeline.is_byte_level else len(run.alphabet))
-    counts = [merge.count for merge in run.history[: run.step] if run.recipe.score == "count"]
-    return run.recipe.but(
-        vocab_size=run.vocabulary.size,
-        add=run.vocabulary.size - base.vocab_size if base else None,
-        merges=None,
-        min_frequency=min([run.recipe.min_frequency, *counts]),
-        alphabet_size=len(run.alphabet) if not run.tokenizer.pipeline.is_byte_level else None,
-    )
-
-
-def _recipe_of(run: AnySnapshot) -> Recipe:
+def _recipe_of(run: Snapshot) -> Recipe:
     """The run's own where that ends here, since a person chose its figures."""
-    recipe = run.recipe if run.stopped and run.step == run.known_steps <= run.target else recipe_ending_here(run)
+    recipe = run.recipe if run.stopped and run.step == run.known_steps <= run.target else run.recipe_ending_here()
     if run.tokenizer.pipeline.is_byte_level:
         return recipe
     unpinned = recipe.but(alphabet_size=None)
@@ -55,18 +40,18 @@ def _recipe_of(run: AnySnapshot) -> Recipe:
     return unpinned if is_usual and run.recipe.alphabet_size is None else recipe.but(alphabet_size=len(run.alphabet))
 
 
-def picks_made(run: AnySnapshot) -> tuple[Pick, ...]:
-    return () if isinstance(run, UnigramSnapshot) else tuple(pick for pick in run.picks_made if pick.step <= run.step)
+def picks_made(run: Snapshot) -> tuple[Pick, ...]:
+    return tuple(pick for pick in run.picks_made if pick.step <= run.step)
 
 
-def holdout_of(run: AnySnapshot) -> tuple[str, ...]:
+def holdout_of(run: Snapshot) -> tuple[str, ...]:
     """As they are named from here."""
     return tuple(source for text in run.held_out for source in text.corpus.origin.selection.from_here().sources)
 
 
-def plan_of(run: AnySnapshot) -> Plan:
+def recipe_file_of(run: Snapshot) -> RecipeFile:
     recipe = _recipe_of(run).without_the_ignored()
-    return Plan(run.origin.selection, recipe, run.bans, picks_made(run), holdout_of(run))
+    return RecipeFile(run.origin.selection, recipe, run.bans, picks_made(run), holdout_of(run))
 
 
 def _way_from(folder: Path, path: str) -> str | None:
@@ -100,7 +85,7 @@ def names_a_file(folder: Path, name: str) -> bool:
     return any(os.path.exists(folder / os.path.expanduser(path)) for path in (name, name.rpartition(":")[0] or name))
 
 
-def _recipe_keys(plan: Plan, place: Callable[[str], str], whereabouts: Whereabouts) -> dict[str, Any]:
+def _recipe_keys(plan: RecipeFile, place: Callable[[str], str], whereabouts: Whereabouts) -> dict[str, Any]:
     recipe, here = plan.recipe, Path()
     if recipe.base:
         keys = differences(recipe, Recipe(base=recipe.base, vocab_size=recipe.vocab_size))
@@ -117,7 +102,7 @@ def _recipe_keys(plan: Plan, place: Callable[[str], str], whereabouts: Whereabou
     return {name: False if value is None else value for name, value in keys.items()}
 
 
-def plan_text(plan: Plan, folder: Path) -> str:
+def recipe_file_text(plan: RecipeFile, folder: Path) -> str:
     """For a file in `folder`."""
     import tomli_w
 

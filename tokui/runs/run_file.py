@@ -1,54 +1,58 @@
 """tokui.json: all that is needed to browse a run, and to go on with it. docs/files.md describes it.
 
-A run's base or `like`, inside its run file. A resume then needs neither the network nor that tokenizer's folder.
-
-The part of tokui.json that only a Unigram run has.
-
-Checks of single values in a run file. `read_run` turns what they raise into a message.
+It holds the run's base or `like` too, so a resume needs neither the network nor that tokenizer's folder.
 """
 
-import json
-import math
+from tokui.tokenizer.definition import fields_from
+from tokui.core.errors import TokuiError
+from tokui.tokenizer.pipeline import Json
+from typing import TypeVar
+from tokui.corpus.loader import Origin
+from tokui.corpus.selection import Selection
+from tokui.tokenizer.pretrained import without_vocab
+from pathlib import Path
+from tokui.training.trainer import trainer_class
+from tokui.runs.corpus_paths import Whereabouts
+from tokui.training.saved_run import SavedRun
+from tokui.runs.corpus_paths import KEY
+from tokui.core.atomic import recover_around
+from tokui.core.redaction import is_elided
+from tokui.tokenizer.pretrained import RecipeFiles
+from tokui.training.saved_run import whole
+from functools import lru_cache
+from collections.abc import Callable
+from tokui.training.saved_run import typed
+from tokui.tokenizer.encoders.huggingface import HuggingFaceEncoder
+from tokui.tokenizer.definition import spec_of
+from tokui.tokenizer.pretrained import as_base
+from tokui.core.redaction import ELIDED
+from tokui.tokenizer.definition import COMPANIONS
 import os
 import re
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, replace
-from functools import lru_cache
-from itertools import chain, compress
-from pathlib import Path
-from typing import Any, TypeVar, get_args
-
-from tokui.core.atomic import recover, recover_around
-from tokui.core.errors import TokuiError
+from tokui.tokenizer.recipe import PATH
+import json
+from dataclasses import replace
+from tokui.core.redaction import without_paths
+from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.corpus.options import ReadOptions
+from tokui.training.saved_run import FORMAT
+from typing import Any
+from tokui.core.atomic import recover
+from tokui.core.text import token_data
+from tokui.training.saved_run import StartCounts
+from tokui.tokenizer.recipe import Recipe
+from dataclasses import asdict
+from tokui.training.saved_run import exact_text
+from tokui.tokenizer.definition import NAMED_TEMPLATES
+from tokui.core.signature import RUN_FILE
 from tokui.core.i18n import tr
 from tokui.core.options import options_of
-from tokui.core.redaction import ELIDED, is_elided, without_paths
-from tokui.core.signature import RUN_FILE
-from tokui.core.text import token_data, token_text
-from tokui.corpus.loader import Origin
-from tokui.corpus.options import ReadOptions
-from tokui.corpus.selection import Selection
-from tokui.runs.corpus_paths import KEY, Whereabouts
-from tokui.tokenizer.chat_template.chatml import FIRST_TEMPLATE
-from tokui.tokenizer.definition import COMPANIONS, NAMED_TEMPLATES, fields_from, spec_of
-from tokui.tokenizer.encoders.huggingface import HuggingFaceEncoder
-from tokui.tokenizer.initial import NEVER_CHOSEN, fixed_tokens, start_for, symbols_of
-from tokui.tokenizer.pipeline import Json
-from tokui.tokenizer.pretrained import NOTHING, Borrowed, appended, as_base, emptied
-from tokui.tokenizer.recipe import MAX_VOCAB_SIZE, PATH, Recipe
-from tokui.tokenizer.tokenizer import Tokenizer
-from tokui.tokenizer.vocab import Pair, Vocabulary
-from tokui.training.bpe.snapshot import Merge, Pick, StartCounts, TermMerge
-from tokui.training.unigram.phases import Kind, Phase, Pruning
 
 _BESIDE_SPEC: Json = {"roles": dict, "chat_template": str | None, "config": dict}
+# Format 3 adds these.
 _FOR_TRANSFORMERS: Json = {"class_name": str | None, "model_config": dict, "companions": dict, "batching": dict}
 _NAMED_TEMPLATE = re.compile(NAMED_TEMPLATES + r"/[^/\\:]+\.jinja")
-FORMAT = 3
 _DIRECTORY = f"{ELIDED}/."
-_NOTES = Merge._fields[4:]
-MAX_TOKEN_BYTES = 1 << 32  # Thirty merges that each double a token would otherwise fill the memory.
-"""Format 3 adds these."""
 
 
 @lru_cache(maxsize=1)  # The app asks whenever it must know whether a run has changed.
@@ -75,97 +79,7 @@ def _base_from(stored: Json, name: str, ready: Callable[[Tokenizer], Tokenizer])
         raise ValueError(str(error)) from None
 
 
-def whole(value: Any, below: int = 1 << 63, least: int = 0) -> int:
-    if type(value) is not int or not least <= value < below:
-        raise ValueError(tr("{value} is out of range", value=str(value)[:40]))
-    return value
-
-
-def typed(value: Any, kind: type) -> Any:
-    if not isinstance(value, kind):
-        raise ValueError(tr("{value} is not a {kind}", value=str(value)[:40], kind=kind.__name__))
-    return value
-
-
-def _pruning_json(pruning: Pruning) -> dict[str, Any]:
-    pieces = zip(pruning.pieces, pruning.scores, pruning.uses, strict=True)
-    return {"phases": [phase._asdict() for phase in pruning.phases], "pieces": list(pieces)}
-
-
-def _log(value: Any, least: float) -> float:
-    if not least < typed(value, float) <= 0:
-        raise ValueError(tr("{value} is out of range", value=value))
-    return float(value)
-
-
-def _phase(entry: dict[str, Any]) -> Phase:
-    if entry["kind"] not in get_args(Kind):
-        raise ValueError(tr("{value} is out of range", value=str(entry["kind"])[:40]))
-    likelihood = typed(entry["likelihood"], float)
-    if not math.isfinite(likelihood):
-        raise ValueError(tr("{value} is out of range", value=likelihood))
-    return Phase(entry["kind"], whole(entry["size"], least=1), likelihood, whole(entry["tokens"]))
-
-
-def _pruning_from(contents: dict[str, Any], recipe: Recipe, alphabet: str) -> Pruning:
-    phases = tuple(map(_phase, typed(contents["phases"], list)))
-    pieces, scores, uses = zip(*typed(contents["pieces"], list), strict=True)
-    fixed, symbols = fixed_tokens(recipe), set(symbols_of(recipe, alphabet))
-    size = phases[whole(contents["step"], len(phases))].size
-    if not len(fixed) + len(pieces) == len({*fixed, *pieces} - {""}) == size:
-        raise ValueError(tr("a list has the wrong length"))
-    if not set("".join(pieces)) <= symbols <= set(pieces):
-        raise ValueError(tr("the pieces do not go with the alphabet"))
-    return Pruning(phases, pieces, tuple(_log(score, NEVER_CHOSEN) for score in scores), tuple(map(whole, uses)))
-
-
 Parsed = TypeVar("Parsed")
-"""Format 1 lacks `base`, `like` and `chat_template`. It and format 2 lack the newer options, and their releases read
-some corpora otherwise."""
-
-
-@dataclass(frozen=True)
-class Run:
-    recipe: Recipe
-    origin: Origin
-    alphabet: str
-    start_counts: StartCounts
-    history: tuple[Merge, ...]
-    step: int
-    bans: tuple[bytes, ...]
-    waiting: tuple[Pick, ...]
-    base: Tokenizer | None = field(default=None, compare=False)
-    """The recipe names it, and the counts tell one from another."""
-    format: int = field(default=FORMAT, compare=False)
-    """That of the file that it came from."""
-    borrowed: Borrowed = field(default=NOTHING, compare=False)
-    pruning: Pruning | None = None
-    """Unigram has this in place of a history."""
-    holdout: tuple[Selection, ...] = ()
-
-    @property
-    def start(self) -> Tokenizer:
-        return _start(self.recipe, self.alphabet, self.base, self.borrowed)
-
-
-def _start(recipe: Recipe, alphabet: str, base: Tokenizer | None, borrowed: Borrowed) -> Tokenizer:
-    if base is None:
-        return start_for(recipe, alphabet, borrowed)
-    return appended(base, recipe, alphabet, borrowed.chat_template)
-
-
-def exact_text(data: bytes) -> str:
-    """`token_text`, made reversible for tokens that hold `<0x` themselves."""
-    return "<0x3C>0x".join(map(token_text, data.split(b"<0x")))
-
-
-def _merge_json(merge: Merge) -> dict[str, Any]:
-    entry = {"pair": merge[:2], "count": merge.count, "saved": merge.saved}
-    for name in compress(_NOTES, merge[4:]):
-        entry[name] = getattr(merge, name)
-    if isinstance(merge, TermMerge):
-        entry["term"] = True
-    return entry
 
 
 def _selection_json(selection: Selection, whereabouts: Whereabouts) -> dict[str, Any]:
@@ -176,7 +90,7 @@ def _selection_json(selection: Selection, whereabouts: Whereabouts) -> dict[str,
     return {"sources": sources, "options": options, "directory": whereabouts.hide(selection.directory, _DIRECTORY)}
 
 
-def write_run(path: Path, run: Run, files: dict[str, str] | None = None) -> None:
+def write_run(path: Path, run: SavedRun, files: dict[str, str] | None = None) -> None:
     """`files` has the fingerprint of each file that is exported with it."""
     whereabouts, corpus, recipe = Whereabouts(), asdict(run.origin), asdict(run.recipe)
     del corpus["selection"]
@@ -189,15 +103,15 @@ def write_run(path: Path, run: Run, files: dict[str, str] | None = None) -> None
         KEY: whereabouts.save(),
         "step": run.step,
         "bans": [exact_text(data) for data in run.bans],
-        "waiting_picks": [[pick.step, exact_text(pick.left), exact_text(pick.right)] for pick in run.waiting],
+        "waiting_picks": [],
         "alphabet": run.alphabet,
         **run.start_counts._asdict(),
-        "merges": [_merge_json(merge) for merge in run.history],
-        **(_pruning_json(run.pruning) if run.pruning else {}),
+        "merges": [],
+        **run.state.as_json(),
         "files": files or {},
-        "base": _base_json(run.base) if run.base else None,
-        "like": _base_json(run.borrowed.like) if run.borrowed.like else None,
-        "chat_template": run.borrowed.chat_template,
+        "base": _base_json(run.start.base) if run.start.base else None,
+        "like": _base_json(run.start.like) if run.start.like else None,
+        "chat_template": RecipeFiles.by(run.start, run.recipe).chat_template,
     }
     lines = [f"{json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}" for key, value in contents.items()]
     # A file name can hold lone surrogates, and this handler writes them as JSON escapes.
@@ -208,36 +122,6 @@ def _file_name(value: Any) -> str:
     if b"\0" in typed(value, str).encode("utf-8", "surrogateescape"):
         raise ValueError(tr("a file name holds a null character"))
     return value
-
-
-def _pair(entry: Any, known: int) -> Pair:
-    left, right = entry
-    return whole(left, known), whole(right, known)
-
-
-def _parse_merges(entries: list[Any], first: Vocabulary) -> tuple[Merge, ...]:
-    sizes = [len(first.data(token)) for token in range(first.size)]
-    merges: list[Merge] = []
-    whole(first.size + len(entries), MAX_VOCAB_SIZE + 1)
-    for entry in entries:
-        left, right = _pair(entry["pair"], len(sizes))
-        rival = _pair(entry["rival"], len(sizes)) if entry.get("rival") else None
-        picked, one_piece = bool(entry.get("picked")), bool(entry.get("one_piece"))
-        kind, least = (TermMerge, 0) if entry.get("term") else (Merge, 1)
-        count, saved = whole(entry["count"], least=least), whole(entry["saved"], least=least)
-        merges.append(kind(left, right, count, saved, picked, one_piece, rival, bool(entry.get("more_rivals"))))
-        sizes.append(whole(sizes[left] + sizes[right], MAX_TOKEN_BYTES))
-    whole(sum(sizes), MAX_TOKEN_BYTES)
-    pairs = {merge[:2] for merge in merges}
-    if len(pairs) < len(merges):
-        raise ValueError(tr("a merge is listed twice"))
-    if any(first.kind(token) != "text" for token in set(chain.from_iterable(pairs))):
-        raise ValueError(tr("a merge joins a special or a byte token"))
-    if first.listed.spelling.prefix and not all(
-        first.size <= right or first.listed.continues(right) for _, right in pairs
-    ):
-        raise ValueError(tr("a merge ends in a token that begins a word"))
-    return tuple(merges)
 
 
 def _parse_selection(stored: dict[str, Any], contents: dict[str, Any]) -> Selection:
@@ -263,48 +147,42 @@ def _parse_recipe(contents: dict[str, Any]) -> Recipe:
     return recipe.but(**{name: find(path) for name in options_of(Recipe, PATH) if (path := getattr(recipe, name))})
 
 
-def _parse_borrowed(contents: dict[str, Any], recipe: Recipe) -> Borrowed:
+def _parse_recipe_files(contents: dict[str, Any], recipe: Recipe) -> RecipeFiles:
     if contents["format"] == 1:
-        return Borrowed(chat_template=FIRST_TEMPLATE if start_for(recipe, "").chat_template else None)
-    like = None if recipe.like is None else _base_from(contents["like"], recipe.like, emptied)
+        from tokui.runs.migration import first_release_files
+
+        return first_release_files(recipe)
+    like = None if recipe.like is None else _base_from(contents["like"], recipe.like, without_vocab)
     has_template = recipe.chat_template is not None or contents.get("chat_template") is not None
-    return Borrowed(like, typed(contents["chat_template"], str) if has_template else None)
+    return RecipeFiles(like, typed(contents["chat_template"], str) if has_template else None)
 
 
-def _parse(contents: dict[str, Any]) -> Run:
+def _parse(contents: dict[str, Any]) -> SavedRun:
     recipe, alphabet = _parse_recipe(contents), typed(contents["alphabet"], str)
     if list(alphabet) != sorted(set(alphabet)):
         raise ValueError(tr("the alphabet is out of order"))
     base = _base_from(contents["base"], recipe.base, as_base) if recipe.base is not None else None
-    borrowed = _parse_borrowed(contents, recipe)
-    first = _start(recipe, alphabet, base, borrowed).vocabulary
-    history = _parse_merges(typed(contents["merges"], list), first)
+    algorithm = trainer_class(recipe)
+    start = algorithm.start_tokenizer(recipe, alphabet, base, _parse_recipe_files(contents, recipe))
     start_counts = StartCounts(tuple(map(whole, contents["base_counts"])), whole(contents["ranked_characters"]))
-    if len(start_counts.base_counts) != first.size:
+    if len(start_counts.base_counts) != start.vocab_size:
         raise ValueError(tr("a list has the wrong length"))
-    whole(sum(start_counts.base_counts) - sum(merge.saved for merge in history))
-    bans = tuple(map(token_data, typed(contents["bans"], list)))
-    waiting = tuple(Pick(whole(step), token_data(a), token_data(b)) for step, a, b in contents["waiting_picks"])
-    pruning = _pruning_from(contents, recipe, alphabet) if recipe.algorithm == "unigram" else None
-    step = whole(contents["step"], len(pruning.phases) if pruning else len(history) + 1)
-    return Run(
-        recipe,
-        _parse_origin(contents),
-        alphabet,
-        start_counts,
-        history,
-        step,
-        bans,
-        waiting,
-        base,
-        contents["format"],
-        borrowed=borrowed,
-        pruning=pruning,
+    state = algorithm.read_state(contents, start)
+    return SavedRun(
+        recipe=recipe,
+        origin=_parse_origin(contents),
+        alphabet=alphabet,
+        start=start,
+        start_counts=start_counts,
+        step=whole(contents["step"], state.known_steps + 1),
+        bans=tuple(map(token_data, typed(contents["bans"], list))),
+        state=state,
         holdout=tuple(_parse_selection(entry, contents) for entry in typed(contents.get("holdout", []), list)),
+        format=contents["format"],
     )
 
 
-def reads_back(path: Path, run: Run) -> bool:
+def reads_back(path: Path, run: SavedRun) -> bool:
     """But for the names of its files, which may lack a password, or the folders above them."""
     read = read_run(path)
     recipe = read.recipe.but(**{name: getattr(run.recipe, name) for name in options_of(Recipe, PATH)})
@@ -317,7 +195,7 @@ def is_saved_run(path: Path) -> bool:
     return (path / RUN_FILE).is_file() or path.name == RUN_FILE
 
 
-def read_run(path: Path) -> Run:
+def read_run(path: Path) -> SavedRun:
     """`path` is a run file, or a folder that holds one."""
     return _read(path, _parse)
 

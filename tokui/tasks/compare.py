@@ -12,10 +12,9 @@ from tokui.corpus.options import Filters
 from tokui.corpus.selection import Selection
 from tokui.corpus.spool import Spool
 from tokui.model import TrainerModel
-from tokui.runs.run_file import Run
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.tokenizer import Tokenizer
-from tokui.training.algorithms import AnySnapshot
+from tokui.training.saved_run import SavedRun
 from tokui.training.trainer import Snapshot
 
 EXCERPTS = 50
@@ -74,8 +73,8 @@ def trials_of(tokenizers: Sequence[Tokenizer], run: Snapshot | None) -> list[Tri
 class Fitted(Tokenizer):
     """This tokenizer was trained in one go to compare with, and keeps what its export needs."""
 
-    run: AnySnapshot
-    saved: Run
+    run: Snapshot
+    saved: SavedRun
 
 
 def fit(model: TrainerModel, algorithm: str, monitor: Monitor) -> Fitted:

@@ -14,7 +14,7 @@ from tokui.model import TrainerModel
 from tokui.runs.run_file import read_recipe
 from tokui.tasks.lessons.lesson import Lesson
 from tokui.tokenizer.recipe import LIMITS, PRESETS, Recipe, flag
-from tokui.training.bpe.snapshot import Pick
+from tokui.training.merges import Pick
 
 
 def usual_preset(sources: tuple[str, ...]) -> str:

@@ -24,7 +24,7 @@ from tokui.runs.corpus_paths import KEY, Whereabouts
 from tokui.runs.recipe_file import names_a_file
 from tokui.tasks.prepare.options import PrepareOptions
 from tokui.tokenizer.recipe import PATH, PRESETS, Recipe
-from tokui.training.bpe.snapshot import Pick
+from tokui.training.merges import Pick
 
 MAX_CHARACTERS = 1 << 26
 _KINDS: dict[str, OptionType] = {

@@ -7,10 +7,10 @@ from tokui.core.shell import command_line, is_hard_to_quote
 from tokui.corpus.selection import Selection
 from tokui.corpus.urls import shown
 from tokui.runs.recipe_file import holdout_of, picks_made, recipe_ending_here
-from tokui.runs.run_file import exact_text
 from tokui.tasks.launch import usual_preset
 from tokui.tokenizer.recipe import PATH, Recipe
-from tokui.training.algorithms import AnySnapshot
+from tokui.training.saved_run import exact_text
+from tokui.training.trainer import Snapshot
 
 
 def _ban_text(data: bytes) -> str:
@@ -39,14 +39,14 @@ def _recipe_words(recipe: Recipe, selection: Selection) -> list[str]:
     return words + arguments_for(recipe, Recipe.preset(preset))
 
 
-def _replay_words(run: AnySnapshot, folder: str) -> list[str]:
+def _replay_words(run: Snapshot, folder: str) -> list[str]:
     words = [*flag_words("--resume", folder), "--vocab-size", str(recipe_ending_here(run).vocab_size)]
     if (least := recipe_ending_here(run).min_frequency) < run.recipe.min_frequency:
         words += ["--min-frequency", str(least)]
     return [*words, "-o", f"{folder.rstrip('/' + os.sep)}-again"]
 
 
-def train_command(run: AnySnapshot, folder: str, with_model: bool = False) -> str:
+def train_command(run: Snapshot, folder: str, with_model: bool = False) -> str:
     """A run with picks can only be replayed, from its export in `folder`."""
     command = ["tokui", "extend" if run.recipe.base else "train"]
     if with_model:

@@ -18,7 +18,7 @@ OPENING = 1 << 12  # Characters in which `early_cut` looks.
 _CUTS = [re.compile(cut) for cut in (r"\S(?= )", r"[^\W_](?=[\n，。])", r"\S(?=\n)", r"[^\W_](?=[^\w\s])")]
 
 
-class Part(NamedTuple):
+class Chunk(NamedTuple):
     text: str
     lead_characters: int = 0
     lead_ids: int = 0
@@ -39,7 +39,7 @@ def _tried(tokenizer: Tokenizer, text: str, place: int, end: int) -> tuple[Cut, 
     return (Cut(place, len(lead)), around[len(lead) :]) if around[: len(lead)] == lead else None
 
 
-def _between_pieces(tokenizer: Tokenizer, text: str, least: int, most: int) -> Cut | None:
+def _between_words(tokenizer: Tokenizer, text: str, least: int, most: int) -> Cut | None:
     for found in chain.from_iterable(islice(cuts.finditer(text, least, most), TRIES) for cuts in _CUTS):
         if tried := _tried(tokenizer, text, found.end(), found.end() + MARGIN):
             return tried[0]
@@ -48,7 +48,7 @@ def _between_pieces(tokenizer: Tokenizer, text: str, least: int, most: int) -> C
 
 def early_cut(tokenizer: Tokenizer, opening: str) -> Cut | None:
     """Near the start of a later stretch of a text, without knowing what came before."""
-    return _between_pieces(tokenizer, opening, MARGIN, min(len(opening), OPENING) - MARGIN)
+    return _between_words(tokenizer, opening, MARGIN, min(len(opening), OPENING) - MARGIN)
 
 
 def common_cut(tokenizers: Sequence[Tokenizer], opening: str) -> int | None:
@@ -58,7 +58,7 @@ def common_cut(tokenizers: Sequence[Tokenizer], opening: str) -> int | None:
     return cut.place if all(_tried(other, opening, cut.place, cut.place + MARGIN) for other in tokenizers[1:]) else None
 
 
-def _within_a_piece(tokenizer: Tokenizer, text: str, start: int, least: int) -> Cut | None:
+def _within_a_word(tokenizer: Tokenizer, text: str, start: int, least: int) -> Cut | None:
     """For text with no space or punctuation. Where its tokens end depends on where it began, so all is tried."""
     end = least + MARGIN
     if text[least - MARGIN : end].isspace():  # How spaces are split depends on what follows the last one.
@@ -75,53 +75,53 @@ def _within_a_piece(tokenizer: Tokenizer, text: str, start: int, least: int) -> 
     return None
 
 
-class Cutter:
+class Chunker:
     """Takes one text after another, each in any number of blocks."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
-        self._waiting, self._least = Part(""), MARGIN + PART
+        self._waiting, self._least = Chunk(""), MARGIN + PART
 
     def _cut(self, text: str, start: int, least: int) -> Cut | None:
-        cut = _between_pieces(self._tokenizer, text, least, least + PART // 4)
+        cut = _between_words(self._tokenizer, text, least, least + PART // 4)
         if cut is None and least - start < 2 * PART:  # Each try costs more than the last.
-            return _within_a_piece(self._tokenizer, text, start, least)
+            return _within_a_word(self._tokenizer, text, start, least)
         return cut
 
-    def add(self, block: str) -> Iterator[Part]:
+    def add(self, block: str) -> Iterator[Chunk]:
         text, lead_characters, lead_ids = self._waiting
         text, start, least = text + block, 0, self._least
         while len(text) >= least + PART // 4 + MARGIN:
             if cut := self._cut(text, start, least):
-                yield Part(text[start : cut.place], lead_characters, lead_ids)
+                yield Chunk(text[start : cut.place], lead_characters, lead_ids)
                 start, lead_characters, lead_ids, least = cut.place - MARGIN, MARGIN, cut.lead_ids, cut.place + PART
             else:
                 least += PART // 4
-        self._waiting, self._least = Part(text[start:], lead_characters, lead_ids), least - start
+        self._waiting, self._least = Chunk(text[start:], lead_characters, lead_ids), least - start
 
-    def end(self, last_block: str = "") -> Iterator[Part]:
+    def end(self, last_block: str = "") -> Iterator[Chunk]:
         if not self._waiting.text and 0 < len(last_block) < PART:  # Most records, which need no state.
-            yield Part(last_block)
+            yield Chunk(last_block)
             return
         yield from self.add(last_block)
         if self._waiting.text:
             yield self._waiting
-        self._waiting, self._least = Part(""), MARGIN + PART
+        self._waiting, self._least = Chunk(""), MARGIN + PART
 
 
-def parts_of(tokenizer: Tokenizer, blocks: Iterable[str]) -> Iterator[Part]:
-    cutter = Cutter(tokenizer)
+def chunks_of(tokenizer: Tokenizer, blocks: Iterable[str]) -> Iterator[Chunk]:
+    cutter = Chunker(tokenizer)
     for block in blocks:
         yield from cutter.add(block)
     yield from cutter.end()
 
 
-def encode_parts(tokenizer: Tokenizer, parts: list[Part]) -> list[Any]:
+def encode_chunks(tokenizer: Tokenizer, parts: list[Chunk]) -> list[Any]:
     encoded = tokenizer.encode_many([part.text for part in parts])
     return [ids[part.lead_ids :] if part.lead_ids else ids for ids, part in zip(encoded, parts, strict=True)]
 
 
 def encode_in_parts(tokenizer: Tokenizer, blocks: Iterable[str]) -> Iterator[Any]:
     """The ids of one text, a list or an array at a time."""
-    for part in parts_of(tokenizer, blocks):
-        yield from encode_parts(tokenizer, [part])
+    for part in chunks_of(tokenizer, blocks):
+        yield from encode_chunks(tokenizer, [part])

@@ -20,7 +20,7 @@ _PRIVATE_USE = range(0xF0000, 0xFFFFE)
 _chance = random.SystemRandom()
 
 
-class Run(NamedTuple):
+class TextRun(NamedTuple):
     """A stretch of a document that is one control token, or has none."""
 
     text: str
@@ -94,11 +94,11 @@ class ControlTokens:
         """It encodes what `joined` gives."""
         return self._tokenizer.ordinary(list(self._aliases.values()))
 
-    def joined(self, runs: Iterable[Run]) -> str:
+    def joined(self, runs: Iterable[TextRun]) -> str:
         return "".join([self._aliases[run.text].content if run.is_control else run.text for run in runs])
 
 
-def learned_among(spans: NDArray[np.int64], runs: Sequence[Run]) -> NDArray[np.bool_]:
+def learned_among(spans: NDArray[np.int64], runs: Sequence[TextRun]) -> NDArray[np.bool_]:
     """For each token's start and end, whether it is learned. A token that crosses into an answer is."""
     starts, ends = spans[:, 0], spans[:, 1]
     learned = np.zeros(len(spans), bool)

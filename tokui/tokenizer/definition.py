@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tokui.tokenizer.pipeline import Json, Pipeline, opening_of
-from tokui.tokenizer.vocab import AddedToken, Listing, Vocabulary
+from tokui.tokenizer.vocab import AddedToken, ListedTokens, Vocabulary
 
 UNKNOWN = "<unk>"
 # For each role, the usual names in order of preference. Naming a token that the vocabulary lacks would add an id.
@@ -33,7 +33,7 @@ def usual_roles(specials: Collection[str]) -> dict[str, str]:
 
 
 class Model(StrEnum):
-    """How a piece becomes tokens. The first four are named as in tokenizer.json."""
+    """How a word becomes tokens. The first four are named as in tokenizer.json."""
 
     BPE = "BPE"
     WORDPIECE = "WordPiece"
@@ -167,5 +167,5 @@ def fields_from(spec: Json) -> dict[str, Any]:
     pipeline = Pipeline(*map(spec.get, ("normalizer", "pre_tokenizer", "post_processor", "decoder")))
     spelling = pipeline.spelling(settings.get("continuing_subword_prefix") or "")
     added = tuple(AddedToken(**token) for token in spec["added_tokens"])
-    vocabulary = Vocabulary.of(Listing(entries, spelling, added, merges, scores))
+    vocabulary = Vocabulary.of(ListedTokens(entries, spelling, added, merges, scores))
     return {"model": model, "model_settings": settings, "pipeline": pipeline, "vocabulary": vocabulary}

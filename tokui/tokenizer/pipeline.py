@@ -46,7 +46,7 @@ def compile_problem(pattern: str) -> str | None:
 
 
 def _covering(pattern: str) -> str:
-    """One whose matches are all the pieces, for tiktoken. That drops other text, and cannot take an empty match."""
+    """One whose matches are all the words, for tiktoken. That drops other text, and cannot take an empty match."""
     return rf"(?>{pattern})(?!\G)|[\s\S](?:(?!{pattern})[\s\S])*"
 
 
@@ -74,25 +74,25 @@ def named_split(pattern: str) -> tuple[str, int | None] | None:
     return None
 
 
-def isolating(regex: str) -> Json:
+def split_step(regex: str) -> Json:
     return {"type": "Split", "pattern": {"Regex": regex}, "behavior": "Isolated", "invert": False}
 
 
-def cutting_digits(longest: int) -> Json:
+def digits_step(longest: int) -> Json:
     """Cuts within longer runs of digits, and nowhere else."""
-    return {**isolating(rf"\p{{N}}{{{longest}}}(?=\p{{N}})"), "behavior": "MergedWithPrevious"}
+    return {**split_step(rf"\p{{N}}{{{longest}}}(?=\p{{N}})"), "behavior": "MergedWithPrevious"}
 
 
 def byte_level(use_regex: bool) -> Json:
     return {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": use_regex}
 
 
-def replacing(regex: str, content: str) -> Json:
+def replace_step(regex: str, content: str) -> Json:
     return {"type": "Replace", "pattern": {"Regex": regex}, "content": content}
 
 
 # The model adds the rest of the mark to a word's last symbol, so that </w> is a token of its own.
-MARK_WORD_ENDS = replacing(r"(?<=\S)(?!\S)", WORD_END[0])
+MARK_WORD_ENDS = replace_step(r"(?<=\S)(?!\S)", WORD_END[0])
 
 
 def sequence(key: str, steps: list[Json]) -> Json | None:
@@ -118,7 +118,7 @@ class Pipeline:
 
     @classmethod
     def over_bytes(cls, pattern: str, normalizer: Json | None = None) -> "Pipeline":
-        split = sequence("pretokenizers", [isolating(pattern), byte_level(use_regex=False)])
+        split = sequence("pretokenizers", [split_step(pattern), byte_level(use_regex=False)])
         return cls(normalizer, pre_tokenizer=split, decoder=byte_level(use_regex=True))
 
     def spelling(self, prefix: str = "") -> Spelling:
@@ -146,14 +146,14 @@ class Pipeline:
 
     @property
     def pattern(self) -> str | None:
-        """The regex that cuts the pieces, where the split is no more than that. Text between matches is a piece too."""
+        """The regex that cuts the words, where the split is no more than that. Text between matches is a word too."""
         steps = [step for step in steps_of(self.pre_tokenizer) if not _is_plain_byte_level(step, use_regex=False)]
         if len(steps) != 1:
             return None
         if _is_plain_byte_level(steps[0], use_regex=True):
             return PATTERNS["gpt2"]
         regex = steps[0].get("pattern", {}).get("Regex")
-        return regex if steps[0] == isolating(regex) else None
+        return regex if steps[0] == split_step(regex) else None
 
     @property
     def covering_pattern(self) -> str | None:
@@ -184,11 +184,11 @@ class Pipeline:
         return [place for _, place, _ in marked.get_splits("original", "char")]
 
     def splitting(self) -> Callable[[str], list[str]]:
-        """From normalised text to its pieces, spelled as the model gets them."""
+        """From normalised text to its words, spelled as the model gets them."""
         if self.pre_tokenizer is None:
             return lambda text: [text]
         split = without_panics()(_live("pre_tokenizer", self.pre_tokenizer).pre_tokenize_str)
-        return lambda text: [piece for piece, _ in split(text)]
+        return lambda text: [word for word, _ in split(text)]
 
     @without_panics()
     def decode(self, spelled: list[str]) -> str:
@@ -227,7 +227,7 @@ def opening_of(processor: Json | None) -> list[int]:
     return own + [token for step in reversed(processor.get("processors", ())) for token in opening_of(step)]
 
 
-def naming(processor: Json | None, ids: Mapping[str, int], successors: Mapping[str, str]) -> Json | None:
+def with_token_ids(processor: Json | None, ids: Mapping[str, int], successors: Mapping[str, str]) -> Json | None:
     """The same, with each token replaced by its successor, and with these ids where they have one."""
     if processor is None:
         return None
@@ -242,7 +242,7 @@ def naming(processor: Json | None, ids: Mapping[str, int], successors: Mapping[s
 
     changes: Json = {end: list(token_for(*processor[end])) for end in _ENDS if end in processor}
     if "processors" in processor:
-        changes["processors"] = [naming(step, ids, successors) for step in processor["processors"]]
+        changes["processors"] = [with_token_ids(step, ids, successors) for step in processor["processors"]]
     if "special_tokens" in processor:
         changes["special_tokens"] = {key: entry_for(entry) for key, entry in processor["special_tokens"].items()}
     return {**processor, **changes}

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import sentences, tr
 from tokui.tokenizer.definition import Model
-from tokui.tokenizer.pipeline import Pipeline, naming, tokens_in
+from tokui.tokenizer.pipeline import Pipeline, tokens_in, with_token_ids
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.scores import SCORES, scores_refusal
 from tokui.tokenizer.special_tokens import chat_fields, is_like_ordinary, new_tokens
 from tokui.tokenizer.spelling import BYTE_TOKENS
 from tokui.tokenizer.tokenizer import Tokenizer
-from tokui.tokenizer.vocab import AddedToken, Listing, Vocabulary
+from tokui.tokenizer.vocab import AddedToken, ListedTokens, Vocabulary
 
 
 def _check_kind(tokenizer: Tokenizer) -> None:
@@ -47,18 +47,18 @@ def _with_merges(tokenizer: Tokenizer) -> Tokenizer:
     parts = [ranked.parts_of(token) for token, text in spelled.items() if len(text) > 1]
     merges = [(spelled[left], spelled[right]) for left, right in filter(None, parts)]
     added = {token.id: token for token in reversed(ranked.added)}  # o200k_harmony has two names for one id.
-    listed = Listing(spelled, ranked.spelling, tuple(sorted(added.values())), merges)
+    listed = ListedTokens(spelled, ranked.spelling, tuple(sorted(added.values())), merges)
     return replace(
         tokenizer,
         model=Model.BPE,
-        model_settings={"ignore_merges": None in parts},  # tiktoken takes a whole piece that no merges reach.
+        model_settings={"ignore_merges": None in parts},  # tiktoken takes a whole word that no merges reach.
         pipeline=pipeline_of_ranks(tokenizer),
         vocabulary=Vocabulary.of(listed),
         tiktoken_name=None,
     )
 
 
-def _without_holes(listed: Listing) -> Listing:
+def _without_holes(listed: ListedTokens) -> ListedTokens:
     """`tokenizers` numbers added tokens again from the size of the model's table, so that table must list every id."""
     added = {token.id: token.content for token in listed.added}
     entries = {
@@ -80,7 +80,7 @@ def as_base(tokenizer: Tokenizer) -> Tokenizer:
     return whole.encoding_as(base) if had_every_id else whole
 
 
-def appended(base: Tokenizer, recipe: Recipe, characters: str = "", template: str | None = None) -> Tokenizer:
+def extension_start(base: Tokenizer, recipe: Recipe, characters: str = "", template: str | None = None) -> Tokenizer:
     """Step 0 of an extension: the base, then the recipe's tokens, then characters that the base spells in bytes."""
     listed, new = base.vocabulary.listed, new_tokens(recipe, base)
     chat = chat_fields(recipe, base, new, template)
@@ -129,7 +129,7 @@ def _added_tokens(tokenizer: Tokenizer, pipeline: Pipeline) -> list[AddedToken]:
     return [*added.values(), *(AddedToken(0, text) for text in dict.fromkeys(named) if text and text not in added)]
 
 
-def emptied(tokenizer: Tokenizer) -> Tokenizer:
+def without_vocab(tokenizer: Tokenizer) -> Tokenizer:
     """BPE whose only tokens are the added ones, numbered from 0. Or a refusal."""
     _check_can_be_copied(tokenizer)
     pipeline = pipeline_of_ranks(tokenizer) if tokenizer.model is Model.RANKS else tokenizer.pipeline
@@ -151,8 +151,8 @@ def emptied(tokenizer: Tokenizer) -> Tokenizer:
             "byte_fallback": bool(tokenizer.model_settings.get("byte_fallback")) and pipeline.spelling().byte_fallback,
             "ignore_merges": False,  # Every new token has its merge.
         },
-        pipeline=replace(pipeline, post_processor=naming(pipeline.post_processor, ids, {})),
-        vocabulary=Vocabulary.of(Listing(dict(enumerate(ids)), pipeline.spelling(), added)),
+        pipeline=replace(pipeline, post_processor=with_token_ids(pipeline.post_processor, ids, {})),
+        vocabulary=Vocabulary.of(ListedTokens(dict(enumerate(ids)), pipeline.spelling(), added)),
         roles={role: text for role, text in tokenizer.roles.items() if text in ids},
         chat_template=tokenizer.chat_template,
         config={key: value for key, value in tokenizer.config.items() if value is not None and key != "auto_map"},
@@ -161,19 +161,19 @@ def emptied(tokenizer: Tokenizer) -> Tokenizer:
     )
 
 
-class Borrowed(NamedTuple):
+class RecipeFiles(NamedTuple):
     like: Tokenizer | None = None
     """Without its vocabulary."""
     chat_template: str | None = None
 
     @classmethod
-    def by(cls, start: Tokenizer, recipe: Recipe) -> "Borrowed":
+    def by(cls, start: Tokenizer, recipe: Recipe) -> "RecipeFiles":
         """What went into the start of a run. tokui's own template counts too, since a later release's may differ."""
         is_inherited = recipe.chat_template is None and (start.base or start.like)
         return cls(start.like, None if is_inherited else start.chat_template)
 
 
-NOTHING = Borrowed()
+NO_FILES = RecipeFiles()
 
 
 def unreachable(tokenizer: Tokenizer) -> frozenset[int]:

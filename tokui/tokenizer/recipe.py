@@ -1,11 +1,8 @@
-"""How text becomes symbols, and when training stops.
-
-The recipes that have names, as changes to the default one.
-"""
+"""A recipe says how text becomes symbols, which algorithm trains on them, and when it stops. Presets have names."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr, translatable
@@ -63,35 +60,52 @@ PRESET_HELP = {
 
 MAX_VOCAB_SIZE = 1_000_000
 MAX_RESERVE = 100_000
-LIMIT = "limit"
-PIPELINE = "pipeline"
-EXTENDING = "extending"
-PATH = "path"
-COMMON = "common"
 USUAL_ADD = 4000
-MAX_DIGITS = 100_000  # The longest repeat that the regex engine takes.
+MAX_DIGITS = 100_000  # The regex engine takes no longer repeat.
+
+# These tags sort the options.
+LIMIT = "limit"  # It only moves the end of a run.
+PIPELINE = "pipeline"  # A base decides it.
+EXTENDING = "extending"  # `train` does not have it.
+PATH = "path"  # Its value is a path, or may be one.
+COMMON = "common"  # A newcomer needs it.
 
 _TOKEN_OPTIONS = ("specials", "added_tokens", "bos", "eos", "pad")
 
-ALGORITHMS = ("bpe", "wordpiece", "unigram")
-IGNORED_BY = {"bpe": (), "wordpiece": ("tie_break",), "unigram": ("tie_break", "merges", "min_frequency")}
-ONLY_FOR = {"base": "bpe", "like": "bpe", "terms": "bpe", "score": "wordpiece", "pins": "unigram"}
-"""Tags an option that only moves the end of a run."""
-"""Tags an option that a base decides."""
-"""Tags an option that `train` does not have."""
-"""Tags an option whose value is a path, or may be one."""
-"""Tags the few options that a newcomer needs."""
+
+class Algorithm(NamedTuple):
+    """The rest of tokui asks an algorithm for these traits, and never for its name."""
+
+    title: str
+    trainer: str
+    """This names its module in `tokui.training`, and its class."""
+    own_options: tuple[str, ...]
+    """Any other algorithm refuses these."""
+    ignored_options: tuple[str, ...] = ()
+    merges: bool = True
+    """Each step joins a pair. Otherwise the vocabulary shrinks towards its size."""
+    keeps_merges: bool = False
+    """Its tokenizer encodes by replaying the merges, so other text can be measured at each step."""
+
+    def takes(self, option: str) -> bool:
+        is_anothers = any(option in other.own_options for other in ALGORITHMS.values() if other is not self)
+        return not is_anothers and option not in self.ignored_options
 
 
-class _UnchosenCount(int):
-    """A default that can be told from the same value, chosen. With `like` it gives way to BpeTrainer's."""
+ALGORITHMS = {
+    "bpe": Algorithm(translatable("BPE"), "bpe.trainer:BpeTrainer", ("base", "like", "terms"), keeps_merges=True),
+    "wordpiece": Algorithm(translatable("WordPiece"), "wordpiece:WordPieceTrainer", ("score",), ("tie_break",)),
+    "unigram": Algorithm(
+        translatable("Unigram"),
+        "unigram.trainer:UnigramTrainer",
+        ("pins",),
+        ("tie_break", "merges", "min_frequency"),
+        merges=False,
+    ),
+}
 
 
-class _UnchosenText(str):
-    """Likewise."""
-
-
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, init=False)
 class Recipe:
     """The options of a training run."""
 
@@ -131,7 +145,7 @@ class Recipe:
     )
     merges: int | None = option(None, Whole(least=0), translatable("Stop after this many merges."), LIMIT)
     min_frequency: int = option(
-        _UnchosenCount(2), Whole(least=1), translatable("Stop when the best pair occurs fewer times than this."), LIMIT
+        2, Whole(least=1), translatable("Stop when the best pair occurs fewer times than this."), LIMIT
     )
     tie_break: str = option(
         "ids",
@@ -175,7 +189,7 @@ class Recipe:
         flag="--special",
     )
     special_text: str = option(
-        _UnchosenText("cut"),
+        "cut",
         Choice("cut", "keep"),
         translatable("Cut special tokens out of the corpus, or keep them as plain text."),
     )
@@ -217,6 +231,19 @@ class Recipe:
     pins: tuple[str, ...] = option(
         (), TextList(), translatable("Have Unigram keep this piece, whatever its loss."), PIPELINE, flag="--pin"
     )
+
+    def __init__(self, **chosen: Any) -> None:
+        values = {name: declared.default for name, declared in options_of(Recipe).items()}
+        if unknown := chosen.keys() - values.keys():
+            raise TypeError(f"Recipe() got an unexpected keyword argument {min(unknown)!r}")
+        if chosen.get("like") is not None:  # It stands in for `train_new_from_iterator`, which has these defaults.
+            values |= _AS_BPE_TRAINER
+        self.__dict__.update(values | chosen)
+        self._check()
+
+    @property
+    def traits(self) -> Algorithm:
+        return ALGORITHMS[self.algorithm]
 
     @classmethod
     def preset(cls, name: str = "default", **changes: Any) -> "Recipe":
@@ -262,10 +289,10 @@ class Recipe:
 
     def without_the_ignored(self) -> "Recipe":
         """The same run, in flags that its algorithm takes."""
-        if self.algorithm == "bpe":
+        if self.traits.keeps_merges:
             return self
         preset = Recipe.preset(self.nearest_preset)
-        usual = {name: getattr(preset, name) for name in IGNORED_BY[self.algorithm]}
+        usual = {name: getattr(preset, name) for name in self.traits.ignored_options}
         return self.but(split=self.split.replace("jieba", "words"), **usual)
 
     def for_base_of(self, size: int) -> "Recipe":
@@ -286,8 +313,7 @@ class Recipe:
             )
         return self.but(add=add, vocab_size=size + add)
 
-    def __post_init__(self) -> None:
-        self._settle_unchosen()
+    def _check(self) -> None:
         check_options(self)
         self._settle_tokens()
         self._check_algorithm()
@@ -315,7 +341,8 @@ class Recipe:
             raise TokuiError(tr("--add counts the tokens that a base gains. Name one with --base."))
 
     def _check_algorithm(self) -> None:
-        for name, algorithm in ONLY_FOR.items():
+        owners = {name: owner for owner, traits in ALGORITHMS.items() for name in traits.own_options}
+        for name, algorithm in owners.items():
             if self.algorithm != algorithm and getattr(self, name) != getattr(Recipe, name):
                 message = tr(
                     "{flag} needs --algorithm {needed}, and this is {algorithm}.",
@@ -345,17 +372,11 @@ class Recipe:
 
     def _check_size(self) -> None:
         alphabet = (self.alphabet_size or 0) if self.level == "char" else 0
-        self.check_room_for(self.reserved_ids + alphabet if self.like is None and self.algorithm == "bpe" else 1)
+        self.check_room_for(self.reserved_ids + alphabet if self.like is None and self.traits.keeps_merges else 1)
         if self.vocab_size > MAX_VOCAB_SIZE:
             raise TokuiError(
                 tr("--vocab-size {size} is over the limit of {limit:,}.", size=self.vocab_size, limit=MAX_VOCAB_SIZE)
             )
-
-    def _settle_unchosen(self) -> None:
-        if isinstance(self.min_frequency, _UnchosenCount):
-            object.__setattr__(self, "min_frequency", int(self.min_frequency) if self.like is None else 1)
-        if isinstance(self.special_text, _UnchosenText):
-            object.__setattr__(self, "special_text", str(self.special_text) if self.like is None else "keep")
 
     def _settle_tokens(self) -> None:
         if self.specials is CHATML and (self.base, self.like) != (None, None):  # Nobody chose them, and it has its own.

@@ -1,18 +1,23 @@
 """The special, added and reserved tokens that a recipe brings, and the roles that it gives."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import replace
-from itertools import count, islice
-from typing import Any
-
 from tokui.core.errors import TokuiError
-from tokui.core.i18n import tr
 from tokui.tokenizer.definition import TEMPLATE_FILES
-from tokui.tokenizer.pipeline import WORD_END, Pipeline, naming
-from tokui.tokenizer.recipe import Recipe, flag
-from tokui.tokenizer.spelling import READ_AS_BYTE, is_in_stand_ins
-from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.tokenizer.pipeline import with_token_ids
+from tokui.tokenizer.spelling import READ_AS_BYTE
 from tokui.tokenizer.vocab import AddedToken
+from dataclasses import replace
+from tokui.tokenizer.spelling import is_in_stand_ins
+from tokui.tokenizer.recipe import flag
+from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.tokenizer.pipeline import WORD_END
+from collections.abc import Iterator
+from tokui.tokenizer.pipeline import Pipeline
+from typing import Any
+from itertools import count
+from tokui.tokenizer.recipe import Recipe
+from itertools import islice
+from collections.abc import Collection
+from tokui.core.i18n import tr
 
 
 def is_like_ordinary(text: str, pipeline: Pipeline) -> bool:
@@ -54,7 +59,7 @@ def chat_fields(recipe: Recipe, before: Tokenizer, new: tuple[AddedToken, ...], 
     kept = {before.roles[role] for role in ends if roles[role] == before.roles[role]}
     successors = {before.roles[role]: roles[role] for role in reversed(ends) if before.roles[role] not in kept}
     ids = {token.content: token.id for token in (*before.added, *new)}
-    pipeline = replace(before.pipeline, post_processor=naming(before.pipeline.post_processor, ids, successors))
+    pipeline = replace(before.pipeline, post_processor=with_token_ids(before.pipeline.post_processor, ids, successors))
     if template is None:
         return {"roles": roles, "pipeline": pipeline}
     config = {key: value for key, value in before.config.items() if key != "chat_template"}

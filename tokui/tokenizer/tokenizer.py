@@ -60,14 +60,14 @@ class Tokenizer(Definition):
 
     @cached_property
     def bare_model(self) -> Any:
-        """A `tokenizers.Tokenizer` with no pipeline and no added tokens: it takes one spelled piece."""
+        """A `tokenizers.Tokenizer` with no pipeline and no added tokens: it takes one spelled word."""
         import tokenizers
 
         return tokenizers.Tokenizer.from_str(json.dumps({"model": model_spec_of(self)}))
 
     @cached_property
     def lacks_split(self) -> bool:
-        """Whether its base leaves letters, signs and digits in one piece, or its `like` even words, as Llama 2 does."""
+        """Whether its base leaves letters, signs and digits in one word, or its `like` even words, as Llama 2 does."""
         if self.base is None and (self.like is None or self.pipeline.pattern is not None):
             return False
         text = "ab,1" if self.base else "ab c"
@@ -116,9 +116,9 @@ class Tokenizer(Definition):
     def tokenize(self, text: str) -> list[Token]:
         return self._tokens(text, self._encoder.spans(text))
 
-    def pieces(self, text: str) -> Iterator[list[Token]]:
-        """The tokens of each piece that the split makes. Only tokens within a piece can pair."""
-        return (self._tokens(text, spans) for spans in self._encoder.pieces(text))
+    def words(self, text: str) -> Iterator[list[Token]]:
+        """The tokens of each word that the split makes. Only tokens within a word can pair."""
+        return (self._tokens(text, spans) for spans in self._encoder.words(text))
 
     @cached_property
     def _special_ids(self) -> frozenset[int]:

@@ -36,7 +36,7 @@ def _last_join(parts: list[AnyStr], rank_of: Callable[[AnyStr, AnyStr], int]) ->
     return (parts[0], parts[1]) if len(parts) == 2 and ranks[0] != _NEVER else None
 
 
-Kind = Literal["text", "byte", "added", "special", "unknown"]
+TokenKind = Literal["text", "byte", "added", "special", "unknown"]
 """`byte` is `<0xNN>`, which stands in for a missing character. Added and special tokens are never split."""
 Pair = tuple[int, int]
 Span = tuple[int, int, int]
@@ -65,7 +65,7 @@ class AddedToken(NamedTuple):
     special: bool = True
 
 
-class Index(NamedTuple):
+class KnownIds(NamedTuple):
     """What a trainer knows already of a million tokens, which would be slow to work out at each step."""
 
     ids: Mapping[str, int]
@@ -73,7 +73,7 @@ class Index(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Listing:
+class ListedTokens:
     """It keeps them as they were written and works the rest out on demand, since encoding a line needs little of it."""
 
     entries: Mapping[int, str | bytes]
@@ -84,7 +84,7 @@ class Listing:
     """In order. Each is two spellings, or in older files one text with a space between them."""
     scores: Sequence[float] = ()
     """By id, for Unigram."""
-    index: Index | None = None
+    index: KnownIds | None = None
     _known_data: dict[int, bytes] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -112,13 +112,13 @@ class Listing:
         entry = self.entries[token] if token in self.entries else self._added[token].content
         return entry if isinstance(entry, str) else self.spelling.write(entry)
 
-    def kind(self, token: int) -> Kind:
+    def kind(self, token: int) -> TokenKind:
         if token in self._added:
             return "special" if self._added[token].special else "added"
         entry = self.entries.get(token)
         return "byte" if isinstance(entry, str) and self.spelling.is_byte_token(entry) else "text"
 
-    def of_kind(self, kind: Kind) -> Iterator[int]:
+    def of_kind(self, kind: TokenKind) -> Iterator[int]:
         return (token for token in self.entries if self.kind(token) == kind)
 
     @cached_property
@@ -201,13 +201,13 @@ class _Learned:
 class Vocabulary:
     """The listed tokens, and after the highest of their ids one token for each step of training."""
 
-    listed: Listing
+    listed: ListedTokens
     base_size: int
     size: int
     _learned: _Learned
 
     @classmethod
-    def of(cls, listed: Listing) -> "Vocabulary":
+    def of(cls, listed: ListedTokens) -> "Vocabulary":
         return cls(listed, listed.size, listed.size, _Learned())
 
     def at(self, step: int) -> "Vocabulary":
@@ -285,7 +285,7 @@ class Vocabulary:
         """The `marked` bytes of the token that a pair would make."""
         return self.marked(left) + self.data(right)
 
-    def kind(self, token: int) -> Kind:
+    def kind(self, token: int) -> TokenKind:
         return "text" if token >= self.base_size else self.listed.kind(token)
 
     def spelled(self, token: int) -> str:

@@ -20,7 +20,7 @@ def _taken_by_added(start: Tokenizer) -> set[bytes]:
     return {*map(str.encode, texts), *alike}
 
 
-class Rules:
+class TokenRules:
     def __init__(self, start: Tokenizer, recipe: Recipe) -> None:
         self.bans: dict[bytes, None] = {}
         self._max_length, self._script = recipe.max_token_length, recipe.script

@@ -24,7 +24,7 @@ from tokui.corpus.spool import END, Spool, SpoolShard
 from tokui.tokenizer.config_ids import named_ids, renumbered
 from tokui.tokenizer.pretrained import unreachable
 from tokui.tokenizer.tokenizer import Tokenizer
-from tokui.tokenizer.vocab import Listing, Vocabulary
+from tokui.tokenizer.vocab import ListedTokens, Vocabulary
 
 _FOLDS = 8
 PEERS = 500
@@ -115,7 +115,7 @@ def with_only(base: Tokenizer, kept: Sequence[int]) -> Tokenizer:
     post_processor = _with_ids(base.pipeline.post_processor, new_ids.__getitem__)
     return replace(
         base,
-        vocabulary=Vocabulary.of(Listing(entries, listed.spelling, added, merges)),
+        vocabulary=Vocabulary.of(ListedTokens(entries, listed.spelling, added, merges)),
         pipeline=replace(base.pipeline, post_processor=post_processor),
         config=renumbered(base.config, new_ids),
         model_config=renumbered(base.model_config, new_ids),

@@ -1,20 +1,28 @@
 """What every algorithm provides: a trainer that goes forward and back, and an immutable snapshot of each step."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from functools import cached_property
+from pkgutil import resolve_name
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr, translatable
 from tokui.core.progress import SILENT, Monitor, Stage
 from tokui.corpus.loader import Corpus, Origin
+from tokui.tokenizer.pretrained import RecipeFiles
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.tokenizer.vocab import Vocabulary
+from tokui.training.bans import TokenRules
+from tokui.training.merges import Context, Merge, PairCount, Pick
+from tokui.training.saved_run import AlgorithmState, SavedRun, StartCounts
+from tokui.training.terms import Term
 
 REPORTS = 100  # Whoever follows the progress of a run hears of it at least this often.
 NO_CORPUS = translatable("That needs the corpus, which is not loaded. What was saved can still be browsed.")
-
+NO_MERGES = translatable("Unigram has no pairs to merge: it prunes pieces.")
 HOLDOUT_IS_FOR_BPE = translatable("--holdout is for BPE. Measure the result with `tokui eval`.")
 
 
@@ -22,7 +30,7 @@ def stop_text(reason: str, recipe: Recipe) -> str:
     """A clause, to follow a colon."""
     if reason == "vocab_size" and recipe.base:
         return tr("the base has gained --add {count}", count=recipe.add)
-    if reason == "no_pairs" and recipe.algorithm == "unigram":
+    if reason == "no_pairs" and not recipe.traits.merges:
         return tr("the corpus needs no more pieces")
     if reason == "no_pairs" and recipe.script:
         return tr("no pair is left that holds --script {names}", names=recipe.script)
@@ -62,6 +70,7 @@ class Snapshot(ABC):
     origin: Origin
     corpus: Corpus | None
     tokenizer: Tokenizer
+    start_counts: StartCounts
     step: int
     known_steps: int
     """Counts those that were taken back too."""
@@ -69,6 +78,27 @@ class Snapshot(ABC):
     stopped: str | None
     held_out: tuple[HeldOut, ...]
     bans: tuple[bytes, ...]
+    end: End
+    history: tuple[Merge, ...] = ()
+    """It includes the merges that were taken back. An algorithm that does not merge has none."""
+    waiting: tuple[Pick, ...] = ()
+    terms: tuple[Term, ...] = ()
+
+    @property
+    @abstractmethod
+    def alphabet(self) -> str: ...
+
+    @abstractmethod
+    def usual_alphabet_size(self, size: int) -> int:
+        """Give the size of the alphabet that a fresh run to this many tokens would choose."""
+
+    @abstractmethod
+    def recipe_ending_here(self) -> Recipe:
+        """Give the recipe that comes nearest to stopping at this step."""
+
+    @abstractmethod
+    def learned_tokens(self, size: int) -> Sequence[int]:
+        """Give the tokens that training has chosen so far, for a vocabulary of at most this size."""
 
     @abstractmethod
     def size_at(self, step: int) -> int: ...
@@ -112,8 +142,24 @@ class Snapshot(ABC):
         return characters / max(1, sum(text.lengths[step] for text in self.held_out)) if self.held_out else None
 
     @property
+    def merges(self) -> tuple[Merge, ...]:
+        return self.history[: self.step]
+
+    @cached_property
+    def picks_made(self) -> tuple[Pick, ...]:
+        marked, numbered = self.vocabulary.marked, enumerate(self.history, 1)
+        return tuple(Pick(step, marked(merge.left), marked(merge.right)) for step, merge in numbered if merge.picked)
+
+    @property
+    def picks(self) -> tuple[Pick, ...]:
+        return (*self.picks_made, *self.waiting)
+
+    @property
     def steered(self) -> bool:
-        return bool(self.bans)
+        return bool(self.bans or self.picks or self.recipe.pins)
+
+    def _recipe_with_alphabet(self) -> Recipe:
+        return self.recipe.but(alphabet_size=None if self.tokenizer.pipeline.is_byte_level else len(self.alphabet))
 
     @property
     def warnings(self) -> list[str]:
@@ -130,12 +176,67 @@ class Snapshot(ABC):
 Step = TypeVar("Step")
 
 
-class Trainer(ABC, Generic[Step]):
-    """One run, at one of its steps. Without a corpus it can only move along the steps that it knows."""
+class NotRepeatable(TokuiError):
+    """Training again on a saved run's corpus did not lead to what the run had saved."""
 
-    def __init__(self, recipe: Recipe, origin: Origin, corpus: Corpus | None, start: Tokenizer) -> None:
-        self.recipe, self.origin, self.corpus, self.start = recipe, origin, corpus, start
+
+class Trainer(ABC, Generic[Step]):
+    """One run, at one of its steps. Without a corpus it can only move along the steps that it knows.
+
+    An algorithm gives the abstract methods. It overrides those that refuse only where it has merges, or pins.
+    """
+
+    def __init__(
+        self, recipe: Recipe, origin: Origin, corpus: Corpus | None, start: Tokenizer, start_counts: StartCounts
+    ) -> None:
+        self.recipe, self.origin, self.corpus = recipe, origin, corpus
+        self.start, self.start_counts = start, start_counts
+        self.rules = TokenRules(start, recipe)
         self.held_out: tuple[Corpus, ...] = ()
+
+    @classmethod
+    @abstractmethod
+    def check(cls, recipe: Recipe, base: Tokenizer | None, files: RecipeFiles) -> None:
+        """Refuse what can be refused without a corpus."""
+
+    @classmethod
+    @abstractmethod
+    def begin(
+        cls, corpus: Corpus, recipe: Recipe, base: Tokenizer | None, files: RecipeFiles, monitor: Monitor
+    ) -> Self:
+        """Make a trainer at step 0."""
+
+    @classmethod
+    @abstractmethod
+    def start_tokenizer(cls, recipe: Recipe, alphabet: str, base: Tokenizer | None, files: RecipeFiles) -> Tokenizer:
+        """Make the tokenizer that a run with this alphabet starts from."""
+
+    @classmethod
+    @abstractmethod
+    def read_state(cls, contents: dict[str, Any], start: Tokenizer) -> AlgorithmState:
+        """Read its part of a run file. Damage raises a ValueError, a KeyError or a TypeError."""
+
+    @classmethod
+    @abstractmethod
+    def restore(cls, run: SavedRun, corpus: Corpus | None, monitor: Monitor) -> Self:
+        """Return to a saved run's step. It may raise `NotRepeatable`, but not without a corpus."""
+
+    @abstractmethod
+    def _state(self) -> AlgorithmState:
+        """It must not rely on a step being whole, since Ctrl+C can land in the middle of one."""
+
+    def save(self) -> SavedRun:
+        return SavedRun(
+            recipe=self.recipe,
+            origin=self.origin,
+            alphabet=self.start.alphabet,
+            start=self.start,
+            start_counts=self.start_counts,
+            step=self.step,
+            bans=tuple(self.rules.bans),
+            state=self._state(),
+            holdout=tuple(corpus.origin.selection for corpus in self.held_out),
+        )
 
     @property
     @abstractmethod
@@ -144,7 +245,7 @@ class Trainer(ABC, Generic[Step]):
     @property
     @abstractmethod
     def target(self) -> int:
-        """The step at which the recipe's limits end the run."""
+        """The recipe's limits end the run at this step."""
 
     @property
     @abstractmethod
@@ -153,11 +254,14 @@ class Trainer(ABC, Generic[Step]):
     @property
     @abstractmethod
     def stopped(self) -> str | None:
-        """The code for why there is no next step, if there is none."""
+        """If there is no next step, this is the code for why."""
+
+    @abstractmethod
+    def snapshot(self, candidates: int = 0, containing: bytes = b"") -> Snapshot: ...
 
     @abstractmethod
     def forward(self, monitor: Monitor = SILENT) -> Step:
-        """Only where it has not stopped."""
+        """Make one step. The run must not have stopped."""
 
     def advance(self, most: int) -> None:
         """Go forward by one step or more, where nobody watches each."""
@@ -165,32 +269,7 @@ class Trainer(ABC, Generic[Step]):
 
     @abstractmethod
     def back(self) -> Step:
-        """Only after step 0."""
-
-    @abstractmethod
-    def set_limits(self, recipe: Recipe, monitor: Monitor) -> None:
-        """Take a recipe that differs only in where the run ends."""
-
-    def lengths_of(self, held_out: Corpus, monitor: Monitor) -> tuple[int, ...]:
-        """Another text's length in tokens at each known step, from 0."""
-        raise TokuiError(tr(HOLDOUT_IS_FOR_BPE))
-
-    @abstractmethod
-    def snapshot(self, candidates: int = 0, containing: bytes = b"") -> Snapshot: ...
-
-    def require_corpus(self) -> Corpus:
-        if self.corpus is None:
-            raise TokuiError(tr(NO_CORPUS))
-        return self.corpus
-
-    def hold_out(self, corpora: tuple[Corpus, ...], monitor: Monitor) -> None:
-        """The slow first measuring happens here, where it can fail or be cancelled, and not in a snapshot."""
-        for corpus in corpora:
-            self.lengths_of(corpus, monitor)
-        self.held_out = corpora
-
-    def measured(self) -> tuple[HeldOut, ...]:
-        return tuple(HeldOut(corpus, self.lengths_of(corpus, SILENT)) for corpus in self.held_out)
+        """Take one step back. The run must be past step 0."""
 
     def finish(self, monitor: Monitor) -> None:
         self.travel(self.target, monitor)
@@ -205,3 +284,77 @@ class Trainer(ABC, Generic[Step]):
         while (step := self.step) < goal and not self.stopped:
             monitor.report(Stage.MERGING, step - start, goal - start)
             self.advance(min(min(goal, self.target) - step, stride))
+
+    @abstractmethod
+    def set_limits(self, recipe: Recipe, monitor: Monitor) -> None:
+        """Take a recipe that differs only in where the run ends."""
+
+    def limits_to_reach(self, step: int) -> dict[str, int | None]:
+        """Give the limits that must be raised for the run to get as far as this step."""
+        return {}
+
+    @abstractmethod
+    def ban(self, tokens: Sequence[bytes], monitor: Monitor) -> None:
+        """Forbid these tokens, and train again up to the same step. So do the other changes of the rules."""
+
+    @abstractmethod
+    def unban(self, tokens: Sequence[bytes], monitor: Monitor) -> None: ...
+
+    @abstractmethod
+    def set_ban_regex(self, patterns: Sequence[str], monitor: Monitor) -> None: ...
+
+    def set_pins(self, pins: Sequence[str], monitor: Monitor) -> None:
+        raise TokuiError(tr("Only Unigram has pieces to pin."))
+
+    @property
+    def merges(self) -> list[Merge]:
+        return []
+
+    def pick(self, left: int, right: int) -> Merge:
+        raise TokuiError(tr(NO_MERGES))
+
+    def unpick(self, pick: Pick, monitor: Monitor) -> None:
+        raise TokuiError(tr(NO_MERGES))
+
+    def expect_picks(self, picks: Iterable[Pick]) -> None:
+        raise TokuiError(tr(NO_MERGES))
+
+    def top_pairs(self, limit: int, containing: bytes) -> list[PairCount]:
+        raise TokuiError(tr(NO_MERGES))
+
+    def contexts(self, tokens: Sequence[int], limit: int) -> list[Context]:
+        raise TokuiError(tr(NO_MERGES))
+
+    def require_corpus(self) -> Corpus:
+        if self.corpus is None:
+            raise TokuiError(tr(NO_CORPUS))
+        return self.corpus
+
+    def lengths_of(self, held_out: Corpus, monitor: Monitor) -> tuple[int, ...]:
+        """Give another text's length in tokens at each known step, from 0."""
+        raise TokuiError(tr(HOLDOUT_IS_FOR_BPE))
+
+    def hold_out(self, corpora: tuple[Corpus, ...], monitor: Monitor) -> None:
+        """The slow first measuring happens here, where it can fail or be cancelled, and not in a snapshot."""
+        for corpus in corpora:
+            self.lengths_of(corpus, monitor)
+        self.held_out = corpora
+
+    def _snapshot_fields(self) -> dict[str, Any]:
+        return {
+            "recipe": self.recipe,
+            "origin": self.origin,
+            "corpus": self.corpus,
+            "tokenizer": self.tokenizer,
+            "start_counts": self.start_counts,
+            "step": self.step,
+            "target": self.target,
+            "stopped": self.stopped,
+            "held_out": tuple(HeldOut(corpus, self.lengths_of(corpus, SILENT)) for corpus in self.held_out),
+            "bans": tuple(self.rules.bans),
+        }
+
+
+def trainer_class(recipe: Recipe) -> type[Trainer[Any]]:
+    """Import only the algorithm that is used, which keeps the start quick."""
+    return resolve_name(f"tokui.training.{recipe.traits.trainer}")

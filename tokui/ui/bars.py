@@ -1,24 +1,31 @@
 """These are the lines around the tab: the status bar, the tab bar, the last notice and the footer."""
 
-from collections.abc import Iterator
-from string import Formatter
-
+from tokui.core.i18n import tr
+from tokui.ui.widgets.line_panes import TextPane
+from tokui.core.i18n import translated
 from rich.cells import cell_len
-from rich.segment import Segment
-from rich.style import Style
-from textual import events
-from textual.binding import Binding
-
-from tokui.core.i18n import tr, translatable, translated
 from tokui.core.locales import ENGLISH
+from rich.segment import Segment
 from tokui.core.progress import Progress
-from tokui.core.text import visible
-from tokui.training.algorithms import AnySnapshot
 from tokui.ui.state.features.general import switch_labels
+from collections.abc import Iterator
+from tokui.core.i18n import translatable
+from textual.binding import Binding
+from string import Formatter
 from tokui.ui.state.requests import Notice
+from textual import events
+from tokui.ui.widgets.lines import Line
+from tokui.ui.widgets.lines import short_name
+from rich.style import Style
+from tokui.ui.widgets.lines import spread
+from tokui.ui.widgets.lines import padded
 from tokui.ui.tabs import TABS
-from tokui.ui.widgets.line_panes import LinePane, TextPane
-from tokui.ui.widgets.lines import Line, fit, padded, paragraph, short_name, spread, width_of
+from tokui.ui.widgets.lines import paragraph
+from tokui.training.trainer import Snapshot
+from tokui.core.text import visible
+from tokui.ui.widgets.line_panes import LinePane
+from tokui.ui.widgets.lines import fit
+from tokui.ui.widgets.lines import width_of
 
 _NAMES = {"bpe": translatable("BPE"), "wordpiece": translatable("WordPiece"), "unigram": translatable("Unigram")}
 _FIGURES = translatable("step {step:,}/{end}  vocab {size:,}  {compression:.2f} chars/token")
@@ -44,7 +51,7 @@ def _figures(run: AnySnapshot, strong: Style) -> Line:
     return [*line, Segment(" ")]
 
 
-def _methods(run: AnySnapshot) -> list[str]:
+def _methods(run: Snapshot) -> list[str]:
     """Name the algorithm and what it starts from, in ways that say less and less."""
     name = tr(_NAMES[run.recipe.algorithm])
     if base := run.tokenizer.base:

@@ -191,8 +191,8 @@ def test_encoding_in_parts_equals_encoding_in_one_piece(published, monkeypatch, 
     chance, cuts = random.Random(name), 0
     for _ in range(40):
         blocks = chance.choices(chance.sample(FRAGMENTS, chance.randint(2, 12)), k=400)
-        parts = list(chunks.parts_of(encoder, blocks))
-        assert [int(token) for ids in chunks.encode_parts(encoder, parts) for token in ids] == encoder.encode(
+        parts = list(chunks.chunks_of(encoder, blocks))
+        assert [int(token) for ids in chunks.encode_chunks(encoder, parts) for token in ids] == encoder.encode(
             "".join(blocks)
         )
         cuts += len(parts) - 1

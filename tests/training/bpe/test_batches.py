@@ -8,7 +8,7 @@ from support import SAMPLES, write_jsonl
 
 from tokui import Recipe, TokuiError, TrainerModel
 from tokui.runs.run_file import write_run
-from tokui.training.bpe import batches, ranking
+from tokui.training.bpe.arrays import batches, ranking
 from tokui.training.bpe.trainer import BpeTrainer
 
 WORDS = (SAMPLES / "english.txt").read_text("utf-8").split() + list((SAMPLES / "chinese.txt").read_text("utf-8")[:300])
@@ -78,7 +78,7 @@ def test_batches_equal_single_steps_whatever_the_steering(first_seed, tmp_path, 
         ]
         corpus = write_jsonl(tmp_path / "c.jsonl", documents)
         monkeypatch.setattr(ranking, "BAND", random.choice([3, 2048]))
-        monkeypatch.setattr("tokui.training.bpe.engine.STRETCH", random.choice([2, 6000]))
+        monkeypatch.setattr("tokui.training.bpe.arrays.cells.STRETCH", random.choice([2, 6000]))
         batched = wander(corpus, seed, tmp_path / "run.json")
         with monkeypatch.context() as patch:
             patch.setattr(BpeTrainer, "advance", lambda trainer, most: advance(trainer, 1))

@@ -6,7 +6,7 @@ import pytest
 from corpora import ALPHABETS, random_corpus
 from support import model_of, sample_model
 
-from tokui.training.bpe import bound
+from tokui.training.bpe.arrays import bound
 
 RECIPES = (
     {},

@@ -11,7 +11,7 @@ from support import model_of
 
 from tokui import Recipe
 from tokui.tokenizer.recipe import PRESETS
-from tokui.training.bpe import engine, pair_index, pairs, ranking
+from tokui.training.bpe.arrays import cells, pair_index, pairs, ranking
 from tokui.training.pretokenize import word_counts
 
 EVERY_PAIR = 10**6
@@ -66,11 +66,11 @@ def test_a_whole_run_equals_the_plain_trainer(recipe):
 @pytest.mark.parametrize("preset", PRESETS)
 @pytest.mark.parametrize("size", [1, 2, 7])
 def test_the_sizes_of_blocks_chunks_and_bands_change_nothing(monkeypatch, preset, size):
-    monkeypatch.setattr(engine, "BLOCK", size)
-    monkeypatch.setattr(engine, "STRETCH", size)
+    monkeypatch.setattr(cells, "BLOCK", size)
+    monkeypatch.setattr(cells, "STRETCH", size)
     monkeypatch.setattr(pair_index, "BLOCK", 4 * size)
     monkeypatch.setattr(ranking, "BAND", size)
-    monkeypatch.setattr(word_counts, "MAX_WORDS", size)
+    monkeypatch.setattr(word_counts, "MAX_WIDTH", size)
     monkeypatch.setattr(word_counts, "CHUNK_BYTES", 8 * size)
     for seed, alphabet in enumerate(ALPHABETS):
         random = Random(f"{seed} {size}")
@@ -83,7 +83,7 @@ def test_cells_widen_when_the_ids_outgrow_them(monkeypatch, preset, narrow_merge
     for seed, alphabet in enumerate(ALPHABETS[1:4]):
         random, recipe = Random(seed), Recipe.preset(preset)
         documents = random_corpus(random, alphabet)
-        for module in (pairs, engine):
+        for module in (pairs, cells):
             monkeypatch.setattr(
                 module, "MAX_NARROW_SYMBOL", len(PlainTrainer(documents, recipe).tokens) + narrow_merges
             )
@@ -91,7 +91,7 @@ def test_cells_widen_when_the_ids_outgrow_them(monkeypatch, preset, narrow_merge
 
 
 def test_counts_from_hundreds_of_chunks_add_up(monkeypatch):
-    monkeypatch.setattr(word_counts, "CHUNK_BYTES", 8 * word_counts.MAX_WORDS)
+    monkeypatch.setattr(word_counts, "CHUNK_BYTES", 8 * word_counts.MAX_WIDTH)
     monkeypatch.setattr(word_counts, "MAX_TABLES", 16)
     random = Random(0)
     documents = random.choices(random_corpus(random, ALPHABETS[2]), k=1500)

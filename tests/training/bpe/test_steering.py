@@ -11,7 +11,7 @@ from support import merged_texts, model_of
 
 from tokui import TokuiError
 from tokui.tokenizer.recipe import PRESETS
-from tokui.training.bpe.snapshot import Pick
+from tokui.training.merges import Pick
 
 WORDS = ["ab"] * 5 + ["cd"] * 4 + ["ef"] * 3 + ["gh"] * 2 + ["xy"]
 every_preset = pytest.mark.parametrize("preset", PRESETS)

@@ -8,7 +8,7 @@ import pytest
 from support import assert_clean_error, merged_texts, model_of
 
 from tokui import TokuiError, TrainerModel
-from tokui.training.bpe.snapshot import TermMerge
+from tokui.training.merges import TermMerge
 
 
 def words(random, letters, count):

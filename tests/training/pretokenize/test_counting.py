@@ -9,14 +9,17 @@ from tokui.core.parallel import THREADS
 from tokui.core.progress import SILENT
 from tokui.corpus.spool import END
 from tokui.training.pretokenize import word_counts
-from tokui.training.pretokenize.pre_tokenizer import Cutting
-from tokui.training.pretokenize.word_counts import Budget
+from tokui.training.pretokenize.pre_tokenizer import PreTokenizer
+from tokui.training.pretokenize.word_counts import MemoryBudget
 
 
 @pytest.mark.parametrize("preset", ["default", "classroom"])
 def test_other_processes_count_the_same_pieces(processes, monkeypatch, preset):
     run = sample_model("chat.jsonl", preset, normalize="nfkc").snapshot()
-    cutting, budget = Cutting.for_training(run.tokenizer, run.recipe), Budget(run.corpus, run.recipe, run.tokenizer)
+    cutting, budget = (
+        PreTokenizer.for_training(run.tokenizer, run.recipe),
+        MemoryBudget(run.corpus, run.recipe, run.tokenizer),
+    )
 
     def counted(workers):
         found = Counter()

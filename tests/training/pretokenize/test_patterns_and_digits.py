@@ -14,7 +14,7 @@ from tokui import Recipe, TokuiError
 from tokui.corpus.spool import END
 from tokui.tokenizer.initial import start_of
 from tokui.tokenizer.recipe import CHATML
-from tokui.training.pretokenize.pre_tokenizer import Cutting
+from tokui.training.pretokenize.pre_tokenizer import PreTokenizer
 
 PARTS = [*"ab Z学习，'\n\r\t\x00\x01é☃17٣²", "'s", "12345", "  "]
 RANDOM = Random(0)
@@ -37,7 +37,7 @@ def pattern_of(name, digits):
 
 
 def cutting_of(recipe):
-    return Cutting.for_training(start_of(recipe), recipe)
+    return PreTokenizer.for_training(start_of(recipe), recipe)
 
 
 def pieces(recipe, documents):

@@ -4,9 +4,14 @@ The patterns say what llama.cpp does, also where that only comes near a model's 
 differ, they follow the later one.
 """
 
+from tokui.tokenizer.pipeline import Pipeline
+from tokui.tokenizer.pipeline import byte_level
+from tokui.tokenizer.pipeline import PATTERNS
+from tokui.tokenizer.pipeline import split_step
+from tokui.tokenizer.pipeline import Json
+from tokui.tokenizer.pipeline import steps_of
+from tokui.tokenizer.pipeline import sequence
 from typing import NamedTuple
-
-from tokui.tokenizer.pipeline import PATTERNS, Json, Pipeline, byte_level, isolating, sequence, steps_of
 from tokui.tokenizer.tokenizer import Tokenizer
 
 _GPT2, _GPT4, _QWEN2, _DIGIT = PATTERNS["gpt2"], PATTERNS["gpt4"], PATTERNS["qwen2"], r"\p{N}"
@@ -57,7 +62,7 @@ class LlamaSplit(NamedTuple):
     @property
     def pipeline(self) -> Pipeline:
         """State the split as such a model's tokenizer.json does, so that `diff` finds the two alike."""
-        steps = [_SINGLE_DIGITS if pattern == _DIGIT else isolating(pattern) for pattern in self.patterns]
+        steps = [_SINGLE_DIGITS if pattern == _DIGIT else split_step(pattern) for pattern in self.patterns]
         ends_as_gpt2 = self.patterns[-1] == _GPT2
         steps = [*(steps[:-1] if ends_as_gpt2 else steps), byte_level(use_regex=ends_as_gpt2)]
         return Pipeline(pre_tokenizer=sequence("pretokenizers", steps), decoder=byte_level(use_regex=True))

@@ -3,28 +3,40 @@
 Each kind of tokenizer that a GGUF may hold is described as the tokenizer.json that does what llama.cpp does.
 """
 
-import json
-import re
-from collections.abc import Callable
 from enum import IntEnum
-from functools import cached_property
-from pathlib import Path
-from typing import Any, NamedTuple
-
-from tokui.core.errors import TokuiError
-from tokui.core.i18n import tr
-from tokui.formats.format import Reader
-from tokui.formats.gguf.header import Metadata, first_part, read_metadata, starts_as_gguf
+from tokui.tokenizer.spelling import is_in_stand_ins
+from tokui.formats.sentencepiece import space_pipeline
+from tokui.tokenizer.scores import merging_by
+from tokui.formats.gguf.header import Metadata
+from tokui.formats.huggingface import refusing
+from tokui.tokenizer.spelling import CONTINUES
+from typing import NamedTuple
+import json
+from tokui.formats.sentencepiece import SpaceRules
+from collections.abc import Callable
 from tokui.formats.gguf.pre_tokenizers import LLAMA_SPLITS
-from tokui.formats.huggingface import around, refusing
-from tokui.formats.sentencepiece import SpaceRules, space_pipeline
+from tokui.tokenizer.pipeline import sequence
+from pathlib import Path
+from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.formats.vocab_txt import word_piece_spec
 from tokui.tokenizer.definition import fields_from
-from tokui.tokenizer.pipeline import Json, isolating, replacing, sequence
-from tokui.tokenizer.scores import merging_by
-from tokui.tokenizer.spelling import CONTINUES, METASPACE, from_stand_ins, in_stand_ins, is_in_stand_ins
-from tokui.tokenizer.tokenizer import Tokenizer
+from functools import cached_property
+from tokui.tokenizer.pipeline import replace_step
+from tokui.formats.gguf.header import first_part
+from tokui.tokenizer.spelling import from_stand_ins
+from tokui.tokenizer.pipeline import Json
+from tokui.formats.gguf.header import starts_as_gguf
+from tokui.tokenizer.spelling import in_stand_ins
 from tokui.tokenizer.vocab import AddedToken
+import re
+from tokui.tokenizer.spelling import METASPACE
+from tokui.core.i18n import tr
+from tokui.formats.format import Reader
+from tokui.formats.huggingface import around
+from tokui.formats.gguf.header import read_metadata
+from tokui.core.errors import TokuiError
+from typing import Any
+from tokui.tokenizer.pipeline import split_step
 
 PREFIX = "tokenizer.ggml."
 _LONGEST_WORD = 1000  # llama.cpp has no limit, but the time that `tokenizers` takes grows with the cube of the length.
@@ -125,11 +137,11 @@ def _plain_decoders(header: GgufHeader) -> list[Json]:
     """DeepSeek added `ü` as a token, which a byte-level decoder would take for the stand-in of a byte."""
     added = (text for text, kind in zip(header.texts, header.types, strict=True) if kind == TokenType.USER_DEFINED)
     mistaken = (text for text in added if is_in_stand_ins(text) and _NEVER_IN_UTF8.intersection(from_stand_ins(text)))
-    return [replacing(rf"\A{re.escape(text)}\z", in_stand_ins(text.encode())) for text in mistaken]
+    return [replace_step(rf"\A{re.escape(text)}\z", in_stand_ins(text.encode())) for text in mistaken]
 
 
 def _bpe_over_characters(header: GgufHeader) -> _GgufModel:
-    spec = space_pipeline(SpaceRules(adds_prefix=False)) | {"pre_tokenizer": isolating(r"\n+")}
+    spec = space_pipeline(SpaceRules(adds_prefix=False)) | {"pre_tokenizer": split_step(r"\n+")}
     model = {"type": "BPE", "byte_fallback": True, "vocab": header.ids, "merges": header.merges()}
     return _GgufModel(spec | {"model": model}, {})
 

@@ -11,7 +11,7 @@ from enum import IntEnum, auto
 from typing import NamedTuple
 
 from tokui.corpus.documents import utf8
-from tokui.tokenizer.control_tokens import Run
+from tokui.tokenizer.control_tokens import TextRun
 
 TEMPLATED, UNTEMPLATED, COMPLETION = b"\xfc", b"\xfd", b"\xfe"
 """A document that is a row of runs starts with one of these."""
@@ -68,14 +68,14 @@ class Stretch(NamedTuple):
     """`opens` says that a document begins at its start, and `closes` that one ends at its end."""
 
 
-def packed(kind: bytes, runs: Iterable[Run]) -> bytes:
+def packed(kind: bytes, runs: Iterable[TextRun]) -> bytes:
     marked = (bytes([_RUN + _CONTROL * run.is_control + _LEARNED * run.is_learned]) + utf8(run.text) for run in runs)
     return kind + b"".join(marked)
 
 
-def unpacked(data: bytes) -> list[Run]:
+def unpacked(data: bytes) -> list[TextRun]:
     return [
-        Run(text.decode(), bool(mark[0] & _CONTROL), bool(mark[0] & _LEARNED)) for mark, text in _RUNS.findall(data)
+        TextRun(text.decode(), bool(mark[0] & _CONTROL), bool(mark[0] & _LEARNED)) for mark, text in _RUNS.findall(data)
     ]
 
 

@@ -26,7 +26,7 @@ from tokui.tokenizer.chat_template.labels import Transcriber
 from tokui.tokenizer.chat_template.omissions import Losses, LossFinder, Piece
 from tokui.tokenizer.chat_template.render import TemplateOverruns
 from tokui.tokenizer.chunks import PART
-from tokui.tokenizer.control_tokens import ControlTokens, Run
+from tokui.tokenizer.control_tokens import ControlTokens, TextRun
 from tokui.tokenizer.tokenizer import Tokenizer
 
 TEXT = "text"
@@ -166,7 +166,7 @@ class _TapeWriter:
         self._counts[Count.TEXTS] += 1
         self._report.records += 1
 
-    def _keep_runs(self, kind: bytes, runs: list[Run]) -> None:
+    def _keep_runs(self, kind: bytes, runs: list[TextRun]) -> None:
         text = "".join([run.text for run in runs])
         if self._settings.options.has_labels and not any(run.is_learned for run in runs):
             self._counts[Count.UNANSWERED] += 1
@@ -209,7 +209,7 @@ class _TapeWriter:
             for chat in example.chats:
                 self._keep_chat(chat, transcriber, finder)
         else:
-            runs = [Run(text, is_learned=is_learned) for text, is_learned in example.segments]
+            runs = [TextRun(text, is_learned=is_learned) for text, is_learned in example.segments]
             self._keep_runs(COMPLETION if example.kind is DocumentKind.COMPLETION else UNTEMPLATED, runs)
 
     def _add_records(self, documents: Iterable[Document]) -> None:

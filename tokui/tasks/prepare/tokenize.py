@@ -1,26 +1,44 @@
 """The second step of `prepare` encodes the tape. Each shard is a range of it, whose ids are kept in blocks."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from functools import cached_property, partial
-from itertools import groupby
-from typing import Any, NamedTuple
-
-import numpy as np
 from numpy.typing import NDArray
-
-from tokui.core.progress import Stage
-from tokui.corpus.spool import END
-from tokui.executor.run import Job, Locally, Shard, Workspace
-from tokui.formats.prepared import DTYPES
-from tokui.tasks.prepare.blocks import Block, EncodedDocuments, write_blocks
-from tokui.tasks.prepare.tape import COMPLETION, STRUCTURED, TEMPLATED, Stretch, Tape, unpacked
-from tokui.tasks.prepare.tape_writer import TapeSettings
-from tokui.tokenizer.chunks import MARGIN, OPENING, Part, early_cut, encode_parts, parts_of
-from tokui.tokenizer.control_tokens import ControlTokens, Run, learned_among
-from tokui.tokenizer.definition import Model
+from tokui.tasks.prepare.blocks import write_blocks
+from tokui.tokenizer.chunks import OPENING
+from itertools import groupby
+from tokui.tasks.prepare.blocks import EncodedDocuments
+from tokui.tasks.prepare.tape import Stretch
+from tokui.tokenizer.control_tokens import TextRun
 from tokui.tokenizer.tokenizer import Tokenizer
+from collections.abc import Iterator
+from tokui.core.progress import Stage
+from tokui.tokenizer.definition import Model
+from tokui.tasks.prepare.tape import STRUCTURED
+from tokui.tokenizer.chunks import early_cut
+from tokui.tokenizer.chunks import Chunk
+from tokui.tasks.prepare.tape import COMPLETION
+from tokui.formats.prepared import DTYPES
+from tokui.tasks.prepare.tape import TEMPLATED
+from tokui.tasks.prepare.tape import unpacked
+from typing import NamedTuple
+from dataclasses import dataclass
+from collections.abc import Iterable
+from tokui.corpus.spool import END
+from tokui.executor.run import Job
+from tokui.tasks.prepare.tape_writer import TapeSettings
+from functools import cached_property
+import numpy as np
+from tokui.tokenizer.chunks import encode_chunks
+from tokui.tokenizer.chunks import chunks_of
+from tokui.executor.run import Shard
+from tokui.executor.run import Workspace
+from tokui.tokenizer.chunks import MARGIN
+from tokui.tasks.prepare.tape import Tape
+from tokui.tokenizer.control_tokens import learned_among
+from tokui.tokenizer.control_tokens import ControlTokens
+from tokui.tasks.prepare.blocks import Block
+from typing import Any
+from collections import Counter
+from tokui.executor.run import Locally
+from functools import partial
 
 IDS = "ids"
 SHARDS, SMALLEST_SHARD, LARGEST_SHARD = 256, 1 << 19, 1 << 24
@@ -51,10 +69,10 @@ class _Unframed(NamedTuple):
     """This is a document or a part of one, before the tokens at its edges are put on."""
 
     tokenizer: Tokenizer
-    part: Part
+    part: Chunk
     opening: list[int]
     closing: int | None
-    runs: list[Run] | None = None
+    runs: list[TextRun] | None = None
     """A chat or a completion has runs where the layout has labels, since not all of it is to be learned."""
 
 
@@ -102,8 +120,8 @@ class DocumentEncoder:
         stretch, ending = batch.stretch, self.settings.text_ending
         opening = self.tokenizer.opening_ids if stretch.opens else []
         if not stretch.closes or (stretch.content.is_plain and not self.ends_files):
-            return _Unframed(tokenizer, Part(text, lead_ids=batch.lead_ids), opening, None)
-        part = Part(self._ended(text, ending, tokenizer), lead_ids=batch.lead_ids)
+            return _Unframed(tokenizer, Chunk(text, lead_ids=batch.lead_ids), opening, None)
+        part = Chunk(self._ended(text, ending, tokenizer), lead_ids=batch.lead_ids)
         return _Unframed(tokenizer, part, opening, self._closings[ending])
 
     def _structured(self, data: bytes, source: int) -> _Unframed:
@@ -116,8 +134,8 @@ class DocumentEncoder:
         if not last.is_control:
             runs[-1] = last._replace(text=self._ended(last.text, ending, tokenizer))
         elif ending == "\n":
-            runs.append(Run(ending, is_learned=last.is_learned))
-        part = Part(self._controls.joined(runs))
+            runs.append(TextRun(ending, is_learned=last.is_learned))
+        part = Chunk(self._controls.joined(runs))
         return _Unframed(tokenizer, part, opening, self._closings[ending], runs if self.has_labels else None)
 
     @property
@@ -139,7 +157,7 @@ class DocumentEncoder:
             framed[-1] = closing
         return framed
 
-    def _labelled(self, document: _Unframed, runs: list[Run]) -> Ids:
+    def _labelled(self, document: _Unframed, runs: list[TextRun]) -> Ids:
         spans = np.array(document.tokenizer.spans(document.part.text), np.int64).reshape(-1, 3)
         opened = self._framed(spans[:, 0], document._replace(closing=None))
         ids = self._framed(spans[:, 0], document)
@@ -172,7 +190,7 @@ class DocumentEncoder:
             if has_runs:
                 encoded += [self._within_length(self._labelled(one, one.runs or []), counts) for one in own]
             else:
-                encoded += map(self._framed, encode_parts(tokenizer, [one.part for one in own]), own)
+                encoded += map(self._framed, encode_chunks(tokenizer, [one.part for one in own]), own)
         return encoded
 
 
@@ -197,7 +215,7 @@ def _in_parts(tape: Tape, stretches: list[Stretch], encoder: DocumentEncoder, le
     """Cut one long text where no token crosses."""
     first, last = stretches[0], stretches[-1]
     ranges = [(first.start - lead.size, first.end), *((stretch.start, stretch.end) for stretch in stretches[1:])]
-    parts = parts_of(encoder.tokenizer_for(first), (tape.read(*places).decode() for places in ranges))
+    parts = chunks_of(encoder.tokenizer_for(first), (tape.read(*places).decode() for places in ranges))
     part, opens, lead_ids = next(parts, None), first.opens, lead.ids
     while part is not None:
         following = next(parts, None)

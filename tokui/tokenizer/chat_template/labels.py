@@ -16,7 +16,7 @@ from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
 from tokui.corpus.chat.message import ASSISTANT, SYSTEM, USER, Message, Messages, Turn
 from tokui.tokenizer.chat_template.render import Renderer, TemplateFails
-from tokui.tokenizer.control_tokens import ControlTokens, Run, random_word
+from tokui.tokenizer.control_tokens import ControlTokens, TextRun, random_word
 from tokui.tokenizer.tokenizer import Tokenizer
 
 _WORD = random_word()
@@ -170,7 +170,7 @@ class Transcriber:
             return text.removesuffix(self._trailer) + end
         return text.rstrip() if end and text.rstrip().endswith(end) else text
 
-    def _runs(self, text: str, answers: Sequence[range]) -> list[Run]:
+    def _runs(self, text: str, answers: Sequence[range]) -> list[TextRun]:
         controls = {found.start(): found.end() for found in self._controls.pattern.finditer(text)}
         edges = {edge for answer in answers for edge in (answer.start, answer.stop)}
         edges -= {place for start, end in controls.items() for place in range(start + 1, end)} if edges else set()
@@ -179,10 +179,10 @@ class Transcriber:
             while waiting and waiting[-1].stop <= start:
                 waiting.pop()
             is_learned = bool(waiting) and waiting[-1].start < end
-            runs.append(Run(self._controls.unescaped(text[start:end]), start in controls, is_learned))
+            runs.append(TextRun(self._controls.unescaped(text[start:end]), start in controls, is_learned))
         return runs
 
-    def transcript(self, chat: Messages, *, finds_answers: bool = True, is_whole: bool = False) -> list[Run]:
+    def transcript(self, chat: Messages, *, finds_answers: bool = True, is_whole: bool = False) -> list[TextRun]:
         """It stops at the last end token, unless it `is_whole`. Raises TokuiError if the template refuses the chat."""
         if not self._trusts_messages:
             chat = chat._replace(

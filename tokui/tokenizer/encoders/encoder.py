@@ -24,6 +24,6 @@ class Encoder(ABC):
     def ordinary(self, aliases: Sequence[AddedToken] = ()) -> "Encoder":
         """One for which special-token text is text, and each of the `aliases` gives its id."""
 
-    def pieces(self, text: str) -> Iterator[list[Span]]:
-        """Where the library does not say where its split cuts, the text is one piece."""
+    def words(self, text: str) -> Iterator[list[Span]]:
+        """Where the library does not say where its split cuts, the text is one word."""
         yield self.spans(text)

@@ -85,7 +85,7 @@ class HuggingFaceEncoder(Encoder):
     def spans(self, text: str) -> list[Span]:
         return _spans(self._encoding(text))
 
-    def pieces(self, text: str) -> Iterator[list[Span]]:
+    def words(self, text: str) -> Iterator[list[Span]]:
         encoding = self._encoding(text)
         spans, first = _spans(encoding), 0
         for _, piece in groupby(encoding.word_ids):
@@ -115,8 +115,8 @@ class _Aliased(HuggingFaceEncoder):
     def spans(self, text: str) -> list[Span]:
         return self._exchanged(super().spans(text))
 
-    def pieces(self, text: str) -> Iterator[list[Span]]:
-        return map(self._exchanged, super().pieces(text))
+    def words(self, text: str) -> Iterator[list[Span]]:
+        return map(self._exchanged, super().words(text))
 
     def _exchanged(self, spans: list[Span]) -> list[Span]:
         return [(self._meant.get(token, token), start, end) for token, start, end in spans]

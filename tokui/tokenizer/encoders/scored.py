@@ -116,10 +116,10 @@ class ScoredEncoder(Encoder):
         return list(map(self.encode, texts))
 
     def spans(self, text: str) -> list[Span]:
-        return [span for piece in self.pieces(text) for span in piece]
+        return [span for piece in self.words(text) for span in piece]
 
-    def pieces(self, text: str) -> Iterator[list[Span]]:
-        return map(self._joining, self._characters.pieces(text))
+    def words(self, text: str) -> Iterator[list[Span]]:
+        return map(self._joining, self._characters.words(text))
 
     def decode(self, ids: Sequence[int]) -> str:
         return self._definition.pipeline.decode(list(map(self._definition.vocabulary.spelled, ids)))

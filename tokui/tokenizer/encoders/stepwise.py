@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from tokui.tokenizer.definition import Definition, Model
 from tokui.tokenizer.encoders import encoder_for
 from tokui.tokenizer.encoders.encoder import Encoder
-from tokui.tokenizer.vocab import AddedToken, Listing, Span, Vocabulary
+from tokui.tokenizer.vocab import AddedToken, ListedTokens, Span, Vocabulary
 
 _GONE = -1
 
@@ -22,7 +22,7 @@ LONG_TEXT = 20_000  # Characters that are worth building the library's object fo
 
 
 def apply_merges(vocabulary: Vocabulary, spans: list[Span]) -> list[Span]:
-    """The tokens of one piece. Earlier merges go first."""
+    """The tokens of one word. Earlier merges go first."""
     symbols = [token for token, _, _ in spans]
     merged, size = vocabulary.merged, len(symbols)
     queue = [(token, place) for place in range(size - 1) if (token := merged(symbols[place], symbols[place + 1]))]
@@ -80,7 +80,7 @@ def _split_of(path: _Path) -> Split:
     return Split(path.score, tuple(reversed(tokens)))
 
 
-def best_splits(listed: Listing, spelled: str, limit: int) -> list[Split]:
+def best_splits(listed: ListedTokens, spelled: str, limit: int) -> list[Split]:
     """Unigram's likeliest ways to cut some text, best first. Among equals the longest last token wins."""
     ids, scores = listed.ids, listed.scores
     best = [[_Path(0.0, _GONE, None)]]
@@ -93,7 +93,7 @@ def best_splits(listed: Listing, spelled: str, limit: int) -> list[Split]:
     return list(map(_split_of, best[-1]))
 
 
-def _likeliest(start: Listing, listed: Listing, spans: Sequence[Span]) -> list[Span]:
+def _likeliest(start: ListedTokens, listed: ListedTokens, spans: Sequence[Span]) -> list[Span]:
     (split,) = best_splits(listed, "".join(start.spelled(token) for token, _, _ in spans), 1)
     found, first = [], 0
     for token in split.tokens:
@@ -103,7 +103,7 @@ def _likeliest(start: Listing, listed: Listing, spans: Sequence[Span]) -> list[S
     return found
 
 
-def _likeliest_split(start: Listing, listed: Listing, spans: list[Span]) -> list[Span]:
+def _likeliest_split(start: ListedTokens, listed: ListedTokens, spans: list[Span]) -> list[Span]:
     """The spans have the ids of `start`. Added, unknown and byte tokens keep theirs at every step."""
     found = []
     for is_text, run in groupby(spans, lambda span: start.kind(span[0]) == "text"):
@@ -136,10 +136,10 @@ class StepEncoder(Encoder):
         return self._compiled.encode_many(texts)
 
     def spans(self, text: str) -> list[Span]:
-        return [span for piece in self.pieces(text) for span in piece]
+        return [span for word in self.words(text) for span in word]
 
-    def pieces(self, text: str) -> Iterator[list[Span]]:
-        return map(self._regroup, self._start.pieces(text))
+    def words(self, text: str) -> Iterator[list[Span]]:
+        return map(self._regroup, self._start.words(text))
 
     def decode(self, ids: Sequence[int]) -> str:
         return self._definition.pipeline.decode([self._vocabulary.spelled(token) for token in ids])

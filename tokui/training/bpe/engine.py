@@ -1,194 +1,174 @@
-"""Merge a pair throughout the corpus, and take the merge back. Each touches only the pair's own sites.
+"""The merge engine: it counts the pairs of a corpus, merges them, and takes merges back.
 
-`cells` holds every distinct piece once, between edges. A token spans one cell for each base symbol, and
-keeps its symbol in the first cell and ~symbol in the last, so neighbours are found without links:
-
-    | 0 | the | ? | ~the | y | 0 |      would be a token of three cells, then one of one cell
+It speaks in token ids, and each merge takes the next id. All that makes it fast is hidden in `arrays/`.
 """
 
-from functools import partial
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tokui.core.parallel import cores, side_by_side
 from tokui.core.progress import Monitor
-from tokui.core.system import give_back_memory
-from tokui.training.bpe import packing
-from tokui.training.bpe.cells import Layout
-from tokui.training.bpe.pair_index import Births, add_births, births_of, index_pairs
-from tokui.training.bpe.pairs import EDGE, MAX_NARROW_SYMBOL, Ints, PairTable, symbol_of
+from tokui.core.text import token_text
+from tokui.tokenizer.vocab import Pair, Vocabulary
+from tokui.training.bpe.arrays import packing
+from tokui.training.bpe.arrays.batches import PairBatch, merge_batch
+from tokui.training.bpe.arrays.bound import MergesLeft
+from tokui.training.bpe.arrays.cells import ABSENT, CellArray, EncodedWords, Sites
+from tokui.training.bpe.arrays.likelihood import LikelihoodRanking
+from tokui.training.bpe.arrays.pairs import EDGE, Ints, PairTable, symbol_of, token_of
+from tokui.training.bpe.arrays.ranking import CountRanking, PairRanking, best_allowed
+from tokui.training.merges import Allows, AllowsAfter, Context, Merge, PairCount
 
-BLOCK = 1 << 14  # Sites at a time: their cells stay in the cache from one array operation to the next.
-STRETCH = 6000  # The fewest sites that are worth a thread.
-SEARCHED = 1024  # Cells in which an edge is looked for.
-MAX_THREADS = 4
-LARGE = 1 << 18  # Cells of a corpus whose counting leaves much memory behind.
-_FIRST_ENTRY = packing.entry(EDGE + 1, False, 0)  # Those before it have an edge for a neighbour.
-ABSENT = -1
-"""The row of a merge whose pair does not occur."""
-Sites = NDArray[np.intp]
-
-
-class Applied(NamedTuple):
-    row: int
-    first_born: int
-    weight: int
-    one_piece: bool
-    """Whether all occurrences lay in one distinct piece."""
+Order = Literal["count", "count_then_shortest", "likelihood"]
+"""It decides which pair is best. What it leaves equal goes by the lower ids."""
+CONTEXT_BLOCK = 1 << 20
 
 
-class _Merged(NamedTuple):
-    weight: int
-    first: int
-    last: int
-    births: Births
+def _rows_spelling(table: PairTable, vocabulary: Vocabulary, needle: bytes) -> Ints:
+    """The pairs whose joined bytes hold `needle`: within one token, or across the seam."""
+    spellings = [vocabulary.data(token) if token in vocabulary else b"" for token in range(vocabulary.size)]
+    rows = np.flatnonzero(table.counts[: table.size] > 0)
+    left, right = map(token_of, table.pairs(rows))
+    holds = np.array([needle in data for data in spellings])
+    found = holds[left] | holds[right]
+    for cut in range(1, len(needle)):
+        ends = np.array([data.endswith(needle[:cut]) for data in spellings])
+        if ends.any():
+            found |= ends[left] & np.array([data.startswith(needle[cut:]) for data in spellings])[right]
+    return rows[found]
 
 
-class Engine:
-    def __init__(self, layout: Layout, monitor: Monitor) -> None:
-        self.cells = layout.cells
-        self.table = PairTable(layout.cells, layout.weights, sum(layout.token_counts))
-        self.symbols = symbol_of(len(layout.token_counts))
-        index_pairs(self.table, self.cells, self.symbols, monitor)
-        if len(self.cells) > LARGE:
-            give_back_memory()
-        self._threads = min(cores(), MAX_THREADS)
-        self.lengths: Sites = np.ones(2 * self.symbols, np.intp)
-        self.applied: list[Applied] = []
+class MergeEngine:
+    def __init__(self, words: EncodedWords, monitor: Monitor) -> None:
+        self.start_counts = tuple(words.token_counts)
+        """The corpus holds each token so often before any merge."""
+        self._array = CellArray(words, monitor)
+        self._table = self._array.table
+        self._ranking: PairRanking | None = None
+        self._merges_left = MergesLeft(self._array)
 
-    def live(self, listed: Ints, left: int, right: int) -> Sites:
-        """Those of a pair's listed sites where it still stands."""
-        sites = listed.astype(np.intp)
-        standing = self.cells.take(sites) == left
-        standing &= self.cells[self.lengths.item(left) :].take(sites) == right
-        return sites.compress(standing)
+    def rank_by(self, order: Order, least_count: int, allows: Allows) -> None:
+        """Say which pairs are best. An engine that only repeats known merges needs no order."""
+        if order == "likelihood":
+            self._ranking = LikelihoodRanking(self._array, self.start_counts, least_count, allows)
+        else:
+            self._ranking = CountRanking(self._array, order == "count_then_shortest", allows)
 
-    def neighbours(self, sites: Sites, length: int) -> tuple[Ints, Ints]:
-        """The symbols before and after spans of `length` cells."""
-        before = self.cells.take(sites - 1)
-        return np.maximum(before, ~before), self.cells[length:].take(sites)
+    @property
+    def _ranked(self) -> PairRanking:
+        assert self._ranking is not None
+        return self._ranking
 
-    def merge(self, row: int) -> Applied:
-        table = self.table
-        left, right = table.pair(row)
-        symbol = self.add_symbols([self.lengths.item(left) + self.lengths.item(right)])
-        outcomes = side_by_side(partial(self._merge_stretch, left, right, symbol), self._stretches(table.sites_of(row)))
-        merged = [outcome for outcome in outcomes if outcome]
-        weight = sum(outcome.weight for outcome in merged)
-        applied = Applied(row, table.size, weight, self.in_one_piece(merged[0].first, merged[-1].last))
-        add_births(table, [outcome.births for outcome in merged], symbol)
-        self.applied.append(applied)
-        self._shift_counts(np.subtract)
-        return applied
+    def rules_changed(self, *, allows_more: bool) -> None:
+        """Call this after `allows` has changed its mind, since the engine remembers its answers."""
+        if allows_more:
+            self._ranked.forget_refusals()
+        else:
+            self._ranked.forget_best()
 
-    def merge_absent(self, left: int, right: int) -> Applied:
-        """Only give the token its symbol."""
-        self.add_symbols([self.lengths.item(left) + self.lengths.item(right)])
-        self.applied.append(Applied(ABSENT, self.table.size, 0, False))
-        return self.applied[-1]
+    def _row(self, pair: Pair) -> int | None:
+        left, right = symbol_of(pair[0]), symbol_of(pair[1])
+        is_known = EDGE < left < self._array.symbols and EDGE < right < self._array.symbols
+        return self._table.find(left, right) if is_known else None
+
+    def count(self, pair: Pair) -> int:
+        row = self._row(pair)
+        return 0 if row is None else self._table.counts.item(row)
+
+    def best(self) -> tuple[Pair, int] | None:
+        """Give the best allowed pair with its count, if any pair is left."""
+        rows = self._ranked.top(1)
+        return (self._table.tokens(rows[0]), self._table.counts.item(rows[0])) if rows else None
+
+    def merge_best(self, most: int, least_count: int, allows_after: AllowsAfter) -> list[Merge]:
+        """Merge the best pair. Up to `most` go at once, where that gives what single steps would."""
+        return self._ranked.merge_best(most, least_count, allows_after)
+
+    def merge(self, pair: Pair) -> Merge:
+        """Merge any pair. One that does not occur only takes its id."""
+        if (row := self._row(pair)) is None:
+            self._array.merge_absent(symbol_of(pair[0]), symbol_of(pair[1]))
+            return Merge(*pair, count=0, saved=0)
+        count = self._table.counts.item(row)
+        applied = self._array.merge(row)
+        if self._ranking:
+            self._ranking.add_born(applied.first_born)
+        return Merge(*pair, count, applied.weight, one_word=applied.one_word)
+
+    def merge_known(self, pairs: Iterable[Pair]) -> list[int]:
+        """Merge the first of these pairs, as many as occur and can go at once. Give the tokens that each one saved."""
+        batch, first_born = PairBatch(self._array), self._table.size
+        for pair in pairs:
+            row = self._row(pair)
+            if row is None or not batch.takes(row, *pair):
+                break
+        if not batch.rows:
+            return []
+        merge_batch(self._array, batch.rows)
+        if self._ranking:
+            self._ranking.add_born(first_born)
+        return [applied.weight for applied in self._array.applied[-len(batch.rows) :]]
 
     def undo(self) -> None:
-        if self.applied[-1].row == ABSENT:
-            self.applied.pop()
-            self.symbols -= 1
-            return
-        self._shift_counts(np.add)
-        applied = self.applied.pop()
-        left, right = self.table.pair(applied.row)
-        self.symbols -= 1
-        listed = self.table.sites_of(applied.row)
-        for start in range(0, len(listed), BLOCK):
-            sites = listed[start : start + BLOCK].astype(np.intp)
-            sites = sites.compress(self.cells.take(sites) == self.symbols)
-            self._write(sites, left)
-            self._write(sites + self.lengths.item(left), right)
-        self.table.size = applied.first_born
+        self._array.undo()
+        if self._ranking:
+            self._ranking.reset()
 
-    def losses(self) -> tuple[Sites, Ints]:
-        """The rows from which the last merge's new pairs took their occurrences, and how many. Rows may repeat."""
-        table, applied = self.table, self.applied[-1]
-        left, right = table.pair(applied.row)
-        born = slice(applied.first_born, table.size)
-        neighbour, is_before = packing.label_parts(packing.key_parts(table.keys[born], table.label_bits)[1])
-        neighbour[neighbour == self.symbols - 1] = left  # Two new tokens in a row met at (right, left).
-        lefts, rights = np.where(is_before, neighbour, right), np.where(is_before, left, neighbour)
-        keys = packing.key_of_pairs(lefts, rights, table.label_bits)
-        order = keys.argsort()  # Searching in order stays in the cache.
-        return table.rows(keys[order]), table.counts[born][order]
+    def merges_left(self, least_count: int, enough: int) -> int:
+        """Give an upper bound on the merges that can still reach this count, but no more than `enough`."""
+        return self._merges_left.at_most(least_count, enough)
 
-    def _shift_counts(self, operation: np.ufunc) -> None:
-        counts, applied = self.table.counts, self.applied[-1]
-        counts[applied.row] = operation(counts[applied.row], applied.weight)
-        if self.table.size > applied.first_born:
-            operation.at(counts, *self.losses())
+    def top_pairs(self, vocabulary: Vocabulary, limit: int, containing: bytes) -> list[PairCount]:
+        if containing and limit > 0:
+            rows = best_allowed(self._ranked, _rows_spelling(self._table, vocabulary, containing), limit)
+        else:
+            rows = self._ranked.top(limit)
+        changes, places = self._last_changes(rows), np.array(rows, np.intp)
+        lefts, rights = (token_of(symbols).tolist() for symbols in self._table.pairs(places))
+        texts = {token: token_text(vocabulary.marked(token)) for token in {*lefts, *rights}}
+        return [
+            PairCount(left, right, count, texts[left], texts[right], changes[row])
+            for row, left, right, count in zip(rows, lefts, rights, self._table.counts[places].tolist(), strict=True)
+        ]
 
-    def add_symbols(self, lengths: list[int]) -> int:
-        """Give the first of them."""
-        first, self.symbols = self.symbols, self.symbols + len(lengths)
-        if self.symbols - 1 > MAX_NARROW_SYMBOL and self.cells.dtype == np.int16:
-            self.cells = self.cells.astype(np.int32)
-            self.table.widen()
-        if self.symbols > len(self.lengths):
-            self.lengths = np.pad(self.lengths, (0, self.symbols))
-        self.lengths[first : self.symbols] = lengths
-        return first
+    def _last_changes(self, rows: list[int]) -> Counter[int]:
+        changes: Counter[int] = Counter()
+        applied = self._array.applied
+        if applied and applied[-1].row != ABSENT:
+            losers, losses = self._array.losses()
+            shown = np.isin(losers, rows)
+            for row, loss in zip(losers[shown].tolist(), losses[shown].tolist(), strict=True):
+                changes[row] -= loss
+            changes.update({row: self._table.counts.item(row) for row in rows if row >= applied[-1].first_born})
+        return changes
 
-    def cuts(self, listed: Ints, all_sites: int) -> list[int]:
-        """Edges that part a merge's sites evenly, for a thread each. The stretches between them share no cell."""
-        count = min(self._threads, all_sites // STRETCH)
-        cuts: set[int] = set()
-        for part in range(1, count):
-            near = listed.item(len(listed) * part // count)
-            edges = np.flatnonzero(self.cells[near : near + SEARCHED] == EDGE)
-            cuts.update((near + edges[:1]).tolist())
-        return sorted(cuts)
+    def _sites_of_token(self, token: int) -> Sites:
+        cells, merge_number = self._array.cells, token - len(self.start_counts)
+        if merge_number < 0:
+            blocks = ((start, cells[start : start + CONTEXT_BLOCK]) for start in range(0, len(cells), CONTEXT_BLOCK))
+            return np.concatenate([np.flatnonzero(block == symbol_of(token)) + start for start, block in blocks])
+        if (row := self._array.applied[merge_number].row) == ABSENT:
+            return np.zeros(0, np.intp)
+        sites = self._table.sites_of(row).astype(np.intp)
+        return sites[cells[sites] == symbol_of(token)]
 
-    def _stretches(self, listed: Ints) -> list[Ints]:
-        cuts = self.cuts(listed, len(listed))
-        return np.split(listed, listed.searchsorted(np.array(cuts, listed.dtype))) if cuts else [listed]
-
-    def _merge_stretch(self, left: int, right: int, symbol: int, listed: Ints) -> _Merged | None:
-        if left == right:
-            listed = _every_second(self.live(listed, left, right), self.lengths.item(left))
-
-        # A block's last neighbour may be merged by the next block, so reading runs one block behind writing.
-        merged: list[Sites] = []
-        entries: list[Ints] = []
-        for start in range(0, len(listed), BLOCK):
-            sites = self.live(listed[start : start + BLOCK], left, right)
-            if len(sites):
-                self.cells[self.lengths.item(left) :][sites] = ~symbol
-                self._write(sites, symbol)
-                if merged:
-                    entries += self._entries(merged[-1], symbol)
-                merged.append(sites)
-        if not merged:
-            return None
-        entries += self._entries(merged[-1], symbol)
-        weight = sum(map(self.table.total_weight, merged))
-        found = np.concatenate(entries)
-        found.sort()
-        births = births_of(self.table, found[found.searchsorted(_FIRST_ENTRY) :])
-        return _Merged(weight, merged[0].item(0), merged[-1].item(-1), births)
-
-    def _write(self, sites: Sites, symbol: int) -> None:
-        self.cells[self.lengths.item(symbol) - 1 :][sites] = ~symbol
-        self.cells[sites] = symbol
-
-    def _entries(self, sites: Sites, symbol: int) -> list[Ints]:
-        """The pairs on both sides of new tokens."""
-        before, after = (side.astype(np.intp) for side in self.neighbours(sites, self.lengths.item(symbol)))
-        before[before == symbol] = EDGE  # That pair is the earlier token's `after`.
-        return [packing.entry(after, False, sites), packing.entry(before, True, sites - self.lengths.take(before))]
-
-    def in_one_piece(self, first: int, last: int) -> bool:
-        return first == last or (last - first < BLOCK and bool(self.cells[first:last].all()))
-
-
-def _every_second(sites: Sites, width: int) -> Sites:
-    """In a run of one token, pairs overlap. Take them from the left."""
-    index = np.arange(len(sites))
-    run_start = np.concatenate(([True], np.diff(sites) != width))
-    return sites[(index - np.maximum.accumulate(np.where(run_start, index, 0))) % 2 == 0]
+    def contexts(self, tokens: Sequence[int], limit: int) -> list[Context]:
+        """Give the most frequent neighbours of a token or a pair, over the whole corpus."""
+        if len(tokens) == 1:
+            sites = self._sites_of_token(tokens[0])
+        elif (row := self._row((tokens[0], tokens[1]))) is None:
+            return []
+        else:
+            sites = self._array.live(self._table.sites_of(row), *self._table.pair(row))
+        length = sum(self._array.lengths.item(symbol_of(token)) for token in tokens)
+        before, after = self._array.neighbours(sites, length)
+        keys, groups = np.unique(packing.joined(before.astype(np.int64), after), return_inverse=True)
+        counts = np.bincount(groups, self._table.weigh(sites)).astype(np.int64)
+        found = []
+        for group in np.argsort(-counts, kind="stable")[:limit]:
+            sides = packing.halves(int(keys[group]))
+            first, last = (None if symbol == EDGE else token_of(symbol) for symbol in sides)
+            found.append(Context(first, last, int(counts[group])))
+        return found

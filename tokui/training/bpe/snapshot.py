@@ -1,89 +1,43 @@
-"""The state of a BPE run at one moment.
+"""The state of a BPE run at one moment."""
 
-The values that describe a run.
-"""
-
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
-from typing import NamedTuple
 
 from tokui.core.i18n import tr
 from tokui.tokenizer.pretrained import old_ids_of
-from tokui.tokenizer.vocab import Pair
-from tokui.training.bpe.terms import Term
+from tokui.tokenizer.recipe import Recipe
+from tokui.training.merges import PairCount, is_too_rare
 from tokui.training.pretokenize.alphabet import alphabet_limit, term_characters
-from tokui.training.trainer import End, Snapshot
-
-
-class StartCounts(NamedTuple):
-    """What the corpus holds before any merge."""
-
-    base_counts: tuple[int, ...]
-    ranked_characters: int
-    """How many distinct characters the alphabet was chosen from."""
-
-
-class Merge(NamedTuple):
-    left: int
-    right: int
-    count: int  # type: ignore[assignment]
-    """Occurrences of the pair. In `aaa`, (a, a) counts twice."""
-    saved: int
-    """Tokens that the corpus lost."""
-    picked: bool = False
-    one_piece: bool = False
-    """Every occurrence lay in one distinct piece."""
-    rival: Pair | None = None
-    """The pair that came next with the same count. For a pick, the pair that would have won."""
-    more_rivals: bool = False
-
-
-class TermMerge(Merge):
-    """It was made to build a term, so its count may be 0."""
-
-    __slots__ = ()
-
-
-def is_too_rare(merge: Merge, min_frequency: int) -> bool:
-    return merge.count < min_frequency and not merge.picked and not isinstance(merge, TermMerge)
-
-
-class Pick(NamedTuple):
-    """A merge that was chosen by hand, named by its bytes, since a ban before it changes the ids."""
-
-    step: int
-    left: bytes
-    right: bytes
-
-
-class PairCount(NamedTuple):
-    left: int
-    right: int
-    count: int  # type: ignore[assignment]
-    left_text: str
-    right_text: str
-    change: int = 0
-    """What the last merge did to the count. A new pair's change is its whole count."""
+from tokui.training.trainer import Snapshot
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class BpeSnapshot(Snapshot):
-    start_counts: StartCounts
-    history: tuple[Merge, ...]
-    """Includes the merges that were taken back."""
-    waiting: tuple[Pick, ...]
     candidates: tuple[PairCount, ...]
-    terms: tuple[Term, ...]
-    end: End
 
     @property
     def alphabet(self) -> str:
         return self.tokenizer.alphabet
 
     def usual_alphabet_size(self, size: int) -> int:
-        """What a fresh run to this size would choose."""
         return alphabet_limit(self.tokenizer, size, None, self.start_counts.ranked_characters)
+
+    def recipe_ending_here(self) -> Recipe:
+        recipe, base = self._recipe_with_alphabet(), self.tokenizer.base
+        if recipe.terms:  # The limits decide the earlier steps too.
+            return recipe
+        counts = [merge.count for merge in self.merges if recipe.score == "count"]
+        return recipe.but(
+            vocab_size=self.vocabulary.size,
+            add=self.vocabulary.size - base.vocab_size if base else None,
+            merges=None,
+            min_frequency=min([recipe.min_frequency, *counts]),
+        )
+
+    def learned_tokens(self, size: int) -> Sequence[int]:
+        return range(self.size_at(0), min(size, self.vocabulary.size))
 
     def size_at(self, step: int) -> int:
         return self.vocabulary.size_at(step)
@@ -111,7 +65,7 @@ class BpeSnapshot(Snapshot):
     @cached_property
     def token_counts(self) -> list[int]:
         counts = list(self.start_counts.base_counts)
-        for merge in self.history[: self.step]:
+        for merge in self.merges:
             counts[merge.left] -= merge.saved
             counts[merge.right] -= merge.saved
             counts.append(merge.saved)
@@ -119,21 +73,8 @@ class BpeSnapshot(Snapshot):
 
     @property
     def last_allowed_step(self) -> int:
-        rare = (is_too_rare(merge, self.recipe.min_frequency) for merge in self.history[: self.step])
+        rare = (is_too_rare(merge, self.recipe.min_frequency) for merge in self.merges)
         return min(self.target, next((step for step, is_rare in enumerate(rare) if is_rare), self.step))
-
-    @cached_property
-    def picks_made(self) -> tuple[Pick, ...]:
-        marked, numbered = self.vocabulary.marked, enumerate(self.history, 1)
-        return tuple(Pick(step, marked(merge.left), marked(merge.right)) for step, merge in numbered if merge.picked)
-
-    @property
-    def picks(self) -> tuple[Pick, ...]:
-        return (*self.picks_made, *self.waiting)
-
-    @property
-    def steered(self) -> bool:
-        return bool(self.bans or self.picks)
 
     @cached_property
     def base_chars_per_token(self) -> float:

@@ -29,7 +29,7 @@ def term_characters(start: Tokenizer, recipe: Recipe) -> list[str]:
     if not recipe.terms:
         return []
     normalize, split = start.pipeline.normalizing(), start.pipeline.splitting()
-    whole = [pieces[0] for term in recipe.terms if len(pieces := split(normalize(term))) == 1]
+    whole = [words[0] for term in recipe.terms if len(words := split(normalize(term))) == 1]
     return sorted(set("".join(whole)) - {token.content for token in start.added})
 
 

@@ -1,6 +1,6 @@
-"""Cut text into the pieces that a tokenizer's pipeline makes of it.
+"""Cut text into the words that a tokenizer's pipeline makes of it.
 
-Find the pieces that any one pattern makes, without an object for each.
+Find the words that any one pattern makes, without an object for each.
 
 The library's `Replace` decoder runs the export's own regex engine over plain strings, several times as fast as its
 pre-tokenizer. One pass puts a mark after each match. Another puts the mark in place of each match, which leaves the
@@ -23,15 +23,15 @@ from tokui.tokenizer.pipeline import (
     Pipeline,
     byte_level,
     compile_problem,
-    isolating,
     named_split,
     sequence,
+    split_step,
     steps_of,
 )
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.spelling import from_stand_ins
 from tokui.tokenizer.tokenizer import Tokenizer
-from tokui.training.pretokenize.splits import Places, find_pieces, sure_cut
+from tokui.training.pretokenize.splits import Places, find_words, sure_cut
 
 TRIAL = 2000  # Characters of a document that show whether a pattern leaves gaps.
 _MARKS = [bytes([code]) for code in range(1, 128)]
@@ -64,7 +64,7 @@ def _edges(pattern: str, texts: list[str], mark: bytes) -> Places:
     return np.concatenate((starts, ends))
 
 
-def matched_pieces(chunk: bytes, pattern: str) -> tuple[bytes, Places, Places] | None:
+def matched_words(chunk: bytes, pattern: str) -> tuple[bytes, Places, Places] | None:
     """Matches and the text between them, in documents that each end with END. None where this way cannot tell."""
     mark = next((mark for mark in _MARKS if mark not in chunk), None)
     if mark is None or r"\K" in pattern or r"\g" in pattern.lower() or compile_problem(f"(?:{pattern})"):
@@ -78,12 +78,12 @@ def matched_pieces(chunk: bytes, pattern: str) -> tuple[bytes, Places, Places] |
     return data, cuts[:-1], np.diff(cuts)
 
 
-Pieces = tuple[bytes, Places, Places]
-"""Some bytes, with the offset and the length of each piece in them."""
+WordPlaces = tuple[bytes, Places, Places]
+"""Some bytes, with the offset and the length of each word in them."""
 
 
 def _fast_split(pipeline: Pipeline) -> tuple[str | None, int | None]:
-    """The split in `splitting` that makes the same pieces, if one does, and its longest run of digits."""
+    """The split in `splitting` that makes the same words, if one does, and its longest run of digits."""
     steps = steps_of(pipeline.pre_tokenizer)
     if steps in ([WHITESPACE_SPLIT], [WHITESPACE_SPLIT, byte_level(use_regex=False)]):
         return "whitespace", None
@@ -91,9 +91,9 @@ def _fast_split(pipeline: Pipeline) -> tuple[str | None, int | None]:
 
 
 def _cut_before_spaces(pipeline: Pipeline) -> Pipeline:
-    """For counting only. No token spans such a cut, and without it every document would be a distinct piece."""
+    """For counting only. No token spans such a cut, and without it every document would be a distinct word."""
     space = pipeline.spelling().write(b" ")
-    steps = [*steps_of(pipeline.pre_tokenizer), isolating(f"{space}*[^{space}]+|{space}+")]
+    steps = [*steps_of(pipeline.pre_tokenizer), split_step(f"{space}*[^{space}]+|{space}+")]
     return replace(pipeline, pre_tokenizer=sequence("pretokenizers", steps))
 
 
@@ -102,7 +102,7 @@ def _cut_out(tokenizer: Tokenizer, recipe: Recipe) -> tuple[bytes, ...]:
 
 
 @dataclass(frozen=True)
-class Cutting:
+class PreTokenizer:
     pipeline: Pipeline
     added: tuple[bytes, ...]
     """Tokens that are cut out first."""
@@ -112,13 +112,13 @@ class Cutting:
     """Characters that are cut out before the split."""
 
     @classmethod
-    def for_words(cls, pipeline: Pipeline, start: Tokenizer, recipe: Recipe) -> "Cutting":
+    def within_alphabet(cls, pipeline: Pipeline, start: Tokenizer, recipe: Recipe) -> "PreTokenizer":
         """For WordPiece and Unigram, whose words end at a character that is not in the alphabet."""
         rare = None if pipeline.is_byte_level else re.compile(f"([^{re.escape(start.alphabet)}{_END_AS_TEXT}])")
         return cls(pipeline, _cut_out(start, recipe), *_fast_split(pipeline), rare)
 
     @classmethod
-    def for_training(cls, tokenizer: Tokenizer, recipe: Recipe) -> "Cutting":
+    def for_training(cls, tokenizer: Tokenizer, recipe: Recipe) -> "PreTokenizer":
         added = _cut_out(tokenizer, recipe)
         if tokenizer.lacks_split:
             return cls(_cut_before_spaces(tokenizer.pipeline), added, None)
@@ -142,13 +142,13 @@ class Cutting:
         parts = self.rare.split(chunk.decode(errors="surrogateescape"))
         return _END_AS_TEXT.join(parts[0::2]).encode(errors="surrogateescape"), Counter(parts[1::2])
 
-    def pieces(self, chunk: bytes, part_size: int) -> Iterator[Pieces]:
+    def words(self, chunk: bytes, part_size: int) -> Iterator[WordPlaces]:
         """Of normalised documents."""
         if self.fast_split is None:
             yield self._split_by_engine(chunk)
         else:
             for part in _parts(chunk, self.fast_split, part_size):
-                yield part, *find_pieces(part, self.fast_split, self.digits)
+                yield part, *find_words(part, self.fast_split, self.digits)
 
     def normalized(self, chunk: bytes) -> bytes:
         kinds = [step["type"] for step in self.pipeline.normalizing_steps]
@@ -166,17 +166,17 @@ class Cutting:
         return END.join(map(normalized, chunk.split(END)))
 
     @without_panics()
-    def _split_by_engine(self, chunk: bytes) -> Pieces:
+    def _split_by_engine(self, chunk: bytes) -> WordPlaces:
         pattern = self.pipeline.pattern
-        return (pattern is not None and matched_pieces(chunk, pattern)) or self._split_by_library(chunk)
+        return (pattern is not None and matched_words(chunk, pattern)) or self._split_by_library(chunk)
 
-    def _split_by_library(self, chunk: bytes) -> Pieces:
-        """It works for any pre-tokenizer, at the cost of an object for each piece."""
+    def _split_by_library(self, chunk: bytes) -> WordPlaces:
+        """It works for any pre-tokenizer, at the cost of an object for each word."""
         split = self.pipeline.splitting()
         to_bytes = from_stand_ins if self.pipeline.is_byte_level else str.encode
-        pieces = [to_bytes(piece) for text in chunk.split(END) if text for piece in split(text.decode()) if piece]
-        lengths = np.fromiter(map(len, pieces), np.intp, len(pieces))
-        return b"".join(pieces), np.cumsum(lengths) - lengths, lengths
+        words = [to_bytes(word) for text in chunk.split(END) if text for word in split(text.decode()) if word]
+        lengths = np.fromiter(map(len, words), np.intp, len(words))
+        return b"".join(words), np.cumsum(lengths) - lengths, lengths
 
 
 def _parts(chunk: bytes, split: str, size: int) -> Iterator[bytes]:

@@ -1,4 +1,4 @@
-"""Find the pieces of a whole chunk of text at once.
+"""Find the words of a whole chunk of text at once.
 
 Each function here marks the characters at which its pattern in `pipeline.PATTERNS` starts a match, but for
 the cuts within runs of digits, which come last. Tests hold them to the regex engine.
@@ -108,7 +108,7 @@ def _cut_digits(starts: Mask, classes: Classes, longest: int) -> None:
 
 
 def _cut_after_last_newline(starts: Mask, newline: Mask, white: Mask) -> None:
-    """Within a run of whitespace, a piece ends with the last newline."""
+    """Within a run of whitespace, a word ends with the last newline."""
     first, end = _runs(white & ~newline)
     starts[first[newline[first - 1] & ~newline[end]]] = True
 
@@ -192,7 +192,7 @@ _SPLITS: dict[str, Callable[[Codes, Classes], Mask]] = {
 
 
 def sure_cut(split: str) -> re.Pattern[bytes]:
-    """Matches UTF-8 that ends a piece whatever surrounds it: a letter before a space, or Han before a stop."""
+    """Matches UTF-8 that ends a word whatever surrounds it: a letter before a space, or Han before a stop."""
     han_before_stop = b"" if split == "whitespace" else rb"|[\xe5-\xe9][\x80-\xbf]{2}(?=%s)" % "，|。".encode()
     return re.compile(rb"[A-Za-z](?= )" + han_before_stop)
 
@@ -212,8 +212,8 @@ def _classified(text: bytes) -> tuple[Codes, Classes]:
     return codes, classes
 
 
-def find_pieces(chunk: bytes, split: str, digits: int | None) -> tuple[Places, Places]:
-    """The byte offset and length of each piece in documents that each end with END."""
+def find_words(chunk: bytes, split: str, digits: int | None) -> tuple[Places, Places]:
+    """The byte offset and length of each word in documents that each end with END."""
     text = END + chunk
     codes, classes = _classified(text)
     marks = _SPLITS[split](codes, classes)

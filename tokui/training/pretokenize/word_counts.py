@@ -1,35 +1,44 @@
-"""Count the distinct pieces of a corpus without making a Python object for each.
+"""Count the distinct words of a corpus without making a Python object for each.
 
-In Chinese nearly every clause is a distinct piece, so there are tens of millions. Pieces of like
+In Chinese nearly every clause is a distinct word, so there are tens of millions. Words of like
 length are the rows of one matrix of 8-byte words, padded with END, and equal rows meet by sorting.
 
 Whether training will fit in memory.
 
-The counted pieces as runs of units: bytes at byte level, and otherwise characters.
+The counted words as runs of units: bytes at byte level, and otherwise characters.
 """
 
-import hashlib
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import partial
-from typing import Any, NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
-
-from tokui.core.i18n import tr
-from tokui.core.parallel import THREADS, Workers, in_order
-from tokui.core.progress import Monitor, Stage
-from tokui.core.system import NotEnoughMemory, free_memory, keep_freed_memory
-from tokui.core.text import size_text
-from tokui.corpus.loader import Corpus
-from tokui.corpus.spool import END, Spool, SpoolShard
-from tokui.tokenizer.pipeline import Pipeline
+from dataclasses import dataclass
+from tokui.training.pretokenize.splits import code_points
+from tokui.core.parallel import THREADS
+from tokui.core.system import keep_freed_memory
 from tokui.tokenizer.recipe import Recipe
+from tokui.training.pretokenize.splits import Places
+from dataclasses import field
+import numpy as np
+from tokui.core.parallel import Workers
+from numpy.typing import NDArray
+from tokui.training.pretokenize.splits import Mask
+from typing import NamedTuple
+from functools import partial
+from tokui.core.parallel import in_order
+from tokui.corpus.loader import Corpus
+from tokui.training.pretokenize.pre_tokenizer import PreTokenizer
+from tokui.tokenizer.pipeline import Pipeline
+from collections import Counter
 from tokui.tokenizer.tokenizer import Tokenizer
-from tokui.training.pretokenize.pre_tokenizer import Cutting
-from tokui.training.pretokenize.splits import Mask, Places, code_points
+from tokui.corpus.spool import SpoolShard
+from tokui.core.system import free_memory
+from tokui.core.progress import Stage
+from tokui.core.system import NotEnoughMemory
+from tokui.core.text import size_text
+from collections.abc import Iterator
+import hashlib
+from tokui.core.progress import Monitor
+from tokui.corpus.spool import END
+from tokui.core.i18n import tr
+from tokui.corpus.spool import Spool
+from typing import Any
 
 MAX_CELLS = 4_000_000_000  # Sites are 32-bit.
 SMALL = 2_000_000  # Bytes of text that always fit.
@@ -40,11 +49,11 @@ WIDE_EXTRA = 5
 UNIGRAM_BYTES_PER_CELL = 120
 
 CHUNK_BYTES = 1 << 20
-MAX_WORDS = 24  # Longer pieces are few, and go in a dict.
+MAX_WIDTH = 24  # Longer words are few, and go in a dict.
 MAX_TABLES = 256  # Of one width, before they may be joined. Each comes from one chunk.
-LARGE = 8 << 20  # Bytes of listed pieces. A run past this takes so much memory that 50 MB more is no matter.
+LARGE = 8 << 20  # Bytes of listed words. A run past this takes so much memory that 50 MB more is no matter.
 _PADDING = np.array([(1 << 64) - (1 << 8 * used) for used in range(8)], "<u8")
-_MIXERS = np.frombuffer(hashlib.shake_128().digest(8 * MAX_WORDS), "<u8") | np.uint64(1)
+_MIXERS = np.frombuffer(hashlib.shake_128().digest(8 * MAX_WIDTH), "<u8") | np.uint64(1)
 
 
 def _cells_per_byte(corpus: Corpus, start: Tokenizer) -> float:
@@ -54,24 +63,23 @@ def _cells_per_byte(corpus: Corpus, start: Tokenizer) -> float:
     return sum(map(len, base.encode_many(texts))) / max(1, len("".join(texts).encode()))
 
 
-class Budget:
+class MemoryBudget:
     def __init__(self, corpus: Corpus, recipe: Recipe, start: Tokenizer) -> None:
         self._size = corpus.spool.size
         self._free = free_memory() if self._size > SMALL else None
-        self._cost = BYTES_PER_CELL + WIDE_EXTRA if recipe.vocab_size >= 1 << 15 else BYTES_PER_CELL
-        if recipe.algorithm == "unigram":
-            self._cost = UNIGRAM_BYTES_PER_CELL
+        merging_cost = BYTES_PER_CELL + WIDE_EXTRA if recipe.vocab_size >= 1 << 15 else BYTES_PER_CELL
+        self._cost = merging_cost if recipe.traits.merges else UNIGRAM_BYTES_PER_CELL
         self.cells_per_byte = _cells_per_byte(corpus, start)
         self.cells = MAX_CELLS if self._free is None else min(MAX_CELLS, max(0, self._free - OVERHEAD) // self._cost)
 
     def require(self, cells: float, bytes_counted: int | None = None) -> None:
-        """`cells` is the length of the distinct pieces in the corpus, or in its first `bytes_counted`."""
+        """`cells` is the length of the distinct words in the corpus, or in its first `bytes_counted`."""
         if cells <= self.cells:
             return
         size = size_text(self._size)
         if self.cells == MAX_CELLS:
             problem = tr(
-                "Training on {size} of this text needs more than the limit of {limit:,} symbols in distinct pieces.",
+                "Training on {size} of this text needs more than the limit of {limit:,} symbols in distinct words.",
                 size=size,
                 limit=MAX_CELLS,
             )
@@ -84,14 +92,14 @@ class Budget:
         raise NotEnoughMemory(problem, max(SMALL / 2, 0.7 * (bytes_counted or self._size) * self.cells / cells))
 
 
-Words = NDArray[np.uint64]
+Rows = NDArray[np.uint64]
 Counts = NDArray[np.int64]
-Table = tuple[Words, Counts]
+Table = tuple[Rows, Counts]
 
 
-class Batch(NamedTuple):
+class WordBatch(NamedTuple):
     padded: NDArray[np.uint8]
-    """Distinct pieces, each followed by one END or more."""
+    """Distinct words, each followed by one END or more."""
     counts: Counts
     is_repeated: bool
     """All of them occur more than once, or none does."""
@@ -104,7 +112,7 @@ class Batch(NamedTuple):
         return self.padded[is_text]
 
 
-def _order_by_hash(rows: Words) -> Counts:
+def _order_by_hash(rows: Rows) -> Counts:
     """One sort of keys is quicker than an argsort:   | the hash's high bits | the row's index |"""
     index_bits = np.uint64(len(rows).bit_length())
     hashes = (rows ^ rows >> np.uint64(29)) @ _MIXERS[: rows.shape[1]]
@@ -114,8 +122,8 @@ def _order_by_hash(rows: Words) -> Counts:
     return (keys & index_mask).view(np.int64)
 
 
-def _distinct(rows: Words, counts: Counts | None = None) -> Table:
-    """Join equal rows. Where hashes collide a piece may stay listed twice, which changes no pair's count."""
+def _distinct(rows: Rows, counts: Counts | None = None) -> Table:
+    """Join equal rows. Where hashes collide a word may stay listed twice, which changes no pair's count."""
     if rows.shape[1] == 1 and counts is None:
         rows = np.sort(rows, axis=0)
     else:
@@ -137,13 +145,13 @@ def _joined(tables: list[Table]) -> Table:
 
 
 @dataclass
-class PieceCounts:
+class WordCounts:
     tables: dict[int, list[Table]] = field(default_factory=dict)
     long: Counter[bytes] = field(default_factory=Counter)
     added: Counter[bytes] = field(default_factory=Counter)
     rare: Counter[str] = field(default_factory=Counter)
 
-    def add(self, other: "PieceCounts") -> None:
+    def add(self, other: "WordCounts") -> None:
         self.long.update(other.long)
         self.added.update(other.added)
         self.rare.update(other.rare)
@@ -155,7 +163,7 @@ class PieceCounts:
                 ours.append(_joined(ours))
 
     def size(self) -> int:
-        """About the bytes of the listed pieces."""
+        """About the bytes of the listed words."""
         listed = sum(len(counts) * (8 * width - 4) for width, tables in self.tables.items() for _, counts in tables)
         return listed + sum(map(len, self.long))
 
@@ -165,8 +173,8 @@ class PieceCounts:
             tables.append(joined)
             monitor.check()
 
-    def batches(self, *, release: bool = False) -> Iterator[Batch]:
-        """Repeated pieces come first."""
+    def batches(self, *, release: bool = False) -> Iterator[WordBatch]:
+        """Repeated words come first."""
         for repeated in (True, False):
             for width in sorted(self.tables):
                 rows, counts = (self.tables.pop(width) if release and not repeated else self.tables[width])[0]
@@ -174,49 +182,51 @@ class PieceCounts:
                 for start in range(0, len(rows), stride):
                     chosen = start + np.flatnonzero((counts[start : start + stride] > 1) == repeated)
                     if len(chosen):
-                        yield Batch(rows.take(chosen, axis=0).view(np.uint8).ravel(), counts[chosen], repeated)
-            pieces = [piece for piece, count in self.long.items() if (count > 1) == repeated]
-            for start in range(0, len(pieces), 1024):
-                batch = pieces[start : start + 1024]
+                        yield WordBatch(rows.take(chosen, axis=0).view(np.uint8).ravel(), counts[chosen], repeated)
+            words = [word for word, count in self.long.items() if (count > 1) == repeated]
+            for start in range(0, len(words), 1024):
+                batch = words[start : start + 1024]
                 data = np.frombuffer(END.join([*batch, b""]), np.uint8)
-                yield Batch(data, np.array([self.long[piece] for piece in batch]), repeated)
+                yield WordBatch(data, np.array([self.long[word] for word in batch]), repeated)
 
 
-def _tabulated(chunk: bytes, starts: Places, lengths: Places) -> PieceCounts:
-    found = PieceCounts()
-    padded = chunk + bytes(8 * MAX_WORDS)
-    widths = np.minimum(lengths // 8 + 1, MAX_WORDS + 1).astype(np.uint8)
+def _tabulated(chunk: bytes, starts: Places, lengths: Places) -> WordCounts:
+    found = WordCounts()
+    padded = chunk + bytes(8 * MAX_WIDTH)
+    widths = np.minimum(lengths // 8 + 1, MAX_WIDTH + 1).astype(np.uint8)
     order = widths.argsort(kind="stable")
-    bounds = np.cumsum(np.bincount(widths, minlength=MAX_WORDS + 2))
-    for width in range(1, MAX_WORDS + 1):
+    bounds = np.cumsum(np.bincount(widths, minlength=MAX_WIDTH + 2))
+    for width in range(1, MAX_WIDTH + 1):
         chosen = order[bounds[width - 1] : bounds[width]]
         if len(chosen):
             windows = np.ndarray(len(chunk), f"V{8 * width}", padded, strides=(1,))
             rows = windows[starts[chosen]].view("<u8").reshape(-1, width)
             rows[:, -1] |= _PADDING[lengths[chosen] & 7]
             found.tables[width] = [_distinct(rows)]
-    long = order[bounds[MAX_WORDS] :]
+    long = order[bounds[MAX_WIDTH] :]
     found.long.update(
         chunk[start : start + n] for start, n in zip(starts[long].tolist(), lengths[long].tolist(), strict=True)
     )
     return found
 
 
-def _count_shard(cutting: Cutting, shard: SpoolShard) -> PieceCounts:
-    counts = PieceCounts()
-    chunk, counts.added = cutting.without_added(shard.read())
-    chunk, counts.rare = cutting.without_rare(cutting.normalized(chunk))
-    for data, starts, lengths in cutting.pieces(chunk, CHUNK_BYTES):
+def _count_shard(pre_tokenizer: PreTokenizer, shard: SpoolShard) -> WordCounts:
+    counts = WordCounts()
+    chunk, counts.added = pre_tokenizer.without_added(shard.read())
+    chunk, counts.rare = pre_tokenizer.without_rare(pre_tokenizer.normalized(chunk))
+    for data, starts, lengths in pre_tokenizer.words(chunk, CHUNK_BYTES):
         counts.add(_tabulated(data, starts, lengths))
     return counts
 
 
-def count_pieces(
-    spool: Spool, cutting: Cutting, budget: Budget, monitor: Monitor, workers: Workers = THREADS
-) -> PieceCounts:
-    total = PieceCounts()
+def count_words(
+    spool: Spool, pre_tokenizer: PreTokenizer, budget: MemoryBudget, monitor: Monitor, workers: Workers = THREADS
+) -> WordCounts:
+    total = WordCounts()
     chunks, worth_checking = spool.size // CHUNK_BYTES + 1, float(budget.cells)
-    for done, counts in enumerate(in_order(partial(_count_shard, cutting), spool.shards(CHUNK_BYTES), workers), 1):
+    for done, counts in enumerate(
+        in_order(partial(_count_shard, pre_tokenizer), spool.shards(CHUNK_BYTES), workers), 1
+    ):
         monitor.report(Stage.COUNTING, done, chunks)
         total.add(counts)
         if done % 8:
@@ -233,52 +243,52 @@ def count_pieces(
 
 
 @dataclass(frozen=True)
-class Totals:
+class WordTotals:
     tally: Counts
     """How often each unit occurs in the corpus."""
-    pieces: int
+    words: int
     cells: int
-    """The units of the distinct pieces, with one more for each piece's end, and one for `</w>`."""
+    """The units of the distinct words, with one more for each word's end, and one for `</w>`."""
     repeated_cells: int
-    """Those of pieces that occur more than once."""
+    """Those of words that occur more than once."""
 
-    def __add__(self, other: "Totals") -> "Totals":
+    def __add__(self, other: "WordTotals") -> "WordTotals":
         tally = np.zeros(max(len(self.tally), len(other.tally)), np.int64)
         for part in (self.tally, other.tally):
             tally[: len(part)] += part
-        return Totals(
-            tally, self.pieces + other.pieces, self.cells + other.cells, self.repeated_cells + other.repeated_cells
+        return WordTotals(
+            tally, self.words + other.words, self.cells + other.cells, self.repeated_cells + other.repeated_cells
         )
 
 
 def units_of(pipeline: Pipeline, data: NDArray[np.uint8]) -> tuple[NDArray[np.integer[Any]], Mask]:
-    """With a mask of those that only end a piece."""
+    """With a mask of those that only end a word."""
     return (data, data == END[0]) if pipeline.is_byte_level else code_points(data)
 
 
 def spread(counts: Counts, ends: Mask) -> Counts:
-    """Each piece's count, once for each of its cells."""
+    """Each word's count, once for each of its cells."""
     return np.repeat(counts, np.diff(np.flatnonzero(ends), prepend=-1))
 
 
-def _totals(pipeline: Pipeline, batch: Batch) -> Totals:
+def _totals(pipeline: Pipeline, batch: WordBatch) -> WordTotals:
     units, ends = units_of(pipeline, batch.data)
     tally = np.bincount(units, spread(batch.counts, ends) if batch.is_repeated else None).astype(np.int64)
-    pieces = int(batch.counts.sum())
-    tally[END[0] if pipeline.is_byte_level else 0] -= pieces
+    words = int(batch.counts.sum())
+    tally[END[0] if pipeline.is_byte_level else 0] -= words
     cells = len(units) + len(batch.counts) if pipeline.ends_words else len(units)
-    return Totals(tally, pieces, cells, cells if batch.is_repeated else 0)
+    return WordTotals(tally, words, cells, cells if batch.is_repeated else 0)
 
 
 def count_corpus(
-    corpus: Corpus, tokenizer: Tokenizer, recipe: Recipe, monitor: Monitor, cutting: Cutting | None = None
-) -> tuple[PieceCounts, Totals]:
+    corpus: Corpus, tokenizer: Tokenizer, recipe: Recipe, monitor: Monitor, pre_tokenizer: PreTokenizer | None = None
+) -> tuple[WordCounts, WordTotals]:
     """Only the tokenizer's pipeline and added tokens matter here."""
-    budget = Budget(corpus, recipe, tokenizer)
-    pieces = count_pieces(corpus.spool, cutting or Cutting.for_training(tokenizer, recipe), budget, monitor)
-    totals = Totals(np.zeros(256, np.int64), 0, 0, 0)
-    for part in in_order(partial(_totals, tokenizer.pipeline), pieces.batches()):
+    budget = MemoryBudget(corpus, recipe, tokenizer)
+    words = count_words(corpus.spool, pre_tokenizer or PreTokenizer.for_training(tokenizer, recipe), budget, monitor)
+    totals = WordTotals(np.zeros(256, np.int64), 0, 0, 0)
+    for part in in_order(partial(_totals, tokenizer.pipeline), words.batches()):
         monitor.report(Stage.CHOOSING_ALPHABET)
         totals += part
-    budget.require(pieces.size() * budget.cells_per_byte if tokenizer.base else totals.cells)
-    return pieces, totals
+    budget.require(words.size() * budget.cells_per_byte if tokenizer.base else totals.cells)
+    return words, totals

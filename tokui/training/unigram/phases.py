@@ -15,13 +15,13 @@ from tokui.training.unigram.trie import Floats, Ints
 ROUNDS = 2
 SHRINKING = 0.75
 
-Kind = Literal["seed", "em", "prune", "finish"]
+PhaseKind = Literal["seed", "em", "prune", "finish"]
 
 
 class Phase(NamedTuple):
     """One step, and how things stand after it."""
 
-    kind: Kind
+    kind: PhaseKind
     size: int
     """Of the whole vocabulary."""
     likelihood: float
@@ -30,7 +30,7 @@ class Phase(NamedTuple):
     """The length of the corpus."""
 
 
-class Reason(IntEnum):
+class DropReason(IntEnum):
     """Why a piece goes."""
 
     BANNED = 0
@@ -44,7 +44,7 @@ class Reason(IntEnum):
     """At the finish, its score is under the cut line."""
 
 
-class Losses(NamedTuple):
+class Dropped(NamedTuple):
     """The pieces that one step dropped."""
 
     pieces: Ints
@@ -57,7 +57,7 @@ class Losses(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class PhaseTable:
     """The vocabulary of one step, without the tokens that are fixed."""
 
     members: Ints
@@ -65,7 +65,7 @@ class Table:
     scores: Floats
     expected: Floats
     uses: Ints
-    dropped: Losses
+    dropped: Dropped
 
     @cached_property
     def by_id(self) -> Ints:
@@ -77,20 +77,11 @@ class Table:
         return place if place < len(self.members) and self.members[place] == piece else None
 
 
-class Pruning(NamedTuple):
-    """What a run file keeps: every known phase, and the pieces of the current one, in order of id."""
-
-    phases: tuple[Phase, ...]
-    pieces: tuple[str, ...]
-    scores: tuple[float, ...]
-    uses: tuple[int, ...]
+NOTHING_DROPPED = Dropped(np.zeros(0, np.intp), np.zeros(0, np.uint8), np.zeros(0))
 
 
-NOTHING_LOST = Losses(np.zeros(0, np.intp), np.zeros(0, np.uint8), np.zeros(0))
-
-
-class Move(NamedTuple):
-    kind: Kind
+class NextPhase(NamedTuple):
+    kind: PhaseKind
     keep: int = 0
     """How many pieces may stay."""
 
@@ -111,18 +102,18 @@ class Schedule(NamedTuple):
     def _keep_of(self, size: int) -> int:
         return max(self._near_enough, int(SHRINKING * (size - self.fixed)))
 
-    def next_cut(self, phases: Sequence[Phase]) -> Move:
+    def next_cut(self, phases: Sequence[Phase]) -> NextPhase:
         """The prune or the finish, if it came now. After a prune to the least size, pins cannot put the finish off."""
         before_prunes = [before.size for before, phase in pairwise(phases) if phase.kind == "prune"]
         was_last_prune = bool(before_prunes) and self._keep_of(before_prunes[-1]) == self._near_enough
         if was_last_prune or phases[-1].size - self.fixed <= self._near_enough:
-            return Move("finish", self._wanted)
-        return Move("prune", self._keep_of(phases[-1].size))
+            return NextPhase("finish", self._wanted)
+        return NextPhase("prune", self._keep_of(phases[-1].size))
 
-    def after(self, phases: Sequence[Phase]) -> Move | None:
+    def after(self, phases: Sequence[Phase]) -> NextPhase | None:
         if phases[-1].kind == "finish":
             return None
-        return Move("em") if len(phases) % (ROUNDS + 1) else self.next_cut(phases)
+        return NextPhase("em") if len(phases) % (ROUNDS + 1) else self.next_cut(phases)
 
     def last_step(self, phases: Sequence[Phase]) -> int:
         """At the latest. EM drops pieces too, so it often comes sooner."""

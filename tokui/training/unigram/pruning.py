@@ -13,9 +13,9 @@ from tokui.tokenizer.encoders.stepwise import best_splits
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.spelling import Spelling, spelling_of
 from tokui.tokenizer.tokenizer import Tokenizer
-from tokui.training.bans import Rules
+from tokui.training.bans import TokenRules
 from tokui.training.unigram.lattice import GRAIN, Lattice, blocks_of, each, numbers_for
-from tokui.training.unigram.phases import Kind, Losses, Move, Reason, Table
+from tokui.training.unigram.phases import Dropped, DropReason, NextPhase, PhaseKind, PhaseTable
 from tokui.training.unigram.seed import Seed
 from tokui.training.unigram.trie import Floats, Ints, Mask
 
@@ -23,10 +23,10 @@ LEAST_EXPECTED = 0.5
 _SHIFT = 7  # From here on, digamma's series is exact to ten digits.
 
 
-class Choice(NamedTuple):
+class Survivors(NamedTuple):
     members: Ints
     scores: Floats
-    dropped: Losses
+    dropped: Dropped
 
 
 def _in_grains(scores: Floats) -> Floats:
@@ -43,28 +43,30 @@ def _digamma(values: Floats) -> Floats:
     return result
 
 
-def _losses(members: Ints, stays: Mask, reasons: Ints | Reason, figures: Floats, line: float = 0.0) -> Losses:
-    return Losses(members[~stays], np.broadcast_to(np.uint8(reasons), len(stays))[~stays], figures[~stays], line)
+def _losses(members: Ints, stays: Mask, reasons: Ints | DropReason, figures: Floats, line: float = 0.0) -> Dropped:
+    return Dropped(members[~stays], np.broadcast_to(np.uint8(reasons), len(stays))[~stays], figures[~stays], line)
 
 
-def seeded(seed: Seed, allowed: Mask) -> Choice:
+def seeded(seed: Seed, allowed: Mask) -> Survivors:
     """A piece's first score is the share of text that it covers. A byte that never occurs counts as once."""
     pieces, covered = np.arange(len(allowed)), np.maximum(1, seed.counts) * seed.pieces.lengths
     scores = _in_grains(np.log(covered[allowed] / covered[allowed].sum()))
-    return Choice(pieces[allowed], scores, _losses(pieces, allowed, Reason.BANNED, seed.counts.astype(np.float64)))
+    return Survivors(
+        pieces[allowed], scores, _losses(pieces, allowed, DropReason.BANNED, seed.counts.astype(np.float64))
+    )
 
 
-def maximised(table: Table, required: Mask) -> Choice:
+def maximised(table: PhaseTable, required: Mask) -> Survivors:
     """Digamma, in place of a logarithm, takes about half an occurrence from each piece, which starves the rare."""
     stays = required | (table.expected >= LEAST_EXPECTED)
     counts = np.maximum(table.expected[stays], LEAST_EXPECTED)
     scores = _in_grains(_digamma(counts) - _digamma(counts.sum(keepdims=True)))
-    return Choice(
-        table.members[stays], scores, _losses(table.members, stays, Reason.RARE, table.expected, LEAST_EXPECTED)
+    return Survivors(
+        table.members[stays], scores, _losses(table.members, stays, DropReason.RARE, table.expected, LEAST_EXPECTED)
     )
 
 
-def _block_losses(seed: Seed, table: Table, numbers: Ints, word_count: int, places: Ints) -> Floats:
+def _block_losses(seed: Seed, table: PhaseTable, numbers: Ints, word_count: int, places: Ints) -> Floats:
     uses, total = table.uses[places], table.uses.sum()
     own_text = Lattice.of(seed.pieces.take(table.members[places]), uses, seed.trie, whole_words=False)
     owners, parts = own_text.renumbered(numbers).best_splits(table.scores)
@@ -74,7 +76,7 @@ def _block_losses(seed: Seed, table: Table, numbers: Ints, word_count: int, plac
     return losses
 
 
-def losses_of(seed: Seed, table: Table, word_count: int, monitor: Monitor) -> Floats:
+def losses_of(seed: Seed, table: PhaseTable, word_count: int, monitor: Monitor) -> Floats:
     """By how much a word's log-likelihood would fall, on average, if each piece gave way to its second-best split.
 
     It is infinite for a symbol, which has no such split, and minus infinity for a piece that is not used.
@@ -89,7 +91,7 @@ def losses_of(seed: Seed, table: Table, word_count: int, monitor: Monitor) -> Fl
     return losses
 
 
-class Cut(NamedTuple):
+class PruneCut(NamedTuple):
     """A prune or the finish."""
 
     ranking: Ints
@@ -99,7 +101,7 @@ class Cut(NamedTuple):
     line: float
 
 
-def cut_of(move: Move, table: Table, losses: Floats, symbols: int, pinned: Mask) -> Cut:
+def cut_of(move: NextPhase, table: PhaseTable, losses: Floats, symbols: int, pinned: Mask) -> PruneCut:
     """In a prune the pinned stay beside the best, and take nobody's place. The finish has no room for that."""
     is_symbol, is_prune = np.arange(len(pinned)) < symbols, move.kind == "prune"
     figures = losses if is_prune else table.scores
@@ -109,16 +111,18 @@ def cut_of(move: Move, table: Table, losses: Floats, symbols: int, pinned: Mask)
     stays[ranking[: move.keep]] = True
     stays &= worth > -np.inf
     on_merit = figures[stays & np.isfinite(worth)]
-    return Cut(ranking, stays | pinned | is_symbol, figures, float(on_merit.min()) if len(on_merit) else np.inf)
+    return PruneCut(ranking, stays | pinned | is_symbol, figures, float(on_merit.min()) if len(on_merit) else np.inf)
 
 
-def after_cut(move: Move, table: Table, cut: Cut) -> Choice:
-    reasons = np.where(table.uses > 0, Reason.CHEAP, Reason.UNUSED) if move.kind == "prune" else Reason.UNLIKELY
+def after_cut(move: NextPhase, table: PhaseTable, cut: PruneCut) -> Survivors:
+    reasons = (
+        np.where(table.uses > 0, DropReason.CHEAP, DropReason.UNUSED) if move.kind == "prune" else DropReason.UNLIKELY
+    )
     dropped = _losses(table.members, cut.stays, reasons, cut.figures, cut.line)
-    return Choice(table.members[cut.stays], table.scores[cut.stays], dropped)
+    return Survivors(table.members[cut.stays], table.scores[cut.stays], dropped)
 
 
-class Standing(NamedTuple):
+class PieceStats(NamedTuple):
     token: int
     probability: float
     expected: float
@@ -131,11 +135,18 @@ class Standing(NamedTuple):
     pinned: bool
 
 
-class Standings:
+class RankedPieces:
     """A row is worked out when it is asked for, since there may be a million."""
 
     def __init__(
-        self, tokenizer: Tokenizer, table: Table, losses: Floats, pinned: Mask, kind: Kind, cut: Cut, shown: Mask
+        self,
+        tokenizer: Tokenizer,
+        table: PhaseTable,
+        losses: Floats,
+        pinned: Mask,
+        kind: PhaseKind,
+        cut: PruneCut,
+        shown: Mask,
     ) -> None:
         self._listed, self._table, self._losses, self._pinned = tokenizer.vocabulary.listed, table, losses, pinned
         self._ids = tokenizer.vocab_size - len(losses) + numbers_for(table.by_id, len(losses))
@@ -152,23 +163,23 @@ class Standings:
     def __len__(self) -> int:
         return len(self._places)
 
-    def __getitem__(self, row: int) -> Standing:
+    def __getitem__(self, row: int) -> PieceStats:
         table, place = self._table, self._places.item(row)
         token = self._ids.item(place)
         splits = (split.tokens for split in best_splits(self._listed, self._listed.spelled(token), 2))
         fallback = next((tokens for tokens in splits if len(tokens) > 1), ())
         figures = float(np.exp(table.scores[place])), table.expected.item(place), table.uses.item(place)
-        return Standing(
+        return PieceStats(
             token, *figures, self._losses.item(place), fallback, self._stays.item(place), self._pinned.item(place)
         )
 
 
-def pinned_in(table: Table, seed: Seed, recipe: Recipe, spelling: Spelling) -> Mask:
+def pinned_in(table: PhaseTable, seed: Seed, recipe: Recipe, spelling: Spelling) -> Mask:
     return np.isin(table.members, [seed.places[spelling_of(token_data(pin), spelling)] for pin in recipe.pins])
 
 
 def allowed_in(
-    seed: Seed, recipe: Recipe, rules: Rules, spelling: Spelling, fixed: list[str], monitor: Monitor
+    seed: Seed, recipe: Recipe, rules: TokenRules, spelling: Spelling, fixed: list[str], monitor: Monitor
 ) -> Mask:
     """Asking the rules about a million pieces is slow, so without a pattern only the suspects are asked about."""
     allowed = np.ones(len(seed.pieces), bool)

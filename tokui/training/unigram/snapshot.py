@@ -1,5 +1,6 @@
 """The state of a Unigram run at one moment."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -10,36 +11,36 @@ import numpy as np
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
 from tokui.core.progress import SILENT, Monitor
+from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.spelling import spelling_of
-from tokui.training.bpe.snapshot import StartCounts
-from tokui.training.trainer import NO_CORPUS, End, Snapshot
-from tokui.training.unigram.phases import Losses, Move, Phase, Reason, Schedule, Table
+from tokui.training.trainer import NO_CORPUS, Snapshot
+from tokui.training.unigram.phases import Dropped, DropReason, NextPhase, Phase, PhaseTable, Schedule
+from tokui.training.unigram.vocab import UnigramModel
 
 if TYPE_CHECKING:
-    from tokui.training.unigram.pruning import Standings
+    from tokui.training.unigram.pruning import RankedPieces
     from tokui.training.unigram.seed import Seed
 
 
-class Fate(NamedTuple):
+class DroppedPiece(NamedTuple):
     """Why a piece is gone."""
 
     data: bytes
     step: int
-    reason: Reason
+    reason: DropReason
     figure: float
     line: float
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class UnigramSnapshot(Snapshot):
-    start_counts: StartCounts
     phases: tuple[Phase, ...]
     """From the seed on, with those that were taken back."""
     schedule: Schedule
-    table: Table
+    table: PhaseTable
     seed: "Seed | None"
     """None without the corpus."""
-    dropped: tuple[Losses, ...]
+    dropped: tuple[Dropped, ...]
     """By step, up to this one. Empty without the corpus."""
     word_count: int
 
@@ -53,17 +54,18 @@ class UnigramSnapshot(Snapshot):
         return self.phases[self.step]
 
     @property
-    def end(self) -> End:
-        return End(self.target, self.phases[-1].kind == "finish")
-
-    @property
-    def next_move(self) -> Move | None:
+    def next_move(self) -> NextPhase | None:
         return self.schedule.after(self.phases[: self.step + 1])
 
     def usual_alphabet_size(self, size: int) -> int:
-        from tokui.training.pretokenize.words import usual_alphabet_size
+        return UnigramModel(self.recipe).usual_alphabet_size(size, self.start_counts.ranked_characters)
 
-        return usual_alphabet_size(self.recipe.but(vocab_size=size), self.start_counts.ranked_characters)
+    def recipe_ending_here(self) -> Recipe:
+        """The limits decide Unigram's earlier steps too, so they stay."""
+        return self._recipe_with_alphabet()
+
+    def learned_tokens(self, size: int) -> Sequence[int]:
+        return range(self.schedule.fixed, self.vocabulary.size)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -96,22 +98,20 @@ class UnigramSnapshot(Snapshot):
     def last_allowed_step(self) -> int:
         return self.step
 
-    @property
-    def steered(self) -> bool:
-        return bool(self.bans or self.recipe.pins)
-
     def _live_seed(self) -> "Seed":
         if self.seed is None:
             raise TokuiError(tr(NO_CORPUS))
         return self.seed
 
-    def standings(self, containing: bytes = b"", monitor: Monitor = SILENT) -> "Standings":
+    def ranked_pieces(self, containing: bytes = b"", monitor: Monitor = SILENT) -> "RankedPieces":
         """As they would be if the next prune, or the finish, came now. It takes a second for a million pieces."""
-        from tokui.training.unigram.pruning import Standings, cut_of, losses_of, pinned_in
+        from tokui.training.unigram.pruning import RankedPieces, cut_of, losses_of, pinned_in
 
         seed, table, spelling = self._live_seed(), self.table, self.vocabulary.listed.spelling
         move = (
-            Move("finish", len(table.members)) if self.stopped else self.schedule.next_cut(self.phases[: self.step + 1])
+            NextPhase("finish", len(table.members))
+            if self.stopped
+            else self.schedule.next_cut(self.phases[: self.step + 1])
         )
         losses, pinned = losses_of(seed, table, self.word_count, monitor), pinned_in(table, seed, self.recipe, spelling)
         shown = np.ones(len(losses), bool)
@@ -119,14 +119,14 @@ class UnigramSnapshot(Snapshot):
             needle = spelling_of(containing, spelling)
             shown[:] = [needle in seed.spelled[piece] for piece in table.members.tolist()]
         cut = cut_of(move, table, losses, seed.symbols, pinned)
-        return Standings(self.tokenizer, table, losses, pinned, move.kind, cut, shown)
+        return RankedPieces(self.tokenizer, table, losses, pinned, move.kind, cut, shown)
 
-    def _fate(self, step: int, place: int) -> Fate:
+    def _fate(self, step: int, place: int) -> DroppedPiece:
         pieces, reasons, figures, line = self.dropped[step]
         data = self.vocabulary.listed.spelling.read(self._live_seed().spelled[pieces[place]])
-        return Fate(data, step, Reason(reasons.item(place)), figures.item(place), line)
+        return DroppedPiece(data, step, DropReason(reasons.item(place)), figures.item(place), line)
 
-    def fate_of(self, data: bytes) -> Fate | None:
+    def fate_of(self, data: bytes) -> DroppedPiece | None:
         """None for a piece that is still there, and for text that never was one."""
         piece = self._live_seed().places.get(spelling_of(data, self.vocabulary.listed.spelling), -1)
         for step, (pieces, *_) in enumerate(self.dropped):
@@ -135,10 +135,10 @@ class UnigramSnapshot(Snapshot):
                 return self._fate(step, place)
         return None
 
-    def gone(self, limit: int, containing: bytes = b"") -> list[Fate]:
+    def gone(self, limit: int, containing: bytes = b"") -> list[DroppedPiece]:
         """The latest first, and within a step those that came nearest to staying."""
         needle = spelling_of(containing, self.vocabulary.listed.spelling)
-        found: list[Fate] = []
+        found: list[DroppedPiece] = []
         for step, (pieces, _, figures, _) in reversed(list(enumerate(self.dropped))):
             spelled = self._live_seed().spelled
             places = (

@@ -1,9 +1,7 @@
-"""Step through Unigram's phases. Each one's table is kept, so going back costs nothing.
-
-Bring a Unigram trainer to its seed.
-"""
+"""Step through Unigram's phases. Each one's table is kept, so going back costs nothing."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,18 +10,17 @@ from tokui.core.i18n import tr
 from tokui.core.progress import SILENT, Monitor, Stage
 from tokui.core.text import token_data, token_label
 from tokui.corpus.loader import Corpus, Origin
-from tokui.tokenizer.initial import symbols_of
+from tokui.tokenizer.pretrained import RecipeFiles
 from tokui.tokenizer.recipe import MAX_VOCAB_SIZE, Recipe
 from tokui.tokenizer.spelling import spelling_of
 from tokui.tokenizer.tokenizer import Tokenizer
-from tokui.training.bans import Rules
-from tokui.training.bpe.snapshot import StartCounts
-from tokui.training.pretokenize.words import CountedWords, symbol_table
-from tokui.training.trainer import NO_CORPUS, Trainer
+from tokui.training.bans import TokenRules
+from tokui.training.saved_run import SavedRun, StartCounts
+from tokui.training.trainer import NO_CORPUS, End, NotRepeatable, Trainer
 from tokui.training.unigram.lattice import LONGEST_WORD, CorpusLattices
-from tokui.training.unigram.phases import NOTHING_LOST, Kind, Phase, Pruning, Schedule, Table
+from tokui.training.unigram.phases import NOTHING_DROPPED, Phase, PhaseKind, PhaseTable, Schedule
 from tokui.training.unigram.pruning import (
-    Choice,
+    Survivors,
     after_cut,
     allowed_in,
     check_pins,
@@ -35,10 +32,23 @@ from tokui.training.unigram.pruning import (
 )
 from tokui.training.unigram.seed import seed_of
 from tokui.training.unigram.snapshot import UnigramSnapshot
+from tokui.training.unigram.state import UnigramState
 from tokui.training.unigram.trie import Ints, Mask, Texts
-from tokui.training.unigram.vocab import fixed_of, tokenizer_of
+from tokui.training.unigram.vocab import UnigramModel, fixed_of, tokenizer_of
+from tokui.training.words import CountedWords, symbol_table
 
 LONGEST_PIECE = 16
+
+
+def _words(counted: CountedWords, monitor: Monitor) -> tuple[Texts, Ints]:
+    symbols = symbol_table(counted.start) - len(fixed_of(counted.start))
+    parts, counts = [], []
+    for words in counted.batches(LONGEST_WORD, monitor):
+        parts.append(Texts(symbols.take(words.units), words.lengths))
+        counts.append(words.counts)
+    if not parts:
+        raise TokuiError(tr("The corpus has no word for Unigram to learn from."))
+    return Texts.joined(parts), np.concatenate(counts)
 
 
 class UnigramTrainer(Trainer[Phase]):
@@ -53,15 +63,62 @@ class UnigramTrainer(Trainer[Phase]):
         start_counts: StartCounts,
         lattices: CorpusLattices | None,
     ) -> None:
-        super().__init__(recipe, origin, corpus, start)
-        self.start_counts, self._lattices = start_counts, lattices
-        self.rules = Rules(start, recipe)
+        super().__init__(recipe, origin, corpus, start, start_counts)
+        self._lattices = lattices
         self.phases: list[Phase] = []
         """From the seed on, with those that were taken back."""
-        self._tables: dict[int, Table] = {}
+        self._tables: dict[int, PhaseTable] = {}
         self._step, self._fixed, self._spelling = 0, fixed_of(start), start.vocabulary.listed.spelling
         self._spelled, self._places = (lattices.seed.spelled, lattices.seed.places) if lattices else ([], {})
-        self._shown: tuple[Table, Tokenizer] | None = None
+        self._shown: tuple[PhaseTable, Tokenizer] | None = None
+
+    @classmethod
+    def check(cls, recipe: Recipe, base: Tokenizer | None, files: RecipeFiles) -> None:
+        UnigramModel(recipe, files).check()
+
+    @classmethod
+    def start_tokenizer(cls, recipe: Recipe, alphabet: str, base: Tokenizer | None, files: RecipeFiles) -> Tokenizer:
+        return UnigramModel(recipe, files).start(alphabet)
+
+    @classmethod
+    def begin(
+        cls, corpus: Corpus, recipe: Recipe, base: Tokenizer | None, files: RecipeFiles, monitor: Monitor
+    ) -> Self:
+        return cls._seeded(corpus, recipe, UnigramModel(recipe, files).count(corpus, monitor), (), monitor)
+
+    @classmethod
+    def _seeded(
+        cls, corpus: Corpus, recipe: Recipe, counted: CountedWords, bans: Iterable[bytes], monitor: Monitor
+    ) -> Self:
+        start, start_counts = counted.start, StartCounts(tuple(counted.other_counts()), counted.ranked_characters)
+        words, counts = _words(counted, monitor)
+        longest = min(recipe.max_token_length or LONGEST_PIECE, LONGEST_WORD)
+        symbols = UnigramModel(recipe).symbols(start.alphabet)
+        seed = seed_of(words, counts, symbols, longest, MAX_VOCAB_SIZE - len(fixed_of(start)), monitor)
+        trainer = cls(recipe, corpus.origin, corpus, start, start_counts, CorpusLattices(words, counts, seed))
+        trainer._start_from_seed(recipe, bans, monitor)
+        return trainer
+
+    @classmethod
+    def read_state(cls, contents: dict[str, Any], start: Tokenizer) -> UnigramState:
+        return UnigramState.from_json(contents, start)
+
+    @classmethod
+    def restore(cls, run: SavedRun, corpus: Corpus | None, monitor: Monitor) -> Self:
+        """With its corpus a run is trained again, since only its last table is saved."""
+        saved = run.state
+        assert isinstance(saved, UnigramState)
+        if corpus is None:
+            trainer = cls(run.recipe, run.origin, None, run.start, run.start_counts, None)
+            trainer._take_table(saved, run.step, run.bans)
+            return trainer
+        counted = UnigramModel(run.recipe).count_from(run.start, run.start_counts.ranked_characters, corpus, monitor)
+        trainer = cls._seeded(corpus, run.recipe, counted, run.bans, monitor)
+        trainer.travel(run.step, monitor)
+        again = trainer._state()
+        if (again.pieces, again.scores) != (saved.pieces, saved.scores):
+            raise NotRepeatable(tr("Training again here gives other pieces than the run has saved."))
+        return trainer
 
     @property
     def step(self) -> int:
@@ -95,26 +152,26 @@ class UnigramTrainer(Trainer[Phase]):
             return "vocab_size" if phase.size == self.recipe.vocab_size else "no_pairs"
         return None if self._lattices else "no_corpus"
 
-    def _fitted(self, kind: Kind, choice: Choice, monitor: Monitor) -> tuple[Phase, Table]:
+    def _fitted(self, kind: PhaseKind, choice: Survivors, monitor: Monitor) -> tuple[Phase, PhaseTable]:
         likelihood, expected, uses = self._live.fit(choice.members, choice.scores, monitor)
         tokens = int(uses.sum()) + sum(self.start_counts.base_counts[: len(self._fixed)])
         phase = Phase(kind, len(self._fixed) + len(choice.members), likelihood, tokens)
-        return phase, Table(choice.members, choice.scores, expected, uses, choice.dropped)
+        return phase, PhaseTable(choice.members, choice.scores, expected, uses, choice.dropped)
 
-    def _allowed(self, recipe: Recipe, rules: Rules, monitor: Monitor) -> Mask:
+    def _allowed(self, recipe: Recipe, rules: TokenRules, monitor: Monitor) -> Mask:
         allowed = allowed_in(self._live.seed, recipe, rules, self._spelling, self._fixed, monitor)
         check_pins(self._live.seed, recipe, allowed, self._spelling, recipe.vocab_size - len(self._fixed))
         return allowed
 
-    def sow(self, recipe: Recipe, bans: Iterable[bytes], monitor: Monitor) -> None:
+    def _start_from_seed(self, recipe: Recipe, bans: Iterable[bytes], monitor: Monitor) -> None:
         """Begin again from the seed. If that fails or is cancelled, the run stays as it was."""
-        rules = Rules(self.start, recipe)
+        rules = TokenRules(self.start, recipe)
         rules.bans = dict.fromkeys(bans)
         monitor.report(Stage.SEEDING)
         phase, table = self._fitted("seed", seeded(self._live.seed, self._allowed(recipe, rules, monitor)), monitor)
         self.recipe, self.rules, self._step, self.phases, self._tables = recipe, rules, 0, [phase], {0: table}
 
-    def _next(self, monitor: Monitor) -> tuple[Phase, Table]:
+    def _next(self, monitor: Monitor) -> tuple[Phase, PhaseTable]:
         seed, table, move = self._live.seed, self._tables[self._step], self._schedule.after(self.phases)
         assert move is not None
         pinned = pinned_in(table, seed, self.recipe, self._spelling)
@@ -170,14 +227,24 @@ class UnigramTrainer(Trainer[Phase]):
         else:
             self.travel(step, monitor)
 
-    def set_rules(self, recipe: Recipe, bans: Sequence[bytes], monitor: Monitor) -> None:
+    def ban(self, tokens: Sequence[bytes], monitor: Monitor) -> None:
+        if tokens:
+            self._set_rules(self.recipe, [*self.rules.bans, *tokens], monitor)
+
+    def unban(self, tokens: Sequence[bytes], monitor: Monitor) -> None:
+        self._set_rules(self.recipe, [data for data in self.rules.bans if data not in tokens], monitor)
+
+    def set_ban_regex(self, patterns: Sequence[str], monitor: Monitor) -> None:
+        self._set_rules(self.recipe.but(ban_regex=patterns), list(self.rules.bans), monitor)
+
+    def _set_rules(self, recipe: Recipe, bans: Sequence[bytes], monitor: Monitor) -> None:
         """A ban holds from the seed on, so that the result does not depend on when it was made."""
         for data in bans:
             if len(spelling_of(data, self._spelling)) < 2:
                 message = tr("'{text}' cannot be banned: Unigram keeps every single symbol.", text=token_label(data))
                 raise TokuiError(message)
         step, was_finished = self._step, bool(self.stopped)
-        self.sow(recipe, bans, monitor)
+        self._start_from_seed(recipe, bans, monitor)
         self._return_to(step, was_finished, monitor)
 
     def set_pins(self, pins: Sequence[str], monitor: Monitor) -> None:
@@ -192,41 +259,30 @@ class UnigramTrainer(Trainer[Phase]):
         self._forget_from(kept)
         self._return_to(step, was_finished, monitor)
 
-    def pruning(self) -> Pruning:
+    def _state(self) -> UnigramState:
         table = self._tables[self._step]
         pieces = tuple(self._spelled[piece] for piece in table.members[table.by_id].tolist())
         scores, uses = (tuple(column[table.by_id].tolist()) for column in (table.scores, table.uses))
-        return Pruning(tuple(self.phases), pieces, scores, uses)
+        return UnigramState(tuple(self.phases), pieces, scores, uses)
 
-    def restore(self, saved: Pruning, step: int, bans: Iterable[bytes]) -> None:
-        """For a run without its corpus."""
+    def _take_table(self, saved: UnigramState, step: int, bans: Iterable[bytes]) -> None:
         order = np.array(sorted(range(len(saved.pieces)), key=lambda rank: len(saved.pieces[rank])))
         self._spelled = [saved.pieces[rank] for rank in order.tolist()]
         self._places = {text: place for place, text in enumerate(self._spelled)}
         uses = np.array(saved.uses)[order]
-        table = Table(np.arange(len(order)), np.array(saved.scores)[order], uses.astype(np.float64), uses, NOTHING_LOST)
-        self.rules.bans, self.phases, self._step, self._tables = (
-            dict.fromkeys(bans),
-            list(saved.phases),
-            step,
-            {step: table},
+        table = PhaseTable(
+            np.arange(len(order)), np.array(saved.scores)[order], uses.astype(np.float64), uses, NOTHING_DROPPED
         )
+        self.rules.bans = dict.fromkeys(bans)
+        self.phases, self._step, self._tables = list(saved.phases), step, {step: table}
 
     def snapshot(self, candidates: int = 0, containing: bytes = b"") -> UnigramSnapshot:
         """Its standings are slow for a large step, so they are left for another thread to ask for."""
         lattices = self._lattices
         return UnigramSnapshot(
-            recipe=self.recipe,
-            origin=self.origin,
-            corpus=self.corpus,
-            tokenizer=self.tokenizer,
-            step=self._step,
+            **self._snapshot_fields(),
             known_steps=len(self.phases) - 1,
-            target=self.target,
-            stopped=self.stopped,
-            held_out=(),
-            bans=tuple(self.rules.bans),
-            start_counts=self.start_counts,
+            end=End(self.target, self.phases[-1].kind == "finish"),
             phases=tuple(self.phases),
             schedule=self._schedule,
             table=self._tables[self._step],
@@ -234,26 +290,3 @@ class UnigramTrainer(Trainer[Phase]):
             dropped=tuple(self._tables[step].dropped for step in range(self._step + 1)) if lattices else (),
             word_count=lattices.word_count if lattices else 0,
         )
-
-
-def _words(counted: CountedWords, monitor: Monitor) -> tuple[Texts, Ints]:
-    symbols = symbol_table(counted.start) - len(fixed_of(counted.start))
-    parts, counts = [], []
-    for words in counted.batches(LONGEST_WORD, monitor):
-        parts.append(Texts(symbols.take(words.units), words.lengths))
-        counts.append(words.counts)
-    if not parts:
-        raise TokuiError(tr("The corpus has no word for Unigram to learn from."))
-    return Texts.joined(parts), np.concatenate(counts)
-
-
-def begin_unigram(
-    corpus: Corpus, recipe: Recipe, counted: CountedWords, monitor: Monitor, bans: Iterable[bytes] = ()
-) -> UnigramTrainer:
-    start, start_counts = counted.start, StartCounts(tuple(counted.other_counts()), counted.ranked_characters)
-    words, counts = _words(counted, monitor)
-    longest, most = min(recipe.max_token_length or LONGEST_PIECE, LONGEST_WORD), MAX_VOCAB_SIZE - len(fixed_of(start))
-    seed = seed_of(words, counts, symbols_of(recipe, start.alphabet), longest, most, monitor)
-    trainer = UnigramTrainer(recipe, corpus.origin, corpus, start, start_counts, CorpusLattices(words, counts, seed))
-    trainer.sow(recipe, bans, monitor)
-    return trainer

@@ -1,16 +1,21 @@
-"""A table as a tokenizer. A million pieces are not listed again at each step: these views look them up."""
+"""Unigram's tokenizer at each step. A million pieces are not listed again for each: views look them up in its table."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from tokui.tokenizer.initial import NEVER_CHOSEN
+from tokui.core.i18n import tr
+from tokui.tokenizer.definition import Model
+from tokui.tokenizer.spelling import BYTE_TOKENS
 from tokui.tokenizer.tokenizer import Tokenizer
-from tokui.tokenizer.vocab import Index, Vocabulary
+from tokui.tokenizer.vocab import KnownIds, ListedTokens, Vocabulary
 from tokui.training.unigram.lattice import numbers_for
-from tokui.training.unigram.phases import Table
+from tokui.training.unigram.phases import PhaseTable
 from tokui.training.unigram.trie import NO_PIECE, Ints
+from tokui.training.words import WordModel
+
+NEVER_CHOSEN = -1000.0  # This score keeps text that spells `<0x41>` from being taken for that byte.
 
 
 class _Spellings(Mapping[int, str]):
@@ -56,10 +61,31 @@ def fixed_of(start: Tokenizer) -> list[str]:
     return [listed.spelled(token) for token, score in enumerate(listed.scores) if score == NEVER_CHOSEN]
 
 
-def tokenizer_of(start: Tokenizer, spelled: Sequence[str], places: Mapping[str, int], table: Table) -> Tokenizer:
+def tokenizer_of(start: Tokenizer, spelled: Sequence[str], places: Mapping[str, int], table: PhaseTable) -> Tokenizer:
     """`spelled` is in order of length."""
     fixed, pieces = fixed_of(start), table.members[table.by_id]
     spellings = _Spellings(fixed, spelled, pieces)
-    index = Index(_Ids(fixed, places, pieces, spellings), len(spelled[table.members[-1]]))
+    index = KnownIds(_Ids(fixed, places, pieces, spellings), len(spelled[table.members[-1]]))
     scores = np.append(np.full(len(fixed), NEVER_CHOSEN), table.scores[table.by_id]).tolist()
     return start.grown(Vocabulary.of(replace(start.vocabulary.listed, entries=spellings, scores=scores, index=index)))
+
+
+class UnigramModel(WordModel):
+    @property
+    def byte_tokens(self) -> tuple[str, ...]:
+        return BYTE_TOKENS if self.recipe.level == "char" and not self.recipe.uses_unk else ()
+
+    def start(self, alphabet: str) -> Tokenizer:
+        """It only finds the symbols of a text, so they all score the same."""
+        fixed, symbols, has_bytes = self.fixed_tokens, self.symbols(alphabet), bool(self.byte_tokens)
+        pipeline = self.pipeline([], [{"type": "ByteFallback"}] if has_bytes else [])
+        scores = [NEVER_CHOSEN] * len(fixed) + [0.0] * len(symbols)
+        listed = ListedTokens(dict(enumerate([*fixed, *symbols])), pipeline.spelling(), self.frame.added, scores=scores)
+        return replace(
+            self.frame,
+            name=tr("this Unigram"),
+            model=Model.UNIGRAM,
+            model_settings={"unk_id": fixed.index(self.unknown), "byte_fallback": has_bytes},
+            pipeline=pipeline,
+            vocabulary=Vocabulary.of(listed),
+        )

@@ -1,26 +1,31 @@
 """A scene is all that the panes draw from. It never changes: each change makes a new one."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
-
-from tokui.analysis.tokenized import Tokenized
-from tokui.analysis.vocab import VocabEntry, VocabListing
-from tokui.core.errors import TokuiError
-from tokui.core.i18n import tr, translatable
-from tokui.core.locales import current_locale
+from tokui.core.i18n import tr
+from tokui.ui.state.requests import Result
+from typing import Any
+from dataclasses import dataclass
+from tokui.ui.state.bookmark import Bookmark
+from tokui.tasks.compare import UnfilteredRun
+from tokui.tokenizer.tokenizer import Tokenizer
+from dataclasses import field
 from tokui.core.progress import Progress
+from tokui.training.bpe.snapshot import BpeSnapshot
+from typing import NamedTuple
+from tokui.core.i18n import translatable
+from typing import TYPE_CHECKING
+from tokui.ui.state.requests import Lookup
+from tokui.training.unigram.snapshot import UnigramSnapshot
+from tokui.tasks.compare import Fitted
+from tokui.analysis.vocab import VocabEntry
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import Selection
-from tokui.tasks.compare import Fitted, UnfilteredRun
 from tokui.tokenizer.recipe import Recipe
-from tokui.tokenizer.tokenizer import Tokenizer
-from tokui.training.algorithms import AnySnapshot
-from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.training.trainer import Snapshot
-from tokui.training.unigram.snapshot import UnigramSnapshot
-from tokui.ui.state.bookmark import Bookmark
-from tokui.ui.state.requests import Lookup, Result
+from collections.abc import Mapping
+from tokui.analysis.vocab import VocabListing
+from tokui.core.locales import current_locale
+from tokui.analysis.tokenized import Tokenized
+from tokui.core.errors import TokuiError
 
 if TYPE_CHECKING:  # These are slow to import.
     from tokui.analysis.metrics import Metrics
@@ -46,7 +51,7 @@ class Scene:
     tab: str = ""
     """This is the code of the tab in view."""
     locale: str = field(default_factory=current_locale)
-    run: AnySnapshot | None = None
+    run: Snapshot | None = None
     progress: Progress | None = None
     playing: bool = False
     speed: int = 5
@@ -102,7 +107,7 @@ class Scene:
         if self.progress:
             raise TokuiError(tr("Busy: {stage}. Esc stops that.", stage=self.progress.stage.label))
 
-    def require_run(self) -> AnySnapshot:
+    def require_run(self) -> Snapshot:
         """Actions and handlers call this, and the error becomes a notice."""
         if self.run is None:
             self.require_rest()

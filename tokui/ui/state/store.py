@@ -3,25 +3,34 @@
 A handler never calls another. It posts a request instead.
 """
 
-import asyncio
-from collections import deque
-from collections.abc import Callable, Iterator
-from dataclasses import replace
-from functools import partial
-from pathlib import Path
-from typing import Any, TypeVar
-
-from tokui.core.errors import Cancelled, explain
+from tokui.ui.state.worker import Worker
 from tokui.core.i18n import tr
-from tokui.core.progress import Monitor, Progress, listen
-from tokui.model import TrainerModel
+from tokui.ui.state.worker import Background
+from tokui.ui.state.requests import Question
+from typing import Any
+from dataclasses import replace
+from tokui.ui.state.requests import Request
 from tokui.runs.autosave import Autosaver
-from tokui.runs.run_file import Run
-from tokui.tasks.launch import Launch
-from tokui.training.algorithms import AnySnapshot
-from tokui.ui.state.requests import Effect, Notice, Question, Request
+from typing import TypeVar
+from tokui.core.progress import Progress
+from collections.abc import Iterator
+from tokui.training.saved_run import SavedRun
+from tokui.ui.state.requests import Notice
+from pathlib import Path
+from tokui.core.errors import Cancelled
+import asyncio
 from tokui.ui.state.scene import Scene
-from tokui.ui.state.worker import Background, ModelJob, Worker
+from tokui.model import TrainerModel
+from collections.abc import Callable
+from tokui.core.progress import Monitor
+from tokui.tasks.launch import Launch
+from functools import partial
+from tokui.ui.state.requests import Effect
+from tokui.core.progress import listen
+from tokui.training.trainer import Snapshot
+from tokui.core.errors import explain
+from tokui.ui.state.worker import ModelJob
+from collections import deque
 
 
 class Store:
@@ -32,7 +41,7 @@ class Store:
         self.effects: deque[Effect] = deque()
         self.worker = Worker(self.post, self._show, self.fail, scene.candidates_wanted)
         self.background = Background(self.post, self.fail)
-        self.stored: Run | None = None
+        self.stored: SavedRun | None = None
         """This is the run as it was last exported or resumed."""
         self.set_aside: TrainerModel | None = None
         """The user's own model waits here while the worker has a lesson's."""
@@ -58,7 +67,7 @@ class Store:
     def change(self, **changes: Any) -> None:
         self.scene = replace(self.scene, **changes)
 
-    def _show(self, run: AnySnapshot | None, progress: Progress | None) -> None:
+    def _show(self, run: Snapshot | None, progress: Progress | None) -> None:
         self.change(run=run or self.scene.run, progress=progress, steps_asked=self.steps_asked)
 
     def pause(self) -> None:
@@ -96,7 +105,7 @@ class Store:
         self.pause()
         self.submit(work, lambda notice: self.say(notice) if notice else None)
 
-    def _unsaved_run(self) -> Run | None:
+    def _unsaved_run(self) -> SavedRun | None:
         model = self.set_aside or self.worker.model
         run = model.saved_run() if model.loaded else None
         return None if run == self.stored else run

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 from tokui.core.errors import Cancelled, TokuiError, without_panics
 from tokui.core.progress import Monitor, Progress, Stage
 from tokui.model import TrainerModel
-from tokui.training.algorithms import AnySnapshot
+from tokui.training.trainer import Snapshot
 
 FRAME = 0.1  # Pictures of long work are this many seconds apart, since each may cross a network.
 SLOW = 0.3  # After this many seconds, work that has reported only its start shows that.
@@ -51,7 +51,7 @@ class Worker:
     def __init__(
         self,
         post: Post,
-        show: Callable[[AnySnapshot | None, Progress | None], None],
+        show: Callable[[Snapshot | None, Progress | None], None],
         fail: Callable[[BaseException], None],
         candidates_wanted: int,
     ) -> None:
@@ -101,7 +101,7 @@ class Worker:
                 self._wake.wait_for(is_over, self._jobs[0].submitted_at + QUICK - time.monotonic())
 
     @without_panics()
-    def _snapshot(self) -> AnySnapshot | None:
+    def _snapshot(self) -> Snapshot | None:
         return self.model.snapshot(*self._candidates) if self.model.loaded else None
 
     def _report(self, job: ModelJob, progress: Progress) -> None:

@@ -3,40 +3,61 @@
 Its dialog chooses a format to convert to, and says why one would be refused.
 """
 
-import os
-from pathlib import Path
-from typing import ClassVar
-
-from rich.segment import Segment
-from textual import events
-from textual.app import ComposeResult
-from textual.containers import Horizontal, Vertical
+from tokui.core.i18n import tr_n
 from textual.content import Content
-from textual.widgets import Label, OptionList, Static
-
 from tokui.core.errors import TokuiError
-from tokui.core.i18n import listed, retranslated, sentences, tr, tr_n, translatable
+from rich.segment import Segment
+from tokui.formats.export import planned_files
 from tokui.core.shell import command_line
-from tokui.core.signature import RECIPE_FILE, RUN_FILE
-from tokui.formats.config import MODEL_CONFIG
-from tokui.formats.export import Export, loading_code, model_loading_code, omissions, planned_files
-from tokui.formats.format import Target
-from tokui.formats.manifest import FILES
-from tokui.formats.registry import TARGETS
+from textual.widgets import Label
 from tokui.tasks.prepare.run import Prepared
-from tokui.tasks.prepare.summary import notices, summary
-from tokui.tasks.repeat_command import train_command
-from tokui.tokenizer.tokenizer import Tokenizer
-from tokui.training.algorithms import AnySnapshot
-from tokui.ui.state.features.export import ConversionRequest, DataByNameRequest, ExportRequest
-from tokui.ui.state.features.general import CopyRequest
+from tokui.ui.widgets.lines import labelled
+from textual.app import ComposeResult
+from textual.widgets import Static
+from tokui.core.i18n import translatable
+from pathlib import Path
+from tokui.tasks.prepare.summary import notices
+from textual.containers import Horizontal
+from tokui.formats.config import MODEL_CONFIG
 from tokui.ui.state.scene import NO_RUN
-from tokui.ui.widgets.dialogs import Dialog, Prompt, Prose
+from tokui.core.i18n import listed
+from tokui.ui.widgets.lines import paragraph
 from tokui.ui.widgets.fields import InputField
+from tokui.formats.export import omissions
 from tokui.ui.widgets.keys import key
+from tokui.ui.state.features.export import DataByNameRequest
+from textual.widgets import OptionList
+from tokui.ui.widgets.lines import Line
+from tokui.core.signature import RECIPE_FILE
+from textual import events
+from tokui.ui.widgets.pane import Tab
+from textual.containers import Vertical
+from tokui.ui.state.features.export import ConversionRequest
+from tokui.ui.state.features.export import ExportRequest
+import os
+from tokui.ui.widgets.dialogs import Prompt
+from tokui.ui.widgets.dialogs import Dialog
+from tokui.core.i18n import retranslated
+from tokui.core.i18n import sentences
+from tokui.ui.state.features.general import CopyRequest
+from tokui.tasks.repeat_command import train_command
+from tokui.ui.widgets.lines import fit
+from tokui.formats.export import model_loading_code
+from tokui.tasks.prepare.summary import summary
+from typing import ClassVar
+from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.ui.widgets.line_panes import TextPane
-from tokui.ui.widgets.lines import Line, fit, labelled, paragraph, widest
-from tokui.ui.widgets.pane import RequestMessage, Tab
+from tokui.training.trainer import Snapshot
+from tokui.formats.export import loading_code
+from tokui.formats.registry import TARGETS
+from tokui.formats.export import Export
+from tokui.ui.widgets.dialogs import Prose
+from tokui.ui.widgets.pane import RequestMessage
+from tokui.formats.manifest import FILES
+from tokui.ui.widgets.lines import widest
+from tokui.formats.format import Target
+from tokui.core.signature import RUN_FILE
+from tokui.core.i18n import tr
 
 _OFFERS = tuple(TARGETS.values())
 TALL = 17
@@ -113,11 +134,11 @@ class ExportPane(TextPane):
         if written != self._written:
             self._written, self.top = written, 0
 
-    def _converted_to(self, run: AnySnapshot) -> Target | None:
+    def _converted_to(self, run: Snapshot) -> Target | None:
         export = self.scene.export
         return export.target if export and self.scene.exported is (self.scene.fitted or run.tokenizer) else None
 
-    def _loading_code(self, run: AnySnapshot) -> dict[str, str]:
+    def _loading_code(self, run: Snapshot) -> dict[str, str]:
         if target := self._converted_to(run):
             return target.loading_code(self._folder)
         code = loading_code(self._folder, self.scene.fitted or run.tokenizer)
@@ -125,11 +146,11 @@ class ExportPane(TextPane):
             code[tr("Load the model")] = model_loading_code(self._folder)
         return code
 
-    def _has_model(self, run: AnySnapshot) -> bool:
+    def _has_model(self, run: Snapshot) -> bool:
         export = self.scene.export
         return export is not None and self.scene.exported is run.tokenizer and MODEL_CONFIG in export.files
 
-    def _command(self, run: AnySnapshot) -> str:
+    def _command(self, run: Snapshot) -> str:
         if target := self._converted_to(run):
             return command_line(["tokui", "convert", "-t", self._folder, "--to", target.name, "-o", self._folder])
         fitted = self.scene.fitted
@@ -140,7 +161,7 @@ class ExportPane(TextPane):
         run = self.scene.require_run()
         return "\n".join([*self._loading_code(run).values(), f"# {self._command(run)}"])
 
-    def _plan_title(self, run: AnySnapshot) -> str:
+    def _plan_title(self, run: Snapshot) -> str:
         if fitted := self.scene.fitted:
             return tr_n(
                 "Files for {name}, {count:,} token",
@@ -164,7 +185,7 @@ class ExportPane(TextPane):
             text = sentences(text, tr("Not for {programs}; f says why.", programs=listed(others)))
         return paragraph(text, width, self.palette.strong)
 
-    def _plan_lines(self, run: AnySnapshot, width: int) -> list[Line]:
+    def _plan_lines(self, run: Snapshot, width: int) -> list[Line]:
         fitted, column = self.scene.fitted, widest(FILES) + 2
         lines = self._reach_lines(fitted or run.tokenizer, width)
         files = {name: tr(FILES[name]) for name in planned_files(fitted or run.tokenizer)}
@@ -200,7 +221,7 @@ class ExportPane(TextPane):
             lines += labelled(label, indent, palette.faint, paragraph(text, width - indent, style)[:LINES_PER_FACT])
         return [*lines, []]
 
-    def _code_lines(self, run: AnySnapshot, width: int) -> list[Line]:
+    def _code_lines(self, run: Snapshot, width: int) -> list[Line]:
         lines: list[Line] = []
         repeat = tr("Repeat it, from an export in that folder") if self._converted_to(run) else tr("Repeat it")
         for title, code in [*self._loading_code(run).items(), (repeat, self._command(run))]:

@@ -8,7 +8,8 @@ from tokui.core.i18n import sentences, tr, tr_n
 from tokui.core.progress import Monitor
 from tokui.core.text import token_label
 from tokui.model import TrainerModel
-from tokui.training.bpe.snapshot import BpeSnapshot, Pick
+from tokui.training.bpe.snapshot import BpeSnapshot
+from tokui.training.merges import Pick
 from tokui.training.unigram.snapshot import UnigramSnapshot
 from tokui.ui.state.requests import Request
 from tokui.ui.state.store import Handler, handles

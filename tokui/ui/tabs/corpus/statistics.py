@@ -12,7 +12,6 @@ from tokui.corpus.report import Report
 from tokui.corpus.scripts import Characters, count_characters
 from tokui.corpus.spool import Spool
 from tokui.tasks.compare import TokenChanges, token_changes
-from tokui.training.algorithms import AnySnapshot
 from tokui.training.trainer import Snapshot
 from tokui.ui.state.features.compare import UnfilteredRunRequest
 from tokui.ui.state.requests import Lookup
@@ -47,7 +46,7 @@ def _scripts(characters: Characters) -> str:
     return listed(f"{tr(name)} {share:.0%}" for name, share in characters.scripts if share >= LEAST_SHARE)
 
 
-def _facts(run: AnySnapshot, report: Report, characters: Characters | None) -> list[tuple[str, str]]:
+def _facts(run: Snapshot, report: Report, characters: Characters | None) -> list[tuple[str, str]]:
     origin = run.origin
     facts = [
         (tr("documents"), f"{origin.documents:,}"),

@@ -10,7 +10,8 @@ from tokui.analysis.explain import pair_label, score_text
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr, translatable
 from tokui.core.text import short_number
-from tokui.training.bpe.snapshot import BpeSnapshot, PairCount
+from tokui.training.bpe.snapshot import BpeSnapshot
+from tokui.training.merges import PairCount
 from tokui.training.trainer import NO_CORPUS
 from tokui.ui.state.features.contexts import SubjectRequest
 from tokui.ui.state.features.picks_and_bans import BanRequest, PickRequest

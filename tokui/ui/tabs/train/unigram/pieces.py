@@ -4,40 +4,49 @@ The table ranks the best first, and draws the line at which the next cut would f
 come the gone ones that a filter finds.
 """
 
-import math
+from tokui.analysis.explain import id_of_piece
 from bisect import bisect_left
-from collections.abc import Hashable
-from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
-
-from rich.cells import cell_len
-from rich.segment import Segment
-
-from tokui.analysis.explain import (
-    explain_fate,
-    explain_standing,
-    fallback_label,
-    id_of_piece,
-    loss_in_bits,
-    odds,
-    reason_label,
-)
-from tokui.core.errors import TokuiError
-from tokui.core.i18n import tr, tr_n, translatable
-from tokui.core.progress import Monitor
-from tokui.core.text import token_data, token_label
+from tokui.core.i18n import tr_n
 from tokui.tokenizer.spelling import spelling_of
-from tokui.training.trainer import NO_CORPUS
-from tokui.training.unigram.phases import Reason
-from tokui.training.unigram.pruning import Standing, Standings
-from tokui.training.unigram.snapshot import Fate, UnigramSnapshot
 from tokui.ui.state.features.contexts import SubjectRequest
-from tokui.ui.state.features.picks_and_bans import BanRequest, PinRequest, UnpinRequest
-from tokui.ui.state.requests import Lookup
-from tokui.ui.state.scene import NO_RUN
-from tokui.ui.widgets.keys import key
+from tokui.core.errors import TokuiError
+from tokui.training.unigram.pruning import PieceStats
+from tokui.analysis.explain import odds
+from tokui.ui.widgets.lines import padded
+from rich.cells import cell_len
+from tokui.core.i18n import tr
 from tokui.ui.widgets.line_panes import ListPane
-from tokui.ui.widgets.lines import Line, fit, flush_right, padded, paragraph, widest
+from tokui.training.unigram.pruning import RankedPieces
+from typing import ClassVar
+import math
+from tokui.ui.state.requests import Lookup
+from tokui.analysis.explain import fallback_label
+from tokui.core.text import token_label
+from tokui.ui.state.features.picks_and_bans import PinRequest
+from tokui.ui.widgets.lines import flush_right
+from tokui.core.progress import Monitor
+from tokui.ui.state.features.picks_and_bans import BanRequest
+from typing import NamedTuple
+from dataclasses import dataclass
+from tokui.ui.widgets.lines import fit
+from tokui.ui.state.scene import NO_RUN
+from tokui.training.unigram.phases import DropReason
+from tokui.ui.widgets.keys import key
+from tokui.analysis.explain import reason_label
+from tokui.analysis.explain import explain_standing
+from tokui.training.trainer import NO_CORPUS
+from tokui.core.text import token_data
+from tokui.core.i18n import translatable
+from tokui.training.unigram.snapshot import UnigramSnapshot
+from tokui.ui.widgets.lines import paragraph
+from tokui.analysis.explain import explain_fate
+from tokui.analysis.explain import loss_in_bits
+from tokui.ui.widgets.lines import widest
+from tokui.training.unigram.snapshot import DroppedPiece
+from collections.abc import Hashable
+from tokui.ui.state.features.picks_and_bans import UnpinRequest
+from rich.segment import Segment
+from tokui.ui.widgets.lines import Line
 
 NARROW = 40
 FIRST_WANTED = 200
@@ -114,7 +123,7 @@ class PieceList(ListPane):
         self.send(BanRequest(self._require_piece()))
 
 
-def _gone_holding(run: UnigramSnapshot, containing: bytes, limit: int) -> list[Fate]:
+def _gone_holding(run: UnigramSnapshot, containing: bytes, limit: int) -> list[DroppedPiece]:
     """The piece that is this very text comes first, however long ago it went."""
     exact = run.fate_of(containing) if containing else None
     others = [fate for fate in run.gone(limit, containing) if fate != exact]
@@ -124,7 +133,7 @@ def _gone_holding(run: UnigramSnapshot, containing: bytes, limit: int) -> list[F
 class GonePieces(NamedTuple):
     run: UnigramSnapshot
     containing: bytes
-    fates: list[Fate]
+    fates: list[DroppedPiece]
 
 
 class GoneLookup(Lookup[GonePieces]):
@@ -176,7 +185,7 @@ class GoneList(PieceList):
         return explain_fate(self._gone.run, self._gone.fates[index])
 
     def _cells(self, piece: str, step: str, why: str, width: int) -> tuple[str, str]:
-        figures = flush_right(step, cell_len(tr("step")) + 1) + "  " + fit(why, widest(map(reason_label, Reason)))
+        figures = flush_right(step, cell_len(tr("step")) + 1) + "  " + fit(why, widest(map(reason_label, DropReason)))
         return fit(piece, width - cell_len(figures)), figures
 
     def heading(self, width: int) -> list[Line]:
@@ -193,8 +202,8 @@ class GoneList(PieceList):
 class RankedPieces:
     run: UnigramSnapshot
     containing: bytes
-    standings: Standings
-    gone: list[Fate]
+    standings: RankedPieces
+    gone: list[DroppedPiece]
 
     @property
     def has_line(self) -> bool:
@@ -217,7 +226,7 @@ class RankedPieces:
     def length(self) -> int:
         return self.first_gone + len(self.gone)
 
-    def at(self, row: int) -> Standing | Fate | None:
+    def at(self, row: int) -> PieceStats | DroppedPiece | None:
         """Return what a row holds, or None for the cut line."""
         if row >= self.first_gone:
             return self.gone[row - self.first_gone]
@@ -239,7 +248,7 @@ class RankedPieces:
             return self.first_gone
         if self.containing and (token := id_of_piece(self.run, self.containing)) is not None:
             for row in range(min(self.first_gone, MOST_SEARCHED)):
-                if isinstance(standing := self.at(row), Standing) and standing.token == token:
+                if isinstance(standing := self.at(row), PieceStats) and standing.token == token:
                     return row
         if self.containing:
             return 0
@@ -256,7 +265,7 @@ class RankingLookup(Lookup[tuple[RankedPieces, int]]):
 
     def find(self, monitor: Monitor) -> tuple[RankedPieces, int]:
         run, containing = self.run, self.containing
-        standings = run.standings(containing, monitor)
+        standings = run.ranked_pieces(containing, monitor)
         monitor.check()
         ranking = RankedPieces(
             run, containing, standings, _gone_holding(run, containing, MOST_GONE) if containing else []
@@ -344,21 +353,21 @@ class PieceTable(PieceList):
     def piece_at(self, index: int) -> bytes | None:
         assert self._ranking is not None
         entry = self._ranking.at(index)
-        return self._ranking.run.vocabulary.data(entry.token) if isinstance(entry, Standing) else entry and entry.data
+        return self._ranking.run.vocabulary.data(entry.token) if isinstance(entry, PieceStats) else entry and entry.data
 
     def remark(self, index: int) -> str:
         assert self._ranking is not None
         run, entry = self._ranking.run, self._ranking.at(index)
         if entry is None:
             return _explain_line(self._ranking)
-        return explain_fate(run, entry) if isinstance(entry, Fate) else explain_standing(run, entry)
+        return explain_fate(run, entry) if isinstance(entry, DroppedPiece) else explain_standing(run, entry)
 
     def heading(self, width: int) -> list[Line]:
         figures = flush_right(tr("prob."), PROBABILITY) + flush_right(tr("loss"), LOSS)
         titles = fit(tr("piece"), _label_width(width)) + figures + "  " + tr("without it")
         return [[Segment(titles, self.palette.faint)]]
 
-    def _standing_row(self, ranking: RankedPieces, standing: Standing, width: int) -> Line:
+    def _standing_row(self, ranking: RankedPieces, standing: PieceStats, width: int) -> Line:
         run, palette, label = ranking.run, self.palette, _label_width(width)
         if math.isfinite(standing.loss):
             loss = loss_in_bits(run, standing.loss)
@@ -377,7 +386,7 @@ class PieceTable(PieceList):
         entry = self._ranking.at(index)
         if entry is None:
             return padded([Segment(f"── {_line_label(self._ranking)} " + "─" * width, self.palette.warning)], width)
-        if isinstance(entry, Standing):
+        if isinstance(entry, PieceStats):
             return self._standing_row(self._ranking, entry, width)
         fate = tr("gone at step {step}: {reason}", step=entry.step, reason=reason_label(entry.reason))
         return [Segment(f"{fit(token_label(entry.data), _label_width(width))} {fate}", self.palette.faint)]

@@ -4,7 +4,6 @@ Pairs can go together if no token is the left of one and the right of another. T
 changes another's count. The table is left just as single merges would leave it, and they are undone one by one.
 """
 
-from collections.abc import Iterable
 from functools import partial, reduce
 from itertools import pairwise
 from typing import NamedTuple
@@ -12,21 +11,20 @@ from typing import NamedTuple
 import numpy as np
 
 from tokui.core.parallel import side_by_side
-from tokui.tokenizer.vocab import Pair
-from tokui.training.bpe import packing
-from tokui.training.bpe.engine import Applied, Engine, Sites
-from tokui.training.bpe.pair_index import Births, add_births, births_of
-from tokui.training.bpe.pairs import EDGE, Ints, PairTable
+from tokui.training.bpe.arrays import packing
+from tokui.training.bpe.arrays.cells import Applied, CellArray, Sites
+from tokui.training.bpe.arrays.pair_index import Births, add_births, births_of
+from tokui.training.bpe.arrays.pairs import EDGE, Ints, PairTable
 
 MAX_PAIRS = 1 << packing.MAKER_BITS
 MAX_SITES = 1 << 16  # More fall out of the cache, and gain nothing.
 
 
-class Batch:
+class PairBatch:
     """Pairs that can be merged together, in order."""
 
-    def __init__(self, engine: Engine) -> None:
-        self._bounds = engine.table.bounds
+    def __init__(self, array: CellArray) -> None:
+        self._bounds = array.table.bounds
         self._lefts: set[int] = set()
         self._rights: set[int] = set()
         self._room = MAX_SITES
@@ -71,34 +69,34 @@ class _Merged(NamedTuple):
     births: Births
 
 
-def _stretches(engine: Engine, rows: Sites) -> list[tuple[Ints, Ints]]:
+def _stretches(array: CellArray, rows: Sites) -> list[tuple[Ints, Ints]]:
     """For each thread, where its part of each row's sites starts and ends."""
-    table = engine.table
+    table = array.table
     starts, ends = table.bounds[rows].astype(np.intp), table.bounds[rows + 1].astype(np.intp)
     sizes = ends - starts
-    cuts = np.array(engine.cuts(table.sites_of(rows.item(sizes.argmax())), int(sizes.sum())), table.sites.dtype)
+    cuts = np.array(array.cuts(table.sites_of(rows.item(sizes.argmax())), int(sizes.sum())), table.sites.dtype)
     if not len(cuts):
         return [(starts, ends)]
     places = np.array([table.sites_of(row).searchsorted(cuts) for row in rows.tolist()])
     return list(pairwise([starts, *(starts + places.T), ends]))
 
 
-def _live_sites(engine: Engine, pairs: _Pairs, starts: Ints, ends: Ints) -> tuple[Sites, Sites]:
+def _live_sites(array: CellArray, pairs: _Pairs, starts: Ints, ends: Ints) -> tuple[Sites, Sites]:
     """Where the pairs stand, and the place in the batch of the pair at each."""
-    listed, cells = engine.table.sites, engine.cells
+    listed, cells = array.table.sites, array.cells
     parts = [listed[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
     sites = np.concatenate(parts, dtype=np.intp)
     makers = np.repeat(np.arange(len(starts)), ends - starts)
     standing = np.flatnonzero(cells.take(sites) == pairs.lefts.take(makers))
     sites, makers = sites.take(standing), makers.take(standing)
-    after = sites + engine.lengths[pairs.lefts].take(makers)
+    after = sites + array.lengths[pairs.lefts].take(makers)
     standing = np.flatnonzero(cells.take(after) == pairs.rights.take(makers))
     return sites.take(standing), makers.take(standing)
 
 
-def _write(engine: Engine, sites: Sites, symbols: Sites, left_lengths: Sites) -> tuple[Sites, Sites]:
+def _write(array: CellArray, sites: Sites, symbols: Sites, left_lengths: Sites) -> tuple[Sites, Sites]:
     """Put the new tokens in, and give their neighbours. A merge sees the tokens of earlier merges, not later ones."""
-    cells, ends = engine.cells, sites + engine.lengths[symbols]
+    cells, ends = array.cells, sites + array.lengths[symbols]
 
     def neighbours() -> tuple[Ints, Ints]:
         before = cells.take(sites - 1)
@@ -115,19 +113,19 @@ def _write(engine: Engine, sites: Sites, symbols: Sites, left_lengths: Sites) ->
     return before, after
 
 
-def _merge_stretch(engine: Engine, pairs: _Pairs, stretch: tuple[Ints, Ints]) -> _Merged:
-    sites, makers = _live_sites(engine, pairs, *stretch)
-    before, after = _write(engine, sites, pairs.first_symbol + makers, engine.lengths[pairs.lefts].take(makers))
+def _merge_stretch(array: CellArray, pairs: _Pairs, stretch: tuple[Ints, Ints]) -> _Merged:
+    sites, makers = _live_sites(array, pairs, *stretch)
+    before, after = _write(array, sites, pairs.first_symbol + makers, array.lengths[pairs.lefts].take(makers))
     entries_after = packing.made_by(makers, packing.entry(after, False, sites))
-    entries_before = packing.made_by(makers, packing.entry(before, True, sites - engine.lengths.take(before)))
+    entries_before = packing.made_by(makers, packing.entry(before, True, sites - array.lengths.take(before)))
     entries = np.concatenate((entries_after.compress(after != EDGE), entries_before.compress(before != EDGE)))
     entries.sort()
 
     starts = makers.searchsorted(np.arange(len(pairs.lefts) + 1))
-    firsts, lasts = np.full(len(pairs.lefts), len(engine.cells)), np.zeros(len(pairs.lefts), np.intp)
+    firsts, lasts = np.full(len(pairs.lefts), len(array.cells)), np.zeros(len(pairs.lefts), np.intp)
     stood = np.flatnonzero(starts[:-1] < starts[1:])
     firsts[stood], lasts[stood] = sites[starts[stood]], sites[starts[stood + 1] - 1]
-    return _Merged(engine.table.weigh_runs(sites, starts), firsts, lasts, births_of(engine.table, entries))
+    return _Merged(array.table.weigh_runs(sites, starts), firsts, lasts, births_of(array.table, entries))
 
 
 def _losses(table: PairTable, pairs: _Pairs, born: tuple[Ints, Ints, Ints]) -> tuple[Sites, Ints]:
@@ -154,15 +152,15 @@ def _add_pairs(table: PairTable, pairs: _Pairs, merged: list[_Merged]) -> Born:
     return Born(makers, counts)
 
 
-def merge_batch(engine: Engine, batch: list[int]) -> Born | None:
-    """`engine.applied` gains an entry for each row. A lone merge may be large, so the engine makes it, in blocks."""
+def merge_batch(array: CellArray, batch: list[int]) -> Born | None:
+    """`array.applied` gains an entry for each row. A lone merge may be large, so the array makes it, in blocks."""
     if len(batch) == 1:
-        engine.merge(batch[0])
+        array.merge(batch[0])
         return None
-    table, rows, first_born = engine.table, np.array(batch), engine.table.size
+    table, rows, first_born = array.table, np.array(batch), array.table.size
     lefts, rights = (symbols.astype(np.intp) for symbols in table.pairs(rows))
-    pairs = _Pairs(lefts, rights, engine.add_symbols((engine.lengths[lefts] + engine.lengths[rights]).tolist()))
-    merged = side_by_side(partial(_merge_stretch, engine, pairs), _stretches(engine, rows))
+    pairs = _Pairs(lefts, rights, array.add_symbols((array.lengths[lefts] + array.lengths[rights]).tolist()))
+    merged = side_by_side(partial(_merge_stretch, array, pairs), _stretches(array, rows))
     born = _add_pairs(table, pairs, merged)
 
     weights = reduce(np.add, (stretch.weights for stretch in merged))
@@ -170,18 +168,6 @@ def merge_batch(engine: Engine, batch: list[int]) -> Born | None:
     lasts = reduce(np.maximum, (stretch.lasts for stretch in merged))
     table.counts[rows] -= weights.astype(table.counts.dtype)
     firsts_born = first_born + born.makers.searchsorted(np.arange(len(rows)))
-    in_one_piece = map(engine.in_one_piece, firsts.tolist(), lasts.tolist())
-    engine.applied += map(Applied, batch, firsts_born.tolist(), weights.tolist(), in_one_piece)
+    in_one_word = map(array.in_one_word, firsts.tolist(), lasts.tolist())
+    array.applied += map(Applied, batch, firsts_born.tolist(), weights.tolist(), in_one_word)
     return born
-
-
-def merge_known(engine: Engine, pairs: Iterable[Pair]) -> int:
-    """Merge the first of these pairs of symbols, as many as occur and go together, and give their number."""
-    batch, symbols = Batch(engine), engine.symbols
-    for left, right in pairs:
-        row = engine.table.find(left, right) if max(left, right) < symbols else None
-        if row is None or not batch.takes(row, left, right):
-            break
-    if batch.rows:
-        merge_batch(engine, batch.rows)
-    return len(batch.rows)

@@ -14,12 +14,12 @@ from tokui.core.text import CONTINUATION_BYTES, token_label
 from tokui.tokenizer.encoders.stepwise import apply_merges
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.tokenizer.vocab import Pair, Vocabulary
-from tokui.training.bans import Rules
+from tokui.training.bans import TokenRules
 
 
 class Term(NamedTuple):
     text: str
-    pieces: tuple[tuple[int, ...], ...]
+    words: tuple[tuple[int, ...], ...]
     """What the split makes of it, in the tokens that the run starts from."""
     data: bytes
     """Of its token, with any space that the pipeline puts before a text, and any </w>."""
@@ -28,27 +28,27 @@ class Term(NamedTuple):
     """Above byte level, where the alphabet will hold it."""
 
     def tokens(self, vocabulary: Vocabulary) -> list[int]:
-        spans = ([(token, 0, 0) for token in piece] for piece in self.pieces)
-        return [token for piece in spans for token, _, _ in apply_merges(vocabulary, piece)]
+        spans = ([(token, 0, 0) for token in word] for word in self.words)
+        return [token for word in spans for token, _, _ in apply_merges(vocabulary, word)]
 
     @property
     def gained_a_space(self) -> bool:
         return self.data.startswith(b" ") and not self.text.startswith(" ")
 
 
-class Plan(NamedTuple):
+class TermPlan(NamedTuple):
     step: int
     """The merges follow this one."""
     pairs: list[Pair]
 
 
 def _term_of(text: str, start: Tokenizer) -> Term:
-    found = list(start.pieces(text))
-    pieces = tuple(tuple(token.id for token in piece) for piece in found)
-    data = b"".join(token.data for piece in found for token in piece)
+    found = list(start.words(text))
+    words = tuple(tuple(token.id for token in word) for word in found)
+    data = b"".join(token.data for word in found for token in word)
     spans_a_space = start.lacks_split and b" " in data.lstrip(b" ")  # No new token of such a base does.
     return Term(
-        text, pieces, data, len(pieces) != 1 or spans_a_space, len(text) == 1 and not start.pipeline.is_byte_level
+        text, words, data, len(words) != 1 or spans_a_space, len(text) == 1 and not start.pipeline.is_byte_level
     )
 
 
@@ -63,21 +63,21 @@ def _joined(tokens: list[int], pair: Pair, made: int) -> list[int]:
 
 
 class Terms:
-    def __init__(self, texts: tuple[str, ...], start: Tokenizer, rules: Rules) -> None:
+    def __init__(self, texts: tuple[str, ...], start: Tokenizer, rules: TokenRules) -> None:
         self.all = tuple(_term_of(text, start) for text in texts)
         self._start, self._rules = start.vocabulary, rules
         # A short term may serve as a part of a longer one.
         self._buildable = sorted(filter(self._can_pair, self.all), key=lambda term: len(term.data))
 
     def _can_pair(self, term: Term) -> bool:
-        if term.is_cut or len(term.pieces[0]) == 1:
+        if term.is_cut or len(term.words[0]) == 1:
             return False
-        return all(self._start.kind(token) == "text" for token in term.pieces[0])
+        return all(self._start.kind(token) == "text" for token in term.words[0])
 
     def check_rules(self) -> None:
         """Refuse a term that the rules forbid, since both cannot be kept."""
         for term in self.all:
-            is_token_already = sum(map(len, term.pieces)) == 1
+            is_token_already = sum(map(len, term.words)) == 1
             if term.is_cut or is_token_already or term.is_one_character:
                 continue
             if flag := self._rules.flag_against(term.data):
@@ -100,7 +100,7 @@ class Terms:
             )
             raise TokuiError(message)
 
-    def next_look(self, vocabulary: Vocabulary, look: int, target: int) -> int | Plan:
+    def next_look(self, vocabulary: Vocabulary, look: int, target: int) -> int | TermPlan:
         """The plan, if its time has come by the vocabulary's step. Otherwise the step at which to ask again.
 
         `look` is 0, or the last answer. Each ordinary merge takes an id and may spare the terms one, so the
@@ -109,18 +109,18 @@ class Terms:
         while look <= vocabulary.step:
             pairs = self._pairs_from(vocabulary.at(look))
             if (spare := target - look - len(pairs)) <= 0:
-                return self._fitting(vocabulary, Plan(look, pairs), target)
+                return self._fitting(vocabulary, TermPlan(look, pairs), target)
             look += spare
         return look
 
-    def _fitting(self, vocabulary: Vocabulary, plan: Plan, target: int) -> Plan:
+    def _fitting(self, vocabulary: Vocabulary, plan: TermPlan, target: int) -> TermPlan:
         """An ordinary merge can also spoil a part that terms shared. Then their merges must begin earlier."""
         while plan.step and (excess := plan.step + len(plan.pairs) - target) > 0:
             plan = self.plan_at(vocabulary.at(max(0, plan.step - excess)))
-        return Plan(plan.step, plan.pairs[: target - plan.step])
+        return TermPlan(plan.step, plan.pairs[: target - plan.step])
 
-    def plan_at(self, vocabulary: Vocabulary) -> Plan:
-        return Plan(vocabulary.step, self._pairs_from(vocabulary))
+    def plan_at(self, vocabulary: Vocabulary) -> TermPlan:
+        return TermPlan(vocabulary.step, self._pairs_from(vocabulary))
 
     def _pairs_from(self, vocabulary: Vocabulary) -> list[Pair]:
         first = vocabulary.step

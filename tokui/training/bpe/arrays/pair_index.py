@@ -8,8 +8,8 @@ import numpy as np
 
 from tokui.core.parallel import in_order, side_by_side
 from tokui.core.progress import Monitor, Stage
-from tokui.training.bpe import packing
-from tokui.training.bpe.pairs import EDGE, NARROW_LABEL, Ints, PairTable, Runs, run_starts
+from tokui.training.bpe.arrays import packing
+from tokui.training.bpe.arrays.pairs import EDGE, NARROW_LABEL, Ints, PairTable, Runs, run_starts
 
 BLOCK = 1 << 18
 FEW_SYMBOLS = 512  # As at byte level. A grid then has a place for every possible pair.

@@ -5,16 +5,17 @@ corrected when it surfaces. When the heap runs dry, one pass over the table lowe
 """
 
 import heapq
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Protocol
 
 import numpy as np
 
-from tokui.training.bpe import packing
-from tokui.training.bpe.batches import Batch, Born
-from tokui.training.bpe.engine import Engine
-from tokui.training.bpe.pairs import Ints
+from tokui.training.bpe.arrays import packing
+from tokui.training.bpe.arrays.batches import Born, PairBatch, merge_batch
+from tokui.training.bpe.arrays.cells import CellArray
+from tokui.training.bpe.arrays.pairs import Ints, token_of
+from tokui.training.merges import Allows, AllowsAfter, Merge
 
 BAND = 2048
 RIVALS = 2  # A merge records the pair that tied with it, and whether there was another.
@@ -27,27 +28,37 @@ def _entries(counts: Ints, ties: Ints, rows: Ints) -> Iterator[Entry]:
     return zip((-counts).tolist(), ties.tolist(), rows.tolist(), strict=True)
 
 
-class Order(Protocol):
-    """Any way to rank pairs. `Ranking` says what each method is for."""
+class PairRanking(Protocol):
+    """Orders the table's rows by some score. `CountRanking` says what each method is for."""
 
-    allows: Callable[[int], bool]
+    def allows(self, row: int) -> bool: ...
 
     def top(self, limit: int) -> list[int]: ...
+
     def ordered(self, rows: Ints, limit: int) -> list[int]: ...
+
+    def merge_best(self, most: int, least_count: int, allows_after: AllowsAfter) -> list[Merge]: ...
+
     def add_born(self, first_born: int) -> None: ...
+
     def reset(self) -> None: ...
+
     def forget_best(self) -> None: ...
+
     def forget_refusals(self) -> None: ...
 
 
-class Ranking:
-    def __init__(self, engine: Engine, shortest_first: bool, allows: Callable[[int], bool]) -> None:
-        self._engine, self._table = engine, engine.table
-        self._shortest_first, self.allows = shortest_first, allows
+class CountRanking:
+    def __init__(self, array: CellArray, shortest_first: bool, allows: Allows) -> None:
+        self._array, self._table = array, array.table
+        self._shortest_first, self._allows = shortest_first, allows
         self._bound = int(self._table.counts[: self._table.size].max(initial=1))
         self._refused = np.zeros(0, bool)
         """By row. Under --script most pairs are, and asking again after each undo would be slow."""
         self.reset()
+
+    def allows(self, row: int) -> bool:
+        return self._allows(self._table.tokens(row))
 
     def forget_refusals(self) -> None:
         """Call after a pair has become allowed."""
@@ -74,10 +85,10 @@ class Ranking:
         if len(rows):
             counts, ties = table.counts[rows], self._ties(rows)
             ranks_above = (counts > self._floor) | (ties <= self._floor_tie)
-            self.put_back(_entries(counts[ranks_above], ties[ranks_above], rows[ranks_above]))
+            self._put_back(_entries(counts[ranks_above], ties[ranks_above], rows[ranks_above]))
 
     def _best_first(self) -> Iterator[Entry]:
-        """The allowed pairs, in order. They leave the heap, and `put_back` returns them."""
+        """The allowed pairs, in order. They leave the heap, and `_put_back` returns them."""
         heap, counts = self._heap, self._table.counts
         while heap or self._lower_threshold():
             entry = negated, tie, row = heapq.heappop(heap)
@@ -89,7 +100,7 @@ class Ranking:
             else:
                 self._refuse(row)
 
-    def put_back(self, entries: Iterable[Entry]) -> None:
+    def _put_back(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
             heapq.heappush(self._heap, entry)
 
@@ -97,19 +108,43 @@ class Ranking:
         """The rows of the best allowed pairs, in order."""
         if limit > len(self._best):  # One step asks several times.
             found = list(islice(self._best_first(), limit))
-            self.put_back(found)
+            self._put_back(found)
             self._best = [row for _, _, row in found]
             self._allowed.update(self._best)
         return self._best[: max(0, limit)]
 
-    def next_batch(self, most: int, least_count: int) -> tuple[int, list[Entry]]:
+    def merge_best(self, most: int, least_count: int, allows_after: AllowsAfter) -> list[Merge]:
+        """Make the best merge, and up to `most` in all where single steps would surely make the same."""
+        array = self._array
+        size, found = self._next_batch(most, least_count)
+        counts = [-negated for negated, _, _ in found]
+        pairs = [(token_of(left), token_of(right)) for left, right in (packing.tie_pair(tie) for _, tie, _ in found)]
+        first_born = self._table.size
+        born = merge_batch(array, [row for _, _, row in found[:size]])
+        if born and len(self._refused):
+            sure = self._sure_part(size, found, born, first_born, allows_after(pairs[:size]))
+            for _ in range(sure, size):
+                array.undo()
+            self._put_back(found[sure:size])
+            size = sure
+        self.add_born(first_born)
+        merges = []
+        for place, applied in enumerate(array.applied[-size:]):
+            rivals = counts[place + 1 : place + 1 + RIVALS].count(counts[place])
+            rival = pairs[place + 1] if rivals else None
+            merges.append(
+                Merge(*pairs[place], counts[place], applied.weight, False, applied.one_word, rival, rivals > 1)
+            )
+        return merges
+
+    def _next_batch(self, most: int, least_count: int) -> tuple[int, list[Entry]]:
         """How many of the best pairs single steps would merge next, and those pairs with the RIVALS after them.
 
         No merge of a batch changes the count of another. A pair that it makes never outranks the pair that it
         replaces, and that one clashes with the batch, so it comes after all of it. A merge's rivals must be as sure
         as that: either they fit the batch too, or the first pair that does not has a lower count.
         """
-        batch, pairs = Batch(self._engine), self._best_first()
+        batch, pairs = PairBatch(self._array), self._best_first()
         found: list[Entry] = []
         for entry in pairs:
             found.append(entry)
@@ -123,20 +158,16 @@ class Ranking:
             if -negated < least_count or (size + RIVALS >= fitting and -negated == outside):
                 break
             size += 1
-        self.put_back(found[size:])
+        self._put_back(found[size:])
         return size, found
 
-    def sure_part(
-        self, size: int, found: list[Entry], born: Born, first_born: int, allows: Callable[[int], bool]
-    ) -> int:
+    def _sure_part(self, size: int, found: list[Entry], born: Born, first_born: int, allows: Allows) -> int:
         """How many merges of a batch stand. A refused pair is not among `found`, but may bear one that is allowed."""
-        if not len(self._refused):
-            return size
         last_rival = found[size - 1 + RIVALS] if size + RIVALS <= len(found) else (0, 0, 0)
         suspects = np.flatnonzero((born.counts >= -found[size - 1][0]) & (born.makers < size - 1))
         entries = _entries(born.counts[suspects], self._ties(first_born + suspects), first_born + suspects)
         for maker, entry in zip(born.makers[suspects].tolist(), entries, strict=True):
-            if entry < last_rival and allows(entry[2]):
+            if entry < last_rival and allows(self._table.tokens(entry[2])):
                 return maker + 1
         return size
 
@@ -158,7 +189,7 @@ class Ranking:
 
     def _ties(self, rows: Ints) -> Ints:
         left, right = (side.astype(np.int64) for side in self._table.pairs(rows))
-        length = self._engine.lengths[left] + self._engine.lengths[right] if self._shortest_first else np.int64(0)
+        length = self._array.lengths[left] + self._array.lengths[right] if self._shortest_first else np.int64(0)
         return packing.tie(np.minimum(length, packing.LONGEST_TIE), left, right)
 
     def _below_threshold(self) -> Ints:
@@ -184,3 +215,12 @@ class Ranking:
             self._floor, self._floor_tie = -self._heap[-1][0], self._heap[-1][1]
             self._bound = self._floor
         return bool(self._heap)
+
+
+def best_allowed(ranking: PairRanking, rows: Ints, limit: int) -> list[int]:
+    reach = 2 * limit
+    while True:
+        best = list(islice(filter(ranking.allows, ranking.ordered(rows, reach)), limit))
+        if len(best) == limit or reach >= len(rows):
+            return best
+        reach *= 4

@@ -7,10 +7,8 @@ one token a merge removes only half of what it counts, but what it leaves is no 
 
 import numpy as np
 
-from tokui.training.bpe.engine import Applied, Engine
-from tokui.training.bpe.pairs import Ints
-from tokui.training.bpe.snapshot import Merge
-from tokui.training.trainer import End
+from tokui.training.bpe.arrays.cells import Applied, CellArray
+from tokui.training.bpe.arrays.pairs import Ints
 
 BLOCK = 1 << 13
 
@@ -18,8 +16,8 @@ BLOCK = 1 << 13
 class MergesLeft:
     """It reads the table only until it has enough, and going forward no row twice but those that reach the floor."""
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine, self._table = engine, engine.table
+    def __init__(self, array: CellArray) -> None:
+        self._array, self._table = array, array.table
         self._rows: Ints = np.zeros(0, np.intp)
         """Those of the rows read that reached the floor. Each is good for a merge, so they are few."""
         self._read = 0
@@ -28,7 +26,7 @@ class MergesLeft:
         self._last: Applied | None = None
 
     def _counts_may_have_risen(self) -> bool:
-        applied = self._engine.applied
+        applied = self._array.applied
         return self._step > 0 and (len(applied) < self._step or applied[self._step - 1] is not self._last)
 
     def _worth(self, rows: Ints) -> int:
@@ -37,7 +35,7 @@ class MergesLeft:
 
     def at_most(self, floor: int, enough: int) -> int:
         """Of merges whose count reaches `floor`. It counts no further than `enough`."""
-        table, applied, floor = self._table, self._engine.applied, max(1, floor)
+        table, applied, floor = self._table, self._array.applied, max(1, floor)
         if floor > np.iinfo(table.counts.dtype).max:
             return 0
         if floor != self._floor or self._counts_may_have_risen():
@@ -51,25 +49,3 @@ class MergesLeft:
             total += self._worth(found[-1])
         self._rows = np.concatenate(found)
         return min(total, enough)
-
-
-class BestEnd:
-    """The most that has been learned of where one course ends, so that neither a step nor an undo loosens it."""
-
-    _steering: object = None
-    _history: tuple[Merge, ...] = ()
-    _end = End(0, False)
-
-    def _is_same_course(self, steering: object, history: tuple[Merge, ...]) -> bool:
-        known = len(self._history)
-        if steering != self._steering or history[:known] != self._history:
-            return False
-        return not any(merge.picked for merge in history[known:])
-
-    def with_news(self, steering: object, history: tuple[Merge, ...], step: int, seen: End) -> End:
-        """`steering` is all but the history that decides the course, and `seen` is the end as `step` shows it."""
-        is_no_better = not seen.is_known and step <= self._end.step <= seen.step
-        if not (is_no_better and self._is_same_course(steering, history)):
-            self._end = seen
-        self._steering, self._history = steering, history
-        return self._end

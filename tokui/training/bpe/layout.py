@@ -1,10 +1,9 @@
-"""Lay the counted pieces out as the engine's cells, in the tokens that a run starts from.
+"""Lay the counted words out as the engine's cells, in the tokens that a run starts from.
 
 Tokens that never pair (added, unknown and byte tokens) are edges there.
 """
 
 import json
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -15,23 +14,18 @@ from tokui.core.progress import Monitor, Stage
 from tokui.corpus.spool import END
 from tokui.tokenizer.definition import model_spec_of
 from tokui.tokenizer.pipeline import WORD_END
-from tokui.tokenizer.spelling import BYTE_TOKENS, in_stand_ins
+from tokui.tokenizer.spelling import BYTE_TOKENS, CONTINUES, in_stand_ins
 from tokui.tokenizer.tokenizer import Tokenizer
-from tokui.training.bpe.pairs import EDGE, Ints, cell_type, symbol_of
-from tokui.training.pretokenize.word_counts import Batch, Counts, PieceCounts, Totals, spread, units_of
+from tokui.training.bpe.arrays.cells import EncodedWords
+from tokui.training.bpe.arrays.pairs import EDGE, Ints, cell_type, symbol_of
+from tokui.training.pretokenize.word_counts import Counts, WordBatch, WordCounts, WordTotals, spread, units_of
+from tokui.training.words import CountedWords, symbol_table
 
 _PRIVATE_USE = range(0xF0000, 0x110000)
 
 
-@dataclass
-class Layout:
-    cells: Ints
-    weights: Ints
-    token_counts: list[int]
-
-
-def weight_type(totals: Totals) -> type[np.uint32 | np.int64]:
-    return np.uint32 if totals.pieces < 1 << 32 else np.int64
+def _weight_type(totals: WordTotals) -> type[np.uint32 | np.int64]:
+    return np.uint32 if totals.words < 1 << 32 else np.int64
 
 
 def _tokens_of_units(start: Tokenizer, tally: Counts) -> dict[int, list[int]]:
@@ -47,7 +41,7 @@ def _tokens_of_units(start: Tokenizer, tally: Counts) -> dict[int, list[int]]:
     return found
 
 
-def _looked_up(start: Tokenizer, symbols: Ints, batch: Batch) -> tuple[Ints, Counts | None]:
+def _looked_up(start: Tokenizer, symbols: Ints, batch: WordBatch) -> tuple[Ints, Counts | None]:
     units, ends = units_of(start.pipeline, batch.data)
     cells = symbols.take(units)
     places = np.flatnonzero(ends)
@@ -58,7 +52,7 @@ def _looked_up(start: Tokenizer, symbols: Ints, batch: Batch) -> tuple[Ints, Cou
     return cells, spread(batch.counts, ends) if batch.is_repeated else None
 
 
-def _by_lookup(pieces: PieceCounts, totals: Totals, start: Tokenizer, monitor: Monitor) -> Layout:
+def _by_lookup(words: WordCounts, totals: WordTotals, start: Tokenizer, monitor: Monitor) -> EncodedWords:
     """Without merges, each unit has its own tokens."""
     token_counts = [0] * start.vocab_size
     symbols: Ints = np.full(len(totals.tally), EDGE, cell_type(start.vocab_size))
@@ -68,22 +62,22 @@ def _by_lookup(pieces: PieceCounts, totals: Totals, start: Tokenizer, monitor: M
             if start.vocabulary.kind(token) == "text":
                 symbols[unit] = symbol_of(token)
     if start.pipeline.ends_words:
-        token_counts[start.vocabulary.listed.ids[WORD_END]] = totals.pieces
+        token_counts[start.vocabulary.listed.ids[WORD_END]] = totals.words
 
     cells: Ints = np.zeros(1 + totals.cells, symbols.dtype)  # An edge comes first.
-    weights: Ints = np.ones(1 + totals.repeated_cells + 1, weight_type(totals))
+    weights: Ints = np.ones(1 + totals.repeated_cells + 1, _weight_type(totals))
     end = 1
-    for part, part_weights in in_order(partial(_looked_up, start, symbols), pieces.batches(release=True)):
+    for part, part_weights in in_order(partial(_looked_up, start, symbols), words.batches(release=True)):
         monitor.report(Stage.LAYING_OUT, end, len(cells))
         cells[end : end + len(part)] = part
         if part_weights is not None:
             weights[end : end + len(part)] = part_weights
         end += len(part)
-    return Layout(cells, weights, token_counts)
+    return EncodedWords(cells, weights, token_counts)
 
 
-class _PieceEncoder:
-    """Encodes many pieces as one text, with a token between them that never merges. That is twice as quick."""
+class _WordEncoder:
+    """Encodes many words as one text, with a token between them that never merges. That is twice as quick."""
 
     def __init__(self, start: Tokenizer, tally: Counts) -> None:
         self._pipeline, self._end = start.pipeline, start.vocab_size
@@ -92,19 +86,19 @@ class _PieceEncoder:
         self._separator = next(character for character in unused if character not in spec["vocab"])
         spec["vocab"][self._separator] = self._end
         self._model = tokenizers.Tokenizer.from_str(json.dumps({"model": spec}))
-        sees_whole_pieces = any(map(spec.get, ("ignore_merges", "end_of_word_suffix", "continuing_subword_prefix")))
-        self._at_once = 1 if sees_whole_pieces else 64
+        sees_whole_words = any(map(spec.get, ("ignore_merges", "end_of_word_suffix", "continuing_subword_prefix")))
+        self._at_once = 1 if sees_whole_words else 64
 
-    def __call__(self, batch: Batch) -> tuple[Batch, Ints]:
-        """The ids of a batch's pieces. The id after the vocabulary's last ends each piece."""
+    def __call__(self, batch: WordBatch) -> tuple[WordBatch, Ints]:
+        """The ids of a batch's words. The id after the vocabulary's last ends each word."""
         if self._pipeline.is_byte_level:
-            pieces = in_stand_ins(batch.data.tobytes()).split(in_stand_ins(END))[:-1]
+            words = in_stand_ins(batch.data.tobytes()).split(in_stand_ins(END))[:-1]
         else:
-            pieces = list(map(bytes.decode, batch.data.tobytes().split(END)[:-1]))
+            words = list(map(bytes.decode, batch.data.tobytes().split(END)[:-1]))
         if self._pipeline.ends_words:
-            pieces = [piece + WORD_END[0] for piece in pieces]
-        firsts = range(0, len(pieces), self._at_once)
-        texts = [self._separator.join(pieces[first : first + self._at_once]) for first in firsts]
+            words = [word + WORD_END[0] for word in words]
+        firsts = range(0, len(words), self._at_once)
+        texts = [self._separator.join(words[first : first + self._at_once]) for first in firsts]
         ids: list[int] = []
         for encoding in self._model.encode_batch_fast(texts):
             ids += encoding.ids
@@ -112,30 +106,48 @@ class _PieceEncoder:
         return batch, np.array(ids, np.int32)
 
 
-def _by_encoding(pieces: PieceCounts, totals: Totals, start: Tokenizer, monitor: Monitor) -> Layout:
-    """With merges, the tokenizer's own model says what a piece is made of."""
+def _by_encoding(words: WordCounts, totals: WordTotals, start: Tokenizer, monitor: Monitor) -> EncodedWords:
+    """With merges, the tokenizer's own model says what a word is made of."""
     symbols: Ints = np.full(start.vocab_size + 1, EDGE, cell_type(start.vocab_size))
     pairing = np.array([token for token in start.vocabulary.listed.of_kind("text") if token != start.unknown_id])
     symbols[pairing] = symbol_of(pairing)
 
-    one = np.ones(1, weight_type(totals))
+    one = np.ones(1, _weight_type(totals))
     cells, weights = [np.zeros(1, symbols.dtype)], [one]
     token_counts, done = np.zeros(len(symbols), np.int64), 0
-    for batch, ids in in_order(_PieceEncoder(start, totals.tally), pieces.batches(release=True)):
+    for batch, ids in in_order(_WordEncoder(start, totals.tally), words.batches(release=True)):
         done += int(batch.counts.sum())
-        monitor.report(Stage.LAYING_OUT, done, totals.pieces)
+        monitor.report(Stage.LAYING_OUT, done, totals.words)
         cell_weights = spread(batch.counts, ids == start.vocab_size)
         token_counts += np.bincount(ids, cell_weights, len(symbols)).astype(np.int64)
         cells.append(symbols.take(ids))
         if batch.is_repeated:
             weights.append(cell_weights.astype(one.dtype))
-    return Layout(np.concatenate(cells), np.concatenate([*weights, one]), token_counts[:-1].tolist())
+    return EncodedWords(np.concatenate(cells), np.concatenate([*weights, one]), token_counts[:-1].tolist())
 
 
-def lay_out(pieces: PieceCounts, totals: Totals, start: Tokenizer, monitor: Monitor) -> Layout:
-    """This uses `pieces` up, to spare memory."""
+def lay_out(words: WordCounts, totals: WordTotals, start: Tokenizer, monitor: Monitor) -> EncodedWords:
+    """This uses `words` up, to spare memory."""
     method = _by_encoding if start.base or start.vocabulary.listed.merges else _by_lookup
-    layout = method(pieces, totals, start, monitor)
+    layout = method(words, totals, start, monitor)
     for token in start.added:
-        layout.token_counts[token.id] += pieces.added[token.content.encode()]
+        layout.token_counts[token.id] += words.added[token.content.encode()]
     return layout
+
+
+def lay_out_marked(counted: CountedWords, longest_word: int, monitor: Monitor) -> EncodedWords:
+    """Give each symbol but a word's first its ## token, as WordPiece needs."""
+    start = counted.start
+    first_ids, later_ids = symbol_table(start), symbol_table(start, CONTINUES)
+    one: Ints = np.ones(1, _weight_type(counted.totals))
+    cells: list[Ints] = [np.zeros(1, cell_type(start.vocab_size))]
+    weights, token_counts = [one], np.array(counted.other_counts())
+    for units, lengths, counts, is_repeated in counted.batches(longest_word, monitor):
+        ends = np.cumsum(lengths)
+        ids = later_ids.take(units)
+        ids[ends - lengths] = first_ids.take(units[ends - lengths])
+        token_counts += np.bincount(ids, np.repeat(counts, lengths), len(token_counts)).astype(np.int64)
+        cells.append(np.insert(symbol_of(ids).astype(cells[0].dtype), ends, EDGE))
+        if is_repeated:
+            weights.append(np.repeat(counts, lengths + 1).astype(one.dtype))
+    return EncodedWords(np.concatenate(cells), np.concatenate([*weights, one]), token_counts.tolist())

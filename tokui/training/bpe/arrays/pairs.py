@@ -9,11 +9,12 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from tokui.training.bpe import packing
+from tokui.tokenizer.vocab import Pair
+from tokui.training.bpe.arrays import packing
 
 Ints = NDArray[np.integer[Any]]
 Numbers = TypeVar("Numbers", int, Ints)
-EDGE = 0  # The symbol between pieces. It never pairs.
+EDGE = 0  # The symbol between words. It never pairs.
 MAX_NARROW_SYMBOL = np.iinfo(np.int16).max
 NARROW_LABEL, WIDE_LABEL = 16, 32
 
@@ -74,6 +75,10 @@ class PairTable:
         older, newer_is_right = packing.label_parts(label)
         return (older, newer) if newer_is_right else (newer, older)
 
+    def tokens(self, row: int) -> Pair:
+        left, right = self.pair(row)
+        return token_of(left), token_of(right)
+
     def pairs(self, rows: Ints | slice) -> tuple[Ints, Ints]:
         newer, labels = packing.key_parts(self.keys[rows], self.label_bits)
         older, newer_is_right = packing.label_parts(labels)
@@ -93,11 +98,11 @@ class PairTable:
         return self.sites[self.bounds.item(row) : self.bounds.item(row + 1)]
 
     def weigh(self, sites: Ints) -> Ints:
-        """Pieces that occur more than once come first. `weights` covers their cells, and ends in a 1."""
+        """Words that occur more than once come first. `weights` covers their cells, and ends in a 1."""
         return self.weights.take(sites, mode="clip")
 
     def weigh_runs(self, sites: Ints, starts: Ints) -> Ints:
-        """The weight of the sites from each start to the next. In Chinese few pieces repeat, so few are looked up."""
+        """The weight of the sites from each start to the next. In Chinese few words repeat, so few are looked up."""
         repeated = np.flatnonzero(sites < len(self.weights))
         extra = np.zeros(len(repeated) + 1, np.int64)
         np.cumsum(self.weights.take(sites.take(repeated)) - 1, out=extra[1:])

@@ -1,0 +1,63 @@
+"""The values that describe merges: one that was made, one that a person picked, and a pair that could come next."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tokui.tokenizer.vocab import Pair
+
+
+class Merge(NamedTuple):
+    left: int
+    right: int
+    count: int  # type: ignore[assignment]
+    """Occurrences of the pair. In `aaa`, (a, a) counts twice."""
+    saved: int
+    """Tokens that the corpus lost."""
+    picked: bool = False
+    one_word: bool = False
+    """Every occurrence lay in one distinct word."""
+    rival: Pair | None = None
+    """The pair that came next with the same count. For a pick, the pair that would have won."""
+    more_rivals: bool = False
+
+
+class TermMerge(Merge):
+    """It was made to build a term, so its count may be 0."""
+
+    __slots__ = ()
+
+
+def is_too_rare(merge: Merge, min_frequency: int) -> bool:
+    return merge.count < min_frequency and not merge.picked and not isinstance(merge, TermMerge)
+
+
+class Pick(NamedTuple):
+    """A merge that was chosen by hand, named by its bytes, since a ban before it changes the ids."""
+
+    step: int
+    left: bytes
+    right: bytes
+
+
+class PairCount(NamedTuple):
+    left: int
+    right: int
+    count: int  # type: ignore[assignment]
+    left_text: str
+    right_text: str
+    change: int = 0
+    """What the last merge did to the count. A new pair's change is its whole count."""
+
+
+class Context(NamedTuple):
+    """The tokens on each side of some occurrences. None is the edge of a word."""
+
+    before: int | None
+    after: int | None
+    count: int  # type: ignore[assignment]
+
+
+Allows = Callable[[Pair], bool]
+"""It tells whether a pair may be merged."""
+AllowsAfter = Callable[[list[Pair]], Allows]
+"""It gives the test that holds once these further merges have been made."""

@@ -8,8 +8,6 @@ from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
-from jinja2.runtime import Context
-
 from tokui.core.errors import TokuiError, explain
 from tokui.core.i18n import tr
 from tokui.core.progress import SILENT, Monitor, OnProgress
@@ -24,7 +22,7 @@ from tokui.tokenizer.pretrained import RecipeFiles
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.tokenizer.vocab import Token
-from tokui.training.merges import Merge, PairCount, Pick
+from tokui.training.merges import Context, Merge, PairCount, Pick
 from tokui.training.saved_run import SavedRun, exact_text
 from tokui.training.trainer import Snapshot, Trainer, trainer_class
 from tokui.training.unigram.phases import Phase

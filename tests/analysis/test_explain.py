@@ -8,12 +8,10 @@ from corpora import ALPHABETS, random_corpus
 from rich.cells import cell_len
 from support import model_of, sample_model
 
-from tokui.analysis.explain import step_wordings
-
 
 def after_a_step(model):
     model.step()
-    return next(step_wordings(model.snapshot()))
+    return next(model.snapshot().step_wordings())
 
 
 @pytest.mark.parametrize(
@@ -68,7 +66,7 @@ def test_each_phase_of_unigram_is_told_with_its_figures_in_one_line():
     told = {}
     while True:
         run = model.snapshot()
-        sentence = told[run.phase.kind] = next(text for text in step_wordings(run) if cell_len(text) < 80)
+        sentence = told[run.phase.kind] = next(text for text in run.step_wordings() if cell_len(text) < 80)
         if run.phase.kind == "em":
             assert f"to {run.bits_per_character(run.step):.2f} bits" in sentence
         else:

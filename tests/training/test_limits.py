@@ -17,7 +17,7 @@ from tokui.training.pretokenize import word_counts as counting
 
 @pytest.fixture
 def varied(tmp_path, monkeypatch):
-    """600 kB in which no piece repeats, on a machine where a third of it fits."""
+    """600 kB in which no word repeats, on a machine where a third of it fits."""
     chance = random.Random(0)
     lines = ("".join(chr(chance.randrange(0x4E00, 0x4F00)) for _ in range(20)) + "\n" for _ in range(10_000))
     (tmp_path / "c.txt").write_text("".join(lines), "utf-8")
@@ -71,7 +71,7 @@ def test_a_worker_that_fails_ends_the_command_cleanly(cli, monkeypatch):
     def exhausted(*_):
         raise MemoryError
 
-    monkeypatch.setattr(pre_tokenizer, "find_pieces", exhausted)
+    monkeypatch.setattr(pre_tokenizer, "find_words", exhausted)
     assert_clean_error(cli("train", "samples/english.txt", "-o", "out"), "Out of memory", "--sample")
     assert not Path("out").exists()
 

@@ -1,23 +1,20 @@
 """Measure how well a tokenizer suits a text. docs/comparing.md defines each figure."""
 
-from tokui.core.i18n import tr
-from tokui.tokenizer.chunks import Chunk
-from typing import Any
-from dataclasses import dataclass
-from tokui.tokenizer.tokenizer import Tokenizer
-from numpy.typing import NDArray
-from tokui.core.text import CONTINUATION_BYTES
-import numpy as np
-from typing import NamedTuple
-import random
-from tokui.core.i18n import translatable
-from tokui.core.text import is_partial
-from itertools import chain
-from tokui.tokenizer.chunks import chunks_of
-from collections.abc import Iterable
 import heapq
-from itertools import takewhile
 import math
+import random
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import chain, takewhile
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokui.core.i18n import tr, translatable
+from tokui.core.text import CONTINUATION_BYTES, is_partial
+from tokui.tokenizer.chunks import Chunk, chunks_of
+from tokui.tokenizer.tokenizer import Tokenizer
 
 ALPHA = 2.5
 SAMPLE_CHARACTERS, EXCERPT = 1_000_000, 5000

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from tokui.core.i18n import listed, tr, tr_n
 from tokui.core.text import token_label
 from tokui.tokenizer.pipeline import WORD_END
-from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.training.terms import Term
 from tokui.training.trainer import Snapshot
 
@@ -41,7 +40,7 @@ class TermUse(NamedTuple):
         return {"term": self.text, "id": self.token, "cut": self.state is TermState.CUT, "count": self.occurrences}
 
 
-def _occurrences(run: BpeSnapshot, term: Term, token: int) -> int:
+def _occurrences(run: Snapshot, term: Term, token: int) -> int:
     """In running text a term may lack the space or the </w> that it has on its own."""
     bare = term.data[1:] if term.gained_a_space else term.data
     if run.tokenizer.pipeline.ends_words:
@@ -49,8 +48,8 @@ def _occurrences(run: BpeSnapshot, term: Term, token: int) -> int:
     return sum(run.token_counts[form] for form in {token, run.vocabulary.find(bare)} if form is not None)
 
 
-def term_use(run: BpeSnapshot, term: Term) -> TermUse:
-    words = tuple(b"".join(map(run.vocabulary.data, word)) for word in term.pieces)
+def term_use(run: Snapshot, term: Term) -> TermUse:
+    words = tuple(b"".join(map(run.vocabulary.data, word)) for word in term.words)
     tokens = term.tokens(run.vocabulary)
     if len(tokens) == 1:
         return TermUse(term.text, TermState.WHOLE, tokens[0], _occurrences(run, term, tokens[0]), words)
@@ -60,7 +59,7 @@ def term_use(run: BpeSnapshot, term: Term) -> TermUse:
 
 
 def term_uses(run: Snapshot) -> tuple[TermUse, ...]:
-    return tuple(term_use(run, term) for term in run.terms) if isinstance(run, BpeSnapshot) else ()
+    return tuple(term_use(run, term) for term in run.terms)
 
 
 def first_few(texts: list[str]) -> str:

@@ -3,28 +3,20 @@
 That includes what else WordPiece tried, and what else Unigram could have chosen, where a token stands.
 """
 
-from dataclasses import dataclass
-from functools import cache
-from tokui.tokenizer.tokenizer import Tokenizer
-from tokui.tokenizer.definition import Model
 import math
-from functools import cached_property
-from tokui.tokenizer.encoders.stepwise import best_splits
-from dataclasses import field
-from collections.abc import Iterator
-import numpy as np
-from tokui.core.progress import SILENT
-from collections.abc import Sequence
-from typing import NamedTuple
-from tokui.tokenizer.vocab import ListedTokens
-from tokui.tokenizer.encoders.stepwise import apply_merges
-from tokui.tokenizer.vocab import Token
-from tokui.tokenizer.vocab import Vocabulary
-from tokui.core.progress import Monitor
-from tokui.tokenizer.encoders.stepwise import longest_matches
-from functools import partial
-from collections.abc import Mapping
 from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from tokui.core.progress import SILENT, Monitor
+from tokui.tokenizer.definition import Model
+from tokui.tokenizer.encoders.stepwise import apply_merges, best_splits, longest_matches
+from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.tokenizer.vocab import ListedTokens, Token, Vocabulary
 
 _SEARCHING = (Model.WORDPIECE, Model.UNIGRAM)
 

@@ -1,34 +1,26 @@
 """Treat a vocabulary as a table that can be sorted, filtered for likely junk, and summed up by script and length."""
 
-from dataclasses import dataclass
-from collections import Counter
-from tokui.tokenizer.tokenizer import Tokenizer
-from dataclasses import replace
-from tokui.training.trainer import Snapshot
-from functools import cached_property
-from collections.abc import Sequence
-import numpy as np
-from tokui.tokenizer.definition import Model
-from tokui.tokenizer.pretrained import unreachable
-from tokui.core.i18n import translatable
-from enum import Enum
-from tokui.core.text import token_text
-from tokui.tokenizer.scripts import holds_character_of
 import math
-from collections.abc import Iterator
-from enum import auto
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import cached_property
 from typing import NamedTuple
-from tokui.core.text import token_data
+
+import numpy as np
+
+from tokui.core.i18n import tr, translatable
 from tokui.core.progress import Monitor
-from tokui.core.regexes import compiled
-from tokui.training.bpe.snapshot import BpeSnapshot
-from tokui.core.i18n import tr
-from collections.abc import Iterable
-from tokui.core.regexes import Search
-from tokui.core.text import is_partial
+from tokui.core.regexes import Search, compiled
+from tokui.core.text import is_partial, token_data, token_text
 from tokui.corpus.spool import Spool
-from tokui.tokenizer.scripts import ScriptNames
+from tokui.tokenizer.definition import Model
 from tokui.tokenizer.pipeline import WORD_END
+from tokui.tokenizer.pretrained import unreachable
+from tokui.tokenizer.scripts import ScriptNames, holds_character_of
+from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.training.trainer import Snapshot
 
 STRETCHES, STRETCH_BYTES = 200, 20_000
 """A larger corpus is read at this many evenly spaced places, since encoding all of a gigabyte takes minutes."""
@@ -242,7 +234,7 @@ class VocabTable:
         if flag is JunkFlag.UNUSED:
             return self.count(token) == 0
         step = self.step(token)
-        if step is None or not isinstance(self.run, BpeSnapshot) or not self.run.history[step - 1].one_word:
+        if step is None or self.run is None or not self.run.history[step - 1].one_word:
             return False
         return holds_character_of(self.data(token), UNSPACED_SCRIPTS)
 

@@ -1,47 +1,46 @@
 """`tokui train` takes a run to its end, exports it, and says so. `extend` and `shrink` share parts of it."""
 
-from tokui.tasks.launch import Launch
-from contextlib import contextmanager
-from tokui.corpus.report import Report
-from tokui.core.i18n import tr_n
-from argparse import Namespace
-from tokui.core.errors import TokuiError
-from tokui.tokenizer.recipe import Recipe
-from tokui.core.shell import command_line
-from tokui.cli.output import say
-from tokui.cli.summary import term_lines
-from tokui.analysis.terms import term_uses
-from tokui.cli.summary import labelled
-from tokui.core.i18n import tr
-from tokui.formats.manifest import Manifest
-from collections.abc import Iterator
-from tokui.corpus.loader import Origin
-from tokui.cli.summary import corpus_lines
-from tokui.model import TrainerModel
-from tokui.core.errors import explain
-from tokui.tasks.launch import start
-from tokui.cli.output import progress_bar
-from tokui.core.progress import Monitor
-from tokui.cli.training_flags import launch_from
-from tokui.cli.parser import command_parser
-from tokui.cli.training_flags import add_training_flags
-from tokui.runs.autosave import Autosaver
-from tokui.cli.output import print_json
-from tokui.tokenizer.recipe import EXTENDING
-from tokui.cli.output import warn
 from tokui.core.progress import OnProgress
-from tokui.training.trainer import Snapshot
-from contextlib import nullcontext
-from tokui.cli.parser import Parser
-from tokui.training.trainer import stop_text
-from tokui.cli.flags import CORPUS_HELP
-from tokui.cli.training_flags import parse_with_recipe
-from tokui.runs.autosave import last_run_on
-from typing import Any
 from collections.abc import Callable
+from tokui.cli.training_flags import add_training_flags
+from tokui.core.errors import explain
+from tokui.cli.parser import Parser
+from tokui.corpus.report import Report
+from tokui.tasks.launch import Launch
+from tokui.core.i18n import tr
+from tokui.training.trainer import stop_text
+from tokui.cli.summary import labelled
+from tokui.model import TrainerModel
+from tokui.analysis.terms import term_uses
+from tokui.tokenizer.recipe import EXTENDING
+from tokui.cli.summary import corpus_lines
+from tokui.cli.flags import CORPUS_HELP
+from argparse import Namespace
+from tokui.cli.training_flags import parse_with_recipe
 from tokui.formats.export import Export
+from tokui.tasks.launch import start
+from tokui.cli.training_flags import launch_from
+from tokui.core.errors import TokuiError
+from tokui.core.progress import Monitor
+from tokui.cli.output import say
+from contextlib import nullcontext
+from tokui.cli.summary import term_lines
+from collections.abc import Iterator
+from tokui.cli.output import print_json
+from tokui.corpus.loader import Origin
+from tokui.runs.autosave import last_run_on
+from tokui.cli.output import warn
 from pathlib import Path
+from tokui.tokenizer.recipe import Recipe
+from tokui.formats.manifest import Manifest
+from tokui.cli.output import progress_bar
 from functools import partial
+from tokui.training.trainer import Snapshot
+from tokui.core.shell import command_line
+from tokui.runs.autosave import Autosaver
+from typing import Any
+from contextlib import contextmanager
+from tokui.cli.parser import command_parser
 
 _SIZE_FLAGS = ("vocab_size", "merges", "add")
 
@@ -164,7 +163,7 @@ def print_run(args: Namespace, done: Snapshot, export: Export, outcome: dict[str
             )
         else:
             lines = [*lines, labelled(tr("Stopped"), reason)]
-    merges = 0 if done.recipe.algorithm == "unigram" else done.step
+    merges = len(done.merges)
     figures: dict[str, Any] = {"vocab_size": size, "merges": merges, "stopped": stopped}
     if done.held_out:
         each = {text.name: text.chars_per_token(done.step) for text in done.held_out}
@@ -186,37 +185,8 @@ def _parse(arguments: list[str]) -> Namespace:
     return args
 
 
-def _trained_text(done: Snapshot) -> str:
-    figures = {"size": done.vocabulary.size, "ratio": done.chars_per_token}
-    if done.recipe.algorithm == "unigram":
-        return tr(
-            "{size} tokens (Unigram, in {steps} steps), {ratio:.2f} characters per token", steps=done.step, **figures
-        )
-    if done.recipe.algorithm == "wordpiece":
-        return tr_n(
-            "{size} tokens (WordPiece, {count:,} merge), {ratio:.2f} characters per token",
-            "{size} tokens (WordPiece, {count:,} merges), {ratio:.2f} characters per token",
-            done.step,
-            **figures,
-        )
-    if done.tokenizer.pipeline.is_byte_level:
-        return tr_n(
-            "{size} tokens ({count:,} merge), {ratio:.2f} characters per token",
-            "{size} tokens ({count:,} merges), {ratio:.2f} characters per token",
-            done.step,
-            **figures,
-        )
-    return tr_n(
-        "{size} tokens ({count:,} merge, alphabet of {alphabet:,}), {ratio:.2f} characters per token",
-        "{size} tokens ({count:,} merges, alphabet of {alphabet:,}), {ratio:.2f} characters per token",
-        done.step,
-        alphabet=len(done.alphabet),
-        **figures,
-    )
-
-
 def _summary_lines(done: Snapshot) -> list[str]:
-    lines = [labelled(tr("Trained"), _trained_text(done))]
+    lines = [labelled(tr("Trained"), done.summary)]
     for text in done.held_out:
         figure = tr("{ratio:.2f} characters per token in {name}", ratio=text.chars_per_token(done.step), name=text.name)
         lines.append(labelled(tr("Held out"), figure))

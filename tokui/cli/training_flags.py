@@ -11,9 +11,9 @@ from tokui.corpus.options import ReadOptions
 from tokui.corpus.readers.decoding import read_term_list
 from tokui.tasks.launch import Launch
 from tokui.tokenizer.recipe import (
+    ALGORITHMS,
     COMMON,
     EXTENDING,
-    IGNORED_BY,
     PIPELINE,
     PRESETS,
     Recipe,
@@ -97,10 +97,10 @@ def _check_with_base(launch: Launch) -> None:
 
 def _check_algorithm(launch: Launch, algorithm: str) -> None:
     """A preset may hold what an algorithm ignores, but a person who gives that flag expects it to do something."""
-    ignored = [flag(name) for name in IGNORED_BY[algorithm] if name in launch.changes]
+    ignored = [flag(name) for name in ALGORITHMS[algorithm].ignored_options if name in launch.changes]
     if launch.changes.get("split") == "jieba":
         ignored.append("--split jieba")
-    if launch.picks and algorithm == "unigram":
+    if launch.picks and not ALGORITHMS[algorithm].merges:
         ignored.append("picks")
     if ignored:
         raise TokuiError(
@@ -112,7 +112,7 @@ def _check_algorithm(launch: Launch, algorithm: str) -> None:
 
 def launch_from(args: Namespace) -> Launch:
     changes = given_options(args, Recipe)
-    if changes.get("algorithm") == "bpe" and not args.resume:
+    if changes.get("algorithm") == Recipe.algorithm and not args.resume:
         del changes["algorithm"]  # It goes with any other flag.
     for name in args.term_files:
         changes["terms"] = [*changes.get("terms", ()), *read_term_list(name)]
@@ -133,6 +133,7 @@ def launch_from(args: Namespace) -> Launch:
         raise TokuiError(tr("--add and --vocab-size both set the size. Give one of them."))
     if launch.resume and launch.selection.options != ReadOptions().parsed_as(launch.selection.options):
         raise TokuiError(tr("--resume samples, mixes and filters as the saved run did. Leave those flags out."))
-    if (algorithm := changes.get("algorithm", "bpe")) != "bpe":
+    algorithm = changes.get("algorithm", Recipe.algorithm)
+    if not ALGORITHMS[algorithm].keeps_merges:
         _check_algorithm(launch, algorithm)
     return launch

@@ -4,31 +4,28 @@ Format 1 lacks `base`, `like` and `chat_template`. Both lack the newer options, 
 otherwise. A run has the hash of its text, so ordinary options are tried until one gives it.
 """
 
-from tokui.corpus.selection import Selection
-from tokui.corpus.field_paths import leaves
-from dataclasses import replace
-from tokui.corpus.fields.extract import ProseSearch
-from tokui.corpus.sources.filenames import FORMATS
-from tokui.corpus.loader import load_corpus
-from tokui.tokenizer.recipe import Recipe
-from tokui.training.trainer import trainer_class
-from contextlib import suppress
-from tokui.tokenizer.pretrained import NO_FILES
-from tokui.tokenizer.pretrained import RecipeFiles
-from tokui.corpus.fields.shapes import SHAPES
 import glob
 from collections.abc import Iterator
-from tokui.core.paths import locate
-from tokui.corpus.stream import read_corpus
-from tokui.corpus.sources.filenames import suffixes_of
+from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
-from tokui.corpus.loader import Corpus
+from typing import Any
+
+from tokui.core.errors import TokuiError
+from tokui.core.paths import locate
 from tokui.core.progress import Monitor
 from tokui.corpus.coverage import BATCH_RECORDS
+from tokui.corpus.field_paths import leaves
+from tokui.corpus.fields.extract import ProseSearch
+from tokui.corpus.fields.shapes import SHAPES, shape_parts
+from tokui.corpus.loader import Corpus, load_corpus
 from tokui.corpus.report import Report
-from tokui.corpus.fields.shapes import shape_parts
-from tokui.core.errors import TokuiError
-from typing import Any
+from tokui.corpus.selection import Selection
+from tokui.corpus.sources.filenames import FORMATS, suffixes_of
+from tokui.corpus.stream import read_corpus
+from tokui.tokenizer.pretrained import NO_FILES, RecipeFiles
+from tokui.tokenizer.recipe import Recipe
+from tokui.training.trainer import trainer_class
 
 _EARLIER_ENCODINGS = ("gb18030", "big5hkscs", "cp949", "cp932", "cp1252")
 """Those releases chose among these, for what was not Unicode."""

@@ -3,50 +3,34 @@
 It holds the run's base or `like` too, so a resume needs neither the network nor that tokenizer's folder.
 """
 
-from tokui.tokenizer.definition import fields_from
-from tokui.core.errors import TokuiError
-from tokui.tokenizer.pipeline import Json
-from typing import TypeVar
-from tokui.corpus.loader import Origin
-from tokui.corpus.selection import Selection
-from tokui.tokenizer.pretrained import without_vocab
-from pathlib import Path
-from tokui.training.trainer import trainer_class
-from tokui.runs.corpus_paths import Whereabouts
-from tokui.training.saved_run import SavedRun
-from tokui.runs.corpus_paths import KEY
-from tokui.core.atomic import recover_around
-from tokui.core.redaction import is_elided
-from tokui.tokenizer.pretrained import RecipeFiles
-from tokui.training.saved_run import whole
-from functools import lru_cache
-from collections.abc import Callable
-from tokui.training.saved_run import typed
-from tokui.tokenizer.encoders.huggingface import HuggingFaceEncoder
-from tokui.tokenizer.definition import spec_of
-from tokui.tokenizer.pretrained import as_base
-from tokui.core.redaction import ELIDED
-from tokui.tokenizer.definition import COMPANIONS
+import json
 import os
 import re
-from tokui.tokenizer.recipe import PATH
-import json
-from dataclasses import replace
-from tokui.core.redaction import without_paths
-from tokui.tokenizer.tokenizer import Tokenizer
-from tokui.corpus.options import ReadOptions
-from tokui.training.saved_run import FORMAT
-from typing import Any
-from tokui.core.atomic import recover
-from tokui.core.text import token_data
-from tokui.training.saved_run import StartCounts
-from tokui.tokenizer.recipe import Recipe
-from dataclasses import asdict
-from tokui.training.saved_run import exact_text
-from tokui.tokenizer.definition import NAMED_TEMPLATES
-from tokui.core.signature import RUN_FILE
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from tokui.core.atomic import recover, recover_around
+from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
 from tokui.core.options import options_of
+from tokui.core.redaction import ELIDED, is_elided, without_paths
+from tokui.core.signature import RUN_FILE
+from tokui.core.text import token_data
+from tokui.corpus.loader import Origin
+from tokui.corpus.options import ReadOptions
+from tokui.corpus.selection import Selection
+from tokui.runs.corpus_paths import KEY, Whereabouts
+from tokui.tokenizer.definition import COMPANIONS, NAMED_TEMPLATES, fields_from, spec_of
+from tokui.tokenizer.encoders.huggingface import HuggingFaceEncoder
+from tokui.tokenizer.pipeline import Json
+from tokui.tokenizer.pretrained import RecipeFiles, as_base, without_vocab
+from tokui.tokenizer.recipe import PATH, Recipe
+from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.training.saved_run import FORMAT, SavedRun, StartCounts, exact_text, typed, whole
+from tokui.training.trainer import trainer_class
 
 _BESIDE_SPEC: Json = {"roles": dict, "chat_template": str | None, "config": dict}
 # Format 3 adds these.

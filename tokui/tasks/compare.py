@@ -117,11 +117,7 @@ class TokenChanges(NamedTuple):
 
 
 def _learned_tokens(run: Snapshot, size: int) -> list[bytes]:
-    if run.recipe.algorithm == "unigram":
-        return list(run.vocabulary.listed.text_ids)
-    last_step = run.step_at(size)
-    steps = ((token, run.step_of(token)) for token in range(run.vocabulary.size))
-    return [run.vocabulary.data(token) for token, step in steps if step and step <= last_step]
+    return list(map(run.vocabulary.data, run.learned_tokens(size)))
 
 
 def _missing_from(others: list[bytes], tokens: list[bytes]) -> tuple[bytes, ...]:

@@ -6,7 +6,7 @@ from tokui.core.options import arguments_for, flag_words, options_of
 from tokui.core.shell import command_line, is_hard_to_quote
 from tokui.corpus.selection import Selection
 from tokui.corpus.urls import shown
-from tokui.runs.recipe_file import holdout_of, picks_made, recipe_ending_here
+from tokui.runs.recipe_file import holdout_of, picks_made
 from tokui.tasks.launch import usual_preset
 from tokui.tokenizer.recipe import PATH, Recipe
 from tokui.training.saved_run import exact_text
@@ -40,8 +40,8 @@ def _recipe_words(recipe: Recipe, selection: Selection) -> list[str]:
 
 
 def _replay_words(run: Snapshot, folder: str) -> list[str]:
-    words = [*flag_words("--resume", folder), "--vocab-size", str(recipe_ending_here(run).vocab_size)]
-    if (least := recipe_ending_here(run).min_frequency) < run.recipe.min_frequency:
+    words = [*flag_words("--resume", folder), "--vocab-size", str(run.recipe_ending_here().vocab_size)]
+    if (least := run.recipe_ending_here().min_frequency) < run.recipe.min_frequency:
         words += ["--min-frequency", str(least)]
     return [*words, "-o", f"{folder.rstrip('/' + os.sep)}-again"]
 
@@ -55,7 +55,7 @@ def train_command(run: Snapshot, folder: str, with_model: bool = False) -> str:
         return command_line([*command, *_replay_words(run, folder)])
     selection = run.origin.selection.from_here()
     words = [f"./{name}" if name.startswith("-") and name != "-" else name for name in map(shown, selection.sources)]
-    words += _recipe_words(recipe_ending_here(run).without_the_ignored(), run.origin.selection)
+    words += _recipe_words(run.recipe_ending_here().without_the_ignored(), run.origin.selection)
     words += selection.options.flags()
     words += [word for source in holdout_of(run) for word in flag_words("--holdout", shown(source))]
     words += [word for data in run.bans for word in flag_words("--ban", _ban_text(data))]

@@ -1,23 +1,18 @@
 """The special, added and reserved tokens that a recipe brings, and the roles that it gives."""
 
-from tokui.core.errors import TokuiError
-from tokui.tokenizer.definition import TEMPLATE_FILES
-from tokui.tokenizer.pipeline import with_token_ids
-from tokui.tokenizer.spelling import READ_AS_BYTE
-from tokui.tokenizer.vocab import AddedToken
+from collections.abc import Collection, Iterator
 from dataclasses import replace
-from tokui.tokenizer.spelling import is_in_stand_ins
-from tokui.tokenizer.recipe import flag
-from tokui.tokenizer.tokenizer import Tokenizer
-from tokui.tokenizer.pipeline import WORD_END
-from collections.abc import Iterator
-from tokui.tokenizer.pipeline import Pipeline
+from itertools import count, islice
 from typing import Any
-from itertools import count
-from tokui.tokenizer.recipe import Recipe
-from itertools import islice
-from collections.abc import Collection
+
+from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
+from tokui.tokenizer.definition import TEMPLATE_FILES
+from tokui.tokenizer.pipeline import WORD_END, Pipeline, with_token_ids
+from tokui.tokenizer.recipe import Recipe, flag
+from tokui.tokenizer.spelling import READ_AS_BYTE, is_in_stand_ins
+from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.tokenizer.vocab import AddedToken
 
 
 def is_like_ordinary(text: str, pipeline: Pipeline) -> bool:

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tokui.tokenizer.vocab import Pair
+from tokui.core.text import token_label
+from tokui.tokenizer.vocab import Pair, Vocabulary
 
 
 class Merge(NamedTuple):
@@ -61,3 +62,15 @@ Allows = Callable[[Pair], bool]
 """It tells whether a pair may be merged."""
 AllowsAfter = Callable[[list[Pair]], Allows]
 """It gives the test that holds once these further merges have been made."""
+
+
+def pair_label(vocabulary: Vocabulary, pair: Pair, limit: int = 200) -> str:
+    return " + ".join(token_label(vocabulary.marked(token), limit=limit) for token in pair)
+
+
+def score_text(score: float) -> str:
+    """A likelihood or a probability, in six or seven cells."""
+    if score >= 0.001:
+        return f"{score:.4f}"
+    digits, exponent = f"{score:.1e}".split("e")
+    return f"{digits}e{int(exponent)}"

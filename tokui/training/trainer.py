@@ -1,14 +1,14 @@
 """What every algorithm provides: a trainer that goes forward and back, and an immutable snapshot of each step."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pkgutil import resolve_name
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from tokui.core.errors import TokuiError
-from tokui.core.i18n import tr, translatable
+from tokui.core.i18n import sentences, tr, translatable
 from tokui.core.progress import SILENT, Monitor, Stage
 from tokui.corpus.loader import Corpus, Origin
 from tokui.tokenizer.pretrained import RecipeFiles
@@ -123,6 +123,27 @@ class Snapshot(ABC):
     @abstractmethod
     def last_allowed_step(self) -> int:
         """This step, or the earlier one at which the recipe's limits would have stopped the run."""
+
+    @property
+    @abstractmethod
+    def summary(self) -> str:
+        """It says in a line what has been trained."""
+
+    @abstractmethod
+    def step_sentences(self) -> Iterator[list[str]]:
+        """Tell of the last step, in ways that say less and less."""
+
+    def step_wordings(self) -> Iterator[str]:
+        """Give each of those ways as one line, so that the first that fits can be shown."""
+        return (sentences(*filter(None, wording)) for wording in self.step_sentences())
+
+    @property
+    def least_size(self) -> int:
+        """The run has this many tokens whatever its size."""
+        return self.size_at(0)
+
+    def find(self, data: bytes) -> int | None:
+        return self.vocabulary.find(data)
 
     @property
     def vocabulary(self) -> Vocabulary:

@@ -3,10 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from tokenizers import Tokenizer
-
 from tokui.core.errors import TokuiError
-from tokui.core.i18n import tr
+from tokui.core.i18n import tr, tr_n
 from tokui.core.progress import Monitor
 from tokui.corpus.loader import Corpus
 from tokui.tokenizer.definition import Model
@@ -14,6 +12,7 @@ from tokui.tokenizer.pipeline import replace_step
 from tokui.tokenizer.pretrained import RecipeFiles
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.spelling import CONTINUES
+from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.tokenizer.vocab import ListedTokens, Vocabulary
 from tokui.training.bpe.engine import MergeEngine, Order
 from tokui.training.bpe.layout import lay_out_marked
@@ -62,6 +61,16 @@ class WordPieceSnapshot(BpeSnapshot):
 
     def usual_alphabet_size(self, size: int) -> int:
         return _WordPieceModel(self.recipe).usual_alphabet_size(size, self.start_counts.ranked_characters)
+
+    @property
+    def summary(self) -> str:
+        return tr_n(
+            "{size} tokens (WordPiece, {count:,} merge), {ratio:.2f} characters per token",
+            "{size} tokens (WordPiece, {count:,} merges), {ratio:.2f} characters per token",
+            self.step,
+            size=self.vocabulary.size,
+            ratio=self.chars_per_token,
+        )
 
 
 def _start_from(counted: CountedWords, monitor: Monitor) -> BpeStart:

@@ -11,7 +11,6 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
@@ -24,6 +23,7 @@ from tokui.tokenizer.pipeline import WHITESPACE_SPLIT, Json, Pipeline, split_ste
 from tokui.tokenizer.pretrained import NO_FILES, RecipeFiles
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.spelling import BYTE_TOKENS, in_stand_ins
+from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.training.pretokenize.alphabet import ranked_characters
 from tokui.training.pretokenize.pre_tokenizer import PreTokenizer
 from tokui.training.pretokenize.word_counts import Counts, WordBatch, WordCounts, WordTotals, count_corpus, units_of

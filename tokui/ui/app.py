@@ -46,7 +46,7 @@ def _go_to(run: Snapshot, answer: str) -> StepRequest | SizeRequest:
     """`200` is a step, and `v200` a vocabulary size."""
     answer = unicodedata.normalize("NFKC", answer).strip().lower()
     number = whole_number(answer.strip("v"))
-    if "v" in answer and run.recipe.algorithm == "unigram":
+    if "v" in answer and not run.recipe.traits.merges:
         return SizeRequest(number)
     step = run.step_at(number) if "v" in answer else number
     if step < 0:
@@ -253,10 +253,10 @@ class Explorer(Frame):
     async def action_go(self) -> None:
         run = self.scene.require_run()
         question = tr("Go to a step, such as 200, or to a vocabulary size, such as v{size}.", size=run.size_at(200))
-        if self.scene.pruning:
+        if not run.recipe.traits.merges:
             question = tr(
                 "Go to a step, such as 3, or to the first with no more tokens than a size, such as v{size}.",
-                size=min(run.recipe.vocab_size, (self.scene.least_size + run.size_at(0)) // 2),
+                size=min(run.recipe.vocab_size, (run.least_size + run.size_at(0)) // 2),
             )
         await Prompt(question, partial(_go_to, run)).show(self)
 

@@ -1,33 +1,25 @@
 """These are the lines around the tab: the status bar, the tab bar, the last notice and the footer."""
 
-from tokui.core.i18n import tr
-from tokui.ui.widgets.line_panes import TextPane
-from tokui.core.i18n import translated
-from rich.cells import cell_len
-from tokui.core.locales import ENGLISH
-from rich.segment import Segment
-from tokui.core.progress import Progress
-from tokui.ui.state.features.general import switch_labels
 from collections.abc import Iterator
-from tokui.core.i18n import translatable
-from textual.binding import Binding
 from string import Formatter
-from tokui.ui.state.requests import Notice
-from textual import events
-from tokui.ui.widgets.lines import Line
-from tokui.ui.widgets.lines import short_name
-from rich.style import Style
-from tokui.ui.widgets.lines import spread
-from tokui.ui.widgets.lines import padded
-from tokui.ui.tabs import TABS
-from tokui.ui.widgets.lines import paragraph
-from tokui.training.trainer import Snapshot
-from tokui.core.text import visible
-from tokui.ui.widgets.line_panes import LinePane
-from tokui.ui.widgets.lines import fit
-from tokui.ui.widgets.lines import width_of
 
-_NAMES = {"bpe": translatable("BPE"), "wordpiece": translatable("WordPiece"), "unigram": translatable("Unigram")}
+from rich.cells import cell_len
+from rich.segment import Segment
+from rich.style import Style
+from textual import events
+from textual.binding import Binding
+
+from tokui.core.i18n import tr, translatable, translated
+from tokui.core.locales import ENGLISH
+from tokui.core.progress import Progress
+from tokui.core.text import visible
+from tokui.training.trainer import Snapshot
+from tokui.ui.state.features.general import switch_labels
+from tokui.ui.state.requests import Notice
+from tokui.ui.tabs import TABS
+from tokui.ui.widgets.line_panes import LinePane, TextPane
+from tokui.ui.widgets.lines import Line, fit, padded, paragraph, short_name, spread, width_of
+
 _FIGURES = translatable("step {step:,}/{end}  vocab {size:,}  {compression:.2f} chars/token")
 
 KEPT_LINES = 12  # The other panes keep this many lines of the screen. A notice that is longer than the rest scrolls.
@@ -35,7 +27,7 @@ Button = tuple[Line, str]
 """A button is a label, and the code of what a click on it means."""
 
 
-def _figures(run: AnySnapshot, strong: Style) -> Line:
+def _figures(run: Snapshot, strong: Style) -> Line:
     """The message is filled in field by field, so that all figures but the target can be strong."""
     values = {
         "step": run.step,
@@ -53,7 +45,7 @@ def _figures(run: AnySnapshot, strong: Style) -> Line:
 
 def _methods(run: Snapshot) -> list[str]:
     """Name the algorithm and what it starts from, in ways that say less and less."""
-    name = tr(_NAMES[run.recipe.algorithm])
+    name = tr(run.recipe.traits.title)
     if base := run.tokenizer.base:
         base_name = short_name(base.name)
         return [tr("{name} on {base}", name=name, base=base_name), tr("on {base}", base=base_name)]
@@ -73,7 +65,7 @@ class StatusBar(LinePane):
             return [[Segment(f" {self.app.title}  ", strong), Segment(tr("watch a tokenizer learn"))]]
         figures = _figures(run, strong)
         name, methods, room = visible(run.origin.name), _methods(run), width - width_of(figures) - 5
-        method_room = max(room // 2, room - cell_len(name), cell_len(tr(_NAMES[run.recipe.algorithm])))
+        method_room = max(room // 2, room - cell_len(name), cell_len(tr(run.recipe.traits.title)))
         method = next((text for text in methods if cell_len(text) <= method_room), fit(methods[-1], method_room))
         name = fit(name, min(cell_len(name), room - cell_len(method)))
         return [spread([Segment(f" {name}", strong), Segment(f"  {method}")], figures, width)]

@@ -9,7 +9,7 @@ from rich.segment import Segment
 from textual import events
 from textual.app import ComposeResult
 
-from tokui.analysis.explain import explain_token, pair_label
+from tokui.analysis.explain import explain_token
 from tokui.analysis.tokenized import Tokenized
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import clauses, retranslated, tr, tr_n, translatable
@@ -21,6 +21,7 @@ from tokui.tokenizer.definition import Model
 from tokui.tokenizer.recipe import LIMITS, Recipe
 from tokui.tokenizer.tokenizer import Tokenizer, parse_ids
 from tokui.tokenizer.vocab import Token
+from tokui.training.merges import pair_label
 from tokui.training.trainer import Snapshot
 from tokui.ui.state.features.contexts import SubjectRequest
 from tokui.ui.state.features.general import CopyRequest

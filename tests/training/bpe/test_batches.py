@@ -53,7 +53,7 @@ def wander(corpus, seed, path):
         except TokuiError as error:
             states.append(str(error))
         write_run(path, model.saved_run())
-        table = model._trainer.engine.table
+        table = model._trainer._engine._table
         sites = table.sites[: table.bounds[table.size]]
         states.append(
             (path.read_bytes(), table.keys[: table.size].tolist(), table.counts[: table.size].tolist(), sites.tolist())
@@ -69,7 +69,7 @@ def test_batches_equal_single_steps_whatever_the_steering(first_seed, tmp_path, 
         sizes.append(len(rows))
         return merge_batch(engine, rows)
 
-    monkeypatch.setattr("tokui.training.bpe.trainer.merge_batch", counted)
+    monkeypatch.setattr("tokui.training.bpe.arrays.ranking.merge_batch", counted)
     for seed in range(first_seed, first_seed + 20):
         random = Random(seed)
         words = random.sample(WORDS, 120)

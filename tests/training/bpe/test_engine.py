@@ -87,7 +87,7 @@ def test_cells_widen_when_the_ids_outgrow_them(monkeypatch, preset, narrow_merge
             monkeypatch.setattr(
                 module, "MAX_NARROW_SYMBOL", len(PlainTrainer(documents, recipe).tokens) + narrow_merges
             )
-        assert wander(documents, recipe, random)._trainer.engine.cells.dtype == np.int32
+        assert wander(documents, recipe, random)._trainer._engine._array.cells.dtype == np.int32
 
 
 def test_counts_from_hundreds_of_chunks_add_up(monkeypatch):

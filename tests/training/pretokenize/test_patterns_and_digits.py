@@ -1,4 +1,4 @@
-"""--digits and --split-regex give the pieces, and so the merges, that `tokenizers` gives."""
+"""--digits and --split-regex give the words, and so the merges, that `tokenizers` gives."""
 
 import json
 import runpy
@@ -36,20 +36,20 @@ def pattern_of(name, digits):
     return WITH_DIGITS[name].replace("DIGITS", rf"\p{{N}}{{1,{digits}}}")
 
 
-def cutting_of(recipe):
+def pre_tokenizer_of(recipe):
     return PreTokenizer.for_training(start_of(recipe), recipe)
 
 
-def pieces(recipe, documents):
+def words(recipe, documents):
     chunk = b"".join(document.encode() + END for document in documents)
-    found = cutting_of(recipe).pieces(chunk, 1 << 20)
+    found = pre_tokenizer_of(recipe).words(chunk, 1 << 20)
     return [
         data[at : at + n].decode() for data, starts, lengths in found for at, n in zip(starts, lengths, strict=True)
     ]
 
 
-def expected_pieces(pattern, documents):
-    return [piece for document in documents for piece in split(document, None, regex=pattern)]
+def expected_words(pattern, documents):
+    return [word for document in documents for word in split(document, None, regex=pattern)]
 
 
 def assert_merges_as_bpe_trainer(pattern, tmp_path, **changes):
@@ -70,23 +70,23 @@ def assert_merges_as_bpe_trainer(pattern, tmp_path, **changes):
 @pytest.mark.parametrize("name", WITH_DIGITS)
 def test_digits_stay_on_the_vectorised_split(name, digits):
     recipe = Recipe(split=name, digits=digits)
-    assert cutting_of(recipe).fast_split == name
-    assert pieces(recipe, TEXTS) == expected_pieces(pattern_of(name, digits), TEXTS)
+    assert pre_tokenizer_of(recipe).fast_split == name
+    assert words(recipe, TEXTS) == expected_words(pattern_of(name, digits), TEXTS)
 
 
-def test_nanochats_preset_has_the_pieces_of_its_own_pattern():
+def test_nanochats_preset_has_the_words_of_its_own_pattern():
     own = (
         r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}+|\p{N}{1,2}| ?[^\s\p{L}\p{N}]++[\r\n]*|\s*[\r\n]|\s+(?!\S)|\s+"
     )
-    assert pieces(Recipe.preset("nanochat"), TEXTS) == expected_pieces(own, TEXTS)
+    assert words(Recipe.preset("nanochat"), TEXTS) == expected_words(own, TEXTS)
 
 
 @pytest.mark.parametrize("pattern", PARTIAL + PECULIAR)
-def test_any_pattern_gives_the_engines_pieces_and_loses_nothing(pattern):
+def test_any_pattern_gives_the_engines_words_and_loses_nothing(pattern):
     every_mark = "".join(map(chr, range(128)))
     for documents in (TEXTS, [every_mark, *TEXTS[:20]], [""]):
-        found = pieces(Recipe(split_regex=pattern), documents)
-        assert found == expected_pieces(pattern, documents) and "".join(found) == "".join(documents)
+        found = words(Recipe(split_regex=pattern), documents)
+        assert found == expected_words(pattern, documents) and "".join(found) == "".join(documents)
 
 
 @pytest.mark.parametrize("name", ["gpt2", "gpt4"])
@@ -108,13 +108,13 @@ def test_a_pattern_that_tiktoken_cannot_read_costs_only_its_files(tmp_path):
     assert any("tiktoken cannot" in note for note in done.notes)
 
 
-def test_digits_also_cut_the_pieces_of_a_pattern():
-    assert pieces(Recipe(split_regex=r"\S+", digits=2), ["a12345b 67"]) == ["a12", "34", "5b", " ", "67"]
+def test_digits_also_cut_the_words_of_a_pattern():
+    assert words(Recipe(split_regex=r"\S+", digits=2), ["a12345b 67"]) == ["a12", "34", "5b", " ", "67"]
 
 
 def test_a_pattern_replaces_the_presets_split():
     assert Recipe.preset("nanochat", split_regex=r"\d+").digits is None
-    assert pieces(Recipe.preset("classroom", split_regex="a"), ["b ab"]) == ["b ", "a", "b"]
+    assert words(Recipe.preset("classroom", split_regex="a"), ["b ab"]) == ["b ", "a", "b"]
 
 
 @pytest.mark.parametrize(

@@ -3,40 +3,28 @@
 Each kind of tokenizer that a GGUF may hold is described as the tokenizer.json that does what llama.cpp does.
 """
 
-from enum import IntEnum
-from tokui.tokenizer.spelling import is_in_stand_ins
-from tokui.formats.sentencepiece import space_pipeline
-from tokui.tokenizer.scores import merging_by
-from tokui.formats.gguf.header import Metadata
-from tokui.formats.huggingface import refusing
-from tokui.tokenizer.spelling import CONTINUES
-from typing import NamedTuple
 import json
-from tokui.formats.sentencepiece import SpaceRules
-from collections.abc import Callable
-from tokui.formats.gguf.pre_tokenizers import LLAMA_SPLITS
-from tokui.tokenizer.pipeline import sequence
-from pathlib import Path
-from tokui.tokenizer.tokenizer import Tokenizer
-from tokui.formats.vocab_txt import word_piece_spec
-from tokui.tokenizer.definition import fields_from
-from functools import cached_property
-from tokui.tokenizer.pipeline import replace_step
-from tokui.formats.gguf.header import first_part
-from tokui.tokenizer.spelling import from_stand_ins
-from tokui.tokenizer.pipeline import Json
-from tokui.formats.gguf.header import starts_as_gguf
-from tokui.tokenizer.spelling import in_stand_ins
-from tokui.tokenizer.vocab import AddedToken
 import re
-from tokui.tokenizer.spelling import METASPACE
+from collections.abc import Callable
+from enum import IntEnum
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
 from tokui.formats.format import Reader
-from tokui.formats.huggingface import around
-from tokui.formats.gguf.header import read_metadata
-from tokui.core.errors import TokuiError
-from typing import Any
-from tokui.tokenizer.pipeline import split_step
+from tokui.formats.gguf.header import Metadata, first_part, read_metadata, starts_as_gguf
+from tokui.formats.gguf.pre_tokenizers import LLAMA_SPLITS
+from tokui.formats.huggingface import around, refusing
+from tokui.formats.sentencepiece import SpaceRules, space_pipeline
+from tokui.formats.vocab_txt import word_piece_spec
+from tokui.tokenizer.definition import fields_from
+from tokui.tokenizer.pipeline import Json, replace_step, sequence, split_step
+from tokui.tokenizer.scores import merging_by
+from tokui.tokenizer.spelling import CONTINUES, METASPACE, from_stand_ins, in_stand_ins, is_in_stand_ins
+from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.tokenizer.vocab import AddedToken
 
 PREFIX = "tokenizer.ggml."
 _LONGEST_WORD = 1000  # llama.cpp has no limit, but the time that `tokenizers` takes grows with the cube of the length.

@@ -1,10 +1,9 @@
 """Apply a run's merges to text that it is not trained on."""
 
-from tokenizers import Tokenizer
-
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.loader import Corpus
 from tokui.tokenizer.recipe import Recipe
+from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.tokenizer.vocab import Pair
 from tokui.training.bpe.engine import MergeEngine
 from tokui.training.bpe.layout import lay_out

@@ -1,13 +1,14 @@
 """The state of a BPE run at one moment."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
-from tokui.core.i18n import tr
+from tokui.core.i18n import tr, tr_n
 from tokui.tokenizer.pretrained import old_ids_of
 from tokui.tokenizer.recipe import Recipe
+from tokui.training.bpe.explain import merge_wordings
 from tokui.training.merges import PairCount, is_too_rare
 from tokui.training.pretokenize.alphabet import alphabet_limit, term_characters
 from tokui.training.trainer import Snapshot
@@ -38,6 +39,27 @@ class BpeSnapshot(Snapshot):
 
     def learned_tokens(self, size: int) -> Sequence[int]:
         return range(self.size_at(0), min(size, self.vocabulary.size))
+
+    def step_sentences(self) -> Iterator[list[str]]:
+        return merge_wordings(self)
+
+    @property
+    def summary(self) -> str:
+        figures = {"size": self.vocabulary.size, "ratio": self.chars_per_token}
+        if self.tokenizer.pipeline.is_byte_level:
+            return tr_n(
+                "{size} tokens ({count:,} merge), {ratio:.2f} characters per token",
+                "{size} tokens ({count:,} merges), {ratio:.2f} characters per token",
+                self.step,
+                **figures,
+            )
+        return tr_n(
+            "{size} tokens ({count:,} merge, alphabet of {alphabet:,}), {ratio:.2f} characters per token",
+            "{size} tokens ({count:,} merges, alphabet of {alphabet:,}), {ratio:.2f} characters per token",
+            self.step,
+            alphabet=len(self.alphabet),
+            **figures,
+        )
 
     def size_at(self, step: int) -> int:
         return self.vocabulary.size_at(step)

@@ -2,14 +2,13 @@
 
 from typing import NamedTuple
 
-from tokenizers import Tokenizer
-
 from tokui.core.progress import Monitor
 from tokui.corpus.loader import Corpus
 from tokui.tokenizer.initial import start_of
 from tokui.tokenizer.pipeline import Pipeline
 from tokui.tokenizer.pretrained import RecipeFiles, extension_start
 from tokui.tokenizer.recipe import Recipe
+from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.training.bpe.engine import MergeEngine
 from tokui.training.bpe.layout import lay_out
 from tokui.training.pretokenize.alphabet import (

@@ -3,11 +3,10 @@
 from itertools import chain
 from typing import Any, NamedTuple, Self
 
-from tokenizers import Tokenizer
-
 from tokui.core.i18n import tr
 from tokui.core.text import token_data
 from tokui.tokenizer.recipe import MAX_VOCAB_SIZE
+from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.tokenizer.vocab import Pair, Vocabulary
 from tokui.training.merges import Merge, Pick, TermMerge
 from tokui.training.saved_run import exact_text, typed, whole

@@ -8,37 +8,28 @@ Whether training will fit in memory.
 The counted words as runs of units: bytes at byte level, and otherwise characters.
 """
 
-from dataclasses import dataclass
-from tokui.training.pretokenize.splits import code_points
-from tokui.core.parallel import THREADS
-from tokui.core.system import keep_freed_memory
-from tokui.tokenizer.recipe import Recipe
-from tokui.training.pretokenize.splits import Places
-from dataclasses import field
-import numpy as np
-from tokui.core.parallel import Workers
-from numpy.typing import NDArray
-from tokui.training.pretokenize.splits import Mask
-from typing import NamedTuple
-from functools import partial
-from tokui.core.parallel import in_order
-from tokui.corpus.loader import Corpus
-from tokui.training.pretokenize.pre_tokenizer import PreTokenizer
-from tokui.tokenizer.pipeline import Pipeline
-from collections import Counter
-from tokui.tokenizer.tokenizer import Tokenizer
-from tokui.corpus.spool import SpoolShard
-from tokui.core.system import free_memory
-from tokui.core.progress import Stage
-from tokui.core.system import NotEnoughMemory
-from tokui.core.text import size_text
-from collections.abc import Iterator
 import hashlib
-from tokui.core.progress import Monitor
-from tokui.corpus.spool import END
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
 from tokui.core.i18n import tr
-from tokui.corpus.spool import Spool
-from typing import Any
+from tokui.core.parallel import THREADS, Workers, in_order
+from tokui.core.progress import Monitor, Stage
+from tokui.core.system import NotEnoughMemory, free_memory, keep_freed_memory
+from tokui.core.text import size_text
+from tokui.corpus.loader import Corpus
+from tokui.corpus.spool import END, Spool, SpoolShard
+from tokui.tokenizer.pipeline import Pipeline
+from tokui.tokenizer.recipe import Recipe
+from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.training.pretokenize.pre_tokenizer import PreTokenizer
+from tokui.training.pretokenize.splits import Mask, Places, code_points
 
 MAX_CELLS = 4_000_000_000  # Sites are 32-bit.
 SMALL = 2_000_000  # Bytes of text that always fit.

@@ -1,6 +1,6 @@
 """The state of a Unigram run at one moment."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from tokui.core.errors import TokuiError
-from tokui.core.i18n import tr
+from tokui.core.i18n import tr, tr_n
 from tokui.core.progress import SILENT, Monitor
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.spelling import spelling_of
@@ -72,6 +72,53 @@ class UnigramSnapshot(Snapshot):
         if self.phase.kind == "finish":
             return ()
         return (tr("Unigram has not finished. Its command and tokui.toml go on from this step to the end."),)
+
+    def _phase_sentences(self) -> list[str]:
+        """The weightiest comes first."""
+        size, bits = self.phase.size, self.bits_per_character(self.step)
+        cost = tr("The corpus costs {bits:.2f} bits a character.", bits=bits)
+        if self.phase.kind == "seed":
+            return [tr("Seed: {size:,} tokens, from each symbol and what repeats within words.", size=size), cost]
+        gone = self.size_at(self.step - 1) - size
+        stay = tr("{size:,} tokens stay.", size=size)
+        if self.phase.kind == "em":
+            before = self.bits_per_character(self.step - 1)
+            refit = tr("EM refits the odds: {before:.2f} to {bits:.2f} bits a character.", before=before, bits=bits)
+            return [refit, tr_n("{count:,} rare piece goes.", "{count:,} rare pieces go.", gone) if gone else "", stay]
+        if self.phase.kind == "prune":
+            return [
+                tr_n(
+                    "Prune: the {count:,} piece that the corpus misses least goes.",
+                    "Prune: the {count:,} pieces that the corpus misses least go.",
+                    gone,
+                ),
+                stay,
+                cost,
+            ]
+        if not gone:
+            return [tr("Finish: all {size:,} tokens fit the vocabulary.", size=size), cost]
+        finish = tr_n(
+            "Finish: the {count:,} least likely piece goes.", "Finish: the {count:,} least likely pieces go.", gone
+        )
+        return [finish, stay, cost]
+
+    def step_sentences(self) -> Iterator[list[str]]:
+        parts = self._phase_sentences()
+        return (parts[:count] for count in range(len(parts), 0, -1))
+
+    @property
+    def summary(self) -> str:
+        figures = {"size": self.vocabulary.size, "ratio": self.chars_per_token, "steps": self.step}
+        return tr("{size} tokens (Unigram, in {steps} steps), {ratio:.2f} characters per token", **figures)
+
+    @property
+    def least_size(self) -> int:
+        return len(self.start_counts.base_counts)
+
+    def find(self, data: bytes) -> int | None:
+        """`Vocabulary.find` would first list all pieces, of which there may be a million."""
+        listed = self.vocabulary.listed
+        return listed.ids.get(spelling_of(data, listed.spelling))
 
     def size_at(self, step: int) -> int:
         return self.phases[step].size if step < len(self.phases) else self.recipe.vocab_size

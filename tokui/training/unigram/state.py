@@ -3,9 +3,8 @@
 import math
 from typing import Any, NamedTuple, Self, get_args
 
-from tokenizers import Tokenizer
-
 from tokui.core.i18n import tr
+from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.training.saved_run import typed, whole
 from tokui.training.unigram.phases import Phase, PhaseKind
 from tokui.training.unigram.vocab import NEVER_CHOSEN, fixed_of

@@ -1,31 +1,25 @@
 """A scene is all that the panes draw from. It never changes: each change makes a new one."""
 
-from tokui.core.i18n import tr
-from tokui.ui.state.requests import Result
-from typing import Any
-from dataclasses import dataclass
-from tokui.ui.state.bookmark import Bookmark
-from tokui.tasks.compare import UnfilteredRun
-from tokui.tokenizer.tokenizer import Tokenizer
-from dataclasses import field
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from tokui.analysis.tokenized import Tokenized
+from tokui.analysis.vocab import VocabEntry, VocabListing
+from tokui.core.errors import TokuiError
+from tokui.core.i18n import tr, translatable
+from tokui.core.locales import current_locale
 from tokui.core.progress import Progress
-from tokui.training.bpe.snapshot import BpeSnapshot
-from typing import NamedTuple
-from tokui.core.i18n import translatable
-from typing import TYPE_CHECKING
-from tokui.ui.state.requests import Lookup
-from tokui.training.unigram.snapshot import UnigramSnapshot
-from tokui.tasks.compare import Fitted
-from tokui.analysis.vocab import VocabEntry
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import Selection
+from tokui.tasks.compare import Fitted, UnfilteredRun
 from tokui.tokenizer.recipe import Recipe
+from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.training.trainer import Snapshot
-from collections.abc import Mapping
-from tokui.analysis.vocab import VocabListing
-from tokui.core.locales import current_locale
-from tokui.analysis.tokenized import Tokenized
-from tokui.core.errors import TokuiError
+from tokui.training.unigram.snapshot import UnigramSnapshot
+from tokui.ui.state.bookmark import Bookmark
+from tokui.ui.state.requests import Lookup, Result
 
 if TYPE_CHECKING:  # These are slow to import.
     from tokui.analysis.metrics import Metrics
@@ -130,12 +124,6 @@ class Scene:
     @property
     def pruning(self) -> UnigramSnapshot | None:
         return self.run if isinstance(self.run, UnigramSnapshot) else None
-
-    @property
-    def least_size(self) -> int:
-        """The run has this many tokens whatever its size: a merge adds to them, and a prune never takes them."""
-        run = self.require_run()
-        return len(run.start_counts.base_counts) if self.pruning else run.size_at(0)
 
     @property
     def layout(self) -> str:

@@ -3,34 +3,25 @@
 A handler never calls another. It posts a request instead.
 """
 
-from tokui.ui.state.worker import Worker
-from tokui.core.i18n import tr
-from tokui.ui.state.worker import Background
-from tokui.ui.state.requests import Question
-from typing import Any
-from dataclasses import replace
-from tokui.ui.state.requests import Request
-from tokui.runs.autosave import Autosaver
-from typing import TypeVar
-from tokui.core.progress import Progress
-from collections.abc import Iterator
-from tokui.training.saved_run import SavedRun
-from tokui.ui.state.requests import Notice
-from pathlib import Path
-from tokui.core.errors import Cancelled
 import asyncio
-from tokui.ui.state.scene import Scene
-from tokui.model import TrainerModel
-from collections.abc import Callable
-from tokui.core.progress import Monitor
-from tokui.tasks.launch import Launch
-from functools import partial
-from tokui.ui.state.requests import Effect
-from tokui.core.progress import listen
-from tokui.training.trainer import Snapshot
-from tokui.core.errors import explain
-from tokui.ui.state.worker import ModelJob
 from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from tokui.core.errors import Cancelled, explain
+from tokui.core.i18n import tr
+from tokui.core.progress import Monitor, Progress, listen
+from tokui.model import TrainerModel
+from tokui.runs.autosave import Autosaver
+from tokui.tasks.launch import Launch
+from tokui.training.saved_run import SavedRun
+from tokui.training.trainer import Snapshot
+from tokui.ui.state.requests import Effect, Notice, Question, Request
+from tokui.ui.state.scene import Scene
+from tokui.ui.state.worker import Background, ModelJob, Worker
 
 
 class Store:

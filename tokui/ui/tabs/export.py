@@ -3,61 +3,40 @@
 Its dialog chooses a format to convert to, and says why one would be refused.
 """
 
-from tokui.core.i18n import tr_n
-from textual.content import Content
-from tokui.core.errors import TokuiError
-from rich.segment import Segment
-from tokui.formats.export import planned_files
-from tokui.core.shell import command_line
-from textual.widgets import Label
-from tokui.tasks.prepare.run import Prepared
-from tokui.ui.widgets.lines import labelled
-from textual.app import ComposeResult
-from textual.widgets import Static
-from tokui.core.i18n import translatable
-from pathlib import Path
-from tokui.tasks.prepare.summary import notices
-from textual.containers import Horizontal
-from tokui.formats.config import MODEL_CONFIG
-from tokui.ui.state.scene import NO_RUN
-from tokui.core.i18n import listed
-from tokui.ui.widgets.lines import paragraph
-from tokui.ui.widgets.fields import InputField
-from tokui.formats.export import omissions
-from tokui.ui.widgets.keys import key
-from tokui.ui.state.features.export import DataByNameRequest
-from textual.widgets import OptionList
-from tokui.ui.widgets.lines import Line
-from tokui.core.signature import RECIPE_FILE
-from textual import events
-from tokui.ui.widgets.pane import Tab
-from textual.containers import Vertical
-from tokui.ui.state.features.export import ConversionRequest
-from tokui.ui.state.features.export import ExportRequest
 import os
-from tokui.ui.widgets.dialogs import Prompt
-from tokui.ui.widgets.dialogs import Dialog
-from tokui.core.i18n import retranslated
-from tokui.core.i18n import sentences
-from tokui.ui.state.features.general import CopyRequest
-from tokui.tasks.repeat_command import train_command
-from tokui.ui.widgets.lines import fit
-from tokui.formats.export import model_loading_code
-from tokui.tasks.prepare.summary import summary
+from pathlib import Path
 from typing import ClassVar
-from tokui.tokenizer.tokenizer import Tokenizer
-from tokui.ui.widgets.line_panes import TextPane
-from tokui.training.trainer import Snapshot
-from tokui.formats.export import loading_code
-from tokui.formats.registry import TARGETS
-from tokui.formats.export import Export
-from tokui.ui.widgets.dialogs import Prose
-from tokui.ui.widgets.pane import RequestMessage
-from tokui.formats.manifest import FILES
-from tokui.ui.widgets.lines import widest
+
+from rich.segment import Segment
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.widgets import Label, OptionList, Static
+
+from tokui.core.errors import TokuiError
+from tokui.core.i18n import listed, retranslated, sentences, tr, tr_n, translatable
+from tokui.core.shell import command_line
+from tokui.core.signature import RECIPE_FILE, RUN_FILE
+from tokui.formats.config import MODEL_CONFIG
+from tokui.formats.export import Export, loading_code, model_loading_code, omissions, planned_files
 from tokui.formats.format import Target
-from tokui.core.signature import RUN_FILE
-from tokui.core.i18n import tr
+from tokui.formats.manifest import FILES
+from tokui.formats.registry import TARGETS
+from tokui.tasks.prepare.run import Prepared
+from tokui.tasks.prepare.summary import notices, summary
+from tokui.tasks.repeat_command import train_command
+from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.training.trainer import Snapshot
+from tokui.ui.state.features.export import ConversionRequest, DataByNameRequest, ExportRequest
+from tokui.ui.state.features.general import CopyRequest
+from tokui.ui.state.scene import NO_RUN
+from tokui.ui.widgets.dialogs import Dialog, Prompt, Prose
+from tokui.ui.widgets.fields import InputField
+from tokui.ui.widgets.keys import key
+from tokui.ui.widgets.line_panes import TextPane
+from tokui.ui.widgets.lines import Line, fit, labelled, paragraph, widest
+from tokui.ui.widgets.pane import RequestMessage, Tab
 
 _OFFERS = tuple(TARGETS.values())
 TALL = 17

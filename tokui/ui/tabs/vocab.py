@@ -13,7 +13,7 @@ from rich.segment import Segment
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
-from tokui.analysis.explain import merge_tree, score_text
+from tokui.analysis.explain import merge_tree
 from tokui.analysis.vocab import (
     JunkFlag,
     Neighbours,
@@ -28,7 +28,7 @@ from tokui.core.errors import TokuiError
 from tokui.core.i18n import retranslated, tr, tr_n, translatable
 from tokui.core.progress import Monitor
 from tokui.core.text import short_number, size_text, token_label, token_text, visible
-from tokui.training.bpe.snapshot import BpeSnapshot
+from tokui.training.merges import score_text
 from tokui.ui.state.features.contexts import JumpRequest
 from tokui.ui.state.features.general import CopyRequest
 from tokui.ui.state.features.picks_and_bans import BanRequest, BulkBanRequest, BulkUnbanRequest
@@ -157,7 +157,7 @@ class TokenList(ListPane):
         assert listing is not None and table.run is not None
         if query == VocabQuery(sort=query.sort):
             raise TokuiError(tr("Filter the tokens first, with / or f."))
-        terms = {term.data for term in table.run.terms} if isinstance(table.run, BpeSnapshot) else set()
+        terms = {term.data for term in table.run.terms} if table.run else set()
         learned = (table.marked(token) for token in listing.tokens if table.is_learned(token))
         if not (tokens := tuple(data for data in learned if data not in terms)):
             raise TokuiError(tr("Only tokens that this run has learned can be banned, and no term."))

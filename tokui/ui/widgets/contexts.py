@@ -24,7 +24,7 @@ class Contexts(TextPane):
         run, subject = scene.run, scene.known_subject
         if run is None or run.corpus is None:
             return []
-        if scene.pruning:
+        if not run.recipe.traits.merges:
             return self.hint(tr("Unigram keeps no count of neighbours. j shows the piece in the text."), width)
         if not subject:
             return self.hint(tr("Put the cursor on a pair or a token."), width)

@@ -9,7 +9,7 @@ from tokui.corpus.spool import END, Spool
 from tokui.tasks.compare import Fitted
 from tokui.tokenizer.pipeline import Pipeline
 from tokui.tokenizer.tokenizer import Tokenizer
-from tokui.training.algorithms import AnySnapshot
+from tokui.training.trainer import Snapshot
 from tokui.ui.state.requests import Lookup
 from tokui.ui.widgets.line_panes import LinePane
 from tokui.ui.widgets.lines import Line, paragraph
@@ -62,7 +62,7 @@ class MissingCharacters(LinePane):
 
     _remarks: tuple[str, ...] = ()
 
-    def _run_of(self, tokenizer: Tokenizer) -> AnySnapshot | None:
+    def _run_of(self, tokenizer: Tokenizer) -> Snapshot | None:
         """Return the run that chose the tokenizer's alphabet, at whatever step."""
         if isinstance(tokenizer, Fitted):
             return tokenizer.run

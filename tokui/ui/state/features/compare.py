@@ -9,7 +9,7 @@ from tokui.core.progress import Monitor
 from tokui.core.redaction import masked
 from tokui.model import TrainerModel
 from tokui.tasks.compare import Fitted, UnfilteredRun, fit
-from tokui.tokenizer.recipe import ALGORITHMS
+from tokui.tokenizer.recipe import ALGORITHMS, Recipe
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.training.trainer import Snapshot
 from tokui.ui.state.features.typed_text import FillRequest
@@ -118,7 +118,7 @@ class ComparisonHandler(Handler):
         def train(model: TrainerModel, monitor: Monitor) -> Tokenizer:
             return fit(model, name, monitor)
 
-        if name in ALGORITHMS[1:]:
+        if name in ALGORITHMS.keys() - {Recipe.algorithm}:
             self.store.submit(train, partial(self._arrive, use=request.use))
             self.store.say(tr("{name} trains in one go here, to compare with. To step through it, press A.", name=name))
         else:

@@ -3,7 +3,6 @@
 from functools import partial
 
 from tokui.analysis.corpus_tokens import next_occurrence
-from tokui.analysis.explain import id_of_piece
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
 from tokui.core.progress import Monitor
@@ -48,8 +47,8 @@ class ContextHandler(Handler):
             return
         if run.recipe.algorithm != earlier.recipe.algorithm:
             self.store.change(subject=(), contexts=None)
-        elif (pruning := self.scene.pruning) and before.known_subject:  # Unigram's ids change at every step.
-            token = id_of_piece(pruning, earlier.vocabulary.data(before.known_subject[0]))
+        elif not run.recipe.traits.merges and before.known_subject:  # Unigram's ids change at every step.
+            token = run.find(earlier.vocabulary.data(before.known_subject[0]))
             self.store.change(subject=() if token is None else (token,))
 
     @handles(SubjectRequest)
@@ -66,7 +65,7 @@ class ContextHandler(Handler):
         scene, run, subject = self.scene, self.scene.require_run(), self.scene.known_subject
         if run.corpus is None:
             raise TokuiError(tr(NO_CORPUS))
-        if not subject and scene.pruning:
+        if not subject and not run.recipe.traits.merges:
             raise TokuiError(tr("Put the cursor on a piece that is still in the vocabulary."))
         if not subject:
             raise TokuiError(tr("Put the cursor on a pair or a token first."))

@@ -2,15 +2,13 @@
 
 from dataclasses import replace
 
-from tokui.analysis.explain import id_of_piece
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import sentences, tr, tr_n
 from tokui.core.progress import Monitor
 from tokui.core.text import token_label
 from tokui.model import TrainerModel
-from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.training.merges import Pick
-from tokui.training.unigram.snapshot import UnigramSnapshot
+from tokui.training.trainer import Snapshot
 from tokui.ui.state.requests import Request
 from tokui.ui.state.store import Handler, handles
 
@@ -18,7 +16,7 @@ from tokui.ui.state.store import Handler, handles
 class PickRequest(Request):
     left: int
     right: int
-    seen: BpeSnapshot
+    seen: Snapshot
     """The pair was chosen in this snapshot."""
     agreed: bool = False
     """The user knows that later picks will be lost."""
@@ -52,7 +50,7 @@ class WithdrawalRequest(Request):
     """This is the pick, the banned token or the banned pattern to take back."""
 
 
-def _picks_lost_by(request: PickRequest, run: BpeSnapshot) -> int:
+def _picks_lost_by(request: PickRequest, run: Snapshot) -> int:
     future = run.history[run.step :]
     if not future or (future[0].left, future[0].right) == (request.left, request.right):
         return 0
@@ -73,7 +71,7 @@ class PickAndBanHandler(Handler):
 
         def work(model: TrainerModel, monitor: Monitor) -> int:
             now = model.snapshot()
-            if not isinstance(now, BpeSnapshot) or now.recipe.algorithm != seen.recipe.algorithm:
+            if now.recipe.algorithm != seen.recipe.algorithm:
                 raise TokuiError(tr("The table has changed since. Choose the pair again."))
             if now.corpus is not seen.corpus or now.history[: seen.step] != seen.history[: seen.step]:
                 raise TokuiError(tr("The table has changed since. Choose the pair again."))
@@ -100,7 +98,7 @@ class PickAndBanHandler(Handler):
     def ban(self, request: BanRequest) -> None:
         def work(model: TrainerModel, monitor: Monitor) -> str:
             said = [tr("Banned {token}.", token=token_label(request.data, limit=20))]
-            if model.recipe.algorithm == "unigram":
+            if not model.recipe.traits.merges:
                 said.append(tr("Training began again from a seed without it."))
             elif model.snapshot().vocabulary.find(request.data) is not None:
                 said.append(tr("Training went back to its merge, and on without it."))
@@ -114,7 +112,7 @@ class PickAndBanHandler(Handler):
     def pin(self, request: PinRequest) -> None:
         def work(model: TrainerModel, monitor: Monitor) -> str:
             said = [tr("Pinned {token}: no cut will take it.", token=token_label(request.data, limit=20))]
-            if isinstance(now := model.snapshot(), UnigramSnapshot) and id_of_piece(now, request.data) is None:
+            if model.snapshot().find(request.data) is None:
                 said.append(tr("Training went back to the step that dropped it, and on with it."))
             model.pin(request.data, **monitor.keywords)
             return sentences(*said)

@@ -60,7 +60,7 @@ class CandidatesRequest(Request):
 def _why_stopped(model: TrainerModel) -> str:
     reason = model.stopped or ""
     said = [tr("Training ends here: {reason}.", reason=stop_text(reason, model.recipe))]
-    if model.recipe.algorithm == "unigram" and reason != "no_corpus":
+    if not model.recipe.traits.merges and reason != "no_corpus":
         said.append(tr("g goes on to a smaller size."))
     elif reason in WAYS_ON:
         said.append(tr(WAYS_ON[reason]))
@@ -77,7 +77,7 @@ def _forward(count: int, model: TrainerModel, monitor: Monitor) -> None:
     _require_corpus(model)
     for _ in range(count):
         monitor.check()
-        if model.recipe.algorithm == "unigram" and not model.stopped:
+        if not model.recipe.traits.merges and not model.stopped:
             monitor.report(Stage.TRAINING)
         if model.step(cancel=monitor.cancel) is None:
             raise TokuiError(_why_stopped(model))
@@ -157,7 +157,7 @@ class PlaybackHandler(Handler):
         if not self.scene.playing:
             return
         interval = max(FRAME, 1 / self.scene.speed)
-        count = 1 if self.scene.pruning else round(self.scene.speed * interval)
+        count = round(self.scene.speed * interval) if self.scene.require_run().recipe.traits.merges else 1
         if self.store.worker.idle:
             self.store.worker.submit(ModelJob(partial(_forward, count), failed=self._halt))
         self.store.after("play", interval, self._tick)
@@ -178,7 +178,7 @@ class PlaybackHandler(Handler):
 
     @handles(SizeRequest)
     def prune_to(self, request: SizeRequest) -> None:
-        if request.size < (least := self.scene.least_size):
+        if request.size < (least := self.scene.require_run().least_size):
             raise TokuiError(tr("Unigram keeps every single symbol, so this run needs {least:,} tokens.", least=least))
         self.store.move(partial(_prune_to, request.size))
 

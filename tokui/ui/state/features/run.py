@@ -209,7 +209,7 @@ class RunHandler(Handler):
         same_size = (recipe.vocab_size, recipe.add) == (run.recipe.vocab_size, run.recipe.add)
         same_alphabet = run.known_steps or run.steered or run.tokenizer.pipeline.is_byte_level or same_size
         same_reading = options == run.origin.selection.options and recipe.same_but_for_limits(run.recipe)
-        return bool(same_reading and same_alphabet and recipe.vocab_size >= self.scene.least_size)
+        return bool(same_reading and same_alphabet and recipe.vocab_size >= self.scene.require_run().least_size)
 
     @handles(SettingsRequest)
     def choose_settings(self, request: SettingsRequest) -> None:
@@ -286,7 +286,7 @@ class RunHandler(Handler):
             self._fail(error, launch)
 
         self.store.submit(work, failed=failed)
-        if self.scene.require_run().held_out and recipe.algorithm != "bpe":
+        if self.scene.require_run().held_out and not recipe.traits.keeps_merges:
             self.store.say(tr("Only BPE measures --holdout at each step, so this run goes without it."))
 
     @handles(TypedCorpusRequest)

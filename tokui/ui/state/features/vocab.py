@@ -1,20 +1,15 @@
 """Filter and sort the vocabulary of the tokenizer in use, off the event loop where it is large."""
 
+from contextlib import suppress
+
+from tokui.analysis.vocab import TokenUsage, VocabEntry, VocabListing, VocabQuery, VocabTable
+from tokui.core.errors import TokuiError
+from tokui.core.progress import SILENT, Monitor
+from tokui.corpus.spool import Spool
 from tokui.tokenizer.tokenizer import Tokenizer
-from tokui.analysis.vocab import VocabEntry
-from tokui.core.progress import SILENT
-from tokui.analysis.vocab import VocabListing
 from tokui.training.trainer import Snapshot
 from tokui.ui.state.requests import Request
-from contextlib import suppress
-from tokui.analysis.vocab import VocabQuery
-from tokui.analysis.vocab import TokenUsage
-from tokui.analysis.vocab import VocabTable
-from tokui.core.progress import Monitor
-from tokui.corpus.spool import Spool
-from tokui.ui.state.store import handles
-from tokui.ui.state.store import Handler
-from tokui.core.errors import TokuiError
+from tokui.ui.state.store import Handler, handles
 
 QUICK_TOKENS = 8192  # This many are listed in a few milliseconds, so the list never lags behind a key.
 

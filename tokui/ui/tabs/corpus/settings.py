@@ -16,7 +16,7 @@ from tokui.core.i18n import sentences, tr, translatable
 from tokui.core.options import Option, Switch, TextList, label_of, options_of
 from tokui.core.text import visible
 from tokui.corpus.options import DEFAULT_FILTERS, Filters, ReadOptions
-from tokui.tokenizer.recipe import IGNORED_BY, ONLY_FOR, PATH, PIPELINE, PRESET_HELP, PRESETS, Recipe
+from tokui.tokenizer.recipe import PATH, PIPELINE, PRESET_HELP, PRESETS, Algorithm, Recipe
 from tokui.tokenizer.term_options import SplitPattern
 from tokui.ui.state.features.run import PendingSettingsRequest, SettingsRequest
 from tokui.ui.widgets.dialogs import Prompt
@@ -67,7 +67,7 @@ class SettingRow(ABC):
     @abstractmethod
     def about(self, choices: OptionValues) -> str: ...
 
-    def applies_to(self, algorithm: str) -> bool:
+    def applies_to(self, algorithm: Algorithm) -> bool:
         return True
 
     def brief(self, choices: OptionValues) -> str:
@@ -148,9 +148,9 @@ class OptionRow(SettingRow):
     def about(self, choices: OptionValues) -> str:
         return self._option.help
 
-    def applies_to(self, algorithm: str) -> bool:
+    def applies_to(self, algorithm: Algorithm) -> bool:
         name = "base" if self._option.name == "add" else self._option.name
-        return name not in IGNORED_BY[algorithm] and ONLY_FOR.get(name, algorithm) == algorithm
+        return algorithm.takes(name)
 
     def brief(self, choices: OptionValues) -> str:
         recipe, name = choices.recipe, self._option.name
@@ -208,7 +208,7 @@ class SettingsPane(ListPane):
 
     @property
     def _rows(self) -> list[SettingRow]:
-        return [row for row in self._all_rows if row.applies_to(self.scene.recipe.algorithm)]
+        return [row for row in self._all_rows if row.applies_to(self.scene.recipe.traits)]
 
     def scene_changed(self) -> None:
         self.cursor = min(self.cursor, self.length() - 1)

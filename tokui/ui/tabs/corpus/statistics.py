@@ -102,7 +102,7 @@ class TokenChangesLookup(Lookup[TokenChanges]):
 
 def can_be_compared(run: Snapshot) -> bool:
     """The unfiltered run is kept at its end, from which only merges lead back."""
-    return bool(run.stopped if run.recipe.algorithm == "unigram" else run.step)
+    return bool(run.step if run.recipe.traits.merges else run.stopped)
 
 
 class RemovalsPane(TextPane):

@@ -10,7 +10,6 @@ from rich.segment import Segment
 from textual import events
 from textual.widget import Widget
 
-from tokui.analysis.explain import step_wordings
 from tokui.core.i18n import tr
 from tokui.ui.state.features.contexts import JumpRequest
 from tokui.ui.state.features.playback import StepRequest
@@ -96,7 +95,7 @@ class Timeline(LinePane):
         scene, run, palette = self.scene, self.scene.run, self.palette
         if run is None:
             return []
-        for sentence in step_wordings(run):
+        for sentence in run.step_wordings():
             if cell_len(sentence) < width:
                 break
         self._span = span = max(1, run.known_steps, run.end.step)

@@ -1,30 +1,23 @@
 """These panes list the merges so far, and the picks, bans and terms that steered them."""
 
-from tokui.core.text import visible
-from tokui.core.i18n import tr_n
-from tokui.ui.widgets.lines import fit
-from tokui.ui.widgets.keys import key
-from tokui.analysis.terms import TermState
-from tokui.analysis.terms import TermUse
-from rich.cells import cell_len
-from tokui.core.text import token_label
-from tokui.ui.tabs.train.pairs import merging_in
-from tokui.training.merges import Pick
-from tokui.core.i18n import translatable
-from tokui.analysis.explain import pair_label
-from tokui.ui.state.features.contexts import SubjectRequest
-from tokui.ui.widgets.line_panes import ListPane
-from tokui.ui.state.features.playback import StepRequest
-from tokui.analysis.terms import term_use
-from tokui.ui.widgets.lines import Line
-from rich.segment import Segment
 from collections.abc import Hashable
-from tokui.ui.state.features.picks_and_bans import BanRequest
-from tokui.ui.state.features.picks_and_bans import WithdrawalRequest
-from tokui.core.i18n import tr
-from tokui.ui.widgets.lines import widest
 from typing import ClassVar
+
+from rich.cells import cell_len
+from rich.segment import Segment
+
+from tokui.analysis.terms import TermState, TermUse, term_use
 from tokui.core.errors import TokuiError
+from tokui.core.i18n import tr, tr_n, translatable
+from tokui.core.text import token_label, visible
+from tokui.training.merges import Pick, pair_label
+from tokui.ui.state.features.contexts import SubjectRequest
+from tokui.ui.state.features.picks_and_bans import BanRequest, WithdrawalRequest
+from tokui.ui.state.features.playback import StepRequest
+from tokui.ui.tabs.train.pairs import merging_in
+from tokui.ui.widgets.keys import key
+from tokui.ui.widgets.line_panes import ListPane
+from tokui.ui.widgets.lines import Line, fit, widest
 
 
 class MergesPane(ListPane):

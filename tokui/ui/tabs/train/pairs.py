@@ -6,12 +6,11 @@ from typing import ClassVar
 from rich.cells import cell_len
 from rich.segment import Segment
 
-from tokui.analysis.explain import pair_label, score_text
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr, translatable
 from tokui.core.text import short_number
 from tokui.training.bpe.snapshot import BpeSnapshot
-from tokui.training.merges import PairCount
+from tokui.training.merges import PairCount, pair_label, score_text
 from tokui.training.trainer import NO_CORPUS
 from tokui.ui.state.features.contexts import SubjectRequest
 from tokui.ui.state.features.picks_and_bans import BanRequest, PickRequest
@@ -39,13 +38,17 @@ def _score(run: BpeSnapshot, pair: PairCount) -> float:
     return pair.count / (run.token_counts[pair.left] * run.token_counts[pair.right])
 
 
+def _has_scores(run: BpeSnapshot) -> bool:
+    return run.recipe.traits.takes("score")
+
+
 def _headings(run: BpeSnapshot) -> list[str]:
-    return [tr("count")] if run.recipe.algorithm == "bpe" else ["ab", "a", "b", tr("score")]
+    return ["ab", "a", "b", tr("score")] if _has_scores(run) else [tr("count")]
 
 
 def _figures(run: BpeSnapshot, pair: PairCount) -> list[str]:
     """The last of the figures decides which pair wins."""
-    if run.recipe.algorithm == "bpe":
+    if not _has_scores(run):
         return [f"{pair.count:,}"]
     counts = pair.count, run.token_counts[pair.left], run.token_counts[pair.right]
     score = f"{pair.count:,}" if run.recipe.score == "count" else score_text(_score(run, pair))
@@ -112,7 +115,7 @@ class PairsPane(ListPane):
 
     def heading(self, width: int) -> list[Line]:
         run = merging_in(self.scene)
-        title = tr("pair") if run.recipe.algorithm == "bpe" else "a + b"
+        title = "a + b" if _has_scores(run) else tr("pair")
         titles = fit(title, self._label_width(width)) + "".join(map(flush_right, _headings(run), self._widths))
         return [[Segment(titles, self.palette.faint)]]
 

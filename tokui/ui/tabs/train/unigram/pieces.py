@@ -4,49 +4,48 @@ The table ranks the best first, and draws the line at which the next cut would f
 come the gone ones that a filter finds.
 """
 
-from tokui.analysis.explain import id_of_piece
-from bisect import bisect_left
-from tokui.core.i18n import tr_n
-from tokui.tokenizer.spelling import spelling_of
-from tokui.ui.state.features.contexts import SubjectRequest
-from tokui.core.errors import TokuiError
-from tokui.training.unigram.pruning import PieceStats
-from tokui.analysis.explain import odds
-from tokui.ui.widgets.lines import padded
-from rich.cells import cell_len
-from tokui.core.i18n import tr
-from tokui.ui.widgets.line_panes import ListPane
-from tokui.training.unigram.pruning import RankedPieces
-from typing import ClassVar
-import math
-from tokui.ui.state.requests import Lookup
-from tokui.analysis.explain import fallback_label
-from tokui.core.text import token_label
-from tokui.ui.state.features.picks_and_bans import PinRequest
-from tokui.ui.widgets.lines import flush_right
-from tokui.core.progress import Monitor
-from tokui.ui.state.features.picks_and_bans import BanRequest
-from typing import NamedTuple
 from dataclasses import dataclass
-from tokui.ui.widgets.lines import fit
-from tokui.ui.state.scene import NO_RUN
-from tokui.training.unigram.phases import DropReason
-from tokui.ui.widgets.keys import key
-from tokui.analysis.explain import reason_label
-from tokui.analysis.explain import explain_standing
-from tokui.training.trainer import NO_CORPUS
 from tokui.core.text import token_data
-from tokui.core.i18n import translatable
-from tokui.training.unigram.snapshot import UnigramSnapshot
-from tokui.ui.widgets.lines import paragraph
+from tokui.ui.widgets.lines import fit
+from tokui.training.unigram.pruning import RankedPieces
+from tokui.core.i18n import tr
+from tokui.ui.state.features.contexts import SubjectRequest
+from tokui.core.text import token_label
 from tokui.analysis.explain import explain_fate
-from tokui.analysis.explain import loss_in_bits
-from tokui.ui.widgets.lines import widest
-from tokui.training.unigram.snapshot import DroppedPiece
-from collections.abc import Hashable
+from bisect import bisect_left
+from tokui.ui.widgets.lines import flush_right
+from tokui.analysis.explain import reason_label
+from tokui.core.i18n import translatable
+from tokui.tokenizer.spelling import spelling_of
+from tokui.core.errors import TokuiError
+from tokui.ui.state.requests import Lookup
+from tokui.training.unigram.phases import DropReason
+from tokui.core.progress import Monitor
+from tokui.analysis.explain import odds
+from tokui.analysis.explain import fallback_label
 from tokui.ui.state.features.picks_and_bans import UnpinRequest
-from rich.segment import Segment
+from tokui.analysis.explain import loss_in_bits
+from tokui.ui.state.features.picks_and_bans import PinRequest
+from tokui.ui.widgets.lines import padded
+import math
+from collections.abc import Hashable
+from tokui.training.unigram.pruning import PieceStats
+from tokui.training.unigram.snapshot import UnigramSnapshot
+from tokui.ui.widgets.line_panes import ListPane
+from tokui.ui.state.scene import NO_RUN
+from rich.cells import cell_len
+from tokui.training.unigram.snapshot import DroppedPiece
+from tokui.ui.widgets.keys import key
+from tokui.ui.widgets.lines import paragraph
+from typing import NamedTuple
+from tokui.ui.state.features.picks_and_bans import BanRequest
+from typing import ClassVar
 from tokui.ui.widgets.lines import Line
+from tokui.analysis.explain import explain_standing
+from rich.segment import Segment
+from tokui.ui.widgets.lines import widest
+from tokui.training.trainer import NO_CORPUS
+from tokui.core.i18n import tr_n
 
 NARROW = 40
 FIRST_WANTED = 200
@@ -102,7 +101,7 @@ class PieceList(ListPane):
 
     def on_cursor(self) -> None:
         run, data = self.scene.pruning, self._piece
-        token = id_of_piece(run, data) if run and data else None
+        token = run.find(data) if run and data else None
         self.send(SubjectRequest(() if token is None else (token,)))
 
     def _require_piece(self) -> bytes:

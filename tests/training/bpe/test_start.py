@@ -13,8 +13,10 @@ from tokui.core.progress import SILENT
 from tokui.formats.load import open_tokenizer
 from tokui.tokenizer.definition import spec_of
 from tokui.tokenizer.initial import pipeline_of
+from tokui.tokenizer.pretrained import NO_FILES
 from tokui.tokenizer.recipe import PRESETS
 from tokui.training.bpe.start import from_recipe, from_tokenizer
+from tokui.training.bpe.trainer import BpeTrainer
 
 SPLITS = {
     "whitespace and punctuation": ("char", pre.Whitespace()),
@@ -43,7 +45,7 @@ def test_any_pre_tokenizer_trains_as_in_bpe_trainer(name, sample):
     documents = corpus.spool.excerpts(1, corpus.spool.size)
     recipe = Recipe(level=level, unknown="unk", specials=["<unk>"], merges=60)
     pipeline = replace(pipeline_of(recipe), normalizer=as_json(lower), pre_tokenizer=as_json(split))
-    trainer = from_recipe(corpus, recipe, SILENT, pipeline)
+    trainer = BpeTrainer.at_start(corpus, recipe, from_recipe(corpus, recipe, NO_FILES, SILENT, pipeline))
     trainer.travel(trainer.target, SILENT)
 
     theirs = Tokenizer(models.BPE())
@@ -66,7 +68,8 @@ def test_going_on_from_a_file_equals_one_run(preset, sample, tmp_path):
     model.go_to(50)
     whole = model.snapshot()
 
-    trainer = from_tokenizer(whole.corpus, whole.recipe, open_tokenizer(str(tmp_path)), SILENT)
+    start = from_tokenizer(whole.corpus, whole.recipe, open_tokenizer(str(tmp_path)), SILENT)
+    trainer = BpeTrainer.at_start(whole.corpus, whole.recipe, start)
     trainer.travel(whole.step - 25, SILENT)
     assert spec_of(trainer.tokenizer) == spec_of(whole.tokenizer)
     assert trainer.snapshot().token_counts == whole.token_counts

@@ -1,4 +1,4 @@
-"""Splitting with arrays finds the pieces that Hugging Face's regex engine finds."""
+"""Splitting with arrays finds the words that Hugging Face's regex engine finds."""
 
 from itertools import product
 from random import Random
@@ -13,7 +13,7 @@ from tokui.core.options import options_of
 from tokui.corpus.spool import END
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.spelling import in_stand_ins
-from tokui.training.pretokenize.splits import find_pieces
+from tokui.training.pretokenize.splits import find_words
 
 NASTY = [
     *"aZsStTdDmMlLrRvVeEſK学한ß",
@@ -28,16 +28,16 @@ every_split = pytest.mark.parametrize(
 )
 
 
-def pieces(documents, name):
+def words(documents, name):
     chunk = b"".join(document.encode() + END for document in documents)
-    starts, lengths = find_pieces(chunk, name, 3 if name in ("words", "gpt4") else None)
+    starts, lengths = find_words(chunk, name, 3 if name in ("words", "gpt4") else None)
     return [chunk[start : start + length].decode() for start, length in zip(starts, lengths, strict=True)]
 
 
 def assert_splits_alike(documents, name):
-    if pieces(documents, name) != [piece for document in documents for piece in split(document, name)]:
+    if words(documents, name) != [word for document in documents for word in split(document, name)]:
         for document in sorted(documents, key=len):
-            assert pieces([document], name) == split(document, name), repr(document)
+            assert words([document], name) == split(document, name), repr(document)
         pytest.fail("Each document splits rightly alone, but not beside the others.")
 
 
@@ -73,9 +73,9 @@ def test_the_samples(name):
 def test_gpt2s_pattern_is_the_one_built_into_byte_level():
     random, built_in = Random(0), pre_tokenizers.ByteLevel(add_prefix_space=False)
     texts = [random_text(random, NASTY, 24) for _ in range(1000)]
-    expected = [piece for text in texts for piece, _ in built_in.pre_tokenize_str(text)]
-    assert [in_stand_ins(piece.encode()) for piece in pieces(texts, "gpt2")] == expected
+    expected = [word for text in texts for word, _ in built_in.pre_tokenize_str(text)]
+    assert [in_stand_ins(word.encode()) for word in words(texts, "gpt2")] == expected
 
 
 def test_words_keeps_indentation_and_cuts_digits_in_threes():
-    assert pieces(["x:\n    y 1234"], "words") == ["x", ":", "\n", "   ", " y", " ", "123", "4"]
+    assert words(["x:\n    y 1234"], "words") == ["x", ":", "\n", "   ", " y", " ", "123", "4"]

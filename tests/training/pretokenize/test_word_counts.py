@@ -14,16 +14,16 @@ from tokui.training.pretokenize.word_counts import MemoryBudget
 
 
 @pytest.mark.parametrize("preset", ["default", "classroom"])
-def test_other_processes_count_the_same_pieces(processes, monkeypatch, preset):
+def test_other_processes_count_the_same_words(processes, monkeypatch, preset):
     run = sample_model("chat.jsonl", preset, normalize="nfkc").snapshot()
-    cutting, budget = (
+    pre_tokenizer, budget = (
         PreTokenizer.for_training(run.tokenizer, run.recipe),
         MemoryBudget(run.corpus, run.recipe, run.tokenizer),
     )
 
     def counted(workers):
         found = Counter()
-        for batch in word_counts.count_pieces(run.corpus.spool, cutting, budget, SILENT, workers).batches():
+        for batch in word_counts.count_words(run.corpus.spool, pre_tokenizer, budget, SILENT, workers).batches():
             found.update(dict(zip(batch.data.tobytes().split(END)[:-1], batch.counts.tolist(), strict=True)))
         return found
 

@@ -1,4 +1,4 @@
-"""The one object that the panes, the commands and programs drive."""
+"""`TrainerModel` is the one object that the panes, the commands and programs drive."""
 
 import operator
 import os
@@ -85,7 +85,7 @@ class TrainerModel:
         return open_like(recipe.like, monitor)
 
     def _template_of(self, recipe: Recipe) -> str | None:
-        """The file as it is now. Where that is gone, the loaded run's copy."""
+        """Read the template's file as it is now. If that is gone, give the loaded run's copy."""
         if (name := recipe.chat_template) is None:
             return None
         if self._loaded and self._loaded.recipe.chat_template == name and not os.path.isfile(os.path.expanduser(name)):
@@ -206,7 +206,7 @@ class TrainerModel:
 
     @property
     def stopped(self) -> str | None:
-        """Why `step` would do nothing: vocab_size, merges, min_frequency, no_pairs or no_corpus. Otherwise None."""
+        """This says why `step` would do nothing: vocab_size, merges, min_frequency, no_pairs or no_corpus."""
         return self._trainer.stopped
 
     @property
@@ -262,7 +262,7 @@ class TrainerModel:
     def ban_all(
         self, texts: Iterable[str | bytes], *, progress: OnProgress | None = None, cancel: Event | None = None
     ) -> None:
-        """Like `ban` for each, with one retraining."""
+        """Ban each of these tokens, and train again only once."""
         self._trainer.ban(list(map(self._token_data, texts)), Monitor(progress, cancel))
 
     def unban_all(
@@ -300,18 +300,18 @@ class TrainerModel:
             self._recipe = self._trainer.recipe
 
     def expect_picks(self, picks: Iterable[Pick]) -> None:
-        """Each is made once its step has come and its pair occurs."""
+        """Have each pick made once its step has come and its pair occurs."""
         self._trainer.expect_picks(picks)
 
     def unpick(self, pick: Pick, *, progress: OnProgress | None = None, cancel: Event | None = None) -> None:
         self._trainer.unpick(pick, Monitor(progress, cancel))
 
     def top_pairs(self, limit: int = 20, containing: str = "") -> list[PairCount]:
-        """The best pairs that may be merged, in order; with `containing`, those whose text holds that."""
+        """Give the best pairs that may be merged, in order; with `containing`, those whose text holds that."""
         return self._trainer.top_pairs(limit, token_data(well_formed(containing)))
 
     def contexts(self, tokens: Sequence[int], limit: int = 20) -> list[Context]:
-        """The most frequent neighbours of one token or a pair of them."""
+        """Give the most frequent neighbours of one token or a pair of them."""
         return self._trainer.contexts(tokens, limit)
 
     def encode(self, text: str) -> list[int]:
@@ -364,7 +364,7 @@ class TrainerModel:
         return export_step(path, self.snapshot(), self.saved_run(), force, monitor, extras)
 
     def sibling(self, recipe: Recipe, monitor: Monitor) -> "TrainerModel":
-        """Another run, at step 0 on the same corpus."""
+        """Make another run, at step 0 on the same corpus."""
         other = TrainerModel(recipe)
         other._loaded = self._beginning(recipe, monitor)(self._trainer.require_corpus())
         other._loaded.origin, other._recipe = self._trainer.origin, other._loaded.recipe

@@ -17,14 +17,14 @@ from tokui.runs.run_file import read_run
 SIGNALLED = """
 import signal, sys
 from tokui.__main__ import main
-from tokui.training.bpe.ranking import Ranking
+from tokui.training.bpe.arrays.ranking import CountRanking
 
-def add_born(ranking, first_born, real=Ranking.add_born):
+def add_born(ranking, first_born, real=CountRanking.add_born):
     real(ranking, first_born)
-    if len(ranking._engine.applied) == 10:
+    if len(ranking._array.applied) == 10:
         signal.raise_signal(number)
 
-number, Ranking.add_born = int(sys.argv.pop(1)), add_born
+number, CountRanking.add_born = int(sys.argv.pop(1)), add_born
 signal.signal(number, signal.default_int_handler if number == signal.SIGINT else signal.SIG_DFL)
 sys.exit(main())
 """

@@ -10,11 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from jinja2.sandbox import ImmutableSandboxedEnvironment
 from platformdirs import user_state_path
 from stored_files import EXPORTS, PREPARED, RELEASES, TEXTS, course_of, resumed, runs_in, tokenizers_in
 from support import files_in
-
-from tokui.tokenizer.chat_template.render import compiled
 
 FOLDERS = sorted(RELEASES.iterdir())
 BYTES_THEN_FUSE = {"type": "Sequence", "decoders": [{"type": "ByteFallback"}, {"type": "Fuse"}]}
@@ -53,7 +52,10 @@ def output_of(done):
 
 def assert_same_but_for_the_template(before, now):
     """A template may learn to keep more of a chat. It must render plain ones as it did."""
-    old, new = (compiled(config.pop("chat_template")) for config in (before, now))
+    old, new = (
+        ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True).from_string(config.pop("chat_template"))
+        for config in (before, now)
+    )
     assert list(now.items()) == list(before.items())
     for roles in product(("system", "user", "assistant", "tool"), repeat=3):
         messages = [{"role": role, "content": content} for role, content in zip(roles, (" 早\n", "", "b"), strict=True)]
@@ -68,6 +70,7 @@ def assert_same_files(old, new):
         if name == "tokui.json":
             before, now = read_json(old / name), read_json(new / name)
             before["corpus"]["directory"] = now["corpus"]["directory"]
+            before["whereabouts"] = now["whereabouts"]  # The key stands for the directory, on one machine.
             assert now == before or now["format"] > before["format"]
         elif name == "tokenizer_config.json" and (new / name).read_bytes() != data:
             assert_same_but_for_the_template(read_json(old / name), read_json(new / name))
@@ -151,4 +154,4 @@ def test_prepared_data_decodes_and_its_folder_gives_the_same_ids(cli, published,
 def test_the_files_are_small_and_name_no_folder_of_the_machine_that_wrote_them(release):
     for name, data in files_in(release).items():
         assert not data or (len(data) < 100_000 and not re.search(rb'"/\w+/', data)), name
-    assert {read_json(release / name)["corpus"]["directory"] for name in runs_in(release)} == {"/"}
+    assert {read_json(release / name)["corpus"]["directory"] for name in runs_in(release)} <= {"/", ".../."}

@@ -66,7 +66,7 @@ def test_a_template_without_end_is_stopped(impatient, source):
     ],
 )
 def test_a_huge_value_is_never_made(source):
-    with pytest.raises(limits.TooLarge):
+    with pytest.raises(limits.TooMuchOutput):
         render(source)
 
 

@@ -16,7 +16,7 @@ from tokui.core.i18n import clauses, headed, tr, tr_n
 from tokui.core.text import token_text
 from tokui.corpus.chat.message import Chat
 from tokui.formats.auto_tokenizer import class_notice
-from tokui.tokenizer.chunks import encode_in_parts
+from tokui.tokenizer.chunks import encode_in_chunks
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.tokenizer.vocab import Token
 
@@ -62,11 +62,11 @@ def _conversation(name: str) -> Chat:
 
 
 def _preview(tokenizer: Tokenizer, conversation: Chat) -> "ChatPreview":
-    from tokui.tokenizer.chat_template.omissions import loss_notice
+    from tokui.tokenizer.chat_template.omissions import omission_notice
     from tokui.tokenizer.chat_template.preview import preview_chat
 
     chat = preview_chat(tokenizer, conversation)
-    for notice in filter(None, (loss_notice(tokenizer.name, chat.losses), class_notice(tokenizer, [chat.text]))):
+    for notice in filter(None, (omission_notice(tokenizer.name, chat.losses), class_notice(tokenizer, [chat.text]))):
         warn(notice)
     return chat
 
@@ -110,7 +110,7 @@ def _encode(
     if args.json:
         details = {"text": chat.text, "assistant": chat.is_assistant, "round_trips": chat.round_trips} if chat else {}
         return _as_json(tokenizer, chat.tokens if chat else tokenizer.tokenize("".join(blocks))) | details
-    encoded = [[token.id for token in chat.tokens]] if chat else encode_in_parts(tokenizer, blocks)
+    encoded = [[token.id for token in chat.tokens]] if chat else encode_in_chunks(tokenizer, blocks)
     if args.count:
         print(sum(map(len, encoded)))
     elif args.pretty or sys.stdout.isatty():

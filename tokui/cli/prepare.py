@@ -19,7 +19,7 @@ from tokui.tasks.prepare.run import Prepared, prepare
 from tokui.tasks.prepare.summary import notices, summary
 from tokui.tasks.prepare.tape_writer import Count
 from tokui.tasks.prepare.tokenize import CUT, NOTHING_LEFT
-from tokui.tokenizer.chat_template.omissions import losses_as_json
+from tokui.tokenizer.chat_template.omissions import omissions_as_json
 
 
 def _parse(arguments: list[str]) -> Namespace:
@@ -59,7 +59,7 @@ def _as_json(done: Prepared) -> dict[str, Any]:
         "rendered": done.rendered,
     }
     sources = [asdict(tokens) for tokens in done.sources]
-    dropped = losses_as_json(done.losses)
+    dropped = omissions_as_json(done.losses)
     return {**figures, **counts, **decisions, "sources": sources, "files": done.files, "dropped": dropped}
 
 

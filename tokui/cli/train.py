@@ -1,46 +1,31 @@
 """`tokui train` takes a run to its end, exports it, and says so. `extend` and `shrink` share parts of it."""
 
-from tokui.core.progress import OnProgress
-from collections.abc import Callable
-from tokui.cli.training_flags import add_training_flags
-from tokui.core.errors import explain
-from tokui.cli.parser import Parser
-from tokui.corpus.report import Report
-from tokui.tasks.launch import Launch
-from tokui.core.i18n import tr
-from tokui.training.trainer import stop_text
-from tokui.cli.summary import labelled
-from tokui.model import TrainerModel
-from tokui.analysis.terms import term_uses
-from tokui.tokenizer.recipe import EXTENDING
-from tokui.cli.summary import corpus_lines
-from tokui.cli.flags import CORPUS_HELP
 from argparse import Namespace
-from tokui.cli.training_flags import parse_with_recipe
-from tokui.formats.export import Export
-from tokui.tasks.launch import start
-from tokui.cli.training_flags import launch_from
-from tokui.core.errors import TokuiError
-from tokui.core.progress import Monitor
-from tokui.cli.output import say
-from contextlib import nullcontext
-from tokui.cli.summary import term_lines
-from collections.abc import Iterator
-from tokui.cli.output import print_json
-from tokui.corpus.loader import Origin
-from tokui.runs.autosave import last_run_on
-from tokui.cli.output import warn
-from pathlib import Path
-from tokui.tokenizer.recipe import Recipe
-from tokui.formats.manifest import Manifest
-from tokui.cli.output import progress_bar
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import partial
-from tokui.training.trainer import Snapshot
-from tokui.core.shell import command_line
-from tokui.runs.autosave import Autosaver
+from pathlib import Path
 from typing import Any
-from contextlib import contextmanager
-from tokui.cli.parser import command_parser
+
+from tokui.analysis.terms import term_uses
+from tokui.cli.flags import CORPUS_HELP
+from tokui.cli.output import print_json, progress_bar, say, warn
+from tokui.cli.parser import Parser, command_parser
+from tokui.cli.summary import corpus_lines, labelled, term_lines
+from tokui.cli.training_flags import add_training_flags, launch_from, parse_with_recipe
+from tokui.core.errors import TokuiError, explain
+from tokui.core.i18n import tr
+from tokui.core.progress import Monitor, OnProgress
+from tokui.core.shell import command_line
+from tokui.corpus.loader import Origin
+from tokui.corpus.report import Report
+from tokui.formats.export import Export
+from tokui.formats.manifest import Manifest
+from tokui.model import TrainerModel
+from tokui.runs.autosave import Autosaver, last_run_on
+from tokui.tasks.launch import Launch, start
+from tokui.tokenizer.recipe import EXTENDING, Recipe
+from tokui.training.trainer import Snapshot, stop_text
 
 _SIZE_FLAGS = ("vocab_size", "merges", "add")
 

@@ -1,29 +1,18 @@
 """tiktoken's files. They are parsed here, since tiktoken's own loader caches by path and gives stale ranks."""
 
-from tokui.formats.format import first_difference
-from tokui.formats.format import Expected
-from tokui.formats.config import ConfigFiles
-from tokui.core.errors import TokuiError
-from tokui.tokenizer.vocab import Vocabulary
-from typing import TYPE_CHECKING
-import json
-from tokui.formats.format import Target
-from tokui.tokenizer.vocab import ListedTokens
-from tokui.core.i18n import translatable
-from tokui.core.i18n import tr
-from tokui.tokenizer.tokenizer import Tokenizer
-from typing import ClassVar
-from tokui.tokenizer.definition import Model
-from tokui.formats.format import quoted
 import base64
-from tokui.tokenizer.pipeline import Pipeline
-from tokui.tokenizer.vocab import AddedToken
-from tokui.formats.config import SPLITS
-from typing import Any
-from tokui.formats.format import LeftOut
-from tokui.tokenizer.definition import usual_roles
-from tokui.formats.format import Reader
+import json
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from tokui.core.errors import TokuiError
+from tokui.core.i18n import tr, translatable
+from tokui.formats.config import SPLITS, ConfigFiles
+from tokui.formats.format import Expected, LeftOut, Reader, Target, first_difference, quoted
+from tokui.tokenizer.definition import Model, usual_roles
+from tokui.tokenizer.pipeline import Pipeline
+from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.tokenizer.vocab import AddedToken, ListedTokens, Vocabulary
 
 if TYPE_CHECKING:
     from tiktoken import Encoding

@@ -1,1 +1,1 @@
-"""A run as a file."""
+"""This package stores a run in files, and returns to it."""

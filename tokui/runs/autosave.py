@@ -1,4 +1,4 @@
-"""Runs that have not been exported, kept in the user's state folder."""
+"""Keep the runs that have not been exported in the user's state folder."""
 
 import time
 from collections.abc import Callable
@@ -34,7 +34,7 @@ def _has_ended(path: Path) -> bool:
 
 
 def _ended_runs(pattern: str) -> list[Path]:
-    """Oldest first. A name is the time of the first save, then the start of the corpus's hash."""
+    """List them oldest first. A name is the time of the first save, then the start of the corpus's hash."""
     dated = []
     for path in (state_folder() / "runs").glob(pattern):
         with suppress(OSError):  # Another process may be removing it.
@@ -47,11 +47,11 @@ def last_run_on(sha256: str) -> Path | None:
 
 
 class Autosaver:
-    """Keeps the run in progress in one file, which other processes leave alone until it has ended."""
+    """It keeps the run in progress in one file, which other processes leave alone until the run has ended."""
 
     def __init__(self, unsaved_run: Callable[[], SavedRun | None]) -> None:
         self.spared: Path | None = None
-        """A saved run that is on offer, or that this one came from. Making room never removes it."""
+        """This saved run is on offer, or this one came from it, so making room never removes it."""
         self._unsaved_run = unsaved_run
         self._current: tuple[Path, Lock] | None = None
         self._written: tuple[Path, SavedRun] | None = None
@@ -100,7 +100,7 @@ class Autosaver:
         return path
 
     def watching(self, progress: OnProgress | None, first_saved: Callable[[Path], None] | None = None) -> OnProgress:
-        """Long work reports where it could be abandoned, and so where the run is whole."""
+        """Save at reports of progress, since work reports only where the run is whole."""
 
         def report(now: Progress) -> None:
             if time.monotonic() >= self._due:
@@ -124,7 +124,7 @@ class Autosaver:
         return path
 
     def discard(self) -> None:
-        """The run is safe elsewhere, or is not wanted."""
+        """Drop the save, because the run is safe elsewhere or is not wanted."""
         if self._current:
             with suppress(OSError):
                 self._current[0].unlink()

@@ -1,4 +1,4 @@
-"""Where a run's files are on this machine. An export has public names, and a key to the rest in the state folder."""
+"""Note in the state folder where a run's files are on this machine. An export has only public names, and a key."""
 
 import hashlib
 import json
@@ -19,7 +19,7 @@ from tokui.corpus.sources.download import without_password
 from tokui.corpus.urls import is_web_url, local_part
 
 KEY = "whereabouts"
-"""Its name in tokui.json and tokui.toml."""
+"""This is the key's name in tokui.json and tokui.toml."""
 
 
 def _folder() -> Path:
@@ -27,14 +27,14 @@ def _folder() -> Path:
 
 
 def _salt() -> bytes:
-    """Without it, a key would confirm a guess at a path."""
+    """Without a salt, a key would confirm a guess at a path."""
     if not (path := _folder() / "salt").exists():
         write_privately(path, os.urandom(16))
     return path.read_bytes()
 
 
 def public_name(name: str) -> str:
-    """Of a path, a URL or a tokenizer."""
+    """Give the name under which a path, a URL or a tokenizer may be published."""
     outer, path = local_part(name)
     return masked(name) if path is None else masked(outer) + public_path(path)
 
@@ -53,15 +53,15 @@ def _numbered(public: str, number: int) -> str:
     return f"{ELIDED}/{number}{public.removeprefix(ELIDED)}" if is_elided(public) else f"{public}#{number}"
 
 
-class Whereabouts:
-    """What each public name in one file stands for."""
+class PrivatePaths:
+    """It knows what each public name in one file stands for."""
 
     def __init__(self, names: dict[str, str] | None = None) -> None:
         self._names = names or {}
 
     @classmethod
-    def under(cls, key: Any) -> "Whereabouts":
-        """Another machine knows none."""
+    def under(cls, key: Any) -> "PrivatePaths":
+        """Read the names that were saved under a key. Another machine finds none."""
         with suppress(OSError, ValueError, AttributeError):
             if isinstance(key, str) and re.fullmatch(r"[0-9a-f]{16}", key):
                 names = json.loads((_folder() / f"{key}.json").read_bytes())
@@ -69,7 +69,7 @@ class Whereabouts:
         return cls()
 
     def hide(self, name: str, public: str | None = None) -> str:
-        """Note it, and give the name to write in its place."""
+        """Note a private name, and give the name to write in its place."""
         public = public or public_name(name)
         if public == name:
             return name
@@ -82,7 +82,9 @@ class Whereabouts:
         return self._names.get(public, public)
 
     def save(self) -> str | None:
-        """The key, if there is anything to keep. An export can be moved anywhere, so these few bytes stay for good."""
+        """Give the key, if there is anything to keep. An export can be moved anywhere, so these few bytes stay for
+        good.
+        """
         if not self._names:
             return None
         data = json.dumps(self._names).encode()

@@ -1,4 +1,4 @@
-"""All that it takes to open the runs of earlier releases, which are in format 1 or 2.
+"""Open the runs of earlier releases, which are in format 1 or 2.
 
 Format 1 lacks `base`, `like` and `chat_template`. Both lack the newer options, and their releases read some corpora
 otherwise. A run has the hash of its text, so ordinary options are tried until one gives it.
@@ -133,7 +133,7 @@ def _readings(selection: Selection, corpus: Corpus | None, monitor: Monitor) -> 
 
 
 def with_earlier_text(selection: Selection, corpus: Corpus | None, sha256: str, monitor: Monitor) -> Corpus | None:
-    """The same files, read with options that give the text with that hash. `corpus` is how they read now, if at all."""
+    """Read the same files with options that give the text with that hash. `corpus` is how they read now, if at all."""
     readings = () if selection.is_piped else _readings(selection, corpus, monitor)
     return next((earlier for earlier in readings if earlier and earlier.origin.sha256 == sha256), None)
 

@@ -1,4 +1,4 @@
-"""tokui.toml: what to train on and how, in a form that people edit. `--recipe` reads it."""
+"""Write tokui.toml, which says what to train on and how, in a form that people edit. `--recipe` reads it."""
 
 import glob
 import os
@@ -15,7 +15,7 @@ from tokui.core.signature import signed
 from tokui.corpus.options import Filters, ReadOptions
 from tokui.corpus.selection import STANDARD_INPUT, Selection
 from tokui.corpus.urls import local_part
-from tokui.runs.corpus_paths import KEY, Whereabouts
+from tokui.runs.corpus_paths import KEY, PrivatePaths
 from tokui.tokenizer.recipe import PATH, Recipe
 from tokui.training.merges import Pick
 from tokui.training.saved_run import exact_text
@@ -31,7 +31,7 @@ class RecipeFile(NamedTuple):
 
 
 def _recipe_of(run: Snapshot) -> Recipe:
-    """The run's own where that ends here, since a person chose its figures."""
+    """Keep the run's own recipe where that ends here, since a person chose its figures."""
     recipe = run.recipe if run.stopped and run.step == run.known_steps <= run.target else run.recipe_ending_here()
     if run.tokenizer.pipeline.is_byte_level:
         return recipe
@@ -45,7 +45,7 @@ def picks_made(run: Snapshot) -> tuple[Pick, ...]:
 
 
 def holdout_of(run: Snapshot) -> tuple[str, ...]:
-    """As they are named from here."""
+    """Give the held-out texts' names as seen from the current directory."""
     return tuple(source for text in run.held_out for source in text.corpus.origin.selection.from_here().sources)
 
 
@@ -55,7 +55,7 @@ def recipe_file_of(run: Snapshot) -> RecipeFile:
 
 
 def _way_from(folder: Path, path: str) -> str | None:
-    """A relative path, where both are in one project: below the current directory, or side by side."""
+    """Give a relative path, if both are in one project: below the current directory, or side by side."""
     try:
         shared, way = Path(os.path.commonpath([folder, path])), Path(os.path.relpath(path, folder))
     except ValueError:  # It is on another drive.
@@ -64,11 +64,11 @@ def _way_from(folder: Path, path: str) -> str | None:
     return way.as_posix() if is_near and shared != shared.parent and home_names().isdisjoint(way.parts) else None
 
 
-def _from(folder: Path, whereabouts: Whereabouts, name: str) -> str:
-    """A path as a file in `folder` may have it. A bundled sample keeps its name."""
+def _from(folder: Path, private_paths: PrivatePaths, name: str) -> str:
+    """Give a path as a file in `folder` may have it. A bundled sample keeps its name."""
     outer, path = local_part(name)
     if path is None or path == STANDARD_INPUT or is_elided(path):
-        return whereabouts.hide(name)
+        return private_paths.hide(name)
     if path.startswith("samples/") and is_same_file(locate(path).parent, SAMPLES):
         return name
     here = glob.escape(os.getcwd()) if glob.has_magic(path) and not os.path.exists(path) else os.getcwd()
@@ -77,7 +77,7 @@ def _from(folder: Path, whereabouts: Whereabouts, name: str) -> str:
     public = masked(outer) + (way or elided(os.path.abspath(path)))
     if way and not os.path.isabs(path) and masked(outer) == outer:
         return public  # A project's recipe is then the same file on every machine.
-    return whereabouts.hide(outer + os.path.join(here, path), public)
+    return private_paths.hide(outer + os.path.join(here, path), public)
 
 
 def names_a_file(folder: Path, name: str) -> bool:
@@ -85,7 +85,7 @@ def names_a_file(folder: Path, name: str) -> bool:
     return any(os.path.exists(folder / os.path.expanduser(path)) for path in (name, name.rpartition(":")[0] or name))
 
 
-def _recipe_keys(plan: RecipeFile, place: Callable[[str], str], whereabouts: Whereabouts) -> dict[str, Any]:
+def _recipe_keys(plan: RecipeFile, place: Callable[[str], str], private_paths: PrivatePaths) -> dict[str, Any]:
     recipe, here = plan.recipe, Path()
     if recipe.base:
         keys = differences(recipe, Recipe(base=recipe.base, vocab_size=recipe.vocab_size))
@@ -98,16 +98,16 @@ def _recipe_keys(plan: RecipeFile, place: Callable[[str], str], whereabouts: Whe
     for name in keys.keys() & options_of(Recipe, PATH).keys():
         if keys[name]:
             path = plan.selection.path_from_here(keys[name])
-            keys[name] = place(path) if names_a_file(here, path) else whereabouts.hide(path)
+            keys[name] = place(path) if names_a_file(here, path) else private_paths.hide(path)
     return {name: False if value is None else value for name, value in keys.items()}
 
 
 def recipe_file_text(plan: RecipeFile, folder: Path) -> str:
-    """For a file in `folder`."""
+    """Its paths are relative to `folder`."""
     import tomli_w
 
-    selection, whereabouts = plan.selection.from_here(), Whereabouts()
-    place = partial(_from, folder, whereabouts)
+    selection, private_paths = plan.selection.from_here(), PrivatePaths()
+    place = partial(_from, folder, private_paths)
     filters = differences(selection.options.filters, Filters())
     if "blocklist" in filters:
         filters["blocklist"] = place(filters["blocklist"])
@@ -115,11 +115,11 @@ def recipe_file_text(plan: RecipeFile, folder: Path) -> str:
     keys = {
         "sources": list(map(place, selection.sources)),
         **differences(selection.options, ReadOptions()),
-        **_recipe_keys(plan, place, whereabouts),
+        **_recipe_keys(plan, place, private_paths),
     }
     optional = {
         "holdout": list(map(place, plan.holdout)),
-        KEY: whereabouts.save(),
+        KEY: private_paths.save(),
         "bans": list(map(exact_text, plan.bans)),
         "picks": picks,
         "filters": filters,

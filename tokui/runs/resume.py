@@ -16,7 +16,7 @@ from tokui.training.trainer import NotRepeatable, Snapshot, Trainer, trainer_cla
 
 
 def _corpus_of(run: SavedRun, moved_to: Sequence[str], loaded: Corpus | None, monitor: Monitor) -> Corpus | str:
-    """The corpus, or what is wrong with it."""
+    """Give the run's corpus, or say what is wrong with it."""
     from tokui.runs.migration import with_earlier_text
 
     selection = run.origin.selection
@@ -46,7 +46,7 @@ def _corpus_of(run: SavedRun, moved_to: Sequence[str], loaded: Corpus | None, mo
 
 
 def held_out_of(run: SavedRun, monitor: Monitor) -> Iterator[Corpus]:
-    """Training does not need them, so one that cannot be read is only announced."""
+    """Load a run's held-out texts. Training does not need them, so one that cannot be read is only announced."""
     for selection in run.holdout:
         if selection.is_piped:
             announce(tr("The run's held-out text came from standard input. Name it again with --holdout."))
@@ -64,7 +64,7 @@ def _without_corpus(run: SavedRun, monitor: Monitor) -> Trainer[Any]:
 def resume(
     run: SavedRun, moved_to: Sequence[str], loaded: Corpus | None, monitor: Monitor
 ) -> tuple[Trainer[Any], str | None]:
-    """With what is wrong with the corpus, if anything is. The run can then only be browsed."""
+    """Give the trainer, and what is wrong with its corpus if anything is. Such a run can only be browsed."""
     corpus = _corpus_of(run, moved_to, loaded, monitor)
     if isinstance(corpus, str):
         return _without_corpus(run, monitor), corpus
@@ -80,7 +80,7 @@ def resume(
 
 
 def run_behind(name: str, tokenizer: Tokenizer) -> Snapshot | None:
-    """None where there is no run file, or where it is of another vocabulary."""
+    """Give the run that made an exported tokenizer, unless its run file is missing or is of another vocabulary."""
     if not is_saved_run(path := Path(name).expanduser()):
         return None
     run = _without_corpus(read_run(path), SILENT).snapshot()

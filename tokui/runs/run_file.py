@@ -1,4 +1,4 @@
-"""tokui.json: all that is needed to browse a run, and to go on with it. docs/files.md describes it.
+"""Read and write tokui.json, which has all that is needed to browse a run and go on with it.
 
 It holds the run's base or `like` too, so a resume needs neither the network nor that tokenizer's folder.
 """
@@ -22,7 +22,7 @@ from tokui.core.text import token_data
 from tokui.corpus.loader import Origin
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import Selection
-from tokui.runs.corpus_paths import KEY, Whereabouts
+from tokui.runs.corpus_paths import KEY, PrivatePaths
 from tokui.tokenizer.definition import COMPANIONS, NAMED_TEMPLATES, fields_from, spec_of
 from tokui.tokenizer.encoders.huggingface import HuggingFaceEncoder
 from tokui.tokenizer.pipeline import Json
@@ -66,25 +66,25 @@ def _base_from(stored: Json, name: str, ready: Callable[[Tokenizer], Tokenizer])
 Parsed = TypeVar("Parsed")
 
 
-def _selection_json(selection: Selection, whereabouts: Whereabouts) -> dict[str, Any]:
+def _selection_json(selection: Selection, private_paths: PrivatePaths) -> dict[str, Any]:
     options = asdict(selection.options)
     if blocklist := selection.options.filters.blocklist:
-        options["filters"]["blocklist"] = whereabouts.hide(blocklist)
-    sources = [whereabouts.hide(source) for source in selection.sources]
-    return {"sources": sources, "options": options, "directory": whereabouts.hide(selection.directory, _DIRECTORY)}
+        options["filters"]["blocklist"] = private_paths.hide(blocklist)
+    sources = [private_paths.hide(source) for source in selection.sources]
+    return {"sources": sources, "options": options, "directory": private_paths.hide(selection.directory, _DIRECTORY)}
 
 
 def write_run(path: Path, run: SavedRun, files: dict[str, str] | None = None) -> None:
     """`files` has the fingerprint of each file that is exported with it."""
-    whereabouts, corpus, recipe = Whereabouts(), asdict(run.origin), asdict(run.recipe)
+    private_paths, corpus, recipe = PrivatePaths(), asdict(run.origin), asdict(run.recipe)
     del corpus["selection"]
-    recipe |= {name: whereabouts.hide(recipe[name]) for name in options_of(Recipe, PATH) if recipe[name]}
+    recipe |= {name: private_paths.hide(recipe[name]) for name in options_of(Recipe, PATH) if recipe[name]}
     contents = {
         "format": FORMAT,
         "recipe": recipe,
-        "corpus": {**_selection_json(run.origin.selection, whereabouts), **corpus},
-        "holdout": [_selection_json(selection, whereabouts) for selection in run.holdout],
-        KEY: whereabouts.save(),
+        "corpus": {**_selection_json(run.origin.selection, private_paths), **corpus},
+        "holdout": [_selection_json(selection, private_paths) for selection in run.holdout],
+        KEY: private_paths.save(),
         "step": run.step,
         "bans": [exact_text(data) for data in run.bans],
         "waiting_picks": [],
@@ -110,7 +110,7 @@ def _file_name(value: Any) -> str:
 
 def _parse_selection(stored: dict[str, Any], contents: dict[str, Any]) -> Selection:
     """Where this machine does not know the run, names count from the current directory."""
-    find = Whereabouts.under(contents.get(KEY)).find
+    find = PrivatePaths.under(contents.get(KEY)).find
     if not (sources := tuple(find(_file_name(name)) for name in typed(stored["sources"], list))):
         raise ValueError(tr("a list has the wrong length"))
     options, directory = ReadOptions(**stored["options"]), find(_file_name(stored["directory"]))
@@ -127,7 +127,7 @@ def _parse_origin(contents: dict[str, Any]) -> Origin:
 
 
 def _parse_recipe(contents: dict[str, Any]) -> Recipe:
-    recipe, find = Recipe(**contents["recipe"]), Whereabouts.under(contents.get(KEY)).find
+    recipe, find = Recipe(**contents["recipe"]), PrivatePaths.under(contents.get(KEY)).find
     return recipe.but(**{name: find(path) for name in options_of(Recipe, PATH) if (path := getattr(recipe, name))})
 
 
@@ -167,7 +167,7 @@ def _parse(contents: dict[str, Any]) -> SavedRun:
 
 
 def reads_back(path: Path, run: SavedRun) -> bool:
-    """But for the names of its files, which may lack a password, or the folders above them."""
+    """Tell whether the file holds this run. Its names of files are not compared, since they are made public."""
     read = read_run(path)
     recipe = read.recipe.but(**{name: getattr(run.recipe, name) for name in options_of(Recipe, PATH)})
     origin = replace(read.origin, selection=run.origin.selection)
@@ -185,7 +185,7 @@ def read_run(path: Path) -> SavedRun:
 
 
 def read_recipe(path: Path) -> Recipe:
-    """It is quicker than the whole run, where that has a base."""
+    """This is quicker than reading the whole run, where that has a base."""
     return _read(path, _parse_recipe)
 
 

@@ -1,4 +1,4 @@
-"""Typed text that became a corpus, kept in the user's state folder so that its runs can read it again."""
+"""Keep typed text that became a corpus in the user's state folder, so that its runs can read it again."""
 
 import hashlib
 import shutil

@@ -1,53 +1,28 @@
 """`tokui count`: count the tokens of each file as a model would see them, in one pass and in bounded memory."""
 
-from tokui.core.parallel import Workers
-from tokui.corpus.sources.files import files_of
-from tokui.core.progress import Stage
-from tokui.tokenizer.chunks import OPENING
-from typing import Any
-from collections.abc import Iterator
-from tokui.executor.run import input_key
-from tokui.corpus.shards import needs_one_stream
-from tokui.corpus.selection import STANDARD_INPUT
-from tokui.corpus.stream import meter_for
-from tokui.tokenizer.chunks import encode_parts
-from tokui.executor.run import can_resume
-from tokui.core.progress import Monitor
-from tokui.corpus.stream import read_corpus
-from typing import NamedTuple
-from tokui.tokenizer.chunks import common_cut
-from tokui.corpus.stream import cleaned
-from tokui.core.text import well_formed
-from tokui.executor.run import open_job
-from tokui.corpus.readers.file import stream_files
-from collections.abc import Sequence
-from collections.abc import Iterable
-from itertools import groupby
-from tokui.corpus.shards import shards_of
-from tokui.executor.run import Shard
-from tokui.tokenizer.chunks import Part
-from tokui.corpus.documents import Sourced
-from tokui.core.parallel import THREADS
-from tokui.corpus.readers.spans import opening_of
-from tokui.corpus.stream import for_filters
-from functools import partial
-from tokui.tokenizer.tokenizer import Tokenizer
-from tokui.corpus.readers.file import Advance
 from collections import Counter
-from tokui.corpus.options import ReadOptions
-from tokui.corpus.report import Report
-from tokui.corpus.readers.file import of_its_split
-from tokui.analysis.metrics import EXCERPT
-from tokui.core.parallel import in_order
-from tokui.corpus.shards import InputShard
-from tokui.corpus.readers.spans import read_span
-from tokui.corpus.documents import Document
-from tokui.executor.run import Workspace
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, groupby
 from operator import itemgetter
-from tokui.corpus.shards import total_size
-from tokui.corpus.selection import Selection
-from itertools import chain
-from tokui.tokenizer.chunks import Cutter
+from typing import Any, NamedTuple
+
+from tokui.analysis.metrics import EXCERPT
+from tokui.core.parallel import THREADS, Workers, in_order
+from tokui.core.progress import Monitor, Stage
+from tokui.core.text import well_formed
+from tokui.corpus.documents import Document, Sourced
+from tokui.corpus.options import ReadOptions
+from tokui.corpus.readers.file import Advance, of_its_split, stream_files
+from tokui.corpus.readers.spans import opening_of, read_span
+from tokui.corpus.report import Report
+from tokui.corpus.selection import STANDARD_INPUT, Selection
+from tokui.corpus.shards import InputShard, needs_one_stream, shards_of, total_size
+from tokui.corpus.sources.files import files_of
+from tokui.corpus.stream import cleaned, for_filters, meter_for, read_corpus
+from tokui.executor.run import Shard, Workspace, can_resume, input_key, open_job
+from tokui.tokenizer.chunks import OPENING, Cutter, Part, common_cut, encode_parts
+from tokui.tokenizer.tokenizer import Tokenizer
 
 BATCH = 1 << 18
 BLOCK = 10 * EXCERPT  # With this size, a sample has the same excerpts as if it had seen the text whole.

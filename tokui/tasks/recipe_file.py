@@ -20,7 +20,7 @@ from tokui.corpus.readers.decoding import decoded, read_term_list, undecoded_at
 from tokui.corpus.report import Report
 from tokui.corpus.selection import STANDARD_INPUT
 from tokui.corpus.urls import local_part
-from tokui.runs.corpus_paths import KEY, Whereabouts
+from tokui.runs.corpus_paths import KEY, PrivatePaths
 from tokui.runs.recipe_file import names_a_file
 from tokui.tasks.prepare.options import PrepareOptions
 from tokui.tokenizer.recipe import PATH, PRESETS, Recipe
@@ -119,43 +119,43 @@ def _is_there(source: str) -> bool:
     return path is not None and (os.path.exists(path) or any(glob.iglob(path, recursive=True)))
 
 
-def _found_source(folder: Path, whereabouts: Whereabouts, source: str) -> str:
-    """Beside the file, as when a whole project has moved. Failing that, where it was when tokui wrote the file."""
+def _found_source(folder: Path, private_paths: PrivatePaths, source: str) -> str:
+    """Look beside the file, as when a whole project has moved, and then where the source was when tokui wrote it."""
     if is_elided(local_part(source)[1] or ""):
-        return whereabouts.find(source)
-    beside, noted = _source_in(folder, source), whereabouts.find(source)
+        return private_paths.find(source)
+    beside, noted = _source_in(folder, source), private_paths.find(source)
     return beside if noted == source or _is_there(beside) else noted
 
 
-def _placing(key: str, folder: Path, whereabouts: Whereabouts) -> Callable[[Any], Any]:
-    """From a value as the file has it, to one that holds from here."""
+def _placing(key: str, folder: Path, private_paths: PrivatePaths) -> Callable[[Any], Any]:
+    """Give the function that turns a path in the file into one that holds from the current directory."""
     if key in ("sources", "holdout"):
-        return lambda sources: tuple(_found_source(folder, whereabouts, source) for source in sources)
+        return lambda sources: tuple(_found_source(folder, private_paths, source) for source in sources)
     if key == "blocklist":
-        return partial(_found_source, folder, whereabouts)
+        return partial(_found_source, folder, private_paths)
     if key in options_of(Recipe, PATH):
         return lambda name: (
             str(folder / os.path.expanduser(name))
             if names_a_file(folder, name) and not is_elided(name)
-            else whereabouts.find(name)
+            else private_paths.find(name)
         )
     return lambda value: value
 
 
 def read_recipe_file(name: str) -> dict[str, Any]:
-    """Its values by key, checked. None switches off what a preset has set."""
+    """Give its checked values by key. None switches off what a preset has set."""
     path = locate(name)
     values: dict[str, Any] = {}
     try:
         table = read_toml(path)
-        whereabouts = Whereabouts.under(table.pop(KEY, None))
+        private_paths = PrivatePaths.under(table.pop(KEY, None))
         for key, written in _flattened(table):
             if key in values:
                 raise TokuiError(tr("It has {key} twice.", key=key))
             if key == "terms" and isinstance(written, str):
                 written = list(read_term_list(_source_in(path.parent, written)))
             value = checked_value(key, written)
-            values[key] = value and _placing(key, path.parent, whereabouts)(value)
+            values[key] = value and _placing(key, path.parent, private_paths)(value)
     except TokuiError as error:
         raise TokuiError(tr("{name}: {problem}", name=name, problem=error)) from None
     return values

@@ -1,4 +1,4 @@
-"""The command that repeats a run."""
+"""Work out the command that repeats a run."""
 
 import os
 

@@ -9,7 +9,7 @@ from tokui.tokenizer.vocab import Token, Vocabulary
 
 class Chip(NamedTuple):
     place: int
-    """Which token this is. One that is wider than a row makes several chips."""
+    """This says which token it is, since one that is wider than a row makes several chips."""
     label: str
     number: str
     width: int
@@ -30,7 +30,7 @@ def wrap_cells(text: str, width: int, measure: Callable[[str], int]) -> list[str
 
 
 def with_marks(vocabulary: Vocabulary, tokens: Sequence[Token]) -> Sequence[Token]:
-    """As people see them: with ## where WordPiece goes on with a word."""
+    """Give the tokens as people see them, with ## where WordPiece goes on with a word."""
     if not vocabulary.listed.spelling.prefix:
         return tokens
     return [token._replace(data=vocabulary.marked(token.id)) if token.kind == "text" else token for token in tokens]
@@ -39,9 +39,9 @@ def with_marks(vocabulary: Vocabulary, tokens: Sequence[Token]) -> Sequence[Toke
 def chip_rows(
     tokens: Sequence[Token], width: int, measure: Callable[[str], int], starred: Container[int] = ()
 ) -> list[list[Chip]]:
-    """Rows of chips that fit `width` with a cell between them. A newline in the text ends a row.
+    """Make rows of chips that fit `width` with a cell between them.
 
-    The ids at the `starred` places get a star.
+    A newline in the text ends a row. The ids at the `starred` places get a star.
     """
     rows: list[list[Chip]] = [[]]
     used = 0

@@ -1,8 +1,8 @@
-"""Encode a long text in parts, and get the ids that it has in one piece.
+"""Encode a long text in chunks, and get the ids that it has as a whole.
 
-A cut lies where splits end a piece, and is tried on the text around it with the tokenizer itself. Each part
-is then encoded after a little of what precedes it, whose ids are dropped, since some tokenizers treat the start
-of a text specially.
+A cut lies where splits end a word, and is tried on the text around it with the tokenizer itself. Each chunk is then
+encoded after a little of what precedes it, whose ids are dropped, since some tokenizers treat the start of a text
+specially.
 """
 
 import re
@@ -25,15 +25,15 @@ class Chunk(NamedTuple):
 
 
 class Cut(NamedTuple):
-    """A place that no token crosses."""
+    """No token crosses this place."""
 
     place: int
     lead_ids: int
-    """How many ids the margin before it has."""
+    """The margin before it has this many ids."""
 
 
 def _tried(tokenizer: Tokenizer, text: str, place: int, end: int) -> tuple[Cut, list[int]] | None:
-    """The cut and the ids from it to `end`, unless the text after it changes the ids of the margin."""
+    """Give the cut and the ids from it to `end`, unless the text after it changes the ids of the margin."""
     lead = tokenizer.encode(text[place - MARGIN : place])
     around = tokenizer.encode(text[place - MARGIN : end])
     return (Cut(place, len(lead)), around[len(lead) :]) if around[: len(lead)] == lead else None
@@ -47,19 +47,19 @@ def _between_words(tokenizer: Tokenizer, text: str, least: int, most: int) -> Cu
 
 
 def early_cut(tokenizer: Tokenizer, opening: str) -> Cut | None:
-    """Near the start of a later stretch of a text, without knowing what came before."""
+    """Find a cut near the start of a later stretch of a text, without knowing what came before."""
     return _between_words(tokenizer, opening, MARGIN, min(len(opening), OPENING) - MARGIN)
 
 
 def common_cut(tokenizers: Sequence[Tokenizer], opening: str) -> int | None:
-    """The place of an `early_cut` that holds for them all."""
+    """Give the place of an `early_cut` that holds for them all."""
     if (cut := early_cut(tokenizers[0], opening)) is None:
         return None
     return cut.place if all(_tried(other, opening, cut.place, cut.place + MARGIN) for other in tokenizers[1:]) else None
 
 
 def _within_a_word(tokenizer: Tokenizer, text: str, start: int, least: int) -> Cut | None:
-    """For text with no space or punctuation. Where its tokens end depends on where it began, so all is tried."""
+    """Cut text that has no space or punctuation. Where its tokens end depends on where it began, so all is tried."""
     end = least + MARGIN
     if text[least - MARGIN : end].isspace():  # How spaces are split depends on what follows the last one.
         return None
@@ -76,7 +76,7 @@ def _within_a_word(tokenizer: Tokenizer, text: str, start: int, least: int) -> C
 
 
 class Chunker:
-    """Takes one text after another, each in any number of blocks."""
+    """It takes one text after another, each in any number of blocks."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
@@ -121,7 +121,7 @@ def encode_chunks(tokenizer: Tokenizer, parts: list[Chunk]) -> list[Any]:
     return [ids[part.lead_ids :] if part.lead_ids else ids for ids, part in zip(encoded, parts, strict=True)]
 
 
-def encode_in_parts(tokenizer: Tokenizer, blocks: Iterable[str]) -> Iterator[Any]:
-    """The ids of one text, a list or an array at a time."""
+def encode_in_chunks(tokenizer: Tokenizer, blocks: Iterable[str]) -> Iterator[Any]:
+    """Give the ids of one text, a list or an array at a time."""
     for part in chunks_of(tokenizer, blocks):
         yield from encode_chunks(tokenizer, [part])

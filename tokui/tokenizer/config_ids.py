@@ -1,10 +1,10 @@
-"""The token ids that a config holds, at any depth."""
+"""Find and renumber the token ids that a config holds, at any depth."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 _NAMING = ("_token_id", "_token_ids", "_token_index", "_to_id")
-"""The ends of the keys whose tokens a model needs."""
+"""A model needs the tokens whose keys end so."""
 _ROLES = ("bos_token_id", "eos_token_id", "pad_token_id")
 _SUPPRESSING, _PHRASES = "suppress_tokens", "_words_ids"
 
@@ -18,7 +18,7 @@ def _ids_in(value: Any) -> Iterator[int]:
 
 
 def named_ids(config: Any) -> Iterator[tuple[str, int]]:
-    """Each with its key."""
+    """Give each id with its key."""
     for key, value in config.items() if isinstance(config, dict) else ():
         yield from ((key, token) for token in _ids_in(value)) if key.endswith(_NAMING) else named_ids(value)
 

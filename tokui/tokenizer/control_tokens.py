@@ -21,7 +21,7 @@ _chance = random.SystemRandom()
 
 
 class TextRun(NamedTuple):
-    """A stretch of a document that is one control token, or has none."""
+    """This stretch of a document is one control token, or has none."""
 
     text: str
     is_control: bool = False
@@ -29,7 +29,7 @@ class TextRun(NamedTuple):
 
 
 def random_word() -> str:
-    """No text holds it, and no template trims, quotes or escapes it."""
+    """Make a word that no text holds, and that no template trims, quotes or escapes."""
     return f"q{_chance.getrandbits(48):012x}"
 
 
@@ -52,11 +52,11 @@ class ControlTokens:
         return any(character in text for character in self._first_characters)
 
     def count(self, text: str) -> int:
-        """How often the text spells a special token."""
+        """Count how often the text spells a special token."""
         return len(self.pattern.findall(text)) if self._may_be_in(text) else 0
 
     def are_at_edge(self, text: str) -> bool:
-        """Whether it begins or ends with one, as a record does that was rendered beforehand."""
+        """Tell whether a text begins or ends with a special token, as a record does that was rendered beforehand."""
         return text.lstrip().startswith(self._markers) or text.rstrip().endswith(self._markers)
 
     @cached_property
@@ -67,7 +67,7 @@ class ControlTokens:
         return re.compile(rf"(?=[{firsts}])(?=(?:{_any_of(self._specials)})|(?:{_any_of(starts)})\s*\Z).", re.DOTALL)
 
     def escaped(self, value: Any) -> Any:
-        """The same JSON, in which no string spells a special token. `unescaped` brings the characters back."""
+        """Give the same JSON, in which no string spells a special token. `unescaped` brings the characters back."""
         if isinstance(value, str):
             if not self._may_be_in(value):
                 return value
@@ -99,7 +99,7 @@ class ControlTokens:
 
 
 def learned_among(spans: NDArray[np.int64], runs: Sequence[TextRun]) -> NDArray[np.bool_]:
-    """For each token's start and end, whether it is learned. A token that crosses into an answer is."""
+    """Tell for each token, by its start and end, whether it is learned. A token that crosses into an answer is."""
     starts, ends = spans[:, 0], spans[:, 1]
     learned = np.zeros(len(spans), bool)
     context_tokens = np.zeros(len(spans), bool)

@@ -1,4 +1,4 @@
-"""All that makes a tokenizer what it is, as plain data, and that data as tokenizer.json states it."""
+"""A definition is all that makes a tokenizer what it is, as plain data. It goes to and from tokenizer.json."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -33,14 +33,14 @@ def usual_roles(specials: Collection[str]) -> dict[str, str]:
 
 
 class Model(StrEnum):
-    """How a word becomes tokens. The first four are named as in tokenizer.json."""
+    """The model turns a word into tokens. The first four are named as in tokenizer.json."""
 
     BPE = "BPE"
     WORDPIECE = "WordPiece"
     UNIGRAM = "Unigram"
     WORD_LEVEL = "WordLevel"
     RANKS = "Ranks"
-    """tiktoken's BPE, which has no list of merges: it joins the neighbours that spell the lowest id."""
+    """This is tiktoken's BPE, which has no list of merges: it joins the neighbours that spell the lowest id."""
     CHARACTERS = "Characters"
 
 
@@ -51,26 +51,26 @@ class Definition:
     vocabulary: Vocabulary
     pipeline: Pipeline = field(default_factory=Pipeline)
     model_settings: Json = field(default_factory=dict)
-    """What tokenizer.json says of the model, but for its type, tokens and merges."""
+    """This is what tokenizer.json says of the model, but for its type, tokens and merges."""
     roles: Mapping[str, str] = field(default_factory=dict)
-    """The text of `eos_token` and its kin."""
+    """This is the text of `eos_token` and its kin."""
     chat_template: str | None = None
     config: Json = field(default_factory=dict)
-    """The rest of tokenizer_config.json."""
+    """This is the rest of tokenizer_config.json."""
     files: tuple[Path, ...] = ()
-    """What it was read from."""
+    """It was read from these files."""
     tiktoken_name: str | None = None
-    """For one of tiktoken's own encodings, which has no files."""
+    """Only tiktoken's own encodings have this, in place of files."""
     class_name: str | None = None
-    """The class of `transformers` that loads it."""
+    """This is the class of `transformers` that loads it."""
     model_config: Json = field(default_factory=dict)
-    """The config.json that lay beside it."""
+    """This is the config.json that lay beside it."""
     companions: Mapping[str, str] = field(default_factory=dict)
-    """The text of the other files that go along with it, by their paths in its folder."""
+    """This is the text of the other files that go along with it, by their paths in its folder."""
     batching: Json = field(default_factory=dict)
-    """The `truncation` and `padding` of tokenizer.json. tokui applies neither, but an export carries them."""
+    """This is the `truncation` and `padding` of tokenizer.json. tokui applies neither, but an export carries them."""
     warnings: tuple[str, ...] = ()
-    """What its reader had to guess."""
+    """Its reader had to guess these things."""
 
     @property
     def vocab_size(self) -> int:
@@ -88,20 +88,20 @@ class Definition:
 
     @property
     def named_templates(self) -> dict[str, str]:
-        """Those beside the default one, such as `tool_use`."""
+        """These are the templates beside the default one, such as `tool_use`."""
         listed = self.config.get("chat_template")
         entries = [entry for entry in listed if isinstance(entry, dict)] if isinstance(listed, list) else []
         return {entry["name"]: entry["template"] for entry in entries if entry.get("name", "default") != "default"}
 
     @cached_property
     def end_token(self) -> str | None:
-        """The token that ends a document."""
+        """This is the token that ends a document."""
         roles = {**usual_roles([token.content for token in self.added]), **self.roles}
         return roles.get("eos_token") or roles.get("sep_token")
 
     @cached_property
     def opening_ids(self) -> list[int]:
-        """What its owner puts before a document. Where no token ends one, as in nanochat, the BOS parts them."""
+        """Its owner puts these before a document. Where no token ends one, as in nanochat, the BOS parts them."""
         if ids := opening_of(self.pipeline.post_processor):
             return ids
         is_added = self.config.get("add_bos_token") is True or self.end_token is None
@@ -109,7 +109,7 @@ class Definition:
         return [] if start is None else [start]
 
     def id_of(self, text: str) -> int | None:
-        """The id of the added token or the entry that is spelled so."""
+        """Give the id of the added token or the entry that is spelled so."""
         added = {token.content: token.id for token in self.added}
         return added[text] if text in added else self.vocabulary.listed.ids.get(text)
 
@@ -117,7 +117,6 @@ class Definition:
         return bool(self.files) and folder.is_dir() and folder.samefile(self.files[0].parent)
 
     def token_bytes(self, token: int) -> bytes | None:
-        """None where no token has this id."""
         return self.vocabulary.data(token) if token in self.vocabulary else None
 
     def is_byte_token(self, token: int) -> bool:
@@ -138,7 +137,7 @@ def model_spec_of(definition: Definition) -> Json:
 
 
 def frame_of(definition: Definition) -> Json:
-    """All but the model."""
+    """Give all of tokenizer.json but the model."""
     pipeline = definition.pipeline
     return {
         "version": "1.0",
@@ -157,7 +156,7 @@ def spec_of(definition: Definition) -> Json:
 
 
 def fields_from(spec: Json) -> dict[str, Any]:
-    """The fields of a definition that tokenizer.json holds."""
+    """Give the fields of a definition that tokenizer.json holds."""
     settings = dict(spec["model"])
     model, vocab, merges = Model(settings.pop("type")), settings.pop("vocab"), settings.pop("merges", ())
     if model is Model.UNIGRAM:

@@ -1,4 +1,4 @@
-"""The tokenizer that a recipe starts from, before anything is learned."""
+"""Make the tokenizer that a recipe starts from, before anything is learned."""
 
 from dataclasses import replace
 
@@ -127,7 +127,7 @@ def _with_berts_roles(start: Tokenizer) -> Tokenizer:
 def start_of(
     recipe: Recipe, alphabet: str = "", pipeline: Pipeline | None = None, recipe_files: RecipeFiles = NO_FILES
 ) -> Tokenizer:
-    """BPE before its first merge, with the recipe's own pipeline or another."""
+    """Make BPE as it is before its first merge, with the recipe's own pipeline or another."""
     empty = recipe_files.like or _empty(recipe, pipeline or pipeline_of(recipe))
     new = new_tokens(recipe, empty)
     added = (*empty.added, *new)
@@ -149,7 +149,7 @@ def start_of(
 
 
 def character_tokenizer(name: str, characters: str) -> Tokenizer:
-    """As in nanoGPT's character recipe."""
+    """Give each character an id, as nanoGPT's character recipe does."""
     return Tokenizer(
         name=name, model=Model.CHARACTERS, vocabulary=Vocabulary.of(ListedTokens(dict(enumerate(characters))))
     )

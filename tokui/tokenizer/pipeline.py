@@ -1,4 +1,4 @@
-"""The normalizer, pre-tokenizer, post-processor and decoder around a model, as tokenizer.json states them."""
+"""A pipeline is the normalizer, pre-tokenizer, post-processor and decoder, as tokenizer.json states them."""
 
 import json
 import re
@@ -30,12 +30,12 @@ _ENDS = ("cls", "sep")  # Of BERT's and RoBERTa's.
 
 
 def may_backtrack(text: str) -> bool:
-    """Whether a pattern, or JSON with patterns in it, repeats a group. Then a few words may take it a second."""
+    """Tell whether a pattern, or JSON with patterns in it, repeats a group. Then a few words may take it a second."""
     return _REPEATED_GROUP.search(text) is not None
 
 
 def compile_problem(pattern: str) -> str | None:
-    """In the engine's words."""
+    """Say why a pattern does not compile, in the regex engine's words."""
     from tokenizers import Regex
 
     try:
@@ -46,7 +46,7 @@ def compile_problem(pattern: str) -> str | None:
 
 
 def _covering(pattern: str) -> str:
-    """One whose matches are all the words, for tiktoken. That drops other text, and cannot take an empty match."""
+    """Give a pattern whose matches are all the words. tiktoken drops other text, and cannot take an empty match."""
     return rf"(?>{pattern})(?!\G)|[\s\S](?:(?!{pattern})[\s\S])*"
 
 
@@ -56,7 +56,7 @@ PATTERNS["jieba"] = PATTERNS["words"]  # A dictionary cannot be saved in tokeniz
 
 
 def split_pattern(split: str, digits: int | None = None) -> str:
-    """With runs of at most so many digits, or as the split has them."""
+    """Give a split's pattern, with runs of at most so many digits."""
     if digits is None:
         return PATTERNS[split]
     run = r"\p{N}" if digits == 1 else rf"\p{{N}}{{1,{digits}}}"
@@ -64,7 +64,7 @@ def split_pattern(split: str, digits: int | None = None) -> str:
 
 
 def named_split(pattern: str) -> tuple[str, int | None] | None:
-    """What `split_pattern` makes this pattern from, if anything. No number means runs of any length."""
+    """Find what `split_pattern` makes this pattern from, if anything. No number means runs of any length."""
     if (run := _DIGIT_RUN.search(pattern)) is None:
         return None
     digits = None if run[0].endswith("+") else int(run[1] or 1)
@@ -79,7 +79,7 @@ def split_step(regex: str) -> Json:
 
 
 def digits_step(longest: int) -> Json:
-    """Cuts within longer runs of digits, and nowhere else."""
+    """The step cuts within longer runs of digits, and nowhere else."""
     return {**split_step(rf"\p{{N}}{{{longest}}}(?=\p{{N}})"), "behavior": "MergedWithPrevious"}
 
 
@@ -100,7 +100,7 @@ def sequence(key: str, steps: list[Json]) -> Json | None:
 
 
 def steps_of(part: Json | None) -> list[Json]:
-    """The single steps of a normaliser, a pre-tokenizer or a decoder, in order."""
+    """Give the single steps of a normalizer, a pre-tokenizer or a decoder, in order."""
     if part is None:
         return []
     for key in ("normalizers", "pretokenizers", "decoders"):
@@ -141,12 +141,12 @@ class Pipeline:
 
     @property
     def normalizing_steps(self) -> list[Json]:
-        """Those that change the text itself."""
+        """These steps change the text itself."""
         return [step for step in steps_of(self.normalizer) if step != MARK_WORD_ENDS]
 
     @property
     def pattern(self) -> str | None:
-        """The regex that cuts the words, where the split is no more than that. Text between matches is a word too."""
+        """This regex cuts the words, where the split is no more than that. Text between matches is a word too."""
         steps = [step for step in steps_of(self.pre_tokenizer) if not _is_plain_byte_level(step, use_regex=False)]
         if len(steps) != 1:
             return None
@@ -157,25 +157,25 @@ class Pipeline:
 
     @property
     def covering_pattern(self) -> str | None:
-        """`pattern`, written so that it matches all of any text."""
+        """This is `pattern`, written so that it matches all of any text."""
         pattern = self.pattern
         return pattern if pattern is None or named_split(pattern) else _covering(pattern)
 
     def normalizing(self) -> Callable[[str], str]:
-        """By Hugging Face's Unicode tables, which differ from Python's. Word ends are not marked."""
+        """The function goes by Hugging Face's Unicode tables, which differ from Python's. Word ends are not marked."""
         if not self.normalizing_steps:
             return str
         return without_panics()(_live("normalizer", sequence("normalizers", self.normalizing_steps)).normalize_str)
 
     def as_in_a_token(self, text: str) -> str:
-        """Normalised, but for the steps that only prepare a whole text, such as putting a space before it."""
+        """Normalize text, but skip the steps that only prepare a whole text, such as putting a space before it."""
         steps = [step for step in self.normalizing_steps if step["type"] not in ("Prepend", "Replace", "Strip")]
         text = Pipeline(sequence("normalizers", steps)).normalizing()(text)
         return text.replace(METASPACE, " ") if self.spelling().metaspace else text
 
     @without_panics()
     def origins(self, text: str) -> list[tuple[int, int]]:
-        """For each character of the normalised text, the characters that it came from."""
+        """Give for each character of the normalized text the characters that it came from."""
         from tokenizers import PreTokenizedString, Regex
 
         marked = PreTokenizedString(text)
@@ -184,7 +184,7 @@ class Pipeline:
         return [place for _, place, _ in marked.get_splits("original", "char")]
 
     def splitting(self) -> Callable[[str], list[str]]:
-        """From normalised text to its words, spelled as the model gets them."""
+        """The function turns normalized text into its words, spelled as the model gets them."""
         if self.pre_tokenizer is None:
             return lambda text: [text]
         split = without_panics()(_live("pre_tokenizer", self.pre_tokenizer).pre_tokenize_str)
@@ -217,7 +217,7 @@ def tokens_in(processor: Json | None) -> list[str]:
 
 
 def opening_of(processor: Json | None) -> list[int]:
-    """The ids that it puts before a single text."""
+    """Give the ids that a post-processor puts before a single text."""
     if processor is None:
         return []
     if "cls" in processor:
@@ -228,7 +228,7 @@ def opening_of(processor: Json | None) -> list[int]:
 
 
 def with_token_ids(processor: Json | None, ids: Mapping[str, int], successors: Mapping[str, str]) -> Json | None:
-    """The same, with each token replaced by its successor, and with these ids where they have one."""
+    """Replace each token of a post-processor by its successor, and give it its id in `ids` if it has one."""
     if processor is None:
         return None
 

@@ -1,4 +1,4 @@
-"""What a run takes from a pretrained tokenizer: all of it for `--base`, and all but its vocabulary for `--like`."""
+"""Take from a pretrained tokenizer all of it for `--base`, and all but its vocabulary for `--like`."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -36,7 +36,7 @@ def _falls_back_to_bytes(tokenizer: Tokenizer) -> bool:
 
 
 def pipeline_of_ranks(tokenizer: Tokenizer) -> Pipeline:
-    """For Hugging Face's engine, which reads the possessive `{1,3}+` as a repeat, and `$` as the end of any line."""
+    """Hugging Face's engine reads the possessive `{1,3}+` as a repeat, and `$` as the end of any line."""
     pattern = (tokenizer.pipeline.pattern or "").replace("{1,3}+", "{1,3}").replace(r"\s++$", r"\s++\z")
     return Pipeline.over_bytes(pattern, tokenizer.pipeline.normalizer)
 
@@ -68,7 +68,7 @@ def _without_holes(listed: ListedTokens) -> ListedTokens:
 
 
 def as_base(tokenizer: Tokenizer) -> Tokenizer:
-    """BPE with a list of merges and a token for every id, or a refusal."""
+    """Make a tokenizer BPE with a list of merges and a token for every id, or refuse it."""
     _check_kind(tokenizer)
     if problem := scores_refusal(tokenizer):
         raise TokuiError(problem)
@@ -81,7 +81,7 @@ def as_base(tokenizer: Tokenizer) -> Tokenizer:
 
 
 def extension_start(base: Tokenizer, recipe: Recipe, characters: str = "", template: str | None = None) -> Tokenizer:
-    """Step 0 of an extension: the base, then the recipe's tokens, then characters that the base spells in bytes."""
+    """Make step 0 of an extension: the base, the recipe's tokens, then characters that the base spells in bytes."""
     listed, new = base.vocabulary.listed, new_tokens(recipe, base)
     chat = chat_fields(recipe, base, new, template)
     start = replace(base, name=tr("this BPE"), base=base, files=(), warnings=(), **chat)
@@ -93,7 +93,7 @@ def extension_start(base: Tokenizer, recipe: Recipe, characters: str = "", templ
 
 
 def old_ids_of(tokenizer: Tokenizer, token: int) -> list[int]:
-    """The tokens of an extension's base that spell one of its tokens."""
+    """Give the tokens of an extension's base that spell one of its tokens."""
     base, vocabulary = tokenizer.base, tokenizer.vocabulary
     assert base is not None
     found, pending = [], [token]
@@ -123,14 +123,14 @@ def _check_can_be_copied(tokenizer: Tokenizer) -> None:
 
 
 def _added_tokens(tokenizer: Tokenizer, pipeline: Pipeline) -> list[AddedToken]:
-    """In their order, and then any other token that the tokenizer names."""
+    """Give the added tokens in their order, and then any other token that the tokenizer names."""
     added = {token.content: token for token in sorted(tokenizer.added)}
     named = (tokenizer.model_settings.get("unk_token"), *tokenizer.roles.values(), *tokens_in(pipeline.post_processor))
     return [*added.values(), *(AddedToken(0, text) for text in dict.fromkeys(named) if text and text not in added)]
 
 
 def without_vocab(tokenizer: Tokenizer) -> Tokenizer:
-    """BPE whose only tokens are the added ones, numbered from 0. Or a refusal."""
+    """Make BPE whose only tokens are the added ones, numbered from 0, or refuse the tokenizer."""
     _check_can_be_copied(tokenizer)
     pipeline = pipeline_of_ranks(tokenizer) if tokenizer.model is Model.RANKS else tokenizer.pipeline
     found = _added_tokens(tokenizer, pipeline)
@@ -162,13 +162,15 @@ def without_vocab(tokenizer: Tokenizer) -> Tokenizer:
 
 
 class RecipeFiles(NamedTuple):
+    """It holds what a recipe names by a path. A run keeps it, and so needs those files only once."""
+
     like: Tokenizer | None = None
-    """Without its vocabulary."""
+    """It has been stripped of its vocabulary."""
     chat_template: str | None = None
 
     @classmethod
     def by(cls, start: Tokenizer, recipe: Recipe) -> "RecipeFiles":
-        """What went into the start of a run. tokui's own template counts too, since a later release's may differ."""
+        """Give what went into the start of a run. tokui's own template counts too, since a later release's may differ."""
         is_inherited = recipe.chat_template is None and (start.base or start.like)
         return cls(start.like, None if is_inherited else start.chat_template)
 
@@ -177,9 +179,10 @@ NO_FILES = RecipeFiles()
 
 
 def unreachable(tokenizer: Tokenizer) -> frozenset[int]:
-    """A token that BPE makes anywhere, it also makes of that token's own text.
+    """Find the tokens that no text is ever encoded to.
 
-    tiktoken, WordPiece and Unigram look whole tokens up, and training makes only what it has seen.
+    A token that BPE makes anywhere, it also makes of that token's own text. tiktoken, WordPiece and Unigram look whole
+    tokens up, and training makes only what it has seen.
     """
     return _unreachable(tokenizer.base or tokenizer.start or tokenizer)
 

@@ -107,7 +107,7 @@ ALGORITHMS = {
 
 @dataclass(frozen=True, init=False)
 class Recipe:
-    """The options of a training run."""
+    """A recipe holds the options of a training run."""
 
     vocab_size: int = option(
         6400, Whole(), translatable("Stop when the vocabulary has this many tokens."), LIMIT, COMMON
@@ -262,7 +262,7 @@ class Recipe:
         return replace(self, **changes)
 
     def edited(self, **changes: Any) -> "Recipe":
-        """Like `but`, for a person who changes one option and expects the others to make way."""
+        """Change options as `but` does, and have the others make way, as a person expects."""
         kept = dict(vars(self))
         if changes.get("base", self.base) != self.base:
             for name in (*options_of(Recipe, PIPELINE), "vocab_size", "alphabet_size", *_TOKEN_OPTIONS):
@@ -284,11 +284,11 @@ class Recipe:
         return recipe
 
     def for_algorithm(self, algorithm: str) -> "Recipe":
-        """To its full size, and without what only another algorithm takes."""
+        """Give the recipe for another algorithm, to its full size and without what that one does not take."""
         return self.edited(algorithm=algorithm).but(merges=None)
 
     def without_the_ignored(self) -> "Recipe":
-        """The same run, in flags that its algorithm takes."""
+        """Give the same run in flags that its algorithm takes."""
         if self.traits.keeps_merges:
             return self
         preset = Recipe.preset(self.nearest_preset)
@@ -296,7 +296,7 @@ class Recipe:
         return self.but(split=self.split.replace("jieba", "words"), **usual)
 
     def for_base_of(self, size: int) -> "Recipe":
-        """With `add` and `vocab_size` in agreement. Where both are given, `add` decides."""
+        """Bring `add` and `vocab_size` into agreement. Where both are given, `add` decides."""
         if self.add is not None:
             add = self.add
         elif self.vocab_size == Recipe.vocab_size and self.vocab_size <= size:
@@ -330,13 +330,13 @@ class Recipe:
             self._check_size()
 
     def check_reserve(self) -> None:
-        """Not on making a recipe, since a saved run with more must still open."""
+        """Making a recipe does not check this, since a saved run with more must still open."""
         if self.reserve > MAX_RESERVE:
             message = tr("--reserve {size:,} is over the limit of {limit:,}.", size=self.reserve, limit=MAX_RESERVE)
             raise TokuiError(message)
 
     def check_add(self) -> None:
-        """Not on making a recipe, since a model may bring the base."""
+        """Making a recipe does not check this, since a model may bring the base."""
         if self.add is not None and self.base is None:
             raise TokuiError(tr("--add counts the tokens that a base gains. Name one with --base."))
 
@@ -394,7 +394,7 @@ class Recipe:
 
     @property
     def named_tokens(self) -> dict[str, str]:
-        """In order of id, each with the option that first names it. Only those of `added_tokens` are not special."""
+        """They are in order of id, each with the option that first names it. All but `added_tokens` are special."""
         named = dict.fromkeys(self.specials, "specials")
         for role, text in self.roles.items():
             named.setdefault(text, role.removesuffix("_token"))
@@ -404,7 +404,7 @@ class Recipe:
 
     @property
     def roles(self) -> dict[str, str]:
-        """Those that were chosen, by their names in tokenizer_config.json."""
+        """These are the roles that were chosen, by their names in tokenizer_config.json."""
         chosen = {"bos_token": self.bos, "eos_token": self.eos, "pad_token": self.pad}
         return {role: text for role, text in chosen.items() if text is not None}
 
@@ -418,12 +418,12 @@ class Recipe:
 
     @property
     def reserved_ids(self) -> int:
-        """The tokens that exist whatever the corpus is."""
+        """So many tokens exist whatever the corpus is."""
         return len(self.named_tokens) + self.reserve + (0 if self.uses_unk else 256) + (1 if self.ends_words else 0)
 
     @property
     def nearest_preset(self) -> str:
-        """Of those that flags can turn into this recipe."""
+        """It is the nearest of those that flags can turn into this recipe."""
         changes = {name: differences(self, Recipe.preset(name)) for name in PRESETS}
         reachable = (name for name in PRESETS if name == "default" or self._is_reached(name, changes[name]))
         return min(reachable, key=lambda name: len(changes[name]))
@@ -435,7 +435,7 @@ class Recipe:
         return Recipe.preset(preset, **changes) == self
 
     def same_but_for_limits(self, other: "Recipe") -> bool:
-        """Whether both make the same merges from the same alphabet, and differ only in where they stop."""
+        """Tell whether both make the same merges from the same alphabet, and differ only in where they stop."""
         return differences(self, other).keys() <= set(LIMITS)
 
 
@@ -447,7 +447,7 @@ def flag(name: str) -> str:
 
 
 def refuse_pipeline_options(names: Iterable[str]) -> None:
-    """For options that were chosen along with a base."""
+    """Refuse the options, of those chosen along with a base, that would change its pipeline."""
     for name in names:
         if name in options_of(Recipe, PIPELINE):
             raise TokuiError(
@@ -459,7 +459,7 @@ def refuse_pipeline_options(names: Iterable[str]) -> None:
 
 
 def refuse_with_like(names: Iterable[str], has_preset: bool = False) -> None:
-    """For options that were chosen along with `like`."""
+    """Refuse the options, of those chosen along with `like`, that would change its pipeline."""
     flags = [flag(name) for name in names if name != "like" and name in options_of(Recipe, PIPELINE)]
     if has_preset or flags:
         raise TokuiError(

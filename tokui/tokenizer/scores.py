@@ -13,11 +13,11 @@ from tokui.tokenizer.definition import Definition
 from tokui.tokenizer.pipeline import Json
 
 SCORES = "scores"
-Merge = tuple[str, str]
+SpelledPair = tuple[str, str]
 
 
-def _cuts(texts: Iterable[str], scores: Mapping[str, float]) -> list[Merge]:
-    """The ways to make each of these tokens of two others, with the longest left part first."""
+def _cuts(texts: Iterable[str], scores: Mapping[str, float]) -> list[SpelledPair]:
+    """Find the ways to make each of these tokens of two others, with the longest left part first."""
     return [
         (left, right)
         for text in texts
@@ -26,7 +26,7 @@ def _cuts(texts: Iterable[str], scores: Mapping[str, float]) -> list[Merge]:
     ]
 
 
-def _compete(tied: list[Merge]) -> bool:
+def _compete(tied: list[SpelledPair]) -> bool:
     """Runs of one character do not count, since taking the longest left part first is going from the left."""
     starting, ending = defaultdict(set), defaultdict(set)
     for left, right in tied:
@@ -46,7 +46,7 @@ def _needs_missing_characters(scores: Mapping[str, float]) -> bool:
 
 
 def merging_by(scores: Mapping[str, float]) -> Json:
-    """What the model of a tokenizer.json needs to merge as these scores do."""
+    """Give what the model of a tokenizer.json needs to merge as these scores do."""
     sharing, best_first = Counter(scores.values()), sorted(scores, key=scores.__getitem__, reverse=True)
     merges, has_rivals = [], False
     for tied_score, texts in groupby(best_first, lambda text: scores[text] if sharing[scores[text]] > 1 else None):
@@ -66,7 +66,7 @@ def needs_scores(definition: Definition) -> bool:
 
 
 def scores_refusal(definition: Definition) -> str | None:
-    """Why no tokenizer.json can be made of it."""
+    """Say why no tokenizer.json can be made of this tokenizer, if none can."""
     if not needs_scores(definition):
         return None
     return tr(

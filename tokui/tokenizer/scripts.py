@@ -1,4 +1,4 @@
-"""What kinds of character a token holds: its Unicode scripts, and letters or signs."""
+"""Tell what kinds of character a token holds: its Unicode scripts, and letters or signs."""
 
 import re
 from functools import cache
@@ -10,7 +10,7 @@ from tokui.core.options import Names
 from tokui.core.regexes import compiled
 
 _CUT_SHORT = re.compile(rb"(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})\Z")
-"""The first bytes of a character, at the end of a token."""
+"""It matches the first bytes of a character, at the end of a token."""
 
 
 def _classes(names: str) -> str:
@@ -50,7 +50,7 @@ def _characters_starting_with(first_bytes: bytes) -> str:
 
 @cache
 def _starts_only(first_bytes: bytes, names: str) -> bool:
-    """Whether every character that starts so is of these scripts. No text holds an unassigned one."""
+    """Tell whether every character that starts so is of these scripts. No text holds an unassigned one."""
     characters = _characters_starting_with(first_bytes)
     ours, others = compiled(f"[{_classes(names)}]"), compiled(rf"[^{_classes(names)}\p{{Cn}}]")
     return bool(ours.search(characters)) and not others.search(characters)
@@ -61,7 +61,7 @@ def holds_character_of(data: bytes, names: str) -> bool:
 
 
 def holds_script(data: bytes, names: str) -> bool:
-    """Whether only text with these scripts can hold the token. The last bytes of a character never tell."""
+    """Tell whether only text with these scripts can hold the token. The last bytes of a character never tell."""
     if holds_character_of(data, names):
         return True
     cut_short = _CUT_SHORT.search(data)
@@ -69,6 +69,6 @@ def holds_script(data: bytes, names: str) -> bool:
 
 
 def is_of_one_kind(data: bytes) -> bool:
-    """Letters or signs, perhaps after one space, or only spaces. Llama's own tokens keep such a rule."""
+    """Tell whether a token is letters or signs, perhaps after one space, or only spaces, as Llama's own are."""
     pattern = compiled(r" ?[\p{L}\p{M}]+| ?[^\s\p{L}\p{M}\p{N}]+| *")
     return pattern.fullmatch(data.decode("utf-8", "ignore")) is not None

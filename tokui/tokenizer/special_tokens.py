@@ -1,4 +1,4 @@
-"""The special, added and reserved tokens that a recipe brings, and the roles that it gives."""
+"""Add the special, added and reserved tokens that a recipe brings, and give them their roles."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -16,7 +16,7 @@ from tokui.tokenizer.vocab import AddedToken
 
 
 def is_like_ordinary(text: str, pipeline: Pipeline) -> bool:
-    """Whether the exported files could not tell an added token with this text from another token."""
+    """Tell whether the exported files could not tell an added token with this text from another token."""
     if pipeline.is_byte_level:
         clashes = is_in_stand_ins(text) and (len(text) == 1 or not text.isascii())
     else:
@@ -30,7 +30,7 @@ def _reserved_names(taken: Collection[str]) -> Iterator[str]:
 
 
 def new_tokens(recipe: Recipe, before: Tokenizer) -> tuple[AddedToken, ...]:
-    """Those that `before` lacks, with the ids that follow its own."""
+    """Give the recipe's tokens that `before` lacks, with the ids that follow its own."""
     listed, known = before.vocabulary.listed, {token.content for token in before.added}
     wanted = {text: name for text, name in recipe.named_tokens.items() if text not in known}
     for text, name in wanted.items():
@@ -48,7 +48,7 @@ def new_tokens(recipe: Recipe, before: Tokenizer) -> tuple[AddedToken, ...]:
 
 
 def chat_fields(recipe: Recipe, before: Tokenizer, new: tuple[AddedToken, ...], template: str | None) -> dict[str, Any]:
-    """The fields of `before` that change with the recipe's roles, and with `template` if it has one."""
+    """Give the fields of `before` that change with the recipe's roles, and with `template` if it has one."""
     roles = {**before.roles, **recipe.roles}
     ends = [role for role in ("bos_token", "eos_token") if role in before.roles]
     kept = {before.roles[role] for role in ends if roles[role] == before.roles[role]}

@@ -1,4 +1,4 @@
-"""How files write the bytes of a token."""
+"""A spelling is the way in which files write the bytes of a token."""
 
 import codecs
 import re
@@ -38,7 +38,7 @@ class Spelling:
     byte_fallback: bool = False
     metaspace: bool = False
     prefix: str = ""
-    """Marks a token that continues a word, as WordPiece's ## does."""
+    """It marks a token that continues a word, as WordPiece's ## does."""
 
     def is_byte_token(self, text: str) -> bool:
         return self.byte_fallback and _BYTE_TOKEN.fullmatch(text) is not None
@@ -60,5 +60,5 @@ class Spelling:
 
 
 def spelling_of(data: bytes, spelling: Spelling) -> str:
-    """For looking any bytes up. Above byte level, part of a character is spelled as no token is."""
+    """Spell any bytes, to look them up. Above byte level, part of a character is spelled as no token is."""
     return spelling.write(data) if spelling.byte_level else data.decode(errors="surrogateescape")

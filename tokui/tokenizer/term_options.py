@@ -1,4 +1,4 @@
-"""The values of --split-regex, --ban-regex and --term."""
+"""Parse and check the values of --split-regex, --ban-regex and --term."""
 
 import os
 import shlex
@@ -49,7 +49,7 @@ class TokenPatterns(TextList):
 
 class TermTexts(TextList):
     def parse(self, text: str) -> tuple[str, ...]:
-        """Typed terms, or the name of a file of them."""
+        """The text is typed terms, or the name of a file of them."""
         if text and os.path.isfile(locate(text)):
             from tokui.corpus.readers.decoding import read_term_list
 

@@ -1,7 +1,4 @@
-"""One value for any tokenizer. A recipe or a file makes one, a trainer grows one, and a format writes one.
-
-Read ids as people paste them: `1 2`, `1,2`, `[1, 2]`, `tensor([[1, 2]])`.
-"""
+"""`Tokenizer` is one value for any tokenizer. A recipe or a file makes one, and a trainer grows it."""
 
 import json
 import re
@@ -23,14 +20,14 @@ _BETWEEN = re.compile(r"(?:\b(?:tensor|array)\(|[\s,，;\[\]()])+")
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Tokenizer(Definition):
-    """A definition that can be used. Text must be well formed, and no special token is put around it."""
+    """This definition can encode. Text must be well formed, and no special token is put around it."""
 
     start: "Tokenizer | None" = None
-    """The tokenizer that training began from."""
+    """Training began from this tokenizer."""
     base: "Tokenizer | None" = None
-    """The published tokenizer that this one extends."""
+    """It extends this published tokenizer."""
     like: "Tokenizer | None" = None
-    """The tokenizer that this one took all but its vocabulary from, without that vocabulary."""
+    """It took all but its vocabulary from this tokenizer, which is kept without that vocabulary."""
     specials_are_text: bool = False
 
     def __getstate__(self) -> dict[str, Any]:
@@ -38,7 +35,7 @@ class Tokenizer(Definition):
         return {declared.name: getattr(self, declared.name) for declared in fields(self)}
 
     def digest(self) -> str:
-        """Tokenizers that differ have different ones."""
+        """Tokenizers that differ have different digests."""
         import hashlib
         import pickle
 
@@ -50,24 +47,24 @@ class Tokenizer(Definition):
         return encoder.ordinary() if self.specials_are_text else encoder
 
     def using(self, encoder: Encoder) -> Self:
-        """For a reader that has built the encoder already, in checking its file."""
+        """Take an encoder that a reader has built already, in checking its file."""
         self.__dict__["_encoder"] = encoder
         return self
 
     def encoding_as(self, other: "Tokenizer") -> Self:
-        """For one that gives the same ids, which spares building an encoder twice."""
+        """Share the encoder of a tokenizer that gives the same ids, which spares building it twice."""
         return self.using(other._encoder)
 
     @cached_property
     def bare_model(self) -> Any:
-        """A `tokenizers.Tokenizer` with no pipeline and no added tokens: it takes one spelled word."""
+        """This `tokenizers.Tokenizer` has no pipeline and no added tokens, so it takes one spelled word."""
         import tokenizers
 
         return tokenizers.Tokenizer.from_str(json.dumps({"model": model_spec_of(self)}))
 
     @cached_property
     def lacks_split(self) -> bool:
-        """Whether its base leaves letters, signs and digits in one word, or its `like` even words, as Llama 2 does."""
+        """Its base does not part letters, signs and digits, or its `like` does not even cut at spaces, as in Llama 2."""
         if self.base is None and (self.like is None or self.pipeline.pattern is not None):
             return False
         text = "ab,1" if self.base else "ab c"
@@ -75,7 +72,7 @@ class Tokenizer(Definition):
 
     @property
     def alphabet(self) -> str:
-        """The characters that its run gave an id before any merge."""
+        """Its run gave these characters an id before any merge."""
         listed = self.vocabulary.listed
         if self.base is None:
             return listed.alphabet
@@ -83,19 +80,19 @@ class Tokenizer(Definition):
         return "".join(listed.spelled(token) for token in new if listed.kind(token) == "text")
 
     def is_new(self, token: int) -> bool:
-        """Whether an extension has added it to its base."""
+        """Tell whether an extension has added it to its base."""
         return self.base is not None and token >= self.base.vocab_size
 
     def grown(self, vocabulary: Vocabulary) -> Self:
-        """The same tokenizer at another step of its training."""
+        """Give the same tokenizer at another step of its training."""
         return replace(self, vocabulary=vocabulary, start=self.start or self, files=(), tiktoken_name=None)
 
     def ordinary(self, aliases: Sequence[AddedToken] = ()) -> Self:
-        """The same tokenizer, but special-token text is text. In this process each of the `aliases` gives its id."""
+        """Give the same tokenizer, but special-token text is text. In this process each of the `aliases` gives its id."""
         return replace(self, specials_are_text=True).using(self._encoder.ordinary(aliases))
 
     def finding_anywhere(self, text: str) -> Self:
-        """The same, but this added token needs no space before it, as one that is normalised or a single word may."""
+        """Give the same tokenizer, in which this added token is found even with no space before it."""
         listed = self.vocabulary.listed
         found = (token._replace(normalized=False, single_word=False) for token in listed.added if token.content == text)
         if (freed := next(found, None)) is None or freed in listed.added:
@@ -107,7 +104,7 @@ class Tokenizer(Definition):
         return self._encoder.encode(text)
 
     def encode_many(self, texts: list[str]) -> Sequence[Any]:
-        """A list or an array of ids for each text. Several threads may call it."""
+        """Give a list or an array of ids for each text. Several threads may call it."""
         return self._encoder.encode_many(texts)
 
     def spans(self, text: str) -> list[Span]:
@@ -117,7 +114,7 @@ class Tokenizer(Definition):
         return self._tokens(text, self._encoder.spans(text))
 
     def words(self, text: str) -> Iterator[list[Token]]:
-        """The tokens of each word that the split makes. Only tokens within a word can pair."""
+        """Give the tokens of each word that the split makes. Only tokens within a word can pair."""
         return (self._tokens(text, spans) for spans in self._encoder.words(text))
 
     @cached_property
@@ -135,7 +132,7 @@ class Tokenizer(Definition):
         return tokens
 
     def tokens_of(self, ids: Sequence[int]) -> list[Token]:
-        """Ids that come without a text. Each token's offsets are its place in the list."""
+        """Give the tokens of ids that come without a text. Each token's offsets are its place in the list."""
         return [Token(token, self.token_bytes(token) or b"", at, at + 1) for at, token in enumerate(ids)]
 
     def decode(self, ids: Sequence[int]) -> str:
@@ -152,11 +149,12 @@ class Tokenizer(Definition):
         return self.decode_own(ids)
 
     def decode_own(self, ids: Sequence[int]) -> str:
-        """For ids that this tokenizer gave, which need no check."""
+        """Decode ids that this tokenizer gave, which need no check."""
         return self._encoder.decode(ids) if len(ids) else ""
 
 
 def parse_ids(text: str) -> list[int]:
+    """Read ids as people paste them: `1 2`, `1,2`, `[1, 2]` or `tensor([[1, 2]])`."""
     words = [word for word in _BETWEEN.split(text) if word]
     for word in words:
         if not (word.isascii() and word.isdigit() and len(word) < 19):

@@ -1,11 +1,4 @@
-"""The tokens of a tokenizer. Only this file works an id out.
-
-The tokens that a file lists, or that a recipe starts from.
-
-Replay BPE within one token, to learn which merge makes it.
-
-Single tokens: as a vocabulary has them, and as they stand in a text.
-"""
+"""A vocabulary is the tokens that a file lists and those that training adds. Only this file works an id out."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,7 +11,7 @@ _NEVER = 1 << 62
 
 
 def _last_join(parts: list[AnyStr], rank_of: Callable[[AnyStr, AnyStr], int]) -> tuple[AnyStr, AnyStr] | None:
-    """The two parts that are left at the end. None where the joins never get that far.
+    """Replay BPE within one token, and give the two parts that are left at the end, if it gets that far.
 
     Joins within a token come in the same order whatever surrounds it, so that is the only way it is ever made.
     """
@@ -40,16 +33,16 @@ TokenKind = Literal["text", "byte", "added", "special", "unknown"]
 """`byte` is `<0xNN>`, which stands in for a missing character. Added and special tokens are never split."""
 Pair = tuple[int, int]
 Span = tuple[int, int, int]
-"""An id, with the start and the end of its characters."""
+"""A span is an id, with the start and the end of its characters."""
 
 
 class Token(NamedTuple):
     id: int
     data: bytes
-    """The token's own bytes. For an unknown token, the text that it stands for."""
+    """These are the token's own bytes or, for an unknown token, the text that it stands for."""
     start: int
     end: int
-    """Offsets in characters. The tokens of one split character all span that character."""
+    """The offsets are in characters. The tokens of one split character all span that character."""
     kind: Literal["text", "special", "unknown"] = "text"
 
 
@@ -66,7 +59,7 @@ class AddedToken(NamedTuple):
 
 
 class KnownIds(NamedTuple):
-    """What a trainer knows already of a million tokens, which would be slow to work out at each step."""
+    """A trainer knows this already of a million tokens, and it would be slow to work out at each step."""
 
     ids: Mapping[str, int]
     longest: int
@@ -74,16 +67,16 @@ class KnownIds(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ListedTokens:
-    """It keeps them as they were written and works the rest out on demand, since encoding a line needs little of it."""
+    """It keeps a file's tokens as they were written, and works the rest out on demand, since a line needs little."""
 
     entries: Mapping[int, str | bytes]
-    """The model's tokens by id: as `spelling` writes them, or as their bytes. Ids may have gaps."""
+    """These are the model's tokens by id, as `spelling` writes them or as their bytes. Ids may have gaps."""
     spelling: Spelling = field(default_factory=Spelling)
     added: tuple[AddedToken, ...] = ()
     merges: Sequence[Sequence[str]] = ()
-    """In order. Each is two spellings, or in older files one text with a space between them."""
+    """Each merge is two spellings, or in older files one text with a space between them."""
     scores: Sequence[float] = ()
-    """By id, for Unigram."""
+    """Unigram has a score for each id."""
     index: KnownIds | None = None
     _known_data: dict[int, bytes] = field(default_factory=dict, init=False)
 
@@ -123,7 +116,6 @@ class ListedTokens:
 
     @cached_property
     def ids(self) -> Mapping[str, int]:
-        """By spelling."""
         return self.index.ids if self.index else {self.spelled(token): token for token in self.entries}
 
     @cached_property
@@ -132,7 +124,7 @@ class ListedTokens:
         return self.index.longest if self.index else max(map(len, self.ids), default=0)
 
     def continues(self, token: int) -> bool:
-        """Whether it has WordPiece's mark."""
+        """Tell whether it has WordPiece's mark."""
         prefix = self.spelling.prefix
         if not prefix or token in self._added:
             return False
@@ -143,12 +135,12 @@ class ListedTokens:
 
     @cached_property
     def text_ids(self) -> dict[bytes, int]:
-        """By bytes, with any mark, of the tokens that can be merged."""
+        """It gives the id of each token that can be merged, by its bytes with any mark."""
         return {self.marked(token): token for token in self.of_kind("text")}
 
     @cached_property
     def alphabet(self) -> str:
-        """The characters that are tokens, in order of id. Byte level has none."""
+        """These are the characters that are tokens, in order of id. Byte level has none."""
         if self.spelling.byte_level:
             return ""
         return "".join(text for text in map(self.spelled, sorted(self.of_kind("text"))) if len(text) == 1)
@@ -157,7 +149,7 @@ class ListedTokens:
         return [merge.split(" ") if isinstance(merge, str) else list(merge) for merge in self.merges]
 
     def parts_of(self, token: int) -> Pair | None:
-        """What a token is merged from. Tokens that are listed as bytes are tiktoken's, whose ids are their ranks."""
+        """Give what a token is merged from. Tokens that are listed as bytes are tiktoken's, whose ids are their ranks."""
         entry = self.entries.get(token)
         if isinstance(entry, bytes):
             ranks, single = self.text_ids, [entry[place : place + 1] for place in range(len(entry))]
@@ -186,7 +178,7 @@ class ListedTokens:
 
 @dataclass(eq=False)
 class _Learned:
-    """What training added, in order. It only grows, so the vocabularies of all steps can share it."""
+    """It holds what training added, in order. It only grows, so the vocabularies of all steps can share it."""
 
     pairs: list[Pair] = field(default_factory=list)
     data: list[bytes] = field(default_factory=list)
@@ -199,7 +191,7 @@ class _Learned:
 
 @dataclass(slots=True, unsafe_hash=True)  # It never changes. A frozen one would be slower to make, at every step.
 class Vocabulary:
-    """The listed tokens, and after the highest of their ids one token for each step of training."""
+    """It has the listed tokens, and after the highest of their ids one token for each step of training."""
 
     listed: ListedTokens
     base_size: int
@@ -211,7 +203,7 @@ class Vocabulary:
         return cls(listed, listed.size, listed.size, _Learned())
 
     def at(self, step: int) -> "Vocabulary":
-        """The vocabulary at an earlier step, or at a later one that was reached from this one."""
+        """Give the vocabulary at an earlier step, or at a later one that was reached from this one."""
         return Vocabulary(self.listed, self.base_size, self.base_size + step, self._learned)
 
     def extended(self, left: int, right: int) -> "Vocabulary":
@@ -255,7 +247,6 @@ class Vocabulary:
 
     @property
     def pairs(self) -> list[Pair]:
-        """The merges that were learned."""
         return self._learned.pairs[: self.step]
 
     def size_at(self, step: int) -> int:
@@ -268,7 +259,7 @@ class Vocabulary:
         return self.base_size + step - 1
 
     def step_of(self, token: int) -> int | None:
-        """None for a listed token."""
+        """A listed token has no step."""
         return token - self.base_size + 1 if token >= self.base_size else None
 
     def __contains__(self, token: int) -> bool:
@@ -278,33 +269,33 @@ class Vocabulary:
         return self._learned.data[token - self.base_size] if token >= self.base_size else self.listed.data(token)
 
     def marked(self, token: int) -> bytes:
-        """Its bytes, after ## if it continues a word in WordPiece. That names a token, and is what people see."""
+        """Give a token's bytes, after ## if it continues a word in WordPiece. People see and name it so."""
         return self._learned.marked[token - self.base_size] if token >= self.base_size else self.listed.marked(token)
 
     def joined(self, left: int, right: int) -> bytes:
-        """The `marked` bytes of the token that a pair would make."""
+        """Give the `marked` bytes of the token that a pair would make."""
         return self.marked(left) + self.data(right)
 
     def kind(self, token: int) -> TokenKind:
         return "text" if token >= self.base_size else self.listed.kind(token)
 
     def spelled(self, token: int) -> str:
-        """As tokenizer.json writes it."""
+        """Spell a token as tokenizer.json does."""
         return self.listed.spelling.write(self.marked(token)) if token >= self.base_size else self.listed.spelled(token)
 
     def length(self, token: int) -> int:
-        """In listed tokens."""
+        """Count the listed tokens that a token is made of."""
         return self._learned.lengths[token - self.base_size] if token >= self.base_size else 1
 
     def parts(self, token: int) -> Pair | None:
         return self._learned.pairs[token - self.base_size] if token >= self.base_size else self.listed.parts_of(token)
 
     def find(self, data: bytes) -> int | None:
-        """The token of ordinary text that has these `marked` bytes."""
+        """Give the token of ordinary text that has these `marked` bytes."""
         token = self._learned.by_marked.get(data, self.size)
         return token if token < self.size else self.listed.text_ids.get(data)
 
     def merged(self, left: int, right: int) -> int | None:
-        """The learned token that this pair makes."""
+        """Give the learned token that this pair makes."""
         token = self._learned.by_pair.get((left, right), self.size)
         return token if token < self.size else None

@@ -1,4 +1,4 @@
-"""Which tokens may not be made."""
+"""Decide which tokens may not be made, by bans and by the recipe's rules."""
 
 from tokui.core.i18n import translatable
 from tokui.core.regexes import Search
@@ -14,7 +14,7 @@ _WORD_END = WORD_END.encode()
 
 
 def _taken_by_added(start: Tokenizer) -> set[bytes]:
-    """Their text, and at byte level what would be written the same."""
+    """Give the added tokens' text, and at byte level what would be written the same."""
     texts = [token.content for token in start.added]
     alike = map(from_stand_ins, filter(is_in_stand_ins, texts)) if start.pipeline.is_byte_level else ()
     return {*map(str.encode, texts), *alike}
@@ -45,7 +45,7 @@ class TokenRules:
         return marked in self.bans or self._matches(self._unmarked(marked))
 
     def flag_against(self, data: bytes) -> str | None:
-        """The option of the recipe that forbids a token, if one does."""
+        """Give the option of the recipe that forbids a token, if one does."""
         if self._matches(data):
             return "--ban-regex"
         if self._max_length and self._length(data) > self._max_length:
@@ -53,13 +53,13 @@ class TokenRules:
         return "--script" if self._script and not holds_script(data.removesuffix(_WORD_END), self._script) else None
 
     def _length(self, data: bytes) -> int:
-        """In bytes at byte level, and otherwise in characters. The end of a word is one."""
+        """Count bytes at byte level, and otherwise characters. The end of a word is one."""
         if self._ends_words and data.endswith(_WORD_END):
             data = data.removesuffix(_WORD_END) + b" "
         return len(data if self._is_byte_level else data.translate(None, CONTINUATION_BYTES))
 
     def objection(self, vocabulary: Vocabulary, left: int, right: int) -> str | None:
-        """A message for `tr`, with the field `limit`. It is asked of every pair near the top, and seldom shown."""
+        """Say why a pair may not be merged, as a message for `tr` with the field `limit`, since it is seldom shown."""
         last = vocabulary.data(right)
         data = vocabulary.marked(left) + last
         if self._prefix and self._unmarked(data) != vocabulary.data(left) + last:
@@ -70,7 +70,7 @@ class TokenRules:
         return objection
 
     def objection_to(self, marked: bytes, last: bytes) -> str | None:
-        """By the rules that hold for the parts of a term too. `last` is the token that `marked` ends in."""
+        """Apply the rules that hold for the parts of a term too. `last` is the token that `marked` ends in."""
         data = self._unmarked(marked) if self._prefix else marked
         if marked in self.bans or (self._patterns and self._matches(data)):
             return translatable("That pair cannot be merged: it is banned.")

@@ -1,4 +1,4 @@
-"""The values that describe merges: one that was made, one that a person picked, and a pair that could come next."""
+"""These values describe merges: one that was made, one that a person picked, and a pair that could come next."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -11,14 +11,14 @@ class Merge(NamedTuple):
     left: int
     right: int
     count: int  # type: ignore[assignment]
-    """Occurrences of the pair. In `aaa`, (a, a) counts twice."""
+    """The pair occurred so often. In `aaa`, (a, a) counts twice."""
     saved: int
-    """Tokens that the corpus lost."""
+    """The corpus lost so many tokens."""
     picked: bool = False
     one_word: bool = False
     """Every occurrence lay in one distinct word."""
     rival: Pair | None = None
-    """The pair that came next with the same count. For a pick, the pair that would have won."""
+    """This pair came next with the same count or, for a pick, would have won."""
     more_rivals: bool = False
 
 
@@ -33,7 +33,7 @@ def is_too_rare(merge: Merge, min_frequency: int) -> bool:
 
 
 class Pick(NamedTuple):
-    """A merge that was chosen by hand, named by its bytes, since a ban before it changes the ids."""
+    """A person chose this merge. It is named by its bytes, since a ban before it changes the ids."""
 
     step: int
     left: bytes
@@ -47,11 +47,11 @@ class PairCount(NamedTuple):
     left_text: str
     right_text: str
     change: int = 0
-    """What the last merge did to the count. A new pair's change is its whole count."""
+    """The last merge changed the count by so much. A new pair's change is its whole count."""
 
 
 class Context(NamedTuple):
-    """The tokens on each side of some occurrences. None is the edge of a word."""
+    """These tokens stand on each side of some occurrences. None is the edge of a word."""
 
     before: int | None
     after: int | None
@@ -69,7 +69,7 @@ def pair_label(vocabulary: Vocabulary, pair: Pair, limit: int = 200) -> str:
 
 
 def score_text(score: float) -> str:
-    """A likelihood or a probability, in six or seven cells."""
+    """Write a likelihood or a probability in six or seven cells."""
     if score >= 0.001:
         return f"{score:.4f}"
     digits, exponent = f"{score:.1e}".split("e")

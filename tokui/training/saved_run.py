@@ -1,4 +1,4 @@
-"""A run as it is saved, and the checks of its stored values."""
+"""A saved run is what a trainer gives to be stored, and returns to. Its stored values are checked here."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
@@ -26,11 +26,11 @@ def typed(value: Any, kind: type) -> Any:
 
 
 class StartCounts(NamedTuple):
-    """What the corpus holds before any merge."""
+    """The corpus holds this before any training."""
 
     base_counts: tuple[int, ...]
     ranked_characters: int
-    """How many distinct characters the alphabet was chosen from."""
+    """The alphabet was chosen from so many distinct characters."""
 
 
 class AlgorithmState(Protocol):
@@ -67,5 +67,5 @@ class SavedRun:
 
 
 def exact_text(data: bytes) -> str:
-    """`token_text`, made reversible for tokens that hold `<0x` themselves."""
+    """Do as `token_text` does, but reversibly for tokens that hold `<0x` themselves."""
     return "<0x3C>0x".join(map(token_text, data.split(b"<0x")))

@@ -28,16 +28,15 @@ from tokui.tokenizer.vocab import ListedTokens, Vocabulary
 
 _FOLDS = 8
 PEERS = 500
-PEER_WEIGHT = 0.3
+PEER_WEIGHT = 0.3  # It is below one use, so peers only order tokens whose counts are equal.
 NOVELTY_WEIGHT = 80
 
 SHARD_BYTES = 1 << 19
-"""Below one use, so peers only order tokens whose counts are equal."""
 Floats = NDArray[np.float64]
 
 
 def _kind(data: bytes) -> str:
-    """Roughly its script, and whether it starts a word."""
+    """Tell roughly a token's script, and whether it starts a word."""
     text = data.decode("utf-8", "ignore")
     letter = next(filter(str.isalpha, text), "")
     script = unicodedata.name(letter, "").partition(" ")[0] if letter else ""
@@ -45,7 +44,7 @@ def _kind(data: bytes) -> str:
 
 
 def _among_peers(base: Tokenizer, totals: NDArray[np.int64]) -> Floats:
-    """From 0 to 1: how common the tokens of the same kind and of like rank are."""
+    """Score from 0 to 1 how common the tokens of the same kind and of like rank are."""
     kinds: dict[str, list[int]] = {}
     for token in range(base.vocab_size):
         kinds.setdefault(_kind(base.vocabulary.data(token)), []).append(token)
@@ -134,7 +133,7 @@ def _ids_in(tokenizer: Tokenizer, shard: SpoolShard) -> tuple[SpoolShard, NDArra
 
 
 def count_tokens(spool: Spool, tokenizer: Tokenizer, monitor: Monitor) -> Counts:
-    """A row for each of `_FOLDS` equal stretches of the corpus."""
+    """Count the tokens in each of `_FOLDS` equal stretches of the corpus, with a row for each."""
     counts = np.zeros((_FOLDS, tokenizer.vocab_size), np.int64)
     for shard, ids in map(partial(_ids_in, tokenizer), spool.shards(SHARD_BYTES)):
         monitor.report(Stage.COUNTING, shard.end, spool.size)
@@ -144,7 +143,7 @@ def count_tokens(spool: Spool, tokenizer: Tokenizer, monitor: Monitor) -> Counts
 
 
 def required_tokens(base: Tokenizer) -> set[int]:
-    """Added tokens, bytes, and those that a config names. With byte fallback also the space, which no byte replaces."""
+    """Give the added tokens, the bytes and those that a config names, and with byte fallback the space."""
     listed = base.vocabulary.listed
     found = {token.id for token in base.added} | _ids_in_post_processor(base.pipeline.post_processor)
     found |= {token for _, token in named_ids(base.model_config) if token < base.vocab_size}
@@ -167,7 +166,7 @@ def check_size(base: Tokenizer, size: int) -> None:
 
 
 def choose_tokens(base: Tokenizer, counts: Counts, size: int) -> list[int]:
-    """In order of id. Each comes with the tokens that it is built from, so it can still be reached."""
+    """Choose the tokens that stay, in order of id. Each comes with its parts, so it can still be reached."""
     listed, dead = base.vocabulary.listed, unreachable(base)
     living = [token for token in listed.of_kind("text") if token not in dead]
     longest_first = sorted(living, key=lambda token: -len(listed.data(token)))

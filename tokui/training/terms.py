@@ -20,12 +20,12 @@ from tokui.training.bans import TokenRules
 class Term(NamedTuple):
     text: str
     words: tuple[tuple[int, ...], ...]
-    """What the split makes of it, in the tokens that the run starts from."""
+    """The split makes these of it, in the tokens that the run starts from."""
     data: bytes
-    """Of its token, with any space that the pipeline puts before a text, and any </w>."""
+    """These are its token's bytes, with any space that the pipeline puts before a text, and any </w>."""
     is_cut: bool
     is_one_character: bool
-    """Above byte level, where the alphabet will hold it."""
+    """It is one character above byte level, so the alphabet will hold it."""
 
     def tokens(self, vocabulary: Vocabulary) -> list[int]:
         spans = ([(token, 0, 0) for token in word] for word in self.words)
@@ -101,10 +101,10 @@ class Terms:
             raise TokuiError(message)
 
     def next_look(self, vocabulary: Vocabulary, look: int, target: int) -> int | TermPlan:
-        """The plan, if its time has come by the vocabulary's step. Otherwise the step at which to ask again.
+        """Give the plan if its time has come by the vocabulary's step, and otherwise the step at which to ask again.
 
-        `look` is 0, or the last answer. Each ordinary merge takes an id and may spare the terms one, so the
-        ids that are to spare at one step tell how far the run can go before the next look.
+        `look` is 0, or the last answer. Each ordinary merge takes an id and may spare the terms one, so the ids that
+        are to spare at one step tell how far the run can go before the next look.
         """
         while look <= vocabulary.step:
             pairs = self._pairs_from(vocabulary.at(look))
@@ -140,10 +140,10 @@ class Terms:
         return vocabulary
 
     def _first_join(self, parts: list[bytes], gained_a_space: bool) -> int | None:
-        """The place of the pair to merge next, on a way to the whole that makes no token against the rules.
+        """Find the place of the pair to merge next, on a way to the whole that makes no token against the rules.
 
-        Where it can, the way completes each character, and then goes from the left. A space that the pipeline
-        added is joined last, so that the term is also a token within text that has no spaces.
+        Where it can, the way completes each character, and then goes from the left. A space that the pipeline added is
+        joined last, so that the term is also a token within text that has no spaces.
         """
         whole, offsets = b"".join(parts), list(accumulate(map(len, parts), initial=0))
 

@@ -1,4 +1,4 @@
-"""What every algorithm provides: a trainer that goes forward and back, and an immutable snapshot of each step."""
+"""Every algorithm provides a trainer that goes forward and back, and an immutable snapshot of each step."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
@@ -27,7 +27,7 @@ HOLDOUT_IS_FOR_BPE = translatable("--holdout is for BPE. Measure the result with
 
 
 def stop_text(reason: str, recipe: Recipe) -> str:
-    """A clause, to follow a colon."""
+    """Say why a run stops, in a clause that follows a colon."""
     if reason == "vocab_size" and recipe.base:
         return tr("the base has gained --add {count}", count=recipe.add)
     if reason == "no_pairs" and not recipe.traits.merges:
@@ -44,17 +44,17 @@ def stop_text(reason: str, recipe: Recipe) -> str:
 
 
 class End(NamedTuple):
-    """Where a run stops, unless it is steered again."""
+    """A run stops here, unless it is steered again."""
 
     step: int
     is_known: bool
-    """Otherwise it may stop sooner."""
+    """Where this is false, the run may stop sooner."""
 
 
 class HeldOut(NamedTuple):
     corpus: Corpus
     lengths: tuple[int, ...]
-    """Its length in tokens at each known step, from 0."""
+    """The text has so many tokens at each known step, from 0."""
 
     @property
     def name(self) -> str:
@@ -73,7 +73,7 @@ class Snapshot(ABC):
     start_counts: StartCounts
     step: int
     known_steps: int
-    """Counts those that were taken back too."""
+    """It counts the steps that were taken back too."""
     target: int
     stopped: str | None
     held_out: tuple[HeldOut, ...]
@@ -108,21 +108,21 @@ class Snapshot(ABC):
 
     @abstractmethod
     def step_of(self, token: int) -> int | None:
-        """The step that made a token. None for one that the run began with."""
+        """Give the step that made a token, unless the run began with it."""
 
     @abstractmethod
     def tokens_at(self, step: int) -> int:
-        """The length of the corpus."""
+        """Give the length of the corpus at a step."""
 
     @property
     @abstractmethod
     def token_counts(self) -> list[int]:
-        """How often each token stands in the corpus at this step."""
+        """Each token stands so often in the corpus at this step."""
 
     @property
     @abstractmethod
     def last_allowed_step(self) -> int:
-        """This step, or the earlier one at which the recipe's limits would have stopped the run."""
+        """It is this step, or the earlier one at which the recipe's limits would have stopped the run."""
 
     @property
     @abstractmethod
@@ -158,7 +158,7 @@ class Snapshot(ABC):
         return self.origin.characters / max(1, self.tokens)
 
     def held_out_chars_per_token(self, step: int) -> float | None:
-        """Of all held-out texts together."""
+        """It takes all held-out texts together."""
         characters = sum(text.corpus.origin.characters for text in self.held_out)
         return characters / max(1, sum(text.lengths[step] for text in self.held_out)) if self.held_out else None
 
@@ -184,13 +184,13 @@ class Snapshot(ABC):
 
     @property
     def warnings(self) -> list[str]:
-        """What was guessed or skipped in reading the base, or `like`, and the corpus."""
+        """They say what was guessed or skipped in reading the base, or `like`, and the corpus."""
         base = self.tokenizer.base or self.tokenizer.like
         return [*(base.warnings if base else ()), *(self.corpus.report.warnings if self.corpus else ())]
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What a person should know before using the tokenizer of this step."""
+        """A person should know this before using the tokenizer of this step."""
         return ()
 
 
@@ -202,7 +202,7 @@ class NotRepeatable(TokuiError):
 
 
 class Trainer(ABC, Generic[Step]):
-    """One run, at one of its steps. Without a corpus it can only move along the steps that it knows.
+    """A trainer is one run, at one of its steps. Without a corpus it can only move along the steps that it knows.
 
     An algorithm gives the abstract methods. It overrides those that refuse only where it has merges, or pins.
     """

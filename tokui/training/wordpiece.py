@@ -1,4 +1,4 @@
-"""WordPiece on the merge engine. By count it chooses as BPE does, and by likelihood one merge at a time."""
+"""WordPiece runs on the merge engine. By count it chooses as BPE does, and by likelihood one merge at a time."""
 
 from dataclasses import dataclass, replace
 from typing import Self

@@ -1,4 +1,4 @@
-"""Step 0 of the algorithms that look whole tokens up in a word, as WordPiece and Unigram do.
+"""Bring to step 0 the algorithms that look whole tokens up in a word, as WordPiece and Unigram do.
 
 They need an unknown token, and take words that end at each character outside the alphabet and are not too long.
 """
@@ -31,7 +31,7 @@ from tokui.training.pretokenize.word_counts import Counts, WordBatch, WordCounts
 
 class Words(NamedTuple):
     units: NDArray[np.integer[Any]]
-    """Their bytes or code points, end to end."""
+    """These are the words' bytes or code points, end to end."""
     lengths: Counts
     counts: Counts
     is_repeated: bool
@@ -61,7 +61,7 @@ class CountedWords:
             yield words
 
     def other_counts(self) -> list[int]:
-        """By id, how often the corpus holds the added, unknown and byte tokens."""
+        """Count by id how often the corpus holds the added, unknown and byte tokens."""
         start, counts = self.start, [0] * self.start.vocab_size
         for added in start.added:
             counts[added.id] = self.words.added[added.content.encode()]
@@ -74,7 +74,7 @@ class CountedWords:
 
 
 def symbol_table(start: Tokenizer, prefix: str = "") -> NDArray[np.int32]:
-    """For each byte or code point of the alphabet, its token's id."""
+    """Give for each byte or code point of the alphabet its token's id."""
     listed = start.vocabulary.listed
     if start.pipeline.is_byte_level:
         spelled = {byte: listed.spelling.write(bytes([byte])) for byte in range(256)}

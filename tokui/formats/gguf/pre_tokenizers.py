@@ -4,14 +4,9 @@ The patterns say what llama.cpp does, also where that only comes near a model's 
 differ, they follow the later one.
 """
 
-from tokui.tokenizer.pipeline import Pipeline
-from tokui.tokenizer.pipeline import byte_level
-from tokui.tokenizer.pipeline import PATTERNS
-from tokui.tokenizer.pipeline import split_step
-from tokui.tokenizer.pipeline import Json
-from tokui.tokenizer.pipeline import steps_of
-from tokui.tokenizer.pipeline import sequence
 from typing import NamedTuple
+
+from tokui.tokenizer.pipeline import PATTERNS, Json, Pipeline, byte_level, sequence, split_step, steps_of
 from tokui.tokenizer.tokenizer import Tokenizer
 
 _GPT2, _GPT4, _QWEN2, _DIGIT = PATTERNS["gpt2"], PATTERNS["gpt4"], PATTERNS["qwen2"], r"\p{N}"

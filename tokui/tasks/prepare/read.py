@@ -21,16 +21,8 @@ from tokui.executor.run import Finished, Job, Shard, Workspace
 from tokui.tasks.prepare.passages import LONGEST, PASSAGES
 from tokui.tasks.prepare.split_by_position import Tails, stretches_of
 from tokui.tasks.prepare.tape import Content, Section, Stretch, Tape
-from tokui.tasks.prepare.tape_writer import (
-    FEW_FILES,
-    TEXT,
-    Count,
-    ShardPlace,
-    TapedShard,
-    TapeSettings,
-    write_tape,
-)
-from tokui.tokenizer.chat_template.omissions import Losses, Piece
+from tokui.tasks.prepare.tape_writer import FEW_FILES, TEXT, Count, ShardPlace, TapedShard, TapeSettings, write_tape
+from tokui.tokenizer.chat_template.omissions import OmissionKind, Omissions
 
 
 class TapeInput(NamedTuple):
@@ -94,7 +86,7 @@ class TapedCorpus:
         self._starts = [0]
         self._last_file = ""
         self.distinct: set[str] = set()
-        self.losses = Losses()
+        self.losses = Omissions()
         self.counts: list[Counter[str]] = [Counter() for _ in range(sources)]
 
     def add(self, shard: TapedShard, path: str, tape_input: TapeInput, goes_on: bool) -> None:
@@ -116,7 +108,7 @@ class TapedCorpus:
         self._paths.append(path)
         self._starts.append(self.size)
         self.distinct.update(shard.distinct)
-        self.losses.update({Piece(name): characters for name, characters in shard.losses.items()})
+        self.losses.update({OmissionKind(name): characters for name, characters in shard.losses.items()})
         for source, counts in shard.counts:
             self.counts[tape_input.sources[source]].update(counts)
 

@@ -28,7 +28,7 @@ from tokui.tasks.prepare.tape_writer import Count, TapeSettings
 from tokui.tasks.prepare.tokenize import DocumentEncoder, TextBatch
 from tokui.tasks.prepare.tokenizer_copy import TokenizerCopy, copy_for
 from tokui.tasks.prepare.write import DataWriter, SourceTokens
-from tokui.tokenizer.chat_template.omissions import Losses
+from tokui.tokenizer.chat_template.omissions import Omissions
 from tokui.tokenizer.definition import Model
 from tokui.tokenizer.initial import character_tokenizer
 from tokui.tokenizer.tokenizer import Tokenizer
@@ -57,7 +57,7 @@ class Prepared:
     """In the text of these sources, special tokens were taken to be meant."""
     special_text: int
     """In this many places, a special token's text was encoded as ordinary text."""
-    losses: Losses
+    losses: Omissions
     """This is what the chat template left out."""
     edges: Edges
     longest: int

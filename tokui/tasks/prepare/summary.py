@@ -14,7 +14,7 @@ from tokui.tasks.prepare.split_by_lot import FEW_SOURCES
 from tokui.tasks.prepare.tape_writer import Count
 from tokui.tasks.prepare.tokenize import CUT, NOTHING_LEFT
 from tokui.tasks.prepare.write import SourceTokens
-from tokui.tokenizer.chat_template.omissions import loss_notice
+from tokui.tokenizer.chat_template.omissions import omission_notice
 
 NANOGPT_DEFAULT_VOCAB = 50304
 LEAST_TOKENS = 1025  # nanoGPT draws blocks of 1,024 and the token after.
@@ -231,7 +231,7 @@ def _missing_sources(done: Prepared) -> list[str]:
 
 def notices(done: Prepared) -> list[str]:
     record, found = done.record, _missing_sources(done)
-    if lost := loss_notice(record.tokenizer, done.losses):
+    if lost := omission_notice(record.tokenizer, done.losses):
         found.append(lost)
     if done.class_notice:
         found.append(done.class_notice)

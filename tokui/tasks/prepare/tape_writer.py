@@ -23,7 +23,7 @@ from tokui.tasks.prepare.options import PrepareOptions
 from tokui.tasks.prepare.passages import Passages
 from tokui.tasks.prepare.tape import COMPLETION, TEMPLATED, UNTEMPLATED, Content, Section, packed
 from tokui.tokenizer.chat_template.labels import Transcriber
-from tokui.tokenizer.chat_template.omissions import Losses, LossFinder, Piece
+from tokui.tokenizer.chat_template.omissions import OmissionFinder, OmissionKind, Omissions
 from tokui.tokenizer.chat_template.render import TemplateOverruns
 from tokui.tokenizer.chunks import PART
 from tokui.tokenizer.control_tokens import ControlTokens, TextRun
@@ -87,8 +87,8 @@ class TapeSettings:
         return Transcriber(self.tokenizer, self.controls, trusts_messages=self.options.special_text == "tokens")
 
     @cached_property
-    def loss_finder(self) -> LossFinder | None:
-        return LossFinder(self.transcriber.renderer) if self.transcriber else None
+    def loss_finder(self) -> OmissionFinder | None:
+        return OmissionFinder(self.transcriber.renderer) if self.transcriber else None
 
     @cached_property
     def text_ending(self) -> str:
@@ -124,7 +124,7 @@ class _TapeWriter:
         self._source = self._file = self._size = 0
         self._counts_by_source: defaultdict[int, Counter[str]] = defaultdict(Counter)
         self._counts: Counter[str] = Counter()
-        self._losses = Losses()
+        self._losses = Omissions()
         self._short_file: list[Document] = []
         """A short file waits here, since the last file of a span may go on in the next span."""
         self._edges: list[str] = []
@@ -180,7 +180,7 @@ class _TapeWriter:
         self._counts[Count.COMPLETIONS if kind == COMPLETION else Count.CHATS] += 1
         self._report.records += 1
 
-    def _keep_chat(self, chat: Chat, transcriber: Transcriber, finder: LossFinder) -> None:
+    def _keep_chat(self, chat: Chat, transcriber: Transcriber, finder: OmissionFinder) -> None:
         messages = as_messages(chat)
         try:
             runs = transcriber.transcript(messages, finds_answers=self._settings.options.has_labels)
@@ -190,7 +190,7 @@ class _TapeWriter:
             self._report.refuse_record(str(error))
             return
         self._losses.update(finder.losses(messages))
-        self._losses[Piece.PROMPT] += sum(len(part.text) for part in chat.asides)
+        self._losses[OmissionKind.PROMPT] += sum(len(part.text) for part in chat.asides)
         if finder.spoils(messages):
             self._counts[Count.SPOILED] += 1
         else:
@@ -204,7 +204,7 @@ class _TapeWriter:
         if example.kind is DocumentKind.TEXT:
             self._keep_text(example.text, utf8(example.text))
         elif example.kind is DocumentKind.CHAT and transcriber and finder:
-            self._losses[Piece.FIELDS] += example.beside
+            self._losses[OmissionKind.FIELDS] += example.beside
             self._counts[Count.UNANSWERED] += not example.chats
             for chat in example.chats:
                 self._keep_chat(chat, transcriber, finder)

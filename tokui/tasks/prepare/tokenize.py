@@ -1,44 +1,26 @@
 """The second step of `prepare` encodes the tape. Each shard is a range of it, whose ids are kept in blocks."""
 
-from dataclasses import dataclass
-from tokui.tasks.prepare.tape import Stretch
-from functools import cached_property
-from tokui.tasks.prepare.tape import COMPLETION
-from tokui.core.progress import Stage
-from tokui.tokenizer.chunks import OPENING
-from typing import Any
-from collections.abc import Iterator
-from tokui.tokenizer.control_tokens import learned_among
-from tokui.tasks.prepare.tape import Tape
-from tokui.tokenizer.control_tokens import ControlTokens
-from typing import NamedTuple
-from tokui.executor.run import Job
-from tokui.tokenizer.chunks import chunks_of
-from tokui.formats.prepared import DTYPES
-from tokui.tokenizer.chunks import MARGIN
-from tokui.tokenizer.definition import Model
-from collections.abc import Iterable
-from tokui.tasks.prepare.tape import STRUCTURED
-from numpy.typing import NDArray
-from tokui.corpus.spool import END
-from tokui.tasks.prepare.tape_writer import TapeSettings
-from itertools import groupby
-from tokui.executor.run import Shard
-from functools import partial
-from tokui.tasks.prepare.blocks import write_blocks
-from tokui.tokenizer.tokenizer import Tokenizer
-from tokui.tasks.prepare.tape import unpacked
-from tokui.tokenizer.chunks import early_cut
-from tokui.tokenizer.chunks import encode_chunks
-from tokui.tasks.prepare.blocks import Block
-from tokui.tasks.prepare.blocks import EncodedDocuments
 from collections import Counter
-from tokui.tokenizer.chunks import Chunk
-from tokui.tokenizer.control_tokens import TextRun
-from tokui.executor.run import Workspace
-from tokui.executor.run import Locally
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import groupby
+from typing import Any, NamedTuple
+
 import numpy as np
-from tokui.tasks.prepare.tape import TEMPLATED
+from numpy.typing import NDArray
+
+from tokui.core.progress import Stage
+from tokui.corpus.spool import END
+from tokui.executor.run import Job, Locally, Shard, Workspace
+from tokui.formats.prepared import DTYPES
+from tokui.tasks.prepare.blocks import Block, EncodedDocuments, write_blocks
+from tokui.tasks.prepare.tape import COMPLETION, STRUCTURED, TEMPLATED, Stretch, Tape, unpacked
+from tokui.tasks.prepare.tape_writer import TapeSettings
+from tokui.tokenizer.chunks import MARGIN, OPENING, Chunk, chunks_of, early_cut, encode_chunks
+from tokui.tokenizer.control_tokens import ControlTokens, TextRun, learned_among
+from tokui.tokenizer.definition import Model
+from tokui.tokenizer.tokenizer import Tokenizer
 
 IDS = "ids"
 SHARDS, SMALLEST_SHARD, LARGEST_SHARD = 256, 1 << 19, 1 << 24

@@ -1,4 +1,4 @@
-"""The chat template of the tokenizers that tokui trains: ChatML, with reasoning, tools and calls."""
+"""The tokenizers that tokui trains have this chat template: ChatML, with reasoning, tools and calls."""
 
 # Not translated: models read it.
 CHAT_TEMPLATE = r"""

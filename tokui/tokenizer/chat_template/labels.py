@@ -1,6 +1,6 @@
-"""A chat as a model is trained on it: the template's control tokens, the context, and the answers.
+"""Mark a rendered chat as a model is trained on it: the control tokens, the context, and the answers to learn.
 
-Where the answers lie in a rendered chat, each with the token that ends it. It needs no `generation` tags.
+An answer includes the token that ends it, and the template needs no `generation` tags.
 
 The chat is rendered again with a mark in each answer and in the message before it. An answer starts where the prompt
 for it would stop, and ends where the template would stop if it were the last message.
@@ -31,7 +31,7 @@ class _Mark(NamedTuple):
     text: str
     message: int
     place: int
-    """In the text without the marks."""
+    """This counts in the text without the marks."""
 
 
 def _mark(number: int, kind: str) -> str:
@@ -39,7 +39,7 @@ def _mark(number: int, kind: str) -> str:
 
 
 def _shared(one: str, other: str) -> int:
-    """The length of the start that the two have in common."""
+    """Give the length of the start that the two have in common."""
     differing = (place for place, (own, theirs) in enumerate(zip(one, other, strict=False)) if own != theirs)
     return next(differing, min(len(one), len(other)))
 
@@ -95,7 +95,7 @@ class _Search:
         return marks
 
     def _after(self, mark: _Mark, count: int, prompting: bool) -> str:
-        """What the template writes after a mark, if the chat stops at `count` messages. Earlier rounds are spared."""
+        """Give what the template writes after a mark, if the chat stops at `count` messages. Earlier rounds are spared."""
         messages = self._chat.messages
         first = next((number for number in range(mark.message, 0, -1) if messages[number]["role"] == USER), 0)
         system = messages[:1] if first and messages[0]["role"] == SYSTEM else []
@@ -183,7 +183,7 @@ class Transcriber:
         return runs
 
     def transcript(self, chat: Messages, *, finds_answers: bool = True, is_whole: bool = False) -> list[TextRun]:
-        """It stops at the last end token, unless it `is_whole`. Raises TokuiError if the template refuses the chat."""
+        """It stops at the last end token, unless it `is_whole`. A chat that the template refuses raises TokuiError."""
         if not self._trusts_messages:
             chat = chat._replace(
                 messages=self._controls.escaped(chat.messages), tools=self._controls.escaped(chat.tools)

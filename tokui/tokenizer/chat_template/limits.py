@@ -31,12 +31,12 @@ class TooSlow(Exception):
     pass
 
 
-class TooLarge(Exception):
+class TooMuchOutput(Exception):
     pass
 
 
 class _Budget:
-    """Of one rendering."""
+    """One rendering may use this much time and space."""
 
     def __init__(self, variables: Mapping[str, Any]) -> None:
         self._variables = variables
@@ -55,7 +55,7 @@ class _Budget:
 
     def check_size(self, size: int) -> None:
         if size > SIZE and size > self._most:
-            raise TooLarge
+            raise TooMuchOutput
 
     def check_nested(self, value: Any, times: int = 1) -> None:
         """A list that holds another twice is small until it is printed."""
@@ -74,7 +74,7 @@ _budget: ContextVar[_Budget] = ContextVar("budget")
 
 
 def _joined(parts: Iterable[str]) -> str:
-    """The output of a template, a macro or a block."""
+    """Join the output of a template, a macro or a block."""
     kept, size = [], 0
     for part in parts:
         kept.append(part)
@@ -96,7 +96,7 @@ def _checked(value: Any, is_nested: bool = False) -> Any:
 
 
 def _growth(name: str, subject: Any, arguments: list[Any]) -> int:
-    """About how much a filter or a method of that name adds to its subject."""
+    """Estimate how much a filter or a method of that name adds to its subject."""
     numbers = [abs(argument) for argument in arguments if isinstance(argument, int)]
     texts = [argument for argument in arguments if isinstance(argument, str)]
     if name == "replace":
@@ -127,7 +127,7 @@ def _check_around(node: Any, is_nested: bool = False) -> nodes.Filter:
 
 
 def _bare_sum(node: Any) -> Any:
-    """For a sum that is checked as a part of something larger. Sums are most of what a template does."""
+    """Add without a check, for a sum that is checked as a part of something larger. Sums are most of a template."""
     is_check = isinstance(node, nodes.Filter) and node.name == _CHECK
     return node.node if is_check and isinstance(node.node, nodes.Add | nodes.Concat) else node
 
@@ -172,7 +172,7 @@ class LimitedSandbox(ImmutableSandboxedEnvironment):
         if isinstance(left, int) and isinstance(right, int):
             bits = (left.bit_length() - 1) * right if sign == "**" else left.bit_length() + right.bit_length()
             if bits > BITS:
-                raise TooLarge
+                raise TooMuchOutput
         elif sign == "*" and (isinstance(left, int) or isinstance(right, int)):
             _budget.get().check_nested(*((right, left) if isinstance(left, int) else (left, right)))
         elif sign == "%" and isinstance(left, str):

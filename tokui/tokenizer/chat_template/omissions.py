@@ -1,4 +1,4 @@
-"""What a template leaves out of a chat.
+"""Find what a template leaves out of a chat.
 
 A template may trim or quote what it keeps, so looking for the text would mislead. Instead each piece gets a mark, and
 the marks that do not come out tell which were dropped. That depends on the chat's outline, so few chats need the trial.
@@ -18,7 +18,7 @@ MOST_OUTLINES = 4096
 _THINK, _END_THINK = "<think>", "</think>"
 
 
-class Piece(Enum):
+class OmissionKind(Enum):
     """The values are keys in JSON output."""
 
     SYSTEM = "system"
@@ -32,29 +32,29 @@ class Piece(Enum):
 
 
 _NAMES = {
-    Piece.SYSTEM: translatable("system messages"),
-    Piece.TOOLS: translatable("tool definitions"),
-    Piece.REASONING: translatable("reasoning"),
-    Piece.CALLS: translatable("tool calls"),
-    Piece.RESULTS: translatable("tool results"),
-    Piece.MESSAGES: translatable("other messages"),
-    Piece.PROMPT: translatable("a prompt that is in neither answer's chat"),
-    Piece.FIELDS: translatable("other fields of the records"),
+    OmissionKind.SYSTEM: translatable("system messages"),
+    OmissionKind.TOOLS: translatable("tool definitions"),
+    OmissionKind.REASONING: translatable("reasoning"),
+    OmissionKind.CALLS: translatable("tool calls"),
+    OmissionKind.RESULTS: translatable("tool results"),
+    OmissionKind.MESSAGES: translatable("other messages"),
+    OmissionKind.PROMPT: translatable("a prompt that is in neither answer's chat"),
+    OmissionKind.FIELDS: translatable("other fields of the records"),
 }
-_BY_ROLE = {SYSTEM: Piece.SYSTEM, "developer": Piece.SYSTEM, TOOL: Piece.RESULTS}
+_BY_ROLE = {SYSTEM: OmissionKind.SYSTEM, "developer": OmissionKind.SYSTEM, TOOL: OmissionKind.RESULTS}
 
-Losses = Counter[Piece]
-"""In characters."""
-_Marker = Callable[[Piece, Any], str]
-"""Takes note of a text, a tool or a call, and gives its mark."""
+Omissions = Counter[OmissionKind]
+"""They are counted in characters."""
+_Marker = Callable[[OmissionKind, Any], str]
+"""It takes note of a text, a tool or a call, and gives its mark."""
 
 
-def _marked_text(text: str, piece: Piece, marker: _Marker) -> str:
+def _marked_text(text: str, piece: OmissionKind, marker: _Marker) -> str:
     return marker(piece, text) + text if text.strip() else text
 
 
 def _content_pieces(message: Message) -> tuple[str, str]:
-    """The reasoning that is written into a reply, which some templates cut out, and the rest."""
+    """Part a reply into the reasoning that is written into it, which some templates cut out, and the rest."""
     content = message["content"]
     if message["role"] != ASSISTANT or _END_THINK not in content:
         return "", content
@@ -66,8 +66,8 @@ def _marked_content(message: Message, marker: _Marker) -> str:
     reasoning, rest = _content_pieces(message)
     opening: str = message["content"].removesuffix(rest)
     if reasoning:
-        opening = opening.removesuffix(_END_THINK) + marker(Piece.REASONING, reasoning) + _END_THINK
-    return opening + _marked_text(rest, _BY_ROLE.get(message["role"], Piece.MESSAGES), marker)
+        opening = opening.removesuffix(_END_THINK) + marker(OmissionKind.REASONING, reasoning) + _END_THINK
+    return opening + _marked_text(rest, _BY_ROLE.get(message["role"], OmissionKind.MESSAGES), marker)
 
 
 def _marked_function(item: dict[str, Any], mark: str) -> dict[str, Any]:
@@ -79,10 +79,12 @@ def _marked_function(item: dict[str, Any], mark: str) -> dict[str, Any]:
 def _marked_message(message: Message, marker: _Marker) -> Message:
     marked = {**message, "content": _marked_content(message, marker)}
     if "reasoning_content" in message:
-        reasoning = _marked_text(message["reasoning_content"], Piece.REASONING, marker)
+        reasoning = _marked_text(message["reasoning_content"], OmissionKind.REASONING, marker)
         marked |= {"reasoning_content": reasoning, "thinking": reasoning}
     if "tool_calls" in message:
-        marked["tool_calls"] = [_marked_function(call, marker(Piece.CALLS, call)) for call in message["tool_calls"]]
+        marked["tool_calls"] = [
+            _marked_function(call, marker(OmissionKind.CALLS, call)) for call in message["tool_calls"]
+        ]
     return marked
 
 
@@ -90,14 +92,14 @@ def _mark(place: int) -> str:
     return f"tokuimark{place}x"
 
 
-def _marked(chat: Messages) -> tuple[Messages, list[tuple[Piece, Any]]]:
-    pieces: list[tuple[Piece, Any]] = []
+def _marked(chat: Messages) -> tuple[Messages, list[tuple[OmissionKind, Any]]]:
+    pieces: list[tuple[OmissionKind, Any]] = []
 
-    def marker(piece: Piece, value: Any) -> str:
+    def marker(piece: OmissionKind, value: Any) -> str:
         pieces.append((piece, value))
         return _mark(len(pieces) - 1)
 
-    tools = [_marked_function(tool, marker(Piece.TOOLS, tool)) for tool in chat.tools]
+    tools = [_marked_function(tool, marker(OmissionKind.TOOLS, tool)) for tool in chat.tools]
     return Messages([_marked_message(message, marker) for message in chat.messages], tools), pieces
 
 
@@ -111,7 +113,7 @@ def _is_blank(message: Message) -> bool:
     return not (message["content"].strip() or message.get("reasoning_content") or message.get("tool_calls"))
 
 
-class LossFinder:
+class OmissionFinder:
     def __init__(self, renderer: Renderer) -> None:
         self._renderer = renderer
         self._dropped_by_outline: dict[Hashable, list[int]] = {}
@@ -133,7 +135,7 @@ class LossFinder:
         return dropped
 
     def spoils(self, chat: Messages) -> bool:
-        """Whether what is left would teach something else: an empty answer, or one that comes from nowhere."""
+        """Tell whether what is left would teach something else: an empty answer, or one that comes from nowhere."""
         if any(message["role"] == ASSISTANT and _is_blank(message) for message in chat.messages):
             return True
         if not (dropped := set(self._dropped_in(chat))):
@@ -143,13 +145,13 @@ class LossFinder:
             _, pieces = _marked(Messages([message], []))
             lost = [piece for at, (piece, _) in enumerate(pieces, place) if at in dropped]
             is_gone = bool(lost) and len(lost) == len(pieces)
-            if message["role"] in (USER, ASSISTANT, TOOL) and (is_gone or set(lost) - {Piece.REASONING}):
+            if message["role"] in (USER, ASSISTANT, TOOL) and (is_gone or set(lost) - {OmissionKind.REASONING}):
                 return True
             place, has_words = place + len(pieces), has_words or len(lost) < len(pieces)
         return not has_words
 
-    def losses(self, chat: Messages) -> Losses:
-        losses = Losses()
+    def losses(self, chat: Messages) -> Omissions:
+        losses = Omissions()
         if dropped := self._dropped_in(chat):
             _, pieces = _marked(chat)
             for piece, value in (pieces[place] for place in dropped):
@@ -157,14 +159,14 @@ class LossFinder:
         return losses
 
 
-def losses_as_json(losses: Losses) -> dict[str, int]:
-    return {piece.value: losses[piece] for piece in Piece if losses[piece]}
+def omissions_as_json(losses: Omissions) -> dict[str, int]:
+    return {piece.value: losses[piece] for piece in OmissionKind if losses[piece]}
 
 
-def loss_notice(tokenizer_name: str, losses: Losses) -> str | None:
+def omission_notice(tokenizer_name: str, losses: Omissions) -> str | None:
     amounts = [
         tr_n("{what} ({count:,} character)", "{what} ({count:,} characters)", losses[piece], what=tr(_NAMES[piece]))
-        for piece in Piece
+        for piece in OmissionKind
         if losses[piece]
     ]
     if not amounts:

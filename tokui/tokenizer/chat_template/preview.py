@@ -1,4 +1,4 @@
-"""One chat as the model would see it."""
+"""Show one chat as the model would see it."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ import numpy as np
 from tokui.core.errors import TokuiError
 from tokui.corpus.chat.message import Chat, as_messages
 from tokui.tokenizer.chat_template.labels import Transcriber
-from tokui.tokenizer.chat_template.omissions import Losses, LossFinder
+from tokui.tokenizer.chat_template.omissions import OmissionFinder, Omissions
 from tokui.tokenizer.control_tokens import ControlTokens, learned_among
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.tokenizer.vocab import Token
@@ -18,7 +18,7 @@ class ChatPreview(NamedTuple):
     tokens: list[Token]
     is_assistant: list[bool]
     round_trips: bool
-    losses: Losses
+    losses: Omissions
 
 
 def preview_chat(tokenizer: Tokenizer, chat: Chat) -> ChatPreview:
@@ -33,5 +33,5 @@ def preview_chat(tokenizer: Tokenizer, chat: Chat) -> ChatPreview:
     tokens = controls.twin.tokenize(controls.joined(runs)) if needs_twin else tokenizer.tokenize(text)
     spans = np.array([(token.start, token.end) for token in tokens], np.int64).reshape(-1, 2)
     round_trips = tokenizer.decode([token.id for token in tokens]) == text
-    losses = LossFinder(transcriber.renderer).losses(messages)
+    losses = OmissionFinder(transcriber.renderer).losses(messages)
     return ChatPreview(text, tokens, learned_among(spans, runs).tolist(), round_trips, losses)

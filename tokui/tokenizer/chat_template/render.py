@@ -48,7 +48,7 @@ def compiled(source: str) -> "Template":
 
 
 class TemplateFails(TokuiError):
-    """On one chat. It may well take others."""
+    """The template fails on one chat. It may well take others."""
 
 
 class TemplateOverruns(TokuiError):
@@ -86,7 +86,7 @@ class Renderer:
 
     def _run(self, chat: Messages, prompting: bool = False) -> str:
         from tokui.tokenizer.chat_template.limits import (
-            TooLarge,  # Jinja would slow the start.
+            TooMuchOutput,  # Jinja would slow the start.
             TooSlow,
             rendered,
         )
@@ -98,7 +98,7 @@ class Renderer:
             text = rendered(compiled(source), {**self._tokenizer.roles, **given, "add_generation_prompt": prompting})
         except TooSlow:
             raise TemplateOverruns(tr("The chat template of {name} takes too long.", name=name)) from None
-        except (TooLarge, MemoryError):
+        except (TooMuchOutput, MemoryError):
             raise TemplateOverruns(tr("The chat template of {name} makes too large a value.", name=name)) from None
         except Exception as error:  # A template can fail in any way that Python can.
             message = tr("The chat template of {name} fails: {error}", name=name, error=error)
@@ -117,7 +117,7 @@ class Renderer:
 
     @cached_property
     def _call_form(self) -> _CallForm:
-        """Arguments stay a string unless the template would quote that again, or cannot take it."""
+        """Keep arguments a string, unless the template would quote that again, or cannot take it."""
         forms = [_CallForm(parses, no_content) for no_content in ("", None) for parses in (False, True)]
         return next(filter(self._suits, forms), forms[0])
 

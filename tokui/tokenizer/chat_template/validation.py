@@ -25,7 +25,7 @@ def _template_in_config(text: str, name: str) -> str:
 
 
 def read_template(name: str) -> str:
-    """From a Jinja file, or from a tokenizer_config.json."""
+    """Read it from a Jinja file, or from a tokenizer_config.json."""
     try:
         path = Path(name).expanduser()
         text = path.read_text("utf-8-sig")
@@ -37,7 +37,7 @@ def read_template(name: str) -> str:
 
 
 def try_template(tokenizer: Tokenizer, name: str) -> None:
-    """Refuse one that fails, or loses a message. `name` is its file."""
+    """Refuse a template that fails, or loses a message. `name` is its file."""
     renderer = Renderer(replace(tokenizer, name=name))
     for turns, prompting in ((_TURNS, False), (_TURNS[:1], True)):
         text = renderer.render(Messages(turns, []), prompting)

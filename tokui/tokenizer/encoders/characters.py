@@ -1,4 +1,4 @@
-"""One id for each character, through NumPy."""
+"""Encode with one id for each character, through NumPy."""
 
 from collections.abc import Sequence
 from typing import Any

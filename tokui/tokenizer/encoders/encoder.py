@@ -1,4 +1,4 @@
-"""What a tokenizer asks of the library that runs it."""
+"""A tokenizer asks this of the library that runs it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ class Encoder(ABC):
 
     @abstractmethod
     def ordinary(self, aliases: Sequence[AddedToken] = ()) -> "Encoder":
-        """One for which special-token text is text, and each of the `aliases` gives its id."""
+        """Give an encoder for which special-token text is text, and each of the `aliases` gives its id."""
 
     def words(self, text: str) -> Iterator[list[Span]]:
         """Where the library does not say where its split cuts, the text is one word."""

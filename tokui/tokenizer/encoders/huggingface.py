@@ -1,4 +1,4 @@
-"""Any model of tokenizer.json, through `tokenizers`."""
+"""Encode with any model of tokenizer.json, through `tokenizers`."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -20,7 +20,7 @@ def _spans(encoding: Any) -> list[Span]:
 
 
 def _reachable_specials(compiled: tokenizers.Tokenizer) -> set[str]:
-    """Those that the model makes from their characters, as Unigram finds `</s>` in its own table."""
+    """Find the specials that the model makes from their characters, as Unigram finds `</s>` in its own table."""
     found = set()
     for token, added in compiled.get_added_tokens_decoder().items():
         if added.special and len(added.content) > 1 and compiled.model.id_to_token(token) == added.content:
@@ -31,7 +31,7 @@ def _reachable_specials(compiled: tokenizers.Tokenizer) -> set[str]:
 
 
 def _with_specials_out_of_reach(text: str, specials: set[str]) -> str:
-    """Each gets a name that no text holds, and no merge makes it."""
+    """Give each special a name that no text holds, and drop the merges that make it."""
     spec = json.loads(text)
     model, names = spec["model"], {special: "\U0010ffff" + special for special in specials}
     for token in spec["added_tokens"]:

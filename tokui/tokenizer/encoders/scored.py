@@ -1,4 +1,4 @@
-"""BPE by scores, as SentencePiece and llama.cpp run it. `tokenizers` normalises and splits, and this joins."""
+"""Encode BPE by scores, as SentencePiece and llama.cpp do. `tokenizers` normalizes and splits, and this joins."""
 
 import heapq
 import json
@@ -42,8 +42,8 @@ def _joined(text: str, scores: dict[str, float]) -> list[str]:
     return list(filter(None, symbols))
 
 
-class _Joining:
-    """From the characters of one piece to its tokens."""
+class _WordJoiner:
+    """It turns the characters of one word into its tokens."""
 
     def __init__(self, definition: Definition) -> None:
         self._scores: dict[str, float] = definition.model_settings[SCORES]
@@ -53,7 +53,7 @@ class _Joining:
         self._stretch = lru_cache(REMEMBERED)(lambda text: _joined(text, self._scores))
         characters = sorted(set("".join(self._scores)) - self._ids.keys())
         self.missing = {text: token for token, text in enumerate(characters, definition.vocab_size)}
-        """Ids for the characters that are only parts of tokens. None leaves this class."""
+        """These ids are for characters that are only parts of tokens. None leaves this class."""
         own = {self._ids[text]: text for text in set("".join(self._scores)) & self._ids.keys()}
         self._characters = own | {token: text for text, token in self.missing.items()}
 
@@ -70,9 +70,9 @@ class _Joining:
             return [self._ids[BYTE_TOKENS[byte]] for byte in symbol.encode()]
         return [] if self._unknown is None else [self._unknown]
 
-    def __call__(self, piece: list[Span]) -> list[Span]:
+    def __call__(self, word: list[Span]) -> list[Span]:
         found: list[Span] = []
-        for is_text, run in groupby(piece, lambda span: span[0] in self._characters):
+        for is_text, run in groupby(word, lambda span: span[0] in self._characters):
             spans, first = list(run), 0
             if not is_text:
                 found += spans
@@ -92,15 +92,15 @@ class _Joining:
 
 
 class ScoredEncoder(Encoder):
-    def __init__(self, definition: Definition, characters: Encoder, joining: _Joining) -> None:
+    def __init__(self, definition: Definition, characters: Encoder, joining: _WordJoiner) -> None:
         self._definition, self._characters, self._joining = definition, characters, joining
 
     @classmethod
     def of(cls, definition: Definition) -> "ScoredEncoder":
-        spec, joining = spec_of(definition), _Joining(definition)
+        spec, joining = spec_of(definition), _WordJoiner(definition)
         model = spec["model"]
         scores, added = model.pop(SCORES), {token.content: token.id for token in definition.added}
-        # A piece that is a token may be taken whole, which is meant only for the user's symbols.
+        # A word that is a token may be taken whole, which is meant only for the user's symbols.
         names = {text: "\U0010ffff" + text for text in scores if len(text) > 1}
         vocab = {names.get(text, text): token for text, token in model["vocab"].items() if text not in added}
         model |= {"vocab": vocab | added | joining.missing, "merges": []}
@@ -116,7 +116,7 @@ class ScoredEncoder(Encoder):
         return list(map(self.encode, texts))
 
     def spans(self, text: str) -> list[Span]:
-        return [span for piece in self.words(text) for span in piece]
+        return [span for word in self.words(text) for span in word]
 
     def words(self, text: str) -> Iterator[list[Span]]:
         return map(self._joining, self._characters.words(text))

@@ -1,6 +1,6 @@
 """Encode with a tokenizer that is in training, at any step of any algorithm.
 
-Building a library's object for each step would be slow, so the tokenizer that training began from normalises,
+Building a library's object for each step would be slow, so the tokenizer that training began from normalizes,
 splits and encodes, and what has been learned since is applied here.
 """
 
@@ -22,7 +22,7 @@ LONG_TEXT = 20_000  # Characters that are worth building the library's object fo
 
 
 def apply_merges(vocabulary: Vocabulary, spans: list[Span]) -> list[Span]:
-    """The tokens of one word. Earlier merges go first."""
+    """Give the tokens of one word. Earlier merges go first."""
     symbols = [token for token, _, _ in spans]
     merged, size = vocabulary.merged, len(symbols)
     queue = [(token, place) for place in range(size - 1) if (token := merged(symbols[place], symbols[place + 1]))]
@@ -62,7 +62,7 @@ def longest_matches(vocabulary: Vocabulary, spans: list[Span]) -> list[Span]:
 
 class Split(NamedTuple):
     score: float
-    """The log of its probability."""
+    """This is the log of its probability."""
     tokens: tuple[int, ...]
 
 
@@ -81,7 +81,7 @@ def _split_of(path: _Path) -> Split:
 
 
 def best_splits(listed: ListedTokens, spelled: str, limit: int) -> list[Split]:
-    """Unigram's likeliest ways to cut some text, best first. Among equals the longest last token wins."""
+    """Give unigram's likeliest ways to cut some text, best first. Among equals the longest last token wins."""
     ids, scores = listed.ids, listed.scores
     best = [[_Path(0.0, _GONE, None)]]
     for end in range(1, len(spelled) + 1):

@@ -1,4 +1,4 @@
-"""Ranks, through tiktoken."""
+"""Encode by ranks, through tiktoken."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -16,7 +16,7 @@ from tokui.tokenizer.vocab import AddedToken, Span
 
 Ids = TypeVar("Ids")
 COPY_AFTER = 20
-"""Characters for each token of the vocabulary. Encoding that many takes longer than making a copy."""
+"""Encoding this many characters for each token of the vocabulary takes longer than making a copy."""
 # GPT-2's pattern, and one with the same matches. A group with no `++` in it runs without backtracking, and faster.
 _FASTER_PATTERNS = {
     r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s": (

@@ -27,7 +27,7 @@ CONTEXT_BLOCK = 1 << 20
 
 
 def _rows_spelling(table: PairTable, vocabulary: Vocabulary, needle: bytes) -> Ints:
-    """The pairs whose joined bytes hold `needle`: within one token, or across the seam."""
+    """Give the pairs whose joined bytes hold `needle`: within one token, or across the seam."""
     spellings = [vocabulary.data(token) if token in vocabulary else b"" for token in range(vocabulary.size)]
     rows = np.flatnonzero(table.counts[: table.size] > 0)
     left, right = map(token_of, table.pairs(rows))

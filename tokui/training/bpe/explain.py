@@ -27,7 +27,7 @@ def _start(run: Snapshot) -> str:
 
 
 def _score(run: Snapshot, merge: Merge) -> str:
-    """As it was before the merge."""
+    """Give the pair's score as it was before the merge."""
     if run.recipe.score == "count":
         return tr("{occurrences:,}", occurrences=merge.count)  # Chinese needs a word after the number.
     taken = merge.saved * (2 if merge.left == merge.right else 1)
@@ -40,7 +40,7 @@ def _length_decides(run: Snapshot) -> bool:
 
 
 def _tie_rule(run: Snapshot, merge: Merge) -> str:
-    """A clause. The recorded rival came second, so any other is as long as it or longer."""
+    """Say in a clause how a tie was broken. The recorded rival came second, so any other is as long or longer."""
     assert merge.rival is not None
     if not _length_decides(run):
         return tr("lower ids win")
@@ -53,7 +53,7 @@ def _tie_rule(run: Snapshot, merge: Merge) -> str:
 
 
 def _what_counts(run: Snapshot, merge: Merge) -> str:
-    """For a tie in which the lengths are not those that a reader would count."""
+    """Say what a symbol is, for a tie in which the lengths are not those that a reader would count."""
     if merge.rival is None or merge.picked or not _length_decides(run):
         return ""
     spelled = b"".join(map(run.vocabulary.data, (*merge[:2], *merge.rival)))

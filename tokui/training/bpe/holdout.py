@@ -34,7 +34,7 @@ class HeldOutCounter:
         self._engine.undo()
 
     def lengths(self, pairs: list[Pair], monitor: Monitor) -> tuple[int, ...]:
-        """The text's length in tokens before any merge, and after each of these."""
+        """Give the text's length in tokens before any merge, and after each of these."""
         if pairs[: len(self._pairs)] != self._pairs:
             forks = (step for step, (new, old) in enumerate(zip(pairs, self._pairs, strict=False)) if new != old)
             for _ in range(next(forks, len(pairs)), len(self._pairs)):

@@ -77,7 +77,7 @@ def _by_lookup(words: WordCounts, totals: WordTotals, start: Tokenizer, monitor:
 
 
 class _WordEncoder:
-    """Encodes many words as one text, with a token between them that never merges. That is twice as quick."""
+    """It encodes many words as one text, with a token between them that never merges. That is twice as quick."""
 
     def __init__(self, start: Tokenizer, tally: Counts) -> None:
         self._pipeline, self._end = start.pipeline, start.vocab_size
@@ -90,7 +90,7 @@ class _WordEncoder:
         self._at_once = 1 if sees_whole_words else 64
 
     def __call__(self, batch: WordBatch) -> tuple[WordBatch, Ints]:
-        """The ids of a batch's words. The id after the vocabulary's last ends each word."""
+        """Give the ids of a batch's words. The id after the vocabulary's last ends each word."""
         if self._pipeline.is_byte_level:
             words = in_stand_ins(batch.data.tobytes()).split(in_stand_ins(END))[:-1]
         else:

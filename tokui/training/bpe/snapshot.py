@@ -1,4 +1,4 @@
-"""The state of a BPE run at one moment."""
+"""A snapshot is the state of a BPE run at one moment."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -100,7 +100,7 @@ class BpeSnapshot(Snapshot):
 
     @cached_property
     def base_chars_per_token(self) -> float:
-        """What the base alone gives on the corpus. Special tokens and characters that were added take several."""
+        """The base alone gives this on the corpus, where added special tokens and characters take several tokens."""
         assert self.tokenizer.base is not None
         counts = self.start_counts.base_counts
         added = range(self.tokenizer.base.vocab_size, self.size_at(0))
@@ -125,7 +125,7 @@ class BpeSnapshot(Snapshot):
         return (note,)
 
     def _notes_on_alphabet(self) -> tuple[str, ...]:
-        """For one who chose another size, by going back or on, where a fresh run would start from other characters."""
+        """Warn one who chose another size, by going back or on, if a fresh run would start from other characters."""
         if self.tokenizer.pipeline.is_byte_level:
             return ()
         ours, size, needed = len(self.alphabet), self.vocabulary.size, len(term_characters(self.tokenizer, self.recipe))

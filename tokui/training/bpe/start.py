@@ -1,4 +1,4 @@
-"""Step 0 of a BPE run: the tokenizer that it starts from, and the corpus in that tokenizer's tokens."""
+"""Bring a BPE run to step 0: make the tokenizer that it starts from, and load the corpus into an engine."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""What a saved run of BPE or WordPiece holds beyond what every run does: its merges and its picks."""
+"""Save and read what a run of BPE or WordPiece holds beyond what every run does: its merges and its picks."""
 
 from itertools import chain
 from typing import Any, NamedTuple, Self

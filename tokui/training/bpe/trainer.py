@@ -1,4 +1,4 @@
-"""The merge loop of BPE. The trainer decides which merge comes next, and its engine makes it.
+"""This is the merge loop of BPE. The trainer decides which merge comes next, and its engine makes it.
 
 Start reading at `advance`.
 """
@@ -35,7 +35,7 @@ AT_ONCE = 1024  # The engine makes no more merges than this in one go.
 
 
 class _BestEnd:
-    """The most that has been learned of where one course ends, so that neither a step nor an undo loosens it."""
+    """It keeps the most that is known of where one course ends, so that neither a step nor an undo loosens that."""
 
     _steering: object = None
     _history: tuple[Merge, ...] = ()
@@ -72,15 +72,15 @@ class BpeTrainer(Trainer[Merge]):
         self._loaded_engine = engine
         self.vocabulary = start.vocabulary
         self.history: list[Merge] = []
-        """The merges made and, past the current step, those taken back."""
+        """It has the merges made and, past the current step, those taken back."""
         self.waiting: list[Pick] = []
-        """Picks that a ban or an unban rewound. Each is made again once its step has come and its pair occurs."""
+        """A ban or an unban rewound these picks. Each is made again once its step has come and its pair occurs."""
         self._tokenizer = start.grown(self.vocabulary)
         self._best_end = _BestEnd()
         self._counters: dict[str, HeldOutCounter] = {}
         self.terms = Terms(recipe.terms, start, self.rules)
         self._next_look = NEVER
-        """Steps before this one need no thought of the terms. NEVER without terms, or once their merges are known."""
+        """Steps before this one can ignore the terms. It is NEVER without terms, or once their merges are known."""
         self._review_terms()
         if engine:
             self._rank()
@@ -289,7 +289,7 @@ class BpeTrainer(Trainer[Merge]):
         return merge
 
     def _term_steps(self) -> range:
-        """The places of the terms' merges in the history."""
+        """Give the places of the terms' merges in the history."""
         places = [place for place, merge in enumerate(self.history) if isinstance(merge, TermMerge)]
         return range(places[0], places[-1] + 1) if places else range(0)
 
@@ -339,7 +339,7 @@ class BpeTrainer(Trainer[Merge]):
         return [Pick(step, data(merge.left), data(merge.right)) for step, merge in numbered if merge.picked]
 
     def _forget_after(self, step: int, monitor: Monitor) -> None:
-        """The later merges are then decided again, the terms' all together. Picks wait for their turn."""
+        """Have the merges after a step decided again, the terms' all together. Picks wait for their turn."""
         if step in (steps := self._term_steps()):
             step = steps.start
         if step < len(self.history):
@@ -378,7 +378,7 @@ class BpeTrainer(Trainer[Merge]):
             raise TokuiError(tr("The steps from here on are kept for the terms. Go back, or raise the size."))
 
     def _whole_vocabulary(self) -> Vocabulary:
-        """With the tokens of the merges that were taken back."""
+        """It includes the tokens of the merges that were taken back."""
         return self.vocabulary.at(len(self.history))
 
     def limits_to_reach(self, step: int) -> dict[str, int | None]:

@@ -1,1 +1,1 @@
-"""Cuts a corpus into words as the pre-tokenizer would, and counts them."""
+"""This package cuts a corpus into words as the pre-tokenizer would, and counts them."""

@@ -12,20 +12,20 @@ from tokui.training.pretokenize.word_counts import Counts
 
 
 def _fixed_ids(start: Tokenizer) -> int:
-    """The tokens that exist whatever the corpus is."""
+    """Count the tokens that exist whatever the corpus is."""
     listed = start.vocabulary.listed
     return listed.size - len(listed.alphabet)
 
 
 def alphabet_limit(start: Tokenizer, size: int, chosen: int | None, characters: int) -> int:
-    """How many of the corpus's characters get an id, of `size` in all. Half of the free ids compresses best."""
+    """Give how many of the corpus's characters get an id, of `size` in all. Half of the free ids compresses best."""
     if chosen is not None:
         return min(characters, chosen)
     return min(characters, (size - _fixed_ids(start)) // 2) if start.model_settings["byte_fallback"] else characters
 
 
 def term_characters(start: Tokenizer, recipe: Recipe) -> list[str]:
-    """Those of the terms that the split leaves whole. Only a character with an id can be merged."""
+    """Give the characters of the terms that the split leaves whole. Only a character with an id can be merged."""
     if not recipe.terms:
         return []
     normalize, split = start.pipeline.normalizing(), start.pipeline.splitting()
@@ -34,7 +34,7 @@ def term_characters(start: Tokenizer, recipe: Recipe) -> list[str]:
 
 
 def ranked_characters(start: Tokenizer, tally: Counts) -> list[str]:
-    """Commonest first. `tally` has a count for each code point."""
+    """List the characters, commonest first. `tally` has a count for each code point."""
     codes, added = np.flatnonzero(tally), {token.content for token in start.added}
     ranked = list(map(chr, codes[np.argsort(-tally[codes], kind="stable")].tolist()))
     if start.like and start.pipeline.spelling().metaspace:  # As bytes, it would not be decoded to a space.
@@ -47,13 +47,13 @@ def missing_from_base(start: Tokenizer, characters: list[str]) -> list[str]:
 
 
 def missing_characters(start: Tokenizer, recipe: Recipe, tally: Counts) -> list[str]:
-    """Those that a base spells in several bytes, commonest first. A newline is one token as it is."""
+    """List the characters that a base spells in several bytes, commonest first. A newline is one token as it is."""
     missing = missing_from_base(start, ranked_characters(start, tally))
     return [found for found in missing if recipe.script is None or holds_script(found.encode(), recipe.script)]
 
 
 def choose_missing(recipe: Recipe, missing: list[str], room: int, least: int = 0) -> str:
-    """All, if the new ids can hold them. Otherwise rare characters would leave no room for merges, so half."""
+    """Take all, if the new ids can hold them. Otherwise take half, since rare ones would leave no room for merges."""
     if recipe.alphabet_size is not None:
         size = min(room, recipe.alphabet_size)
     else:
@@ -62,7 +62,7 @@ def choose_missing(recipe: Recipe, missing: list[str], room: int, least: int = 0
 
 
 def choose_alphabet(start: Tokenizer, recipe: Recipe, ranked: list[str], least: int = 0) -> str:
-    """The first `least` of them get an id whatever the limit is."""
+    """The first `least` characters get an id whatever the limit is."""
     size = max(least, alphabet_limit(start, recipe.vocab_size, recipe.alphabet_size, len(ranked)))
     if _fixed_ids(start) + size > recipe.vocab_size:
         raise TokuiError(

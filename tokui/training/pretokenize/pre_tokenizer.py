@@ -1,10 +1,8 @@
 """Cut text into the words that a tokenizer's pipeline makes of it.
 
-Find the words that any one pattern makes, without an object for each.
-
-The library's `Replace` decoder runs the export's own regex engine over plain strings, several times as fast as its
-pre-tokenizer. One pass puts a mark after each match. Another puts the mark in place of each match, which leaves the
-text between them.
+A named split goes through `splits.py`. For any other single pattern, the library's `Replace` decoder runs the export's
+own regex engine over plain strings, several times as fast as its pre-tokenizer. One pass puts a mark after each match.
+Another puts the mark in place of each match, which leaves the text between them.
 """
 
 import re
@@ -41,7 +39,7 @@ _END_AS_TEXT = END.decode(errors="surrogateescape")
 
 
 def _marked(pattern: str, texts: list[str], mark: bytes) -> tuple[Places, int]:
-    """For each match, the bytes that are left before its mark. Then all the bytes that are left."""
+    """Give for each match the bytes that are left before its mark, and then all the bytes that are left."""
     data = decoders.Replace(Regex(pattern), mark.decode()).decode(texts).encode()
     places = np.flatnonzero(np.frombuffer(data, np.uint8) == mark[0])
     return places - np.arange(len(places)), len(data) - len(places)
@@ -54,7 +52,7 @@ def _ends_if_all_matches(pattern: str, texts: list[str], mark: bytes) -> Places 
 
 
 def _edges(pattern: str, texts: list[str], mark: bytes) -> Places:
-    """Where matches start and end, in the texts' bytes."""
+    """Give where matches start and end, in the texts' bytes."""
     looks_whole = _ends_if_all_matches(pattern, [text[:TRIAL] for text in texts[:8]], mark) is not None
     if looks_whole and (ends := _ends_if_all_matches(pattern, texts, mark)) is not None:
         return ends
@@ -65,7 +63,7 @@ def _edges(pattern: str, texts: list[str], mark: bytes) -> Places:
 
 
 def matched_words(chunk: bytes, pattern: str) -> tuple[bytes, Places, Places] | None:
-    """Matches and the text between them, in documents that each end with END. None where this way cannot tell."""
+    """Find matches and the text between them, in documents that each end with END, if this way can tell."""
     mark = next((mark for mark in _MARKS if mark not in chunk), None)
     if mark is None or r"\K" in pattern or r"\g" in pattern.lower() or compile_problem(f"(?:{pattern})"):
         return None
@@ -79,11 +77,11 @@ def matched_words(chunk: bytes, pattern: str) -> tuple[bytes, Places, Places] | 
 
 
 WordPlaces = tuple[bytes, Places, Places]
-"""Some bytes, with the offset and the length of each word in them."""
+"""These are some bytes, with the offset and the length of each word in them."""
 
 
 def _fast_split(pipeline: Pipeline) -> tuple[str | None, int | None]:
-    """The split in `splitting` that makes the same words, if one does, and its longest run of digits."""
+    """Name the split in `splits.py` that makes the same words, if one does, and its longest run of digits."""
     steps = steps_of(pipeline.pre_tokenizer)
     if steps in ([WHITESPACE_SPLIT], [WHITESPACE_SPLIT, byte_level(use_regex=False)]):
         return "whitespace", None
@@ -91,7 +89,7 @@ def _fast_split(pipeline: Pipeline) -> tuple[str | None, int | None]:
 
 
 def _cut_before_spaces(pipeline: Pipeline) -> Pipeline:
-    """For counting only. No token spans such a cut, and without it every document would be a distinct word."""
+    """Cut before spaces, only for counting. No token spans such a cut, and every document would be a distinct word."""
     space = pipeline.spelling().write(b" ")
     steps = [*steps_of(pipeline.pre_tokenizer), split_step(f"{space}*[^{space}]+|{space}+")]
     return replace(pipeline, pre_tokenizer=sequence("pretokenizers", steps))
@@ -105,15 +103,15 @@ def _cut_out(tokenizer: Tokenizer, recipe: Recipe) -> tuple[bytes, ...]:
 class PreTokenizer:
     pipeline: Pipeline
     added: tuple[bytes, ...]
-    """Tokens that are cut out first."""
+    """These tokens are cut out first."""
     fast_split: str | None
     digits: int | None = None
     rare: re.Pattern[str] | None = None
-    """Characters that are cut out before the split."""
+    """It matches the characters that are cut out before the split."""
 
     @classmethod
     def within_alphabet(cls, pipeline: Pipeline, start: Tokenizer, recipe: Recipe) -> "PreTokenizer":
-        """For WordPiece and Unigram, whose words end at a character that is not in the alphabet."""
+        """End words also at each character that is not in the alphabet, as WordPiece and Unigram need."""
         rare = None if pipeline.is_byte_level else re.compile(f"([^{re.escape(start.alphabet)}{_END_AS_TEXT}])")
         return cls(pipeline, _cut_out(start, recipe), *_fast_split(pipeline), rare)
 
@@ -128,7 +126,7 @@ class PreTokenizer:
         return cls(tokenizer.pipeline, added, fast_split, digits)
 
     def without_added(self, chunk: bytes) -> tuple[bytes, Counter[bytes]]:
-        """The documents with an END for each added token, and the counts of those."""
+        """Put an END in place of each added token, and count those."""
         if not self.added:
             return chunk, Counter()
         longest_first = sorted(self.added, key=len, reverse=True)
@@ -136,14 +134,14 @@ class PreTokenizer:
         return END.join(parts[0::2]), Counter(parts[1::2])
 
     def without_rare(self, chunk: bytes) -> tuple[bytes, Counter[str]]:
-        """Likewise, for normalised documents."""
+        """Put an END in place of each rare character of normalized documents, and count those."""
         if self.rare is None:
             return chunk, Counter()
         parts = self.rare.split(chunk.decode(errors="surrogateescape"))
         return _END_AS_TEXT.join(parts[0::2]).encode(errors="surrogateescape"), Counter(parts[1::2])
 
     def words(self, chunk: bytes, part_size: int) -> Iterator[WordPlaces]:
-        """Of normalised documents."""
+        """The documents must be normalized."""
         if self.fast_split is None:
             yield self._split_by_engine(chunk)
         else:

@@ -1,13 +1,10 @@
-"""Find the words of a whole chunk of text at once.
+"""Find the words of a whole chunk of text at once, by array operations over character classes.
 
-Each function here marks the characters at which its pattern in `pipeline.PATTERNS` starts a match, but for
-the cuts within runs of digits, which come last. Tests hold them to the regex engine.
-Every chunk starts and ends with a BREAK, so neighbours always exist.
+Each split marks the characters at which its pattern in `pipeline.PATTERNS` starts a match, but for the cuts within runs
+of digits, which come last. Every chunk starts and ends with a BREAK, so neighbours always exist.
 
-The character classes that the split patterns use.
-
-They come from Hugging Face's regex engine, which will encode with the export. Python knows another
-version of Unicode.
+The classes come from Hugging Face's regex engine, which will encode with the export. Python knows another version of
+Unicode.
 """
 
 import re
@@ -22,13 +19,14 @@ from tokenizers import Regex, normalizers
 from tokui.core.text import CONTINUATION_BYTES
 from tokui.corpus.spool import END
 
-_UNSEEN, _OTHER, _MARK, _LETTER, _NUMBER, _BREAK, _SPACE, _NEWLINE, BLANK = range(9)
+# BREAK ends a document. The classes after it are whitespace: U+0020, CR or LF, and the rest.
+_UNSEEN, _OTHER, _MARK, _LETTER, _NUMBER, _BREAK, _SPACE, _NEWLINE, _BLANK = range(9)
 
 _TESTS = (
     (_MARK, r"\p{M}"),
     (_LETTER, r"\p{L}"),
     (_NUMBER, r"\p{N}"),
-    (BLANK, r"\s"),
+    (_BLANK, r"\s"),
     (_NEWLINE, r"[\r\n]"),
     (_SPACE, " "),
 )
@@ -36,7 +34,6 @@ _TESTS = (
 _CONTRACTIONS = ("s", "t", "re", "ve", "m", "ll", "d")
 _NARROW = bytes(range(128)) + END
 _LONG_S = "ſ".encode()  # It matches s where case is ignored. Its last byte starts no character, so that stands for it.
-"""BREAK ends a document. The classes after it are whitespace: U+0020, CR or LF, and the rest."""
 _table = np.zeros(0x110000, np.uint8)
 _learning = Lock()
 
@@ -61,7 +58,7 @@ def _classify(codes: NDArray[np.uint32]) -> NDArray[np.uint8]:
 
 @cache
 def _classes_of_bytes() -> bytes:
-    """For `bytes.translate`. The first byte of a longer character is UNSEEN, and END is a BREAK."""
+    """Make a table for `bytes.translate`. The first byte of a longer character is UNSEEN, and END is a BREAK."""
     return _classify(np.arange(128, dtype=np.uint32)).tobytes() + bytes([_UNSEEN] * 127 + [_BREAK])
 
 
@@ -72,7 +69,7 @@ Places = NDArray[np.intp]
 
 
 def code_points(data: NDArray[np.uint8]) -> tuple[NDArray[np.uint32], Mask]:
-    """The characters of UTF-8 that holds END bytes, and which of them are those."""
+    """Give the characters of UTF-8 that holds END bytes, and which of them are those."""
     is_end = data == END[0]
     text = str(np.where(is_end, np.uint8(0), data).data, "utf-8")
     codes = np.frombuffer(text.encode("utf-32-le"), "<u4")
@@ -114,7 +111,7 @@ def _cut_after_last_newline(starts: Mask, newline: Mask, white: Mask) -> None:
 
 
 def _contractions(starts: Mask, codes: Codes, ignore_case: bool) -> Iterator[tuple[Places, int]]:
-    """Where `'s` and its kin match, which is only where a match starts."""
+    """Give where `'s` and its kin match, which is only where a match starts."""
     apostrophes = np.flatnonzero(codes == ord("'"))
     apostrophes = apostrophes[starts[apostrophes]]
     following = [codes.take(apostrophes + distance, mode="clip") for distance in (1, 2)]
@@ -171,7 +168,7 @@ def _whitespace(codes: Codes, classes: Classes) -> Mask:
 
 
 def _dictionary_cuts(chunk: bytes, classes: Classes) -> Mask:
-    """Where jieba cuts between two letters. Elsewhere `words` decides, as it will for the export."""
+    """Give where jieba cuts between two letters. Elsewhere `words` decides, as it will for the export."""
     import rjieba
 
     lengths: list[int] = []
@@ -192,13 +189,13 @@ _SPLITS: dict[str, Callable[[Codes, Classes], Mask]] = {
 
 
 def sure_cut(split: str) -> re.Pattern[bytes]:
-    """Matches UTF-8 that ends a word whatever surrounds it: a letter before a space, or Han before a stop."""
+    """The pattern matches UTF-8 that always ends a word: a letter before a space, or Han before a stop."""
     han_before_stop = b"" if split == "whitespace" else rb"|[\xe5-\xe9][\x80-\xbf]{2}(?=%s)" % "，|。".encode()
     return re.compile(rb"[A-Za-z](?= )" + han_before_stop)
 
 
 def _classified(text: bytes) -> tuple[Codes, Classes]:
-    """The first byte of each character, and its class. Only characters outside ASCII are decoded."""
+    """Give the first byte of each character, and its class. Only characters outside ASCII are decoded."""
     firsts = text.translate(None, CONTINUATION_BYTES)
     codes = np.frombuffer(firsts, np.uint8)
     classes = np.frombuffer(bytearray(firsts.translate(_classes_of_bytes())), np.uint8)
@@ -213,7 +210,7 @@ def _classified(text: bytes) -> tuple[Codes, Classes]:
 
 
 def find_words(chunk: bytes, split: str, digits: int | None) -> tuple[Places, Places]:
-    """The byte offset and length of each word in documents that each end with END."""
+    """Give the byte offset and length of each word in documents that each end with END."""
     text = END + chunk
     codes, classes = _classified(text)
     marks = _SPLITS[split](codes, classes)

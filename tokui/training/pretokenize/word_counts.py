@@ -1,11 +1,8 @@
-"""Count the distinct words of a corpus without making a Python object for each.
+"""Count the distinct words of a corpus without making a Python object for each, and within the memory that is free.
 
-In Chinese nearly every clause is a distinct word, so there are tens of millions. Words of like
-length are the rows of one matrix of 8-byte words, padded with END, and equal rows meet by sorting.
-
-Whether training will fit in memory.
-
-The counted words as runs of units: bytes at byte level, and otherwise characters.
+In Chinese nearly every clause is a distinct word, so there are tens of millions. Words of like length are the rows of
+one matrix of 8-byte columns, padded with END, and equal rows meet by sorting. A unit is a byte at byte level, and
+otherwise a character.
 """
 
 import hashlib
@@ -90,14 +87,14 @@ Table = tuple[Rows, Counts]
 
 class WordBatch(NamedTuple):
     padded: NDArray[np.uint8]
-    """Distinct words, each followed by one END or more."""
+    """It holds distinct words, each followed by one END or more."""
     counts: Counts
     is_repeated: bool
     """All of them occur more than once, or none does."""
 
     @property
     def data(self) -> NDArray[np.uint8]:
-        """With one END after each. It is worked out here, by the thread that takes the batch."""
+        """It has one END after each word. It is worked out here, by the thread that takes the batch."""
         is_text = self.padded != END[0]
         is_text[1:] |= is_text[:-1].copy()
         return self.padded[is_text]
@@ -154,7 +151,7 @@ class WordCounts:
                 ours.append(_joined(ours))
 
     def size(self) -> int:
-        """About the bytes of the listed words."""
+        """Estimate the bytes of the listed words."""
         listed = sum(len(counts) * (8 * width - 4) for width, tables in self.tables.items() for _, counts in tables)
         return listed + sum(map(len, self.long))
 
@@ -236,12 +233,12 @@ def count_words(
 @dataclass(frozen=True)
 class WordTotals:
     tally: Counts
-    """How often each unit occurs in the corpus."""
+    """Each unit occurs so often in the corpus."""
     words: int
     cells: int
-    """The units of the distinct words, with one more for each word's end, and one for `</w>`."""
+    """It counts the units of the distinct words, with one more for each word's end, and one for `</w>`."""
     repeated_cells: int
-    """Those of words that occur more than once."""
+    """So many cells belong to words that occur more than once."""
 
     def __add__(self, other: "WordTotals") -> "WordTotals":
         tally = np.zeros(max(len(self.tally), len(other.tally)), np.int64)
@@ -253,12 +250,12 @@ class WordTotals:
 
 
 def units_of(pipeline: Pipeline, data: NDArray[np.uint8]) -> tuple[NDArray[np.integer[Any]], Mask]:
-    """With a mask of those that only end a word."""
+    """Give the units of some words, with a mask of those that only end a word."""
     return (data, data == END[0]) if pipeline.is_byte_level else code_points(data)
 
 
 def spread(counts: Counts, ends: Mask) -> Counts:
-    """Each word's count, once for each of its cells."""
+    """Repeat each word's count for each of its cells."""
     return np.repeat(counts, np.diff(np.flatnonzero(ends), prepend=-1))
 
 

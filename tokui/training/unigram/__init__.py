@@ -1,1 +1,1 @@
-"""Unigram: begin with every repeated substring, and prune those that the corpus misses least."""
+"""Unigram begins with every repeated substring, and prunes those that the corpus misses least."""

@@ -1,4 +1,4 @@
-"""All the ways to cut some words into pieces, and the two passes over them: the expected split, and the best.
+"""A lattice has all the ways to cut some words into pieces. One pass finds the expected split, and one the best.
 
 The words are longest first, so those that reach a column are the first few. A node is a word at a column, and each
 pass does one column of all words at a time:
@@ -24,40 +24,40 @@ from tokui.training.unigram.seed import Seed
 from tokui.training.unigram.trie import NO_PIECE, Floats, Ints, Texts, Trie, ranges
 
 LONGEST_WORD = 255  # Longer ones are cut, since each column takes a round of array operations.
+# Scores are whole numbers over this. Their sums are then exact, so a tie is one for `tokenizers` too.
 GRAIN = 4096
 _PIECE_BITS, _LENGTH_BITS = 20, 8
 _SCORE_SHIFT = _PIECE_BITS + _LENGTH_BITS
 _LARGEST_EXPONENT = 700.0
 
 BLOCK = 1 << 18  # Symbols.
-"""Scores are whole numbers over this. Their sums are then exact, so a tie is one for `tokenizers` too."""
 
 
 class Expectation(NamedTuple):
     counts: Floats
     likelihood: float
-    """The log of the words' probability, over all their splits."""
+    """This is the log of the words' probability, over all their splits."""
 
 
 class _Column(NamedTuple):
     number: int
     nodes: slice
     before: slice
-    """The nodes of the same words, one column earlier."""
+    """This is the nodes of the same words, one column earlier."""
     arcs: slice
 
 
 @dataclass(frozen=True, eq=False)
 class Lattice:
     weights: Ints
-    """By word."""
+    """Each word occurs so often."""
     lengths: Ints
     firsts: Ints
-    """Each column's first node, and the number of nodes."""
+    """These are each column's first node, and then the number of nodes."""
     symbols: Ints
-    """By node, the symbol that leads there. It is also that piece's number."""
+    """This symbol leads to each node. It is also that piece's number."""
     arc_firsts: Ints
-    """Each column's first arc that ends in it, and the number of arcs."""
+    """These are the first arc that ends in each column, and then the number of arcs."""
     arc_starts: Ints
     arc_words: Ints
     arc_lengths: Ints
@@ -88,7 +88,7 @@ class Lattice:
         return cls(weights, words.lengths, firsts, symbols, *arcs)
 
     def renumbered(self, numbers: Ints) -> "Lattice":
-        """For a vocabulary in which each piece has a new number, or NO_PIECE. The symbols keep theirs."""
+        """Give the lattice for a vocabulary in which each piece has a new number, or NO_PIECE. Symbols keep theirs."""
         pieces = numbers.take(self.arc_pieces)
         kept = np.flatnonzero(pieces != NO_PIECE)
         return replace(
@@ -113,7 +113,7 @@ class Lattice:
         return nodes
 
     def expectation(self, scores: Floats) -> Expectation:
-        """Forwards, the odds of each way to reach a node, against its one symbol. Backwards, each gets its share."""
+        """Find the odds of each way to reach a node going forwards, and give each way its share going backwards."""
         logs, totals, odds = scores.take(self.symbols), np.ones(len(self.symbols)), scores.take(self.arc_pieces)
         logs[: len(self.lengths)] = 0
         columns = list(self._columns())
@@ -140,7 +140,9 @@ class Lattice:
         return Expectation(counts, float((logs.take(last_nodes) * self.weights).sum()))
 
     def _best_ways(self, scores: Floats) -> Ints:
-        """By node:  | the best path's score | its last piece's length: 8 | that piece: 20 |   The greatest wins."""
+        """Pack each node's ways as | the best path's score | its last piece's length: 8 | that piece: 20 |. The
+        greatest wins.
+        """
         worth = (scores * GRAIN).astype(np.int64) << _SCORE_SHIFT | np.arange(len(scores))
         best = worth.take(self.symbols) | 1 << _PIECE_BITS
         best[: len(self.lengths)] = 0
@@ -154,7 +156,7 @@ class Lattice:
         return best
 
     def best_splits(self, scores: Floats) -> tuple[Ints, Ints]:
-        """For each token of each word's best split, the word and the piece."""
+        """Give for each token of each word's best split the word and the piece."""
         best, words, pieces = self._best_ways(scores), [], []
         unfinished: Ints = np.arange(len(self.lengths))
         columns = self.lengths
@@ -173,13 +175,13 @@ Result = TypeVar("Result")
 
 
 class Fit(NamedTuple):
-    """How a vocabulary with its scores fits the corpus."""
+    """It says how a vocabulary with its scores fits the corpus."""
 
     likelihood: float
     expected: Floats
-    """By piece, its count over all splits, each weighted by its probability."""
+    """This is each piece's count over all splits, each weighted by its probability."""
     uses: Ints
-    """By piece, its count in the best splits."""
+    """This is each piece's count in the best splits."""
 
 
 def each(work: Callable[[Item], Result], items: Iterable[Item], monitor: Monitor) -> Iterator[Result]:
@@ -189,7 +191,7 @@ def each(work: Callable[[Item], Result], items: Iterable[Item], monitor: Monitor
 
 
 def blocks_of(lengths: Ints) -> list[Ints]:
-    """The places of some texts, longest first, in parts of about BLOCK symbols."""
+    """Give the places of some texts, longest first, in parts of about BLOCK symbols."""
     order = (~lengths.astype(np.uint8)).argsort(kind="stable")
     ends = np.cumsum(lengths[order])
     cuts = ends.searchsorted(np.arange(BLOCK, lengths.sum(), BLOCK))
@@ -197,7 +199,7 @@ def blocks_of(lengths: Ints) -> list[Ints]:
 
 
 def numbers_for(members: Ints, among: int) -> Ints:
-    """For each of some pieces, its place in `members`."""
+    """Give for each of some pieces its place in `members`."""
     numbers = np.full(among, NO_PIECE, np.int32)
     numbers[members] = np.arange(len(members))
     return numbers

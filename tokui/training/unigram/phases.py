@@ -1,4 +1,4 @@
-"""The phases of a Unigram run, the table that each one leaves, and which comes next."""
+"""A Unigram run is a series of phases. Each leaves a table of pieces, and the schedule says which comes next."""
 
 import math
 from collections.abc import Sequence
@@ -19,20 +19,18 @@ PhaseKind = Literal["seed", "em", "prune", "finish"]
 
 
 class Phase(NamedTuple):
-    """One step, and how things stand after it."""
+    """A phase is one step, with how things stand after it."""
 
     kind: PhaseKind
     size: int
-    """Of the whole vocabulary."""
+    """This is the size of the whole vocabulary."""
     likelihood: float
-    """The log of the probability of the corpus's words."""
+    """This is the log of the probability of the corpus's words."""
     tokens: int
-    """The length of the corpus."""
+    """The corpus has so many tokens."""
 
 
 class DropReason(IntEnum):
-    """Why a piece goes."""
-
     BANNED = 0
     RARE = 1
     """EM expects it under half a time."""
@@ -45,23 +43,23 @@ class DropReason(IntEnum):
 
 
 class Dropped(NamedTuple):
-    """The pieces that one step dropped."""
+    """One step dropped these pieces."""
 
     pieces: Ints
-    """Their places in the seed, in order."""
+    """These are their places in the seed, in order."""
     reasons: Ints
     figures: Floats
-    """The expected count, the loss or the score, by the reason."""
+    """A figure is the expected count, the loss or the score, depending on the reason."""
     line: float = 0.0
-    """The least such figure that was enough to stay."""
+    """This is the least such figure that was enough to stay."""
 
 
 @dataclass(frozen=True, eq=False)
 class PhaseTable:
-    """The vocabulary of one step, without the tokens that are fixed."""
+    """It holds the vocabulary of one step, without the tokens that are fixed."""
 
     members: Ints
-    """Places in the seed, in order. The other arrays go with this one."""
+    """These are places in the seed, in order. The other arrays go with this one."""
     scores: Floats
     expected: Floats
     uses: Ints
@@ -83,13 +81,13 @@ NOTHING_DROPPED = Dropped(np.zeros(0, np.intp), np.zeros(0, np.uint8), np.zeros(
 class NextPhase(NamedTuple):
     kind: PhaseKind
     keep: int = 0
-    """How many pieces may stay."""
+    """So many pieces may stay."""
 
 
 class Schedule(NamedTuple):
     vocab_size: int
     fixed: int
-    """The tokens that are not pieces."""
+    """So many tokens are not pieces."""
 
     @property
     def _wanted(self) -> int:
@@ -103,7 +101,9 @@ class Schedule(NamedTuple):
         return max(self._near_enough, int(SHRINKING * (size - self.fixed)))
 
     def next_cut(self, phases: Sequence[Phase]) -> NextPhase:
-        """The prune or the finish, if it came now. After a prune to the least size, pins cannot put the finish off."""
+        """Give the prune or the finish, if it came now. After a prune to the least size, pins cannot put the finish
+        off.
+        """
         before_prunes = [before.size for before, phase in pairwise(phases) if phase.kind == "prune"]
         was_last_prune = bool(before_prunes) and self._keep_of(before_prunes[-1]) == self._near_enough
         if was_last_prune or phases[-1].size - self.fixed <= self._near_enough:
@@ -116,7 +116,7 @@ class Schedule(NamedTuple):
         return NextPhase("em") if len(phases) % (ROUNDS + 1) else self.next_cut(phases)
 
     def last_step(self, phases: Sequence[Phase]) -> int:
-        """At the latest. EM drops pieces too, so it often comes sooner."""
+        """Give the latest step at which the run ends. EM drops pieces too, so the end often comes sooner."""
         if phases[-1].kind == "finish":
             return len(phases) - 1
         excess = max(1, (phases[-1].size - self.fixed) / self._near_enough)

@@ -1,4 +1,4 @@
-"""What each phase does to the vocabulary: which pieces go, in what order, and which must stay."""
+"""Decide what each phase does to the vocabulary: which pieces go, in what order, and which must stay."""
 
 from functools import partial
 from typing import NamedTuple
@@ -77,7 +77,7 @@ def _block_losses(seed: Seed, table: PhaseTable, numbers: Ints, word_count: int,
 
 
 def losses_of(seed: Seed, table: PhaseTable, word_count: int, monitor: Monitor) -> Floats:
-    """By how much a word's log-likelihood would fall, on average, if each piece gave way to its second-best split.
+    """Give the mean fall in a word's log-likelihood if each piece gave way to its second-best split.
 
     It is infinite for a symbol, which has no such split, and minus infinity for a piece that is not used.
     """
@@ -92,10 +92,10 @@ def losses_of(seed: Seed, table: PhaseTable, word_count: int, monitor: Monitor) 
 
 
 class PruneCut(NamedTuple):
-    """A prune or the finish."""
+    """A cut is a prune or the finish."""
 
     ranking: Ints
-    """Places in the table, with the one that is worth most first."""
+    """These are places in the table, with the one that is worth most first."""
     stays: Mask
     figures: Floats
     line: float
@@ -128,9 +128,9 @@ class PieceStats(NamedTuple):
     expected: float
     uses: int
     loss: float
-    """Infinite for a symbol, and minus infinity for a piece that no best split uses."""
+    """It is infinite for a symbol, and minus infinity for a piece that no best split uses."""
     fallback: tuple[int, ...]
-    """Its text's best split without it."""
+    """This is the best split of its text without it."""
     stays: bool
     pinned: bool
 
@@ -154,9 +154,9 @@ class RankedPieces:
         worst_first = cut.ranking[::-1][shown[cut.ranking[::-1]]]
         self._places: Ints = worst_first[cut.stays[worst_first].argsort(kind="stable")]
         self.kind = kind
-        """Whether the cut is a prune, by loss, or the finish, by score."""
+        """The cut is a prune, by loss, or the finish, by score."""
         self.line = cut.line
-        """The least loss or score that stays."""
+        """This is the least loss or score that stays."""
         self.going = int(np.count_nonzero(~cut.stays[self._places]))
         """So many of the first rows are under the cut line."""
 

@@ -1,4 +1,4 @@
-"""The first vocabulary: every symbol, and the substrings that repeat.
+"""The seed is Unigram's first vocabulary: every symbol, and the substrings that repeat.
 
 A substring can only repeat where its beginning does, so each length is counted at the places that the last one left.
 """
@@ -25,28 +25,28 @@ class Seed:
     counts: Ints
     spelled: list[str]
     places: dict[str, int]
-    """By spelling."""
+    """It gives a piece's place by its spelling."""
     trie: Trie
     symbols: int
 
 
 class _Repeats(NamedTuple):
-    """Substrings of one length."""
+    """These substrings are of one length."""
 
     places: Ints
-    """One where each occurs."""
+    """Each occurs at this place, among others."""
     counts: Ints
 
 
 class _Open(NamedTuple):
-    """The places where a repeated substring starts. Those of one substring are together."""
+    """A repeated substring starts at these places. Those of one substring are together."""
 
     places: Ints
     is_first: Ints
 
 
 def _groups(found: _Open) -> Iterator[_Open]:
-    """Parts of about GROUP places, which never divide a substring's."""
+    """Cut the places into groups of about GROUP, which never divide a substring's."""
     firsts = np.append(np.flatnonzero(found.is_first), len(found.places))
     cuts = np.unique(firsts[firsts.searchsorted(np.arange(0, len(found.places), GROUP))])
     for start, end in zip(cuts, [*cuts[1:], len(found.places)], strict=True):
@@ -87,7 +87,7 @@ class _Counter:
 
 
 def _repeats(counter: _Counter, found: _Open, longest: int, monitor: Monitor) -> Iterator[_Repeats]:
-    """For each length from 2."""
+    """Give the repeated substrings of each length from 2."""
     for length in range(2, longest + 1):
         if not len(found.places):
             return
@@ -100,7 +100,7 @@ def _repeats(counter: _Counter, found: _Open, longest: int, monitor: Monitor) ->
 
 
 def _best(worth: Ints, most: int) -> Ints:
-    """Their places, in order. Among equals the earlier ones win."""
+    """Give the places of the best, in order. Among equals the earlier ones win."""
     if len(worth) <= most:
         return np.arange(len(worth))
     least = np.partition(worth, -most)[-most]

@@ -1,4 +1,4 @@
-"""The state of a Unigram run at one moment."""
+"""A snapshot is the state of a Unigram run at one moment."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 class DroppedPiece(NamedTuple):
-    """Why a piece is gone."""
+    """It says when and why a piece went."""
 
     data: bytes
     step: int
@@ -35,13 +35,13 @@ class DroppedPiece(NamedTuple):
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class UnigramSnapshot(Snapshot):
     phases: tuple[Phase, ...]
-    """From the seed on, with those that were taken back."""
+    """They run from the seed on, with those that were taken back."""
     schedule: Schedule
     table: PhaseTable
     seed: "Seed | None"
-    """None without the corpus."""
+    """There is none without the corpus."""
     dropped: tuple[Dropped, ...]
-    """By step, up to this one. Empty without the corpus."""
+    """It has an entry for each step up to this one, but none without the corpus."""
     word_count: int
 
     @property
@@ -124,7 +124,7 @@ class UnigramSnapshot(Snapshot):
         return self.phases[step].size if step < len(self.phases) else self.recipe.vocab_size
 
     def step_at(self, size: int) -> int:
-        """The first step that leaves no more tokens than this."""
+        """Give the first step that leaves no more tokens than this."""
         return next((step for step, phase in enumerate(self.phases) if phase.size <= size), self.target)
 
     def step_of(self, token: int) -> None:
@@ -134,7 +134,7 @@ class UnigramSnapshot(Snapshot):
         return self.phases[step].tokens
 
     def bits_per_character(self, step: int) -> float:
-        """The likelihood, in a unit that does not grow with the corpus. Fewer is likelier."""
+        """Give the likelihood in a unit that does not grow with the corpus. Fewer bits are likelier."""
         return float(-self.phases[step].likelihood / np.log(2) / max(1, self.origin.characters))
 
     @cached_property
@@ -151,7 +151,7 @@ class UnigramSnapshot(Snapshot):
         return self.seed
 
     def ranked_pieces(self, containing: bytes = b"", monitor: Monitor = SILENT) -> "RankedPieces":
-        """As they would be if the next prune, or the finish, came now. It takes a second for a million pieces."""
+        """Rank the pieces as if the next prune, or the finish, came now. It takes a second for a million."""
         from tokui.training.unigram.pruning import RankedPieces, cut_of, losses_of, pinned_in
 
         seed, table, spelling = self._live_seed(), self.table, self.vocabulary.listed.spelling
@@ -174,7 +174,7 @@ class UnigramSnapshot(Snapshot):
         return DroppedPiece(data, step, DropReason(reasons.item(place)), figures.item(place), line)
 
     def fate_of(self, data: bytes) -> DroppedPiece | None:
-        """None for a piece that is still there, and for text that never was one."""
+        """Say why a piece went. Text that is still a piece, or never was one, has no answer."""
         piece = self._live_seed().places.get(spelling_of(data, self.vocabulary.listed.spelling), -1)
         for step, (pieces, *_) in enumerate(self.dropped):
             place = int(pieces.searchsorted(piece))
@@ -183,7 +183,7 @@ class UnigramSnapshot(Snapshot):
         return None
 
     def gone(self, limit: int, containing: bytes = b"") -> list[DroppedPiece]:
-        """The latest first, and within a step those that came nearest to staying."""
+        """List dropped pieces: the latest first, and within a step those that came nearest to staying."""
         needle = spelling_of(containing, self.vocabulary.listed.spelling)
         found: list[DroppedPiece] = []
         for step, (pieces, _, figures, _) in reversed(list(enumerate(self.dropped))):

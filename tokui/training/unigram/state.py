@@ -1,4 +1,4 @@
-"""What a saved run of Unigram holds beyond what every run does: its phases, and the pieces of the current one."""
+"""Save and read what a Unigram run holds beyond what every run does: its phases, and its current pieces."""
 
 import math
 from typing import Any, NamedTuple, Self, get_args

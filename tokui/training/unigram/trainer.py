@@ -66,7 +66,7 @@ class UnigramTrainer(Trainer[Phase]):
         super().__init__(recipe, origin, corpus, start, start_counts)
         self._lattices = lattices
         self.phases: list[Phase] = []
-        """From the seed on, with those that were taken back."""
+        """They run from the seed on, with those that were taken back."""
         self._tables: dict[int, PhaseTable] = {}
         self._step, self._fixed, self._spelling = 0, fixed_of(start), start.vocabulary.listed.spelling
         self._spelled, self._places = (lattices.seed.spelled, lattices.seed.places) if lattices else ([], {})
@@ -277,7 +277,7 @@ class UnigramTrainer(Trainer[Phase]):
         self.phases, self._step, self._tables = list(saved.phases), step, {step: table}
 
     def snapshot(self, candidates: int = 0, containing: bytes = b"") -> UnigramSnapshot:
-        """Its standings are slow for a large step, so they are left for another thread to ask for."""
+        """Ranking the pieces is slow for a large step, so that is left for another thread to ask for."""
         lattices = self._lattices
         return UnigramSnapshot(
             **self._snapshot_fields(),

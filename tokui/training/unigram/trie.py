@@ -1,4 +1,4 @@
-"""Many short texts as arrays, and a trie that finds every place where a piece stands in them."""
+"""Hold many short texts as arrays, and find every place where a piece stands in them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ Mask = NDArray[np.bool_]
 
 
 def ranges(starts: Ints, lengths: Ints) -> Ints:
-    """All the places of several ranges, one range after the other."""
+    """Give all the places of several ranges, one range after the other."""
     places = np.repeat(starts - np.cumsum(lengths) + lengths, lengths)
     places += np.arange(len(places))
     return places
@@ -27,7 +27,7 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
 @dataclass(frozen=True, eq=False)
 class Texts:
     symbols: Ints
-    """End to end. A symbol is a place in the alphabet."""
+    """They lie end to end. A symbol is a place in the alphabet."""
     lengths: Ints
 
     @classmethod
@@ -47,7 +47,7 @@ class Texts:
         return Texts(self.symbols.take(ranges(self.starts[chosen], lengths)), lengths)
 
     def room(self) -> Ints:
-        """For each place, how many symbols its text has from there on."""
+        """Give for each place how many symbols its text has from there on."""
         room = np.repeat((self.starts + self.lengths).astype(np.uint16), self.lengths)
         room -= np.arange(len(room), dtype=np.uint32).astype(np.uint16)  # Both wrap around alike.
         return room
@@ -60,7 +60,7 @@ class Texts:
 
 
 class _Level(NamedTuple):
-    """The distinct beginnings of one length. A key is the place of the shorter beginning, with one more symbol."""
+    """It has the distinct beginnings of one length. A key is the place of the shorter beginning, with one more symbol."""
 
     keys: Ints
     pieces: Ints
@@ -88,7 +88,7 @@ class Trie:
             chosen, nodes = chosen[~ends_here], nodes[~ends_here]
 
     def matches(self, texts: Texts) -> Iterator[Matches]:
-        """Those of two symbols or more."""
+        """Find the pieces of two symbols or more."""
         room = texts.room()
         places: Ints = np.arange(len(room))
         nodes: Ints = texts.symbols.astype(np.int64)

@@ -1,4 +1,4 @@
-"""Unigram's tokenizer at each step. A million pieces are not listed again for each: views look them up in its table."""
+"""Make Unigram's tokenizer at each step. A million pieces are not listed again: views look them up in its table."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace

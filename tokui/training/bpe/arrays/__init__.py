@@ -1,1 +1,1 @@
-"""The arrays behind the merge array. Only `array.py` and `layout.py` may import them."""
+"""These arrays make the merge engine fast. Only `engine.py` and `layout.py` may import them."""

@@ -21,7 +21,7 @@ MAX_SITES = 1 << 16  # More fall out of the cache, and gain nothing.
 
 
 class PairBatch:
-    """Pairs that can be merged together, in order."""
+    """It collects pairs that can be merged together, in order."""
 
     def __init__(self, array: CellArray) -> None:
         self._bounds = array.table.bounds
@@ -44,24 +44,22 @@ class PairBatch:
 
 
 class Born(NamedTuple):
-    """The pairs that a batch made, in the order of their rows."""
+    """A batch made these pairs, which are in the order of their rows."""
 
     makers: Ints
-    """For each, the place in the batch of the merge that made it."""
+    """Each pair was made by the merge at this place in the batch."""
     counts: Ints
-    """Before the later merges of the batch took any away."""
+    """These are the counts before the later merges of the batch took any away."""
 
 
 class _Pairs(NamedTuple):
-    """Those of a batch."""
-
     lefts: Sites
     rights: Sites
     first_symbol: int
 
 
 class _Merged(NamedTuple):
-    """What a batch did in one stretch. Where a pair did not stand, its first site comes after its last."""
+    """A batch did this in one stretch. Where a pair did not stand, its first site comes after its last."""
 
     weights: Ints
     firsts: Sites
@@ -70,7 +68,7 @@ class _Merged(NamedTuple):
 
 
 def _stretches(array: CellArray, rows: Sites) -> list[tuple[Ints, Ints]]:
-    """For each thread, where its part of each row's sites starts and ends."""
+    """Give for each thread where its part of each row's sites starts and ends."""
     table = array.table
     starts, ends = table.bounds[rows].astype(np.intp), table.bounds[rows + 1].astype(np.intp)
     sizes = ends - starts
@@ -82,7 +80,7 @@ def _stretches(array: CellArray, rows: Sites) -> list[tuple[Ints, Ints]]:
 
 
 def _live_sites(array: CellArray, pairs: _Pairs, starts: Ints, ends: Ints) -> tuple[Sites, Sites]:
-    """Where the pairs stand, and the place in the batch of the pair at each."""
+    """Give where the pairs stand, and the place in the batch of the pair at each."""
     listed, cells = array.table.sites, array.cells
     parts = [listed[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
     sites = np.concatenate(parts, dtype=np.intp)
@@ -129,7 +127,7 @@ def _merge_stretch(array: CellArray, pairs: _Pairs, stretch: tuple[Ints, Ints]) 
 
 
 def _losses(table: PairTable, pairs: _Pairs, born: tuple[Ints, Ints, Ints]) -> tuple[Sites, Ints]:
-    """The rows from which new pairs took their occurrences, and how many."""
+    """Give the rows from which new pairs took their occurrences, and how many."""
     makers, labels, counts = born
     lefts, rights = pairs.lefts.take(makers), pairs.rights.take(makers)
     neighbours, is_before = packing.label_parts(labels)

@@ -1,4 +1,4 @@
-"""How many more merges the corpus can give, at most.
+"""Bound the number of merges that the corpus can still give.
 
 Each later merge removes boundaries that all lie between the same two of today's tokens. It takes at least one of that
 pair's sites, and at least `floor` of its count. So a pair is good for min(sites, count // floor) merges. In a run of
@@ -19,7 +19,7 @@ class MergesLeft:
     def __init__(self, array: CellArray) -> None:
         self._array, self._table = array, array.table
         self._rows: Ints = np.zeros(0, np.intp)
-        """Those of the rows read that reached the floor. Each is good for a merge, so they are few."""
+        """These are the rows read so far that reached the floor. Each is good for a merge, so they are few."""
         self._read = 0
         self._floor = 0
         self._step = 0
@@ -34,7 +34,7 @@ class MergesLeft:
         return int(np.minimum(sites, self._table.counts[rows] // self._floor).sum())
 
     def at_most(self, floor: int, enough: int) -> int:
-        """Of merges whose count reaches `floor`. It counts no further than `enough`."""
+        """Bound the merges whose count reaches `floor`, counting no further than `enough`."""
         table, applied, floor = self._table, self._array.applied, max(1, floor)
         if floor > np.iinfo(table.counts.dtype).max:
             return 0

@@ -26,7 +26,7 @@ SEARCHED = 1024  # Cells in which an edge is looked for.
 MAX_THREADS = 4
 LARGE = 1 << 18  # Cells of a corpus whose counting leaves much memory behind.
 _FIRST_ENTRY = packing.entry(EDGE + 1, False, 0)  # Those before it have an edge for a neighbour.
-ABSENT = -1
+ABSENT = -1  # A merge whose pair does not occur has this row.
 
 
 @dataclass
@@ -36,7 +36,6 @@ class EncodedWords:
     token_counts: list[int]
 
 
-"""The row of a merge whose pair does not occur."""
 Sites = NDArray[np.intp]
 
 
@@ -45,7 +44,7 @@ class Applied(NamedTuple):
     first_born: int
     weight: int
     one_word: bool
-    """Whether all occurrences lay in one distinct word."""
+    """All occurrences lay in one distinct word."""
 
 
 class _Merged(NamedTuple):
@@ -68,14 +67,14 @@ class CellArray:
         self.applied: list[Applied] = []
 
     def live(self, listed: Ints, left: int, right: int) -> Sites:
-        """Those of a pair's listed sites where it still stands."""
+        """Give those of a pair's listed sites where it still stands."""
         sites = listed.astype(np.intp)
         standing = self.cells.take(sites) == left
         standing &= self.cells[self.lengths.item(left) :].take(sites) == right
         return sites.compress(standing)
 
     def neighbours(self, sites: Sites, length: int) -> tuple[Ints, Ints]:
-        """The symbols before and after spans of `length` cells."""
+        """Give the symbols before and after spans of `length` cells."""
         before = self.cells.take(sites - 1)
         return np.maximum(before, ~before), self.cells[length:].take(sites)
 
@@ -116,7 +115,7 @@ class CellArray:
         self.table.size = applied.first_born
 
     def losses(self) -> tuple[Sites, Ints]:
-        """The rows from which the last merge's new pairs took their occurrences, and how many. Rows may repeat."""
+        """Give the rows from which the last merge's new pairs took their occurrences, and how many. Rows may repeat."""
         table, applied = self.table, self.applied[-1]
         left, right = table.pair(applied.row)
         born = slice(applied.first_born, table.size)
@@ -134,7 +133,7 @@ class CellArray:
             operation.at(counts, *self.losses())
 
     def add_symbols(self, lengths: list[int]) -> int:
-        """Give the first of them."""
+        """Add a symbol of each length, and give the first."""
         first, self.symbols = self.symbols, self.symbols + len(lengths)
         if self.symbols - 1 > MAX_NARROW_SYMBOL and self.cells.dtype == np.int16:
             self.cells = self.cells.astype(np.int32)
@@ -145,7 +144,7 @@ class CellArray:
         return first
 
     def cuts(self, listed: Ints, all_sites: int) -> list[int]:
-        """Edges that part a merge's sites evenly, for a thread each. The stretches between them share no cell."""
+        """Find edges that part a merge's sites evenly, for a thread each. The stretches between them share no cell."""
         count = min(self._threads, all_sites // STRETCH)
         cuts: set[int] = set()
         for part in range(1, count):
@@ -187,7 +186,7 @@ class CellArray:
         self.cells[sites] = symbol
 
     def _entries(self, sites: Sites, symbol: int) -> list[Ints]:
-        """The pairs on both sides of new tokens."""
+        """Give the pairs on both sides of new tokens."""
         before, after = (side.astype(np.intp) for side in self.neighbours(sites, self.lengths.item(symbol)))
         before[before == symbol] = EDGE  # That pair is the earlier token's `after`.
         return [packing.entry(after, False, sites), packing.entry(before, True, sites - self.lengths.take(before))]

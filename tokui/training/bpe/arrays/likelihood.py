@@ -21,13 +21,13 @@ Scores = NDArray[np.float64]
 
 @dataclass
 class _Contenders:
-    """The pairs that reached the floor when they were born, in the order of their rows."""
+    """These pairs reached the floor when they were born. They are in the order of their rows."""
 
     rows: Ints
     lefts: Ints
     rights: Ints
     scores: Scores
-    """0 for a pair that has fallen under the floor."""
+    """A pair that has fallen under the floor scores 0."""
     size: int = 0
 
     def append(self, *columns: Ints | Scores) -> None:
@@ -101,7 +101,7 @@ class LikelihoodRanking:
         self._enter(contenders, first_born)
 
     def ordered(self, rows: Ints, limit: int) -> list[int]:
-        """The best of some rows, in order, whether they are allowed or not. Among equals, lower ids win."""
+        """Give the best of some rows, in order, whether they are allowed or not. Among equals, lower ids win."""
         scores = self.scores(rows)
         ranks = np.where(self._table.counts[rows] >= self._floor, -scores, 1 / scores)
         if len(rows) > limit:

@@ -1,4 +1,4 @@
-"""Several numbers in one, so that a single sort or search orders them all. High bits are drawn on the left.
+"""Pack several numbers in one, so that a single sort or search orders them all. High bits are drawn on the left.
 
 Each function takes Python ints or arrays that are wide enough.
 """
@@ -26,7 +26,7 @@ def halves(packed: Any) -> tuple[Any, Any]:
 
 
 def halves_in_place(packed: Any) -> tuple[Any, Any]:
-    """Views of an array's halves, which cost no copy."""
+    """Give views of an array's halves, which cost no copy."""
     first, second = packed.view(np.uint32).reshape(-1, 2).T
     return (second, first) if sys.byteorder == "little" else (first, second)
 

@@ -16,11 +16,11 @@ FEW_SYMBOLS = 512  # As at byte level. A grid then has a place for every possibl
 
 
 class _Found(NamedTuple):
-    """The pairs of one block, by row."""
+    """These are the pairs of one block, by row."""
 
     rows: Ints
     starts: Ints
-    """Where each row's sites start, and where the last one's end."""
+    """This is where each row's sites start, and where the last one's end."""
     sites: Ints
 
 
@@ -31,7 +31,7 @@ class _Index(ABC):
 
     @abstractmethod
     def _sizes(self) -> tuple[Ints, Ints]:
-        """The keys of all pairs, in order, and how many sites each has."""
+        """Give the keys of all pairs, in order, and how many sites each has."""
 
     @abstractmethod
     def _found(self, start: int) -> _Found: ...
@@ -147,12 +147,12 @@ def index_pairs(table: PairTable, cells: Ints, symbols: int, monitor: Monitor) -
 
 
 class Births(NamedTuple):
-    """The new pairs of one stretch, in the order of their rows."""
+    """These are the new pairs of one stretch, in the order of their rows."""
 
     names: Ints
-    """The high halves of their entries: the merge that made each, and its label."""
+    """A name is the high half of an entry: the merge that made the pair, and its label."""
     starts: Ints
-    """Where each one's sites start, and where the last one's end."""
+    """This is where each one's sites start, and where the last one's end."""
     counts: Ints
     sites: Ints
 

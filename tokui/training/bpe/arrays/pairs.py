@@ -1,7 +1,7 @@
-"""The table of pairs: for each one its count, and the sites where it occurred when it was born.
+"""The table of pairs has for each one its count, and the sites where it occurred when it was born.
 
-A pair is born by one merge and only loses occurrences after that. Rows are ordered by the pair's newer
-symbol, so a merge appends rows and undoing it truncates them. Sites that went stale stay listed.
+A pair is born by one merge and only loses occurrences after that. Rows are ordered by the pair's newer symbol, so a
+merge appends rows and undoing it truncates them. Sites that went stale stay listed.
 """
 
 from typing import Any, NamedTuple, TypeVar
@@ -32,7 +32,7 @@ def cell_type(last_symbol: int) -> type[np.signedinteger[Any]]:
 
 
 def run_starts(values: Ints) -> NDArray[np.intp]:
-    """Where each run of equal values starts, and where the last one ends."""
+    """Give where each run of equal values starts, and where the last one ends."""
     changes = np.empty(len(values) + 1, bool)
     np.not_equal(values[1:], values[:-1], out=changes[1:-1])
     changes[0] = changes[-1] = True
@@ -46,13 +46,13 @@ def _grown(array: Ints, used: int, needed: int) -> Ints:
 
 
 class Runs(NamedTuple):
-    """Sites that are ready to be listed, in a run for each pair."""
+    """These sites are ready to be listed, in a run for each pair."""
 
     sites: Ints
     starts: Ints
-    """Where each run starts, and where the last one ends."""
+    """This is where each run starts, and where the last one ends."""
     destinations: Ints
-    """Where each run goes among the table's sites."""
+    """This is where each run goes among the table's sites."""
 
 
 class PairTable:
@@ -88,7 +88,7 @@ class PairTable:
         return self.keys[: self.size].searchsorted(keys)
 
     def find(self, left: int, right: int) -> int | None:
-        """The row of a pair that occurs now."""
+        """Give the row of a pair that occurs now."""
         label = packing.label(min(left, right), left < right)
         key = self.keys.dtype.type(packing.key(max(left, right), label, self.label_bits))
         row = int(self.keys[: self.size].searchsorted(key))
@@ -102,7 +102,7 @@ class PairTable:
         return self.weights.take(sites, mode="clip")
 
     def weigh_runs(self, sites: Ints, starts: Ints) -> Ints:
-        """The weight of the sites from each start to the next. In Chinese few words repeat, so few are looked up."""
+        """Give the weight of the sites from each start to the next. In Chinese few words repeat, so few are looked up."""
         repeated = np.flatnonzero(sites < len(self.weights))
         extra = np.zeros(len(repeated) + 1, np.int64)
         np.cumsum(self.weights.take(sites.take(repeated)) - 1, out=extra[1:])

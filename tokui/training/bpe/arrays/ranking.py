@@ -21,7 +21,7 @@ BAND = 2048
 RIVALS = 2  # A merge records the pair that tied with it, and whether there was another.
 _LAST_TIE = np.iinfo(np.int64).max
 Entry = tuple[int, int, int]
-"""Minus the count, the tie-break key, and the row: the least entry is the best pair."""
+"""An entry is minus the count, the tie-break key and the row, so the least entry is the best pair."""
 
 
 def _entries(counts: Ints, ties: Ints, rows: Ints) -> Iterator[Entry]:
@@ -29,7 +29,7 @@ def _entries(counts: Ints, ties: Ints, rows: Ints) -> Iterator[Entry]:
 
 
 class PairRanking(Protocol):
-    """Orders the table's rows by some score. `CountRanking` says what each method is for."""
+    """It orders the table's rows by some score. `CountRanking` says what each method is for."""
 
     def allows(self, row: int) -> bool: ...
 
@@ -54,7 +54,8 @@ class CountRanking:
         self._shortest_first, self._allows = shortest_first, allows
         self._bound = int(self._table.counts[: self._table.size].max(initial=1))
         self._refused = np.zeros(0, bool)
-        """By row. Under --script most pairs are, and asking again after each undo would be slow."""
+        """It marks the rows that are refused. Under --script most are, and asking again after each undo would be slow.
+        """
         self.reset()
 
     def allows(self, row: int) -> bool:
@@ -76,7 +77,7 @@ class CountRanking:
         """Call after a pair has been ruled out."""
         self._best: list[int] = []
         self._allowed: set[int] = set()
-        """Rows that have been at the top, where most are again after a step."""
+        """These rows have been at the top, where most are again after a step."""
 
     def add_born(self, first_born: int) -> None:
         """Call after each merge, or batch of them."""
@@ -88,7 +89,7 @@ class CountRanking:
             self._put_back(_entries(counts[ranks_above], ties[ranks_above], rows[ranks_above]))
 
     def _best_first(self) -> Iterator[Entry]:
-        """The allowed pairs, in order. They leave the heap, and `_put_back` returns them."""
+        """Give the allowed pairs, in order. They leave the heap, and `_put_back` returns them."""
         heap, counts = self._heap, self._table.counts
         while heap or self._lower_threshold():
             entry = negated, tie, row = heapq.heappop(heap)
@@ -105,7 +106,7 @@ class CountRanking:
             heapq.heappush(self._heap, entry)
 
     def top(self, limit: int) -> list[int]:
-        """The rows of the best allowed pairs, in order."""
+        """Give the rows of the best allowed pairs, in order."""
         if limit > len(self._best):  # One step asks several times.
             found = list(islice(self._best_first(), limit))
             self._put_back(found)
@@ -138,11 +139,11 @@ class CountRanking:
         return merges
 
     def _next_batch(self, most: int, least_count: int) -> tuple[int, list[Entry]]:
-        """How many of the best pairs single steps would merge next, and those pairs with the RIVALS after them.
+        """Give how many of the best pairs single steps would merge next, and those pairs with the RIVALS after them.
 
-        No merge of a batch changes the count of another. A pair that it makes never outranks the pair that it
-        replaces, and that one clashes with the batch, so it comes after all of it. A merge's rivals must be as sure
-        as that: either they fit the batch too, or the first pair that does not has a lower count.
+        No merge of a batch changes the count of another. A pair that it makes never outranks the pair that it replaces,
+        and that one clashes with the batch, so it comes after all of it. A merge's rivals must be as sure as that:
+        either they fit the batch too, or the first pair that does not has a lower count.
         """
         batch, pairs = PairBatch(self._array), self._best_first()
         found: list[Entry] = []
@@ -162,7 +163,7 @@ class CountRanking:
         return size, found
 
     def _sure_part(self, size: int, found: list[Entry], born: Born, first_born: int, allows: Allows) -> int:
-        """How many merges of a batch stand. A refused pair is not among `found`, but may bear one that is allowed."""
+        """Give how many merges of a batch stand. A refused pair is not among `found`, but may bear one that is allowed."""
         last_rival = found[size - 1 + RIVALS] if size + RIVALS <= len(found) else (0, 0, 0)
         suspects = np.flatnonzero((born.counts >= -found[size - 1][0]) & (born.makers < size - 1))
         entries = _entries(born.counts[suspects], self._ties(first_born + suspects), first_born + suspects)
@@ -172,7 +173,7 @@ class CountRanking:
         return size
 
     def ordered(self, rows: Ints, limit: int) -> list[int]:
-        """The best of some rows, in order, whether they are allowed or not."""
+        """Give the best of some rows, in order, whether they are allowed or not."""
         counts = self._table.counts[rows]
         if len(rows) > limit:
             cut = np.partition(counts, -limit)[-limit]
@@ -202,7 +203,7 @@ class CountRanking:
         return np.concatenate((rows[found < self._floor], level[self._ties(level) > self._floor_tie]))
 
     def _lower_threshold(self) -> bool:
-        """Fill the empty heap with the next band of pairs. False where there are no more."""
+        """Fill the empty heap with the next band of pairs, and tell whether there were any."""
         if (self._floor, self._floor_tie) == (1, _LAST_TIE):
             return False
         while len(rows := self._below_threshold()) <= BAND and self._bound > 1:

@@ -11,7 +11,7 @@ from tokui.core.i18n import retranslated, tr, tr_n
 from tokui.core.progress import Monitor
 from tokui.core.text import INSIDE, colour_indices, is_partial, joined_labels
 from tokui.corpus.chat.parse import parse_chat
-from tokui.tokenizer.chat_template.omissions import loss_notice
+from tokui.tokenizer.chat_template.omissions import omission_notice
 from tokui.tokenizer.chat_template.preview import ChatPreview, preview_chat
 from tokui.tokenizer.chips import wrap_cells
 from tokui.tokenizer.tokenizer import Tokenizer
@@ -101,7 +101,7 @@ class ChatPane(TextPane):
         if isinstance(found, TokuiError):
             return paragraph(str(found), width, self.palette.warning)
         lines = self._token_lines(found.chat, width) if found else []
-        if found and (lost := loss_notice(found.tokenizer_name, found.chat.losses)):
+        if found and (lost := omission_notice(found.tokenizer_name, found.chat.losses)):
             lines = paragraph(lost, width, self.palette.warning) + lines
         if found and any(found.chat.is_assistant):
             advice = tr("* and underlining mark the assistant's part.")

@@ -4,48 +4,32 @@ The table ranks the best first, and draws the line at which the next cut would f
 come the gone ones that a filter finds.
 """
 
-from dataclasses import dataclass
-from tokui.core.text import token_data
-from tokui.ui.widgets.lines import fit
-from tokui.training.unigram.pruning import RankedPieces
-from tokui.core.i18n import tr
-from tokui.ui.state.features.contexts import SubjectRequest
-from tokui.core.text import token_label
-from tokui.analysis.explain import explain_fate
-from bisect import bisect_left
-from tokui.ui.widgets.lines import flush_right
-from tokui.analysis.explain import reason_label
-from tokui.core.i18n import translatable
-from tokui.tokenizer.spelling import spelling_of
-from tokui.core.errors import TokuiError
-from tokui.ui.state.requests import Lookup
-from tokui.training.unigram.phases import DropReason
-from tokui.core.progress import Monitor
-from tokui.analysis.explain import odds
-from tokui.analysis.explain import fallback_label
-from tokui.ui.state.features.picks_and_bans import UnpinRequest
-from tokui.analysis.explain import loss_in_bits
-from tokui.ui.state.features.picks_and_bans import PinRequest
-from tokui.ui.widgets.lines import padded
 import math
+from bisect import bisect_left
 from collections.abc import Hashable
-from tokui.training.unigram.pruning import PieceStats
-from tokui.training.unigram.snapshot import UnigramSnapshot
-from tokui.ui.widgets.line_panes import ListPane
-from tokui.ui.state.scene import NO_RUN
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
 from rich.cells import cell_len
-from tokui.training.unigram.snapshot import DroppedPiece
-from tokui.ui.widgets.keys import key
-from tokui.ui.widgets.lines import paragraph
-from typing import NamedTuple
-from tokui.ui.state.features.picks_and_bans import BanRequest
-from typing import ClassVar
-from tokui.ui.widgets.lines import Line
-from tokui.analysis.explain import explain_standing
 from rich.segment import Segment
-from tokui.ui.widgets.lines import widest
+
+from tokui.analysis.explain import explain_fate, explain_standing, fallback_label, loss_in_bits, odds, reason_label
+from tokui.core.errors import TokuiError
+from tokui.core.i18n import tr, tr_n, translatable
+from tokui.core.progress import Monitor
+from tokui.core.text import token_data, token_label
+from tokui.tokenizer.spelling import spelling_of
 from tokui.training.trainer import NO_CORPUS
-from tokui.core.i18n import tr_n
+from tokui.training.unigram.phases import DropReason
+from tokui.training.unigram.pruning import PieceStats, RankedPieces
+from tokui.training.unigram.snapshot import DroppedPiece, UnigramSnapshot
+from tokui.ui.state.features.contexts import SubjectRequest
+from tokui.ui.state.features.picks_and_bans import BanRequest, PinRequest, UnpinRequest
+from tokui.ui.state.requests import Lookup
+from tokui.ui.state.scene import NO_RUN
+from tokui.ui.widgets.keys import key
+from tokui.ui.widgets.line_panes import ListPane
+from tokui.ui.widgets.lines import Line, fit, flush_right, padded, paragraph, widest
 
 NARROW = 40
 FIRST_WANTED = 200
@@ -245,7 +229,7 @@ class RankedPieces:
         """Open at the piece that the filter spells, or else by the cut line. At the run's end, open at the best."""
         if self.gone and self.gone[0].data == self.containing:
             return self.first_gone
-        if self.containing and (token := id_of_piece(self.run, self.containing)) is not None:
+        if self.containing and (token := self.run.find(self.containing)) is not None:
             for row in range(min(self.first_gone, MOST_SEARCHED)):
                 if isinstance(standing := self.at(row), PieceStats) and standing.token == token:
                     return row

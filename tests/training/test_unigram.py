@@ -14,7 +14,7 @@ from tokui.formats.export import AWKWARD
 from tokui.tokenizer.definition import spec_of
 from tokui.training.unigram import lattice
 from tokui.training.unigram import seed as seeding
-from tokui.training.unigram.phases import DropReason
+from tokui.training.unigram.phases import PruneReason
 
 ENGLISH = (SAMPLES / "english.txt").read_text("utf-8")
 
@@ -72,7 +72,7 @@ def test_the_standings_have_each_loss_and_fallback_and_foretell_the_prune():
     assert set(scores_of(model)) == set(list(rows)[standings.going :]) and standings.going
     for text in list(rows)[: standings.going]:
         fate = model.snapshot().fate_of(text.encode())
-        assert (fate.step, fate.reason) == (3, DropReason.CHEAP if text in losses else DropReason.UNUSED)
+        assert (fate.step, fate.reason) == (3, PruneReason.CHEAP if text in losses else PruneReason.UNUSED)
         assert fate.figure <= fate.line == standings.line
 
 
@@ -92,7 +92,7 @@ def test_going_back_and_steering_late_give_what_steering_from_the_start_gives():
     late = unigram()
     late.run()
     first = spec_of(late.tokenizer)
-    gone = next(fate for fate in late.snapshot().gone(500) if fate.reason is DropReason.CHEAP).data
+    gone = next(fate for fate in late.snapshot().gone(500) if fate.reason is PruneReason.CHEAP).data
     late.ban(" the")
     late.pin(gone)
     early = unigram(pins=[gone.decode()])
@@ -100,7 +100,7 @@ def test_going_back_and_steering_late_give_what_steering_from_the_start_gives():
     early.run()
     assert spec_of(late.tokenizer) == spec_of(early.tokenizer) != first
     assert gone.decode() in scores_of(late) and " the" not in scores_of(late)
-    assert late.snapshot().fate_of(b" the").reason is DropReason.BANNED
+    assert late.snapshot().fate_of(b" the").reason is PruneReason.BANNED
     late.unban(" the")
     late.unpin(gone)
     late.go_to(1)

@@ -10,7 +10,7 @@ from tokui.core.text import short_number, token_label
 from tokui.tokenizer.vocab import Pair
 from tokui.training.merges import pair_label
 from tokui.training.trainer import Snapshot
-from tokui.training.unigram.phases import DropReason
+from tokui.training.unigram.phases import PruneReason
 from tokui.training.unigram.snapshot import DroppedPiece, UnigramSnapshot
 
 if TYPE_CHECKING:
@@ -97,23 +97,23 @@ def explain_standing(run: UnigramSnapshot, standing: "PieceStats") -> str:
     return sentences(uses, effect)
 
 
-def reason_label(reason: DropReason) -> str:
+def reason_label(reason: PruneReason) -> str:
     return {
-        DropReason.BANNED: tr("banned"),
-        DropReason.RARE: tr("too rare"),
-        DropReason.UNUSED: tr("unused"),
-        DropReason.CHEAP: tr("low loss"),
-        DropReason.UNLIKELY: tr("unlikely"),
+        PruneReason.BANNED: tr("banned"),
+        PruneReason.RARE: tr("too rare"),
+        PruneReason.UNUSED: tr("unused"),
+        PruneReason.CHEAP: tr("low loss"),
+        PruneReason.UNLIKELY: tr("unlikely"),
     }[reason]
 
 
 def explain_fate(run: UnigramSnapshot, fate: DroppedPiece) -> str:
     step = fate.step
-    if fate.reason == DropReason.BANNED:
+    if fate.reason == PruneReason.BANNED:
         return tr("Left out of the seed: a ban or the recipe rules it out.")
-    if fate.reason == DropReason.UNUSED:
+    if fate.reason == PruneReason.UNUSED:
         return tr("Pruned at step {step}: no word's best split used it.", step=step)
-    if fate.reason == DropReason.RARE:
+    if fate.reason == PruneReason.RARE:
         return tr(
             "Dropped at step {step}: EM expected it {count:.2f} times, and a piece needs {least}.",
             step=step,
@@ -122,7 +122,7 @@ def explain_fate(run: UnigramSnapshot, fate: DroppedPiece) -> str:
         )
     if not math.isfinite(fate.line):
         return tr("Cut at step {step}: the symbols and the pins left no room.", step=step)
-    if fate.reason == DropReason.CHEAP:
+    if fate.reason == PruneReason.CHEAP:
         loss, line = loss_in_bits(run, fate.figure), loss_in_bits(run, fate.line)
         return tr(
             "Pruned at step {step}: its loss was {loss} bits, and the cut fell at {line}.",

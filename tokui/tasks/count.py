@@ -21,7 +21,7 @@ from tokui.corpus.shards import InputShard, needs_one_stream, shards_of, total_s
 from tokui.corpus.sources.files import files_of
 from tokui.corpus.stream import cleaned, for_filters, meter_for, read_corpus
 from tokui.executor.run import Shard, Workspace, can_resume, input_key, open_job
-from tokui.tokenizer.chunks import OPENING, Cutter, Part, common_cut, encode_parts
+from tokui.tokenizer.chunks import OPENING, Chunk, Chunker, common_cut, encode_chunks
 from tokui.tokenizer.tokenizer import Tokenizer
 
 BATCH = 1 << 18
@@ -70,8 +70,8 @@ def batches_of(blocks: Iterable[_Block]) -> Iterator[list[_Block]]:
         yield batch
 
 
-def parts_in(cutter: Cutter, blocks: list[_Block]) -> list[Part]:
-    return [part for text, is_last in blocks for part in (cutter.end(text) if is_last else cutter.add(text))]
+def parts_in(chunker: Chunker, blocks: list[_Block]) -> list[Chunk]:
+    return [part for text, is_last in blocks for part in (chunker.end(text) if is_last else chunker.add(text))]
 
 
 class FileCount(NamedTuple):
@@ -84,7 +84,7 @@ class _FileText(NamedTuple):
     """This is some of one file's text. Several are encoded together, since files may be small."""
 
     file: int
-    parts: list[list[Part]]
+    parts: list[list[Chunk]]
     """Each tokenizer has a list, since each allows cuts in other places."""
 
 
@@ -100,12 +100,12 @@ class _ShardGroup(NamedTuple):
 def _file_texts(
     tokenizers: Sequence[Tokenizer], documents: Iterable[Sourced], options: ReadOptions
 ) -> Iterator[list[_FileText]]:
-    cutters = list(map(Cutter, tokenizers))
+    chunkers = list(map(Chunker, tokenizers))
     batch: list[_FileText] = []
     size = 0
     for file, group in groupby(documents, itemgetter(0)):
         for blocks in batches_of(blocks_of(map(itemgetter(1), group), options)):
-            batch.append(_FileText(file, [parts_in(cutter, blocks) for cutter in cutters]))
+            batch.append(_FileText(file, [parts_in(chunker, blocks) for chunker in chunkers]))
             size += sum(len(block.text) for block in blocks)
             if size > BATCH:
                 yield batch
@@ -119,7 +119,7 @@ def _count_texts(tokenizers: Sequence[Tokenizer], batch: list[_FileText]) -> Cou
     counts: Counter[tuple[int, int]] = Counter()
     for file, parts in batch:
         for column, tokenizer in enumerate(tokenizers):
-            counts[file, column] += sum(map(len, encode_parts(tokenizer, parts[column])))
+            counts[file, column] += sum(map(len, encode_chunks(tokenizer, parts[column])))
     return counts
 
 

@@ -20,7 +20,7 @@ from tokui.corpus.splits import SplitChoice, chosen_splits
 from tokui.corpus.stream import read_corpus
 from tokui.runs.run_file import read_origin
 from tokui.tasks.count import batches_of, blocks_of, parts_in
-from tokui.tokenizer.chunks import Cutter
+from tokui.tokenizer.chunks import Chunker
 from tokui.tokenizer.tokenizer import Tokenizer
 
 
@@ -39,11 +39,11 @@ def _tally_documents(
 ) -> list[TokenTally]:
     """Return a tally for each tokenizer. The documents were read with `options`, and `sample` is shown their text."""
     totals = [tally_of(tokenizer, []) for tokenizer in tokenizers]
-    cutters = list(map(Cutter, tokenizers))
+    chunkers = list(map(Chunker, tokenizers))
     for blocks in batches_of(blocks_of(documents, options)):
         sample.add(block.text for block in blocks)
-        for tokenizer, cutter, total in zip(tokenizers, cutters, totals, strict=True):
-            total.add(tally_of(tokenizer, parts_in(cutter, blocks), total.difference))
+        for tokenizer, chunker, total in zip(tokenizers, chunkers, totals, strict=True):
+            total.add(tally_of(tokenizer, parts_in(chunker, blocks), total.difference))
     return totals
 
 

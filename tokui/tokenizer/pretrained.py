@@ -170,7 +170,10 @@ class RecipeFiles(NamedTuple):
 
     @classmethod
     def by(cls, start: Tokenizer, recipe: Recipe) -> "RecipeFiles":
-        """Give what went into the start of a run. tokui's own template counts too, since a later release's may differ."""
+        """Give what went into the start of a run.
+
+        tokui's own template counts too, since a later release's may differ.
+        """
         is_inherited = recipe.chat_template is None and (start.base or start.like)
         return cls(start.like, None if is_inherited else start.chat_template)
 

@@ -64,7 +64,7 @@ class Tokenizer(Definition):
 
     @cached_property
     def lacks_split(self) -> bool:
-        """Its base does not part letters, signs and digits, or its `like` does not even cut at spaces, as in Llama 2."""
+        """Its base does not part letters, signs and digits, or its `like` not even at spaces, as in Llama 2."""
         if self.base is None and (self.like is None or self.pipeline.pattern is not None):
             return False
         text = "ab,1" if self.base else "ab c"
@@ -88,7 +88,10 @@ class Tokenizer(Definition):
         return replace(self, vocabulary=vocabulary, start=self.start or self, files=(), tiktoken_name=None)
 
     def ordinary(self, aliases: Sequence[AddedToken] = ()) -> Self:
-        """Give the same tokenizer, but special-token text is text. In this process each of the `aliases` gives its id."""
+        """Give the same tokenizer, but special-token text is text.
+
+        In this process each of the `aliases` gives its id.
+        """
         return replace(self, specials_are_text=True).using(self._encoder.ordinary(aliases))
 
     def finding_anywhere(self, text: str) -> Self:

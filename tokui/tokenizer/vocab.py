@@ -149,7 +149,10 @@ class ListedTokens:
         return [merge.split(" ") if isinstance(merge, str) else list(merge) for merge in self.merges]
 
     def parts_of(self, token: int) -> Pair | None:
-        """Give what a token is merged from. Tokens that are listed as bytes are tiktoken's, whose ids are their ranks."""
+        """Give what a token is merged from.
+
+        Tokens that are listed as bytes are tiktoken's, whose ids are their ranks.
+        """
         entry = self.entries.get(token)
         if isinstance(entry, bytes):
             ranks, single = self.text_ids, [entry[place : place + 1] for place in range(len(entry))]

@@ -95,7 +95,10 @@ class _Search:
         return marks
 
     def _after(self, mark: _Mark, count: int, prompting: bool) -> str:
-        """Give what the template writes after a mark, if the chat stops at `count` messages. Earlier rounds are spared."""
+        """Give what the template writes after a mark, if the chat stops at `count` messages.
+
+        Earlier rounds are spared.
+        """
         messages = self._chat.messages
         first = next((number for number in range(mark.message, 0, -1) if messages[number]["role"] == USER), 0)
         system = messages[:1] if first and messages[0]["role"] == SYSTEM else []

@@ -30,7 +30,7 @@ class Phase(NamedTuple):
     """The corpus has so many tokens."""
 
 
-class DropReason(IntEnum):
+class PruneReason(IntEnum):
     BANNED = 0
     RARE = 1
     """EM expects it under half a time."""

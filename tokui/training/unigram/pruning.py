@@ -15,7 +15,7 @@ from tokui.tokenizer.spelling import Spelling, spelling_of
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.training.bans import TokenRules
 from tokui.training.unigram.lattice import GRAIN, Lattice, blocks_of, each, numbers_for
-from tokui.training.unigram.phases import Dropped, DropReason, NextPhase, PhaseKind, PhaseTable
+from tokui.training.unigram.phases import Dropped, NextPhase, PhaseKind, PhaseTable, PruneReason
 from tokui.training.unigram.seed import Seed
 from tokui.training.unigram.trie import Floats, Ints, Mask
 
@@ -43,7 +43,7 @@ def _digamma(values: Floats) -> Floats:
     return result
 
 
-def _losses(members: Ints, stays: Mask, reasons: Ints | DropReason, figures: Floats, line: float = 0.0) -> Dropped:
+def _losses(members: Ints, stays: Mask, reasons: Ints | PruneReason, figures: Floats, line: float = 0.0) -> Dropped:
     return Dropped(members[~stays], np.broadcast_to(np.uint8(reasons), len(stays))[~stays], figures[~stays], line)
 
 
@@ -52,7 +52,7 @@ def seeded(seed: Seed, allowed: Mask) -> Survivors:
     pieces, covered = np.arange(len(allowed)), np.maximum(1, seed.counts) * seed.pieces.lengths
     scores = _in_grains(np.log(covered[allowed] / covered[allowed].sum()))
     return Survivors(
-        pieces[allowed], scores, _losses(pieces, allowed, DropReason.BANNED, seed.counts.astype(np.float64))
+        pieces[allowed], scores, _losses(pieces, allowed, PruneReason.BANNED, seed.counts.astype(np.float64))
     )
 
 
@@ -62,7 +62,7 @@ def maximised(table: PhaseTable, required: Mask) -> Survivors:
     counts = np.maximum(table.expected[stays], LEAST_EXPECTED)
     scores = _in_grains(_digamma(counts) - _digamma(counts.sum(keepdims=True)))
     return Survivors(
-        table.members[stays], scores, _losses(table.members, stays, DropReason.RARE, table.expected, LEAST_EXPECTED)
+        table.members[stays], scores, _losses(table.members, stays, PruneReason.RARE, table.expected, LEAST_EXPECTED)
     )
 
 
@@ -116,7 +116,9 @@ def cut_of(move: NextPhase, table: PhaseTable, losses: Floats, symbols: int, pin
 
 def after_cut(move: NextPhase, table: PhaseTable, cut: PruneCut) -> Survivors:
     reasons = (
-        np.where(table.uses > 0, DropReason.CHEAP, DropReason.UNUSED) if move.kind == "prune" else DropReason.UNLIKELY
+        np.where(table.uses > 0, PruneReason.CHEAP, PruneReason.UNUSED)
+        if move.kind == "prune"
+        else PruneReason.UNLIKELY
     )
     dropped = _losses(table.members, cut.stays, reasons, cut.figures, cut.line)
     return Survivors(table.members[cut.stays], table.scores[cut.stays], dropped)

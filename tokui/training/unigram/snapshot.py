@@ -14,7 +14,7 @@ from tokui.core.progress import SILENT, Monitor
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.spelling import spelling_of
 from tokui.training.trainer import NO_CORPUS, Snapshot
-from tokui.training.unigram.phases import Dropped, DropReason, NextPhase, Phase, PhaseTable, Schedule
+from tokui.training.unigram.phases import Dropped, NextPhase, Phase, PhaseTable, PruneReason, Schedule
 from tokui.training.unigram.vocab import UnigramModel
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class DroppedPiece(NamedTuple):
 
     data: bytes
     step: int
-    reason: DropReason
+    reason: PruneReason
     figure: float
     line: float
 
@@ -171,7 +171,7 @@ class UnigramSnapshot(Snapshot):
     def _fate(self, step: int, place: int) -> DroppedPiece:
         pieces, reasons, figures, line = self.dropped[step]
         data = self.vocabulary.listed.spelling.read(self._live_seed().spelled[pieces[place]])
-        return DroppedPiece(data, step, DropReason(reasons.item(place)), figures.item(place), line)
+        return DroppedPiece(data, step, PruneReason(reasons.item(place)), figures.item(place), line)
 
     def fate_of(self, data: bytes) -> DroppedPiece | None:
         """Say why a piece went. Text that is still a piece, or never was one, has no answer."""

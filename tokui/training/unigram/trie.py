@@ -60,7 +60,10 @@ class Texts:
 
 
 class _Level(NamedTuple):
-    """It has the distinct beginnings of one length. A key is the place of the shorter beginning, with one more symbol."""
+    """It has the distinct beginnings of one length.
+
+    A key is the place of the shorter beginning, with one more symbol.
+    """
 
     keys: Ints
     pieces: Ints

@@ -102,7 +102,10 @@ class PairTable:
         return self.weights.take(sites, mode="clip")
 
     def weigh_runs(self, sites: Ints, starts: Ints) -> Ints:
-        """Give the weight of the sites from each start to the next. In Chinese few words repeat, so few are looked up."""
+        """Give the weight of the sites from each start to the next.
+
+        In Chinese few words repeat, so few are looked up.
+        """
         repeated = np.flatnonzero(sites < len(self.weights))
         extra = np.zeros(len(repeated) + 1, np.int64)
         np.cumsum(self.weights.take(sites.take(repeated)) - 1, out=extra[1:])

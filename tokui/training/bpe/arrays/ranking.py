@@ -163,7 +163,10 @@ class CountRanking:
         return size, found
 
     def _sure_part(self, size: int, found: list[Entry], born: Born, first_born: int, allows: Allows) -> int:
-        """Give how many merges of a batch stand. A refused pair is not among `found`, but may bear one that is allowed."""
+        """Give how many merges of a batch stand.
+
+        A refused pair is not among `found`, but may bear one that is allowed.
+        """
         last_rival = found[size - 1 + RIVALS] if size + RIVALS <= len(found) else (0, 0, 0)
         suspects = np.flatnonzero((born.counts >= -found[size - 1][0]) & (born.makers < size - 1))
         entries = _entries(born.counts[suspects], self._ties(first_born + suspects), first_born + suspects)

@@ -20,7 +20,7 @@ from tokui.core.progress import Monitor
 from tokui.core.text import token_data, token_label
 from tokui.tokenizer.spelling import spelling_of
 from tokui.training.trainer import NO_CORPUS
-from tokui.training.unigram.phases import DropReason
+from tokui.training.unigram.phases import PruneReason
 from tokui.training.unigram.pruning import PieceStats, RankedPieces
 from tokui.training.unigram.snapshot import DroppedPiece, UnigramSnapshot
 from tokui.ui.state.features.contexts import SubjectRequest
@@ -168,7 +168,7 @@ class GoneList(PieceList):
         return explain_fate(self._gone.run, self._gone.fates[index])
 
     def _cells(self, piece: str, step: str, why: str, width: int) -> tuple[str, str]:
-        figures = flush_right(step, cell_len(tr("step")) + 1) + "  " + fit(why, widest(map(reason_label, DropReason)))
+        figures = flush_right(step, cell_len(tr("step")) + 1) + "  " + fit(why, widest(map(reason_label, PruneReason)))
         return fit(piece, width - cell_len(figures)), figures
 
     def heading(self, width: int) -> list[Line]:
@@ -182,15 +182,15 @@ class GoneList(PieceList):
 
 
 @dataclass(frozen=True, eq=False)
-class RankedPieces:
+class PieceRows:
     run: UnigramSnapshot
     containing: bytes
-    standings: RankedPieces
+    ranked: RankedPieces
     gone: list[DroppedPiece]
 
     @property
     def has_line(self) -> bool:
-        return not self.run.stopped and len(self.standings) > 0
+        return not self.run.stopped and len(self.ranked) > 0
 
     @property
     def has_room_for_all(self) -> bool:
@@ -199,11 +199,11 @@ class RankedPieces:
     @property
     def staying(self) -> int:
         """This many pieces would stay, so it is also the row of the cut line."""
-        return len(self.standings) - self.standings.going
+        return len(self.ranked) - self.ranked.going
 
     @property
     def first_gone(self) -> int:
-        return len(self.standings) + self.has_line
+        return len(self.ranked) + self.has_line
 
     @property
     def length(self) -> int:
@@ -215,13 +215,13 @@ class RankedPieces:
             return self.gone[row - self.first_gone]
         if self.has_line and row == self.staying:
             return None
-        return self.standings[len(self.standings) - 1 - row + (self.has_line and row > self.staying)]
+        return self.ranked[len(self.ranked) - 1 - row + (self.has_line and row > self.staying)]
 
     def after_symbols(self) -> int:
         """Return the first row after the symbols, which head the table. A Chinese corpus has thousands."""
 
         def is_longer(row: int) -> bool:
-            return self.standings[len(self.standings) - 1 - row].loss != math.inf
+            return self.ranked[len(self.ranked) - 1 - row].loss != math.inf
 
         return bisect_left(range(self.staying), True, key=is_longer)
 
@@ -231,7 +231,7 @@ class RankedPieces:
             return self.first_gone
         if self.containing and (token := self.run.find(self.containing)) is not None:
             for row in range(min(self.first_gone, MOST_SEARCHED)):
-                if isinstance(standing := self.at(row), PieceStats) and standing.token == token:
+                if isinstance(stats := self.at(row), PieceStats) and stats.token == token:
                     return row
         if self.containing:
             return 0
@@ -240,19 +240,17 @@ class RankedPieces:
         return self.staying if self.has_room_for_all else self.staying - 1
 
 
-class RankingLookup(Lookup[tuple[RankedPieces, int]]):
+class RankingLookup(Lookup[tuple[PieceRows, int]]):
     """Rank the pieces, and find the row at which to open the table."""
 
     run: UnigramSnapshot
     containing: bytes
 
-    def find(self, monitor: Monitor) -> tuple[RankedPieces, int]:
+    def find(self, monitor: Monitor) -> tuple[PieceRows, int]:
         run, containing = self.run, self.containing
-        standings = run.ranked_pieces(containing, monitor)
+        ranked = run.ranked_pieces(containing, monitor)
         monitor.check()
-        ranking = RankedPieces(
-            run, containing, standings, _gone_holding(run, containing, MOST_GONE) if containing else []
-        )
+        ranking = PieceRows(run, containing, ranked, _gone_holding(run, containing, MOST_GONE) if containing else [])
         return ranking, ranking.opening_row()
 
 
@@ -260,21 +258,21 @@ def _label_width(width: int) -> int:
     return (width - PROBABILITY - LOSS - 2) * 9 // 20
 
 
-def _line_label(ranking: RankedPieces) -> str:
-    if not ranking.standings.going:
+def _line_label(ranking: PieceRows) -> str:
+    if not ranking.ranked.going:
         return tr("a cut now takes none of these")
-    if ranking.standings.kind == "prune":
-        return tr("a prune now cuts the {count:,} below", count=ranking.standings.going)
-    return tr("the finish now cuts the {count:,} below", count=ranking.standings.going)
+    if ranking.ranked.kind == "prune":
+        return tr("a prune now cuts the {count:,} below", count=ranking.ranked.going)
+    return tr("the finish now cuts the {count:,} below", count=ranking.ranked.going)
 
 
-def _explain_line(ranking: RankedPieces) -> str:
+def _explain_line(ranking: PieceRows) -> str:
     if ranking.has_room_for_all:
         size = ranking.run.recipe.vocab_size
         return tr("All fit in {size:,} tokens. To watch pieces being cut, lower the vocab size on tab 4.", size=size)
     if (move := ranking.run.next_move) and move.kind == "em":
         return tr("EM comes before the next cut, and will move this line.")
-    if ranking.standings.kind == "prune":
+    if ranking.ranked.kind == "prune":
         return tr("A prune cuts the unused pieces, and those whose loss is least.")
     return tr("The finish cuts the least probable, down to the vocabulary's size.")
 
@@ -282,7 +280,7 @@ def _explain_line(ranking: RankedPieces) -> str:
 class PieceTable(PieceList):
     KEPT = ("cursor", "top", "containing", "_ranking")
     BINDINGS: ClassVar = [key("m", "to_line", translatable("Cut line"), translatable("Move to the cut line"))]
-    _ranking: RankedPieces | None = None
+    _ranking: PieceRows | None = None
     _is_to_centre = False
 
     def scene_changed(self) -> None:
@@ -300,7 +298,7 @@ class PieceTable(PieceList):
             self.on_cursor()
         self._show_titles()
 
-    def _follow_if_rescued(self, ranking: RankedPieces, piece: bytes | None) -> None:
+    def _follow_if_rescued(self, ranking: PieceRows, piece: bytes | None) -> None:
         """A pin lifts a piece from under the line to just over it."""
         for row in range(max(0, ranking.staying - len(ranking.run.recipe.pins)), ranking.staying):
             if self.piece_at(row) == piece:
@@ -311,10 +309,10 @@ class PieceTable(PieceList):
         if ranking and self.scene.run and ranking.run.step != self.scene.run.step:
             title = tr("Pieces, as at step {step}", step=ranking.run.step)
         elif ranking and ranking.containing:
-            count = len(ranking.standings)
+            count = len(ranking.ranked)
             title = tr_n("{count:,} piece holds that", "{count:,} pieces hold that", count)
         elif ranking:
-            title = tr("Pieces, by loss") if ranking.standings.kind == "prune" else tr("Pieces, by probability")
+            title = tr("Pieces, by loss") if ranking.ranked.kind == "prune" else tr("Pieces, by probability")
         self.set_titles(title, tr("Enter Pin  x Ban  / Filter  m Line"))
 
     def depends_on(self) -> Hashable:
@@ -350,18 +348,18 @@ class PieceTable(PieceList):
         titles = fit(tr("piece"), _label_width(width)) + figures + "  " + tr("without it")
         return [[Segment(titles, self.palette.faint)]]
 
-    def _standing_row(self, ranking: RankedPieces, standing: PieceStats, width: int) -> Line:
+    def _piece_row(self, ranking: PieceRows, stats: PieceStats, width: int) -> Line:
         run, palette, label = ranking.run, self.palette, _label_width(width)
-        if math.isfinite(standing.loss):
-            loss = loss_in_bits(run, standing.loss)
+        if math.isfinite(stats.loss):
+            loss = loss_in_bits(run, stats.loss)
         else:
-            loss = tr("symbol") if standing.loss > 0 else tr("unused")
-        style = palette.good if standing.pinned else None if standing.stays else palette.warning
-        piece = ("*" if standing.pinned else "") + token_label(run.vocabulary.data(standing.token))
+            loss = tr("symbol") if stats.loss > 0 else tr("unused")
+        style = palette.good if stats.pinned else None if stats.stays else palette.warning
+        piece = ("*" if stats.pinned else "") + token_label(run.vocabulary.data(stats.token))
         return [
             Segment(fit(piece, label), style),
-            Segment(flush_right(odds(standing.probability), PROBABILITY) + flush_right(loss, LOSS) + "  "),
-            Segment(fit(fallback_label(run, standing), width - label - PROBABILITY - LOSS - 2), palette.faint),
+            Segment(flush_right(odds(stats.probability), PROBABILITY) + flush_right(loss, LOSS) + "  "),
+            Segment(fit(fallback_label(run, stats), width - label - PROBABILITY - LOSS - 2), palette.faint),
         ]
 
     def row(self, index: int, width: int) -> Line:
@@ -370,7 +368,7 @@ class PieceTable(PieceList):
         if entry is None:
             return padded([Segment(f"── {_line_label(self._ranking)} " + "─" * width, self.palette.warning)], width)
         if isinstance(entry, PieceStats):
-            return self._standing_row(self._ranking, entry, width)
+            return self._piece_row(self._ranking, entry, width)
         fate = tr("gone at step {step}: {reason}", step=entry.step, reason=reason_label(entry.reason))
         return [Segment(f"{fit(token_label(entry.data), _label_width(width))} {fate}", self.palette.faint)]
 

@@ -1,6 +1,7 @@
 """Rules for tokui's source that ruff does not have.
 
-Messages are marked, logic never tests words, only the controller imports a handler, and no sequence is times a bool.
+Messages are marked, logic never tests words, only the controller imports a handler, every write goes through
+core/atomic.py, and no sequence is times a bool.
 
 Text that looks like English, but is for programs, needs a comment on its statement: `# Not translated: why.`
 Where a library tells its errors apart only by their text, the statement needs `# No error code: why.`
@@ -28,6 +29,10 @@ BOOL_CALLS = {"bool", "isinstance", "any", "all", "startswith", "endswith", "exi
 WORDING_CALLS = {"tr", "tr_n", "translated", "retranslated", "sentences", "clauses", "headed", "on_lines", "explain"}
 SEARCHES = {"startswith", "endswith", "find", "rfind", "index", "count", "search", "match", "fullmatch", "findall"}
 CUTS = {"split", "rsplit", "partition", "rpartition", "removeprefix", "removesuffix", "replace", "sub", "rstrip"}
+ONE_WAY = ("tokui/core/atomic.py", "tokui/core/disk.py")
+LASTING_FOLDERS = {"state_folder", "cache_folder"}
+STAGED_NAMES = {"stage", "draft"}
+"""A module that knows the state folder or the cache folder may write only to a path that starts with one of these."""
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 
 WORD = re.compile(r"(?<![^\s(])[A-Za-z][a-z]+(?=[.,:;?!)…]*(?:\s|$))")
@@ -84,10 +89,20 @@ def outcomes(node):
     return [outcome for part in parts for outcome in outcomes(part)]
 
 
+def written_path(call):
+    """Give the expression for the path that a call writes to, if it does."""
+    modes = [*call.args[:2], *(keyword.value for keyword in call.keywords if keyword.arg == "mode")]
+    opens_to_write = name_of(call) == "open" and any(re.fullmatch(r"([wax]|r\+)[b+]*", text_of(m) or "") for m in modes)
+    if opens_to_write or name_of(call) in ("write_text", "write_bytes", "touch"):
+        return call.func.value if isinstance(call.func, ast.Attribute) else call.args[0]
+    return call.args[1] if name_of(call) in ("copyfile", "copytree") else None
+
+
 class Module:
     def __init__(self, name, source):
         self.name, self.lines, self.tree = name, source.split("\n"), ast.parse(source)
         self.nodes = list(ast.walk(self.tree))
+        self.imported = {node.name for node in self.nodes if isinstance(node, ast.alias)}
         self._parents = {child: node for node in self.nodes for child in ast.iter_child_nodes(node)}
 
     def parent(self, node):
@@ -160,7 +175,16 @@ class Rules:
     def faults(self):
         """Each is the module's name, the line, and what is wrong."""
         found = set()
-        rules = self._marking, self._timing, self._shown, self._prose, self._word_test, self._flow, self._bool_product
+        rules = (
+            self._marking,
+            self._timing,
+            self._shown,
+            self._prose,
+            self._word_test,
+            self._flow,
+            self._bool_product,
+            self._write,
+        )
         for module in self.modules:
             for node in module.nodes:
                 for rule in rules:
@@ -313,6 +337,18 @@ class Rules:
         """A feature's requests lie beside its handler, so import-linter cannot keep panes from the handler."""
         if isinstance(node, ast.alias) and node.name in self.handlers and not module.name.endswith("/controller.py"):
             yield "only the controller imports a handler"
+
+    def _write(self, module, node):
+        """Other modules write in the folder that `staged` gives them, as tests/core/test_atomic.py checks."""
+        if not isinstance(node, ast.Call) or module.name in ONE_WAY:
+            return
+        if name_of(node) in ("replace", "rename") and name_of(getattr(node.func, "value", None)) == "os":
+            yield "a file is put in place past core/atomic.py"
+        if (path := written_path(node)) and module.imported & LASTING_FOLDERS:
+            while isinstance(path, ast.BinOp):
+                path = path.left
+            if name_of(path) not in STAGED_NAMES:
+                yield "a file is written past core/atomic.py"
 
     def _is_bool(self, node):
         if isinstance(node, ast.BoolOp):

@@ -215,6 +215,22 @@ def test_another_machine_opens_the_run_and_asks_for_its_corpus(cli, home, server
         assert cli("train", source, *flags, "--merges", 9, "-o", "more", "--force").returncode == 0
 
 
+def test_a_url_that_leaves_no_copy_is_stored_without_its_password_and_asked_for(cli, home, tmp_path, user_folders):
+    from fsspec import filesystem
+
+    filesystem("memory").pipe(f"/{SECRET}:{SECRET}@host/books.zip", (home / "books.zip").read_bytes())
+    filesystem("memory").pipe(f"/{SECRET}:{SECRET}@host/a.txt", TEXT)
+    for source in (f"memory://{SECRET}:{SECRET}@host/a.txt", f"zip://*::memory://{SECRET}:{SECRET}@host/books.zip"):
+        assert cli("train", source, "--holdout", source, "--merges", 5, "-o", "out", "--force").returncode == 0
+        for flags in (["--resume", "out"], ["--recipe", "out/tokui.toml"]):
+            done = cli("train", *flags, "--merges", 9, "-o", "more", "--force")
+            assert done.returncode == 1 and "lacks its password" in done.stderr and "Give" in done.stderr
+        assert cli("train", source, "--resume", "out", "--merges", 9, "-o", "more", "--force").returncode == 0
+        assert_nothing_private_in(".", tmp_path)
+        assert not any(SECRET.encode() in (data or b"") for data in files_in(user_folders).values())
+    filesystem("memory").rm(f"/{SECRET}:{SECRET}@host", recursive=True)
+
+
 def test_two_sources_with_one_name_stay_apart(cli, home):
     (home / "data" / "a.txt").write_text("Quite another text, and another.")
     cli("train", home / "a.txt", home / "data" / "a.txt", "--merges", 5, "-o", "out")

@@ -7,6 +7,7 @@ from source_rules import Module, Rules, modules_under
 from support import ROOT
 
 HEADER = """
+from tokui.core.paths import state_folder
 MARKED = translatable("It has {size} tokens.")
 PLAIN = "x"
 class TooLarge(TokuiError): ...
@@ -62,6 +63,11 @@ def in_a_function(code):
         ('"404" in str(error)', "tests an error's text"),
         ('error.args[0] == "x"', "tests an error's text"),
         ("from tokui.ui.state.features.run import RunHandler", "only the controller"),
+        ('(state_folder() / "locale").write_text(name)', "atomic"),
+        ('path.open("wb")', "atomic"),
+        ('open(path, mode="a")', "atomic"),
+        ("shutil.copyfile(draft, path)", "atomic"),
+        ("os.replace(draft, path)", "atomic"),
         ("[line] * wide", "bool"),
         ('(size > 1) * "s"', "bool"),
         ('" " * (not size)', "bool"),
@@ -99,6 +105,7 @@ def test_a_translation_that_could_go_stale_is_found(source):
         'Static(text, classes="wide box", style="bold red")',
         'code = "import runpy"  # Not translated: it is Python.',
         'print(f"tokui: {problem}")',
+        '(stage / name).write_bytes(path.open("rb").read())',
         'is_proxy = "SOCKS" in str(error)  # No error code: the library has none.',
         'cause = str(error).partition("\\n")[0]',
         '[line] * size + [" " * (size or 1)] * (size - wide)',

@@ -1,4 +1,4 @@
-"""A process that is killed while it swaps files in leaves a set that the next run makes whole."""
+"""Every write is whole or not at all. A process that is killed in a swap leaves a set that the next run finishes."""
 
 import errno
 import json
@@ -10,12 +10,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from loopback import serving
 from support import HANG, ROOT, assert_clean_error, files_in, model_of, write_jsonl
 
 from tokui import TokuiError
 from tokui.core import atomic, disk, progress
-from tokui.core import atomic as swapping
-from tokui.core import disk as locks
 from tokui.core.atomic import recover, staged
 from tokui.formats.load import open_tokenizer
 
@@ -191,7 +190,7 @@ def test_the_files_of_a_live_process_are_not_cleared_until_it_dies(tmp_path):
 
 def test_a_live_swap_is_not_taken_over(half_swapped, monkeypatch):
     monkeypatch.setattr(atomic, "PATIENCE", 0)
-    lock = locks.Lock(next(half_swapped.glob("*/lock")))
+    lock = disk.Lock(next(half_swapped.glob("*/lock")))
     assert lock.take()
     before = files_in(half_swapped)
     recover(half_swapped)
@@ -203,7 +202,7 @@ def test_on_a_disk_without_locks_a_swap_is_finished_and_other_work_is_left(expor
     def no_locks(descriptor):
         raise OSError(errno.ENOLCK, "No locks available")
 
-    monkeypatch.setattr(locks, "_lock", no_locks)
+    monkeypatch.setattr(disk, "_lock", no_locks)
     monkeypatch.setattr(atomic, "PATIENCE", 0)
     with staged(half_swapped) as stage:
         (stage / "more").write_text("more")
@@ -214,15 +213,16 @@ def test_on_a_disk_without_locks_a_swap_is_finished_and_other_work_is_left(expor
 def test_a_swap_that_can_go_neither_on_nor_back_is_finished_later(exports, same_machine, cli, monkeypatch):
     old, _, new = exports
     shutil.copytree(old, "out")
-    moves = iter([swapping.move] * 4)
+    moves = iter([disk.move] * 4)
 
     def failing(source, target):
-        if (move := next(moves, None)) is None:
+        move = next(moves, None) if "out" in source.parts else disk.move
+        if move is None:
             raise OSError(errno.EIO, "Input/output error", str(source))
         move(source, target)
 
     with monkeypatch.context() as patch:
-        patch.setattr(swapping, "move", failing)
+        patch.setattr(atomic, "move", failing)
         assert_clean_error(cli("train", old.parent / "corpus.jsonl", "-o", "out", "--force"), "No file is lost")
     recover(Path("out"))
     assert contents(Path("out")) == contents(new)
@@ -265,3 +265,40 @@ def test_on_windows_a_file_that_is_open_for_a_moment_is_waited_for(tmp_path, mon
     monkeypatch.setattr(disk, "WINDOWS", True)
     monkeypatch.setattr(os, "replace", scanned)
     assert set(model_of(["ab"]).export(tmp_path).files) == files_in(tmp_path).keys()
+
+
+WATCHED_COMMANDS = """
+import json, os, shlex, sys
+from tokui.__main__ import main
+
+written = []
+def watch(event, details):
+    if event == "open" and not isinstance(details[0], int) and details[2] & (os.O_WRONLY | os.O_RDWR):
+        written.append(os.path.abspath(details[0]))
+sys.addaudithook(watch)
+for command in sys.argv[1:]:
+    sys.argv = ["tokui", *shlex.split(command)]
+    assert not main(), command
+print(json.dumps(written))
+"""
+
+
+def test_no_command_opens_a_lasting_file_for_writing(tmp_path, user_folders):
+    """So each file that stays was made elsewhere, and then moved into place."""
+    text = b"A sentence that is here several times.\n" * 20
+    with serving(lambda _: (200, {"Content-Length": len(text)}, text)) as address:
+        commands = [
+            f"train {address}/a.txt --preset gpt4 --merges 5 -o out --locale zh",
+            f"extend {address}/a.txt --base out --add 2 -o more",
+            f"shrink {address}/a.txt --base out --vocab-size 260 -o fewer",
+            "convert -t out --to gguf -o out",
+            f"prepare {address}/a.txt -t out -o data",
+            f"clean {address}/a.txt -o clean/kept.jsonl --rejected clean/rejected.jsonl",
+        ]
+        program = [sys.executable, "-B", "-c", WATCHED_COMMANDS, *commands]
+        done = subprocess.run(program, cwd=tmp_path, capture_output=True, text=True, timeout=HANG)
+    assert done.returncode == 0, done.stderr
+    opened = set(map(Path, json.loads(done.stdout.splitlines()[-1])))
+    lasting = {path for folder in (tmp_path, user_folders) for path in folder.rglob("*") if path.is_file()}
+    assert {"tokenizer.gguf", "train.bin", "kept.jsonl"} <= {path.name for path in opened}
+    assert {path.suffix for path in lasting} >= {".mo", ".txt", ".tokui"} and not lasting & opened

@@ -4,11 +4,13 @@ import runpy
 from pathlib import Path
 
 import pytest
+import tiktoken
 from support import SAMPLES, assert_clean_error, model_of, sample_model
 from tokenizers import Tokenizer
 
 from tokui.formats.load import open_tokenizer
 from tokui.formats.tiktoken import TiktokenRanks
+from tokui.tokenizer.encoders.tiktoken import parts_of
 
 
 def loaded(folder):
@@ -64,3 +66,10 @@ def test_damaged_files_are_clean_errors(cli, name, contents):
     cli("train", "samples/english.txt", "--preset=gpt4", "--merges=5", "-o", "out")
     Path("out", name).write_text(contents)
     assert_clean_error(cli("encode", "-t", "out/tokenizer.tiktoken", "b"), "damaged")
+
+
+@pytest.mark.smoke
+def test_the_private_names_of_tiktoken_still_hold_what_an_encoding_was_made_from():
+    """Run this before raising tiktoken's pin. test_published.py checks the timeout that tokui gives its downloads."""
+    parts = pattern, ranks, specials = r"\S+|\s+", {bytes([byte]): byte for byte in range(256)}, {"<end>": 256}
+    assert parts_of(tiktoken.Encoding("name", pat_str=pattern, mergeable_ranks=ranks, special_tokens=specials)) == parts

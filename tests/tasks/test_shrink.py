@@ -36,8 +36,15 @@ def test_what_stays_is_whole_and_can_be_reached(cli, published, name):
     library, auto = tokenizers.Tokenizer.from_file("out/tokenizer.json"), AutoTokenizer.from_pretrained("out")
     for token in new.vocabulary.listed.of_kind("text"):
         assert [found.id for found in library.model.tokenize(library.id_to_token(token))] == [token]
+    # Without a config.json, transformers 5 builds a pipeline of its own for Phi-3's class, for the base as well.
+    auto_before = AutoTokenizer.from_pretrained(name) if name.endswith("phi3") else None
     for text in TEXTS:
-        assert auto.encode(text, add_special_tokens=False) == new.encode(text)
+        assert library.encode(text, add_special_tokens=False).ids == new.encode(text)
+        ids = auto.encode(text, add_special_tokens=False)
+        if auto_before and (before := auto_before.encode(text, add_special_tokens=False)) != old.encode(text):
+            assert b"".join(map(new.token_bytes, ids)) == b"".join(map(old.token_bytes, before))
+        else:
+            assert ids == new.encode(text)
         assert new.decode(new.encode(text)) == old.decode(old.encode(text))
     lines = TEXTS[-3].splitlines(keepends=True)
     for when, tokenizer in (("before", old), ("after", new)):

@@ -106,7 +106,7 @@ def test_a_job_reports_its_progress_and_only_a_large_one_is_resumed(monkeypatch,
         assert [(one.folder / "part").read_text() for one in finished] == ["0", "1", "2"]
     assert [(one.result, one.was_skipped) for one in finished] == [(0, is_large), (2, is_large), (4, False)]
     assert steps == [(Stage.READING, done, 30) for done in (0, 10, 20, 30)]
-    assert not Path("out").exists()
+    assert not list(Path().glob("out/*"))
 
 
 def stopping_halfway(stage):

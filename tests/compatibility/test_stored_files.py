@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from jinja2.sandbox import ImmutableSandboxedEnvironment
 from platformdirs import user_state_path
 from stored_files import EXPORTS, PREPARED, RELEASES, TEXTS, course_of, resumed, runs_in, tokenizers_in
 from support import files_in
+from transformers.utils.chat_template_utils import render_jinja_template
 
 FOLDERS = sorted(RELEASES.iterdir())
 BYTES_THEN_FUSE = {"type": "Sequence", "decoders": [{"type": "ByteFallback"}, {"type": "Fuse"}]}
@@ -52,16 +52,16 @@ def output_of(done):
 
 def assert_same_but_for_the_template(before, now):
     """A template may learn to keep more of a chat. It must render plain ones as it did."""
-    old, new = (
-        ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True).from_string(config.pop("chat_template"))
-        for config in (before, now)
-    )
+    templates = [config.pop("chat_template") for config in (before, now)]
     assert list(now.items()) == list(before.items())
     for roles in product(("system", "user", "assistant", "tool"), repeat=3):
         messages = [{"role": role, "content": content} for role, content in zip(roles, (" 早\n", "", "b"), strict=True)]
         for prompting in (False, True):
-            given = {"messages": messages, "add_generation_prompt": prompting}
-            assert new.render(given) == old.render(given)
+            old, new = (
+                render_jinja_template([messages], chat_template=template, add_generation_prompt=prompting)[0]
+                for template in templates
+            )
+            assert new == old
 
 
 def assert_same_files(old, new):

@@ -139,7 +139,7 @@ class Recipe:
     split: str = option(
         "words",
         Choice("words", "gpt2", "gpt4", "whitespace", "jieba"),
-        translatable("Cut text into pieces first; no token crosses a cut."),
+        translatable("Cut text into words first; no token crosses a cut."),
         PIPELINE,
         COMMON,
     )
@@ -194,12 +194,12 @@ class Recipe:
         translatable("Cut special tokens out of the corpus, or keep them as plain text."),
     )
     digits: int | None = option(
-        None, Whole(least=1), translatable("Put at most this many digits in a piece; 1 splits them singly."), PIPELINE
+        None, Whole(least=1), translatable("Put at most this many digits in a word; 1 splits them singly."), PIPELINE
     )
     split_regex: str | None = option(
         None,
         SplitPattern("PATTERN"),
-        translatable("Cut at this pattern's matches, in place of --split. The text between them makes pieces too."),
+        translatable("Cut at this pattern's matches, in place of --split. The text between them makes words too."),
         PIPELINE,
     )
     added_tokens: tuple[str, ...] = option(

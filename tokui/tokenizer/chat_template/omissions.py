@@ -1,6 +1,6 @@
 """Find what a template leaves out of a chat.
 
-A template may trim or quote what it keeps, so looking for the text would mislead. Instead each piece gets a mark, and
+A template may trim or quote what it keeps, so looking for the text would mislead. Instead each part gets a mark, and
 the marks that do not come out tell which were dropped. That depends on the chat's outline, so few chats need the trial.
 """
 

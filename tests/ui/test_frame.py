@@ -62,4 +62,4 @@ async def test_a_field_is_dark_on_the_light_theme():
 async def test_the_footer_comes_back_after_a_dialog_has_moved_the_focus():
     async with explorer("samples/classroom.txt") as ui:
         await ui.press("3", "l", "enter")
-        assert "ChatPane" in ui.screen and "→ Step" in ui.text_of("Footer")
+        assert "Chat" in ui.screen and "→ Step" in ui.text_of("Footer")

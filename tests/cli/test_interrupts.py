@@ -22,6 +22,7 @@ def interrupting(module, name, is_after):
         return result
     setattr(module, name, call)
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
 if sys.argv.pop(1) == "early":
     interrupting(atomic, "swap", False)
 else:

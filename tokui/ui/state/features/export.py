@@ -11,7 +11,6 @@ from tokui.core.errors import TokuiError
 from tokui.core.i18n import listed, tr
 from tokui.core.progress import Monitor
 from tokui.formats.config import MODEL_FILES
-from tokui.formats.manifest import Manifest
 from tokui.formats.prepared import DATA_FILES
 from tokui.model import TrainerModel
 from tokui.tokenizer.tokenizer import Tokenizer
@@ -75,6 +74,7 @@ class ExportHandler(Handler):
         from tokui.analysis.export import export_step
         from tokui.formats.export import check_not_the_bases, checked_companions
         from tokui.formats.load import open_tokenizer
+        from tokui.formats.manifest import Manifest
 
         folder, fitted = request.folder, self.scene.fitted
         self.scene.require_run()

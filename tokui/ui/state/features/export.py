@@ -61,6 +61,8 @@ class ExportHandler(Handler):
 
     def _may_write(self, request: ExportRequest | DataRequest, names: Iterable[str]) -> bool:
         """Say whether the files can be written. If any is in the way, ask, and agreeing sends the request again."""
+        from tokui.formats.manifest import Manifest
+
         self.store.pause()
         try:
             Manifest(request.folder).check(list(dict.fromkeys(names)), request.force)

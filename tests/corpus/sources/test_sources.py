@@ -78,7 +78,7 @@ def test_a_url_is_followed(server):
 @pytest.mark.parametrize(("name", "words"), [("missing.txt", "404"), ("short.jsonl.gz", "cut short")])
 def test_a_failed_download_leaves_nothing_in_the_cache(cli, server, name, words):
     assert_clean_error(cli("train", f"{server[0]}/{name}", "-o", "out"), name, words)
-    assert list((cache_folder() / "downloads").iterdir()) == []
+    assert list(cache_folder().glob("downloads/*")) == []
 
 
 def numbered(name, count):

@@ -11,7 +11,6 @@ from tokui.formats.gguf.header import Metadata, read_metadata
 from tokui.formats.gguf.pre_tokenizers import LlamaSplit, llama_split_of
 from tokui.formats.gguf.reader import PREFIX, ROLE_KEYS, TEMPLATE, GgufHeader, TokenType, tokenizer_of
 from tokui.tokenizer.definition import Model, frame_of, model_spec_of
-from tokui.tokenizer.pretrained import unreachable
 from tokui.tokenizer.tokenizer import Tokenizer
 
 GGUF = "tokenizer.gguf"
@@ -102,6 +101,8 @@ def _metadata(tokenizer: Tokenizer) -> Metadata:
 
 def _needs_whole_words(tokenizer: Tokenizer) -> bool:
     """Tell whether the tokenizer has tokens that only `ignore_merges` makes."""
+    from tokui.tokenizer.pretrained import unreachable
+
     if not tokenizer.model_settings.get("ignore_merges"):
         return False
     merging = replace(tokenizer, model_settings={}, base=None, start=None)

@@ -122,3 +122,16 @@ def test_ci_runs_the_readmes_test_command():
     (command,) = re.findall(r"^python3 .*pytest$", PAGES[0].read_text("utf-8"), re.MULTILINE)
     assert command in (ROOT / ".ci" / "run").read_text("utf-8")
     assert command in READMES[1].read_text("utf-8")
+
+
+def test_the_design_page_names_only_files_that_exist():
+    names = re.findall(r"`([\w/]+(?:\.py|/))`", (ROOT / "docs/design.md").read_text("utf-8"))
+    paths = [path.relative_to(ROOT).as_posix() for top in ("tokui", "tests") for path in (ROOT / top).rglob("*")]
+    known = [
+        "/tests/",
+        "/tokui/",
+        "/benchmarks/",
+        *(f"/{path}{'/' if (ROOT / path).is_dir() else ''}" for path in paths),
+    ]
+    assert len(names) > 50
+    assert [name for name in names if not any(path.endswith(f"/{name}") for path in known)] == []

@@ -15,7 +15,7 @@ from tokui.core.progress import Monitor
 from tokui.runs.run_file import read_recipe
 from tokui.tokenizer.recipe import PIPELINE
 from tokui.tokenizer.tokenizer import Tokenizer
-from tokui.training.bpe.snapshot import BpeSnapshot
+from tokui.training.trainer import Snapshot
 
 
 def _parse(arguments: list[str]) -> Namespace:
@@ -30,7 +30,7 @@ def _parse(arguments: list[str]) -> Namespace:
     return args
 
 
-def _added_text(done: BpeSnapshot, base: Tokenizer) -> str:
+def _added_text(done: Snapshot, base: Tokenizer) -> str:
     characters, specials = len(done.alphabet), len(done.tokenizer.added) - len(base.added)
     kinds = [tr_n("{count:,} merge", "{count:,} merges", done.step)]
     if characters:
@@ -48,7 +48,7 @@ def _added_text(done: BpeSnapshot, base: Tokenizer) -> str:
     )
 
 
-def _held_out_changes(done: BpeSnapshot, base: Tokenizer) -> dict[str, EncodingChanges]:
+def _held_out_changes(done: Snapshot, base: Tokenizer) -> dict[str, EncodingChanges]:
     with progress_bar() as progress:
         monitor = Monitor(progress)
         return {text.name: changes_in(text.corpus.spool, base, done.tokenizer, monitor) for text in done.held_out}
@@ -60,7 +60,6 @@ def main(arguments: list[str]) -> None:
     if launch.resume and read_recipe(Path(launch.resume).expanduser()).base is None:
         raise TokuiError(tr("{path} is a run with no base. Go on with `tokui train --resume`.", path=launch.resume))
     done, export = run_and_export(launch, args, with_model=args.with_model)
-    assert isinstance(done, BpeSnapshot)
     base = done.tokenizer.base
     assert base is not None
     changes = _held_out_changes(done, base)

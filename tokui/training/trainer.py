@@ -11,7 +11,7 @@ from tokui.core.errors import TokuiError
 from tokui.core.i18n import sentences, tr, translatable
 from tokui.core.progress import SILENT, Monitor, Stage
 from tokui.corpus.loader import Corpus, Origin
-from tokui.tokenizer.pretrained import RecipeFiles
+from tokui.tokenizer.pretrained import RecipeFiles, old_ids_of
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.tokenizer.vocab import Vocabulary
@@ -156,6 +156,15 @@ class Snapshot(ABC):
     @property
     def chars_per_token(self) -> float:
         return self.origin.characters / max(1, self.tokens)
+
+    @cached_property
+    def base_chars_per_token(self) -> float:
+        """The base alone gives this on the corpus, where added special tokens and characters take several tokens."""
+        assert self.tokenizer.base is not None
+        counts = self.start_counts.base_counts
+        added = range(self.tokenizer.base.vocab_size, self.size_at(0))
+        more = sum(counts[token] * (len(old_ids_of(self.tokenizer, token)) - 1) for token in added)
+        return self.origin.characters / max(1, self.tokens_at(0) + more)
 
     def held_out_chars_per_token(self, step: int) -> float | None:
         """It takes all held-out texts together."""

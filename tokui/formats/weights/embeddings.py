@@ -17,7 +17,7 @@ from tokui.core.text import size_text
 from tokui.formats.config import MODEL_FILES, with_roles, with_rows
 from tokui.formats.format import Expected, Mismatch, Writer, write_json
 from tokui.formats.weights.model import CONFIG, GENERATION, INDEX, Weights
-from tokui.formats.weights.safetensors import Shard, Tensor, header_of, mean_of, read_shard
+from tokui.formats.weights.safetensors import Tensor, WeightsFile, header_of, mean_of, read_shard
 from tokui.tokenizer.config_ids import named_ids, renumbered
 from tokui.tokenizer.pipeline import Json
 from tokui.tokenizer.pretrained import old_ids_of
@@ -40,7 +40,7 @@ class ModelWriter(Writer):
         """An extension fills a model's spare rows first."""
         return max(tokens, self._weights.rows) if self._kept is None else tokens
 
-    def _resized(self, shard: Shard, rows: int) -> dict[str, Tensor]:
+    def _resized(self, shard: WeightsFile, rows: int) -> dict[str, Tensor]:
         by_token = self._weights.by_token
         return {name: tensor.with_rows(rows) if name in by_token else tensor for name, tensor in shard.tensors.items()}
 
@@ -78,7 +78,7 @@ class ModelWriter(Writer):
 
         return [[old_ids[row]] if row in old_ids else spelled(row) for row in range(rows)]
 
-    def _blocks(self, shard: Shard, name: str, sources: list[list[int]]) -> Iterator[bytes]:
+    def _blocks(self, shard: WeightsFile, name: str, sources: list[list[int]]) -> Iterator[bytes]:
         if name not in self._weights.by_token:
             yield from shard.blocks(name)
             return

@@ -11,7 +11,7 @@ from tokui.core.progress import Monitor, Stage
 from tokui.formats.config import MODEL_FILES, language_config, read_object, stated_rows
 from tokui.formats.hub import Repository
 from tokui.formats.load import is_hub_id
-from tokui.formats.weights.safetensors import FLOATS, Shard, read_shard
+from tokui.formats.weights.safetensors import FLOATS, WeightsFile, read_shard
 from tokui.tokenizer.pipeline import Json
 from tokui.tokenizer.tokenizer import Tokenizer
 
@@ -33,7 +33,7 @@ class Weights:
     generation: Json
     index: Json
     """This is empty for a model in one file."""
-    shards: dict[str, Shard]
+    shards: dict[str, WeightsFile]
     by_token: frozenset[str]
     """These tensors have a row for each id."""
     rows: int
@@ -95,7 +95,7 @@ def _shard_names(name: str, index: Json) -> list[str]:
     return files
 
 
-def _shards(name: str, fetch: Fetch, files: list[str], monitor: Monitor) -> dict[str, Shard]:
+def _shards(name: str, fetch: Fetch, files: list[str], monitor: Monitor) -> dict[str, WeightsFile]:
     shards = {}
     for done, file in enumerate(files):
         monitor.report(Stage.OPENING_MODEL, done, len(files))
@@ -111,7 +111,7 @@ def _shards(name: str, fetch: Fetch, files: list[str], monitor: Monitor) -> dict
     return shards
 
 
-def _by_token(name: str, shards: dict[str, Shard], stated: int | None) -> tuple[frozenset[str], int]:
+def _by_token(name: str, shards: dict[str, WeightsFile], stated: int | None) -> tuple[frozenset[str], int]:
     """Find the tensors that have a row for each id, and how many rows that is."""
     tensors = {key: tensor for shard in shards.values() for key, tensor in shard.tensors.items()}
     if any(_QUANTISED.search(key) or tensor.dtype.startswith("F8") for key, tensor in tensors.items()):

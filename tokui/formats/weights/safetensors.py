@@ -33,7 +33,7 @@ class Tensor(NamedTuple):
         return self._replace(shape=(rows, *self.shape[1:]), size=self.size // self.shape[0] * rows)
 
 
-class Shard(NamedTuple):
+class WeightsFile(NamedTuple):
     path: Path
     tensors: dict[str, Tensor]
     """They are in the order of their bytes."""
@@ -62,7 +62,7 @@ def _tensor(entry: Any, first: int, end: int) -> Tensor:
     return tensor
 
 
-def read_shard(path: Path) -> Shard:
+def read_shard(path: Path) -> WeightsFile:
     try:
         with path.open("rb") as file:
             if (length := int.from_bytes(file.read(8), "little")) > _MAX_HEADER:
@@ -72,7 +72,7 @@ def read_shard(path: Path) -> Shard:
         tensors = {name: _tensor(entry, 8 + length, end) for name, entry in header.items()}
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
         raise TokuiError(tr("{path} is damaged: {error}.", path=path, error=error)) from None
-    return Shard(path, dict(sorted(tensors.items(), key=lambda item: item[1].start)), notes)
+    return WeightsFile(path, dict(sorted(tensors.items(), key=lambda item: item[1].start)), notes)
 
 
 def header_of(tensors: Mapping[str, Tensor], notes: Any) -> bytes:

@@ -6,7 +6,6 @@ from functools import cached_property
 from itertools import accumulate
 
 from tokui.core.i18n import tr, tr_n
-from tokui.tokenizer.pretrained import old_ids_of
 from tokui.tokenizer.recipe import Recipe
 from tokui.training.bpe.explain import merge_wordings
 from tokui.training.merges import PairCount, is_too_rare
@@ -97,15 +96,6 @@ class BpeSnapshot(Snapshot):
     def last_allowed_step(self) -> int:
         rare = (is_too_rare(merge, self.recipe.min_frequency) for merge in self.merges)
         return min(self.target, next((step for step, is_rare in enumerate(rare) if is_rare), self.step))
-
-    @cached_property
-    def base_chars_per_token(self) -> float:
-        """The base alone gives this on the corpus, where added special tokens and characters take several tokens."""
-        assert self.tokenizer.base is not None
-        counts = self.start_counts.base_counts
-        added = range(self.tokenizer.base.vocab_size, self.size_at(0))
-        more = sum(counts[token] * (len(old_ids_of(self.tokenizer, token)) - 1) for token in added)
-        return self.origin.characters / max(1, self._tokens_at_start + more)
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -114,7 +114,7 @@ class Driver:
 
     @property
     def shown_ids(self):
-        return [int(number.rstrip("?*")) for number in " ".join(self.text_of("Chips").split("\n")[1::2]).split()]
+        return [int(number.rstrip("?!*")) for number in " ".join(self.text_of("Chips").split("\n")[1::2]).split()]
 
     async def click_on(self, text, times=1):
         y, line = next((y, line) for y, line in enumerate(self.screen.split("\n")) if text in line)

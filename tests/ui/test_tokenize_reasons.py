@@ -7,7 +7,6 @@ from driver import explorer
 from support import model_of
 
 from tokui.analysis.tokenized import MOST_CHARACTERS, splits_at, tokenized
-from tokui.core.text import joined_labels
 
 CHINESE = "samples/chinese.txt"
 WORDS = ["bc"] * 2 + ["xbc"] * 5 + ["ab"] * 3  # ##b + ##c is learned before a + ##b.
@@ -84,8 +83,3 @@ async def test_a_word_end_has_its_own_column_in_compare():
         await ui.press("escape", "3")
         assert "数 据 </w> ␣ 猫 </w>" in words_of(ui, "Cuts")
         assert "猫: not in the corpus, so unknown" in ui.screen
-
-
-def test_a_token_that_straddles_two_characters_shows_the_second():
-    data = "a深度".encode()
-    assert joined_labels([data[:2], data[2:5], data[5:6], data[6:]]) == ["a深", "∙度", "∙", "∙"]

@@ -6,8 +6,10 @@ from functools import reduce
 from typing import TYPE_CHECKING
 
 from tokui.core.i18n import sentences, tr, tr_n
-from tokui.core.text import short_number, token_label
-from tokui.tokenizer.vocab import Pair
+from tokui.core.suspects import character_name, code_points
+from tokui.core.text import is_partial, short_number, token_label
+from tokui.tokenizer.labels import Label
+from tokui.tokenizer.vocab import Pair, Token
 from tokui.training.merges import pair_label
 from tokui.training.trainer import Snapshot
 from tokui.training.unigram.phases import PruneReason
@@ -37,6 +39,23 @@ def _merges_behind(snapshot: Snapshot, token: int) -> list[tuple[int, Pair]]:
             found[step] = parts
             pending += parts
     return sorted(found.items())
+
+
+def token_facts(token: Token, label: Label) -> str:
+    """Give a token's id, bytes and code points."""
+    spelled = code_points(label.characters[:40])
+    if is_partial(label.characters.encode("utf-8", "surrogateescape")):
+        spelled = tr("part of a character")
+    elif label.is_cut:
+        spelled = tr("part of {text} ({code_points})", text=token_label(label.characters.encode()), code_points=spelled)
+    data = token.data[:80].hex(" ").upper()
+    return tr("id {id}   bytes {bytes}   {code_points}", id=token.id, bytes=data, code_points=spelled)
+
+
+def character_names(label: Label) -> list[str]:
+    """Name the token's characters beyond ASCII, where Unicode has a name that says something."""
+    named = (character for character in dict.fromkeys(label.characters[:40]) if not character.isascii())
+    return [name for character in named if (name := character_name(character)) != code_points(character)]
 
 
 def explain_token(snapshot: Snapshot, token: int) -> str:

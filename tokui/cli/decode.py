@@ -11,7 +11,6 @@ from tokui.core.atomic import recover
 from tokui.core.disk import is_same_file
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import sentences, tr
-from tokui.core.text import visible_lines
 from tokui.formats.load import open_prepared, tokenizer_in
 from tokui.formats.prepared import open_ids, read_record
 from tokui.tokenizer.tokenizer import Tokenizer, parse_ids
@@ -78,6 +77,10 @@ def main(arguments: list[str]) -> None:
     if args.pretty or (args.bin and sys.stdout.isatty()):
         from tokui.cli.tables import draw_tokens
 
-        draw_tokens(tokenizer.tokens_of(ids), caption)
+        draw_tokens(tokenizer.tokens_of(ids), tokenizer.vocabulary, text, caption)
+    elif sys.stdout.isatty():
+        from tokui.cli.tables import draw_text
+
+        draw_text(text)
     else:
-        sys.stdout.write(visible_lines(text) + "\n" if sys.stdout.isatty() else text)
+        sys.stdout.write(text)

@@ -82,7 +82,6 @@ def _as_json(tokenizer: Tokenizer, tokens: list[Token]) -> dict[str, Any]:
 
 def _draw(tokenizer: Tokenizer, text: str, chat: "ChatPreview | None") -> None:
     from tokui.cli.tables import draw_tokens
-    from tokui.tokenizer.chips import with_marks
 
     tokens = chat.tokens if chat else tokenizer.tokenize(text)
     characters = tr_n("{count:,} character", "{count:,} characters", len(text))
@@ -92,7 +91,7 @@ def _draw(tokenizer: Tokenizer, text: str, chat: "ChatPreview | None") -> None:
         caption = tr("{caption}; * is the assistant's part; decoding gives it back", caption=caption)
     elif chat:
         caption = tr("{caption}; * is the assistant's part; decoding changes it", caption=caption)
-    draw_tokens(with_marks(tokenizer.vocabulary, tokens), caption, chat.is_assistant if chat else ())
+    draw_tokens(tokens, tokenizer.vocabulary, text, caption, chat.is_assistant if chat else ())
 
 
 def _print_ids(encoded: Iterable[Any]) -> None:

@@ -1,35 +1,85 @@
 """Draw coloured tokens and tables on a terminal."""
 
 import shutil
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
-from tokui.core.text import TOKEN_COLOURS, TOKEN_COLOURS_16, colour_indices, visible
+from tokui.core.i18n import tr, tr_n
+from tokui.core.suspects import Suspect, find_suspects
+from tokui.core.text import (
+    INSIDE,
+    SUSPECT_STYLE,
+    SUSPECT_STYLE_16,
+    TOKEN_COLOURS,
+    TOKEN_COLOURS_16,
+    colour_indices,
+    visible,
+    visible_lines,
+)
 from tokui.tokenizer.chips import chip_rows
-from tokui.tokenizer.vocab import Token
+from tokui.tokenizer.labels import label_tokens
+from tokui.tokenizer.vocab import Token, Vocabulary
+
+MOST_NAMED = 10
 
 
-def draw_tokens(tokens: Sequence[Token], caption: str, marked: Sequence[bool] = ()) -> None:
-    """The ids of `marked` tokens get a star."""
+def suspect_lines(suspects: Iterable[Suspect]) -> list[str]:
+    """Name each suspect once."""
+    distinct = list(dict.fromkeys(suspects))
+    lines = [f"! {suspect.description}" for suspect in distinct[:MOST_NAMED]]
+    if (rest := len(distinct) - MOST_NAMED) > 0:
+        lines.append(tr_n("! and {count:,} more such character", "! and {count:,} more such characters", rest))
+    return lines
+
+
+def draw_tokens(
+    tokens: Sequence[Token], vocabulary: Vocabulary, text: str, caption: str, marked: Sequence[bool] = ()
+) -> None:
+    """The ids of `marked` tokens get a star. Suspects are named from the `text`, since a normalizer may hide them."""
     detected = Console()
     # Through `ssh host tokui ...` there is no terminal to ask, and nearly all have 256 colours.
     console = detected if detected.is_terminal else Console(force_terminal=True, color_system="256")
-    palette = TOKEN_COLOURS_16 if console.color_system in ("standard", "windows") else TOKEN_COLOURS
+    has_few = console.color_system in ("standard", "windows")
+    palette, suspect = (TOKEN_COLOURS_16, SUSPECT_STYLE_16) if has_few else (TOKEN_COLOURS, SUSPECT_STYLE)
     colours = colour_indices([token.id for token in tokens], len(palette))
-    for row in chip_rows(tokens, console.width - 1, cell_len):
-        labels, numbers = Text(), Text()
+    labels = label_tokens(tokens, vocabulary)
+    for row in chip_rows(tokens, labels, console.width - 1, cell_len):
+        texts, numbers = Text(), Text()
         for chip in row:
             style = "reverse" if tokens[chip.place].kind != "text" else f"black on {palette[colours[chip.place]]}"
-            labels.append(chip.label + " " * (chip.width - cell_len(chip.label)), style).append(" ")
+            for part in chip.parts:
+                texts.append(part.text, suspect if part.is_suspect else style)
+            texts.append(" ")
             if marked and marked[chip.place]:
                 numbers.append(f"{chip.number}*".ljust(chip.width + 1), "bold green")
             else:
                 numbers.append(chip.number.ljust(chip.width + 1), "dim")
-        console.print(labels, numbers, sep="\n", soft_wrap=True)
+        console.print(texts, numbers, sep="\n", soft_wrap=True)
+    notes = suspect_lines(find_suspects(text).values())
+    if any(label.is_cut for label in labels):
+        notes.insert(0, tr("{dot} is a token that begins inside the character before it.", dot=INSIDE))
+    for note in notes:
+        console.print(Text(visible(note)))
     console.print(Text(visible(caption), "bold"))
+
+
+def draw_text(text: str) -> None:
+    """Print text with its suspects marked, and name them below it."""
+    suspects, start = find_suspects(text), 0
+    if not suspects:
+        print(visible_lines(text))
+        return
+    console, drawn = Console(), Text()
+    style = SUSPECT_STYLE if console.color_system in ("256", "truecolor") else SUSPECT_STYLE_16
+    for place, suspect in suspects.items():
+        drawn.append(visible_lines(text[start:place])).append(suspect.label, style)
+        start = place + 1
+    console.print(drawn.append(visible_lines(text[start:])), soft_wrap=True)
+    print(*map(visible, suspect_lines(suspects.values())), sep="\n", file=sys.stderr)
 
 
 def table_lines(rows: Sequence[Sequence[str]]) -> list[str]:

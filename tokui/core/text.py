@@ -2,17 +2,21 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from itertools import accumulate, pairwise
+from itertools import accumulate
 
 # These pastels come from the 256-colour cube, so they stay apart over SSH and take few bytes to send.
 TOKEN_COLOURS = tuple(f"color({number})" for number in (153, 223, 157, 218, 183, 159, 186))
 TOKEN_COLOURS_16 = ("cyan", "green", "magenta", "white")
+SUSPECT_STYLE = "bold underline color(16) on color(208)"
+SUSPECT_STYLE_16 = "bold underline black on yellow"
 
 CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 INSIDE = "∙"  # Unlike the usual middle dot, it is narrow on every terminal.
+CARRIER = "◌"  # By Unicode's convention it carries a combining mark that has no letter.
 
+_BLANK = re.compile("[^\\S \u3000]|[\u034f\u115f\u1160\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
 _STRAY_BYTES = re.compile("[\udc80-\udcff]+")
 _BYTE_ESCAPE = re.compile(rb"<0x([0-9A-F]{2})>")
 _NOT_PLAIN = re.compile("[^ -~]")
@@ -46,7 +50,7 @@ def well_formed(text: str) -> str:
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def _escape(character: str) -> str:
+def escaped(character: str) -> str:
     code = ord(character)
     if code < 0x100:
         return _NAMED.get(character, f"\\x{code:02x}")
@@ -57,7 +61,7 @@ def _visible_character(found: re.Match[str]) -> str:
     character = found[0]
     category = unicodedata.category(character)
     if category in _INVISIBLE or (category in _MARKS and found.start() == 0):
-        return _escape(character)
+        return escaped(character)
     return character
 
 
@@ -74,33 +78,33 @@ def visible_lines(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def token_label(data: bytes, *, running_text: bool = False, limit: int = 200) -> str:
-    """Label a token for the screen. Parts of a character are in hex, so that no two tokens look alike."""
+    """Label one token. Parts of a character are in hex and blanks are escaped, so that no two tokens look alike."""
 
     def in_hex(run: re.Match[str]) -> str:
-        stray = run[0].encode("utf-8", "surrogateescape")
-        return stray.hex().upper() if running_text else f"<{stray.hex(' ').upper()}>"
+        return f"<{run[0].encode('utf-8', 'surrogateescape').hex(' ').upper()}>"
 
     text = data[: 4 * limit + 4].decode("utf-8", "surrogateescape")
     text = text if len(text) <= limit else text[:limit] + "..."
-    return visible(_STRAY_BYTES.sub(in_hex, text if running_text else text.replace(" ", "␣")))
+    if not running_text:
+        text = text.replace(" ", "␣").replace("\u3000", escaped("\u3000"))
+    text = _BLANK.sub(lambda blank: escaped(blank[0]), text)
+    if text and unicodedata.category(text[0]).startswith("M"):
+        text = CARRIER + text
+    return visible(_STRAY_BYTES.sub(in_hex, text))
 
 
-def joined_labels(tokens: Sequence[bytes]) -> list[str]:
-    """Label tokens so that they read as text: each shows the characters that begin in it.
-
-    A token that begins inside a character starts with a dot.
-    """
-    whole, labels = b"".join(tokens), []
-    edges = list(accumulate(map(len, tokens), initial=0))
-    starts = [edge + _bytes_to_next_character(whole, edge) for edge in edges]
-    for edge, (start, end) in zip(edges, pairwise(starts), strict=False):
-        labels.append((INSIDE if start > edge else "") + token_label(whole[start:end]))
-    return labels
-
-
-def _bytes_to_next_character(data: bytes, place: int) -> int:
-    ahead = data[place : place + 3]
-    return len(ahead) - len(ahead.lstrip(CONTINUATION_BYTES))
+def wrap_cells(text: str, width: int, measure: Callable[[str], int]) -> list[str]:
+    """Cut between characters, so that no part takes more than `width` cells."""
+    if measure(text) <= width:
+        return [text]
+    parts, used = [""], 0
+    for character in text:
+        if used + measure(character) > width and parts[-1]:
+            parts.append("")
+            used = 0
+        parts[-1] += character
+        used += measure(character)
+    return parts
 
 
 def colour_index(token: int, previous: int, colours: int) -> int:

@@ -16,8 +16,9 @@ from tokui.core.i18n import clauses, retranslated, tr, tr_n, translatable
 from tokui.core.options import differences
 from tokui.core.text import colour_indices, is_partial
 from tokui.tasks.compare import Fitted
-from tokui.tokenizer.chips import Chip, chip_rows, with_marks
+from tokui.tokenizer.chips import Chip, chip_rows
 from tokui.tokenizer.definition import Model
+from tokui.tokenizer.labels import label_tokens
 from tokui.tokenizer.recipe import LIMITS, Recipe
 from tokui.tokenizer.tokenizer import Tokenizer, parse_ids
 from tokui.tokenizer.vocab import Token
@@ -107,9 +108,9 @@ class Chips(LinePane, can_focus=True):
 
     def _rows(self, tokenizer: Tokenizer, width: int) -> tuple[list[list[Chip]], int]:
         self._first = self._cursor // WINDOW * WINDOW
-        tokens = with_marks(tokenizer.vocabulary, self.tokens[self._first : self._first + WINDOW])
+        tokens = self.tokens[self._first : self._first + WINDOW]
         starred = {place for place in range(len(tokens)) if self._first + place in self._tokenized.departures}
-        rows = chip_rows(tokens, width, cell_len, starred)
+        rows = chip_rows(tokens, label_tokens(tokens, tokenizer.vocabulary), width, cell_len, starred)
         return rows, next(y for y, row in enumerate(rows) if row[-1].place >= self._cursor - self._first)
 
     def _story(self, tokenizer: Tokenizer, token: Token) -> str:
@@ -165,7 +166,7 @@ class Chips(LinePane, can_focus=True):
                 token = tokens[chip.place]
                 style = kinds.get(token.kind, palette.token_style(tokenizer, token.id, colours[chip.place]))
                 chosen = focused and chip.place == self._cursor - self._first
-                labels += [Segment(fit(chip.label, chip.width), palette.marked[0] if chosen else style)]
+                labels += palette.segments(chip.parts, palette.marked[0] if chosen else style)
                 labels += [Segment(palette.separator or " ", palette.faint)]
                 ink = palette.warning if self._first + chip.place in self._tokenized.departures else palette.faint
                 numbers.append(Segment(chip.number.ljust(chip.width + 1), palette.strong if chosen else ink))

@@ -1,15 +1,18 @@
 """There is a palette for the dark theme, for the light one, for 16 colours, and for none."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from rich.segment import Segment
 from rich.style import Style
 from textual.app import App
 from textual.theme import Theme
 
 from tokui.analysis.vocab import is_learned
-from tokui.core.text import TOKEN_COLOURS, TOKEN_COLOURS_16
+from tokui.core.text import SUSPECT_STYLE, SUSPECT_STYLE_16, TOKEN_COLOURS, TOKEN_COLOURS_16
+from tokui.tokenizer.labels import Part
 from tokui.tokenizer.tokenizer import Tokenizer
 
 # Every colour is one of a terminal's 256, so the themes look the same over SSH.
@@ -55,6 +58,7 @@ class Palette:
     warning: Style
     notice: Style
     error: Style
+    suspect: Style
     old: tuple[Style, ...]
     """What a run began with is quiet, so that the rest stands out. With two shades, a merge would flip all after it."""
     strong = Style(bold=True)
@@ -66,6 +70,10 @@ class Palette:
         if tokenizer.start is not None and not is_learned(tokenizer, token):
             return self.old[shade]
         return self.tokens[colour]
+
+    def segments(self, parts: Iterable[Part], style: Style | None) -> list[Segment]:
+        """Draw a token's label in its style, with the suspects standing out."""
+        return [Segment(text, self.suspect if is_suspect else style) for text, is_suspect in parts if text]
 
 
 def _palette(tokens: list[str], separator: str, left: str, right: str, *others: str, old: list[str]) -> Palette:
@@ -79,7 +87,7 @@ def _rich_palette(*shades: int, greys: tuple[int, ...], notices: tuple[str, str]
     white = "bold color(231) on color({})".format
     tokens = [f"color(16) on {colour}" for colour in TOKEN_COLOURS]
     marks, old = map(white, (160, 124, 26, 240, 127)), [f"on color({grey})" for grey in greys]
-    return _palette(tokens, "", *marks, f"bold on {cursor}", f"on {idle}", *inks, *notices, old=old)
+    return _palette(tokens, "", *marks, f"bold on {cursor}", f"on {idle}", *inks, *notices, SUSPECT_STYLE, old=old)
 
 
 ON_DARK = _rich_palette(
@@ -92,11 +100,11 @@ SIXTEEN = _palette(
     [f"black on {colour}" for colour in TOKEN_COLOURS_16], "",
     "bold bright_white on red", "bold underline bright_white on red", "bold bright_white on blue", "reverse",
     "black on yellow", "bold bright_white on blue", "bold", "dim", "cyan", "green", "yellow",
-    "reverse", "bright_white on red", old=["none", "underline", "dim"],
+    "reverse", "bright_white on red", SUSPECT_STYLE_16, old=["none", "underline", "dim"],
 )  # fmt: skip
 COLOURLESS = _palette(
     ["bold", "bold"], "|", "reverse", "reverse", "bold underline", "bold", "underline",
-    "reverse", "bold", "dim", "bold", "none", "bold", "reverse", "bold reverse", old=["none"],
+    "reverse", "bold", "dim", "bold", "none", "bold", "reverse", "bold reverse", "bold reverse underline", old=["none"],
 )  # fmt: skip
 
 THEMES = (DARK, LIGHT, PLAIN)

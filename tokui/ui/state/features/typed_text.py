@@ -7,8 +7,8 @@ from rich.cells import cell_len
 
 from tokui.analysis.tokenized import Tokenized, tokenized
 from tokui.core.errors import TokuiError
+from tokui.core.text import wrap_cells
 from tokui.corpus.spool import Spool
-from tokui.tokenizer.chips import wrap_cells
 from tokui.tokenizer.definition import Model
 from tokui.ui.state.requests import Request
 from tokui.ui.state.scene import Scene

@@ -9,15 +9,15 @@ from rich.style import Style
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import retranslated, tr, tr_n
 from tokui.core.progress import Monitor
-from tokui.core.text import INSIDE, colour_indices, is_partial, joined_labels
+from tokui.core.text import INSIDE, colour_indices, is_partial
 from tokui.corpus.chat.parse import parse_chat
 from tokui.tokenizer.chat_template.omissions import omission_notice
 from tokui.tokenizer.chat_template.preview import ChatPreview, preview_chat
-from tokui.tokenizer.chips import wrap_cells
+from tokui.tokenizer.labels import Part, label_tokens
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.ui.state.requests import Lookup
 from tokui.ui.widgets.line_panes import TextPane
-from tokui.ui.widgets.lines import Line, paragraph
+from tokui.ui.widgets.lines import Line, paragraph, width_of
 
 SHOWN_CHARACTERS = 20_000
 MARGIN = 2
@@ -77,17 +77,18 @@ class ChatPane(TextPane):
         colours = colour_indices([token.id for token in chat.tokens], len(palette.tokens))
         lines: list[Line] = []
         room = -1  # No line has begun.
-        labels = joined_labels([token.data for token in chat.tokens])
+        labels = label_tokens(chat.tokens)
         for token, label, colour, is_assistant in zip(chat.tokens, labels, colours, chat.is_assistant, strict=True):
             style = palette.special if token.kind == "special" else palette.tokens[colour]
             if is_assistant:
                 style += _UNDERLINED
-            for part in wrap_cells(label + palette.separator, width - MARGIN, cell_len):
-                if cell_len(part) > room:
+            for parts in label.wrapped(width - MARGIN - len(palette.separator), cell_len):
+                segments = palette.segments([*parts, Part(palette.separator)], style)
+                if width_of(segments) > room:
                     lines.append([Segment(" " * MARGIN)])
                     room = width - MARGIN
-                lines[-1].append(Segment(part, style))
-                room -= cell_len(part)
+                lines[-1] += segments
+                room -= width_of(segments)
                 if is_assistant:
                     lines[-1][0] = Segment("*".ljust(MARGIN), palette.good + palette.strong)
             if b"\n" in token.data:

@@ -10,8 +10,8 @@ from rich.style import Style
 from tokui.analysis.corpus_tokens import PlacedToken, tokens_from
 from tokui.analysis.vocab import is_learned
 from tokui.core.i18n import tr
-from tokui.core.text import CLOSING, CONTINUATION_BYTES, colour_index, is_partial, token_label
-from tokui.tokenizer.chips import wrap_cells
+from tokui.core.text import CLOSING, INSIDE, colour_index, token_label
+from tokui.tokenizer.labels import Label, label_tokens
 from tokui.tokenizer.vocab import Token
 from tokui.training.trainer import Snapshot
 from tokui.ui.state.features.contexts import ScrollRequest
@@ -19,17 +19,37 @@ from tokui.ui.widgets.line_panes import ScrollingPane
 from tokui.ui.widgets.lines import Line, width_of
 
 BYTES_PER_CELL = 3
-_UNSTYLED, _ITALIC, _UNDERLINED = Style(), Style(italic=True), Style(underline=True)
-_CLOSING = tuple(mark.encode() for mark in CLOSING)
+BATCH = 100  # About this many tokens are labelled at a time, so that little is read beyond the last row.
+_UNSTYLED, _UNDERLINED = Style(), Style(underline=True)
+_CLOSING = (*CLOSING, INSIDE)
 _PlacedLine = tuple[int, Line]
 """This pairs the place in the spool where a row starts with the row."""
 
 
 def _is_lone_symbol(run: Snapshot, token: Token) -> bool:
-    """A character that no step has touched needs no mark at its edges, as a byte's hex or </w> does."""
+    """A character that no step has touched needs no mark at its edges, as a byte or </w> does."""
     if run.tokenizer.base or is_learned(run.tokenizer, token.id):
         return False
     return len(token_label(token.data, running_text=True)) == 1
+
+
+def _starts_afresh(placed: PlacedToken, before: PlacedToken, batched: int) -> bool:
+    """A suspect is judged by its line, so a batch ends with one. A long line is cut before a word."""
+    if "\n" in placed.gap or before.token.data.endswith(b"\n"):
+        return True
+    is_whole = placed.token.start >= before.token.end and not placed.pairs_with_previous
+    return batched >= 4 * BATCH and is_whole and placed.last_character.isalpha()
+
+
+def _labelled(styled: Iterator[tuple[PlacedToken, Style]]) -> Iterator[tuple[PlacedToken, Style, Label]]:
+    batch: list[tuple[PlacedToken, Style]] = []
+    for entry in chain(styled, [None]):
+        if entry is None or (len(batch) >= BATCH and _starts_afresh(entry[0], batch[-1][0], len(batch))):
+            labels = label_tokens([placed.token for placed, _ in batch], running_text=True)
+            yield from ((placed, style, label) for (placed, style), label in zip(batch, labels, strict=True))
+            batch = []
+        if entry:
+            batch.append(entry)
 
 
 class CorpusText(ScrollingPane):
@@ -73,34 +93,32 @@ class CorpusText(ScrollingPane):
             yield placed, style
 
     def _rows(self, start: int, length: int, width: int) -> Iterator[_PlacedLine]:
-        """Closing punctuation that does not fit takes the token before it to the next row."""
+        """Closing punctuation or the rest of a character that does not fit takes the token before to the next row."""
         run, palette = self.scene.require_run(), self.palette
         assert run.corpus is not None
         row: _PlacedLine = (start, [])
         used, ended = 0, False
         fresh = start, 0  # This is the place and the first segment of the row's last token that may start a row.
-        for placed, style in self._styled(run, tokens_from(run.corpus.spool, run.tokenizer, start, length)):
+        tokens = tokens_from(run.corpus.spool, run.tokenizer, start, length)
+        for placed, style, label in _labelled(self._styled(run, tokens)):
             data = placed.token.data
-            parts = [(" ", palette.faint)] if placed.gap and "\n" not in placed.gap else []
-            if is_partial(data):
-                style += _ITALIC
-                if is_partial(data.lstrip(CONTINUATION_BYTES)):  # It starts a character, which is shown for reading.
-                    parts.append((token_label(placed.last_character.encode()), palette.strong))
-            parts += [(part, style) for part in wrap_cells(token_label(data, running_text=True), width - 1, cell_len)]
-            parts += [(palette.separator, palette.faint)] if palette.separator else []
+            parts = [Segment(" ", palette.faint)] if placed.gap and "\n" not in placed.gap else []
+            for wrapped in label.wrapped(width - 1, cell_len):
+                parts += palette.segments(wrapped, style)
+            parts += [Segment(palette.separator, palette.faint)] if palette.separator else []
             ended |= "\n" in placed.gap
-            closes = not ended and data.startswith(_CLOSING)
+            closes = not ended and label.text.startswith(_CLOSING)
             if not closes:
                 fresh = placed.place, len(row[1])
-            for text, part_style in parts:
-                size = cell_len(text)
+            for part in parts:
+                size = cell_len(part.text)
                 if row[1] and (ended or used + size > width):
                     carried = row[1][fresh[1] :] if closes and fresh[1] else []
                     if not carried or width_of(carried) + size > width:
                         carried, fresh = [], (placed.place, len(row[1]))
                     yield row[0], row[1][: fresh[1]]
                     row, used, fresh = (fresh[0], carried), width_of(carried), (fresh[0], 0)
-                row[1].append(Segment(text, part_style))
+                row[1].append(part)
                 used, ended = used + size, False
             ended = b"\n" in data
         yield row

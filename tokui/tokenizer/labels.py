@@ -1,0 +1,113 @@
+"""Label a row of tokens so that it reads as its text. All that draws tokens in order starts from these labels.
+
+Each character is drawn once, in the token where it begins. A token that begins inside a character starts with a dot.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from tokui.core.suspects import Suspect, find_suspects
+from tokui.core.text import INSIDE, token_label
+from tokui.tokenizer.vocab import Token, Vocabulary
+
+LONGEST = 200  # A label has no more characters of its token.
+
+
+class Part(NamedTuple):
+    text: str
+    is_suspect: bool = False
+
+
+class Label(NamedTuple):
+    parts: tuple[Part, ...]
+    """These are safe for a terminal, and hold no newline. A suspect is a part of its own."""
+    characters: str = ""
+    """The token holds these, wholly or in part."""
+    suspects: tuple[Suspect, ...] = ()
+    is_cut: bool = False
+    """It begins or ends inside a character."""
+
+    @property
+    def text(self) -> str:
+        return "".join(part.text for part in self.parts)
+
+    def wrapped(self, width: int, measure: Callable[[str], int]) -> list[tuple[Part, ...]]:
+        """Cut between characters, so that no row takes more than `width` cells."""
+        if measure(self.text) <= width:
+            return [self.parts]
+        rows: list[list[Part]] = [[]]
+        used = 0
+        for text, is_suspect in self.parts:
+            for character in text:
+                if used + measure(character) > width and rows[-1]:
+                    rows.append([])
+                    used = 0
+                before = rows[-1].pop().text if rows[-1] and rows[-1][-1].is_suspect == is_suspect else ""
+                rows[-1].append(Part(before + character, is_suspect))
+                used += measure(character)
+        return list(map(tuple, rows))
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def _joined(tokens: Sequence[Token], starts_word: Sequence[bool]) -> tuple[bytes, list[int]]:
+    """Return the tokens' bytes, and where each begins. A space that the split dropped is put back, to part words."""
+    whole, starts = bytearray(), []
+    for before, token, is_first in zip([*tokens[:1], *tokens], tokens, starts_word, strict=False):
+        if is_first or not before.start <= token.start <= before.end:
+            whole += b" "
+        starts.append(len(whole))
+        whole += token.data
+    return bytes(whole), starts
+
+
+def _parts(text: str, places: range, suspects: dict[int, Suspect], running_text: bool) -> Iterator[Part]:
+    start, stop = places.start, min(places.stop, places.start + LONGEST)
+    for place in (*(place for place in range(start, stop) if place in suspects), stop):
+        if start < place:
+            yield Part(token_label(_encoded(text[start:place]), running_text=running_text))
+        if place < stop:
+            yield Part(suspects[place].label, is_suspect=True)
+        start = place + 1
+    if stop < places.stop:
+        yield Part("...")
+
+
+def label_tokens(
+    tokens: Sequence[Token], vocabulary: Vocabulary | None = None, *, running_text: bool = False
+) -> list[Label]:
+    """Give a label for each token. Bytes that are part of no character are in hex.
+
+    With the `vocabulary`, WordPiece's tokens get their ##. In `running_text` a space is a space, and otherwise ␣.
+    """
+    prefixes = [""] * len(tokens)
+    starts_word = [False] * len(tokens)
+    if vocabulary and vocabulary.listed.spelling.prefix:
+        marked = (vocabulary.marked(token.id) if token.kind == "text" else token.data for token in tokens)
+        prefixes = [data.removesuffix(token.data).decode() for data, token in zip(marked, tokens, strict=True)]
+        starts_word = [not prefix for prefix in prefixes]
+    whole, starts = _joined(tokens, starts_word)
+    text = whole.decode("utf-8", "surrogateescape")
+    suspects = find_suspects(text)
+    edges: Sequence[int] = range(len(whole) + 1)
+    if len(text) < len(whole):
+        edges = list(accumulate(map(len, map(_encoded, text)), initial=0))
+    labels = []
+    for token, start, prefix in zip(tokens, starts, prefixes, strict=True):
+        end = start + len(token.data)
+        touched, first, stop = bisect_right(edges, start) - 1, bisect_left(edges, start), bisect_left(edges, end)
+        own = tuple(suspects[place] for place in range(touched, stop) if place in suspects) if suspects else ()
+        if own or stop - first > LONGEST:
+            parts = tuple(_parts(text, range(first, stop), suspects, running_text))
+        else:
+            parts = (Part(token_label(whole[edges[first] : edges[stop]], running_text=running_text)),)
+        if touched < first:
+            parts = (Part(INSIDE, touched in suspects), *parts)
+        if prefix:
+            parts = (Part(prefix), *parts)
+        labels.append(Label(parts, text[touched:stop], own, touched < first or edges[stop] > end))
+    return labels

@@ -59,7 +59,7 @@ async def test_the_preview_follows_the_field_and_statistics_follow_the_load():
         await ui.press("end", "enter", "down")
         assert "title, body" in " ".join(ui.text_of("Preview").split())
         await ui.click_on("special text")
-        labels = [row.label for row in option_rows() if row.applies_to("bpe")]
+        labels = [row.label for row in option_rows() if row.applies_to(Recipe().traits)]
         await ui.press(*["down"] * (labels.index("field") - labels.index("special text")), "enter")
         await ui.type("body")
         await ui.press("enter")

@@ -14,7 +14,7 @@ from mirror import mirror_of
 from safetensors.numpy import save_file
 from support import ROOT, outside_data, run_cli, write_jsonl
 
-from tokui.cli import explore
+from tokui.cli import explore, view
 from tokui.cli.explore import parse
 
 READMES = [ROOT / "README.md", ROOT / "README.zh.md"]
@@ -53,6 +53,8 @@ def run_page(page, blocks, cli, export=None):
                 assert parse(arguments).selection
             elif arguments[0] == "learn":  # So does this.
                 assert explore.parse_learn(arguments[1:]).learns
+            elif arguments[0] == "view":  # And this.
+                assert view.parse(arguments[1:]).paged
             else:
                 done = cli(*arguments)
                 assert (program, done.returncode) == ("tokui", 0), f"{page.name}: {line}: {done.stderr}"

@@ -69,8 +69,8 @@ def _limit_native_threads() -> None:
 
 
 def _dispatch(arguments: list[str], has_output: bool) -> int:
-    is_lesson = arguments[:1] == ["learn"]
-    if arguments and arguments[0] in COMMANDS and not is_lesson:
+    is_lesson, is_pager = arguments[:1] == ["learn"], arguments[:1] == ["view"]
+    if arguments and arguments[0] in COMMANDS and not (is_lesson or is_pager):
         if arguments[0] in WRITING_FILES:
             return _write_files(arguments[0], arguments[1:])
         if not has_output:
@@ -79,6 +79,8 @@ def _dispatch(arguments: list[str], has_output: bool) -> int:
         return 0
     if is_lesson:
         launch = import_module("tokui.cli.explore").parse_learn(arguments[1:])
+    elif is_pager:
+        launch = import_module("tokui.cli.view").parse(arguments[1:])
     else:
         launch = import_module("tokui.cli.explore").parse(arguments)
     from tokui.ui.terminal import explore

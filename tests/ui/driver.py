@@ -8,7 +8,7 @@ from support import HANG
 from textual import events
 from textual.keys import _character_to_key
 
-from tokui.cli import explore
+from tokui.cli import explore, view
 from tokui.cli.explore import parse
 from tokui.ui.app import Explorer
 
@@ -125,7 +125,8 @@ class Driver:
 @asynccontextmanager
 async def explorer(*arguments, size=(80, 24), wait=True):
     words = list(map(str, arguments))
-    app = Explorer(explore.parse_learn(words[1:]) if words[:1] == ["learn"] else parse(words))
+    parse_command = {"learn": explore.parse_learn, "view": view.parse}.get("".join(words[:1]))
+    app = Explorer(parse_command(words[1:]) if parse_command else parse(words))
     async with app.run_test(size=size, notifications=True) as pilot:
         driver = Driver(app, pilot)
         if wait:

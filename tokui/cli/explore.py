@@ -19,7 +19,7 @@ from tokui.tasks.lessons.lesson_file import NAMES, find_lesson
 JOBS = {
     translatable("new to tokenizers"): ("learn",),
     translatable("make a tokenizer"): ("train", "extend", "shrink", "convert"),
-    translatable("ask about one"): ("encode", "decode", "count", "eval", "vocab", "diff"),
+    translatable("ask about one"): ("view", "encode", "decode", "count", "eval", "vocab", "diff"),
     translatable("work on a corpus"): ("peek", "clean", "prepare"),
 }
 SHOWN = ("help", "locale", "corpus", "tokenizer", "version", "preset", "vocab_size", "base", "add", "recipe", "resume")

@@ -39,6 +39,7 @@ COMMANDS = {
     "shrink": translatable("Cut a published tokenizer and its model down to a corpus."),
     "convert": translatable("Write a tokenizer for llama.cpp, nanochat and others."),
     "diff": translatable("Show how two tokenizers differ."),
+    "view": translatable("Page a file as tokens, with the keys of less."),
     "encode": translatable("Show the tokens and ids of a text."),
     "decode": translatable("Turn ids back into text."),
     "vocab": translatable("List a tokenizer's tokens, or sum up their scripts."),

@@ -97,6 +97,11 @@ class Spool:
         else:
             self._file_bounds.extend((start, self.size - 1))
 
+    @property
+    def has_only_files(self) -> bool:
+        """Tell whether all its documents are the lines of plain files."""
+        return sum(self._file_bounds[1::2]) - sum(self._file_bounds[::2]) + len(self._file_bounds) // 2 == self.size
+
     def finish(self) -> None:
         """Call this before reading what was appended."""
         self._write()

@@ -10,10 +10,12 @@ from tokui.core.options import options_of
 from tokui.core.paths import is_classroom_sample
 from tokui.core.progress import Monitor
 from tokui.corpus.selection import Selection
+from tokui.corpus.sources.files import File
 from tokui.model import TrainerModel
 from tokui.runs.run_file import read_recipe
 from tokui.tasks.lessons.lesson import Lesson
 from tokui.tokenizer.recipe import LIMITS, PRESETS, Recipe, flag
+from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.training.merges import Pick
 
 
@@ -36,6 +38,10 @@ class Launch:
     learns: bool = False
     lesson: Lesson | None = None
     """Without a lesson, a learner gets the list of them."""
+    paged: tuple[File, ...] = ()
+    """`tokui view` pages these files of the selection, and trains on nothing."""
+    opened: tuple[Tokenizer, ...] = ()
+    """It has opened its tokenizers already."""
 
     @property
     def recipe(self) -> Recipe:

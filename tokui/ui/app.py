@@ -18,6 +18,7 @@ from tokui.ui.frame import Frame
 from tokui.ui.state.features.compare import NextTokenizerRequest
 from tokui.ui.state.features.general import LanguageRequest, NoticeRequest, StopRequest, TabRequest, switch_labels
 from tokui.ui.state.features.lessons import PageResetRequest, SkipRequest
+from tokui.ui.state.features.pager import PagerRequest
 from tokui.ui.state.features.playback import (
     NextStepRequest,
     PlaybackRequest,
@@ -28,6 +29,7 @@ from tokui.ui.state.features.playback import (
     TargetRequest,
 )
 from tokui.ui.state.features.run import ClassroomRequest, LevelRequest, SavedRunRequest, TypedCorpusRequest
+from tokui.ui.state.scene import PAGER
 from tokui.ui.tabs import TABS
 from tokui.ui.widgets import colours
 from tokui.ui.widgets.command_palette import Command, Commands
@@ -39,6 +41,8 @@ from tokui.ui.widgets.pane import Pane
 NAMED_KEYS = ("enter", "escape", "tab", "shift+tab", "delete", "home", "end", "pageup", "pagedown")
 NEVER_WAIT = ("n", "p", "left", "right", "escape", "q", "ctrl+q", "ctrl+c")
 """These keys do not wait for the model, since their meaning does not depend on the run."""
+IN_THE_PAGER = ("help", "quit", "language", "flip_theme", "command_palette")
+"""The pager has keys of its own, and leaves the app only these actions."""
 SWITCH_LANGUAGE = translatable("Switch the language")
 
 
@@ -109,6 +113,7 @@ class Explorer(Frame):
             translatable("Tokenizer"),
             translatable("Use the next tokenizer in Tokenize and Vocabulary"),
         ),
+        key("V", "page_corpus", translatable("View"), translatable("Page the corpus as tokens")),
         key("T,f5", "train_on_text", translatable("Train on it"), translatable("Train on what I type")),
         key(
             "C",
@@ -152,6 +157,8 @@ class Explorer(Frame):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if len(self.screen_stack) > 1:
             return action in ("language", "quit")
+        if self.scene.tab == PAGER:
+            return action in IN_THE_PAGER
         if action == "arrow":
             return not (self._typing or getattr(self.focused, "takes_arrows", False))
         return True
@@ -180,7 +187,7 @@ class Explorer(Frame):
         is_key = isinstance(event, events.Key) and not event.is_forwarded
         foreign = isinstance(event, events.Key) and event.is_printable and not (event.character or "").isascii()
         is_text = (is_key and foreign) or (isinstance(event, events.Paste) and not event.is_forwarded)
-        if is_text and not self._typing and len(self.screen_stack) == 1:
+        if is_text and not self._typing and len(self.screen_stack) == 1 and self.scene.tab != PAGER:
             self.action_type()
         if isinstance(event, events.Key) and is_key and self._must_wait(event):
             self.controller.store.worker.wait_for_quick_changes()
@@ -211,7 +218,8 @@ class Explorer(Frame):
         commands: dict[str, Command] = {}
         for node in (self, self.tab, *panes):
             for binding in all_keys(node):
-                if not binding.action.startswith("arrow"):
+                action = binding.action.partition("(")[0]
+                if action not in ("arrow", "digit") and node.check_action(action, ()):
                     name = tr(binding.tooltip)
                     keys = " ".join(map(self.get_key_display, Binding.make_bindings([binding])))
                     run = partial(self._run_command, binding.action, node)
@@ -287,6 +295,9 @@ class Explorer(Frame):
 
     def action_next_tokenizer(self) -> None:
         self.controller.receive(NextTokenizerRequest())
+
+    def action_page_corpus(self) -> None:
+        self.controller.receive(PagerRequest())
 
     def action_flip(self) -> None:
         self.controller.receive(LevelRequest())

@@ -21,7 +21,7 @@ from tokui.ui.bars import Footer, NoticeLines, StatusBar, TabBar
 from tokui.ui.state.bookmark import Bookmark
 from tokui.ui.state.controller import Controller
 from tokui.ui.state.requests import Effect, Notice, Question
-from tokui.ui.state.scene import Scene
+from tokui.ui.state.scene import PAGER, Scene
 from tokui.ui.tabs import LAYOUTS
 from tokui.ui.tokenize_pane import TokenizePane
 from tokui.ui.widgets import colours
@@ -134,6 +134,7 @@ class Frame(App[None]):
         yield from (StatusBar(), TabBar(), self._body, self.notices, self.tokenize, Footer())
 
     def on_mount(self) -> None:
+        self._fit_to_pager()
         only_compares = self.scene.tab == "compare" and self.scene.run is None
         self._hand_out_scene()
         self.screen.set_focus(self.tokenize.field if only_compares else self.tab.first_focus())
@@ -212,11 +213,17 @@ class Frame(App[None]):
         self._tabs[code] = LAYOUTS[code].load()()
         return self._tabs[code]
 
+    def _fit_to_pager(self) -> None:
+        screen, paging = self._body.screen, self.scene.paging if self._tab_in_view == PAGER else None
+        screen.set_class(paging is not None, "paging")
+        screen.set_class(bool(paging and paging.came_from), "closes-on-q")
+
     async def _show_tab(self, code: str) -> None:
         with self.batch_update():
             if code not in self._tabs:
                 await self._body.mount(self._new_tab(code))
             self._tab_in_view = code
+            self._fit_to_pager()
             for tab in self._tabs.values():
                 tab.display = tab is self.tab
             self._hand_out_scene()

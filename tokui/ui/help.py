@@ -11,6 +11,7 @@ from textual.dom import DOMNode
 from tokui.core.i18n import tr, translatable
 from tokui.ui.lessons import LessonCard
 from tokui.ui.state.features.general import switch_labels
+from tokui.ui.state.scene import PAGER
 from tokui.ui.tabs import LAYOUTS
 from tokui.ui.tokenize_pane import Chips
 from tokui.ui.widgets.dialogs import Dialog
@@ -27,6 +28,14 @@ ADVICE = (
     translatable("If columns do not line up, set your terminal to draw characters of ambiguous width as narrow."),
     translatable("In tmux, copying needs: set -g set-clipboard on"),
 )
+PAGER_ADVICE = translatable(
+    "Before each line are its number and its count of tokens. A dot is a token that begins inside a character. "
+    "Underlined text is changed by the tokenizer. Grey tokens are masked or, side by side, the same in both."
+)
+
+
+def is_paging(app: App[Any]) -> bool:
+    return app.screen_stack[0].has_class("paging")
 
 
 def key_sections(app: App[Any]) -> Iterator[tuple[str, list[tuple[str, str]]]]:
@@ -35,11 +44,13 @@ def key_sections(app: App[Any]) -> Iterator[tuple[str, list[tuple[str, str]]]]:
         translatable("Lists and text"): (ScrollingPane,),
         translatable("Tokens in the Tokenize pane"): (Chips,),
     }
-    for entry in LAYOUTS.values():
+    for entry in (entry for code, entry in LAYOUTS.items() if code != PAGER):
         tab = entry.load()
         sections[entry.title] = (tab, *tab.KEY_SECTIONS.get(entry.title, ()))
         sections |= {title: owners for title, owners in tab.KEY_SECTIONS.items() if title != entry.title}
     sections[translatable("In a lesson")] = (LessonCard,)
+    if is_paging(app):
+        sections = {LAYOUTS[PAGER].title: (LAYOUTS[PAGER].load(),)}
     for title, owners in sections.items():
         keys: dict[str, list[str]] = {}
         for binding in Binding.make_bindings(binding for owner in owners for binding in owner.BINDINGS):
@@ -51,6 +62,8 @@ class KeyList(TextPane):
     def content(self, width: int) -> list[Line]:
         invitation = tr("New to tokenizers? Press Esc, then F9, for a short lesson.")
         switch = [Segment("F12", self.palette.accent), Segment(f" {switch_labels()[0]}")]
+        if is_paging(self.app):
+            invitation = tr("q leaves the pager, t is light or dark, and Ctrl+P searches the commands.")
         lines: list[Line] = [switch, *paragraph(invitation, width), *paragraph(tr(RULE), width), []]
         for title, keys in key_sections(self.app):
             lines.append([Segment(title, self.palette.strong)])
@@ -58,7 +71,8 @@ class KeyList(TextPane):
                 for index, line in enumerate(paragraph(about, width - 17)):
                     lines.append([Segment("  " + fit("" if index else names, 15), self.palette.accent), *line])
             lines.append([])
-        return lines + [line for advice in ADVICE for line in paragraph(tr(advice), width)]
+        advices = (PAGER_ADVICE, *ADVICE[1:]) if is_paging(self.app) else ADVICE
+        return lines + [line for advice in advices for line in paragraph(tr(advice), width)]
 
 
 class Help(Dialog):

@@ -88,7 +88,7 @@ def explore(launch: Launch) -> int:
         asyncio.run(_run(app))
     finally:
         _save(app)
-    # The worker is stuck on a silent pipe, and holds a lock that Python would want.
-    if not app.controller.store.worker.stop():
+    # A thread that is stuck on a silent pipe holds a lock that Python would want.
+    if launch.paged or not app.controller.store.worker.stop():
         os._exit(app.return_code or 0)
     return app.return_code or 0

@@ -38,7 +38,7 @@ class Decoded(NamedTuple):
     """These are the first lines that are not blank, which show the format. `text` still has them."""
 
 
-class _Rewound(io.RawIOBase):
+class Rewound(io.RawIOBase):
     """A stream whose head has been read already."""
 
     def __init__(self, head: bytes, rest: IO[bytes]) -> None:
@@ -84,7 +84,7 @@ def _unclear(name: str, head: bytes, guess: str) -> UnclearEncoding:
     return UnclearEncoding(message, guess)
 
 
-def _encoding_of(name: str, head: bytes, given: str | None) -> str:
+def encoding_of(name: str, head: bytes, given: str | None) -> str:
     """An encoding that is given is for the text files of a folder, and not for its pictures."""
     if given and b"\0" not in head and not head.startswith(b"%PDF-"):
         return given
@@ -109,9 +109,9 @@ def text_stream(raw: io.RawIOBase, encoding: str, *, is_start: bool = True) -> i
 
 def decoded(name: str, data: IO[bytes], encoding: str | None, report: Report) -> Decoded:
     head = data.read(HEAD)
-    encoding = _encoding_of(name, head, encoding)
+    encoding = encoding_of(name, head, encoding)
     report.encodings[encoding] = None
-    text = text_stream(_Rewound(head, data), encoding)
+    text = text_stream(Rewound(head, data), encoding)
     first_lines = head.decode(text.encoding, "ignore").replace("\r", "\n").split("\n", FIRST_LINES)[:FIRST_LINES]
     return Decoded(text, encoding, [line for line in first_lines if line.strip()])
 

@@ -106,13 +106,13 @@ def _archived(
                 if (split := "" if file.members is None else file.members.get(str(path))) is None:
                     continue
                 member = File(f"{file.name}/{path}", None, one_of_many=True, split=split)
-                documents = _documents(member, raw, suffixes_of(path.name), options, report, depth + 1)
+                documents = documents_in(member, raw, suffixes_of(path.name), options, report, depth + 1)
                 yield from _unless_no_corpus(member, of_its_split(member, documents, report), report)
     except DamagedArchive as error:
         raise NoCorpus(str(error)) from None
 
 
-def _documents(
+def documents_in(
     file: File, raw: IO[bytes], suffixes: Suffixes, options: ReadOptions, report: Report, depth: int = 0
 ) -> Generator[Document, None, None]:
     """`depth` is the number of archives that the file lies in."""
@@ -146,7 +146,7 @@ def read_file(
     if file.members == {}:
         raise NoCorpus(tr("{name} is unpacked beside itself, and is read there.", name=file.name))
     unreported = PROGRESS_EVERY
-    with file.open() as raw, closing(_documents(file, raw, file.suffixes, options, report)) as documents:
+    with file.open() as raw, closing(documents_in(file, raw, file.suffixes, options, report)) as documents:
         for document in of_its_split(file, documents, report):
             unreported += len(document.text) + DOCUMENT_COST
             if reached and unreported >= PROGRESS_EVERY:

@@ -14,13 +14,14 @@ from tokui.ui.state.features.contexts import ContextHandler
 from tokui.ui.state.features.export import ExportHandler
 from tokui.ui.state.features.general import GeneralHandler
 from tokui.ui.state.features.lessons import LessonHandler, LessonRequest
+from tokui.ui.state.features.pager import PagerHandler
 from tokui.ui.state.features.picks_and_bans import PickAndBanHandler
 from tokui.ui.state.features.playback import PlaybackHandler
 from tokui.ui.state.features.run import AutosaveHandler, LaunchRequest, RunHandler
 from tokui.ui.state.features.typed_text import TypedTextHandler
 from tokui.ui.state.features.vocab import VocabHandler
 from tokui.ui.state.requests import Reply, Request
-from tokui.ui.state.scene import Scene
+from tokui.ui.state.scene import PAGER, Scene
 from tokui.ui.state.store import Store
 from tokui.ui.state.worker import FRAME
 
@@ -38,6 +39,7 @@ HANDLERS = (
     ExportHandler,
     AutosaveHandler,
     LessonHandler,
+    PagerHandler,
 )
 
 
@@ -47,6 +49,8 @@ def _is_small(launch: Launch) -> bool:
 
 
 def _first_tab(launch: Launch) -> str:
+    if launch.paged:
+        return PAGER
     if launch.selection or launch.resume or launch.lesson:
         return "train"
     return "compare" if launch.tokenizers else "corpus"
@@ -55,7 +59,8 @@ def _first_tab(launch: Launch) -> str:
 class Controller:
     def __init__(self, launch: Launch, wake: Callable[[], Any]) -> None:
         recipe = Recipe() if launch.resume else launch.recipe
-        self.store = Store(Scene(tab=_first_tab(launch), options=launch.selection.options, recipe=recipe), wake)
+        scene = Scene(tab=_first_tab(launch), options=launch.selection.options, recipe=recipe, others=launch.opened)
+        self.store = Store(scene, wake)
         self._launch = launch
         self._handlers = [kind(self.store, launch) for kind in HANDLERS]
         self._routes = {kind: method for handler in self._handlers for kind, method in handler.routes()}
@@ -63,6 +68,8 @@ class Controller:
 
     def start(self) -> None:
         """Do what the command line asks."""
+        if self._launch.paged:
+            return
         if self._launch.selection or self._launch.resume:
             self._handle(LaunchRequest(self._launch))
             # A small corpus is then in the very first picture, which spares drawing the screen twice.

@@ -26,7 +26,9 @@ if TYPE_CHECKING:  # These are slow to import.
     from tokui.formats.export import Export
     from tokui.tasks.compare import Trial
     from tokui.tasks.prepare.run import Prepared
+    from tokui.tasks.view.page import Page
 
+PAGER = "pager"  # This is `Scene.tab` while the pager has the screen.
 NO_RUN = translatable("Open a corpus first: press o.")
 
 Subject = tuple[int, ...]
@@ -38,6 +40,22 @@ class Surroundings(NamedTuple):
     subject: Subject
     rows: tuple[tuple[int | None, int | None, int], ...]
     """Each row has the token before, the token after, and how often. None is the edge of a word."""
+
+
+@dataclass(frozen=True, eq=False)
+class Paging:
+    name: str = ""
+    file: int = 0
+    files: int = 1
+    page: "Page | None" = None
+    problem: str = ""
+    """This says why there is no page."""
+    remark: str = ""
+    """The last move had this to say."""
+    shows_ids: bool = False
+    is_side_by_side: bool = False
+    came_from: str = ""
+    """This tab is returned to. `tokui view` has none."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -87,6 +105,7 @@ class Scene:
     """The cursor of the Vocabulary tab is on this token."""
     last_unfiltered: tuple[UnfilteredRun, Snapshot] | None = None
     prepared: "Prepared | None" = None
+    paging: Paging | None = None
     bookmark: Bookmark | None = None
     """This is set while a lesson is under way."""
 

@@ -4,6 +4,7 @@ from pkgutil import resolve_name
 from typing import NamedTuple
 
 from tokui.core.i18n import translatable
+from tokui.ui.state.scene import PAGER
 from tokui.ui.widgets.pane import Tab
 
 
@@ -28,5 +29,6 @@ LAYOUTS = {
     "train": TABS["train"],
     "unigram": TABS["train"]._replace(title=translatable("Train: Unigram"), where="train.unigram.tab:UnigramTab"),
     **TABS,
+    PAGER: TabEntry(translatable("The pager"), translatable("Page the corpus as tokens"), "pager.tab:PagerTab"),
 }
-"""`Scene.layout` chooses one of these. They are the tabs, and Unigram's own Train tab."""
+"""`Scene.layout` chooses one of these. They are the tabs, Unigram's own Train tab, and the pager."""

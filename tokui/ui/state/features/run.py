@@ -8,6 +8,8 @@ from tokui.core.errors import TokuiError
 from tokui.core.i18n import on_lines, sentences, tr, tr_n
 from tokui.core.paths import is_classroom_sample, locate
 from tokui.core.progress import Monitor
+from tokui.core.redaction import masked
+from tokui.core.shell import command_line
 from tokui.core.system import NotEnoughMemory
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import Selection
@@ -174,6 +176,10 @@ class RunHandler(Handler):
         if self._offered:
             self.store.saver.spared = self._offered
             notices.append(tr("An earlier run on this corpus was saved. u returns to it."))
+        if launch.tokenizers and launch.selection and not launch.selection.is_piped:
+            flags = [word for name in launch.tokenizers for word in ("-t", masked(name))]
+            command = command_line(["tokui", "view", *launch.selection.names, *flags])
+            notices.append(tr("To read it as tokens, press V, or run: {command}", command=command))
         return notices
 
     def _show_what_was_opened(self) -> None:

@@ -1,0 +1,1 @@
+"""The pager takes the whole screen, and shows a file as tokens."""

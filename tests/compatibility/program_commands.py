@@ -140,6 +140,11 @@ EXPLORER_LINES = [
     "--resume bytes",
     "--version",
 ]
+# Without a terminal the pager is refused, with status 1, once it has taken its flags.
+VIEW_LINES = [
+    "view words.txt -t bytes --tokenizer lossy --encoding utf-8 --format text --document line",
+    "view words.txt -t bytes --field text --dataset-split train --dataset-config default",
+]
 FAILING_LINES = ["train missing.txt -o nowhere", "train words.txt -o bytes", "train words.txt", "encode --missing"]
 # A pipe is refused, with status 1, before any address is tried.
 CLUSTER_LINES = [
@@ -252,7 +257,11 @@ def unused_flags():
     """What a `--help` offers, and no line here gives to that command."""
     unused = []
     for command in ("", *COMMANDS):
-        lines = [line for line in (*LINES, *CLUSTER_LINES) if line.startswith(command)] if command else EXPLORER_LINES
+        lines = (
+            [line for line in (*LINES, *CLUSTER_LINES, *VIEW_LINES) if line.startswith(command)]
+            if command
+            else EXPLORER_LINES
+        )
         used = {"-h", "--help", "--locale", *shlex.split(" ".join(lines))}
         _, text = run([*command.split(), "--help"])
         offered = re.findall(r"(?:^  |, )(--?[a-z][a-z-]*)", text, re.MULTILINE)
@@ -265,7 +274,7 @@ def command_answers():
     rejections = _rejections()
     answers["rejected.jsonl"] = [record for record in rejections if record["filter"] != "unreadable"]
     answers["rejected.jsonl, unreadable"] = [record for record in rejections if record["filter"] == "unreadable"]
-    answers |= {f"tokui {line}": _explorer_status(line) for line in EXPLORER_LINES}
+    answers |= {f"tokui {line}": _explorer_status(line) for line in (*EXPLORER_LINES, *VIEW_LINES)}
     helps = [f"{command} {flag}".strip() for command in ("", *COMMANDS) for flag in ("-h", "--help")]
     helps += [f"{command} --locale zh --help".strip() for command in ("", "learn", *COMMANDS)]
     return answers | {f"tokui {line}": run(shlex.split(line))[0] for line in (*FAILING_LINES, *CLUSTER_LINES, *helps)}

@@ -13,6 +13,7 @@ from tokui.cli.parser import command_parser
 from tokui.core.locales import use_locale
 from tokui.tasks.launch import Launch
 from tokui.ui.app import Explorer
+from tokui.ui.picture import picture_of
 from tokui.ui.widgets.keys import teach_parser_alt
 
 pytestmark = pytest.mark.smoke
@@ -42,6 +43,13 @@ async def test_textual_lets_tokui_report_a_crash_in_one_line(monkeypatch, capsys
             app.call_later(lambda: 1 / 0)
             await pilot.pause()
     assert capsys.readouterr().err.strip() == "tokui: Unexpected ZeroDivisionError: division by zero"
+
+
+async def test_textual_lets_tokui_read_the_finished_screen():
+    app = Explorer(Launch())
+    async with app.run_test() as pilot:
+        await pilot.pause()
+        assert ">tokui<" in picture_of(app)
 
 
 def test_argparse_asks_tokui_for_its_own_words():

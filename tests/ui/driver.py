@@ -109,12 +109,17 @@ class Driver:
         return self.app.notices.notice.text if self.app.notices.notice else ""
 
     @property
+    def _chip_lines(self):
+        """The labels and the ids by turns, without the explanation under them."""
+        return self.text_of("Chips").split("\n")[: 2 * len(self.app.tokenize.chips._shown)]
+
+    @property
     def shown_tokens(self):
-        return " ".join(self.text_of("Chips").split("\n")[0::2]).split()
+        return " ".join(self._chip_lines[0::2]).split()
 
     @property
     def shown_ids(self):
-        return [int(number.rstrip("?!*")) for number in " ".join(self.text_of("Chips").split("\n")[1::2]).split()]
+        return [int(number.rstrip("?!*")) for number in " ".join(self._chip_lines[1::2]).split()]
 
     async def click_on(self, text, times=1):
         y, line = next((y, line) for y, line in enumerate(self.screen.split("\n")) if text in line)

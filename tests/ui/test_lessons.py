@@ -8,6 +8,7 @@ import pytest
 from driver import explorer
 from support import merged_texts, sample_model
 
+from tokui.core.locales import use_locale
 from tokui.core.text import token_label
 from tokui.runs.run_file import read_run
 from tokui.tasks.lessons import lesson_file
@@ -183,6 +184,28 @@ async def test_a_lesson_is_true_and_fits(name):
         await ui.press("enter")
         following = ui.scene.bookmark and ui.scene.bookmark.lesson.name
         assert following == (*NAMES, None)[NAMES.index(name) + 1]
+
+
+@pytest.mark.slow
+async def test_in_chinese_the_lesson_on_algorithms_is_on_chinese_text_and_true():
+    use_locale("zh")
+    async with explorer("learn", "algorithms") as ui:
+        await ui.press("f12")  # The lesson keeps its text, and `page` reads English.
+        await page(ui, "r")
+        assert cut(ui) == "计 算 机 不 认 识 文字 </w>" and ui.model.vocab_size == 1100
+        assert len(ui.scene.run.alphabet) > 1100 / 2
+        await turn(ui)
+        await page(ui, "r", answer=lambda: f"It takes {cut(ui).split()[1]}")
+        marked = ui.scene.run.vocabulary.marked
+        assert "##算".encode() in map(marked, range(1100)) and len(ids(ui)) == 5
+        assert b", ".join(map(marked, ids(ui))).decode() in card(ui)
+        await turn(ui)
+        seeds = ui.model.vocab_size
+        await page(
+            ui, "r", answer=lambda: 2000 < seeds < 3000 and "Lower it", says=lambda: [f"{ui.model.vocab_size:,}"]
+        )
+        await turn(ui)
+        await page(ui, "w", "right", says=lambda: [", ".join(cut(ui).split()), f"{len(ids(ui))} tokens"])
 
 
 @pytest.mark.slow

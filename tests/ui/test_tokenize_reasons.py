@@ -81,5 +81,5 @@ async def test_a_word_end_has_its_own_column_in_compare():
     async with explorer("samples/classroom.txt") as ui:
         await ui.paste("数据 猫")
         await ui.press("escape", "3")
-        assert "数 据 </w> ␣ 猫 </w>" in words_of(ui, "Cuts")
+        assert "数 据 </w> 猫 </w>" in words_of(ui, "Cuts")
         assert "猫: not in the corpus, so unknown" in ui.screen

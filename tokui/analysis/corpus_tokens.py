@@ -1,8 +1,11 @@
 """Tokenize the corpus around a place in the spool, and find where a token or a pair next stands."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from tokui.core.progress import Monitor
 from tokui.core.text import CONTINUATION_BYTES
@@ -15,6 +18,7 @@ from tokui.tokenizer.vocab import Token
 
 MARGIN = 240  # This many bytes are read on each side, so that a word at the edge is tokenized whole.
 SEARCH_BLOCK = 1 << 20
+EXCERPTS, EXCERPT_BYTES, MOST_SIGHTINGS = 50, 2000, 300
 
 
 class PlacedToken(NamedTuple):
@@ -62,6 +66,25 @@ def tokens_from(spool: Spool, tokenizer: Tokenizer, start: int, length: int) -> 
                     yield PlacedToken(token, places[token.start], last, index > 0, gap + text[end : token.start])
                 gap, end = "", token.end
         gap = "\n"
+
+
+_samples: WeakKeyDictionary[Spool, tuple[bytes, dict[bytes, bytes]]] = WeakKeyDictionary()
+
+
+def commonest_around(spool: Spool, fragment: bytes) -> bytes:
+    """Find the whole characters that most often hold these bytes, in a sample from all over the corpus."""
+    if spool not in _samples:
+        _samples[spool] = "\n".join(spool.excerpts(EXCERPTS, EXCERPT_BYTES)).encode(), {}
+    sample, known = _samples[spool]
+    if fragment not in known:
+        wholes: Counter[bytes] = Counter()
+        for found in islice(re.finditer(re.escape(fragment) + rb"[\x80-\xbf]*", sample), MOST_SIGHTINGS):
+            start = found.start()
+            while sample[start] in CONTINUATION_BYTES:
+                start -= 1
+            wholes[sample[start : found.end()]] += 1
+        known[fragment] = max(wholes, key=wholes.__getitem__, default=b"")
+    return known[fragment]
 
 
 def _stands_at(spool: Spool, tokenizer: Tokenizer, subject: tuple[int, ...], hit: int) -> int | None:

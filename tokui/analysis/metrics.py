@@ -193,9 +193,9 @@ def metrics_of(tokenizer: Tokenizer, tally: TokenTally, sample: TextSample) -> M
     )
 
 
-def measure(tokenizer: Tokenizer, texts: list[str]) -> Metrics:
+def measure(tokenizer: Tokenizer, texts: list[str], *, with_bigrams: bool = True) -> Metrics:
     sample = TextSample()
-    sample.add(texts)
+    sample.add(texts if with_bigrams else ())
     parts = [part for text in texts for part in chunks_of(tokenizer, [text])]
     return metrics_of(tokenizer, tally_of(tokenizer, parts), sample)
 
@@ -211,6 +211,11 @@ COLUMNS = (
     translatable("bigram"),
     translatable("lossless"),
 )
+FIELDS = (
+    *("vocab_size", "tokens", "chars_per_token", "oov_rate", "fallback_rate"),
+    *("vocab_used", "renyi_efficiency", "bits_per_byte", "lossless"),
+)
+"""Each of the `COLUMNS` shows this field of `Metrics`."""
 
 
 def in_columns(metrics: Metrics) -> tuple[str, ...]:

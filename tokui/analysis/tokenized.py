@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tokui.core.progress import SILENT, Monitor
+from tokui.core.suspects import Suspect, find_suspects
 from tokui.tokenizer.definition import Model
 from tokui.tokenizer.encoders.stepwise import apply_merges, best_splits, longest_matches
 from tokui.tokenizer.tokenizer import Tokenizer
@@ -41,6 +42,8 @@ class Tokenized:
     """A departure is listed under the place of each of its tokens."""
     missing: tuple[str, ...] = ()
     """These fell into byte tokens or the unknown token. ASCII comes last, since its bytes look like text."""
+    suspects: Mapping[int, Suspect] = field(default_factory=dict)
+    """They are listed by their places in the text, and include those that a normalizer keeps from the tokens."""
 
     @cached_property
     def unknown(self) -> int:
@@ -99,7 +102,9 @@ def tokenized(tokenizer: Tokenizer, text: str, monitor: Monitor = SILENT) -> Tok
     else:
         tokens = tokenizer.tokenize(text)
     departures = {place: found for place, found in enumerate(_departures(tokenizer, text, monitor)) if found}
-    return Tokenized(tokenizer, text, tuple(tokens), edges, departures, _missing(tokenizer, text, tokens))
+    return Tokenized(
+        tokenizer, text, tuple(tokens), edges, departures, _missing(tokenizer, text, tokens), find_suspects(text)
+    )
 
 
 def failed_matches(tokenizer: Tokenizer, found: Tokenized, place: int) -> list[bytes]:

@@ -2,15 +2,15 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tokui.core.i18n import tr, translatable
+from tokui.core.i18n import tr, tr_n, translatable
 from tokui.core.progress import Monitor
 from tokui.core.regexes import Search, compiled
 from tokui.core.text import is_partial, token_data, token_text
@@ -130,6 +130,16 @@ _SORT_LABELS = {
 }
 
 
+class VocabColumn(Enum):
+    ID = auto()
+    TEXT = auto()
+    BYTES = auto()
+    ORIGIN = auto()
+    """This is the step that made a token, or its score in Unigram."""
+    COUNT = auto()
+    FLAGS = auto()
+
+
 @dataclass(frozen=True)
 class VocabQuery:
     text: str = ""
@@ -141,10 +151,17 @@ class VocabQuery:
     script: str | None = None
     pattern_flag: str = "re:"
     """Messages name the pattern by this flag."""
+    column: VocabColumn | None = None
+    """It takes the place of `sort`."""
+    is_descending: bool = False
+
+    @property
+    def narrows(self) -> bool:
+        return bool(self.text or self.flag or self.pattern or self.script)
 
     def typed(self, text: str) -> "VocabQuery":
         """Apply the filter that a person typed. A bad pattern or script raises TokuiError."""
-        plain = VocabQuery("", self.flag, self.sort)
+        plain = replace(self, text="", pattern=None, script=None)
         if text.startswith("re:"):
             pattern = text.removeprefix("re:")
             Search(pattern, "re:")
@@ -257,11 +274,31 @@ class VocabTable:
         if flag := query.flag:
             tokens = (token for token in tokens if self.has_flag(token, flag))
         found = list(tokens)
+        if query.column:
+            value = self._value_in(query.column)
+            values = {token: value(token) for token in _until_cancelled(found, monitor)}
+            blank = [token for token in found if values[token] is None]
+            known = (token for token in found if values[token] is not None)
+            return VocabListing(
+                self, query, (*sorted(known, key=values.__getitem__, reverse=query.is_descending), *blank)
+            )
         self._sort(found, query.sort)
         if query.text:
             monitor.check()
             found.sort(key=lambda token: (token != wanted_id, self.marked(token) != wanted_data))
         return VocabListing(self, query, tuple(found))
+
+    def _value_in(self, column: VocabColumn) -> Callable[[int], Any]:
+        """The bytes sort by their number, since by their values they are in the order of the text."""
+        values: dict[VocabColumn, Callable[[int], Any]] = {
+            VocabColumn.ID: int,
+            VocabColumn.TEXT: self.marked,
+            VocabColumn.BYTES: lambda token: len(self.data(token)),
+            VocabColumn.ORIGIN: self.score if self.has_scores else self.step,
+            VocabColumn.COUNT: self.count,
+            VocabColumn.FLAGS: lambda token: [flag.value for flag in self.flags(token)] or None,
+        }
+        return values[column]
 
     def _sort(self, tokens: list[int], sort: SortOrder) -> None:
         """The tokens come in the order of their ids."""
@@ -286,6 +323,13 @@ class VocabListing:
         """Unigram's pieces are all of one age, so there the likeliest stand in for the newest."""
         is_by_score = self.query.sort is SortOrder.NEWEST and self.table.has_scores
         return tr("likeliest first") if is_by_score else self.query.sort.label
+
+
+def size_label(tokenizer: Tokenizer, listed: int, is_whole: bool) -> str:
+    """A vocabulary has one size, the rows that a model needs for it, even where some of its ids have no token."""
+    if is_whole and (vacant := tokenizer.vocab_size - listed):
+        return tr("{size:,} ids ({vacant:,} vacant)", size=tokenizer.vocab_size, vacant=vacant)
+    return tr_n("{count:,} token", "{count:,} tokens", listed)
 
 
 class VocabEntry(NamedTuple):

@@ -5,7 +5,7 @@ from argparse import Namespace
 from rich.cells import cell_len
 
 from tokui.cli.flags import CORPUS_HELP, add_cluster_flag, add_reading_flags, selection_from
-from tokui.cli.output import opened, print_json, progress_bar, say, warn
+from tokui.cli.output import label_of, opened, print_json, progress_bar, say, warn
 from tokui.cli.parser import add_tokenizers_flag, command_parser
 from tokui.core.i18n import headed, tr
 from tokui.core.progress import Monitor
@@ -62,4 +62,4 @@ def main(arguments: list[str]) -> None:
             ]
         )
     else:
-        say(*_lines(names, counts))
+        say(*_lines([label_of(name, names) for name in names], counts))

@@ -4,7 +4,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from tokui.cli.output import opened
+from tokui.cli.output import label_of, opened
 from tokui.cli.parser import TOKENIZER_HELP, command_parser
 from tokui.cli.streams import read_standard_input
 from tokui.core.atomic import recover
@@ -72,7 +72,7 @@ def main(arguments: list[str]) -> None:
         tokenizer, ids, caption = _stretch(args.bin.expanduser(), args)
     else:
         tokenizer = opened(args.tokenizer)
-        ids, caption = parse_ids(" ".join(args.ids) if args.ids else read_standard_input()), tokenizer.name
+        ids, caption = parse_ids(" ".join(args.ids) if args.ids else read_standard_input()), label_of(tokenizer.name)
     text = tokenizer.decode(ids)
     if args.pretty or (args.bin and sys.stdout.isatty()):
         from tokui.cli.tables import draw_tokens

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from tokui.cli.output import opened, print_json, warn
+from tokui.cli.output import label_of, opened, print_json, warn
 from tokui.cli.parser import add_tokenizers_flag, command_parser, text_argument
 from tokui.cli.streams import read_standard_input, standard_input_blocks
 from tokui.core.errors import TokuiError
@@ -86,7 +86,7 @@ def _draw(tokenizer: Tokenizer, text: str, chat: "ChatPreview | None") -> None:
     tokens = chat.tokens if chat else tokenizer.tokenize(text)
     characters = tr_n("{count:,} character", "{count:,} characters", len(text))
     count = tr_n("{count:,} token", "{count:,} tokens", len(tokens))
-    caption = headed(tokenizer.name, clauses(characters, count))
+    caption = headed(label_of(tokenizer.name), clauses(characters, count))
     if chat and chat.round_trips:
         caption = tr("{caption}; * is the assistant's part; decoding gives it back", caption=caption)
     elif chat:

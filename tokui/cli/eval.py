@@ -6,7 +6,7 @@ from typing import Any
 
 from tokui.analysis.metrics import COLUMNS, in_columns
 from tokui.cli.flags import CORPUS_HELP, add_reading_flags, selection_from
-from tokui.cli.output import opened, print_json, progress_bar, say, warn
+from tokui.cli.output import label_of, opened, print_json, progress_bar, say, warn
 from tokui.cli.parser import add_tokenizers_flag, command_parser
 from tokui.cli.summary import split_lines
 from tokui.cli.tables import table_lines
@@ -40,7 +40,8 @@ def _as_json(result: Evaluation, report: Report) -> dict[str, Any]:
 
 def _print_table(corpus: str, results: list[Evaluation], report: Report) -> None:
     heading = (tr("tokenizer"), *map(tr, COLUMNS))
-    rows = [(result.tokenizer, *in_columns(result.metrics)) for result in results]
+    names = [result.tokenizer for result in results]
+    rows = [(label_of(result.tokenizer, names), *in_columns(result.metrics)) for result in results]
     say(headed(corpus, characters_text(results[0].metrics.characters)), *split_lines(report))
     say(*table_lines([heading, *rows]))
     for result in results:

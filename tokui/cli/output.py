@@ -2,13 +2,14 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from tokui.core.i18n import tr
 from tokui.core.progress import OnProgress, Progress
-from tokui.core.text import visible
+from tokui.core.text import distinct_name, visible
 from tokui.formats.load import open_tokenizer
 from tokui.tokenizer.tokenizer import Tokenizer
 
@@ -28,6 +29,11 @@ def opened(name: str) -> Tokenizer:
     for warning in tokenizer.warnings:
         warn(warning)
     return tokenizer
+
+
+def label_of(name: str, among: Collection[str] = ()) -> str:
+    """Shorten the path of a tokenizer in a deep folder, for a caption or a table. A Hub id stays whole."""
+    return distinct_name(name, among, least=2) if len(Path(name).parts) > 2 else name
 
 
 def print_json(value: Any) -> None:

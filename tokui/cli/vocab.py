@@ -4,10 +4,10 @@ from argparse import Namespace
 
 from rich.cells import set_cell_size
 
-from tokui.analysis.vocab import LONG_CHARACTERS, SortOrder, VocabQuery, VocabTable, makeup_of
-from tokui.cli.output import opened, print_json, say, warn
+from tokui.analysis.vocab import LONG_CHARACTERS, SortOrder, VocabQuery, VocabTable, makeup_of, size_label
+from tokui.cli.output import label_of, opened, print_json, say, warn
 from tokui.cli.parser import TOKENIZER_HELP, command_parser, text_argument
-from tokui.core.i18n import tr, tr_n, translatable
+from tokui.core.i18n import headed, tr, translatable
 from tokui.core.progress import SILENT
 from tokui.core.regexes import Search
 from tokui.core.text import token_label, token_text
@@ -58,13 +58,13 @@ def _table(name: str, *, with_run: bool) -> VocabTable:
     return VocabTable(tokenizer, run_behind(name, tokenizer))
 
 
-def _print_summary(tokenizer: Tokenizer, tokens: list[int], as_json: bool) -> None:
+def _print_summary(tokenizer: Tokenizer, tokens: list[int], is_whole: bool, as_json: bool) -> None:
     scripts, lengths = makeup_of(tokenizer, tokens)
     by_length = {f"{length}+" if length == LONG_CHARACTERS else str(length): count for length, count in lengths.items()}
     if as_json:
         print_json({"tokens": len(tokens), "scripts": scripts, "lengths": by_length})
         return
-    say(tr_n("{name}: {count:,} token", "{name}: {count:,} tokens", len(tokens), name=tokenizer.name))
+    say(headed(label_of(tokenizer.name), size_label(tokenizer, len(tokens), is_whole)))
     by_script = {tr(NO_SCRIPT[name]) if name in NO_SCRIPT else name: count for name, count in scripts.items()}
     for title, counts in ((tr("By script"), by_script), (tr("By length in characters"), by_length)):
         say("", title)
@@ -97,7 +97,7 @@ def main(arguments: list[str]) -> None:
         added = {token.id for token in table.tokenizer.added}
         tokens = [token for token in tokens if token not in added and table.flags(token)]
     if args.summary:
-        _print_summary(table.tokenizer, tokens, args.json)
+        _print_summary(table.tokenizer, tokens, not (args.junk or query.narrows), args.json)
     elif args.json:
         print_json([_as_json(table, token, args.junk) for token in tokens])
     elif tokens:

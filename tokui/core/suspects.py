@@ -21,6 +21,11 @@ if TYPE_CHECKING:
 _UNUSUAL = re.compile(r"[^\t\n\r -~]")
 _TYPOGRAPHY = "‘’‚‛“”„‟‹›–—―…′″×·•´ʻʼ"  # Edited prose is full of these, so they are only named under the cursor.
 
+# A line of nothing but these needs no closer look, which spares most texts the slow imports.
+_PLAIN_LATIN = re.compile(f"[\t\r -~\u00c0-\u0131{_TYPOGRAPHY}]*")
+_PLAIN_LETTER = re.compile("[\u3041-\u3096\u30a1-\u30fa\u4e00-\u9fff\uac00-\ud7a3]+")
+_PLAIN_BESIDE_THEM = re.compile(f"[\t\r -~\u3000-\u301f\u30fb\u30fc\uff01-\uff5e{_TYPOGRAPHY}]*")
+
 _BLANK = r"[[\p{Default_Ignorable_Code_Point}\p{Cc}\p{Z}\u2800]--[\t\n\r\x20]]"
 _EAST_ASIAN = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]"
 _JOINING = r"[[\p{L}\p{M}]--[\p{Cased}\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Inherited}]]"
@@ -190,13 +195,18 @@ def _in_line(line: str) -> tuple[tuple[int, str], ...]:
     return tuple(sorted([*twins, *_decomposed(line), *_borrowed_letters(line), *_blanks(line, is_east_asian)]))
 
 
+def _is_plain(line: str) -> bool:
+    rest, letters = _PLAIN_LETTER.subn("", line)
+    return (_PLAIN_BESIDE_THEM if letters else _PLAIN_LATIN).fullmatch(rest) is not None
+
+
 def find_suspects(text: str) -> dict[int, Suspect]:
     """Map places in the text to the suspects there, in order. Each line is judged by itself."""
     suspects: dict[int, Suspect] = {}
     if _UNUSUAL.search(text):
         start = 0
         for line in text.split("\n"):
-            if _UNUSUAL.search(line):
+            if not _is_plain(line):
                 suspects |= {start + place: Suspect(line[place], twin) for place, twin in _in_line(line)}
             start += len(line) + 1
     return suspects

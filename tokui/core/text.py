@@ -1,8 +1,9 @@
 """Make users' text and token bytes safe to show on a terminal, and break prose into lines measured in cells."""
 
+import os
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache
 from itertools import accumulate
 
@@ -105,6 +106,23 @@ def wrap_cells(text: str, width: int, measure: Callable[[str], int]) -> list[str
         parts[-1] += character
         used += measure(character)
     return parts
+
+
+def _path_parts(path: str) -> list[str]:
+    return path.replace(os.sep, "/").rstrip("/").split("/")
+
+
+def distinct_name(path: str, among: Collection[str], least: int = 1) -> str:
+    """Return the fewest last parts that tell a path from the others, as a/val.txt from b/val.txt.
+
+    A file named tokenizer keeps its folder, since that is what names it.
+    """
+    parts = _path_parts(path)
+    others = [_path_parts(other) for other in among if other != path]
+    length = max(least, 2 if parts[-1].startswith(("tokenizer.", "tekken.")) else 1)
+    while length < len(parts) and any(other[-length:] == parts[-length:] for other in others):
+        length += 1
+    return visible("/".join(parts[-length:]) or path)
 
 
 def colour_index(token: int, previous: int, colours: int) -> int:

@@ -77,10 +77,26 @@ class Fitted(Tokenizer):
     saved: SavedRun
 
 
+def _size_to_match(model: TrainerModel, monitor: Monitor) -> int:
+    """This is the run's size now or, before its first step, the size at which it will end.
+
+    That may be far below the recipe's, where a corpus runs out of pairs.
+    """
+    if model.snapshot().step:
+        return model.vocab_size
+    ahead = model.sibling(model.recipe, monitor)
+    ahead.run(**monitor.keywords)
+    return ahead.vocab_size
+
+
 def fit(model: TrainerModel, algorithm: str, monitor: Monitor) -> Fitted:
-    """Train another algorithm on the model's corpus. The model's own run stays as it is."""
-    other = model.sibling(model.recipe.for_algorithm(algorithm), monitor)
+    """Train another algorithm on the model's corpus, to the same size. The model's own run stays as it is."""
+    recipe = model.recipe.for_algorithm(algorithm).edited(vocab_size=_size_to_match(model, monitor))
+    other = model.sibling(recipe, monitor)
     other.run(**monitor.keywords)
+    if other.stopped == "min_frequency" and other.vocab_size < recipe.vocab_size:  # Rarer pairs make up the size.
+        other = model.sibling(recipe.but(min_frequency=1), monitor)
+        other.run(**monitor.keywords)
     parts = {declared.name: getattr(other.tokenizer, declared.name) for declared in fields(Tokenizer)}
     return Fitted(**{**parts, "name": algorithm}, run=other.snapshot(), saved=other.saved_run())
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple
 
-from tokui.tokenizer.labels import Label, Part
+from tokui.tokenizer.labels import Label, Part, joined
 from tokui.tokenizer.vocab import Token
 
 _EMPTY = Label((Part("∅"),))
@@ -36,8 +36,8 @@ def chip_rows(
         number += ("!" if label.suspects else "") + ("*" if place in starred else "")
         for parts in (label if label.text else _EMPTY).wrapped(width, measure):
             cells = sum(measure(part.text) for part in parts)
-            padding = (Part(" " * (len(number) - cells)),) if len(number) > cells else ()
-            chip = Chip(place, parts + padding, number, max(cells, len(number)))
+            padded = joined(*parts, Part(" " * (len(number) - cells))) if len(number) > cells else parts
+            chip = Chip(place, padded, number, max(cells, len(number)))
             number = ""
             if rows[-1] and used + chip.width > width:
                 rows.append([])

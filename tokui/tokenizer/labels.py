@@ -5,7 +5,8 @@ Each character is drawn once, in the token where it begins. A token that begins 
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from tokui.core.suspects import Suspect, find_suspects
@@ -18,6 +19,12 @@ LONGEST = 200  # A label has no more characters of its token.
 class Part(NamedTuple):
     text: str
     is_suspect: bool = False
+
+
+def joined(*parts: Part) -> tuple[Part, ...]:
+    """Make one of neighbours that are drawn alike, since each change of style costs bytes on the wire."""
+    runs = groupby(parts, attrgetter("is_suspect"))
+    return tuple(Part("".join(part.text for part in run), is_suspect) for is_suspect, run in runs)
 
 
 class Label(NamedTuple):
@@ -44,10 +51,9 @@ class Label(NamedTuple):
                 if used + measure(character) > width and rows[-1]:
                     rows.append([])
                     used = 0
-                before = rows[-1].pop().text if rows[-1] and rows[-1][-1].is_suspect == is_suspect else ""
-                rows[-1].append(Part(before + character, is_suspect))
+                rows[-1].append(Part(character, is_suspect))
                 used += measure(character)
-        return list(map(tuple, rows))
+        return [joined(*row) for row in rows]
 
 
 def _encoded(text: str) -> bytes:
@@ -106,8 +112,8 @@ def label_tokens(
         else:
             parts = (Part(token_label(whole[edges[first] : edges[stop]], running_text=running_text)),)
         if touched < first:
-            parts = (Part(INSIDE, touched in suspects), *parts)
+            parts = joined(Part(INSIDE, touched in suspects), *parts)
         if prefix:
-            parts = (Part(prefix), *parts)
+            parts = joined(Part(prefix), *parts)
         labels.append(Label(parts, text[touched:stop], own, touched < first or edges[stop] > end))
     return labels

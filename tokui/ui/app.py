@@ -19,6 +19,7 @@ from tokui.ui.state.features.compare import NextTokenizerRequest
 from tokui.ui.state.features.general import LanguageRequest, NoticeRequest, StopRequest, TabRequest, switch_labels
 from tokui.ui.state.features.lessons import PageResetRequest, SkipRequest
 from tokui.ui.state.features.pager import PagerRequest
+from tokui.ui.state.features.pictures import PictureRequest
 from tokui.ui.state.features.playback import (
     NextStepRequest,
     PlaybackRequest,
@@ -35,7 +36,7 @@ from tokui.ui.widgets import colours
 from tokui.ui.widgets.command_palette import Command, Commands
 from tokui.ui.widgets.dialogs import Prompt
 from tokui.ui.widgets.fields import InputField, typed_so_far
-from tokui.ui.widgets.keys import WORD_MOVES, all_keys, key, narrowed, without_alt
+from tokui.ui.widgets.keys import WORD_MOVES, all_keys, can_act, key, narrowed, without_alt
 from tokui.ui.widgets.pane import Pane
 
 NAMED_KEYS = ("enter", "escape", "tab", "shift+tab", "delete", "home", "end", "pageup", "pagedown")
@@ -65,47 +66,42 @@ class Explorer(Frame):
             "arrow(1)",
             translatable("Step"),
             translatable("Make one step: a merge, or a phase of Unigram"),
-            show=True,
         ),
-        key("left", "arrow(-1)", translatable("Back"), translatable("Take one step back"), show=True),
+        key("left", "arrow(-1)", translatable("Back"), translatable("Take one step back")),
         key("n", "step(1)", translatable("Step"), translatable("Make one step: a merge, or a phase of Unigram")),
         key("p", "step(-1)", translatable("Back"), translatable("Take one step back")),
-        key("space", "play", translatable("Play"), translatable("Play or pause"), show=True),
+        key("space", "play", translatable("Play"), translatable("Play or pause")),
         key("plus,equals_sign", "speed(1)", translatable("Faster"), translatable("Play faster")),
         key("minus", "speed(-1)", translatable("Slower"), translatable("Play slower")),
-        key("r", "run", translatable("Run"), translatable("Run to the target"), show=True),
-        key("i", "type", translatable("Type"), translatable("Type in the Tokenize pane"), show=True),
-        key("o", "field('corpus')", translatable("Open"), translatable("Open a corpus"), show=True),
-        key("e", "field('export')", translatable("Export"), translatable("Export the tokenizer"), show=True),
-        key("g", "go", translatable("Go to"), translatable("Go to a step or a vocabulary size"), show=True),
+        key("r", "run", translatable("Run"), translatable("Run to the target")),
+        key("i", "type", translatable("Type"), translatable("Type in the Tokenize pane")),
+        key("o", "field('corpus')", translatable("Open"), translatable("Open a corpus")),
+        key("e", "field('export')", translatable("Export"), translatable("Export the tokenizer")),
+        key("g", "go", translatable("Go to"), translatable("Go to a step or a vocabulary size")),
         key(
             "w,f3",
             "why",
             translatable("Why"),
             translatable("Move over the typed text's tokens, and see how each was built"),
-            show=True,
         ),
         key(
             "d,f2",
             "decode",
             translatable("Decode ids"),
             translatable("Decode ids, pasted in the Tokenize pane or asked for"),
-            show=True,
         ),
         key(
             "y",
             "copy",
             translatable("Copy"),
-            translatable("Copy the ids; in Vocabulary the token; in Export the code"),
-            show=True,
+            translatable("Copy the ids, or the chat's; in Vocabulary the token; in Export the code"),
         ),
-        key("b", "flip", translatable("Bytes"), translatable("Start again from bytes, or from characters"), show=True),
+        key("b", "flip", translatable("Bytes"), translatable("Start again from bytes, or from characters")),
         key(
             "escape",
             "escape",
             translatable("Leave"),
             translatable("Leave a field; stop a load or a run; clear a filter"),
-            show=True,
         ),
         key(
             "v,f4",
@@ -137,18 +133,34 @@ class Explorer(Frame):
         key("f9,L", "lessons", translatable("Lessons"), translatable("Take a short lesson, or leave one")),
         key("f7", "reset_lesson", translatable("Reset"), translatable("Put the screen back as the lesson expects it")),
         key("f8", "skip_in_lesson", translatable("Skip"), translatable("Skip what the lesson asks for")),
+        key("ctrl+s", "picture", translatable("Picture"), translatable("Save the screen as a picture")),
         key("t", "flip_theme", translatable("Theme"), translatable("Light or dark")),
         key("f12", "language", translatable("Language"), SWITCH_LANGUAGE),
         key("ctrl+p", "command_palette", translatable("Commands"), translatable("Search all commands")),
-        key("question_mark,f1", "help", translatable("Help"), translatable("Show the keys"), show=True),
+        key("question_mark,f1", "help", translatable("Help"), translatable("Show the keys")),
         key(
             "q,ctrl+q,ctrl+c",
             "quit",
             translatable("Quit"),
             translatable("Quit; a run that was not exported is saved"),
-            show=True,
         ),
     ]
+    FOOTER = ("i", "o")
+    NEEDS_RUN = (
+        *("arrow(1)", "arrow(-1)", "step(1)", "step(-1)", "play", "speed(1)", "speed(-1)", "run", "go", "flip"),
+        *("classroom", "algorithm", "saved_run", "field('export')", "tab('train')", "tab('export')"),
+        *("reset_lesson", "skip_in_lesson"),
+    )
+
+    def can_act(self, action: str) -> bool:
+        scene = self.scene
+        if action == "next_tokenizer":
+            return len(scene.tokenizers) > 1
+        if action in ("why", "decode", "copy") and scene.tokenizer is None:
+            return False
+        if action in ("why", "train_on_text"):
+            return bool(scene.text)
+        return scene.run is not None or action not in self.NEEDS_RUN
 
     @property
     def _typing(self) -> bool:
@@ -156,7 +168,7 @@ class Explorer(Frame):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if len(self.screen_stack) > 1:
-            return action in ("language", "quit")
+            return action in ("language", "picture", "quit")
         if self.scene.tab == PAGER:
             return action in IN_THE_PAGER
         if action == "arrow":
@@ -219,7 +231,11 @@ class Explorer(Frame):
         for node in (self, self.tab, *panes):
             for binding in all_keys(node):
                 action = binding.action.partition("(")[0]
-                if action not in ("arrow", "digit") and node.check_action(action, ()):
+                if (
+                    action not in ("arrow", "digit")
+                    and node.check_action(action, ())
+                    and (not self.scene.is_inspector or can_act(node, binding))
+                ):
                     name = tr(binding.tooltip)
                     keys = " ".join(map(self.get_key_display, Binding.make_bindings([binding])))
                     run = partial(self._run_command, binding.action, node)
@@ -319,6 +335,11 @@ class Explorer(Frame):
     def action_saved_run(self) -> None:
         self.controller.receive(SavedRunRequest())
 
+    def action_picture(self) -> None:
+        from tokui.ui.picture import picture_of
+
+        self.controller.receive(PictureRequest(picture_of(self)))
+
     def action_flip_theme(self) -> None:
         if colours.has_few_colours(self):
             raise TokuiError(tr("With so few colours tokui keeps the terminal's own, light or dark."))
@@ -350,4 +371,4 @@ class Explorer(Frame):
     async def action_help(self) -> None:
         from tokui.ui.help import Help
 
-        await Help(classes="closes-on-q").show(self)
+        await Help(is_inspector=self.scene.is_inspector).show(self)

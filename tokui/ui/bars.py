@@ -1,13 +1,13 @@
 """These are the lines around the tab: the status bar, the tab bar, the last notice and the footer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from string import Formatter
 
 from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
-from textual.binding import Binding
+from textual.binding import ActiveBinding, Binding
 
 from tokui.core.i18n import tr, translatable, translated
 from tokui.core.locales import ENGLISH
@@ -16,13 +16,17 @@ from tokui.core.text import visible
 from tokui.training.trainer import Snapshot
 from tokui.ui.state.features.general import switch_labels
 from tokui.ui.state.requests import Notice
+from tokui.ui.state.scene import TRAINING_TABS
 from tokui.ui.tabs import TABS
+from tokui.ui.widgets.keys import can_act, footer_keys
 from tokui.ui.widgets.line_panes import LinePane, TextPane
 from tokui.ui.widgets.lines import Line, fit, padded, paragraph, short_name, spread, width_of
 
 _FIGURES = translatable("step {step:,}/{end}  vocab {size:,}  {compression:.2f} chars/token")
 
 KEPT_LINES = 12  # The other panes keep this many lines of the screen. A notice that is longer than the rest scrolls.
+MOST_KEYS = 9
+LAST_KEYS = ("question_mark,f1", "q,ctrl+q")
 Button = tuple[Line, str]
 """A button is a label, and the code of what a click on it means."""
 
@@ -56,11 +60,12 @@ def _methods(run: Snapshot) -> list[str]:
 
 class StatusBar(LinePane):
     def depends_on(self) -> object:
-        return self.scene.run, self.scene.locale
+        return self.scene.run, self.scene.tokenizer, self.scene.locale
 
     def lines(self, width: int, height: int) -> list[Line]:
-        run = self.scene.run
-        strong = self.palette.strong
+        run, strong = self.scene.run, self.palette.strong
+        if run is None and self.scene.tokenizer:
+            return [[Segment(f" {self.app.title}  ", strong), Segment(self.scene.name_of(self.scene.tokenizer))]]
         if run is None:
             return [[Segment(f" {self.app.title}  ", strong), Segment(tr("watch a tokenizer learn"))]]
         figures = _figures(run, strong)
@@ -93,7 +98,7 @@ class LanguageBar(ButtonBar):
     """This bar ends in the language switch. A dialog that covers the tab bar has one of its own."""
 
     def depends_on(self) -> object:
-        return self.scene.tab, self.scene.locale
+        return self.scene.tab, self.scene.is_inspector, self.scene.locale
 
     def _offer(self, key: str, label: str, action: str) -> Button:
         return [Segment(f" {key}", self.palette.accent), Segment(f" {label} ")], action
@@ -120,6 +125,8 @@ class TabBar(LanguageBar):
     def _tabs(self, margin: str) -> list[Button]:
         palette, buttons = self.palette, []
         for number, (name, tab) in enumerate(TABS.items(), 1):
+            if self.scene.is_inspector and name in TRAINING_TABS:
+                continue
             style = palette.cursor if name == self.scene.tab else None
             label = [Segment(f" {number} ", style or palette.faint), Segment(f"{tr(tab.title)} ", style)]
             buttons.append(([Segment(margin), *label], f"tab('{name}')"))
@@ -135,7 +142,7 @@ class TabBar(LanguageBar):
 
 
 class Footer(ButtonBar):
-    """The footer shows the keys that work now, or the progress of long work.
+    """The footer shows the few keys that matter in the pane that has the focus, or the progress of long work.
 
     Textual's Footer mounts its keys anew at each move of the focus, which triples that key's CPU (133 ms against 41).
     """
@@ -156,21 +163,27 @@ class Footer(ButtonBar):
     def depends_on(self) -> object:
         scene = self.scene
         is_on_top = self.screen is self.app.screen
-        return scene.progress, scene.playing, scene.bookmark, scene.locale, self.screen.focused, is_on_top
+        offers = scene.run is None, scene.others, scene.active, scene.tab, scene.shows_chat, bool(scene.text)
+        return scene.progress, scene.playing, scene.bookmark, scene.locale, self.screen.focused, is_on_top, offers
+
+    def _buttons(self, keys: Iterable[str], active: Mapping[str, ActiveBinding]) -> list[Button]:
+        buttons: dict[str, Button] = {}
+        for names in keys:
+            # In a field the letters are text, and a binding's other keys stand in.
+            found = next((active[name] for name in names.split(",") if name in active), None)
+            if found and found.binding.description and can_act(found.node, found.binding):
+                binding = found.binding
+                label = tr("Pause") if binding.action == "play" and self.scene.playing else tr(binding.description)
+                buttons.setdefault(binding.action, self._button(binding, label))
+        return list(buttons.values())
 
     def lines(self, width: int, height: int) -> list[Line]:
         if self.scene.progress:
             return [self._progress(self.scene.progress, width)]
         active = self.screen.active_bindings if self.screen is self.app.screen else {}  # A dialog names its own.
-        buttons: list[Button] = []
-        last: list[Button] = []
-        for binding in (binding for binding in self.app.BINDINGS if isinstance(binding, Binding) and binding.show):
-            # In a field the letters are text, and a binding's other keys stand in.
-            found = next((active[name] for name in binding.key.split(",") if name in active), None)
-            if found and found.node is self.app:
-                label = tr("Pause") if binding.action == "play" and self.scene.playing else tr(binding.description)
-                group = last if binding.action in ("help", "quit") else buttons
-                group.append(self._button(found.binding, label))
+        last = self._buttons(LAST_KEYS, active)
+        offered = self._buttons(footer_keys(self.screen.focused or self.app), active)
+        buttons = [button for button in offered if button not in last][:MOST_KEYS]
         while buttons and sum(width_of(line) for line, _ in buttons + last) > width + 1:
             buttons.pop()
         buttons += last

@@ -202,6 +202,7 @@ class Frame(App[None]):
             yield from screen.walk_children(Pane)
 
     def _hand_out_scene(self) -> None:
+        self._body.screen.set_class(self.scene.shows_text_alone, "inspecting")
         for pane in self._panes():
             pane.follow(self.scene)
 

@@ -11,19 +11,21 @@ from textual.dom import DOMNode
 from tokui.core.i18n import tr, translatable
 from tokui.ui.lessons import LessonCard
 from tokui.ui.state.features.general import switch_labels
-from tokui.ui.state.scene import PAGER
+from tokui.ui.state.scene import PAGER, TRAINING_TABS
 from tokui.ui.tabs import LAYOUTS
 from tokui.ui.tokenize_pane import Chips
 from tokui.ui.widgets.dialogs import Dialog
 from tokui.ui.widgets.keys import RULE, key
 from tokui.ui.widgets.line_panes import ScrollingPane, TextPane
 from tokui.ui.widgets.lines import Line, fit, paragraph
+from tokui.ui.widgets.table import Table
 
 ADVICE = (
     translatable(
         "In the text, red marks the pair or token under the cursor, and blue the token just made. "
-        "Hex digits are bytes of a character that is not yet one token, and ␣ is a space."
+        "Orange marks a character that is invisible or looks like another; w names it."
     ),
+    translatable("∙ is a token that begins inside the character before it, and ␣ is a space."),
     translatable("On macOS, Alt is Option, once the terminal is set to use it as Meta. Ctrl+P works without it."),
     translatable("If columns do not line up, set your terminal to draw characters of ambiguous width as narrow."),
     translatable("In tmux, copying needs: set -g set-clipboard on"),
@@ -38,34 +40,44 @@ def is_paging(app: App[Any]) -> bool:
     return app.screen_stack[0].has_class("paging")
 
 
-def key_sections(app: App[Any]) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+def key_sections(app: App[Any], is_inspector: bool = False) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+    """The inspector lists no key that takes a run."""
     sections: dict[str, tuple[type[DOMNode], ...]] = {
         translatable("Everywhere"): (type(app),),
         translatable("Lists and text"): (ScrollingPane,),
+        translatable("Tables"): (Table,),
         translatable("Tokens in the Tokenize pane"): (Chips,),
     }
-    for entry in (entry for code, entry in LAYOUTS.items() if code != PAGER):
+    for code, entry in (entry for code, entry in LAYOUTS.items() if code != PAGER):
+        if is_inspector and code in (*TRAINING_TABS, "unigram"):
+            continue
         tab = entry.load()
         sections[entry.title] = (tab, *tab.KEY_SECTIONS.get(entry.title, ()))
         sections |= {title: owners for title, owners in tab.KEY_SECTIONS.items() if title != entry.title}
-    sections[translatable("In a lesson")] = (LessonCard,)
+    if not is_inspector:
+        sections[translatable("In a lesson")] = (LessonCard,)
     if is_paging(app):
         sections = {LAYOUTS[PAGER].title: (LAYOUTS[PAGER].load(),)}
     for title, owners in sections.items():
         keys: dict[str, list[str]] = {}
-        for binding in Binding.make_bindings(binding for owner in owners for binding in owner.BINDINGS):
-            keys.setdefault(binding.tooltip, []).append(app.get_key_display(binding))
+        for owner in owners:
+            left_out = getattr(owner, "NEEDS_RUN", ()) if is_inspector else ()
+            for binding in Binding.make_bindings(owner.BINDINGS):
+                if binding.action not in left_out:
+                    keys.setdefault(binding.tooltip, []).append(app.get_key_display(binding))
         yield tr(title), [(" ".join(names), tr(about)) for about, names in keys.items()]
 
 
 class KeyList(TextPane):
+    is_inspector = False
+
     def content(self, width: int) -> list[Line]:
         invitation = tr("New to tokenizers? Press Esc, then F9, for a short lesson.")
         switch = [Segment("F12", self.palette.accent), Segment(f" {switch_labels()[0]}")]
         if is_paging(self.app):
             invitation = tr("q leaves the pager, t is light or dark, and Ctrl+P searches the commands.")
         lines: list[Line] = [switch, *paragraph(invitation, width), *paragraph(tr(RULE), width), []]
-        for title, keys in key_sections(self.app):
+        for title, keys in key_sections(self.app, self.is_inspector):
             lines.append([Segment(title, self.palette.strong)])
             for names, about in keys:
                 for index, line in enumerate(paragraph(about, width - 17)):
@@ -78,7 +90,12 @@ class KeyList(TextPane):
 class Help(Dialog):
     BINDINGS: ClassVar = [key("question_mark,f1", "close", translatable("Close"))]
 
+    def __init__(self, *, is_inspector: bool) -> None:
+        super().__init__(classes="closes-on-q")
+        self._is_inspector = is_inspector
+
     def compose(self) -> ComposeResult:
         keys = KeyList(classes="box")
+        keys.is_inspector = self._is_inspector
         keys.set_titles(tr("Keys"), tr("↑ ↓ Scroll  Esc Close"))
         yield keys

@@ -11,7 +11,7 @@ from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr, translatable
 from tokui.core.text import visible
 from tokui.tasks.lessons.lesson import Lesson
-from tokui.tasks.lessons.lesson_file import built_in_lessons
+from tokui.tasks.lessons.lesson_file import NAMES, built_in_lessons
 from tokui.ui.state.bookmark import Bookmark
 from tokui.ui.state.features.lessons import LessonExitRequest, LessonRequest, PageRequest, PredictionRequest
 from tokui.ui.widgets.dialogs import Dialog
@@ -31,6 +31,7 @@ class LessonCard(LinePane, can_focus=True):
         key("right,down", "choose(1)", translatable("Next"), translatable("To the next choice")),
         key("pageup,backspace", "turn_back", translatable("Back"), translatable("To the previous page")),
     ]
+    FOOTER = ("enter", "right", "left", "r", "i", "w", "f9")
     _chosen: int | None = None
     """Nothing is chosen at first, so that a second Enter does not answer the next question."""
     _place: object = None
@@ -159,8 +160,9 @@ class LessonList(ListPane):
         self._rows: list[Lesson | None] = [*lessons]
         """None stands for the row that leaves the lessons."""
         if current:
-            self._rows += [None] if current in lessons else [current, None]
-            self.cursor = self._rows.index(current) + 1 if is_finished else len(self._rows) - 1
+            self._rows += [None] if current.is_shipped else [current, None]
+            place = NAMES.index(current.name) if current.is_shipped else len(lessons)
+            self.cursor = place + 1 if is_finished else len(self._rows) - 1
         self.styles.height = len(self._rows) + 4
 
     def length(self) -> int:

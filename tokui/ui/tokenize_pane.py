@@ -2,30 +2,31 @@
 
 from bisect import bisect_left
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from functools import lru_cache
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from rich.cells import cell_len
 from rich.segment import Segment
 from textual import events
 from textual.app import ComposeResult
 
-from tokui.analysis.explain import explain_token
+from tokui.analysis.explain import character_names, explain_token, token_facts
 from tokui.analysis.tokenized import Tokenized
 from tokui.core.errors import TokuiError
-from tokui.core.i18n import clauses, retranslated, tr, tr_n, translatable
+from tokui.core.i18n import clauses, tr, tr_n, translatable
 from tokui.core.options import differences
-from tokui.core.text import colour_indices, is_partial
+from tokui.core.text import colour_indices, visible
 from tokui.tasks.compare import Fitted
 from tokui.tokenizer.chips import Chip, chip_rows
 from tokui.tokenizer.definition import Model
-from tokui.tokenizer.labels import label_tokens
+from tokui.tokenizer.labels import Label, label_tokens
 from tokui.tokenizer.recipe import LIMITS, Recipe
 from tokui.tokenizer.tokenizer import Tokenizer, parse_ids
 from tokui.tokenizer.vocab import Token
 from tokui.training.merges import pair_label
 from tokui.training.trainer import Snapshot
 from tokui.ui.state.features.contexts import SubjectRequest
-from tokui.ui.state.features.general import CopyRequest
+from tokui.ui.state.features.general import ids_copy
 from tokui.ui.state.features.typed_text import EditRequest, FillRequest
 from tokui.ui.widgets.dialogs import Prompt
 from tokui.ui.widgets.fields import TextField, typed_so_far
@@ -39,8 +40,31 @@ if TYPE_CHECKING:
     from tokui.analysis.tokenized import UnigramSplits
 
 
-WINDOW = 1000  # This many tokens are laid out at a time.
+CONTEXT = 40  # This many tokens beyond those laid out are read, for characters and words that lie across the edge.
+ROOMY = 32  # A screen of this many lines has room for more tokens.
 FEW_LINES, FEW_CHARACTERS = 20, 500
+
+
+class Layout(NamedTuple):
+    """Only the tokens around the cursor are laid out. A chip's place counts from `first`."""
+
+    first: int
+    labels: Sequence[Label]
+    colours: Sequence[int]
+    rows: Sequence[list[Chip]]
+
+    def row_of(self, place: int) -> int:
+        return min(len(self.rows) - 1, bisect_left(self.rows, place - self.first, key=lambda row: row[-1].place))
+
+
+@lru_cache(maxsize=2)
+def _laid_out(found: Tokenized, first: int, stop: int, width: int, colours: int) -> Layout:
+    assert found.tokenizer is not None
+    tokens, lead = found.tokens[first:stop], min(first, CONTEXT)
+    labels = label_tokens(found.tokens[first - lead : stop + CONTEXT], found.tokenizer.vocabulary)[lead:][: len(tokens)]
+    starred = {place for place in range(len(tokens)) if first + place in found.departures}
+    rows = chip_rows(tokens, labels, width, cell_len, starred)
+    return Layout(first, labels, colour_indices([token.id for token in tokens], colours), rows)
 
 
 class Chips(LinePane, can_focus=True):
@@ -53,6 +77,7 @@ class Chips(LinePane, can_focus=True):
         key("home", "end(-1)", translatable("First"), translatable("To the first token")),
         key("end", "end(1)", translatable("Last"), translatable("To the last token")),
     ]
+    FOOTER = ("left", "right", "i", "y", "v", "n", "p", "escape", "ctrl+s")
     takes_arrows = True
     _tokenized = Tokenized()
     character = 0
@@ -60,6 +85,12 @@ class Chips(LinePane, can_focus=True):
     _cursor = 0
     _shown: Sequence[list[Chip]] = ()
     _first = 0
+    _top = 0
+    """The first row in view holds this token."""
+    _rows_held = 1
+    """Steps do not shrink the pane, since that would redraw the whole screen."""
+    hidden = (0, 0)
+    """So many tokens are above the view, and so many below."""
     _splits: "UnigramSplits | None" = None
 
     @property
@@ -71,13 +102,16 @@ class Chips(LinePane, can_focus=True):
         return self._tokenized.tokenizer
 
     def depends_on(self) -> Hashable:
-        return self._tokenized, self._cursor, self.has_focus, self._splits
+        return self._tokenized, self._cursor, self.has_focus, self._splits, self.scene.shows_text_alone
 
     def scene_changed(self) -> None:
         if self.scene.tokenized is not self._tokenized:
+            if self.scene.tokenized.text != self._tokenized.text:
+                self._rows_held = 1
             self._tokenized = self.scene.tokenized
             self.set_class(self._tokenized.searched_by is not None, "searching")
             self.move_to(self.character)
+        self._take_room()
         if self.has_focus and self._tokenized.searched_by is Model.UNIGRAM:
             from tokui.ui.widgets.alternatives import SplitsLookup
 
@@ -106,12 +140,47 @@ class Chips(LinePane, can_focus=True):
         is_text = token.kind == self.tokenizer.vocabulary.kind(token.id) == "text"
         return self._tokenized.searched_by if is_text else None
 
-    def _rows(self, tokenizer: Tokenizer, width: int) -> tuple[list[list[Chip]], int]:
-        self._first = self._cursor // WINDOW * WINDOW
-        tokens = self.tokens[self._first : self._first + WINDOW]
-        starred = {place for place in range(len(tokens)) if self._first + place in self._tokenized.departures}
-        rows = chip_rows(tokens, label_tokens(tokens, tokenizer.vocabulary), width, cell_len, starred)
-        return rows, next(y for y, row in enumerate(rows) if row[-1].place >= self._cursor - self._first)
+    @property
+    def _most_rows(self) -> int:
+        height = self.app.size.height
+        if self.scene.shows_text_alone:
+            return height // 2
+        # A lesson's card, or the splits under the cursor, leave a small screen no room for a second row.
+        is_crowded = self.has_focus and (self.scene.bookmark or self._tokenized.searched_by)
+        return max(1 if is_crowded else 2, (height - 8) // 8 if height >= ROOMY else 1)
+
+    @property
+    def _explains(self) -> bool:
+        return self.has_focus or self.scene.shows_text_alone
+
+    @property
+    def _why_rows(self) -> int:
+        if not self._explains:
+            return 0
+        return 5 if self._tokenized.searched_by else 4 if self.app.size.height >= ROOMY else 3
+
+    def _layout(self) -> Layout:
+        """A chip takes two cells at least, so a stretch on each side of the cursor's fills any view."""
+        width = self.size.width or self.app.size.width - 2
+        stretch = max(1, width * self._most_rows // 2)
+        first = max(0, self._cursor // stretch - 1) * stretch
+        return _laid_out(self._tokenized, first, first + 3 * stretch, width, len(self.palette.tokens))
+
+    def _take_room(self) -> None:
+        """The pane grows with the user's own text, as far as the screen allows."""
+        if self.scene.shows_text_alone:
+            self.styles.height = "1fr"
+            return
+        if self.tokens and self._tokenized.text != self.scene.suggestion:
+            self._rows_held = max(self._rows_held, len(self._layout().rows))
+        least = 2 if self.app.size.height >= ROOMY else 1
+        self.styles.height = 2 * min(self._most_rows, max(least, self._rows_held)) + self._why_rows
+
+    def on_resize(self) -> None:
+        self._take_room()
+
+    def on_blur(self) -> None:
+        self.call_later(self._take_room)
 
     def _story(self, tokenizer: Tokenizer, token: Token) -> str:
         if token.kind == "special":
@@ -134,44 +203,67 @@ class Chips(LinePane, can_focus=True):
         search = search_lines(tokenizer, self._tokenized, self._cursor, width, self.palette)
         return search + self.hint(self._story(tokenizer, token), width)
 
-    def _why(self, tokenizer: Tokenizer, token: Token, width: int) -> list[Line]:
-        text = "" if is_partial(token.data) else token.data.decode()
-        facts = tr(
-            "id {id}   bytes {bytes}   {code_points}",
-            id=token.id,
-            bytes=token.data[:80].hex(" ").upper(),
-            code_points=" ".join(f"U+{ord(character):04X}" for character in text[:40]) or tr("part of a character"),
-        )
+    def _names(self, token: Token, label: Label) -> Line:
+        """A normalizer may have changed a suspect of the text, and the token then stands for it without holding it."""
+        places = range(token.start, token.end) if self._tokenized.suspects and not self.scene.ids else ()
+        suspects = [*label.suspects, *filter(None, map(self._tokenized.suspects.get, places))]
+        if suspects:
+            return [
+                Segment(clauses(*(suspect.description for suspect in dict.fromkeys(suspects))), self.palette.warning)
+            ]
+        names = character_names(label) if self._search is None else []
+        return [Segment(clauses(*names), self.palette.faint)] if names else []
+
+    def _why(self, tokenizer: Tokenizer, label: Label, width: int) -> list[Line]:
+        token = self.tokens[self._cursor]
+        facts, names = token_facts(token, label), self._names(token, label)
         head = [[Segment(fit(facts, width), self.palette.accent)]]
-        if self._search is None:
+        if self._search is None and not names:
             head = paragraph(facts, width, self.palette.accent)[:2]
+        head += [[Segment(fit(visible(part.text), width), part.style)] for part in names]
         return head + self._reasons(tokenizer, token, width)
+
+    def _scroll(self, layout: Layout, room: int) -> None:
+        """Move the view as little as shows the cursor, and leave no row empty while there are tokens to fill it."""
+        current = layout.row_of(self._cursor)
+        top = max(0, current - room + 1, min(layout.row_of(self._top), current, len(layout.rows) - room))
+        self._shown, self._first = layout.rows[top : top + room], layout.first
+        self._top = layout.first + self._shown[0][0].place
+        self.hidden = self._top, len(self.tokens) - 1 - layout.first - self._shown[-1][-1].place
+
+    def _row_lines(self, tokenizer: Tokenizer, layout: Layout, row: list[Chip]) -> list[Line]:
+        palette = self.palette
+        kinds = {"special": palette.special, "unknown": palette.unknown}
+        labels, numbers = [], []
+        for chip in row:
+            place = layout.first + chip.place
+            token, is_chosen = self.tokens[place], self._explains and place == self._cursor
+            style = kinds.get(token.kind, palette.token_style(tokenizer, token.id, layout.colours[chip.place]))
+            labels += palette.segments(chip.parts, palette.marked[0] if is_chosen and self.has_focus else style)
+            labels.append(Segment(palette.separator or " ", palette.faint))
+            is_odd = place in self._tokenized.departures or layout.labels[chip.place].suspects
+            ink = palette.cursor if is_chosen else palette.warning if is_odd else palette.faint
+            numbers += [Segment(chip.number.ljust(chip.width), ink), Segment(" ", None if is_chosen else ink)]
+        return [labels, list(Segment.simplify(numbers))]
 
     def lines(self, width: int, height: int) -> list[Line]:
         tokenizer = self.tokenizer
         if tokenizer is None or not self.tokens:
-            return self.hint("" if tokenizer else tr("Tokens appear here once a corpus is open."), width)
-        palette, focused = self.palette, self.has_focus
-        why = self._why(tokenizer, self.tokens[self._cursor], width)[: max(0, height - 2)] if focused else []
-        rows, current = self._rows(tokenizer, width)
-        room = max(1, (height - len(why)) // 2)
-        self._shown = rows[current // room * room :][:room]
-        tokens = self.tokens[self._first : self._first + WINDOW]
-        colours = colour_indices([token.id for token in tokens], len(palette.tokens))
-        lines: list[Line] = []
-        for row in self._shown:
-            labels, numbers = [], []
-            for chip in row:
-                kinds = {"special": palette.special, "unknown": palette.unknown}
-                token = tokens[chip.place]
-                style = kinds.get(token.kind, palette.token_style(tokenizer, token.id, colours[chip.place]))
-                chosen = focused and chip.place == self._cursor - self._first
-                labels += palette.segments(chip.parts, palette.marked[0] if chosen else style)
-                labels += [Segment(palette.separator or " ", palette.faint)]
-                ink = palette.warning if self._first + chip.place in self._tokenized.departures else palette.faint
-                numbers.append(Segment(chip.number.ljust(chip.width + 1), palette.strong if chosen else ink))
-            lines += [labels, numbers]
-        return lines + why
+            self._shown, self.hidden = (), (0, 0)
+            return self.hint("" if tokenizer else tr("Tokens appear here once a corpus or a tokenizer is open."), width)
+        layout = self._layout()
+        self._scroll(layout, max(1, (height - self._why_rows) // 2))
+        lines = [line for row in self._shown for line in self._row_lines(tokenizer, layout, row)]
+        if not self._explains:
+            return lines
+        why = self._why(tokenizer, layout.labels[self._cursor - layout.first], width)
+        return lines + ([[]] if self.scene.shows_text_alone and len(lines) + len(why) < height else []) + why
+
+    def redraw(self) -> None:
+        before = self.hidden
+        super().redraw()
+        if self.hidden != before and isinstance(self.parent, Pane):
+            self.parent.redraw()
 
     def action_move(self, by: int) -> None:
         if self.tokens:
@@ -184,10 +276,12 @@ class Chips(LinePane, can_focus=True):
 
     def action_row(self, by: int) -> None:
         if self.tokenizer and self.tokens:
-            rows, current = self._rows(self.tokenizer, self.size.width)
+            layout = self._layout()
+            rows, current = layout.rows, layout.row_of(self._cursor)
             self.action_move(len(rows[current]) if by > 0 else -len(rows[max(0, current - 1)]))
 
     def on_focus(self) -> None:
+        self.call_later(self._take_room)
         self.call_later(self._announce)
 
     def on_click(self, event: events.Click) -> None:
@@ -207,6 +301,8 @@ def _suits_classroom(run: Snapshot | None) -> bool:
 
 
 class TokenizePane(Pane):
+    FOOTER = ("escape", "f3", "f4", "f2")
+
     def __init__(self) -> None:
         super().__init__(classes="box")
         self.field, self.chips = TextField(tr("Type or paste any text")), Chips()
@@ -240,8 +336,8 @@ class TokenizePane(Pane):
         if tokenizer is None or not self.scene.others:
             return tr("Tokenize")
         if len(self.scene.tokenizers) > 1:
-            return tr("Tokenize with {name} (v changes)", name=retranslated(tokenizer.name))
-        return tr("Tokenize with {name}", name=retranslated(tokenizer.name))
+            return tr("Tokenize with {name} (v changes)", name=self.scene.name_of(tokenizer))
+        return tr("Tokenize with {name}", name=self.scene.name_of(tokenizer))
 
     def _counts(self) -> str:
         tokenized = self.scene.tokenized
@@ -255,7 +351,10 @@ class TokenizePane(Pane):
             counts.append(tr("{count:,} unknown (?)", count=tokenized.unknown))
         if tokenized.departures:
             counts.append(tr("{count:,} not as in training (*)", count=len(tokenized.departures)))
-        return clauses(*counts)
+        above, below = self.chips.hidden
+        more = [tr("↑ {count:,} more", count=above)] if above else []
+        more += [tr("↓ {count:,} more", count=below)] if below else []
+        return "  ".join([*more, clauses(*counts)])
 
     def _offer(self) -> str:
         if self.screen.focused is self.field:
@@ -297,10 +396,4 @@ class TokenizePane(Pane):
             await Prompt(tr("Ids to decode, as 12 34 or [12, 34]"), self._decoded).show(self.app)
 
     def copy_ids(self) -> None:
-        ids = list(self.scene.ids) or self._tokenizer().encode(self.field.text)
-        announcement = tr_n(
-            "Sent {count:,} id to the terminal's clipboard.",
-            "Sent {count:,} ids to the terminal's clipboard.",
-            len(ids),
-        )
-        self.send(CopyRequest(str(ids), announcement))
+        self.send(ids_copy(self.scene.ids or self._tokenizer().encode(self.field.text)))

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -12,9 +13,9 @@ async def test_with_only_tokenizers_it_opens_on_compare_and_lines_the_cuts_up(pu
     async with explorer("-t", published("gpt2").name, "-t", published("gpt-4o").name) as ui:
         await ui.type("hello 学习")
         assert ui.text_of("Cuts").splitlines()[:3] == [
-            "gpt2           6 hello ␣ 学3习2",
-            "gpt-4o         3 hello ␣ 学 习",
-            "jieba words    3 hello ␣ 学 习",
+            "gpt2           6 hello ␣学 ∙ ∙ 习 ∙",
+            "gpt-4o         3 hello ␣学     习",
+            "jieba words    3 hello ␣   学习",
         ]
         await ui.press("escape", "v", "2")
         await ui.answer("/", "深度")
@@ -123,3 +124,44 @@ async def test_at_80_columns_the_table_has_the_tokens_of_the_whole_file(publishe
         heading, _, row = (line[1:].split() for line in ui.text_of("MetricsTable").splitlines()[:3])
         assert heading[1:3] == ["vocab", "tokens"] and heading[-1] == "lossless" and row[-1] == "yes"
         assert row[2] == f"{len(gpt4o.encode((SAMPLES / 'python.txt').read_text('utf-8'))):,}"
+
+
+@pytest.mark.parametrize("text", ["深度学习模型", "20251", "a  naïve 사람 " + "-" * 64])
+async def test_a_gap_is_a_cut_and_nothing_else_is(published, text):
+    tokenizers = [published("gpt-4o"), published("gpt2")]
+    async with explorer("-t", "gpt-4o", "-t", "gpt2", size=(100, 30)) as ui:
+        await ui.paste(text)
+        for tokenizer in tokenizers:
+            lines = [line.split()[1:] for line in ui.text_of("Cuts").splitlines() if line.startswith(tokenizer.name)]
+            count, *drawn = (word for line in lines for word in line)
+            assert int(count) == len(drawn) == len(tokenizer.encode(text))
+            assert "".join(drawn).replace("∙", "").replace("␣", " ") == text
+
+
+async def test_the_cuts_go_on_to_the_end_of_a_long_text():
+    async with explorer(CHINESE) as ui:
+        await ui.press("3")
+        await ui.paste("学习，" * 3000 + "模型")
+        assert ui.text_of("Cuts").split()[2] == "9,002"
+        await ui.press("escape", "shift+tab", "end")
+        assert ui.text_of("Cuts").split()[-1] == "模型"
+
+
+async def test_in_the_chat_view_y_copies_the_chats_ids():
+    async with explorer("samples/chat.jsonl") as ui:
+        await ui.press("3", "c")
+        await ui.paste('[{"role": "user", "content": "你好"}]')
+        await ui.press("escape", "y")
+        copied = ui.app.clipboard
+        assert "<|im_start|>user\n你好<|im_end|>" in ui.model.decode(json.loads(copied))
+        await ui.paste('[{"role": ')
+        await ui.press("escape", "y")
+        assert ui.app.clipboard == copied and "Sent" not in ui.notice
+
+
+@pytest.mark.parametrize("before", [["r"], ["g", "9", "0", "0", "enter"], []], ids=["ended", "under way", "not begun"])
+async def test_w_and_u_are_offered_and_train_to_the_size_of_the_run(before):
+    async with explorer("samples/english.txt") as ui:
+        await ui.press(*before, "3", "W", "U", *([] if before else ["r"]))
+        assert "W Train WordPiece  U Train Unigram" in ui.screen and ui.model.vocab_size < ui.model.recipe.vocab_size
+        assert [other.vocab_size for other in ui.scene.others] == [ui.model.vocab_size] * 2

@@ -12,7 +12,7 @@ from collections.abc import Callable, Collection
 from functools import lru_cache
 from pathlib import Path
 
-from tokui.core.signature import DATA_RECORD, RECIPE_FILE, RUN_FILE, fingerprints_in, is_unchanged
+from tokui.core.signature import DATA_RECORD, PICTURE_FILE, RECIPE_FILE, RUN_FILE, fingerprints_in, is_unchanged
 
 NOTED_INPUTS = 100
 _TOKENIZER_FILE = re.compile(
@@ -24,6 +24,7 @@ _DATA_FILE = re.compile(
     r"(train|val)(\.idx|_\d{6}\.bin)|(train|validation)-\d{5,}\.tokens\.parquet|tokui-data\.tokenizer\.json"
 )
 _MODEL_FILE = re.compile(r"(generation_)?config\.json|model\.safetensors(\.index\.json)?")
+_PICTURE = re.compile(PICTURE_FILE.format(r"\d+"))
 _KEPT = re.compile(r"\.kept(-\d+)?$")
 
 
@@ -33,7 +34,7 @@ def is_own_output(name: str, siblings: list[str]) -> bool:
         return DATA_RECORD in siblings
     if _TOKENIZER_FILE.fullmatch(original) or (was_kept and _MODEL_FILE.fullmatch(original)):
         return not {RUN_FILE, DATA_RECORD, "tokenizer.json"}.isdisjoint(siblings)
-    return name == RECIPE_FILE
+    return name == RECIPE_FILE or _PICTURE.fullmatch(name) is not None
 
 
 def exported_among(folder: Path, names: Collection[str]) -> set[str]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
+from tokui.core.locales import current_locale
 from tokui.core.options import options_of
 from tokui.core.paths import is_classroom_sample, locate
 from tokui.tasks.lessons.lesson import Lesson, Page, Setup, message_of
@@ -171,13 +172,15 @@ def built_in_lessons() -> list[Lesson]:
 
 def built_in_messages() -> list[str]:
     """List every text of the shipped lessons, for the catalogue of translations."""
-    return list(dict.fromkeys(message_of(text) for lesson in built_in_lessons() for text in lesson.texts()))
+    paths = [*(FOLDER / f"{name}.toml" for name in NAMES), *sorted(FOLDER.glob("*/*.toml"))]
+    return list(dict.fromkeys(message_of(text) for lesson in map(_read_lesson, paths) for text in lesson.texts()))
 
 
 def find_lesson(name: str) -> Lesson:
-    """Find a shipped lesson by its name, or a file by its path."""
+    """Find a shipped lesson by its name, or a file by its path. A language may have a version on a text of its own."""
     if name in NAMES:
-        return _read_lesson(FOLDER / f"{name}.toml")._replace(is_shipped=True)
+        own = FOLDER / current_locale() / f"{name}.toml"
+        return _read_lesson(own if own.exists() else FOLDER / own.name)._replace(is_shipped=True)
     if not os.path.exists(path := os.path.expanduser(name)):
         raise TokuiError(
             tr("There is no lesson or file {name!r}. The lessons are {names}.", name=name, names=", ".join(NAMES))

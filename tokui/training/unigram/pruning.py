@@ -165,6 +165,15 @@ class RankedPieces:
     def __len__(self) -> int:
         return len(self._places)
 
+    def token_at(self, row: int) -> int:
+        return self._ids.item(self._places.item(row))
+
+    def score_at(self, row: int) -> float:
+        return self._table.scores.item(self._places.item(row))
+
+    def loss_at(self, row: int) -> float:
+        return self._losses.item(self._places.item(row))
+
     def __getitem__(self, row: int) -> PieceStats:
         table, place = self._table, self._places.item(row)
         token = self._ids.item(place)

@@ -16,6 +16,7 @@ from tokui.ui.state.features.general import GeneralHandler
 from tokui.ui.state.features.lessons import LessonHandler, LessonRequest
 from tokui.ui.state.features.pager import PagerHandler
 from tokui.ui.state.features.picks_and_bans import PickAndBanHandler
+from tokui.ui.state.features.pictures import PictureHandler
 from tokui.ui.state.features.playback import PlaybackHandler
 from tokui.ui.state.features.run import AutosaveHandler, LaunchRequest, RunHandler
 from tokui.ui.state.features.typed_text import TypedTextHandler
@@ -37,6 +38,7 @@ HANDLERS = (
     VocabHandler,
     UnfilteredRunHandler,
     ExportHandler,
+    PictureHandler,
     AutosaveHandler,
     LessonHandler,
     PagerHandler,

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from tokui.analysis.tokenized import Tokenized
 from tokui.analysis.vocab import VocabEntry, VocabListing
 from tokui.core.errors import TokuiError
-from tokui.core.i18n import tr, translatable
+from tokui.core.i18n import retranslated, tr, translatable
 from tokui.core.locales import current_locale
 from tokui.core.progress import Progress
+from tokui.core.text import distinct_name
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import Selection
 from tokui.tasks.compare import Fitted, UnfilteredRun
@@ -30,6 +31,7 @@ if TYPE_CHECKING:  # These are slow to import.
 
 PAGER = "pager"  # This is `Scene.tab` while the pager has the screen.
 NO_RUN = translatable("Open a corpus first: press o.")
+TRAINING_TABS = ("train", "export")
 
 Subject = tuple[int, ...]
 """A subject is one token or a pair, by id."""
@@ -82,6 +84,8 @@ class Scene:
     found: int | None = None
     """The last jump landed at this place in the spool."""
     text: str = ""
+    suggestion: str = ""
+    """These opening words of the corpus are the text until the user has one."""
     fills: int = 0
     """This counts the times that `text` was replaced other than by typing. The field then has to follow."""
     ids: tuple[int, ...] = ()
@@ -157,6 +161,20 @@ class Scene:
     @property
     def tokenizer(self) -> Tokenizer | None:
         return self.active or next(iter(self.tokenizers), None)
+
+    def name_of(self, tokenizer: Tokenizer) -> str:
+        """Give the shortest name that tells a tokenizer from the others."""
+        return distinct_name(retranslated(tokenizer.name), [other.name for other in self.others])
+
+    @property
+    def is_inspector(self) -> bool:
+        """Without a corpus the app only looks at tokenizers, and offers nothing that takes a run."""
+        return self.run is None and self.tab not in TRAINING_TABS
+
+    @property
+    def shows_text_alone(self) -> bool:
+        """With nothing to compare, the Tokenize pane gets the room of the Compare tab."""
+        return self.is_inspector and self.tab == "compare" and len(self.others) < 2 and not self.shows_chat
 
     @property
     def fitted(self) -> Fitted | None:

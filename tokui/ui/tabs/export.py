@@ -255,6 +255,8 @@ class ExportTab(Tab):
             translatable("Write train.bin and val.bin by characters, or with another tokenizer"),
         ),
     ]
+    FOOTER = ("enter", "f", "a", "c", "y", "ctrl+s", "r", "o")
+    NEEDS_RUN = ("export", "export(True)", "export_with_model", "ask_format", "ask_tokenizer")
 
     def __init__(self) -> None:
         super().__init__()

@@ -5,10 +5,12 @@ surroundings.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import ClassVar, NamedTuple
 
+from rich.cells import cell_len
 from rich.segment import Segment
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
@@ -19,15 +21,19 @@ from tokui.analysis.vocab import (
     Neighbours,
     SortOrder,
     TokenUsage,
+    VocabColumn,
     VocabEntry,
     VocabListing,
     VocabQuery,
     VocabTable,
+    size_label,
 )
 from tokui.core.errors import TokuiError
-from tokui.core.i18n import retranslated, tr, tr_n, translatable
+from tokui.core.i18n import clauses, headed, tr, translatable
 from tokui.core.progress import Monitor
 from tokui.core.text import short_number, size_text, token_label, token_text, visible
+from tokui.tokenizer.labels import Label, Part, label_tokens
+from tokui.tokenizer.vocab import Token
 from tokui.training.merges import score_text
 from tokui.ui.state.features.contexts import JumpRequest
 from tokui.ui.state.features.general import CopyRequest
@@ -39,9 +45,10 @@ from tokui.ui.state.scene import NO_RUN
 from tokui.ui.widgets.contexts import Contexts
 from tokui.ui.widgets.fields import InputField
 from tokui.ui.widgets.keys import key, offered_keys
-from tokui.ui.widgets.line_panes import ListPane, TextPane
-from tokui.ui.widgets.lines import Line, fit, flush_right, paragraph, short_name
+from tokui.ui.widgets.line_panes import TextPane
+from tokui.ui.widgets.lines import Line, fit, flush_right, padded, paragraph
 from tokui.ui.widgets.pane import Tab
+from tokui.ui.widgets.table import Column, Table
 
 NUMBER_WIDTH = 6
 BYTES_IN_LIST, BYTES_IN_TREE = 40, 200
@@ -56,10 +63,10 @@ class Widths(NamedTuple):
     count_width: int
 
 
-class TokenList(ListPane):
-    KEPT = ("cursor", "top", "_query")
+class TokenList(Table):
+    KEPT = ("cursor", "top", "sort", "_query")
     BINDINGS: ClassVar = [
-        key("s", "sort", translatable("Sort"), translatable("Sort by age, id, count or length"), show=True),
+        key("s", "sort", translatable("Order"), translatable("Sort by age, id, count or length"), show=True),
         key("f", "flag", translatable("Flag"), translatable("Show only one kind of likely junk"), show=True),
         key("x", "ban", translatable("Ban"), translatable("Ban this token, and train on without it"), show=True),
         key(
@@ -69,9 +76,33 @@ class TokenList(ListPane):
         key("enter", "choose", translatable("Go there"), translatable("Go to the step that made this token")),
         key("j", "jump", translatable("Jump"), translatable("Show where this token next stands in the corpus")),
     ]
+    FOOTER = ("slash", "greater_than_sign", "f", "v", "enter", "x", "y", "i", "j")
+    NEEDS_RUN = ("ban", "ban_all", "take_back", "choose", "jump")
     _query = VocabQuery()
     _problem = ""
     """This says what is wrong with the typed filter."""
+
+    def can_act(self, action: str) -> bool:
+        return super().can_act(action) and not (self.scene.active and action in self.NEEDS_RUN)
+
+    def columns(self) -> Sequence[Column]:
+        """They are in the order of `VocabColumn`, and the listing comes sorted."""
+        listing = self.scene.listing
+        origin = tr("score") if listing and listing.table.has_scores else tr("step")
+        titles = tr("id"), tr("text"), tr("bytes"), origin, tr("count"), tr("flags")
+        descending = VocabColumn.BYTES, VocabColumn.COUNT
+        return [Column(title, int, column in descending) for title, column in zip(titles, VocabColumn, strict=True)]
+
+    def index_at(self, position: int) -> int:
+        return position
+
+    def sort_changed(self) -> None:
+        column = list(VocabColumn)[self.sort.column] if self.sort else None
+        self._ask(replace(self._query, column=column, is_descending=bool(self.sort and self.sort.is_descending)))
+
+    def sort_remark(self) -> str:
+        """The title names the order."""
+        return ""
 
     def scene_changed(self) -> None:
         self.send(ListingRequest(self._query))
@@ -105,11 +136,12 @@ class TokenList(ListPane):
             return self._problem
         if query.flag:
             return query.flag.explanation
-        if (query.text or query.pattern or query.script) and not self.scene.active:
+        if (query.text or query.pattern or query.script) and self.can_act("ban_all"):
             return tr("X Ban all these  z Take back  Esc Clear")
         return offered_keys(self)
 
     def action_sort(self) -> None:
+        self.set_sort(None)
         sorts = [*SortOrder, *SortOrder]
         self._ask(replace(self._query, sort=sorts[sorts.index(self._query.sort) + 1]))
 
@@ -155,7 +187,7 @@ class TokenList(ListPane):
             raise TokuiError(self._problem)
         table, query, listing = self._chosen_of_the_run().table, self._query, self.scene.listing
         assert listing is not None and table.run is not None
-        if query == VocabQuery(sort=query.sort):
+        if not query.narrows:
             raise TokuiError(tr("Filter the tokens first, with / or f."))
         terms = {term.data for term in table.run.terms} if table.run else set()
         learned = (table.marked(token) for token in listing.tokens if table.is_learned(token))
@@ -180,13 +212,10 @@ class TokenList(ListPane):
         return tr(STILL_LISTING) if self.scene.tokenizer else tr(NO_RUN)
 
     def _title(self, listing: VocabListing) -> str:
-        count, order = len(listing.tokens), listing.order
-        if not self.scene.others:
-            return tr_n("{count:,} token, {order}", "{count:,} tokens, {order}", count, order=order)
-        name = short_name(retranslated(listing.table.tokenizer.name))
-        return tr_n(
-            "{name}: {count:,} token, {order}", "{name}: {count:,} tokens, {order}", count, name=name, order=order
-        )
+        tokenizer = listing.table.tokenizer
+        size = size_label(tokenizer, len(listing.tokens), is_whole=not listing.query.narrows)
+        title = clauses(size, self.sort_label or listing.order)
+        return headed(self.scene.name_of(tokenizer), title) if self.scene.others else title
 
     def lines(self, width: int, height: int) -> list[Line]:
         if listing := self.scene.listing:
@@ -225,10 +254,14 @@ class TokenList(ListPane):
         hexadecimal = data.hex(" ") if widths.data > 16 else data.hex()
         score = table.score(token)
         origin = flush_right(str(table.step(token) or "") if score is None else f"{score:.2f}", NUMBER_WIDTH + 1)
+        (label,) = label_tokens([Token(token, table.marked(token), 0, 0)])
+        if cell_len(label.text) > widths.text:
+            label = Label((Part(fit(label.text, widths.text), bool(label.suspects)),))
         style = palette.good + palette.strong if table.tokenizer.is_new(token) else None
         return [
             Segment(flush_right(str(token), NUMBER_WIDTH) + " ", palette.faint),
-            Segment(fit(token_label(table.marked(token)), widths.text) + " ", style),
+            *padded(palette.segments(label.parts, style), widths.text),
+            Segment(" "),
             Segment(fit(hexadecimal.upper(), widths.data), palette.faint),
             Segment(origin + _count_cell(table.count(token), widths.count_width) + " "),
             Segment("  ".join(flag.label for flag in table.flags(token)), palette.warning),
@@ -263,6 +296,9 @@ class MergeTree(TextPane):
                 tr("Its probability is {probability}; the score is the log of that.", probability=probability), width
             )
         lines += paragraph(table.data(token)[:BYTES_IN_TREE].hex(" ").upper(), width, palette.faint)
+        (label,) = label_tokens([Token(token, table.data(token), 0, 0)])
+        for suspect in dict.fromkeys(label.suspects):
+            lines += paragraph(suspect.description, width, palette.warning)
         for flag in table.flags(token):
             lines += paragraph(flag.explanation, width, palette.warning)
         return lines
@@ -291,7 +327,7 @@ class TokenContexts(Contexts):
 
     def content(self, width: int) -> list[Line]:
         lookup = self._lookup()
-        self.set_titles(tr("Contexts"), "" if lookup else tr("j Jump"))
+        self.set_titles(tr("Contexts"), tr("j Jump") if self.scene.run and not lookup else "")
         if lookup is None:
             return super().content(width)
         if (found := self.scene.result_of(lookup)) is None:
@@ -314,6 +350,7 @@ class VocabularyTab(Tab):
             show=True,
         )
     ]
+    FOOTER = ("slash", "v", "y", "i")
 
     def __init__(self) -> None:
         super().__init__()
@@ -324,6 +361,9 @@ class VocabularyTab(Tab):
         with Horizontal():
             yield Vertical(self._filter, self._list, id="tokens")
             yield Vertical(MergeTree(classes="box"), TokenContexts(classes="box"), id="story")
+
+    def scene_changed(self) -> None:
+        self.query_one(TokenContexts).display = self.scene.run is not None
 
     def action_filter(self) -> None:
         self.screen.set_focus(self._filter)

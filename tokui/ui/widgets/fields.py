@@ -14,7 +14,7 @@ from textual.validation import Validator
 from textual.widget import Widget
 from textual.widgets import Input, TextArea
 
-from tokui.core.i18n import tr
+from tokui.core.i18n import tr, translatable
 from tokui.core.text import visible, well_formed
 from tokui.ui.state.features.general import NoticeRequest
 from tokui.ui.widgets.pane import RequestMessage
@@ -33,7 +33,8 @@ async def typed_so_far(field: Widget) -> None:
 
 
 class InputField(Input):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "submit", priority=True)]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "submit", translatable("OK"), priority=True)]
+    FOOTER = ("enter", "escape")
 
     def __init__(
         self,
@@ -84,6 +85,12 @@ class TextField(TextArea):
             return chr(0x2400 + ord(found[0])) if found[0] < " " else "¤"
 
         return Text(_UNSAFE.sub(stand_in, self.document.get_line(line_index)), end="", no_wrap=True)
+
+    def on_key(self, event: events.Key) -> None:
+        """Textual drops a typed character that is not printable, such as a no-break space or an emoji's joiner."""
+        if event.character and event.character >= "\xa0" and not event.is_printable:
+            event.prevent_default().stop()
+            self.move_cursor(self.replace(well_formed(event.character), *self.selection).end_location)
 
     def on_focus(self) -> None:
         self.select_all()

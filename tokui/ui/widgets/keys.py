@@ -1,5 +1,6 @@
 """Declare keys and offer them on screen. Each has a twin, with Alt or in full width, for use with an input method."""
 
+from collections.abc import Iterator
 from string import ascii_letters, digits
 from types import SimpleNamespace
 from typing import Any, cast
@@ -18,7 +19,12 @@ RULE = translatable(
 WORD_MOVES = {"alt+b": "ctrl+left", "alt+f": "ctrl+right"}
 """In a field these move by words, as in a shell. On macOS, Option with an arrow sends them."""
 
-_NARROW = {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)} | {"\u3000": " ", "、": "/"}
+_NARROW = {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)} | {
+    "\u3000": " ",
+    "、": "/",
+    "《": "<",
+    "》": ">",
+}
 _UNBINDABLE = {" ": "space", ",": "comma"}
 
 
@@ -41,10 +47,28 @@ def all_keys(node: DOMNode) -> list[Binding]:
     return [binding for binding in declared if isinstance(binding, Binding) and binding.priority and binding.tooltip]
 
 
+def can_act(node: DOMNode, binding: Binding) -> bool:
+    """A key that cannot act now is not offered. It stays bound, so that pressing it says why."""
+    return not hasattr(node, "can_act") or node.can_act(binding.action)
+
+
 def offered_keys(*nodes: DOMNode) -> str:
     """Name the keys that are declared with `show`, each before its label."""
     shown = [(node, binding) for node in nodes for binding in _first_keys(node) if binding.show]
-    return "  ".join(f"{node.app.get_key_display(binding)} {tr(binding.description)}" for node, binding in shown)
+    offered = ((node, binding) for node, binding in shown if can_act(node, binding))
+    return "  ".join(f"{node.app.get_key_display(binding)} {tr(binding.description)}" for node, binding in offered)
+
+
+def footer_keys(focused: DOMNode) -> Iterator[str]:
+    """List the keys that matter in a pane, the most important first. Those joined by a comma stand in for each other.
+
+    They are the keys declared with `show` from the pane outwards, as far as the first `FOOTER`, which lists the rest.
+    """
+    for node in focused.ancestors_with_self:
+        if listed := getattr(node, "FOOTER", ()):
+            yield from listed
+            return
+        yield from (binding.key for binding in node.BINDINGS if isinstance(binding, Binding) and binding.show)
 
 
 def _with_alt(character: str) -> str:

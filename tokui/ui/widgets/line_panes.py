@@ -115,6 +115,13 @@ class ListPane(ScrollingPane):
     def heading(self, width: int) -> list[Line]:
         return []
 
+    def drawn_heading(self, width: int) -> list[Line]:
+        return self.heading(width)
+
+    def index_at(self, position: int) -> int:
+        """Give the index of the row that is drawn at a position."""
+        return position
+
     def row(self, index: int, width: int) -> Line:
         return []
 
@@ -131,15 +138,15 @@ class ListPane(ScrollingPane):
         length = self.length()
         if not length:
             return self.hint(self.when_empty(), width)
-        lines = self.heading(width - 1) if height > 2 else []
+        lines = self.drawn_heading(width - 1) if height > 1 else []
         lines, self._heading_rows = [[Segment(" "), *line] for line in lines], len(lines)
         room = height - len(lines)
         self.cursor = max(0, min(self.cursor, length - 1))
         self.top = max(0, self.cursor - room + 1, min(self.top, self.cursor, length - room))
         style = self.palette.cursor if self.screen.focused is self else self.palette.idle_cursor
-        for index in range(self.top, min(length, self.top + room)):
-            line = [Segment(">" if index == self.cursor else " "), *self.row(index, width - 1)]
-            if index == self.cursor:
+        for position in range(self.top, min(length, self.top + room)):
+            line = [Segment(">" if position == self.cursor else " "), *self.row(self.index_at(position), width - 1)]
+            if position == self.cursor:
                 # Faint text would be lost on the cursor's colour.
                 line = [Segment(part.text) if part.style == self.palette.faint else part for part in line]
                 line = list(Segment.apply_style(padded(line, width), style))

@@ -3,14 +3,13 @@
 Widths are in cells, so that columns line up in any language.
 """
 
-import os
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
 
-from tokui.core.text import visible, wrap
+from tokui.core.text import distinct_name, visible, wrap
 
 Line = list[Segment]
 
@@ -57,20 +56,6 @@ def labelled(label: str, width: int, style: Style, lines: list[Line]) -> list[Li
     return [[Segment(fit("" if number else label, width), style), *line] for number, line in enumerate(lines)]
 
 
-def _parts(path: str) -> list[str]:
-    return path.replace(os.sep, "/").rstrip("/").split("/")
-
-
 def short_name(path: str) -> str:
     """Return the last part of a path, a URL or a Hub id."""
-    return visible(_parts(path)[-1] or path)
-
-
-def distinct_name(path: str, among: Collection[str]) -> str:
-    """Return the fewest last parts that tell a path from the others, as a/val.txt from b/val.txt."""
-    parts = _parts(path)
-    others = [_parts(other) for other in among if other != path]
-    length = 1
-    while length < len(parts) and any(other[-length:] == parts[-length:] for other in others):
-        length += 1
-    return visible("/".join(parts[-length:]) or path)
+    return distinct_name(path, ())

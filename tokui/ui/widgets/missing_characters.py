@@ -1,4 +1,4 @@
-"""Say which characters of the typed text the vocabulary lacks, and why it lacks them."""
+"""Say which characters of the typed text are not what they seem, and which the vocabulary lacks, and why."""
 
 from collections.abc import Iterator, Sequence
 
@@ -84,6 +84,9 @@ class MissingCharacters(LinePane):
 
     def _say(self) -> Iterator[str]:
         found = self.scene.tokenized
+        if suspects := list(dict.fromkeys(found.suspects.values())):
+            more = " " + tr("({count} more)", count=len(suspects) - 1) if len(suspects) > 1 else ""
+            yield f"! {suspects[0].description}{more}"
         if found.tokenizer and found.missing:
             causes = self._causes(found.tokenizer, found.missing[:SOUGHT])
             for cause in dict.fromkeys(causes.values()):

@@ -1,6 +1,6 @@
 """A pane is both ends of the one-way flow: it is given a scene, and it sends requests."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import ClassVar
 
 from textual.content import Content
@@ -29,6 +29,10 @@ class Pane(Widget):
     ALLOW_SELECT = False
     KEPT: ClassVar[tuple[str, ...]] = ("cursor", "top")
     """A pane is made anew in another language. These attributes pass to the new one, where it has them."""
+    FOOTER: ClassVar[tuple[str, ...]] = ()
+    """The footer offers these keys, as far as they fit, while the focus is within the pane."""
+    NEEDS_RUN: ClassVar[Collection[str]] = ()
+    """The inspector does not offer these actions."""
     scene = Scene()
     """The scene is empty until the pane is mounted and given the present one."""
     _followed: Scene | None = None
@@ -46,6 +50,9 @@ class Pane(Widget):
                 return False
             node = node.parent
         return True
+
+    def can_act(self, action: str) -> bool:
+        return self.scene.run is not None or action not in self.NEEDS_RUN
 
     def send(self, request: Request) -> None:
         """The request is carried out before the next key, but after the caller returns. Never send while drawing."""

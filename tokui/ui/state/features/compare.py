@@ -115,11 +115,25 @@ class ComparisonHandler(Handler):
     def add(self, request: NewTokenizerRequest) -> None:
         name = request.name
 
-        def train(model: TrainerModel, monitor: Monitor) -> Tokenizer:
+        def train(model: TrainerModel, monitor: Monitor) -> Fitted:
             return fit(model, name, monitor)
 
+        def done(fitted: Fitted) -> None:
+            self._arrive(fitted, request.use)
+            if fitted.vocab_size < (size := fitted.run.recipe.vocab_size):
+                reached = fitted.vocab_size
+                self.store.say(
+                    tr(
+                        "{name} finds only {reached:,} of the {size:,} tokens in this corpus.",
+                        name=name,
+                        reached=reached,
+                        size=size,
+                    )
+                )
+
         if name in ALGORITHMS.keys() - {Recipe.algorithm}:
-            self.store.submit(train, partial(self._arrive, use=request.use))
+            self.scene.require_run()
+            self.store.submit(train, done)
             self.store.say(tr("{name} trains in one go here, to compare with. To step through it, press A.", name=name))
         else:
             self.store.say(tr("Opening {name}", name=masked(name)), seconds=1.5)

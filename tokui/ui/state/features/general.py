@@ -2,13 +2,14 @@
 
 import os
 import re
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 from tokui.core import locales
 from tokui.core.atomic import write_privately
 from tokui.core.errors import explain
-from tokui.core.i18n import retranslated, sentences, tr, translatable
+from tokui.core.i18n import retranslated, sentences, tr, tr_n, translatable
 from tokui.core.locales import ENGLISH, known_locale, remember_locale, use_locale
 from tokui.core.paths import state_folder
 from tokui.tasks.launch import Launch
@@ -37,6 +38,13 @@ class CopyRequest(Request):
     text: str
     announcement: str
     """This sentence says what was sent to the clipboard."""
+
+
+def ids_copy(ids: Sequence[int]) -> CopyRequest:
+    announcement = tr_n(
+        "Sent {count:,} id to the terminal's clipboard.", "Sent {count:,} ids to the terminal's clipboard.", len(ids)
+    )
+    return CopyRequest(str(list(ids)), announcement)
 
 
 class StopRequest(Request):

@@ -7,6 +7,7 @@ from rich.cells import cell_len
 
 from tokui.analysis.tokenized import Tokenized, tokenized
 from tokui.core.errors import TokuiError
+from tokui.core.suspects import find_suspects
 from tokui.core.text import wrap_cells
 from tokui.corpus.spool import Spool
 from tokui.tokenizer.definition import Model
@@ -39,8 +40,6 @@ def _opening_words(spool: Spool) -> str:
 
 
 class TypedTextHandler(Handler):
-    _suggested = ""
-
     @handles(EditRequest)
     def edit(self, request: EditRequest) -> None:
         self.store.change(text=request.text, ids=())
@@ -51,9 +50,10 @@ class TypedTextHandler(Handler):
 
     def scene_changed(self, before: Scene) -> None:
         run = self.scene.run
-        if run and run.corpus and self.scene.has_new_corpus(before) and self.scene.text in ("", self._suggested):
-            self._suggested = _opening_words(run.corpus.spool)
-            self.fill(FillRequest(self._suggested))
+        is_untouched = self.scene.text in ("", self.scene.suggestion)
+        if run and run.corpus and self.scene.has_new_corpus(before) and is_untouched:
+            self.store.change(suggestion=_opening_words(run.corpus.spool))
+            self.fill(FillRequest(self.scene.suggestion))
         has_new_tokenizer = self.scene.tokenizer is not before.tokenizer
         if has_new_tokenizer and self.scene.ids:
             self.store.change(ids=())  # They were ids of the earlier tokenizer.
@@ -74,7 +74,7 @@ class TypedTextHandler(Handler):
         if tokenizer is None:
             show(Tokenized(None, text))
         elif ids:
-            show(Tokenized(tokenizer, text, tuple(tokenizer.tokens_of(ids))))
+            show(Tokenized(tokenizer, text, tuple(tokenizer.tokens_of(ids)), suspects=find_suspects(text)))
         elif len(text) > QUICK_BY_MODEL.get(tokenizer.model, QUICK_TEXT) or tokenizer.pipeline.may_backtrack:
             self.store.background.start("tokenize", partial(tokenized, tokenizer, text), show, refused)
         else:

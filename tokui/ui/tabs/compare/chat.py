@@ -7,7 +7,7 @@ from rich.segment import Segment
 from rich.style import Style
 
 from tokui.core.errors import TokuiError
-from tokui.core.i18n import retranslated, tr, tr_n
+from tokui.core.i18n import tr, tr_n, translatable
 from tokui.core.progress import Monitor
 from tokui.core.text import INSIDE, colour_indices, is_partial
 from tokui.corpus.chat.parse import parse_chat
@@ -21,11 +21,12 @@ from tokui.ui.widgets.lines import Line, paragraph, width_of
 
 SHOWN_CHARACTERS = 20_000
 MARGIN = 2
+HOW_TO_BEGIN = translatable("Type turns such as `user: hello` and `assistant: hi` (i), or load a file (l).")
 _UNDERLINED = Style(underline=True)
 
 
 class Conversation(NamedTuple):
-    tokenizer_name: str
+    tokenizer: Tokenizer
     chat: ChatPreview
 
 
@@ -43,13 +44,12 @@ class ChatLookup(Lookup[Conversation | TokuiError | None]):
                 tr("This pane takes {limit:,} characters. `tokui encode --chat` takes more.", limit=SHOWN_CHARACTERS)
             )
         try:
-            return Conversation(retranslated(self.tokenizer.name), preview_chat(self.tokenizer, parse_chat(self.text)))
+            return Conversation(self.tokenizer, preview_chat(self.tokenizer, parse_chat(self.text)))
         except TokuiError as refusal:
             return refusal
 
 
-def _title(conversation: Conversation) -> str:
-    name, chat = conversation
+def _title(name: str, chat: ChatPreview) -> str:
     if chat.round_trips:
         return tr_n(
             "Chat by {name}: {count:,} token, round-trips",
@@ -66,6 +66,17 @@ def _title(conversation: Conversation) -> str:
 
 
 class ChatPane(TextPane):
+    FOOTER = ("i", "l", "y", "v", "c", "right", "r")
+
+    def ids(self) -> list[int]:
+        """The last result may be that of an earlier text or tokenizer, whose ids must not be copied."""
+        if self.scene.tokenizer is None or not self.scene.text.strip():
+            raise TokuiError(tr(HOW_TO_BEGIN))
+        found = self.scene.result_of(ChatLookup(self.scene.tokenizer, self.scene.text))
+        if not isinstance(found, Conversation):
+            raise found or TokuiError(tr("The chat is still being rendered."))
+        return [token.id for token in found.chat.tokens]
+
     def scene_changed(self) -> None:
         self.send(ChatLookup(self.scene.tokenizer, self.scene.text))
 
@@ -97,17 +108,19 @@ class ChatPane(TextPane):
 
     def content(self, width: int) -> list[Line]:
         found = self.scene.latest(ChatLookup)
-        title = _title(found) if isinstance(found, Conversation) else tr("Chat")
-        self.set_titles(title, tr("l Load  v Tokenizer  c Back"))
+        title = (
+            _title(self.scene.name_of(found.tokenizer), found.chat) if isinstance(found, Conversation) else tr("Chat")
+        )
+        self.set_titles(title, tr("c Back"))
         if isinstance(found, TokuiError):
             return paragraph(str(found), width, self.palette.warning)
         lines = self._token_lines(found.chat, width) if found else []
-        if found and (lost := omission_notice(found.tokenizer_name, found.chat.losses)):
+        if found and (lost := omission_notice(self.scene.name_of(found.tokenizer), found.chat.losses)):
             lines = paragraph(lost, width, self.palette.warning) + lines
         if found and any(found.chat.is_assistant):
             advice = tr("* and underlining mark the assistant's part.")
         else:
-            advice = tr("Type turns such as `user: hello` and `assistant: hi` (i), or load a file (l).")
+            advice = tr(HOW_TO_BEGIN)
         if found and any(is_partial(token.data) for token in found.chat.tokens):
             lines += self.hint(tr("{dot} is a token that begins inside the character before it.", dot=INSIDE), width)
         return lines + self.hint(advice, width)

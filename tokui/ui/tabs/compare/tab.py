@@ -12,7 +12,9 @@ from textual.widgets import OptionList, Static
 
 from tokui.core.i18n import tr, translatable
 from tokui.formats.hub import HUB_EXAMPLES
+from tokui.tokenizer.recipe import ALGORITHMS
 from tokui.ui.state.features.compare import ChatFileRequest, ChatViewRequest, NewTokenizerRequest
+from tokui.ui.state.features.general import ids_copy
 from tokui.ui.tabs.compare.chat import ChatPane
 from tokui.ui.tabs.compare.cuts import Cuts
 from tokui.ui.tabs.compare.table import MetricsTable
@@ -46,9 +48,10 @@ class TokenizerPicker(Dialog):
 
     BINDINGS: ClassVar = [key("up", "move(-1)", translatable("Up")), key("down", "move(1)", translatable("Down"))]
 
-    def __init__(self) -> None:
+    def __init__(self, can_train: bool) -> None:
         super().__init__()
-        self._offers = OptionList(*(_row(name, has_cursor=False) for name in OFFERS), compact=True)
+        self._names = [name for name in OFFERS if can_train or name not in ALGORITHMS]
+        self._offers = OptionList(*(_row(name, has_cursor=False) for name in self._names), compact=True)
         self._offers.can_focus = False
 
     def compose(self) -> ComposeResult:
@@ -65,7 +68,7 @@ class TokenizerPicker(Dialog):
         self._offers.highlighted = self._cursor + by
 
     def on_option_list_option_highlighted(self) -> None:
-        for index, name in enumerate(OFFERS):
+        for index, name in enumerate(self._names):
             self._offers.replace_option_prompt_at_index(index, _row(name, has_cursor=index == self._cursor))
 
     def on_click(self, event: events.Click) -> None:
@@ -75,7 +78,7 @@ class TokenizerPicker(Dialog):
     def _add(self, typed: str) -> None:
         if self.is_active:
             self.dismiss()
-            self.app.post_message(RequestMessage(NewTokenizerRequest(typed.strip() or list(OFFERS)[self._cursor])))
+            self.app.post_message(RequestMessage(NewTokenizerRequest(typed.strip() or self._names[self._cursor])))
 
 
 class CompareTab(Tab):
@@ -97,6 +100,8 @@ class CompareTab(Tab):
         ),
         key("l", "load_chat", translatable("Load"), translatable("Load a conversation from a file")),
     ]
+    FOOTER = ("i", "a", "v", "right", "r", "c", "w", "y")
+    NEEDS_RUN = ("add('wordpiece')", "add('unigram')")
 
     def __init__(self) -> None:
         super().__init__()
@@ -112,14 +117,21 @@ class CompareTab(Tab):
         return self._chat if self._chat.display else self._table
 
     def scene_changed(self) -> None:
-        if self._chat.display != self.scene.shows_chat:
-            self._chat.display = self.scene.shows_chat
-            self.on_resize()
+        has_switched = self._chat.display != self.scene.shows_chat
+        self._chat.display = self.scene.shows_chat
+        self.on_resize()
+        if has_switched:
             self.screen.set_focus(self.first_focus())
 
     def on_resize(self) -> None:
         has_room = not self._chat.display or self.app.size.height >= TALL
-        self._cuts.display = self._table.display = has_room
+        self._table.display = has_room
+        self._cuts.display = has_room and not self.scene.shows_text_alone
+
+    def copy(self) -> bool:
+        if self._chat.display:
+            self.send(ids_copy(self._chat.ids()))
+        return self._chat.display
 
     def action_chat(self) -> None:
         self.send(ChatViewRequest())
@@ -128,7 +140,7 @@ class CompareTab(Tab):
         self.send(NewTokenizerRequest(name))
 
     async def action_pick(self) -> None:
-        await TokenizerPicker().show(self.app)
+        await TokenizerPicker(can_train=self.scene.run is not None).show(self.app)
 
     async def action_load_chat(self) -> None:
         question = tr("A file with a conversation. The first one counts.")

@@ -133,7 +133,9 @@ class FileList(ListPane):
         key(
             "enter", "choose", translatable("Open"), translatable("Open the file; unfold or fold the folder"), show=True
         ),
-        key("a", "open_all", translatable("All in folder"), translatable("Open a whole folder as one corpus")),
+        key(
+            "a", "open_all", translatable("All in folder"), translatable("Open a whole folder as one corpus"), show=True
+        ),
     ]
 
     class Pointed(Message):

@@ -59,6 +59,8 @@ class HelpLine(LinePane):
 
 class CorpusTab(Tab):
     KEPT = ("_source", "_enlarges_cleaning")
+    FOOTER = ("tab", "o", "right", "r", "i")
+    NEEDS_RUN = ("cleaning",)
     KEY_SECTIONS: ClassVar = {translatable("Corpus"): (FileList, SettingsPane, FieldTicks)}
     BINDINGS: ClassVar = [
         key(

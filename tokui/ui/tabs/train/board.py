@@ -24,6 +24,7 @@ WIDE, TALL = 130, 38
 
 class Board(Tab):
     KEPT = ("_view",)
+    FOOTER = ("right", "left", "space", "r", "j", "i", "g", "e")
     _upper: Widget
     """This holds all but the plots and the timeline."""
 

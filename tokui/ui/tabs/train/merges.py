@@ -1,6 +1,6 @@
 """These panes list the merges so far, and the picks, bans and terms that steered them."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import ClassVar
 
 from rich.cells import cell_len
@@ -18,15 +18,17 @@ from tokui.ui.tabs.train.pairs import merging_in
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.line_panes import ListPane
 from tokui.ui.widgets.lines import Line, fit, widest
+from tokui.ui.widgets.table import Column, Table
 
 
-class MergesPane(ListPane):
+class MergesPane(Table):
     """The newest merge comes first. Those that were taken back lie above it, dimmed."""
 
     BINDINGS: ClassVar = [
         key("enter", "choose", translatable("Go there"), translatable("Go to the step of this merge"), show=True),
         key("x", "ban", translatable("Ban"), translatable("Ban this token, and train on without it"), show=True),
     ]
+    FOOTER = ("enter", "x", "greater_than_sign", "right", "left", "j", "i")
     _position: object = None
 
     def length(self) -> int:
@@ -43,25 +45,38 @@ class MergesPane(ListPane):
         position = run and (run.vocabulary, len(run.history), self.scene.steps_asked)
         if run and position != self._position:
             self._position = position
-            self.cursor = self.top = len(run.history) - run.step
+            self.cursor = self.top = self.position_of(len(run.history) - run.step)
             if self.screen.focused is self:
                 self.on_cursor()
 
     def _token(self, index: int) -> int:
+        return merging_in(self.scene).token_of(self.length() - index)
+
+    def _chosen(self) -> int:
         if not self.length():
             raise TokuiError(tr("There is no merge yet."))
-        return merging_in(self.scene).token_of(self.length() - min(index, self.length() - 1))
+        return self._token(self.chosen_index)
+
+    def columns(self) -> Sequence[Column]:
+        """The ids are in the order of the steps."""
+        if (run := self.scene.merging) is None:
+            return ()
+        return [
+            Column(tr("step"), self._token),
+            Column(tr("text"), lambda index: run.vocabulary.marked(self._token(index))),
+            Column(tr("count"), lambda index: run.history[-1 - index].count, True),
+        ]
 
     def on_cursor(self) -> None:
         if self.length():
-            self.send(SubjectRequest((self._token(self.cursor),)))
+            self.send(SubjectRequest((self._chosen(),)))
 
     def row(self, index: int, width: int) -> Line:
         run, step, token = merging_in(self.scene), self.length() - index, self._token(index)
         merge, faint = run.history[step - 1], self.palette.faint
         number = f"{step:>{len(str(self.length()))}}{'*' if merge.picked else ' '}"
-        newest_in_view = self.length() - self.top
-        in_view = run.history[max(0, newest_in_view - self.size.height) : newest_in_view]
+        positions = range(self.top, min(self.length(), self.top + self.size.height))
+        in_view = (run.history[-1 - self.index_at(position)] for position in positions)
         count_width = len(f"{max(other.count for other in (run.history[0], *in_view)):,}")
         figures = f" {token} {merge.count:>{count_width},}"
         label = f"{pair_label(run.vocabulary, merge[:2])} > {token_label(run.vocabulary.marked(token))}"
@@ -73,10 +88,10 @@ class MergesPane(ListPane):
         ]
 
     async def action_choose(self) -> None:
-        self.send(StepRequest(merging_in(self.scene).step_of(self._token(self.cursor)) or 0))
+        self.send(StepRequest(merging_in(self.scene).step_of(self._chosen()) or 0))
 
     def action_ban(self) -> None:
-        self.send(BanRequest(merging_in(self.scene).vocabulary.marked(self._token(self.cursor))))
+        self.send(BanRequest(merging_in(self.scene).vocabulary.marked(self._chosen())))
 
 
 def _outcome(use: TermUse) -> str:

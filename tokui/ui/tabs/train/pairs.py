@@ -1,14 +1,15 @@
 """This table lists the pairs that could be merged next."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import ClassVar
 
 from rich.cells import cell_len
 from rich.segment import Segment
 
+from tokui.analysis.corpus_tokens import commonest_around
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr, translatable
-from tokui.core.text import short_number
+from tokui.core.text import is_partial, short_number, token_label
 from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.training.merges import PairCount, pair_label, score_text
 from tokui.training.trainer import NO_CORPUS
@@ -17,8 +18,8 @@ from tokui.ui.state.features.picks_and_bans import BanRequest, PickRequest
 from tokui.ui.state.features.playback import CandidatesRequest
 from tokui.ui.state.scene import NO_RUN, Scene
 from tokui.ui.widgets.keys import key
-from tokui.ui.widgets.line_panes import ListPane
 from tokui.ui.widgets.lines import Line, bar, fit, flush_right, widest, width_of
+from tokui.ui.widgets.table import Column, Table
 
 
 def merging_in(scene: Scene) -> BpeSnapshot:
@@ -42,6 +43,10 @@ def _has_scores(run: BpeSnapshot) -> bool:
     return run.recipe.traits.takes("score")
 
 
+def _pair_heading(run: BpeSnapshot) -> str:
+    return "a + b" if _has_scores(run) else tr("pair")
+
+
 def _headings(run: BpeSnapshot) -> list[str]:
     return ["ab", "a", "b", tr("score")] if _has_scores(run) else [tr("count")]
 
@@ -55,11 +60,23 @@ def _figures(run: BpeSnapshot, pair: PairCount) -> list[str]:
     return [*map(_short, counts), score]
 
 
-class PairsPane(ListPane):
+def _reading(run: BpeSnapshot, pair: PairCount) -> str:
+    """Say what a pair with part of a character makes, or is commonly part of."""
+    parts = run.vocabulary.data(pair.left), run.vocabulary.data(pair.right)
+    if not any(map(is_partial, parts)):
+        return ""
+    if not is_partial(data := b"".join(parts)):
+        return f" = {token_label(data, limit=8)}"
+    around = commonest_around(run.corpus.spool, data) if run.corpus else b""
+    return " " + tr("in {text}", text=token_label(around, limit=8)) if around else ""
+
+
+class PairsPane(Table):
     BINDINGS: ClassVar = [
         key("enter", "choose", translatable("Merge"), translatable("Merge the pair under the cursor"), show=True),
         key("x", "ban", translatable("Ban"), translatable("Ban the pair under the cursor"), show=True),
     ]
+    FOOTER = ("right", "left", "space", "r", "enter", "i", "e", "greater_than_sign", "g")
     _position: object = None
     _shown: object = None
     _widths: Sequence[int] = ()
@@ -71,6 +88,25 @@ class PairsPane(ListPane):
 
     def length(self) -> int:
         return len(self.pairs)
+
+    def columns(self) -> Sequence[Column]:
+        if (run := self.scene.merging) is None:
+            return ()
+        pairs, counts = self.pairs, run.token_counts
+        values: list[Callable[[int], float]] = [
+            lambda index: pairs[index].count,
+            lambda index: counts[pairs[index].left],
+            lambda index: counts[pairs[index].right],
+            lambda index: _score(run, pairs[index]),
+        ]
+        text = Column(_pair_heading(run), lambda index: list(map(run.vocabulary.marked, pairs[index][:2])))
+        return [text, *(Column(title, value, True) for title, value in zip(_headings(run), values, strict=False))]
+
+    def sort_remark(self) -> str:
+        """A corpus may have millions of pairs, and only the best are listed."""
+        if self.sort_label and len(self.pairs) == self.scene.candidates_wanted:
+            return tr("the top {count:,} {order}", count=len(self.pairs), order=self.sort_label)
+        return super().sort_remark()
 
     def when_empty(self) -> str:
         run = self.scene.merging
@@ -96,14 +132,14 @@ class PairsPane(ListPane):
 
     def on_cursor(self) -> None:
         wanted = self.scene.candidates_wanted
-        if len(self.pairs) == wanted and self.cursor + self.size.height >= wanted:
+        if not self.sort and len(self.pairs) == wanted and self.cursor + self.size.height >= wanted:
             self.send(CandidatesRequest(2 * wanted, self.scene.candidate_filter))
-        self.send(SubjectRequest(self.pairs[self.cursor][:2] if self.pairs else ()))
+        self.send(SubjectRequest(self.pairs[self.chosen_index][:2] if self.pairs else ()))
 
     def lines(self, width: int, height: int) -> list[Line]:
         if run := self.scene.merging:
             first = max(0, min(self.top, self.cursor) - height)
-            near = self.pairs[first : max(self.top, self.cursor) + height]
+            near = self.pairs if self.sort else self.pairs[first : max(self.top, self.cursor) + height]
             columns = zip(_headings(run), *(_figures(run, pair) for pair in near), strict=True)
             self._widths = [widest(column) + 1 for column in columns]
         return super().lines(width, height)
@@ -115,8 +151,9 @@ class PairsPane(ListPane):
 
     def heading(self, width: int) -> list[Line]:
         run = merging_in(self.scene)
-        title = "a + b" if _has_scores(run) else tr("pair")
-        titles = fit(title, self._label_width(width)) + "".join(map(flush_right, _headings(run), self._widths))
+        titles = fit(_pair_heading(run), self._label_width(width)) + "".join(
+            map(flush_right, _headings(run), self._widths)
+        )
         return [[Segment(titles, self.palette.faint)]]
 
     def _remarks(self, run: BpeSnapshot, index: int, room: int) -> Line:
@@ -134,10 +171,17 @@ class PairsPane(ListPane):
     def row(self, index: int, width: int) -> Line:
         run, pair, palette = merging_in(self.scene), self.pairs[index], self.palette
         label, label_width = pair_label(run.vocabulary, pair[:2]), self._label_width(width)
-        remarks = self._remarks(run, index, label_width - cell_len(label))
+        reading = _reading(run, pair)
+        remarks = self._remarks(run, index, label_width - cell_len(label + reading))
         style = palette.faint if pair.count < run.recipe.min_frequency else None
         *counts, score = map(flush_right, _figures(run, pair), self._widths)
-        line = [Segment(fit(label, label_width - width_of(remarks)), style), *remarks]
+        room = label_width - width_of(remarks)
+        if cell_len(label + reading) > room:
+            label = label.replace("> + <", ">+<")
+        if cell_len(label + reading) > room and 2 * cell_len(reading) > room:
+            reading = ""
+        label = fit(label, min(cell_len(label), room - cell_len(reading)))
+        line = [Segment(label, style), Segment(fit(reading, room - cell_len(label)), palette.accent), *remarks]
         if counts:
             return [*line, Segment("".join(counts), style), Segment(score, style or palette.strong)]
         room = width - label_width - cell_len(score) - 1
@@ -147,7 +191,7 @@ class PairsPane(ListPane):
     def _chosen(self) -> PairCount:
         if not self.pairs:
             raise TokuiError(self.when_empty() or tr(NO_RUN))
-        return self.pairs[min(self.cursor, len(self.pairs) - 1)]
+        return self.pairs[self.chosen_index]
 
     async def action_choose(self) -> None:
         pair = self._chosen()

@@ -1,7 +1,7 @@
 """Show Unigram's phases with the size and the likelihood after each, as a list and as curves."""
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import ClassVar
 
 from rich.segment import Segment
@@ -11,9 +11,10 @@ from tokui.core.text import short_number
 from tokui.training.unigram.snapshot import UnigramSnapshot
 from tokui.ui.state.features.playback import StepRequest
 from tokui.ui.widgets.keys import key
-from tokui.ui.widgets.line_panes import LinePane, ListPane
+from tokui.ui.widgets.line_panes import LinePane
 from tokui.ui.widgets.lines import Line, fit, flush_right, padded
 from tokui.ui.widgets.plot import Curve, Plot
+from tokui.ui.widgets.table import Column, Table
 
 KINDS = {
     "seed": translatable("seed"),
@@ -28,7 +29,7 @@ def _row(step: str, kind: str, size: str, bits: str) -> str:
     return f"{flush_right(step, STEP)} {fit(kind, KIND)}{flush_right(size, SIZE)}{flush_right(bits, BITS)}"
 
 
-class PhaseList(ListPane):
+class PhaseList(Table):
     """Phases that were taken back are dimmed, and so is the one to come."""
 
     BINDINGS: ClassVar = [
@@ -46,8 +47,18 @@ class PhaseList(ListPane):
     def scene_changed(self) -> None:
         run = self.scene.pruning
         if run and (position := (run.step, len(run.phases), self.scene.steps_asked)) != self._position:
-            self._position, self.cursor = position, run.step
-            self.top = run.step  # Drawing pulls it back, as far as the pane has room.
+            self._position, self.cursor = position, self.position_of(run.step)
+            self.top = self.cursor  # Drawing pulls it back, as far as the pane has room.
+
+    def columns(self) -> Sequence[Column]:
+        if (run := self.scene.pruning) is None:
+            return ()
+        phases = run.phases
+        return [
+            Column(tr("phase"), lambda index: phases[index].kind if index < len(phases) else None),
+            Column(tr("vocab"), lambda index: phases[index].size if index < len(phases) else None),
+            Column(tr("bits/ch"), lambda index: run.bits_per_character(index) if index < len(phases) else None),
+        ]
 
     def heading(self, width: int) -> list[Line]:
         return [[Segment(_row("", tr("phase"), tr("vocab"), tr("bits/ch")), self.palette.faint)]]
@@ -65,7 +76,7 @@ class PhaseList(ListPane):
 
     async def action_choose(self) -> None:
         self.scene.require_run()
-        self.send(StepRequest(self.cursor))
+        self.send(StepRequest(self.chosen_index))
 
 
 class PhasePlots(LinePane):

@@ -6,8 +6,8 @@ come the gone ones that a filter finds.
 
 import math
 from bisect import bisect_left
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
 from rich.cells import cell_len
@@ -28,8 +28,8 @@ from tokui.ui.state.features.picks_and_bans import BanRequest, PinRequest, Unpin
 from tokui.ui.state.requests import Lookup
 from tokui.ui.state.scene import NO_RUN
 from tokui.ui.widgets.keys import key
-from tokui.ui.widgets.line_panes import ListPane
 from tokui.ui.widgets.lines import Line, fit, flush_right, padded, paragraph, widest
+from tokui.ui.widgets.table import Column, Sort, Table
 
 NARROW = 40
 FIRST_WANTED = 200
@@ -38,13 +38,14 @@ MOST_SEARCHED = 2000  # Each row costs a split.
 PROBABILITY, LOSS = 9, 7  # These are the widths of the columns.
 
 
-class PieceList(ListPane):
+class PieceList(Table):
     """Its rows come from another thread and may be a step behind, so a piece is known by its text, never its id."""
 
     BINDINGS: ClassVar = [
         key("enter", "choose", translatable("Pin"), translatable("Pin this piece, even a gone one, or unpin it")),
         key("x", "ban", translatable("Ban"), translatable("Ban this piece, and train again without it")),
     ]
+    FOOTER = ("right", "left", "space", "r", "enter", "i", "e", "greater_than_sign", "g")
     containing = b""
 
     def piece_at(self, index: int) -> bytes | None:
@@ -77,11 +78,11 @@ class PieceList(ListPane):
             return super().lines(width, height)
         rows = super().lines(width, height - room)
         gap: list[Line] = [[]] * (height - room - len(rows))
-        return [*rows, *gap, *paragraph(self.remark(self.cursor), width, self.palette.accent)]
+        return [*rows, *gap, *paragraph(self.remark(self.chosen_index), width, self.palette.accent)]
 
     @property
     def _piece(self) -> bytes | None:
-        return self.piece_at(min(self.cursor, self.length() - 1)) if self.length() else None
+        return self.piece_at(self.chosen_index) if self.length() else None
 
     def on_cursor(self) -> None:
         run, data = self.scene.pruning, self._piece
@@ -155,7 +156,7 @@ class GoneList(PieceList):
 
     def on_cursor(self) -> None:
         super().on_cursor()
-        if self._wanted <= min(self.length(), self.cursor + self.size.height):
+        if not self.sort and self._wanted <= min(self.length(), self.cursor + self.size.height):
             self._wanted *= 2
             self._ask()
 
@@ -166,6 +167,22 @@ class GoneList(PieceList):
     def remark(self, index: int) -> str:
         assert self._gone is not None
         return explain_fate(self._gone.run, self._gone.fates[index])
+
+    def rows_source(self) -> object:
+        return self._gone
+
+    def columns(self) -> Sequence[Column]:
+        fates = self._gone.fates if self._gone else []
+        return [
+            Column(tr("piece"), lambda index: fates[index].data),
+            Column(tr("step"), lambda index: fates[index].step),
+            Column(tr("why"), lambda index: reason_label(fates[index].reason)),
+        ]
+
+    def sort_remark(self) -> str:
+        if self.sort and self.length() >= self._wanted:
+            return tr("the latest {count:,} {order}", count=self.length(), order=self.sort_label)
+        return super().sort_remark()
 
     def _cells(self, piece: str, step: str, why: str, width: int) -> tuple[str, str]:
         figures = flush_right(step, cell_len(tr("step")) + 1) + "  " + fit(why, widest(map(reason_label, PruneReason)))
@@ -187,6 +204,8 @@ class PieceRows:
     containing: bytes
     ranked: RankedPieces
     gone: list[DroppedPiece]
+    order: Sequence[int] | None = None
+    """A sorted table shows these rows. The cut line has no place among them."""
 
     @property
     def has_line(self) -> bool:
@@ -217,6 +236,13 @@ class PieceRows:
             return None
         return self.ranked[len(self.ranked) - 1 - row + (self.has_line and row > self.staying)]
 
+    def sorted(self, sort: Sort) -> "PieceRows":
+        ranked, vocabulary = self.ranked, self.run.vocabulary
+        value = (lambda row: vocabulary.data(ranked.token_at(row)), ranked.score_at, ranked.loss_at)[sort.column]
+        best_first = sort.order(len(ranked), lambda place: value(len(ranked) - 1 - place))
+        rows = [place + (self.has_line and place >= self.staying) for place in best_first]
+        return replace(self, order=[*rows, *range(self.first_gone, self.length)])
+
     def after_symbols(self) -> int:
         """Return the first row after the symbols, which head the table. A Chinese corpus has thousands."""
 
@@ -245,13 +271,14 @@ class RankingLookup(Lookup[tuple[PieceRows, int]]):
 
     run: UnigramSnapshot
     containing: bytes
+    sort: Sort | None
 
     def find(self, monitor: Monitor) -> tuple[PieceRows, int]:
         run, containing = self.run, self.containing
         ranked = run.ranked_pieces(containing, monitor)
         monitor.check()
         ranking = PieceRows(run, containing, ranked, _gone_holding(run, containing, MOST_GONE) if containing else [])
-        return ranking, ranking.opening_row()
+        return (ranking.sorted(self.sort), 0) if self.sort else (ranking, ranking.opening_row())
 
 
 def _label_width(width: int) -> int:
@@ -278,7 +305,7 @@ def _explain_line(ranking: PieceRows) -> str:
 
 
 class PieceTable(PieceList):
-    KEPT = ("cursor", "top", "containing", "_ranking")
+    KEPT = ("cursor", "top", "sort", "containing", "_ranking")
     BINDINGS: ClassVar = [key("m", "to_line", translatable("Cut line"), translatable("Move to the cut line"))]
     _ranking: PieceRows | None = None
     _is_to_centre = False
@@ -286,15 +313,16 @@ class PieceTable(PieceList):
     def scene_changed(self) -> None:
         run, old, piece = self.scene.pruning, self._ranking, self._piece
         if wanted := self.run_to_list:
-            self.send(RankingLookup(wanted, self.containing))
+            self.send(RankingLookup(wanted, self.containing, self.sort))
         new, row = self.scene.latest(RankingLookup) or (None, 0)
         self._ranking = new if new and run and new.run.seed is run.seed else None
         if (new := self._ranking) and new is not old:
-            if old is None or (old.run.step, old.containing) != (new.run.step, new.containing) or new.containing:
+            is_resorted = old is not None and old.order != new.order
+            if old is None or is_resorted or old.run.step != new.run.step or old.containing or new.containing:
                 self.cursor, self._is_to_centre = row, True
-            else:
+            elif new.order is None:
                 self._follow_if_rescued(new, piece)
-            self.cursor = max(0, min(self.cursor, new.length - 1))
+            self.cursor = max(0, min(self.cursor, self.length() - 1))
             self.on_cursor()
         self._show_titles()
 
@@ -319,7 +347,22 @@ class PieceTable(PieceList):
         return self._ranking, self._ranking or self.why_unlisted(), self.cursor, self._is_to_centre, self.screen.focused
 
     def length(self) -> int:
-        return self._ranking.length if self._ranking else 0
+        return len(self._rows())
+
+    def _rows(self) -> Sequence[int]:
+        if self._ranking is None:
+            return ()
+        return range(self._ranking.length) if self._ranking.order is None else self._ranking.order
+
+    def index_at(self, position: int) -> int:
+        return self._rows()[position]
+
+    def columns(self) -> Sequence[Column]:
+        """The last column is not among them, since each of its cells costs a split."""
+        return [Column(tr("piece")), Column(tr("prob."), int, True), Column(tr("loss"), int, True)]
+
+    def sort_changed(self) -> None:
+        self.scene_changed()
 
     def when_empty(self) -> str:
         if self._ranking is None:
@@ -374,13 +417,15 @@ class PieceTable(PieceList):
 
     def action_end(self, direction: int) -> None:
         """Home stops first at the best piece that is more than a symbol."""
-        best = self._ranking.after_symbols() if self._ranking else 0
+        best = self._ranking.after_symbols() if self._ranking and not self.sort else 0
         if direction < 0 and self.cursor > best:
             self.action_move(best - self.cursor)
         else:
             super().action_end(direction)
 
     def action_to_line(self) -> None:
-        if self._ranking:
+        if self.sort:
+            self.set_sort(None)
+        elif self._ranking:
             self._is_to_centre = True
             self.action_move(self._ranking.staying - self.cursor)

@@ -42,7 +42,7 @@ from tokui.ui.widgets.pane import Pane
 NAMED_KEYS = ("enter", "escape", "tab", "shift+tab", "delete", "home", "end", "pageup", "pagedown")
 NEVER_WAIT = ("n", "p", "left", "right", "escape", "q", "ctrl+q", "ctrl+c")
 """These keys do not wait for the model, since their meaning does not depend on the run."""
-IN_THE_PAGER = ("help", "quit", "language", "flip_theme", "command_palette")
+IN_THE_PAGER = ("help", "quit", "language", "flip_theme", "picture", "command_palette")
 """The pager has keys of its own, and leaves the app only these actions."""
 SWITCH_LANGUAGE = translatable("Switch the language")
 
@@ -94,7 +94,7 @@ class Explorer(Frame):
             "y",
             "copy",
             translatable("Copy"),
-            translatable("Copy the ids, or the chat's; in Vocabulary the token; in Export the code"),
+            translatable("Copy the ids; in Vocabulary the token; in Export the code"),
         ),
         key("b", "flip", translatable("Bytes"), translatable("Start again from bytes, or from characters")),
         key(
@@ -149,7 +149,7 @@ class Explorer(Frame):
     NEEDS_RUN = (
         *("arrow(1)", "arrow(-1)", "step(1)", "step(-1)", "play", "speed(1)", "speed(-1)", "run", "go", "flip"),
         *("classroom", "algorithm", "saved_run", "field('export')", "tab('train')", "tab('export')"),
-        *("reset_lesson", "skip_in_lesson"),
+        *("page_corpus", "reset_lesson", "skip_in_lesson"),
     )
 
     def can_act(self, action: str) -> bool:

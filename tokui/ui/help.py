@@ -48,8 +48,8 @@ def key_sections(app: App[Any], is_inspector: bool = False) -> Iterator[tuple[st
         translatable("Tables"): (Table,),
         translatable("Tokens in the Tokenize pane"): (Chips,),
     }
-    for code, entry in (entry for code, entry in LAYOUTS.items() if code != PAGER):
-        if is_inspector and code in (*TRAINING_TABS, "unigram"):
+    for code, entry in LAYOUTS.items():
+        if code == PAGER or (is_inspector and code in (*TRAINING_TABS, "unigram")):
             continue
         tab = entry.load()
         sections[entry.title] = (tab, *tab.KEY_SECTIONS.get(entry.title, ()))
@@ -83,7 +83,7 @@ class KeyList(TextPane):
                 for index, line in enumerate(paragraph(about, width - 17)):
                     lines.append([Segment("  " + fit("" if index else names, 15), self.palette.accent), *line])
             lines.append([])
-        advices = (PAGER_ADVICE, *ADVICE[1:]) if is_paging(self.app) else ADVICE
+        advices = (PAGER_ADVICE, *ADVICE[2:]) if is_paging(self.app) else ADVICE
         return lines + [line for advice in advices for line in paragraph(tr(advice), width)]
 
 

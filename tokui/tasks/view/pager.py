@@ -16,7 +16,7 @@ from tokui.core.options import whole_number
 from tokui.core.progress import SILENT
 from tokui.tasks.view.page import Page, PageRow, Selected
 from tokui.tasks.view.reader import Reader, Section
-from tokui.tasks.view.rows import Layout, Row, Shape, Spot
+from tokui.tasks.view.rows import Layout, Row, Shape, Spot, number_width
 from tokui.tasks.view.search import Query, next_match
 from tokui.tasks.view.sources import Source, TextSource
 from tokui.tasks.view.texts import SECTIONS_IN_A_STRETCH, Place, PlacedToken
@@ -80,7 +80,8 @@ class Pager:
     def arrange(self, tokenizers: Sequence[Tokenizer], shape: Shape, shows_ids: bool) -> None:
         """The cursor keeps its place in the text, and as nearly as may be on the screen."""
         old = self._layout
-        if ([reader.tokenizer for reader in old.readers], old.shape, old.shows_ids) == (tokenizers, shape, shows_ids):
+        before = [reader.tokenizer for reader in old.readers], old.shape, old.shows_ids, old.number_width
+        if before == (tokenizers, shape, shows_ids, number_width(self.source)):
             return
         try:
             above = self._cursor_row() or 0

@@ -6,9 +6,10 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from tokui.core.progress import Monitor
-from tokui.core.text import INSIDE, colour_index
+from tokui.core.text import CLOSING, INSIDE, colour_index
 from tokui.tasks.view.reader import Reader, Recent, Section, sections_from
 from tokui.tasks.view.search import unshared
+from tokui.tasks.view.sources import Source
 from tokui.tasks.view.texts import Place, PlacedToken
 from tokui.tasks.view.totals import LONG_LINE
 from tokui.tokenizer.labels import LONGEST, Label, Part, label_tokens
@@ -76,14 +77,15 @@ class _Slice(NamedTuple):
     data: bytes
 
 
+def number_width(source: Source) -> int:
+    """The lines may not have been counted yet, so the size says how wide their numbers may be."""
+    return 4 if source.has_records else max(3, len(str(source.size if source.has_only_ids else source.size // 2)))
+
+
 class Layout:
     def __init__(self, readers: Sequence[Reader], shape: Shape, shows_ids: bool) -> None:
         self.readers, self.shape, self.shows_ids = readers, shape, shows_ids
-        source = readers[0].source
-        if source.has_records:
-            self.number_width = 4
-        else:
-            self.number_width = 8 if source.is_streamed else max(3, len(str(source.size)) - (not source.has_only_ids))
+        self.number_width = number_width(readers[0].source)
         self.column_width = max(COUNT_WIDTH + 6, (shape.width - self.number_width) // len(readers))
         self.text_width = self.column_width - COUNT_WIDTH - 2
         self.height = max(1, shape.height // 2 if shows_ids else shape.height)
@@ -159,7 +161,7 @@ class Layout:
                 line, number = [], number + 1
 
     def _wrapped(self, line: list[tuple[_Slice, Label]]) -> list[list[Fragment]]:
-        """A token goes to the next row whole, unless it is wider than a row."""
+        """A token goes to the next row whole, unless it is wider than a row. Closing punctuation takes one along."""
         measure, gap = self.shape.measure, max(self.shape.gap, self.shows_ids)
         rows: list[list[Fragment]] = [[]]
         used = 0
@@ -169,8 +171,9 @@ class Layout:
             for parts in drawn.wrapped(self.text_width - gap, measure):
                 width = max(measure("".join(part.text for part in parts)), len(number)) + gap
                 if used + width > self.text_width and rows[-1]:
-                    rows.append([])
-                    used = 0
+                    fits = len(rows[-1]) > 1 and rows[-1][-1].width + width <= self.text_width
+                    rows.append([rows[-1].pop()] if fits and parts[0].text.startswith(tuple(CLOSING)) else [])
+                    used = sum(fragment.width for fragment in rows[-1])
                 rows[-1].append(Fragment(token, parts, width, colour, shade, number, is_unshared))
                 used, number = used + width, ""
         return rows

@@ -58,7 +58,7 @@ class _Painter:
             return palette.faint
         shade = -fragment.shade % len(palette.old)  # The first and the last differ most.
         if token.is_masked:
-            return _joined(palette.old[shade], palette.faint)
+            return _joined(palette.old[fragment.shade % len(palette.old)], palette.faint)
         if token.kind in self._kinds:
             return self._kinds[token.kind]
         if len(self._tokenizers) > 1 and not fragment.is_unshared:

@@ -1,4 +1,4 @@
-"""Time `encode`, `count`, `eval`, `prepare` and `clean` as whole processes, beside plain scripts that do the same."""
+"""Time `encode`, `count`, `chunk`, `eval`, `prepare` and `clean` as whole processes, beside plain scripts."""
 
 import argparse
 import filecmp
@@ -54,6 +54,13 @@ def main() -> None:
         for corpus in filter(None, (args.text, args.jsonl)):
             title = f"`count {Path(corpus).name} -t gpt2`"
             row(title, ["count", corpus, "-t", "gpt2"], [*SCRIPTS, "count", corpus, theirs], rounds=3)
+        if args.text:
+            command = ["chunk", args.text, "-t", "gpt2", "--size", "512"]
+            row(
+                f"`chunk {Path(args.text).name} -t gpt2`, and only counting",
+                command,
+                [*SCRIPTS, "count", args.text, theirs],
+            )
         for name in ("gpt2", "char") if args.text else ():
             command = ["prepare", args.text, "-t", name, "-o", ours, "--force"]
             row(f"`prepare {Path(args.text).name} -t {name}`", command, [*SCRIPTS, name, args.text, theirs], rounds=3)

@@ -4,8 +4,10 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
+from tokui.core.i18n import tr, tr_n
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.spool import END, Spool, SpoolShard
 from tokui.tokenizer.definition import Model
@@ -120,6 +122,19 @@ def differences_of(a: Tokenizer, b: Tokenizer) -> Differences:
     )
 
 
+def parting_of(values: Sequence[str | None], width: int) -> list[str]:
+    """Shorten a setting's two values to `width`, from just before they differ."""
+    texts = [value or "" for value in values]
+    parted = next((place for place, (one, other) in enumerate(zip_longest(*texts)) if one != other), 0)
+    start = max(0, parted - width // 4)
+
+    def shortened(text: str) -> str:
+        before, after = "..." if start else "", "..." if len(text) > start + width else ""
+        return before + text[start : start + width] + after
+
+    return [shortened(text) if len(text) > width else text for text in texts]
+
+
 @dataclass
 class EncodingChanges:
     documents: int = 0
@@ -153,6 +168,18 @@ class EncodingChanges:
     @property
     def chars_per_token_after(self) -> float:
         return self.characters / max(1, self.tokens_after)
+
+    def describe(self) -> str:
+        changed = tr_n(
+            "{changed:,} of {count:,} document changes ids ({share:.1%})",
+            "{changed:,} of {count:,} documents change ids ({share:.1%})",
+            self.documents,
+            changed=self.changed,
+            share=self.changed_share,
+        )
+        if self.recut == self.changed:
+            return changed
+        return tr("{changed}; in {count:,} the tokens themselves differ", changed=changed, count=self.recut)
 
 
 OldIds = Sequence[int] | Mapping[int, int] | None

@@ -216,6 +216,10 @@ FIELDS = (
     *("vocab_used", "renyi_efficiency", "bits_per_byte", "lossless"),
 )
 """Each of the `COLUMNS` shows this field of `Metrics`."""
+LEGEND = (
+    translatable("unknown, cut: characters that became the unknown token, or were cut into bytes."),
+    translatable("bigram: bits per byte of a bigram model, a cheap stand-in for a language model."),
+)
 
 
 def in_columns(metrics: Metrics) -> tuple[str, ...]:

@@ -12,9 +12,9 @@ import numpy as np
 
 from tokui.core.i18n import tr, tr_n, translatable
 from tokui.core.progress import Monitor
-from tokui.core.regexes import Search, compiled
-from tokui.core.text import is_partial, token_data, token_text
-from tokui.corpus.spool import Spool
+from tokui.core.regexes import Search, TokenSearch, compiled
+from tokui.core.text import CONTINUATION_BYTES, is_partial, token_data
+from tokui.corpus.spool import END, Spool
 from tokui.tokenizer.definition import Model
 from tokui.tokenizer.pipeline import WORD_END
 from tokui.tokenizer.pretrained import unreachable
@@ -27,9 +27,13 @@ STRETCHES, STRETCH_BYTES = 200, 20_000
 TEXTS_AT_ONCE = 200
 _EDGE = -1
 
-LONG_BYTES = 16
-UNSPACED_SCRIPTS = "han,hiragana,katakana,thai,lao,khmer,myanmar"
-"""These have no spaces, so a word is a whole clause. In other scripts, a token from one word is as it should be."""
+LONG = 16  # In characters. A Han character counts twice, since it says about as much as a syllable.
+UNSPACED_SCRIPTS = "han,thai,lao,khmer,myanmar"
+"""These have no spaces, so a word is a whole clause. In other scripts, a token from one word is as it should be.
+
+A Japanese clause has Han in it, and a token of kana alone is a word.
+"""
+SHORTEST_CLAUSE = 4
 _TOKENS_PER_CHECK = 4096
 
 SCRIPTS = (
@@ -90,7 +94,7 @@ class JunkFlag(Enum):
 
     @property
     def explanation(self) -> str:
-        return tr(_FLAG_EXPLANATIONS[self], bytes=LONG_BYTES)
+        return tr(_FLAG_EXPLANATIONS[self], length=LONG, han=LONG // 2)
 
 
 _FLAG_LABELS = {
@@ -102,8 +106,8 @@ _FLAG_LABELS = {
 }
 _FLAG_EXPLANATIONS = {
     JunkFlag.UNUSED: translatable("unused: other tokens took every occurrence"),
-    JunkFlag.PARTIAL: translatable("partial: holds part of a character"),
-    JunkFlag.LONG: translatable("long: {bytes} bytes or more"),
+    JunkFlag.PARTIAL: translatable("partial: joins part of a character to other text"),
+    JunkFlag.LONG: translatable("long: {length} characters or more, or {han} Chinese ones"),
     JunkFlag.ONE_WORD: translatable("1 word: learned from one clause, repeated"),
     JunkFlag.UNREACHABLE: translatable("unreachable: no text is ever merged into it"),
 }
@@ -188,6 +192,23 @@ def is_learned(tokenizer: Tokenizer, token: int) -> bool:
     return token >= vocabulary.base_size
 
 
+def _is_within_a_character(data: bytes) -> bool:
+    """At byte level, one character and the fragments on the way to it are needed, with or without a space before."""
+    own = data.removeprefix(b" ")
+    return not own.isascii() and not own[1:].strip(CONTINUATION_BYTES)
+
+
+def _stray_fragments(tokenizer: Tokenizer) -> set[int]:
+    """Find the tokens that join part of a character to other text, and that lie within no token of whole characters."""
+    if not tokenizer.pipeline.is_byte_level:
+        return set()
+    each = ((token, tokenizer.token_bytes(token) or b"") for token in range(tokenizer.vocab_size))
+    beyond_ascii = {token: data for token, data in each if not data.isascii()}
+    partial = {token: data for token, data in beyond_ascii.items() if is_partial(data)}
+    whole = END.join(data for token, data in beyond_ascii.items() if token not in partial)
+    return {token for token, data in partial.items() if not _is_within_a_character(data) and data not in whole}
+
+
 def _until_cancelled(tokens: Iterable[int], monitor: Monitor) -> Iterator[int]:
     for done, token in enumerate(tokens):
         if done % _TOKENS_PER_CHECK == 0:
@@ -204,7 +225,7 @@ class VocabTable:
     def __init__(self, tokenizer: Tokenizer, run: Snapshot | None = None, usage: TokenUsage | None = None) -> None:
         self.tokenizer, self.run, self.usage = tokenizer, run, usage
         self._counts = run.token_counts if run else usage.counts if usage else None
-        self._unreachable = unreachable(tokenizer)
+        self._unreachable, self._stray = unreachable(tokenizer), _stray_fragments(tokenizer)
         # The first call indexes the merges, which a pane must not wait for.
         self.parts(tokenizer.vocabulary.size_at(0) - 1)
 
@@ -240,20 +261,22 @@ class VocabTable:
 
     def has_flag(self, token: int, flag: JunkFlag) -> bool:
         if flag is JunkFlag.PARTIAL:
-            data = self.data(token)
-            return len(data) > 1 and is_partial(data)
+            return token in self._stray
         if flag is JunkFlag.LONG:
-            return len(self.data(token)) >= LONG_BYTES
+            text = self.data(token).decode(errors="ignore")
+            return len(text) + len(compiled(r"\p{Han}").findall(text)) >= LONG
         if flag is JunkFlag.UNREACHABLE:
             return token in self._unreachable
-        if not self.is_learned(token):
+        data = self.data(token)
+        is_needed = _is_within_a_character(data) or (is_partial(data) and token not in self._stray)
+        if is_needed or not self.is_learned(token):
             return False
         if flag is JunkFlag.UNUSED:
             return self.count(token) == 0
         step = self.step(token)
         if step is None or self.run is None or not self.run.history[step - 1].one_word:
             return False
-        return holds_character_of(self.data(token), UNSPACED_SCRIPTS)
+        return len(data.decode(errors="ignore")) >= SHORTEST_CLAUSE and holds_character_of(data, UNSPACED_SCRIPTS)
 
     def flags(self, token: int) -> list[JunkFlag]:
         return [flag for flag in JunkFlag if self.has_flag(token, flag)]
@@ -267,8 +290,8 @@ class VocabTable:
         if query.text:
             tokens = (token for token in tokens if token == wanted_id or wanted_data in self.marked(token))
         if query.pattern:
-            search = Search(query.pattern, query.pattern_flag)
-            tokens = (token for token in tokens if search(token_text(self.data(token))))
+            search = TokenSearch(query.pattern, query.pattern_flag)
+            tokens = (token for token in tokens if search.matches(self.data(token)))
         if script := query.script:
             tokens = (token for token in tokens if holds_character_of(self.data(token), script))
         if flag := query.flag:

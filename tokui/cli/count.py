@@ -9,6 +9,7 @@ from tokui.cli.output import label_of, opened, print_json, progress_bar, say, wa
 from tokui.cli.parser import add_tokenizers_flag, command_parser
 from tokui.core.i18n import headed, tr
 from tokui.core.progress import Monitor
+from tokui.corpus.options import WholeFiles
 from tokui.corpus.splits import ALL
 from tokui.executor.run import workers_for
 from tokui.tasks.count import FileCount, count_files
@@ -44,7 +45,7 @@ def _lines(tokenizers: list[str], counts: list[FileCount]) -> list[str]:
 
 def main(arguments: list[str]) -> None:
     args = _parse(arguments)
-    selection = selection_from(args, ALL)
+    selection = selection_from(args, ALL, WholeFiles)
     tokenizers = [opened(name) for name in args.tokenizer]
     with progress_bar() as progress, workers_for(args.cluster, selection, Monitor(progress)) as workers:
         counts, report = count_files(tokenizers, selection, Monitor(progress), workers)

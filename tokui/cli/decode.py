@@ -73,7 +73,7 @@ def main(arguments: list[str]) -> None:
     else:
         tokenizer = opened(args.tokenizer)
         ids, caption = parse_ids(" ".join(args.ids) if args.ids else read_standard_input()), label_of(tokenizer.name)
-    text = tokenizer.decode(ids)
+    text = tokenizer.decode_labels(ids)
     if args.pretty or (args.bin and sys.stdout.isatty()):
         from tokui.cli.tables import draw_tokens
 

@@ -3,14 +3,14 @@
 from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import zip_longest
 from typing import Any
 
-from tokui.analysis.diff import Differences, EncodingChanges, changes_in, differences_of, first_difference
+from tokui.analysis.diff import Differences, EncodingChanges, changes_in, differences_of, first_difference, parting_of
 from tokui.cli.flags import CORPUS_HELP, add_reading_flags, selection_from
 from tokui.cli.output import opened, print_json, progress_bar, say, warn
 from tokui.cli.parser import TOKENIZER_HELP, command_parser
-from tokui.cli.summary import changed_text, corpus_lines, labelled
+from tokui.cli.report import add_report_flag, check_reports, write_reports
+from tokui.cli.summary import corpus_lines, labelled
 from tokui.core.i18n import headed, tr, tr_n
 from tokui.core.progress import Monitor
 from tokui.core.text import token_label
@@ -27,6 +27,7 @@ def _parse(arguments: list[str]) -> Namespace:
     parser.add_argument("b", metavar="B", help=tr("Another."))
     parser.add_argument("corpus", nargs="*", metavar="CORPUS", help=tr(CORPUS_HELP))
     parser.add_argument("--json", action="store_true", help=tr("Print the summary as JSON."))
+    add_report_flag(parser, with_force=True)
     add_reading_flags(parser)
     return parser.parse_intermixed_args(arguments)
 
@@ -62,17 +63,8 @@ def _moved_lines(a: Tokenizer, found: Differences) -> list[str]:
 
 
 def _setting_lines(key: str, values: tuple[str | None, str | None]) -> list[str]:
-    """A long value is shown from just before it differs."""
-    pairs = zip_longest(values[0] or "", values[1] or "")
-    parted = next((place for place, (one, other) in enumerate(pairs) if one != other), 0)
-    start = max(0, parted - SETTING_WIDTH // 4)
-    lines = [labelled(tr("Differs"), key)]
-    for side, value in zip("AB", values, strict=True):
-        if value and len(value) > SETTING_WIDTH:
-            before, after = "..." if start else "", "..." if len(value) > start + SETTING_WIDTH else ""
-            value = before + value[start : start + SETTING_WIDTH] + after
-        lines.append(labelled("", f"{side}: " + (value or tr("none"))))
-    return lines
+    sides = zip("AB", parting_of(values, SETTING_WIDTH), strict=True)
+    return [labelled(tr("Differs"), key), *(labelled("", f"{side}: " + (value or tr("none"))) for side, value in sides)]
 
 
 def _vocabulary_lines(a: Tokenizer, b: Tokenizer, found: Differences) -> list[str]:
@@ -96,7 +88,7 @@ def _corpus_lines(
         a=changes.chars_per_token_before,
         b=changes.chars_per_token_after,
     )
-    lines = [*corpus_lines(corpus.origin, corpus.report), labelled(tr("Changed"), changed_text(changes))]
+    lines = [*corpus_lines(corpus.origin, corpus.report), labelled(tr("Changed"), changes.describe())]
     lines.append(labelled("", ratios))
     for text in changes.examples:
         cut_a, cut_b = (" ".join(map(token_label, side)) for side in first_difference(a, b, text, old_ids))
@@ -106,8 +98,10 @@ def _corpus_lines(
 
 def main(arguments: list[str]) -> None:
     args = _parse(arguments)
-    selection, a, b = selection_from(args), opened(args.a), opened(args.b)
-    found = differences_of(a, b)
+    selection = selection_from(args)
+    check_reports(args, [selection])
+    a, b = opened(args.a), opened(args.b)
+    found, on_corpus = differences_of(a, b), None
     outcome: dict[str, Any] = {
         "only_a": len(found.only_a),
         "only_b": len(found.only_b),
@@ -127,7 +121,12 @@ def main(arguments: list[str]) -> None:
             warn(warning)
         outcome |= {"documents": changes.documents, "changed_documents": changes.changed_share}
         lines += _corpus_lines(a, b, corpus, changes, old_ids)
+        on_corpus = changes, corpus.report
     if args.json:
         print_json(outcome)
     else:
         say(*lines)
+    if args.reports:
+        from tokui.reports.comparison import difference_page
+
+        write_reports(args, difference_page(a, b, found, on_corpus))

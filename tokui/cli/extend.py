@@ -6,6 +6,7 @@ from typing import Any
 
 from tokui.analysis.diff import EncodingChanges, changes_in
 from tokui.cli.output import progress_bar
+from tokui.cli.report import add_report_flag
 from tokui.cli.summary import compression_text, held_out_figures, held_out_lines, labelled
 from tokui.cli.train import add_model_flag, exporting_parser, print_run, run_and_export
 from tokui.cli.training_flags import add_training_flags, launch_from, parse_with_recipe
@@ -21,6 +22,7 @@ from tokui.training.trainer import Snapshot
 def _parse(arguments: list[str]) -> Namespace:
     parser = exporting_parser("extend")
     add_model_flag(parser)
+    add_report_flag(parser)
     add_training_flags(parser, hidden=PIPELINE)
     args = parse_with_recipe(parser, arguments)
     if not args.resume and not (args.corpus and args.base is not None):

@@ -82,9 +82,11 @@ def add_cluster_flag(parser: ArgumentParser) -> None:
     parser.add_argument("--cluster", type=_address, metavar="ADDRESS", help=hint)
 
 
-def selection_from(args: Namespace, dataset_split: str | None = None) -> Selection:
+def selection_from(
+    args: Namespace, dataset_split: str | None = None, holder: type[ReadOptions] = ReadOptions
+) -> Selection:
     """Join the CORPUS arguments with the reading flags. `dataset_split` is the command's own default."""
     recover_around(*map(locate, args.corpus))  # A killed `clean` may have been about to put one in place.
     filters = Filters(**{**dict.fromkeys(DEFAULT_FILTERS, args.clean), **given_options(args, Filters)})
     options: dict[str, Any] = {"dataset_split": dataset_split, **given_options(args, ReadOptions)}
-    return Selection(tuple(args.corpus), ReadOptions(**options, filters=filters))
+    return Selection(tuple(args.corpus), holder(**options, filters=filters))

@@ -44,6 +44,7 @@ COMMANDS = {
     "decode": translatable("Turn ids back into text."),
     "vocab": translatable("List a tokenizer's tokens, or sum up their scripts."),
     "count": translatable("Count the tokens in each file, as wc counts words."),
+    "chunk": translatable("Cut text into chunks of at most so many tokens."),
     "eval": translatable("Measure how well tokenizers suit a corpus."),
     "peek": translatable("Show the fields that are read, and the first documents."),
     "prepare": translatable("Write a corpus as ids, for nanoGPT, Megatron or llm.c."),

@@ -79,11 +79,15 @@ def drop_unwritable_output() -> None:
             _silence(stream.fileno())
 
 
-def standard_input_blocks() -> Iterator[str]:
-    """Yield exactly what was sent, carriage returns included."""
+def say_if_waiting_for_input() -> None:
     if sys.stdin.isatty():
         keys = "Ctrl+Z, Enter" if sys.platform == "win32" else "Ctrl+D"  # Not translated: they are keys.
         print(tr("Reading standard input; end with {keys}.", keys=keys), file=sys.stderr)
+
+
+def standard_input_blocks() -> Iterator[str]:
+    """Yield exactly what was sent, carriage returns included."""
+    say_if_waiting_for_input()
     decoder, size, is_last = codecs.getincrementaldecoder("utf-8")(), 0, False
     while not is_last:
         data = sys.stdin.buffer.read(INPUT_BLOCK)

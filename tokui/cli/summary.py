@@ -111,24 +111,11 @@ def compression_text(before: float, after: float) -> str:
     return tr("{before:.2f} characters per token before, {after:.2f} after", before=before, after=after)
 
 
-def changed_text(found: EncodingChanges) -> str:
-    changed = tr_n(
-        "{changed:,} of {count:,} document changes ids ({share:.1%})",
-        "{changed:,} of {count:,} documents change ids ({share:.1%})",
-        found.documents,
-        changed=found.changed,
-        share=found.changed_share,
-    )
-    if found.recut == found.changed:
-        return changed
-    return tr("{changed}; in {count:,} the tokens themselves differ", changed=changed, count=found.recut)
-
-
 def held_out_lines(changes: dict[str, EncodingChanges]) -> list[str]:
     lines = []
     for name, found in changes.items():
         compression = compression_text(found.chars_per_token_before, found.chars_per_token_after)
-        lines += [labelled(tr("Held out"), headed(name, compression)), labelled("", changed_text(found))]
+        lines += [labelled(tr("Held out"), headed(name, compression)), labelled("", found.describe())]
     return lines
 
 

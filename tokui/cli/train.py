@@ -11,10 +11,12 @@ from tokui.analysis.terms import term_uses
 from tokui.cli.flags import CORPUS_HELP
 from tokui.cli.output import print_json, progress_bar, say, warn
 from tokui.cli.parser import Parser, command_parser
+from tokui.cli.report import add_report_flag, check_reports, write_reports
 from tokui.cli.summary import corpus_lines, labelled, term_lines
 from tokui.cli.training_flags import add_training_flags, launch_from, parse_with_recipe
 from tokui.core.errors import TokuiError, explain
 from tokui.core.i18n import tr
+from tokui.core.options import flag_words
 from tokui.core.progress import Monitor, OnProgress
 from tokui.core.shell import command_line
 from tokui.corpus.loader import Origin
@@ -91,10 +93,12 @@ def _saving(
 
 def run_and_export(launch: Launch, args: Namespace, *, with_model: bool = False) -> tuple[Snapshot, Export]:
     model, folder = TrainerModel(None if launch.resume else launch.recipe), _destination(args)
+    check_reports(args, [launch.selection, *launch.selection.each_whole(launch.holdout)])
     options = {"force": args.force, "with_model": with_model}
     saver = Autosaver(lambda: model.saved_run() if model.loaded else None)
     saver.spared = Path(launch.resume).expanduser() if launch.resume else None
     switches = [flag for flag, is_on in (("--force", args.force), ("--with-model", with_model)) if is_on]
+    switches += [word for name in args.reports for word in flag_words("--report", name)]
     command_for = partial(_resume_command, model, writing=[*switches, "-o", str(folder)])
     with progress_bar() as bar:
         if not launch.resume:  # Whatever can be refused is refused before the corpus is read.
@@ -157,10 +161,15 @@ def print_run(args: Namespace, done: Snapshot, export: Export, outcome: dict[str
         figures["terms"] = [use.as_json() for use in uses]
         lines = [*lines, *term_lines(uses)]
     print_summary(args, done.origin, done.corpus.report if done.corpus else None, export, figures | outcome, lines)
+    if args.reports:
+        from tokui.reports.training import training_page
+
+        write_reports(args, training_page(done, export.folder))
 
 
 def _parse(arguments: list[str]) -> Namespace:
     parser = exporting_parser("train")
+    add_report_flag(parser)
     add_training_flags(parser, hidden=EXTENDING)
     args = parse_with_recipe(parser, arguments)
     if not args.corpus and not args.resume:

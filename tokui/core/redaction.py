@@ -23,6 +23,7 @@ _COPY_NAME = re.compile(COPY + r"\w+")
 _HARMLESS_KEYS = frozenset(
     ("config", "dl", "download", "export", "format", "page", "part", "raw", "ref", "revision", "split", "version")
 )
+_PATH_IN_TEXT = re.compile(r"""(?<![^\s"'=])(?:~|[A-Za-z]:)?(?:[/\\]+[\w.-]{2,}){2,}""")
 _PATH_KEY = re.compile(r"_(file|path|dir|folder)s?$")
 
 
@@ -77,6 +78,11 @@ def is_elided(path: str) -> bool:
 
 def public_path(path: str) -> str:
     return elided(path) if is_private_path(path) else path
+
+
+def without_private_text(text: str) -> str:
+    """Mask a setting that is quoted in a report, and elide each absolute path in it."""
+    return _PATH_IN_TEXT.sub(lambda path: elided(path[0]), masked_message(text))
 
 
 def _tells_of_a_machine(key: str, value: Any) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
+from tokui.core.text import token_text
 
 SECONDS = 2.0
 SECONDS_PER_TEXT = 0.0002  # An honest pattern takes a hundredth of that.
@@ -71,3 +72,10 @@ class Search:
     def _too_slow(self) -> TokuiError:
         self._allowance = SECONDS
         return TokuiError(tr("{flag} '{pattern}' takes too long. Look for a repeat within a repeat.", **self._names))
+
+
+class TokenSearch(Search):
+    """A pattern sees part of a character as one character, U+FFFD, unless it asks for a byte by writing `0x`."""
+
+    def matches(self, data: bytes) -> bool:
+        return self(token_text(data) if "0x" in self._pattern.pattern else data.decode(errors="replace"))

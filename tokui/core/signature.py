@@ -16,7 +16,7 @@ from tokui.core.disk import fingerprint
 RUN_FILE, RECIPE_FILE, DATA_RECORD = "tokui.json", "tokui.toml", "tokui-data.json"
 PICTURE_FILE = "tokui-screen-{}.svg"
 MARK = "written-by-tokui"
-"""A binary file that no run file lists has this near its start."""
+"""A report, and a binary file that no run file lists, has this near its start."""
 
 
 def is_marked(path: Path) -> bool:

@@ -113,6 +113,7 @@ class Proportions(OptionType):
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
     KEEPS_RECORDS: ClassVar = False
+    KEEPS_FILES: ClassVar = False
 
     field: str | None = option(
         None,
@@ -164,6 +165,11 @@ class ReadOptions:
         return bool(self.sample or (self.mix and not self.upsample))
 
     @property
+    def is_verbatim(self) -> bool:
+        """Files that are no datasets are read as they stand, unless a flag needs their documents."""
+        return self.KEEPS_FILES and not (self.document or self.sample or self.mix or self.filters)
+
+    @property
     def shares(self) -> list[float]:
         """Give each source's share of the mix, so that they add up to 1. Without a mix, all sources are one."""
         return [share / sum(self.mix) for share in self.mix] if self.mix else [1.0]
@@ -188,3 +194,12 @@ class WholeRecords(ReadOptions):
     """A job that writes the records again reads with these options, since it needs the columns without text too."""
 
     KEEPS_RECORDS: ClassVar = True
+
+
+class WholeFiles(ReadOptions):
+    """`count` and `chunk` read with these options, since they look at a person's files and not at a corpus.
+
+    They leave out what git ignores. No other command does, since a corpus is the very thing that a checkout ignores.
+    """
+
+    KEEPS_FILES: ClassVar = True

@@ -104,7 +104,7 @@ _MOST_WARNINGS = {
     Topic.HEADER: 2,
 }
 
-_PLAIN_FIELDS = ("encodings", "skipped", "skipped_files", "records", "lines", "goes_on")
+_PLAIN_FIELDS = ("encodings", "skipped", "skipped_files", "ignored", "first_ignored", "records", "lines", "goes_on")
 
 
 class _Warning(NamedTuple):
@@ -131,6 +131,9 @@ class Report:
     coverage: Coverage = field(default_factory=Coverage)
     skipped: int = 0
     skipped_files: int = 0
+    ignored: int = 0
+    """git ignores so many of the skipped files."""
+    first_ignored: str = ""
     records: int = 0
     """A job that numbers the records that it refuses counts here those that it has taken."""
     lines: int = field(default=0, compare=False)
@@ -151,10 +154,20 @@ class Report:
         return [left_prose, *self.file_warnings] if left_prose else self.file_warnings
 
     def all_warnings(self) -> list[str]:
-        if self.skipped <= NAMED_SKIPS:
-            return self.warnings
-        total = tr_n("{count:,} record was skipped in all.", "{count:,} records were skipped in all.", self.skipped)
-        return [*self.warnings, total]
+        totals = []
+        if self.skipped > NAMED_SKIPS:
+            totals.append(
+                tr_n("{count:,} record was skipped in all.", "{count:,} records were skipped in all.", self.skipped)
+            )
+        if self.ignored:
+            ignored = tr_n(
+                "Left out {count:,} file that git ignores, {name}. A path that you name is always read.",
+                "Left out {count:,} files that git ignores, such as {name}. A path that you name is always read.",
+                self.ignored,
+                name=self.first_ignored,
+            )
+            totals.append(ignored)
+        return [*self.warnings, *totals]
 
     def warn(self, text: str | Skip | Refusal, topic: Topic = Topic.OTHER) -> None:
         if self._given[topic] == _MOST_WARNINGS.get(topic):
@@ -172,6 +185,11 @@ class Report:
     def skip_file(self, problem: str) -> None:
         self.skipped_files += 1
         self.warn(tr("Skipped: {problem}", problem=problem), Topic.SKIPPED_FILE)
+
+    def ignore_file(self, name: str) -> None:
+        self.skipped_files += 1
+        self.ignored += 1
+        self.first_ignored = self.first_ignored or name
 
     def note_splits(self, choice: SplitChoice) -> None:
         earlier = self.datasets.get(choice.source)
@@ -211,6 +229,8 @@ class Report:
         self.coverage.add(later.coverage)
         self.skipped += later.skipped
         self.skipped_files += later.skipped_files
+        self.ignored += later.ignored
+        self.first_ignored = self.first_ignored or later.first_ignored
 
     def stored(self) -> dict[str, Any]:
         """Give the whole report in a form that JSON can hold, for a job's checkpoint."""

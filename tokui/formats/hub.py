@@ -23,8 +23,45 @@ HUB_EXAMPLES = {
     "FacebookAI/xlm-roberta-base": "Unigram",
     "openai-community/gpt2": "BPE",
 }
+FAMILIES = {
+    "bert": "google-bert/bert-base-uncased",
+    "bloom": "bigscience/bloom",
+    "chatglm": "zai-org/GLM-4.5",
+    "chatgpt": "gpt-4o",
+    "deepseek": "deepseek-ai/DeepSeek-V3",
+    "gemma": "google/gemma-3-1b-it",
+    "glm": "zai-org/GLM-4.5",
+    "gpt": "gpt-4o",
+    "llama": "meta-llama/Llama-3.2-1B-Instruct",
+    "minimind": "jingyaogong/MiniMind2",
+    "mistral": "mistralai/Mistral-7B-Instruct-v0.3",
+    "mixtral": "mistralai/Mixtral-8x7B-Instruct-v0.1",
+    "olmo": "allenai/OLMo-2-1124-7B",
+    "openai": "gpt-4o",
+    "phi": "microsoft/phi-4",
+    "pythia": "EleutherAI/pythia-160m",
+    "qwen": "Qwen/Qwen2.5-7B-Instruct",
+    "roberta": "FacebookAI/roberta-base",
+    "smol": "HuggingFaceTB/SmolLM2-135M-Instruct",
+    "t5": "google-t5/t5-base",
+    "xlm": "FacebookAI/xlm-roberta-base",
+}
+"""People call a model by its family. Each has one member here, as an example of a whole name."""
+UNPUBLISHED = ("claude", "gemini")
 _TIKTOKEN_LOCK = Lock()
 _UNFINISHED = "unfinished"
+
+
+def _family_advice(name: str) -> str:
+    """A family is never opened in place of the name, since its members have different tokenizers."""
+    from difflib import get_close_matches
+
+    if name.startswith(UNPUBLISHED):
+        return tr("That model's tokenizer is not published. Another, such as gpt-4o, gives only a rough count.")
+    starting = [family for family in FAMILIES if name.startswith(family)]
+    if families := starting or get_close_matches(name, FAMILIES, 1, 0.75):
+        return tr("Give the model's whole name, such as {name}.", name=FAMILIES[families[0]])
+    return ""
 
 
 def near_matches(name: str) -> str:
@@ -34,8 +71,9 @@ def near_matches(name: str) -> str:
 
     folders = [str(path.parent) for path in Path(name).parent.glob("*/tokenizer.json")]
     known = [*tiktoken.list_encoding_names(), *tiktoken.model.MODEL_TO_ENCODING, *HUB_EXAMPLES, *folders]
-    found = get_close_matches(name, dict.fromkeys(known), 3, 0.7)
-    return tr("Did you mean {names}?", names=", ".join(found)) if found else ""
+    if found := get_close_matches(name, dict.fromkeys(known), 3, 0.7):
+        return tr("Did you mean {names}?", names=", ".join(found))
+    return "" if "/" in name else _family_advice(name.lower())
 
 
 def _read_unless_stalled(url: str) -> bytes:

@@ -182,7 +182,7 @@ def _sequel(tokenizers: Sequence[Tokenizer], shard: InputShard, options: ReadOpt
     """Return the start of this shard that the group before needs to see, or None if it must take the whole shard."""
     if not (shard.span and shard.goes_on and shard.span.kind == "text" and options.document is None):
         return ""
-    opening = opening_of(shard.files[0], shard.span, OPENING)
+    opening = opening_of(shard.files[0], shard.span, options, OPENING)
     place = common_cut(tokenizers, opening)
     return None if place is None else opening[:place]
 

@@ -7,6 +7,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
+from tokui.analysis.loss import Loss, loss_of
 from tokui.analysis.metrics import Metrics, TextSample, TokenTally, metrics_of, tally_of
 from tokui.core.errors import TokuiError
 from tokui.core.parallel import THREADS, Workers
@@ -23,12 +24,17 @@ from tokui.tasks.count import batches_of, blocks_of, parts_in
 from tokui.tokenizer.chunks import Chunker
 from tokui.tokenizer.tokenizer import Tokenizer
 
+EXCERPTS = 24
+
 
 class Evaluation(NamedTuple):
     tokenizer: str
     corpus: str
     metrics: Metrics
     trained_on: bool
+    loss: Loss | None
+    excerpts: list[str]
+    """These are a few texts from all over the corpus, for a report to show."""
 
 
 def _tally_documents(
@@ -82,7 +88,9 @@ def _evaluate_source(
     totals = _tally_documents(tokenizers, hashed(), options, sample)
     for tokenizer, total in zip(tokenizers, totals, strict=True):
         trained_on = _was_trained_on(tokenizer, source, digest.hexdigest(), report.datasets.get(source))
-        yield Evaluation(tokenizer.name, source, metrics_of(tokenizer, total, sample), trained_on)
+        loss = loss_of(tokenizer, **total.difference) if total.difference else None
+        excerpts = sample.split()[0][:EXCERPTS]
+        yield Evaluation(tokenizer.name, source, metrics_of(tokenizer, total, sample), trained_on, loss, excerpts)
 
 
 def evaluate(

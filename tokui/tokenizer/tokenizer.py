@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import groupby
 from typing import Any, Self
 
 from tokui.core.errors import TokuiError
@@ -15,7 +16,12 @@ from tokui.tokenizer.encoders.encoder import Encoder
 from tokui.tokenizer.encoders.stepwise import StepEncoder
 from tokui.tokenizer.vocab import AddedToken, Span, Token, Vocabulary
 
-_BETWEEN = re.compile(r"(?:\b(?:tensor|array)\(|[\s,，;\[\]()])+")
+MASKED = -100
+"""Among labels, this stands where the model is to learn nothing."""
+_BETWEEN = re.compile(r"(?:\b(?:(?:torch|np|numpy)\.)?(?:tensor|array|u?int\d+)\(|[\s,，;\[\](){}])+")
+_NAME = re.compile(r"""['"]?\b([A-Za-z_]\w*)['"]?\s*[=:]""")
+_REMARK = re.compile(r"""\b(?:device|dtype|shape)=(?:'[^']*'|\([^)]*\)|[\w.]+)""")
+_ID_NAMES = ("input_ids", "ids", "token_ids", "labels")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -151,16 +157,39 @@ class Tokenizer(Definition):
                 )
         return self.decode_own(ids)
 
+    def decode_labels(self, ids: Sequence[int]) -> str:
+        """Decode ids among which some may be masked. A run of those reads `[-100 ×3]`."""
+        runs = ((is_masked, list(run)) for is_masked, run in groupby(ids, MASKED.__eq__))
+        return "".join(f"[{MASKED} ×{len(run)}]" if is_masked else self.decode(run) for is_masked, run in runs)
+
     def decode_own(self, ids: Sequence[int]) -> str:
         """Decode ids that this tokenizer gave, which need no check."""
         return self._encoder.decode(ids) if len(ids) else ""
 
 
+def _list_of_ids(text: str) -> str:
+    """Of several named lists, as a tokenizer prints them, take the one that holds ids and not a mask."""
+    before, *rest = _NAME.split(_REMARK.sub("", text))
+    named = list(zip(rest[::2], rest[1::2], strict=True))
+    if not named or _BETWEEN.sub("", before):
+        return _REMARK.sub("", text)
+    for wanted in _ID_NAMES:
+        if lists := [values for name, values in named if name == wanted]:
+            return " ".join(lists)
+    if len(names := dict(named)) > 1:
+        raise TokuiError(
+            tr("It is unclear which of {names} holds the ids. Give that list alone.", names=", ".join(names))
+        )
+    return " ".join(values for _, values in named)
+
+
 def parse_ids(text: str) -> list[int]:
-    """Read ids as people paste them: `1 2`, `1,2`, `[1, 2]` or `tensor([[1, 2]])`."""
-    words = [word for word in _BETWEEN.split(text) if word]
+    """Read ids as people paste them: `1 2`, `1,2`, `ids=[1, 2]` or `{'input_ids': tensor([[1, 2]]), ...}`."""
+    words = [word for word in _BETWEEN.split(_list_of_ids(text)) if word]
     for word in words:
-        if not (word.isascii() and word.isdigit() and len(word) < 19):
+        if word in ("...", "…"):
+            raise TokuiError(tr("Some ids were left out where it says {text}. Print them with .tolist().", text=word))
+        if not (word.isascii() and word.isdigit() and len(word) < 19) and word != str(MASKED):
             raise TokuiError(
                 tr("{text!r} is not a token id. Ids are whole numbers, as in 12 34 or [12, 34].", text=word[:40])
             )

@@ -1,8 +1,8 @@
 """Decide which tokens may not be made, by bans and by the recipe's rules."""
 
 from tokui.core.i18n import translatable
-from tokui.core.regexes import Search
-from tokui.core.text import CONTINUATION_BYTES, token_text
+from tokui.core.regexes import TokenSearch
+from tokui.core.text import CONTINUATION_BYTES
 from tokui.tokenizer.pipeline import WORD_END
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.scripts import holds_script, is_of_one_kind
@@ -32,11 +32,10 @@ class TokenRules:
         self.ban_matching(recipe.ban_regex)
 
     def ban_matching(self, patterns: tuple[str, ...]) -> None:
-        self._patterns = [Search(pattern, "--ban-regex") for pattern in patterns]
+        self._patterns = [TokenSearch(pattern, "--ban-regex") for pattern in patterns]
 
     def _matches(self, data: bytes) -> bool:
-        text = token_text(data)
-        return any(search(text) for search in self._patterns)
+        return any(search.matches(data) for search in self._patterns)
 
     def _unmarked(self, marked: bytes) -> bytes:
         return marked.removeprefix(self._prefix) or marked

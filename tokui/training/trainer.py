@@ -172,6 +172,11 @@ class Snapshot(ABC):
         return characters / max(1, sum(text.lengths[step] for text in self.held_out)) if self.held_out else None
 
     @property
+    def corpora(self) -> list[Corpus]:
+        """These are the held-out texts, and then the corpus if it is loaded."""
+        return [*(text.corpus for text in self.held_out), *filter(None, [self.corpus])]
+
+    @property
     def merges(self) -> tuple[Merge, ...]:
         return self.history[: self.step]
 

@@ -21,7 +21,7 @@ from tokui.tokenizer.chips import Chip, chip_rows
 from tokui.tokenizer.definition import Model
 from tokui.tokenizer.labels import Label, label_tokens
 from tokui.tokenizer.recipe import LIMITS, Recipe
-from tokui.tokenizer.tokenizer import Tokenizer, parse_ids
+from tokui.tokenizer.tokenizer import MASKED, Tokenizer, parse_ids
 from tokui.tokenizer.vocab import Token
 from tokui.training.merges import pair_label
 from tokui.training.trainer import Snapshot
@@ -378,7 +378,7 @@ class TokenizePane(Pane):
         ids = parse_ids(written)
         if not ids:
             raise TokuiError(tr("Give some ids, as in 12 34 or [12, 34]."))
-        return FillRequest(self._tokenizer().decode(ids), tuple(ids))
+        return FillRequest(self._tokenizer().decode_labels(ids), tuple(token for token in ids if token != MASKED))
 
     async def whole_text(self) -> str:
         """Return the field's text, once it has taken the last keys of a burst."""

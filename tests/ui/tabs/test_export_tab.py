@@ -63,3 +63,17 @@ async def test_the_tab_says_before_training_where_a_tokenizer_can_go_and_convert
         assert "already holds tokenizer.gguf" in ui.dialog
         await ui.press("enter")
         assert [path.read_bytes() != first for path in Path("out").iterdir()] == [True]
+
+
+async def test_a_report_is_of_this_step_and_asks_before_replacing():
+    async with explorer(CHINESE) as ui:
+        await ui.press("n", "n", "5", "h", "enter")
+        await ui.until(lambda: "Wrote the report" in ui.screen)
+        first = Path("out/report.html").read_text("utf-8")
+        assert "2 merges" in first
+        await ui.press("n", "h", "enter")
+        assert "there already" in ui.dialog and Path("out/report.html").read_text("utf-8") == first
+        await ui.press("enter")
+        await ui.until(lambda: "3 merges" in Path("out/report.html").read_text("utf-8"))
+        await ui.press("h", "x", "enter")
+        assert "must end in" in ui.dialog

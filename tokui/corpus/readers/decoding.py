@@ -32,7 +32,7 @@ class UnclearEncoding(TokuiError):
 
 
 class Decoded(NamedTuple):
-    text: IO[str]
+    text: io.TextIOWrapper
     encoding: str
     first_lines: list[str]
     """These are the first lines that are not blank, which show the format. `text` still has them."""
@@ -107,6 +107,12 @@ def text_stream(raw: io.RawIOBase, encoding: str, *, is_start: bool = True) -> i
     return text
 
 
+def peeked(data: IO[bytes], size: int) -> tuple[bytes, IO[bytes]]:
+    """Give the start of a stream, and a stream that still has it."""
+    head = data.read(size)
+    return head, io.BufferedReader(Rewound(head, data))
+
+
 def decoded(name: str, data: IO[bytes], encoding: str | None, report: Report) -> Decoded:
     head = data.read(HEAD)
     encoding = encoding_of(name, head, encoding)
@@ -114,6 +120,16 @@ def decoded(name: str, data: IO[bytes], encoding: str | None, report: Report) ->
     text = text_stream(Rewound(head, data), encoding)
     first_lines = head.decode(text.encoding, "ignore").replace("\r", "\n").split("\n", FIRST_LINES)[:FIRST_LINES]
     return Decoded(text, encoding, [line for line in first_lines if line.strip()])
+
+
+def not_in_encoding(name: str, line: int, encoding: str) -> TokuiError:
+    message = tr(
+        "{name}, line {line} is not {encoding} text. Name the file's encoding with --encoding.",
+        name=name,
+        line=line,
+        encoding=encoding,
+    )
+    return TokuiError(message)
 
 
 def too_large(name: str) -> TokuiError:

@@ -10,8 +10,9 @@ from tokui.core.errors import TokuiError, explain
 from tokui.core.i18n import tr
 from tokui.corpus.documents import Document
 from tokui.corpus.options import ReadOptions
-from tokui.corpus.readers.decoding import decoded
+from tokui.corpus.readers.decoding import decoded, peeked
 from tokui.corpus.readers.text import has_article_tags, plain_documents
+from tokui.corpus.readers.verbatim import MAYBE_DATASETS, PROBE, is_dataset, verbatim_documents
 from tokui.corpus.records import NoCorpus
 from tokui.corpus.report import Report
 from tokui.corpus.sources.compression import decompressed, seekable_copy
@@ -69,10 +70,16 @@ def _parse(file: File, data: IO[bytes], suffix: str, options: ReadOptions, repor
         from tokui.corpus.readers.record_files import column_documents
 
         return column_documents(name, data, kind, options, report)
+    is_in_doubt = options.is_verbatim and not (options.format or options.field or file.split)
+    if kind and is_in_doubt and suffix in MAYBE_DATASETS:
+        head, data = peeked(data, PROBE)
+        kind = kind if is_dataset(name, head, kind, suffix, options) else "text"
     contents = decoded(name, data, options.encoding, report)
     kind = kind or unnamed_format(file, suffix, contents.first_lines, options)
     if kind == "text":
         is_tagged = not options.format and has_article_tags(contents.first_lines)
+        if options.is_verbatim and not is_tagged:
+            return verbatim_documents(name, contents)
         return plain_documents(name, contents.text, contents.encoding, options.document, report, is_tagged=is_tagged)
     from tokui.corpus.readers.record_files import written_documents
 
@@ -160,6 +167,9 @@ Advance = Callable[[int], None]
 
 
 def _stream(file: File, options: ReadOptions, report: Report, advance: Advance) -> Iterator[Document]:
+    if file.is_ignored:
+        report.ignore_file(file.name)
+        return
     done = 0
 
     def reached(place: int) -> None:

@@ -62,8 +62,10 @@ class _ByteRange(io.RawIOBase):
         return size
 
 
-def _text(raw: IO[bytes], start: int, end: int, encoding: str) -> IO[str]:
-    return text_stream(_ByteRange(raw, start, end), encoding, is_start=not start)
+def _text(raw: IO[bytes], start: int, end: int, encoding: str, is_verbatim: bool = False) -> IO[str]:
+    text = text_stream(_ByteRange(raw, start, end), encoding, is_start=not start)
+    text.reconfigure(newline="\n" if is_verbatim else None)
+    return text
 
 
 def _start_needs_no_search(records: Records, field: str | None) -> bool:
@@ -206,10 +208,11 @@ def _lines_before(file: File, span: Span) -> int:
         return sum(1 for _ in _text(raw, 0, span.start, span.encoding))
 
 
-def opening_of(file: File, span: Span, characters: int) -> str:
+def opening_of(file: File, span: Span, options: ReadOptions, characters: int) -> str:
     """Read the start of a span of text, as far as it can be decoded."""
     with file.open() as raw:
-        text = _text(raw, span.start, min(span.end, span.start + 4 * characters), span.encoding).read(characters)
+        end = min(span.end, span.start + 4 * characters)
+        text = _text(raw, span.start, end, span.encoding, options.is_verbatim).read(characters)
     return text[: undecoded_at(text)]
 
 
@@ -223,7 +226,7 @@ def read_span(file: File, span: Span, options: ReadOptions, report: Report) -> I
             return
         if not report.goes_on:
             _kind_and_encoding(file, raw, options, report)  # This notes the encoding in the report.
-        text = _text(raw, span.start, span.end, span.encoding)
+        text = _text(raw, span.start, span.end, span.encoding, options.is_verbatim and span.kind == "text")
         if span.kind == "text":
             count_earlier_lines = partial(_lines_before, file, span)
             yield from span_documents(name, text, span.encoding, options.document, report, count_earlier_lines)

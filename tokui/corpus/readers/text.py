@@ -123,13 +123,8 @@ def _blocks(name: str, text: IO[str], encoding: str, count_earlier_lines: Callab
     parts: list[str] = []
     while part := text.readline(decoding.BLOCK) if parts else text.read(decoding.BLOCK):
         if (place := decoding.undecoded_at(part)) is not None:
-            message = tr(
-                "{name}, line {line} is not {encoding} text. Name the file's encoding with --encoding.",
-                name=name,
-                line=count_earlier_lines() + lines_before + part.count("\n", 0, place) + 1,
-                encoding=encoding,
-            )
-            raise TokuiError(message)
+            line = count_earlier_lines() + lines_before + part.count("\n", 0, place) + 1
+            raise decoding.not_in_encoding(name, line, encoding)
         lines_before += part.count("\n")
         size += len(part) if parts else 0
         if size > decoding.MAX_RECORD:

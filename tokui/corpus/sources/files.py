@@ -27,7 +27,7 @@ from tokui.corpus.sources.filenames import (
     names_by_folder,
     suffixes_of,
 )
-from tokui.corpus.sources.own_outputs import exported_among, without_cleaned
+from tokui.corpus.sources.own_outputs import exported_among, reports_among, without_cleaned
 from tokui.corpus.sources.remote import Remote, is_hub_dataset, opened_remote, remote_files
 from tokui.corpus.splits import SplitChoice
 from tokui.corpus.urls import is_url, is_web_url, local_part, without_file_scheme
@@ -51,6 +51,8 @@ class File(NamedTuple):
 
     It is empty if all of the file is read from a copy.
     """
+    is_ignored: bool = False
+    """git ignores it, so it is only counted."""
 
     @property
     def suffixes(self) -> Suffixes:
@@ -80,6 +82,7 @@ def _files_under(folder: Path) -> list[Path]:
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not is_hidden(name)]
         texts = {name for name in names if not is_litter(name, names)}
+        texts -= reports_among(Path(parent), texts)
         if RUN_FILE in names:
             texts -= exported_among(Path(parent), texts)
         found += [path for name in texts if (path := Path(parent, name)).is_file()]
@@ -220,11 +223,21 @@ def _looked_through(source: str, monitor: Monitor) -> tuple[dict[str, File], _Da
     return files, None if others else _archived_dataset(source, first, monitor)
 
 
+def _with_ignored_marked(source: str, files: dict[str, File]) -> list[File]:
+    address = without_file_scheme(source)
+    if source == STANDARD_INPUT or is_url(address) or not locate(address).is_dir():
+        return list(files.values())
+    from tokui.corpus.sources.gitignore import ignored_below
+
+    ignored = ignored_below(locate(address), files)
+    return [file._replace(size=0, is_ignored=True) if path in ignored else file for path, file in files.items()]
+
+
 def files_of(source: str, options: ReadOptions, monitor: Monitor) -> list[File]:
     """A dataset gives the files of the chosen splits. An archive is one file, whose members show only as it is read."""
     files, dataset = _looked_through(source, monitor)
     if dataset is None:
-        return list(files.values())
+        return _with_ignored_marked(source, files) if options.KEEPS_FILES else list(files.values())
     splits, choice = dataset.contents.choose(options)
     if dataset.archive:
         return [dataset.archive._replace(members=splits, choice=choice)]

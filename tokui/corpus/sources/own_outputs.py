@@ -12,7 +12,15 @@ from collections.abc import Callable, Collection
 from functools import lru_cache
 from pathlib import Path
 
-from tokui.core.signature import DATA_RECORD, PICTURE_FILE, RECIPE_FILE, RUN_FILE, fingerprints_in, is_unchanged
+from tokui.core.signature import (
+    DATA_RECORD,
+    PICTURE_FILE,
+    RECIPE_FILE,
+    RUN_FILE,
+    fingerprints_in,
+    is_marked,
+    is_unchanged,
+)
 
 NOTED_INPUTS = 100
 _TOKENIZER_FILE = re.compile(
@@ -41,6 +49,10 @@ def exported_among(folder: Path, names: Collection[str]) -> set[str]:
     """Pick out the files that the folder's run file lists, which covers a model and a format of any name."""
     listed = fingerprints_in(folder / RUN_FILE) or {}
     return {name for name in listed if name in names and is_unchanged(folder / name, listed)}
+
+
+def reports_among(folder: Path, names: Collection[str]) -> set[str]:
+    return {name for name in names if name.lower().endswith((".html", ".htm", ".md")) and is_marked(folder / name)}
 
 
 def note_of(output: Path) -> Path:

@@ -28,7 +28,7 @@ from tokui.tasks.prepare.summary import notices, summary
 from tokui.tasks.repeat_command import train_command
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.training.trainer import Snapshot
-from tokui.ui.state.features.export import ConversionRequest, DataByNameRequest, ExportRequest
+from tokui.ui.state.features.export import ConversionRequest, DataByNameRequest, ExportRequest, ReportRequest
 from tokui.ui.state.features.general import CopyRequest
 from tokui.ui.state.scene import NO_RUN
 from tokui.ui.widgets.dialogs import Dialog, Prompt, Prose
@@ -41,7 +41,7 @@ from tokui.ui.widgets.pane import RequestMessage, Tab
 _OFFERS = tuple(TARGETS.values())
 TALL = 17
 LINES_PER_FACT = 3
-FIRST_FOLDER = "out"
+FIRST_FOLDER, REPORT = "out", "report.html"
 
 
 class FormatPicker(Dialog):
@@ -214,9 +214,9 @@ class ExportPane(TextPane):
         scene, run = self.scene, self.scene.run
         if run is None:
             return self.hint(tr(NO_RUN), width)
-        keys = tr("Enter Export  f Format  a With nanoGPT data  c Data by another  y Copy")
+        keys = tr("Enter Export  f Format  h Report  a With data  c Data by another  y Copy")
         if run.recipe.base:
-            keys = tr("Enter Export  f Format  m With the model  a With nanoGPT data  y Copy")
+            keys = tr("Enter Export  f Format  h Report  m With the model  a With data  y Copy")
         lines = self._data_lines(scene.prepared, width) if scene.prepared else []
         if scene.export and scene.exported is (scene.fitted or run.tokenizer):
             self.set_titles(tr("Exported to {folder}", folder=scene.export.folder), keys)
@@ -254,6 +254,7 @@ class ExportTab(Tab):
             translatable("Data"),
             translatable("Write train.bin and val.bin by characters, or with another tokenizer"),
         ),
+        key("h", "ask_report", translatable("Report"), translatable("Write a report as HTML, Markdown or CSV")),
     ]
     FOOTER = ("enter", "f", "a", "c", "y", "ctrl+s", "r", "o")
     NEEDS_RUN = ("export", "export(True)", "export_with_model", "ask_format", "ask_tokenizer")
@@ -297,6 +298,12 @@ class ExportTab(Tab):
         folder = self._folder()
         question = tr("Write train.bin and val.bin with: char, gpt2, a folder, or any other tokenizer.")
         await Prompt(question, lambda name: DataByNameRequest(folder, name.strip()), "char").show(self.app)
+
+    async def action_ask_report(self) -> None:
+        self.scene.require_run()
+        folder = self._folder()
+        question = tr("Write a report: a page (.html), a model card (.md) or a table (.csv).")
+        await Prompt(question, lambda name: ReportRequest(name.strip(), folder), str(folder / REPORT)).show(self.app)
 
     def copy(self) -> bool:
         self.send(CopyRequest(self._outcome.code(), tr("Sent the code to the terminal's clipboard.")))

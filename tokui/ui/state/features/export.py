@@ -54,6 +54,14 @@ class ConversionRequest(Request):
     force: bool = False
 
 
+class ReportRequest(Request):
+    """Write a report of the run that `ExportRequest` would export to `folder`."""
+
+    name: str
+    folder: Path
+    force: bool = False
+
+
 class ExportHandler(Handler):
     def _ask_to_replace(self, request: ExportRequest | ConversionRequest | DataRequest, conflict: AlreadyThere) -> None:
         question = tr("{folder} already holds {names}.", folder=request.folder, names=listed(conflict.names))
@@ -134,6 +142,25 @@ class ExportHandler(Handler):
                 self.store.change(export=outcome[0], exported=outcome[1], prepared=None)
 
         self.store.submit(work, done)
+
+    @handles(ReportRequest)
+    def write_report(self, request: ReportRequest) -> None:
+        from tokui.reports.training import training_page
+        from tokui.reports.write import check_report, report_path, write_report
+
+        path, fitted, typed = report_path(request.name), self.scene.fitted, self.scene.text
+        run = fitted.run if fitted else self.scene.require_run()
+        try:
+            check_report(path, request.force, [corpus.origin.selection for corpus in run.corpora])
+        except AlreadyThere:
+            self.store.ask(tr("{path} is there already.", path=path), tr("Replace"), replace(request, force=True))
+            return
+
+        def work(model: TrainerModel, monitor: Monitor) -> None:
+            write_report(training_page(run, request.folder, typed), path, request.force)
+
+        self.store.pause()
+        self.store.submit(work, lambda _: self.store.say(tr("Wrote the report {path}.", path=path)))
 
     @handles(DataByNameRequest)
     def write_data_by(self, request: DataByNameRequest) -> None:

@@ -56,7 +56,7 @@ def test_each_file_has_a_line_and_the_total_comes_last(cli, names, corpus):
 def test_each_tokenizer_is_a_column_and_json_has_no_total(cli, names, corpus):
     arguments = ("count", "-t", names[0], "corpus/b.jsonl", "-t", names[1], "corpus/a.txt")
     heading, *lines, total = map(str.split, cli(*arguments).stdout.splitlines())
-    assert heading == list(names) and total[2] == "total"
+    assert heading == ["/".join(Path(name).parts[-2:]) for name in names] and total[2] == "total"
     assert json.loads(cli(*arguments, "--json").stdout) == [
         {"tokenizer": name, "corpus": line[2], "tokens": int(line[column])}
         for line in lines

@@ -164,7 +164,8 @@ class Footer(ButtonBar):
         scene = self.scene
         is_on_top = self.screen is self.app.screen
         offers = scene.run is None, scene.others, scene.active, scene.tab, scene.shows_chat, bool(scene.text)
-        return scene.progress, scene.playing, scene.bookmark, scene.locale, self.screen.focused, is_on_top, offers
+        focus = self.screen.focused, scene.paging and scene.paging.mode
+        return scene.progress, scene.playing, scene.bookmark, scene.locale, focus, is_on_top, offers
 
     def _buttons(self, keys: Iterable[str], active: Mapping[str, ActiveBinding]) -> list[Button]:
         buttons: dict[str, Button] = {}

@@ -225,6 +225,8 @@ def test_a_dataset_goes_record_by_record_and_other_json_is_text(paged, published
     assert paged(records.read_bytes(), name="no-suffix").source.records == 3
     package = json.dumps({"name": "x", "description": "A thing that does many things."}, indent=2)
     assert ids_of(paged(package, name="package.json")) == gpt2.encode(package)
+    assert ids_of(paged(package, name="piped")) == gpt2.encode(package)
+    assert paged(records.read_text() * 9 + "{broken\n", name="bad.jsonl").source.warnings
     with zipfile.ZipFile(tmp_path / "both.zip", "w") as archive:
         archive.writestr("a.txt", "one\ntwo\n")
         archive.writestr("b.txt", "three\n")

@@ -1,6 +1,7 @@
 """`tokui view` in the app, driven by its keys."""
 
 import random
+from unicodedata import category
 
 import pytest
 from driver import explorer
@@ -67,6 +68,7 @@ async def test_tokenizers_change_and_stand_side_by_side_and_files_turn(tmp_path)
     async with explorer("view", tmp_path, "-t", "gpt2") as ui:
         await ui.answer("s", "gpt-4o")
         assert "gpt2" in ui.text_of("TitleBar").split("│")[0] and "gpt-4o" in ui.text_of("TitleBar").split("│")[1]
+        assert "D Differ" in ui.screen
         await ui.press("D")
         assert page_of(ui).line == 2
         await ui.press("s", "v")
@@ -90,6 +92,13 @@ async def test_hostile_text_and_names_stay_text(tmp_path):
         assert "[bold]x[/]" in ui.screen and "[red]" in ui.screen
         await ui.answer("/", "а")
         assert "CYRILLIC SMALL LETTER A looks like a" in ui.screen
+
+
+async def test_a_row_of_hindi_fits_a_terminal_that_gives_vowel_signs_a_cell(tmp_path):
+    (tmp_path / "hi.txt").write_text("मानव अधिकारों की सार्वभौम घोषणा " * 20, "utf-8")
+    async with explorer("view", tmp_path / "hi.txt", "-t", "gpt-4o") as ui:
+        widths = [sum(category(sign) != "Mn" for sign in row) for row in ui.text_of("PagedText").split("\n")]
+        assert 70 < max(widths) <= 80
 
 
 async def test_a_run_opens_its_corpus_at_its_step_and_is_returned_to():

@@ -72,7 +72,7 @@ def _prepared(path: Path, tokenizer: Tokenizer | None) -> Source:
     return source
 
 
-def _records(documents: Iterator[Document], options: ReadOptions) -> Steps:
+def _records(documents: Iterator[Document], options: ReadOptions, report: Report) -> Steps:
     """The source is given only once there is a record, so that a file that has none is refused."""
     source = RecordSource(options.field)
     for document in documents:
@@ -80,6 +80,7 @@ def _records(documents: Iterator[Document], options: ReadOptions) -> Steps:
             if single.text:
                 source.add(single)
                 yield source
+    source.warnings = report.all_warnings()
     yield source
 
 
@@ -112,19 +113,21 @@ def _is_one_value(file: File, options: ReadOptions) -> bool:
 
 
 def _file_steps(file: File, options: ReadOptions) -> Steps:
-    suffix, compression = file.suffixes
+    (suffix, compression), report = file.suffixes, Report()
     kind = "text" if _is_one_value(file, options) else options.format or FORMATS.get(suffix)
     if suffix in ARCHIVES or kind not in (None, "text") or options.document:
         whole_files = replace(options, document=options.document or "file")  # An archive's texts are records.
-        yield from _records(read_file(file, whole_files, Report()), options)
+        yield from _records(read_file(file, whole_files, report), options, report)
         return
     with file.open() as raw, decompressed(file.name, raw, compression) as data:
         head = next(_blocks(data), b"") if file.size is None else data.read(HEAD)
         encoding = encoding_of(file.name, head, options.encoding)
         lines = [line for line in head.decode(encoding, "ignore").lstrip("\ufeff").split("\n")[:200] if line.strip()]
+        if lines[:1] and lines[0].strip() == "{" and not options.field:  # It is one object, as from `curl`.
+            kind = "text"
         if (kind or unnamed_format(file, suffix, lines, options)) != "text":
             rewound = io.BufferedReader(Rewound(head, data))
-            yield from _records(documents_in(file, rewound, Suffixes(suffix, ""), options, Report()), options)
+            yield from _records(documents_in(file, rewound, Suffixes(suffix, ""), options, report), options, report)
         elif file.path and file.size and data is raw and codecs.lookup(encoding).name == "utf-8":
             start = len(codecs.BOM_UTF8) if head.startswith(codecs.BOM_UTF8) else 0
             yield TextSource(Bytes(file.path.open("rb"), start, file.path.stat().st_size - start))

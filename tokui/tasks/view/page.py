@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tokui.tasks.view.rows import Layout, Row
+from tokui.tasks.view.sources import Source
 from tokui.tasks.view.texts import Place, PlacedToken
 from tokui.tasks.view.totals import Totals
 from tokui.tokenizer.labels import Label
@@ -38,7 +39,7 @@ class Page:
     """Only an empty source has no token under the cursor."""
     label: Label = Label(())  # noqa: RUF009
     merges: Sequence[Pair] = ()
-    """These made the token under the cursor. The last is first."""
+    """These made the token under the cursor. The longest is first."""
     line: int | None = None
     share: float = 0.0
     """This much of the source lies before the end of the page."""
@@ -46,6 +47,10 @@ class Page:
     matched: frozenset[Place] = frozenset()
     bare_chats: frozenset[int] = frozenset()
     """These records are chats that the first tokenizer has no template for."""
+
+    @property
+    def source(self) -> Source:
+        return self.layout.readers[0].source
 
     @property
     def lacks_numbers(self) -> bool:

@@ -325,7 +325,7 @@ class Pager:
         if token.id is None or token.id not in vocabulary or not self._reader.knows_merges:
             return []
         tree = (vocabulary.parts(part) for _, part in islice(merge_tree(vocabulary.parts, token.id), 60))
-        return list(dict.fromkeys(filter(None, tree)))
+        return sorted(dict.fromkeys(filter(None, tree)), key=lambda pair: -len(vocabulary.joined(*pair)))
 
     def page(self) -> Page:
         is_complete, shown = self.source.complete.is_set(), self._in_view()

@@ -10,6 +10,7 @@ import weakref
 from abc import ABC, abstractmethod
 from array import array
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import accumulate
@@ -71,6 +72,8 @@ class Source(ABC):
     """This is set if the text was not in UTF-8."""
     problem: Exception | None = None
     """This ended the reading early."""
+    warnings: Sequence[str] = ()
+    """Once it is complete, these say what the reading left out."""
 
     def __init__(self, *, is_complete: bool = True) -> None:
         self.is_streamed = not is_complete

@@ -59,6 +59,15 @@ class Paging:
     came_from: str = ""
     """This tab is returned to. `tokui view` has none."""
 
+    @property
+    def has_only_ids(self) -> bool:
+        return self.page is not None and self.page.source.has_only_ids
+
+    @property
+    def mode(self) -> tuple[bool, bool]:
+        """The keys that can act change with this."""
+        return self.is_side_by_side, self.has_only_ids
+
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Scene:

@@ -109,6 +109,10 @@ class PagerHandler(Handler):
 
     def scene_changed(self, before: Scene) -> None:
         scene = self.scene
+        if self._files and scene.has_new_corpus(before):
+            self._files.close()
+            self._files = self._corpus = None
+            self.store.change(paging=None)
         if scene.tab == PAGER and (before.tab, before.tokenizers, before.active) != (
             PAGER,
             scene.tokenizers,
@@ -123,6 +127,8 @@ class PagerHandler(Handler):
     @handles(PagerRequest)
     def page_corpus(self, request: PagerRequest) -> None:
         self.scene.require_rest()
+        if self.scene.bookmark:
+            raise TokuiError(tr("Leave the lesson first: press F9."))
         if (corpus := self.scene.require_run().corpus) is None:
             raise TokuiError(tr(NO_CORPUS))
         self.store.pause()
@@ -262,9 +268,13 @@ class PagerHandler(Handler):
         self._settle()
         if (page := self._paging.page) is None or self.scene.tab != PAGER:
             return
-        source = page.layout.readers[0].source
+        source = page.source
         if source.problem and self._is_new("pager.problem", source):
             self.store.fail(source.problem)
+        elif source.warnings and self._is_new("pager.problem", source):
+            self.store.say(on_lines(source.warnings[:2]), seconds=10)
+        if len(page.layout.readers) < 2 and self._counted.pop("pager.totals.1", None):
+            self.store.background.cancel("pager.totals.1")
         if page.lacks_numbers and isinstance(source, TextSource):
             self._start("pager.lines", (source, source.size), source.count_lines)
         for side, reader in enumerate(page.layout.readers):

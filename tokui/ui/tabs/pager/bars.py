@@ -15,7 +15,6 @@ from tokui.tasks.view.totals import Totals
 from tokui.tokenizer.vocab import Token
 from tokui.training.merges import pair_label
 from tokui.ui.state.scene import Paging
-from tokui.ui.tabs.pager.text import tokenizer_name
 from tokui.ui.widgets.line_panes import LinePane
 from tokui.ui.widgets.lines import Line, fit, padded, short_name, spread, width_of
 
@@ -41,13 +40,13 @@ class TitleBar(PagerBar):
     def _tokenizer(self, page: Page, side: int, width: int) -> Line:
         tokenizer, run = page.layout.readers[side].tokenizer, self.scene.run
         is_the_runs = run is not None and run.tokenizer is tokenizer
-        name = tr("step {step:,}", step=run.step) if run and is_the_runs else tokenizer_name(tokenizer)
+        name = tr("step {step:,}", step=run.step) if run and is_the_runs else self.scene.name_of(tokenizer)
         total = f"  {_total(page.totals[side], page.is_complete)} "
         return [Segment(_cropped(name, width - cell_len(total)), self.palette.accent), Segment(total)]
 
     def _file(self, paging: Paging, width: int) -> Line:
         facts = [f"{paging.file + 1}/{paging.files}"] if paging.files > 1 else []
-        if paging.page and (encoding := paging.page.layout.readers[0].source.encoding):
+        if paging.page and (encoding := paging.page.source.encoding):
             facts.append(encoding)
         after = "".join(f"  {fact}" for fact in facts)
         name, room = visible(retranslated(paging.name)), width - cell_len(after) - 2
@@ -70,7 +69,7 @@ class TitleBar(PagerBar):
 def _position(page: Page) -> str:
     if page.cursor is None:
         return ""
-    source, place, totals = page.layout.readers[0].source, page.cursor.place, page.totals[0]
+    source, place, totals = page.source, page.cursor.place, page.totals[0]
     if source.has_records:
         where = tr("record {number:,}/{all:,}", number=place.record + 1, all=page.records)
     elif source.has_only_ids:

@@ -68,29 +68,28 @@ class PagerTab(Tab):
         key("left", "step(-1)", translatable("Previous"), translatable("To the previous token")),
         key("down", "step_row(1)", translatable("Down"), translatable("A row down")),
         key("up", "step_row(-1)", translatable("Up"), translatable("A row up")),
-        key("slash", "search", translatable("Search"), translatable("Search for a text, or for id:NUMBER"), show=True),
+        key("slash", "search", translatable("Search"), translatable("Search for a text, or for id:NUMBER")),
         key("n", "again(1)", translatable("Next"), translatable("Repeat the last search or jump")),
         key("N", "again(-1)", translatable("Previous"), translatable("Repeat it backward")),
-        key("i", "ids", translatable("Ids"), translatable("Show the ids, or hide them"), show=True),
-        key("v,f4", "next_tokenizer", translatable("Tokenizer"), translatable("Use the next tokenizer"), show=True),
+        key("i", "ids", translatable("Ids"), translatable("Show the ids, or hide them")),
+        key("v,f4", "next_tokenizer", translatable("Tokenizer"), translatable("Use the next tokenizer")),
         key("a", "add_tokenizer", translatable("Add"), translatable("Open another tokenizer")),
-        key("s", "side_by_side", translatable("Two"), translatable("Show two tokenizers side by side"), show=True),
-        key("D", "difference", translatable("Differ"), translatable("To where the two next differ"), show=True),
-        key("c", "costliest", translatable("Costly"), translatable("To the costliest line, then the next"), show=True),
+        key("s", "side_by_side", translatable("Compare"), translatable("Show two tokenizers side by side")),
+        key("D", "difference", translatable("Differ"), translatable("To where the two next differ")),
+        key("c", "costliest", translatable("Costly"), translatable("To the costliest line, then the next")),
         key(
             "x",
             "oddity",
             translatable("Odd"),
             translatable("To the next character that is cut into bytes, unknown or changed"),
-            show=True,
         ),
-        key("m", "mark", translatable("Select"), translatable("Start a selection here, or drop it"), show=True),
+        key("m", "mark", translatable("Select"), translatable("Start a selection here, or drop it")),
         key("equals_sign", "count", translatable("Count"), translatable("Count a very long selection")),
         key("y", "copy_text", translatable("Copy"), translatable("Copy the text of the selection or the token")),
         key("Y", "copy_ids", translatable("Copy ids"), translatable("Copy their ids")),
-        key("right_square_bracket", "turn(1)", translatable("Next file"), translatable("To the next file"), show=True),
+        key("right_square_bracket", "turn(1)", translatable("File"), translatable("To the next file")),
         key("left_square_bracket", "turn(-1)", translatable("To the previous file")),
-        key("full_stop", "train(1)", translatable("Step"), translatable("In a run, make one step"), show=True),
+        key("full_stop", "train(1)", translatable("Step"), translatable("In a run, make one step")),
         key("comma", "train(-1)", translatable("Back"), translatable("In a run, take one step back")),
         key(
             "escape",
@@ -99,6 +98,7 @@ class PagerTab(Tab):
             translatable("Stop a search; drop the selection; return to the run"),
         ),
     ]
+    FOOTER = ("slash", "i", "D", "right_square_bracket", "full_stop", "v", "s", "c", "x", "m")
 
     def compose(self) -> ComposeResult:
         self._below = CursorLines()
@@ -110,9 +110,8 @@ class PagerTab(Tab):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         paging = self._paging
-        has_only_ids = paging.page is not None and paging.page.layout.readers[0].source.has_only_ids
         can_act = {"turn": paging.files > 1, "train": bool(paging.came_from), "difference": paging.is_side_by_side}
-        can_act |= dict.fromkeys(("next_tokenizer", "add_tokenizer", "side_by_side"), not has_only_ids)
+        can_act |= dict.fromkeys(("next_tokenizer", "add_tokenizer", "side_by_side"), not paging.has_only_ids)
         return can_act.get(action, True)
 
     def _take_number(self) -> int | None:
@@ -144,7 +143,7 @@ class PagerTab(Tab):
 
     async def action_go(self) -> None:
         page = self._paging.page
-        source = page.layout.readers[0].source if page else None
+        source = page.source if page else None
         if source and source.has_records:
             question = tr("Go to a record, such as 120, or to a percentage, such as 50%.")
         elif source and source.has_only_ids:

@@ -2,29 +2,39 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from unicodedata import category
 
 from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
 
-from tokui.core.i18n import clauses, retranslated, tr, tr_n
+from tokui.core.i18n import clauses, tr, tr_n
 from tokui.core.text import short_number
 from tokui.tasks.view.page import Page, PageRow
 from tokui.tasks.view.rows import COUNT_WIDTH, Fragment, Shape
 from tokui.tasks.view.texts import Kind, Place
-from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.ui.state.features.pager import MoveRequest, ShapeRequest
 from tokui.ui.widgets.colours import Palette
 from tokui.ui.widgets.line_panes import LinePane
-from tokui.ui.widgets.lines import Line, padded, paragraph, short_name
+from tokui.ui.widgets.lines import Line, paragraph
 
 WHEEL = 3  # A turn of the wheel scrolls this many rows.
 _UNDERLINED = Style(underline=True)
 
 
-def tokenizer_name(tokenizer: Tokenizer) -> str:
-    return short_name(retranslated(tokenizer.name))
+def cells(text: str) -> int:
+    """Rich gives no cell to a vowel sign such as Hindi's ा. Terminals give it one, and would cut the row's end off."""
+    return len(text) if text.isascii() else _cells_beyond_ascii(text)
+
+
+@lru_cache(4096)
+def _cells_beyond_ascii(text: str) -> int:
+    return cell_len(text) + sum(category(mark) == "Mc" and not cell_len(mark) for mark in text)
+
+
+def _filled(line: Line, width: int) -> Line:
+    return [*line, Segment(" " * (width - sum(cells(segment.text) for segment in line)))]
 
 
 @lru_cache(256)
@@ -72,7 +82,7 @@ class _Painter:
         for fragment in fragments:
             line += palette.segments(fragment.parts, self._style(fragment, side))
             if self._layout.shows_ids:
-                used = cell_len("".join(part.text for part in fragment.parts))
+                used = cells("".join(part.text for part in fragment.parts))
                 line.append(Segment(palette.separator.ljust(fragment.width - used), palette.faint))
             elif palette.separator:
                 line.append(Segment(palette.separator, palette.faint))
@@ -118,9 +128,9 @@ class _Painter:
             edge = layout.number_width + side * layout.column_width
             rule = [Segment("│", palette.faint)] if side else [Segment(" ")]
             count = Segment(self._count(opens, tokens, side).rjust(COUNT_WIDTH) + " ", palette.accent)
-            text = [*padded(text, edge), *rule, count, *self._tokens(fragments, side)]
+            text = [*_filled(text, edge), *rule, count, *self._tokens(fragments, side)]
             if layout.shows_ids:
-                ids = [*padded(ids, edge), *rule, Segment(" " * (COUNT_WIDTH + 1)), *self._ids(fragments, side)]
+                ids = [*_filled(ids, edge), *rule, Segment(" " * (COUNT_WIDTH + 1)), *self._ids(fragments, side)]
         return [text, ids] if layout.shows_ids else [text]
 
 
@@ -134,7 +144,7 @@ class PagedText(LinePane, can_focus=True):
     def on_resize(self) -> None:
         (width, height), palette = self.size, self.palette
         if width and height:
-            self.send(ShapeRequest(Shape(width, height, cell_len, len(palette.tokens), len(palette.separator))))
+            self.send(ShapeRequest(Shape(width, height, cells, len(palette.tokens), len(palette.separator))))
 
     def depends_on(self) -> object:
         return self._page, self.scene.paging and self.scene.paging.problem, self.scene.locale

@@ -77,11 +77,12 @@ class KeyList(TextPane):
         if is_paging(self.app):
             invitation = tr("q leaves the pager, t is light or dark, and Ctrl+P searches the commands.")
         lines: list[Line] = [switch, *paragraph(invitation, width), *paragraph(tr(RULE), width), []]
+        column = 21 if is_paging(self.app) else 15
         for title, keys in key_sections(self.app, self.is_inspector):
             lines.append([Segment(title, self.palette.strong)])
             for names, about in keys:
-                for index, line in enumerate(paragraph(about, width - 17)):
-                    lines.append([Segment("  " + fit("" if index else names, 15), self.palette.accent), *line])
+                for index, line in enumerate(paragraph(about, width - column - 2)):
+                    lines.append([Segment("  " + fit("" if index else names, column), self.palette.accent), *line])
             lines.append([])
         advices = (PAGER_ADVICE, *ADVICE[2:]) if is_paging(self.app) else ADVICE
         return lines + [line for advice in advices for line in paragraph(tr(advice), width)]

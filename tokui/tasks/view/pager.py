@@ -173,8 +173,7 @@ class Pager:
     def go_to(self, target: Target) -> None:
         """A number is a record where there are some, a token of prepared data, and else a line."""
         number, source = target.number, self.source
-        if target.is_percent or not self._has_read_to(number):
-            source.finish(self.monitor)
+        source.finish(self.monitor, lambda: not target.is_percent and self._has_read_to(number))
         if source.has_records:
             record = source.records * number // 100 if target.is_percent else number - 1
             self._put_cursor(Place(max(0, min(record, source.records - 1))), 1)

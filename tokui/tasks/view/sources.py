@@ -10,7 +10,7 @@ import weakref
 from abc import ABC, abstractmethod
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import accumulate
@@ -93,10 +93,11 @@ class Source(ABC):
     @abstractmethod
     def text(self, record: int, tokenizer: Tokenizer) -> Text: ...
 
-    def finish(self, monitor: Monitor) -> None:
-        """Wait until all has been read."""
-        self.wants_all.set()
-        while not self.complete.wait(0.05):
+    def finish(self, monitor: Monitor, is_enough: Callable[[], bool] = lambda: False) -> None:
+        """Wait until all has been read, or enough."""
+        while not (self.complete.is_set() or is_enough()):
+            self.wants_all.set()
+            self.complete.wait(0.05)
             monitor.report(Stage.READING)
 
 

@@ -233,7 +233,7 @@ class Explorer(Frame):
                 action = binding.action.partition("(")[0]
                 if (
                     action not in ("arrow", "digit")
-                    and node.check_action(action, ())
+                    and (self.scene.tab != PAGER or node.check_action(action, ()))
                     and (not self.scene.is_inspector or can_act(node, binding))
                 ):
                     name = tr(binding.tooltip)

@@ -110,7 +110,7 @@ def test_the_tokens_are_those_of_the_whole_text_wherever_the_view_starts(seed, n
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["gpt-4o", "cl100k_base", "phi3", "mistral", "minimind", *TRAINED])
+@pytest.mark.parametrize("name", ["gpt-4o", "cl100k_base", "phi3", "mistral", "minimind", "bytes", "classroom"])
 def test_that_holds_for_many_texts(name, published, short_strides):
     for seed in range(100, 104):
         check_from_anywhere(tokenizer_named(name, published), seed, parts=16)
@@ -122,6 +122,15 @@ def test_digits_stay_in_threes_to_the_end_of_a_long_run(lead, published):
     source = source_of(text)
     tokens = Reader(source, tokenizer).tokens_from(Place(0, source.size), -1, SILENT)
     assert [next(tokens).id for _ in range(50)] == tokenizer.encode(text)[:-51:-1]
+
+
+@pytest.mark.parametrize("lead", ["x", "x1", "x12"])
+def test_they_do_so_where_few_tokens_show_the_groups(lead, short_strides):
+    tokenizer, text = trained("bytes"), lead + "1234" * 2500 + "0" * 20
+    assert len(tokenizer.encode("1234")) == 4 and len(tokenizer.encode("00")) == 1
+    source = source_of(text)
+    tokens = Reader(source, tokenizer).tokens_from(Place(0, source.size), -1, SILENT)
+    assert [next(tokens).id for _ in range(20)] == tokenizer.encode(text)[:-21:-1]
 
 
 def test_a_run_too_long_to_be_sure_of_is_refused(published, monkeypatch):

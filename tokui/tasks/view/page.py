@@ -1,10 +1,14 @@
 """A page is all that the pager shows at one moment. It never changes."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
-from tokui.tasks.view.rows import Layout, Row
+from tokui.core.errors import TokuiError
+from tokui.core.progress import Monitor
+from tokui.tasks.view.rows import Layout, Row, Spot
 from tokui.tasks.view.sources import Source
 from tokui.tasks.view.texts import Place, PlacedToken
 from tokui.tasks.view.totals import Totals
@@ -41,6 +45,7 @@ class Page:
     merges: Sequence[Pair] = ()
     """These made the token under the cursor. The longest is first."""
     line: int | None = None
+    last: Spot | None = None
     share: float = 0.0
     """This much of the source lies before the end of the page."""
     selected: Selected | None = None
@@ -51,6 +56,12 @@ class Page:
     @property
     def source(self) -> Source:
         return self.layout.readers[0].source
+
+    def lay_out_next(self, monitor: Monitor) -> None:
+        """Have the next page ready. If it cannot be made, turning to it says so."""
+        if self.last:
+            with suppress(TokuiError, OSError):
+                list(islice(self.layout.rows_from(self.last, 1, monitor), self.layout.height + 1))
 
     @property
     def lacks_numbers(self) -> bool:

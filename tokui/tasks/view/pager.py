@@ -340,6 +340,7 @@ class Pager:
             label=self._layout.label(cursor.place, self.monitor),
             merges=self._merges(cursor),
             line=None if y is None else rows[y].number,
+            last=shown[-1][0],
             share=self._reader.share(last.place._replace(offset=last.end)),
             selected=self._selected(),
             matched=self._matched({spot.section for spot, _ in shown}),

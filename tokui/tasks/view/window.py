@@ -6,6 +6,7 @@ or is brought into step with the start of the run.
 """
 
 from collections.abc import Callable
+from itertools import chain, takewhile
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
@@ -16,6 +17,7 @@ from tokui.tokenizer.tokenizer import Tokenizer
 MARGIN, PROBE = 768, 192  # A margin has this many bytes, and is tried on this many more.
 SHIFTS = (1, 3, 7, 15, 31)  # Whatever a run repeats, one of these moves an edge past it exactly once.
 STRIDE = 1 << 14  # A run is followed from its start in steps of this many bytes.
+DIGITS = 840  # Groups of up to eight digits are in step again after this many.
 WIDEST = 1 << 22  # No margin grows beyond this.
 
 Read = Callable[[int, int], bytes]
@@ -81,6 +83,8 @@ class Windows:
         start = character_start(self._read, place - MARGIN)
         if start == 0:
             return 0
+        if self._text(start, place).isnumeric():  # Where a group of digits ends may not show in the tokens nearby.
+            return None
         text, ids = self._text(start, place + PROBE), self._ids_from(start, place)
         may_be_swallowed = self._text(start, place).isspace() and any(token.rstrip for token in self._tokenizer.added)
         if ids is None or may_be_swallowed:
@@ -109,10 +113,17 @@ class Windows:
             self._allowed(reached - start)
         return start
 
+    def _start_among_digits(self, start: int, place: int) -> list[int]:
+        """If a margin would start within a number, go back to where one of its groups does."""
+        text = self._text(start, place - MARGIN)
+        digits = sum(1 for _ in takewhile(str.isnumeric, reversed(text)))
+        back = len(text[len(text) - digits % DIGITS :].encode())
+        return [character_start(self._read, place - MARGIN) - back] if digits else []
+
     def _later_start(self, start: int, place: int) -> int:
         """Find a start near a place that gives the same tokens there as this one. Failing that, keep this one."""
         true = self._tokenizer.encode(self._text(start, place + PROBE))
-        for later in range(place - MARGIN, place - MARGIN + PROBE):
+        for later in chain(self._start_among_digits(start, place), range(place - MARGIN, place - MARGIN + PROBE)):
             if (ids := self._ids_from(later, place)) is None:
                 break
             if ids and true[-len(ids) :] == ids:

@@ -268,6 +268,8 @@ class PagerHandler(Handler):
         self._settle()
         if (page := self._paging.page) is None or self.scene.tab != PAGER:
             return
+        look_ahead = partial(self.store.background.start, "pager.ahead", page.lay_out_next, lambda _: None)
+        self.store.after("pager.ahead", FRAME / 2, look_ahead)  # By then this page has been drawn.
         source = page.source
         if source.problem and self._is_new("pager.problem", source):
             self.store.fail(source.problem)

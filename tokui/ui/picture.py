@@ -4,6 +4,7 @@ Rich's own SVG squeezes Chinese to half its width, and fetches a font from the n
 """
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from html import escape
 from itertools import groupby
@@ -59,6 +60,8 @@ def _text(run: Run, top: int, style: Style, ink: ColorTriplet) -> str:
     place = f'x="{left + width / 2:g}" text-anchor="middle"'
     if run.cells > 1 and _IN_ANY_MONOSPACED_FONT.fullmatch(run.text[-1]):
         place = f'x="{left}" textLength="{width}"'
+    elif any(unicodedata.category(character) == "Mc" for character in run.text):  # Rich gives these no cell.
+        place = f'x="{left}" textLength="{width}" lengthAdjust="spacingAndGlyphs"'
     weight = ' font-weight="bold"' if style.bold else ""
     text = escape(_NOT_IN_XML.sub("\ufffd", run.text))
     return f'<text {place} y="{top + BASELINE}" fill="{ink.hex}"{weight}>{text}</text>'

@@ -3,6 +3,7 @@
 import json
 import lzma
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -164,7 +165,8 @@ def test_decode_reads_ids_as_people_paste_them(cli, abab, ids):
 def test_decode_shows_controls_as_escapes_on_a_terminal(cli, abab, monkeypatch):
     ids = cli("encode", "-t", abab, "\x1b[2J").stdout
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
-    assert cli("decode", "-t", abab, ids).stdout == "\\x1b[2J\n"
+    shown = cli("decode", "-t", abab, ids).stdout
+    assert re.sub("\x1b\\[[0-9;]*m", "", shown) == "\\x1b[2J\n"  # Only tokui's own colours are taken out.
 
 
 def test_bad_ids_text_and_tokenizers_are_clean_errors(cli, abab):

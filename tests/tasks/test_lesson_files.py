@@ -74,7 +74,7 @@ def test_a_wrong_name_gets_the_right_ones():
 
 
 def test_every_shipped_lesson_is_listed_with_all_its_texts():
-    assert sorted(path.stem for path in FOLDER.iterdir()) == sorted(NAMES)
+    assert {path.stem for path in FOLDER.rglob("*.toml")} == set(NAMES)
     for lesson in built_in_lessons():
         page = next(page for page in lesson.pages if page.ask)
         assert {lesson.title, page.ask, page.answer, page.do, page.say} <= set(built_in_messages())

@@ -198,14 +198,15 @@ async def test_in_chinese_the_lesson_on_algorithms_is_on_chinese_text_and_true()
         await page(ui, "r", answer=lambda: f"It takes {cut(ui).split()[1]}")
         marked = ui.scene.run.vocabulary.marked
         assert "##算".encode() in map(marked, range(1100)) and len(ids(ui)) == 5
-        assert b", ".join(map(marked, ids(ui))).decode() in card(ui)
+        assert b",".join(map(marked, ids(ui))).decode() in card(ui).replace(" ", "")
         await turn(ui)
         seeds = ui.model.vocab_size
         await page(
             ui, "r", answer=lambda: 2000 < seeds < 3000 and "Lower it", says=lambda: [f"{ui.model.vocab_size:,}"]
         )
         await turn(ui)
-        await page(ui, "w", "right", says=lambda: [", ".join(cut(ui).split()), f"{len(ids(ui))} tokens"])
+        await page(ui, "w", "right", says=lambda: [f"{len(ids(ui))} tokens"])
+        assert ",".join(cut(ui).split()) in card(ui).replace(" ", "")
 
 
 @pytest.mark.slow

@@ -156,6 +156,7 @@ def names_in(widget):
         "FileList": "samples out",
         "LessonList": " ".join(NAMES),  # For `tokui learn NAME`.
         "OptionList": " ".join([*OFFERS, *TARGETS]),
+        "Chips": "GRINNING FACE",  # Unicode names characters only in English.
         "PairsPane": "ab",  # As in count(ab).
         "ChatPane": "system user assistant You are a helpful assistant",  # The template's.
         "TextField": "user assistant",

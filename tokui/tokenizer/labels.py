@@ -5,15 +5,17 @@ Each character is drawn once, in the token where it begins. A token that begins 
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate, groupby
 from operator import attrgetter
 from typing import NamedTuple
 
 from tokui.core.suspects import Suspect, find_suspects
-from tokui.core.text import INSIDE, token_label
+from tokui.core.text import CONTINUATION_BYTES, INSIDE, is_partial, token_label
 from tokui.tokenizer.vocab import Token, Vocabulary
 
 LONGEST = 200  # A label has no more characters of its token.
+_INNER_BYTES = frozenset(bytes([byte]) for byte in CONTINUATION_BYTES)
 
 
 class Part(NamedTuple):
@@ -21,6 +23,7 @@ class Part(NamedTuple):
     is_suspect: bool = False
 
 
+@lru_cache(maxsize=4096)
 def joined(*parts: Part) -> tuple[Part, ...]:
     """Make one of neighbours that are drawn alike, since each change of style costs bytes on the wire."""
     runs = groupby(parts, attrgetter("is_suspect"))
@@ -38,16 +41,16 @@ class Label(NamedTuple):
 
     @property
     def text(self) -> str:
-        return "".join(part.text for part in self.parts)
+        return self.parts[0].text if len(self.parts) == 1 else "".join(part.text for part in self.parts)
 
     def wrapped(self, width: int, measure: Callable[[str], int]) -> list[tuple[Part, ...]]:
         """Cut between characters, so that no row takes more than `width` cells."""
-        if measure(self.text) <= width:
+        if 2 * len(text := self.text) <= width or measure(text) <= width:  # No character takes over two cells.
             return [self.parts]
         rows: list[list[Part]] = [[]]
         used = 0
-        for text, is_suspect in self.parts:
-            for character in text:
+        for written, is_suspect in self.parts:
+            for character in written:
                 if used + measure(character) > width and rows[-1]:
                     rows.append([])
                     used = 0
@@ -83,6 +86,11 @@ def _parts(text: str, places: range, suspects: dict[int, Suspect], running_text:
         yield Part("...")
 
 
+@lru_cache(maxsize=8192)
+def _label_alone(data: bytes, running_text: bool) -> Label:
+    return Label((Part(token_label(data, running_text=running_text, limit=LONGEST)),), data.decode(errors="replace"))
+
+
 def label_tokens(
     tokens: Sequence[Token], vocabulary: Vocabulary | None = None, *, running_text: bool = False
 ) -> list[Label]:
@@ -99,6 +107,9 @@ def label_tokens(
     whole, starts = _joined(tokens, starts_word)
     text = whole.decode("utf-8", "surrogateescape")
     suspects = find_suspects(text)
+    has_bytes = is_partial(whole) or any(token.data[:1] in _INNER_BYTES for token in tokens)
+    if not (has_bytes or suspects or any(prefixes)):  # Most text is so, and each step redraws it.
+        return [_label_alone(token.data, running_text) for token in tokens]
     edges: Sequence[int] = range(len(whole) + 1)
     if len(text) < len(whole):
         edges = list(accumulate(map(len, map(_encoded, text)), initial=0))

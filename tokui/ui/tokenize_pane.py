@@ -234,13 +234,13 @@ class Chips(LinePane, can_focus=True):
     def _row_lines(self, tokenizer: Tokenizer, layout: Layout, row: list[Chip]) -> list[Line]:
         palette = self.palette
         kinds = {"special": palette.special, "unknown": palette.unknown}
-        labels, numbers = [], []
+        labels, numbers, gap = [], [], Segment(palette.separator or " ", palette.faint)
         for chip in row:
             place = layout.first + chip.place
-            token, is_chosen = self.tokens[place], self._explains and place == self._cursor
+            token, is_chosen = self.tokens[place], place == self._cursor and self._explains
             style = kinds.get(token.kind, palette.token_style(tokenizer, token.id, layout.colours[chip.place]))
             labels += palette.segments(chip.parts, palette.marked[0] if is_chosen and self.has_focus else style)
-            labels.append(Segment(palette.separator or " ", palette.faint))
+            labels.append(gap)
             is_odd = place in self._tokenized.departures or layout.labels[chip.place].suspects
             ink = palette.cursor if is_chosen else palette.warning if is_odd else palette.faint
             numbers += [Segment(chip.number.ljust(chip.width), ink), Segment(" ", None if is_chosen else ink)]

@@ -133,10 +133,9 @@ class FileList(ListPane):
         key(
             "enter", "choose", translatable("Open"), translatable("Open the file; unfold or fold the folder"), show=True
         ),
-        key(
-            "a", "open_all", translatable("All in folder"), translatable("Open a whole folder as one corpus"), show=True
-        ),
+        key("a", "open_all", translatable("All in folder"), translatable("Open a whole folder as one corpus")),
     ]
+    FOOTER = ("enter", "a", "tab", "o", "right", "r", "i")
 
     class Pointed(Message):
         """The cursor has come to a file. On a folder, `source` is empty."""

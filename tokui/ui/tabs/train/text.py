@@ -19,7 +19,7 @@ from tokui.ui.widgets.line_panes import ScrollingPane
 from tokui.ui.widgets.lines import Line, width_of
 
 BYTES_PER_CELL = 3
-BATCH = 100  # About this many tokens are labelled at a time, so that little is read beyond the last row.
+BATCH = 60  # A long line is labelled about this many tokens at a time, so little is read beyond the last row.
 _UNSTYLED, _UNDERLINED = Style(), Style(underline=True)
 _CLOSING = (*CLOSING, INSIDE)
 _PlacedLine = tuple[int, Line]
@@ -37,14 +37,15 @@ def _starts_afresh(placed: PlacedToken, before: PlacedToken, batched: int) -> bo
     """A suspect is judged by its line, so a batch ends with one. A long line is cut before a word."""
     if "\n" in placed.gap or before.token.data.endswith(b"\n"):
         return True
-    is_whole = placed.token.start >= before.token.end and not placed.pairs_with_previous
-    return batched >= 4 * BATCH and is_whole and placed.last_character.isalpha()
+    if batched < BATCH or placed.pairs_with_previous:
+        return False
+    return placed.token.start >= before.token.end and placed.last_character.isalpha()
 
 
 def _labelled(styled: Iterator[tuple[PlacedToken, Style]]) -> Iterator[tuple[PlacedToken, Style, Label]]:
     batch: list[tuple[PlacedToken, Style]] = []
     for entry in chain(styled, [None]):
-        if entry is None or (len(batch) >= BATCH and _starts_afresh(entry[0], batch[-1][0], len(batch))):
+        if entry is None or (batch and _starts_afresh(entry[0], batch[-1][0], len(batch))):
             labels = label_tokens([placed.token for placed, _ in batch], running_text=True)
             yield from ((placed, style, label) for (placed, style), label in zip(batch, labels, strict=True))
             batch = []

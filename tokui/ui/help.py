@@ -77,7 +77,7 @@ class KeyList(TextPane):
         if is_paging(self.app):
             invitation = tr("q leaves the pager, t is light or dark, and Ctrl+P searches the commands.")
         lines: list[Line] = [switch, *paragraph(invitation, width), *paragraph(tr(RULE), width), []]
-        column = 21 if is_paging(self.app) else 15
+        column = 20 if is_paging(self.app) else 15
         for title, keys in key_sections(self.app, self.is_inspector):
             lines.append([Segment(title, self.palette.strong)])
             for names, about in keys:

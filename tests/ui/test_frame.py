@@ -52,6 +52,15 @@ async def test_without_colours_a_bar_parts_the_tokens(monkeypatch):
         assert "深|度|学习|很|" in ui.text_of("CorpusText")
 
 
+async def test_every_pane_follows_a_change_of_theme():
+    async with explorer(CLASSROOM) as ui:
+        await ui.press("2", "1", "t")
+        for key in ("1", "2"):
+            await ui.press(key)
+            papers = {part.style.bgcolor.triplet for strip in ui.strips() for part in strip if part.style.bgcolor}
+            assert (0xFF, 0xFF, 0xFF) in papers and not papers & {(0x12, 0x12, 0x12), (0x30, 0x30, 0x30)}
+
+
 async def test_a_field_is_dark_on_the_light_theme():
     async with explorer(CLASSROOM) as ui:
         await ui.press("t", "5")

@@ -45,8 +45,13 @@ class LinePane(Pane):
     def render_lines(self, crop: Region) -> list[Strip]:
         if self._drawn_from is None:  # Textual paints a new widget before it tells it its size.
             self.redraw()
-        self._base_style = self.rich_style  # Finding it walks up the widget tree, so it is done once for all lines.
+        if self._base_style is None:  # Finding it walks up the widget tree, so it is kept until a style changes.
+            self._base_style = self.rich_style
         return super().render_lines(crop)
+
+    def notify_style_update(self) -> None:
+        self._base_style = None
+        super().notify_style_update()
 
     def render_line(self, y: int) -> Strip:
         line = padded(self._lines[y] if y < len(self._lines) else [], self.size.width)

@@ -22,6 +22,7 @@ from tokui.tokenizer.pretrained import RecipeFiles
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.tokenizer.vocab import Token
+from tokui.training.languages import check_languages
 from tokui.training.merges import Context, Merge, PairCount, Pick
 from tokui.training.saved_run import SavedRun, exact_text
 from tokui.training.trainer import Snapshot, Trainer, trainer_class
@@ -94,13 +95,14 @@ class TrainerModel:
 
         return read_template(name)
 
-    def _beginning(self, recipe: Recipe, monitor: Monitor) -> Callable[[Corpus], Trainer[Any]]:
+    def _beginning(self, recipe: Recipe, selection: Selection, monitor: Monitor) -> Callable[[Corpus], Trainer[Any]]:
         """The files that the recipe names are opened now, so that a bad one is refused before a corpus is read."""
         recipe.check_reserve()
         recipe = self._on_base(recipe)
         recipe_files = RecipeFiles(self._like_of(recipe, monitor), self._template_of(recipe))
         if base := self._base_of(recipe, monitor):
             recipe = recipe.for_base_of(base.vocab_size)
+        check_languages(selection, recipe)
         algorithm = trainer_class(recipe)
         algorithm.check(recipe, base, recipe_files)
         return lambda corpus: algorithm.begin(corpus, recipe, base, recipe_files, monitor)
@@ -126,7 +128,7 @@ class TrainerModel:
             self._loaded.recipe = recipe
 
     def _adopt(self, trainer: Trainer[Any], monitor: Monitor) -> None:
-        if self._loaded and trainer.recipe.traits.keeps_merges and not trainer.held_out:
+        if self._loaded and not trainer.held_out:
             trainer.hold_out(self._loaded.held_out, monitor)
         self._loaded, self._recipe = trainer, trainer.recipe
 
@@ -143,14 +145,14 @@ class TrainerModel:
         monitor = Monitor(progress, cancel)
         if not isinstance(sources, Selection):
             sources = Selection(tuple(_names(sources)), options or ReadOptions())
-        begin = self._beginning(recipe or self.recipe, monitor)
+        begin = self._beginning(recipe or self.recipe, sources, monitor)
         self._adopt(begin(_load(sources, monitor)), monitor)
 
     def set_recipe(self, recipe: Recipe, *, progress: OnProgress | None = None, cancel: Event | None = None) -> None:
         """Start again at step 0 on the corpus that is loaded."""
         if self._loaded:
             monitor = Monitor(progress, cancel)
-            trainer = self._beginning(recipe, monitor)(self._loaded.require_corpus())
+            trainer = self._beginning(recipe, self._loaded.origin.selection, monitor)(self._loaded.require_corpus())
             trainer.origin = self._loaded.origin
             self._adopt(trainer, monitor)
         else:
@@ -192,8 +194,7 @@ class TrainerModel:
             selection = saved.with_options(saved.options.parsed_as(options))
             run = replace(run, origin=replace(run.origin, selection=selection))
         trainer, problem = resume(run, _names(sources), self._loaded.corpus if self._loaded else None, monitor)
-        if trainer.recipe.traits.keeps_merges:
-            trainer.hold_out(tuple(held_out_of(run, monitor)), monitor)
+        trainer.hold_out(tuple(held_out_of(run, monitor)), monitor)
         self._adopt(trainer, monitor)
         return problem
 
@@ -366,7 +367,7 @@ class TrainerModel:
     def sibling(self, recipe: Recipe, monitor: Monitor) -> "TrainerModel":
         """Make another run, at step 0 on the same corpus."""
         other = TrainerModel(recipe)
-        other._loaded = self._beginning(recipe, monitor)(self._trainer.require_corpus())
+        other._loaded = self._beginning(recipe, self._trainer.origin.selection, monitor)(self._trainer.require_corpus())
         other._loaded.origin, other._recipe = self._trainer.origin, other._loaded.recipe
         return other
 

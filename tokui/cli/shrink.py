@@ -56,7 +56,7 @@ def _report(args: Namespace, done: Shrunk) -> None:
 
 def main(arguments: list[str]) -> None:
     args = _parse(arguments)
-    selection, base = selection_from(args), opened(args.base)
+    selection, base = selection_from(args, loads=True).holding_out(args.holdout), opened(args.base)
     with progress_bar() as progress:
         done = shrink(
             selection,

@@ -14,6 +14,7 @@ from tokui.tokenizer.recipe import (
     ALGORITHMS,
     COMMON,
     EXTENDING,
+    FAIR_OPTIONS,
     PIPELINE,
     PRESETS,
     Recipe,
@@ -21,7 +22,6 @@ from tokui.tokenizer.recipe import (
     refuse_pipeline_options,
     refuse_with_like,
 )
-from tokui.training.trainer import HOLDOUT_IS_FOR_BPE
 
 _RIVALS = {"add": "vocab_size", "vocab_size": "add", "split_regex": "split"}
 """A key of a recipe file gives way to the flag that does the same job."""
@@ -29,6 +29,7 @@ _RIVALS = {"add": "vocab_size", "vocab_size": "add", "split_regex": "split"}
 GROUPS = {
     translatable("the split"): ("like", "digits", "split_regex", "normalize"),
     translatable("added tokens and chat"): ("added_tokens", "reserve", "bos", "eos", "pad", "chat_template"),
+    translatable("several languages"): FAIR_OPTIONS,
     translatable("steering"): ("terms", "pins", "ban_regex", "script", "max_token_length"),
 }
 
@@ -84,8 +85,8 @@ def add_training_flags(parser: ArgumentParser, *, hidden: str | None = None) -> 
 
 
 def add_holdout_flag(parser: FlagGroup) -> None:
-    about = tr("Also measure compression on this text, without training on it. Repeat it for more.")
-    parser.add_argument("--holdout", action="append", default=[], metavar="FILE", help=about)
+    about = tr("Measure compression on this file, or on a part of each corpus such as 2%, without training on it.")
+    parser.add_argument("--holdout", action="append", default=[], metavar="FILE|N%", help=about.replace("%", "%%"))
 
 
 def _check_with_base(launch: Launch) -> None:
@@ -106,8 +107,6 @@ def _check_algorithm(launch: Launch, algorithm: str) -> None:
         raise TokuiError(
             tr("{flag} is for BPE, and {algorithm} does not take it.", flag=ignored[0], algorithm=algorithm)
         )
-    if launch.holdout:
-        raise TokuiError(tr(HOLDOUT_IS_FOR_BPE))
 
 
 def launch_from(args: Namespace) -> Launch:
@@ -117,7 +116,7 @@ def launch_from(args: Namespace) -> Launch:
     for name in args.term_files:
         changes["terms"] = [*changes.get("terms", ()), *read_term_list(name)]
     launch = Launch(
-        selection=selection_from(args),
+        selection=selection_from(args, loads=True),
         preset=args.preset,
         changes=changes,
         bans=tuple(args.ban),

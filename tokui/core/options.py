@@ -107,8 +107,8 @@ class Whole(OptionType):
 
 
 class Fraction(OptionType):
-    def __init__(self, least: float, most: float) -> None:
-        super().__init__("SHARE")
+    def __init__(self, least: float, most: float, metavar: str = "SHARE") -> None:
+        super().__init__(metavar)
         self.least, self.most = least, most
 
     def parse(self, text: str) -> float:

@@ -1,19 +1,21 @@
 """Load a selection into a `Corpus`, whose spool can be read again at any place. Training starts from one."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 
+from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
 from tokui.core.parallel import THREADS, Workers
 from tokui.core.progress import Monitor
 from tokui.core.system import NotEnoughMemory
 from tokui.core.text import size_text
-from tokui.corpus.documents import Document, Sourced
-from tokui.corpus.report import Report
-from tokui.corpus.selection import Selection
+from tokui.corpus.documents import Document, Sourced, utf8
+from tokui.corpus.report import Contribution, Report
+from tokui.corpus.selection import Selection, percentage_text
 from tokui.corpus.sources.files import local_files
 from tokui.corpus.spool import END, Spool
-from tokui.corpus.stream import read_corpus
+from tokui.corpus.stream import counted, read_corpus, with_mix
 from tokui.corpus.upsampler import Upsampled
 
 MAX_CORPUS = 100 * 10**9
@@ -40,6 +42,22 @@ class Corpus:
     origin: Origin
     spool: Spool
     report: Report
+    set_aside: tuple["Corpus", ...] = ()
+    """These hold what `--holdout` kept back of each source."""
+    is_set_aside: bool = False
+
+    @property
+    def name(self) -> str:
+        selection = self.origin.selection
+        if self.is_set_aside and selection.set_aside:
+            return tr("{share} of {name}", share=percentage_text(selection.set_aside), name=selection.full_name)
+        return selection.full_name
+
+    @property
+    def source_spans(self) -> list[range]:
+        """Each source's documents lie together, in this range of the spool. A byte ends each document."""
+        ends = accumulate((source.bytes + source.documents for source in self.report.contributions), initial=0)
+        return [range(start, end) for start, end in pairwise(ends)]
 
 
 def _refuse_if_too_large(size: int) -> None:
@@ -54,30 +72,96 @@ def ended(document: Document) -> bytes:
     return document.data + END
 
 
-def _documents(selection: Selection, report: Report, monitor: Monitor, workers: Workers) -> Iterator[Sourced]:
-    documents = read_corpus(selection, report, monitor, workers, will_repeat=True)
-    if not selection.options.upsample:
-        return documents
+class _CorpusWriter:
+    def __init__(self, selection: Selection, report: Report) -> None:
+        self._selection, self.report = selection, report
+        self._spool, self._characters = Spool(), 0
+        self._last_file: tuple[int, str | None] | None = None
 
-    upsampled = Upsampled(documents, selection.options, report)
-    _refuse_if_too_large(upsampled.size)
-    return upsampled.documents(monitor)
+    def add(self, source: int, document: Document) -> None:
+        spool = self._spool
+        start, file = spool.size, self._selection.options.whole_file_of(document)
+        spool.append(ended(document))
+        if file is not None:
+            spool.mark_as_file(start, goes_on=(source, file) == self._last_file)
+        self._last_file = source, file
+        self._characters += len(document.text)
+        _refuse_if_too_large(spool.size)
+
+    def finish(self) -> Corpus:
+        spool, report = self._spool, self.report
+        spool.finish()
+        documents = sum(contribution.documents for contribution in report.contributions)
+        figures = documents, self._characters, spool.size - documents, report.skipped
+        return Corpus(Origin(self._selection, spool.sha256, *figures), spool, report)
+
+
+def _parted(document: Document, owed: float) -> tuple[str, str]:
+    """Give the text that stays, and the whole lines or the whole document that come nearest to `owed` characters."""
+    text = document.text
+    if not document.by_line:
+        return ("", text) if owed >= len(text) / 2 else (text, "")
+    wanted = max(0, min(len(text), round(len(text) - owed)))
+    cuts = text.rfind("\n", 0, wanted) + 1, text.find("\n", wanted) + 1 or len(text)
+    cut = min(cuts, key=lambda place: abs(place - wanted))
+    return text[:cut], text[cut:]
+
+
+def _setting_aside(
+    documents: Iterator[Sourced], share: float, report: Report, writers: list[_CorpusWriter]
+) -> Iterator[Sourced]:
+    """Yield what is trained on. The writers get the rest, which is spread evenly over each source."""
+    owed = [0.0] * len(writers)
+    for source, document in documents:
+        owed[source] += len(document.text) * share
+        kept, aside = _parted(document, owed[source])
+        if not aside:
+            yield source, document
+            continue
+        owed[source] -= len(aside)
+        held, trained = writers[source].report.contributions[0], report.contributions[source]
+        bytes_before, documents_before = held.bytes, held.documents
+        writers[source].add(0, counted(document._replace(text=aside), held))
+        trained.bytes -= held.bytes - bytes_before
+        trained.documents -= held.documents - documents_before
+        if kept:
+            yield source, document._replace(text=kept, data=utf8(kept))
+
+
+def _set_aside_corpus(writer: _CorpusWriter, trained: Contribution) -> Corpus:
+    corpus = replace(writer.finish(), is_set_aside=True)
+    if not (corpus.origin.documents and trained.documents):
+        message = tr(
+            "{name} has too few documents for --holdout to part them. Name a file instead.", name=trained.source
+        )
+        raise TokuiError(message)
+    return corpus
 
 
 def load_corpus(selection: Selection, monitor: Monitor, workers: Workers = THREADS) -> Corpus:
+    selection = with_mix(selection, monitor)
     if not selection.options.thins:
         _refuse_if_too_large(sum(file.size or 0 for file in local_files(selection)))
-    spool, report = Spool(), Report()
-    characters, before = 0, None
-    for source, document in _documents(selection, report, monitor, workers):
-        start, file = spool.size, selection.options.whole_file_of(document)
-        spool.append(ended(document))
-        if file is not None:
-            spool.mark_as_file(start, goes_on=(source, file) == before)
-        before = source, file
-        characters += len(document.text)
-        _refuse_if_too_large(spool.size)
-    spool.finish()
-    documents = sum(contribution.documents for contribution in report.contributions)
-    origin = Origin(selection, spool.sha256, documents, characters, spool.size - documents, report.skipped)
-    return Corpus(origin, spool, report)
+    report, aside = Report(), []
+    documents = read_corpus(selection, report, monitor, workers, will_repeat=True)
+    if selection.set_aside:  # It comes before upsampling, which would put copies on both sides.
+        for given, name in zip(selection.sources, selection.names, strict=True):
+            aside.append(_CorpusWriter(replace(selection, sources=(given,)), Report([Contribution(name)])))
+        documents = _setting_aside(documents, selection.set_aside, report, aside)
+    if selection.options.upsample:
+        upsampled = Upsampled(documents, selection.options, report)
+        _refuse_if_too_large(upsampled.size)
+        documents = upsampled.documents(monitor)
+    writer = _CorpusWriter(selection, report)
+    for source, document in documents:
+        writer.add(source, document)
+    return replace(writer.finish(), set_aside=tuple(map(_set_aside_corpus, aside, report.contributions)))
+
+
+def corpus_of_texts(selection: Selection, sources: Sequence[Iterable[str]]) -> Corpus:
+    """Make a corpus of texts that are at hand, with a document for each. The selection only names the sources."""
+    writer = _CorpusWriter(selection, Report([Contribution(name) for name in selection.names]))
+    for source, texts in enumerate(sources):
+        for text in filter(None, texts):
+            writer.add(source, counted(Document(text, record=text), writer.report.contributions[source]))
+    return writer.finish()

@@ -150,6 +150,11 @@ class ReadOptions:
     mix: tuple[float, ...] | None = option(
         None, Proportions("SHARES"), translatable("Each corpus's share, such as 80,15,5. The larger ones are thinned.")
     )
+    temperature: float | None = option(
+        None,
+        Fraction(1, 1000, "T"),
+        translatable("Set --mix from the corpora's sizes: 1 keeps them as they are, and 3 evens them out."),
+    )
     upsample: bool = option(
         False, Switch(), translatable("Reach --mix by repeating the smaller ones, and thin only for --sample.")
     )
@@ -159,6 +164,8 @@ class ReadOptions:
         if not isinstance(self.filters, Filters):
             object.__setattr__(self, "filters", Filters(**self.filters))
         check_options(self)
+        if self.mix and self.temperature:
+            raise TokuiError(tr("--temperature and --mix both set the shares. Give one of them."))
 
     @property
     def thins(self) -> bool:

@@ -1,12 +1,14 @@
 """A selection says what to read, and how. It is all that the layers above know of a corpus's files."""
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from glob import escape, iglob
 from pathlib import Path, PurePath
 
 from tokui.core.disk import is_same_file
+from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
 from tokui.core.paths import locate
 from tokui.core.redaction import is_private_path
@@ -15,6 +17,15 @@ from tokui.corpus.splits import HELD_OUT
 from tokui.corpus.urls import fixed_part, local_part, shown
 
 STANDARD_INPUT = "-"
+MOST_SET_ASIDE = 0.5
+
+
+def is_percentage(text: str) -> bool:
+    return re.fullmatch(r"-?\d*\.?\d+ ?[%％]", text.strip()) is not None
+
+
+def percentage_text(share: float) -> str:
+    return f"{share * 100:.10g}%"
 
 
 def _are_same(one: str, other: str) -> bool:
@@ -30,6 +41,12 @@ class Selection:
     options: ReadOptions = field(default_factory=ReadOptions)
     directory: str = field(default_factory=os.getcwd)
     """The sources were named from this folder. A resumed run may be far from there."""
+    set_aside: float | None = None
+    """This share of each source is held out, and not trained on."""
+
+    def __post_init__(self) -> None:
+        if self.set_aside is not None and not 0 < self.set_aside <= MOST_SET_ASIDE:
+            raise TokuiError(tr("--holdout can set aside more than 0%, and at most {most:.0%}.", most=MOST_SET_ASIDE))
 
     def __bool__(self) -> bool:
         return bool(self.sources)
@@ -78,8 +95,23 @@ class Selection:
 
         A dataset gives a held-out split.
         """
-        whole = replace(self.options, sample=None, mix=None, upsample=False, dataset_split=HELD_OUT, filters=Filters())
-        return [Selection((source,), whole) for source in dict.fromkeys(sources)]
+        whole = replace(
+            self.options,
+            sample=None,
+            mix=None,
+            temperature=None,
+            upsample=False,
+            dataset_split=HELD_OUT,
+            filters=Filters(),
+        )
+        return [Selection((source,), whole) for source in dict.fromkeys(sources) if not is_percentage(source)]
+
+    def holding_out(self, holdout: Iterable[str]) -> "Selection":
+        """Set aside the percentage that is among the arguments of `--holdout`, if one is."""
+        shares = {float(text.strip()[:-1]) / 100 for text in holdout if is_percentage(text)}
+        if len(shares) > 1:
+            raise TokuiError(tr("--holdout takes one percentage, which holds for every corpus."))
+        return replace(self, set_aside=shares.pop()) if shares else self
 
     def includes(self, source: str) -> bool:
         """Tell whether one of the sources is that file or folder, by whatever path."""
@@ -103,4 +135,5 @@ class Selection:
         filters = self.options.filters
         if filters.blocklist:
             filters = replace(filters, blocklist=self.path_from_here(filters.blocklist))
-        return Selection(tuple(map(self.path_from_here, self.sources)), replace(self.options, filters=filters))
+        sources, options = tuple(map(self.path_from_here, self.sources)), replace(self.options, filters=filters)
+        return Selection(sources, options, set_aside=self.set_aside)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from copy import copy, deepcopy
+from dataclasses import replace
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import sentences, tr, tr_n
@@ -125,3 +126,24 @@ def read_corpus(
         yield source, counted(document, report.contributions[source])
     if not any(contribution.documents for contribution in report.contributions):
         raise TokuiError(why_empty(selection, report))
+
+
+def with_mix(selection: Selection, monitor: Monitor) -> Selection:
+    """Turn a temperature T into a mix, in which a source's share goes by its bytes of text to the power 1/T.
+
+    That takes a pass over the corpus, since a file's size says little of its text.
+    """
+    if (temperature := selection.options.temperature) is None:
+        return selection
+    if selection.is_piped:
+        raise TokuiError(tr("--temperature reads the corpus twice, and standard input only comes once. Use --mix."))
+    sizes = [0] * len(selection.sources)
+    report = Report([Contribution(name) for name in selection.names])
+    for source, document in _parsed(selection.from_here(), report, monitor, Stage.MEASURING):
+        sizes[source] += len(utf8(document.text))
+    for name, size in zip(selection.names, sizes, strict=True):
+        if not size:
+            raise TokuiError(tr("There is no text in {name}, so it cannot have a share of --mix.", name=name))
+    weights = [size ** (1 / temperature) for size in sizes]
+    mix = tuple(float(f"{100 * weight / sum(weights):.6g}") for weight in weights)
+    return selection.with_options(replace(selection.options, mix=mix, temperature=None))

@@ -13,7 +13,7 @@ from tokui.core.paths import SAMPLES, locate
 from tokui.core.redaction import elided, home_names, is_elided, masked
 from tokui.core.signature import signed
 from tokui.corpus.options import Filters, ReadOptions
-from tokui.corpus.selection import STANDARD_INPUT, Selection
+from tokui.corpus.selection import STANDARD_INPUT, Selection, is_percentage, percentage_text
 from tokui.corpus.urls import local_part
 from tokui.runs.corpus_paths import KEY, PrivatePaths
 from tokui.tokenizer.recipe import PATH, Recipe
@@ -33,6 +33,7 @@ class RecipeFile(NamedTuple):
 def _recipe_of(run: Snapshot) -> Recipe:
     """Keep the run's own recipe where that ends here, since a person chose its figures."""
     recipe = run.recipe if run.stopped and run.step == run.known_steps <= run.target else run.recipe_ending_here()
+    recipe = recipe.but(fair_after=run.plain_merges)
     if run.tokenizer.pipeline.is_byte_level:
         return recipe
     unpinned = recipe.but(alphabet_size=None)
@@ -46,7 +47,12 @@ def picks_made(run: Snapshot) -> tuple[Pick, ...]:
 
 def holdout_of(run: Snapshot) -> tuple[str, ...]:
     """Give the held-out texts' names as seen from the current directory."""
-    return tuple(source for text in run.held_out for source in text.corpus.origin.selection.from_here().sources)
+    share = run.origin.selection.set_aside
+    named = [text.corpus.origin.selection for text in run.held_out if not text.corpus.is_set_aside]
+    return (
+        *([percentage_text(share)] if share else ()),
+        *(name for text in named for name in text.from_here().sources),
+    )
 
 
 def recipe_file_of(run: Snapshot) -> RecipeFile:
@@ -118,7 +124,7 @@ def recipe_file_text(plan: RecipeFile, folder: Path) -> str:
         **_recipe_keys(plan, place, private_paths),
     }
     optional = {
-        "holdout": list(map(place, plan.holdout)),
+        "holdout": [name if is_percentage(name) else place(name) for name in plan.holdout],
         KEY: private_paths.save(),
         "bans": list(map(exact_text, plan.bans)),
         "picks": picks,

@@ -1,6 +1,7 @@
 """Return from a saved run to a trainer, and find its corpus again."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,6 @@ from tokui.core.errors import TokuiError, explain
 from tokui.core.i18n import tr
 from tokui.core.progress import SILENT, Monitor, announce
 from tokui.corpus.loader import Corpus, load_corpus
-from tokui.corpus.selection import Selection
 from tokui.runs.run_file import is_saved_run, read_run
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.training.saved_run import FORMAT, SavedRun
@@ -21,7 +21,7 @@ def _corpus_of(run: SavedRun, moved_to: Sequence[str], loaded: Corpus | None, mo
 
     selection = run.origin.selection
     if moved_to:
-        selection = Selection(tuple(moved_to), selection.from_here().options)
+        selection = replace(selection.from_here(), sources=tuple(moved_to))
     elif loaded and loaded.origin.sha256 == run.origin.sha256:
         return loaded
     elif selection.is_piped:

@@ -71,7 +71,8 @@ def _selection_json(selection: Selection, private_paths: PrivatePaths) -> dict[s
     if blocklist := selection.options.filters.blocklist:
         options["filters"]["blocklist"] = private_paths.hide(blocklist)
     sources = [private_paths.hide(source) for source in selection.sources]
-    return {"sources": sources, "options": options, "directory": private_paths.hide(selection.directory, _DIRECTORY)}
+    stored = {"sources": sources, "options": options, "directory": private_paths.hide(selection.directory, _DIRECTORY)}
+    return {**stored, "set_aside": selection.set_aside} if selection.set_aside else stored
 
 
 def write_run(path: Path, run: SavedRun, files: dict[str, str] | None = None) -> None:
@@ -117,7 +118,7 @@ def _parse_selection(stored: dict[str, Any], contents: dict[str, Any]) -> Select
     if options.filters.blocklist:
         blocklist = find(options.filters.blocklist).removeprefix(f"{ELIDED}/")  # No flag can name it again.
         options = replace(options, filters=replace(options.filters, blocklist=blocklist))
-    return Selection(sources, options, os.getcwd() if is_elided(directory) else directory)
+    return Selection(sources, options, os.getcwd() if is_elided(directory) else directory, stored.get("set_aside"))
 
 
 def _parse_origin(contents: dict[str, Any]) -> Origin:

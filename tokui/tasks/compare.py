@@ -51,17 +51,11 @@ def sources_of(run: Snapshot | None) -> list[MeasuredText]:
     if run is None:
         return []
     sources = []
-    if run.corpus:
-        start = 0
-        for contribution in run.corpus.report.contributions:
-            end = start + contribution.bytes + contribution.documents  # A byte ends each document.
-            if end > start:
-                sources.append(MeasuredText(contribution.source, run.corpus.spool, start, end))
-            start = end
-    for corpus, _ in run.held_out:
-        sources.append(
-            MeasuredText(corpus.origin.selection.full_name, corpus.spool, 0, corpus.spool.size, is_held_out=True)
-        )
+    if corpus := run.corpus:
+        spans = zip(corpus.report.contributions, corpus.source_spans, strict=True)
+        sources += [MeasuredText(own.source, corpus.spool, span.start, span.stop) for own, span in spans if span]
+    for text in run.held_out:
+        sources.append(MeasuredText(text.name, text.corpus.spool, 0, text.corpus.spool.size, is_held_out=True))
     return sources
 
 

@@ -1,22 +1,26 @@
 """A launch is what the command line asks of a run. `start` brings a model there, for `train` and for the explorer."""
 
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
-
-from tokui.core.errors import TokuiError
-from tokui.core.i18n import tr
-from tokui.core.options import options_of
-from tokui.core.paths import is_classroom_sample
-from tokui.core.progress import Monitor
 from tokui.corpus.selection import Selection
-from tokui.corpus.sources.files import File
-from tokui.model import TrainerModel
+from tokui.tokenizer.recipe import PRESETS
+from tokui.core.options import options_of
 from tokui.runs.run_file import read_recipe
+from tokui.core.errors import TokuiError
+from typing import Any
+from dataclasses import dataclass
+from pathlib import Path
+from tokui.tokenizer.recipe import FAIR_OPTIONS
+from dataclasses import field
+from tokui.tokenizer.recipe import flag
 from tokui.tasks.lessons.lesson import Lesson
-from tokui.tokenizer.recipe import LIMITS, PRESETS, Recipe, flag
+from tokui.tokenizer.recipe import LIMITS
 from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.corpus.sources.files import File
+from tokui.tokenizer.recipe import Recipe
 from tokui.training.merges import Pick
+from tokui.core.paths import is_classroom_sample
+from tokui.model import TrainerModel
+from tokui.core.i18n import tr
+from tokui.core.progress import Monitor
 
 
 def usual_preset(sources: tuple[str, ...]) -> str:
@@ -53,7 +57,7 @@ class Launch:
 def _resumed_limits(launch: Launch) -> dict[str, Any]:
     """Return the limits that flags set on a saved run. Any other flag must agree with the run."""
     saved = read_recipe(Path(launch.resume or "").expanduser())
-    not_the_presets = (*LIMITS, "algorithm", "score", "pins")
+    not_the_presets = (*LIMITS, "algorithm", "score", "pins", *FAIR_OPTIONS)
     preset = vars(Recipe.preset(launch.preset or "default"))
     preset = {name: value for name, value in preset.items() if name not in not_the_presets}
     asked = saved.but(**{**(preset if launch.preset in PRESETS else {}), **launch.changes})
@@ -87,11 +91,15 @@ def start(model: TrainerModel, launch: Launch, monitor: Monitor) -> str | None:
         model.set_limits(**limits)
         model.go_to(model.snapshot().last_allowed_step, **monitor.keywords)
     else:
-        model.load(launch.selection, recipe=launch.recipe, **monitor.keywords)
+        model.load(launch.selection.holding_out(launch.holdout), recipe=launch.recipe, **monitor.keywords)
     if launch.bans:
         model.ban_all(launch.bans, **monitor.keywords)
     if launch.picks:
         model.expect_picks(launch.picks)
     if launch.holdout:
-        model.hold_out(model.snapshot().origin.selection.each_whole(launch.holdout), **monitor.keywords)
+        loaded = model.snapshot().origin.selection
+        if loaded.holding_out(launch.holdout) != loaded:
+            raise TokuiError(tr("A saved run cannot set other text aside, since it has trained on it. Name a file."))
+        if named := loaded.each_whole(launch.holdout):
+            model.hold_out(named, **monitor.keywords)
     return problem

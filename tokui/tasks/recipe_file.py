@@ -18,7 +18,7 @@ from tokui.core.text import token_data
 from tokui.corpus.options import Filters, ReadOptions
 from tokui.corpus.readers.decoding import decoded, read_term_list, undecoded_at
 from tokui.corpus.report import Report
-from tokui.corpus.selection import STANDARD_INPUT
+from tokui.corpus.selection import STANDARD_INPUT, is_percentage
 from tokui.corpus.urls import local_part
 from tokui.runs.corpus_paths import KEY, PrivatePaths
 from tokui.runs.recipe_file import names_a_file
@@ -121,6 +121,8 @@ def _is_there(source: str) -> bool:
 
 def _found_source(folder: Path, private_paths: PrivatePaths, source: str) -> str:
     """Look beside the file, as when a whole project has moved, and then where the source was when tokui wrote it."""
+    if is_percentage(source):
+        return source
     if is_elided(local_part(source)[1] or ""):
         return private_paths.find(source)
     beside, noted = _source_in(folder, source), private_paths.find(source)

@@ -54,7 +54,7 @@ def shrink(
     tokenizer = with_only(base, kept)
     tokens_after = int(count_tokens(corpus.spool, tokenizer, monitor).sum())
     changes = {
-        text.origin.selection.full_name: changes_in(text.spool, base, tokenizer, monitor, kept) for text in others
+        text.name: changes_in(text.spool, base, tokenizer, monitor, kept) for text in (*corpus.set_aside, *others)
     }
 
     extras: list[Writer] = [IdMap(base, kept)]

@@ -6,7 +6,18 @@ from typing import Any, NamedTuple
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr, translatable
-from tokui.core.options import Choice, OptionType, TextList, Whole, check_options, differences, option, options_of
+from tokui.core.options import (
+    Choice,
+    OptionType,
+    Switch,
+    TextList,
+    Whole,
+    check_options,
+    differences,
+    option,
+    options_of,
+)
+from tokui.corpus.options import Proportions
 from tokui.tokenizer.definition import UNKNOWN
 from tokui.tokenizer.scripts import ScriptNames
 from tokui.tokenizer.term_options import SplitPattern, TermTexts, TokenPatterns, is_text
@@ -70,6 +81,7 @@ EXTENDING = "extending"  # `train` does not have it.
 PATH = "path"  # Its value is a path, or may be one.
 COMMON = "common"  # A newcomer needs it.
 
+FAIR_OPTIONS = ("fair", "parallel", "fair_after", "fair_window", "fair_ratios")
 _TOKEN_OPTIONS = ("specials", "added_tokens", "bos", "eos", "pad")
 
 
@@ -93,7 +105,9 @@ class Algorithm(NamedTuple):
 
 
 ALGORITHMS = {
-    "bpe": Algorithm(translatable("BPE"), "bpe.trainer:BpeTrainer", ("base", "like", "terms"), keeps_merges=True),
+    "bpe": Algorithm(
+        translatable("BPE"), "bpe.trainer:BpeTrainer", ("base", "like", "terms", *FAIR_OPTIONS), keeps_merges=True
+    ),
     "wordpiece": Algorithm(translatable("WordPiece"), "wordpiece:WordPieceTrainer", ("score",), ("tie_break",)),
     "unigram": Algorithm(
         translatable("Unigram"),
@@ -231,6 +245,24 @@ class Recipe:
     pins: tuple[str, ...] = option(
         (), TextList(), translatable("Have Unigram keep this piece, whatever its loss."), PIPELINE, flag="--pin"
     )
+    fair: bool = option(
+        False, Switch(), translatable("Give each merge to the language that is worst off. Each CORPUS is a language.")
+    )
+    parallel: str | None = option(
+        None,
+        OptionType("DIR"),
+        translatable("A folder with the same text in each language, named like the corpora."),
+        PATH,
+    )
+    fair_after: int | None = option(
+        None, Whole(least=0), translatable("So many merges go by the total count first. By default half of them do.")
+    )
+    fair_window: int = option(
+        100, Whole(least=0), translatable("No language takes over twice its share of so many turns. 0 sets no limit.")
+    )
+    fair_ratios: tuple[float, ...] | None = option(
+        None, Proportions("RATIOS"), translatable("Without --parallel, how far to compress each corpus, such as 1,2.5.")
+    )
 
     def __init__(self, **chosen: Any) -> None:
         values = {name: declared.default for name, declared in options_of(Recipe).items()}
@@ -272,7 +304,9 @@ class Recipe:
             for name in (*options_of(Recipe, PIPELINE), *_AS_BPE_TRAINER, "alphabet_size", *_TOKEN_OPTIONS):
                 del kept[name]
         if changes.get("algorithm", self.algorithm) != self.algorithm:
-            kept |= {name: getattr(Recipe, name) for name in ("terms", "score", "pins", "merges")}
+            kept |= {name: getattr(Recipe, name) for name in ("terms", "score", "pins", "merges", *FAIR_OPTIONS)}
+        if changes.get("fair") is False:
+            kept |= {name: getattr(Recipe, name) for name in FAIR_OPTIONS if name != "parallel"}
         if "split" in changes:
             kept.pop("split_regex", None)
         if changes.get("split_regex") is not None or changes.get("split") == "whitespace":
@@ -322,6 +356,7 @@ class Recipe:
         elif self.like is not None:
             refuse_with_like(differences(self, Recipe))
         self._check_digits()
+        self._check_fairness()
         if self.reserve > MAX_VOCAB_SIZE:
             raise TokuiError(
                 tr("{size:,} tokens are over the limit of {limit:,}.", size=self.reserve, limit=MAX_VOCAB_SIZE)
@@ -351,6 +386,13 @@ class Recipe:
                     algorithm=self.algorithm,
                 )
                 raise TokuiError(message)
+
+    def _check_fairness(self) -> None:
+        for name in ("fair_after", "fair_window", "fair_ratios"):
+            if not self.fair and getattr(self, name) != getattr(Recipe, name):
+                raise TokuiError(tr("{flag} needs --fair.", flag=flag(name)))
+        if self.parallel and self.fair_ratios:
+            raise TokuiError(tr("--parallel and --fair-ratios both say who is worst off. Give one of them."))
 
     def _check_digits(self) -> None:
         if self.digits is not None and self.ends_words:

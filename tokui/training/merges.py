@@ -1,7 +1,7 @@
 """These values describe merges: one that was made, one that a person picked, and a pair that could come next."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from tokui.core.text import token_label
 from tokui.tokenizer.vocab import Pair, Vocabulary
@@ -20,6 +20,8 @@ class Merge(NamedTuple):
     rival: Pair | None = None
     """This pair came next with the same count or, for a pick, would have won."""
     more_rivals: bool = False
+    language: int | None = None
+    """In a fair run it was the turn of the source with this index, and `count` is that source's own."""
 
 
 class TermMerge(Merge):
@@ -74,3 +76,13 @@ def score_text(score: float) -> str:
         return f"{score:.4f}"
     digits, exponent = f"{score:.1e}".split("e")
     return f"{digits}e{int(exponent)}"
+
+
+class Turns(Protocol):
+    """It says whose turn it is among the languages of a fair run."""
+
+    def languages(self) -> list[int]:
+        """Give them all, the most deserving first. The first that has a pair left gets the merge."""
+
+    def take(self, language: int, pair: Pair) -> None:
+        """Note that this pair will be merged for this language."""

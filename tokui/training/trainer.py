@@ -11,11 +11,13 @@ from tokui.core.errors import TokuiError
 from tokui.core.i18n import sentences, tr, translatable
 from tokui.core.progress import SILENT, Monitor, Stage
 from tokui.corpus.loader import Corpus, Origin
+from tokui.corpus.spool import END, Spool
 from tokui.tokenizer.pretrained import RecipeFiles, old_ids_of
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.tokenizer.vocab import Vocabulary
 from tokui.training.bans import TokenRules
+from tokui.training.languages import Languages
 from tokui.training.merges import Context, Merge, PairCount, Pick
 from tokui.training.saved_run import AlgorithmState, SavedRun, StartCounts
 from tokui.training.terms import Term
@@ -23,7 +25,6 @@ from tokui.training.terms import Term
 REPORTS = 100  # Whoever follows the progress of a run hears of it at least this often.
 NO_CORPUS = translatable("That needs the corpus, which is not loaded. What was saved can still be browsed.")
 NO_MERGES = translatable("Unigram has no pairs to merge: it prunes pieces.")
-HOLDOUT_IS_FOR_BPE = translatable("--holdout is for BPE. Measure the result with `tokui eval`.")
 
 
 def stop_text(reason: str, recipe: Recipe) -> str:
@@ -54,14 +55,19 @@ class End(NamedTuple):
 class HeldOut(NamedTuple):
     corpus: Corpus
     lengths: tuple[int, ...]
-    """The text has so many tokens at each known step, from 0."""
+    """The text has so many tokens at each known step, from `first_step` on."""
+    first_step: int = 0
+    """An algorithm that cannot measure each step measures only the last one."""
 
     @property
     def name(self) -> str:
-        return self.corpus.origin.selection.full_name
+        return self.corpus.name
+
+    def length_at(self, step: int) -> int | None:
+        return self.lengths[step - self.first_step] if 0 <= step - self.first_step < len(self.lengths) else None
 
     def chars_per_token(self, step: int) -> float:
-        return self.corpus.origin.characters / max(1, self.lengths[step])
+        return self.corpus.origin.characters / max(1, self.length_at(step) or 0)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -83,6 +89,9 @@ class Snapshot(ABC):
     """It includes the merges that were taken back. An algorithm that does not merge has none."""
     waiting: tuple[Pick, ...] = ()
     terms: tuple[Term, ...] = ()
+    languages: Languages | None = None
+    plain_merges: int | None = None
+    """In a fair run, so many merges go by the total count before the languages take turns."""
 
     @property
     @abstractmethod
@@ -167,9 +176,10 @@ class Snapshot(ABC):
         return self.origin.characters / max(1, self.tokens_at(0) + more)
 
     def held_out_chars_per_token(self, step: int) -> float | None:
-        """It takes all held-out texts together."""
+        """It takes all held-out texts together, if they have been measured at that step."""
+        lengths = [length for text in self.held_out if (length := text.length_at(step)) is not None]
         characters = sum(text.corpus.origin.characters for text in self.held_out)
-        return characters / max(1, sum(text.lengths[step] for text in self.held_out)) if self.held_out else None
+        return characters / max(1, sum(lengths)) if lengths else None
 
     @property
     def corpora(self) -> list[Corpus]:
@@ -194,7 +204,8 @@ class Snapshot(ABC):
         return bool(self.bans or self.picks or self.recipe.pins)
 
     def _recipe_with_alphabet(self) -> Recipe:
-        return self.recipe.but(alphabet_size=None if self.tokenizer.pipeline.is_byte_level else len(self.alphabet))
+        alphabet_size = None if self.tokenizer.pipeline.is_byte_level else len(self.alphabet)
+        return self.recipe.but(alphabet_size=alphabet_size, fair_after=self.plain_merges)
 
     @property
     def warnings(self) -> list[str]:
@@ -209,6 +220,11 @@ class Snapshot(ABC):
 
 
 Step = TypeVar("Step")
+
+
+def _length_of(spool: Spool, tokenizer: Tokenizer) -> int:
+    texts = (list(map(bytes.decode, chunk.split(END)[:-1])) for chunk in spool.chunks(1 << 20))
+    return sum(len(ids) for batch in texts for ids in tokenizer.encode_many(batch))
 
 
 class NotRepeatable(TokuiError):
@@ -228,6 +244,7 @@ class Trainer(ABC, Generic[Step]):
         self.start, self.start_counts = start, start_counts
         self.rules = TokenRules(start, recipe)
         self.held_out: tuple[Corpus, ...] = ()
+        self._measured: dict[str, tuple[Tokenizer, int]] = {}
 
     @classmethod
     @abstractmethod
@@ -365,17 +382,24 @@ class Trainer(ABC, Generic[Step]):
             raise TokuiError(tr(NO_CORPUS))
         return self.corpus
 
-    def lengths_of(self, held_out: Corpus, monitor: Monitor) -> tuple[int, ...]:
-        """Give another text's length in tokens at each known step, from 0."""
-        raise TokuiError(tr(HOLDOUT_IS_FOR_BPE))
+    def measure(self, held_out: Corpus, monitor: Monitor) -> HeldOut:
+        """Encode the text once the run has ended, since doing so at every step would be slow."""
+        if not self.stopped:
+            return HeldOut(held_out, ())
+        tokenizer, length = self._measured.get(held_out.origin.sha256, (None, 0))
+        if tokenizer is not self.tokenizer:
+            length = _length_of(held_out.spool, self.tokenizer)
+            self._measured[held_out.origin.sha256] = self.tokenizer, length
+        return HeldOut(held_out, (length,), self.step)
 
     def hold_out(self, corpora: tuple[Corpus, ...], monitor: Monitor) -> None:
         """The slow first measuring happens here, where it can fail or be cancelled, and not in a snapshot."""
         for corpus in corpora:
-            self.lengths_of(corpus, monitor)
+            self.measure(corpus, monitor)
         self.held_out = corpora
 
     def _snapshot_fields(self) -> dict[str, Any]:
+        set_aside = self.corpus.set_aside if self.corpus else ()
         return {
             "recipe": self.recipe,
             "origin": self.origin,
@@ -385,11 +409,12 @@ class Trainer(ABC, Generic[Step]):
             "step": self.step,
             "target": self.target,
             "stopped": self.stopped,
-            "held_out": tuple(HeldOut(corpus, self.lengths_of(corpus, SILENT)) for corpus in self.held_out),
+            "held_out": tuple(self.measure(text, SILENT) for text in (*set_aside, *self.held_out)),
             "bans": tuple(self.rules.bans),
         }
 
 
 def trainer_class(recipe: Recipe) -> type[Trainer[Any]]:
     """Import only the algorithm that is used, which keeps the start quick."""
-    return resolve_name(f"tokui.training.{recipe.traits.trainer}")
+    name = "bpe.fair:FairTrainer" if recipe.fair else recipe.traits.trainer
+    return resolve_name(f"tokui.training.{name}")

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr, tr_n
 from tokui.core.progress import Monitor
 from tokui.corpus.loader import Corpus
@@ -20,7 +19,7 @@ from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.training.bpe.start import BpeStart
 from tokui.training.bpe.trainer import BpeTrainer
 from tokui.training.saved_run import SavedRun
-from tokui.training.trainer import HOLDOUT_IS_FOR_BPE
+from tokui.training.trainer import HeldOut, Trainer
 from tokui.training.words import CountedWords, WordModel
 
 LONGEST_WORD = 100  # WordPiece takes cubic time in a word's length, and Chinese clauses are its words.
@@ -94,7 +93,7 @@ class WordPieceTrainer(BpeTrainer):
         cls, corpus: Corpus, recipe: Recipe, base: Tokenizer | None, files: RecipeFiles, monitor: Monitor
     ) -> Self:
         counted = _WordPieceModel(recipe, files).count(corpus, monitor)
-        return cls.at_start(corpus, recipe, _start_from(counted, monitor))
+        return cls.at_start(corpus, recipe, _start_from(counted, monitor), monitor)
 
     @classmethod
     def _start_again(cls, run: SavedRun, corpus: Corpus, monitor: Monitor) -> BpeStart:
@@ -117,6 +116,6 @@ class WordPieceTrainer(BpeTrainer):
         self._rank()
         self.travel(min(step, self.target), monitor)
 
-    def lengths_of(self, held_out: Corpus, monitor: Monitor) -> tuple[int, ...]:
+    def measure(self, held_out: Corpus, monitor: Monitor) -> HeldOut:
         """Its merges would not give the longest match's lengths."""
-        raise TokuiError(tr(HOLDOUT_IS_FOR_BPE))
+        return Trainer.measure(self, held_out, monitor)

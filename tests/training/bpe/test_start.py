@@ -45,7 +45,7 @@ def test_any_pre_tokenizer_trains_as_in_bpe_trainer(name, sample):
     documents = corpus.spool.excerpts(1, corpus.spool.size)
     recipe = Recipe(level=level, unknown="unk", specials=["<unk>"], merges=60)
     pipeline = replace(pipeline_of(recipe), normalizer=as_json(lower), pre_tokenizer=as_json(split))
-    trainer = BpeTrainer.at_start(corpus, recipe, from_recipe(corpus, recipe, NO_FILES, SILENT, pipeline))
+    trainer = BpeTrainer.at_start(corpus, recipe, from_recipe(corpus, recipe, NO_FILES, SILENT, pipeline), SILENT)
     trainer.travel(trainer.target, SILENT)
 
     theirs = Tokenizer(models.BPE())
@@ -69,7 +69,7 @@ def test_going_on_from_a_file_equals_one_run(preset, sample, tmp_path):
     whole = model.snapshot()
 
     start = from_tokenizer(whole.corpus, whole.recipe, open_tokenizer(str(tmp_path)), SILENT)
-    trainer = BpeTrainer.at_start(whole.corpus, whole.recipe, start)
+    trainer = BpeTrainer.at_start(whole.corpus, whole.recipe, start, SILENT)
     trainer.travel(whole.step - 25, SILENT)
     assert spec_of(trainer.tokenizer) == spec_of(whole.tokenizer)
     assert trainer.snapshot().token_counts == whole.token_counts

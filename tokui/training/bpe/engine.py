@@ -1,10 +1,12 @@
 """The merge engine: it counts the pairs of a corpus, merges them, and takes merges back.
 
-It speaks in token ids, and each merge takes the next id. All that makes it fast is hidden in `arrays/`.
+It speaks in token ids, and each merge takes the next id. All that makes it fast is hidden in `arrays/`. Its words
+may be of several languages, each of which then has counts of its own.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -16,10 +18,11 @@ from tokui.training.bpe.arrays import packing
 from tokui.training.bpe.arrays.batches import PairBatch, merge_batch
 from tokui.training.bpe.arrays.bound import MergesLeft
 from tokui.training.bpe.arrays.cells import ABSENT, CellArray, EncodedWords, Sites
+from tokui.training.bpe.arrays.languages import LanguageCounts, merge_in_turns
 from tokui.training.bpe.arrays.likelihood import LikelihoodRanking
 from tokui.training.bpe.arrays.pairs import EDGE, Ints, PairTable, symbol_of, token_of
 from tokui.training.bpe.arrays.ranking import CountRanking, PairRanking, best_allowed
-from tokui.training.merges import Allows, AllowsAfter, Context, Merge, PairCount
+from tokui.training.merges import Allows, AllowsAfter, Context, Merge, PairCount, Turns
 
 Order = Literal["count", "count_then_shortest", "likelihood"]
 """It decides which pair is best. What it leaves equal goes by the lower ids."""
@@ -46,7 +49,9 @@ class MergeEngine:
         """The corpus holds each token so often before any merge."""
         self._array = CellArray(words, monitor)
         self._table = self._array.table
+        self._languages = LanguageCounts(self._array, words) if words.language_lengths else None
         self._ranking: PairRanking | None = None
+        self._language_rankings: list[CountRanking] = []
         self._merges_left = MergesLeft(self._array)
 
     def rank_by(self, order: Order, least_count: int, allows: Allows) -> None:
@@ -54,19 +59,48 @@ class MergeEngine:
         if order == "likelihood":
             self._ranking = LikelihoodRanking(self._array, self.start_counts, least_count, allows)
         else:
-            self._ranking = CountRanking(self._array, order == "count_then_shortest", allows)
+            by_count = partial(CountRanking, self._array, order == "count_then_shortest", allows)
+            self._ranking = by_count()
+            languages = range(len(self._languages.counts) if self._languages else 0)
+            self._language_rankings = [by_count(partial(self._counts, language)) for language in languages]
+
+    def _ranked(self, language: int | None) -> PairRanking:
+        assert self._ranking is not None
+        return self._ranking if language is None else self._language_rankings[language]
 
     @property
-    def _ranked(self) -> PairRanking:
-        assert self._ranking is not None
-        return self._ranking
+    def _rankings(self) -> list[PairRanking]:
+        return [self._ranking, *self._language_rankings] if self._ranking else []
+
+    def _add_born(self, first_born: int) -> None:
+        for ranking in self._rankings:
+            ranking.add_born(first_born)
+
+    @property
+    def _by_language(self) -> LanguageCounts:
+        assert self._languages is not None
+        return self._languages
+
+    def _counts(self, language: int | None) -> Ints:
+        return self._table.counts if language is None else self._by_language.counts[language]
+
+    @property
+    def language_lengths(self) -> Sequence[tuple[int, ...]]:
+        """Each language has so many tokens before the first merge, and after each."""
+        return self._by_language.lengths
+
+    def language_counts(self, pair: Pair) -> list[int] | None:
+        """Give the pair's count in each language, unless it occurs in none."""
+        row = self._row(pair)
+        return None if row is None else self._by_language.counts[:, row].tolist()
 
     def rules_changed(self, *, allows_more: bool) -> None:
         """Call this after `allows` has changed its mind, since the engine remembers its answers."""
-        if allows_more:
-            self._ranked.forget_refusals()
-        else:
-            self._ranked.forget_best()
+        for ranking in self._rankings:
+            if allows_more:
+                ranking.forget_refusals()
+            else:
+                ranking.forget_best()
 
     def _row(self, pair: Pair) -> int | None:
         left, right = symbol_of(pair[0]), symbol_of(pair[1])
@@ -77,14 +111,26 @@ class MergeEngine:
         row = self._row(pair)
         return 0 if row is None else self._table.counts.item(row)
 
-    def best(self) -> tuple[Pair, int] | None:
-        """Give the best allowed pair with its count, if any pair is left."""
-        rows = self._ranked.top(1)
-        return (self._table.tokens(rows[0]), self._table.counts.item(rows[0])) if rows else None
+    def best(self, language: int | None = None) -> tuple[Pair, int] | None:
+        """Give the best allowed pair of the corpus or of one language, with its count, if any pair is left."""
+        rows = self._ranked(language).top(1)
+        return (self._table.tokens(rows[0]), self._counts(language).item(rows[0])) if rows else None
 
     def merge_best(self, most: int, least_count: int, allows_after: AllowsAfter) -> list[Merge]:
         """Merge the best pair. Up to `most` go at once, where that gives what single steps would."""
-        return self._ranked.merge_best(most, least_count, allows_after)
+        merges = self._ranked(None).merge_best(most, least_count, allows_after)
+        for ranking in self._language_rankings:
+            ranking.reset()
+        return merges
+
+    def merge_in_turns(self, turns: Turns, most: int, least_count: int, allows_after: AllowsAfter) -> list[Merge]:
+        """Do as `merge_best` does, but take each pair from the language whose turn it is."""
+        first_born, rankings = self._table.size, self._language_rankings
+        merges = merge_in_turns(self._array, self._by_language, rankings, turns, most, least_count, allows_after)
+        self._ranked(None).reset()
+        for ranking in rankings:
+            ranking.add_born(first_born)
+        return merges
 
     def merge(self, pair: Pair) -> Merge:
         """Merge any pair. One that does not occur only takes its id."""
@@ -93,8 +139,7 @@ class MergeEngine:
             return Merge(*pair, count=0, saved=0)
         count = self._table.counts.item(row)
         applied = self._array.merge(row)
-        if self._ranking:
-            self._ranking.add_born(applied.first_born)
+        self._add_born(applied.first_born)
         return Merge(*pair, count, applied.weight, one_word=applied.one_word)
 
     def merge_known(self, pairs: Iterable[Pair]) -> list[int]:
@@ -107,30 +152,34 @@ class MergeEngine:
         if not batch.rows:
             return []
         merge_batch(self._array, batch.rows)
-        if self._ranking:
-            self._ranking.add_born(first_born)
+        self._add_born(first_born)
         return [applied.weight for applied in self._array.applied[-len(batch.rows) :]]
 
     def undo(self) -> None:
         self._array.undo()
-        if self._ranking:
-            self._ranking.reset()
+        for ranking in self._rankings:
+            ranking.reset()
 
     def merges_left(self, least_count: int, enough: int) -> int:
         """Give an upper bound on the merges that can still reach this count, but no more than `enough`."""
         return self._merges_left.at_most(least_count, enough)
 
-    def top_pairs(self, vocabulary: Vocabulary, limit: int, containing: bytes) -> list[PairCount]:
+    def top_pairs(
+        self, vocabulary: Vocabulary, limit: int, containing: bytes, language: int | None = None
+    ) -> list[PairCount]:
+        counts = self._counts(language)
         if containing and limit > 0:
-            rows = best_allowed(self._ranked, _rows_spelling(self._table, vocabulary, containing), limit)
+            rows = best_allowed(self._ranked(language), _rows_spelling(self._table, vocabulary, containing), limit)
+            rows = [row for row in rows if counts[row]]
         else:
-            rows = self._ranked.top(limit)
-        changes, places = self._last_changes(rows), np.array(rows, np.intp)
+            rows = self._ranked(language).top(limit)
+        changes: Counter[int] = self._last_changes(rows) if language is None else Counter()
+        places = np.array(rows, np.intp)
         lefts, rights = (token_of(symbols).tolist() for symbols in self._table.pairs(places))
         texts = {token: token_text(vocabulary.marked(token)) for token in {*lefts, *rights}}
         return [
             PairCount(left, right, count, texts[left], texts[right], changes[row])
-            for row, left, right, count in zip(rows, lefts, rights, self._table.counts[places].tolist(), strict=True)
+            for row, left, right, count in zip(rows, lefts, rights, counts[places].tolist(), strict=True)
         ]
 
     def _last_changes(self, rows: list[int]) -> Counter[int]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tokui.core.i18n import tr, tr_n
 from tokui.tokenizer.pipeline import WORD_END
+from tokui.training.languages import language_names
 from tokui.training.merges import Merge, TermMerge, pair_label, score_text
 from tokui.training.trainer import Snapshot
 
@@ -11,6 +12,10 @@ LABEL_LIMITS = (40, 8, 3, 2)
 
 
 def _start(run: Snapshot) -> str:
+    if run.plain_merges == 0:
+        return tr("Each step joins the commonest pair of the language that is worst off.")
+    if run.plain_merges:
+        return tr("The commonest pairs go first. After step {step:,} the languages take turns.", step=run.plain_merges)
     if run.tokenizer.base:
         return tr_n(
             "The base makes {count:,} token of the corpus. Each step joins the commonest pair.",
@@ -64,10 +69,26 @@ def _what_counts(run: Snapshot, merge: Merge) -> str:
     return tr("A symbol is a byte.") if run.tokenizer.pipeline.is_byte_level and not spelled.isascii() else ""
 
 
+def _why_this_language(run: Snapshot, language: int, winner: str, score: str) -> str:
+    names = {"language": language_names(run.origin.selection)[language], "winner": winner, "score": score}
+    costs = run.languages.costs_at(run.step - 1) if run.languages else None
+    if costs is None:
+        return tr("It was the turn of {language}, where {winner} leads with {score}.", **names)
+    if costs[language] < max(costs):
+        return tr("Those worse off sat out, so {language} got {winner}, with {score}.", **names)
+    if run.recipe.parallel:
+        return tr(
+            "{language} cost most, {cost:,} tokens, so it got {winner}, with {score}.", cost=costs[language], **names
+        )
+    return tr("{language} was least compressed, so it got {winner}, with {score}.", **names)
+
+
 def _why(run: Snapshot, merge: Merge, limit: int) -> str:
     winner, score = pair_label(run.vocabulary, merge[:2], limit), _score(run, merge)
     if isinstance(merge, TermMerge):
         return tr("{winner} is joined for a term, with {score}.", winner=winner, score=score)
+    if merge.language is not None:
+        return _why_this_language(run, merge.language, winner, score)
     if merge.rival is None:
         if merge.picked:
             return tr("You picked {winner} with {score}.", winner=winner, score=score)

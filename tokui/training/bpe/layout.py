@@ -4,6 +4,7 @@ Tokens that never pair (added, unknown and byte tokens) are edges there.
 """
 
 import json
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -17,6 +18,7 @@ from tokui.tokenizer.pipeline import WORD_END
 from tokui.tokenizer.spelling import BYTE_TOKENS, CONTINUES, in_stand_ins
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.training.bpe.arrays.cells import EncodedWords
+from tokui.training.bpe.arrays.languages import side_by_side_words
 from tokui.training.bpe.arrays.pairs import EDGE, Ints, cell_type, symbol_of
 from tokui.training.pretokenize.word_counts import Counts, WordBatch, WordCounts, WordTotals, spread, units_of
 from tokui.training.words import CountedWords, symbol_table
@@ -151,3 +153,11 @@ def lay_out_marked(counted: CountedWords, longest_word: int, monitor: Monitor) -
         if is_repeated:
             weights.append(np.repeat(counts, lengths + 1).astype(one.dtype))
     return EncodedWords(np.concatenate(cells), np.concatenate([*weights, one]), token_counts.tolist())
+
+
+def lay_out_languages(
+    counted: Sequence[tuple[WordCounts, WordTotals]], start: Tokenizer, monitor: Monitor
+) -> EncodedWords:
+    """Keep the languages apart, if there are several."""
+    languages = [lay_out(words, totals, start, monitor) for words, totals in counted]
+    return languages[0] if len(languages) == 1 else side_by_side_words(languages)

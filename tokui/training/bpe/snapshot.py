@@ -99,7 +99,25 @@ class BpeSnapshot(Snapshot):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return self._notes_on_base() if self.tokenizer.base else self._notes_on_alphabet()
+        on_alphabet = self._notes_on_base() if self.tokenizer.base else self._notes_on_alphabet()
+        return (*on_alphabet, *self._notes_on_fairness())
+
+    def _notes_on_fairness(self) -> tuple[str, ...]:
+        if self.plain_merges is None:
+            return ()
+        if self.step <= self.plain_merges:
+            note = tr(
+                "No language has had a turn, since {count:,} merges go by the total count first. Lower --fair-after.",
+                count=self.plain_merges,
+            )
+            return (note,)
+        if self.recipe.parallel:
+            return ()
+        note = tr(
+            "Without --parallel, --fair evens out how far each corpus is compressed. That is not equal cost: "
+            "the same meaning starts as more symbols in some scripts than in others."
+        )
+        return (note,)
 
     def _notes_on_base(self) -> tuple[str, ...]:
         characters, missing = len(self.alphabet), self.start_counts.ranked_characters

@@ -23,6 +23,8 @@ def _merge_json(merge: Merge) -> dict[str, Any]:
         "more_rivals": merge.more_rivals,
     }
     entry |= {key: value for key, value in notes.items() if value}
+    if merge.language is not None:
+        entry["language"] = merge.language
     if isinstance(merge, TermMerge):
         entry["term"] = True
     return entry
@@ -33,7 +35,7 @@ def _pair(entry: Any, known: int) -> Pair:
     return whole(left, known), whole(right, known)
 
 
-def _parse_merges(entries: list[Any], first: Vocabulary) -> tuple[Merge, ...]:
+def _parse_merges(entries: list[Any], first: Vocabulary, languages: int) -> tuple[Merge, ...]:
     sizes = [len(first.data(token)) for token in range(first.size)]
     merges: list[Merge] = []
     whole(first.size + len(entries), MAX_VOCAB_SIZE + 1)
@@ -43,7 +45,10 @@ def _parse_merges(entries: list[Any], first: Vocabulary) -> tuple[Merge, ...]:
         picked, one_word = bool(entry.get("picked")), bool(entry.get("one_piece"))
         kind, least = (TermMerge, 0) if entry.get("term") else (Merge, 1)
         count, saved = whole(entry["count"], least=least), whole(entry["saved"], least=least)
-        merges.append(kind(left, right, count, saved, picked, one_word, rival, bool(entry.get("more_rivals"))))
+        language = whole(entry["language"], languages) if "language" in entry else None
+        merges.append(
+            kind(left, right, count, saved, picked, one_word, rival, bool(entry.get("more_rivals")), language)
+        )
         sizes.append(whole(sizes[left] + sizes[right], MAX_TOKEN_BYTES))
     whole(sum(sizes), MAX_TOKEN_BYTES)
     pairs = {merge[:2] for merge in merges}
@@ -61,13 +66,16 @@ def _parse_merges(entries: list[Any], first: Vocabulary) -> tuple[Merge, ...]:
 class BpeState(NamedTuple):
     history: tuple[Merge, ...]
     waiting: tuple[Pick, ...]
+    plain_merges: int | None = None
+    """In a fair run, so many merges go by the total count."""
 
     @classmethod
     def from_json(cls, contents: dict[str, Any], start: Tokenizer) -> Self:
-        history = _parse_merges(typed(contents["merges"], list), start.vocabulary)
+        history = _parse_merges(typed(contents["merges"], list), start.vocabulary, len(contents["corpus"]["sources"]))
         whole(sum(contents["base_counts"]) - sum(merge.saved for merge in history))
         picks = contents["waiting_picks"]
-        return cls(history, tuple(Pick(whole(step), token_data(a), token_data(b)) for step, a, b in picks))
+        waiting = tuple(Pick(whole(step), token_data(a), token_data(b)) for step, a, b in picks)
+        return cls(history, waiting, whole(contents["fair_after"]) if contents["recipe"].get("fair") else None)
 
     @property
     def known_steps(self) -> int:
@@ -81,4 +89,5 @@ class BpeState(NamedTuple):
         return {
             "waiting_picks": [[pick.step, exact_text(pick.left), exact_text(pick.right)] for pick in self.waiting],
             "merges": [_merge_json(merge) for merge in self.history],
+            **({} if self.plain_merges is None else {"fair_after": self.plain_merges}),
         }

@@ -5,10 +5,12 @@ Start reading at `advance`.
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
 from itertools import chain, takewhile
 from typing import Any, ClassVar, Self
 
-from tokui.core.errors import TokuiError
+from tokui.core.errors import TokuiError, explain
 from tokui.core.i18n import tr
 from tokui.core.progress import SILENT, Monitor, Stage
 from tokui.core.regexes import Search
@@ -25,10 +27,11 @@ from tokui.training.bpe.holdout import HeldOutCounter
 from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.training.bpe.start import BpeStart, from_base, from_recipe, from_tokenizer
 from tokui.training.bpe.state import BpeState
+from tokui.training.languages import MAX_LANGUAGES, Languages, excerpts_of, language_names, load_parallel
 from tokui.training.merges import Allows, Context, Merge, PairCount, Pick, TermMerge, is_too_rare
 from tokui.training.saved_run import SavedRun, StartCounts
 from tokui.training.terms import TermPlan, Terms
-from tokui.training.trainer import NO_CORPUS, End, Trainer, stop_text
+from tokui.training.trainer import NO_CORPUS, End, HeldOut, NotRepeatable, Trainer, stop_text
 
 NEVER = 1 << 62
 AT_ONCE = 1024  # The engine makes no more merges than this in one go.
@@ -78,6 +81,7 @@ class BpeTrainer(Trainer[Merge]):
         self._tokenizer = start.grown(self.vocabulary)
         self._best_end = _BestEnd()
         self._counters: dict[str, HeldOutCounter] = {}
+        self._parallel: HeldOutCounter | None = None
         self.terms = Terms(recipe.terms, start, self.rules)
         self._next_look = NEVER
         """Steps before this one can ignore the terms. It is NEVER without terms, or once their merges are known."""
@@ -109,14 +113,15 @@ class BpeTrainer(Trainer[Merge]):
         cls, corpus: Corpus, recipe: Recipe, base: Tokenizer | None, files: RecipeFiles, monitor: Monitor
     ) -> Self:
         if base is None:
-            return cls.at_start(corpus, recipe, from_recipe(corpus, recipe, files, monitor))
-        return cls.at_start(corpus, recipe, from_base(corpus, recipe, base, files.chat_template, monitor))
+            return cls.at_start(corpus, recipe, from_recipe(corpus, recipe, files, monitor), monitor)
+        return cls.at_start(corpus, recipe, from_base(corpus, recipe, base, files.chat_template, monitor), monitor)
 
     @classmethod
-    def at_start(cls, corpus: Corpus, recipe: Recipe, start: BpeStart) -> Self:
+    def at_start(cls, corpus: Corpus, recipe: Recipe, start: BpeStart, monitor: Monitor) -> Self:
         counts = StartCounts(start.engine.start_counts, start.ranked_characters)
         trainer = cls(recipe, corpus.origin, corpus, start.tokenizer, counts, start.engine)
         trainer.terms.check_room(trainer.target)
+        trainer._load_parallel(monitor)
         return trainer
 
     @classmethod
@@ -137,6 +142,10 @@ class BpeTrainer(Trainer[Merge]):
         trainer.rules.bans = dict.fromkeys(run.bans)
         trainer.vocabulary = trainer.vocabulary.extended_by([merge[:2] for merge in trainer.history]).at(0)
         trainer._review_terms()
+        try:
+            trainer._load_parallel(monitor)
+        except TokuiError as error:
+            raise NotRepeatable(explain(error)) from None
         while (step := trainer.step) < run.step:
             monitor.report(Stage.REPLAYING, step, run.step)
             trainer.advance(run.step - step)
@@ -214,7 +223,7 @@ class BpeTrainer(Trainer[Merge]):
             return "no_corpus"
         if self._due_pick():
             return None
-        if (best := self._engine.best()) is None:
+        if (best := self._best()) is None:
             return "no_pairs"
         _, count = best
         return "min_frequency" if count < self.recipe.min_frequency else None
@@ -273,6 +282,9 @@ class BpeTrainer(Trainer[Merge]):
                 raise TokuiError(tr("Merge {step} of the saved run does not occur in this corpus.", step=self.step + 1))
         self.vocabulary = self.vocabulary.extended_by([merge[:2] for merge in merges[:made]])
 
+    def _best(self) -> tuple[Pair, int] | None:
+        return self._engine.best()
+
     def _make_best(self, most: int) -> None:
         self._record(self._engine.merge_best(most, self.recipe.min_frequency, self._allows_after))
 
@@ -282,7 +294,7 @@ class BpeTrainer(Trainer[Merge]):
         self.vocabulary = self.vocabulary.extended_by([merge[:2] for merge in merges])
 
     def _make_pick(self, pair: Pair) -> Merge:
-        best = self._engine.best()
+        best = self._best()
         rival = best[0] if best and best[0] != pair else None
         merge = self._engine.merge(pair)._replace(picked=True, rival=rival)
         self._record([merge])
@@ -359,7 +371,7 @@ class BpeTrainer(Trainer[Merge]):
         """Merge any pair that occurs. Unless it was coming next anyway, that starts a new future."""
         if limit := self._limit_reached():
             raise TokuiError(tr("No more merges: {reason}.", reason=stop_text(limit, self.recipe)))
-        if not (count := self._engine.count((left, right))):
+        if not self._engine.count((left, right)):
             raise TokuiError(tr("That pair does not occur in the corpus at this step."))
         if objection := self.rules.objection(self.vocabulary, left, right):
             raise TokuiError(tr(objection, limit=self.recipe.max_token_length))
@@ -369,7 +381,8 @@ class BpeTrainer(Trainer[Merge]):
             self._check_room_for_pick(left, right)
         del self.history[self.step :]
         self._review_terms()
-        is_best = self._engine.best() == ((left, right), count) and count >= self.recipe.min_frequency
+        best = self._best()
+        is_best = best and best[0] == (left, right) and best[1] >= self.recipe.min_frequency
         return self.forward() if is_best and not self._due_pick() else self._make_pick((left, right))
 
     def _check_room_for_pick(self, left: int, right: int) -> None:
@@ -467,10 +480,40 @@ class BpeTrainer(Trainer[Merge]):
         is_known = len(tokens) in (1, 2) and all(token in self.vocabulary for token in tokens)
         return engine.contexts(tokens, limit) if is_known else []
 
-    def lengths_of(self, held_out: Corpus, monitor: Monitor) -> tuple[int, ...]:
+    def measure(self, held_out: Corpus, monitor: Monitor) -> HeldOut:
         if (text := held_out.origin.sha256) not in self._counters:
             self._counters[text] = HeldOutCounter(held_out, self.recipe, self.start, monitor)
-        return self._counters[text].lengths(self._whole_vocabulary().pairs, monitor)
+        self._counters[text].follow(self._whole_vocabulary().pairs, monitor)
+        return HeldOut(held_out, self._counters[text].lengths())
+
+    def _load_parallel(self, monitor: Monitor) -> None:
+        if self.corpus and self.recipe.parallel:
+            named = replace(self.corpus.origin.selection, directory=self.origin.selection.directory)
+            text = load_parallel(named, self.recipe.parallel, monitor)
+            self._parallel = HeldOutCounter(text, self.recipe, self.start, monitor, by_source=True)
+
+    @cached_property
+    def _excerpts(self) -> HeldOutCounter:
+        return HeldOutCounter(excerpts_of(self.require_corpus()), self.recipe, self.start, SILENT, by_source=True)
+
+    @property
+    def _ratios(self) -> tuple[float, ...]:
+        return self.recipe.fair_ratios or (1.0,) * len(self.origin.selection.sources)
+
+    def _language_lengths(self, is_watched: bool) -> tuple[tuple[int, ...], ...]:
+        """Without a parallel text they are measured on excerpts, and only for someone who watches."""
+        spans = self.require_corpus().source_spans
+        has_languages = 1 < len(spans) <= MAX_LANGUAGES and all(spans) and self.recipe.traits.keeps_merges
+        counter = self._parallel or (self._excerpts if is_watched and has_languages else None)
+        if counter is None:
+            return ()
+        counter.follow(self._whole_vocabulary().pairs, SILENT)
+        return counter.source_lengths(self.step)
+
+    def _languages(self, is_watched: bool) -> Languages | None:
+        if not (self.corpus and (lengths := self._language_lengths(is_watched))):
+            return None
+        return Languages(language_names(self.corpus.origin.selection), lengths, bool(self._parallel), self._ratios)
 
     def snapshot(self, candidates: int = 0, containing: bytes = b"") -> BpeSnapshot:
         history = tuple(self.history)
@@ -480,6 +523,7 @@ class BpeTrainer(Trainer[Merge]):
             history=history,
             waiting=tuple(self.waiting),
             terms=self.terms.all,
+            languages=self._languages(is_watched=candidates > 0),
             end=self._end(history),
             candidates=tuple(self.top_pairs(candidates, containing)) if candidates and self.corpus else (),
         )

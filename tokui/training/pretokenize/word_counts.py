@@ -7,7 +7,7 @@ otherwise a character.
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
@@ -57,11 +57,16 @@ class MemoryBudget:
         self._free = free_memory() if self._size > SMALL else None
         merging_cost = BYTES_PER_CELL + WIDE_EXTRA if recipe.vocab_size >= 1 << 15 else BYTES_PER_CELL
         self._cost = merging_cost if recipe.traits.merges else UNIGRAM_BYTES_PER_CELL
+        if recipe.fair:  # Each language has a count for each pair.
+            self._cost += len(corpus.source_spans)
+        self.spent = 0.0
+        """The languages that were counted earlier take so many cells."""
         self.cells_per_byte = _cells_per_byte(corpus, start)
         self.cells = MAX_CELLS if self._free is None else min(MAX_CELLS, max(0, self._free - OVERHEAD) // self._cost)
 
     def require(self, cells: float, bytes_counted: int | None = None) -> None:
         """`cells` is the length of the distinct words in the corpus, or in its first `bytes_counted`."""
+        cells += self.spent
         if cells <= self.cells:
             return
         size = size_text(self._size)
@@ -208,13 +213,19 @@ def _count_shard(pre_tokenizer: PreTokenizer, shard: SpoolShard) -> WordCounts:
 
 
 def count_words(
-    spool: Spool, pre_tokenizer: PreTokenizer, budget: MemoryBudget, monitor: Monitor, workers: Workers = THREADS
+    spool: Spool,
+    pre_tokenizer: PreTokenizer,
+    budget: MemoryBudget,
+    monitor: Monitor,
+    workers: Workers = THREADS,
+    span: range | None = None,
 ) -> WordCounts:
     total = WordCounts()
     chunks, worth_checking = spool.size // CHUNK_BYTES + 1, float(budget.cells)
-    for done, counts in enumerate(
-        in_order(partial(_count_shard, pre_tokenizer), spool.shards(CHUNK_BYTES), workers), 1
-    ):
+    span = range(spool.size) if span is None else span
+    shards = spool.shards(CHUNK_BYTES, span.start, span.stop)
+    counted = in_order(partial(_count_shard, pre_tokenizer), shards, workers)
+    for done, counts in enumerate(counted, span.start // CHUNK_BYTES + 1):
         monitor.report(Stage.COUNTING, done, chunks)
         total.add(counts)
         if done % 8:
@@ -268,15 +279,31 @@ def _totals(pipeline: Pipeline, batch: WordBatch) -> WordTotals:
     return WordTotals(tally, words, cells, cells if batch.is_repeated else 0)
 
 
+def count_spans(
+    corpus: Corpus,
+    spans: Sequence[range],
+    tokenizer: Tokenizer,
+    recipe: Recipe,
+    monitor: Monitor,
+    pre_tokenizer: PreTokenizer | None = None,
+) -> list[tuple[WordCounts, WordTotals]]:
+    """Count each span of the spool by itself. Only the tokenizer's pipeline and added tokens matter here."""
+    budget, found = MemoryBudget(corpus, recipe, tokenizer), []
+    pre_tokenizer = pre_tokenizer or PreTokenizer.for_training(tokenizer, recipe)
+    for span in spans:
+        words = count_words(corpus.spool, pre_tokenizer, budget, monitor, span=span)
+        totals = WordTotals(np.zeros(256, np.int64), 0, 0, 0)
+        for part in in_order(partial(_totals, tokenizer.pipeline), words.batches()):
+            monitor.report(Stage.CHOOSING_ALPHABET)
+            totals += part
+        cells = words.size() * budget.cells_per_byte if tokenizer.base else totals.cells
+        budget.require(cells)
+        budget.spent += cells
+        found.append((words, totals))
+    return found
+
+
 def count_corpus(
     corpus: Corpus, tokenizer: Tokenizer, recipe: Recipe, monitor: Monitor, pre_tokenizer: PreTokenizer | None = None
 ) -> tuple[WordCounts, WordTotals]:
-    """Only the tokenizer's pipeline and added tokens matter here."""
-    budget = MemoryBudget(corpus, recipe, tokenizer)
-    words = count_words(corpus.spool, pre_tokenizer or PreTokenizer.for_training(tokenizer, recipe), budget, monitor)
-    totals = WordTotals(np.zeros(256, np.int64), 0, 0, 0)
-    for part in in_order(partial(_totals, tokenizer.pipeline), words.batches()):
-        monitor.report(Stage.CHOOSING_ALPHABET)
-        totals += part
-    budget.require(words.size() * budget.cells_per_byte if tokenizer.base else totals.cells)
-    return words, totals
+    return count_spans(corpus, [range(corpus.spool.size)], tokenizer, recipe, monitor, pre_tokenizer)[0]

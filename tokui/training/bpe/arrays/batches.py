@@ -52,7 +52,7 @@ class Born(NamedTuple):
     """These are the counts before the later merges of the batch took any away."""
 
 
-class _Pairs(NamedTuple):
+class MergedPairs(NamedTuple):
     lefts: Sites
     rights: Sites
     first_symbol: int
@@ -79,7 +79,7 @@ def _stretches(array: CellArray, rows: Sites) -> list[tuple[Ints, Ints]]:
     return list(pairwise([starts, *(starts + places.T), ends]))
 
 
-def _live_sites(array: CellArray, pairs: _Pairs, starts: Ints, ends: Ints) -> tuple[Sites, Sites]:
+def _live_sites(array: CellArray, pairs: MergedPairs, starts: Ints, ends: Ints) -> tuple[Sites, Sites]:
     """Give where the pairs stand, and the place in the batch of the pair at each."""
     listed, cells = array.table.sites, array.cells
     parts = [listed[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
@@ -111,7 +111,7 @@ def _write(array: CellArray, sites: Sites, symbols: Sites, left_lengths: Sites) 
     return before, after
 
 
-def _merge_stretch(array: CellArray, pairs: _Pairs, stretch: tuple[Ints, Ints]) -> _Merged:
+def _merge_stretch(array: CellArray, pairs: MergedPairs, stretch: tuple[Ints, Ints]) -> _Merged:
     sites, makers = _live_sites(array, pairs, *stretch)
     before, after = _write(array, sites, pairs.first_symbol + makers, array.lengths[pairs.lefts].take(makers))
     entries_after = packing.made_by(makers, packing.entry(after, False, sites))
@@ -126,7 +126,7 @@ def _merge_stretch(array: CellArray, pairs: _Pairs, stretch: tuple[Ints, Ints]) 
     return _Merged(array.table.weigh_runs(sites, starts), firsts, lasts, births_of(array.table, entries))
 
 
-def _losses(table: PairTable, pairs: _Pairs, born: tuple[Ints, Ints, Ints]) -> tuple[Sites, Ints]:
+def losses_of(table: PairTable, pairs: MergedPairs, born: tuple[Ints, Ints, Ints]) -> tuple[Sites, Ints]:
     """Give the rows from which new pairs took their occurrences, and how many."""
     makers, labels, counts = born
     lefts, rights = pairs.lefts.take(makers), pairs.rights.take(makers)
@@ -138,14 +138,14 @@ def _losses(table: PairTable, pairs: _Pairs, born: tuple[Ints, Ints, Ints]) -> t
     return table.rows(keys.take(order)), counts.take(order)
 
 
-def _add_pairs(table: PairTable, pairs: _Pairs, merged: list[_Merged]) -> Born:
+def _add_pairs(table: PairTable, pairs: MergedPairs, merged: list[_Merged]) -> Born:
     """Append the new pairs, and take their occurrences from the pairs that they replace."""
     first_born = table.size
     makers, labels = add_births(table, [stretch.births for stretch in merged], pairs.first_symbol)
     counts = table.counts[first_born : table.size].copy()
     cuts = pairwise(len(makers) * part // len(merged) for part in range(len(merged) + 1))
     parts = [(makers[start:end], labels[start:end], counts[start:end]) for start, end in cuts]
-    for rows, lost in side_by_side(partial(_losses, table, pairs), parts):
+    for rows, lost in side_by_side(partial(losses_of, table, pairs), parts):
         np.subtract.at(table.counts, rows, lost)
     return Born(makers, counts)
 
@@ -157,7 +157,7 @@ def merge_batch(array: CellArray, batch: list[int]) -> Born | None:
         return None
     table, rows, first_born = array.table, np.array(batch), array.table.size
     lefts, rights = (symbols.astype(np.intp) for symbols in table.pairs(rows))
-    pairs = _Pairs(lefts, rights, array.add_symbols((array.lengths[lefts] + array.lengths[rights]).tolist()))
+    pairs = MergedPairs(lefts, rights, array.add_symbols((array.lengths[lefts] + array.lengths[rights]).tolist()))
     merged = side_by_side(partial(_merge_stretch, array, pairs), _stretches(array, rows))
     born = _add_pairs(table, pairs, merged)
 
@@ -168,4 +168,6 @@ def merge_batch(array: CellArray, batch: list[int]) -> Born | None:
     firsts_born = first_born + born.makers.searchsorted(np.arange(len(rows)))
     in_one_word = map(array.in_one_word, firsts.tolist(), lasts.tolist())
     array.applied += map(Applied, batch, firsts_born.tolist(), weights.tolist(), in_one_word)
+    if array.observer:
+        array.observer.merged(len(batch))
     return born

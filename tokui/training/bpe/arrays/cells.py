@@ -8,7 +8,7 @@ keeps its symbol in the first cell and ~symbol in the last, so neighbours are fo
 
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +34,17 @@ class EncodedWords:
     cells: Ints
     weights: Ints
     token_counts: list[int]
+    block_languages: Ints | None = None
+    """Where the words are of several languages, this has the language of each block of cells."""
+    language_lengths: tuple[int, ...] = ()
+
+
+class MergeObserver(Protocol):
+    def merged(self, count: int) -> None:
+        """The last so many merges have just been made, together."""
+
+    def undoing(self) -> None:
+        """The last merge is about to be taken back."""
 
 
 Sites = NDArray[np.intp]
@@ -65,6 +76,7 @@ class CellArray:
         self._threads = min(cores(), MAX_THREADS)
         self.lengths: Sites = np.ones(2 * self.symbols, np.intp)
         self.applied: list[Applied] = []
+        self.observer: MergeObserver | None = None
 
     def live(self, listed: Ints, left: int, right: int) -> Sites:
         """Give those of a pair's listed sites where it still stands."""
@@ -89,15 +101,21 @@ class CellArray:
         add_births(table, [outcome.births for outcome in merged], symbol)
         self.applied.append(applied)
         self._shift_counts(np.subtract)
+        if self.observer:
+            self.observer.merged(1)
         return applied
 
     def merge_absent(self, left: int, right: int) -> Applied:
         """Only give the token its symbol."""
         self.add_symbols([self.lengths.item(left) + self.lengths.item(right)])
         self.applied.append(Applied(ABSENT, self.table.size, 0, False))
+        if self.observer:
+            self.observer.merged(1)
         return self.applied[-1]
 
     def undo(self) -> None:
+        if self.observer:
+            self.observer.undoing()
         if self.applied[-1].row == ABSENT:
             self.applied.pop()
             self.symbols -= 1

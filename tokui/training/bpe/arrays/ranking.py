@@ -5,7 +5,7 @@ corrected when it surfaces. When the heap runs dry, one pass over the table lowe
 """
 
 import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Protocol
 
@@ -19,7 +19,7 @@ from tokui.training.merges import Allows, AllowsAfter, Merge
 
 BAND = 2048
 RIVALS = 2  # A merge records the pair that tied with it, and whether there was another.
-_LAST_TIE = np.iinfo(np.int64).max
+LAST_TIE = np.iinfo(np.int64).max
 Entry = tuple[int, int, int]
 """An entry is minus the count, the tie-break key and the row, so the least entry is the best pair."""
 
@@ -49,10 +49,15 @@ class PairRanking(Protocol):
 
 
 class CountRanking:
-    def __init__(self, array: CellArray, shortest_first: bool, allows: Allows) -> None:
+    """It goes by the counts of the whole corpus, unless `counts` gives those of one language."""
+
+    def __init__(
+        self, array: CellArray, shortest_first: bool, allows: Allows, counts: Callable[[], Ints] | None = None
+    ) -> None:
         self._array, self._table = array, array.table
+        self._counts = counts or (lambda: array.table.counts)
         self._shortest_first, self._allows = shortest_first, allows
-        self._bound = int(self._table.counts[: self._table.size].max(initial=1))
+        self._bound = int(self._counts()[: self._table.size].max(initial=1))
         self._refused = np.zeros(0, bool)
         """It marks the rows that are refused. Under --script most are, and asking again after each undo would be slow.
         """
@@ -71,7 +76,7 @@ class CountRanking:
         self._refused = self._refused[: self._table.size]
         self._heap: list[Entry] = []
         self.forget_best()
-        self._floor, self._floor_tie = int(np.iinfo(self._table.counts.dtype).max), -1
+        self._floor, self._floor_tie = int(np.iinfo(self._counts().dtype).max), -1
 
     def forget_best(self) -> None:
         """Call after a pair has been ruled out."""
@@ -82,15 +87,15 @@ class CountRanking:
     def add_born(self, first_born: int) -> None:
         """Call after each merge, or batch of them."""
         table, self._best = self._table, []
-        rows = first_born + (table.counts[first_born : table.size] >= self._floor).nonzero()[0]
+        rows = first_born + (self._counts()[first_born : table.size] >= self._floor).nonzero()[0]
         if len(rows):
-            counts, ties = table.counts[rows], self._ties(rows)
+            counts, ties = self._counts()[rows], self._ties(rows)
             ranks_above = (counts > self._floor) | (ties <= self._floor_tie)
-            self._put_back(_entries(counts[ranks_above], ties[ranks_above], rows[ranks_above]))
+            self.put_back(_entries(counts[ranks_above], ties[ranks_above], rows[ranks_above]))
 
-    def _best_first(self) -> Iterator[Entry]:
-        """Give the allowed pairs, in order. They leave the heap, and `_put_back` returns them."""
-        heap, counts = self._heap, self._table.counts
+    def best_first(self) -> Iterator[Entry]:
+        """Give the allowed pairs, in order. They leave the heap, and `put_back` returns them."""
+        heap, counts = self._heap, self._counts()
         while heap or self._lower_threshold():
             entry = negated, tie, row = heapq.heappop(heap)
             if (count := counts.item(row)) != -negated:
@@ -101,15 +106,15 @@ class CountRanking:
             else:
                 self._refuse(row)
 
-    def _put_back(self, entries: Iterable[Entry]) -> None:
+    def put_back(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
             heapq.heappush(self._heap, entry)
 
     def top(self, limit: int) -> list[int]:
         """Give the rows of the best allowed pairs, in order."""
         if limit > len(self._best):  # One step asks several times.
-            found = list(islice(self._best_first(), limit))
-            self._put_back(found)
+            found = list(islice(self.best_first(), limit))
+            self.put_back(found)
             self._best = [row for _, _, row in found]
             self._allowed.update(self._best)
         return self._best[: max(0, limit)]
@@ -122,11 +127,12 @@ class CountRanking:
         pairs = [(token_of(left), token_of(right)) for left, right in (packing.tie_pair(tie) for _, tie, _ in found)]
         first_born = self._table.size
         born = merge_batch(array, [row for _, _, row in found[:size]])
-        if born and len(self._refused):
-            sure = self._sure_part(size, found, born, first_born, allows_after(pairs[:size]))
+        if born and self.has_refused:
+            last_rival = found[size - 1 + RIVALS] if size + RIVALS <= len(found) else (0, 0, 0)
+            sure = self.sure_part(size, counts[size - 1], last_rival, born, first_born, allows_after(pairs[:size]))
             for _ in range(sure, size):
                 array.undo()
-            self._put_back(found[sure:size])
+            self.put_back(found[sure:size])
             size = sure
         self.add_born(first_born)
         merges = []
@@ -145,7 +151,7 @@ class CountRanking:
         and that one clashes with the batch, so it comes after all of it. A merge's rivals must be as sure as that:
         either they fit the batch too, or the first pair that does not has a lower count.
         """
-        batch, pairs = PairBatch(self._array), self._best_first()
+        batch, pairs = PairBatch(self._array), self.best_first()
         found: list[Entry] = []
         for entry in pairs:
             found.append(entry)
@@ -159,32 +165,35 @@ class CountRanking:
             if -negated < least_count or (size + RIVALS >= fitting and -negated == outside):
                 break
             size += 1
-        self._put_back(found[size:])
+        self.put_back(found[size:])
         return size, found
 
-    def _sure_part(self, size: int, found: list[Entry], born: Born, first_born: int, allows: Allows) -> int:
-        """Give how many merges of a batch stand.
+    @property
+    def has_refused(self) -> bool:
+        return len(self._refused) > 0
 
-        A refused pair is not among `found`, but may bear one that is allowed.
+    def sure_part(self, size: int, least_count: int, last: Entry, born: Born, first_born: int, allows: Allows) -> int:
+        """Give how many merges of a batch stand. A refused pair was passed over, but may bear one that is allowed.
+
+        Such a pair spoils the later merges if it reaches `least_count` and outranks `last`.
         """
-        last_rival = found[size - 1 + RIVALS] if size + RIVALS <= len(found) else (0, 0, 0)
-        suspects = np.flatnonzero((born.counts >= -found[size - 1][0]) & (born.makers < size - 1))
+        suspects = np.flatnonzero((born.counts >= least_count) & (born.makers < size - 1))
         entries = _entries(born.counts[suspects], self._ties(first_born + suspects), first_born + suspects)
         for maker, entry in zip(born.makers[suspects].tolist(), entries, strict=True):
-            if entry < last_rival and allows(self._table.tokens(entry[2])):
+            if entry < last and allows(self._table.tokens(entry[2])):
                 return maker + 1
         return size
 
     def ordered(self, rows: Ints, limit: int) -> list[int]:
         """Give the best of some rows, in order, whether they are allowed or not."""
-        counts = self._table.counts[rows]
+        counts = self._counts()[rows]
         if len(rows) > limit:
             cut = np.partition(counts, -limit)[-limit]
             tied = rows[counts == cut]
             if len(tied) > limit:
                 tied = tied[np.argpartition(self._ties(tied), limit)[:limit]]
             rows = np.concatenate((rows[counts > cut], tied))
-        return rows[np.lexsort((self._ties(rows), -self._table.counts[rows]))[:limit]].tolist()
+        return rows[np.lexsort((self._ties(rows), -self._counts()[rows]))[:limit]].tolist()
 
     def _refuse(self, row: int) -> None:
         if row >= len(self._refused):
@@ -197,7 +206,7 @@ class CountRanking:
         return packing.tie(np.minimum(length, packing.LONGEST_TIE), left, right)
 
     def _below_threshold(self) -> Ints:
-        counts = self._table.counts[: self._table.size]
+        counts = self._counts()[: self._table.size]
         contends, refused = counts >= self._bound, self._refused[: len(counts)]
         contends[: len(refused)] &= ~refused
         rows = np.flatnonzero(contends)
@@ -207,14 +216,14 @@ class CountRanking:
 
     def _lower_threshold(self) -> bool:
         """Fill the empty heap with the next band of pairs, and tell whether there were any."""
-        if (self._floor, self._floor_tie) == (1, _LAST_TIE):
+        if (self._floor, self._floor_tie) == (1, LAST_TIE):
             return False
         while len(rows := self._below_threshold()) <= BAND and self._bound > 1:
             self._bound //= 2
         band = np.array(self.ordered(rows, BAND), np.intp)
-        self._heap += _entries(self._table.counts[band], self._ties(band), band)
+        self._heap += _entries(self._counts()[band], self._ties(band), band)
         if len(rows) <= BAND:
-            self._floor, self._floor_tie = 1, _LAST_TIE
+            self._floor, self._floor_tie = 1, LAST_TIE
         else:
             self._floor, self._floor_tie = -self._heap[-1][0], self._heap[-1][1]
             self._bound = self._floor

@@ -292,8 +292,6 @@ class RunHandler(Handler):
             self._fail(error, launch)
 
         self.store.submit(work, failed=failed)
-        if self.scene.require_run().held_out and not recipe.traits.keeps_merges:
-            self.store.say(tr("Only BPE measures --holdout at each step, so this run goes without it."))
 
     @handles(TypedCorpusRequest)
     def train_on_text(self, request: TypedCorpusRequest) -> None:

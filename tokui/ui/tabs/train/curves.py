@@ -74,10 +74,10 @@ class Sizes(LinePane):
     def _table(self, run: BpeSnapshot, height: int) -> list[Line]:
         palette = self.palette
         steps = set(map(run.step_at, _round_sizes(run.size_at(0), run.size_at(run.known_steps), height - 3)))
-        heading = _row(tr("vocab"), tr("ch/tok"), tr("held") if run.held_out else None, tr("count"))
+        heading = _row(tr("vocab"), tr("ch/tok"), tr("held") if run.held_out_chars_per_token(0) else None, tr("count"))
         lines = [[Segment(heading, palette.faint)]]
         for point in _points_at(run, sorted(steps | {run.step, run.known_steps})):
-            held_out = None if point.held_out is None else f"{point.held_out:.2f}"
+            held_out = None if run.held_out_chars_per_token(0) is None else f"{point.held_out:.2f}"
             count = short_number(point.winning_count) if point.winning_count else "-"
             style = palette.good + palette.strong if point.size == run.vocabulary.size else None
             lines.append([Segment(_row(f"{point.size:,}", f"{point.chars_per_token:.2f}", held_out, count), style)])

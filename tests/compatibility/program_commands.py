@@ -55,6 +55,8 @@ NO_FILTERS = "untidy.jsonl --no-exact --no-near --no-quality --no-repeats"
 READINGS = {"fields": FIELDS, "sample": SAMPLE, "filters": FILTERS, "all": NO_FILTERS, "usual": "untidy.jsonl --clean"}
 READINGS["dataset"] = "dataset --dataset-split train,test --dataset-config default"
 READINGS["upsampled"] = "words.txt samples/english.txt --mix 50,50 --no-upsample --upsample"
+READINGS["warm"] = "words.txt samples/english.txt --temperature 2"
+FAIR = "--no-fair --fair --fair-after 5 --fair-window 10 --fair-ratios 1,1.5"
 RECIPE = (
     "--preset gpt4 --algorithm bpe --level char --split words --vocab-size 400 --merges 40 --min-frequency 3 "
     "--tie-break shortest --normalize nfkc --max-token-length 3 --alphabet-size 30 --unknown unk "
@@ -75,6 +77,10 @@ LINES = [
     f"train samples/english.txt {RECIPE} --holdout words.txt --output lossy --json",
     "train --resume bytes --vocab-size 420 --ban ing -o larger --json",
     "train samples/classroom.txt -o classroom --json",
+    "train samples/english.txt samples/korean.txt --merges 40 --parallel samples --holdout 5% -o measured --json",
+    f"train samples/english.txt samples/korean.txt --merges 40 {FAIR} -o fair --json",
+    f"extend samples/english.txt samples/korean.txt --base bytes --add 40 {FAIR} -o fairer --json",
+    "extend samples/english.txt samples/korean.txt --base bytes --add 9 --parallel samples -o measured-more --json",
     "train - --no-specials --min-frequency 1 -o piped --json",
     "train words.txt --split jieba --merges 9 -o piped --force --json",
     "train words.txt --algorithm wordpiece --vocab-size 300 -o wordpiece --json",
@@ -142,6 +148,8 @@ EXPLORER_LINES = [
     f"{SAMPLE} {RECIPE} {FIELDS} {FILTERS} --clean --holdout words.txt -t bytes --tokenizer lossy",
     f"{NO_FILTERS} --no-specials",
     READINGS["dataset"],
+    f"{READINGS['warm']} {FAIR}",
+    "samples/english.txt samples/korean.txt --parallel samples",
     "words.txt --base bytes --add 5 --script latin",
     SHIPPING,
     "--resume bytes",

@@ -1,32 +1,19 @@
 """Make flags from the declarations of options, and add those that say how a corpus is read."""
 
-from tokui.core.i18n import translatable
-from tokui.corpus.selection import Selection
-from tokui.cli.parser import text_argument
-from tokui.core.paths import locate
-from tokui.core.options import options_of
-from tokui.core.options import TextList
-from tokui.corpus.options import ReadOptions
-from tokui.core.errors import TokuiError
-from typing import Any
-from argparse import Namespace
-from tokui.corpus.options import Filters
-from argparse import ArgumentParser
-from tokui.cli.output import progress_bar
-from tokui.corpus.options import DEFAULT_FILTERS
-from tokui.core.atomic import recover_around
-from argparse import SUPPRESS
-from tokui.core.options import Switch
-from argparse import ArgumentTypeError
-from tokui.core.options import Names
-from tokui.core.i18n import sentences
-from argparse import BooleanOptionalAction
-from tokui.core.i18n import tr
-from tokui.core.options import Option
-from typing import Protocol
-from tokui.core.options import Choice
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from functools import partial
+from typing import Any, Protocol
+
+from tokui.cli.output import progress_bar
+from tokui.cli.parser import text_argument
+from tokui.core.atomic import recover_around
+from tokui.core.errors import TokuiError
+from tokui.core.i18n import sentences, tr, translatable
+from tokui.core.options import Choice, Names, Option, Switch, TextList, options_of
+from tokui.core.paths import locate
 from tokui.core.progress import Monitor
+from tokui.corpus.options import DEFAULT_FILTERS, Filters, ReadOptions
+from tokui.corpus.selection import Selection
 
 CORPUS_HELP = translatable("A file, a folder, a glob, a URL, - for standard input, or samples/NAME.")
 
@@ -97,8 +84,9 @@ def add_cluster_flag(parser: ArgumentParser) -> None:
     parser.add_argument("--cluster", type=_address, metavar="ADDRESS", help=hint)
 
 
-
-def selection_from(args: Namespace, dataset_split: str | None = None, holder: type[ReadOptions] = ReadOptions, *, loads: bool = False) -> Selection:
+def selection_from(
+    args: Namespace, dataset_split: str | None = None, holder: type[ReadOptions] = ReadOptions, *, loads: bool = False
+) -> Selection:
     """Join the CORPUS arguments with the reading flags. `dataset_split` is the command's own default.
 
     A temperature becomes a mix here, unless the command `loads` the corpus, which does that itself.

@@ -1,52 +1,34 @@
 """`tokui train` takes a run to its end, exports it, and says so. `extend` and `shrink` share parts of it."""
 
-from tokui.training.languages import Languages
-from tokui.cli.report import check_reports
-from collections.abc import Callable
-from tokui.cli.output import print_json
-from tokui.cli.summary import corpus_lines
-from tokui.cli.training_flags import launch_from
-from tokui.core.errors import TokuiError
 from argparse import Namespace
-from tokui.runs.autosave import Autosaver
-from tokui.cli.flags import CORPUS_HELP
-from tokui.core.i18n import clauses
-from tokui.training.trainer import stop_text
-from tokui.cli.parser import command_parser
-from tokui.runs.autosave import last_run_on
-from contextlib import nullcontext
-from tokui.corpus.report import Report
-from collections.abc import Iterator
-from tokui.cli.output import warn
-from tokui.training.trainer import Snapshot
-from tokui.core.progress import OnProgress
-from tokui.cli.output import say
-from tokui.tokenizer.recipe import EXTENDING
-from tokui.core.progress import Monitor
-from tokui.core.shell import command_line
-from tokui.analysis.terms import term_uses
-from tokui.cli.parser import Parser
-from tokui.cli.report import write_reports
-from tokui.cli.training_flags import parse_with_recipe
-from typing import Any
-from tokui.core.errors import explain
-from tokui.cli.output import progress_bar
-from pathlib import Path
-from tokui.tasks.launch import start
-from tokui.cli.summary import term_lines
-from tokui.cli.summary import labelled
-from tokui.formats.manifest import Manifest
-from tokui.tasks.launch import Launch
-from tokui.cli.training_flags import add_training_flags
-from tokui.cli.report import add_report_flag
-from tokui.tokenizer.recipe import Recipe
-from tokui.model import TrainerModel
-from tokui.core.i18n import tr
-from contextlib import contextmanager
-from tokui.core.options import flag_words
-from tokui.formats.export import Export
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import partial
+from pathlib import Path
+from typing import Any
+
+from tokui.analysis.terms import term_uses
+from tokui.cli.flags import CORPUS_HELP
+from tokui.cli.output import print_json, progress_bar, say, warn
+from tokui.cli.parser import Parser, command_parser
+from tokui.cli.report import add_report_flag, check_reports, write_reports
+from tokui.cli.summary import corpus_lines, labelled, term_lines
+from tokui.cli.training_flags import add_training_flags, launch_from, parse_with_recipe
+from tokui.core.errors import TokuiError, explain
+from tokui.core.i18n import clauses, tr
+from tokui.core.options import flag_words
+from tokui.core.progress import Monitor, OnProgress
+from tokui.core.shell import command_line
 from tokui.corpus.loader import Origin
+from tokui.corpus.report import Report
+from tokui.formats.export import Export
+from tokui.formats.manifest import Manifest
+from tokui.model import TrainerModel
+from tokui.runs.autosave import Autosaver, last_run_on
+from tokui.tasks.launch import Launch, start
+from tokui.tokenizer.recipe import EXTENDING, Recipe
+from tokui.training.languages import Languages
+from tokui.training.trainer import Snapshot, stop_text
 
 _SIZE_FLAGS = ("vocab_size", "merges", "add")
 

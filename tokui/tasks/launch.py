@@ -1,26 +1,22 @@
 """A launch is what the command line asks of a run. `start` brings a model there, for `train` and for the explorer."""
 
-from tokui.corpus.selection import Selection
-from tokui.tokenizer.recipe import PRESETS
-from tokui.core.options import options_of
-from tokui.runs.run_file import read_recipe
-from tokui.core.errors import TokuiError
-from typing import Any
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from tokui.tokenizer.recipe import FAIR_OPTIONS
-from dataclasses import field
-from tokui.tokenizer.recipe import flag
-from tokui.tasks.lessons.lesson import Lesson
-from tokui.tokenizer.recipe import LIMITS
-from tokui.tokenizer.tokenizer import Tokenizer
-from tokui.corpus.sources.files import File
-from tokui.tokenizer.recipe import Recipe
-from tokui.training.merges import Pick
-from tokui.core.paths import is_classroom_sample
-from tokui.model import TrainerModel
+from typing import Any
+
+from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
+from tokui.core.options import options_of
+from tokui.core.paths import is_classroom_sample
 from tokui.core.progress import Monitor
+from tokui.corpus.selection import Selection
+from tokui.corpus.sources.files import File
+from tokui.model import TrainerModel
+from tokui.runs.run_file import read_recipe
+from tokui.tasks.lessons.lesson import Lesson
+from tokui.tokenizer.recipe import FAIR_OPTIONS, LIMITS, PRESETS, Recipe, flag
+from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.training.merges import Pick
 
 
 def usual_preset(sources: tuple[str, ...]) -> str:

@@ -16,7 +16,7 @@ from tokui.corpus.loader import Corpus
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.vocab import Pair
 from tokui.training.bpe.snapshot import BpeSnapshot
-from tokui.training.bpe.start import BpeStart
+from tokui.training.bpe.start import BpeStart, from_tokenizer
 from tokui.training.bpe.state import BpeState
 from tokui.training.bpe.trainer import BpeTrainer
 from tokui.training.languages import require_text_in_each
@@ -28,6 +28,8 @@ WINDOW_ALPHA = 2
 """A language is passed over while it has more than this many times its even share of the window."""
 PLAIN_SHARE = 0.5
 """By default this share of the merges goes by the total count, before the languages take turns."""
+LOOSEST_BOUND = 30
+"""The engine's bound on the merges that are left was at most 25 times the truth, on texts in seven scripts."""
 
 
 class _Turns:
@@ -67,12 +69,21 @@ class FairTrainer(BpeTrainer):
     def at_start(cls, corpus: Corpus, recipe: Recipe, start: BpeStart, monitor: Monitor) -> Self:
         require_text_in_each(corpus)
         trainer = super().at_start(corpus, recipe, start, monitor)
-        if recipe.fair_after is None:  # A small corpus runs out of pairs long before the target.
-            expected = start.engine.merges_left(recipe.min_frequency, max(0, trainer.target))
-            trainer._plain_merges = int(PLAIN_SHARE * expected)
+        if recipe.fair_after is None:
+            trainer._plain_merges = int(PLAIN_SHARE * trainer._expected_merges(monitor))
         else:
             trainer._plain_merges = recipe.fair_after
         return trainer
+
+    def _expected_merges(self, monitor: Monitor) -> int:
+        """A small corpus may run out of pairs long before the target. Plain BPE on it soon shows where."""
+        plenty = LOOSEST_BOUND * max(0, self.target)
+        if self._engine.merges_left(self.recipe.min_frequency, plenty) == plenty:
+            return max(0, self.target)
+        corpus, recipe = self.require_corpus(), self.recipe.edited(fair=False, parallel=None, terms=())
+        trial = BpeTrainer.at_start(corpus, recipe, from_tokenizer(corpus, recipe, self.start, monitor), monitor)
+        trial.finish(monitor)
+        return trial.step
 
     @classmethod
     def restore(cls, run: SavedRun, corpus: Corpus | None, monitor: Monitor) -> Self:

@@ -114,8 +114,8 @@ class BpeSnapshot(Snapshot):
         if self.recipe.parallel:
             return ()
         note = tr(
-            "Without --parallel, --fair evens out how far each corpus is compressed. That is not equal cost: "
-            "the same meaning starts as more symbols in some scripts than in others."
+            "Without --parallel, --fair evens out how far each corpus is compressed. That is not equal cost, "
+            "and may widen the gap, since the same meaning starts as more symbols in some scripts than in others."
         )
         return (note,)
 

@@ -8,10 +8,12 @@ from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
+from tokui.analysis.notebook import Tokens
 from tokui.core.errors import TokuiError, explain
 from tokui.core.i18n import tr
 from tokui.core.progress import SILENT, Monitor, OnProgress
 from tokui.core.text import token_data, token_label, well_formed
+from tokui.corpus.iterables import Texts, as_files
 from tokui.corpus.loader import Corpus, load_corpus
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.selection import Selection
@@ -35,7 +37,7 @@ if TYPE_CHECKING:
 Source = str | os.PathLike[str]
 
 
-def _names(sources: Source | Iterable[Source]) -> list[str]:
+def source_names(sources: Source | Iterable[Source]) -> list[str]:
     return [os.fspath(source) for source in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
 
 
@@ -144,9 +146,21 @@ class TrainerModel:
         """Read a corpus, and start at step 0."""
         monitor = Monitor(progress, cancel)
         if not isinstance(sources, Selection):
-            sources = Selection(tuple(_names(sources)), options or ReadOptions())
+            sources = Selection(tuple(source_names(sources)), options or ReadOptions())
         begin = self._beginning(recipe or self.recipe, sources, monitor)
         self._adopt(begin(_load(sources, monitor)), monitor)
+
+    def load_texts(
+        self,
+        texts: Texts,
+        options: ReadOptions | None = None,
+        *,
+        progress: OnProgress | None = None,
+        cancel: Event | None = None,
+    ) -> None:
+        """Load strings or records from any iterable, or from a dict that has one for each source."""
+        with as_files(texts, Monitor(progress, cancel)) as sources:
+            self.load(sources, options, progress=progress, cancel=cancel)
 
     def set_recipe(self, recipe: Recipe, *, progress: OnProgress | None = None, cancel: Event | None = None) -> None:
         """Start again at step 0 on the corpus that is loaded."""
@@ -193,7 +207,7 @@ class TrainerModel:
             saved = run.origin.selection
             selection = saved.with_options(saved.options.parsed_as(options))
             run = replace(run, origin=replace(run.origin, selection=selection))
-        trainer, problem = resume(run, _names(sources), self._loaded.corpus if self._loaded else None, monitor)
+        trainer, problem = resume(run, source_names(sources), self._loaded.corpus if self._loaded else None, monitor)
         trainer.hold_out(tuple(held_out_of(run, monitor)), monitor)
         self._adopt(trainer, monitor)
         return problem
@@ -319,7 +333,7 @@ class TrainerModel:
         return self.tokenizer.encode(well_formed(text))
 
     def tokenize(self, text: str) -> list[Token]:
-        return self.tokenizer.tokenize(well_formed(text))
+        return Tokens(self.tokenizer.tokenize(well_formed(text)), self.tokenizer.vocabulary)
 
     def decode(self, ids: Iterable[SupportsIndex]) -> str:
         return self.tokenizer.decode(list(map(operator.index, ids)))

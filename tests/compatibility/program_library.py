@@ -68,6 +68,7 @@ def recipes():
     assert model.run() == "merges"
     shipped = Recipe(added_tokens=["<think>"], ban_regex=["^a"], terms=["zebra"], digits=1, reserve=2, eos="</s>")
     assert shipped.terms == ("zebra",) and ReadOptions(mix=[1, 2], upsample=True).upsample
+    assert ReadOptions(temperature=2).temperature == 2
     presets = {name: Recipe.preset(name) for name in ("default", "minimind", "gpt4", "classroom")}
     values = {name: {option: getattr(preset, option) for option in EVERY_OPTION} for name, preset in presets.items()}
     return {"presets": values, "merges": merges_of(model)}

@@ -9,6 +9,7 @@ from support import SAMPLES, merged_texts, write_jsonl
 from transformers import AutoTokenizer
 
 from tokui import Recipe, TrainerModel
+from tokui.formats.auto_tokenizer import class_notice
 from tokui.formats.export import AWKWARD
 from tokui.formats.load import open_tokenizer
 from tokui.tokenizer.definition import spec_of
@@ -57,7 +58,9 @@ def test_an_extension_keeps_its_promises(name, published, tmp_path):
     assert len(auto) == library.get_vocab_size() == new.vocab_size
     for text in texts:
         ids = [token.id for token in model.tokenize(text)]
-        assert ids == library.encode(text, add_special_tokens=False).ids == auto.encode(text, add_special_tokens=False)
+        assert ids == library.encode(text, add_special_tokens=False).ids
+        # The base's class goes along, and transformers 5 builds its own pipeline for some. tokui then says so.
+        assert ids == auto.encode(text, add_special_tokens=False) or class_notice(new, [text])
         assert "<|mine|>" in text or new.decode(ids) == old.decode(old.encode(text))
     if old.chat_template:
         assert CHAT[0]["content"] in auto.apply_chat_template(CHAT, tokenize=False)

@@ -33,6 +33,10 @@ TYPED = {
     "ban_regex": [("e$",), (r"\p{Han}",)],
     "terms": [()],
     "pins": [(), ("in",)],
+    "parallel": [str(SAMPLES)],
+    "fair_after": [0, 10],
+    "fair_window": [0, 4],
+    "fair_ratios": [(1, 1.2)],
 }
 READING = [{}, {}, {"document": "paragraph"}, {"sample": 900, "seed": 5}, {"filters": {"exact": True}}]
 
@@ -40,7 +44,9 @@ READING = [{}, {}, {"document": "paragraph"}, {"sample": 900, "seed": 5}, {"filt
 def random_recipe(rng):
     """Every option of `train` can change, so a new one is tried too."""
     options = {name: option for name, option in options_of(Recipe).items() if EXTENDING not in option.tags}
-    values = {name: option.kind.choices or TYPED[name] for name, option in options.items()}
+    values = {
+        name: (True,) if name == "fair" else option.kind.choices or TYPED[name] for name, option in options.items()
+    }
     while True:
         changed = ["algorithm", *rng.sample(sorted(values), rng.randrange(5))][rng.randrange(2) :]
         with suppress(TokuiError):  # Some options go with one algorithm only.
@@ -82,7 +88,8 @@ def test_a_random_run_is_repeated(cli, tmp_path, seed):
     rng = random.Random(seed)
     model = TrainerModel(random_recipe(rng))
     sample = rng.choice(["classroom.txt", "english.txt", "korean.txt", "python.txt"])
-    model.load(f"samples/{sample}", ReadOptions(**rng.choice(READING)))
+    second = ["samples/chinese.txt"] if model.recipe.fair or model.recipe.parallel else []
+    model.load([f"samples/{sample}", *second], ReadOptions(**rng.choice(READING)))
     steer(model, rng)
     assert_repeats(cli, model, tmp_path)
 

@@ -216,6 +216,8 @@ FIELDS = (
     *("vocab_used", "renyi_efficiency", "bits_per_byte", "lossless"),
 )
 """Each of the `COLUMNS` shows this field of `Metrics`."""
+RARE_FIELDS = ("renyi_efficiency", "bits_per_byte")
+"""Few choose by these, so they are on screen only for one who asks."""
 LEGEND = (
     translatable("unknown, cut: characters that became the unknown token, or were cut into bytes."),
     translatable("bigram: bits per byte of a bigram model, a cheap stand-in for a language model."),

@@ -85,8 +85,8 @@ def add_training_flags(parser: ArgumentParser, *, hidden: str | None = None) -> 
 
 
 def add_holdout_flag(parser: FlagGroup) -> None:
-    about = tr("Measure compression on this file, or on a part of each corpus such as 2%, without training on it.")
-    parser.add_argument("--holdout", action="append", default=[], metavar="FILE|N%", help=about.replace("%", "%%"))
+    about = tr("Measure compression on this file, or on a part of each corpus such as 2%%, without training on it.")
+    parser.add_argument("--holdout", action="append", default=[], metavar="FILE|N%", help=about)
 
 
 def _check_with_base(launch: Launch) -> None:

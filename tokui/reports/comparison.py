@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from tokui.analysis.costs import CostMatrix, short_names
 from tokui.analysis.diff import Differences, EncodingChanges, parting_of
 from tokui.analysis.metrics import COLUMNS, LEGEND
 from tokui.core.i18n import headed, listed, tr, translatable
@@ -24,6 +25,7 @@ from tokui.tokenizer.tokenizer import Tokenizer
 
 FIGURES = (",", ",", ".2f", ".1%", ".1%", ",", ".3f", ".3f", "")  # There is one for each of the COLUMNS.
 SETTING_WIDTH = 120
+MOST_TEXTS = 200
 MORE_LEGEND = (
     translatable("ch/tok: characters per token. used: how many different tokens occurred."),
     translatable("Rényi: how evenly the tokens are used, from 0 to 1. lossless: whether decoding gives the text back."),
@@ -49,14 +51,31 @@ def _remarks(name: str, result: Evaluation) -> list[str]:
     return remarks
 
 
-def evaluation_page(tokenizers: Sequence[Tokenizer], results: Sequence[Evaluation]) -> Page:
+def _costs_table(names: Sequence[str], costs: CostMatrix) -> Table:
+    figures = ".2f" if costs.reference else ","
+    texts = short_names([source_name(text.name) for text in costs.texts])
+    rows: list[list[Cell]] = [
+        [name, *(costs.multiples(text) if costs.reference else text.tokens)]
+        for name, text in zip(texts, costs.texts, strict=True)
+    ]
+    return Table([Column(tr("text"), is_literal=True), *(Column(name, figures) for name in names)], rows)
+
+
+def _costs_section(names: Sequence[str], costs: CostMatrix) -> Section:
+    table = _costs_table(names, costs)
+    footer = Table([Column(""), *table.columns[1:]], costs.shown_footer())
+    blocks: list[Block] = [table] if len(table.rows) <= MOST_TEXTS else first_rows(table)
+    return Section(costs.caption, [*blocks, footer])
+
+
+def evaluation_page(tokenizers: Sequence[Tokenizer], results: Sequence[Evaluation], costs: CostMatrix) -> Page:
     """The results are those of `evaluate`: for each source, one for each tokenizer."""
     names = tokenizer_names([tokenizer.name for tokenizer in tokenizers])
     columns = [
         Column(tr("tokenizer"), is_literal=True),
         *(Column(tr(title), figures) for title, figures in zip(COLUMNS, FIGURES, strict=True)),
     ]
-    sections: list[Section] = []
+    sections = [_costs_section(names, costs)] if len(costs.texts) > 1 else []
     all_rows: list[list[Cell]] = []
     for first in range(0, len(results), len(tokenizers)):
         own = list(zip(names, results[first:], strict=False))
@@ -68,6 +87,8 @@ def evaluation_page(tokenizers: Sequence[Tokenizer], results: Sequence[Evaluatio
         all_rows += [[corpus, characters, *row] for row in rows]
     sections.append(Section(tr("How to read this"), [*map(tr, (*MORE_LEGEND, *LEGEND, TOKENS_LEGEND))]))
     data = Table([Column(tr("source"), is_literal=True), Column(tr("characters"), ","), *columns], all_rows)
+    if len(costs.texts) > len(results) // len(tokenizers) or costs.reference:
+        data = _costs_table(names, costs)
     return Page(tr("Tokenizers measured"), listed(names), sections, data)
 
 

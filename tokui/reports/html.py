@@ -14,7 +14,7 @@ from tokui.core.version import __version__
 from tokui.reports.page import Block, Chart, Code, ColouredText, Column, Page, Patch, Table
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
-TOKEN_COLOURS, CURVE_COLOURS = 7, 4  # page.css has so many.
+TOKEN_COLOURS, CURVE_COLOURS = 7, 8  # page.css has so many.
 WIDTH, HEIGHT = 470, 260
 LEFT, RIGHT, TOP, BOTTOM = 58, 445, 10, 215  # These are the edges of a chart's curves.
 MOST_TICKS = 6

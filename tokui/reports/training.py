@@ -28,6 +28,7 @@ from tokui.reports.sections import (
 )
 from tokui.runs.recipe_file import picks_made, recipe_file_of
 from tokui.tokenizer.recipe import PATH, Recipe
+from tokui.training.languages import Languages
 from tokui.training.trainer import Snapshot
 
 POINTS = 120
@@ -74,7 +75,8 @@ def _charts(run: Snapshot) -> list[Block]:
         return []
     steps = sorted({1, *(run.step * point // POINTS for point in range(POINTS + 1))})
     curves = [Curve(tr("corpus"), [_compression(run, step) for step in steps])]
-    curves += [Curve(_held_out_name(text.name), list(map(text.chars_per_token, steps))) for text in run.held_out]
+    at_each_step = [text for text in run.held_out if text.length_at(0) is not None]
+    curves += [Curve(_held_out_name(text), list(map(text.chars_per_token, steps))) for text in at_each_step]
     sizes, title, size_title = list(map(run.size_at, steps)), tr("Characters per token"), tr("vocabulary size")
     if not run.merges:
         shrinking = Chart(tr("Vocabulary size"), tr("step"), steps, [Curve(size_title, sizes)], ",.0f")
@@ -158,6 +160,17 @@ def _text_section(run: Snapshot, name: str, typed: str) -> list[Section]:
     return tokens_section(coloured_texts(excerpt, [base, run.tokenizer], [*tokenizer_names([base.name]), name]))
 
 
+def _languages_section(run: Snapshot, languages: Languages) -> Section:
+    title = tr("tokens of the parallel text") if languages.is_parallel else tr("share of the first tokens that is left")
+    figures, names = (",.0f" if languages.is_parallel else ".2f"), list(map(source_name, languages.names))
+    steps = sorted({round(run.step * (place + 1) / 60) for place in range(60)} | {run.step - 1})
+    costs = zip(*map(languages.costs_at, steps), strict=True)
+    curves = [Curve(name, own) for name, own in zip(names, costs, strict=True)]
+    chart = Chart(title, tr("vocabulary size"), list(map(run.size_at, steps)), curves, figures)
+    rows: list[list[Cell]] = [[name, cost] for cost, name in sorted(zip(languages.costs, names, strict=True))]
+    return Section(tr("Languages"), [Table([Column(tr("text"), is_literal=True), Column(title, figures)], rows), chart])
+
+
 def training_page(run: Snapshot, folder: Path, typed: str = "") -> Page:
     """The tokenizer is named for the `folder` of its export. `typed` text is shown in place of the corpus."""
     (name,) = tokenizer_names([os.path.abspath(folder)])
@@ -178,6 +191,8 @@ def training_page(run: Snapshot, folder: Path, typed: str = "") -> Page:
     learned = _merges_table(run) if merges else _pieces_table(run)
     code = loading_code(name if is_private_path(str(folder)) else folder.as_posix(), run.tokenizer)
     sections = [*_text_section(run, name, typed), _compression_section(run)]
+    if run.languages and run.step:
+        sections.append(_languages_section(run, run.languages))
     if learned.rows:
         sections.append(Section(tr("First merges") if merges else tr("Commonest pieces"), first_rows(learned)))
     sections += [_recipe_section(run), *_added_section(run)]

@@ -4,9 +4,10 @@ import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
-from operator import itemgetter
-from typing import NamedTuple
+from operator import attrgetter, itemgetter
+from typing import Any, NamedTuple
 
+from tokui.analysis.costs import CostMatrix, TextCost
 from tokui.analysis.loss import Loss, loss_of
 from tokui.analysis.metrics import Metrics, TextSample, TokenTally, metrics_of, tally_of
 from tokui.core.errors import TokuiError
@@ -27,6 +28,12 @@ from tokui.tokenizer.tokenizer import Tokenizer
 EXCERPTS = 24
 
 
+class FileTokens(NamedTuple):
+    name: str
+    characters: int
+    tokens: int
+
+
 class Evaluation(NamedTuple):
     tokenizer: str
     corpus: str
@@ -35,6 +42,8 @@ class Evaluation(NamedTuple):
     loss: Loss | None
     excerpts: list[str]
     """These are a few texts from all over the corpus, for a report to show."""
+    files: list[FileTokens]
+    """A folder or a glob has an entry for each of its files, unless it is a dataset."""
 
 
 def _tally_documents(
@@ -42,15 +51,21 @@ def _tally_documents(
     documents: Iterable[Document],
     options: ReadOptions,
     sample: TextSample,
-) -> list[TokenTally]:
-    """Return a tally for each tokenizer. The documents were read with `options`, and `sample` is shown their text."""
+) -> tuple[list[TokenTally], list[list[FileTokens]]]:
+    """Give each tokenizer's tally, and its tokens by file. `sample` is shown the documents' text."""
     totals = [tally_of(tokenizer, []) for tokenizer in tokenizers]
     chunkers = list(map(Chunker, tokenizers))
-    for blocks in batches_of(blocks_of(documents, options)):
-        sample.add(block.text for block in blocks)
-        for tokenizer, chunker, total in zip(tokenizers, chunkers, totals, strict=True):
-            total.add(tally_of(tokenizer, parts_in(chunker, blocks), total.difference))
-    return totals
+    files: list[list[FileTokens]] = [[] for _ in tokenizers]
+    for name, own in groupby(documents, attrgetter("file")):
+        before = [(total.characters, total.tokens) for total in totals]
+        for blocks in batches_of(blocks_of(own, options)):
+            sample.add(block.text for block in blocks)
+            for tokenizer, chunker, total in zip(tokenizers, chunkers, totals, strict=True):
+                total.add(tally_of(tokenizer, parts_in(chunker, blocks), total.difference))
+        for found, total, (characters, tokens) in zip(files, totals, before, strict=True):
+            if total.characters > characters:
+                found.append(FileTokens(name, total.characters - characters, total.tokens - tokens))
+    return totals, files
 
 
 def _has_split_in_common(trained: ReadOptions, choice: SplitChoice | None) -> bool:
@@ -77,6 +92,7 @@ def _evaluate_source(
     documents: Iterator[Sourced],
     options: ReadOptions,
     report: Report,
+    with_bigrams: bool,
 ) -> Iterator[Evaluation]:
     sample, digest = TextSample(), hashlib.sha256()
 
@@ -85,20 +101,63 @@ def _evaluate_source(
             digest.update(ended(document))
             yield document
 
-    totals = _tally_documents(tokenizers, hashed(), options, sample)
-    for tokenizer, total in zip(tokenizers, totals, strict=True):
+    totals, files = _tally_documents(tokenizers, hashed(), options, sample)
+    has_rows = len(files[0]) > 1 and source not in report.datasets
+    for tokenizer, total, own in zip(tokenizers, totals, files, strict=True):
         trained_on = _was_trained_on(tokenizer, source, digest.hexdigest(), report.datasets.get(source))
         loss = loss_of(tokenizer, **total.difference) if total.difference else None
         excerpts = sample.split()[0][:EXCERPTS]
-        yield Evaluation(tokenizer.name, source, metrics_of(tokenizer, total, sample), trained_on, loss, excerpts)
+        metrics = metrics_of(tokenizer, total, sample if with_bigrams else TextSample())
+        yield Evaluation(tokenizer.name, source, metrics, trained_on, loss, excerpts, own if has_rows else [])
 
 
 def evaluate(
-    tokenizers: Sequence[Tokenizer], selection: Selection, monitor: Monitor, workers: Workers = THREADS
+    tokenizers: Sequence[Tokenizer],
+    selection: Selection,
+    monitor: Monitor,
+    workers: Workers = THREADS,
+    *,
+    with_bigrams: bool = True,
 ) -> tuple[list[Evaluation], Report]:
     """Measure each tokenizer on each source that has any text."""
     found: list[Evaluation] = []
     report = Report()
     for index, documents in groupby(read_corpus(selection, report, monitor, workers, Stage.MEASURING), itemgetter(0)):
-        found += _evaluate_source(tokenizers, report.contributions[index].source, documents, selection.options, report)
+        source = report.contributions[index].source
+        found += _evaluate_source(tokenizers, source, documents, selection.options, report, with_bigrams)
     return found, report
+
+
+def _texts_of(result: Evaluation) -> list[FileTokens]:
+    return result.files or [FileTokens(result.corpus, result.metrics.characters, result.metrics.tokens)]
+
+
+def cost_matrix(results: Sequence[Evaluation], tokenizers: int, relative_to: str | None = None) -> CostMatrix:
+    """`results` has so many tokenizers' evaluations for each source."""
+    texts = []
+    for first in range(0, len(results), tokenizers):
+        for own in zip(*map(_texts_of, results[first : first + tokenizers]), strict=True):
+            texts.append(TextCost(own[0].name, own[0].characters, tuple(text.tokens for text in own)))
+    return CostMatrix(texts) if relative_to is None else CostMatrix(texts).relative_to(relative_to)
+
+
+def evaluation_rows(results: Sequence[Evaluation], report: Report, costs: CostMatrix) -> list[dict[str, Any]]:
+    """Give plain values, for `--json` and the library."""
+    rows, columns = [], len(costs.totals)
+    spread = {"worst_over_best": costs.worst_over_best, "gini": costs.gini}
+    for number, result in enumerate(results):
+        column = number % columns
+        row = {"tokenizer": result.tokenizer, "corpus": result.corpus, **result.metrics._asdict()}
+        row |= {"loss": result.loss.as_json() if result.loss else None, "trained_on": result.trained_on}
+        files = [
+            {"file": name, "characters": characters, "tokens": tokens} for name, characters, tokens in result.files
+        ]
+        if costs.reference:
+            unit = max(1, costs.reference.tokens[column])
+            row |= {"relative_cost": result.metrics.tokens / unit}
+            row |= {name: values[column] for name, values in spread.items()}
+            files = [
+                {**file, "relative_cost": own.tokens / unit} for file, own in zip(files, result.files, strict=True)
+            ]
+        rows.append({**row, **({"by_file": files} if files else {}), **report.of_source(result.corpus).as_json()})
+    return rows

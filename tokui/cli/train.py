@@ -139,7 +139,7 @@ def _asks_for_a_size(args: Namespace, recipe: Recipe) -> bool:
 
 
 def _language_lines(languages: Languages, plain_merges: int | None) -> list[str]:
-    costs = sorted(zip(languages.costs, languages.names, strict=True))
+    costs = sorted((cost, name) for name, cost in languages.costs_by_name.items())
     if languages.is_parallel:
         each = clauses(*(f"{name} {cost:,}" for cost, name in costs))
         said = tr(
@@ -178,8 +178,7 @@ def print_run(args: Namespace, done: Snapshot, export: Export, outcome: dict[str
         each = {text.name: text.chars_per_token(done.step) for text in done.held_out}
         figures |= {"held_out_chars_per_token": done.held_out_chars_per_token(done.step), "held_out": each}
     if languages := done.languages:
-        costs = dict(zip(languages.names, languages.costs, strict=True))
-        figures |= {"language_costs": costs, "worst_over_best": languages.worst_over_best}
+        figures |= {"language_costs": languages.costs_by_name, "worst_over_best": languages.worst_over_best}
         lines = [*lines, *_language_lines(languages, done.plain_merges)]
     if uses := term_uses(done):
         figures["terms"] = [use.as_json() for use in uses]

@@ -29,7 +29,7 @@ from tokui.reports.sections import (
 from tokui.runs.recipe_file import picks_made, recipe_file_of
 from tokui.tokenizer.recipe import PATH, Recipe
 from tokui.training.languages import Languages
-from tokui.training.trainer import Snapshot
+from tokui.training.trainer import HeldOut, Snapshot
 
 POINTS = 120
 EXCERPTS, EXCERPT_BYTES = 24, 2000
@@ -41,8 +41,8 @@ def _compression(run: Snapshot, step: int) -> float:
     return run.origin.characters / max(1, run.tokens_at(step))
 
 
-def _held_out_name(source: str) -> str:
-    return headed(tr("held out"), source_name(source))
+def _held_out_name(text: HeldOut) -> str:
+    return headed(tr("held out"), source_name(text.corpus.origin.selection.full_name))
 
 
 def _compression_section(run: Snapshot) -> Section:
@@ -61,10 +61,11 @@ def _compression_section(run: Snapshot) -> Section:
         before = (
             changes_in(text.corpus.spool, base, run.tokenizer, SILENT).chars_per_token_before
             if base
-            else text.chars_per_token(0)
+            else text.length_at(0) and text.chars_per_token(0)
         )
-        figures = [text.corpus.origin.characters, text.lengths[run.step], before, text.chars_per_token(run.step)]
-        rows.append([_held_out_name(text.name), *figures])
+        tokens = text.length_at(run.step)
+        figures = [text.corpus.origin.characters, tokens, before, tokens and text.chars_per_token(run.step)]
+        rows.append([_held_out_name(text), *figures])
     about = tr("The last two columns are characters per token. On its own corpus a tokenizer looks better than it is.")
     return Section(tr("Compression"), [Table(columns, rows), about, *_charts(run)])
 
@@ -165,9 +166,9 @@ def _languages_section(run: Snapshot, languages: Languages) -> Section:
     figures, names = (",.0f" if languages.is_parallel else ".2f"), list(map(source_name, languages.names))
     steps = sorted({round(run.step * (place + 1) / 60) for place in range(60)} | {run.step - 1})
     costs = zip(*map(languages.costs_at, steps), strict=True)
-    curves = [Curve(name, own) for name, own in zip(names, costs, strict=True)]
+    curves = [Curve(name, own) for name, own in zip(names, costs, strict=True) if own[0]]
     chart = Chart(title, tr("vocabulary size"), list(map(run.size_at, steps)), curves, figures)
-    rows: list[list[Cell]] = [[name, cost] for cost, name in sorted(zip(languages.costs, names, strict=True))]
+    rows: list[list[Cell]] = [[name, cost] for cost, name in sorted(zip(languages.costs, names, strict=True)) if cost]
     return Section(tr("Languages"), [Table([Column(tr("text"), is_literal=True), Column(title, figures)], rows), chart])
 
 

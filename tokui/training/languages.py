@@ -44,8 +44,18 @@ class Languages(NamedTuple):
         return self.costs_at(-1)
 
     @property
+    def measured(self) -> list[int]:
+        """A corpus whose parallel text is empty, such as code, has no cost."""
+        return [language for language, length in enumerate(self.lengths[0]) if length]
+
+    @property
+    def costs_by_name(self) -> dict[str, float]:
+        return {self.names[language]: self.costs[language] for language in self.measured}
+
+    @property
     def worst_over_best(self) -> float:
-        return max(self.costs) / min(self.costs) if min(self.costs) else 1.0
+        costs = self.costs_by_name.values()
+        return max(costs) / min(costs) if costs else 1.0
 
 
 def _stem(name: str) -> str:
@@ -101,7 +111,7 @@ def _parallel_files(selection: Selection, name: str) -> list[Path]:
         found = next((files[own.casefold()] for own in names if own.casefold() in files), [])
         if not found:
             message = tr(
-                "{folder} has no text for {source}. Add one named {stem}.txt, or leave that corpus out.",
+                "{folder} has no text for {source}. Add {stem}.txt: an empty one, if it is code or has no translation.",
                 folder=name,
                 source=shown_name,
                 stem=names[0],
@@ -131,7 +141,8 @@ def require_text_in_each(corpus: Corpus) -> None:
 def load_parallel(selection: Selection, name: str, monitor: Monitor) -> Corpus:
     """Load the parallel text as a corpus with a source for each of the selection's."""
     parallel = load_corpus(Selection(tuple(map(str, _parallel_files(selection, name)))), monitor)
-    require_text_in_each(parallel)
+    if sum(map(bool, parallel.source_spans)) < 2:
+        raise TokuiError(tr("{folder} needs text in at least two of the languages.", folder=name))
     return parallel
 
 

@@ -10,8 +10,8 @@ from tokui.tokenizer.recipe import Recipe
 class Setup(NamedTuple):
     """A setup is a state of the explorer. A page starts from one, and may wait for another."""
 
-    corpus: str
-    """This is a path, or with `is_inline` the text itself."""
+    corpus: tuple[str, ...]
+    """These are paths, or with `is_inline` the one text itself."""
     is_inline: bool
     recipe: Recipe
     step: int | None

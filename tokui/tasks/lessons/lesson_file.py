@@ -12,19 +12,21 @@ from tokui.core.i18n import tr
 from tokui.core.locales import current_locale
 from tokui.core.options import options_of
 from tokui.core.paths import is_classroom_sample, locate
+from tokui.corpus.selection import Selection
 from tokui.tasks.lessons.lesson import Lesson, Page, Setup, message_of
 from tokui.tasks.recipe_file import checked_value, read_toml
 from tokui.tokenizer.recipe import PATH, Recipe
+from tokui.training.languages import check_languages
 
 TABS = ("train", "vocabulary", "compare", "corpus", "export")
 PAGE_KEYS = ("set", "ask", "choices", "answer", "hide_table", "do", "wait", "say")
-SET_KEYS = ("corpus", "corpus_text", "recipe", "step", "text", "tab")
+SET_KEYS = ("corpus", "corpus_text", "parallel", "recipe", "step", "text", "tab")
 WAIT_KEYS = ("recipe", "step", "text", "tab", "token")
 LONGEST_TEXT = 280  # With no more characters than this, even Chinese leaves the panes room on a small screen.
 MOST_CHOICES = 4
 
 FOLDER = Path(__file__).parent / "shipped"
-NAMES = ("merges", "ties", "unknown", "bytes", "size", "algorithms")
+NAMES = ("merges", "ties", "unknown", "bytes", "size", "algorithms", "languages")
 """The shipped lessons are in the order in which they build on each other."""
 
 Table = dict[str, Any]
@@ -92,12 +94,13 @@ def _on_new_corpus(table: Table, folder: Path) -> Setup:
     if "corpus" in table and "corpus_text" in table:
         raise TokuiError(tr("Give corpus or corpus_text, but not both."))
     if "corpus" in table:
-        name = _corpus_file(_text(table["corpus"], "corpus"), folder)
-        preset = "classroom" if is_classroom_sample(name) else "default"
-        return Setup(name, False, Recipe.preset(preset), 0, None, "train")
+        given = table["corpus"] if isinstance(table["corpus"], list) and table["corpus"] else [table["corpus"]]
+        names = tuple(_corpus_file(_text(name, "corpus"), folder) for name in given)
+        preset = "classroom" if len(names) == 1 and is_classroom_sample(names[0]) else "default"
+        return Setup(names, False, Recipe.preset(preset), 0, None, "train")
     if not (text := _text(table["corpus_text"], "corpus_text")):
         raise TokuiError(tr("corpus_text is empty."))
-    return Setup(text, True, Recipe.preset("classroom"), 0, None, "train")
+    return Setup((text,), True, Recipe.preset("classroom"), 0, None, "train")
 
 
 def _changed(setup: Setup, table: Table) -> Setup:
@@ -135,6 +138,12 @@ def _page(value: Any, before: Setup | None, folder: Path) -> Page:
     if before is None:
         raise TokuiError(tr('The first page needs a corpus, as in set.corpus = "samples/classroom.txt".'))
     start = _changed(before, set_up)
+    if "parallel" in set_up:
+        parallel = _corpus_file(_text(set_up["parallel"], "parallel"), folder)
+        start = start._replace(
+            recipe=start.recipe.but(parallel=parallel), step=0 if "step" not in set_up else start.step
+        )
+    check_languages(Selection(start.corpus), start.recipe)
     end = _changed(start, _table(table.get("wait", {}), "wait", WAIT_KEYS))
     do, say = (_words(table.get(key, ""), key) for key in ("do", "say"))
     if not say:

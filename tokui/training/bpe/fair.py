@@ -54,7 +54,7 @@ class _Turns:
         def rank(language: int) -> tuple[bool, float]:
             return self._is_passed_over(language), -self._need(language, self._lengths[language])
 
-        return sorted(range(len(self._lengths)), key=rank)
+        return sorted((language for language, length in enumerate(self._lengths) if length), key=rank)
 
     def take(self, language: int, pair: Pair) -> None:
         self._recent.append(language)
@@ -126,7 +126,7 @@ class FairTrainer(BpeTrainer):
             return self._engine.best()
         if (turn := self._turn()) is not None:
             return self._engine.best(turn)
-        too_rare = map(self._engine.best, range(len(self._ratios)))
+        too_rare = map(self._engine.best, self._turns().languages())
         return next(filter(None, too_rare), None)
 
     def _make_best(self, most: int) -> None:

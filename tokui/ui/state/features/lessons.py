@@ -49,7 +49,7 @@ class LessonExitRequest(Request):
 class LessonHandler(Handler):
     _own_scene: Scene | None = None
     """This is the scene as the learner left it, before the lesson."""
-    _loaded: tuple[str, Corpus | None] = ("", None)
+    _loaded: tuple[tuple[str, ...], Corpus | None] = (), None
     """This holds the last corpus that a lesson named, and what was loaded for it. Only the model's thread sets it."""
 
     def _bookmark(self) -> Bookmark:
@@ -108,7 +108,7 @@ class LessonHandler(Handler):
         run = model.snapshot() if self.store.set_aside and model.loaded else None
         if not (run and (setup.corpus, run.corpus) == self._loaded and run.recipe == setup.recipe and not run.steered):
             fresh = TrainerModel(setup.recipe)
-            fresh.load(store_text(setup.corpus) if setup.is_inline else setup.corpus, **monitor.keywords)
+            fresh.load(store_text(setup.corpus[0]) if setup.is_inline else setup.corpus, **monitor.keywords)
             self.store.set_aside = self.store.set_aside or model
             self.store.worker.model = model = fresh
             run = fresh.snapshot()

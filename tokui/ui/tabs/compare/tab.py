@@ -12,11 +12,13 @@ from textual.widgets import OptionList, Static
 
 from tokui.core.i18n import tr, translatable
 from tokui.formats.hub import HUB_EXAMPLES
+from tokui.tasks.compare import sources_of
 from tokui.tokenizer.recipe import ALGORITHMS
 from tokui.ui.state.features.compare import ChatFileRequest, ChatViewRequest, NewTokenizerRequest
 from tokui.ui.state.features.general import ids_copy
 from tokui.ui.tabs.compare.chat import ChatPane
 from tokui.ui.tabs.compare.cuts import Cuts
+from tokui.ui.tabs.compare.matrix import CostTable
 from tokui.ui.tabs.compare.table import MetricsTable
 from tokui.ui.widgets.dialogs import Dialog, Prompt
 from tokui.ui.widgets.fields import MAX_TEXT, InputField
@@ -82,7 +84,11 @@ class TokenizerPicker(Dialog):
 
 
 class CompareTab(Tab):
-    KEY_SECTIONS: ClassVar = {translatable("Compare"): (MetricsTable,)}
+    KEY_SECTIONS: ClassVar = {
+        translatable("Compare"): (MetricsTable,),
+        translatable("Compare: several texts"): (CostTable,),
+    }
+    KEPT = ("_view",)
     BINDINGS: ClassVar = [
         key("a", "pick", translatable("Add"), translatable("Add a tokenizer to the comparison")),
         key(
@@ -98,26 +104,42 @@ class CompareTab(Tab):
             translatable("Chat"),
             translatable("Show the typed text as a conversation, through the chat template"),
         ),
+        key("m", "measures", translatable("Measures"), translatable("Show other measures, or the matrix of texts")),
         key("l", "load_chat", translatable("Load"), translatable("Load a conversation from a file")),
     ]
     FOOTER = ("i", "a", "v", "right", "r", "c", "w", "y")
-    NEEDS_RUN = ("add('wordpiece')", "add('unigram')")
+    NEEDS_RUN = ("add('wordpiece')", "add('unigram')", "measures")
 
     def __init__(self) -> None:
         super().__init__()
         self._cuts = Cuts(classes="box")
         self._table = MetricsTable(classes="box")
+        self._matrix = CostTable(classes="box")
+        self._matrix.display = False
+        self._view = "matrix"
+        """It is matrix, usual or all. With only one text, the usual measures stand in for the matrix."""
         self._chat = ChatPane(classes="box")
         self._chat.display = False
 
     def compose(self) -> ComposeResult:
-        yield from (self._cuts, self._table, self._chat)
+        yield from (self._cuts, self._table, self._matrix, self._chat)
+
+    @property
+    def _shows_matrix(self) -> bool:
+        return self._view == "matrix" and len(sources_of(self.scene.run)) > 1
+
+    def action_measures(self) -> None:
+        self._view = "usual" if self._shows_matrix else "matrix" if self._view == "all" else "all"
+        self.on_resize()
+        self.screen.set_focus(self.first_focus())
+        self._table.redraw()
 
     def first_focus(self) -> Widget:
-        return self._chat if self._chat.display else self._table
+        return self._chat if self._chat.display else self._matrix if self._shows_matrix else self._table
 
     def scene_changed(self) -> None:
-        has_switched = self._chat.display != self.scene.shows_chat
+        hidden_table = self._table if self._shows_matrix else self._matrix
+        has_switched = self._chat.display != self.scene.shows_chat or self.screen.focused is hidden_table
         self._chat.display = self.scene.shows_chat
         self.on_resize()
         if has_switched:
@@ -125,7 +147,9 @@ class CompareTab(Tab):
 
     def on_resize(self) -> None:
         has_room = not self._chat.display or self.app.size.height >= TALL
-        self._table.display = has_room
+        self._table.display = has_room and not self._shows_matrix
+        self._matrix.display = has_room and self._shows_matrix
+        self._table.has_all_measures = self._view == "all"
         self._cuts.display = has_room and not self.scene.shows_text_alone
 
     def copy(self) -> bool:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from rich.segment import Segment
 
-from tokui.analysis.metrics import COLUMNS, FIELDS, Metrics, in_columns, measure
+from tokui.analysis.metrics import COLUMNS, FIELDS, RARE_FIELDS, Metrics, in_columns, measure
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr, translatable
 from tokui.core.progress import Monitor
@@ -16,16 +16,14 @@ from tokui.tasks.compare import MeasuredText, Trial, sources_of, trials_of
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.ui.state.features.compare import ActiveTokenizerRequest, MetricsRequest, TokenizerRemovalRequest
 from tokui.ui.state.requests import Lookup
+from tokui.ui.tabs.compare.matrix import FRAME_ROWS, HELD_OUT_MARK
 from tokui.ui.widgets.keys import key
 from tokui.ui.widgets.lines import Line, fit, flush_right, widest
 from tokui.ui.widgets.table import Column, Table
 
 WIDTHS = (8, 8, 7, 8, 6, 7, 6, 7, 9)
 SPARED = 5  # The column of used tokens gives way to long names.
-NEED_A_CORPUS = (6, 7)  # Rényi efficiency and the bigram model say nothing about a few lines.
 WIDEST_NAME = 48
-HELD_OUT_MARK = "*"
-FRAME_ROWS = 3  # The border and the heading take these.
 
 
 def _name_width(width: int, columns: list[int]) -> int:
@@ -59,7 +57,8 @@ class MetricsTable(Table):
         ),
         key("x,delete", "remove", translatable("Remove"), translatable("Take this tokenizer out of the comparison")),
     ]
-    FOOTER = ("i", "a", "right", "r", "enter", "x", "greater_than_sign", "c", "w", "y", "o")
+    FOOTER = ("i", "a", "right", "r", "enter", "x", "greater_than_sign", "m", "c", "w", "y", "o")
+    has_all_measures = False
 
     def can_act(self, action: str) -> bool:
         if action == "remove":
@@ -99,7 +98,8 @@ class MetricsTable(Table):
         return tr("a adds a tokenizer; o opens a corpus to train one on.")
 
     def _shown_columns(self, width: int) -> list[int]:
-        columns = [column for column in range(len(WIDTHS)) if self.scene.run or column not in NEED_A_CORPUS]
+        has_all = self.has_all_measures and self.scene.run  # The rare ones say nothing about a few typed lines.
+        columns = [column for column, field in enumerate(FIELDS) if has_all or field not in RARE_FIELDS]
         needed = widest(self._label(tokenizer, source, WIDEST_NAME).rstrip() for tokenizer, source in self._rows())
         if needed > _name_width(width, columns):
             columns.remove(SPARED)

@@ -10,6 +10,7 @@ from rich.segment import Segment
 from tokui.core.i18n import tr
 from tokui.core.text import short_number
 from tokui.training.bpe.snapshot import BpeSnapshot
+from tokui.ui.tabs.train.languages import cost_curves
 from tokui.ui.widgets.line_panes import LinePane
 from tokui.ui.widgets.lines import Line, flush_right, padded, width_of
 from tokui.ui.widgets.plot import Curve, Plot
@@ -92,7 +93,11 @@ class Sizes(LinePane):
         room = max(1, (width - width_of(table[0])) // 2 - 1)
         step_for_each_column = {run.known_steps * x // room for x in range(room + 1)}
         points = _points_at(run, sorted({1, *step_for_each_column}))
-        left, middle = self._compression(points, room - 1, height), self._winning_counts(points, room - 1, height)
+        left = self._compression(points, room - 1, height)
+        if run.languages:
+            middle = cost_curves(run, step_for_each_column, room - 1, height, self.palette)
+        else:
+            middle = self._winning_counts(points, room - 1, height)
         nothing: Line = []
         rows = zip_longest(left, middle, table, fillvalue=nothing)
         return [[*padded(first, room), *padded(second, room), Segment(" "), *third] for first, second, third in rows]

@@ -11,6 +11,7 @@ from tokui.core.i18n import tr, translatable
 from tokui.ui.state.features.playback import CandidatesRequest
 from tokui.ui.tabs.train.board import Board, Timeline
 from tokui.ui.tabs.train.curves import Sizes
+from tokui.ui.tabs.train.languages import CostBars
 from tokui.ui.tabs.train.merges import ChoiceList, MergesPane
 from tokui.ui.tabs.train.pairs import PairsPane
 from tokui.ui.widgets.contexts import Contexts
@@ -44,7 +45,9 @@ class TrainTab(Board):
         self._contexts = Contexts(classes="box")
         self._choices = ChoiceList(classes="box")
         self._side = Vertical(self._contexts, self._choices, id="side")
-        self._upper = Horizontal(Vertical(self._filter, self._pairs, self._merges, id="tables"), self._text, self._side)
+        self._middle = Vertical(CostBars(classes="box"), self._text)
+        tables = Vertical(self._filter, self._pairs, self._merges, id="tables")
+        self._upper = Horizontal(tables, self._middle, self._side)
 
     def compose(self) -> ComposeResult:
         self._pairs.set_titles(tr("Next pair"), tr("Enter Merge  x Ban  / Filter"))
@@ -52,11 +55,19 @@ class TrainTab(Board):
         self._arrange()
         yield from (self._upper, self._sizes, Timeline())
 
+    def scene_changed(self) -> None:
+        languages = self.scene.run and self.scene.run.languages
+        if languages and languages.turn is not None:
+            title = tr("Next pair, in {language}", language=languages.names[languages.turn])
+        else:
+            title = tr("Next pair")
+        self._pairs.set_titles(title, tr("Enter Merge  x Ban  / Filter"))
+
     def _arrange_upper(self, wide: bool, tall: bool) -> None:
         self._contexts.display = wide or self._view == "contexts"
         self._choices.display = wide or self._view == "choices"
         self._side.display = self._contexts.display or self._choices.display
-        self._text.display = wide or not self._side.display
+        self._middle.display = self._text.display = wide or not self._side.display
         offers = [tr("j Jump")] if wide else [tr("c Contexts"), tr("l Picks")]
         if not tall:
             offers.append(tr("s Sizes"))

@@ -271,8 +271,19 @@ def pruning():
     return {"phase": [phase.kind, phase.size, phase.likelihood], "ids": model.encode("the weaving ended")}
 
 
+def notebook():
+    model = TrainerModel(Recipe(merges=5, fair=True, fair_after=0))
+    model.load_texts(texts={"en": [TEXT] * 2, "zh": ({"text": "深度学习"} for _ in range(3))}, options=ReadOptions())
+    model.run()
+    model.export("notebook")
+    opened = tokui.open_tokenizer(name="notebook")
+    assert opened.decode(opened.encode(TEXT)) == TEXT and opened.tokenize(TEXT) == model.tokenize(TEXT)
+    rows = tokui.evaluate(sources=[ENGLISH, CHINESE], tokenizers=[opened], options=None, relative_to="english")
+    return {"name": opened.name, "vocab_size": opened.vocab_size, "costs": [row["relative_cost"] for row in rows]}
+
+
 def library_answers():
     for check in (watching, cancelling, refusing):
         check()
-    uses = (recipes, reading, stepping, stopping, encoding, exporting, extending, pruning)
+    uses = (recipes, reading, stepping, stopping, encoding, exporting, extending, pruning, notebook)
     return {f"library: {use.__name__}": use() for use in uses}

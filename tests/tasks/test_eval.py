@@ -2,12 +2,14 @@
 
 import json
 import math
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support import SAMPLES, model_of, outside_data, write_jsonl
+from support import SAMPLES, assert_clean_error, model_of, outside_data, write_jsonl
 
+import tokui
 from tokui import TrainerModel
 from tokui.analysis import metrics
 from tokui.analysis.metrics import TextSample, measure, renyi_efficiency
@@ -94,7 +96,8 @@ def test_eval_has_a_row_for_each_tokenizer_and_corpus_and_flags_training_text(cl
         ("ours", "new.txt", 8, True, False),
         ("lossy", "new.txt", 8, False, False),
     ]
-    done = cli(*command)
+    assert "copy.jsonl: lossy decodes 'abab' as" in cli(*command).stdout
+    done = cli(*command, "--all-measures")
     assert "ours was trained on copy.jsonl" in done.stderr
     assert "lossy decodes '  ab\\nba\\n' as '<unk>" in done.stdout and "stand-in" in done.stdout
 
@@ -162,3 +165,32 @@ def test_the_table_has_the_tokens_and_fits_80_columns_with_any_name(cli, monkeyp
     assert heading.split()[2] == "tokens" and own_line == name and "short was trained on" in done.stderr
     assert figures.split()[1] == short.split()[2] == f"{count:,}"
     assert len(heading) == len(figures) == len(short) <= 80
+
+
+def test_a_folder_gives_one_matrix_of_costs_that_fits_80_columns(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    Path("texts").mkdir()
+    for name, text in {"en.txt": "ab", "ko.txt": "한국", "[b]x.txt": "abcd"}.items():
+        Path("texts", name).write_text(text, "utf-8")
+    model_of(["xy"], "gpt4").export("bytes")
+    tokenizers = [word for number in range(9) for word in ("-t", shutil.copytree("bytes", f"tokenizer-{number}"))]
+    flags = ["texts", *tokenizers, "--relative-to", "EN"]
+    lines = cli("eval", *flags, "--report", "r.md", "--report", "r.csv").stdout.splitlines()
+    assert max(map(len, lines)) <= 80 and "Rényi" not in "".join(lines)
+    assert [line.split()[:2] for line in lines[2:5]] == [["en.txt", "1.00"], ["[b]x.txt", "2.00"], ["ko.txt", "3.00"]]
+    assert lines[6].split()[:4] == ["worst", "over", "best", "3.00"] and lines[7].split()[:2] == ["Gini", "0.222"]
+    assert sum(line.count("tokenizer-") for line in lines) == 9
+    assert "0.222" in Path("r.md").read_text("utf-8") and '"ko.txt",3.0' in Path("r.csv").read_text("utf-8")
+    first = json.loads(cli("eval", *flags, "--json").stdout)[0]
+    assert (first["tokens"], first["worst_over_best"], first["bits_per_byte"] is None) == (12, 3, False)
+    assert [(file["tokens"], file["relative_cost"]) for file in first["by_file"]] == [(4, 2), (2, 1), (6, 3)]
+    assert "Rényi" in cli("eval", "texts", "-t", "bytes", "--all-measures").stdout
+    assert_clean_error(cli("eval", "texts", "-t", "bytes", "--relative-to", "fr"), "fr", "ko.txt")
+
+
+def test_tamil_costs_eleven_and_a_half_times_english_under_smollm2(published):
+    name = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    published(name)
+    (row,) = tokui.evaluate(outside_data("udhr"), name, relative_to="en")
+    assert max(row["by_file"], key=lambda file: file["tokens"])["file"].endswith("ta.txt")
+    assert row["worst_over_best"] == pytest.approx(11.5, abs=0.05)

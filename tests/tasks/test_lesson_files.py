@@ -65,7 +65,7 @@ def test_a_corpus_lies_beside_its_lesson():
     Path("class").mkdir()
     Path("class/poem.txt").write_text("la la", "utf-8")
     Path("class/ties").write_text(START.replace("samples/classroom", "poem"), "utf-8")
-    assert find_lesson("class/ties").pages[0].start.corpus == str(Path("class/poem.txt").absolute())
+    assert find_lesson("class/ties").pages[0].start.corpus == (str(Path("class/poem.txt").absolute()),)
 
 
 def test_a_wrong_name_gets_the_right_ones():

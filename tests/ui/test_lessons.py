@@ -41,7 +41,8 @@ def assert_whole_and_on_track(ui):
     text = getattr(bookmark.page, bookmark.part)
     assert "".join(text.split()) in "".join(card(ui).split())
     assert pane.size.height == ROWS and pane.region.bottom <= ui.app.tab.region.y
-    assert ui.app.tab.query_one("CorpusText").size.height >= 3 or ui.app.focused.has_class("searching")
+    shown = "CostBars" if ui.scene.run.languages else "CorpusText"
+    assert ui.app.tab.query_one(shown).size.height >= 3 or ui.app.focused.has_class("searching")
     assert not bookmark.has_strayed and not ui.notice
 
 
@@ -173,6 +174,23 @@ async def play_algorithms(ui):
     await page(ui, "r", answer=lambda: seeds > 2000 and "Lower it", says=lambda: [f"to {ui.model.vocab_size}"])
     await turn(ui)
     await page(ui, "w", *["right"] * 3, says=lambda: [", ".join(cut(ui).split()[2:5]), f"{len(ids(ui))} tokens"])
+
+
+async def play_languages(ui):
+    def costs():
+        return ui.scene.run.languages.costs_by_name
+
+    await page(ui)
+    await turn(ui)
+    await page(ui, "r", answer=lambda: max(costs(), key=costs().get))
+    plain = costs()
+    await turn(ui)
+    await page(ui, "right", answer=lambda: ui.scene.run.languages.names[ui.scene.run.history[0].language])
+    await turn(ui)
+    await page(ui, "r")
+    gains = {name: plain[name] - cost for name, cost in costs().items()}
+    assert ui.scene.run.languages.worst_over_best < 1.02
+    assert max(gains, key=gains.get) == "korean" and gains["chinese"] < 0
 
 
 @pytest.mark.parametrize("name", [NAMES[0], *(pytest.param(name, marks=pytest.mark.slow) for name in NAMES[1:])])

@@ -26,7 +26,7 @@ def gini(costs: Sequence[float]) -> float:
 
 def short_names(names: Sequence[str]) -> list[str]:
     """Drop the folders that are not needed to tell the texts apart."""
-    endings = Counter(PurePath(name).name for name in names)
+    endings = Counter(PurePath(name).name for name in set(names))
     return [distinct_name(name, names if endings[PurePath(name).name] > 1 else ()) for name in names]
 
 

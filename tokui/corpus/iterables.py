@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from tokui.core.atomic import recover, work_folder
+from tokui.core.atomic import NEW, recover, work_folder
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
 from tokui.core.paths import cache_folder
@@ -57,7 +57,8 @@ def as_files(texts: Texts, monitor: Monitor) -> Iterator[list[str]]:
     named = _named(texts)
     recover(cache_folder())
     with work_folder(cache_folder()) as folder:
-        paths = [folder / f"{name}.jsonl" for name in named]
+        (folder / NEW).mkdir()  # What lies there goes with the work folder, also after a kill.
+        paths = [folder / NEW / f"{name}.jsonl" for name in named]
         for path, items in zip(paths, named.values(), strict=True):
             with path.open("x", encoding="utf-8", errors="backslashreplace") as file:
                 for number, record in enumerate(_records(items)):

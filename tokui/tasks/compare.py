@@ -55,7 +55,8 @@ def sources_of(run: Snapshot | None) -> list[MeasuredText]:
         spans = zip(corpus.report.contributions, corpus.source_spans, strict=True)
         sources += [MeasuredText(own.source, corpus.spool, span.start, span.stop) for own, span in spans if span]
     for text in run.held_out:
-        sources.append(MeasuredText(text.name, text.corpus.spool, 0, text.corpus.spool.size, is_held_out=True))
+        name = text.corpus.origin.selection.full_name
+        sources.append(MeasuredText(name, text.corpus.spool, 0, text.corpus.spool.size, is_held_out=True))
     return sources
 
 

@@ -289,3 +289,12 @@ def test_what_cannot_be_fair_is_refused(texts, sources, options, words):
 
 def test_the_command_refuses_one_corpus(cli):
     assert_clean_error(cli("train", SOURCES[0], "--fair", "-o", "out"), "CORPUS for each language")
+
+
+def test_code_with_an_empty_parallel_text_is_trained_on_but_gets_no_turn(texts):
+    Path("parallel/python.txt").touch()
+    model = TrainerModel(Recipe.preset("gpt4", fair=True, parallel="parallel", vocab_size=900))
+    model.load(["samples/python.txt", *SOURCES])
+    model.run()
+    assert {merge.language for merge in model.merges} <= {None, 1, 2, 3} and len(model.encode("self")) == 1
+    assert list(model.snapshot().languages.costs_by_name) == list(SCRIPTS)

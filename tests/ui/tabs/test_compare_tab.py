@@ -43,7 +43,7 @@ async def test_the_table_follows_the_steps_and_has_a_row_for_each_source(publish
         await ui.answer("a", published("gpt2").name)
         await ui.answer("a", "gtp2")
         assert "Did you mean gpt2" in ui.notice
-        await ui.press("r")
+        await ui.press("r", "m")
         await ui.until(lambda: ".." not in ui.text_of("MetricsTable"))
         rows = [row[1:].replace("this BPE", "ours").split() for row in ui.text_of("MetricsTable").splitlines()[1:5]]
         assert [row[:2] for row in rows] == [
@@ -88,7 +88,7 @@ async def test_each_held_out_text_is_named_and_measured():
         Path(name).write_text(text, "utf-8")
     holdouts = [word for name in texts for word in ("--holdout", name)]
     async with explorer(CHINESE, *holdouts, size=(120, 40)) as ui:
-        await ui.press("r", "3")
+        await ui.press("r", "3", "m")
         await ui.until(lambda: ".." not in ui.text_of("MetricsTable"))
         rows = [row[1:].removeprefix("this BPE").split() for row in ui.text_of("MetricsTable").splitlines()[1:] if row]
         assert [row[0] for row in rows] == ["chinese.txt", "*zh/val.txt", "*en/val.txt", "*other.txt"]

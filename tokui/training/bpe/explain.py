@@ -73,14 +73,12 @@ def _why_this_language(run: Snapshot, language: int, winner: str, score: str) ->
     names = {"language": language_names(run.origin.selection)[language], "winner": winner, "score": score}
     costs = run.languages.costs_at(run.step - 1) if run.languages else None
     if costs is None:
-        return tr("It was the turn of {language}, where {winner} leads with {score}.", **names)
+        return tr("It was the turn of {language}, whose best pair was {winner} ({score}).", **names)
     if costs[language] < max(costs):
-        return tr("Those worse off sat out, so {language} got {winner}, with {score}.", **names)
+        return tr("Those worse off sat out, so {language} got {winner} ({score}).", **names)
     if run.recipe.parallel:
-        return tr(
-            "{language} cost most, {cost:,} tokens, so it got {winner}, with {score}.", cost=costs[language], **names
-        )
-    return tr("{language} was least compressed, so it got {winner}, with {score}.", **names)
+        return tr("{language} cost most, {cost:,} tokens, so it got {winner} ({score}).", cost=costs[language], **names)
+    return tr("{language} was least compressed, so it got {winner} ({score}).", **names)
 
 
 def _why(run: Snapshot, merge: Merge, limit: int) -> str:

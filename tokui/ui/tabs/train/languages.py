@@ -55,14 +55,11 @@ def cost_curves(run: Snapshot, steps: Iterable[int], width: int, height: int, pa
 
 
 class CostBars(LinePane):
-    """It takes no room unless the corpus has several languages."""
-
     @property
     def _languages(self) -> Languages | None:
         return self.scene.run.languages if self.scene.run else None
 
     def scene_changed(self) -> None:
-        self.display = self._languages is not None
         self.on_resize()
 
     def on_resize(self) -> None:

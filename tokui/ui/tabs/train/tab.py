@@ -38,6 +38,8 @@ class TrainTab(Board):
         key("l", "view('choices')", translatable("Picks and bans"), translatable("List the picks and bans")),
     ]
 
+    _arranged_for: object = None
+
     def __init__(self) -> None:
         self._pairs, self._sizes = PairsPane(classes="box"), Sizes(classes="box")
         super().__init__(self._pairs, self._sizes, tr("Pairs that hold.."))
@@ -45,7 +47,8 @@ class TrainTab(Board):
         self._contexts = Contexts(classes="box")
         self._choices = ChoiceList(classes="box")
         self._side = Vertical(self._contexts, self._choices, id="side")
-        self._middle = Vertical(CostBars(classes="box"), self._text)
+        self._bars = CostBars(classes="box")
+        self._middle = Vertical(self._bars, self._text)
         tables = Vertical(self._filter, self._pairs, self._merges, id="tables")
         self._upper = Horizontal(tables, self._middle, self._side)
 
@@ -57,6 +60,9 @@ class TrainTab(Board):
 
     def scene_changed(self) -> None:
         languages = self.scene.run and self.scene.run.languages
+        if (arranged_for := (bool(languages), self.scene.bookmark is None)) != self._arranged_for:
+            self._arranged_for = arranged_for
+            self._arrange()
         if languages and languages.turn is not None:
             title = tr("Next pair, in {language}", language=languages.names[languages.turn])
         else:
@@ -67,7 +73,10 @@ class TrainTab(Board):
         self._contexts.display = wide or self._view == "contexts"
         self._choices.display = wide or self._view == "choices"
         self._side.display = self._contexts.display or self._choices.display
-        self._middle.display = self._text.display = wide or not self._side.display
+        self._middle.display = wide or not self._side.display
+        self._bars.display = bool(self.scene.run and self.scene.run.languages)
+        is_crowded = self._bars.display and self.scene.bookmark is not None and not tall
+        self._text.display = self._middle.display and not is_crowded
         offers = [tr("j Jump")] if wide else [tr("c Contexts"), tr("l Picks")]
         if not tall:
             offers.append(tr("s Sizes"))

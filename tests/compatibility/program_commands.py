@@ -77,7 +77,7 @@ LINES = [
     f"train samples/english.txt {RECIPE} --holdout words.txt --output lossy --json",
     "train --resume bytes --vocab-size 420 --ban ing -o larger --json",
     "eval samples/english.txt words.txt -t bytes --relative-to english --all-measures --json",
-    "eval 'samples/[ek]*.txt' -t bytes --relative-to english --json",
+    "eval '[bw]*.txt' -t bytes --relative-to words --json",
     "train samples/classroom.txt -o classroom --json",
     "train samples/english.txt samples/korean.txt --merges 40 --parallel samples --holdout 5% -o measured --json",
     f"train samples/english.txt samples/korean.txt --merges 40 {FAIR} -o fair --json",

@@ -6,13 +6,13 @@ from argparse import Action
 from dataclasses import replace
 from pathlib import Path
 
-from tokui import __version__
 from tokui.cli.flags import CORPUS_HELP
 from tokui.cli.parser import BASE_OR_LIKE, COMMANDS, COUNT_OR_EVAL, TOKENIZER_HELP, Formatter, Parser, command_parser
 from tokui.cli.training_flags import add_training_flags, launch_from, parse_with_recipe
 from tokui.core.atomic import recover
 from tokui.core.i18n import sentences, tr, translatable
 from tokui.core.paths import locate
+from tokui.core.version import __version__
 from tokui.tasks.launch import Launch
 from tokui.tasks.lessons.lesson_file import NAMES, find_lesson
 

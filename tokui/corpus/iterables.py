@@ -56,13 +56,13 @@ def as_files(texts: Texts, monitor: Monitor) -> Iterator[list[str]]:
     """Give a file of records for each source. They are gone afterwards."""
     named = _named(texts)
     recover(cache_folder())
-    with work_folder(cache_folder()) as folder:
-        (folder / NEW).mkdir()  # What lies there goes with the work folder, also after a kill.
-        paths = [folder / NEW / f"{name}.jsonl" for name in named]
-        for path, items in zip(paths, named.values(), strict=True):
-            with path.open("x", encoding="utf-8", errors="backslashreplace") as file:
+    with work_folder(cache_folder()) as work:
+        stage = work / NEW  # What lies there goes with the work folder, also after a kill.
+        stage.mkdir()
+        for name, items in named.items():
+            with (stage / f"{name}.jsonl").open("x", encoding="utf-8", errors="backslashreplace") as file:
                 for number, record in enumerate(_records(items)):
                     if number % 1024 == 0:
                         monitor.report(Stage.READING)
                     file.write(json.dumps(record, ensure_ascii=False, default=_plain) + "\n")
-        yield list(map(str, paths))
+        yield [str(stage / f"{name}.jsonl") for name in named]

@@ -35,6 +35,7 @@ ARGPARSE_MESSAGES = (
 COMMANDS = {
     "learn": translatable("Take a short lesson in the explorer."),
     "train": translatable("Train a tokenizer and export it."),
+    "check": translatable("Find what is wrong with a model's tokenizer."),
     "extend": translatable("Add tokens to a published tokenizer, and rows to its model."),
     "shrink": translatable("Cut a published tokenizer and its model down to a corpus."),
     "convert": translatable("Write a tokenizer for llama.cpp, nanochat and others."),

@@ -1,4 +1,4 @@
-"""`--report` on `train`, `extend`, `eval` and `diff`. What makes a page is imported only when one is asked for."""
+"""`--report` on `train`, `extend`, `eval`, `diff` and `check`. What makes a page is imported only if it is needed."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence

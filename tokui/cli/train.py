@@ -116,6 +116,11 @@ def run_and_export(launch: Launch, args: Namespace, *, with_model: bool = False)
     return model.snapshot(), export
 
 
+def export_lines(export: Export) -> list[str]:
+    written = labelled(tr("Wrote"), f"{export.folder}: {', '.join(export.files)}")
+    return [written, *(labelled(tr("Checked"), check) for check in export.checks)]
+
+
 def print_summary(
     args: Namespace, origin: Origin, report: Report | None, export: Export, outcome: dict[str, Any], lines: list[str]
 ) -> None:
@@ -125,10 +130,7 @@ def print_summary(
         figures = {"documents": origin.documents, "skipped": origin.skipped, "characters": origin.characters}
         print_json({**figures, **(report or Report()).as_json(), **outcome, "files": export.files})
     else:
-        written = labelled(tr("Wrote"), f"{export.folder}: {', '.join(export.files)}")
-        say(
-            *corpus_lines(origin, report), *lines, written, *(labelled(tr("Checked"), check) for check in export.checks)
-        )
+        say(*corpus_lines(origin, report), *lines, *export_lines(export))
 
 
 def _asks_for_a_size(args: Namespace, recipe: Recipe) -> bool:

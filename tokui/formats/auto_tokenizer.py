@@ -6,7 +6,9 @@ and merges from tokenizer.json, and build a pipeline of their own round them.
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
@@ -27,6 +29,7 @@ _AS_IN_THE_FILES = (
 _PLAIN = (None, "pretrained", "tokenizersbackend")
 _QWEN3_5 = PATTERNS["qwen2"].replace(r"?\p{L}+", r"?[\p{L}\p{M}]+").replace(r"[^\s\p{L}", r"[^\s\p{L}\p{M}")
 CHECKED_CHARACTERS = 100_000
+SHOWN_IDS = 3
 
 
 def _model_type(model_config: Json) -> str:
@@ -72,8 +75,20 @@ def _cuts_alike(one: Pipeline, other: Pipeline) -> bool:
     )
 
 
-def class_notice(tokenizer: Tokenizer, texts: Iterable[str]) -> str | None:
-    """Describe the first of the texts to which `AutoTokenizer` gives other ids, if any.
+def is_overruled(tokenizer: Definition) -> bool:
+    """Tell whether the model's type chooses the class, whatever tokenizer_config.json says."""
+    return _model_type(tokenizer.model_config) in _OVERRULING
+
+
+class ClassDifference(NamedTuple):
+    text: str
+    ours: list[int]
+    theirs: list[int]
+    """Both start at the first id that differs."""
+
+
+def class_difference(tokenizer: Tokenizer, texts: Iterable[str]) -> ClassDifference | None:
+    """Find the first place in the texts at which `AutoTokenizer` gives other ids, if any.
 
     Only the start of the texts is tried.
     """
@@ -86,17 +101,24 @@ def class_notice(tokenizer: Tokenizer, texts: Iterable[str]) -> str | None:
     for text in texts:
         text, left = text[:left], left - len(text)
         ours = tokenizer.spans(text)
-        if (ids := rebuilt.encode(text)) != [token for token, _, _ in ours]:
-            place = next((span[1] for span, token in zip(ours, ids, strict=False) if span[0] != token), len(text))
-            return tr(
-                "These are the ids that the files of {name} define. AutoTokenizer of transformers 5 gives others "
-                "at {text!r}, since it builds its own pipeline for this class.",
-                name=tokenizer.name,
-                text=text[max(0, place - 8) : place + 12],
-            )
+        if (ids := rebuilt.encode(text)) != (own := [token for token, _, _ in ours]):
+            same = sum(takewhile(bool, map(int.__eq__, own, ids)))
+            place, shown = ours[same][1] if same < len(ours) else len(text), slice(same, same + SHOWN_IDS)
+            return ClassDifference(text[max(0, place - 8) : place + 12], own[shown], ids[shown])
         if left <= 0:
             break
     return None
+
+
+def class_notice(tokenizer: Tokenizer, texts: Iterable[str]) -> str | None:
+    if (difference := class_difference(tokenizer, texts)) is None:
+        return None
+    return tr(
+        "These are the ids that the files of {name} define. AutoTokenizer of transformers 5 gives others "
+        "at {text!r}, since it builds its own pipeline for this class.",
+        name=tokenizer.name,
+        text=difference.text,
+    )
 
 
 def check_not_overruled(folder: Path, pipeline: Pipeline, tokenizer: Definition | None = None) -> None:

@@ -10,18 +10,25 @@ from tokui.formats.config import family_of
 from tokui.formats.export import check_not_the_bases
 from tokui.formats.format import Writer
 from tokui.formats.load import open_tokenizer
+from tokui.tokenizer.definition import Model
 from tokui.tokenizer.pretrained import as_base, without_vocab
 from tokui.tokenizer.tokenizer import Tokenizer
+
+
+def check_can_grow(base: Tokenizer) -> None:
+    check_can_be_carried(base)
+    if base.model is Model.CHARACTERS:
+        raise TokuiError(tr("It is only the list of characters that some data was prepared with."))
+    if family_of(base.class_name or "") == "whisper":
+        raise TokuiError(
+            tr("{name} cannot be extended: Whisper takes every id after its own for a timestamp.", name=base.name)
+        )
 
 
 def open_base(name: str, monitor: Monitor) -> Tokenizer:
     monitor.report(Stage.OPENING_BASE)
     base = as_base(open_tokenizer(name))
-    check_can_be_carried(base)
-    if family_of(base.class_name or "") == "whisper":
-        raise TokuiError(
-            tr("{name} cannot be extended: Whisper takes every id after its own for a timestamp.", name=name)
-        )
+    check_can_grow(base)
     return base
 
 

@@ -4,8 +4,18 @@ from pathlib import Path
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
+from tokui.core.redaction import without_paths
 from tokui.formats.auto_tokenizer import needs_model_config
-from tokui.formats.config import FAMILIES, MODEL_CONFIG, WEIGHT_FILES, family_of, stated_rows, with_roles, with_rows
+from tokui.formats.config import (
+    FAMILIES,
+    GENERATION,
+    MODEL_CONFIG,
+    WEIGHT_FILES,
+    family_of,
+    stated_rows,
+    with_roles,
+    with_rows,
+)
 from tokui.formats.format import Expected, Mismatch, Writer, write_json
 from tokui.tokenizer.definition import Definition
 from tokui.tokenizer.pipeline import Json
@@ -65,4 +75,20 @@ class Companions(Writer):
         for name, text in tokenizer.companions.items():
             if (folder / name).read_bytes() != text.encode():
                 raise Mismatch(tr("{file} reads back changed.", file=name))
+        return []
+
+
+class ConfigWriter(Writer):
+    """This writes a model's configs without its weights."""
+
+    def __init__(self, generation: Json) -> None:
+        self._generation = generation
+        self.files = (MODEL_CONFIG, GENERATION) if generation else (MODEL_CONFIG,)
+
+    def write(self, folder: Path, tokenizer: Tokenizer) -> None:
+        write_json(folder / MODEL_CONFIG, _model_config(tokenizer))
+        if self._generation:
+            write_json(folder / GENERATION, with_roles(without_paths(self._generation), tokenizer))
+
+    def check(self, folder: Path, tokenizer: Tokenizer, expected: Expected) -> list[str]:
         return []

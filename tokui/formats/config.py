@@ -47,7 +47,8 @@ CONFIG, MODEL_CONFIG = "tokenizer_config.json", "config.json"
 ROLES, ADDED, TEMPLATE = "special_tokens_map.json", "added_tokens.json", "chat_template.jinja"
 BESIDE = (CONFIG, ROLES, ADDED, TEMPLATE)
 WEIGHT_FILES = ("model.safetensors", "model.safetensors.index.json")
-MODEL_FILES = (MODEL_CONFIG, "generation_config.json", *WEIGHT_FILES)
+GENERATION = "generation_config.json"
+MODEL_FILES = (MODEL_CONFIG, GENERATION, *WEIGHT_FILES)
 TOOL_TEMPLATE = f"{NAMED_TEMPLATES}/tool_use.jinja"
 _NOT_CARRIED = {
     *("added_tokens_decoder", "tokenizer_class", "vocab_size"),  # An export writes its own.
@@ -242,7 +243,7 @@ def _succeeded(stated: Any, old: int | None, new: int) -> Any:
 
 
 def with_roles(config: Json, tokenizer: Tokenizer) -> Json:
-    """Update the ids of the roles that an extension has given to other tokens.
+    """Update the ids of the roles that an extension has chosen.
 
     This suits generation_config.json too.
     """
@@ -251,7 +252,7 @@ def with_roles(config: Json, tokenizer: Tokenizer) -> Json:
     changed = dict(config) | {key: with_roles(config[key], tokenizer) for key in _nested_keys(config)}
     for role in ("bos_token", "eos_token", "pad_token"):
         before, now = base.roles.get(role), tokenizer.roles.get(role)
-        if now and now != before and (token := tokenizer.id_of(now)) is not None:
+        if now and (now != before or role in tokenizer.chosen_roles) and (token := tokenizer.id_of(now)) is not None:
             old = base.id_of(before) if before else None
             changed[f"{role}_id"] = _succeeded(config.get(f"{role}_id"), old, token)
     return changed

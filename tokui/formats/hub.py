@@ -180,15 +180,51 @@ class Repository:
             message = tr("There is no tokenizer at {name}, and it is no Hugging Face id.", name=self.name)
             raise TokuiError(message) from None
 
-    def _exists(self, file: str) -> bool:
+    def _metadata(self, file: str) -> Any:
         """A download would answer a dead line or a 429 with minutes of retries, so each file is asked about first."""
         try:
-            hub().get_hf_file_metadata(hub().hf_hub_url(self.name, file), timeout=network_timeout())
+            return hub().get_hf_file_metadata(hub().hf_hub_url(self.name, file), timeout=network_timeout())
         except Exception as error:
             if _is_missing_file(error):
-                return False
+                return None
             raise
-        return True
+
+    @contextmanager
+    def _explained(self, file: str) -> Iterator[None]:
+        try:
+            yield
+        except TokuiError:
+            raise
+        except Exception as error:  # Its errors come from whichever HTTP library this version uses.
+            refuse_unusable_proxy(self.name, error)
+            raise _hub_problem(self.name, error, file, is_known=True) from None
+
+    def size_of(self, file: str) -> int | None:
+        """Give the bytes of a file that is not in the cache, or None if the model has no such file."""
+        if self.knows(file):
+            return None
+        with self._explained(file):
+            return metadata.size if (metadata := self._metadata(file)) else None
+
+    def part(self, file: str, start: int, size: int) -> bytes:
+        """Fetch a stretch of a file. The Hub's client fetches only whole ones."""
+        import requests
+
+        url, wanted = hub().hf_hub_url(self.name, file), f"bytes={start}-{start + size - 1}"
+        headers = hub().utils.build_hf_headers() | {"Range": wanted, "Accept-Encoding": "identity"}
+        with (
+            self._explained(file),
+            requests.get(url, headers=headers, timeout=network_timeout(), stream=True) as answer,
+        ):
+            answer.raise_for_status()
+            if answer.status_code != 206 or len(answer.content) != size:
+                message = tr(
+                    "The Hub does not send parts of {file}. Download {name} whole, and try again.",
+                    file=file,
+                    name=self.name,
+                )
+                raise TokuiError(message)
+            return answer.content
 
     def file(self, file: str) -> Path | None:
         """Fetch a file, or give None if the model has no such file."""
@@ -197,7 +233,7 @@ class Repository:
             return self.cached(file)
         try:
             limit_hub_stalls()
-            if not self._exists(file):
+            if not self._metadata(file):
                 return None
             path = Path(hub().hf_hub_download(self.name, file, etag_timeout=network_timeout()))
         except Exception as error:  # Its errors come from whichever HTTP library this version uses.

@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import sentences, tr, translatable
-from tokui.formats.config import CONFIG, FAMILIES, ConfigFiles
+from tokui.formats.config import ADDED, CONFIG, FAMILIES, ConfigFiles
 from tokui.formats.format import Expected, Mismatch, Reader, Target, first_difference, quoted, with_merges, write_json
 from tokui.formats.prepared import DATA_TOKENIZER
 from tokui.tokenizer.definition import Model, fields_from, spec_of
@@ -144,6 +144,18 @@ def assembled(
     return tokenizer.using(HuggingFaceEncoder(compiled))
 
 
+def stated_added_ids(tokenizer: Tokenizer) -> Iterator[tuple[str, str, int]]:
+    """Give each added token as a file states it: the file's name, the text and the id. Loading may give it another."""
+    files = {path.name: path for path in tokenizer.files}
+    if MAIN in files:
+        for token in json.loads(files[MAIN].read_bytes()).get("added_tokens") or ():
+            yield MAIN, token["content"], token["id"]
+    if path := files.get(CONFIG) or files.get(ADDED):
+        configs = ConfigFiles(path.parent)
+        name = CONFIG if "added_tokens_decoder" in configs.config else ADDED
+        yield from ((name, token.content, token.id) for token in configs.added(()))
+
+
 def _config_of(tokenizer: Tokenizer) -> Json:
     added = (token._asdict() for token in tokenizer.added)
     is_plain = tokenizer.class_name in (None, "TokenizersBackend")
@@ -166,8 +178,7 @@ def _config_of(tokenizer: Tokenizer) -> Json:
 def _batching_of(tokenizer: Tokenizer) -> Json:
     if not (padding := tokenizer.batching.get("padding")):
         return tokenizer.batching
-    has_new_pad = tokenizer.base and tokenizer.base.roles.get("pad_token") != tokenizer.roles.get("pad_token")
-    text = tokenizer.roles["pad_token"] if has_new_pad else padding["pad_token"]
+    text = tokenizer.roles["pad_token"] if "pad_token" in tokenizer.chosen_roles else padding["pad_token"]
     if (token := tokenizer.id_of(text)) is None:
         return tokenizer.batching
     return {**tokenizer.batching, "padding": {**padding, "pad_token": text, "pad_id": token}}

@@ -9,10 +9,10 @@ _ROLES = ("bos_token_id", "eos_token_id", "pad_token_id")
 _SUPPRESSING, _PHRASES = "suppress_tokens", "_words_ids"
 
 
-def _ids_in(value: Any) -> Iterator[int]:
+def ids_in(value: Any) -> Iterator[int]:
     if isinstance(value, list | dict):
         for member in value.values() if isinstance(value, dict) else value:
-            yield from _ids_in(member)
+            yield from ids_in(member)
     elif type(value) is int and value >= 0:
         yield value
 
@@ -20,7 +20,7 @@ def _ids_in(value: Any) -> Iterator[int]:
 def named_ids(config: Any) -> Iterator[tuple[str, int]]:
     """Give each id with its key."""
     for key, value in config.items() if isinstance(config, dict) else ():
-        yield from ((key, token) for token in _ids_in(value)) if key.endswith(_NAMING) else named_ids(value)
+        yield from ((key, token) for token in ids_in(value)) if key.endswith(_NAMING) else named_ids(value)
 
 
 def _moved(value: Any, new_ids: Mapping[int, int]) -> Any:
@@ -38,7 +38,7 @@ def renumbered(config: Any, new_ids: Mapping[int, int]) -> Any:
     changed = {}
     for key, value in config.items():
         if key.endswith(_PHRASES) and isinstance(value, list):
-            value = [phrase for phrase in value if all(token in new_ids for token in _ids_in(phrase))]
+            value = [phrase for phrase in value if all(token in new_ids for token in ids_in(phrase))]
         if type(value) is int and value not in new_ids and not key.endswith(_ROLES):
             changed[key] = value  # It named no token before either, and its class may not take a null.
             continue

@@ -67,28 +67,35 @@ def _without_holes(listed: ListedTokens) -> ListedTokens:
     return replace(listed, entries=entries)
 
 
-def as_base(tokenizer: Tokenizer) -> Tokenizer:
-    """Make a tokenizer BPE with a list of merges and a token for every id, or refuse it."""
-    _check_kind(tokenizer)
-    if problem := scores_refusal(tokenizer):
-        raise TokuiError(problem)
+def with_every_id(tokenizer: Tokenizer) -> Tokenizer:
+    """Only BPE's table gets the added tokens. Any other model would then find them in ordinary text."""
     base = _with_merges(tokenizer) if tokenizer.model is Model.RANKS else tokenizer
-    if len(base.vocabulary.listed.entries) == base.vocab_size:
+    if base.model is not Model.BPE or len(base.vocabulary.listed.entries) == base.vocab_size:
         return base
     whole = replace(base, vocabulary=Vocabulary.of(_without_holes(base.vocabulary.listed)))
     had_every_id = base is tokenizer and all(map(base.vocabulary.__contains__, range(base.vocab_size)))
     return whole.encoding_as(base) if had_every_id else whole
 
 
+def as_base(tokenizer: Tokenizer) -> Tokenizer:
+    """Make a tokenizer BPE with a list of merges and a token for every id, or refuse it."""
+    _check_kind(tokenizer)
+    if problem := scores_refusal(tokenizer):
+        raise TokuiError(problem)
+    return with_every_id(tokenizer)
+
+
 def extension_start(base: Tokenizer, recipe: Recipe, characters: str = "", template: str | None = None) -> Tokenizer:
     """Make step 0 of an extension: the base, the recipe's tokens, then characters that the base spells in bytes."""
     listed, new = base.vocabulary.listed, new_tokens(recipe, base)
     chat = chat_fields(recipe, base, new, template)
-    start = replace(base, name=tr("this BPE"), base=base, files=(), warnings=(), **chat)
+    start = replace(
+        base, name=tr("this BPE"), base=base, files=(), warnings=(), chosen_roles=tuple(recipe.roles), **chat
+    )
     if not (new or characters):
         return start.encoding_as(base)
     texts = [*(token.content for token in new), *characters]
-    entries = {**listed.entries, **dict(enumerate(texts, listed.size))}
+    entries = {**listed.entries, **dict(enumerate(texts if base.model is Model.BPE else (), listed.size))}
     return replace(start, vocabulary=Vocabulary.of(replace(listed, entries=entries, added=(*listed.added, *new))))
 
 

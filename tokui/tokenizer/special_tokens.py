@@ -1,5 +1,6 @@
 """Add the special, added and reserved tokens that a recipe brings, and give them their roles."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import count, islice
@@ -13,6 +14,13 @@ from tokui.tokenizer.recipe import Recipe, flag
 from tokui.tokenizer.spelling import READ_AS_BYTE, is_in_stand_ins
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.tokenizer.vocab import AddedToken
+
+_RESERVED = re.compile(r"[<\[][|｜]?(unused|reserved|extra_\d|placeholder|dummy|buffer|SPECIAL_)\S*[>\]]|madeupword\d+")
+
+
+def is_reserved_name(text: str) -> bool:
+    """Tell whether a token only holds a place, as `<unused7>` and `<|reserved_special_token_3|>` do."""
+    return _RESERVED.fullmatch(text) is not None
 
 
 def is_like_ordinary(text: str, pipeline: Pipeline) -> bool:

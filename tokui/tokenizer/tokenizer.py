@@ -34,6 +34,8 @@ class Tokenizer(Definition):
     """It extends this published tokenizer."""
     like: "Tokenizer | None" = None
     """It took all but its vocabulary from this tokenizer, which is kept without that vocabulary."""
+    chosen_roles: tuple[str, ...] = ()
+    """Its recipe named the tokens of these roles, so every file must agree on them, even if the base's did not."""
     specials_are_text: bool = False
 
     def __getstate__(self) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Find a base's model, and refuse one whose rows cannot be changed safely."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +21,7 @@ _OUTPUT = re.compile(r"^((model\.)?language_model\.)?(lm_head|embed_out|output)\
 _NOT_BY_TOKEN = re.compile(r"\.\d+\.|wpe|position|vision|visual|audio|projector")
 """Layers, positions and the towers of other senses may have the vocabulary's size by chance."""
 _QUANTISED = re.compile(r"\.(qweight|qzeros|scales|absmax|weight_scale\w*|SCB)$")
+_CAUSAL = ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")
 _RELATIVE_IMPORT = re.compile(r"^\s*from \.(\w+) import", re.MULTILINE)
 
 Fetch = Callable[[str], Path | None]
@@ -41,13 +42,17 @@ class Weights:
     """The model's own modules are copied, and never run."""
 
 
+def repository_of(tokenizer: Tokenizer) -> Repository | None:
+    place = tokenizer.name.partition(":")[0]
+    return Repository(place) if tokenizer.files and is_hub_id(place) else None
+
+
 def _fetcher(base: Tokenizer) -> Fetch:
     if not base.files:
         raise TokuiError(
             tr("{name} is a tokenizer with no model. Name a model's folder or its Hub id.", name=base.name)
         )
-    if is_hub_id(place := base.name.partition(":")[0]):
-        repository = Repository(place)
+    if repository := repository_of(base):
         optional = (GENERATION, SINGLE) if repository.cached(INDEX) else (GENERATION,)
         return lambda file: repository.optional(file) if file in optional else repository.file(file)
     folder = base.files[0].parent
@@ -56,6 +61,14 @@ def _fetcher(base: Tokenizer) -> Fetch:
 
 def _object(fetch: Fetch, file: str) -> Json:
     return read_object(path) if (path := fetch(file)) else {}
+
+
+def generation_config(tokenizer: Tokenizer) -> Json:
+    """Give the generation_config.json of the model that a tokenizer came with."""
+    if not tokenizer.model_config:
+        return {}
+    repository = repository_of(tokenizer)
+    return _object(repository.optional if repository else _fetcher(tokenizer), GENERATION)
 
 
 def _unknown_layout(name: str, why: str) -> TokuiError:
@@ -80,6 +93,16 @@ def _check_config(name: str, config: Json) -> None:
         raise _unknown_layout(name, tr("{tensor} seems to depend on the vocabulary", tensor=other_sizes[0]))
 
 
+def can_be_rewritten(config: Json) -> bool:
+    """Tell from its config alone whether `--with-model` takes a model."""
+    try:
+        _check_config("", config)
+    except TokuiError:
+        return False
+    classes = config.get("architectures")
+    return not isinstance(classes, list) or all(str(name).endswith(_CAUSAL) for name in classes)
+
+
 def _check_rows(base: Tokenizer, rows: int) -> None:
     """An added token may lie past the last row, as one of Gemma 3's does. It gets a row as a new token would."""
     if not set(range(rows, base.vocab_size)) <= {token.id for token in base.added}:
@@ -87,7 +110,7 @@ def _check_rows(base: Tokenizer, rows: int) -> None:
         raise _unknown_layout(base.name, why)
 
 
-def _shard_names(name: str, index: Json) -> list[str]:
+def shard_names(name: str, index: Json) -> list[str]:
     places = index.get("weight_map")
     files = list(dict.fromkeys(map(str, places.values()))) if isinstance(places, dict) else []
     if not files or not all(re.fullmatch(r"[\w.-]+\.safetensors", file) for file in files):
@@ -111,13 +134,19 @@ def _shards(name: str, fetch: Fetch, files: list[str], monitor: Monitor) -> dict
     return shards
 
 
+def token_tensors(names: Iterable[str]) -> tuple[list[str], list[str]]:
+    """Pick out the input embeddings, and the tensors of the output layer."""
+    outside_layers = [name for name in names if not _NOT_BY_TOKEN.search(name)]
+    return list(filter(_INPUT.search, outside_layers)), list(filter(_OUTPUT.search, outside_layers))
+
+
 def _by_token(name: str, shards: dict[str, WeightsFile], stated: int | None) -> tuple[frozenset[str], int]:
     """Find the tensors that have a row for each id, and how many rows that is."""
     tensors = {key: tensor for shard in shards.values() for key, tensor in shard.tensors.items()}
     if any(_QUANTISED.search(key) or tensor.dtype.startswith("F8") for key, tensor in tensors.items()):
         raise _quantised(name)
     outside_layers = [key for key in tensors if not _NOT_BY_TOKEN.search(key)]
-    inputs, outputs = (list(filter(pattern.search, outside_layers)) for pattern in (_INPUT, _OUTPUT))
+    inputs, outputs = token_tensors(tensors)
     if len(inputs) != 1:
         raise _unknown_layout(name, tr("it has no single matrix of token embeddings"))
     width = tensors[inputs[0]].shape[-1:]
@@ -155,7 +184,7 @@ def weights_of(base: Tokenizer, monitor: Monitor) -> Weights:
     _check_rows(base, stated_rows(config) or base.vocab_size)
     monitor.report(Stage.OPENING_MODEL)
     index = {} if fetch(SINGLE) else _object(fetch, INDEX)  # `transformers` looks in this order too.
-    shards = _shards(name, fetch, _shard_names(name, index) if index else [SINGLE], monitor)
+    shards = _shards(name, fetch, shard_names(name, index) if index else [SINGLE], monitor)
     by_token, rows = _by_token(name, shards, stated_rows(config))
     _check_rows(base, rows)
     return Weights(name, config, _object(fetch, GENERATION), index, shards, by_token, rows, _code(config, fetch))

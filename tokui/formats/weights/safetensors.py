@@ -5,7 +5,7 @@ Its own library loads whole tensors, and has no bf16 without torch. Here the res
 
 import json
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -62,17 +62,27 @@ def _tensor(entry: Any, first: int, end: int) -> Tensor:
     return tensor
 
 
-def read_shard(path: Path) -> WeightsFile:
+def read_header(name: object, read: Callable[[int, int], bytes], end: int) -> tuple[dict[str, Tensor], Any]:
+    """Give a file's tensors and its notes. `read` takes a start and a size, and the file has `end` bytes."""
     try:
-        with path.open("rb") as file:
-            if (length := int.from_bytes(file.read(8), "little")) > _MAX_HEADER:
-                raise ValueError(tr("it has no header; a clone made without Git LFS holds only pointers"))
-            header, end = json.loads(file.read(length)), file.seek(0, 2)
+        if (length := int.from_bytes(read(0, 8), "little")) > _MAX_HEADER:
+            raise ValueError(tr("it has no header; a clone made without Git LFS holds only pointers"))
+        header = json.loads(read(8, length))
         notes = header.pop(_NOTES, None)
-        tensors = {name: _tensor(entry, 8 + length, end) for name, entry in header.items()}
+        tensors = {key: _tensor(entry, 8 + length, end) for key, entry in header.items()}
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
-        raise TokuiError(tr("{path} is damaged: {error}.", path=path, error=error)) from None
-    return WeightsFile(path, dict(sorted(tensors.items(), key=lambda item: item[1].start)), notes)
+        raise TokuiError(tr("{path} is damaged: {error}.", path=name, error=error)) from None
+    return dict(sorted(tensors.items(), key=lambda item: item[1].start)), notes
+
+
+def read_shard(path: Path) -> WeightsFile:
+    with path.open("rb") as file:
+
+        def read(start: int, size: int) -> bytes:
+            file.seek(start)
+            return file.read(size)
+
+        return WeightsFile(path, *read_header(path, read, path.stat().st_size))
 
 
 def header_of(tensors: Mapping[str, Tensor], notes: Any) -> bytes:
@@ -87,10 +97,13 @@ def header_of(tensors: Mapping[str, Tensor], notes: Any) -> bytes:
     return len(text).to_bytes(8, "little") + text
 
 
+def as_float32(rows: NDArray[Any], dtype: str) -> NDArray[np.float32]:
+    return (rows.astype(np.uint32) << 16).view(np.float32) if dtype == "BF16" else np.asarray(rows, np.float32)
+
+
 def mean_of(rows: NDArray[Any], dtype: str) -> NDArray[Any]:
     if dtype != "BF16":
         return np.asarray(rows.mean(axis=0, dtype=np.float64), FLOATS[dtype])
-    wide = (rows.astype(np.uint32) << 16).view(np.float32)
-    bits = np.asarray(wide.mean(axis=0, dtype=np.float64), np.float32).view(np.uint32)
+    bits = np.asarray(as_float32(rows, dtype).mean(axis=0, dtype=np.float64), np.float32).view(np.uint32)
     to_nearest_even = 0x7FFF + (bits >> 16 & 1)
     return np.asarray(bits + to_nearest_even >> 16, FLOATS[dtype])

@@ -21,6 +21,7 @@ from tokui.formats.auto_tokenizer import class_notice
 from tokui.formats.load import open_prepared
 from tokui.formats.manifest import Manifest
 from tokui.formats.prepared import DATA_FILES, DataRecord, open_ids, write_record
+from tokui.tasks.check import refuse_endless_answers, refuse_spoiled_ids
 from tokui.tasks.prepare.layouts import LAYOUTS, Layout, NanoGptLayout
 from tokui.tasks.prepare.options import PrepareOptions
 from tokui.tasks.prepare.read import TapedCorpus, TapeInput, inputs_of, read_to_tape
@@ -177,6 +178,7 @@ def prepare(
     settings = TapeSettings(None if is_by_character else tokenizer, selection.options, options)
     _check_end_token(settings.tokenizer, options)
     if tokenizer:
+        refuse_spoiled_ids(tokenizer)
         layout.dtype_for(tokenizer.vocab_size)  # It may refuse, and should before the slow work.
     recover(folder)
     copy = copy_for(folder, tokenizer)
@@ -186,6 +188,8 @@ def prepare(
     inputs = inputs_of(selection, monitor)
     with _job_for(folder, inputs, settings, monitor, workers) as job, Manifest(folder).replacing(replaced) as stage:
         taped, report = read_to_tape(settings, inputs, job)
+        if tokenizer and taped.totals[Count.TEMPLATED]:
+            refuse_endless_answers(tokenizer)
         encoder = _encoder_for(tokenizer, settings, taped)
         writer = DataWriter(stage, taped, encoder, report)
         writer.write(job)

@@ -14,7 +14,7 @@ from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.tokenizer import Tokenizer
 
 _TURNS = [{"role": USER, "content": "question0001"}, {"role": ASSISTANT, "content": "answer0002"}]
-_MARKER = re.compile(r"<[|｜][^\s<>]+[|｜]>")
+MARKER = re.compile(r"<[|｜][^\s<>]+[|｜]>")
 
 
 def _template_in_config(text: str, name: str) -> str:
@@ -53,7 +53,7 @@ def _notes_on_template(tokenizer: Tokenizer) -> list[str]:
     except TokuiError as error:
         return [str(error)]
     notes, whole = [], {token.content for token in tokenizer.added}
-    if split := [marker for marker in dict.fromkeys(_MARKER.findall(text)) if marker not in whole]:
+    if split := [marker for marker in dict.fromkeys(MARKER.findall(text)) if marker not in whole]:
         note = tr(
             "The chat template writes {texts}, which will be split. --special keeps one whole.", texts=" ".join(split)
         )

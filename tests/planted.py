@@ -30,10 +30,10 @@ def unused_ids(tokenizer):
     return [token for token in range(tokenizer.vocab_size) if tokenizer.token_bytes(token) in never]
 
 
-def untrain(folder, tokens, tensor=INPUT, shrinks=False):
+def untrain(folder, tokens, tensor=INPUT, shrinks=False, spread=0.01):
     """Training pushes all unused rows the same way, and weight decay shrinks them."""
     tensors = load_file(folder / "model.safetensors")
-    noise = np.random.default_rng(1).normal(size=(len(tokens), WIDTH)) / 100
+    noise = np.random.default_rng(1).normal(size=(len(tokens), WIDTH)) * spread
     tensors[tensor][tokens] = noise if shrinks else 1 + noise
     save_file(tensors, folder / "model.safetensors")
 

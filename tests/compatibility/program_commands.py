@@ -27,6 +27,7 @@ COMMANDS = (
     "count",
     "convert",
     "vocab",
+    "check",
 )
 SENTENCES = [
     "The miller kept his ledger in a drawer, and counted the sacks again every evening.",
@@ -120,6 +121,10 @@ LINES = [
     "shrink words.txt --base bytes --vocab-size 259 --with-model --output shrunk --force --json",
     *(f"shrink {reading} --base bytes --vocab-size 259 -o shrunk-{name} --json" for name, reading in READINGS.items()),
     "diff bytes lossy --json",
+    "check bytes --report checked.csv --force --json",
+    *(f"check bytes {reading} --json" for reading in READINGS.values()),
+    "extend --base bytes --reserve 1 -o reserving --json",
+    "extend --base reserving --rename '<|reserved_0|>=<|pad|>' --pad '<|pad|>' -o renamed --json",
     f"train {SHIPPING} --preset gpt4 --digits 1 --vocab-size 320 -o shipped --json",
     "train words.txt --split-regex '[a-z]+' --merges 5 -o by-pattern --json",
     "train words.txt --like shipped --merges 5 -o alike --json",

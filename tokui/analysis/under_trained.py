@@ -31,6 +31,8 @@ APART_IF_IN_DOUBT = 0.05
 """A special token may have been trained although no file names it, so those must lie far closer together."""
 STRAY = 0.1
 """A reference row is left out if it is this much of the way from the others to a usual token."""
+UNTOUCHED = 0.002
+"""A row that is within this share of a usual score from the reference has had no training at all."""
 BINS = 20
 
 
@@ -95,14 +97,16 @@ class RowScores:
     """It lies in the gap between the tokens that stand apart and the rest."""
     idle: frozenset[int]
     """Nobody expects these rows to be trained: the reference, its like, and the pad token."""
+    tuned: frozenset[int]
+    """These added tokens have left the reference, if only a little. That is all that fine-tuning does to a row."""
 
     def score(self, token: int) -> float | None:
         return float(self.scores[token]) if token < len(self.scores) and np.isfinite(self.scores[token]) else None
 
     @cached_property
     def untrained(self) -> frozenset[int]:
-        """These are all the rows below the threshold, idle or not."""
-        return frozenset(np.flatnonzero(self.scores < self.threshold).tolist())
+        """This has the idle ones too."""
+        return frozenset(np.flatnonzero(self.scores < self.threshold).tolist()) - self.tuned
 
     @cached_property
     def under_trained(self) -> tuple[int, ...]:
@@ -111,7 +115,7 @@ class RowScores:
 
     def histogram(self, bins: int) -> tuple[list[int], float]:
         """Count the tokens in even bins from 0, and give a bin's width. The threshold is an edge between two."""
-        scores = np.delete(self.scores, list(self.idle))
+        scores = np.delete(self.scores, list(self.idle | self.tuned))
         scores = scores[np.isfinite(scores)]
         top = max(float(np.percentile(scores, 99.9)), self.threshold * 2)
         width = self.threshold / max(1, round(bins * self.threshold / top))
@@ -225,4 +229,8 @@ def row_scores(tokenizer: Tokenizer, rows: TokenRows, monitor: Monitor) -> RowSc
         meter.advance(len(block))
     scores = np.concatenate(parts)
     idle = frozenset(token for token in _idle(tokenizer, candidates, reference) if token < len(scores))
-    return RowScores(reference, scores, _threshold(np.delete(scores, list(idle)), reference), idle)
+    threshold = _threshold(np.delete(scores, list(idle)), reference)
+    untouched = 2 * scores[list(reference.ids)].max() + UNTOUCHED * reference.usual
+    added = (token.id for token in tokenizer.added if token.id < len(scores))
+    tuned = frozenset(token for token in added if untouched < scores[token] < threshold)
+    return RowScores(reference, scores, threshold, idle, tuned)

@@ -14,7 +14,7 @@ from tokui.tokenizer.tokenizer import Tokenizer
 TRIED_TOKENS, TOKENS_IN_A_TEXT = 4000, 20
 
 
-def _own_texts(tokenizer: Tokenizer) -> list[str]:
+def own_texts(tokenizer: Tokenizer) -> list[str]:
     """There may be no corpus to try the files on, but the tokens are text of the right kind."""
     vocabulary = tokenizer.vocabulary
     spread = range(vocabulary.size - 1, -1, -(vocabulary.size // TRIED_TOKENS + 1))
@@ -49,7 +49,7 @@ def convert(folder: Path, tokenizer: Tokenizer, target: Target, force: bool, mon
     companions = checked_companions(folder, tokenizer) if target.is_opened_first else None
     if tokenizer.lies_in(folder):
         companions = None
-    expected = expected_ids(tokenizer, _own_texts(tokenizer), monitor)
+    expected = expected_ids(tokenizer, own_texts(tokenizer), monitor)
     files = (*target.files, *(companions.files if companions else ()))
     outdated, notes, is_new = files, [], not _holds_the_same(folder, tokenizer, expected)
     if is_new:

@@ -29,7 +29,9 @@ COMPANIONS = (
 
 
 def usual_roles(specials: Collection[str]) -> dict[str, str]:
-    return {role: name for role, names in _ROLES.items() for name in reversed(names) if name in specials}
+    """The end token never pads, since a collator that masks by id would then hide every end."""
+    roles = {role: name for role, names in _ROLES.items() for name in reversed(names) if name in specials}
+    return {role: name for role, name in roles.items() if role != "pad_token" or name != roles.get("eos_token")}
 
 
 class Model(StrEnum):

@@ -11,6 +11,7 @@ from safetensors.numpy import load_file, save_file
 from support import assert_clean_error
 
 from tokui.formats.huggingface import around
+from tokui.formats.load import open_tokenizer
 from tokui.tasks.check import check
 from tokui.tokenizer.recipe import PRESETS
 
@@ -39,6 +40,10 @@ def added_token(text, token, special=True):
 
 def without_a_byte(spec):
     spec["model"]["vocab"]["<|unused_0|>"] = spec["model"]["vocab"].pop("Ą")
+
+
+def hiding_a_token(spec):
+    spec["added_tokens"].append(spec["added_tokens"][0] | {"id": spec["model"]["vocab"]["he"], "content": "he"})
 
 
 def overflowed(folder):
@@ -107,6 +112,7 @@ CURED_BY_HAND = {
     "a missing byte": (setting(MAIN, without_a_byte), "text_lost", "warning"),
     "a normalizer": (setting(MAIN, normalizer={"type": "NFC"}), "text_changed", "note"),
     "a missing merge": (setting(MAIN, lambda spec: spec["model"]["merges"].pop()), "unreachable", "note"),
+    "a token behind an added one": (setting(MAIN, hiding_a_token), "unreachable", "note"),
     "an overflow": (overflowed, "rows_broken", "error"),
     "an untrained word": (lambda folder: untrain(folder, [SIZE - 1]), "under_trained", "note"),
     "an untrained start": (lambda folder: untrain(folder, [1]), "under_trained_in_template", "warning"),
@@ -121,6 +127,7 @@ SOUND = {
     "a system message is needed": setting(
         CONFIG, chat_template="{{ raise_exception('no') if messages[0].role != 'system' else '' }}" + TEMPLATE
     ),
+    "the end was only fine-tuned": lambda folder: untrain(folder, [2], spread=0.1),
     "no pad id": ids_everywhere(pad_token_id=-1),
 }
 
@@ -181,6 +188,7 @@ def test_a_base_model_that_borrowed_its_template_gets_warnings(model, checked):
 RECIPES = [
     *(("--preset", preset) for preset in PRESETS),
     *(("--algorithm", algorithm) for algorithm in ("wordpiece", "unigram")),
+    ("--special", "<|endoftext|>"),
     ("--normalize", "nfkc", "--unknown", "unk"),
 ]
 
@@ -213,7 +221,7 @@ def test_prepare_stops_at_ids_that_the_model_does_not_know(model, cli, token):
 
 def test_a_report_has_the_findings_and_no_path(model, cli, tmp_path):
     CURED_BY_COMMAND["generation stops elsewhere"][0](model)
-    untrain(model, [261])
+    untrain(model, open_tokenizer(str(model)).encode(" the"))
     corpus = tmp_path / "text.txt"
     corpus.write_text("the theme of the thing\n")
     reports = [word for name in ("r.html", "r.md", "r.csv") for word in ("--report", name)]

@@ -86,4 +86,8 @@ def test_any_algorithm_can_be_mended(cli, algorithm):
     cli("train", "samples/english.txt", "--algorithm", algorithm, "--vocab-size", 400, "--reserve", 1, "-o", "model")
     assert cli(*MEND, "--rename", "<|reserved_0|>=<|a|>", "--special", "<|b|>").returncode == 0
     base, mended = open_tokenizer("model"), open_tokenizer("out")
-    assert mended.encode("<|a|>the cat<|b|>") == [3, *base.encode("the cat"), base.vocab_size]
+    assert mended.encode("<|a|>the cat<|b|>") == [
+        base.id_of("<|reserved_0|>"),
+        *base.encode("the cat"),
+        base.vocab_size,
+    ]

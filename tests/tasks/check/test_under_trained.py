@@ -100,7 +100,7 @@ def test_only_the_rows_are_fetched_from_the_hub(model, user_folders):
     places = {INPUT: "a.safetensors", "model.layers.1.up.weight": "absent.safetensors"}
     (model / "model.safetensors.index.json").write_text(json.dumps({"weight_map": places}))
     with mirror_of({"org/model": model}) as mirror:
-        env = {"HF_ENDPOINT": mirror.url, "HF_HOME": str(user_folders / "hub")}
+        env = {"HF_ENDPOINT": mirror, "HF_HOME": str(user_folders / "hub")}
         assert found(json.loads(run_cli("check", "org/model", "--json", env=env).stdout)) == PLANTED
         (model / "a.safetensors").unlink()
         assert found(json.loads(run_cli("check", "org/model", "--json", env=env).stdout)) == PLANTED
@@ -120,5 +120,6 @@ def test_gpt2_has_the_published_tokens(published):
 def test_smollm2_has_only_warnings_and_notes(published):
     published(SMOL)
     checkup = check(SMOL)
-    assert {"pad_is_end", "text_lost"} <= {finding.code for finding in checkup.findings} and not checkup.has_errors
+    codes = ["pad_is_end", "auto_tokenizer_differs", "text_lost", "under_trained"]
+    assert [finding.code for finding in checkup.findings] == codes and not checkup.has_errors
     assert {48047, 36743, 36744, 45175, 43858, 39145} <= {token.id for token in checkup.under_trained}

@@ -8,6 +8,7 @@ from tokui.analysis.check.finding import Code, Finding, Severity, Subject
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import headed, listed, tr
 from tokui.corpus.chat.message import ASSISTANT, SYSTEM, USER, Messages
+from tokui.formats.gguf.reader import is_from_gguf
 from tokui.tokenizer.chat_template.render import Renderer, TemplateFails
 from tokui.tokenizer.chat_template.validation import MARKER
 from tokui.tokenizer.pipeline import opening_of
@@ -116,9 +117,10 @@ def _unheeded_end(subject: Subject, chat: TrialChat) -> Iterator[Finding]:
     file, ids = stops or ("tokenizer_config.json", () if own is None else (own,))
     # A base model often carries the template of its chat model, and has not learned that one's end.
     is_borrowed = token != own and subject.scores is not None and token in subject.scores.untrained
+    is_certain = stops and not is_from_gguf(subject.tokenizer)  # llama.cpp has more ways to find an end.
     yield Finding(
         Code.END_NOT_STOPPED,
-        Severity.ERROR if stops and not is_borrowed else Severity.WARNING,
+        Severity.ERROR if is_certain and not is_borrowed else Severity.WARNING,
         tr("The chat template ends an answer with {end}, and generation does not stop there.", end=end),
         tr(
             "The template writes {end}, and {file} stops at: {stops}.",

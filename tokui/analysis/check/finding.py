@@ -14,6 +14,7 @@ from tokui.core.shell import command_line
 from tokui.core.text import token_label
 from tokui.formats.bases import check_can_grow
 from tokui.formats.config import GENERATION, MODEL_CONFIG, language_config, stated_rows
+from tokui.formats.gguf.reader import END_TOKENS, is_from_gguf
 from tokui.formats.load import is_hub_id
 from tokui.formats.weights.model import can_be_rewritten
 from tokui.formats.weights.rows import TokenRows
@@ -106,6 +107,9 @@ class Subject:
     @cached_property
     def stops(self) -> Stops | None:
         """`transformers` reads config.json for this only where there is no generation_config.json."""
+        if is_from_gguf(self.tokenizer):
+            ends = map(self.tokenizer.id_of, dict.fromkeys([self.tokenizer.end_token or "", *END_TOKENS]))
+            return Stops(self.tokenizer.files[0].name, tuple(token for token in ends if token is not None))
         if self.generation:
             return Stops(GENERATION, tuple(ids_in(self.generation.get("eos_token_id"))))
         config = self.tokenizer.model_config
@@ -121,7 +125,7 @@ class Subject:
         """Name a token with its id."""
         if token not in self.tokenizer.vocabulary:
             return tr("{id} (no token)", id=token)
-        return f"{token_label(self.tokenizer.vocabulary.marked(token), limit=32)} ({token})"
+        return f"{token_label(self.tokenizer.vocabulary.marked(token), limit=32) or '∅'} ({token})"
 
     def first_named(self, tokens: Sequence[int]) -> str:
         first = listed(map(self.named, tokens[:NAMED_TOKENS]))
@@ -140,7 +144,7 @@ class Subject:
             check_can_grow(tokenizer)
         except TokuiError:
             return ()
-        if not tokenizer.files or tokenizer.files[0].suffix.lower() == ".gguf":
+        if not tokenizer.files or is_from_gguf(tokenizer):
             return ()
         if self.weights and needs_rows and not self.can_write_model:
             return ()

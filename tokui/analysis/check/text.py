@@ -1,5 +1,6 @@
 """Try a tokenizer on text: what it loses, where `AutoTokenizer` cuts otherwise, and which tokens no text reaches."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -11,6 +12,7 @@ from tokui.core.errors import TokuiError
 from tokui.core.i18n import sentences, tr, tr_n
 from tokui.core.signature import RUN_FILE, fingerprints_in, is_unchanged
 from tokui.formats.auto_tokenizer import class_difference, is_overruled
+from tokui.formats.convert import own_texts
 from tokui.formats.export import AWKWARD
 from tokui.runs.run_file import read_recipe
 from tokui.tokenizer.pretrained import unreachable
@@ -46,7 +48,7 @@ def _missing_bytes(tokenizer: Tokenizer) -> Finding | None:
         ),
         sentences(
             _decodes_as(text, tokenizer.decode_own(tokenizer.encode(text))),
-            tr("UTF-8 can have these of them: {bytes}.", bytes=bytes(in_text).hex(" ").upper()),
+            tr("Of those bytes, UTF-8 uses {bytes}.", bytes=bytes(in_text).hex(" ").upper()),
         ),
         tr("Keep such characters out of your text. `tokui eval` tells whether a corpus has any."),
     )
@@ -72,8 +74,10 @@ def _losses(tokenizer: Tokenizer) -> dict[Code, list[str]]:
             if tokenizer.unknown_id in ids:
                 found.setdefault(Code.TEXT_UNKNOWN, {}).setdefault("", _decodes_as(text, decoded))
             else:
-                code = Code.TEXT_LOST if loss.step == "model" else Code.TEXT_CHANGED
-                found.setdefault(code, {}).setdefault(loss.step + loss.normalizer, loss.describe())
+                is_dropped = loss.step in ("model", "decoder") and loss.before.strip() and not loss.after
+                evidence = _decodes_as(text, decoded) if is_dropped else loss.describe()
+                code = Code.TEXT_LOST if is_dropped else Code.TEXT_CHANGED
+                found.setdefault(code, {}).setdefault(loss.step + loss.normalizer, evidence)
     return {code: list(evidence.values())[:SHOWN_LOSSES] for code, evidence in found.items()}
 
 
@@ -95,31 +99,44 @@ def _lost_text(tokenizer: Tokenizer) -> Iterator[Finding]:
 
 def _other_class(tokenizer: Tokenizer, texts: Sequence[str]) -> Iterator[Finding]:
     after_specials = [f"{token.content}a {token.content} b" for token in tokenizer.added[:3]]
-    if difference := class_difference(tokenizer, [*_SPLITTING, *after_specials, *AWKWARD, *texts]):
+    for tried in ([*_SPLITTING, *after_specials, *AWKWARD, *texts], own_texts(tokenizer)):
+        if (difference := class_difference(tokenizer, tried)) is None:
+            continue
         yield Finding(
             Code.AUTO_TOKENIZER_DIFFERS,
             Severity.WARNING,
-            tr("AutoTokenizer of transformers 5 cuts some text otherwise than the files say, and than other programs."),
+            tr("AutoTokenizer of transformers 5 cuts some text otherwise than the files and other programs do."),
             tr("At {text!r} the files give {ours}, and it gives {theirs}.", **difference._asdict()),
             tr("Load it with PreTrainedTokenizerFast, since the model_type in config.json overrules any class.")
             if is_overruled(tokenizer)
             else tr("Set tokenizer_class to PreTrainedTokenizerFast in tokenizer_config.json."),
         )
+        return
+
+
+def _behind_added_tokens(tokenizer: Tokenizer) -> set[int]:
+    """An added token is cut out first, so a token that holds its text is never made. Pythia's spaces are such."""
+    listed = tokenizer.vocabulary.listed
+    texts = [re.escape(token.content.encode()) for token in listed.added if token.content and not token.single_word]
+    if not (texts and tokenizer.pipeline.is_byte_level):
+        return set()
+    holds_one = re.compile(b"|".join(texts)).search
+    return {token for token in listed.of_kind("text") if holds_one(listed.data(token))}
 
 
 def _out_of_reach(subject: Subject) -> Iterator[Finding]:
-    spelled = subject.tokenizer.vocabulary.spelled
-    if tokens := sorted(token for token in unreachable(subject.tokenizer) if not is_reserved_name(spelled(token))):
+    found = unreachable(subject.tokenizer) | _behind_added_tokens(subject.tokenizer)
+    if tokens := sorted(token for token in found if not is_reserved_name(subject.tokenizer.vocabulary.spelled(token))):
         yield Finding(
             Code.UNREACHABLE,
             Severity.NOTE,
             tr_n(
-                "{count:,} token is never reached, since no merges lead to it.",
-                "{count:,} tokens are never reached, since no merges lead to them.",
+                "{count:,} token is never reached: no merges lead to it, or it holds an added token.",
+                "{count:,} tokens are never reached: no merges lead to them, or they hold an added token.",
                 len(tokens),
             ),
             subject.first_named(tokens),
-            tr("They only waste rows. Add the missing merges, or drop them with `tokui shrink`."),
+            tr("They only waste rows. Add the missing merges, or leave them be."),
             tuple(tokens),
         )
 

@@ -41,11 +41,11 @@ ROLE_KEYS = {
     "cls_token": "cls_token_id",
     "mask_token": "mask_token_id",
 }
-_ENDS = (
+END_TOKENS = (
     *("<|endoftext|>", "<|end_of_text|>", "<|im_end|>", "<|end|>", "<|eot_id|>", "<|eom_id|>", "<|return|>"),
     *("<|call|>", "<end_of_turn>", "<end_of_utterance>", "<｜end▁of▁sentence｜>", "<EOT>", "[EOT]"),
 )
-"""llama.cpp makes these control tokens, whatever the file says."""
+"""llama.cpp makes these control tokens and stops at them, whatever the file says."""
 _HAS_LOOSE_MASK = ("nomic-bert-moe", "jina-bert-v3", "jina-v2-de", "jina-v2-es", "jina-v2-code", "modern-bert")
 
 
@@ -242,7 +242,7 @@ def _added_tokens(header: GgufHeader, texts: list[str], roles: dict[str, int]) -
     name, architecture = (str(header.metadata.get(f"general.{key}", "")).lower() for key in ("name", "architecture"))
     is_phi3 = "phi-3" in name or "phi3" in name
     has_loose_mask = any(model in f"{header.get('pre', '')} {architecture} {name}" for model in _HAS_LOOSE_MASK)
-    controls = {*roles.values(), *(header.ids[text] for text in _ENDS if text in header.ids)}
+    controls = {*roles.values(), *(header.ids[text] for text in END_TOKENS if text in header.ids)}
     controls |= {token for token, kind in enumerate(header.types) if kind in (TokenType.CONTROL, TokenType.UNKNOWN)}
     own = {token for token, kind in enumerate(header.types) if kind == TokenType.USER_DEFINED}
     return [
@@ -315,6 +315,10 @@ def tokenizer_of(header: GgufHeader, name: str) -> Tokenizer:
         **fields_from(spec),
     )
     return tokenizer.using(HuggingFaceEncoder(tokenizers.Tokenizer.from_str(json.dumps(spec))))
+
+
+def is_from_gguf(tokenizer: Tokenizer) -> bool:
+    return bool(tokenizer.files) and starts_as_gguf(tokenizer.files[0])
 
 
 def models_in(folder: Path) -> list[Path]:

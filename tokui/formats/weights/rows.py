@@ -20,6 +20,7 @@ from tokui.core.i18n import tr
 from tokui.core.paths import cache_folder
 from tokui.core.progress import Meter, Monitor, Stage
 from tokui.formats.config import language_config, read_object
+from tokui.formats.gguf.reader import is_from_gguf
 from tokui.formats.hub import Repository
 from tokui.formats.weights.model import INDEX, SINGLE, repository_of, shard_names, token_tensors
 from tokui.formats.weights.safetensors import (
@@ -134,7 +135,7 @@ class _Source:
 
 def token_rows(tokenizer: Tokenizer, monitor: Monitor, *, may_fetch: bool = True) -> TokenRows | None:
     """Give None where no safetensors lie with the tokenizer. Weights that cannot be read raise TokuiError."""
-    if not tokenizer.files or tokenizer.files[0].suffix.lower() == ".gguf":
+    if not tokenizer.files or is_from_gguf(tokenizer):
         return None
     source = _Source(tokenizer, may_fetch, monitor)
     if not (shards := source.shards()):

@@ -9,7 +9,7 @@ import pytest
 from chat_cases import CALL, CALLS, CHOSEN, EVERYTHING, PAIR, REJECTED, THINKING, TIDE, TOOLS, real_records, said
 from support import assert_clean_error, model_of, outside_data
 
-PLAIN = "{% for m in messages %}{{ m.role }}: {{ m.content | trim }}\n{% endfor %}"
+PLAIN = "{% for m in messages %}{{ m.role }}: {{ m.content | trim }}{{ eos_token }}\n{% endfor %}"
 
 
 def loaded(folder):
@@ -141,7 +141,7 @@ def test_what_a_template_drops_is_named_and_counted(cli, own):
 
 def test_dropped_reasoning_is_found_though_the_answer_repeats_it_or_holds_it(cli, own):
     content = "m.content if loop.last else m.content.split('</think>')[-1]"
-    template = "{% for m in messages %}{{ (" + content + ") | tojson }}{% endfor %}"
+    template = "{% for m in messages %}{{ (" + content + ") | tojson }}{{ eos_token }}{% endfor %}"
     turns = [said("assistant", "三点", thinking="三点"), *[said("assistant", '<think>先查表</think>"三"\n')] * 2]
     assert prepare(cli, with_template(own, template), [{"messages": turns}])[1]["dropped"] == {"reasoning": 5}
 

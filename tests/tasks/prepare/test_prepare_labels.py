@@ -94,6 +94,8 @@ def test_published_templates_have_their_answers_learned_with_their_ends(cli, pub
 def test_answers_are_found_in_any_style_of_template(cli, own, template, expected):
     shutil.copytree(own, "other")
     Path("other/chat_template.jinja").write_text(template, "utf-8")
+    stops = open_tokenizer(own).encode("<|im_end|><|im_start|>\n")  # A template that writes none is refused.
+    Path("other/config.json").write_text(json.dumps({"eos_token_id": stops}))
     assert learned(cli, {"messages": TALK}, "other") == expected
 
 

@@ -1,6 +1,6 @@
-"""The plain scripts that `count`, `prepare` and `clean` are measured against. commands.py runs them.
+"""The plain scripts that `count`, `prepare` and `clean` are measured against. The other scripts here run them.
 
-python benchmarks/scripts.py NAME CORPUS FOLDER
+python benchmarks/scripts.py NAME CORPUS FOLDER_OR_TOKENIZER
 """
 
 import json
@@ -26,6 +26,18 @@ def char(corpus: Path, folder: Path) -> None:
     text = corpus.read_text("utf-8")
     ids = {character: number for number, character in enumerate(sorted(set(text)))}
     _write_halves(text, lambda half: [ids[character] for character in half], folder)
+
+
+def fast_count(corpus: Path, tokenizer: Path) -> None:
+    import fastokens
+
+    encode = fastokens.Tokenizer.from_file(str(tokenizer)).encode_batch_flat
+    total = 0
+    with corpus.open(encoding="utf-8") as file:
+        while lines := file.readlines(1 << 22):
+            ids, _ = encode([json.loads(line)["text"] for line in lines])
+            total += len(ids) // 4
+    print(total)
 
 
 def count(corpus: Path, _: Path) -> None:
@@ -59,5 +71,6 @@ def minhash(corpus: Path, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    name, corpus, folder = sys.argv[1:]
-    {"gpt2": gpt2, "char": char, "count": count, "minhash": minhash}[name](Path(corpus), Path(folder))
+    name, corpus, path = sys.argv[1:]
+    scripts = {"gpt2": gpt2, "char": char, "count": count, "fast_count": fast_count, "minhash": minhash}
+    scripts[name](Path(corpus), Path(path))

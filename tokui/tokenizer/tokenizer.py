@@ -114,6 +114,10 @@ class Tokenizer(Definition):
     def encode(self, text: str) -> list[int]:
         return self._encoder.encode(text)
 
+    def expect(self, characters: int) -> None:
+        """Say about how much text `encode_many` is to get, so that a large job is fast from its start."""
+        self._encoder.expect(characters)
+
     def encode_many(self, texts: list[str]) -> Sequence[Any]:
         """Give a list or an array of ids for each text. Several threads may call it."""
         return self._encoder.encode_many(texts)

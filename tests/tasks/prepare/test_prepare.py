@@ -16,7 +16,7 @@ from tokui.corpus import shards
 from tokui.formats.load import open_tokenizer
 from tokui.tasks.prepare import run, tape_writer, tokenize
 from tokui.tokenizer import chunks
-from tokui.tokenizer.encoders import tiktoken
+from tokui.tokenizer.encoders import fastokens, tiktoken
 
 SHAKESPEARE = {
     "char": (
@@ -202,6 +202,7 @@ def test_encoding_in_parts_equals_encoding_in_one_piece(published, monkeypatch, 
 @pytest.mark.parametrize("name", ["gpt2", "p50k_base", "cl100k_base"])
 def test_a_threads_own_copy_of_an_encoding_gives_the_same_ids(published, monkeypatch, name):
     monkeypatch.setattr(tiktoken, "COPY_AFTER", 0)
+    monkeypatch.setattr(fastokens, "WORTH_BUILDING", 10**9)
     shared, chance = published(name)._encoder._encoding, random.Random(name)
     alphabet = [*FRAGMENTS, *"'sdmtlvre 1.\t\r\n\xa0\x85\u3000", *map(chr, chance.sample(range(0xD800), 40))]
     texts = ["".join(chance.choices(alphabet, k=chance.choice([3, 30, 900]))) for _ in range(600)]

@@ -24,6 +24,9 @@ class Encoder(ABC):
     def ordinary(self, aliases: Sequence[AddedToken] = ()) -> "Encoder":
         """Give an encoder for which special-token text is text, and each of the `aliases` gives its id."""
 
+    def expect(self, characters: int) -> None:  # noqa: B027
+        """Hear how much text `encode_many` is about to get. That may be worth building something faster for."""
+
     def words(self, text: str) -> Iterator[list[Span]]:
         """Where the library does not say where its split cuts, the text is one word."""
         yield self.spans(text)

@@ -11,6 +11,7 @@ import tokenizers
 from tokui.core.errors import without_panics
 from tokui.tokenizer.definition import Definition, spec_of
 from tokui.tokenizer.encoders.encoder import Encoder
+from tokui.tokenizer.encoders.fastokens import FastPath, from_tokenizers
 from tokui.tokenizer.pipeline import may_backtrack
 from tokui.tokenizer.vocab import AddedToken, Span
 
@@ -47,6 +48,17 @@ def _with_specials_out_of_reach(text: str, specials: set[str]) -> str:
     return json.dumps(spec)
 
 
+def _sharing_the_model(compiled: tokenizers.Tokenizer) -> tokenizers.Tokenizer:
+    """Copy all but the model, which is large. Added in their order, the tokens get the same ids again."""
+    copy = tokenizers.Tokenizer(compiled.model)
+    for name in ("normalizer", "pre_tokenizer", "post_processor"):
+        if (step := getattr(compiled, name)) is not None:
+            setattr(copy, name, step)
+    added = compiled.get_added_tokens_decoder()
+    copy.add_tokens([added[token] for token in sorted(added)])
+    return copy
+
+
 class HuggingFaceEncoder(Encoder):
     def __init__(self, compiled: tokenizers.Tokenizer, decoding: tokenizers.Tokenizer | None = None) -> None:
         compiled.no_truncation()
@@ -54,24 +66,34 @@ class HuggingFaceEncoder(Encoder):
         self._compiled, self._decoding = compiled, decoding or compiled
         steps = (step for step in (compiled.normalizer, compiled.pre_tokenizer) if step is not None)
         self._may_backtrack = any(may_backtrack(step.__getstate__().decode()) for step in steps)
+        self._fast = FastPath(compiled.get_vocab_size(with_added_tokens=False))
+        self._meant: dict[int, int] = {}
 
     @classmethod
     def of(cls, definition: Definition) -> "HuggingFaceEncoder":
         return cls(tokenizers.Tokenizer.from_str(json.dumps(spec_of(definition))))
 
     def ordinary(self, aliases: Sequence[AddedToken] = ()) -> Encoder:
-        text = self._compiled.to_str()
         if specials := _reachable_specials(self._compiled):
-            text = _with_specials_out_of_reach(text, specials)
-        twin = tokenizers.Tokenizer.from_str(text)
+            twin = tokenizers.Tokenizer.from_str(_with_specials_out_of_reach(self._compiled.to_str(), specials))
+        else:
+            twin = _sharing_the_model(self._compiled)
         twin.encode_special_tokens = True
         return _Aliased(twin, self._decoding, aliases) if aliases else HuggingFaceEncoder(twin, self._decoding)
 
+    def expect(self, characters: int) -> None:
+        self._fast.characters += characters
+
     def encode(self, text: str) -> list[int]:
-        return self.encode_many([text])[0]
+        ids = self._fast.encode_many([text], self._by_reference)[0]
+        return ids if isinstance(ids, list) else ids.tolist()
+
+    def encode_many(self, texts: list[str]) -> Sequence[Any]:
+        self._fast.count(texts, lambda: from_tokenizers(self._compiled, self._meant))
+        return self._fast.encode_many(texts, self._by_reference)
 
     @without_panics()
-    def encode_many(self, texts: list[str]) -> list[list[int]]:
+    def _by_reference(self, texts: list[str]) -> list[list[int]]:
         # A batch goes on to its end after a panic, and each further text may take as long to fail.
         batches = [[text] for text in texts] if self._may_backtrack else [texts]
         encode = self._compiled.encode_batch_fast
@@ -109,8 +131,8 @@ class _Aliased(HuggingFaceEncoder):
         )
         self._meant = {compiled.token_to_id(alias.content): alias.id for alias in aliases}
 
-    def encode_many(self, texts: list[str]) -> list[list[int]]:
-        return [list(map(self._meant.get, ids, ids)) for ids in super().encode_many(texts)]
+    def _by_reference(self, texts: list[str]) -> list[list[int]]:
+        return [list(map(self._meant.get, ids, ids)) for ids in super()._by_reference(texts)]
 
     def spans(self, text: str) -> list[Span]:
         return self._exchanged(super().spans(text))

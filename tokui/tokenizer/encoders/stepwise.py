@@ -129,6 +129,9 @@ class StepEncoder(Encoder):
     def ordinary(self, aliases: Sequence[AddedToken] = ()) -> Encoder:
         return self._compiled.ordinary(aliases)
 
+    def expect(self, characters: int) -> None:
+        self._compiled.expect(characters)
+
     def encode(self, text: str) -> list[int]:
         return self._compiled.encode(text) if len(text) > LONG_TEXT else [token for token, _, _ in self.spans(text)]
 

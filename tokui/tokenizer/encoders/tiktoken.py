@@ -11,18 +11,13 @@ from tokui.core.i18n import tr
 from tokui.core.text import CONTINUATION_BYTES
 from tokui.tokenizer.definition import Definition
 from tokui.tokenizer.encoders.encoder import Encoder
+from tokui.tokenizer.encoders.fastokens import FastModel, FastPath, from_ranks
 from tokui.tokenizer.pipeline import Pipeline
 from tokui.tokenizer.vocab import AddedToken, Span
 
 Ids = TypeVar("Ids")
 COPY_AFTER = 20
 """Encoding this many characters for each token of the vocabulary takes longer than making a copy."""
-# GPT-2's pattern, and one with the same matches. A group with no `++` in it runs without backtracking, and faster.
-_FASTER_PATTERNS = {
-    r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s": (
-        r"(?:'(?:[sdmt]|ll|ve|re)| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+)|\s++$|\s+(?!\S)|\s"
-    )
-}
 
 
 def parts_of(encoding: Encoding) -> tuple[str, dict[bytes, int], dict[str, int]]:
@@ -41,7 +36,6 @@ class _PerThread(threading.local):
         shared = self._shared
         if self._encoding is shared and self._characters >= COPY_AFTER * shared.n_vocab:
             pattern, ranks, specials = parts_of(shared)
-            pattern = _FASTER_PATTERNS.get(pattern, pattern)
             self._encoding = Encoding(shared.name, pat_str=pattern, mergeable_ranks=ranks, special_tokens=specials)
         self._characters += sum(map(len, texts))
         return self._encoding
@@ -53,6 +47,7 @@ class RanksEncoder(Encoder):
         self._normalized = pipeline.normalizing()
         self._allowed = set() if specials_are_text else encoding.special_tokens_set
         self._per_thread = _PerThread(encoding)
+        self._fast = FastPath(encoding.n_vocab)
 
     @classmethod
     def of(cls, definition: Definition) -> "RanksEncoder":
@@ -84,7 +79,18 @@ class RanksEncoder(Encoder):
     def encode(self, text: str) -> list[int]:
         return self._encoded(self._encoding.encode, text)
 
-    def encode_many(self, texts: list[str]) -> list[Any]:
+    def expect(self, characters: int) -> None:
+        self._fast.characters += characters
+
+    def _fast_model(self) -> FastModel | None:
+        pattern, ranks, specials = parts_of(self._encoding)
+        return from_ranks(pattern, ranks, specials if self._allowed else {}, self._normalized)
+
+    def encode_many(self, texts: list[str]) -> Sequence[Any]:
+        self._fast.count(texts, self._fast_model)
+        return self._fast.encode_many(texts, self._by_reference)
+
+    def _by_reference(self, texts: list[str]) -> list[Any]:
         encoding = self._per_thread.encoding_for(texts)
         # An array spares a long text an object for each id, and costs a short one more than it saves.
         return [self._encoded(encoding.encode_to_numpy if len(text) > 999 else encoding.encode, text) for text in texts]

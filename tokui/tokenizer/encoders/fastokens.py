@@ -1,0 +1,268 @@
+"""Encode in bulk through fastokens, wherever it is exact. It is ten times as fast as `tokenizers` and tiktoken.
+
+Those two stay the reference. They serve short jobs, since fastokens is slow to build, and every tokenizer and text on
+which it could differ. The rules here come from its source, and tests/tokenizer/test_fastokens.py holds them.
+"""
+
+import base64
+import json
+import os
+import re
+import tempfile
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from importlib.util import find_spec
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tokui.tokenizer.pipeline import PATTERNS, Json, byte_level, named_split, sequence, split_step, steps_of
+from tokui.tokenizer.spelling import BYTE_TOKENS, METASPACE
+
+WORTH_BUILDING, FIXED_COST = 10, 20_000
+"""Building costs what the reference takes over so many characters for each token, and for so many tokens more."""
+LONGEST_TOKEN = 1 << 10  # Building takes the square of a token's length.
+
+# One of its regex engines takes the first for a space, and the other does not take the second for an s.
+_MISREAD = ("\u180e", "ſ")
+# These letters came with Unicode 16, whose tables fastokens has, and with Unicode 17.
+_LETTER, _LATER_LETTER = "\u1c89", "\u088f"
+
+_UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+_BEFORE, _CONTRACTION = r"[^\r\n\p{L}\p{N}]?", r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
+_BY_CASE = (f"{_BEFORE}{_UPPER}*{_LOWER}+", f"{_BEFORE}{_UPPER}+{_LOWER}*")
+_SPACES = r"\s*[\r\n]+|\s+(?!\S)|\s+"
+_SIGNS = rf" ?[^\s\p{{L}}\p{{N}}]+[\r\n/]*|{_SPACES}"
+PUBLISHED_PATTERNS = {
+    "o200k": "|".join([*(word + _CONTRACTION + "?" for word in _BY_CASE), r"\p{N}{1,3}", _SIGNS]),
+    "tekken": "|".join([*_BY_CASE, r"\p{N}", _SIGNS]),
+    "qwen3.5": "|".join([_CONTRACTION, _BEFORE + r"[\p{L}\p{M}]+|\p{N}| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*", _SPACES]),
+}
+"""Over bytes these are known too, beside tokui's own. Any other pattern may mean something else there, or never end."""
+_TIKTOKEN_GPT2 = r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s"
+_TIKTOKEN_GPT4 = (
+    r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+"
+    r"|\s++$|\s*[\r\n]|\s+(?!\S)|\s"
+)
+# This cuts as `Digits` and then GPT-2's pattern do, and three times as fast.
+_GPT2_AFTER_DIGITS = r" ?\p{L}+|'s|'t|'re|'ve|'m|'ll|'d|\p{N}| ?[^\s\p{L}\p{N}]+|\s+(?![^\s\p{N}])|\s+"
+_DIGITS = {"type": "Digits", "individual_digits": True}
+_NORMALIZERS = (
+    {"type": "NFC"},
+    {"type": "Prepend", "prepend": METASPACE},
+    {"type": "Replace", "pattern": {"String": " "}, "content": METASPACE},
+)
+_ADDED_FIELDS = ("content", "single_word", "lstrip", "rstrip", "normalized", "special")
+
+
+class FastModel(NamedTuple):
+    compiled: Any
+    doubtful: tuple[str, ...] = _MISREAD
+    """A text that holds one of these goes to the reference."""
+    specials_are_text: bool = False
+    exchange: Any = None
+    """This array gives for each id the one that is meant, if any differs."""
+    normalized: Callable[[str], str] = str
+
+    def encode_many(self, texts: list[str]) -> list[Any]:
+        import numpy as np
+
+        flat, ends = self.compiled.encode_batch_flat(list(map(self.normalized, texts)), False, self.specials_are_text)
+        ids = np.frombuffer(flat, np.uint32)
+        if self.exchange is not None:
+            ids = self.exchange.take(ids)
+        return [ids[start:end] for start, end in pairwise(np.frombuffer(ends, np.uint64).tolist())]
+
+    def doubts(self, text: str) -> bool:
+        return any(map(text.__contains__, self.doubtful))
+
+
+class FastPath:
+    """It builds an encoder's `FastModel` once there is enough text, and shares the texts out. Threads may share it."""
+
+    _process: int | None = None
+    """This process started the library's threads. A fork has none of them, and would wait for them for ever."""
+
+    def __init__(self, vocab_size: int) -> None:
+        self._worth_building = WORTH_BUILDING * (vocab_size + FIXED_COST)
+        self._lock, self._is_tried = threading.Lock(), False
+        self._model: FastModel | None = None
+        self.characters = 0
+        """So many have been encoded, or are expected."""
+
+    @property
+    def is_open(self) -> bool:
+        return self._model is not None and self._process == os.getpid()
+
+    def count(self, texts: list[str], build: Callable[[], FastModel | None]) -> None:
+        self.characters += sum(map(len, texts))
+        if self._is_tried or self.characters < self._worth_building or self._process not in (None, os.getpid()):
+            return
+        with self._lock:
+            if not self._is_tried and find_spec("fastokens"):  # Some platforms have no wheel.
+                FastPath._process = os.getpid()
+                with suppress(ValueError, OSError):  # It refuses some vocabularies, such as those with gaps.
+                    self._model = build()
+            self._is_tried = True
+
+    def encode_many(self, texts: list[str], reference: Callable[[list[str]], Sequence[Any]]) -> Sequence[Any]:
+        if (model := self._model) is None or not self.is_open:
+            return reference(texts)
+        if not any(map(model.doubts, texts)):
+            with suppress(ValueError):  # A byte has no token, or it has met a limit of its own.
+                return model.encode_many(texts)
+        if len(texts) <= 1:
+            return reference(texts)
+        half = len(texts) // 2
+        return [*self.encode_many(texts[:half], reference), *self.encode_many(texts[half:], reference)]
+
+
+def _steps(part: Any) -> list[Json]:
+    return [] if part is None else steps_of(json.loads(part.__getstate__()))
+
+
+def _without(pattern: str, text: str) -> str:
+    from tokenizers import Regex, normalizers
+
+    return normalizers.Replace(Regex(pattern), "").normalize_str(text)
+
+
+def _newer_digits() -> list[str]:
+    """`Digits` goes by Rust's tables, which may be newer than a regex's. New numerals go in Unicode's second plane."""
+    from tokenizers import pre_tokenizers
+
+    others = _without(r"\P{Cn}+", "".join(map(chr, range(0x10000, 0x20000))))
+    words = pre_tokenizers.Digits(individual_digits=False).pre_tokenize_str(f"a{others}")
+    return [digit for digits, _ in words[1::2] for digit in digits]
+
+
+def _pattern_of(step: Json) -> str:
+    regex = step.get("pattern", {}).get("Regex", "")
+    return regex if step == split_step(regex) else ""
+
+
+def _is_known_over_bytes(pattern: str) -> bool:
+    return pattern in PUBLISHED_PATTERNS.values() or named_split(pattern) is not None
+
+
+def _split_over_bytes(steps: list[Json]) -> list[Json] | None:
+    """Give a pre-tokenizer with the same words, in a form that is known to be exact."""
+    *before, last = steps
+    if last["add_prefix_space"]:
+        return None
+    if last["use_regex"]:
+        if before == [_DIGITS]:
+            return [split_step(_GPT2_AFTER_DIGITS), byte_level(use_regex=False)]
+        return None if before else steps
+    if before == [split_step(PATTERNS["gpt2"])]:
+        return [byte_level(use_regex=True)]
+    return steps if len(before) == 1 and _is_known_over_bytes(_pattern_of(before[0])) else None
+
+
+def _doubtful_over_characters(model: Any, vocab: Mapping[str, int]) -> list[str] | None:
+    """Over characters it takes two short cuts. Give the texts on which they fail, or None if that may be any text.
+
+    It cuts a word between any two characters that no token holds together, which is right only if all merges join
+    the text's own characters. And it takes a word that spells a token for that token, even if a character is missing.
+    """
+    has_bytes = model.byte_fallback and vocab.keys() >= set(BYTE_TOKENS)
+    if model.ignore_merges or not (has_bytes or (model.unk_token in vocab and not model.fuse_unk)):
+        return None
+    stand_ins = {*BYTE_TOKENS, model.unk_token} if model.unk_token else set(BYTE_TOKENS)
+    any_stand_in = re.compile("|".join(["<0x[0-9A-F]{2}>", *map(re.escape, stand_ins - set(BYTE_TOKENS))]))
+    if any_stand_in.search("\n".join(vocab.keys() - stand_ins)):
+        return None
+    characters = {text for text in vocab if len(text) == 1}
+    return sorted({text[:3] if text in stand_ins else text for text in vocab if not characters.issuperset(text)})
+
+
+def _exchange(size: int, meant: Mapping[int, int]) -> Any:
+    import numpy as np
+
+    table = np.arange(size, dtype=np.uint32)
+    table[list(meant)] = list(meant.values())
+    return table
+
+
+def from_tokenizers(reference: Any, meant: Mapping[int, int]) -> FastModel | None:
+    """Copy a `tokenizers.Tokenizer`. Each key of `meant` is an id that is to be given as its value."""
+    import fastokens
+
+    model, normalizers, split = reference.model, _steps(reference.normalizer), _steps(reference.pre_tokenizer)
+    if type(model).__name__ != "BPE" or model.dropout or model.continuing_subword_prefix or model.end_of_word_suffix:
+        return None
+    if any(step not in _NORMALIZERS for step in normalizers):
+        return None
+    if _without(r"\p{L}", _LETTER + _LATER_LETTER) != _LATER_LETTER:
+        return None
+    vocab = reference.get_vocab(with_added_tokens=False)
+    if set(vocab.values()) != set(range(len(vocab))) or not 0 < max(map(len, vocab), default=0) <= LONGEST_TOKEN:
+        return None
+    doubtful = [*_MISREAD, *(_newer_digits() if _DIGITS in split else ())]
+    added = reference.get_added_tokens_decoder()
+    strips = any(one.lstrip or one.rstrip for one in added.values())
+    if strips and any(one.content != one.content.strip() for one in added.values()):
+        return None  # The two differ on whether a token may start in the spaces that another has taken.
+    if split and split[-1]["type"] == "ByteLevel":
+        if (steps := _split_over_bytes(split)) is None:
+            return None
+    else:
+        steps, strays = split, _doubtful_over_characters(model, vocab)
+        if strays is None or len(split) > 1 or (split and named_split(_pattern_of(split[0])) is None):
+            return None
+        if strays and normalizers:  # What is doubtful would show only in the normalized text.
+            return None
+        is_hidden = reference.encode_special_tokens
+        always_found = {one.content for one in added.values() if not (one.single_word or (one.special and is_hidden))}
+        doubtful += [text for text in strays if text not in always_found]
+    frame = {
+        "added_tokens": [
+            {"id": token, **{name: getattr(found, name) for name in _ADDED_FIELDS}} for token, found in added.items()
+        ],
+        # Only with a normalizer, be it empty, does it find the tokens that are not `normalized` first.
+        "normalizer": {"type": "Sequence", "normalizers": normalizers},
+        "pre_tokenizer": sequence("pretokenizers", steps),
+    }
+    size = max([len(vocab) - 1, *added]) + 1
+    del vocab  # Building is the peak of memory.
+    compiled = fastokens.Tokenizer.from_json_str(
+        f'{json.dumps(frame)[:-1]}, "model": {model.__getstate__().decode()}}}'
+    )
+    return FastModel(
+        compiled, tuple(doubtful), reference.encode_special_tokens, _exchange(size, meant) if meant else None
+    )
+
+
+def _plain_pattern(pattern: str, ranks: Mapping[bytes, int]) -> str | None:
+    """Give a pattern with the same ids, in a form that is known to be exact."""
+    if pattern == _TIKTOKEN_GPT2:
+        return PATTERNS["gpt2"]
+    if pattern == _TIKTOKEN_GPT4:  # It leaves the spaces that end a text on the line break before them.
+        has_joint = any(data[-1:] not in b"\r\n" for data in ranks if b"\n" in data or b"\r" in data)
+        return None if has_joint else PATTERNS["gpt4"]
+    return pattern if _is_known_over_bytes(pattern) else None
+
+
+def from_ranks(
+    pattern: str, ranks: Mapping[bytes, int], specials: Mapping[str, int], normalized: Callable[[str], str]
+) -> FastModel | None:
+    """Copy an encoding of tiktoken's. fastokens refuses one in which a token is not made of two of lower rank."""
+    import fastokens
+    from tiktoken import Encoding
+
+    single = {bytes([byte]): byte for byte in range(256)}
+    letters = Encoding("letters", pat_str=r"\p{L}", mergeable_ranks=single, special_tokens={})
+    if letters.encode(_LETTER + _LATER_LETTER) != list(_LETTER.encode()):
+        return None
+    if (plain := _plain_pattern(pattern, ranks)) is None or max(map(len, ranks)) > LONGEST_TOKEN:
+        return None
+    # Of two specials that start at one place, tiktoken takes either. fastokens keeps a special's length by its id.
+    overlap = any(later.startswith(text) for text, later in pairwise(sorted(specials)))
+    if overlap or len(set(specials.values())) < len(specials):
+        return None
+    with tempfile.TemporaryDirectory() as folder:  # It reads ranks only from a file.
+        path = Path(folder, "ranks")
+        with path.open("wb") as file:
+            file.writelines(b"%s %d\n" % (base64.b64encode(data), rank) for data, rank in ranks.items())
+        return FastModel(fastokens.Tokenizer.from_tiktoken(str(path), plain, dict(specials)), normalized=normalized)

@@ -201,7 +201,7 @@ def _count_in_shards(
     tokenizers: Sequence[Tokenizer], selection: Selection, report: Report, monitor: Monitor, workers: Workers
 ) -> dict[int, FileCount]:
     inputs = shards_of(selection, monitor)
-    for tokenizer in tokenizers:
+    for tokenizer in tokenizers if workers.executor is None else ():
         tokenizer.expect(total_size(inputs) or 0)
     digests = [tokenizer.digest() for tokenizer in tokenizers] if can_resume(inputs) else []  # They are slow to make.
     key = input_key(selection, inputs), digests

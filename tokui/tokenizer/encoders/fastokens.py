@@ -88,16 +88,15 @@ class FastPath:
         self._worth_building = WORTH_BUILDING * (vocab_size + FIXED_COST)
         self._lock, self._is_tried = threading.Lock(), False
         self._model: FastModel | None = None
-        self.characters = 0
-        """So many have been encoded, or are expected."""
+        self._characters = 0
 
     @property
     def is_open(self) -> bool:
         return self._model is not None and self._process == os.getpid()
 
-    def count(self, texts: list[str], build: Callable[[], FastModel | None]) -> None:
-        self.characters += sum(map(len, texts))
-        if self._is_tried or self.characters < self._worth_building or self._process not in (None, os.getpid()):
+    def expect(self, characters: int, build: Callable[[], FastModel | None]) -> None:
+        self._characters += characters
+        if self._is_tried or self._characters < self._worth_building or self._process not in (None, os.getpid()):
             return
         with self._lock:
             if not self._is_tried and find_spec("fastokens"):  # Some platforms have no wheel.
@@ -160,18 +159,18 @@ def _split_over_bytes(steps: list[Json]) -> list[Json] | None:
     return steps if len(before) == 1 and _is_known_over_bytes(_pattern_of(before[0])) else None
 
 
-def _doubtful_over_characters(model: Any, vocab: Mapping[str, int]) -> list[str] | None:
+def _doubtful_over_characters(model: Any, vocab: set[str]) -> list[str] | None:
     """Over characters it takes two short cuts. Give the texts on which they fail, or None if that may be any text.
 
     It cuts a word between any two characters that no token holds together, which is right only if all merges join
     the text's own characters. And it takes a word that spells a token for that token, even if a character is missing.
     """
-    has_bytes = model.byte_fallback and vocab.keys() >= set(BYTE_TOKENS)
+    has_bytes = model.byte_fallback and vocab >= set(BYTE_TOKENS)
     if model.ignore_merges or not (has_bytes or (model.unk_token in vocab and not model.fuse_unk)):
         return None
     stand_ins = {*BYTE_TOKENS, model.unk_token} if model.unk_token else set(BYTE_TOKENS)
     any_stand_in = re.compile("|".join(["<0x[0-9A-F]{2}>", *map(re.escape, stand_ins - set(BYTE_TOKENS))]))
-    if any_stand_in.search("\n".join(vocab.keys() - stand_ins)):
+    if any_stand_in.search("\n".join(vocab - stand_ins)):
         return None
     characters = {text for text in vocab if len(text) == 1}
     return sorted({text[:3] if text in stand_ins else text for text in vocab if not characters.issuperset(text)})
@@ -196,8 +195,8 @@ def from_tokenizers(reference: Any, meant: Mapping[int, int]) -> FastModel | Non
         return None
     if _without(r"\p{L}", _LETTER + _LATER_LETTER) != _LATER_LETTER:
         return None
-    vocab = reference.get_vocab(with_added_tokens=False)
-    if set(vocab.values()) != set(range(len(vocab))) or not 0 < max(map(len, vocab), default=0) <= LONGEST_TOKEN:
+    vocab = list(map(model.id_to_token, range(reference.get_vocab_size(with_added_tokens=False))))
+    if not vocab or None in vocab or max(map(len, vocab)) > LONGEST_TOKEN:
         return None
     doubtful = [*_MISREAD, *(_newer_digits() if _DIGITS in split else ())]
     added = reference.get_added_tokens_decoder()
@@ -208,7 +207,7 @@ def from_tokenizers(reference: Any, meant: Mapping[int, int]) -> FastModel | Non
         if (steps := _split_over_bytes(split)) is None:
             return None
     else:
-        steps, strays = split, _doubtful_over_characters(model, vocab)
+        steps, strays = split, _doubtful_over_characters(model, set(vocab))
         if strays is None or len(split) > 1 or (split and named_split(_pattern_of(split[0])) is None):
             return None
         if strays and normalizers:  # What is doubtful would show only in the normalized text.

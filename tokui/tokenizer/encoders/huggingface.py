@@ -67,7 +67,7 @@ class HuggingFaceEncoder(Encoder):
         steps = (step for step in (compiled.normalizer, compiled.pre_tokenizer) if step is not None)
         self._may_backtrack = any(may_backtrack(step.__getstate__().decode()) for step in steps)
         self._fast = FastPath(compiled.get_vocab_size(with_added_tokens=False))
-        self._meant: dict[int, int] = {}
+        self._meant: dict[Any, int] = {}
 
     @classmethod
     def of(cls, definition: Definition) -> "HuggingFaceEncoder":
@@ -82,14 +82,14 @@ class HuggingFaceEncoder(Encoder):
         return _Aliased(twin, self._decoding, aliases) if aliases else HuggingFaceEncoder(twin, self._decoding)
 
     def expect(self, characters: int) -> None:
-        self._fast.characters += characters
+        self._fast.expect(characters, lambda: from_tokenizers(self._compiled, self._meant))
 
     def encode(self, text: str) -> list[int]:
         ids = self._fast.encode_many([text], self._by_reference)[0]
         return ids if isinstance(ids, list) else ids.tolist()
 
     def encode_many(self, texts: list[str]) -> Sequence[Any]:
-        self._fast.count(texts, lambda: from_tokenizers(self._compiled, self._meant))
+        self.expect(sum(map(len, texts)))
         return self._fast.encode_many(texts, self._by_reference)
 
     @without_panics()

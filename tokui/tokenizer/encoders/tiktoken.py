@@ -80,14 +80,14 @@ class RanksEncoder(Encoder):
         return self._encoded(self._encoding.encode, text)
 
     def expect(self, characters: int) -> None:
-        self._fast.characters += characters
+        self._fast.expect(characters, self._fast_model)
 
     def _fast_model(self) -> FastModel | None:
         pattern, ranks, specials = parts_of(self._encoding)
         return from_ranks(pattern, ranks, specials if self._allowed else {}, self._normalized)
 
     def encode_many(self, texts: list[str]) -> Sequence[Any]:
-        self._fast.count(texts, self._fast_model)
+        self.expect(sum(map(len, texts)))
         return self._fast.encode_many(texts, self._by_reference)
 
     def _by_reference(self, texts: list[str]) -> list[Any]:

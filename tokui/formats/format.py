@@ -29,14 +29,17 @@ class Reader(ABC):
     """Its files do not say how text is split, so a name may, after a colon."""
 
     @abstractmethod
-    def reads(self, path: Path) -> bool: ...
+    def reads(self, path: Path) -> bool:
+        """Tell whether the file is meant for this reader. The first in `FORMATS` that says so gets it."""
 
     @abstractmethod
-    def read(self, path: Path, name: str, split: str | None = None) -> Tokenizer: ...
+    def read(self, path: Path, name: str, split: str | None = None) -> Tokenizer:
+        """`name` is what the tokenizer is called on screen. A bad file raises `TokuiError`."""
 
 
 class Writer(ABC):
     files: tuple[str, ...]
+    """These are the names of the files that it writes."""
     is_exported = True
     """Every export writes it. Otherwise only `convert` does, and each file must have `MARK` near its start."""
     purposes: ClassVar[dict[str, str]] = {}
@@ -51,7 +54,8 @@ class Writer(ABC):
         return None
 
     @abstractmethod
-    def write(self, folder: Path, tokenizer: Tokenizer) -> None: ...
+    def write(self, folder: Path, tokenizer: Tokenizer) -> None:
+        """The folder is scratch. Its files take their place once every writer's `check` has passed."""
 
     @abstractmethod
     def check(self, folder: Path, tokenizer: Tokenizer, expected: Expected) -> list[str]:

@@ -1,6 +1,6 @@
-"""This is the merge loop of BPE. The trainer decides which merge comes next, and its engine makes it.
+"""BPE's trainer decides which merge comes next, and its engine makes it.
 
-Start reading at `advance`.
+Start reading at `advance`. It is the body of the merge loop, which is `Trainer.travel`.
 """
 
 from collections.abc import Iterable, Iterator, Sequence

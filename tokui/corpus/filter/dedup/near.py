@@ -101,7 +101,7 @@ def _says_its_own(trace: bytes, earlier: bytes) -> bool:
 
 
 class NearDedup:
-    """Documents are compared where a band of their signatures is equal. The whole signatures then decide.
+    """Documents are compared where their signatures share a band, a run of values. `_is_near` then decides.
 
     A document is compared only with ones that were kept, so that a chain of small changes does not drift.
     """

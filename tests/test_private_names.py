@@ -1,4 +1,4 @@
-"""tokui uses a few private names of Textual and argparse, for which there is no public way. Each must still work."""
+"""tokui uses a few private names of Textual, Rich and argparse, for lack of a public way. Each must still work."""
 
 import argparse
 import ast
@@ -27,7 +27,12 @@ def test_no_other_private_name_of_theirs_is_imported():
         if isinstance(node, ast.ImportFrom) and node.module.startswith(("textual", "rich", "argparse"))
         for alias in node.names
     }
-    assert {name for name in imported if "._" in name} == {"textual._ansi_sequences.ANSI_SEQUENCES_KEYS"}
+    private = {"textual._ansi_sequences.ANSI_SEQUENCES_KEYS", "rich._unicode_data.load"}
+    assert {name for name in imported if "._" in name} == private
+
+
+def test_rich_measures_by_the_table_that_tokui_corrects():
+    assert [cell_len(text) for text in ("का", "कु", "கொ", "e\u0301", "น้ำ", "字", "❤️")] == [2, 1, 2, 1, 2, 2, 2]
 
 
 def test_textual_reads_alt_keys_from_the_table_that_tokui_changes():

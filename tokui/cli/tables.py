@@ -23,8 +23,11 @@ from tokui.core.text import (
 from tokui.tokenizer.chips import chip_rows
 from tokui.tokenizer.labels import label_tokens
 from tokui.tokenizer.vocab import Token, Vocabulary
+from tokui.widths import give_vowel_signs_a_cell
 
 MOST_NAMED = 10
+
+give_vowel_signs_a_cell()
 
 
 def suspect_lines(suspects: Iterable[Suspect]) -> list[str]:

@@ -30,9 +30,18 @@ class Run(NamedTuple):
     cells: int
 
 
+def _graphemes(text: str) -> list[tuple[str, int]]:
+    """Give each with its cells. A vowel sign has a cell of its own, but a font shapes it only beside its letter."""
+    found: list[tuple[str, int]] = []
+    for start, end, cells in split_graphemes(text)[0]:
+        letter, own = found.pop() if found and unicodedata.category(text[start]) == "Mc" else ("", 0)
+        found.append((letter + text[start:end], own + cells))
+    return found
+
+
 def _runs(text: str, column: int) -> Iterator[Run]:
     """Any but the commonest characters are placed one by one, since the font that has them has widths of its own."""
-    graphemes = [(text[start:end], cells) for start, end, cells in split_graphemes(text)[0]]
+    graphemes = _graphemes(text)
     for is_common, group in groupby(graphemes, lambda grapheme: bool(_IN_ANY_MONOSPACED_FONT.fullmatch(grapheme[0]))):
         members = list(group)
         if is_common:
@@ -60,8 +69,6 @@ def _text(run: Run, top: int, style: Style, ink: ColorTriplet) -> str:
     place = f'x="{left + width / 2:g}" text-anchor="middle"'
     if run.cells > 1 and _IN_ANY_MONOSPACED_FONT.fullmatch(run.text[-1]):
         place = f'x="{left}" textLength="{width}"'
-    elif any(unicodedata.category(character) == "Mc" for character in run.text):  # Rich gives these no cell.
-        place = f'x="{left}" textLength="{width}" lengthAdjust="spacingAndGlyphs"'
     weight = ' font-weight="bold"' if style.bold else ""
     text = escape(_NOT_IN_XML.sub("\ufffd", run.text))
     return f'<text {place} y="{top + BASELINE}" fill="{ink.hex}"{weight}>{text}</text>'

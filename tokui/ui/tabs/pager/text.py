@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from unicodedata import category
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -17,24 +16,14 @@ from tokui.tasks.view.texts import Kind, Place
 from tokui.ui.state.features.pager import MoveRequest, ShapeRequest
 from tokui.ui.widgets.colours import Palette
 from tokui.ui.widgets.line_panes import LinePane
-from tokui.ui.widgets.lines import Line, paragraph
+from tokui.ui.widgets.lines import Line, paragraph, width_of
 
 WHEEL = 3  # A turn of the wheel scrolls this many rows.
 _UNDERLINED = Style(underline=True)
 
 
-def cells(text: str) -> int:
-    """Rich gives no cell to a vowel sign such as Hindi's ा. Terminals give it one, and would cut the row's end off."""
-    return len(text) if text.isascii() else _cells_beyond_ascii(text)
-
-
-@lru_cache(4096)
-def _cells_beyond_ascii(text: str) -> int:
-    return cell_len(text) + sum(category(mark) == "Mc" and not cell_len(mark) for mark in text)
-
-
 def _filled(line: Line, width: int) -> Line:
-    return [*line, Segment(" " * (width - sum(cells(segment.text) for segment in line)))]
+    return [*line, Segment(" " * (width - width_of(line)))]
 
 
 @lru_cache(256)
@@ -82,7 +71,7 @@ class _Painter:
         for fragment in fragments:
             line += palette.segments(fragment.parts, self._style(fragment, side))
             if self._layout.shows_ids:
-                used = cells("".join(part.text for part in fragment.parts))
+                used = cell_len("".join(part.text for part in fragment.parts))
                 line.append(Segment(palette.separator.ljust(fragment.width - used), palette.faint))
             elif palette.separator:
                 line.append(Segment(palette.separator, palette.faint))
@@ -144,7 +133,7 @@ class PagedText(LinePane, can_focus=True):
     def on_resize(self) -> None:
         (width, height), palette = self.size, self.palette
         if width and height:
-            self.send(ShapeRequest(Shape(width, height, cells, len(palette.tokens), len(palette.separator))))
+            self.send(ShapeRequest(Shape(width, height, cell_len, len(palette.tokens), len(palette.separator))))
 
     def depends_on(self) -> object:
         return self._page, self.scene.paging and self.scene.paging.problem, self.scene.locale

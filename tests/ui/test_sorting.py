@@ -85,3 +85,14 @@ async def test_unigrams_pieces_sort_and_enter_pins_the_one_under_the_cursor():
         assert "now cuts the" in ui.text_of("PieceTable")
         await ui.press("tab", ">", ">", "enter")
         assert ui.scene.run.step == 1
+
+
+async def test_unigrams_pieces_sort_by_the_parts_that_they_would_fall_into():
+    async with explorer(CLASSROOM, "--algorithm", "unigram") as ui:
+        await ui.press("<")
+        most = [row[-1].count("+") for row in rows(ui, "PieceTable")[:3]]
+        await ui.press("R")
+        assert most == sorted(most, reverse=True) and rows(ui, "PieceTable")[0][-1].count("+") == 1
+        ranking = ui.app.focused._ranking
+        parts = [len(ranking.at(row).fallback) for row in ranking.order]
+        assert parts == [*sorted(filter(None, parts)), *[0] * parts.count(0)] and max(parts) == most[0] + 1

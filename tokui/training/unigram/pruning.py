@@ -174,11 +174,13 @@ class RankedPieces:
     def loss_at(self, row: int) -> float:
         return self._losses.item(self._places.item(row))
 
+    def fallback_at(self, row: int) -> tuple[int, ...]:
+        splits = best_splits(self._listed, self._listed.spelled(self.token_at(row)), 2)
+        return next((split.tokens for split in splits if len(split.tokens) > 1), ())
+
     def __getitem__(self, row: int) -> PieceStats:
         table, place = self._table, self._places.item(row)
-        token = self._ids.item(place)
-        splits = (split.tokens for split in best_splits(self._listed, self._listed.spelled(token), 2))
-        fallback = next((tokens for tokens in splits if len(tokens) > 1), ())
+        token, fallback = self.token_at(row), self.fallback_at(row)
         figures = float(np.exp(table.scores[place])), table.expected.item(place), table.uses.item(place)
         return PieceStats(
             token, *figures, self._losses.item(place), fallback, self._stays.item(place), self._pinned.item(place)

@@ -236,9 +236,17 @@ class PieceRows:
             return None
         return self.ranked[len(self.ranked) - 1 - row + (self.has_line and row > self.staying)]
 
-    def sorted(self, sort: Sort) -> "PieceRows":
+    def sorted(self, sort: Sort, monitor: Monitor) -> "PieceRows":
         ranked, vocabulary = self.ranked, self.run.vocabulary
-        value = (lambda row: vocabulary.data(ranked.token_at(row)), ranked.score_at, ranked.loss_at)[sort.column]
+
+        def text_at(row: int) -> bytes:
+            return vocabulary.data(ranked.token_at(row))
+
+        def parts_at(row: int) -> int | None:
+            monitor.check()  # Each row costs a split.
+            return len(ranked.fallback_at(row)) or None
+
+        value = (text_at, ranked.score_at, ranked.loss_at, parts_at)[sort.column]
         best_first = sort.order(len(ranked), lambda place: value(len(ranked) - 1 - place))
         rows = [place + (self.has_line and place >= self.staying) for place in best_first]
         return replace(self, order=[*rows, *range(self.first_gone, self.length)])
@@ -278,7 +286,7 @@ class RankingLookup(Lookup[tuple[PieceRows, int]]):
         ranked = run.ranked_pieces(containing, monitor)
         monitor.check()
         ranking = PieceRows(run, containing, ranked, _gone_holding(run, containing, MOST_GONE) if containing else [])
-        return (ranking.sorted(self.sort), 0) if self.sort else (ranking, ranking.opening_row())
+        return (ranking.sorted(self.sort, monitor), 0) if self.sort else (ranking, ranking.opening_row())
 
 
 def _label_width(width: int) -> int:
@@ -358,8 +366,8 @@ class PieceTable(PieceList):
         return self._rows()[position]
 
     def columns(self) -> Sequence[Column]:
-        """The last column is not among them, since each of its cells costs a split."""
-        return [Column(tr("piece")), Column(tr("prob."), int, True), Column(tr("loss"), int, True)]
+        figures = (Column(title, starts_descending=True) for title in (tr("prob."), tr("loss"), tr("without it")))
+        return [Column(tr("piece")), *figures]
 
     def sort_changed(self) -> None:
         self.scene_changed()

@@ -2,6 +2,7 @@ import csv
 import json
 import re
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -83,6 +84,22 @@ def test_a_run_gives_a_model_card_and_all_its_merges(cli):
     ]
     assert int(rows[-1]["id"]) == json.loads(done.stdout)["vocab_size"] - 1
     assert Path("r.html").read_text("utf-8").count("<polyline") == 2
+
+
+def test_the_csv_of_a_run_has_the_curves_of_held_out_text_and_of_languages(cli):
+    sources = ("samples/english.txt", "samples/korean.txt", "--holdout", "samples/python.txt")
+    done = json.loads(cli("train", *sources, "--fair", "--merges", 30, "-o", "out", "--json", *ALL[4:]).stdout)
+    first, *_, last = ([float(cell) for cell in list(row.values())[7:]] for row in rows_in("r.csv"))
+    assert last == [done["held_out_chars_per_token"], *done["language_costs"].values()] != first
+
+
+@pytest.mark.parametrize("line", [COMMANDS[1], "eval {corpus} -t {a}", "diff {a} {b}"])
+def test_a_report_is_written_though_the_reader_of_the_result_has_left(cli, paths, line, monkeypatch):
+    def closed_pipe(*_):
+        raise BrokenPipeError
+
+    monkeypatch.setattr(sys.stdout, "write", closed_pipe)
+    assert cli(*arguments_of(line, paths), *ALL[4:]).returncode == 141 and Path("r.csv").exists()
 
 
 def test_the_tables_of_eval_and_diff_have_the_figures_of_json(cli, paths):

@@ -122,11 +122,11 @@ def main(arguments: list[str]) -> None:
         outcome |= {"documents": changes.documents, "changed_documents": changes.changed_share}
         lines += _corpus_lines(a, b, corpus, changes, old_ids)
         on_corpus = changes, corpus.report
-    if args.json:
-        print_json(outcome)
-    else:
-        say(*lines)
     if args.reports:
         from tokui.reports.comparison import difference_page
 
         write_reports(args, difference_page(a, b, found, on_corpus))
+    if args.json:
+        print_json(outcome)
+    else:
+        say(*lines)

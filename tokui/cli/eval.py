@@ -117,11 +117,11 @@ def main(arguments: list[str]) -> None:
     for name, corpus, _, trained_on, *_ in results:
         if trained_on:
             warn(tr("{name} was trained on {corpus}, which flatters it. Use held-out text.", name=name, corpus=corpus))
-    if args.json:
-        print_json(evaluation_rows(results, report, costs))
-    else:
-        _print(results, costs, report, args.all_measures)
     if args.reports:
         from tokui.reports.comparison import evaluation_page
 
         write_reports(args, evaluation_page(tokenizers, results, costs))
+    if args.json:
+        print_json(evaluation_rows(results, report, costs))
+    else:
+        _print(results, costs, report, args.all_measures)

@@ -29,7 +29,10 @@ def check_reports(args: Namespace, inputs: Sequence[Selection]) -> None:
 
 
 def write_reports(args: Namespace, page: "Page") -> None:
-    """The notice goes to standard error, so that the result there stays as it is without a report."""
+    """Call this before printing the result, whose reader may leave early, as `head` does.
+
+    The notice goes to standard error, so that the result stays as it is without a report.
+    """
     from tokui.reports.write import report_path, write_report
 
     for path in dict.fromkeys(map(report_path, args.reports)):

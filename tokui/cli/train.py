@@ -185,11 +185,11 @@ def print_run(args: Namespace, done: Snapshot, export: Export, outcome: dict[str
     if uses := term_uses(done):
         figures["terms"] = [use.as_json() for use in uses]
         lines = [*lines, *term_lines(uses)]
-    print_summary(args, done.origin, done.corpus.report if done.corpus else None, export, figures | outcome, lines)
     if args.reports:
         from tokui.reports.training import training_page
 
         write_reports(args, training_page(done, export.folder))
+    print_summary(args, done.origin, done.corpus.report if done.corpus else None, export, figures | outcome, lines)
 
 
 def _parse(arguments: list[str]) -> Namespace:

@@ -124,6 +124,19 @@ def _merges_table(run: Snapshot) -> Table:
     return Table(columns, rows)
 
 
+def _with_curves(merges: Table, run: Snapshot) -> Table:
+    """CSV holds one table, so the page's other curves become columns of it."""
+    held_out = [text for text in run.held_out if text.length_at(0) is not None]
+    languages = run.languages
+    titles = [headed(tr("ch/tok"), _held_out_name(text)) for text in held_out]
+    titles += [headed(tr("cost"), source_name(name)) for name in languages.names] if languages else []
+    rows: list[list[Cell]] = []
+    for step, row in enumerate(merges.rows, 1):
+        costs = languages.costs_at(step) if languages else []
+        rows.append([*row, *(text.chars_per_token(step) for text in held_out), *costs])
+    return Table([*merges.columns, *map(Column, titles)], rows)
+
+
 def _pieces_table(run: Snapshot) -> Table:
     vocabulary, counts = run.vocabulary, run.token_counts
     columns = [
@@ -200,4 +213,5 @@ def training_page(run: Snapshot, folder: Path, typed: str = "") -> Page:
     if run.corpus:
         sections.append(corpus_section(run.corpus.report))
     sections.append(Section(tr("Loading it"), [Code("python", text) for text in code.values()]))
-    return Page(tr("The tokenizer {name}", name=name), lead, sections, learned, card)
+    data = _with_curves(learned, run) if merges else learned
+    return Page(tr("The tokenizer {name}", name=name), lead, sections, data, card)

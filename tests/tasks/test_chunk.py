@@ -215,3 +215,13 @@ def test_a_mistake_is_a_clean_error(cli, name, flags, words):
     Path("notes/a.txt").write_text("text")
     Path("picture").write_bytes(bytes(range(256)) * 9)
     assert_clean_error(cli("chunk", "-t", name, *flags.split(), stdin="深度"), words)
+
+
+def test_a_parquet_file_needs_a_field(cli):
+    import pyarrow
+    from pyarrow import parquet
+
+    parquet.write_table(pyarrow.table({"body": ["hello world"]}), "rows.parquet")
+    command = ("chunk", "rows.parquet", "-t", "gpt2", "--size", 5)
+    assert_clean_error(cli(*command), "--field")
+    assert json.loads(cli(*command, "--field", "body").stdout)["text"] == "hello world"

@@ -36,7 +36,7 @@ TEXT, HELD_OUT, RECORDS, CHAT, FOLDER = "文.txt", "留.txt", "录.jsonl", "话.
 BASE, TYPED = "基", "学习模型😀"
 # Their rows are tokens, and a token may be a full stop.
 SHOW_TOKENS = ("Chips", "Cuts", "PairsPane", "MergesPane", "PieceTable", "TokenList", "MergeTree")
-ENGLISH_JOINT = "[。？！] [^ ]|[\u4e00-\u9fff][,;:] "
+ENGLISH_JOINT = "[。？！] [^ ─]|[\u4e00-\u9fff][,;:] "
 
 NOT_WORDS = re.compile("|".join([
     r"\b(Enter|Esc|Tab|Shift|Home|End|Pageup|Pagedown|Delete|space)\b",  # Keys.
@@ -115,6 +115,16 @@ async def tour_without_a_corpus(ui, look):
     await visit(ui, look, "", "1", "2", "3", "c", "5")
 
 
+async def tour_of_languages(ui, look):
+    await visit(ui, look, "", "n n n s", "s", "3", "enter", "m", "m")
+
+
+async def tour_of_the_pager(ui, look):
+    await visit(ui, look, "", "right", "i", "i c", "x", "m down", "escape /", "无 无 enter", "n", ":", "escape s")
+    await ui.type(BASE)
+    await visit(ui, look, "enter", "D", "G", "?", "escape ]", "c", ":", "escape ]", "a", "escape")
+
+
 TOURS = [
     (tour_of_training, [TEXT]),
     (tour_of_training, [TEXT, "--algorithm", "wordpiece", "--score", "likelihood"]),
@@ -125,6 +135,9 @@ TOURS = [
     (tour_of_a_corpus, [RECORDS, "--clean"]),
     (tour_of_extending, [TEXT, "--base", BASE, "--add", 20, "--term", "模型", "--term", "好，好"]),
     (tour_without_a_corpus, []),
+    (tour_of_languages, [TEXT, HELD_OUT]),
+    (tour_of_languages, [TEXT, HELD_OUT, "--fair"]),
+    (tour_of_the_pager, ["view", TEXT, RECORDS, CHAT, "-t", BASE]),
 ]
 
 
@@ -157,6 +170,7 @@ def names_in(widget):
         "LessonList": " ".join(NAMES),  # For `tokui learn NAME`.
         "OptionList": " ".join([*OFFERS, *TARGETS]),
         "Chips": "GRINNING FACE",  # Unicode names characters only in English.
+        "CursorLines": "IDEOGRAPHIC FULL STOP",
         "PairsPane": "ab",  # As in count(ab).
         "ChatPane": "system user assistant You are a helpful assistant",  # The template's.
         "TextField": "user assistant",

@@ -212,5 +212,8 @@ def texts_in(sources: Iterable[str], options: ReadOptions, report: Report) -> It
     """A missing file is refused before any is read."""
     files = [(source, file) for source in sources for file in files_of(source, options, SILENT)]
     for source, file in files:
+        if options.format == "text" and file.name.lower().endswith(".parquet") and not file.one_of_many:
+            message = tr("{name} is a table. Name the --field to cut; `tokui peek` lists them.", name=file.name)
+            raise TokuiError(message)
         documents = stream_files([file], options, report, lambda _: None)
         yield from _texts_of(file, source if source == STANDARD_INPUT else file.name, documents)

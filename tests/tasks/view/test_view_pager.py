@@ -174,6 +174,19 @@ def test_a_search_finds_text_and_ids_in_both_directions(paged):
     assert pager.page().line == 3001
 
 
+def test_invisible_and_look_alike_characters_are_odd_though_they_are_whole_tokens(paged):
+    pager = paged("a p\u0430ypal 中文\nzero\u200bwidth\n", "gpt-4o")
+    pager.search(OddityQuery())
+    assert pager.page().label.characters == "\u0430"
+    pager.again(1)
+    assert pager.page().label.characters == "\u200b"
+    pager = paged(NUMBERED + "a\x1bb\n" + NUMBERED, name="ascii.txt")
+    pager.search(OddityQuery())
+    assert pager.page().label.characters == "\x1b"
+    with pytest.raises(TokuiError, match="N looks backward"):
+        pager.search(parse_query("absent"))
+
+
 def test_odd_characters_are_visited_once_each(paged, published):
     pager = paged("plain 饕餮 plain e\u0301 end\n", base_name("qwen2", published), "gpt2")
     pager.search(OddityQuery())

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from tokui.analysis.explain import merge_tree
 from tokui.core.errors import TokuiError
-from tokui.core.i18n import tr, tr_n
+from tokui.core.i18n import sentences, tr, tr_n
 from tokui.core.options import whole_number
 from tokui.core.progress import SILENT
 from tokui.tasks.view.page import Page, PageRow, Selected
@@ -214,8 +214,11 @@ class Pager:
             raise TokuiError(query.none_left())
         found = next_match(self.readers, query, self._cursor, direction, self.monitor, may_stay=may_stay)
         if found is None:
-            is_all = is_complete or direction < 0
-            raise TokuiError(query.none_left() if is_all else tr("It is not in what has been read so far."))
+            if direction > 0 and not is_complete:
+                raise TokuiError(tr("It is not in what has been read so far."))
+            if direction > 0 and query.is_marked and self._cursor > Place():
+                raise TokuiError(sentences(query.none_left(), tr("N looks backward.")))
+            raise TokuiError(query.none_left())
         self._reveal(found, self._layout.height // 3)
 
     def to_costliest(self) -> str:

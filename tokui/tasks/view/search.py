@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, groupby
@@ -11,6 +11,7 @@ from itertools import accumulate, groupby
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
 from tokui.core.progress import Monitor
+from tokui.core.suspects import find_suspects
 from tokui.tasks.view.reader import Reader, Section, sections_from
 from tokui.tasks.view.texts import SECTIONS_IN_A_STRETCH, Place, PlacedToken, Text
 from tokui.tokenizer.tokenizer import parse_ids
@@ -34,6 +35,17 @@ class Query(ABC):
 
     @abstractmethod
     def none_left(self) -> str: ...
+
+
+def _covering(tokens: Sequence[PlacedToken], characters: str, spans: Iterable[tuple[int, int]]) -> list[Match]:
+    """Give the tokens that each span of the characters lies in. The tokens and the characters start together."""
+    ends = list(accumulate(len(token.source) for token in tokens))
+    matches = []
+    for span in spans:
+        start, end = (len(characters[:edge].encode(errors="surrogateescape")) for edge in span)
+        if covered := tokens[bisect_right(ends, start) : bisect_right(ends, end - 1) + 1]:
+            matches.append([token.place for token in covered])
+    return matches
 
 
 @dataclass(frozen=True)
@@ -61,14 +73,7 @@ class TextQuery(Query):
         characters = self._characters(reader.text(section.record), *reader.bounds(section))
         if not (found := list(self._pattern.finditer(characters))):
             return []
-        tokens = reader.tokens(section, monitor)
-        ends = list(accumulate(len(token.source) for token in tokens))
-        matches = []
-        for match in found:
-            start, end = (len(characters[:edge].encode(errors="surrogateescape")) for edge in match.span())
-            if covered := tokens[bisect_right(ends, start) : bisect_right(ends, end - 1) + 1]:
-                matches.append([token.place for token in covered])
-        return matches
+        return _covering(reader.tokens(section, monitor), characters, (match.span() for match in found))
 
     def none_left(self) -> str:
         return tr("No further {text!r}.", text=self.text)
@@ -92,13 +97,17 @@ class OddityQuery(Query):
     is_marked = False
 
     def may_match(self, text: Text, start: int, end: int, monitor: Monitor) -> bool:
-        return text.may_be_odd(start, end)
+        return text.may_be_odd(start, end) or bool(find_suspects(text.characters(start, end)))
 
     def matches(self, readers: Sequence[Reader], section: Section, monitor: Monitor) -> list[Match]:
-        return [[token.place] for token in readers[0].tokens(section, monitor) if token.begins_oddity]
+        tokens = readers[0].tokens(section, monitor)
+        characters = b"".join(token.source for token in tokens).decode(errors="surrogateescape")
+        suspects = _covering(tokens, characters, ((place, place + 1) for place in find_suspects(characters)))
+        places = {token.place for token in tokens if token.begins_oddity} | {match[0] for match in suspects}
+        return [[place] for place in sorted(places)]
 
     def none_left(self) -> str:
-        return tr("No further character is cut into bytes, unknown or changed.")
+        return tr("No further character is cut, unknown, changed, invisible or a look-alike.")
 
 
 def _extent(token: PlacedToken) -> tuple[int, int, bytes]:

@@ -81,7 +81,7 @@ class PagerTab(Tab):
             "x",
             "oddity",
             translatable("Odd"),
-            translatable("To the next character that is cut into bytes, unknown or changed"),
+            translatable("To the next cut, unknown, changed or orange (suspect) character"),
         ),
         key("m", "mark", translatable("Select"), translatable("Start a selection here, or drop it")),
         key("equals_sign", "count", translatable("Count"), translatable("Count a very long selection")),

@@ -40,7 +40,7 @@ ENGLISH_JOINT = "[。？！] [^ ─]|[\u4e00-\u9fff][,;:] "
 
 NOT_WORDS = re.compile("|".join([
     r"\b(Enter|Esc|Tab|Shift|Home|End|Pageup|Pagedown|Delete|space)\b",  # Keys.
-    r"[\w.]*\.(txt|jsonl?|toml|py|bin|pkl|pt|gguf|tiktoken|jinja)\b",  # Files.
+    r"[\w.]*\.(txt|jsonl?|html|toml|py|bin|pkl|pt|gguf|tiktoken|jinja)\b",  # Files.
     r"\b(English|EN)\b",  # The switch of language names it in English.
     r"--[a-z-]+",  # Flags.
     r"\b(tokui|transformers|tiktoken|llama\.cpp|nanochat|nanoGPT)\b",  # Programs.
@@ -95,7 +95,7 @@ async def tour_of_comparing(ui, look):
 
 
 async def tour_of_exporting(ui, look):
-    await visit(ui, look, "n 5", "f", "down", "down", "down", "escape c", "escape e")
+    await visit(ui, look, "n 5", "f", "down", "down", "down", "escape c", "escape h", "escape e")
     await ui.type(FOLDER)
     await visit(ui, look, "enter", "n enter", "enter", "a", "enter")
 
@@ -173,6 +173,7 @@ def names_in(widget):
         "CursorLines": "IDEOGRAPHIC FULL STOP",
         "PairsPane": "ab",  # As in count(ab).
         "ChatPane": "system user assistant You are a helpful assistant",  # The template's.
+        "PagedText": "system user assistant You are a helpful assistant",
         "TextField": "user assistant",
         "InputField": "char out samples",  # First values.
     }
@@ -357,7 +358,8 @@ async def test_a_lesson_fits_and_can_be_played_in_chinese(name):
         for choice in bookmark.page.choices if bookmark.part == "ask" else ():
             assert "".join(translated(choice).split()) in shown
         assert card.size.height == ROWS and card.region.bottom <= ui.app.tab.region.y
-        assert ui.app.tab.query_one("CorpusText").size.height >= 3 or ui.app.focused.has_class("searching")
+        subject = "CostBars" if ui.scene.run.languages else "CorpusText"
+        assert ui.app.tab.query_one(subject).size.height >= 3 or ui.app.focused.has_class("searching")
         assert not bookmark.has_strayed and not ui.notice and not misfits_in(ui)
 
     use_locale("zh")

@@ -125,6 +125,8 @@ LINES = [
     *(f"check bytes {reading} --json" for reading in READINGS.values()),
     "extend --base bytes --reserve 1 -o reserving --json",
     "extend --base reserving --rename '<|reserved_0|>=<|pad|>' --pad '<|pad|>' -o renamed --json",
+    "check renamed words.txt --json",
+    "vocab -t renamed --junk --json",
     f"train {SHIPPING} --preset gpt4 --digits 1 --vocab-size 320 -o shipped --json",
     "train words.txt --split-regex '[a-z]+' --merges 5 -o by-pattern --json",
     "train words.txt --like shipped --merges 5 -o alike --json",
@@ -248,8 +250,25 @@ def _write_model(folder, rows):
     _write(f"{folder}/config.json", json.dumps({"vocab_size": rows}))
 
 
+def _write_rows(folder, rows, spare):
+    """All rows point one way, but for the spare ones and that of the letter e."""
+    numbers = [number for row in range(rows + spare) for number in ((0, 1) if row >= rows or row == 71 else (1, 0))]
+    tensor = {"dtype": "F32", "shape": [rows + spare, 2], "data_offsets": [0, 4 * len(numbers)]}
+    header = json.dumps({"wte.weight": tensor}).encode()
+    data = struct.pack(f"<Q{len(header)}s{len(numbers)}f", len(header), header, *numbers)
+    Path(folder, "model.safetensors").write_bytes(data)
+
+
+def _without_wording(checkup):
+    for finding in checkup["findings"]:
+        finding.update(dict.fromkeys(("message", "evidence", "cure"), ""))
+    checkup["weights"] = ""
+
+
 def _answer(line):
     arguments = shlex.split(line)
+    if arguments[:2] == ["check", "renamed"]:
+        _write_rows("renamed", 401, spare=4)
     if "--with-model" in arguments:
         _write_model("bytes", 400)
     status, output = run(arguments)
@@ -259,6 +278,8 @@ def _answer(line):
     answer = json.loads(output) if "--json" in arguments else output
     if arguments[0] == "convert":
         answer["notes"] = []  # Their wording may change.
+    if arguments[0] == "check":
+        _without_wording(answer)
     return {"output": answer, "written": _written(arguments)}
 
 

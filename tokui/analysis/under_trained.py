@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from tokui.core.i18n import tr, translatable
 from tokui.core.progress import Meter, Monitor, Stage
-from tokui.formats.weights.rows import Matrix, TokenRows
+from tokui.formats.weights.rows import Matrix, TokenRows, token_rows
 from tokui.tokenizer.special_tokens import is_reserved_name
 from tokui.tokenizer.tokenizer import Tokenizer
 
@@ -234,3 +234,9 @@ def row_scores(tokenizer: Tokenizer, rows: TokenRows, monitor: Monitor) -> RowSc
     added = (token.id for token in tokenizer.added if token.id < len(scores))
     tuned = frozenset(token for token in added if untouched < scores[token] < threshold)
     return RowScores(reference, scores, threshold, idle, tuned)
+
+
+def scores_of(tokenizer: Tokenizer, monitor: Monitor, *, may_fetch: bool) -> RowScores | None:
+    """Score the rows of a tokenizer's own model, if it has one."""
+    rows = token_rows(tokenizer, monitor, may_fetch=may_fetch)
+    return rows and row_scores(tokenizer, rows, monitor)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,9 @@ from tokui.tokenizer.pretrained import unreachable
 from tokui.tokenizer.scripts import ScriptNames, holds_character_of
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.training.trainer import Snapshot
+
+if TYPE_CHECKING:  # It is slow to import.
+    from tokui.analysis.under_trained import RowScores
 
 STRETCHES, STRETCH_BYTES = 200, 20_000
 """A larger corpus is read at this many evenly spaced places, since encoding all of a gigabyte takes minutes."""
@@ -87,6 +90,7 @@ class JunkFlag(Enum):
     LONG = "long"
     ONE_WORD = "one_piece"
     UNREACHABLE = "unreachable"
+    UNDER_TRAINED = "under_trained"
 
     @property
     def label(self) -> str:
@@ -103,6 +107,7 @@ _FLAG_LABELS = {
     JunkFlag.LONG: translatable("long"),
     JunkFlag.ONE_WORD: translatable("1 word"),
     JunkFlag.UNREACHABLE: translatable("unreachable"),
+    JunkFlag.UNDER_TRAINED: translatable("under-trained"),
 }
 _FLAG_EXPLANATIONS = {
     JunkFlag.UNUSED: translatable("unused: other tokens took every occurrence"),
@@ -110,7 +115,10 @@ _FLAG_EXPLANATIONS = {
     JunkFlag.LONG: translatable("long: {length} characters or more, or {han} Chinese ones"),
     JunkFlag.ONE_WORD: translatable("1 word: learned from one clause, repeated"),
     JunkFlag.UNREACHABLE: translatable("unreachable: no text is ever merged into it"),
+    JunkFlag.UNDER_TRAINED: translatable("under-trained: its row is like the unused ones"),
 }
+_GUESSES = tuple(flag for flag in JunkFlag if flag is not JunkFlag.UNDER_TRAINED)
+_FROM_WEIGHTS = (JunkFlag.UNDER_TRAINED, JunkFlag.UNREACHABLE)
 
 
 class SortOrder(Enum):
@@ -119,6 +127,7 @@ class SortOrder(Enum):
     COMMONEST = auto()
     RAREST = auto()
     LONGEST = auto()
+    LEAST_TRAINED = auto()
 
     @property
     def label(self) -> str:
@@ -131,6 +140,7 @@ _SORT_LABELS = {
     SortOrder.COMMONEST: translatable("commonest first"),
     SortOrder.RAREST: translatable("rarest first"),
     SortOrder.LONGEST: translatable("longest first"),
+    SortOrder.LEAST_TRAINED: translatable("least trained first"),
 }
 
 
@@ -139,7 +149,7 @@ class VocabColumn(Enum):
     TEXT = auto()
     BYTES = auto()
     ORIGIN = auto()
-    """This is the step that made a token, or its score in Unigram."""
+    """This is the score of a token's row where there are weights. Otherwise it is its step, or its score in Unigram."""
     COUNT = auto()
     FLAGS = auto()
 
@@ -222,8 +232,15 @@ class VocabTable:
     Making one and `select` go through the whole vocabulary. The other methods look at one token.
     """
 
-    def __init__(self, tokenizer: Tokenizer, run: Snapshot | None = None, usage: TokenUsage | None = None) -> None:
-        self.tokenizer, self.run, self.usage = tokenizer, run, usage
+    def __init__(
+        self,
+        tokenizer: Tokenizer,
+        run: Snapshot | None = None,
+        usage: TokenUsage | None = None,
+        row_scores: "RowScores | None" = None,
+    ) -> None:
+        self.tokenizer, self.run, self.usage, self.row_scores = tokenizer, run, usage, row_scores
+        self._under_trained = frozenset(row_scores.under_trained if row_scores else ())
         self._counts = run.token_counts if run else usage.counts if usage else None
         self._unreachable, self._stray = unreachable(tokenizer), _stray_fragments(tokenizer)
         # The first call indexes the merges, which a pane must not wait for.
@@ -247,6 +264,18 @@ class VocabTable:
         is_piece = self.has_scores and token < len(listed.scores) and listed.kind(token) == "text"
         return listed.scores[token] if is_piece else None
 
+    def row_score(self, token: int) -> float | None:
+        return self.row_scores.score(token) if self.row_scores else None
+
+    @property
+    def known_flags(self) -> tuple[JunkFlag, ...]:
+        """A model's rows show which tokens are junk, so with those nothing is guessed."""
+        return _FROM_WEIGHTS if self.row_scores else _GUESSES
+
+    @property
+    def orders(self) -> list[SortOrder]:
+        return [order for order in SortOrder if self.row_scores or order is not SortOrder.LEAST_TRAINED]
+
     def is_learned(self, token: int) -> bool:
         return self.run is not None and is_learned(self.run.tokenizer, token)
 
@@ -260,6 +289,8 @@ class VocabTable:
         return self.tokenizer.vocabulary.parts(token)
 
     def has_flag(self, token: int, flag: JunkFlag) -> bool:
+        if flag is JunkFlag.UNDER_TRAINED:
+            return token in self._under_trained
         if flag is JunkFlag.PARTIAL:
             return token in self._stray
         if flag is JunkFlag.LONG:
@@ -279,7 +310,7 @@ class VocabTable:
         return len(data.decode(errors="ignore")) >= SHORTEST_CLAUSE and holds_character_of(data, UNSPACED_SCRIPTS)
 
     def flags(self, token: int) -> list[JunkFlag]:
-        return [flag for flag in JunkFlag if self.has_flag(token, flag)]
+        return [flag for flag in self.known_flags if self.has_flag(token, flag)]
 
     def select(self, query: VocabQuery, monitor: Monitor) -> "VocabListing":
         """List the tokens that match, in order. The one whose id or whole text was asked for comes first."""
@@ -317,7 +348,7 @@ class VocabTable:
             VocabColumn.ID: int,
             VocabColumn.TEXT: self.marked,
             VocabColumn.BYTES: lambda token: len(self.data(token)),
-            VocabColumn.ORIGIN: self.score if self.has_scores else self.step,
+            VocabColumn.ORIGIN: self.row_score if self.row_scores else self.score if self.has_scores else self.step,
             VocabColumn.COUNT: self.count,
             VocabColumn.FLAGS: lambda token: [flag.value for flag in self.flags(token)] or None,
         }
@@ -329,6 +360,8 @@ class VocabTable:
             tokens.sort(key=lambda token: math.inf if (score := self.score(token)) is None else -score)
         elif sort is SortOrder.NEWEST:
             tokens.reverse()
+        elif sort is SortOrder.LEAST_TRAINED:
+            tokens.sort(key=lambda token: math.inf if (score := self.row_score(token)) is None else score)
         elif sort is SortOrder.LONGEST:
             tokens.sort(key=lambda token: -len(self.data(token)))
         elif sort is not SortOrder.ID and self._counts:

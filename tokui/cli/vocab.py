@@ -5,10 +5,11 @@ from argparse import Namespace
 from rich.cells import set_cell_size
 
 from tokui.analysis.vocab import LONG_CHARACTERS, SortOrder, VocabQuery, VocabTable, makeup_of, size_label
-from tokui.cli.output import label_of, opened, print_json, say, warn
+from tokui.cli.output import label_of, opened, print_json, progress_bar, say, warn
 from tokui.cli.parser import TOKENIZER_HELP, command_parser, text_argument
-from tokui.core.i18n import headed, tr, translatable
-from tokui.core.progress import SILENT
+from tokui.core.errors import TokuiError
+from tokui.core.i18n import headed, sentences, tr, translatable
+from tokui.core.progress import SILENT, Monitor
 from tokui.core.regexes import Search
 from tokui.core.text import token_label, token_text
 from tokui.tokenizer.scripts import ScriptNames
@@ -48,13 +49,20 @@ def _query(args: Namespace) -> VocabQuery:
     return VocabQuery(sort=SortOrder.ID, pattern=args.match, script=script, pattern_flag="--match")
 
 
-def _table(name: str, *, with_run: bool) -> VocabTable:
-    """An export's run knows which tokens are unused, and which came from one word."""
+def _table(name: str, *, for_junk: bool) -> VocabTable:
+    """A model's rows show which tokens are under-trained. An export's run knows which are unused, or from one word."""
     tokenizer = opened(name)
-    if not with_run:
+    if not for_junk:
         return VocabTable(tokenizer)
+    from tokui.analysis.under_trained import scores_of
     from tokui.runs.resume import run_behind
 
+    try:
+        with progress_bar() as progress:
+            if scores := scores_of(tokenizer, Monitor(progress), may_fetch=True):
+                return VocabTable(tokenizer, row_scores=scores)
+    except TokuiError as error:
+        warn(sentences(tr("The weights were not checked."), str(error)))
     return VocabTable(tokenizer, run_behind(name, tokenizer))
 
 
@@ -76,6 +84,8 @@ def _line(table: VocabTable, token: int, with_flags: bool) -> str:
     cells = [str(token), token_label(table.marked(token), limit=1000)]
     if table.has_scores:
         cells.append("" if (score := table.score(token)) is None else f"{score:.4f}")
+    if table.row_scores:
+        cells.append("" if (score := table.row_score(token)) is None else f"{score:.4f}")
     if with_flags:
         cells.append(", ".join(flag.label for flag in table.flags(token)))
     return "\t".join(cells)
@@ -85,16 +95,18 @@ def _as_json(table: VocabTable, token: int, with_flags: bool) -> dict[str, objec
     entry: dict[str, object] = {"id": token, "token": token_text(table.marked(token))}
     if table.has_scores:
         entry["score"] = table.score(token)
+    if table.row_scores:
+        entry["row_score"] = table.row_score(token)
     return {**entry, "flags": [flag.value for flag in table.flags(token)]} if with_flags else entry
 
 
 def main(arguments: list[str]) -> None:
     args = _parse(arguments)
     query = _query(args)
-    table = _table(args.tokenizer, with_run=args.junk)
+    table = _table(args.tokenizer, for_junk=args.junk)
     tokens = list(table.select(query, SILENT).tokens)
     if args.junk:
-        added = {token.id for token in table.tokenizer.added}
+        added = set() if table.row_scores else {token.id for token in table.tokenizer.added}
         tokens = [token for token in tokens if token not in added and table.flags(token)]
     if args.summary:
         _print_summary(table.tokenizer, tokens, not (args.junk or query.narrows), args.json)

@@ -81,11 +81,11 @@ class Checkup:
         }
 
 
-def _subject_of(tokenizer: Tokenizer, monitor: Monitor, may_fetch: bool) -> tuple[Subject, str]:
+def _subject_of(tokenizer: Tokenizer, monitor: Monitor) -> tuple[Subject, str]:
     """Weights that cannot be read leave all the other checks standing."""
     generation = generation_config(tokenizer)
     try:
-        weights = token_rows(tokenizer, monitor, may_fetch=may_fetch)
+        weights = token_rows(tokenizer, monitor)
     except TokuiError as error:
         return Subject(tokenizer, generation), sentences(tr("The weights were not checked."), str(error))
     if weights is None:
@@ -123,11 +123,8 @@ def _under_trained(subject: Subject, uses: dict[int, Use]) -> tuple[UnderTrained
     return tuple(sorted(found, key=lambda token: (token.score, token.id)))
 
 
-def check_tokenizer(
-    tokenizer: Tokenizer, corpus: Selection | None = None, monitor: Monitor = SILENT, *, may_fetch: bool = True
-) -> Checkup:
-    """Unless it `may_fetch` them, only weights that are on this machine are read."""
-    subject, weights = _subject_of(tokenizer, monitor, may_fetch)
+def check_tokenizer(tokenizer: Tokenizer, corpus: Selection | None = None, monitor: Monitor = SILENT) -> Checkup:
+    subject, weights = _subject_of(tokenizer, monitor)
     report = Report()
     uses, texts = _uses_in(corpus, subject, report, monitor) if corpus else ({}, [])
     chat, findings = trial_chat(subject)

@@ -24,7 +24,9 @@ from tokui.ui.state.requests import Lookup, Result
 
 if TYPE_CHECKING:  # These are slow to import.
     from tokui.analysis.metrics import Metrics
+    from tokui.analysis.under_trained import RowScores
     from tokui.formats.export import Export
+    from tokui.tasks.check import Checkup
     from tokui.tasks.compare import Trial
     from tokui.tasks.prepare.run import Prepared
     from tokui.tasks.view.page import Page
@@ -116,6 +118,8 @@ class Scene:
     """This lags while a large vocabulary is being listed."""
     entry: VocabEntry | None = None
     """The cursor of the Vocabulary tab is on this token."""
+    checked: "tuple[Tokenizer, Checkup] | None" = None
+    """This is the last tokenizer that was checked, with what was found."""
     last_unfiltered: tuple[UnfilteredRun, Snapshot] | None = None
     prepared: "Prepared | None" = None
     paging: Paging | None = None
@@ -170,6 +174,19 @@ class Scene:
     @property
     def tokenizer(self) -> Tokenizer | None:
         return self.active or next(iter(self.tokenizers), None)
+
+    @property
+    def can_check(self) -> bool:
+        """One that is being trained has no files to check."""
+        return self.tokenizer is not None and bool(self.tokenizer.files or self.tokenizer.tiktoken_name)
+
+    @property
+    def checkup(self) -> "Checkup | None":
+        return self.checked[1] if self.checked and self.checked[0] is self.tokenizer else None
+
+    @property
+    def row_scores(self) -> "RowScores | None":
+        return self.listing.table.row_scores if self.listing else None
 
     def name_of(self, tokenizer: Tokenizer) -> str:
         """Give the shortest name that tells a tokenizer from the others."""

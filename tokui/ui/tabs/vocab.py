@@ -1,14 +1,14 @@
 """The Vocabulary tab lists every token of the tokenizer in use, filtered and sorted.
 
 For the token under the cursor it shows the merges that built it or its probability, its bytes, its flags and its
-surroundings.
+surroundings. In place of the list it can show what `check` finds.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, TypeVar
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -44,6 +44,7 @@ from tokui.ui.state.requests import Lookup
 from tokui.ui.state.scene import NO_RUN
 from tokui.ui.widgets.contexts import Contexts
 from tokui.ui.widgets.fields import InputField
+from tokui.ui.widgets.findings import Findings, ScoreHistogram
 from tokui.ui.widgets.keys import key, offered_keys
 from tokui.ui.widgets.line_panes import TextPane
 from tokui.ui.widgets.lines import Line, fit, flush_right, padded, paragraph
@@ -55,6 +56,7 @@ BYTES_IN_LIST, BYTES_IN_TREE = 40, 200
 TREE_LINES = 300
 CONTEXTS = 40
 STILL_LISTING = translatable("The tokens are still being listed.")
+Choice = TypeVar("Choice")
 
 
 class Widths(NamedTuple):
@@ -63,10 +65,15 @@ class Widths(NamedTuple):
     count_width: int
 
 
+def _after(current: Choice, choices: list[Choice]) -> Choice:
+    """Another tokenizer may lack the current choice, and then the first comes next."""
+    return choices[(choices.index(current) + 1) % len(choices)] if current in choices else choices[0]
+
+
 class TokenList(Table):
     KEPT = ("cursor", "top", "sort", "_query")
     BINDINGS: ClassVar = [
-        key("s", "sort", translatable("Order"), translatable("Sort by age, id, count or length"), show=True),
+        key("s", "sort", translatable("Order"), translatable("Sort by age, id, count, length or training"), show=True),
         key("f", "flag", translatable("Flag"), translatable("Show only one kind of likely junk"), show=True),
         key("x", "ban", translatable("Ban"), translatable("Ban this token, and train on without it"), show=True),
         key(
@@ -76,7 +83,7 @@ class TokenList(Table):
         key("enter", "choose", translatable("Go there"), translatable("Go to the step that made this token")),
         key("j", "jump", translatable("Jump"), translatable("Show where this token next stands in the corpus")),
     ]
-    FOOTER = ("slash", "greater_than_sign", "f", "v", "enter", "x", "y", "i", "j")
+    FOOTER = ("slash", "greater_than_sign", "f", "c", "v", "enter", "x", "y", "i", "j")
     NEEDS_RUN = ("ban", "ban_all", "take_back", "choose", "jump")
     _query = VocabQuery()
     _problem = ""
@@ -87,11 +94,13 @@ class TokenList(Table):
 
     def columns(self) -> Sequence[Column]:
         """They are in the order of `VocabColumn`, and the listing comes sorted."""
-        listing = self.scene.listing
-        origin = tr("score") if listing and listing.table.has_scores else tr("step")
-        titles = tr("id"), tr("text"), tr("bytes"), origin, tr("count"), tr("flags")
+        titles = tr("id"), tr("text"), tr("bytes"), self._origin_title(), tr("count"), tr("flags")
         descending = VocabColumn.BYTES, VocabColumn.COUNT
         return [Column(title, int, column in descending) for title, column in zip(titles, VocabColumn, strict=True)]
+
+    def _origin_title(self) -> str:
+        listing = self.scene.listing
+        return tr("score") if listing and (listing.table.has_scores or listing.table.row_scores) else tr("step")
 
     def index_at(self, position: int) -> int:
         return position
@@ -142,12 +151,12 @@ class TokenList(Table):
 
     def action_sort(self) -> None:
         self.set_sort(None)
-        sorts = [*SortOrder, *SortOrder]
-        self._ask(replace(self._query, sort=sorts[sorts.index(self._query.sort) + 1]))
+        orders = self.scene.listing.table.orders if self.scene.listing else list(SortOrder)
+        self._ask(replace(self._query, sort=_after(self._query.sort, orders)))
 
     def action_flag(self) -> None:
-        flags = [None, *JunkFlag, None]
-        self._ask(replace(self._query, flag=flags[flags.index(self._query.flag) + 1]))
+        flags = self.scene.listing.table.known_flags if self.scene.listing else JunkFlag
+        self._ask(replace(self._query, flag=_after(self._query.flag, [None, *flags])))
 
     def _is_in_use(self, table: VocabTable) -> bool:
         """The run has a new tokenizer at each step, and the table of any step counts."""
@@ -228,19 +237,19 @@ class TokenList(Table):
         run = self.scene.run
         large_count = run.tokens // 20 if run else 0  # The few larger ones are shortened.
         count = max(NUMBER_WIDTH, len(f" {large_count:,}"))
-        flags = 22 if width > 80 else 7
+        flags = 22 if width > 80 else 13 if self.scene.row_scores else 7
         id_step_and_gaps = 2 * NUMBER_WIDTH + 4
         rest = width - count - flags - id_step_and_gaps
         data = rest * 9 // 20
         return Widths(rest - data, data, count)
 
     def heading(self, width: int) -> list[Line]:
-        listing, widths = self.scene.listing, self._widths(width)
+        widths = self._widths(width)
         names = [
             flush_right(tr("id"), NUMBER_WIDTH) + " ",
             fit(tr("text"), widths.text) + " ",
             fit(tr("bytes"), widths.data),
-            flush_right(tr("score") if listing and listing.table.has_scores else tr("step"), NUMBER_WIDTH + 1),
+            flush_right(self._origin_title(), NUMBER_WIDTH + 1),
             flush_right(tr("count"), widths.count_width) + " ",
             tr("flags"),
         ]
@@ -252,8 +261,7 @@ class TokenList(Table):
         table, token = listing.table, listing.tokens[index]
         data = table.data(token)[:BYTES_IN_LIST]
         hexadecimal = data.hex(" ") if widths.data > 16 else data.hex()
-        score = table.score(token)
-        origin = flush_right(str(table.step(token) or "") if score is None else f"{score:.2f}", NUMBER_WIDTH + 1)
+        origin = flush_right(_origin_cell(table, token), NUMBER_WIDTH + 1)
         (label,) = label_tokens([Token(token, table.marked(token), 0, 0)])
         if cell_len(label.text) > widths.text:
             label = Label((Part(fit(label.text, widths.text), bool(label.suspects)),))
@@ -266,6 +274,12 @@ class TokenList(Table):
             Segment(origin + _count_cell(table.count(token), widths.count_width) + " "),
             Segment("  ".join(flag.label for flag in table.flags(token)), palette.warning),
         ]
+
+
+def _origin_cell(table: VocabTable, token: int) -> str:
+    if table.row_scores:
+        return "" if (score := table.row_score(token)) is None else f"{score:.3f}"[:NUMBER_WIDTH]
+    return str(table.step(token) or "") if (score := table.score(token)) is None else f"{score:.2f}"
 
 
 def _count_cell(count: int | None, width: int) -> str:
@@ -293,7 +307,10 @@ class MergeTree(TextPane):
         if (score := table.score(token)) is not None:
             probability = score_text(math.exp(min(0, score)))
             lines += paragraph(
-                tr("Its probability is {probability}; the score is the log of that.", probability=probability), width
+                tr("Its probability is {probability}.", probability=probability)
+                if table.row_scores
+                else tr("Its probability is {probability}; the score is the log of that.", probability=probability),
+                width,
             )
         lines += paragraph(table.data(token)[:BYTES_IN_TREE].hex(" ").upper(), width, palette.faint)
         (label,) = label_tokens([Token(token, table.data(token), 0, 0)])
@@ -348,24 +365,49 @@ class VocabularyTab(Tab):
             translatable("Filter"),
             translatable("Find tokens by text, id, re:PATTERN or script:NAME"),
             show=True,
-        )
+        ),
+        key("c", "check", translatable("Check"), translatable("Check the model, or return to its tokens")),
     ]
     FOOTER = ("slash", "v", "y", "i")
+    KEPT = ("_shows_findings",)
+    _shows_findings = False
 
     def __init__(self) -> None:
         super().__init__()
-        self._list = TokenList(classes="box")
+        self._list, self._findings = TokenList(classes="box"), Findings(classes="box")
+        self._findings.display = False
         self._filter = InputField("", tr("/ text, id, re:PATTERN or script:han"), self._leave_filter)
 
     def compose(self) -> ComposeResult:
         with Horizontal():
-            yield Vertical(self._filter, self._list, id="tokens")
-            yield Vertical(MergeTree(classes="box"), TokenContexts(classes="box"), id="story")
+            yield Vertical(self._filter, self._list, self._findings, id="tokens")
+            with Vertical(id="story"):
+                yield from (MergeTree(classes="box"), TokenContexts(classes="box"), ScoreHistogram(classes="box"))
+
+    def can_act(self, action: str) -> bool:
+        return action != "check" or self.scene.can_check or self._shows_findings
 
     def scene_changed(self) -> None:
-        self.query_one(TokenContexts).display = self.scene.run is not None
+        has_scores, lists = self.scene.row_scores is not None, not self._shows_findings
+        self._filter.display = self._list.display = self.query_one(MergeTree).display = lists
+        self._findings.display = not lists
+        self.query_one(TokenContexts).display = lists and self.scene.run is not None
+        self.query_one(ScoreHistogram).display = has_scores
+        self.query_one("#story").display = lists or has_scores
+
+    def _show_findings(self, is_on: bool) -> None:
+        if is_on != self._shows_findings:
+            self._shows_findings = is_on
+            self.scene_changed()
+            self.screen.set_focus(self._findings if is_on else self._list)
+
+    def action_check(self) -> None:
+        self._show_findings(not self._shows_findings)
+        if self._shows_findings:
+            self._findings.ask()
 
     def action_filter(self) -> None:
+        self._show_findings(False)
         self.screen.set_focus(self._filter)
 
     def on_input_changed(self) -> None:
@@ -376,10 +418,18 @@ class VocabularyTab(Tab):
         self.screen.set_focus(self._list)
 
     def escape(self) -> None:
+        if self._shows_findings:
+            self._show_findings(False)
+            return
         self._filter.value = ""
         self._list.filter_by("")
 
     def copy(self) -> bool:
+        if self._shows_findings:
+            findings = self.scene.checkup.findings if self.scene.checkup else ()
+            if command := next(filter(None, (finding.command_line for finding in findings)), None):
+                self.send(CopyRequest(command, tr("Sent the first cure's command to the terminal's clipboard.")))
+            return command is not None
         entry = self._list.chosen()
         if entry is None:
             return False

@@ -126,14 +126,14 @@ def _under_trained(subject: Subject, uses: dict[int, Use]) -> tuple[UnderTrained
 def check_tokenizer(tokenizer: Tokenizer, corpus: Selection | None = None, monitor: Monitor = SILENT) -> Checkup:
     subject, weights = _subject_of(tokenizer, monitor)
     report = Report()
-    uses, texts = _uses_in(corpus, subject, report, monitor) if corpus else ({}, [])
+    uses, texts = _uses_in(corpus, subject, report, monitor) if corpus else (None, [])
     chat, findings = trial_chat(subject)
     findings += chat_findings(subject, chat) if chat else ()
     findings += [*id_findings(subject, chat), *text_findings(subject, chat, texts), *row_findings(subject, chat, uses)]
     findings.sort(key=lambda finding: list(Severity).index(finding.severity))
     warnings = (*tokenizer.warnings, *report.all_warnings())
     return Checkup(
-        tokenizer.name, tuple(findings), _under_trained(subject, uses), subject.scores, weights, warnings, report
+        tokenizer.name, tuple(findings), _under_trained(subject, uses or {}), subject.scores, weights, warnings, report
     )
 
 

@@ -77,6 +77,7 @@ def test_a_corpus_is_told_which_it_uses_and_where(model, checked):
     write_jsonl(Path("b.jsonl"), ["1", "2 <|reserved_0|>"])
     result = checked("model", "a.txt", "b.jsonl")
     assert [finding["code"] for finding in result["findings"]] == ["under_trained_in_corpus", "under_trained"]
+    assert "the corpus has none" in checked("model", "samples/classroom.txt")["findings"][0]["cure"]
     uses = {token["id"]: token["use"] for token in result["under_trained"]}
     assert [uses[the][key] for key in ("times", "file", "line")] == [2, "a.txt", 3]
     assert [uses[3][key] for key in ("times", "file", "record")] == [1, "b.jsonl", 2]

@@ -121,7 +121,8 @@ def _in_corpus(subject: Subject, uses: dict[int, Use]) -> Finding:
     return Finding(Code.UNDER_TRAINED_IN_CORPUS, Severity.WARNING, message, sentences(*places), cure, tuple(uses))
 
 
-def row_findings(subject: Subject, chat: TrialChat | None, uses: dict[int, Use]) -> Iterator[Finding]:
+def row_findings(subject: Subject, chat: TrialChat | None, uses: dict[int, Use] | None) -> Iterator[Finding]:
+    """Without a corpus, `uses` is None."""
     yield from _broken(subject)
     if (scores := subject.scores) is None:
         return
@@ -147,6 +148,8 @@ def row_findings(subject: Subject, chat: TrialChat | None, uses: dict[int, Use])
                     usual=scores.reference.usual,
                 ),
             ),
-            tr("They matter only in text that has them. Name a corpus to see whether yours does."),
+            tr("They matter only in text that has them. `tokui check MODEL CORPUS` tells whether yours does.")
+            if uses is None or uses
+            else tr("None is needed, since the corpus has none of them."),
             scores.under_trained,
         )

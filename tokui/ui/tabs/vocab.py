@@ -55,6 +55,7 @@ NUMBER_WIDTH = 6
 BYTES_IN_LIST, BYTES_IN_TREE = 40, 200
 TREE_LINES = 300
 CONTEXTS = 40
+ROWS_FOR_THREE_PANES = 28
 STILL_LISTING = translatable("The tokens are still being listed.")
 Choice = TypeVar("Choice")
 
@@ -240,7 +241,7 @@ class TokenList(Table):
         flags = 22 if width > 80 else 13 if self.scene.row_scores else 7
         id_step_and_gaps = 2 * NUMBER_WIDTH + 4
         rest = width - count - flags - id_step_and_gaps
-        data = rest * 9 // 20
+        data = 0 if self.scene.row_scores and width <= 80 else rest * 9 // 20  # The flag is wide, and the text matters.
         return Widths(rest - data, data, count)
 
     def heading(self, width: int) -> list[Line]:
@@ -391,8 +392,9 @@ class VocabularyTab(Tab):
         has_scores, lists = self.scene.row_scores is not None, not self._shows_findings
         self._filter.display = self._list.display = self.query_one(MergeTree).display = lists
         self._findings.display = not lists
-        self.query_one(TokenContexts).display = lists and self.scene.run is not None
-        self.query_one(ScoreHistogram).display = has_scores
+        has_contexts = self.query_one(TokenContexts).display = lists and self.scene.run is not None
+        is_crowded = has_contexts and self.size.height < ROWS_FOR_THREE_PANES
+        self.query_one(ScoreHistogram).display = has_scores and not is_crowded
         self.query_one("#story").display = lists or has_scores
 
     def _show_findings(self, is_on: bool) -> None:

@@ -65,6 +65,7 @@ class ScoreHistogram(LinePane):
         counts, step = scores.histogram(max(LEAST_BINS, min(MOST_BINS, height - 1)))
         decimals, below = max(0, 1 - math.floor(math.log10(step * 2))), round(scores.threshold / step)
         edges = [f"{place * step:.{decimals}f}" for place in range(len(counts))]
+        edges[-1] = f"≥{edges[-1]}"
         figures = [f"{count:,}" for count in counts]
         room, lines = width - widest(edges) - widest(figures) - 2, []
         for place, count in enumerate(counts):

@@ -257,6 +257,7 @@ def _write_rows(folder, rows, spare):
     header = json.dumps({"wte.weight": tensor}).encode()
     data = struct.pack(f"<Q{len(header)}s{len(numbers)}f", len(header), header, *numbers)
     Path(folder, "model.safetensors").write_bytes(data)
+    _write(f"{folder}/config.json", json.dumps({"vocab_size": rows + spare}))
 
 
 def _without_wording(checkup):

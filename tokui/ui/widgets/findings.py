@@ -73,5 +73,6 @@ class ScoreHistogram(LinePane):
             label = Segment(flush_right(edges[place], widest(edges)) + " ", self.palette.faint)
             ink = self.palette.warning if place < below else None
             lines.append([label, Segment(drawn, ink), Segment(" " + figures[place] if count else "")])
-        lines.insert(below, [Segment(f"↑ {tr('under-trained')} ".ljust(width, "─"), self.palette.warning)])
+        caption = tr("under-trained")
+        lines.insert(below, [Segment(f"↑ {caption} ".ljust(width, "─"), self.palette.warning)])
         return lines

@@ -70,6 +70,15 @@ def test_evaluate_gives_the_rows_of_the_command(cli):
         tokui.evaluate("nowhere.txt", "out")
 
 
+def test_check_gives_the_findings_of_the_command(cli):
+    model = model_of(TEXTS[:2], merges=8, pad="<|im_end|>")
+    model.export("out")
+    checked = tokui.check("out", "samples/english.txt")
+    assert checked["findings"] == json.loads(cli("check", "out", "samples/english.txt", "--json").stdout)["findings"]
+    assert [finding["code"] for finding in checked["findings"]] == ["pad_is_end"]
+    assert tokui.check(model_of(TEXTS[:2]))["findings"] == []
+
+
 def test_a_notebook_gets_coloured_tokens_in_which_text_stays_text():
     model = model_of(["<script>alert(1)</script>"] * 2, "gpt4", split_regex=r"\S+")
     model.run()

@@ -11,12 +11,12 @@ from tokui.core.version import __version__ as __version__
 if TYPE_CHECKING:
     from tokui.core.errors import Cancelled, TokuiError
     from tokui.corpus.options import ReadOptions
-    from tokui.library import evaluate, open_tokenizer
+    from tokui.library import check, evaluate, open_tokenizer
     from tokui.model import TrainerModel
     from tokui.tokenizer.recipe import Recipe
 
 
-__all__ = ["Cancelled", "ReadOptions", "Recipe", "TokuiError", "TrainerModel", "evaluate", "open_tokenizer"]
+__all__ = ["Cancelled", "ReadOptions", "Recipe", "TokuiError", "TrainerModel", "check", "evaluate", "open_tokenizer"]
 
 _HOMES = {
     "Cancelled": "core.errors",
@@ -24,6 +24,7 @@ _HOMES = {
     "Recipe": "tokenizer.recipe",
     "TokuiError": "core.errors",
     "TrainerModel": "model",
+    "check": "library",
     "evaluate": "library",
     "open_tokenizer": "library",
 }

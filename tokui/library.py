@@ -1,5 +1,6 @@
 """These functions are the library's beside `TrainerModel`. docs/library.md describes them."""
 
+import json
 import operator
 import os
 import warnings
@@ -21,6 +22,7 @@ from tokui.corpus.stream import with_mix
 from tokui.formats import load
 from tokui.model import Source, TrainerModel, source_names
 from tokui.tasks import evaluate as evaluation
+from tokui.tasks.check import check_tokenizer
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.tokenizer.vocab import Token
 
@@ -94,3 +96,21 @@ def evaluate(
         results, report = evaluation.evaluate(opened, with_mix(selection, monitor), monitor)
     _warn(report.all_warnings())
     return evaluation.evaluation_rows(results, report, evaluation.cost_matrix(results, len(opened), relative_to))
+
+
+def check(
+    tokenizer: AnyTokenizer,
+    sources: Source | Iterable[Source] = (),
+    options: ReadOptions | None = None,
+    *,
+    progress: OnProgress | None = None,
+    cancel: Event | None = None,
+) -> dict[str, Any]:
+    """Give the `findings` and `under_trained` rows of `tokui check --json`."""
+    names = tuple(source_names(sources))
+    corpus = Selection(names, options or ReadOptions()) if names else None
+    with _clear_errors():
+        checkup = check_tokenizer(_tokenizer_of(tokenizer), corpus, Monitor(progress, cancel))
+    _warn(checkup.report.all_warnings())
+    # A trip through JSON leaves plain strings and lists, in place of messages, enums and tuples.
+    return dict(json.loads(json.dumps(checkup.as_json())))

@@ -279,6 +279,8 @@ def notebook():
     opened = tokui.open_tokenizer(name="notebook")
     assert opened.decode(opened.encode(TEXT)) == TEXT and opened.tokenize(TEXT) == model.tokenize(TEXT)
     rows = tokui.evaluate(sources=[ENGLISH, CHINESE], tokenizers=[opened], options=None, relative_to="english")
+    checked = tokui.check(tokenizer=opened, sources=[ENGLISH], options=None)
+    assert checked["findings"] == checked["under_trained"] == []
     return {"name": opened.name, "vocab_size": opened.vocab_size, "costs": [row["relative_cost"] for row in rows]}
 
 

@@ -205,6 +205,12 @@ def test_an_extension_and_a_shrunk_model_have_no_finding(model, cli, checked):
     assert kinds(checked("more")) == kinds(checked("fewer")) == []
 
 
+def test_an_extension_without_its_model_is_not_blamed_for_the_configs_that_it_lacks(model, cli, checked):
+    SOUND["the end is only among the stops"](model)
+    assert cli("extend", "samples/korean.txt", "--base", "model", "--add", 5, "-o", "more").returncode == 0
+    assert kinds(checked("more")) == []
+
+
 def test_prepare_stops_at_a_template_with_no_end_only_for_chats(model, cli):
     edit(model / CONFIG, chat_template=ENDLESS)
     Path("chats.jsonl").write_text(f"{json.dumps(CHAT)}\n" * 20)

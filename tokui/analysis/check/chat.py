@@ -113,6 +113,9 @@ def missing_end(subject: Subject, chat: TrialChat) -> Iterator[Finding]:
 def _unheeded_end(subject: Subject, chat: TrialChat) -> Iterator[Finding]:
     if chat.stop_written or not (end := chat.end_written):
         return
+    recipe = subject.recipe
+    if not subject.stops and recipe and (recipe.base or recipe.like) and not (recipe.eos or recipe.chat_template):
+        return  # The template and the end token are a published model's, whose config may well stop at both.
     token, stops, own = subject.tokenizer.id_of(end), subject.stops, subject.role_id("eos_token")
     file, ids = stops or ("tokenizer_config.json", () if own is None else (own,))
     # A base model often carries the template of its chat model, and has not learned that one's end.

@@ -1,6 +1,7 @@
 """A finding is one fault with its evidence and its cure. A subject is all that the checks look at."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum, auto
 from functools import cached_property
@@ -11,6 +12,7 @@ from tokui.core.errors import TokuiError
 from tokui.core.i18n import listed, tr, translatable
 from tokui.core.options import flag_words
 from tokui.core.shell import command_line
+from tokui.core.signature import RUN_FILE, fingerprints_in, is_unchanged
 from tokui.core.text import token_label
 from tokui.formats.bases import check_can_grow
 from tokui.formats.config import GENERATION, MODEL_CONFIG, language_config, stated_rows
@@ -18,8 +20,10 @@ from tokui.formats.gguf.reader import END_TOKENS, is_from_gguf
 from tokui.formats.load import is_hub_id
 from tokui.formats.weights.model import can_be_rewritten
 from tokui.formats.weights.rows import TokenRows
+from tokui.runs.run_file import read_recipe
 from tokui.tokenizer.config_ids import ids_in
 from tokui.tokenizer.pipeline import Json
+from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.tokenizer import Tokenizer
 
 NAMED_TOKENS = 5
@@ -116,6 +120,16 @@ class Subject:
         for own in (config, language_config(config)):
             if ids := tuple(ids_in(own.get("eos_token_id"))):
                 return Stops(MODEL_CONFIG, ids)
+        return None
+
+    @cached_property
+    def recipe(self) -> Recipe | None:
+        """tokui made the tokenizer from this, and nobody has edited its files since."""
+        files = self.tokenizer.files
+        with suppress(TokuiError, OSError):
+            written = fingerprints_in(files[0].parent / RUN_FILE) if files else None
+            if written and all(is_unchanged(path, written) for path in files):
+                return read_recipe(files[0].parent)
         return None
 
     def role_id(self, role: str) -> int | None:

@@ -10,11 +10,9 @@ from tokui.analysis.loss import loss_of
 from tokui.analysis.under_trained import NEVER_IN_UTF8
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import sentences, tr, tr_n
-from tokui.core.signature import RUN_FILE, fingerprints_in, is_unchanged
 from tokui.formats.auto_tokenizer import class_difference, is_overruled
 from tokui.formats.convert import own_texts
 from tokui.formats.export import AWKWARD
-from tokui.runs.run_file import read_recipe
 from tokui.tokenizer.pretrained import unreachable
 from tokui.tokenizer.special_tokens import is_reserved_name
 from tokui.tokenizer.spelling import in_stand_ins
@@ -54,14 +52,6 @@ def _missing_bytes(tokenizer: Tokenizer) -> Finding | None:
     )
 
 
-def _is_as_its_recipe_asked(tokenizer: Tokenizer) -> bool:
-    """Whoever trains with --normalize or --unknown unk has chosen what is lost."""
-    with suppress(TokuiError, OSError):
-        if tokenizer.files and (listed := fingerprints_in(tokenizer.files[0].parent / RUN_FILE)):
-            return is_unchanged(tokenizer.files[0], listed) and read_recipe(tokenizer.files[0].parent).base is None
-    return False
-
-
 def _losses(tokenizer: Tokenizer) -> dict[Code, list[str]]:
     """Give the evidence for each kind of loss."""
     found: dict[Code, dict[str, str]] = {}
@@ -81,7 +71,9 @@ def _losses(tokenizer: Tokenizer) -> dict[Code, list[str]]:
     return {code: list(evidence.values())[:SHOWN_LOSSES] for code, evidence in found.items()}
 
 
-def _lost_text(tokenizer: Tokenizer) -> Iterator[Finding]:
+def _lost_text(subject: Subject) -> Iterator[Finding]:
+    tokenizer, recipe = subject.tokenizer, subject.recipe
+    is_chosen = recipe is not None and recipe.base is None  # Whoever trains with --normalize has asked for the loss.
     losses, cure = _losses(tokenizer), tr("`tokui eval` tells whether that touches your corpus.")
     if missing := _missing_bytes(tokenizer):
         yield missing
@@ -93,7 +85,7 @@ def _lost_text(tokenizer: Tokenizer) -> Iterator[Finding]:
         Code.TEXT_CHANGED: tr("Some text does not decode as it was written."),
     }
     for code, message in messages.items():
-        if code in losses and not _is_as_its_recipe_asked(tokenizer):
+        if code in losses and not is_chosen:
             yield Finding(code, Severity.NOTE, message, sentences(*losses[code]), cure)
 
 
@@ -144,5 +136,5 @@ def _out_of_reach(subject: Subject) -> Iterator[Finding]:
 def text_findings(subject: Subject, chat: TrialChat | None, texts: Sequence[str]) -> Iterator[Finding]:
     """`texts` are from the user's corpus."""
     yield from _other_class(subject.tokenizer, [*([chat.text] if chat else []), *texts])
-    yield from _lost_text(subject.tokenizer)
+    yield from _lost_text(subject)
     yield from _out_of_reach(subject)

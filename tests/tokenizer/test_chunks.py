@@ -5,7 +5,7 @@ import random
 import re
 
 import pytest
-from support import SAMPLES
+from support import SAMPLES, model_of
 
 from tokui.tokenizer import chunks
 
@@ -29,3 +29,30 @@ def test_unbroken_text_is_cut(published, monkeypatch, name, kind):
     parts = list(chunks.chunks_of(tokenizer, [text]))
     assert max(len(part.text) for part in parts) < 2500 < len(text)
     assert [token for ids in chunks.encode_chunks(tokenizer, parts) for token in ids] == tokenizer.encode(text)
+
+
+def _counting(**changes):
+    """Its merges join some digits and a sign, and never zeros, which so hide where their groups end."""
+    model = model_of(["123 456 1234567 3,"] * 5 + ["0"], **changes)
+    model.run()
+    return model.tokenizer
+
+
+@pytest.mark.parametrize("digits", [2, 3, 5])
+@pytest.mark.parametrize("opening", ["", "x", "xy"])
+def test_a_long_number_keeps_its_groups(monkeypatch, digits, opening):
+    monkeypatch.setattr(chunks, "PART", 4000)
+    tokenizer, text = _counting(digits=digits), opening + ("0" * 5000 + "1234567" * 3) * 4
+    parts = list(chunks.chunks_of(tokenizer, [text]))
+    assert len(parts) > 2
+    assert [token for ids in chunks.encode_chunks(tokenizer, parts) for token in ids] == tokenizer.encode(text)
+
+
+@pytest.mark.parametrize("changes", [{}, {"split_regex": r"\S+", "digits": 3}], ids=str)
+@pytest.mark.parametrize("zeros", [2000, 2001, 2002])
+def test_an_early_cut_holds_after_a_number_that_began_before(changes, zeros):
+    tokenizer, text = _counting(**changes), "0" * zeros + "123," * 200
+    opening = text[1000:]
+    cut = chunks.early_cut(tokenizer, opening)
+    rest = tokenizer.encode(opening[cut.place - chunks.MARGIN :])[cut.lead_ids :]
+    assert tokenizer.encode(text[: 1000 + cut.place]) + rest == tokenizer.encode(text)

@@ -1,7 +1,7 @@
 """Find what tells two tokenizers apart, in their files and in how they encode the same documents."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import zip_longest
@@ -11,6 +11,7 @@ from tokui.core.i18n import tr, tr_n
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.spool import END, Spool, SpoolShard
 from tokui.tokenizer.definition import Model
+from tokui.tokenizer.encoders.encoder import as_list
 from tokui.tokenizer.pipeline import steps_of
 from tokui.tokenizer.tokenizer import Tokenizer
 
@@ -186,16 +187,12 @@ OldIds = Sequence[int] | Mapping[int, int] | None
 """This gives each id of the second tokenizer the first one's id that counts as the same. None means the id itself."""
 
 
-def _as_list(ids: Iterable[int]) -> list[int]:
-    return ids if isinstance(ids, list) else list(map(int, ids))
-
-
 def _changes_in_texts(before: Tokenizer, after: Tokenizer, texts: list[str], old_ids: OldIds = None) -> EncodingChanges:
     found = EncodingChanges(documents=len(texts), characters=sum(map(len, texts)))
     for text, old, new in zip(texts, before.encode_many(texts), after.encode_many(texts), strict=True):
         found.tokens_before += len(old)
         found.tokens_after += len(new)
-        old, new = _as_list(old), _as_list(new)
+        old, new = as_list(old), as_list(new)
         if old != new:
             found.changed += 1
         if old != (new if old_ids is None else [old_ids[token] for token in new]):

@@ -7,13 +7,14 @@ specially.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import Any, NamedTuple
 
 from tokui.tokenizer.tokenizer import Tokenizer
 
 PART, TRIES = 1 << 17, 8
 MARGIN = 384  # Digits go in threes and a run of one sign in powers of two, and both stay in step over this.
+DIGITS = 840  # Groups of up to eight digits are in step again after this many.
 OPENING = 1 << 12  # Characters in which `early_cut` looks.
 _CUTS = [re.compile(cut) for cut in (r"\S(?= )", r"[^\W_](?=[\n，。])", r"\S(?=\n)", r"[^\W_](?=[^\w\s])")]
 
@@ -30,17 +31,20 @@ class Cut(NamedTuple):
     place: int
     lead_ids: int
     """The margin before it has this many ids."""
+    lead_characters: int = MARGIN
 
 
-def _tried(tokenizer: Tokenizer, text: str, place: int, end: int) -> tuple[Cut, list[int]] | None:
+def _tried(tokenizer: Tokenizer, text: str, place: int, end: int, margin: int = MARGIN) -> tuple[Cut, list[int]] | None:
     """Give the cut and the ids from it to `end`, unless the text after it changes the ids of the margin."""
-    lead = tokenizer.encode(text[place - MARGIN : place])
-    around = tokenizer.encode(text[place - MARGIN : end])
-    return (Cut(place, len(lead)), around[len(lead) :]) if around[: len(lead)] == lead else None
+    lead = tokenizer.encode(text[place - margin : place])
+    around = tokenizer.encode(text[place - margin : end])
+    return (Cut(place, len(lead), margin), around[len(lead) :]) if around[: len(lead)] == lead else None
 
 
 def _between_words(tokenizer: Tokenizer, text: str, least: int, most: int) -> Cut | None:
     for found in chain.from_iterable(islice(cuts.finditer(text, least, most), TRIES) for cuts in _CUTS):
+        if text[found.end() - MARGIN : found.end()].isnumeric():  # The margin would group the digits in its own way.
+            continue
         if tried := _tried(tokenizer, text, found.end(), found.end() + MARGIN):
             return tried[0]
     return None
@@ -58,19 +62,26 @@ def common_cut(tokenizers: Sequence[Tokenizer], opening: str) -> int | None:
     return cut.place if all(_tried(other, opening, cut.place, cut.place + MARGIN) for other in tokenizers[1:]) else None
 
 
+def _digits_before(text: str, start: int, place: int) -> int:
+    return sum(1 for _ in takewhile(str.isnumeric, reversed(text[start:place])))
+
+
 def _within_a_word(tokenizer: Tokenizer, text: str, start: int, least: int) -> Cut | None:
     """Cut text that has no space or punctuation. Where its tokens end depends on where it began, so all is tried."""
     end = least + MARGIN
     if text[least - MARGIN : end].isspace():  # How spaces are split depends on what follows the last one.
         return None
+    # Where a group of digits ends may not show in the tokens nearby, so a margin in a number starts where one does.
+    in_step = least - MARGIN - _digits_before(text, start, least - MARGIN) % DIGITS
     ids = tokenizer.encode(text[start:end])
     for place in range(least, least + MARGIN // 3):
-        if (tried := _tried(tokenizer, text, place, end)) is None:
+        margin = place - in_step if text[place - MARGIN : place].isnumeric() else MARGIN
+        if (tried := _tried(tokenizer, text, place, end, margin)) is None:
             continue
         cut, after = tried
         before = ids[: len(ids) - len(after)]
         if before + after == ids:
-            is_settled = all(_tried(tokenizer, text, place, end - less) for less in range(1, TRIES))
+            is_settled = all(_tried(tokenizer, text, place, end - less, margin) for less in range(1, TRIES))
             return cut if is_settled and tokenizer.encode(text[start:place]) == before else None
     return None
 
@@ -84,7 +95,7 @@ class Chunker:
 
     def _cut(self, text: str, start: int, least: int) -> Cut | None:
         cut = _between_words(self._tokenizer, text, least, least + PART // 4)
-        if cut is None and least - start < 2 * PART:  # Each try costs more than the last.
+        if cut is None and least - start < 2 * PART + DIGITS:  # Each try costs more than the last.
             return _within_a_word(self._tokenizer, text, start, least)
         return cut
 
@@ -94,7 +105,8 @@ class Chunker:
         while len(text) >= least + PART // 4 + MARGIN:
             if cut := self._cut(text, start, least):
                 yield Chunk(text[start : cut.place], lead_characters, lead_ids)
-                start, lead_characters, lead_ids, least = cut.place - MARGIN, MARGIN, cut.lead_ids, cut.place + PART
+                lead_characters, lead_ids = cut.lead_characters, cut.lead_ids
+                start, least = cut.place - lead_characters, cut.place + PART
             else:
                 least += PART // 4
         self._waiting, self._least = Chunk(text[start:], lead_characters, lead_ids), least - start

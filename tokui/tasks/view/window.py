@@ -12,12 +12,12 @@ from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
 from tokui.core.progress import Monitor, Stage
 from tokui.core.text import CONTINUATION_BYTES, size_text
+from tokui.tokenizer.chunks import DIGITS
 from tokui.tokenizer.tokenizer import Tokenizer
 
 MARGIN, PROBE = 768, 192  # A margin has this many bytes, and is tried on this many more.
 SHIFTS = (1, 3, 7, 15, 31)  # Whatever a run repeats, one of these moves an edge past it exactly once.
 STRIDE = 1 << 14  # A run is followed from its start in steps of this many bytes.
-DIGITS = 840  # Groups of up to eight digits are in step again after this many.
 WIDEST = 1 << 22  # No margin grows beyond this.
 
 Read = Callable[[int, int], bytes]

@@ -7,6 +7,11 @@ from typing import Any
 from tokui.tokenizer.vocab import AddedToken, Span
 
 
+def as_list(ids: Any) -> list[int]:
+    """`encode_many` gives a list or an array for each text."""
+    return ids if isinstance(ids, list) else ids.tolist()
+
+
 class Encoder(ABC):
     @abstractmethod
     def encode(self, text: str) -> list[int]: ...

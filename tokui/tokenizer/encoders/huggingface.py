@@ -10,7 +10,7 @@ import tokenizers
 
 from tokui.core.errors import without_panics
 from tokui.tokenizer.definition import Definition, spec_of
-from tokui.tokenizer.encoders.encoder import Encoder
+from tokui.tokenizer.encoders.encoder import Encoder, as_list
 from tokui.tokenizer.encoders.fastokens import FastPath, from_tokenizers
 from tokui.tokenizer.pipeline import may_backtrack
 from tokui.tokenizer.vocab import AddedToken, Span
@@ -85,8 +85,7 @@ class HuggingFaceEncoder(Encoder):
         self._fast.expect(characters, lambda: from_tokenizers(self._compiled, self._meant))
 
     def encode(self, text: str) -> list[int]:
-        ids = self._fast.encode_many([text], self._by_reference)[0]
-        return ids if isinstance(ids, list) else ids.tolist()
+        return as_list(self._fast.encode_many([text], self._by_reference)[0])
 
     def encode_many(self, texts: list[str]) -> Sequence[Any]:
         self.expect(sum(map(len, texts)))

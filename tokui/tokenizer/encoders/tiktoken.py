@@ -10,7 +10,7 @@ from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
 from tokui.core.text import CONTINUATION_BYTES
 from tokui.tokenizer.definition import Definition
-from tokui.tokenizer.encoders.encoder import Encoder
+from tokui.tokenizer.encoders.encoder import Encoder, as_list
 from tokui.tokenizer.encoders.fastokens import FastModel, FastPath, from_ranks
 from tokui.tokenizer.pipeline import Pipeline
 from tokui.tokenizer.vocab import AddedToken, Span
@@ -77,6 +77,8 @@ class RanksEncoder(Encoder):
             ) from None
 
     def encode(self, text: str) -> list[int]:
+        if self._fast.is_open:
+            return as_list(self._fast.encode_many([text], self._by_reference)[0])
         return self._encoded(self._encoding.encode, text)
 
     def expect(self, characters: int) -> None:

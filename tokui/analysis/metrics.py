@@ -3,9 +3,10 @@
 import heapq
 import math
 import random
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, takewhile
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,11 +15,24 @@ from numpy.typing import NDArray
 from tokui.core.i18n import tr, translatable
 from tokui.core.text import CONTINUATION_BYTES, is_partial
 from tokui.tokenizer.chunks import Chunk, chunks_of
+from tokui.tokenizer.encoders.encoder import as_list
+from tokui.tokenizer.pipeline import steps_of
+from tokui.tokenizer.spelling import METASPACE
 from tokui.tokenizer.tokenizer import Tokenizer
 
 ALPHA = 2.5
 SAMPLE_CHARACTERS, EXCERPT = 1_000_000, 5000
 Counts = NDArray[np.int64]
+
+# These decoders only join their tokens' bytes. The key says whether the tokens are spelled at byte level.
+_JOINING_DECODERS = {True: [["ByteLevel"]], False: [["ByteFallback"], ["ByteFallback", "Fuse"], ["Fuse"]]}
+_LLAMA_DECODER = [  # So does this one, and then it drops a space from the start.
+    {"type": "Replace", "pattern": {"String": METASPACE}, "content": " "},
+    {"type": "ByteFallback"},
+    {"type": "Fuse"},
+    {"type": "Strip", "content": " ", "start": 1, "stop": 0},
+]
+_PLAIN = re.compile(r"(?!<0x)[\s!-~]+", re.ASCII)  # None of them changes such an added token.
 
 
 class Metrics(NamedTuple):
@@ -91,11 +105,7 @@ class TextSample:
 
 
 def _joined(encoded: Iterable[Any]) -> Counts:
-    return np.fromiter(chain.from_iterable(map(_listed, encoded)), np.int64)
-
-
-def _listed(ids: Any) -> list[int]:
-    return ids if isinstance(ids, list) else ids.tolist()
+    return np.concatenate([np.zeros(0, np.int64), *filter(len, encoded)])
 
 
 @dataclass
@@ -140,20 +150,39 @@ def _decoded(tokenizer: Tokenizer, part: Chunk, ids: list[int]) -> str:
     return tokenizer.decode_own(ids).removeprefix(tokenizer.decode_own(ids[: part.lead_ids]))
 
 
-def tally_of(tokenizer: Tokenizer, parts: list[Chunk], difference: dict[str, str] | None = None) -> TokenTally:
-    """With a `difference` from earlier texts, nothing needs to be decoded."""
-    encoded = tokenizer.encode_many([part.text for part in parts])
+def _surely_decode(tokenizer: Tokenizer, parts: list[Chunk], texts: list[bytes], ids: Counts, counts: Counts) -> bool:
+    """Where a decoder only joins the tokens' bytes, that can be done for many texts at once. False says nothing."""
+    pipeline, spelling = tokenizer.pipeline, tokenizer.vocabulary.listed.spelling
+    steps = steps_of(pipeline.decoder)
+    if steps == _LLAMA_DECODER and not spelling.byte_level:
+        texts = [
+            text if part.lead_characters or not text else b" " + text for part, text in zip(parts, texts, strict=True)
+        ]
+    elif spelling.metaspace or [step["type"] for step in steps] not in _JOINING_DECODERS[spelling.byte_level]:
+        return False
+    data = b"".join(texts)
+    if spelling.prefix or b"<0x+" in data:  # The decoder takes <0x+1> for a byte too.
+        return False
+    if any(counts[token.id] and not _PLAIN.fullmatch(token.content) for token in tokenizer.added):
+        return False
+    return tokenizer.byte_table.byte_starts(ids, data) is not None
+
+
+def tally_of(
+    tokenizer: Tokenizer, parts: list[Chunk], encoded: Sequence[Any], difference: dict[str, str] | None = None
+) -> TokenTally:
+    """`encoded` has the ids of each part, lead and all. With a `difference` from earlier texts, nothing is decoded."""
     own_ids = _joined(ids[part.lead_ids :] for part, ids in zip(parts, encoded, strict=True))
-    tally = TokenTally(np.bincount(own_ids, minlength=tokenizer.vocab_size), difference=difference)
-    unknown_id = tokenizer.unknown_id
-    for part, ids in zip(parts, encoded, strict=True):
-        text = part.text[part.lead_characters :]
-        tally.characters += len(text)
-        tally.bytes += len(text.encode())
-        if unknown_id is not None and unknown_id in ids:
-            tally.unknown += _unknown_characters(tokenizer, part)
-        if tally.difference is None:
-            tally.difference = _difference(text, _decoded(tokenizer, part, _listed(ids)))
+    texts = [part.text[part.lead_characters :] for part in parts]
+    data = list(map(str.encode, texts))
+    counts = np.bincount(own_ids, minlength=tokenizer.vocab_size)
+    tally = TokenTally(counts, sum(map(len, texts)), sum(map(len, data)), difference=difference)
+    if (unknown_id := tokenizer.unknown_id) is not None and counts[unknown_id]:
+        with_unknown = (part for part, ids in zip(parts, encoded, strict=True) if unknown_id in ids)
+        tally.unknown = sum(_unknown_characters(tokenizer, part) for part in with_unknown)
+    if difference is None and not _surely_decode(tokenizer, parts, data, own_ids, counts):
+        decoded = (_decoded(tokenizer, part, as_list(ids)) for part, ids in zip(parts, encoded, strict=True))
+        tally.difference = next(filter(None, map(_difference, texts, decoded)), None)
     return tally
 
 
@@ -197,7 +226,8 @@ def measure(tokenizer: Tokenizer, texts: list[str], *, with_bigrams: bool = True
     sample = TextSample()
     sample.add(texts if with_bigrams else ())
     parts = [part for text in texts for part in chunks_of(tokenizer, [text])]
-    return metrics_of(tokenizer, tally_of(tokenizer, parts), sample)
+    encoded = tokenizer.encode_many([part.text for part in parts])
+    return metrics_of(tokenizer, tally_of(tokenizer, parts, encoded), sample)
 
 
 COLUMNS = (

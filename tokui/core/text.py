@@ -48,7 +48,12 @@ def is_partial(data: bytes) -> bool:
 
 def well_formed(text: str) -> str:
     """Replace lone surrogates, which JSON escapes and command lines can hold but UTF-8 cannot."""
-    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    try:
+        if not text.isascii():
+            text.encode("utf-16-le")
+    except UnicodeEncodeError:
+        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text
 
 
 def escaped(character: str) -> str:

@@ -8,7 +8,6 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, count, groupby, islice
-from operator import itemgetter
 from typing import NamedTuple
 
 from tokui.core.errors import TokuiError
@@ -24,7 +23,6 @@ from tokui.corpus.report import Report
 from tokui.corpus.selection import STANDARD_INPUT
 from tokui.corpus.sources.files import File, files_of
 from tokui.tokenizer.tokenizer import Tokenizer
-from tokui.tokenizer.vocab import Span
 
 NEAR = 0.25  # A chunk gives up at most this share of its new tokens to end at a break.
 MARGIN = 8  # A window has this many tokens beyond the size, since its last ones may be cut short.
@@ -54,14 +52,15 @@ class _Window(NamedTuple):
     """A window starts where a chunk does, and goes on past its end."""
 
     text: str
-    spans: list[Span]
+    starts: list[int]
+    """Each token starts at one of these characters."""
     is_last: bool
 
     def start_of(self, token: int) -> int:
-        return self.spans[token][1] if token < len(self.spans) else len(self.text)
+        return self.starts[token] if token < len(self.starts) else len(self.text)
 
     def tokens_before(self, place: int) -> int:
-        return bisect_left(self.spans, place, key=itemgetter(1))
+        return bisect_left(self.starts, place)
 
     def grapheme_end(self, place: int) -> int:
         """A grapheme is what a reader takes for one character, such as a letter with its marks, a flag or CRLF."""
@@ -124,18 +123,26 @@ class ChunkPlan:
     def _count(self, text: str) -> int:
         return len(self.tokenizer.encode(text))
 
+    def _starts(self, text: str) -> list[int]:
+        tokenizer = self.tokenizer
+        if tokenizer.pipeline.may_keep_bytes:
+            starts = tokenizer.byte_table.character_starts(tokenizer.encode_many([text])[0], text)
+            if starts is not None:
+                return starts.tolist()
+        return [start for _, start, _ in tokenizer.spans(text)]
+
     def _window(self, unread: _Unread, length: int) -> _Window:
         wanted = self.size + MARGIN
         while True:
             text = unread.peek(length)
-            window = _Window(text, self.tokenizer.spans(text), is_last=len(text) < length)
-            if window.is_last or len(window.spans) >= wanted or length >= WIDEST_TOKEN * wanted:
+            window = _Window(text, self._starts(text), is_last=len(text) < length)
+            if window.is_last or len(window.starts) >= wanted or length >= WIDEST_TOKEN * wanted:
                 return window
             length *= 2
 
     def _ends(self, window: _Window, repeated: int) -> Iterator[int]:
         """Yield the places where the chunk could end, the best first. It must have more than what it repeats."""
-        if window.is_last and len(window.spans) <= self.size:
+        if window.is_last and len(window.starts) <= self.size:
             yield len(window.text)
         most = max(repeated + 1, min(window.start_of(self.size), len(window.text) - 1))
         if not self.fills:

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from tokui.analysis.metrics import EXCERPT
+from tokui.analysis.metrics import EXCERPT, TextSample
 from tokui.core.parallel import THREADS, Workers, in_order
 from tokui.core.progress import Monitor, Stage
 from tokui.core.text import well_formed
@@ -47,17 +47,18 @@ def _blocks_of_one_text(stretches: Iterable[str]) -> Iterator[_Block]:
     yield _Block(rest, is_last=True)
 
 
-def blocks_of(documents: Iterable[Document], options: ReadOptions) -> Iterator[_Block]:
+def _blocks_of(documents: Iterable[Document], options: ReadOptions) -> Iterator[_Block]:
     for file, group in groupby(documents, options.whole_file_of):
         if file is not None:
             yield from _blocks_of_one_text(document.text for document in group)
             continue
         for document in group:
-            for text, record, *_ in document.singly():
-                yield from _blocks_of_one_text([text if record is None else well_formed(text)])
+            for one in document.singly():
+                text = one.text if one.record is None else well_formed(one.text)
+                yield from _blocks_of_one_text([text]) if len(text) > BLOCK else [_Block(text, True)]
 
 
-def batches_of(blocks: Iterable[_Block]) -> Iterator[list[_Block]]:
+def _batches_of(blocks: Iterable[_Block]) -> Iterator[list[_Block]]:
     batch: list[_Block] = []
     size = 0
     for block in blocks:
@@ -70,7 +71,7 @@ def batches_of(blocks: Iterable[_Block]) -> Iterator[list[_Block]]:
         yield batch
 
 
-def parts_in(chunker: Chunker, blocks: list[_Block]) -> list[Chunk]:
+def _parts_in(chunker: Chunker, blocks: list[_Block]) -> list[Chunk]:
     return [part for text, is_last in blocks for part in (chunker.end(text) if is_last else chunker.add(text))]
 
 
@@ -80,7 +81,7 @@ class FileCount(NamedTuple):
     """There is a count for each tokenizer."""
 
 
-class _FileText(NamedTuple):
+class FileText(NamedTuple):
     """This is some of one file's text. Several are encoded together, since files may be small."""
 
     file: int
@@ -97,15 +98,21 @@ class _ShardGroup(NamedTuple):
     """This is how plain text goes on in the next group, up to a place that no token crosses."""
 
 
-def _file_texts(
-    tokenizers: Sequence[Tokenizer], documents: Iterable[Sourced], options: ReadOptions
-) -> Iterator[list[_FileText]]:
+def file_texts(
+    tokenizers: Sequence[Tokenizer],
+    documents: Iterable[Sourced],
+    options: ReadOptions,
+    sample: TextSample | None = None,
+) -> Iterator[list[FileText]]:
+    """Each document comes after its file's number. `sample` is shown their text."""
     chunkers = list(map(Chunker, tokenizers))
-    batch: list[_FileText] = []
+    batch: list[FileText] = []
     size = 0
     for file, group in groupby(documents, itemgetter(0)):
-        for blocks in batches_of(blocks_of(map(itemgetter(1), group), options)):
-            batch.append(_FileText(file, [parts_in(chunker, blocks) for chunker in chunkers]))
+        for blocks in _batches_of(_blocks_of(map(itemgetter(1), group), options)):
+            if sample:
+                sample.add(block.text for block in blocks)
+            batch.append(FileText(file, [_parts_in(chunker, blocks) for chunker in chunkers]))
             size += sum(len(block.text) for block in blocks)
             if size > BATCH:
                 yield batch
@@ -114,12 +121,13 @@ def _file_texts(
         yield batch
 
 
-def _count_texts(tokenizers: Sequence[Tokenizer], batch: list[_FileText]) -> Counter[tuple[int, int]]:
+def _count_texts(tokenizers: Sequence[Tokenizer], batch: list[FileText]) -> Counter[tuple[int, int]]:
     """Count the tokens by file and by tokenizer."""
     counts: Counter[tuple[int, int]] = Counter()
-    for file, parts in batch:
-        for column, tokenizer in enumerate(tokenizers):
-            counts[file, column] += sum(map(len, encode_chunks(tokenizer, parts[column])))
+    for column, tokenizer in enumerate(tokenizers):
+        lengths = map(len, encode_chunks(tokenizer, [part for text in batch for part in text.parts[column]]))
+        for file, parts in batch:
+            counts[file, column] += sum(islice(lengths, len(parts[column])))
     return counts
 
 
@@ -169,7 +177,7 @@ def _count_group(
     """
     reports = [Report() for _ in group.shards]
     names: dict[int, str] = {}
-    texts = _file_texts(tokenizers, _group_documents(group, options, reports, names, workspace.advance), options)
+    texts = file_texts(tokenizers, _group_documents(group, options, reports, names, workspace.advance), options)
     counted: Iterable[Counter[tuple[int, int]]] = workspace.map(partial(_count_texts, tokenizers), texts)
     if group.sequel:
         surplus = {(group.first_file, column): -len(one.encode(group.sequel)) for column, one in enumerate(tokenizers)}
@@ -243,7 +251,7 @@ def _count_in_one_stream(
         )
     else:
         documents = _each_file(selection, report, names, monitor)
-    counted = in_order(partial(_count_texts, tokenizers), _file_texts(tokenizers, documents, options), workers)
+    counted = in_order(partial(_count_texts, tokenizers), file_texts(tokenizers, documents, options), workers)
     return _counts_by_file(tokenizers, counted, names)
 
 

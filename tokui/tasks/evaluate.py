@@ -1,17 +1,19 @@
 """`tokui eval`: measure tokenizers on corpora of any size, in one pass."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import groupby
-from operator import attrgetter, itemgetter
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from tokui.analysis.costs import CostMatrix, TextCost
 from tokui.analysis.loss import Loss, loss_of
 from tokui.analysis.metrics import Metrics, TextSample, TokenTally, metrics_of, tally_of
 from tokui.core.errors import TokuiError
-from tokui.core.parallel import THREADS, Workers
+from tokui.core.parallel import THREADS, Workers, in_order
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.documents import Document, Sourced
 from tokui.corpus.loader import ended
@@ -21,8 +23,7 @@ from tokui.corpus.selection import Selection
 from tokui.corpus.splits import SplitChoice, chosen_splits
 from tokui.corpus.stream import read_corpus
 from tokui.runs.run_file import read_origin
-from tokui.tasks.count import batches_of, blocks_of, parts_in
-from tokui.tokenizer.chunks import Chunker
+from tokui.tasks.count import FileText, file_texts
 from tokui.tokenizer.tokenizer import Tokenizer
 
 EXCERPTS = 24
@@ -46,25 +47,59 @@ class Evaluation(NamedTuple):
     """A folder or a glob has an entry for each of its files, unless it is a dataset."""
 
 
+class _Batch(NamedTuple):
+    texts: list[FileText]
+    differences: list[dict[str, str] | None]
+    """Each tokenizer is known by now to make this change, if any."""
+
+
+def _tally_batch(tokenizers: Sequence[Tokenizer], batch: _Batch) -> list[tuple[TokenTally, Counter[int], Counter[int]]]:
+    """Give for each tokenizer its tally, and the characters and the tokens of each file."""
+    found = []
+    for column, tokenizer in enumerate(tokenizers):
+        files = [text.file for text in batch.texts for _ in text.parts[column]]
+        parts = [part for text in batch.texts for part in text.parts[column]]
+        encoded = tokenizer.encode_many([part.text for part in parts])
+        characters: Counter[int] = Counter()
+        tokens: Counter[int] = Counter()
+        for file, part, ids in zip(files, parts, encoded, strict=True):
+            characters[file] += len(part.text) - part.lead_characters
+            tokens[file] += len(ids) - part.lead_ids
+        found.append((tally_of(tokenizer, parts, encoded, batch.differences[column]), characters, tokens))
+    return found
+
+
 def _tally_documents(
     tokenizers: Sequence[Tokenizer],
     documents: Iterable[Document],
     options: ReadOptions,
     sample: TextSample,
+    workers: Workers,
 ) -> tuple[list[TokenTally], list[list[FileTokens]]]:
     """Give each tokenizer's tally, and its tokens by file. `sample` is shown the documents' text."""
-    totals = [tally_of(tokenizer, []) for tokenizer in tokenizers]
-    chunkers = list(map(Chunker, tokenizers))
-    files: list[list[FileTokens]] = [[] for _ in tokenizers]
-    for name, own in groupby(documents, attrgetter("file")):
-        before = [(total.characters, total.tokens) for total in totals]
-        for blocks in batches_of(blocks_of(own, options)):
-            sample.add(block.text for block in blocks)
-            for tokenizer, chunker, total in zip(tokenizers, chunkers, totals, strict=True):
-                total.add(tally_of(tokenizer, parts_in(chunker, blocks), total.difference))
-        for found, total, (characters, tokens) in zip(files, totals, before, strict=True):
-            if total.characters > characters:
-                found.append(FileTokens(name, total.characters - characters, total.tokens - tokens))
+    totals = [tally_of(tokenizer, [], []) for tokenizer in tokenizers]
+    by_file: list[tuple[Counter[int], Counter[int]]] = [(Counter(), Counter()) for _ in tokenizers]
+    names: list[str] = []
+
+    def numbered() -> Iterator[Sourced]:
+        for document in documents:
+            if not names or names[-1] != document.file:
+                names.append(document.file)
+            yield len(names) - 1, document
+
+    texts = file_texts(tokenizers, numbered(), options, sample)
+    batches = (_Batch(own, [total.difference for total in totals]) for own in texts)
+    for found in in_order(partial(_tally_batch, tokenizers), batches, Workers(workers.number)):
+        for total, (characters, tokens), (tally, more_characters, more_tokens) in zip(
+            totals, by_file, found, strict=True
+        ):
+            total.add(tally)
+            characters.update(more_characters)
+            tokens.update(more_tokens)
+    files = [
+        [FileTokens(name, characters[file], tokens[file]) for file, name in enumerate(names) if characters[file]]
+        for characters, tokens in by_file
+    ]
     return totals, files
 
 
@@ -92,6 +127,7 @@ def _evaluate_source(
     documents: Iterator[Sourced],
     options: ReadOptions,
     report: Report,
+    workers: Workers,
     with_bigrams: bool,
 ) -> Iterator[Evaluation]:
     sample, digest = TextSample(), hashlib.sha256()
@@ -101,7 +137,7 @@ def _evaluate_source(
             digest.update(ended(document))
             yield document
 
-    totals, files = _tally_documents(tokenizers, hashed(), options, sample)
+    totals, files = _tally_documents(tokenizers, hashed(), options, sample, workers)
     has_rows = len(files[0]) > 1 and source not in report.datasets
     for tokenizer, total, own in zip(tokenizers, totals, files, strict=True):
         trained_on = _was_trained_on(tokenizer, source, digest.hexdigest(), report.datasets.get(source))
@@ -124,7 +160,7 @@ def evaluate(
     report = Report()
     for index, documents in groupby(read_corpus(selection, report, monitor, workers, Stage.MEASURING), itemgetter(0)):
         source = report.contributions[index].source
-        found += _evaluate_source(tokenizers, source, documents, selection.options, report, with_bigrams)
+        found += _evaluate_source(tokenizers, source, documents, selection.options, report, workers, with_bigrams)
     return found, report
 
 

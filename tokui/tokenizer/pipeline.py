@@ -132,6 +132,12 @@ class Pipeline:
         return self.spelling().byte_level
 
     @cached_property
+    def may_keep_bytes(self) -> bool:
+        """The bytes of its tokens join to the text that they came from, as a rule."""
+        spelling = self.spelling()
+        return (spelling.byte_level or spelling.byte_fallback) and not (spelling.metaspace or self.ends_words)
+
+    @cached_property
     def may_backtrack(self) -> bool:
         return may_backtrack(json.dumps([self.normalizer, self.pre_tokenizer]))
 

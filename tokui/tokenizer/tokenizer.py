@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import groupby
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
@@ -15,6 +15,9 @@ from tokui.tokenizer.encoders import encoder_for
 from tokui.tokenizer.encoders.encoder import Encoder
 from tokui.tokenizer.encoders.stepwise import StepEncoder
 from tokui.tokenizer.vocab import AddedToken, Span, Token, Vocabulary
+
+if TYPE_CHECKING:
+    from tokui.tokenizer.byte_table import ByteTable
 
 MASKED = -100
 """Among labels, this stands where the model is to learn nothing."""
@@ -69,6 +72,12 @@ class Tokenizer(Definition):
         import tokenizers
 
         return tokenizers.Tokenizer.from_str(json.dumps({"model": model_spec_of(self)}))
+
+    @cached_property
+    def byte_table(self) -> "ByteTable":
+        from tokui.tokenizer.byte_table import ByteTable
+
+        return ByteTable(self.vocabulary)
 
     @cached_property
     def lacks_split(self) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import PurePath, PurePosixPath
 from typing import NamedTuple
 
@@ -34,6 +35,7 @@ class Suffixes(NamedTuple):
         return (self.contents in FORMATS or self.contents in ARCHIVES) + bool(self.compression)
 
 
+@lru_cache(maxsize=1)  # Each file is asked several times in a row.
 def suffixes_of(name: str) -> Suffixes:
     path = PurePosixPath(name.lower())
     if path.suffix in _SHORT_TARS:

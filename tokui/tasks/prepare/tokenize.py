@@ -89,6 +89,9 @@ class DocumentEncoder:
         is_meant = source in self.rendered_sources and (is_text_record or self.settings.options.special_text)
         return self._marked if is_meant else self._ordinary
 
+    def expect(self, size: int, is_mostly_chats: bool) -> None:
+        (self._controls.twin if is_mostly_chats else self._tokenizer_for(0, is_text_record=True)).expect(size)
+
     def tokenizer_for(self, stretch: Stretch) -> Tokenizer:
         return self._tokenizer_for(stretch.source, not stretch.content.is_plain)
 

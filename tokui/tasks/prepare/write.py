@@ -24,6 +24,7 @@ from tokui.tasks.prepare.read import TapedCorpus
 from tokui.tasks.prepare.shuffle import Shuffle
 from tokui.tasks.prepare.split_by_lot import Drawn, SplitByLot
 from tokui.tasks.prepare.tape import Stretch
+from tokui.tasks.prepare.tape_writer import Count
 from tokui.tasks.prepare.tokenize import CUT, DocumentEncoder, TextBatch, batches_of, tokenize_tape
 
 SIDES = ("train", "val")
@@ -56,7 +57,10 @@ class DataWriter:
         """The final check encodes the text that each side starts with again. The key says whether it is val."""
 
     def write(self, job: Job) -> None:
-        stretches = self._taped.stretches()
+        stretches, totals = self._taped.stretches(), self._taped.totals
+        # Labels need offsets, which only the reference gives.
+        if not (job.is_on_cluster or (self._options.has_labels and totals[Count.CHATS] + totals[Count.COMPLETIONS])):
+            self._encoder.expect(self._taped.size, totals[Count.TEMPLATED] > totals[Count.TEXTS] + totals[Count.FILES])
         blocks = tokenize_tape(self._taped.tape, stretches, self._encoder, self.counts, job)
         if self._encoder.settings.in_passages:
             by_source: list[list[Block]] = [[] for _ in self.sources]

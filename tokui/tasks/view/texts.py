@@ -226,21 +226,18 @@ class PlainText(Text):
         pipeline = self.tokenizer.pipeline
         return pipeline.is_byte_level and pipeline.normalizing()(text) == text
 
-    def _ids_around(self, start: int, end: int, monitor: Monitor) -> tuple[int, str, Offsets]:
+    def _ids_around(self, start: int, end: int, monitor: Monitor) -> tuple[int, bytes, Offsets]:
         first, last = self._windows.around(start, end, self.size, monitor)
-        text = encodable(self._read(first, last))
-        return first, text, np.asarray(self.tokenizer.encode_many([text])[0], np.int64)
+        data = self._read(first, last)
+        return first, data, np.asarray(self.tokenizer.encode_many([encodable(data)])[0], np.int64)
 
     def starts(self, start: int, end: int, monitor: Monitor) -> Offsets:
         """Where the tokens' bytes join to the text, their lengths give the offsets, and far faster."""
-        if self.tokenizer.pipeline.is_byte_level:
-            first, text, ids = self._ids_around(start, end, monitor)
-            distinct, which = np.unique(ids, return_inverse=True)
-            lengths = np.array([len(self.tokenizer.vocabulary.data(token)) for token in distinct.tolist()], np.int64)
-            ends = first + np.cumsum(lengths[which])
-            if len(ids) and ends[-1] - first == len(text.encode()) and "\ufffd" not in text and self._keeps_bytes(text):
-                starts = ends - lengths[which]
-                return starts[(starts >= start) & (starts < end)]
+        if self.tokenizer.pipeline.may_keep_bytes:
+            first, data, ids = self._ids_around(start, end, monitor)
+            if (starts := self.tokenizer.byte_table.byte_starts(ids, data)) is not None:
+                starts += first
+                return starts[starts.searchsorted(start) : starts.searchsorted(end)].astype(np.int64, copy=False)
         return super().starts(start, end, monitor)
 
     def may_hold(self, token: int, start: int, end: int, monitor: Monitor) -> bool:

@@ -41,6 +41,7 @@ OVER_BYTES = {
     **{name: [split_step(pattern), byte_level(False)] for name, pattern in PATTERNS.items() if name != "jieba"},
     **{name: [split_step(pattern), byte_level(False)] for name, pattern in fastokens.PUBLISHED_PATTERNS.items()},
     "two digits": [split_step(split_pattern("gpt4", 2)), byte_level(False)],
+    "none": [byte_level(False)],
     "own regex": [byte_level(True)],
     "digits first": [DIGITS, byte_level(True)],
 }

@@ -10,6 +10,24 @@ from tokui.tokenizer.vocab import Vocabulary
 
 Places = NDArray[np.intp]
 _UNSEEN = -1
+_PADDING = bytes(8)
+_FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], "<u8")
+
+
+def _eights(padded: bytes) -> NDArray[np.uint64]:
+    """View the eight bytes at each place as one number."""
+    return np.ndarray(len(padded) - 7, "<u8", padded, strides=1)
+
+
+def _are_equal(
+    one: NDArray[np.uint64], places: Places, other: NDArray[np.uint64], other_places: Places, lengths: Places
+) -> bool:
+    while len(lengths):
+        if ((one[places] ^ other[other_places]) & _FIRST_BYTES.take(lengths, mode="clip")).any():
+            return False
+        longer = np.flatnonzero(lengths > 8)
+        places, other_places, lengths = places.take(longer) + 8, other_places.take(longer) + 8, lengths.take(longer) - 8
+    return True
 
 
 class ByteTable:
@@ -17,7 +35,7 @@ class ByteTable:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary, self._lock = vocabulary, threading.Lock()
-        self._data = np.zeros(0, np.uint8)
+        self._data = _PADDING
         self._starts: Places = np.full(vocabulary.size, _UNSEEN, np.intp)
         self._lengths: Places = np.zeros(vocabulary.size, np.intp)
 
@@ -25,8 +43,8 @@ class ByteTable:
         data = list(map(self._vocabulary.data, tokens.tolist()))
         lengths = np.array(list(map(len, data)), np.intp)
         with self._lock:  # The starts come last, since they tell other threads that the rest is there.
-            starts = len(self._data) + np.cumsum(lengths) - lengths
-            self._data = np.append(self._data, np.frombuffer(b"".join(data), np.uint8))
+            starts = len(self._data) - len(_PADDING) + np.cumsum(lengths) - lengths
+            self._data = b"".join([self._data[: -len(_PADDING)], *data, _PADDING])
             self._lengths[tokens] = lengths
             self._starts[tokens] = starts
 
@@ -41,9 +59,7 @@ class ByteTable:
         if lengths.sum() != len(data):
             return None
         starts = lengths.cumsum() - lengths
-        places = (sources - starts).repeat(lengths)
-        places += np.arange(len(data))
-        return starts if self._data.take(places).tobytes() == data else None
+        return starts if _are_equal(_eights(self._data), sources, _eights(data + _PADDING), starts, lengths) else None
 
     def character_starts(self, ids: Any, text: str) -> Places | None:
         """Do the same in characters. The tokens of one split character all start at that character."""

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
+from tokui.core.parallel import in_order
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.spool import END, Spool, SpoolShard
 from tokui.tokenizer.config_ids import named_ids, renumbered
@@ -135,10 +136,11 @@ def _ids_in(tokenizer: Tokenizer, shard: SpoolShard) -> tuple[SpoolShard, NDArra
 def count_tokens(spool: Spool, tokenizer: Tokenizer, monitor: Monitor) -> Counts:
     """Count the tokens in each of `_FOLDS` equal stretches of the corpus, with a row for each."""
     counts = np.zeros((_FOLDS, tokenizer.vocab_size), np.int64)
-    for shard, ids in map(partial(_ids_in, tokenizer), spool.shards(SHARD_BYTES)):
+    tokenizer.expect(spool.size)
+    for shard, ids in in_order(partial(_ids_in, tokenizer), spool.shards(SHARD_BYTES)):
         monitor.report(Stage.COUNTING, shard.end, spool.size)
         places = np.linspace(shard.start, shard.end, len(ids), endpoint=False)
-        np.add.at(counts, ((places * _FOLDS / spool.size).astype(np.intp), ids), 1)
+        np.add.at(counts.ravel(), (places * _FOLDS / spool.size).astype(np.intp) * tokenizer.vocab_size + ids, 1)
     return counts
 
 

@@ -154,6 +154,8 @@ def _split_over_bytes(steps: list[Json]) -> list[Json] | None:
         if before == [_DIGITS]:
             return [split_step(_GPT2_AFTER_DIGITS), byte_level(use_regex=False)]
         return None if before else steps
+    if not before:  # It takes bytes as they are only after a split.
+        return [split_step(r"[\s\S]+"), last]
     if before == [split_step(PATTERNS["gpt2"])]:
         return [byte_level(use_regex=True)]
     return steps if len(before) == 1 and _is_known_over_bytes(_pattern_of(before[0])) else None

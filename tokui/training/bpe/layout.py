@@ -13,17 +13,18 @@ import tokenizers
 from tokui.core.parallel import in_order
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.spool import END
+from tokui.tokenizer.control_tokens import random_word
 from tokui.tokenizer.definition import model_spec_of
-from tokui.tokenizer.pipeline import WORD_END
+from tokui.tokenizer.encoders.huggingface import HuggingFaceEncoder
+from tokui.tokenizer.pipeline import WORD_END, byte_level, steps_of
 from tokui.tokenizer.spelling import BYTE_TOKENS, CONTINUES, in_stand_ins
 from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.tokenizer.vocab import AddedToken
 from tokui.training.bpe.arrays.cells import EncodedWords
 from tokui.training.bpe.arrays.languages import side_by_side_words
 from tokui.training.bpe.arrays.pairs import EDGE, Ints, cell_type, symbol_of
 from tokui.training.pretokenize.word_counts import Counts, WordBatch, WordCounts, WordTotals, spread, units_of
 from tokui.training.words import CountedWords, symbol_table
-
-_PRIVATE_USE = range(0xF0000, 0x110000)
 
 
 def _weight_type(totals: WordTotals) -> type[np.uint32 | np.int64]:
@@ -79,33 +80,32 @@ def _by_lookup(words: WordCounts, totals: WordTotals, start: Tokenizer, monitor:
 
 
 class _WordEncoder:
-    """It encodes many words as one text, with a token between them that never merges. That is twice as quick."""
+    """It encodes many words as one text, with an added token between them. That is several times as quick."""
 
-    def __init__(self, start: Tokenizer, tally: Counts) -> None:
-        self._pipeline, self._end = start.pipeline, start.vocab_size
-        spec = model_spec_of(start)
-        unused = (chr(code) for code in _PRIVATE_USE if code >= len(tally) or not tally[code])
-        self._separator = next(character for character in unused if character not in spec["vocab"])
-        spec["vocab"][self._separator] = self._end
-        self._model = tokenizers.Tokenizer.from_str(json.dumps({"model": spec}))
-        sees_whole_words = any(map(spec.get, ("ignore_merges", "end_of_word_suffix", "continuing_subword_prefix")))
-        self._at_once = 1 if sees_whole_words else 64
+    def __init__(self, start: Tokenizer, totals: WordTotals) -> None:
+        pipeline, model, separator = start.pipeline, model_spec_of(start), "\U000f0000" + random_word()
+        gaps = set(range(start.vocab_size)).difference(model["vocab"].values())
+        model["vocab"] |= {f"{separator}{token}": token for token in gaps} | {separator: start.vocab_size}
+        # A step that comes after the spelling in bytes may have cut within a character.
+        is_text = [step["type"] for step in steps_of(pipeline.pre_tokenizer)][-1:] == ["ByteLevel"]
+        self._is_spelled = pipeline.is_byte_level and not is_text
+        self._ending = (WORD_END[0] if pipeline.ends_words else "") + separator
+        spec = {
+            "added_tokens": [AddedToken(start.vocab_size, separator)._asdict()],
+            "pre_tokenizer": byte_level(use_regex=False) if is_text else None,
+            "model": model,
+        }
+        self._encoder = HuggingFaceEncoder(tokenizers.Tokenizer.from_str(json.dumps(spec)))
+        self._encoder.expect(totals.cells)
 
     def __call__(self, batch: WordBatch) -> tuple[WordBatch, Ints]:
         """Give the ids of a batch's words. The id after the vocabulary's last ends each word."""
-        if self._pipeline.is_byte_level:
-            words = in_stand_ins(batch.data.tobytes()).split(in_stand_ins(END))[:-1]
+        data = batch.data.tobytes()
+        if self._is_spelled:
+            text = in_stand_ins(data).replace(in_stand_ins(END), self._ending)
         else:
-            words = list(map(bytes.decode, batch.data.tobytes().split(END)[:-1]))
-        if self._pipeline.ends_words:
-            words = [word + WORD_END[0] for word in words]
-        firsts = range(0, len(words), self._at_once)
-        texts = [self._separator.join(words[first : first + self._at_once]) for first in firsts]
-        ids: list[int] = []
-        for encoding in self._model.encode_batch_fast(texts):
-            ids += encoding.ids
-            ids.append(self._end)
-        return batch, np.array(ids, np.int32)
+            text = data.replace(END, self._ending.encode()).decode()
+        return batch, np.asarray(self._encoder.encode_many([text])[0], np.int32)
 
 
 def _by_encoding(words: WordCounts, totals: WordTotals, start: Tokenizer, monitor: Monitor) -> EncodedWords:
@@ -117,7 +117,7 @@ def _by_encoding(words: WordCounts, totals: WordTotals, start: Tokenizer, monito
     one = np.ones(1, _weight_type(totals))
     cells, weights = [np.zeros(1, symbols.dtype)], [one]
     token_counts, done = np.zeros(len(symbols), np.int64), 0
-    for batch, ids in in_order(_WordEncoder(start, totals.tally), words.batches(release=True)):
+    for batch, ids in in_order(_WordEncoder(start, totals), words.batches(release=True)):
         done += int(batch.counts.sum())
         monitor.report(Stage.LAYING_OUT, done, totals.words)
         cell_weights = spread(batch.counts, ids == start.vocab_size)

@@ -1,10 +1,12 @@
 """How the explorer feels in an 80x24 terminal, beside the least that a Textual app can do.
 
 python benchmarks/terminal.py [CORPUS...]
+python benchmarks/terminal.py --start
 python benchmarks/terminal.py --view [FILE...]
 
 A CORPUS in quotes may bring flags, as in "zh.jsonl --base gpt2". With --view it is the pager that is measured: on a
-small file, on a gigabyte that it writes in the current folder for the while, and on each FILE.
+small file, on a gigabyte that it writes in the current folder for the while, and on each FILE. With --start only the
+first screen is.
 """
 
 import os
@@ -147,6 +149,8 @@ def main() -> None:
     starts = [(start([sys.executable, "-c", EMPTY_APP], "ready"), start(explorer(SAMPLE), "▇")) for _ in range(15)]
     empty, ours = map(median, zip(*starts, strict=True))
     print(f"First screen: {ours:.2f} s, {ours / empty:.2f}x an empty app ({empty:.2f} s)\n")
+    if sys.argv[1:] == ["--start"]:
+        return None
     print("| Corpus | Typed character | Step | Most bytes in a step | Bytes in 3 s at rest |\n|---|---|---|---|---|")
     for corpus in [SAMPLE, *sys.argv[1:]]:
         print(row(corpus), flush=True)

@@ -183,7 +183,7 @@ class IdMap(Writer):
         self._base, self._kept = base, kept
 
     def write(self, folder: Path, tokenizer: Tokenizer) -> None:
-        write_json(folder / ID_MAP, list(self._kept), indent=None)
+        write_json(folder / ID_MAP, list(self._kept), is_indented=False)
 
     def check(self, folder: Path, tokenizer: Tokenizer, expected: Expected) -> list[str]:
         old = map(self._base.token_bytes, json.loads((folder / ID_MAP).read_bytes()))

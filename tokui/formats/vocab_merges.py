@@ -98,7 +98,7 @@ class VocabMerges(Reader, Writer):
 
     def write(self, folder: Path, tokenizer: Tokenizer) -> None:
         model = model_spec_of(tokenizer)
-        write_json(folder / VOCAB, model["vocab"], indent=None)
+        write_json(folder / VOCAB, model["vocab"], is_indented=False)
         lines = [f"{HEADING}: 0.2", *map(" ".join, model["merges"]), ""]
         (folder / MERGES).write_text("\n".join(lines), "utf-8", newline="\n")
 

@@ -31,10 +31,10 @@ class Cut(NamedTuple):
     place: int
     lead_ids: int
     """The margin before it has this many ids."""
-    lead_characters: int = MARGIN
+    lead_characters: int
 
 
-def _tried(tokenizer: Tokenizer, text: str, place: int, end: int, margin: int = MARGIN) -> tuple[Cut, list[int]] | None:
+def _tried(tokenizer: Tokenizer, text: str, place: int, end: int, margin: int) -> tuple[Cut, list[int]] | None:
     """Give the cut and the ids from it to `end`, unless the text after it changes the ids of the margin."""
     lead = tokenizer.encode(text[place - margin : place])
     around = tokenizer.encode(text[place - margin : end])
@@ -45,7 +45,7 @@ def _between_words(tokenizer: Tokenizer, text: str, least: int, most: int) -> Cu
     for found in chain.from_iterable(islice(cuts.finditer(text, least, most), TRIES) for cuts in _CUTS):
         if text[found.end() - MARGIN : found.end()].isnumeric():  # The margin would group the digits in its own way.
             continue
-        if tried := _tried(tokenizer, text, found.end(), found.end() + MARGIN):
+        if tried := _tried(tokenizer, text, found.end(), found.end() + MARGIN, MARGIN):
             return tried[0]
     return None
 
@@ -59,7 +59,8 @@ def common_cut(tokenizers: Sequence[Tokenizer], opening: str) -> int | None:
     """Give the place of an `early_cut` that holds for them all."""
     if (cut := early_cut(tokenizers[0], opening)) is None:
         return None
-    return cut.place if all(_tried(other, opening, cut.place, cut.place + MARGIN) for other in tokenizers[1:]) else None
+    end = cut.place + MARGIN
+    return cut.place if all(_tried(other, opening, cut.place, end, MARGIN) for other in tokenizers[1:]) else None
 
 
 def _digits_before(text: str, start: int, place: int) -> int:

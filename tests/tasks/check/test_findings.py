@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from planted import INPUT, SIZE, TEMPLATE, edit, untrain
 from safetensors.numpy import load_file, save_file
-from support import assert_clean_error
+from support import assert_clean_error, outside_data
+from transformers import AutoTokenizer
 
 from tokui.formats.huggingface import around
 from tokui.formats.load import open_tokenizer
@@ -44,6 +45,11 @@ def without_a_byte(spec):
 
 def hiding_a_token(spec):
     spec["added_tokens"].append(spec["added_tokens"][0] | {"id": spec["model"]["vocab"]["he"], "content": "he"})
+
+
+def cutting_a_token(spec):
+    cut = {"type": "Split", "pattern": {"String": "h"}, "behavior": "Isolated", "invert": False}
+    spec["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": [cut, spec["pre_tokenizer"]]}
 
 
 def overflowed(folder):
@@ -113,6 +119,7 @@ CURED_BY_HAND = {
     "a normalizer": (setting(MAIN, normalizer={"type": "NFC"}), "text_changed", "note"),
     "a missing merge": (setting(MAIN, lambda spec: spec["model"]["merges"].pop()), "unreachable", "note"),
     "a token behind an added one": (setting(MAIN, hiding_a_token), "unreachable", "note"),
+    "a token that the split cuts": (setting(MAIN, cutting_a_token), "unreachable", "note"),
     "an overflow": (overflowed, "rows_broken", "error"),
     "an untrained word": (lambda folder: untrain(folder, [SIZE - 1]), "under_trained", "note"),
     "an untrained start": (lambda folder: untrain(folder, [1]), "under_trained_in_template", "warning"),
@@ -170,6 +177,17 @@ def test_a_fault_gives_its_finding_and_no_other(model, checked, name):
     result = checked("model")
     assert kinds(result) == [tuple(kind)]
     assert all(result["findings"][0][key] for key in ("message", "evidence", "cure"))
+
+
+def test_qwens_thai_syllables_are_out_of_reach_and_a_part_of_a_contraction_is_not():
+    folder = outside_data("tokenizers/qwen2")
+    (finding,) = (finding for finding in check(str(folder)).findings if finding.code == "unreachable")
+    reference = AutoTokenizer.from_pretrained(folder).backend_tokenizer
+    texts = reference.decode_batch([[token] for token in finding.ids])
+    assert "ที่" in texts
+    texts.append(outside_data("udhr/th.txt").read_text("utf-8"))
+    assert not {token for found in reference.encode_batch(texts) for token in found.ids} & set(finding.ids)
+    assert check("gpt-4o").findings == ()
 
 
 def test_a_mended_template_goes_in_with_extend(model, cli, checked):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import product
 
 from tokui.analysis.check.chat import TrialChat
 from tokui.analysis.check.finding import Code, Finding, Severity, Subject
@@ -10,6 +11,7 @@ from tokui.analysis.loss import loss_of
 from tokui.analysis.under_trained import NEVER_IN_UTF8
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import sentences, tr, tr_n
+from tokui.core.text import is_partial
 from tokui.formats.auto_tokenizer import class_difference, is_overruled
 from tokui.formats.convert import own_texts
 from tokui.formats.export import AWKWARD
@@ -22,6 +24,8 @@ from tokui.tokenizer.tokenizer import Tokenizer
 _FRAGILE = ("Abc", "e\u0301", "é", "ﬁ", "a  b", "a\nb", "a\tb", "a, b", "a 龘 b", "a 𠀀 b", "a 🦩 b", "a\x04b")
 _SPLITTING = ("a  1", "12 345 6789", "x = [1,\n    2]\n\n", " a", "I'M A_b/c.D")
 _WITH_EVERY_BYTE = (*range(0x800), 0x800, *range(0x1000, 0x10000, 0x1000), *range(0x10000, 0x110000, 0x10000))
+_CONTEXTS = tuple(product(("", "a", "A", ";", " "), ("", "s", "e", "l", "A", ";", " ")))
+"""What stands before and after a text can keep it in one word, as `s` does for `I'`."""
 SHOWN_LOSSES = 3
 
 
@@ -116,15 +120,33 @@ def _behind_added_tokens(tokenizer: Tokenizer) -> set[int]:
     return {token for token in listed.of_kind("text") if holds_one(listed.data(token))}
 
 
+def _in_no_word(tokenizer: Tokenizer) -> set[int]:
+    """Find the tokens that the split always cuts, or the normalizer always changes. Qwen's Thai syllables are such."""
+    listed = tokenizer.vocabulary.listed
+    if tokenizer.model_settings.get("end_of_word_suffix"):
+        return set()
+    normalize, split = tokenizer.pipeline.normalizing(), tokenizer.pipeline.splitting()
+
+    def is_in_a_word(token: int) -> bool:
+        text = listed.data(token).decode()
+        spelled = listed.spelled(token).removeprefix(listed.spelling.prefix)
+        return any(spelled in word for before, after in _CONTEXTS for word in split(normalize(before + text + after)))
+
+    whole = (token for token in listed.of_kind("text") if not is_partial(listed.data(token)))
+    return {token for token in whole if token != tokenizer.unknown_id and not is_in_a_word(token)}
+
+
 def _out_of_reach(subject: Subject) -> Iterator[Finding]:
     found = unreachable(subject.tokenizer) | _behind_added_tokens(subject.tokenizer)
+    if subject.recipe is None or subject.recipe.base is not None:  # Training makes only what it has seen in a word.
+        found |= _in_no_word(subject.tokenizer)
     if tokens := sorted(token for token in found if not is_reserved_name(subject.tokenizer.vocabulary.spelled(token))):
         yield Finding(
             Code.UNREACHABLE,
             Severity.NOTE,
             tr_n(
-                "{count:,} token is never reached: no merges lead to it, or it holds an added token.",
-                "{count:,} tokens are never reached: no merges lead to them, or they hold an added token.",
+                "{count:,} token is never reached: no merges lead to it, or the text is cut or changed first.",
+                "{count:,} tokens are never reached: no merges lead to them, or the text is cut or changed first.",
                 len(tokens),
             ),
             subject.first_named(tokens),

@@ -150,7 +150,7 @@ def _out_of_reach(subject: Subject) -> Iterator[Finding]:
                 len(tokens),
             ),
             subject.first_named(tokens),
-            tr("They only waste rows. Add the missing merges, or leave them be."),
+            tr("They only waste rows, so they can stay. A missing merge can be added by hand."),
             tuple(tokens),
         )
 

@@ -11,8 +11,9 @@ from support import SAMPLES, assert_clean_error, model_of, outside_data, write_j
 
 import tokui
 from tokui import TrainerModel
-from tokui.analysis import metrics
-from tokui.analysis.metrics import TextSample, measure, renyi_efficiency
+from tokui.analysis import text_sample
+from tokui.analysis.metrics import measure, renyi_efficiency
+from tokui.analysis.text_sample import TextSample
 from tokui.core.progress import SILENT
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.readers import decoding
@@ -65,7 +66,7 @@ def test_bits_per_byte():
 
 
 def test_the_sample_is_capped_and_spread(monkeypatch):
-    monkeypatch.setattr(metrics, "SAMPLE_CHARACTERS", 1000)
+    monkeypatch.setattr(text_sample, "SAMPLE_CHARACTERS", 1000)
     sample = TextSample()
     sample.add(f"{number:05}" for number in range(50_000))
     fitted, scored = sample.split()
@@ -115,7 +116,7 @@ def small_parts(monkeypatch):
     monkeypatch.setattr(decoding, "BLOCK", 700)
     monkeypatch.setattr(count, "BATCH", 900)
     monkeypatch.setattr(chunks, "PART", 400)
-    monkeypatch.setattr(metrics, "EXCERPT", 250)
+    monkeypatch.setattr(text_sample, "EXCERPT", 250)
     monkeypatch.setattr(count, "BLOCK", 500)
 
 

@@ -6,7 +6,6 @@ import random
 import sys
 from itertools import product
 
-import numpy as np
 import pytest
 import tokenizers
 from bases import NAMES, base_name
@@ -76,7 +75,7 @@ def is_fast_and_exact(encoder, texts):
     for text, ids, right in zip(texts, found, expected, strict=True):
         assert list(ids) == right, ascii(text[:200])
     assert [encoder.encode(text) for text in texts[:20]] == expected[:20]
-    return isinstance(found[0], np.ndarray)
+    return isinstance(found[0], memoryview)
 
 
 def with_twins(tokenizer, seed, more_texts=()):
@@ -185,6 +184,22 @@ def test_random_models_with_any_flags_and_missing_bytes():
         ordinary = encoder.ordinary()
         fast += is_fast_and_exact(encoder, texts) + is_fast_and_exact(ordinary, texts)
     assert fast > SEEDS // 2
+
+
+@pytest.mark.parametrize("digits", [1, 2, 3])
+def test_the_default_split_with_fewer_cuts(digits):
+    """The tokens join all that is of one kind, so the ids show any cut that is missing."""
+    kinds = ["ab\u0301深", "07²", " \n\r\t\u3000"]
+    pairs = [[*pair] for kind in kinds for pair in product(kind, repeat=2)] + [[" ", letter] for letter in kinds[0]]
+    pairs += [["".join(pair), last] for pair in pairs for kind in kinds for last in kind if pair[1] in kind]
+    random.Random(digits).shuffle(pairs)
+    tokens = [*BYTE_TOKENS, *"".join(kinds), *".<>x12345689ABCDEF", *map("".join, pairs)]
+    model = {"type": "BPE", "vocab": {text: n for n, text in enumerate(tokens)}, "merges": pairs, "byte_fallback": True}
+    split = [split_step(split_pattern("words", digits))]
+    encoder, chance = encoder_of(model, split), random.Random(digits)
+    assert fastokens._with_fewer_cuts(split, encoder._compiled.model, tokens) != split
+    texts = ["".join(chance.choices("".join(kinds) + "   .", k=size)) for size in [*range(12)] * 200 + [90_000]]
+    assert is_fast_and_exact(encoder, [*texts, *texts_from(digits), *long_texts(digits)])
 
 
 def test_the_twin_that_shares_a_model_is_a_true_copy():

@@ -1,8 +1,6 @@
 """Measure how well a tokenizer suits a text. docs/comparing.md defines each figure."""
 
-import heapq
 import math
-import random
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -12,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tokui.analysis.text_sample import TextSample
 from tokui.core.i18n import tr, translatable
 from tokui.core.text import CONTINUATION_BYTES, is_partial
 from tokui.tokenizer.chunks import Chunk, chunks_of
@@ -21,7 +20,6 @@ from tokui.tokenizer.spelling import METASPACE
 from tokui.tokenizer.tokenizer import Tokenizer
 
 ALPHA = 2.5
-SAMPLE_CHARACTERS, EXCERPT = 1_000_000, 5000
 Counts = NDArray[np.int64]
 
 # These decoders only join their tokens' bytes. The key says whether the tokens are spelled at byte level.
@@ -73,35 +71,6 @@ def _bigram_bits(fitted: Counts, scored: Counts, vocab_size: int) -> float:
     places = np.searchsorted(pairs, keys)
     together = np.where(np.append(pairs, -1)[places] == keys, np.append(counts, 0)[places], 0)
     return float(-np.log2((together + followers[before] * unigram[scored]) / (seen[before] + followers[before])).sum())
-
-
-class TextSample:
-    """Keep excerpts from all over a stream of texts, in bounded memory. The same texts give the same sample."""
-
-    def __init__(self) -> None:
-        self._draw, self._size, self._count, self._cutoff = random.Random(0).random, 0, 0, 0.0
-        self._kept: list[tuple[float, int, str]] = []
-
-    def add(self, texts: Iterable[str]) -> None:
-        for text in texts:
-            for start in range(0, len(text), EXCERPT):
-                if (key := self._draw()) > self._cutoff:
-                    self._count += 1
-                    excerpt = text[start : start + EXCERPT]
-                    heapq.heappush(self._kept, (key, self._count, excerpt))
-                    self._size += len(excerpt)
-                    while self._size > SAMPLE_CHARACTERS:
-                        self._cutoff, _, dropped = heapq.heappop(self._kept)
-                        self._size -= len(dropped)
-
-    def split(self) -> tuple[list[str], list[str]]:
-        """Return the first nine tenths of the characters, and the rest."""
-        fitted, scored, room = [], [], self._size * 9 // 10
-        for _, _, text in sorted(self._kept, key=lambda entry: entry[1]):
-            fitted.append(text[:room])
-            scored.append(text[room:])
-            room = max(0, room - len(text))
-        return list(filter(None, fitted)), list(filter(None, scored))
 
 
 def _joined(encoded: Iterable[Any]) -> Counts:

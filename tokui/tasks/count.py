@@ -7,7 +7,7 @@ from itertools import chain, groupby, islice
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from tokui.analysis.metrics import EXCERPT, TextSample
+from tokui.analysis.text_sample import EXCERPT, TextSample
 from tokui.core.parallel import THREADS, Workers, in_order
 from tokui.core.progress import Monitor, Stage
 from tokui.core.text import well_formed
@@ -24,7 +24,7 @@ from tokui.executor.run import Shard, Workspace, can_resume, input_key, open_job
 from tokui.tokenizer.chunks import OPENING, Chunk, Chunker, common_cut, encode_chunks
 from tokui.tokenizer.tokenizer import Tokenizer
 
-BATCH = 1 << 18
+BATCH = 1 << 19
 BLOCK = 10 * EXCERPT  # With this size, a sample has the same excerpts as if it had seen the text whole.
 
 

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 from tokui.analysis.costs import CostMatrix, TextCost
 from tokui.analysis.loss import Loss, loss_of
-from tokui.analysis.metrics import Metrics, TextSample, TokenTally, metrics_of, tally_of
+from tokui.analysis.metrics import Metrics, TokenTally, metrics_of, tally_of
+from tokui.analysis.text_sample import TextSample
 from tokui.core.errors import TokuiError
 from tokui.core.parallel import THREADS, Workers, in_order
 from tokui.core.progress import Monitor, Stage

@@ -66,13 +66,12 @@ class FastModel(NamedTuple):
     normalized: Callable[[str], str] = str
 
     def encode_many(self, texts: list[str]) -> list[Any]:
-        import numpy as np
-
+        """Give a memoryview for each text, which NumPy takes without a copy, and which `count` takes without NumPy."""
         flat, ends = self.compiled.encode_batch_flat(list(map(self.normalized, texts)), False, self.specials_are_text)
-        ids = np.frombuffer(flat, np.uint32)
+        ids = memoryview(flat).cast("I")
         if self.exchange is not None:
-            ids = self.exchange.take(ids)
-        return [ids[start:end] for start, end in pairwise(np.frombuffer(ends, np.uint64).tolist())]
+            ids = memoryview(self.exchange.take(ids))
+        return [ids[start:end] for start, end in pairwise(memoryview(ends).cast("Q"))]
 
     def doubts(self, text: str) -> bool:
         return any(map(text.__contains__, self.doubtful))
@@ -178,6 +177,26 @@ def _doubtful_over_characters(model: Any, vocab: set[str]) -> list[str] | None:
     return sorted({text[:3] if text in stand_ins else text for text in vocab if not characters.issuperset(text)})
 
 
+def _with_fewer_cuts(steps: list[Json], model: Any, vocab: list[str]) -> list[Json]:
+    """tokui's own split need cut only within runs of digits or of spaces, if no token can cross its other cuts.
+
+    That holds for a vocabulary that was trained with it, and spares a third of the time.
+    """
+    if not steps or (named := named_split(_pattern_of(steps[0]))) is None or named[0] != "words" or not named[1]:
+        return steps
+    alphabet = set("".join(vocab))
+    letters, digits, spaces = (
+        alphabet.difference(_without(kind, "".join(alphabet))) for kind in (r"[\p{L}\p{M}]", r"\p{N}", r"\s")
+    )
+    for text in vocab:
+        is_of_a_kind = letters.issuperset(text.removeprefix(" ")) or digits.issuperset(text) or spaces.issuperset(text)
+        # BPE makes a token of its own text, if it makes it anywhere.
+        if len(text) > 1 and not is_of_a_kind and [token.value for token in model.tokenize(text)] == [text]:
+            return steps
+    in_runs = rf"\p{{N}}{{{named[1]}}}(?=\p{{N}})|(?=\s\s)(?:\s*[\r\n]|\s+(?= [\p{{L}}\p{{M}}])|\s+)"
+    return [split_step(f"(?=[^!-/:-~]{{2}})(?:{in_runs})")]  # The engine skips ASCII's letters and signs quickly.
+
+
 def _exchange(size: int, meant: Mapping[int, int]) -> Any:
     import numpy as np
 
@@ -209,11 +228,12 @@ def from_tokenizers(reference: Any, meant: Mapping[int, int]) -> FastModel | Non
         if (steps := _split_over_bytes(split)) is None:
             return None
     else:
-        steps, strays = split, _doubtful_over_characters(model, set(vocab))
+        strays = _doubtful_over_characters(model, set(vocab))
         if strays is None or len(split) > 1 or (split and named_split(_pattern_of(split[0])) is None):
             return None
         if strays and normalizers:  # What is doubtful would show only in the normalized text.
             return None
+        steps = _with_fewer_cuts(split, model, vocab)
         is_hidden = reference.encode_special_tokens
         always_found = {one.content for one in added.values() if not (one.single_word or (one.special and is_hidden))}
         doubtful += [text for text in strays if text not in always_found]

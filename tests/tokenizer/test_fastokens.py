@@ -4,12 +4,14 @@ import json
 import multiprocessing
 import random
 import sys
+from array import array
 from itertools import product
+from pathlib import Path
 
 import pytest
 import tokenizers
 from bases import NAMES, base_name
-from support import SAMPLES, model_of
+from support import SAMPLES, model_of, write_jsonl
 from tiktoken import Encoding
 
 from tokui import TokuiError
@@ -124,7 +126,7 @@ def test_every_recipe(preset, changes, is_fast):
 @pytest.mark.parametrize("name", [*NAMES, "gpt-4o", "p50k_base", "openai-community/gpt2", "EleutherAI/pythia-70m"])
 def test_every_published_tokenizer(published, name):
     tokenizer = open_tokenizer(base_name(name, published))
-    assert with_twins(tokenizer, name, long_texts(name)) == {name != "p50k_base"}  # Its ranks have a gap.
+    assert with_twins(tokenizer, name, long_texts(name)) == {True}
 
 
 def random_model(chance, alphabet, **settings):
@@ -253,11 +255,29 @@ def test_tiktokens_patterns_with_other_ranks(published, name, is_fast):
     assert is_fast_and_exact(tokenizer, [*texts_from(name, ["<s>", "\n "], 1500), *long_texts(name)]) == is_fast
 
 
+@pytest.mark.parametrize("split", ["gpt2", "gpt4"])
+def test_random_ranks(split):
+    """Shuffled, they have tokens that outrank their parts, and tokens that only a whole word reaches."""
+    fast = 0
+    for seed in range(20):
+        chance, tokens = random.Random(seed), [bytes([byte]) for byte in range(256)]
+        made = [b"a", b"b", b" ", *("深".encode()[at : at + 1] for at in range(3))]
+        made += ("".join(chance.choices("ab深", k=chance.randint(2, 4))).encode() for _ in range(seed % 2 * 20))
+        for _ in range(60 if seed % 2 else 6):
+            made.append(b"".join(chance.choices(made, k=2))[:12])
+        if seed % 2:
+            chance.shuffle(made)
+        ranks = {data: rank for rank, data in enumerate(dict.fromkeys(tokens + made))}
+        texts = ["", *("".join(chance.choices("aab深 ", k=chance.choice([3, 6, 50]))) for _ in range(300))]
+        fast += is_fast_and_exact(ranks_tokenizer(PATTERNS[split], ranks), texts)
+    assert fast == 20 if split == "gpt2" else 0 < fast < 20
+
+
 def test_ranks_that_only_tiktoken_can_take():
     single = {bytes([byte]): byte for byte in range(256)}
     texts = ["a" * 1000, *texts_from(0, ["abc", "<s>", "<s>a"])]
     for tokenizer in (
-        ranks_tokenizer(PATTERNS["gpt2"], {**single, b"abc": 256}),
+        ranks_tokenizer(PATTERNS["gpt4"], {**single, b"abc": 256}),
         ranks_tokenizer(PATTERNS["gpt2"], single, ["<s>", "<s>a"]),
         ranks_tokenizer(r"\w+", single),
     ):
@@ -275,6 +295,52 @@ def test_a_hostile_pattern_gives_the_same_clean_error_in_bulk():
 def test_a_long_job_turns_fast_by_itself():
     tokenizer, texts = trained(vocab_size=2000), ["some text " * 5000]
     assert [isinstance(tokenizer.encode_many(texts)[0], list) for _ in range(6)][::5] == [True, False]
+
+
+@pytest.mark.parametrize("preset", ["default", "gpt4"])
+def test_the_commands_give_the_same_with_and_without_it(cli, monkeypatch, preset):
+    chance = random.Random(preset)
+    texts = [text for text in texts_from(0, ["<|im_end|>"]) if text.strip()] + DOCUMENTS
+    chats = ([{"role": role, "content": chance.choice(texts)} for role in ("user", "assistant")] for _ in range(50))
+    Path("chats.jsonl").write_text("".join(json.dumps({"messages": chat}) + "\n" for chat in chats))
+    write_jsonl(Path("texts.jsonl"), texts)
+    Path("long.txt").write_text("".join(DOCUMENTS) * 30, "utf-8")
+    assert cli("train", "texts.jsonl", "--preset", preset, "--vocab-size", 1500, "-o", "t").returncode == 0
+    corpora, results = ["texts.jsonl", "chats.jsonl", "long.txt"], []
+    for worth_building in (MUCH, 0):
+        monkeypatch.setattr(fastokens, "WORTH_BUILDING", worth_building)
+        runs = [
+            cli("count", *corpora, "-t", "t"),
+            cli("eval", *corpora, "-t", "t", "--json"),
+            cli("chunk", "texts.jsonl", "-t", "t", "--size", 64),
+            cli("prepare", *corpora, "-t", "t", "-o", "d", "--force"),
+            cli("shrink", *corpora, "--base", "t", "--vocab-size", 900, "-o", "s", "--force"),
+            cli("extend", *corpora, "--base", "t", "--add", 200, "-o", "e", "--force"),
+        ]
+        assert [run.stderr for run in runs if run.returncode] == []
+        files = [
+            Path(name).read_bytes() for name in ("d/train.bin", "d/val.bin", "s/tokenizer.json", "e/tokenizer.json")
+        ]
+        results.append([*(run.stdout for run in runs[:3]), *files])
+    assert results[0] == results[1]
+
+
+@pytest.mark.slow
+def test_dask_workers_turn_fast_and_give_the_same(cli, cluster):
+    from distributed import Client
+
+    write_jsonl(Path("texts.jsonl"), DOCUMENTS * 400)
+    assert cli("train", "texts.jsonl", "--sample", "1MB", "--vocab-size", 1500, "-o", "t").returncode == 0
+    reference = tokenizers.Tokenizer.from_file("t/tokenizer.json")
+    expected = [
+        token for text in DOCUMENTS for token in (*reference.encode(text).ids, reference.token_to_id("<|im_end|>"))
+    ]
+    on_cluster = "texts.jsonl", "-t", "t", "--cluster", cluster.address
+    assert cli("count", *on_cluster).stdout.split()[0] == str((len(expected) - 2) * 400)
+    assert cli("prepare", *on_cluster, "-o", "d", "--val-fraction", 0).returncode == 0
+    assert array("H", Path("d/train.bin").read_bytes()).tolist() == expected * 400
+    with Client(cluster.address) as client:
+        assert any(client.run(lambda: "fastokens" in __import__("sys").modules).values())
 
 
 def test_a_platform_without_the_library(monkeypatch):

@@ -23,7 +23,7 @@ from tokui.tokenizer.definition import Model
 from tokui.tokenizer.tokenizer import Tokenizer
 
 IDS = "ids"
-SHARDS, SMALLEST_SHARD, LARGEST_SHARD = 256, 1 << 19, 1 << 24
+SHARDS, SMALLEST_SHARD, LARGEST_SHARD = 256, 1 << 21, 1 << 24
 """The tape is cut into this many shards, within those limits in bytes."""
 CUT, NOTHING_LEFT = "cut", "nothing_left"
 """These name the counts of what `--max-length` did to documents."""

@@ -18,7 +18,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tokui.tokenizer.pipeline import PATTERNS, Json, byte_level, named_split, sequence, split_step, steps_of
-from tokui.tokenizer.spelling import BYTE_TOKENS, METASPACE
+from tokui.tokenizer.spelling import BYTE_TOKENS, METASPACE, in_stand_ins
+from tokui.tokenizer.vocab import AddedToken
 
 WORTH_BUILDING, FIXED_COST = 10, 20_000
 """Building costs what the reference takes over so many characters for each token, and for so many tokens more."""
@@ -265,10 +266,31 @@ def _plain_pattern(pattern: str, ranks: Mapping[bytes, int]) -> str | None:
     return pattern if _is_known_over_bytes(pattern) else None
 
 
+def _with_gpt2s_split(ranks: Mapping[bytes, int], specials: Mapping[str, int]) -> Json:
+    """Give a tokenizer.json, since only there does it run this split without a regex, four times as fast.
+
+    Each way to cut a token in two is a merge. BPE only ever comes to one of them, so their order does not matter.
+    """
+    spelled = {rank: in_stand_ins(data) for data, rank in ranks.items()}
+    tokens = [spelled.get(rank, f"gap {rank}") for rank in range(max(spelled) + 1)]
+    vocab = {text: rank for rank, text in enumerate(tokens)}
+    merges = [
+        f"{text[:cut]} {text[cut:]}"
+        for text in tokens
+        for cut in range(1, len(text))
+        if text[:cut] in vocab and text[cut:] in vocab
+    ]
+    return {
+        "added_tokens": [AddedToken(token, text)._asdict() for text, token in specials.items()],
+        "pre_tokenizer": byte_level(use_regex=True),
+        "model": {"type": "BPE", "vocab": vocab, "merges": merges, "ignore_merges": True},
+    }
+
+
 def from_ranks(
     pattern: str, ranks: Mapping[bytes, int], specials: Mapping[str, int], normalized: Callable[[str], str]
 ) -> FastModel | None:
-    """Copy an encoding of tiktoken's. fastokens refuses one in which a token is not made of two of lower rank."""
+    """Copy an encoding of tiktoken's."""
     import fastokens
     from tiktoken import Encoding
 
@@ -282,6 +304,12 @@ def from_ranks(
     overlap = any(later.startswith(text) for text, later in pairwise(sorted(specials)))
     if overlap or len(set(specials.values())) < len(specials):
         return None
+    if plain == PATTERNS["gpt2"]:
+        if max(ranks.values()) > 2 * len(ranks):  # Its gaps would have to be filled.
+            return None
+        compiled = fastokens.Tokenizer.from_json_str(json.dumps(_with_gpt2s_split(ranks, specials)))
+        return FastModel(compiled, normalized=normalized)
+    # Here it refuses ranks in which a token is not made of two of lower rank.
     with tempfile.TemporaryDirectory() as folder:  # It reads ranks only from a file.
         path = Path(folder, "ranks")
         with path.open("wb") as file:

@@ -343,6 +343,12 @@ def test_dask_workers_turn_fast_and_give_the_same(cli, cluster):
         assert any(client.run(lambda: "fastokens" in __import__("sys").modules).values())
 
 
+@pytest.mark.parametrize("split", ["gpt2", "words"])
+def test_emptying_the_word_cache_changes_no_id(monkeypatch, split):
+    monkeypatch.setattr(fastokens, "IDS_CACHED", 1)
+    assert is_fast_and_exact(telling_encoder(OVER_BYTES[split]), texts_from(split, count=60))
+
+
 def test_a_platform_without_the_library(monkeypatch):
     monkeypatch.setitem(sys.modules, "fastokens", None)
     assert not is_fast_and_exact(trained(vocab_size=2000), texts_from(0))

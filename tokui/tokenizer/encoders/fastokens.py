@@ -15,7 +15,7 @@ from contextlib import suppress
 from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from tokui.tokenizer.pipeline import PATTERNS, Json, byte_level, named_split, sequence, split_step, steps_of
 from tokui.tokenizer.spelling import BYTE_TOKENS, METASPACE, in_stand_ins
@@ -23,6 +23,7 @@ from tokui.tokenizer.vocab import AddedToken
 
 WORTH_BUILDING, FIXED_COST = 10, 20_000
 """Building costs what the reference takes over so many characters for each token, and for so many tokens more."""
+IDS_CACHED, MODELS_CACHED = 1 << 22, 4
 LONGEST_TOKEN = 1 << 10  # Building takes the square of a token's length.
 
 # One of its regex engines takes the first for a space, and the other does not take the second for an s.
@@ -57,6 +58,33 @@ _NORMALIZERS = (
 _ADDED_FIELDS = ("content", "single_word", "lstrip", "rstrip", "normalized", "special")
 
 
+class _WordCache(threading.local):
+    """fastokens caches words for each thread, in up to 200 MB, and drops them only to make room for other models."""
+
+    _tiny_models: ClassVar[list[Any]] = []
+    _lock = threading.Lock()
+    _ids = 0
+
+    def note(self, ids: int) -> None:
+        """Empty this thread's cache from time to time."""
+        self._ids += ids
+        if self._ids < IDS_CACHED:
+            return
+        import fastokens
+
+        self._ids = 0
+        with self._lock:
+            while len(self._tiny_models) < MODELS_CACHED:
+                self._tiny_models.append(
+                    fastokens.Tokenizer.from_json_str(json.dumps(_with_gpt2s_split({b"a": 0}, {})))
+                )
+        for model in self._tiny_models:
+            model.encode("a")
+
+
+_word_cache = _WordCache()
+
+
 class FastModel(NamedTuple):
     compiled: Any
     doubtful: tuple[str, ...] = _MISREAD
@@ -70,6 +98,7 @@ class FastModel(NamedTuple):
         """Give a memoryview for each text, which NumPy takes without a copy, and which `count` takes without NumPy."""
         flat, ends = self.compiled.encode_batch_flat(list(map(self.normalized, texts)), False, self.specials_are_text)
         ids = memoryview(flat).cast("I")
+        _word_cache.note(len(ids))
         if self.exchange is not None:
             ids = memoryview(self.exchange.take(ids))
         return [ids[start:end] for start, end in pairwise(memoryview(ends).cast("Q"))]

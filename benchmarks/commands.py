@@ -45,6 +45,8 @@ def main() -> None:
     parser.add_argument("--jsonl", help="JSONL with a `text` field, for count, clean and eval.")
     parser.add_argument("--large", help="A much larger JSONL file, to show how time and memory grow.")
     parser.add_argument("--gguf", help="A large tokenizer, such as Qwen2's, to open as GGUF and as tokenizer.json.")
+    parser.add_argument("--skip-clean", action="store_true", help="Leave out `clean`, whose peer takes a minute.")
+    parser.add_argument("--repeat", type=int, default=3, help="Rounds of `count` and `prepare` beside their scripts.")
     args = parser.parse_args()
     print("| Command | tokui | Plain script | Script's time over tokui's |\n|---|--:|--:|--:|")
     row("`encode -t gpt2 hello`", ["encode", "-t", "gpt2", "hello"], [sys.executable, "-c", ONE_LINER], rounds=15)
@@ -53,7 +55,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as ours, tempfile.TemporaryDirectory() as theirs:
         for corpus in filter(None, (args.text, args.jsonl)):
             title = f"`count {Path(corpus).name} -t gpt2`"
-            row(title, ["count", corpus, "-t", "gpt2"], [*SCRIPTS, "count", corpus, theirs], rounds=3)
+            row(title, ["count", corpus, "-t", "gpt2"], [*SCRIPTS, "count", corpus, theirs], rounds=args.repeat)
         if args.text:
             command = ["chunk", args.text, "-t", "gpt2", "--size", "512"]
             row(
@@ -63,12 +65,18 @@ def main() -> None:
             )
         for name in ("gpt2", "char") if args.text else ():
             command = ["prepare", args.text, "-t", name, "-o", ours, "--force"]
-            row(f"`prepare {Path(args.text).name} -t {name}`", command, [*SCRIPTS, name, args.text, theirs], rounds=3)
+            row(
+                f"`prepare {Path(args.text).name} -t {name}`",
+                command,
+                [*SCRIPTS, name, args.text, theirs],
+                rounds=args.repeat,
+            )
             if not all(filecmp.cmp(f"{ours}/{file}", f"{theirs}/{file}", False) for file in ("train.bin", "val.bin")):
                 sys.exit("The data files differ.")
         for corpus in filter(None, (args.jsonl, args.large)):
             name, peer = Path(corpus).name, [*SCRIPTS, "minhash", corpus, theirs] if corpus == args.jsonl else None
-            row(f"`clean {name}`", ["clean", corpus, "-o", f"{ours}/clean.jsonl", "--force"], peer)
+            if not args.skip_clean:
+                row(f"`clean {name}`", ["clean", corpus, "-o", f"{ours}/clean.jsonl", "--force"], peer)
             row(f"`eval {name} -t gpt2`", ["eval", corpus, "-t", "gpt2"])
             row(f"`prepare {name} -t gpt2`", ["prepare", corpus, "-t", "gpt2", "-o", ours, "--force"])
 

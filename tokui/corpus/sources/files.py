@@ -86,7 +86,7 @@ def _files_under(folder: Path) -> list[Path]:
         if RUN_FILE in names:
             texts -= exported_among(Path(parent), texts)
         found += [path for name in texts if (path := Path(parent, name)).is_file()]
-    return sorted(found)
+    return sorted(found, key=lambda path: os.path.normcase(path).split(os.sep))  # As paths sort, but faster.
 
 
 def _no_match(pattern: str) -> TokuiError:

@@ -93,12 +93,15 @@ class FastModel(NamedTuple):
     exchange: Any = None
     """This array gives for each id the one that is meant, if any differs."""
     normalized: Callable[[str], str] = str
+    is_over_bytes: bool = True
+    """Only then is its cache of words large."""
 
     def encode_many(self, texts: list[str]) -> list[Any]:
         """Give a memoryview for each text, which NumPy takes without a copy, and which `count` takes without NumPy."""
         flat, ends = self.compiled.encode_batch_flat(list(map(self.normalized, texts)), False, self.specials_are_text)
         ids = memoryview(flat).cast("I")
-        _word_cache.note(len(ids))
+        if self.is_over_bytes:
+            _word_cache.note(len(ids))
         if self.exchange is not None:
             ids = memoryview(self.exchange.take(ids))
         return [ids[start:end] for start, end in pairwise(memoryview(ends).cast("Q"))]
@@ -254,7 +257,7 @@ def from_tokenizers(reference: Any, meant: Mapping[int, int]) -> FastModel | Non
     strips = any(one.lstrip or one.rstrip for one in added.values())
     if strips and any(one.content != one.content.strip() for one in added.values()):
         return None  # The two differ on whether a token may start in the spaces that another has taken.
-    if split and split[-1]["type"] == "ByteLevel":
+    if is_over_bytes := bool(split) and split[-1]["type"] == "ByteLevel":
         if (steps := _split_over_bytes(split)) is None:
             return None
     else:
@@ -280,9 +283,8 @@ def from_tokenizers(reference: Any, meant: Mapping[int, int]) -> FastModel | Non
     compiled = fastokens.Tokenizer.from_json_str(
         f'{json.dumps(frame)[:-1]}, "model": {model.__getstate__().decode()}}}'
     )
-    return FastModel(
-        compiled, tuple(doubtful), reference.encode_special_tokens, _exchange(size, meant) if meant else None
-    )
+    exchange = _exchange(size, meant) if meant else None
+    return FastModel(compiled, tuple(doubtful), reference.encode_special_tokens, exchange, is_over_bytes=is_over_bytes)
 
 
 def _plain_pattern(pattern: str, ranks: Mapping[bytes, int]) -> str | None:

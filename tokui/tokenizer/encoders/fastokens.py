@@ -303,7 +303,7 @@ def _with_gpt2s_split(ranks: Mapping[bytes, int], specials: Mapping[str, int]) -
     Each way to cut a token in two is a merge. BPE only ever comes to one of them, so their order does not matter.
     """
     spelled = {rank: in_stand_ins(data) for data, rank in ranks.items()}
-    tokens = [spelled.get(rank, f"gap {rank}") for rank in range(max(spelled) + 1)]
+    tokens = [spelled.get(rank, f"\0{rank}") for rank in range(max(spelled) + 1)]
     vocab = {text: rank for rank, text in enumerate(tokens)}
     merges = [
         f"{text[:cut]} {text[cut:]}"

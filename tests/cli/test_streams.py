@@ -25,6 +25,8 @@ ARGUMENTS = {
     "eval": "c.jsonl -t base",
     "peek": "c.jsonl",
     "count": "c.jsonl -t base",
+    "chunk": "c.jsonl -t base --size 50",
+    "check": "base c.jsonl",
     "vocab": "-t base",
     "convert": "-t base --to tiktoken -o out",
 }
@@ -49,7 +51,7 @@ def without(cli, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize("stream", ["stdin", "stdout", "stderr"])
-@pytest.mark.parametrize("command", [name for name in COMMANDS if name != "learn"])  # That needs a terminal.
+@pytest.mark.parametrize("command", [name for name in COMMANDS if name not in ("learn", "view")])
 def test_a_command_does_its_work_unless_its_result_has_nowhere_to_go(without, command, stream):
     done, writes = without(stream, f"{command} {ARGUMENTS[command]}"), "-o out" in ARGUMENTS[command]
     if stream == "stdout" and not writes:
@@ -57,6 +59,12 @@ def test_a_command_does_its_work_unless_its_result_has_nowhere_to_go(without, co
     else:
         assert done.returncode == 0, done.stderr
         assert Path("out").exists() == writes and "tokui: " not in done.stdout
+
+
+@pytest.mark.parametrize("stream", ["stdin", "stdout"])
+@pytest.mark.parametrize("command", ["learn", "view c.jsonl -t base"])
+def test_a_screen_needs_a_terminal(without, command, stream):
+    assert_clean_error(without(stream, command), "terminal")
 
 
 @pytest.mark.parametrize("command", ["train - -o out", "clean - -o out", "encode -t base", "decode -t base"])

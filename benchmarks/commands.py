@@ -78,6 +78,8 @@ def main() -> None:
             if not args.skip_clean:
                 row(f"`clean {name}`", ["clean", corpus, "-o", f"{ours}/clean.jsonl", "--force"], peer)
             row(f"`eval {name} -t gpt2`", ["eval", corpus, "-t", "gpt2"])
+            if corpus == args.large:
+                row(f"`count {name} -t gpt2`", ["count", corpus, "-t", "gpt2"])
             row(f"`prepare {name} -t gpt2`", ["prepare", corpus, "-t", "gpt2", "-o", ours, "--force"])
 
 

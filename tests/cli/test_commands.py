@@ -11,6 +11,7 @@ import pytest
 from support import SAMPLES, assert_clean_error, files_in, model_of, write_jsonl
 
 from tokui import __version__
+from tokui.cli.parser import COMMANDS
 
 
 @pytest.fixture
@@ -26,6 +27,11 @@ def test_help(cli, command):
     done = cli(*command, "--help")
     assert done.returncode == 0
     assert done.stdout.startswith(" ".join(["usage: tokui", *command]))
+
+
+def test_the_first_help_lists_every_command(cli):
+    listed = [line.split()[1] for line in cli("--help").stdout.splitlines() if line.startswith("  tokui ")]
+    assert sorted(listed) == sorted(COMMANDS)
 
 
 def test_version(cli):

@@ -19,8 +19,8 @@ from tokui.tasks.lessons.lesson_file import NAMES, find_lesson
 JOBS = {
     translatable("new to tokenizers"): ("learn",),
     translatable("make a tokenizer"): ("train", "extend", "shrink", "convert"),
-    translatable("ask about one"): ("view", "encode", "decode", "count", "eval", "vocab", "diff"),
-    translatable("work on a corpus"): ("peek", "clean", "prepare"),
+    translatable("ask about one"): ("view", "encode", "decode", "count", "eval", "vocab", "diff", "check"),
+    translatable("work on a corpus"): ("peek", "clean", "chunk", "prepare"),
 }
 SHOWN = ("help", "locale", "corpus", "tokenizer", "version", "preset", "vocab_size", "base", "add", "recipe", "resume")
 
@@ -36,7 +36,7 @@ class _ShortHelp(Formatter):
 def _description() -> str:
     lines = [tr("Watch a tokenizer being trained, steer it, and export it."), tr("Try: tokui samples/chinese.txt")]
     for job, names in JOBS.items():
-        lines += ["", f"{tr(job)}:", *(f"  tokui {name:7}  {tr(COMMANDS[name])}" for name in names if name in COMMANDS)]
+        lines += ["", f"{tr(job)}:", *(f"  tokui {name:7}  {tr(COMMANDS[name])}" for name in names)]
     return "\n".join(lines)
 
 

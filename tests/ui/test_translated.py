@@ -9,17 +9,20 @@ from pathlib import Path
 
 import pytest
 from driver import explorer
+from planted import edit, untrain, write_sound_model
 from pseudo import latin_words, pseudo, pseudo_language
 from rich.cells import cell_len
 from support import SAMPLES, sample_model
 from textual.screen import ModalScreen
 
 import tokui.ui
+from tokui.analysis.check.finding import Code
 from tokui.core.i18n import translated
 from tokui.core.locales import use_locale
 from tokui.core.options import options_of
 from tokui.core.text import CLOSING
 from tokui.corpus.options import Filters, ReadOptions
+from tokui.formats.load import open_tokenizer
 from tokui.formats.registry import TARGETS
 from tokui.tasks.lessons.lesson_file import NAMES
 from tokui.tokenizer.recipe import PRESETS, Recipe
@@ -33,7 +36,7 @@ from tokui.ui.widgets.pane import Pane
 
 SMALL, LARGE = (80, 24), (140, 40)
 TEXT, HELD_OUT, RECORDS, CHAT, FOLDER = "文.txt", "留.txt", "录.jsonl", "话.jsonl", "出"
-BASE, TYPED = "基", "学习模型😀"
+BASE, MODEL, TYPED = "基", "模", "学习模型😀"
 # Their rows are tokens, and a token may be a full stop.
 SHOW_TOKENS = ("Chips", "Cuts", "PairsPane", "MergesPane", "PieceTable", "TokenList", "MergeTree")
 ENGLISH_JOINT = "[。？！] [^ ─]|[\u4e00-\u9fff][,;:] "
@@ -67,6 +70,9 @@ def files(colour_terminal):
 @pytest.fixture
 def base(files):
     sample_model("classroom.txt", "gpt4").export(BASE)
+    write_sound_model(Path(MODEL))
+    edit(Path(MODEL, "generation_config.json"), eos_token_id=0)
+    untrain(Path(MODEL), open_tokenizer(MODEL).encode("#"))
 
 
 async def visit(ui, look, *stops):
@@ -125,6 +131,10 @@ async def tour_of_the_pager(ui, look):
     await visit(ui, look, "enter", "D", "G", "?", "escape ]", "c", ":", "escape ]", "a", "escape")
 
 
+async def tour_of_checking(ui, look):
+    await visit(ui, look, "escape 2 f", "c")
+
+
 TOURS = [
     (tour_of_training, [TEXT]),
     (tour_of_training, [TEXT, "--algorithm", "wordpiece", "--score", "likelihood"]),
@@ -138,6 +148,7 @@ TOURS = [
     (tour_of_languages, [TEXT, HELD_OUT]),
     (tour_of_languages, [TEXT, HELD_OUT, "--fair"]),
     (tour_of_the_pager, ["view", TEXT, RECORDS, CHAT, "-t", BASE]),
+    (tour_of_checking, ["-t", MODEL]),
 ]
 
 
@@ -171,6 +182,7 @@ def names_in(widget):
         "OptionList": " ".join([*OFFERS, *TARGETS]),
         "Chips": "GRINNING FACE",  # Unicode names characters only in English.
         "CursorLines": "IDEOGRAPHIC FULL STOP",
+        "Findings": " ".join([*Code, "extend -o mended"]),  # Stable codes, and a command.
         "PairsPane": "ab",  # As in count(ab).
         "ChatPane": "system user assistant You are a helpful assistant",  # The template's.
         "PagedText": "system user assistant You are a helpful assistant",

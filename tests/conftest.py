@@ -68,11 +68,20 @@ def cli(monkeypatch, capsys, tmp_path):
     return run
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _tiktoken_cache():
+    """It is set for the whole session, so that no test depends on which ran before it."""
+    from support import DATA
+
+    with pytest.MonkeyPatch.context() as patch:
+        if (DATA / "tiktoken-cache").is_dir():
+            patch.setenv("TIKTOKEN_CACHE_DIR", str(DATA / "tiktoken-cache"))
+        yield
+
+
 @pytest.fixture(scope="session")
 def published():
     """Opens a published tokenizer. It needs a download or a cache, so outside CI the test skips without one."""
-    from support import DATA
-
     from tokui import TokuiError
     from tokui.formats.load import open_tokenizer
 
@@ -85,10 +94,7 @@ def published():
                 raise
             pytest.skip(str(error))
 
-    with pytest.MonkeyPatch.context() as patch:
-        if (DATA / "tiktoken-cache").is_dir():
-            patch.setenv("TIKTOKEN_CACHE_DIR", str(DATA / "tiktoken-cache"))
-        yield opened
+    return opened
 
 
 @pytest.fixture(scope="session")

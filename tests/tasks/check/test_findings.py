@@ -179,7 +179,8 @@ def test_a_fault_gives_its_finding_and_no_other(model, checked, name):
     assert all(result["findings"][0][key] for key in ("message", "evidence", "cure"))
 
 
-def test_qwens_thai_syllables_are_out_of_reach_and_a_part_of_a_contraction_is_not():
+def test_qwens_thai_syllables_are_out_of_reach_and_a_part_of_a_contraction_is_not(published):
+    published("gpt-4o")
     folder = outside_data("tokenizers/qwen2")
     (finding,) = (finding for finding in check(str(folder)).findings if finding.code == "unreachable")
     reference = AutoTokenizer.from_pretrained(folder).backend_tokenizer

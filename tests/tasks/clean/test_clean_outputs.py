@@ -81,7 +81,8 @@ def test_l4_cleaned_files_are_read_as_files(cli, stories, name):
 
 
 @pytest.mark.parametrize("flags", [[], ["--shuffle"]])
-def test_l4_prepare_gives_what_it_gives_on_the_rest_of_the_file(cli, flags):
+def test_l4_prepare_gives_what_it_gives_on_the_rest_of_the_file(cli, published, flags):
+    published("gpt2")
     Path("rest.txt").write_text(text := novel(0), "utf-8")
     Path("story.txt").write_text("#$%^&*@!~<>?/+=_-;:,." * 3 + "\n\n" + text, "utf-8")
     assert cli("clean", "story.txt", "-o", "out.jsonl").returncode == 0
@@ -111,7 +112,8 @@ def test_l4_a_users_record_is_no_file(cli):
 
 @pytest.mark.parametrize("output", ["corp/clean.jsonl", "corp/out/clean.jsonl.gz"])
 @pytest.mark.parametrize("source", ["corp", "corp/**/*"])
-def test_l5_a_folder_leaves_out_what_was_cleaned_from_it(cli, stories, source, output):
+def test_l5_a_folder_leaves_out_what_was_cleaned_from_it(cli, stories, published, source, output):
+    published("gpt2")
     write_jsonl(Path("corp/f.jsonl"), ["ok"])
     before, counted = documents_in(source), cli("count", "corp", "-t", "gpt2").stdout
     command = "clean", source, "-o", output, "--rejected", "corp/junk.jsonl"

@@ -217,10 +217,11 @@ def test_a_mistake_is_a_clean_error(cli, name, flags, words):
     assert_clean_error(cli("chunk", "-t", name, *flags.split(), stdin="深度"), words)
 
 
-def test_a_parquet_file_needs_a_field(cli):
+def test_a_parquet_file_needs_a_field(cli, published):
     import pyarrow
     from pyarrow import parquet
 
+    published("gpt2")
     parquet.write_table(pyarrow.table({"body": ["hello world"]}), "rows.parquet")
     command = ("chunk", "rows.parquet", "-t", "gpt2", "--size", 5)
     assert_clean_error(cli(*command), "--field")

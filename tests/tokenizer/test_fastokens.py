@@ -33,7 +33,7 @@ FRAGMENTS = [
     *"\x00\x04\x0b\x0c\x1c\x1d\x1f\x7f\x85\xa0\xad\u1680\u2003\u200b\u200d\u2028\u3000\ufeff\ufffd",
     *"²½〇Ⅷ１٣ǅʰßẞİﬅ\u212a\u037e\u0301\u0323\u0345\u093e\u06e0\u07fd\u1100\u1161\u11a8\uf900",
     *"\u1c89\u088f\U00016ff4\U00011de0\U00010d40\U00020000\U0001f600\U00040000\U000f0000\U0010ffff",
-    *("'s", "'S", "'ll", "'Re", "'ſ", "\u180e", " the", "The", "HTTPServer", "\r\n", "    ", "<0x41>", "<unk>"),
+    *("'s", "'S", "'ll", "'Re", "'ſ", "ſ", "\u180e", " the", "The", "HTTPServer", "\r\n", "    ", "<0x41>", "<unk>"),
 ]
 DOCUMENTS = [(SAMPLES / name).read_text("utf-8")[:4000] for name in ("english.txt", "chinese.txt")]
 METASPACE = [{"type": "Prepend", "prepend": "▁"}, {"type": "Replace", "pattern": {"String": " "}, "content": "▁"}]
@@ -152,7 +152,7 @@ def encoder_of(model, split=(), normalizers=(), added=()):
     }
     compiled = tokenizers.Tokenizer.from_str(json.dumps({"model": model, **parts}))
     compiled.add_tokens(list(added))
-    return HuggingFaceEncoder(compiled)
+    return HuggingFaceEncoder.from_spec(json.loads(compiled.to_str()))
 
 
 def random_tokenizer(seed):
@@ -199,14 +199,61 @@ def test_the_default_split_with_fewer_cuts(digits):
     model = {"type": "BPE", "vocab": {text: n for n, text in enumerate(tokens)}, "merges": pairs, "byte_fallback": True}
     split = [split_step(split_pattern("words", digits))]
     encoder, chance = encoder_of(model, split), random.Random(digits)
-    assert fastokens._with_fewer_cuts(split, encoder._compiled.model, tokens) != split
+    assert fastokens._with_fewer_cuts(split, tokens, encoder._is_reachable) != split
     texts = ["".join(chance.choices("".join(kinds) + "   .", k=size)) for size in [*range(12)] * 200 + [90_000]]
     assert is_fast_and_exact(encoder, [*texts, *texts_from(digits), *long_texts(digits)])
 
 
+@pytest.mark.smoke
+@pytest.mark.parametrize("has_pairs", [True, False])
+def test_a_model_that_is_put_off_is_the_one_that_tokenizers_loads(has_pairs):
+    put_off = 0
+    for seed in range(60):
+        encoder, fragments = random_tokenizer(seed)
+        spec = json.loads(encoder.whole().to_str())
+        spec["added_tokens"] = [{**token, "id": 0} for token in spec["added_tokens"] * 2]
+        if not has_pairs:
+            spec["model"]["merges"] = [" ".join(pair) for pair in spec["model"]["merges"] if " " not in "".join(pair)]
+        loaded, ours = tokenizers.Tokenizer.from_str(json.dumps(spec)), HuggingFaceEncoder.from_spec(spec)
+        put_off += ours.frame.get_vocab_size() < loaded.get_vocab_size()
+        assert ours.frame.get_added_tokens_decoder() == loaded.get_added_tokens_decoder()
+        assert ours.whole().to_str() == loaded.to_str()
+        assert all(ours.encode(text) == loaded.encode(text).ids for text in texts_from(seed, fragments, 30))
+    assert put_off == 60
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"merges": [["a", "c"]]},
+        {"merges": [["b", "a"]]},
+        {"merges": ["ab"]},
+        {"merges": ["a b", ["a", "b"]]},
+        {"merges": [["a", "b", "a"]]},
+        {"merges": "a b"},
+        {"vocab": {"a": 0, "b": 1.0, "ab": 2}},
+        {"vocab": {"a": 0, "b": 1, "ab": 2, "\ud800": 3}},
+        {"fuse_unk": "yes"},
+    ],
+    ids=str,
+)
+def test_a_damaged_model_is_refused_when_it_is_opened(tmp_path, damage):
+    model = {"type": "BPE", "vocab": {"a": 0, "b": 1, "ab": 2}, "merges": [["a", "b"]]}
+    (tmp_path / "tokenizer.json").write_text(json.dumps({"model": model | damage}))
+    with pytest.raises(TokuiError, match=r"is not a tokenizer\.json"):
+        open_tokenizer(str(tmp_path))
+
+
+def test_bulk_encoding_never_loads_the_reference():
+    encoder = telling_encoder(OVER_BYTES["qwen2"])
+    encoder.expect(MUCH)
+    assert len(encoder.encode_many(DOCUMENTS)[1]) > 1000
+    assert encoder.frame.get_vocab_size() == 0
+
+
 def test_the_twin_that_shares_a_model_is_a_true_copy():
     for seed in range(40):
-        compiled = random_tokenizer(seed)[0]._compiled
+        compiled = random_tokenizer(seed)[0].whole()
         assert _sharing_the_model(compiled).to_str() == compiled.to_str()
 
 

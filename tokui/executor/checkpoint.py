@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tokui.core.disk import Lock, sync_file, sync_folder
+from tokui.core.disk import Lock, sync_file
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
 from tokui.core.progress import announce
@@ -26,6 +26,8 @@ class Checkpoint(NamedTuple):
     path: Path
     private_paths: Sequence[str] = ()
     """Warnings in a result name files. The checkpoint may get published, so it stores these paths as numbers."""
+    is_durable: bool = True
+    """Its shards outlast a power cut. One that no later run will open need not wait for the disk."""
 
     def _marks(self) -> list[tuple[str, str]]:
         """Pair each path, as JSON spells it, with a mark that JSON never writes. The longest comes first."""
@@ -66,9 +68,8 @@ class Checkpoint(NamedTuple):
         return self.result_of(shard)
 
     def _keep(self, draft: Path, shard: str) -> None:
-        for file in draft.iterdir():
-            sync_file(file)
-        sync_folder(draft)
+        if self.is_durable:
+            sync_file(draft)
         try:
             draft.rename(self.folder_of(shard))
         except OSError:
@@ -125,13 +126,16 @@ def _home(folder: Path, name: str) -> Iterator[Path]:
 
 
 @contextmanager
-def checkpoint_in(folder: Path, name: str, key: Any, private_paths: Sequence[str] = ()) -> Iterator[Checkpoint]:
+def checkpoint_in(
+    folder: Path, name: str, key: Any, private_paths: Sequence[str] = (), *, is_durable: bool = True
+) -> Iterator[Checkpoint]:
     """Open the checkpoint of the job that writes `name` in `folder`. Keep it open until the output is in place.
 
     `key` is all that decides the shards' results: JSON, or values whose `repr` is the same in every run.
     """
     with _home(folder, name) as home:
-        checkpoint = Checkpoint(home / _digest([__version__, key]), private_paths)
+        own_name = _digest([__version__, key]) if is_durable else os.urandom(8).hex()
+        checkpoint = Checkpoint(home / own_name, private_paths, is_durable)
         _remove(home, but=checkpoint.path)
         checkpoint.path.mkdir(exist_ok=True)
         for draft in checkpoint.path.glob(f"{DRAFT}*"):

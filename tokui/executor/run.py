@@ -191,7 +191,9 @@ def open_job(
     with ExitStack() as stack:
         checkpoint = None
         if output:
-            checkpoint = stack.enter_context(checkpoint_in(*output, key, selection.private_paths))
+            checkpoint = stack.enter_context(
+                checkpoint_in(*output, key, selection.private_paths, is_durable=can_resume(shards))
+            )
         elif can_resume(shards):
             with suppress(OSError, TokuiError):
                 name = repr([selection.directory, selection.sources])

@@ -28,7 +28,7 @@ _AS_IN_THE_FILES = (
 """A model type that starts with one of these gets the plain class, which loads tokenizer.json as it is."""
 _PLAIN = (None, "pretrained", "tokenizersbackend")
 _QWEN3_5 = PATTERNS["qwen2"].replace(r"?\p{L}+", r"?[\p{L}\p{M}]+").replace(r"[^\s\p{L}", r"[^\s\p{L}\p{M}")
-CHECKED_CHARACTERS = 100_000
+CHECKED_CHARACTERS, AT_ONCE = 100_000, 5_000
 SHOWN_IDS = 3
 
 
@@ -98,10 +98,10 @@ def class_difference(tokenizer: Tokenizer, texts: Iterable[str]) -> ClassDiffere
         return None
     pipeline = replace(tokenizer.pipeline, normalizer=theirs.normalizer, pre_tokenizer=theirs.pre_tokenizer)
     rebuilt, left = replace(tokenizer, pipeline=pipeline, start=None), CHECKED_CHARACTERS
-    for text in texts:
+    for text in (whole[start : start + AT_ONCE] for whole in texts for start in range(0, len(whole), AT_ONCE)):
         text, left = text[:left], left - len(text)
-        ours = tokenizer.spans(text)
-        if (ids := rebuilt.encode(text)) != (own := [token for token, _, _ in ours]):
+        if (ids := rebuilt.encode(text)) != (own := tokenizer.encode(text)):
+            ours = tokenizer.spans(text)
             same = sum(takewhile(bool, map(int.__eq__, own, ids)))
             place, shown = ours[same][1] if same < len(ours) else len(text), slice(same, same + SHOWN_IDS)
             return ClassDifference(text[max(0, place - 8) : place + 12], own[shown], ids[shown])

@@ -120,7 +120,7 @@ def _indented(value: Any, line: str = "\n") -> str:
             "{" + ",".join(f"{inner}{quoted(key)}: {_indented(own, inner)}" for key, own in value.items()) + line + "}"
         )
     if type(value) is list and set(map(type, value)) == {list} and all(value) and _is_flat(chain.from_iterable(value)):
-        rows = json.dumps(value, ensure_ascii=False, separators=("," + deeper, ": "))[2:-2]
+        rows = json.dumps(value, ensure_ascii=False, check_circular=False, separators=("," + deeper, ": "))[2:-2]
         return f"[{inner}[{deeper}" + rows.replace(f"],{deeper}[", f"{inner}],{inner}[{deeper}") + f"{inner}]{line}]"
     return json.dumps(value, ensure_ascii=False, indent=2).replace("\n", line)
 

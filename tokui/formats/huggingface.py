@@ -8,7 +8,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import sentences, tr, translatable
@@ -20,6 +20,9 @@ from tokui.tokenizer.pipeline import Json
 from tokui.tokenizer.scores import scores_refusal
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.tokenizer.vocab import AddedToken
+
+if TYPE_CHECKING:
+    from tokui.tokenizer.encoders.huggingface import HuggingFaceEncoder
 
 _FLAGS = AddedToken._fields[2:]
 
@@ -48,15 +51,15 @@ def _check_version(spec: Json, path: Path) -> None:
         raise TokuiError(message)
 
 
-def _add_missing(compiled: Any, configs: ConfigFiles, specials: list[str]) -> None:
+def _add_missing(encoder: "HuggingFaceEncoder", configs: ConfigFiles, specials: list[str]) -> None:
     """Add the tokens that only the configs name, as `transformers` does on loading."""
     import tokenizers
 
-    known = {found.content for found in compiled.get_added_tokens_decoder().values()}
+    known = {found.content for found in encoder.frame.get_added_tokens_decoder().values()}
     for token in (*configs.added(specials), *(AddedToken(-1, text) for text in specials)):
         if token.content not in known:
             known.add(token.content)
-            compiled.add_tokens(
+            encoder.whole().add_tokens(
                 [tokenizers.AddedToken(token.content, **{flag: getattr(token, flag) for flag in _FLAGS})]
             )
 
@@ -113,22 +116,22 @@ def assembled(
     usual_roles: dict[str, str] | None = None,
 ) -> Tokenizer:
     """Make a tokenizer from the `contents` of a tokenizer.json and the config files. Call this within `refusing`."""
-    import tokenizers
-
     from tokui.tokenizer.encoders.huggingface import HuggingFaceEncoder
 
-    text, spec = (contents, json.loads(contents)) if isinstance(contents, str) else (json.dumps(contents), contents)
+    text, spec = (contents, json.loads(contents)) if isinstance(contents, str) else (None, contents)
     _check_version(spec, files[0])
-    compiled = tokenizers.Tokenizer.from_str(text)
+    encoder = HuggingFaceEncoder.from_spec(spec, text)
+    compiled = encoder.frame
     if spec["model"].get("dropout"):  # It is noise for training a model, and would give other ids on every run.
         compiled.model.dropout = spec["model"]["dropout"] = None
     added = [found.content for found in compiled.get_added_tokens_decoder().values()]
     added += [token.content for token in configs.added(())]
     vocab = spec["model"]["vocab"]
     roles = configs.roles(vocab if isinstance(vocab, dict) else dict(vocab), added, usual_roles)
-    _add_missing(compiled, configs, [*roles.values(), *configs.extra_specials()])
+    _add_missing(encoder, configs, [*roles.values(), *configs.extra_specials()])
     if not isinstance(contents, str):  # Only a tokenizer.json states its own.
         spec.setdefault("post_processor", _class_processor(configs, roles, compiled))
+    stated = spec.get("added_tokens", ()) if files[0].name == MAIN else ()
     tokenizer = Tokenizer(
         name=name,
         files=(*files, *configs.files),
@@ -139,17 +142,17 @@ def assembled(
         model_config=configs.model_config,
         companions=configs.companions,
         batching={key: spec[key] for key in ("truncation", "padding") if spec.get(key)},
+        stated_ids=tuple((token["content"], token["id"]) for token in stated),
         **fields_from(_as_loaded(spec, compiled)),
     )
-    return tokenizer.using(HuggingFaceEncoder(compiled))
+    return tokenizer.using(encoder)
 
 
 def stated_added_ids(tokenizer: Tokenizer) -> Iterator[tuple[str, str, int]]:
     """Give each added token as a file states it: the file's name, the text and the id. Loading may give it another."""
     files = {path.name: path for path in tokenizer.files}
     if MAIN in files:
-        for token in json.loads(files[MAIN].read_bytes()).get("added_tokens") or ():
-            yield MAIN, token["content"], token["id"]
+        yield from ((MAIN, text, token) for text, token in tokenizer.stated_ids)
     if path := files.get(CONFIG) or files.get(ADDED):
         configs = ConfigFiles(path.parent)
         name = CONFIG if "added_tokens_decoder" in configs.config else ADDED

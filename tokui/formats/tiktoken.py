@@ -1,6 +1,6 @@
 """tiktoken's files. They are parsed here, since tiktoken's own loader caches by path and gives stale ranks."""
 
-import base64
+import binascii
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -60,7 +60,7 @@ def check_ranks(ranks: dict[bytes, int]) -> None:
 
 def _parse_ranks(path: Path) -> dict[bytes, int]:
     lines = filter(None, map(str.split, path.read_text("utf-8-sig").splitlines()))
-    ranks = {base64.b64decode(token, validate=True): int(rank) for token, rank in lines}
+    ranks = {binascii.a2b_base64(token, strict_mode=True): int(rank) for token, rank in lines}
     check_ranks(ranks)
     return ranks
 
@@ -161,7 +161,7 @@ class TiktokenRanks(Reader, Target):
     def write(self, folder: Path, tokenizer: Tokenizer) -> None:
         vocabulary = tokenizer.vocabulary
         tokens = (*sorted(vocabulary.listed.of_kind("text")), *vocabulary.learned)
-        lines = (b"%s %d\n" % (base64.b64encode(vocabulary.data(token)), token) for token in tokens)
+        lines = (b"%s %d\n" % (binascii.b2a_base64(vocabulary.data(token), newline=False), token) for token in tokens)
         (folder / RANKS).write_bytes(b"".join(lines))
         specials = {token.content: token.id for token in tokenizer.added}
         settings = {"pat_str": tiktoken_pattern(tokenizer), "special_tokens": specials}

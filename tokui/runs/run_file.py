@@ -98,7 +98,8 @@ def write_run(path: Path, run: SavedRun, files: dict[str, str] | None = None) ->
         "like": _base_json(run.start.like) if run.start.like else None,
         "chat_template": RecipeFiles.by(run.start, run.recipe).chat_template,
     }
-    lines = [f"{json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}" for key, value in contents.items()]
+    dumps = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode  # That check doubles the time.
+    lines = [f"{json.dumps(key)}: {dumps(value)}" for key, value in contents.items()]
     # A file name can hold lone surrogates, and this handler writes them as JSON escapes.
     path.write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8", "backslashreplace", newline="\n")
 

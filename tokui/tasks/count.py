@@ -24,7 +24,7 @@ from tokui.executor.run import Shard, Workspace, can_resume, input_key, open_job
 from tokui.tokenizer.chunks import OPENING, Chunk, Chunker, common_cut, encode_chunks
 from tokui.tokenizer.tokenizer import Tokenizer
 
-BATCH = 1 << 19
+BATCH = 1 << 17  # Characters. At the end of each shard, all cores wait for its last batch.
 BLOCK = 10 * EXCERPT  # With this size, a sample has the same excerpts as if it had seen the text whole.
 
 

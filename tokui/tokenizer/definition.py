@@ -71,6 +71,8 @@ class Definition:
     """This is the text of the other files that go along with it, by their paths in its folder."""
     batching: Json = field(default_factory=dict)
     """This is the `truncation` and `padding` of tokenizer.json. tokui applies neither, but an export carries them."""
+    stated_ids: tuple[tuple[str, int], ...] = ()
+    """tokenizer.json gave its added tokens these ids. Loading may have given them others."""
     warnings: tuple[str, ...] = ()
     """Its reader had to guess these things."""
 
@@ -128,7 +130,7 @@ class Definition:
 def model_spec_of(definition: Definition) -> Json:
     vocabulary = definition.vocabulary
     listed = vocabulary.listed
-    spelled = {token: vocabulary.spelled(token) for token in (*sorted(listed.entries), *vocabulary.learned)}
+    spelled = vocabulary.spellings()
     spec = {"type": definition.model.value, **definition.model_settings}
     if definition.model is Model.UNIGRAM:
         return {**spec, "vocab": [[text, listed.scores[token]] for token, text in spelled.items()]}

@@ -286,6 +286,13 @@ class Vocabulary:
         """Spell a token as tokenizer.json does."""
         return self.listed.spelling.write(self.marked(token)) if token >= self.base_size else self.listed.spelled(token)
 
+    def spellings(self) -> dict[int, str]:
+        """Spell the model's tokens all at once, in the order of their ids."""
+        listed = {token: self.listed.spelled(token) for token in sorted(self.listed.entries)}
+        return listed | dict(
+            enumerate(map(self.listed.spelling.write, self._learned.marked[: self.step]), self.base_size)
+        )
+
     def length(self, token: int) -> int:
         """Count the listed tokens that a token is made of."""
         return self._learned.lengths[token - self.base_size] if token >= self.base_size else 1

@@ -75,7 +75,6 @@ async def _run(app: "Explorer") -> None:
 
 def explore(launch: Launch) -> int:
     launch = _claim_keyboard(launch)
-    gc.disable()  # Collecting among the modules being imported would take a fifth of the start.
     from tokui.ui.app import Explorer
     from tokui.ui.widgets.keys import teach_parser_alt
 

@@ -3,7 +3,6 @@
 Each kind of tokenizer that a GGUF may hold is described as the tokenizer.json that does what llama.cpp does.
 """
 
-import json
 import re
 from collections.abc import Callable
 from enum import IntEnum
@@ -291,7 +290,6 @@ def _model_of(header: GgufHeader) -> _GgufModel:
 
 
 def tokenizer_of(header: GgufHeader, name: str) -> Tokenizer:
-    import tokenizers
 
     from tokui.tokenizer.encoders.huggingface import HuggingFaceEncoder
 
@@ -314,7 +312,7 @@ def tokenizer_of(header: GgufHeader, name: str) -> Tokenizer:
         config={"chat_template": listed} if templates.keys() - {"default"} else {},
         **fields_from(spec),
     )
-    return tokenizer.using(HuggingFaceEncoder(tokenizers.Tokenizer.from_str(json.dumps(spec))))
+    return tokenizer.using(HuggingFaceEncoder.from_spec(spec))
 
 
 def is_from_gguf(tokenizer: Tokenizer) -> bool:

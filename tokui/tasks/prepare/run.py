@@ -16,7 +16,7 @@ from tokui.core.progress import Monitor
 from tokui.core.redaction import public_path
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
-from tokui.executor.run import Job, input_key, open_job
+from tokui.executor.run import Job, can_resume, input_key, open_job
 from tokui.formats.auto_tokenizer import class_notice
 from tokui.formats.load import open_prepared
 from tokui.formats.manifest import Manifest
@@ -134,8 +134,9 @@ def _job_for(
     folder: Path, inputs: list[TapeInput], settings: TapeSettings, monitor: Monitor, workers: Workers
 ) -> AbstractContextManager[Job]:
     input_keys = [input_key(one.selection, one.shards) for one in inputs]
-    key = input_keys, settings.tokenizer and settings.tokenizer.digest(), settings.options
     shards = [shard for one in inputs for shard in one.shards]
+    digest = settings.tokenizer.digest() if settings.tokenizer and can_resume(shards) else None  # It is slow to make.
+    key = input_keys, digest, settings.options
     return open_job(key, inputs[0].selection, shards, monitor, workers, (folder, ""))
 
 
@@ -187,13 +188,13 @@ def prepare(
     layout.check_folder(folder, replaced)
     inputs = inputs_of(selection, monitor)
     with _job_for(folder, inputs, settings, monitor, workers) as job, Manifest(folder).replacing(replaced) as stage:
+        is_verbatim = tokenizer is not None and copy.write(stage, tokenizer)  # Its files may change during a long job.
         taped, report = read_to_tape(settings, inputs, job)
         if tokenizer and taped.totals[Count.TEMPLATED]:
             refuse_endless_answers(tokenizer)
         encoder = _encoder_for(tokenizer, settings, taped)
         writer = DataWriter(stage, taped, encoder, report)
         writer.write(job)
-        copy.write(stage, encoder.tokenizer)
         copies = {
             name: fingerprint((stage if name in copy.names else folder) / name)
             for name in sorted(copy.names + copy.staying)
@@ -203,7 +204,7 @@ def prepare(
         write_record(stage, record)
         if record.characters is not None and layout is NanoGptLayout:
             _write_meta(stage, record.characters)
-        decoder = open_prepared(stage, record.tokenizer) if copy.names else encoder.tokenizer
+        decoder = open_prepared(stage, record.tokenizer) if copy.names and not is_verbatim else encoder.tokenizer
         firsts = ((writer.sides[is_val].files, first) for is_val, first in writer.firsts.items())
         checks = tuple(_check(stage / names[0], record, first, encoder, decoder) for names, first in firsts if names)
         notice = class_notice(encoder.tokenizer, chain(*map(TextBatch.texts, writer.firsts.values())))

@@ -49,9 +49,10 @@ class TokenizerCopy(NamedTuple):
     staying: tuple[str, ...] = ()
     """These files of an earlier `prepare` serve again."""
 
-    def write(self, stage: Path, tokenizer: Tokenizer) -> None:
+    def write(self, stage: Path, tokenizer: Tokenizer) -> bool:
+        """Tell whether the tokenizer's own files were copied, and not converted."""
         if not self.names:
-            return
+            return False
         originals = _originals(tokenizer)
         if originals and DATA_TOKENIZER not in self.names:
             for name, path in originals.items():
@@ -59,12 +60,13 @@ class TokenizerCopy(NamedTuple):
                     (stage / name).write_bytes(public.encode())
                 else:
                     (shutil.copytree if path.is_dir() else shutil.copyfile)(path, stage / name)
-            return
+            return True
         converted = as_base(tokenizer) if tokenizer.model is Model.RANKS else tokenizer
         if DATA_TOKENIZER in self.names:
             write_json(stage / DATA_TOKENIZER, spec_of(converted))
         else:
             TokenizerJson().write(stage, converted)
+        return False
 
 
 def copy_for(folder: Path, tokenizer: Tokenizer | None) -> TokenizerCopy:

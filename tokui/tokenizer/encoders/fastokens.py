@@ -10,24 +10,26 @@ import os
 import re
 import tempfile
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
+from tokui.core.system import give_back_memory
+from tokui.tokenizer.encoders.bpe_table import BpeTable
 from tokui.tokenizer.pipeline import PATTERNS, Json, byte_level, named_split, sequence, split_step, steps_of
 from tokui.tokenizer.spelling import BYTE_TOKENS, METASPACE, in_stand_ins
 from tokui.tokenizer.vocab import AddedToken
 
 WORTH_BUILDING, FIXED_COST = 10, 20_000
 """Building costs what the reference takes over so many characters for each token, and for so many tokens more."""
-IDS_CACHED, MODELS_CACHED = 1 << 22, 4
+IDS_CACHED, MODELS_CACHED = 1 << 20, 4
 LONGEST_TOKEN = 1 << 10  # Building takes the square of a token's length.
 
-# One of its regex engines takes the first for a space, and the other does not take the second for an s.
-_MISREAD = ("\u180e", "ſ")
+# One of its regex engines takes the first for a space, and the other does not take the second for 's.
+_MISREAD = ("\u180e", "'ſ")
 # These letters came with Unicode 16, whose tables fastokens has, and with Unicode 17.
 _LETTER, _LATER_LETTER = "\u1c89", "\u088f"
 
@@ -49,6 +51,7 @@ _TIKTOKEN_GPT4 = (
 )
 # This cuts as `Digits` and then GPT-2's pattern do, and three times as fast.
 _GPT2_AFTER_DIGITS = r" ?\p{L}+|'s|'t|'re|'ve|'m|'ll|'d|\p{N}| ?[^\s\p{L}\p{N}]+|\s+(?![^\s\p{N}])|\s+"
+_NEITHER_SPACE_NOR_DIGIT = r"!-/:-~\x{4e00}-\x{9fff}"  # The engine skips these, ASCII's and Han's, quickly.
 _DIGITS = {"type": "Digits", "individual_digits": True}
 _NORMALIZERS = (
     {"type": "NFC"},
@@ -65,9 +68,9 @@ class _WordCache(threading.local):
     _lock = threading.Lock()
     _ids = 0
 
-    def note(self, ids: int) -> None:
-        """Empty this thread's cache from time to time."""
-        self._ids += ids
+    def note(self, ids: int, characters: int) -> None:
+        """Empty this thread's cache from time to time. Text that takes few ids is mostly words that it has."""
+        self._ids += max(ids // 8, ids - characters // 4)
         if self._ids < IDS_CACHED:
             return
         import fastokens
@@ -80,6 +83,7 @@ class _WordCache(threading.local):
                 )
         for model in self._tiny_models:
             model.encode("a")
+        give_back_memory()
 
 
 _word_cache = _WordCache()
@@ -101,13 +105,14 @@ class FastModel(NamedTuple):
         flat, ends = self.compiled.encode_batch_flat(list(map(self.normalized, texts)), False, self.specials_are_text)
         ids = memoryview(flat).cast("I")
         if self.is_over_bytes:
-            _word_cache.note(len(ids))
+            _word_cache.note(len(ids), sum(map(len, texts)))
         if self.exchange is not None:
             ids = memoryview(self.exchange.take(ids))
         return [ids[start:end] for start, end in pairwise(memoryview(ends).cast("Q"))]
 
     def doubts(self, text: str) -> bool:
-        return any(map(text.__contains__, self.doubtful))
+        # One character is found far faster than two.
+        return any(doubtful[-1] in text and doubtful in text for doubtful in self.doubtful)
 
 
 class FastPath:
@@ -135,6 +140,7 @@ class FastPath:
                 FastPath._process = os.getpid()
                 with suppress(ValueError, OSError):  # It refuses some vocabularies, such as those with gaps.
                     self._model = build()
+                give_back_memory()  # Building leaves as much behind as the model takes.
             self._is_tried = True
 
     def encode_many(self, texts: list[str], reference: Callable[[list[str]], Sequence[Any]]) -> Sequence[Any]:
@@ -210,7 +216,7 @@ def _doubtful_over_characters(model: Any, vocab: set[str]) -> list[str] | None:
     return sorted({text[:3] if text in stand_ins else text for text in vocab if not characters.issuperset(text)})
 
 
-def _with_fewer_cuts(steps: list[Json], model: Any, vocab: list[str]) -> list[Json]:
+def _with_fewer_cuts(steps: list[Json], vocab: Collection[str], is_reachable: Callable[[str], bool]) -> list[Json]:
     """tokui's own split need cut only within runs of digits or of spaces, if no token can cross its other cuts.
 
     That holds for a vocabulary that was trained with it, and spares a third of the time.
@@ -224,10 +230,10 @@ def _with_fewer_cuts(steps: list[Json], model: Any, vocab: list[str]) -> list[Js
     for text in vocab:
         is_of_a_kind = letters.issuperset(text.removeprefix(" ")) or digits.issuperset(text) or spaces.issuperset(text)
         # BPE makes a token of its own text, if it makes it anywhere.
-        if len(text) > 1 and not is_of_a_kind and [token.value for token in model.tokenize(text)] == [text]:
+        if len(text) > 1 and not is_of_a_kind and is_reachable(text):
             return steps
     in_runs = rf"\p{{N}}{{{named[1]}}}(?=\p{{N}})|(?=\s\s)(?:\s*[\r\n]|\s+(?= [\p{{L}}\p{{M}}])|\s+)"
-    return [split_step(f"(?=[^!-/:-~]{{2}})(?:{in_runs})")]  # The engine skips ASCII's letters and signs quickly.
+    return [split_step(f"(?=[^{_NEITHER_SPACE_NOR_DIGIT}]{{2}})(?:{in_runs})")]
 
 
 def _exchange(size: int, meant: Mapping[int, int]) -> Any:
@@ -238,19 +244,18 @@ def _exchange(size: int, meant: Mapping[int, int]) -> Any:
     return table
 
 
-def from_tokenizers(reference: Any, meant: Mapping[int, int]) -> FastModel | None:
+def from_tokenizers(
+    reference: Any, table: BpeTable, meant: Mapping[int, int], is_reachable: Callable[[str], bool]
+) -> FastModel | None:
     """Copy a `tokenizers.Tokenizer`. Each key of `meant` is an id that is to be given as its value."""
     import fastokens
 
     model, normalizers, split = reference.model, _steps(reference.normalizer), _steps(reference.pre_tokenizer)
-    if type(model).__name__ != "BPE" or model.dropout or model.continuing_subword_prefix or model.end_of_word_suffix:
-        return None
-    if any(step not in _NORMALIZERS for step in normalizers):
+    if model.end_of_word_suffix or any(step not in _NORMALIZERS for step in normalizers):
         return None
     if _without(r"\p{L}", _LETTER + _LATER_LETTER) != _LATER_LETTER:
         return None
-    vocab = list(map(model.id_to_token, range(reference.get_vocab_size(with_added_tokens=False))))
-    if not vocab or None in vocab or max(map(len, vocab)) > LONGEST_TOKEN:
+    if max(map(len, table.vocab)) > LONGEST_TOKEN:
         return None
     doubtful = [*_MISREAD, *(_newer_digits() if _DIGITS in split else ())]
     added = reference.get_added_tokens_decoder()
@@ -261,12 +266,12 @@ def from_tokenizers(reference: Any, meant: Mapping[int, int]) -> FastModel | Non
         if (steps := _split_over_bytes(split)) is None:
             return None
     else:
-        strays = _doubtful_over_characters(model, set(vocab))
+        strays = _doubtful_over_characters(model, set(table.vocab))
         if strays is None or len(split) > 1 or (split and named_split(_pattern_of(split[0])) is None):
             return None
         if strays and normalizers:  # What is doubtful would show only in the normalized text.
             return None
-        steps = _with_fewer_cuts(split, model, vocab)
+        steps = _with_fewer_cuts(split, table.vocab, is_reachable)
         is_hidden = reference.encode_special_tokens
         always_found = {one.content for one in added.values() if not (one.single_word or (one.special and is_hidden))}
         doubtful += [text for text in strays if text not in always_found]
@@ -278,11 +283,8 @@ def from_tokenizers(reference: Any, meant: Mapping[int, int]) -> FastModel | Non
         "normalizer": {"type": "Sequence", "normalizers": normalizers},
         "pre_tokenizer": sequence("pretokenizers", steps),
     }
-    size = max([len(vocab) - 1, *added]) + 1
-    del vocab  # Building is the peak of memory.
-    compiled = fastokens.Tokenizer.from_json_str(
-        f'{json.dumps(frame)[:-1]}, "model": {model.__getstate__().decode()}}}'
-    )
+    size = max([len(table.vocab) - 1, *added]) + 1
+    compiled = fastokens.Tokenizer.from_json_str(table.as_json(frame, model))
     exchange = _exchange(size, meant) if meant else None
     return FastModel(compiled, tuple(doubtful), reference.encode_special_tokens, exchange, is_over_bytes=is_over_bytes)
 

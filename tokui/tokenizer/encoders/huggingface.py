@@ -1,6 +1,7 @@
 """Encode with any model of tokenizer.json, through `tokenizers`."""
 
 import json
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
@@ -10,9 +11,10 @@ import tokenizers
 
 from tokui.core.errors import without_panics
 from tokui.tokenizer.definition import Definition, spec_of
+from tokui.tokenizer.encoders.bpe_table import BpeTable
 from tokui.tokenizer.encoders.encoder import Encoder, as_list
-from tokui.tokenizer.encoders.fastokens import FastPath, from_tokenizers
-from tokui.tokenizer.pipeline import may_backtrack
+from tokui.tokenizer.encoders.fastokens import FastModel, FastPath, from_tokenizers
+from tokui.tokenizer.pipeline import Json, may_backtrack
 from tokui.tokenizer.vocab import AddedToken, Span
 
 
@@ -20,18 +22,7 @@ def _spans(encoding: Any) -> list[Span]:
     return [(token, start, end) for token, (start, end) in zip(encoding.ids, encoding.offsets, strict=True)]
 
 
-def _reachable_specials(compiled: tokenizers.Tokenizer) -> set[str]:
-    """Find the specials that the model makes from their characters, as Unigram finds `</s>` in its own table."""
-    found = set()
-    for token, added in compiled.get_added_tokens_decoder().items():
-        if added.special and len(added.content) > 1 and compiled.model.id_to_token(token) == added.content:
-            with suppress(Exception):  # A model without an unknown token may refuse the characters.
-                if [piece.id for piece in compiled.model.tokenize(added.content)] == [token]:
-                    found.add(added.content)
-    return found
-
-
-def _with_specials_out_of_reach(text: str, specials: set[str]) -> str:
+def _with_specials_out_of_reach(text: str, specials: set[str]) -> Json:
     """Give each special a name that no text holds, and drop the merges that make it."""
     spec = json.loads(text)
     model, names = spec["model"], {special: "\U0010ffff" + special for special in specials}
@@ -45,7 +36,7 @@ def _with_specials_out_of_reach(text: str, specials: set[str]) -> str:
         model["unk_token"] = names[model["unk_token"]]
     if "merges" in model:
         model["merges"] = [pair for pair in model["merges"] if specials.isdisjoint([*pair, "".join(pair)])]
-    return json.dumps(spec)
+    return spec
 
 
 def _sharing_the_model(compiled: tokenizers.Tokenizer) -> tokenizers.Tokenizer:
@@ -60,29 +51,65 @@ def _sharing_the_model(compiled: tokenizers.Tokenizer) -> tokenizers.Tokenizer:
 
 
 class HuggingFaceEncoder(Encoder):
-    def __init__(self, compiled: tokenizers.Tokenizer, decoding: tokenizers.Tokenizer | None = None) -> None:
-        compiled.no_truncation()
-        compiled.no_padding()
-        self._compiled, self._decoding = compiled, decoding or compiled
-        steps = (step for step in (compiled.normalizer, compiled.pre_tokenizer) if step is not None)
+    def __init__(
+        self, frame: tokenizers.Tokenizer, table: BpeTable | None, decoding: "HuggingFaceEncoder | None" = None
+    ) -> None:
+        frame.no_truncation()
+        frame.no_padding()
+        self.frame = frame
+        """With a table, this has only a stub for a model until `whole` is called."""
+        self._table, self._decoding = table, decoding
+        self._is_whole, self._lock = table is None, threading.Lock()
+        steps = (step for step in (frame.normalizer, frame.pre_tokenizer) if step is not None)
         self._may_backtrack = any(may_backtrack(step.__getstate__().decode()) for step in steps)
-        self._fast = FastPath(compiled.get_vocab_size(with_added_tokens=False))
+        self._fast = FastPath(len(table.vocab) if table else 0)
         self._meant: dict[Any, int] = {}
 
     @classmethod
+    def from_spec(cls, spec: Json, text: str | None = None) -> "HuggingFaceEncoder":
+        """`text` is the same tokenizer.json as its file has it, so that an error can name the line."""
+        if table := BpeTable.in_spec(spec):
+            with suppress(Exception):
+                return cls(tokenizers.Tokenizer.from_str(json.dumps(table.with_stub(spec))), table)
+        return cls(tokenizers.Tokenizer.from_str(text or json.dumps(spec)), None)
+
+    @classmethod
     def of(cls, definition: Definition) -> "HuggingFaceEncoder":
-        return cls(tokenizers.Tokenizer.from_str(json.dumps(spec_of(definition))))
+        return cls.from_spec(spec_of(definition))
+
+    def whole(self) -> tokenizers.Tokenizer:
+        with self._lock:
+            if self._table and not self._is_whole:
+                self.frame.model = self._table.model(self.frame.model)
+                self._is_whole = True
+        return self.frame
+
+    def _is_reachable(self, text: str) -> bool:
+        """Tell whether the model makes a token from its characters, as Unigram finds `</s>` in its own table."""
+        if self._table and text not in self._table.vocab:
+            return False
+        model = self.whole().model
+        with suppress(Exception):  # A model without an unknown token may refuse the characters.
+            return [piece.id for piece in model.tokenize(text)] == [model.token_to_id(text)]
+        return False
 
     def ordinary(self, aliases: Sequence[AddedToken] = ()) -> Encoder:
-        if specials := _reachable_specials(self._compiled):
-            twin = tokenizers.Tokenizer.from_str(_with_specials_out_of_reach(self._compiled.to_str(), specials))
+        added = self.frame.get_added_tokens_decoder().values()
+        specials = (token.content for token in added if token.special and len(token.content) > 1)
+        if reachable := set(filter(self._is_reachable, specials)):
+            other = HuggingFaceEncoder.from_spec(_with_specials_out_of_reach(self.whole().to_str(), reachable))
+            twin, table = other.frame, other._table
         else:
-            twin = _sharing_the_model(self._compiled)
+            twin, table = _sharing_the_model(self.frame), self._table
         twin.encode_special_tokens = True
-        return _Aliased(twin, self._decoding, aliases) if aliases else HuggingFaceEncoder(twin, self._decoding)
+        decoding = self._decoding or self
+        return _Aliased(twin, table, decoding, aliases) if aliases else HuggingFaceEncoder(twin, table, decoding)
+
+    def _fast_model(self) -> FastModel | None:
+        return from_tokenizers(self.frame, self._table, self._meant, self._is_reachable) if self._table else None
 
     def expect(self, characters: int) -> None:
-        self._fast.expect(characters, lambda: from_tokenizers(self._compiled, self._meant))
+        self._fast.expect(characters, self._fast_model)
 
     def encode(self, text: str) -> list[int]:
         return as_list(self._fast.encode_many([text], self._by_reference)[0])
@@ -95,13 +122,13 @@ class HuggingFaceEncoder(Encoder):
     def _by_reference(self, texts: list[str]) -> list[list[int]]:
         # A batch goes on to its end after a panic, and each further text may take as long to fail.
         batches = [[text] for text in texts] if self._may_backtrack else [texts]
-        encode = self._compiled.encode_batch_fast
+        encode = self.whole().encode_batch_fast
         return [encoding.ids for batch in batches for encoding in encode(batch, add_special_tokens=False)]
 
     @without_panics()
     def _encoding(self, text: str) -> Any:
         # Only the batch call lets go of the interpreter lock.
-        return self._compiled.encode_batch([text], add_special_tokens=False)[0]
+        return self.whole().encode_batch([text], add_special_tokens=False)[0]
 
     def spans(self, text: str) -> list[Span]:
         return _spans(self._encoding(text))
@@ -116,14 +143,21 @@ class HuggingFaceEncoder(Encoder):
 
     @without_panics()
     def decode(self, ids: Sequence[int]) -> str:
-        return self._decoding.decode(list(ids), skip_special_tokens=False)
+        return (self._decoding or self).whole().decode(list(ids), skip_special_tokens=False)
 
 
 class _Aliased(HuggingFaceEncoder):
     """`tokenizers` gives an added token the next free id, so an alias's is exchanged afterwards."""
 
-    def __init__(self, compiled: tokenizers.Tokenizer, decoding: tokenizers.Tokenizer, aliases: Sequence[AddedToken]):
-        super().__init__(compiled, decoding)
+    def __init__(
+        self,
+        frame: tokenizers.Tokenizer,
+        table: BpeTable | None,
+        decoding: HuggingFaceEncoder,
+        aliases: Sequence[AddedToken],
+    ) -> None:
+        super().__init__(frame, table, decoding)
+        compiled = self.whole()  # The next free id depends on the model's size.
         flags = [{"lstrip": alias.lstrip, "rstrip": alias.rstrip, "normalized": False} for alias in aliases]
         compiled.add_tokens(
             [tokenizers.AddedToken(alias.content, **own) for alias, own in zip(aliases, flags, strict=True)]

@@ -1,12 +1,9 @@
 """Encode BPE by scores, as SentencePiece and llama.cpp do. `tokenizers` normalizes and splits, and this joins."""
 
 import heapq
-import json
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, groupby
-
-import tokenizers
 
 from tokui.tokenizer.definition import Definition, spec_of
 from tokui.tokenizer.encoders.encoder import Encoder
@@ -104,7 +101,7 @@ class ScoredEncoder(Encoder):
         names = {text: "\U0010ffff" + text for text in scores if len(text) > 1}
         vocab = {names.get(text, text): token for text, token in model["vocab"].items() if text not in added}
         model |= {"vocab": vocab | added | joining.missing, "merges": []}
-        return cls(definition, HuggingFaceEncoder(tokenizers.Tokenizer.from_str(json.dumps(spec))), joining)
+        return cls(definition, HuggingFaceEncoder.from_spec(spec), joining)
 
     def ordinary(self, aliases: Sequence[AddedToken] = ()) -> Encoder:
         return ScoredEncoder(self._definition, self._characters.ordinary(aliases), self._joining)

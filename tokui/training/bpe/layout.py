@@ -3,12 +3,10 @@
 Tokens that never pair (added, unknown and byte tokens) are edges there.
 """
 
-import json
 from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-import tokenizers
 
 from tokui.core.parallel import in_order
 from tokui.core.progress import Monitor, Stage
@@ -95,7 +93,7 @@ class _WordEncoder:
             "pre_tokenizer": byte_level(use_regex=False) if is_text else None,
             "model": model,
         }
-        self._encoder = HuggingFaceEncoder(tokenizers.Tokenizer.from_str(json.dumps(spec)))
+        self._encoder = HuggingFaceEncoder.from_spec(spec)
         self._encoder.expect(totals.cells)
 
     def __call__(self, batch: WordBatch) -> tuple[WordBatch, Ints]:

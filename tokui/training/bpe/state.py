@@ -16,13 +16,14 @@ MAX_TOKEN_BYTES = 1 << 32  # Thirty merges that each double a token would otherw
 
 def _merge_json(merge: Merge) -> dict[str, Any]:
     entry: dict[str, Any] = {"pair": merge[:2], "count": merge.count, "saved": merge.saved}
-    notes = {
-        "picked": merge.picked,
-        "one_piece": merge.one_word,
-        "rival": merge.rival,
-        "more_rivals": merge.more_rivals,
-    }
-    entry |= {key: value for key, value in notes.items() if value}
+    if merge.picked:
+        entry["picked"] = True
+    if merge.one_word:
+        entry["one_piece"] = True
+    if merge.rival:
+        entry["rival"] = merge.rival
+    if merge.more_rivals:
+        entry["more_rivals"] = True
     if merge.language is not None:
         entry["language"] = merge.language
     if isinstance(merge, TermMerge):

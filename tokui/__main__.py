@@ -59,7 +59,9 @@ def _run(command: str, arguments: list[str]) -> None:
 
 
 def _limit_native_threads() -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # tokui never calls BLAS, whose threads are slow to start.
+    os.environ.setdefault(
+        "OPENBLAS_NUM_THREADS", "1"
+    )  # NumPy's BLAS is never called, and its threads are slow to start.
     os.environ.setdefault("FASTOKENS_BPE_THREADS", "1")  # tokui has threads for that, and each more holds a cache.
     if cpu_quota():
         from tokui.core.parallel import cores

@@ -32,7 +32,8 @@ from tokui.training.unigram.phases import Phase
 
 if TYPE_CHECKING:
     from tokui.formats.export import Export
-    from tokui.formats.format import Writer
+    from tokui.formats.weights.embeddings import ModelWriter
+    from tokui.tuning.plan import TuningPlan
 
 Source = str | os.PathLike[str]
 
@@ -338,7 +339,7 @@ class TrainerModel:
     def decode(self, ids: Iterable[SupportsIndex]) -> str:
         return self.tokenizer.decode(list(map(operator.index, ids)))
 
-    def _model_writer(self, folder: Path, size: int, force: bool, monitor: Monitor) -> "Writer":
+    def _model_writer(self, folder: Path, size: int, force: bool, monitor: Monitor) -> "ModelWriter":
         from tokui.formats.bases import model_writer
 
         if (base := self._base_of(self.recipe, monitor)) is None:
@@ -368,15 +369,18 @@ class TrainerModel:
         *,
         force: bool = False,
         with_model: bool = False,
+        tuning: "TuningPlan | None" = None,
         progress: OnProgress | None = None,
         cancel: Event | None = None,
     ) -> "Export":
         """Write the tokenizer as it is at this step. `force` allows replacing an earlier one."""
-        from tokui.analysis.export import export_step
+        from tokui.analysis.export import export_step, export_with_model
 
         path, monitor = Path(folder).expanduser(), Monitor(progress, cancel)
-        extras = [self._model_writer(path, self.vocab_size, force, monitor)] if with_model else []
-        return export_step(path, self.snapshot(), self.saved_run(), force, monitor, extras)
+        if not (with_model or tuning):
+            return export_step(path, self.snapshot(), self.saved_run(), force, monitor)
+        writer = self._model_writer(path, self.vocab_size, force, monitor)
+        return export_with_model(path, self.snapshot(), self.saved_run(), force, monitor, writer, tuning)
 
     def sibling(self, recipe: Recipe, monitor: Monitor) -> "TrainerModel":
         """Make another run, at step 0 on the same corpus."""

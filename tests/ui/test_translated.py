@@ -28,7 +28,7 @@ from tokui.tasks.lessons.lesson_file import NAMES
 from tokui.tokenizer.recipe import PRESETS, Recipe
 from tokui.ui.lessons import ROWS
 from tokui.ui.tabs.compare.tab import OFFERS
-from tokui.ui.tabs.export import ExportPane
+from tokui.ui.tabs.export.tab import ExportPane
 from tokui.ui.widgets.dialogs import Prompt
 from tokui.ui.widgets.line_panes import ListPane, TextPane
 from tokui.ui.widgets.lines import width_of

@@ -15,11 +15,14 @@ from tokui.cli.report import add_report_flag, check_reports, write_reports
 from tokui.cli.summary import split_lines
 from tokui.cli.tables import table_lines
 from tokui.core.i18n import headed, tr
+from tokui.core.options import Whole, whole_number
 from tokui.core.progress import Monitor
 from tokui.core.text import distinct_name
 from tokui.corpus.report import Report, characters_text
 from tokui.corpus.splits import HELD_OUT
-from tokui.tasks.evaluate import Evaluation, cost_matrix, evaluate, evaluation_rows
+from tokui.tasks.evaluate import MODELS_CAPTION, Evaluation, cost_matrix, evaluate, evaluation_rows, model_figures
+from tokui.tasks.evaluate_models import models_of, with_models
+from tokui.tuning.passages import MEASURED
 
 MOST_ROWS = 200
 NAME_WIDTH = 32
@@ -36,6 +39,10 @@ def _parse(arguments: list[str]) -> Namespace:
     parser.add_argument("--relative-to", metavar="NAME", help=about)
     about = tr("Show a table of every measure for each corpus, with Rényi efficiency and the bigram figure.")
     parser.add_argument("--all-measures", action="store_true", help=about)
+    about = tr("Also run each tokenizer's model, for its real bits per byte.")
+    parser.add_argument("--with-model", action="store_true", help=about)
+    about = tr("Run the models on this many passages of each corpus. The default is {count}.", count=MEASURED)
+    parser.add_argument("--passages", metavar="N", help=about)
     add_report_flag(parser, with_force=True)
     add_reading_flags(parser)
     return parser.parse_intermixed_args(arguments)
@@ -91,6 +98,14 @@ def _print_matrix(names: list[str], results: list[Evaluation], costs: CostMatrix
     _print_losses(names, worst, by_corpus=True)
 
 
+def _print_models(names: list[str], figures: list[tuple[str, list[float]]]) -> None:
+    rows = [[tr("text"), *(distinct_name(name, names) for name in names)]]
+    rows += [[corpus, *(f"{bits:.3f}" for bits in own)] for corpus, own in figures]
+    say("", tr(MODELS_CAPTION))
+    for columns in _column_groups(rows):
+        say(*table_lines([[row[0], *(row[column] for column in columns)] for row in rows]))
+
+
 def _print(results: list[Evaluation], costs: CostMatrix, report: Report, has_all: bool) -> None:
     given = [result.tokenizer for result in results[: len(costs.totals)]]
     names, is_matrix = [label_of(name, given) for name in given], len(costs.texts) > 1
@@ -101,6 +116,14 @@ def _print(results: list[Evaluation], costs: CostMatrix, report: Report, has_all
         say(*map(tr, LEGEND if has_all else LEGEND[:1]))
     if is_matrix:
         _print_matrix(names, results, costs, report)
+    if figures := model_figures(results, len(names)):
+        _print_models(names, figures)
+
+
+def _passages(args: Namespace) -> int:
+    if args.passages is None:
+        return MEASURED if args.with_model else 0
+    return Whole(least=1).checked(whole_number(args.passages), "--passages")
 
 
 def main(arguments: list[str]) -> None:
@@ -110,7 +133,11 @@ def main(arguments: list[str]) -> None:
     tokenizers = [opened(name) for name in args.tokenizer]
     with progress_bar() as progress:
         with_bigrams = bool(args.json or args.all_measures or args.reports)
-        results, report = evaluate(tokenizers, selection, Monitor(progress), with_bigrams=with_bigrams)
+        monitor, passages = Monitor(progress), _passages(args)
+        models = models_of(tokenizers, monitor) if passages else []
+        results, report = evaluate(tokenizers, selection, monitor, with_bigrams=with_bigrams, passages=passages)
+        if models:
+            results = with_models(results, tokenizers, models, monitor)
     costs = cost_matrix(results, len(tokenizers), args.relative_to)
     for warning in report.all_warnings():
         warn(warning)

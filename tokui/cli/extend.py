@@ -12,26 +12,38 @@ from tokui.cli.output import print_json, progress_bar, say, warn
 from tokui.cli.parser import text_argument
 from tokui.cli.report import add_report_flag, check_reports, write_reports
 from tokui.cli.summary import compression_text, held_out_figures, held_out_lines, labelled
+from tokui.cli.tables import table_lines
 from tokui.cli.train import add_model_flag, export_lines, exporting_parser, print_run, run_and_export
 from tokui.cli.training_flags import add_training_flags, launch_from, parse_with_recipe
 from tokui.core.errors import TokuiError
-from tokui.core.i18n import clauses, headed, tr, tr_n
+from tokui.core.i18n import clauses, headed, sentences, tr, tr_n
+from tokui.core.options import whole_number
 from tokui.core.progress import Monitor
 from tokui.runs.run_file import read_recipe
+from tokui.tasks.launch import Launch
 from tokui.tasks.mend import MENDING, Mended, mend
 from tokui.tokenizer.recipe import PIPELINE, Recipe
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.training.trainer import Snapshot
+from tokui.tuning.plan import TuningPlan
+from tokui.tuning.record import Ending, Tuning
 
 
 def _parse(arguments: list[str]) -> Namespace:
     parser = exporting_parser("extend")
     add_model_flag(parser)
+    about = tr("Write the model too, and train its new rows on the corpus until held-out text stops improving.")
+    parser.add_argument("--tune", action="store_true", help=about)
+    parser.add_argument("--tune-tokens", metavar="N", help=tr("Tune on this many tokens instead, such as 300k."))
     add_report_flag(parser)
     about = tr("Give a reserved token a new name at its id, with no corpus. Repeat it for more.")
     parser.add_argument("--rename", action="append", default=[], type=text_argument, metavar="OLD=NEW", help=about)
     add_training_flags(parser, hidden=PIPELINE)
     args = parse_with_recipe(parser, arguments)
+    args.tune |= args.tune_tokens is not None
+    args.with_model |= args.tune
+    if args.tune and not (args.corpus or args.resume):
+        parser.error(tr("--tune needs a CORPUS, or a run to --resume"))
     if args.rename and (args.corpus or args.resume):
         parser.error(tr("--rename takes no CORPUS and no run. Rename first, and then extend the result"))
     if args.resume:
@@ -108,6 +120,37 @@ def _held_out_changes(done: Snapshot, base: Tokenizer) -> dict[str, EncodingChan
         return {text.name: changes_in(text.corpus.spool, base, done.tokenizer, monitor) for text in done.held_out}
 
 
+def _tell_of(tuning: Tuning) -> None:
+    if not tuning.curve:
+        warn(sentences(tuning.forecast, tr("Ctrl+C keeps the best rows so far.")))
+    elif tuning.ending is Ending.INTERRUPTED:
+        warn(tr("The best rows are now measured and written. The same command with --force goes on from here."))
+    elif tuning.is_training:
+        warn(tuning.standing)
+
+
+def _tuning_plan(args: Namespace, launch: Launch) -> TuningPlan | None:
+    if not args.tune:
+        return None
+    plan = TuningPlan(None if args.tune_tokens is None else whole_number(args.tune_tokens), _tell_of)
+    plan.check(launch.selection.options)
+    return plan
+
+
+def _model_lines(added: int, tuning: Tuning | None) -> list[str]:
+    if tuning:
+        return [
+            labelled(tr("Tuned"), tuning.outcome),
+            *table_lines([["  " + name, *cells] for name, *cells in tuning.shown_table()]),
+        ]
+    rows = tr_n(
+        "{count:,} new row, which needs further training: add --tune",
+        "{count:,} new rows, which need further training: add --tune",
+        added,
+    )
+    return [labelled(tr("Model"), rows)] if added else []
+
+
 def main(arguments: list[str]) -> None:
     args = _parse(arguments)
     launch = launch_from(args)
@@ -116,7 +159,7 @@ def main(arguments: list[str]) -> None:
         return
     if launch.resume and read_recipe(Path(launch.resume).expanduser()).base is None:
         raise TokuiError(tr("{path} is a run with no base. Go on with `tokui train --resume`.", path=launch.resume))
-    done, export = run_and_export(launch, args, with_model=args.with_model)
+    done, export = run_and_export(launch, args, with_model=args.with_model, tuning=_tuning_plan(args, launch))
     base = done.tokenizer.base
     assert base is not None
     changes = _held_out_changes(done, base)
@@ -132,11 +175,8 @@ def main(arguments: list[str]) -> None:
         labelled(tr("Corpus"), compression_text(done.base_chars_per_token, done.chars_per_token)),
         *held_out_lines(changes),
     ]
-    if args.with_model and outcome["added"]:
-        rows = tr_n(
-            "{count:,} new row, which needs further training",
-            "{count:,} new rows, which need further training",
-            outcome["added"],
-        )
-        lines.append(labelled(tr("Model"), rows))
+    if args.with_model:
+        lines += _model_lines(outcome["added"], export.tuning)
+    if export.tuning:
+        outcome["tuning"] = export.tuning.as_json()
     print_run(args, done, export, outcome, lines)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tokui.analysis.terms import term_uses
 from tokui.cli.flags import CORPUS_HELP
@@ -29,6 +29,9 @@ from tokui.tasks.launch import Launch, start
 from tokui.tokenizer.recipe import EXTENDING, Recipe
 from tokui.training.languages import Languages
 from tokui.training.trainer import Snapshot, stop_text
+
+if TYPE_CHECKING:
+    from tokui.tuning.plan import TuningPlan
 
 _SIZE_FLAGS = ("vocab_size", "merges", "add")
 
@@ -92,13 +95,17 @@ def _saving(
         raise
 
 
-def run_and_export(launch: Launch, args: Namespace, *, with_model: bool = False) -> tuple[Snapshot, Export]:
+def run_and_export(
+    launch: Launch, args: Namespace, *, with_model: bool = False, tuning: "TuningPlan | None" = None
+) -> tuple[Snapshot, Export]:
     model, folder = TrainerModel(None if launch.resume else launch.recipe), _destination(args)
     check_reports(args, [launch.selection, *launch.selection.each_whole(launch.holdout)])
     options = {"force": args.force, "with_model": with_model}
     saver = Autosaver(lambda: model.saved_run() if model.loaded else None)
     saver.spared = Path(launch.resume).expanduser() if launch.resume else None
     switches = [flag for flag, is_on in (("--force", args.force), ("--with-model", with_model)) if is_on]
+    if tuning:
+        switches += ["--tune-tokens", str(tuning.tokens)] if tuning.tokens else ["--tune"]
     switches += [word for name in args.reports for word in flag_words("--report", name)]
     command_for = partial(_resume_command, model, writing=[*switches, "-o", str(folder)])
     with progress_bar() as bar:
@@ -111,7 +118,7 @@ def run_and_export(launch: Launch, args: Namespace, *, with_model: bool = False)
         # Without its corpus, a resumed run holds nothing new.
         with nullcontext(bar) if problem else _saving(saver, command_for, bar) as progress:
             _train(model, launch, problem, progress)
-            export = model.export(folder, progress=progress, **options)
+            export = model.export(folder, tuning=tuning, progress=progress, **options)
     saver.discard()
     return model.snapshot(), export
 
@@ -188,7 +195,7 @@ def print_run(args: Namespace, done: Snapshot, export: Export, outcome: dict[str
     if args.reports:
         from tokui.reports.training import training_page
 
-        write_reports(args, training_page(done, export.folder))
+        write_reports(args, training_page(done, export.folder, tuning=export.tuning))
     print_summary(args, done.origin, done.corpus.report if done.corpus else None, export, figures | outcome, lines)
 
 

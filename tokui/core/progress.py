@@ -34,6 +34,9 @@ class Stage(StrEnum):
     MEASURING_HELD_OUT = translatable("Measuring held-out text")
     ENCODING = translatable("Encoding")
     ARRANGING = translatable("Arranging")
+    LOADING_MODEL = translatable("Loading the model")
+    RUNNING_MODEL = translatable("Running the model")
+    TUNING = translatable("Tuning")
     WRITING_MODEL = translatable("Writing the model")
     CHECKING = translatable("Checking")
 

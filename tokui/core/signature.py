@@ -14,6 +14,9 @@ from typing import Any
 from tokui.core.disk import fingerprint
 
 RUN_FILE, RECIPE_FILE, DATA_RECORD = "tokui.json", "tokui.toml", "tokui-data.json"
+MODEL_CARDS = ("README.md", "README.tokui.md")
+"""The note on a model has the first of these names that is not the user's."""
+FRONT_MATTER = "---\n"  # A model's note starts so, and is signed after that.
 PICTURE_FILE = "tokui-screen-{}.svg"
 MARK = "written-by-tokui"
 """A report, and a binary file that no run file lists, has this near its start."""
@@ -35,7 +38,7 @@ def signed(body: str) -> str:
 
 def is_signed(path: Path) -> bool:
     try:
-        text = path.read_text("utf-8")
+        text = path.read_text("utf-8").removeprefix(FRONT_MATTER)
     except (OSError, UnicodeError):
         return False
     return text == signed(text.partition("\n")[2])

@@ -2,7 +2,8 @@
 
 import math
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -17,6 +18,8 @@ _CGROUP_FILES = (
     ("", "memory.max", "memory.current", ("inactive_file", "active_file")),
     ("memory", "memory.limit_in_bytes", "memory.usage_in_bytes", ("total_inactive_file", "total_active_file")),
 )
+# These are M_TRIM_THRESHOLD, M_MMAP_THRESHOLD and M_MMAP_MAX of mallopt(3), for `reusing_memory` and after it.
+_MALLOC_OPTIONS = {-1: ((1 << 31) - 1, 48 << 20), -3: (24 << 20, 24 << 20), -4: (0, 1 << 16)}
 
 
 def _own_folders(controller: str = "") -> set[Path]:
@@ -78,6 +81,22 @@ def keep_freed_memory() -> None:
     Its thresholds rise to the size of a block that is freed, up to 32 MB: see mallopt(3). This one is never touched.
     """
     bytes(24 << 20)
+
+
+@contextmanager
+def reusing_memory() -> Iterator[None]:
+    """Have glibc keep all that is freed meanwhile. A model's step would otherwise fault a gigabyte in anew."""
+    import ctypes
+
+    set_option = getattr(ctypes.CDLL(None) if sys.platform == "linux" else None, "mallopt", lambda *_: 0)
+    for option, (meanwhile, _) in _MALLOC_OPTIONS.items():
+        set_option(option, meanwhile)
+    try:
+        yield
+    finally:
+        for option, (_, afterwards) in _MALLOC_OPTIONS.items():
+            set_option(option, afterwards)
+        give_back_memory()
 
 
 def give_back_memory() -> None:

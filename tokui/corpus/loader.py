@@ -72,7 +72,7 @@ def ended(document: Document) -> bytes:
     return document.data + END
 
 
-class _CorpusWriter:
+class CorpusWriter:
     def __init__(self, selection: Selection, report: Report) -> None:
         self._selection, self.report = selection, report
         self._spool, self._characters = Spool(), 0
@@ -108,7 +108,7 @@ def _parted(document: Document, owed: float) -> tuple[str, str]:
 
 
 def _setting_aside(
-    documents: Iterator[Sourced], share: float, report: Report, writers: list[_CorpusWriter]
+    documents: Iterator[Sourced], share: float, report: Report, writers: list[CorpusWriter]
 ) -> Iterator[Sourced]:
     """Yield what is trained on. The writers get the rest, which is spread evenly over each source."""
     owed = [0.0] * len(writers)
@@ -128,7 +128,7 @@ def _setting_aside(
             yield source, document._replace(text=kept, data=utf8(kept))
 
 
-def _set_aside_corpus(writer: _CorpusWriter, trained: Contribution) -> Corpus:
+def _set_aside_corpus(writer: CorpusWriter, trained: Contribution) -> Corpus:
     corpus = replace(writer.finish(), is_set_aside=True)
     if not (corpus.origin.documents and trained.documents):
         message = tr(
@@ -146,13 +146,13 @@ def load_corpus(selection: Selection, monitor: Monitor, workers: Workers = THREA
     documents = read_corpus(selection, report, monitor, workers, will_repeat=True)
     if selection.set_aside:  # It comes before upsampling, which would put copies on both sides.
         for given, name in zip(selection.sources, selection.names, strict=True):
-            aside.append(_CorpusWriter(replace(selection, sources=(given,)), Report([Contribution(name)])))
+            aside.append(CorpusWriter(replace(selection, sources=(given,)), Report([Contribution(name)])))
         documents = _setting_aside(documents, selection.set_aside, report, aside)
     if selection.options.upsample:
         upsampled = Upsampled(documents, selection.options, report)
         _refuse_if_too_large(upsampled.size)
         documents = upsampled.documents(monitor)
-    writer = _CorpusWriter(selection, report)
+    writer = CorpusWriter(selection, report)
     for source, document in documents:
         writer.add(source, document)
     return replace(writer.finish(), set_aside=tuple(map(_set_aside_corpus, aside, report.contributions)))
@@ -160,7 +160,7 @@ def load_corpus(selection: Selection, monitor: Monitor, workers: Workers = THREA
 
 def corpus_of_texts(selection: Selection, sources: Sequence[Iterable[str]]) -> Corpus:
     """Make a corpus of texts that are at hand, with a document for each. The selection only names the sources."""
-    writer = _CorpusWriter(selection, Report([Contribution(name) for name in selection.names]))
+    writer = CorpusWriter(selection, Report([Contribution(name) for name in selection.names]))
     for source, texts in enumerate(sources):
         for text in filter(None, texts):
             writer.add(source, counted(Document(text, record=text), writer.report.contributions[source]))

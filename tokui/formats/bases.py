@@ -8,8 +8,9 @@ from tokui.core.progress import Monitor, Stage
 from tokui.formats.companions import check_can_be_carried
 from tokui.formats.config import family_of
 from tokui.formats.export import check_not_the_bases
-from tokui.formats.format import Writer
 from tokui.formats.load import open_tokenizer
+from tokui.formats.weights.embeddings import ModelWriter
+from tokui.formats.weights.model import weights_of
 from tokui.tokenizer.definition import Model
 from tokui.tokenizer.pretrained import as_base, without_vocab
 from tokui.tokenizer.tokenizer import Tokenizer
@@ -52,14 +53,11 @@ def _found_again(stored: Tokenizer, name: str, monitor: Monitor) -> Tokenizer:
     return base
 
 
-def model_writer(base: Tokenizer, name: str, folder: Path, size: int, force: bool, monitor: Monitor) -> Writer:
+def model_writer(base: Tokenizer, name: str, folder: Path, size: int, force: bool, monitor: Monitor) -> ModelWriter:
     """Give the writer of an extension's model, or refuse.
 
     `name` opens the base from here, and `size` is the size of the extension.
     """
-    from tokui.formats.weights.embeddings import ModelWriter
-    from tokui.formats.weights.model import weights_of
-
     base = base if base.files else _found_again(base, name, monitor)
     check_not_the_bases(folder, base)
     writer = ModelWriter(weights_of(base, monitor), monitor)

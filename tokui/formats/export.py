@@ -22,6 +22,7 @@ from tokui.runs.recipe_file import RecipeFile, recipe_file_text
 from tokui.runs.run_file import reads_back, write_run
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.training.saved_run import SavedRun
+from tokui.tuning.record import Tuning
 
 AWKWARD = (
     "",
@@ -44,6 +45,7 @@ class Export:
     notes: tuple[str, ...]
     target: Target | None = None
     """A conversion writes only this format."""
+    tuning: Tuning | None = None
 
 
 def _writers(tokenizer: Tokenizer) -> list[Writer]:

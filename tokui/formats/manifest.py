@@ -13,6 +13,7 @@ from tokui.core.i18n import translatable
 from tokui.core.progress import Tell, announce
 from tokui.core.signature import (
     DATA_RECORD,
+    MODEL_CARDS,
     RECIPE_FILE,
     RUN_FILE,
     fingerprints_in,
@@ -100,6 +101,7 @@ class Manifest:
         else:
             own = {name for name in names if is_unchanged(self.folder / name, listed)}
         own.update(self._conversions(), self._recipe(), [RUN_FILE])
+        own.update(name for name in MODEL_CARDS if is_signed(self.folder / name))
         if (self.folder / DATA_RECORD).is_file():
             own.update(self.data(), self.tokenizer_copy())
         return names - own

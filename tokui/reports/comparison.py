@@ -20,7 +20,7 @@ from tokui.reports.sections import (
     tokenizer_names,
     tokens_section,
 )
-from tokui.tasks.evaluate import Evaluation
+from tokui.tasks.evaluate import MODELS_CAPTION, Evaluation, model_figures
 from tokui.tokenizer.tokenizer import Tokenizer
 
 FIGURES = (",", ",", ".2f", ".1%", ".1%", ",", ".3f", ".3f", "")  # There is one for each of the COLUMNS.
@@ -76,6 +76,10 @@ def evaluation_page(tokenizers: Sequence[Tokenizer], results: Sequence[Evaluatio
         *(Column(tr(title), figures) for title, figures in zip(COLUMNS, FIGURES, strict=True)),
     ]
     sections = [_costs_section(names, costs)] if len(costs.texts) > 1 else []
+    if figures := model_figures(results, len(tokenizers)):
+        heading = [Column(tr("text"), is_literal=True), *(Column(name, ".3f") for name in names)]
+        table = Table(heading, [[source_name(corpus), *bits] for corpus, bits in figures])
+        sections.insert(0, Section(tr("The models"), [tr(MODELS_CAPTION), table]))
     all_rows: list[list[Cell]] = []
     for first in range(0, len(results), len(tokenizers)):
         own = list(zip(names, results[first:], strict=False))
@@ -87,7 +91,10 @@ def evaluation_page(tokenizers: Sequence[Tokenizer], results: Sequence[Evaluatio
         all_rows += [[corpus, characters, *row] for row in rows]
     sections.append(Section(tr("How to read this"), [*map(tr, (*MORE_LEGEND, *LEGEND, TOKENS_LEGEND))]))
     data = Table([Column(tr("source"), is_literal=True), Column(tr("characters"), ","), *columns], all_rows)
-    if len(costs.texts) > len(results) // len(tokenizers) or costs.reference:
+    if figures:
+        with_bits = [[*row, result.model_bits_per_byte] for row, result in zip(all_rows, results, strict=True)]
+        data = Table([*data.columns, Column(tr("bits a byte"), ".3f")], with_bits)
+    elif len(costs.texts) > len(results) // len(tokenizers) or costs.reference:
         data = _costs_table(names, costs)
     return Page(tr("Tokenizers measured"), listed(names), sections, data)
 

@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable
 
+from tokui.core import markdown
 from tokui.core.i18n import tr
 from tokui.core.signature import MARK
 from tokui.core.text import visible, visible_lines
@@ -11,17 +11,6 @@ from tokui.core.version import __version__
 from tokui.reports.page import Block, Chart, Code, ColouredText, Column, Page, Table
 
 CHART_ROWS = 7
-# The signs of CommonMark, and those that GitHub and the Hub take for tables, formulas, emoji, mentions and links.
-_MARKUP = re.compile(r"[\\`*_\[\]<>&|~#$@{]|:(?=\S)|(?<=www)\.", re.IGNORECASE)
-_OPENS_A_BLOCK = re.compile(r"^\d*(?=[-+=.)])")
-
-
-def _text(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", visible(text).strip())
-
-
-def _paragraph(text: str) -> str:
-    return _OPENS_A_BLOCK.sub(r"\g<0>\\", _text(text))
 
 
 def _fence(text: str, least: int) -> str:
@@ -36,17 +25,13 @@ def _literal(text: str) -> str:
 
 def _cell(column: Column, text: str) -> str:
     """Programs disagree about a bar within code in a table, so such a cell is plain text."""
-    return _literal(text) if column.is_literal and "|" not in text else _text(text)
-
-
-def _row(cells: Iterable[str]) -> str:
-    return "| " + " | ".join(cells) + " |"
+    return _literal(text) if column.is_literal and "|" not in text else markdown.plain(text)
 
 
 def _table(table: Table) -> str:
-    lines = [_row(_text(column.title) for column in table.columns)]
-    lines.append(_row("--:" if column.figures else "---" for column in table.columns))
-    return "\n".join([*lines, *(_row(map(_cell, table.columns, row)) for row in table.shown_rows())])
+    lines = [markdown.row(markdown.plain(column.title) for column in table.columns)]
+    lines.append(markdown.row("--:" if column.figures else "---" for column in table.columns))
+    return "\n".join([*lines, *(markdown.row(map(_cell, table.columns, row)) for row in table.shown_rows())])
 
 
 def _chart(chart: Chart) -> str:
@@ -54,7 +39,7 @@ def _chart(chart: Chart) -> str:
     chosen = sorted({last * row // (CHART_ROWS - 1) for row in range(CHART_ROWS)})
     columns = [Column(chart.axis, ","), *(Column(curve.name, chart.figures) for curve in chart.curves)]
     rows = [[chart.places[at], *(curve.values[at] for curve in chart.curves)] for at in chosen]
-    return f"### {_text(chart.title)}\n\n{_table(Table(columns, rows))}"
+    return f"### {markdown.plain(chart.title)}\n\n{_table(Table(columns, rows))}"
 
 
 def _block(block: Block) -> str:
@@ -64,18 +49,20 @@ def _block(block: Block) -> str:
         case Chart():
             return _chart(block)
         case ColouredText():
-            return f"{_paragraph(block.caption)}\n\n> " + " ".join(_literal(patch.label) for patch in block.patches)
+            return f"{markdown.paragraph(block.caption)}\n\n> " + " ".join(
+                _literal(patch.label) for patch in block.patches
+            )
         case Code():
             fence = _fence(block.text, 3)
             return f"{fence}{block.language}\n{visible_lines(block.text)}\n{fence}"
         case _:
-            return _paragraph(block)
+            return markdown.paragraph(block)
 
 
 def markdown_of(page: Page) -> str:
     metadata = [f"{key}: {json.dumps(value)}" for key, value in page.card.items()]
     opening = "\n".join(["---", f"# {MARK}", *metadata, "---"]) if metadata else f"<!-- {MARK} -->"
-    parts = [opening, f"# {_text(page.title)}", _paragraph(page.lead)]
+    parts = [opening, f"# {markdown.plain(page.title)}", markdown.paragraph(page.lead)]
     for section in page.sections:
-        parts += [f"## {_text(section.title)}", *map(_block, section.blocks)]
-    return "\n\n".join([*parts, _paragraph(tr("Made with tokui {version}.", version=__version__))]) + "\n"
+        parts += [f"## {markdown.plain(section.title)}", *map(_block, section.blocks)]
+    return "\n\n".join([*parts, markdown.paragraph(tr("Made with tokui {version}.", version=__version__))]) + "\n"

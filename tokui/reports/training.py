@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from tokui.analysis.diff import changes_in
-from tokui.core.i18n import headed, tr, tr_n
+from tokui.core.i18n import headed, sentences, tr, tr_n
 from tokui.core.options import differences, options_of
 from tokui.core.progress import SILENT
 from tokui.core.redaction import is_private_path
@@ -30,6 +30,7 @@ from tokui.runs.recipe_file import picks_made, recipe_file_of
 from tokui.tokenizer.recipe import PATH, Recipe
 from tokui.training.languages import Languages
 from tokui.training.trainer import HeldOut, Snapshot
+from tokui.tuning.record import Tuning
 
 POINTS = 120
 EXCERPTS, EXCERPT_BYTES = 24, 2000
@@ -185,7 +186,22 @@ def _languages_section(run: Snapshot, languages: Languages) -> Section:
     return Section(tr("Languages"), [Table([Column(tr("text"), is_literal=True), Column(title, figures)], rows), chart])
 
 
-def training_page(run: Snapshot, folder: Path, typed: str = "") -> Page:
+def _tuning_section(tuning: Tuning) -> Section:
+    title, *kinds = tuning.shown_table()[0]
+    rows: list[list[Cell]] = [[name, *figures] for name, figures in tuning.table(source_name)]
+    blocks: list[Block] = [
+        sentences(*filter(None, [tuning.outcome, tuning.shortfall])),
+        Table([Column(title), *(Column(kind, ".3f") for kind in kinds)], rows),
+        tr("These are bits a byte on text that was not trained on. Lower is better."),
+    ]
+    if tuning.tokens:
+        tokens, bits = zip(*tuning.curve, strict=True)
+        curves = [Curve(tr("tuned"), bits), Curve(tr("original"), [tuning.corpus.original] * len(bits))]
+        blocks.append(Chart(title, tr("tokens"), tokens, curves, ".3f"))
+    return Section(tr("The model"), blocks)
+
+
+def training_page(run: Snapshot, folder: Path, typed: str = "", tuning: Tuning | None = None) -> Page:
     """The tokenizer is named for the `folder` of its export. `typed` text is shown in place of the corpus."""
     (name,) = tokenizer_names([os.path.abspath(folder)])
     base, card, lead = run.tokenizer.base, {"library_name": "transformers"}, run.summary
@@ -205,6 +221,8 @@ def training_page(run: Snapshot, folder: Path, typed: str = "") -> Page:
     learned = _merges_table(run) if merges else _pieces_table(run)
     code = loading_code(name if is_private_path(str(folder)) else folder.as_posix(), run.tokenizer)
     sections = [*_text_section(run, name, typed), _compression_section(run)]
+    if tuning:
+        sections.append(_tuning_section(tuning))
     if run.languages and run.step:
         sections.append(_languages_section(run, run.languages))
     if learned.rows:

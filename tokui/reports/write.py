@@ -8,6 +8,7 @@ from tokui.core.atomic import check_destination, staged
 from tokui.core.disk import is_same_file
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
+from tokui.core.signature import MODEL_CARDS, is_signed
 from tokui.core.text import well_formed
 from tokui.corpus.selection import Selection
 from tokui.corpus.sources.files import local_files
@@ -32,13 +33,18 @@ def report_path(name: str) -> Path:
     return path
 
 
+def _is_model_card(path: Path) -> bool:
+    """The note on a model gives its name up to a report, and takes its other one."""
+    return path.name == MODEL_CARDS[0] and is_signed(path) and not os.path.lexists(path.with_name(MODEL_CARDS[1]))
+
+
 def check_report(path: Path, force: bool, inputs: Iterable[Selection] = ()) -> None:
     """Not even `force` lets a report replace what it is about."""
     if os.path.isfile(path):
         read = (file.path for selection in inputs for file in local_files(selection) if file.path)
         if any(is_same_file(path, other) for other in read):
             raise TokuiError(tr("{path} is part of the corpus. Give the report another name.", path=path))
-    check_destination(path.parent, [path.name], force)
+    check_destination(path.parent, [path.name], force or _is_model_card(path))
 
 
 def write_report(page: Page, path: Path, force: bool) -> None:
@@ -46,3 +52,5 @@ def write_report(page: Page, path: Path, force: bool) -> None:
     with staged(path.parent) as stage:
         (stage / path.name).write_bytes(well_formed(text).encode())
         check_report(path, force)  # A file may have come there during the work.
+        if _is_model_card(path):
+            (stage / MODEL_CARDS[1]).write_bytes(path.read_bytes())

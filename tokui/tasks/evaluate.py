@@ -14,10 +14,11 @@ from tokui.analysis.loss import Loss, loss_of
 from tokui.analysis.metrics import Metrics, TokenTally, metrics_of, tally_of
 from tokui.analysis.text_sample import TextSample
 from tokui.core.errors import TokuiError
+from tokui.core.i18n import translatable
 from tokui.core.parallel import THREADS, Workers, in_order
 from tokui.core.progress import Monitor, Stage
 from tokui.corpus.documents import Document, Sourced
-from tokui.corpus.loader import ended
+from tokui.corpus.loader import CorpusWriter, ended
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
@@ -26,8 +27,10 @@ from tokui.corpus.stream import read_corpus
 from tokui.runs.run_file import read_origin
 from tokui.tasks.count import FileText, file_texts
 from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.tuning.passages import Passage, sample_of
 
 EXCERPTS = 24
+MODELS_CAPTION = translatable("Bits a byte of each model. Lower is better.")
 
 
 class FileTokens(NamedTuple):
@@ -46,6 +49,9 @@ class Evaluation(NamedTuple):
     """These are a few texts from all over the corpus, for a report to show."""
     files: list[FileTokens]
     """A folder or a glob has an entry for each of its files, unless it is a dataset."""
+    passages: Sequence[Passage] = ()
+    """A model is to be measured on these."""
+    model_bits_per_byte: float | None = None
 
 
 class _Batch(NamedTuple):
@@ -126,26 +132,33 @@ def _evaluate_source(
     tokenizers: Sequence[Tokenizer],
     source: str,
     documents: Iterator[Sourced],
-    options: ReadOptions,
+    selection: Selection,
     report: Report,
     workers: Workers,
     with_bigrams: bool,
+    passages: int,
 ) -> Iterator[Evaluation]:
     sample, digest = TextSample(), hashlib.sha256()
+    copy = CorpusWriter(selection, report) if passages else None  # Even places are known only at the end.
 
     def hashed() -> Iterator[Document]:
         for _, document in documents:
             digest.update(ended(document))
+            if copy:
+                copy.add(0, document)
             yield document
 
-    totals, files = _tally_documents(tokenizers, hashed(), options, sample, workers)
+    totals, files = _tally_documents(tokenizers, hashed(), selection.options, sample, workers)
+    for_models = sample_of(copy.finish().spool, passages) if copy else ()
     has_rows = len(files[0]) > 1 and source not in report.datasets
     for tokenizer, total, own in zip(tokenizers, totals, files, strict=True):
         trained_on = _was_trained_on(tokenizer, source, digest.hexdigest(), report.datasets.get(source))
         loss = loss_of(tokenizer, **total.difference) if total.difference else None
         excerpts = sample.split()[0][:EXCERPTS]
         metrics = metrics_of(tokenizer, total, sample if with_bigrams else TextSample())
-        yield Evaluation(tokenizer.name, source, metrics, trained_on, loss, excerpts, own if has_rows else [])
+        yield Evaluation(
+            tokenizer.name, source, metrics, trained_on, loss, excerpts, own if has_rows else [], for_models
+        )
 
 
 def evaluate(
@@ -155,13 +168,14 @@ def evaluate(
     workers: Workers = THREADS,
     *,
     with_bigrams: bool = True,
+    passages: int = 0,
 ) -> tuple[list[Evaluation], Report]:
-    """Measure each tokenizer on each source that has any text."""
+    """Measure each tokenizer on each source that has any text, and take so many `passages` of it for a model."""
     found: list[Evaluation] = []
     report = Report()
     for index, documents in groupby(read_corpus(selection, report, monitor, workers, Stage.MEASURING), itemgetter(0)):
         source = report.contributions[index].source
-        found += _evaluate_source(tokenizers, source, documents, selection.options, report, workers, with_bigrams)
+        found += _evaluate_source(tokenizers, source, documents, selection, report, workers, with_bigrams, passages)
     return found, report
 
 
@@ -178,6 +192,12 @@ def cost_matrix(results: Sequence[Evaluation], tokenizers: int, relative_to: str
     return CostMatrix(texts) if relative_to is None else CostMatrix(texts).relative_to(relative_to)
 
 
+def model_figures(results: Sequence[Evaluation], tokenizers: int) -> list[tuple[str, list[float]]]:
+    """Give each source with the bits per byte of each model, if the models were run."""
+    bits = [result.model_bits_per_byte for result in results if result.model_bits_per_byte is not None]
+    return [(results[first].corpus, bits[first : first + tokenizers]) for first in range(0, len(bits), tokenizers)]
+
+
 def evaluation_rows(results: Sequence[Evaluation], report: Report, costs: CostMatrix) -> list[dict[str, Any]]:
     """Give plain values, for `--json` and the library."""
     rows, columns = [], len(costs.totals)
@@ -186,6 +206,8 @@ def evaluation_rows(results: Sequence[Evaluation], report: Report, costs: CostMa
         column = number % columns
         row = {"tokenizer": result.tokenizer, "corpus": result.corpus, **result.metrics._asdict()}
         row |= {"loss": result.loss.as_json() if result.loss else None, "trained_on": result.trained_on}
+        if result.model_bits_per_byte is not None:
+            row["model_bits_per_byte"] = result.model_bits_per_byte
         files = [
             {"file": name, "characters": characters, "tokens": tokens} for name, characters, tokens in result.files
         ]

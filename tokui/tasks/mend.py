@@ -15,6 +15,7 @@ from tokui.formats.export import Export, export
 from tokui.formats.format import Writer
 from tokui.formats.load import open_tokenizer
 from tokui.formats.weights.model import generation_config
+from tokui.formats.weights.model_card import ModelCard
 from tokui.tokenizer.chat_template.validation import chat_notes, read_template
 from tokui.tokenizer.initial import check_template
 from tokui.tokenizer.pretrained import extension_start, with_every_id
@@ -50,7 +51,8 @@ def _model_files(tokenizer: Tokenizer, folder: Path, with_model: bool, force: bo
     base = tokenizer.base
     assert base is not None
     if with_model:
-        return [model_writer(base, base.name, folder, tokenizer.vocab_size, force, monitor)]
+        model = model_writer(base, base.name, folder, tokenizer.vocab_size, force, monitor)
+        return [model, ModelCard(folder, model)]
     if not base.model_config or any((folder / name).exists() for name in WEIGHT_FILES):
         return []
     return [ConfigWriter(generation_config(base))]

@@ -11,6 +11,7 @@ from tokui.tasks.launch import usual_preset
 from tokui.tokenizer.recipe import PATH, Recipe
 from tokui.training.saved_run import exact_text
 from tokui.training.trainer import Snapshot
+from tokui.tuning.record import Ending, Tuning
 
 
 def _ban_text(data: bytes) -> str:
@@ -46,11 +47,13 @@ def _replay_words(run: Snapshot, folder: str) -> list[str]:
     return [*words, "-o", f"{folder.rstrip('/' + os.sep)}-again"]
 
 
-def train_command(run: Snapshot, folder: str, with_model: bool = False) -> str:
+def train_command(run: Snapshot, folder: str, with_model: bool = False, tuning: Tuning | None = None) -> str:
     """A run with picks can only be replayed, from its export in `folder`."""
     command = ["tokui", "extend" if run.recipe.base else "train"]
     if with_model:
         command.append("--with-model")
+    if tuning and tuning.tokens:
+        command += ["--tune"] if tuning.ending is Ending.NO_GAIN else ["--tune-tokens", str(tuning.tokens)]
     if picks_made(run):
         return command_line([*command, *_replay_words(run, folder)])
     selection = run.origin.selection.from_here()

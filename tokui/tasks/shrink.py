@@ -13,6 +13,7 @@ from tokui.formats.format import Writer
 from tokui.formats.manifest import ID_MAP, Manifest
 from tokui.formats.weights.embeddings import ModelWriter
 from tokui.formats.weights.model import weights_of
+from tokui.formats.weights.model_card import ModelCard
 from tokui.tokenizer.pretrained import as_base
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.training.shrink import check_size, choose_tokens, count_tokens, with_only
@@ -59,6 +60,7 @@ def shrink(
 
     extras: list[Writer] = [IdMap(base, kept)]
     if weights:
-        extras.append(ModelWriter(weights, monitor, kept))
+        model = ModelWriter(weights, monitor, kept)
+        extras += [model, ModelCard(folder, model)]
     written = export(folder, tokenizer, None, corpus.spool.excerpts(24, 2000), force, monitor, extras)
     return Shrunk(base, tokenizer, corpus, int(counts.sum()), tokens_after, changes, written)

@@ -5,26 +5,49 @@ import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tokui.core.atomic import check_destination
+from tokui.core.disk import fingerprint
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr, tr_n
 from tokui.core.progress import Monitor, Stage
 from tokui.core.redaction import without_paths
 from tokui.core.text import size_text
+from tokui.corpus.loader import Corpus
 from tokui.formats.config import MODEL_FILES, with_roles, with_rows
 from tokui.formats.format import Expected, Mismatch, Writer, write_json
-from tokui.formats.weights.model import CONFIG, GENERATION, INDEX, Weights
-from tokui.formats.weights.safetensors import Tensor, WeightsFile, header_of, mean_of, read_shard
+from tokui.formats.weights.model import CONFIG, GENERATION, INDEX, Weights, token_tensors
+from tokui.formats.weights.safetensors import Tensor, WeightsFile, as_float32, as_stored, header_of, mean_of, read_shard
 from tokui.tokenizer.config_ids import named_ids, renumbered
 from tokui.tokenizer.pipeline import Json
 from tokui.tokenizer.pretrained import old_ids_of
 from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.tuning.plan import Extension, Side, Tuned, TuningPlan, UntrainedRows
+from tokui.tuning.record import Tuning
 
 ROWS_AT_ONCE = 1024
 SPARE_ROOM = 100_000_000  # The tokenizer's own files need some bytes too.
+
+
+def _side_of(name: str) -> Side:
+    inputs, _ = token_tensors([name])
+    return Side.INPUT if inputs else Side.BIAS if name.endswith(".bias") else Side.OUTPUT
+
+
+def _means(shard: WeightsFile, name: str, sources: list[list[int]]) -> Iterator[NDArray[Any]]:
+    """Give the mean of each list of a tensor's rows, a block at a time."""
+    old, dtype = shard.array(name), shard.tensors[name].dtype
+    for first in range(0, len(sources), ROWS_AT_ONCE):
+        some = sources[first : first + ROWS_AT_ONCE]
+        block = np.array(old[[rows[0] for rows in some]])
+        for place, rows in enumerate(some):
+            if len(rows) > 1:
+                block[place] = mean_of(old[rows], dtype)
+        yield block
 
 
 class ModelWriter(Writer):
@@ -32,7 +55,8 @@ class ModelWriter(Writer):
 
     def __init__(self, weights: Weights, monitor: Monitor, kept: Sequence[int] | None = None) -> None:
         self._weights, self._monitor, self._kept = weights, monitor, kept
-        self._new_rows = 0
+        self.extends, self.new_rows = kept is None, 0
+        self._tuned: Tuned | None = None
         self._lost_ids: set[str] = set()
         self.files = tuple(dict.fromkeys((*MODEL_FILES, *weights.shards, *weights.code)))
 
@@ -67,7 +91,7 @@ class ModelWriter(Writer):
     def _sources(self, tokenizer: Tokenizer) -> list[list[int]]:
         """List, for each row, the old rows whose mean it is."""
         old_ids, rows = self._old_ids(tokenizer), self._rows_for(tokenizer.vocab_size)
-        self._new_rows = rows - len(old_ids)
+        self.new_rows = rows - len(old_ids)
 
         def spelled(row: int) -> list[int]:
             if tokenizer.is_new(row):
@@ -78,18 +102,40 @@ class ModelWriter(Writer):
 
         return [[old_ids[row]] if row in old_ids else spelled(row) for row in range(rows)]
 
-    def _blocks(self, shard: WeightsFile, name: str, sources: list[list[int]]) -> Iterator[bytes]:
+    def _blocks(self, shard: WeightsFile, name: str, sources: list[list[int]], new: range) -> Iterator[bytes]:
         if name not in self._weights.by_token:
             yield from shard.blocks(name)
             return
-        old, dtype = shard.array(name), shard.tensors[name].dtype
-        for first in range(0, len(sources), ROWS_AT_ONCE):
-            some = sources[first : first + ROWS_AT_ONCE]
-            block = np.array(old[[rows[0] for rows in some]])
-            for place, rows in enumerate(some):
-                if len(rows) > 1:
-                    block[place] = mean_of(old[rows], dtype)
-            yield block.tobytes()
+        trained = self._tuned.tables.get(_side_of(name)) if self._tuned else None
+        if trained is None:
+            yield from (block.tobytes() for block in _means(shard, name, sources))
+            return
+        yield from (block.tobytes() for block in _means(shard, name, sources[: new.start]))
+        yield as_stored(trained, shard.tensors[name].dtype).tobytes()
+        yield from (block.tobytes() for block in _means(shard, name, sources[new.stop :]))
+
+    def _new_ids(self, tokenizer: Tokenizer) -> range:
+        return range(min(self._weights.rows, (tokenizer.base or tokenizer).vocab_size), tokenizer.vocab_size)
+
+    def tune(self, tokenizer: Tokenizer, corpus: Corpus, held_out: dict[str, Corpus], plan: TuningPlan) -> Tuned:
+        """Train the new rows, which `write` then uses."""
+        self._monitor.report(Stage.LOADING_MODEL)
+        from tokui.tuning.run import tune
+
+        weights, new, tables = self._weights, self._new_ids(tokenizer), {}
+        sources = self._sources(tokenizer)[new.start : new.stop]
+        for shard in weights.shards.values():
+            for name in weights.by_token & shard.tensors.keys() if sources else ():
+                means, dtype = np.concatenate(list(_means(shard, name, sources))), shard.tensors[name].dtype
+                tables[_side_of(name)] = UntrainedRows(as_float32(means, dtype), dtype)
+        identity = weights.config, [fingerprint(shard.path) for shard in weights.shards.values()]
+        extension = Extension(weights.files, identity, tokenizer, new.start, tables)
+        self._tuned = tune(extension, corpus, held_out, plan, self._monitor)
+        return self._tuned
+
+    @property
+    def tuning(self) -> Tuning | None:
+        return self._tuned.record if self._tuned else None
 
     def _fitted(self, config: Json, tokenizer: Tokenizer) -> Json:
         if self._kept is None:
@@ -113,12 +159,12 @@ class ModelWriter(Writer):
             write_json(folder / INDEX, weights.index | {"metadata": totals})
 
     def write(self, folder: Path, tokenizer: Tokenizer) -> None:
-        sources = self._sources(tokenizer)
+        sources, new = self._sources(tokenizer), self._new_ids(tokenizer)
         done, total = 0, sum(tensor.size for tensor in self._tensors(tokenizer.vocab_size))
         for file, shard in self._weights.shards.items():
             with (folder / file).open("wb") as output:
                 output.write(header_of(self._resized(shard, len(sources)), shard.notes))
-                for block in (block for name in shard.tensors for block in self._blocks(shard, name, sources)):
+                for block in (block for name in shard.tensors for block in self._blocks(shard, name, sources, new)):
                     done += output.write(block)
                     self._monitor.report(Stage.WRITING_MODEL, done, total)
         self._write_configs(folder, tokenizer)
@@ -138,12 +184,14 @@ class ModelWriter(Writer):
         return [tr("every old token has its old row in the model")]
 
     def notes(self) -> list[str]:
-        notes = []
-        if self._new_rows:
+        notes: list[str] = []
+        if self.tuning:
+            notes += filter(None, [self.tuning.shortfall])
+        elif self.new_rows:
             untrained = tr_n(
                 "The model's {count:,} new row needs further training. Until then it does worse where it is used.",
                 "The model's {count:,} new rows need further training. Until then it does worse where they are used.",
-                self._new_rows,
+                self.new_rows,
             )
             notes.append(untrained)
         if self._lost_ids:

@@ -1,5 +1,6 @@
 """Find a base's model, and refuse one whose rows cannot be changed safely."""
 
+import math
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from tokui.formats.load import is_hub_id
 from tokui.formats.weights.safetensors import FLOATS, WeightsFile, read_shard
 from tokui.tokenizer.pipeline import Json
 from tokui.tokenizer.tokenizer import Tokenizer
+from tokui.tuning.plan import ModelFiles
 
 CONFIG, GENERATION, SINGLE, INDEX = MODEL_FILES
 _INPUT = re.compile(r"(^|\.)(embed_tokens|wte|embed_in|word_embeddings|tok_embeddings|embeddings?)\.weight$")
@@ -40,6 +42,12 @@ class Weights:
     rows: int
     code: dict[str, Path]
     """The model's own modules are copied, and never run."""
+
+    @property
+    def files(self) -> ModelFiles:
+        tensors = (tensor for shard in self.shards.values() for tensor in shard.tensors.values())
+        folder = next(iter(self.shards.values())).path.parent
+        return ModelFiles(self.name, folder, self.config, sum(math.prod(tensor.shape) for tensor in tensors))
 
 
 def repository_of(tokenizer: Tokenizer) -> Repository | None:

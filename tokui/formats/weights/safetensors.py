@@ -102,8 +102,12 @@ def as_float32(rows: NDArray[Any], dtype: str) -> NDArray[np.float32]:
 
 
 def mean_of(rows: NDArray[Any], dtype: str) -> NDArray[Any]:
+    return as_stored(as_float32(rows, dtype).mean(axis=0, dtype=np.float64), dtype)
+
+
+def as_stored(values: NDArray[Any], dtype: str) -> NDArray[Any]:
     if dtype != "BF16":
-        return np.asarray(rows.mean(axis=0, dtype=np.float64), FLOATS[dtype])
-    bits = np.asarray(as_float32(rows, dtype).mean(axis=0, dtype=np.float64), np.float32).view(np.uint32)
+        return np.asarray(values, FLOATS[dtype])
+    bits = np.asarray(values, np.float32).view(np.uint32)
     to_nearest_even = 0x7FFF + (bits >> 16 & 1)
     return np.asarray(bits + to_nearest_even >> 16, FLOATS[dtype])

@@ -30,6 +30,7 @@ if TYPE_CHECKING:  # These are slow to import.
     from tokui.tasks.compare import Trial
     from tokui.tasks.prepare.run import Prepared
     from tokui.tasks.view.page import Page
+    from tokui.tuning.record import Tuning
 
 PAGER = "pager"  # This is `Scene.tab` while the pager has the screen.
 NO_RUN = translatable("Open a corpus first: press o.")
@@ -108,6 +109,8 @@ class Scene:
 
     export: "Export | None" = None
     exported: Tokenizer | None = None
+    tuning: "Tuning | None" = None
+    """This is set while a model is being tuned."""
     others: tuple[Tokenizer, ...] = ()
     active: Tokenizer | None = None
     """This is the one of `others` that the Tokenize pane and the Vocabulary tab use, if they do not use the run's."""

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from threading import Event
 from typing import Any, TypeVar
 
 from tokui.core.errors import Cancelled, explain
@@ -38,6 +39,8 @@ class Store:
         """The user's own model waits here while the worker has a lesson's."""
         self.saver = Autosaver(self._unsaved_run)
         """Use it only in the model's thread, or where the model is at rest."""
+        self.enough_tuning = Event()
+        """Setting this ends the tuning that is under way, with the best rows so far."""
         self.steps_asked = 0
         """The scene gets this count with the next snapshot, which spares the panes a change of its own."""
         self._wake = wake

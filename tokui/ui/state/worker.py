@@ -105,7 +105,7 @@ class Worker:
         return self.model.snapshot(*self._candidates) if self.model.loaded else None
 
     def _report(self, job: ModelJob, progress: Progress) -> None:
-        is_one_long_call = progress.stage in (Stage.OPENING_BASE, Stage.OPENING_MODEL)
+        is_one_long_call = progress.stage in (Stage.OPENING_BASE, Stage.OPENING_MODEL, Stage.LOADING_MODEL)
         if is_one_long_call or time.monotonic() > self._shown_at + FRAME:
             began = time.monotonic()
             moving = progress.stage in (Stage.MERGING, Stage.GOING_BACK, Stage.TRAINING)

@@ -23,7 +23,7 @@ TABS = {
     "vocabulary": TabEntry(translatable("Vocabulary"), translatable("The Vocabulary tab"), "vocab:VocabularyTab"),
     "compare": TabEntry(translatable("Compare"), translatable("The Compare tab"), "compare.tab:CompareTab"),
     "corpus": TabEntry(translatable("Corpus"), translatable("The Corpus tab"), "corpus.tab:CorpusTab"),
-    "export": TabEntry(translatable("Export"), translatable("The Export tab"), "export:ExportTab"),
+    "export": TabEntry(translatable("Export"), translatable("The Export tab"), "export.tab:ExportTab"),
 }
 LAYOUTS = {
     "train": TABS["train"],

@@ -19,6 +19,8 @@ from tokui.ui.state.store import Handler, handles
 
 if TYPE_CHECKING:
     from tokui.formats.export import Export
+    from tokui.tuning.plan import TuningPlan
+    from tokui.tuning.record import Tuning
 
 
 class ExportRequest(Request):
@@ -27,6 +29,7 @@ class ExportRequest(Request):
     folder: Path
     with_data: bool = False
     with_model: bool = False
+    tunes: bool = False
     force: bool = False
 
 
@@ -79,6 +82,18 @@ class ExportHandler(Handler):
             return False
         return True
 
+    def _tuning_plan(self) -> "TuningPlan":
+        from tokui.tuning.plan import TuningPlan
+
+        def watch(tuning: "Tuning") -> None:
+            self.store.post(partial(self.store.change, tuning=tuning))
+
+        self.scene.require_rest()
+        plan = TuningPlan(watch=watch, wants_samples=True)
+        plan.check(self.scene.require_run().origin.selection.options)
+        self.store.enough_tuning = plan.enough
+        return plan
+
     @handles(ExportRequest)
     def export(self, request: ExportRequest) -> None:
         from tokui.analysis.export import export_step
@@ -99,13 +114,19 @@ class ExportHandler(Handler):
         tokenizer = self.scene.require_run().tokenizer
         check_not_the_bases(folder, tokenizer.base)
         names += checked_companions(folder, tokenizer, with_model=request.with_model).files
+        plan = self._tuning_plan() if request.tunes else None
         if not self._may_write(request, names):
             return
 
         def work(model: TrainerModel, monitor: Monitor) -> "tuple[Export, Tokenizer]":
             if fitted:
                 return export_step(folder, fitted.run, fitted.saved, request.force, monitor), fitted
-            export = model.export(folder, force=request.force, with_model=request.with_model, **monitor.keywords)
+            try:
+                export = model.export(
+                    folder, force=request.force, with_model=request.with_model, tuning=plan, **monitor.keywords
+                )
+            finally:
+                self.store.post(partial(self.store.change, tuning=None))
             self.store.stored = model.saved_run()
             self.store.saver.discard()
             return export, model.tokenizer
@@ -150,6 +171,7 @@ class ExportHandler(Handler):
 
         path, fitted, typed = report_path(request.name), self.scene.fitted, self.scene.text
         run = fitted.run if fitted else self.scene.require_run()
+        tuning = self.scene.export.tuning if self.scene.export and self.scene.exported is run.tokenizer else None
         try:
             check_report(path, request.force, [corpus.origin.selection for corpus in run.corpora])
         except AlreadyThere:
@@ -157,7 +179,7 @@ class ExportHandler(Handler):
             return
 
         def work(model: TrainerModel, monitor: Monitor) -> None:
-            write_report(training_page(run, request.folder, typed), path, request.force)
+            write_report(training_page(run, request.folder, typed, tuning), path, request.force)
 
         self.store.pause()
         self.store.submit(work, lambda _: self.store.say(tr("Wrote the report {path}.", path=path)))

@@ -131,6 +131,9 @@ class GeneralHandler(Handler):
 
     @handles(StopRequest)
     def stop(self, request: StopRequest) -> None:
+        if self.scene.tuning and self.scene.tuning.is_training:
+            self.store.enough_tuning.set()
+            return
         self.store.pause()
         self.store.worker.stop()
         self.store.background.interrupt()

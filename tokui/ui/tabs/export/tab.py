@@ -31,6 +31,7 @@ from tokui.training.trainer import Snapshot
 from tokui.ui.state.features.export import ConversionRequest, DataByNameRequest, ExportRequest, ReportRequest
 from tokui.ui.state.features.general import CopyRequest
 from tokui.ui.state.scene import NO_RUN
+from tokui.ui.tabs.export.tuning import TuningPane, table_lines
 from tokui.ui.widgets.dialogs import Dialog, Prompt, Prose
 from tokui.ui.widgets.fields import InputField
 from tokui.ui.widgets.keys import key
@@ -132,8 +133,9 @@ class ExportPane(TextPane):
     def _command(self, run: Snapshot) -> str:
         if target := self._converted_to(run):
             return command_line(["tokui", "convert", "-t", self._folder, "--to", target.name, "-o", self._folder])
-        fitted = self.scene.fitted
-        return train_command(fitted.run if fitted else run, self._folder, self._has_model(run))
+        fitted, has_model = self.scene.fitted, self._has_model(run)
+        tuning = self.scene.export.tuning if self.scene.export and has_model else None
+        return train_command(fitted.run if fitted else run, self._folder, has_model, tuning)
 
     def code(self) -> str:
         """Return Python that loads the export, with the command that repeats it as a comment."""
@@ -180,7 +182,10 @@ class ExportPane(TextPane):
         return lines
 
     def _export_lines(self, export: Export, width: int) -> list[Line]:
-        lines = paragraph(tr("Wrote {files}", files=listed(export.files)), width, self.palette.strong, indent=2)
+        lines: list[Line] = []
+        if tuning := export.tuning:
+            lines += [*paragraph(tuning.outcome, width, self.palette.strong), *table_lines(tuning, width), []]
+        lines += paragraph(tr("Wrote {files}", files=listed(export.files)), width, self.palette.strong, indent=2)
         for check in map(retranslated, export.checks):
             lines += paragraph(tr("ok {check}", check=check), width, self.palette.good, indent=3)
         for note in map(retranslated, export.notes):
@@ -216,7 +221,7 @@ class ExportPane(TextPane):
             return self.hint(tr(NO_RUN), width)
         keys = tr("Enter Export  f Format  h Report  a With data  c Data by another  y Copy")
         if run.recipe.base:
-            keys = tr("Enter Export  f Format  h Report  m With the model  a With data  y Copy")
+            keys = tr("Enter Export  f Format  h Report  m With the model  M Tune it  a With data")
         lines = self._data_lines(scene.prepared, width) if scene.prepared else []
         if scene.export and scene.exported is (scene.fitted or run.tokenizer):
             self.set_titles(tr("Exported to {folder}", folder=scene.export.folder), keys)
@@ -243,6 +248,12 @@ class ExportTab(Tab):
             translatable("Write the tokenizer, and its base's model with the new rows"),
         ),
         key(
+            "M",
+            "tune",
+            translatable("Tune"),
+            translatable("Write the tokenizer and the model, and train its new rows first"),
+        ),
+        key(
             "f",
             "ask_format",
             translatable("Format"),
@@ -257,17 +268,26 @@ class ExportTab(Tab):
         key("h", "ask_report", translatable("Report"), translatable("Write a report as HTML, Markdown or CSV")),
     ]
     FOOTER = ("enter", "f", "a", "c", "y", "ctrl+s", "r", "o")
-    NEEDS_RUN = ("export", "export(True)", "export_with_model", "ask_format", "ask_tokenizer")
+    NEEDS_RUN = ("export", "export(True)", "export_with_model", "tune", "ask_format", "ask_tokenizer")
 
     def __init__(self) -> None:
         super().__init__()
         self._field = InputField(FIRST_FOLDER, tr("The folder to write in"), lambda _: self.action_export())
-        self._outcome = ExportPane(FIRST_FOLDER)
+        self._outcome, self._tuning = ExportPane(FIRST_FOLDER), TuningPane()
 
     def compose(self) -> ComposeResult:
         label = Content(tr("Folder")).pad(1, 1)
         yield Horizontal(Label(label), self._field, classes="labelled")
         yield self._outcome
+        yield self._tuning
+
+    def scene_changed(self) -> None:
+        is_tuning = self.scene.tuning is not None
+        shown, hidden = (self._tuning, self._outcome) if is_tuning else (self._outcome, self._tuning)
+        had_focus = self.screen.focused is hidden
+        shown.display, hidden.display = True, False
+        if had_focus:
+            self.screen.set_focus(shown)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return self.screen.focused is not self._field  # The field first takes the keys that are on their way to it.
@@ -281,13 +301,16 @@ class ExportTab(Tab):
             raise TokuiError(tr("Name a folder to write in."))
         return Path(os.path.expanduser(typed))
 
-    def action_export(self, with_data: bool = False, with_model: bool = False) -> None:
+    def action_export(self, with_data: bool = False, with_model: bool = False, tunes: bool = False) -> None:
         self.scene.require_run()
-        self.send(ExportRequest(self._folder(), with_data, with_model))
-        self.screen.set_focus(self._outcome)
+        self.send(ExportRequest(self._folder(), with_data, with_model, tunes))
+        self.screen.set_focus(self.first_focus())
 
     def action_export_with_model(self) -> None:
         self.action_export(with_model=True)
+
+    def action_tune(self) -> None:
+        self.action_export(with_model=True, tunes=True)
 
     async def action_ask_format(self) -> None:
         tokenizer = self.scene.fitted or self.scene.require_run().tokenizer

@@ -34,7 +34,7 @@ def all_examples(page):
 def examples(page, with_models=False):
     """Those that write or load a model go with the PyTorch tests."""
     for language, code in all_examples(page):
-        if with_models == (page.name == "extending.md" or "--with-model" in code):
+        if with_models == (page.name == "extending.md" or "--with-model" in code or "--tune" in code):
             yield language, code
 
 
@@ -56,7 +56,7 @@ def run_page(page, blocks, cli, export=None):
             elif arguments[0] == "view":  # And this.
                 assert view.parse(arguments[1:]).paged
             else:
-                done = cli(*arguments)
+                done = cli(*arguments, *(["--tune-tokens", "512"] if "--tune" in arguments else []))
                 assert (program, done.returncode) == ("tokui", 0), f"{page.name}: {line}: {done.stderr}"
 
 

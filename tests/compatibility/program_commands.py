@@ -171,6 +171,11 @@ VIEW_LINES = [
     "view words.txt -t bytes --field text --dataset-split train --dataset-config default",
 ]
 FAILING_LINES = ["train missing.txt -o nowhere", "train words.txt -o bytes", "train words.txt", "encode --missing"]
+# These are refused with or without PyTorch.
+FAILING_LINES += [
+    "extend words.txt --base bytes --add 1 --tune --tune-tokens 1 -o nowhere",
+    "eval words.txt -t lossy --with-model --passages 1",
+]
 # A pipe is refused, with status 1, before any address is tried.
 CLUSTER_LINES = [
     f"{job} - --cluster tcp://127.0.0.1:1" for job in ("prepare -t char -o p", "clean -o c", "count -t bytes")
@@ -303,7 +308,7 @@ def unused_flags():
     unused = []
     for command in ("", *COMMANDS):
         lines = (
-            [line for line in (*LINES, *CLUSTER_LINES, *VIEW_LINES) if line.startswith(command)]
+            [line for line in (*LINES, *FAILING_LINES, *CLUSTER_LINES, *VIEW_LINES) if line.startswith(command)]
             if command
             else EXPLORER_LINES
         )

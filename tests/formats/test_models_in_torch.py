@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 from bases import SMOL, chinese_documents
 from support import SAMPLES, write_jsonl
+from tiny_models import LAYERS, SIZE, TINY, write_tiny_model
 
 from tokui.formats.load import open_tokenizer
 
 pytestmark = pytest.mark.torch
 ENGLISH = (SAMPLES / "english.txt").read_text("utf-8")[:400]
-SIZE = 400
 
 
 def loaded(name, **options):
@@ -55,32 +55,11 @@ def test_smollm2_shrunk(cli, published):
     assert_same_logits(SMOL, "out", json.loads(Path("out/id_map.json").read_bytes()))
 
 
-LAYERS = {"hidden_size": 16, "intermediate_size": SIZE, "num_hidden_layers": 2, "num_attention_heads": 2}
-TINY = {
-    "tied": ("llama", "bfloat16", SIZE, {"tie_word_embeddings": True}),
-    "untied": ("llama", "float16", SIZE, {}),
-    "sharded": ("llama", "bfloat16", SIZE, {}),
-    "spare rows": ("qwen3", "bfloat16", SIZE + 64, {"num_key_value_heads": 2}),
-    "too few spare rows": ("mistral", "float32", SIZE + 8, {"num_key_value_heads": 2}),
-    "with a bias": ("phi", "bfloat16", SIZE, {}),
-    "gpt2": ("gpt2", "float32", SIZE, {"n_positions": SIZE}),
-    "neox": ("gpt_neox", "float16", SIZE, {}),
-}
-
-
 @pytest.mark.parametrize("layout", TINY)
 def test_a_tiny_random_model(cli, layout):
     import torch
-    from transformers import AutoConfig, AutoModelForCausalLM
 
-    kind, dtype, rows, options = TINY[layout]
-    cli("train", "samples/english.txt", "--preset", "gpt4", "--vocab-size", SIZE, "-o", "base")
-    torch.manual_seed(0)
-    config = AutoConfig.for_model(kind, vocab_size=rows, bos_token_id=1, eos_token_id=2, **LAYERS, **options)
-    model = AutoModelForCausalLM.from_config(config, dtype=getattr(torch, dtype))
-    model.save_pretrained("base", max_shard_size="30KB" if layout == "sharded" else "1GB")
-    assert Path("base/model.safetensors.index.json").exists() == (layout == "sharded")
-
+    model, (_, _, rows, _) = write_tiny_model(layout), TINY[layout]
     cli(
         "extend", "samples/chinese.txt", "--base", "base", "--add", 40, "--script", "han", "--with-model", "-o", "grown"
     )

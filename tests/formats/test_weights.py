@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from huggingface_hub import ModelCard
 from safetensors.numpy import load_file, save_file
 from support import assert_clean_error, files_in, output_of
 
@@ -243,3 +244,40 @@ def test_x9_a_whole_cached_model_in_shards_works_offline(tmp_path):
     offline = {"HF_HUB_CACHE": str(tmp_path / "cache"), "HF_HUB_OFFLINE": "1"}
     output_of("extend", "samples/chinese.txt", "--base=org/model", "--add=40", "--with-model", "-o", "out", env=offline)
     assert len(read_model("out")[0][INPUT]) == SIZE + 40
+
+
+def note_in(path):
+    return Path(path).read_text("utf-8")
+
+
+def test_a_model_with_new_rows_says_what_it_is(cli):
+    write_model()
+    cli("extend", "samples/chinese.txt", "--base", Path("base").absolute(), "--add", 40, "--with-model", "-o", "out")
+    note = note_in("out/README.md")
+    assert "base with 40 more tokens, 440 in all" in note and "untrained" in note and "--tune" in note
+    assert str(Path.cwd()) not in note and ModelCard(note).data.to_dict() == {}
+    cli("extend", "--base", "base", "--special", "<|tool|>", "--with-model", "-o", "out", "--force")
+    assert "1 more token," in note_in("out/README.md") and "--tune" not in note_in("out/README.md")
+    cli(*SHRINK, "-o", "out", "--force")
+    assert not list(Path("out").glob("README*"))
+
+
+@pytest.mark.parametrize("is_edited_note", [False, True])
+def test_the_note_never_replaces_a_readme_of_the_users(cli, is_edited_note):
+    write_model()
+    if is_edited_note:
+        cli(*EXTEND, "-o", "out")
+    Path("out").mkdir(exist_ok=True)
+    with open("out/README.md", "a") as readme:
+        readme.write("Mine.\n")
+    mine = note_in("out/README.md")
+    for command in (EXTEND, EXTEND, SHRINK):
+        assert cli(*command, "-o", "out", *(["--force"] if Path("out/tokenizer.json").exists() else [])).returncode == 0
+        others = [path.name for path in Path("out").glob("README*") if path.name != "README.md"]
+        assert note_in("out/README.md") == mine and others == (["README.tokui.md"] if command is EXTEND else [])
+
+
+def test_a_report_takes_the_readmes_name_and_the_note_stays(cli):
+    write_model()
+    assert cli(*EXTEND, "-o", "out", "--report", "out/README.md").returncode == 0
+    assert "First merges" in note_in("out/README.md") and "untrained" in note_in("out/README.tokui.md")

@@ -5,6 +5,8 @@ import json
 import pkgutil
 import re
 import sys
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -26,6 +28,7 @@ from tokui.formats.load import open_tokenizer
 from tokui.formats.registry import TARGETS
 from tokui.tasks.lessons.lesson_file import NAMES
 from tokui.tokenizer.recipe import PRESETS, Recipe
+from tokui.tuning.record import Ending, Figures, Samples, Tuning
 from tokui.ui.lessons import ROWS
 from tokui.ui.tabs.compare.tab import OFFERS
 from tokui.ui.tabs.export.tab import ExportPane
@@ -117,6 +120,21 @@ async def tour_of_extending(ui, look):
     await visit(ui, look, "", "w", "escape n l", "l r", "l", "l w end", "escape 2", "4", "5", "m", "enter")
 
 
+async def tour_of_tuning(ui, look):
+    """The figures are given, since this test has no PyTorch."""
+    await visit(ui, look, "5 enter")
+    begun = Tuning(20, "cpu", 9000, 90)
+    going = replace(begun, original=1.5, curve=((0, 3.0), (512, 2.0)), samples=Samples("学", "习", "模型"))
+    ended = replace(going, ending=Ending.BUDGET, english=Figures(1, 1, 1))
+    for changes in (
+        *({"tuning": tuning} for tuning in (begun, going, ended)),
+        {"tuning": None, "export": replace(ui.scene.export, tuning=ended)},
+    ):
+        ui.store.post(partial(ui.store.change, **changes))
+        await ui.settle()
+        look(ui)
+
+
 async def tour_without_a_corpus(ui, look):
     await visit(ui, look, "", "1", "2", "3", "c", "5")
 
@@ -144,6 +162,7 @@ TOURS = [
     (tour_of_exporting, [TEXT]),
     (tour_of_a_corpus, [RECORDS, "--clean"]),
     (tour_of_extending, [TEXT, "--base", BASE, "--add", 20, "--term", "模型", "--term", "好，好"]),
+    (tour_of_tuning, [TEXT, "--base", BASE]),
     (tour_without_a_corpus, []),
     (tour_of_languages, [TEXT, HELD_OUT]),
     (tour_of_languages, [TEXT, HELD_OUT, "--fair"]),

@@ -148,7 +148,8 @@ class CausalModel:
     def _check_is_causal(self) -> None:
         """A model that sees ahead, as BERT does, would seem to need no bits at all."""
         ids = list(range(PROBED))
-        one, other = self._logits([ids, ids[:2] + ids[:1:-1][1:] + ids[:1]])[:, :2]
+        with_another_end = ids[:2] + [0] * (PROBED - 2)
+        one, other = self._logits([ids, with_another_end])[:, :2]
         if not one.isfinite().all():
             raise _cannot_run(self.name, tr("its weights give no numbers"))
         if not self._are_close(one, other):

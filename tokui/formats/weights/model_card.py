@@ -28,7 +28,7 @@ def _untrained(tokenizer: Tokenizer, tuning: Tuning | None) -> list[str]:
     if tuning is None:
         said.append(tr("The new rows are untrained, so the model does worse than its base wherever they are used."))
     if tuning is None and tokenizer.start and set(kinds) != {"special"}:
-        said.append(tr("To train them, run this in the folder above: tokui extend --resume FOLDER --tune -o NEW"))
+        said.append(tr("To train them, with this folder as FOLDER: tokui extend --resume FOLDER --tune -o NEW"))
     elif tuning is None:
         said.append(tr("Fine-tune it on text that uses the new tokens, with the embeddings unfrozen."))
     elif "special" in kinds:
@@ -48,7 +48,8 @@ def _card_of(tokenizer: Tokenizer, tuning: Tuning | None) -> str:
         size=tokenizer.vocab_size,
     )
     metadata = [f"# {MARK}", *([f"base_model: {json.dumps(base.name)}"] if is_hub_id(base.name) else []), "---"]
-    parts = ["\n".join(metadata), f"# {markdown.plain(tr('{name}, extended', name=name))}", markdown.paragraph(lead)]
+    title = tr("{name}, extended", name=name)
+    parts = ["\n".join(metadata), f"# {markdown.plain(title)}", markdown.paragraph(lead)]
     parts += [*(_measured(tuning) if tuning else ()), *_untrained(tokenizer, tuning)]
     return FRONT_MATTER + signed("\n\n".join(parts) + "\n")
 

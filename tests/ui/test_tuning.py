@@ -50,6 +50,9 @@ async def test_the_curve_falls_the_screen_answers_and_esc_keeps_the_best_rows(ga
         assert len(re.findall("[\u2801-\u28ff]", shown)) > 60
         assert tuning.samples.original and tuning.samples.tuned and not Path("out").exists()
         ui.send("escape")
+        await ui.until(lambda: ui.app.focused is ui.app.screen.query_one("TuningPane"))
+        assert not ui.store.enough_tuning.is_set()
+        ui.send("escape")
         await ui.until(ui.store.enough_tuning.is_set)
         gate.set()
         await ui.settle()

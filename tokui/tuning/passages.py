@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
 from tokui.core.paths import SAMPLES
+from tokui.core.progress import SILENT
 from tokui.core.text import CONTINUATION_BYTES, size_text
-from tokui.corpus.loader import corpus_of_texts
+from tokui.corpus.loader import load_corpus
 from tokui.corpus.selection import Selection
 from tokui.corpus.spool import Spool
 from tokui.tokenizer.tokenizer import MASKED, Tokenizer
@@ -56,8 +57,7 @@ def sample_of(spool: Spool, wanted: int = MEASURED) -> list[Passage]:
 
 
 def english_sample() -> list[Passage]:
-    text = (SAMPLES / "english.txt").read_text("utf-8")
-    return sample_of(corpus_of_texts(Selection(("samples/english.txt",)), [[text]]).spool)
+    return sample_of(load_corpus(Selection((str(SAMPLES / "english.txt"),)), SILENT).spool)
 
 
 def bytes_in(passages: list[Passage]) -> int:

@@ -73,6 +73,8 @@ class Extension(NamedTuple):
     first: int
     """The new rows are those from here to the tokenizer's last."""
     tables: dict[Side, UntrainedRows]
+    parts: list[list[int]]
+    """These old tokens spell each new one."""
 
 
 class Tuned(NamedTuple):

@@ -29,7 +29,7 @@ from tokui.tuning.record import Ending, Figures, Samples, Tuning
 TOKENS_BETWEEN_LOOKS = 6  # This is for each held-out token, so that looking takes under a tenth of the time.
 PATIENCE, LEAST_GAIN = 2, 0.003
 """Tuning ends once so many looks together have gained less than this share."""
-USUAL_EPOCHS, USUAL_TOKENS_FOR_A_ROW = 3, 600  # Only the forecast uses these.
+USUAL_EPOCHS, USUAL_TOKENS, USUAL_TOKENS_FOR_A_ROW = 6, 50_000, 500  # Only the forecast uses these.
 PROMPT, SAMPLE = 48, 96  # Bytes.
 KEPT_CHECKPOINTS = 3
 _DTYPES = {"F32": torch.float32, "F16": torch.float16, "BF16": torch.bfloat16}
@@ -61,14 +61,27 @@ class Tuner:
         model.check_takes_rows(first)
         self._length = min(WINDOW, model.context)
         self._step_tokens = WINDOWS * self._length
-        self._optimizers = self._optimizers_for(Sharing.among(tokens, model.device))
+        self._optimizers = self._optimizers_for(tokens)
         self._rows = len(tokens)
         self._held_out_tokens = self._tokens_in(self._text.held_out, self._extended)
         key = __version__, corpus.origin.sha256, extension.identity, first, tokens, model.device.type
         self._checkpoint = cache_folder() / f"tuning-{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}.pt"
-        self._untrained = [optimizer.start.rows for optimizer in self._optimizers.values()]
+        self._untrained = list(map(self._untrained_rows, self._optimizers))
 
-    def _optimizers_for(self, sharing: Sharing) -> dict[Side, RowOptimizer]:
+    def _untrained_rows(self, side: Side) -> Tensor:
+        values = self._extension.tables[side].values
+        return torch.tensor(values, device=self._model.device).reshape(len(values), -1)
+
+    def _start_rows(self, side: Side, trained: list[int]) -> Tensor:
+        """An output row of its own starts as that of the token's first part, which the model knows when to expect."""
+        rows, head = self._untrained_rows(side), self._model.output
+        if side is not Side.INPUT:
+            first_parts = [self._extension.parts[row][0] for row in trained]
+            old = head.weight if side is Side.OUTPUT else head.bias[:, None]
+            rows[trained] = old[first_parts].float()
+        return rows
+
+    def _optimizers_for(self, tokens: dict[int, bytes]) -> dict[Side, RowOptimizer]:
         model, tables = self._model, self._extension.tables
         spreads = {Side.INPUT: spread_of(model.input.weight)}
         if not model.is_tied:
@@ -77,10 +90,8 @@ class Tuner:
             spreads[Side.BIAS] = 1.0  # It is in the units of the logits.
         if not spreads.keys() <= tables.keys():
             raise TokuiError(tr("The files of {name} do not hold the rows that its model uses.", name=model.name))
-        starts = {side: torch.tensor(tables[side].values, device=model.device) for side in spreads}
-        return {
-            side: RowOptimizer(rows.reshape(len(rows), -1), sharing, spreads[side]) for side, rows in starts.items()
-        }
+        sharing, trained = Sharing.among(tokens, model.device), list(tokens)
+        return {side: RowOptimizer(self._start_rows(side, trained), sharing, own) for side, own in spreads.items()}
 
     @staticmethod
     def _tokens_in(passages: list[Passage], tokenizer: Tokenizer) -> int:
@@ -171,9 +182,8 @@ class Tuner:
             are_finite(self._gradients(now.states, windows))  # This waits for a GPU.
         for_a_token = (time.monotonic() - began) / self._step_tokens
         corpus_tokens = self._text.trained_bytes * self._held_out_tokens / bytes_in(self._text.held_out)
-        usual = min(USUAL_EPOCHS * corpus_tokens, USUAL_TOKENS_FOR_A_ROW * self._rows)
-        usual += PATIENCE * self._steps_between_looks * self._step_tokens
-        tokens = self._plan.tokens or int(round(usual, -3))
+        usual = min(USUAL_EPOCHS * corpus_tokens, USUAL_TOKENS + USUAL_TOKENS_FOR_A_ROW * self._rows)
+        tokens = self._plan.tokens or max(1000, int(round(usual, -3)))
         passages = [passage for own in (self._text.held_out, *others) for passage in own]
         measured = self._tokens_in(passages, self._base) + 2 * self._tokens_in(passages, self._extended)
         left = max(0, tokens - now.step * self._step_tokens) * (1 + 0.5 / TOKENS_BETWEEN_LOOKS)

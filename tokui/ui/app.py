@@ -293,7 +293,8 @@ class Explorer(Frame):
     def action_escape(self) -> None:
         self.clear_notifications()
         in_tokenize = self.focused in (self.tokenize.field, self.tokenize.chips)
-        if not in_tokenize or self.scene.progress:
+        only_leaves_field = self.scene.tuning and (in_tokenize or self._typing)  # Tuning is too long to end by a slip.
+        if (not in_tokenize or self.scene.progress) and not only_leaves_field:
             self.controller.receive(StopRequest())
         if not in_tokenize:
             self.tab.escape()

@@ -129,7 +129,7 @@ class ModelWriter(Writer):
                 means, dtype = np.concatenate(list(_means(shard, name, sources))), shard.tensors[name].dtype
                 tables[_side_of(name)] = UntrainedRows(as_float32(means, dtype), dtype)
         identity = weights.config, [fingerprint(shard.path) for shard in weights.shards.values()]
-        extension = Extension(weights.files, identity, tokenizer, new.start, tables)
+        extension = Extension(weights.files, identity, tokenizer, new.start, tables, sources)
         self._tuned = tune(extension, corpus, held_out, plan, self._monitor)
         return self._tuned
 

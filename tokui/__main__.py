@@ -80,7 +80,14 @@ def _dispatch(arguments: list[str], has_output: bool) -> int:
             raise TokuiError(tr("Standard output is closed, so the result has nowhere to go."))
         _run(arguments[0], arguments[1:])
         return 0
-    gc.disable()  # Collecting among the modules being imported would take a fifth of the start. `explore` ends that.
+    gc.disable()  # Collecting among the modules being imported would take a fifth of the start.
+    try:
+        return _explore(arguments, is_lesson, is_pager)  # It collects again once the app is built.
+    finally:
+        gc.enable()
+
+
+def _explore(arguments: list[str], is_lesson: bool, is_pager: bool) -> int:
     if is_lesson:
         launch = import_module("tokui.cli.explore").parse_learn(arguments[1:])
     elif is_pager:

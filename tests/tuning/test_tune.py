@@ -171,6 +171,13 @@ def test_a_damaged_checkpoint_is_passed_over():
     assert tuned_with("out", 20 * STEP)[1] == list(range(20))
 
 
+def test_it_does_without_a_checkpoint_that_cannot_be_written(monkeypatch):
+    write_tiny_model("tied", initializer_range=0.2)
+    Path("a file").touch()
+    monkeypatch.setattr("tokui.tuning.run.cache_folder", lambda: Path("a file"))
+    assert tuned_with("out", 20 * STEP)[0].tuning.has_gained
+
+
 def test_with_no_budget_it_ends_by_itself_with_the_best_rows(cli):
     write_tiny_model("tied", initializer_range=0.2)
     done = cli(*EXTEND, "--tune", "--json", "--report", "out/README.md", "-o", "out")

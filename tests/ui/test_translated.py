@@ -122,7 +122,9 @@ async def tour_of_extending(ui, look):
 
 async def tour_of_tuning(ui, look):
     """The figures are given, since this test has no PyTorch."""
-    await visit(ui, look, "5 enter")
+    await ui.press("e")
+    await ui.type("调")
+    await visit(ui, look, "enter")
     begun = Tuning(20, "cpu", 9000, 90)
     going = replace(begun, original=1.5, curve=((0, 3.0), (512, 2.0)), samples=Samples("学", "习", "模型"))
     ended = replace(going, ending=Ending.BUDGET, english=Figures(1, 1, 1))

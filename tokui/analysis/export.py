@@ -1,6 +1,7 @@
 """Export one step of a run, with all that a person should know of it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -55,5 +56,6 @@ def export_with_model(
         tuned = model.tune(now.tokenizer, now.corpus, {text.name: text.corpus for text in now.held_out}, plan)
     done = export_step(folder, now, saved, force, monitor, [model, ModelCard(folder, model)])
     if tuned and tuned.record.ending is not Ending.INTERRUPTED:
-        tuned.checkpoint.unlink(missing_ok=True)
+        with suppress(OSError):
+            tuned.checkpoint.unlink()
     return replace(done, tuning=model.tuning)

@@ -1,10 +1,11 @@
 """Train the new rows of a model on a corpus, with all else frozen. Start reading at `Tuner.run`."""
 
 import hashlib
+import io
 import math
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from tokui.core.atomic import private_stage, put_in_place
+from tokui.core.atomic import write_privately
 from tokui.core.errors import Cancelled, TokuiError
 from tokui.core.i18n import tr
 from tokui.core.paths import cache_folder
@@ -157,13 +158,14 @@ class Tuner:
         return Ending.NO_GAIN if min(bits for _, bits in now.curve) > (1 - LEAST_GAIN) * min(earlier) else None
 
     def _save(self, now: _Standing, original: float) -> None:
-        contents = original, now.step, [list(state) for state in now.states], now.best, now.curve
-        with private_stage(self._checkpoint.parent) as stage:
-            torch.save(contents, stage / self._checkpoint.name)
-            put_in_place(stage / self._checkpoint.name, self._checkpoint)
-        by_age = sorted(self._checkpoint.parent.glob("tuning-*.pt"), key=lambda path: -path.stat().st_mtime)
-        for path in by_age[KEPT_CHECKPOINTS:]:
-            path.unlink(missing_ok=True)
+        """Where the cache folder cannot be written, tuning does without a checkpoint."""
+        contents = io.BytesIO()
+        torch.save((original, now.step, [list(state) for state in now.states], now.best, now.curve), contents)
+        with suppress(OSError):
+            write_privately(self._checkpoint, contents.getvalue())
+            by_age = sorted(self._checkpoint.parent.glob("tuning-*.pt"), key=lambda path: -path.stat().st_mtime)
+            for path in by_age[KEPT_CHECKPOINTS:]:
+                path.unlink()
 
     def _saved(self) -> tuple[_Standing, float] | None:
         """Give a checkpoint, with the original's figure. One that has gone past the budget is no use."""

@@ -25,7 +25,7 @@ from tokui.tokenizer.vocab import AddedToken
 
 WORTH_BUILDING, FIXED_COST = 10, 20_000
 """Building costs what the reference takes over so many characters for each token, and for so many tokens more."""
-IDS_CACHED, MODELS_CACHED = 1 << 20, 4
+IDS_CACHED, MODELS_CACHED = 1 << 21, 4
 LONGEST_TOKEN = 1 << 10  # Building takes the square of a token's length.
 
 # One of its regex engines takes the first for a space, and the other does not take the second for 's.
@@ -83,7 +83,6 @@ class _WordCache(threading.local):
                 )
         for model in self._tiny_models:
             model.encode("a")
-        give_back_memory()
 
 
 _word_cache = _WordCache()

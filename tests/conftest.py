@@ -97,6 +97,18 @@ def published():
     return opened
 
 
+@pytest.fixture(scope="module")
+def out(tmp_path_factory):
+    """The folder of a small export, with a chat template."""
+    from support import sample_model
+
+    folder = tmp_path_factory.mktemp("tokenizer")
+    model = sample_model("english.txt", "minimind", merges=60)
+    model.run()
+    model.export(folder)
+    return str(folder)
+
+
 @pytest.fixture(scope="session")
 def processes():
     """Workers that share nothing with the test, so all that they get and give has been pickled."""

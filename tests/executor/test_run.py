@@ -7,7 +7,7 @@ from pathlib import Path
 from threading import Event
 
 import pytest
-from support import SAMPLES, assert_clean_error, files_in, sample_model, write_jsonl
+from support import SAMPLES, assert_clean_error, files_in, write_jsonl
 
 from tokui.core import progress
 from tokui.core.errors import Cancelled
@@ -28,15 +28,6 @@ LINES = [
     line for name in ("chinese", "english") for line in (SAMPLES / f"{name}.txt").read_text("utf-8").splitlines(True)
 ]
 SOURCES = "a.jsonl", "b.txt", "c.txt", "chat.jsonl"
-
-
-@pytest.fixture(scope="module")
-def out(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("tokenizer")
-    model = sample_model("english.txt", "minimind", merges=60)
-    model.run()
-    model.export(folder)
-    return str(folder)
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import SAMPLES, assert_clean_error, files_in, sample_model, write_jsonl
+from support import SAMPLES, assert_clean_error, files_in, write_jsonl
 
 from tokui.formats.load import open_tokenizer
 from tokui.tasks.prepare import layouts, tape_writer
@@ -17,15 +17,6 @@ CODE = Path(json.__file__).read_text("utf-8")
 TEXTS = [(SAMPLES / f"{name}.txt").read_text("utf-8") for name in ("chinese", "english")] + [CODE]
 RECORDS = [text[start : start + size] for text in TEXTS for start, size in ((0, 4000), (10, 70), (200, 300))]
 WIDE = "".join(map(chr, range(0x20000, 0x20000 + 66_000)))
-
-
-@pytest.fixture(scope="module")
-def out(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("tokenizer")
-    model = sample_model("english.txt", "minimind", merges=60)
-    model.run()
-    model.export(folder)
-    return str(folder)
 
 
 @pytest.fixture(autouse=True)

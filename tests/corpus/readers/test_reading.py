@@ -17,6 +17,7 @@ from support import SAMPLES, assert_clean_error, documents_in, outside_data, run
 
 from tokui import TokuiError
 from tokui.corpus.readers import decoding
+from tokui.corpus.readers.json import _parsed, json_lines
 from tokui.corpus.sources.compression import COMPRESSIONS
 
 CHINESE = (SAMPLES / "chinese.txt").read_text("utf-8").splitlines(keepends=True)[:12]
@@ -236,6 +237,33 @@ def test_a_record_past_the_limit_is_refused(name, monkeypatch):
     monkeypatch.setattr(decoding, "BLOCK", 100)
     with pytest.raises(TokuiError, match="limit"):
         read(name, as_json([{"text": "x" * 5000}] if name == "c.json" else {"text": "x" * 5000}))
+
+
+def test_the_limit_of_a_line_is_in_characters_and_not_in_bytes(monkeypatch):
+    monkeypatch.setattr(decoding, "MAX_RECORD", 1000)
+    fitting = "深😀" * 490
+    assert read("c.jsonl", f"{as_json({'text': fitting})}\n" * 2) == [fitting] * 2
+    with pytest.raises(TokuiError, match="limit"):
+        read("c.jsonl", f"{as_json({'text': fitting + '深' * 20})}\n" * 2)
+
+
+ODD_VALUES = [
+    *(b"0", b"-0", b"-0.0", b"1e999", b"1e-999", b"0.1e1", b"2.2250738585072011e-308", b"01", b"1.", b"NaN"),
+    *(b"-Infinity", b"18446744073709551616", b"-9223372036854775809", b"9" * 400, b"9" * 5000, b"tru", b"null"),
+    *(rb'"\ud83d\ude00"', rb'"\ud83d"', rb'"\ude00a"', rb'"\ud83d\u0041"', rb'"\u0000\/"', rb'"\x"', b'"a\tb"'),
+    *(b'"\xff"', b'"\xed\xa0\x80"', b'"\xe6\xb7"', '"深\x85\u2028\ufeff"'.encode(), b"[1,]", b'{"a":1,"a":2}'),
+    *(b'{"\xff":1}', b"[" * 5000 + b"]" * 5000, b"[[], {}]"),
+]
+
+
+@pytest.mark.smoke
+@pytest.mark.parametrize("ending", [b"\n", b"\r\n", b"\r", b",\n", b" \n\n", "\u3000\n".encode()])
+def test_every_line_is_parsed_as_python_would(ending):
+    data = b"\xef\xbb\xbf" + b"".join(b'{"text":%s}%s%s%s' % (value, ending, value, ending) for value in ODD_VALUES)
+    lines = enumerate(decoding.text_stream(io.BytesIO(data), "utf-8"), 1)
+    expected = [(number, _parsed(line, "utf-8")) for number, line in lines if not line.isspace()]
+    found = list(json_lines("c.jsonl", decoding.text_stream(io.BytesIO(data), "utf-8"), "utf-8"))
+    assert list(map(repr, found)) == list(map(repr, expected)) and len(found) == 2 * len(ODD_VALUES)
 
 
 def strings_in(value):

@@ -7,7 +7,7 @@ from typing import IO, Any, NamedTuple
 from tokui.core.errors import TokuiError, explain
 from tokui.core.i18n import tr
 from tokui.core.paths import locate
-from tokui.core.text import well_formed
+from tokui.core.text import CONTINUATION_BYTES, well_formed
 from tokui.corpus.encodings import guess_encoding
 from tokui.corpus.records import NoCorpus
 from tokui.corpus.report import Report
@@ -146,6 +146,22 @@ def lines_of(name: str, text: IO[str]) -> Iterator[str]:
         if len(line) > MAX_RECORD:
             raise too_large(name)
         yield line
+
+
+def utf8_lines_of(name: str, text: io.TextIOWrapper) -> Iterator[bytes]:
+    """Give the same lines undecoded. Latin-1 only copies the bytes, and still has any kind of line end found."""
+    text.reconfigure(encoding="latin-1")
+    while line := text.readline(MAX_RECORD + 1).encode("latin-1"):
+        yield line if len(line) <= MAX_RECORD else _whole_line(name, line, text)
+
+
+def _whole_line(name: str, line: bytes, text: IO[str]) -> bytes:
+    """The limit is in characters, each of which has up to four bytes."""
+    while len(line) <= 4 * MAX_RECORD and len(line.translate(None, CONTINUATION_BYTES)) <= MAX_RECORD:
+        if line.endswith(b"\n") or not (more := text.readline(MAX_RECORD)):
+            return line
+        line += more.encode("latin-1")
+    raise too_large(name)
 
 
 def undecoded_at(text: str) -> int | None:

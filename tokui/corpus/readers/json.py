@@ -4,9 +4,11 @@ Python's parser takes one value at a time, and a cursor finds where each starts,
 such as {"version": 1, "data": [...]}, stands for the records in it.
 """
 
+import codecs
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from io import TextIOWrapper
 from itertools import chain, islice
 from typing import IO, Any
 
@@ -16,8 +18,9 @@ from tokui.corpus.field_paths import field_parts, leaves, paths_in
 from tokui.corpus.fields.shapes import SHAPES, has_shape, shape_parts
 from tokui.corpus.prose import is_prose
 from tokui.corpus.readers import decoding
-from tokui.corpus.readers.decoding import Decoded, lines_of, undecoded_at
+from tokui.corpus.readers.decoding import Decoded, lines_of, undecoded_at, utf8_lines_of
 from tokui.corpus.records import Bad, Beside, Inside, NoCorpus, Place, Records, undecodable
+from tokui.corpus.report import Report
 
 DECODER = json.JSONDecoder(strict=False)
 LONG = object()
@@ -251,7 +254,7 @@ def _parsed(line: str, encoding: str) -> Any:
     if undecoded_at(line) is not None:
         return undecodable(encoding, line)
     try:
-        if line.startswith("{"):  # The usual line is not copied.
+        if line.startswith("{"):  # A long line is not copied.
             value, end = DECODER.raw_decode(line)
             if line[end:] == "\n":
                 return value
@@ -275,10 +278,27 @@ def is_json_lines(first_lines: list[str], suffix: str) -> bool:
     return suffix != ".json" or any(line.startswith("{") and _is_record(line) for line in first_lines[1:4])
 
 
-def json_lines(lines: Iterable[str], encoding: str) -> Records:
+def json_lines(name: str, text: TextIOWrapper, encoding: str, report: Report | None = None) -> Records:
+    """`text` must be unread. `report` is told the number of each line.
+
+    msgspec is up to twice as fast, but takes only strict JSON in UTF-8. Any other line is left to Python's parser.
+    """
+    import msgspec
+
+    report, codec = report or Report(), text.encoding
+    is_utf8 = codecs.lookup(codec).name.startswith("utf-8")
+    lines: Iterator[str | bytes] = utf8_lines_of(name, text) if is_utf8 else lines_of(name, text)
     for number, line in enumerate(lines, 1):
-        if not line.isspace():
-            yield number, _parsed(line, encoding)
+        report.lines = number
+        try:
+            value = msgspec.json.decode(line)
+        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            own_codec = codec if number == 1 else "utf-8"  # Only the first line loses a byte order mark.
+            decoded = line if isinstance(line, str) else line.decode(own_codec, "surrogateescape")
+            if not decoded.strip():
+                continue
+            value = _parsed(decoded, encoding)
+        yield number, value
 
 
 def _json_values(cursor: Cursor, field: str | None) -> Records:
@@ -317,7 +337,7 @@ def taken_apart(values: Records, suffix: str, field: str | None, *, may_be_alone
 
 def json_records(name: str, contents: Decoded, suffix: str, field: str | None) -> Records:
     if is_json_lines(contents.first_lines, suffix):
-        records = json_lines(lines_of(name, contents.text), contents.encoding)
+        records = json_lines(name, contents.text, contents.encoding)
     else:
         records = _json_values(Cursor(name, contents.text, contents.encoding), field)
     return taken_apart(records, suffix, field)

@@ -12,7 +12,7 @@ from tokui.corpus.coverage import Coverage
 from tokui.corpus.documents import Document
 from tokui.corpus.fields.extract import needs_no_search
 from tokui.corpus.options import ReadOptions
-from tokui.corpus.readers.decoding import decoded, lines_of, text_stream, undecoded_at
+from tokui.corpus.readers.decoding import decoded, text_stream, undecoded_at
 from tokui.corpus.readers.file import unnamed_format
 from tokui.corpus.readers.json import is_json_lines, json_lines, taken_apart
 from tokui.corpus.readers.parquet import parquet_rows, row_group_sizes
@@ -62,7 +62,7 @@ class _ByteRange(io.RawIOBase):
         return size
 
 
-def _text(raw: IO[bytes], start: int, end: int, encoding: str, is_verbatim: bool = False) -> IO[str]:
+def _text(raw: IO[bytes], start: int, end: int, encoding: str, is_verbatim: bool = False) -> io.TextIOWrapper:
     text = text_stream(_ByteRange(raw, start, end), encoding, is_start=not start)
     text.reconfigure(newline="\n" if is_verbatim else None)
     return text
@@ -82,7 +82,7 @@ def _kind_and_encoding(file: File, raw: IO[bytes], options: ReadOptions, report:
         is_whole = options.document == BY_PASSAGE and whole_file(file.name, text.read(LONGEST_CODE + 1))
         can_cut = options.document != "file" and not is_whole and not has_article_tags(first_lines)
     elif kind == "json" and is_json_lines(first_lines, suffix):
-        can_cut = _start_needs_no_search(json_lines(lines_of(file.name, text), encoding), options.field)
+        can_cut = _start_needs_no_search(json_lines(file.name, text, encoding), options.field)
     else:
         can_cut = False
     return (kind, encoding) if can_cut and codecs.lookup(encoding).name in _LINE_BY_LINE else None
@@ -197,12 +197,6 @@ def spans_of(file: File, options: ReadOptions, size: int) -> list[Span]:
     return spans if len(spans) > 1 else []
 
 
-def _counted_lines(lines: Iterator[str], report: Report) -> Iterator[str]:
-    for line in lines:
-        report.lines += 1
-        yield line
-
-
 def _lines_before(file: File, span: Span) -> int:
     with file.open() as raw:
         return sum(1 for _ in _text(raw, 0, span.start, span.encoding))
@@ -231,6 +225,6 @@ def read_span(file: File, span: Span, options: ReadOptions, report: Report) -> I
             count_earlier_lines = partial(_lines_before, file, span)
             yield from span_documents(name, text, span.encoding, options.document, report, count_earlier_lines)
             return
-        values = json_lines(_counted_lines(lines_of(name, text), report), span.encoding)
+        values = json_lines(name, text, span.encoding, report)
         records = taken_apart(values, file.suffixes.contents, options.field, may_be_alone=False)
         yield from documents_in(name, records, span.kind, options, report, goes_on=report.goes_on)

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import peers
 from measure import measure
 
-from tokui.core.parallel import cores
+from tokui.core.system import cores
 from tokui.tokenizer.pipeline import split_pattern
 
 BASE_SIZE = len(peers.SPECIALS) + 256

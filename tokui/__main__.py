@@ -14,7 +14,7 @@ from tokui.core.errors import TokuiError, explain, without_panics
 from tokui.core.i18n import tr
 from tokui.core.locales import chosen_locale, use_locale
 from tokui.core.progress import listen
-from tokui.core.system import cpu_quota
+from tokui.core.system import cores, cpu_quota, limit_freed_memory
 from tokui.core.text import visible, visible_lines
 
 WRITING_FILES = ("train", "extend", "shrink", "convert", "prepare", "clean")
@@ -64,16 +64,22 @@ def _limit_native_threads() -> None:
     )  # NumPy's BLAS is never called, and its threads are slow to start.
     os.environ.setdefault("FASTOKENS_BPE_THREADS", "1")  # tokui has threads for that, and each more holds a cache.
     if cpu_quota():
-        from tokui.core.parallel import cores
-
         # These size the thread pools of the Rust libraries and of Arrow.
         for variable in ("RAYON_NUM_THREADS", "OMP_NUM_THREADS"):
             os.environ.setdefault(variable, str(cores()))
 
 
+def _tune_memory(command: str) -> None:
+    if command in ("count", "encode", "train"):  # They make an object or two for each token, and no cycles.
+        gc.set_threshold(1_000_000)
+    if command in ("count", "eval", "prepare"):
+        limit_freed_memory(cores())
+
+
 def _dispatch(arguments: list[str], has_output: bool) -> int:
     is_lesson, is_pager = arguments[:1] == ["learn"], arguments[:1] == ["view"]
     if arguments and arguments[0] in COMMANDS and not (is_lesson or is_pager):
+        _tune_memory(arguments[0])
         if arguments[0] in WRITING_FILES:
             return _write_files(arguments[0], arguments[1:])
         if not has_output:

@@ -9,7 +9,9 @@ from tokui.core.progress import SILENT
 from tokui.corpus import shards
 from tokui.corpus.selection import Selection
 from tokui.formats.load import open_tokenizer
+from tokui.tasks import count
 from tokui.tasks.count import count_files
+from tokui.tokenizer.tokenizer import Tokenizer
 
 ENGLISH = (SAMPLES / "english.txt").read_text("utf-8")
 
@@ -79,6 +81,17 @@ def test_a_long_file_and_other_processes_give_the_same(names, corpus, processes,
     there, _ = count_files([tokenizer], Selection((str(corpus),)), SILENT, processes)
     assert here == there and here[-1].tokens == [len(tokenizer.encode(ENGLISH * 30))]
     assert processes.executor.submitted > before + 1
+
+
+@pytest.mark.parametrize("head_start", [5, 10_000])
+def test_reading_on_while_an_encoder_is_built_loses_nothing(names, corpus, monkeypatch, head_start):
+    write_jsonl(corpus / "many.jsonl", ENGLISH.splitlines(keepends=True) * 3)
+    counting = [open_tokenizer(name) for name in names], Selection((str(corpus),)), SILENT
+    plainly, _ = count_files(*counting)
+    monkeypatch.setattr(count, "BATCH", 50)
+    monkeypatch.setattr(count, "HEAD_START", head_start)
+    monkeypatch.setattr(Tokenizer, "is_building", True)
+    assert count_files(*counting)[0] == plainly
 
 
 def test_a_missing_file_gives_no_counts(cli, names, corpus):

@@ -10,6 +10,7 @@ import pytest
 from support import SAMPLES, outside_data, sample_model
 
 from tokui.corpus import shards
+from tokui.executor import run as executor
 from tokui.formats.load import open_tokenizer
 
 SENTENCES = ["The river runs past the old mill.", "A barge carries coal to the coast.", "It rained all day there."]
@@ -77,6 +78,7 @@ def test_real_datasets_are_still_counted_as_eval_reads_them(cli, name, file):
 
 def test_a_long_file_keeps_its_carriage_returns_in_every_shard(cli, name, monkeypatch):
     monkeypatch.setattr(shards, "SHARD_BYTES", 9000)
+    monkeypatch.setattr(executor, "WORTH_RESUMING", 0)
     text = (SAMPLES / "python.txt").read_text("utf-8").replace("\n", "\r\n") * 6
     write({"long.py": text})
     assert counts(cli("count", "-t", name, "--json", "long.py")) == {"long.py": len(open_tokenizer(name).encode(text))}

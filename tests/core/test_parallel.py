@@ -1,15 +1,19 @@
 import os
+import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import count
+from threading import current_thread
 
 import pytest
+from support import HANG
 
 from tokui import TokuiError
 from tokui import __main__ as entry
-from tokui.core import system
+from tokui.core import parallel, system
 from tokui.core.options import whole_number
-from tokui.core.parallel import Workers, cores, in_order
+from tokui.core.parallel import Workers, in_order
+from tokui.core.system import cores
 
 
 def calls_so_far(calls, shard):
@@ -20,6 +24,32 @@ def calls_so_far(calls, shard):
 def test_results_keep_their_order_on_threads_and_in_processes(processes):
     for workers in (None, 3, processes):
         assert list(in_order(partial(pow, 2), range(40), workers)) == [2**power for power in range(40)]
+
+
+def test_shifts_end_their_threads_and_never_have_more_at_work_than_asked(monkeypatch):
+    monkeypatch.setattr(parallel, "SHIFT", 0.002)
+    at_work, crowds = set(), []
+
+    def work(item):
+        at_work.add(item)
+        time.sleep(0.001)
+        crowds.append(len(at_work))
+        at_work.remove(item)
+        return item, current_thread()
+
+    items, threads = zip(*in_order(work, range(200), 2, in_shifts=True), strict=True)
+    assert items == tuple(range(200)) and len(set(threads)) > 4 and max(crowds) <= 2
+    for thread in threads:
+        thread.join(HANG)
+        assert not thread.is_alive()
+
+
+def test_little_work_is_done_in_place():
+    def thread_of(_):
+        return current_thread()
+
+    assert set(in_order(thread_of, range(3), size=10)) == {current_thread()}
+    assert current_thread() not in set(in_order(thread_of, range(3), size=10**6))
 
 
 def test_only_a_few_shards_are_taken_ahead_and_a_given_executor_stays_open():
@@ -62,6 +92,8 @@ def test_the_cores_are_those_that_affinity_and_a_container_allow(tmp_path, monke
     monkeypatch.setattr(system, "OWN_CGROUPS", tmp_path / "own")
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(12)), raising=False)
     monkeypatch.setattr(os, "environ", {})
+    monkeypatch.setattr(system, "cpu_quota", system.cpu_quota.__wrapped__)  # It is read only once.
+    monkeypatch.setattr(entry, "cpu_quota", system.cpu_quota)
     assert cores() == expected
     entry._limit_native_threads()
     assert os.environ.get("RAYON_NUM_THREADS", "12") == os.environ.get("OMP_NUM_THREADS", "12") == str(expected)

@@ -5,13 +5,15 @@ import multiprocessing
 import random
 import sys
 from array import array
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from threading import Event, Timer
 
 import pytest
 import tokenizers
 from bases import NAMES, base_name
-from support import SAMPLES, model_of, write_jsonl
+from support import HANG, SAMPLES, model_of, write_jsonl
 from tiktoken import Encoding
 
 from tokui import TokuiError
@@ -20,7 +22,7 @@ from tokui.formats.tiktoken import from_encoding
 from tokui.tokenizer.control_tokens import ControlTokens, TextRun
 from tokui.tokenizer.encoders import fastokens
 from tokui.tokenizer.encoders.huggingface import HuggingFaceEncoder, _sharing_the_model
-from tokui.tokenizer.pipeline import PATTERNS, byte_level, sequence, split_pattern, split_step
+from tokui.tokenizer.pipeline import PATTERNS, Pipeline, byte_level, sequence, split_pattern, split_step
 from tokui.tokenizer.recipe import PRESETS
 from tokui.tokenizer.spelling import BYTE_TOKENS, in_stand_ins
 
@@ -244,11 +246,33 @@ def test_a_damaged_model_is_refused_when_it_is_opened(tmp_path, damage):
         open_tokenizer(str(tmp_path))
 
 
-def test_bulk_encoding_never_loads_the_reference():
-    encoder = telling_encoder(OVER_BYTES["qwen2"])
-    encoder.expect(MUCH)
-    assert len(encoder.encode_many(DOCUMENTS)[1]) > 1000
+def test_broken_json_is_refused_by_its_line(tmp_path):
+    (tmp_path / "tokenizer.json").write_text('{\n "model": {,\n}')
+    with pytest.raises(TokuiError, match="line 2"):
+        open_tokenizer(str(tmp_path))
+
+
+def test_the_caller_goes_on_while_the_copy_is_built_and_bulk_encoding_waits_for_it(monkeypatch):
+    encoder, may_end, built = telling_encoder(OVER_BYTES["qwen2"]), Event(), fastokens._built
+    monkeypatch.setattr(fastokens, "_built", lambda build: may_end.wait(HANG) and built(build))
     assert encoder.frame.get_vocab_size() == 0
+    encoder.expect(MUCH)
+    assert encoder.is_building and encoder.frame.get_vocab_size() > 0
+    meanwhile = encoder.encode(DOCUMENTS[1])
+    Timer(0.05, may_end.set).start()
+    (ids,) = encoder.encode_many([DOCUMENTS[1]])
+    assert isinstance(ids, memoryview) and list(ids) == meanwhile and not encoder.is_building
+
+
+def test_only_a_token_with_two_halves_needs_the_model_to_show_that_it_is_unreachable():
+    ruled_out = 0
+    for seed in range(60):
+        encoder = random_tokenizer(seed)[0]
+        table, stub = encoder._table, encoder.frame.model
+        for text in (text for text in table.vocab if not table.may_make(text, stub)):
+            ruled_out += 1
+            assert [piece.value for piece in table.model(stub).tokenize(text)] != [text]
+    assert ruled_out > 60
 
 
 def test_the_twin_that_shares_a_model_is_a_true_copy():
@@ -390,10 +414,12 @@ def test_dask_workers_turn_fast_and_give_the_same(cli, cluster):
         assert any(client.run(lambda: "fastokens" in __import__("sys").modules).values())
 
 
-@pytest.mark.parametrize("split", ["gpt2", "words"])
-def test_emptying_the_word_cache_changes_no_id(monkeypatch, split):
-    monkeypatch.setattr(fastokens, "IDS_CACHED", 1)
-    assert is_fast_and_exact(telling_encoder(OVER_BYTES[split]), texts_from(split, count=60))
+def test_another_pipeline_shares_the_model_and_gives_its_own_ids():
+    tokenizer = replace(trained("gpt4", vocab_size=2000), start=None)
+    pipeline, texts = Pipeline.over_bytes(r"\p{L}|\P{L}+", {"type": "NFC"}), texts_from(0, ["<|endoftext|>"])
+    shared, apart = tokenizer.with_pipeline(pipeline), replace(tokenizer, pipeline=pipeline)
+    assert shared._encoder._table is tokenizer._encoder._table
+    assert list(map(shared.encode, texts)) == list(map(apart.encode, texts)) != list(map(tokenizer.encode, texts))
 
 
 def test_a_platform_without_the_library(monkeypatch):

@@ -13,7 +13,8 @@ from tokui.core.errors import TokuiError
 from tokui.core.i18n import sentences, tr
 from tokui.formats.load import open_prepared, tokenizer_in
 from tokui.formats.prepared import open_ids, read_record
-from tokui.tokenizer.tokenizer import Tokenizer, parse_ids
+from tokui.tokenizer.pasted_ids import parse_ids
+from tokui.tokenizer.tokenizer import Tokenizer
 
 LENGTH = 200
 

@@ -7,17 +7,22 @@ interpreter lock, so nothing is copied and no process can be left behind.
 
 import os
 import pickle
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache, cached_property, lru_cache
+from threading import Thread, current_thread
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from tokui.core.system import cpu_quota
+from tokui.core.system import cores
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 MAX_THREADS = 16
+WORTH_THREADS = 1 << 17  # Less than this many bytes or cells are done sooner in place.
+SHIFT = 0.5  # Seconds.
 
 
 class Workers(NamedTuple):
@@ -36,10 +41,36 @@ class Workers(NamedTuple):
 THREADS = Workers()
 
 
-def cores() -> int:
-    """Count the cores that the process may run on, and that its container's quota pays for."""
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(allowed, cpu_quota() or allowed)
+def _relieve(earlier: list[Thread], own: list[Thread]) -> None:
+    own.append(current_thread())
+    with suppress(IndexError):
+        earlier.pop().join()
+
+
+class ShiftPool(Executor):
+    """In this pool each thread is relieved by a new one every so often.
+
+    fastokens keeps a cache of words for each thread, which grows to 200 MB and is freed only when that thread ends.
+    """
+
+    def __init__(self, number: int) -> None:
+        self._number = number
+        self._threads: list[Thread] = []
+        self._start_shift()
+
+    def _start_shift(self) -> None:
+        earlier, self._threads = self._threads, []
+        self._pool = ThreadPoolExecutor(self._number, initializer=_relieve, initargs=(earlier, self._threads))
+        self._end_of_shift = time.monotonic() + SHIFT
+
+    def submit(self, work: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
+        if time.monotonic() > self._end_of_shift:
+            self._pool.shutdown(wait=False)
+            self._start_shift()
+        return self._pool.submit(work, *args, **kwargs)
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        self._pool.shutdown(wait, cancel_futures=cancel_futures)
 
 
 @lru_cache(maxsize=4)
@@ -65,12 +96,23 @@ class _Reused(Generic[Item, Result]):
 
 
 def in_order(
-    work: Callable[[Item], Result], items: Iterable[Item], workers: Workers | int | None = None
+    work: Callable[[Item], Result],
+    items: Iterable[Item],
+    workers: Workers | int | None = None,
+    *,
+    in_shifts: bool = False,
+    size: int | None = None,
 ) -> Iterator[Result]:
-    """This is like `Executor.map`, but takes only a few items ahead. Bind what all items need with `partial`."""
+    """This is like `Executor.map`, but takes only a few items ahead. Bind what all items need with `partial`.
+
+    Work that encodes text runs `in_shifts`: see `ShiftPool`. `size` is the bytes or cells of all items, where known.
+    """
+    if size is not None and size < WORTH_THREADS:
+        yield from map(work, items)
+        return
     workers = workers if isinstance(workers, Workers) else Workers(workers)
     number, given = workers.at_once, workers.executor
-    executor = given or ThreadPoolExecutor(number)
+    executor = given or (ShiftPool if in_shifts else ThreadPoolExecutor)(number)
     reused = _Reused(work)
     waiting: deque[Future[Result]] = deque()
     try:

@@ -1,9 +1,11 @@
 """How many cores and how much memory this process may use, also inside a container."""
 
 import math
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from enum import IntEnum
 from functools import cache
 from pathlib import Path
 
@@ -18,8 +20,24 @@ _CGROUP_FILES = (
     ("", "memory.max", "memory.current", ("inactive_file", "active_file")),
     ("memory", "memory.limit_in_bytes", "memory.usage_in_bytes", ("total_inactive_file", "total_active_file")),
 )
-# These are M_TRIM_THRESHOLD, M_MMAP_THRESHOLD and M_MMAP_MAX of mallopt(3), for `reusing_memory` and after it.
-_MALLOC_OPTIONS = {-1: ((1 << 31) - 1, 48 << 20), -3: (24 << 20, 24 << 20), -4: (0, 1 << 16)}
+
+
+class _Malloc(IntEnum):
+    """These are options of mallopt(3)."""
+
+    TRIM_THRESHOLD = -1
+    TOP_PAD = -2
+    MMAP_THRESHOLD = -3
+    MMAP_MAX = -4
+    ARENA_MAX = -8
+
+
+# Each has its value for `reusing_memory`, and the one for afterwards.
+_MALLOC_OPTIONS = {
+    _Malloc.TRIM_THRESHOLD: ((1 << 31) - 1, 48 << 20),
+    _Malloc.MMAP_THRESHOLD: (24 << 20, 24 << 20),
+    _Malloc.MMAP_MAX: (0, 1 << 16),
+}
 
 
 def _own_folders(controller: str = "") -> set[Path]:
@@ -34,6 +52,7 @@ def _own_folders(controller: str = "") -> set[Path]:
     return {CGROUPS / controller / group for path in own for group in (path, *path.parents)}
 
 
+@cache
 def cpu_quota() -> int | None:
     """Give the container's quota in cores, rounded up, or None if it has none."""
     quotas = []
@@ -44,6 +63,12 @@ def cpu_quota() -> int | None:
                 if quota > 0:
                     quotas.append(math.ceil(quota / period))
     return min(quotas, default=None)
+
+
+def cores() -> int:
+    """Count the cores that the process may run on, and that its container's quota pays for."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(allowed, cpu_quota() or allowed)
 
 
 class NotEnoughMemory(TokuiError):
@@ -83,19 +108,31 @@ def keep_freed_memory() -> None:
     bytes(24 << 20)
 
 
+def _set_malloc_option(option: _Malloc, value: int) -> None:
+    import ctypes
+
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(option, value)
+
+
+def limit_freed_memory(threads: int) -> None:
+    """Have glibc keep little of what is freed. The caches of threads that have ended would otherwise pile up."""
+    _set_malloc_option(_Malloc.ARENA_MAX, threads)
+    _set_malloc_option(_Malloc.TOP_PAD, 4 << 20)
+    _set_malloc_option(_Malloc.MMAP_THRESHOLD, 2 << 20)
+    _set_malloc_option(_Malloc.TRIM_THRESHOLD, 16 << 20)
+
+
 @contextmanager
 def reusing_memory() -> Iterator[None]:
     """Have glibc keep all that is freed meanwhile. A model's step would otherwise fault a gigabyte in anew."""
-    import ctypes
-
-    set_option = getattr(ctypes.CDLL(None) if sys.platform == "linux" else None, "mallopt", lambda *_: 0)
     for option, (meanwhile, _) in _MALLOC_OPTIONS.items():
-        set_option(option, meanwhile)
+        _set_malloc_option(option, meanwhile)
     try:
         yield
     finally:
         for option, (_, afterwards) in _MALLOC_OPTIONS.items():
-            set_option(option, afterwards)
+            _set_malloc_option(option, afterwards)
         give_back_memory()
 
 

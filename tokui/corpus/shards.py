@@ -80,6 +80,11 @@ def shards_of(selection: Selection, monitor: Monitor) -> list[InputShard]:
     return [shard for source, own in enumerate(files) for shard in _divided(source, own, selection.options, monitor)]
 
 
+def as_one(shards: list[InputShard]) -> InputShard:
+    """Join the shards again, for a job that need not tell their sources apart."""
+    return _shard(0, [file for shard in shards if not shard.goes_on for file in shard.files])
+
+
 def total_size(shards: list[InputShard]) -> int | None:
     """Return the bytes on disk, or None if the size of any file is unknown."""
     if any(file.size is None for shard in shards for file in shard.files):

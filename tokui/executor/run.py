@@ -6,7 +6,6 @@ a cluster, skips those that its checkpoint has from an earlier run, and reports 
 
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -17,7 +16,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
-from tokui.core.parallel import THREADS, Item, Result, Workers, in_order
+from tokui.core.parallel import THREADS, Item, Result, ShiftPool, Workers, in_order
 from tokui.core.paths import cache_folder, locate
 from tokui.core.progress import Meter, Monitor, Stage
 from tokui.corpus.selection import Selection
@@ -104,11 +103,11 @@ class Job:
     ) -> Generator[Any, None, None]:
         do = partial(_do, self._checkpoint if self._has_files else None, work)
         if self.is_on_cluster or locally is Locally.ON_ALL_CORES:
-            yield from in_order(partial(do, None), shards, self.workers)
+            yield from in_order(partial(do, None), shards, self.workers, in_shifts=True)
         elif locally is Locally.IN_BACKGROUND:
             yield from in_order(partial(do, None), shards, Workers(1))
         else:
-            threads = ThreadPoolExecutor(self.workers.at_once)
+            threads = ShiftPool(self.workers.at_once)
             workspace = Workspace(advance=meter.advance, helpers=Workers(self.workers.at_once, threads))
             try:
                 yield from (do(workspace, shard) for shard in shards)

@@ -97,7 +97,7 @@ def class_difference(tokenizer: Tokenizer, texts: Iterable[str]) -> ClassDiffere
     if theirs is None or tokenizer.model is not Model.BPE or _cuts_alike(theirs, tokenizer.pipeline):
         return None
     pipeline = replace(tokenizer.pipeline, normalizer=theirs.normalizer, pre_tokenizer=theirs.pre_tokenizer)
-    rebuilt, left = replace(tokenizer, pipeline=pipeline, start=None), CHECKED_CHARACTERS
+    rebuilt, left = tokenizer.with_pipeline(pipeline), CHECKED_CHARACTERS
     for text in (whole[start : start + AT_ONCE] for whole in texts for start in range(0, len(whole), AT_ONCE)):
         text, left = text[:left], left - len(text)
         if (ids := rebuilt.encode(text)) != (own := tokenizer.encode(text)):

@@ -15,7 +15,7 @@ from tokui.core.signature import RECIPE_FILE, RUN_FILE, is_signed
 from tokui.formats.auto_tokenizer import check_not_overruled
 from tokui.formats.companions import Companions, check_can_be_carried
 from tokui.formats.config import MODEL_CONFIG, WEIGHT_FILES
-from tokui.formats.format import Expected, LeftOut, Mismatch, Target, Writer, quoted, write_json
+from tokui.formats.format import Expected, LeftOut, Mismatch, Target, Writer, quoted, write_large_json
 from tokui.formats.manifest import FILES, ID_MAP, Manifest
 from tokui.formats.registry import WRITERS
 from tokui.runs.recipe_file import RecipeFile, recipe_file_text
@@ -80,7 +80,7 @@ def expected_ids(tokenizer: Tokenizer, texts: Sequence[str], monitor: Monitor) -
     expected = {}
     for done, text in enumerate(texts):
         monitor.report(Stage.CHECKING, done, len(texts))
-        expected[text] = [token.id for token in tokenizer.tokenize(text)]
+        expected[text] = tokenizer.encode(text)
     return expected
 
 
@@ -185,7 +185,7 @@ class IdMap(Writer):
         self._base, self._kept = base, kept
 
     def write(self, folder: Path, tokenizer: Tokenizer) -> None:
-        write_json(folder / ID_MAP, list(self._kept), is_indented=False)
+        write_large_json(folder / ID_MAP, list(self._kept), indent=0)
 
     def check(self, folder: Path, tokenizer: Tokenizer, expected: Expected) -> list[str]:
         old = map(self._base.token_bytes, json.loads((folder / ID_MAP).read_bytes()))

@@ -2,8 +2,6 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -106,28 +104,16 @@ def first_difference(written: Tokenizer, expected: Expected) -> str | None:
     return next((text for text, ids in expected.items() if written.encode(text) != ids), None)
 
 
-def _is_flat(values: Iterable[Any]) -> bool:
-    return {str, int, float}.issuperset(map(type, values))
+def write_json(path: Path, value: Any) -> None:
+    """Write a config, which may hold NaN or Infinity."""
+    path.write_text(json.dumps(value, ensure_ascii=False, indent=2) + "\n", "utf-8", newline="\n")
 
 
-def _indented(value: Any, line: str = "\n") -> str:
-    """Give what `indent=2` does. That takes Python's slow encoder, so a vocabulary's lines come from separators."""
-    inner, deeper = line + "  ", line + "    "
-    if type(value) is dict and value and _is_flat(value.values()):
-        return "{" + inner + json.dumps(value, ensure_ascii=False, separators=("," + inner, ": "))[1:-1] + line + "}"
-    if type(value) is dict and set(map(type, value)) == {str}:
-        return (
-            "{" + ",".join(f"{inner}{quoted(key)}: {_indented(own, inner)}" for key, own in value.items()) + line + "}"
-        )
-    if type(value) is list and set(map(type, value)) == {list} and all(value) and _is_flat(chain.from_iterable(value)):
-        rows = json.dumps(value, ensure_ascii=False, check_circular=False, separators=("," + deeper, ": "))[2:-2]
-        return f"[{inner}[{deeper}" + rows.replace(f"],{deeper}[", f"{inner}],{inner}[{deeper}") + f"{inner}]{line}]"
-    return json.dumps(value, ensure_ascii=False, indent=2).replace("\n", line)
+def write_large_json(path: Path, value: Any, indent: int = 2) -> None:
+    """Write a vocabulary, ten times as fast. Its numbers must be finite. With no indent it is one line."""
+    import msgspec
 
-
-def write_json(path: Path, value: Any, *, is_indented: bool = True) -> None:
-    text = _indented(value) if is_indented else json.dumps(value, ensure_ascii=False)
-    path.write_text(text + "\n", "utf-8", newline="\n")
+    path.write_bytes(msgspec.json.format(msgspec.json.encode(value), indent=indent) + b"\n")
 
 
 def quoted(text: str) -> str:

@@ -5,6 +5,7 @@ the config files.
 """
 
 import json
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +14,17 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import sentences, tr, translatable
 from tokui.formats.config import ADDED, CONFIG, FAMILIES, ConfigFiles
-from tokui.formats.format import Expected, Mismatch, Reader, Target, first_difference, quoted, with_merges, write_json
+from tokui.formats.format import (
+    Expected,
+    Mismatch,
+    Reader,
+    Target,
+    first_difference,
+    quoted,
+    with_merges,
+    write_json,
+    write_large_json,
+)
 from tokui.formats.prepared import DATA_TOKENIZER
 from tokui.tokenizer.definition import Model, fields_from, spec_of
 from tokui.tokenizer.pipeline import Json
@@ -38,6 +49,15 @@ def refusing(problem: str) -> Iterator[None]:
         raise
     except BaseException as error:
         raise TokuiError(sentences(problem, str(error))) from None
+
+
+def _parsed(data: bytes) -> Any:
+    import msgspec
+
+    try:
+        return msgspec.json.decode(data)
+    except msgspec.DecodeError:
+        return json.loads(data.decode())  # It is slower, but names the line of a fault.
 
 
 def _check_version(spec: Json, path: Path) -> None:
@@ -108,7 +128,7 @@ def _class_processor(configs: ConfigFiles, roles: dict[str, str], compiled: Any)
 
 
 def assembled(
-    contents: str | Json,
+    contents: bytes | Json,
     name: str,
     files: tuple[Path, ...],
     configs: ConfigFiles,
@@ -118,9 +138,9 @@ def assembled(
     """Make a tokenizer from the `contents` of a tokenizer.json and the config files. Call this within `refusing`."""
     from tokui.tokenizer.encoders.huggingface import HuggingFaceEncoder
 
-    text, spec = (contents, json.loads(contents)) if isinstance(contents, str) else (None, contents)
+    data, spec = (contents, _parsed(contents)) if isinstance(contents, bytes) else (None, contents)
     _check_version(spec, files[0])
-    encoder = HuggingFaceEncoder.from_spec(spec, text)
+    encoder = HuggingFaceEncoder.from_spec(spec, data)
     compiled = encoder.frame
     if spec["model"].get("dropout"):  # It is noise for training a model, and would give other ids on every run.
         compiled.model.dropout = spec["model"]["dropout"] = None
@@ -129,7 +149,7 @@ def assembled(
     vocab = spec["model"]["vocab"]
     roles = configs.roles(vocab if isinstance(vocab, dict) else dict(vocab), added, usual_roles)
     _add_missing(encoder, configs, [*roles.values(), *configs.extra_specials()])
-    if not isinstance(contents, str):  # Only a tokenizer.json states its own.
+    if data is None:  # Only a tokenizer.json states its own.
         spec.setdefault("post_processor", _class_processor(configs, roles, compiled))
     stated = spec.get("added_tokens", ()) if files[0].name == MAIN else ()
     tokenizer = Tokenizer(
@@ -214,7 +234,7 @@ class TokenizerJson(Reader, Target):
         # The configs beside the data's own copy are another tokenizer's.
         configs = ConfigFiles(path if path.name == DATA_TOKENIZER else path.parent)
         with refusing(tr("{path} is not a tokenizer.json:", path=path)):
-            return assembled(path.read_bytes().decode("utf-8-sig"), name, (path,), configs)
+            return assembled(path.read_bytes().removeprefix(BOM_UTF8), name, (path,), configs)
 
     def suits(self, tokenizer: Tokenizer) -> bool:
         return tokenizer.model not in (Model.RANKS, Model.CHARACTERS)
@@ -228,7 +248,7 @@ class TokenizerJson(Reader, Target):
         return with_merges(tokenizer)
 
     def write(self, folder: Path, tokenizer: Tokenizer) -> None:
-        write_json(folder / MAIN, spec_of(tokenizer) | _batching_of(tokenizer))
+        write_large_json(folder / MAIN, spec_of(tokenizer) | _batching_of(tokenizer))
         write_json(folder / CONFIG, _config_of(tokenizer))
 
     def check(self, folder: Path, tokenizer: Tokenizer, expected: Expected) -> list[str]:

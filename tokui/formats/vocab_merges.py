@@ -7,7 +7,7 @@ from typing import ClassVar
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr, translatable
 from tokui.formats.config import FAMILIES, SPLITS, ConfigFiles, read_object
-from tokui.formats.format import Expected, LeftOut, Mismatch, Reader, Writer, write_json
+from tokui.formats.format import Expected, LeftOut, Mismatch, Reader, Writer, write_large_json
 from tokui.formats.huggingface import assembled, refusing
 from tokui.tokenizer.definition import Model, frame_of, model_spec_of, usual_roles
 from tokui.tokenizer.pipeline import WORD_END, Json, byte_level
@@ -98,7 +98,7 @@ class VocabMerges(Reader, Writer):
 
     def write(self, folder: Path, tokenizer: Tokenizer) -> None:
         model = model_spec_of(tokenizer)
-        write_json(folder / VOCAB, model["vocab"], is_indented=False)
+        write_large_json(folder / VOCAB, model["vocab"], indent=0)
         lines = [f"{HEADING}: 0.2", *map(" ".join, model["merges"]), ""]
         (folder / MERGES).write_text("\n".join(lines), "utf-8", newline="\n")
 

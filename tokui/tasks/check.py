@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from tokui.analysis.check.chat import chat_findings, missing_end, trial_chat
+from tokui.analysis.check.chat import chat_findings, trial_chat
 from tokui.analysis.check.finding import Finding, Severity, Subject
-from tokui.analysis.check.ids import id_findings, spoiled_ids
+from tokui.analysis.check.ids import id_findings
 from tokui.analysis.check.rows import Use, row_findings, uses_of
 from tokui.analysis.check.text import text_findings
 from tokui.analysis.under_trained import RowScores, row_scores
@@ -140,23 +140,3 @@ def check_tokenizer(tokenizer: Tokenizer, corpus: Selection | None = None, monit
 def check(name: str, corpus: Selection | None = None, monitor: Monitor = SILENT) -> Checkup:
     """Check whatever `-t` opens by this name."""
     return check_tokenizer(open_tokenizer(name), corpus, monitor)
-
-
-def _refuse(tokenizer: Tokenizer, findings: list[Finding]) -> None:
-    for finding in findings:
-        if finding.severity is Severity.ERROR:
-            advice = tr("Nothing was written. `tokui check` says more of {name}.", name=tokenizer.name)
-            raise TokuiError(sentences(finding.message, finding.evidence, finding.cure, advice))
-
-
-def refuse_spoiled_ids(tokenizer: Tokenizer) -> None:
-    """Refuse a tokenizer that gives ids which its model does not know. This fetches nothing."""
-    _refuse(tokenizer, spoiled_ids(Subject(tokenizer, {})))
-
-
-def refuse_endless_answers(tokenizer: Tokenizer) -> None:
-    """Refuse a chat template that would teach a model never to stop."""
-    subject = Subject(tokenizer, {})
-    if (chat := trial_chat(subject)[0]) and not chat.end_written:
-        subject = Subject(tokenizer, generation_config(tokenizer))  # It may stop at a token that opens the next turn.
-        _refuse(tokenizer, list(missing_end(subject, trial_chat(subject)[0] or chat)))

@@ -1,6 +1,6 @@
 """`tokui count`: count the tokens of each file as a model would see them, in one pass and in bounded memory."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, groupby, islice
@@ -17,7 +17,7 @@ from tokui.corpus.readers.file import Advance, of_its_split, stream_files
 from tokui.corpus.readers.spans import opening_of, read_span
 from tokui.corpus.report import Report
 from tokui.corpus.selection import STANDARD_INPUT, Selection
-from tokui.corpus.shards import InputShard, needs_one_stream, shards_of, total_size
+from tokui.corpus.shards import InputShard, as_one, needs_one_stream, shards_of, total_size
 from tokui.corpus.sources.files import files_of
 from tokui.corpus.stream import cleaned, for_filters, meter_for, read_corpus
 from tokui.executor.run import Shard, Workspace, can_resume, input_key, open_job
@@ -25,6 +25,7 @@ from tokui.tokenizer.chunks import OPENING, Chunk, Chunker, common_cut, encode_c
 from tokui.tokenizer.tokenizer import Tokenizer
 
 BATCH = 1 << 17  # Characters. At the end of each shard, all cores wait for its last batch.
+HEAD_START = 512  # At most this many batches wait for an encoder.
 BLOCK = 10 * EXCERPT  # With this size, a sample has the same excerpts as if it had seen the text whole.
 
 
@@ -53,7 +54,7 @@ def _blocks_of(documents: Iterable[Document], options: ReadOptions) -> Iterator[
             yield from _blocks_of_one_text(document.text for document in group)
             continue
         for document in group:
-            for one in document.singly():
+            for one in document.singly() if document.by_line else (document,):
                 text = one.text if one.record is None else well_formed(one.text)
                 yield from _blocks_of_one_text([text]) if len(text) > BLOCK else [_Block(text, True)]
 
@@ -168,6 +169,19 @@ def _group_documents(
         yield group.first_file, Document(group.sequel, file=group.shards[0].files[0].name)
 
 
+def _with_head_start(tokenizers: Sequence[Tokenizer], batches: Iterator[list[FileText]]) -> Iterator[list[FileText]]:
+    """Read on while an encoder is being built, which takes a second for a large vocabulary."""
+    held: deque[list[FileText]] = deque()
+    for batch in islice(batches, HEAD_START):
+        held.append(batch)
+        if not any(tokenizer.is_building for tokenizer in tokenizers):
+            break
+    while held:
+        joined = 1 + len(held) // 32  # Larger batches are quicker, while enough are left for every core.
+        yield [text for _ in range(joined) for text in held.popleft()]
+    yield from batches
+
+
 def _count_group(
     tokenizers: Sequence[Tokenizer], options: ReadOptions, group: _ShardGroup, workspace: Workspace
 ) -> Any:
@@ -178,6 +192,7 @@ def _count_group(
     reports = [Report() for _ in group.shards]
     names: dict[int, str] = {}
     texts = file_texts(tokenizers, _group_documents(group, options, reports, names, workspace.advance), options)
+    texts = _with_head_start(tokenizers, texts)
     counted: Iterable[Counter[tuple[int, int]]] = workspace.map(partial(_count_texts, tokenizers), texts)
     if group.sequel:
         surplus = {(group.first_file, column): -len(one.encode(group.sequel)) for column, one in enumerate(tokenizers)}
@@ -209,8 +224,11 @@ def _count_in_shards(
     tokenizers: Sequence[Tokenizer], selection: Selection, report: Report, monitor: Monitor, workers: Workers
 ) -> dict[int, FileCount]:
     inputs = shards_of(selection, monitor)
-    for tokenizer in tokenizers if workers.executor is None else ():
-        tokenizer.expect(total_size(inputs) or 0)
+    if workers.executor is None:
+        for tokenizer in tokenizers:
+            tokenizer.expect(total_size(inputs) or 0)
+        if not can_resume(inputs):  # Shards would only make the cores wait for each other.
+            inputs = [as_one(inputs)]
     digests = [tokenizer.digest() for tokenizer in tokenizers] if can_resume(inputs) else []  # They are slow to make.
     key = input_key(selection, inputs), digests
     groups = enumerate(_groups(tokenizers, inputs, selection.options))
@@ -251,7 +269,8 @@ def _count_in_one_stream(
         )
     else:
         documents = _each_file(selection, report, names, monitor)
-    counted = in_order(partial(_count_texts, tokenizers), file_texts(tokenizers, documents, options), workers)
+    texts = file_texts(tokenizers, documents, options)
+    counted = in_order(partial(_count_texts, tokenizers), texts, workers, in_shifts=True)
     return _counts_by_file(tokenizers, counted, names)
 
 

@@ -22,6 +22,7 @@ from tokui.corpus.loader import CorpusWriter, ended
 from tokui.corpus.options import ReadOptions
 from tokui.corpus.report import Report
 from tokui.corpus.selection import Selection
+from tokui.corpus.sources.files import local_files
 from tokui.corpus.splits import SplitChoice, chosen_splits
 from tokui.corpus.stream import read_corpus
 from tokui.runs.run_file import read_origin
@@ -96,7 +97,7 @@ def _tally_documents(
 
     texts = file_texts(tokenizers, numbered(), options, sample)
     batches = (_Batch(own, [total.difference for total in totals]) for own in texts)
-    for found in in_order(partial(_tally_batch, tokenizers), batches, Workers(workers.number)):
+    for found in in_order(partial(_tally_batch, tokenizers), batches, workers.number, in_shifts=True):
         for total, (characters, tokens), (tally, more_characters, more_tokens) in zip(
             totals, by_file, found, strict=True
         ):
@@ -171,6 +172,9 @@ def evaluate(
     passages: int = 0,
 ) -> tuple[list[Evaluation], Report]:
     """Measure each tokenizer on each source that has any text, and take so many `passages` of it for a model."""
+    size = 0 if selection.options.thins else sum(file.size or 0 for file in local_files(selection))
+    for tokenizer in tokenizers:
+        tokenizer.expect(size)
     found: list[Evaluation] = []
     report = Report()
     for index, documents in groupby(read_corpus(selection, report, monitor, workers, Stage.MEASURING), itemgetter(0)):

@@ -1,7 +1,6 @@
 """`Tokenizer` is one value for any tokenizer. A recipe or a file makes one, and a trainer grows it."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -14,6 +13,7 @@ from tokui.tokenizer.definition import Definition, model_spec_of
 from tokui.tokenizer.encoders import encoder_for
 from tokui.tokenizer.encoders.encoder import Encoder
 from tokui.tokenizer.encoders.stepwise import StepEncoder
+from tokui.tokenizer.pipeline import Pipeline
 from tokui.tokenizer.vocab import AddedToken, Span, Token, Vocabulary
 
 if TYPE_CHECKING:
@@ -21,10 +21,6 @@ if TYPE_CHECKING:
 
 MASKED = -100
 """Among labels, this stands where the model is to learn nothing."""
-_BETWEEN = re.compile(r"(?:\b(?:(?:torch|np|numpy)\.)?(?:tensor|array|u?int\d+)\(|[\s,，;\[\](){}])+")
-_NAME = re.compile(r"""['"]?\b([A-Za-z_]\w*)['"]?\s*[=:]""")
-_REMARK = re.compile(r"""\b(?:device|dtype|shape)=(?:'[^']*'|\([^)]*\)|[\w.]+)""")
-_ID_NAMES = ("input_ids", "ids", "token_ids", "labels")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -111,6 +107,11 @@ class Tokenizer(Definition):
         """
         return replace(self, specials_are_text=True).using(self._encoder.ordinary(aliases))
 
+    def with_pipeline(self, pipeline: Pipeline) -> Self:
+        other = replace(self, pipeline=pipeline, start=None)
+        encoder = None if self.specials_are_text else self._encoder.for_pipeline(other)
+        return other.using(encoder) if encoder else other
+
     def finding_anywhere(self, text: str) -> Self:
         """Give the same tokenizer, in which this added token is found even with no space before it."""
         listed = self.vocabulary.listed
@@ -126,6 +127,11 @@ class Tokenizer(Definition):
     def expect(self, characters: int) -> None:
         """Say about how much text `encode_many` is to get, so that a large job is fast from its start."""
         self._encoder.expect(characters)
+
+    @property
+    def is_building(self) -> bool:
+        """Tell whether `encode_many` would still have to wait for what `expect` has started."""
+        return self._encoder.is_building
 
     def encode_many(self, texts: list[str]) -> Sequence[Any]:
         """Give a list or an array of ids for each text. Several threads may call it."""
@@ -180,32 +186,3 @@ class Tokenizer(Definition):
     def decode_own(self, ids: Sequence[int]) -> str:
         """Decode ids that this tokenizer gave, which need no check."""
         return self._encoder.decode(ids) if len(ids) else ""
-
-
-def _list_of_ids(text: str) -> str:
-    """Of several named lists, as a tokenizer prints them, take the one that holds ids and not a mask."""
-    before, *rest = _NAME.split(_REMARK.sub("", text))
-    named = list(zip(rest[::2], rest[1::2], strict=True))
-    if not named or _BETWEEN.sub("", before):
-        return _REMARK.sub("", text)
-    for wanted in _ID_NAMES:
-        if lists := [values for name, values in named if name == wanted]:
-            return " ".join(lists)
-    if len(names := dict(named)) > 1:
-        raise TokuiError(
-            tr("It is unclear which of {names} holds the ids. Give that list alone.", names=", ".join(names))
-        )
-    return " ".join(values for _, values in named)
-
-
-def parse_ids(text: str) -> list[int]:
-    """Read ids as people paste them: `1 2`, `1,2`, `ids=[1, 2]` or `{'input_ids': tensor([[1, 2]]), ...}`."""
-    words = [word for word in _BETWEEN.split(_list_of_ids(text)) if word]
-    for word in words:
-        if word in ("...", "…"):
-            raise TokuiError(tr("Some ids were left out where it says {text}. Print them with .tolist().", text=word))
-        if not (word.isascii() and word.isdigit() and len(word) < 19) and word != str(MASKED):
-            raise TokuiError(
-                tr("{text!r} is not a token id. Ids are whole numbers, as in 12 34 or [12, 34].", text=word[:40])
-            )
-    return list(map(int, words))

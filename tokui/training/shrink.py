@@ -137,7 +137,7 @@ def count_tokens(spool: Spool, tokenizer: Tokenizer, monitor: Monitor) -> Counts
     """Count the tokens in each of `_FOLDS` equal stretches of the corpus, with a row for each."""
     counts = np.zeros((_FOLDS, tokenizer.vocab_size), np.int64)
     tokenizer.expect(spool.size)
-    for shard, ids in in_order(partial(_ids_in, tokenizer), spool.shards(SHARD_BYTES)):
+    for shard, ids in in_order(partial(_ids_in, tokenizer), spool.shards(SHARD_BYTES), in_shifts=True):
         monitor.report(Stage.COUNTING, shard.end, spool.size)
         places = np.linspace(shard.start, shard.end, len(ids), endpoint=False)
         np.add.at(counts.ravel(), (places * _FOLDS / spool.size).astype(np.intp) * tokenizer.vocab_size + ids, 1)

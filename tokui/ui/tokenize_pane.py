@@ -20,8 +20,9 @@ from tokui.tasks.compare import Fitted
 from tokui.tokenizer.chips import Chip, chip_rows
 from tokui.tokenizer.definition import Model
 from tokui.tokenizer.labels import Label, label_tokens
+from tokui.tokenizer.pasted_ids import parse_ids
 from tokui.tokenizer.recipe import LIMITS, Recipe
-from tokui.tokenizer.tokenizer import MASKED, Tokenizer, parse_ids
+from tokui.tokenizer.tokenizer import MASKED, Tokenizer
 from tokui.tokenizer.vocab import Token
 from tokui.training.merges import pair_label
 from tokui.training.trainer import Snapshot

@@ -16,6 +16,7 @@ from tokui.corpus.selection import Selection
 from tokui.corpus.sources.files import files_of
 from tokui.corpus.splits import canonical
 from tokui.corpus.stream import read_corpus
+from tokui.executor import run as executor
 
 THREE = "README.md train.jsonl validation.jsonl test.jsonl"
 CARD = "---\npretty_name: Words\n---\nA card.\n"
@@ -196,6 +197,7 @@ def test_m6_each_command_takes_its_split_and_says_so(cli, monkeypatch):
     assert held_out["datasets"][0]["read"] == ["validation"] and not held_out["trained_on"]
     assert "flatters" in cli("eval", "set", "-t", "out", "--dataset-split", "all").stderr
     monkeypatch.setattr(shards, "SHARD_BYTES", 30)
+    monkeypatch.setattr(executor, "WORTH_RESUMING", 0)
     for split in ("train", "validation", "test"):
         Path("set", f"{split}.jsonl").write_text('{"text":"some words"}\n' * 9, "utf-8")
     counted = cli("count", "set", "-t", "out")

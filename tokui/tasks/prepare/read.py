@@ -142,6 +142,12 @@ class TapedCorpus:
         votes = enumerate(self.counts)
         return frozenset(n for n, own in votes if 2 * own[Count.RENDERED] > own[Count.TEXTS] + own[Count.COMPLETIONS])
 
+    def start_building_encoder(self, bytes_left: int) -> None:
+        """Where the corpus starts with ordinary text, another core builds the fast encoder while the rest is read."""
+        totals, tokenizer = self.totals, self._settings.ordinary
+        if tokenizer and not (totals[Count.CHATS] or totals[Count.COMPLETIONS] or self.rendered_sources):
+            tokenizer.expect(bytes_left)
+
     def stretches(self) -> list[Stretch]:
         """Cut the tape into train and val. Passages all go to train here, and are split once they are encoded."""
         fraction, sections = self._settings.options.val_fraction, self._sections
@@ -183,7 +189,11 @@ def _read_input(taped: TapedCorpus, settings: TapeSettings, tape_input: TapeInpu
         return add(whole, goes_on=False)
     inputs = tape_input.shards
     results = job.run(partial(_read_shard, settings), _shards(inputs, name), Stage.READING, total_size(inputs))
-    reports = [(shard, add(finished, shard.goes_on)) for shard, finished in zip(inputs, results, strict=True)]
+    reports = []
+    for shard, finished in zip(inputs, results, strict=True):
+        reports.append((shard, add(finished, shard.goes_on)))
+        if len(reports) == 1 and not job.is_on_cluster:
+            taped.start_building_encoder(total_size(inputs[1:]) or 0)
     return total_report(selection, reports)
 
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
+
 from tokui.core.atomic import recover
 from tokui.core.disk import fingerprint
 from tokui.core.errors import TokuiError
@@ -20,11 +22,11 @@ from tokui.executor.run import Job, can_resume, input_key, open_job
 from tokui.formats.auto_tokenizer import class_notice
 from tokui.formats.load import open_prepared
 from tokui.formats.manifest import Manifest
-from tokui.formats.prepared import DATA_FILES, DataRecord, open_ids, write_record
-from tokui.tasks.check import refuse_endless_answers, refuse_spoiled_ids
+from tokui.formats.prepared import DATA_FILES, DTYPES, DataRecord, open_ids, write_record
 from tokui.tasks.prepare.layouts import LAYOUTS, Layout, NanoGptLayout
 from tokui.tasks.prepare.options import PrepareOptions
 from tokui.tasks.prepare.read import TapedCorpus, TapeInput, inputs_of, read_to_tape
+from tokui.tasks.prepare.refusals import refuse_endless_answers, refuse_spoiled_ids
 from tokui.tasks.prepare.tape_writer import Count, TapeSettings
 from tokui.tasks.prepare.tokenize import DocumentEncoder, TextBatch
 from tokui.tasks.prepare.tokenizer_copy import TokenizerCopy, copy_for
@@ -115,9 +117,9 @@ def _check(path: Path, record: DataRecord, first: TextBatch, encoder: DocumentEn
     """Encode the start of a file again, and decode it with the tokenizer that the folder will give."""
     file = open_ids(path, record, record.vocab_size)
     documents = (first._replace(data=data) for data in first.documents())
-    encoded = next((ids for one in documents for ids in encoder.encoded(one, Counter()) if len(ids)), None)
-    # The rest of the document may be in the next file.
-    ids = [] if encoded is None else [token if token >= 0 else ~token for token in encoded[: file.tokens].tolist()]
+    data = next(filter(None, (encoder.encoded(one, Counter()).ids for one in documents)), b"")
+    marked = np.frombuffer(data, DTYPES[record.dtype])[: file.tokens]  # The rest may be in the next file.
+    ids = [token if token >= 0 else ~token for token in marked.tolist()]
     text = encoder.tokenizer.decode_own(ids)
     if file.read(0, len(ids)) != ids or decoder.decode_own(ids) != text:
         message = tr("{name} failed its check, so nothing was written: it reads back as other ids.", name=path.name)

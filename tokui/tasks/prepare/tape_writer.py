@@ -81,6 +81,10 @@ class TapeSettings:
         return ControlTokens(self.tokenizer) if self.tokenizer else None
 
     @cached_property
+    def ordinary(self) -> Tokenizer | None:
+        return self.tokenizer.ordinary() if self.tokenizer else None
+
+    @cached_property
     def transcriber(self) -> Transcriber | None:
         if not (self.tokenizer and self.controls and self.tokenizer.chat_template):
             return None

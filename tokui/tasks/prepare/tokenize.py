@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from tokui.tasks.prepare.tape_writer import TapeSettings
 from tokui.tokenizer.chunks import MARGIN, OPENING, Chunk, chunks_of, early_cut, encode_chunks
 from tokui.tokenizer.control_tokens import ControlTokens, TextRun, learned_among
 from tokui.tokenizer.definition import Model
+from tokui.tokenizer.encoders.encoder import as_list
 from tokui.tokenizer.tokenizer import Tokenizer
 
 IDS = "ids"
@@ -41,7 +42,8 @@ class TextBatch(NamedTuple):
     """A part of a long text starts with the end of the part before, whose ids are dropped."""
 
     def documents(self) -> list[bytes]:
-        return self.data.removesuffix(END).split(END)
+        documents = self.data.split(END)
+        return documents[:-1] if self.data.endswith(END) else documents
 
     def texts(self) -> list[str]:
         return [data.decode(errors="ignore") for data in self.documents()]
@@ -56,6 +58,15 @@ class _Unframed(NamedTuple):
     closing: int | None
     runs: list[TextRun] | None = None
     """A chat or a completion has runs where the layout has labels, since not all of it is to be learned."""
+
+
+def _framed(ids: Any, document: _Unframed) -> tuple[list[int], Any, list[int]]:
+    """Give the ids between their start and end tokens, unless the document has those already."""
+    opening, closing = document.opening, document.closing
+    if opening and as_list(ids[: len(opening)]) == opening:
+        opening = []
+    is_closed = closing is not None and len(ids) and ids[-1] == closing
+    return opening, ids, [] if closing is None or is_closed else [closing]
 
 
 @dataclass(frozen=True)
@@ -74,7 +85,7 @@ class DocumentEncoder:
 
     @cached_property
     def _ordinary(self) -> Tokenizer:
-        return self.tokenizer.ordinary()
+        return self.settings.ordinary or self.tokenizer.ordinary()
 
     @cached_property
     def _marked(self) -> Tokenizer:
@@ -127,29 +138,17 @@ class DocumentEncoder:
     def has_labels(self) -> bool:
         return self.settings.options.has_labels
 
-    def _framed(self, ids: Any, document: _Unframed) -> Ids:
-        """Put the start and end tokens on, unless the document has them already."""
-        ids, opening, closing = np.asarray(ids, DTYPES[self.dtype]), document.opening, document.closing
-        if opening and ids[: len(opening)].tolist() == opening:
-            opening = []
-        if closing is not None and len(ids) and ids[-1] == closing:
-            closing = None
-        if not opening and closing is None:
-            return ids
-        framed = np.empty(len(opening) + len(ids) + (closing is not None), ids.dtype)
-        framed[: len(opening)], framed[len(opening) : len(opening) + len(ids)] = opening, ids
-        if closing is not None:
-            framed[-1] = closing
-        return framed
-
     def _labelled(self, document: _Unframed, runs: list[TextRun]) -> Ids:
         spans = np.array(document.tokenizer.spans(document.part.text), np.int64).reshape(-1, 3)
-        opened = self._framed(spans[:, 0], document._replace(closing=None))
-        ids = self._framed(spans[:, 0], document)
+        opening, own, closing = _framed(spans[:, 0], document)
+        ids = self._joined([opening, own, closing])
         learned = np.full(len(ids), runs[-1].is_learned)
-        learned[: len(opened)] = False
-        learned[len(opened) - len(spans) : len(opened)] = learned_among(spans[:, 1:], runs)
+        learned[: len(opening)] = False
+        learned[len(opening) : len(opening) + len(own)] = learned_among(spans[:, 1:], runs)
         return np.where(learned, ids, ~ids)
+
+    def _joined(self, pieces: Iterable[Any]) -> Ids:
+        return np.concatenate([*filter(len, pieces)] or [[]], dtype=DTYPES[self.dtype], casting="unsafe")
 
     def _within_length(self, ids: Ids, counts: Counter[str]) -> Ids:
         """A model learns nothing of a document's first token. Text is not cut here, since it goes on in more rows."""
@@ -160,7 +159,7 @@ class DocumentEncoder:
         counts[CUT] += len(kept) < len(ids)
         return kept
 
-    def encoded(self, batch: TextBatch, counts: Counter[str]) -> list[Ids]:
+    def encoded(self, batch: TextBatch, counts: Counter[str]) -> EncodedDocuments:
         tokenizer, source = None, batch.stretch.source
         documents = []
         for data in batch.documents():
@@ -169,14 +168,16 @@ class DocumentEncoder:
             else:
                 tokenizer = tokenizer or self.tokenizer_for(batch.stretch)
                 documents.append(self._text(data.decode(), batch, tokenizer))
-        encoded: list[Ids] = []
+        framed: list[tuple[Any, ...]] = []
         for (tokenizer, has_runs), alike in groupby(documents, lambda one: (one.tokenizer, one.runs is not None)):
             own = list(alike)
             if has_runs:
-                encoded += [self._within_length(self._labelled(one, one.runs or []), counts) for one in own]
+                framed += [(self._within_length(self._labelled(one, one.runs or []), counts),) for one in own]
             else:
-                encoded += map(self._framed, encode_chunks(tokenizer, [one.part for one in own]), own)
-        return encoded
+                framed += map(_framed, encode_chunks(tokenizer, [one.part for one in own]), own)
+        lengths = np.array([sum(map(len, pieces)) for pieces in framed], np.int64)
+        ids = self._joined(chain.from_iterable(framed))
+        return EncodedDocuments(ids.tobytes(), lengths, goes_on=not batch.stretch.opens)
 
 
 class _Lead(NamedTuple):
@@ -230,9 +231,7 @@ def _encoded(
 ) -> Iterator[tuple[int, EncodedDocuments]]:
     """Yield the ids of each batch, after its source."""
     for batch in batches_of(tape_range.tape, tape_range.stretches, encoder, tape_range.lead):
-        encoded = encoder.encoded(batch, counts)
-        ids, lengths = b"".join([ids.tobytes() for ids in encoded]), np.array(list(map(len, encoded)), np.int64)
-        yield batch.stretch.source, EncodedDocuments(ids, lengths, goes_on=not batch.stretch.opens)
+        yield batch.stretch.source, encoder.encoded(batch, counts)
 
 
 def _tokenize_shard(encoder: DocumentEncoder, tape_range: _TapeRange, workspace: Workspace) -> Any:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tokui.core.disk import fingerprint, is_same_file
 from tokui.formats.config import BESIDE, CONFIG, MODEL_FILES, public_config
-from tokui.formats.format import write_json
+from tokui.formats.format import write_large_json
 from tokui.formats.huggingface import MAIN, TokenizerJson
 from tokui.formats.load import main_file_in
 from tokui.formats.manifest import TOKENIZER_FILES, Manifest
@@ -63,7 +63,7 @@ class TokenizerCopy(NamedTuple):
             return True
         converted = as_base(tokenizer) if tokenizer.model is Model.RANKS else tokenizer
         if DATA_TOKENIZER in self.names:
-            write_json(stage / DATA_TOKENIZER, spec_of(converted))
+            write_large_json(stage / DATA_TOKENIZER, spec_of(converted))
         else:
             TokenizerJson().write(stage, converted)
         return False

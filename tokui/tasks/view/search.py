@@ -14,7 +14,7 @@ from tokui.core.progress import Monitor
 from tokui.core.suspects import find_suspects
 from tokui.tasks.view.reader import Reader, Section, sections_from
 from tokui.tasks.view.texts import SECTIONS_IN_A_STRETCH, Place, PlacedToken, Text
-from tokui.tokenizer.tokenizer import parse_ids
+from tokui.tokenizer.pasted_ids import parse_ids
 
 Match = list[Place]
 """A match is the places of its tokens."""

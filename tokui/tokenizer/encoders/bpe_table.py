@@ -1,10 +1,9 @@
 """Keep the tokens and merges of a BPE model from `tokenizers` until it has to encode.
 
-A large model takes it long and much memory, and a job that goes through fastokens may never need it. All the rest of
+A large model takes it long, and a job that goes through fastokens can load it while that is built. All the rest of
 tokenizer.json is loaded at once, round a stub of the model, so a bad file is still refused when it is opened.
 """
 
-import json
 import threading
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -78,10 +77,19 @@ class BpeTable:
                 self._model = BPE(self.vocab, pairs, **self._settings_of(stub))
         return self._model
 
+    def may_make(self, text: str, stub: Any) -> bool:
+        """Tell whether the model could give this token for its own text. Most special tokens have no two halves."""
+        if text not in self.vocab:
+            return False
+        has_halves = any(text[:cut] in self.vocab and text[cut:] in self.vocab for cut in range(1, len(text)))
+        return has_halves or len(text) == 1 or stub.ignore_merges or text == stub.unk_token
+
     def as_json(self, frame: Json, stub: Any) -> str:
         """Write a tokenizer.json. Merges that are one text each are read faster, and in less memory."""
+        import msgspec
+
         merges = self._merges
         if merges and not isinstance(merges[0], str) and " " not in "".join(self.vocab):
             merges = list(map(" ".join, merges))
         model = {"type": "BPE", **self._settings_of(stub), "vocab": self.vocab, "merges": merges}
-        return json.dumps({**frame, "model": model}, check_circular=False)
+        return msgspec.json.encode({**frame, "model": model}).decode()

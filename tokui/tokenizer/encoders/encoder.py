@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from tokui.tokenizer.definition import Definition
 from tokui.tokenizer.vocab import AddedToken, Span
 
 
@@ -29,8 +30,17 @@ class Encoder(ABC):
     def ordinary(self, aliases: Sequence[AddedToken] = ()) -> "Encoder":
         """Give an encoder for which special-token text is text, and each of the `aliases` gives its id."""
 
+    def for_pipeline(self, definition: Definition) -> "Encoder | None":
+        """Give an encoder that shares this one's model, if it can. The definition differs only in its pipeline."""
+        return None
+
     def expect(self, characters: int) -> None:  # noqa: B027
         """Hear how much text `encode_many` is about to get. That may be worth building something faster for."""
+
+    @property
+    def is_building(self) -> bool:
+        """Tell whether `encode_many` would have to wait for that."""
+        return False
 
     def words(self, text: str) -> Iterator[list[Span]]:
         """Where the library does not say where its split cuts, the text is one word."""

@@ -11,12 +11,15 @@ import re
 import tempfile
 import threading
 from collections.abc import Callable, Collection, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
+from tokui.core.parallel import meanwhile
 from tokui.core.system import give_back_memory
 from tokui.tokenizer.encoders.bpe_table import BpeTable
 from tokui.tokenizer.pipeline import PATTERNS, Json, byte_level, named_split, sequence, split_step, steps_of
@@ -25,7 +28,6 @@ from tokui.tokenizer.vocab import AddedToken
 
 WORTH_BUILDING, FIXED_COST = 10, 20_000
 """Building costs what the reference takes over so many characters for each token, and for so many tokens more."""
-IDS_CACHED, MODELS_CACHED = 1 << 21, 4
 LONGEST_TOKEN = 1 << 10  # Building takes the square of a token's length.
 
 # One of its regex engines takes the first for a space, and the other does not take the second for 's.
@@ -61,33 +63,6 @@ _NORMALIZERS = (
 _ADDED_FIELDS = ("content", "single_word", "lstrip", "rstrip", "normalized", "special")
 
 
-class _WordCache(threading.local):
-    """fastokens caches words for each thread, in up to 200 MB, and drops them only to make room for other models."""
-
-    _tiny_models: ClassVar[list[Any]] = []
-    _lock = threading.Lock()
-    _ids = 0
-
-    def note(self, ids: int, characters: int) -> None:
-        """Empty this thread's cache from time to time. Text that takes few ids is mostly words that it has."""
-        self._ids += max(ids // 8, ids - characters // 4)
-        if self._ids < IDS_CACHED:
-            return
-        import fastokens
-
-        self._ids = 0
-        with self._lock:
-            while len(self._tiny_models) < MODELS_CACHED:
-                self._tiny_models.append(
-                    fastokens.Tokenizer.from_json_str(json.dumps(_with_gpt2s_split({b"a": 0}, {})))
-                )
-        for model in self._tiny_models:
-            model.encode("a")
-
-
-_word_cache = _WordCache()
-
-
 class FastModel(NamedTuple):
     compiled: Any
     doubtful: tuple[str, ...] = _MISREAD
@@ -96,15 +71,11 @@ class FastModel(NamedTuple):
     exchange: Any = None
     """This array gives for each id the one that is meant, if any differs."""
     normalized: Callable[[str], str] = str
-    is_over_bytes: bool = True
-    """Only then is its cache of words large."""
 
     def encode_many(self, texts: list[str]) -> list[Any]:
         """Give a memoryview for each text, which NumPy takes without a copy, and which `count` takes without NumPy."""
         flat, ends = self.compiled.encode_batch_flat(list(map(self.normalized, texts)), False, self.specials_are_text)
         ids = memoryview(flat).cast("I")
-        if self.is_over_bytes:
-            _word_cache.note(len(ids), sum(map(len, texts)))
         if self.exchange is not None:
             ids = memoryview(self.exchange.take(ids))
         return [ids[start:end] for start, end in pairwise(memoryview(ends).cast("Q"))]
@@ -114,8 +85,24 @@ class FastModel(NamedTuple):
         return any(doubtful[-1] in text and doubtful in text for doubtful in self.doubtful)
 
 
+Build = Callable[[], FastModel]
+"""This is the slow part of making a model, for most of which the library lets go of the interpreter lock."""
+
+
+def _built(build: Build) -> FastModel | None:
+    try:
+        return build()
+    except (ValueError, OSError):  # It refuses some vocabularies, such as those with gaps.
+        return None
+    finally:
+        give_back_memory()  # Building leaves as much behind as the model takes.
+
+
 class FastPath:
-    """It builds an encoder's `FastModel` once there is enough text, and shares the texts out. Threads may share it."""
+    """It has an encoder's `FastModel` built once there is enough text, and shares the texts out.
+
+    Threads may share it.
+    """
 
     _process: int | None = None
     """This process started the library's threads. A fork has none of them, and would wait for them for ever."""
@@ -123,27 +110,35 @@ class FastPath:
     def __init__(self, vocab_size: int) -> None:
         self._worth_building = WORTH_BUILDING * (vocab_size + FIXED_COST)
         self._lock, self._is_tried = threading.Lock(), False
-        self._model: FastModel | None = None
+        self._building: Future[FastModel | None] | None = None
         self._characters = 0
 
     @property
-    def is_open(self) -> bool:
-        return self._model is not None and self._process == os.getpid()
+    def is_building(self) -> bool:
+        return self._building is not None and self._process == os.getpid() and not self._building.done()
 
-    def expect(self, characters: int, build: Callable[[], FastModel | None]) -> None:
+    @property
+    def is_open(self) -> bool:
+        return not self.is_building and self._model() is not None
+
+    def _model(self) -> FastModel | None:
+        return self._building.result() if self._building and self._process == os.getpid() else None
+
+    def expect(self, characters: int, plan: Callable[[], Build | None]) -> None:
+        """Another core does the building, so the caller can read meanwhile."""
         self._characters += characters
         if self._is_tried or self._characters < self._worth_building or self._process not in (None, os.getpid()):
             return
         with self._lock:
             if not self._is_tried and find_spec("fastokens"):  # Some platforms have no wheel.
                 FastPath._process = os.getpid()
-                with suppress(ValueError, OSError):  # It refuses some vocabularies, such as those with gaps.
-                    self._model = build()
-                give_back_memory()  # Building leaves as much behind as the model takes.
+                with suppress(ValueError):  # The vocabulary may be empty.
+                    self._building = meanwhile(_built, build) if (build := plan()) else None
             self._is_tried = True
 
     def encode_many(self, texts: list[str], reference: Callable[[list[str]], Sequence[Any]]) -> Sequence[Any]:
-        if (model := self._model) is None or not self.is_open:
+        """This waits for a model that is being built."""
+        if (model := self._model()) is None:
             return reference(texts)
         if not any(map(model.doubts, texts)):
             with suppress(ValueError):  # A byte has no token, or it has met a limit of its own.
@@ -245,7 +240,7 @@ def _exchange(size: int, meant: Mapping[int, int]) -> Any:
 
 def from_tokenizers(
     reference: Any, table: BpeTable, meant: Mapping[int, int], is_reachable: Callable[[str], bool]
-) -> FastModel | None:
+) -> Build | None:
     """Copy a `tokenizers.Tokenizer`. Each key of `meant` is an id that is to be given as its value."""
     import fastokens
 
@@ -261,7 +256,7 @@ def from_tokenizers(
     strips = any(one.lstrip or one.rstrip for one in added.values())
     if strips and any(one.content != one.content.strip() for one in added.values()):
         return None  # The two differ on whether a token may start in the spaces that another has taken.
-    if is_over_bytes := bool(split) and split[-1]["type"] == "ByteLevel":
+    if split and split[-1]["type"] == "ByteLevel":
         if (steps := _split_over_bytes(split)) is None:
             return None
     else:
@@ -283,9 +278,9 @@ def from_tokenizers(
         "pre_tokenizer": sequence("pretokenizers", steps),
     }
     size = max([len(table.vocab) - 1, *added]) + 1
-    compiled = fastokens.Tokenizer.from_json_str(table.as_json(frame, model))
+    text, hides_specials = table.as_json(frame, model), reference.encode_special_tokens
     exchange = _exchange(size, meant) if meant else None
-    return FastModel(compiled, tuple(doubtful), reference.encode_special_tokens, exchange, is_over_bytes=is_over_bytes)
+    return lambda: FastModel(fastokens.Tokenizer.from_json_str(text), tuple(doubtful), hides_specials, exchange)
 
 
 def _plain_pattern(pattern: str, ranks: Mapping[bytes, int]) -> str | None:
@@ -319,11 +314,24 @@ def _with_gpt2s_split(ranks: Mapping[bytes, int], specials: Mapping[str, int]) -
     }
 
 
+def _from_file_of_ranks(
+    pattern: str, lines: bytes, specials: dict[str, int], normalized: Callable[[str], str]
+) -> FastModel:
+    """It reads ranks only from a file, and refuses those in which a token is not made of two of lower rank."""
+    import fastokens
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "ranks")
+        path.write_bytes(lines)
+        return FastModel(fastokens.Tokenizer.from_tiktoken(str(path), pattern, specials), normalized=normalized)
+
+
 def from_ranks(
     pattern: str, ranks: Mapping[bytes, int], specials: Mapping[str, int], normalized: Callable[[str], str]
-) -> FastModel | None:
+) -> Build | None:
     """Copy an encoding of tiktoken's."""
     import fastokens
+    import msgspec
     from tiktoken import Encoding
 
     single = {bytes([byte]): byte for byte in range(256)}
@@ -339,11 +347,7 @@ def from_ranks(
     if plain == PATTERNS["gpt2"]:
         if max(ranks.values()) > 2 * len(ranks):  # Its gaps would have to be filled.
             return None
-        compiled = fastokens.Tokenizer.from_json_str(json.dumps(_with_gpt2s_split(ranks, specials)))
-        return FastModel(compiled, normalized=normalized)
-    # Here it refuses ranks in which a token is not made of two of lower rank.
-    with tempfile.TemporaryDirectory() as folder:  # It reads ranks only from a file.
-        path = Path(folder, "ranks")
-        with path.open("wb") as file:
-            file.writelines(b"%s %d\n" % (base64.b64encode(data), rank) for data, rank in ranks.items())
-        return FastModel(fastokens.Tokenizer.from_tiktoken(str(path), plain, dict(specials)), normalized=normalized)
+        text = msgspec.json.encode(_with_gpt2s_split(ranks, specials)).decode()
+        return lambda: FastModel(fastokens.Tokenizer.from_json_str(text), normalized=normalized)
+    lines = b"".join([b"%s %d\n" % (base64.b64encode(data), rank) for data, rank in ranks.items()])
+    return partial(_from_file_of_ranks, plain, lines, dict(specials), normalized)

@@ -10,10 +10,10 @@ from typing import Any
 import tokenizers
 
 from tokui.core.errors import without_panics
-from tokui.tokenizer.definition import Definition, spec_of
+from tokui.tokenizer.definition import Definition, frame_of, spec_of
 from tokui.tokenizer.encoders.bpe_table import BpeTable
 from tokui.tokenizer.encoders.encoder import Encoder, as_list
-from tokui.tokenizer.encoders.fastokens import FastModel, FastPath, from_tokenizers
+from tokui.tokenizer.encoders.fastokens import Build, FastPath, from_tokenizers
 from tokui.tokenizer.pipeline import Json, may_backtrack
 from tokui.tokenizer.vocab import AddedToken, Span
 
@@ -66,16 +66,22 @@ class HuggingFaceEncoder(Encoder):
         self._meant: dict[Any, int] = {}
 
     @classmethod
-    def from_spec(cls, spec: Json, text: str | None = None) -> "HuggingFaceEncoder":
-        """`text` is the same tokenizer.json as its file has it, so that an error can name the line."""
+    def from_spec(cls, spec: Json, data: bytes | None = None) -> "HuggingFaceEncoder":
+        """`data` is the same tokenizer.json as its file has it, so that an error can name the line."""
         if table := BpeTable.in_spec(spec):
             with suppress(Exception):
                 return cls(tokenizers.Tokenizer.from_str(json.dumps(table.with_stub(spec))), table)
-        return cls(tokenizers.Tokenizer.from_str(text or json.dumps(spec)), None)
+        return cls(tokenizers.Tokenizer.from_str(data.decode() if data else json.dumps(spec)), None)
 
     @classmethod
     def of(cls, definition: Definition) -> "HuggingFaceEncoder":
         return cls.from_spec(spec_of(definition))
+
+    def for_pipeline(self, definition: Definition) -> Encoder | None:
+        if self._table is None:
+            return None
+        spec = {**frame_of(definition), "model": {"type": "BPE", **definition.model_settings}}
+        return HuggingFaceEncoder(tokenizers.Tokenizer.from_str(json.dumps(self._table.with_stub(spec))), self._table)
 
     def whole(self) -> tokenizers.Tokenizer:
         with self._lock:
@@ -86,7 +92,7 @@ class HuggingFaceEncoder(Encoder):
 
     def _is_reachable(self, text: str) -> bool:
         """Tell whether the model makes a token from its characters, as Unigram finds `</s>` in its own table."""
-        if self._table and text not in self._table.vocab:
+        if self._table and not self._table.may_make(text, self.frame.model):
             return False
         model = self.whole().model
         with suppress(Exception):  # A model without an unknown token may refuse the characters.
@@ -105,14 +111,22 @@ class HuggingFaceEncoder(Encoder):
         decoding = self._decoding or self
         return _Aliased(twin, table, decoding, aliases) if aliases else HuggingFaceEncoder(twin, table, decoding)
 
-    def _fast_model(self) -> FastModel | None:
+    def _fast_build(self) -> Build | None:
         return from_tokenizers(self.frame, self._table, self._meant, self._is_reachable) if self._table else None
 
     def expect(self, characters: int) -> None:
-        self._fast.expect(characters, self._fast_model)
+        self._fast.expect(characters, self._fast_build)
+        if self.is_building:  # A long job has some text that only the reference can take, and now there is time.
+            self.whole()
+
+    @property
+    def is_building(self) -> bool:
+        return self._fast.is_building
 
     def encode(self, text: str) -> list[int]:
-        return as_list(self._fast.encode_many([text], self._by_reference)[0])
+        if self._fast.is_open:
+            return as_list(self._fast.encode_many([text], self._by_reference)[0])
+        return self._by_reference([text])[0]
 
     def encode_many(self, texts: list[str]) -> Sequence[Any]:
         self.expect(sum(map(len, texts)))

@@ -11,7 +11,7 @@ from tokui.core.i18n import tr
 from tokui.core.text import CONTINUATION_BYTES
 from tokui.tokenizer.definition import Definition
 from tokui.tokenizer.encoders.encoder import Encoder, as_list
-from tokui.tokenizer.encoders.fastokens import FastModel, FastPath, from_ranks
+from tokui.tokenizer.encoders.fastokens import Build, FastPath, from_ranks
 from tokui.tokenizer.pipeline import Pipeline
 from tokui.tokenizer.vocab import AddedToken, Span
 
@@ -82,9 +82,13 @@ class RanksEncoder(Encoder):
         return self._encoded(self._encoding.encode, text)
 
     def expect(self, characters: int) -> None:
-        self._fast.expect(characters, self._fast_model)
+        self._fast.expect(characters, self._fast_build)
 
-    def _fast_model(self) -> FastModel | None:
+    @property
+    def is_building(self) -> bool:
+        return self._fast.is_building
+
+    def _fast_build(self) -> Build | None:
         pattern, ranks, specials = parts_of(self._encoding)
         return from_ranks(pattern, ranks, specials if self._allowed else {}, self._normalized)
 

@@ -68,7 +68,8 @@ def _by_lookup(words: WordCounts, totals: WordTotals, start: Tokenizer, monitor:
     cells: Ints = np.zeros(1 + totals.cells, symbols.dtype)  # An edge comes first.
     weights: Ints = np.ones(1 + totals.repeated_cells + 1, _weight_type(totals))
     end = 1
-    for part, part_weights in in_order(partial(_looked_up, start, symbols), words.batches(release=True)):
+    look_up = partial(_looked_up, start, symbols)
+    for part, part_weights in in_order(look_up, words.batches(release=True), size=len(cells)):
         monitor.report(Stage.LAYING_OUT, end, len(cells))
         cells[end : end + len(part)] = part
         if part_weights is not None:
@@ -115,7 +116,7 @@ def _by_encoding(words: WordCounts, totals: WordTotals, start: Tokenizer, monito
     one = np.ones(1, _weight_type(totals))
     cells, weights = [np.zeros(1, symbols.dtype)], [one]
     token_counts, done = np.zeros(len(symbols), np.int64), 0
-    for batch, ids in in_order(_WordEncoder(start, totals), words.batches(release=True)):
+    for batch, ids in in_order(_WordEncoder(start, totals), words.batches(release=True), in_shifts=True):
         done += int(batch.counts.sum())
         monitor.report(Stage.LAYING_OUT, done, totals.words)
         cell_weights = spread(batch.counts, ids == start.vocab_size)

@@ -13,9 +13,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from tokui.core.parallel import cores, side_by_side
+from tokui.core.parallel import side_by_side
 from tokui.core.progress import Monitor
-from tokui.core.system import give_back_memory
+from tokui.core.system import cores, give_back_memory
 from tokui.training.bpe.arrays import packing
 from tokui.training.bpe.arrays.pair_index import Births, add_births, births_of, index_pairs
 from tokui.training.bpe.arrays.pairs import EDGE, MAX_NARROW_SYMBOL, Ints, PairTable, symbol_of

@@ -66,15 +66,31 @@ def _kept_name(folder: Path, name: str) -> str:
 
 
 def _plan(work: Path, names: list[str], replacement: Replacement) -> SwapPlan:
+    from tokui.core.parallel import in_order
+
     folder, stage = work.parent, work / NEW
     outdated, users_files, opened_first = replacement
     coming = sorted(names, key=lambda name: (name in opened_first, name))
     going = sorted({*outdated, *names}, key=lambda name: (name not in opened_first, name))
-    new = {name: fingerprint(stage / name) for name in coming}
-    old = {name: fingerprint(folder / name) for name in going if os.path.lexists(folder / name)}
+    going = [name for name in going if os.path.lexists(folder / name)]
+    fingerprints = in_order(fingerprint, [*map(stage.joinpath, coming), *map(folder.joinpath, going)])
+    new = dict(zip(coming, fingerprints, strict=False))
+    old = dict(zip(going, fingerprints, strict=True))
     lost = (name for name in outdated if name in old and not _has_twin(folder / name, stage / name))
     kept = {name: _kept_name(folder, name) for name in sorted(users_files(lost, stage))}
     return SwapPlan(old, new, kept)
+
+
+def _synced_plan(work: Path, names: list[str], replacement: Replacement) -> SwapPlan:
+    """Another thread waits for the disk while the plan is made."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as thread:
+        syncs = [thread.submit(sync_file, work / NEW / name) for name in names]
+        plan = _plan(work, names, replacement)
+    for sync in syncs:
+        sync.result()
+    return plan
 
 
 def _has_twin(old: Path, new: Path) -> bool:
@@ -151,10 +167,11 @@ def swap(work: Path, replacement: Replacement, before_moving: Callable[[], None]
     After a failure the old files are back, or else the plan is still there.
     """
     folder, names = work.parent, _staged_names(work / NEW)
-    for name in names:
-        sync_file(work / NEW / name)
-    is_one_move = len(names) == 1 and not replacement.outdated
-    plan = None if is_one_move else _plan(work, names, replacement)
+    if len(names) == 1 and not replacement.outdated:
+        sync_file(work / NEW / names[0])
+        plan = None
+    else:
+        plan = _synced_plan(work, names, replacement)
     if before_moving:
         before_moving()
     if plan is None:

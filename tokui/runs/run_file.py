@@ -75,6 +75,15 @@ def _selection_json(selection: Selection, private_paths: PrivatePaths) -> dict[s
     return {**stored, "set_aside": selection.set_aside} if selection.set_aside else stored
 
 
+def _value_json(key: str, value: Any) -> str:
+    """msgspec is five times as fast, but cannot write the NaN of a config, or the surrogates of a file name."""
+    import msgspec
+
+    if key == "merges":
+        return msgspec.json.encode(value).decode()
+    return json.dumps(value, ensure_ascii=False, check_circular=False)  # That check doubles the time.
+
+
 def write_run(path: Path, run: SavedRun, files: dict[str, str] | None = None) -> None:
     """`files` has the fingerprint of each file that is exported with it."""
     private_paths, corpus, recipe = PrivatePaths(), asdict(run.origin), asdict(run.recipe)
@@ -98,8 +107,7 @@ def write_run(path: Path, run: SavedRun, files: dict[str, str] | None = None) ->
         "like": _base_json(run.start.like) if run.start.like else None,
         "chat_template": RecipeFiles.by(run.start, run.recipe).chat_template,
     }
-    dumps = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode  # That check doubles the time.
-    lines = [f"{json.dumps(key)}: {dumps(value)}" for key, value in contents.items()]
+    lines = [f"{json.dumps(key)}: {_value_json(key, value)}" for key, value in contents.items()]
     # A file name can hold lone surrogates, and this handler writes them as JSON escapes.
     path.write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8", "backslashreplace", newline="\n")
 

@@ -217,14 +217,15 @@ class Vocabulary:
         known = learned.pairs[step : step + len(pairs)]
         if known != pairs[: len(known)]:  # Another future: earlier snapshots keep the old one.
             return self._forked().extended_by(pairs)
-        for token, (left, right) in enumerate(pairs[len(known) :], self.size + len(known)):
+        for token, pair in enumerate(pairs[len(known) :], self.size + len(known)):
+            left, right = pair
             data = self.data(left) + self.data(right)
             marked = self.joined(left, right) if self.listed.spelling.prefix else data
             learned.data.append(data)
             learned.marked.append(marked)
             learned.lengths.append(self.length(left) + self.length(right))
-            learned.pairs.append((left, right))
-            learned.by_marked[marked] = learned.by_pair[left, right] = token
+            learned.pairs.append(pair)
+            learned.by_marked[marked] = learned.by_pair[pair] = token
         learned.longest = max([learned.longest, *learned.lengths[step : step + len(pairs)]])
         return self.at(step + len(pairs))
 

@@ -5,9 +5,9 @@ splits and encodes, and what has been learned since is applied here.
 """
 
 import heapq
-from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
-from itertools import groupby
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache, partial
+from itertools import chain, groupby
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -19,6 +19,7 @@ from tokui.tokenizer.vocab import AddedToken, ListedTokens, Span, Vocabulary
 _GONE = -1
 
 LONG_TEXT = 20_000  # Characters that are worth building the library's object for.
+WORDS_CACHED = 4096
 
 
 def apply_merges(vocabulary: Vocabulary, spans: list[Span]) -> list[Span]:
@@ -112,6 +113,10 @@ def _likeliest_split(start: ListedTokens, listed: ListedTokens, spans: list[Span
     return found
 
 
+def _regrouped_ids(regroup: Callable[[list[Span]], list[Span]], symbols: tuple[int, ...]) -> list[int]:
+    return [token for token, _, _ in regroup([(symbol, 0, 0) for symbol in symbols])]
+
+
 class StepEncoder(Encoder):
     def __init__(self, definition: Definition, start: Definition, start_encoder: Encoder) -> None:
         self._definition, self._vocabulary, self._start = definition, definition.vocabulary, start_encoder
@@ -121,6 +126,7 @@ class StepEncoder(Encoder):
             self._regroup = partial(
                 longest_matches if definition.model is Model.WORDPIECE else apply_merges, self._vocabulary
             )
+        self._ids_of_word = lru_cache(WORDS_CACHED)(partial(_regrouped_ids, self._regroup))
 
     @cached_property
     def _compiled(self) -> Encoder:
@@ -133,7 +139,10 @@ class StepEncoder(Encoder):
         self._compiled.expect(characters)
 
     def encode(self, text: str) -> list[int]:
-        return self._compiled.encode(text) if len(text) > LONG_TEXT else [token for token, _, _ in self.spans(text)]
+        if len(text) > LONG_TEXT:
+            return self._compiled.encode(text)
+        words = (tuple([token for token, _, _ in word]) for word in self._start.words(text))
+        return list(chain.from_iterable(map(self._ids_of_word, words)))
 
     def encode_many(self, texts: list[str]) -> Sequence[Any]:
         return self._compiled.encode_many(texts)

@@ -224,7 +224,7 @@ def count_words(
     chunks, worth_checking = spool.size // CHUNK_BYTES + 1, float(budget.cells)
     span = range(spool.size) if span is None else span
     shards = spool.shards(CHUNK_BYTES, span.start, span.stop)
-    counted = in_order(partial(_count_shard, pre_tokenizer), shards, workers)
+    counted = in_order(partial(_count_shard, pre_tokenizer), shards, workers, size=len(span))
     for done, counts in enumerate(counted, span.start // CHUNK_BYTES + 1):
         monitor.report(Stage.COUNTING, done, chunks)
         total.add(counts)
@@ -293,7 +293,7 @@ def count_spans(
     for span in spans:
         words = count_words(corpus.spool, pre_tokenizer, budget, monitor, span=span)
         totals = WordTotals(np.zeros(256, np.int64), 0, 0, 0)
-        for part in in_order(partial(_totals, tokenizer.pipeline), words.batches()):
+        for part in in_order(partial(_totals, tokenizer.pipeline), words.batches(), size=len(span)):
             monitor.report(Stage.CHOOSING_ALPHABET)
             totals += part
         cells = words.size() * budget.cells_per_byte if tokenizer.base else totals.cells

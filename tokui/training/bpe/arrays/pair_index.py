@@ -1,12 +1,12 @@
 """Put pairs into the table: all those of step 0, and later those that merges have made."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from tokui.core.parallel import in_order, side_by_side
+from tokui.core.parallel import Item, Result, in_order, side_by_side
 from tokui.core.progress import Monitor, Stage
 from tokui.training.bpe.arrays import packing
 from tokui.training.bpe.arrays.pairs import EDGE, NARROW_LABEL, Ints, PairTable, Runs, run_starts
@@ -36,6 +36,9 @@ class _Index(ABC):
     @abstractmethod
     def _found(self, start: int) -> _Found: ...
 
+    def _in_order(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        return in_order(work, items, size=len(self._cells))
+
     def _blocks(self, done: float, share: float) -> Iterator[int]:
         for start in range(0, len(self._cells) - 1, self._block):
             self._monitor.report(Stage.INDEXING, int(done * len(self._cells) + share * start), len(self._cells))
@@ -50,7 +53,7 @@ class _Index(ABC):
     def _counted_runs(self) -> Iterator[Runs]:
         table = self._table
         cursors = table.bounds[: table.size].astype(np.int64)
-        for (rows, starts, sites), counts in in_order(self._weighed, self._blocks(1 / 3, 2 / 3)):
+        for (rows, starts, sites), counts in self._in_order(self._weighed, self._blocks(1 / 3, 2 / 3)):
             yield Runs(sites, starts, cursors[rows])
             cursors[rows] += np.diff(starts)
             table.counts[rows] += counts
@@ -58,7 +61,7 @@ class _Index(ABC):
     def fill(self) -> None:
         keys, sizes = self._sizes()
         self._table.append(keys, np.zeros_like(sizes), np.cumsum(sizes))
-        for _ in in_order(self._table.list_sites, self._counted_runs()):
+        for _ in self._in_order(self._table.list_sites, self._counted_runs()):
             pass
 
 
@@ -83,7 +86,7 @@ class _BySorting(_Index):
 
     def _sizes(self) -> tuple[Ints, Ints]:
         seen: list[tuple[Ints, Ints]] = [(self._table.keys[:0], np.zeros(0, np.int64))]
-        for block in in_order(self._block_sizes, self._blocks(0, 1 / 3)):
+        for block in self._in_order(self._block_sizes, self._blocks(0, 1 / 3)):
             seen.append(block)
             if sum(len(keys) for keys, _ in seen) > 3 * len(seen[0][0]) + BLOCK:
                 seen = [self._summed(seen)]
@@ -115,7 +118,7 @@ class _ByGrid(_Index):
 
     def _sizes(self) -> tuple[Ints, Ints]:
         grid = np.zeros((FEW_SYMBOLS, FEW_SYMBOLS), np.int64)
-        for sizes in in_order(self._block_sizes, self._blocks(0, 1 / 3)):
+        for sizes in self._in_order(self._block_sizes, self._blocks(0, 1 / 3)):
             grid += sizes.reshape(grid.shape)
         grid[EDGE, :] = grid[:, EDGE] = 0
         lefts, rights = grid.nonzero()

@@ -11,6 +11,7 @@ from typing import Protocol
 
 import numpy as np
 
+from tokui.tokenizer.vocab import Pair
 from tokui.training.bpe.arrays import packing
 from tokui.training.bpe.arrays.batches import Born, PairBatch, merge_batch
 from tokui.training.bpe.arrays.cells import CellArray
@@ -26,6 +27,11 @@ Entry = tuple[int, int, int]
 
 def _entries(counts: Ints, ties: Ints, rows: Ints) -> Iterator[Entry]:
     return zip((-counts).tolist(), ties.tolist(), rows.tolist(), strict=True)
+
+
+def _tokens(tie: int) -> Pair:
+    left, right = packing.tie_pair(tie)
+    return token_of(left), token_of(right)
 
 
 class PairRanking(Protocol):
@@ -101,7 +107,7 @@ class CountRanking:
             if (count := counts.item(row)) != -negated:
                 if count > self._floor or (count == self._floor and tie <= self._floor_tie):
                     heapq.heappush(heap, (-count, tie, row))
-            elif row in self._allowed or self.allows(row):
+            elif row in self._allowed or self._allows(_tokens(tie)):
                 yield entry
             else:
                 self._refuse(row)
@@ -124,7 +130,7 @@ class CountRanking:
         array = self._array
         size, found = self._next_batch(most, least_count)
         counts = [-negated for negated, _, _ in found]
-        pairs = [(token_of(left), token_of(right)) for left, right in (packing.tie_pair(tie) for _, tie, _ in found)]
+        pairs = [_tokens(tie) for _, tie, _ in found[: size + 1]]
         first_born = self._table.size
         born = merge_batch(array, [row for _, _, row in found[:size]])
         if born and self.has_refused:

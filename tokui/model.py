@@ -28,11 +28,11 @@ from tokui.training.languages import check_languages
 from tokui.training.merges import Context, Merge, PairCount, Pick
 from tokui.training.saved_run import SavedRun, exact_text
 from tokui.training.trainer import Snapshot, Trainer, trainer_class
-from tokui.training.unigram.phases import Phase
 
 if TYPE_CHECKING:
     from tokui.formats.export import Export
     from tokui.formats.weights.embeddings import ModelWriter
+    from tokui.training.unigram.phases import Phase
     from tokui.tuning.plan import TuningPlan
 
 Source = str | os.PathLike[str]
@@ -237,11 +237,11 @@ class TrainerModel:
     def merges(self) -> list[Merge]:
         return self._trainer.merges
 
-    def step(self, *, cancel: Event | None = None) -> Merge | Phase | None:
+    def step(self, *, cancel: Event | None = None) -> "Merge | Phase | None":
         """Make the next merge, or Unigram's next phase; None where training has stopped."""
         return None if self.stopped else self._trainer.forward(Monitor(cancel=cancel))
 
-    def undo(self) -> Merge | Phase | None:
+    def undo(self) -> "Merge | Phase | None":
         """Take the last step back; None at the start. `step` makes it again."""
         return self._trainer.back() if self._trainer.step else None
 

@@ -40,9 +40,9 @@ def test_a_piped_corpus_leaves_the_keyboard_working_and_a_step_sends_little():
 
 
 def test_the_start_imports_no_library_that_only_later_work_needs():
-    later = {"jinja2", "tiktoken", "huggingface_hub", "plotille", "pyarrow", "jieba", "polib"}
-    later |= {"tokui.formats.registry", "tokui.corpus.fields.extract", "tokui.training.unigram.trainer"}
-    probe = "import sys, tokui.ui.app, tokui.ui.tabs.train.tab; print(*sys.modules)"
+    later = {"jinja2", "tiktoken", "huggingface_hub", "plotille", "pyarrow", "jieba", "polib", "msgspec"}
+    later |= {"tokui.formats.registry", "tokui.corpus.fields.extract", "tokui.training.unigram"}
+    probe = "import sys, tokui.cli.explore, tokui.ui.app, tokui.ui.tabs.train.tab; print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", probe], text=True, timeout=HANG).split()
     assert "textual" in imported and not later & set(imported)
 

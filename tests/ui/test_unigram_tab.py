@@ -8,7 +8,7 @@ from driver import explorer
 from support import write_jsonl
 from tokenizers import Tokenizer
 
-from tokui.analysis.explain import loss_in_bits
+from tokui.analysis.explain_pieces import loss_in_bits
 from tokui.training.unigram.lattice import CorpusLattices
 
 WORDS = "low lower lowest slow slower slowest new newer newest wide wider widest renew renewed lowered widen"

@@ -1,7 +1,6 @@
 """Tokens show in colour in a notebook, which asks for their HTML."""
 
 from collections.abc import Iterable
-from html import escape
 from typing import Any
 
 from tokui.core.text import colour_indices
@@ -25,6 +24,8 @@ class Tokens(list[Token]):
         return Tokens, (list(self),)
 
     def _repr_html_(self) -> str:
+        from html import escape
+
         shown, boxes = self[:MOST_SHOWN], []
         colours = colour_indices([token.id for token in shown], len(COLOURS))
         for token, label, colour in zip(shown, label_tokens(shown, self._vocabulary), colours, strict=True):

@@ -6,15 +6,14 @@ from argparse import Action
 from dataclasses import replace
 from pathlib import Path
 
-from tokui.cli.flags import CORPUS_HELP
+from tokui.cli.flags import CORPUS_HELP, parse_with_recipe
 from tokui.cli.parser import BASE_OR_LIKE, COMMANDS, COUNT_OR_EVAL, TOKENIZER_HELP, Formatter, Parser, command_parser
-from tokui.cli.training_flags import add_training_flags, launch_from, parse_with_recipe
+from tokui.cli.training_flags import add_training_flags, launch_from
 from tokui.core.atomic import recover
 from tokui.core.i18n import sentences, tr, translatable
 from tokui.core.paths import locate
 from tokui.core.version import __version__
 from tokui.tasks.launch import Launch
-from tokui.tasks.lessons.lesson_file import NAMES, find_lesson
 
 JOBS = {
     translatable("new to tokenizers"): ("learn",),
@@ -95,6 +94,8 @@ def parse(arguments: list[str]) -> Launch:
 
 
 def parse_learn(arguments: list[str]) -> Launch:
+    from tokui.tasks.lessons.lesson_file import NAMES, find_lesson
+
     parser = command_parser("learn")
     about = tr("One of {names}; or a TOML file of your own. Without it, choose from a list.", names=", ".join(NAMES))
     parser.add_argument("lesson", nargs="?", metavar="LESSON", help=about)

@@ -7,14 +7,15 @@ from typing import Any
 
 from tokui.analysis.diff import EncodingChanges, changes_in, differences_of
 from tokui.analysis.terms import first_few
-from tokui.cli.flags import given_options
+from tokui.cli.flags import given_options, parse_with_recipe
 from tokui.cli.output import print_json, progress_bar, say, warn
 from tokui.cli.parser import text_argument
 from tokui.cli.report import add_report_flag, check_reports, write_reports
-from tokui.cli.summary import compression_text, held_out_figures, held_out_lines, labelled
+from tokui.cli.summary import labelled
 from tokui.cli.tables import table_lines
 from tokui.cli.train import add_model_flag, export_lines, exporting_parser, print_run, run_and_export
-from tokui.cli.training_flags import add_training_flags, launch_from, parse_with_recipe
+from tokui.cli.training_flags import add_training_flags, launch_from
+from tokui.cli.training_summary import compression_text, held_out_figures, held_out_lines
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import clauses, headed, sentences, tr, tr_n
 from tokui.core.options import whole_number

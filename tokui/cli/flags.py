@@ -16,6 +16,8 @@ from tokui.corpus.options import DEFAULT_FILTERS, Filters, ReadOptions
 from tokui.corpus.selection import Selection
 
 CORPUS_HELP = translatable("A file, a folder, a glob, a URL, - for standard input, or samples/NAME.")
+_RIVALS = {"add": "vocab_size", "vocab_size": "add", "split_regex": "split"}
+"""A key of a recipe file gives way to the flag that does the same job."""
 
 
 class FlagGroup(Protocol):
@@ -101,3 +103,30 @@ def selection_from(
 
     with progress_bar() as progress:
         return with_mix(selection, Monitor(progress))
+
+
+def add_recipe_flag(group: FlagGroup) -> None:
+    about = tr("A TOML file of sources and options, such as an export's tokui.toml. Flags override it.")
+    group.add_argument("--recipe", metavar="FILE", help=about)
+
+
+def parse_with_recipe(parser: ArgumentParser, arguments: list[str]) -> Namespace:
+    """`--recipe FILE` gives what the command line leaves out."""
+    args = parser.parse_intermixed_args(arguments, Namespace(picks=(), switched_off=[]))
+    if args.recipe is None:
+        return args
+    if getattr(args, "resume", None):
+        parser.error(tr("--resume brings its own recipe, so leave --recipe out"))
+    from tokui.tasks.recipe_file import read_recipe_file
+
+    given = {name for name, value in vars(args).items() if value is not None and value != parser.get_default(name)}
+    values = read_recipe_file(args.recipe)
+    args.corpus = args.corpus or list(values.pop("sources", ()))
+    args.ban = [*values.pop("bans", ()), *getattr(args, "ban", ())]
+    args.picks = values.pop("picks", ())
+    for name, value in values.items():
+        if name not in given and _RIVALS.get(name) not in given:
+            setattr(args, name, value)
+            if value is None:
+                args.switched_off.append(name)
+    return args

@@ -10,7 +10,6 @@ from typing import Any
 from tokui.core.i18n import tr
 from tokui.core.progress import OnProgress, Progress
 from tokui.core.text import distinct_name, visible
-from tokui.formats.load import open_tokenizer
 from tokui.tokenizer.tokenizer import Tokenizer
 
 
@@ -25,6 +24,8 @@ def warn(message: str) -> None:
 
 def opened(name: str) -> Tokenizer:
     """Open the tokenizer that an argument names, and warn of anything that was guessed."""
+    from tokui.formats.load import open_tokenizer
+
     tokenizer = open_tokenizer(name)
     for warning in tokenizer.warnings:
         warn(warning)

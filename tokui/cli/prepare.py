@@ -5,11 +5,19 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from tokui.cli.flags import CORPUS_HELP, add_cluster_flag, add_option, add_reading_flags, given_options, selection_from
+from tokui.cli.flags import (
+    CORPUS_HELP,
+    add_cluster_flag,
+    add_option,
+    add_reading_flags,
+    add_recipe_flag,
+    given_options,
+    parse_with_recipe,
+    selection_from,
+)
 from tokui.cli.output import opened, print_json, progress_bar, say, warn
 from tokui.cli.parser import TOKENIZER_HELP, command_parser
 from tokui.cli.summary import labelled, reading_lines
-from tokui.cli.training_flags import add_recipe_flag, parse_with_recipe
 from tokui.core.i18n import tr
 from tokui.core.options import options_of
 from tokui.core.progress import Monitor

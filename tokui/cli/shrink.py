@@ -7,9 +7,10 @@ from typing import Any
 from tokui.cli.flags import add_option, add_reading_flags, selection_from
 from tokui.cli.output import opened, progress_bar, warn
 from tokui.cli.parser import TOKENIZER_HELP
-from tokui.cli.summary import compression_text, held_out_figures, held_out_lines, labelled
+from tokui.cli.summary import labelled
 from tokui.cli.train import add_model_flag, exporting_parser, print_summary
 from tokui.cli.training_flags import add_holdout_flag
+from tokui.cli.training_summary import compression_text, held_out_figures, held_out_lines
 from tokui.core.i18n import tr, tr_n, translatable
 from tokui.core.options import Option, Whole
 from tokui.core.progress import Monitor

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tokui.analysis.terms import term_uses
-from tokui.cli.flags import CORPUS_HELP
+from tokui.cli.flags import CORPUS_HELP, parse_with_recipe
 from tokui.cli.output import print_json, progress_bar, say, warn
 from tokui.cli.parser import Parser, command_parser
 from tokui.cli.report import add_report_flag, check_reports, write_reports
-from tokui.cli.summary import corpus_lines, labelled, term_lines
-from tokui.cli.training_flags import add_training_flags, launch_from, parse_with_recipe
+from tokui.cli.summary import corpus_lines, labelled
+from tokui.cli.training_flags import add_training_flags, launch_from
+from tokui.cli.training_summary import term_lines
 from tokui.core.errors import TokuiError, explain
 from tokui.core.i18n import clauses, tr
 from tokui.core.options import flag_words

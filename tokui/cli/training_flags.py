@@ -1,8 +1,8 @@
-"""`train`, `extend` and the explorer share these flags. `--recipe FILE` gives what the command line leaves out."""
+"""`train`, `extend` and the explorer share these flags."""
 
 from argparse import SUPPRESS, ArgumentParser, Namespace
 
-from tokui.cli.flags import FlagGroup, add_option, add_reading_flags, given_options, selection_from
+from tokui.cli.flags import FlagGroup, add_option, add_reading_flags, add_recipe_flag, given_options, selection_from
 from tokui.cli.parser import text_argument
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr, translatable
@@ -23,41 +23,12 @@ from tokui.tokenizer.recipe import (
     refuse_with_like,
 )
 
-_RIVALS = {"add": "vocab_size", "vocab_size": "add", "split_regex": "split"}
-"""A key of a recipe file gives way to the flag that does the same job."""
-
 GROUPS = {
     translatable("the split"): ("like", "digits", "split_regex", "normalize"),
     translatable("added tokens and chat"): ("added_tokens", "reserve", "bos", "eos", "pad", "chat_template"),
     translatable("several languages"): FAIR_OPTIONS,
     translatable("steering"): ("terms", "pins", "ban_regex", "script", "max_token_length"),
 }
-
-
-def add_recipe_flag(group: FlagGroup) -> None:
-    about = tr("A TOML file of sources and options, such as an export's tokui.toml. Flags override it.")
-    group.add_argument("--recipe", metavar="FILE", help=about)
-
-
-def parse_with_recipe(parser: ArgumentParser, arguments: list[str]) -> Namespace:
-    args = parser.parse_intermixed_args(arguments, Namespace(picks=(), switched_off=[]))
-    if args.recipe is None:
-        return args
-    if getattr(args, "resume", None):
-        parser.error(tr("--resume brings its own recipe, so leave --recipe out"))
-    from tokui.tasks.recipe_file import read_recipe_file
-
-    given = {name for name, value in vars(args).items() if value is not None and value != parser.get_default(name)}
-    values = read_recipe_file(args.recipe)
-    args.corpus = args.corpus or list(values.pop("sources", ()))
-    args.ban = [*values.pop("bans", ()), *getattr(args, "ban", ())]
-    args.picks = values.pop("picks", ())
-    for name, value in values.items():
-        if name not in given and _RIVALS.get(name) not in given:
-            setattr(args, name, value)
-            if value is None:
-                args.switched_off.append(name)
-    return args
 
 
 def add_training_flags(parser: ArgumentParser, *, hidden: str | None = None) -> None:

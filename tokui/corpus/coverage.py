@@ -21,7 +21,6 @@ from tokui.corpus.field_paths import (
     may_hold_messages,
     picks_items,
 )
-from tokui.corpus.prose import is_prose, is_repetitive, is_sentence
 
 MAX_PATHS = 500  # Any more are counted together.
 WARNED_SHARE = 0.05
@@ -187,6 +186,8 @@ class CoverageCounter:
         return left
 
     def _lost_prose(self, path: str, texts: list[str]) -> list[str]:
+        from tokui.corpus.prose import is_prose, is_repetitive, is_sentence
+
         if is_prose(path, texts, is_label=is_repetitive(texts)):
             return texts
         return [text for text in texts if (len(text) > LONG_VALUE or text[-1] in _ENDS) and is_sentence(text)]

@@ -2,7 +2,6 @@
 
 import pickle
 import struct
-import zipfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -102,6 +101,8 @@ class Nanochat(Target):
         return None
 
     def write(self, folder: Path, tokenizer: Tokenizer) -> None:
+        import zipfile
+
         (folder / NANOCHAT_ENCODING).write_bytes(pickle.dumps(_encoding(tokenizer), protocol=4))
         with zipfile.ZipFile(folder / NANOCHAT_LENGTHS, "w") as archive:
             for name, data in _tensor_members(_lengths(tokenizer)).items():
@@ -109,6 +110,8 @@ class Nanochat(Target):
 
     def check(self, folder: Path, tokenizer: Tokenizer, expected: Expected) -> list[str]:
         """The file is compared and not loaded, since loading a pickle runs whatever it says."""
+        import zipfile
+
         encoding = _encoding(tokenizer)
         if (folder / NANOCHAT_ENCODING).read_bytes() != pickle.dumps(encoding, protocol=4):
             raise Mismatch(tr("{file} reads back changed.", file=NANOCHAT_ENCODING))

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from tokui.analysis.metrics import Metrics, measure
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr
 from tokui.core.progress import Monitor
@@ -16,6 +15,9 @@ from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.training.saved_run import SavedRun
 from tokui.training.trainer import Snapshot
+
+if TYPE_CHECKING:
+    from tokui.analysis.metrics import Metrics
 
 EXCERPTS = 50
 EXCERPT_BYTES = 4000
@@ -37,8 +39,10 @@ class Trial(NamedTuple):
     tokenizer: Tokenizer
     source: MeasuredText
 
-    def measure(self) -> Metrics | None:
+    def measure(self) -> "Metrics | None":
         """Return None if the tokenizer cannot encode the text, as a vocabulary that lacks a character cannot."""
+        from tokui.analysis.metrics import measure
+
         source = self.source
         texts = source.spool.excerpts(EXCERPTS, EXCERPT_BYTES, source.start, source.end, joins_lines=True)
         try:

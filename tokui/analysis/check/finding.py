@@ -5,26 +5,26 @@ from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum, auto
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tokui.analysis.under_trained import RowScores
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import listed, tr, translatable
 from tokui.core.options import flag_words
 from tokui.core.shell import command_line
 from tokui.core.signature import RUN_FILE, fingerprints_in, is_unchanged
 from tokui.core.text import token_label
-from tokui.formats.bases import check_can_grow
 from tokui.formats.config import GENERATION, MODEL_CONFIG, language_config, stated_rows
 from tokui.formats.gguf.reader import END_TOKENS, is_from_gguf
 from tokui.formats.load import is_hub_id
 from tokui.formats.weights.model import can_be_rewritten
-from tokui.formats.weights.rows import TokenRows
-from tokui.runs.run_file import read_recipe
 from tokui.tokenizer.config_ids import ids_in
 from tokui.tokenizer.pipeline import Json
 from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    from tokui.analysis.under_trained import RowScores
+    from tokui.formats.weights.rows import TokenRows
 
 NAMED_TOKENS = 5
 
@@ -101,8 +101,8 @@ class Stops(NamedTuple):
 class Subject:
     tokenizer: Tokenizer
     generation: Json
-    weights: TokenRows | None = None
-    scores: RowScores | None = None
+    weights: "TokenRows | None" = None
+    scores: "RowScores | None" = None
 
     @property
     def rows(self) -> int | None:
@@ -129,6 +129,8 @@ class Subject:
         with suppress(TokuiError, OSError):
             written = fingerprints_in(files[0].parent / RUN_FILE) if files else None
             if written and all(is_unchanged(path, written) for path in files):
+                from tokui.runs.run_file import read_recipe
+
                 return read_recipe(files[0].parent)
         return None
 
@@ -152,6 +154,8 @@ class Subject:
 
     def mending(self, flags: Iterable[tuple[str, str]]) -> tuple[str, ...]:
         """Give the `extend` command with these flags and values, or nothing where it would not cure this model."""
+        from tokui.formats.bases import check_can_grow
+
         tokenizer, flags = self.tokenizer, list(flags)
         needs_rows = any((token := tokenizer.id_of(text)) is None or token >= (self.rows or 0) for _, text in flags)
         try:

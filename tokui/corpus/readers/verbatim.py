@@ -12,7 +12,6 @@ from itertools import islice
 from tokui.core.errors import TokuiError
 from tokui.corpus.documents import Document
 from tokui.corpus.options import ReadOptions
-from tokui.corpus.prose import is_prose
 from tokui.corpus.readers import decoding
 from tokui.corpus.readers.decoding import Decoded, decoded, not_in_encoding
 from tokui.corpus.report import Report
@@ -34,6 +33,8 @@ def verbatim_documents(name: str, contents: Decoded) -> Iterator[Document]:
 
 
 def _holds_prose(documents: list[Document]) -> bool:
+    from tokui.corpus.prose import is_prose
+
     columns = defaultdict(list)
     for document in documents:
         for path, text in document.parts:

@@ -31,15 +31,16 @@ from tokui.corpus.splits import (
 from tokui.corpus.urls import fixed_part, shown
 
 CARD, MAX_CARD = "README.md", 1 << 23  # Only this many bytes of a card are read.
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n(.*?)\r?\n---", re.DOTALL)
-_DATASET_KEY = re.compile(r"^(configs|dataset_info|task_categories|size_categories|pretty_name) *:", re.MULTILINE)
+# These patterns are compiled only once there is a folder, since that would slow every start.
+_FRONT_MATTER = r"(?s)\s*---[ \t]*\r?\n(.*?)\r?\n---"
+_DATASET_KEY = r"(?m)^(configs|dataset_info|task_categories|size_categories|pretty_name) *:"
+_NOTE = (
+    r"(?i)(readme|licen[cs]e|copying|citation|changelog)([-_.]\w+)?(\.(md|txt|rst|cff|bib))?"
+    r"|dataset_(infos?|dict)\.json"
+)
+_JOB_SCRATCH = r"_(temporary|SUCCESS|delta_log|(spark_|common_)?metadata|(committed|started)_\d+)"
 
 SAVED_SPLITS = "dataset_dict.json"
-_NOTE = re.compile(
-    r"(readme|licen[cs]e|copying|citation|changelog)([-_.]\w+)?(\.(md|txt|rst|cff|bib))?|dataset_(infos?|dict)\.json",
-    re.IGNORECASE,
-)
-_JOB_SCRATCH = re.compile(r"_(temporary|SUCCESS|delta_log|(spark_|common_)?metadata|(committed|started)_\d+)")
 _NO_DATA = ("config.json", "dummy_data.zip", "requirements.txt")
 _KINDS = {**FORMATS, ".txt": "text", ".text": "text", **dict.fromkeys(ARCHIVES, "archive")}
 _PREFERRED = ("parquet", "arrow", "json", "csv", "text", "tsv")
@@ -95,12 +96,12 @@ def _config(entry: dict[str, Any]) -> DatasetConfig:
 
 
 def _yaml_in(card: bytes) -> str:
-    front_matter = _FRONT_MATTER.match(card.decode("utf-8-sig", "replace"))
+    front_matter = re.match(_FRONT_MATTER, card.decode("utf-8-sig", "replace"))
     return front_matter[1] if front_matter else ""
 
 
 def is_dataset_card(readme: bytes) -> bool:
-    return bool(_DATASET_KEY.search(_yaml_in(readme)))
+    return bool(re.search(_DATASET_KEY, _yaml_in(readme)))
 
 
 def _configs_in(source: str, card: bytes) -> list[DatasetConfig]:
@@ -140,11 +141,11 @@ class FileListing(NamedTuple):
 
 def is_job_scratch(name: str) -> bool:
     """Spark and Hadoop keep such files beside their output. `_temporary` has earlier tries at the same rows."""
-    return bool(_JOB_SCRATCH.fullmatch(name))
+    return bool(re.fullmatch(_JOB_SCRATCH, name))
 
 
 def _is_note(path: str) -> bool:
-    return bool(_NOTE.fullmatch(posixpath.basename(path)))
+    return bool(re.fullmatch(_NOTE, posixpath.basename(path)))
 
 
 def _kind_of(path: str) -> str | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from tokui.analysis.tokenized import Tokenized
 from tokui.analysis.vocab import VocabEntry, VocabListing
@@ -18,7 +18,6 @@ from tokui.tokenizer.recipe import Recipe
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.training.bpe.snapshot import BpeSnapshot
 from tokui.training.trainer import Snapshot
-from tokui.training.unigram.snapshot import UnigramSnapshot
 from tokui.ui.state.bookmark import Bookmark
 from tokui.ui.state.requests import Lookup, Result
 
@@ -30,6 +29,7 @@ if TYPE_CHECKING:  # These are slow to import.
     from tokui.tasks.compare import Trial
     from tokui.tasks.prepare.run import Prepared
     from tokui.tasks.view.page import Page
+    from tokui.training.unigram.snapshot import UnigramSnapshot
     from tokui.tuning.record import Tuning
 
 PAGER = "pager"  # This is `Scene.tab` while the pager has the screen.
@@ -161,8 +161,8 @@ class Scene:
         return self.run if isinstance(self.run, BpeSnapshot) else None
 
     @property
-    def pruning(self) -> UnigramSnapshot | None:
-        return self.run if isinstance(self.run, UnigramSnapshot) else None
+    def pruning(self) -> "UnigramSnapshot | None":
+        return None if self.merging else cast("UnigramSnapshot | None", self.run)
 
     @property
     def layout(self) -> str:

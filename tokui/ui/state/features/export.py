@@ -10,8 +10,6 @@ from tokui.core.atomic import AlreadyThere
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import listed, tr
 from tokui.core.progress import Monitor
-from tokui.formats.config import MODEL_FILES
-from tokui.formats.prepared import DATA_FILES
 from tokui.model import TrainerModel
 from tokui.tokenizer.tokenizer import Tokenizer
 from tokui.ui.state.requests import Request
@@ -97,9 +95,11 @@ class ExportHandler(Handler):
     @handles(ExportRequest)
     def export(self, request: ExportRequest) -> None:
         from tokui.analysis.export import export_step
+        from tokui.formats.config import MODEL_FILES
         from tokui.formats.export import check_not_the_bases, checked_companions
         from tokui.formats.load import open_tokenizer
         from tokui.formats.manifest import Manifest
+        from tokui.formats.prepared import DATA_FILES
 
         folder, fitted = request.folder, self.scene.fitted
         self.scene.require_run()

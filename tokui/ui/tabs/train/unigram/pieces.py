@@ -13,7 +13,14 @@ from typing import ClassVar, NamedTuple
 from rich.cells import cell_len
 from rich.segment import Segment
 
-from tokui.analysis.explain import explain_fate, explain_standing, fallback_label, loss_in_bits, odds, reason_label
+from tokui.analysis.explain_pieces import (
+    explain_fate,
+    explain_standing,
+    fallback_label,
+    loss_in_bits,
+    odds,
+    reason_label,
+)
 from tokui.core.errors import TokuiError
 from tokui.core.i18n import tr, tr_n, translatable
 from tokui.core.progress import Monitor

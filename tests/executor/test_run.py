@@ -15,7 +15,7 @@ from tokui.core.progress import SILENT, Monitor, Stage
 from tokui.corpus import shards
 from tokui.corpus.selection import Selection
 from tokui.executor import run as executor
-from tokui.executor.checkpoint import Checkpoint
+from tokui.executor.checkpoint import Checkpoint, checkpoint_in
 from tokui.executor.dask import workers_at
 from tokui.executor.run import Locally, Shard, open_job
 from tokui.formats.load import open_tokenizer
@@ -98,6 +98,15 @@ def test_a_job_reports_its_progress_and_only_a_large_one_is_resumed(monkeypatch,
     assert [(one.result, one.was_skipped) for one in finished] == [(0, is_large), (2, is_large), (4, False)]
     assert steps == [(Stage.READING, done, 30) for done in (0, 10, 20, 30)]
     assert not list(Path().glob("out/*"))
+
+
+def test_a_stopped_small_job_keeps_nothing_of_a_shard_that_ends_late(monkeypatch):
+    news = []
+    monkeypatch.setattr(progress, "_listener", news.append)
+    with pytest.raises(KeyboardInterrupt), checkpoint_in(Path("out"), "name", "key", is_durable=False) as checkpoint:
+        checkpoint.once("late", lambda folder: 1)
+        raise KeyboardInterrupt
+    assert not Path("out").exists() and news == []
 
 
 def stopping_halfway(stage):

@@ -145,7 +145,7 @@ def checkpoint_in(
         try:
             yield checkpoint
         except BaseException:
-            if checkpoint.finished():
+            if is_durable and checkpoint.finished():
                 announce(tr("The finished shards are kept in {path}. Run the same command to go on.", path=home))
             else:
                 _remove(home)

@@ -150,7 +150,7 @@ class Job:
         if self._checkpoint:
             self._checkpoint.forget(folder.name)
 
-    def forget_all(self, prefix: str = "") -> None:
+    def forget_all(self, prefix: str) -> None:
         for name in self._checkpoint.finished() if self._checkpoint else ():
             if name.startswith(prefix):
                 self.forget(Path(name))
@@ -197,13 +197,7 @@ def open_job(
             with suppress(OSError, TokuiError):
                 name = repr([selection.directory, selection.sources])
                 checkpoint = stack.enter_context(checkpoint_in(cache_folder(), name, key))
-        job = Job(monitor, workers, checkpoint, _has_files=output is not None)
-        try:
-            yield job
-        except BaseException:
-            if not can_resume(shards):
-                job.forget_all()
-            raise
+        yield Job(monitor, workers, checkpoint, _has_files=output is not None)
 
 
 def workers_for(

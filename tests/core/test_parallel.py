@@ -1,9 +1,8 @@
 import os
-import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import count
-from threading import current_thread
+from threading import Barrier, current_thread
 
 import pytest
 from support import HANG
@@ -26,19 +25,16 @@ def test_results_keep_their_order_on_threads_and_in_processes(processes):
         assert list(in_order(partial(pow, 2), range(40), workers)) == [2**power for power in range(40)]
 
 
-def test_shifts_end_their_threads_and_never_have_more_at_work_than_asked(monkeypatch):
-    monkeypatch.setattr(parallel, "SHIFT", 0.002)
-    at_work, crowds = set(), []
+def test_shifts_end_their_threads_and_keep_two_at_work_however_slow_the_items(monkeypatch):
+    monkeypatch.setattr(parallel, "SHIFT", -1)
+    partners = Barrier(2, timeout=10)
 
     def work(item):
-        at_work.add(item)
-        time.sleep(0.001)
-        crowds.append(len(at_work))
-        at_work.remove(item)
+        partners.wait()
         return item, current_thread()
 
     items, threads = zip(*in_order(work, range(200), 2, in_shifts=True), strict=True)
-    assert items == tuple(range(200)) and len(set(threads)) > 4 and max(crowds) <= 2
+    assert items == tuple(range(200)) and len(set(threads)) > 20
     for thread in threads:
         thread.join(HANG)
         assert not thread.is_alive()

@@ -62,11 +62,14 @@ class ShiftPool(Executor):
         earlier, self._threads = self._threads, []
         self._pool = ThreadPoolExecutor(self._number, initializer=_relieve, initargs=(earlier, self._threads))
         self._end_of_shift = time.monotonic() + SHIFT
+        self._submitted = 0
 
     def submit(self, work: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
-        if time.monotonic() > self._end_of_shift:
+        # A shift with only a few slow items would not get all its threads, and nor would any after it.
+        if self._submitted > 2 * self._number and time.monotonic() > self._end_of_shift:
             self._pool.shutdown(wait=False)
             self._start_shift()
+        self._submitted += 1
         return self._pool.submit(work, *args, **kwargs)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:

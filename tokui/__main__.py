@@ -59,10 +59,8 @@ def _run(command: str, arguments: list[str]) -> None:
 
 
 def _limit_native_threads() -> None:
-    os.environ.setdefault(
-        "OPENBLAS_NUM_THREADS", "1"
-    )  # NumPy's BLAS is never called, and its threads are slow to start.
-    os.environ.setdefault("FASTOKENS_BPE_THREADS", "1")  # tokui has threads for that, and each more holds a cache.
+    # NumPy's BLAS is never called, and its threads are slow to start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if cpu_quota():
         # These size the thread pools of the Rust libraries and of Arrow.
         for variable in ("RAYON_NUM_THREADS", "OMP_NUM_THREADS"):

@@ -2,6 +2,7 @@ import gc
 import os
 import socket
 import sys
+import threading
 from functools import partial
 from pathlib import Path
 
@@ -62,6 +63,12 @@ def test_results_come_in_order_and_an_error_as_itself(cluster, tmp_path):
         with pytest.raises(AlreadyThere, match=r"already holds a\.txt\. Use"):
             list(in_order(partial(check_destination, tmp_path, force=False), [["a.txt"]], workers))
     assert os.listdir(tmp_path) == ["a.txt"]
+
+
+def test_each_shard_has_a_new_thread_so_no_cache_of_a_thread_outlives_it(cluster):
+    with workers_at(cluster.address) as workers:
+        threads = [workers.executor.submit(threading.get_native_id).result() for _ in range(6)]
+    assert len(set(threads)) == 6
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="It needs a path that leads elsewhere in each process.")

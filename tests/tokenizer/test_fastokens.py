@@ -412,6 +412,8 @@ def test_dask_workers_turn_fast_and_give_the_same(cli, cluster):
     assert array("H", Path("d/train.bin").read_bytes()).tolist() == expected * 400
     with Client(cluster.address) as client:
         assert any(client.run(lambda: "fastokens" in __import__("sys").modules).values())
+    threads = [path for worker in cluster.workers for path in Path(f"/proc/{worker.pid}/task").glob("*/comm")]
+    assert not any(path.read_text().startswith("fastokens") for path in threads)
 
 
 def test_another_pipeline_shares_the_model_and_gives_its_own_ids():

@@ -7,7 +7,7 @@ import pkgutil
 import platform
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, Executor, Future
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -30,8 +30,9 @@ def _run_on_worker(version: str, locale: str, work: bytes, arguments: bytes) -> 
     if version != __version__:  # This worker joined after the checks.
         raise _other_version(platform.node(), __version__, version)
     use_locale(locale)  # Warnings and errors are worded here.
-    with without_panics():  # Dask cannot send a panic back.
-        return pickle.loads(work)(*pickle.loads(arguments))
+    # Dask cannot send a panic back. Its threads never end, so they would keep their caches: see `ShiftPool`.
+    with without_panics(), ThreadPoolExecutor(1) as thread:
+        return thread.submit(pickle.loads(work), *pickle.loads(arguments)).result()
 
 
 class _Cluster(Executor):

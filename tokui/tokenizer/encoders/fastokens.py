@@ -26,6 +26,9 @@ from tokui.tokenizer.pipeline import PATTERNS, Json, byte_level, named_split, se
 from tokui.tokenizer.spelling import BYTE_TOKENS, METASPACE, in_stand_ins
 from tokui.tokenizer.vocab import AddedToken
 
+# tokui spreads the work itself. The library's own threads, up to 32 in each process, would each keep a cache for good.
+os.environ.setdefault("FASTOKENS_BPE_THREADS", "1")
+
 WORTH_BUILDING, FIXED_COST = 10, 20_000
 """Building costs what the reference takes over so many characters for each token, and for so many tokens more."""
 LONGEST_TOKEN = 1 << 10  # Building takes the square of a token's length.

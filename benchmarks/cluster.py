@@ -19,7 +19,6 @@ import psutil
 from distributed import Client
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-ONE_THREAD = {"RAYON_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
 TERABYTE, MANY = 1e12, 100
 
 
@@ -41,7 +40,7 @@ class Cluster:
 
     def _start(self, *arguments: str) -> psutil.Process:
         command = [sys.executable, "-m", "dask", *arguments, *LOOPBACK, "--scheduler-file", str(self._file)]
-        process = subprocess.Popen(command, env=os.environ | ONE_THREAD, stderr=subprocess.DEVNULL)
+        process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
         self._stack.enter_context(process)
         self._stack.callback(process.kill)
         return psutil.Process(process.pid)

@@ -27,7 +27,8 @@ class Cluster:
     def _start(self, *arguments):
         paths = os.pathsep.join([str(ROOT), str(ROOT / "tests")])
         environment = {**os.environ, "PYTHONPATH": paths, "DASK_TEMPORARY_DIRECTORY": str(self.folder)}
-        environment.pop("FASTOKENS_BPE_THREADS", None)  # A user's workers do not inherit it from tokui.
+        for name in ("FASTOKENS_BPE_THREADS", "RAYON_NUM_THREADS"):  # A user's workers do not inherit these from tokui.
+            environment.pop(name, None)
         command = [sys.executable, "-m", "dask", *arguments, *LOOPBACK, "--scheduler-file", "scheduler.json"]
         with open(self.folder / f"{len(self.processes)}.log", "wb") as log:
             self.processes.append(subprocess.Popen(command, cwd=self.folder, env=environment, stdout=log, stderr=log))

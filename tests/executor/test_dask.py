@@ -65,6 +65,11 @@ def test_results_come_in_order_and_an_error_as_itself(cluster, tmp_path):
     assert os.listdir(tmp_path) == ["a.txt"]
 
 
+def test_the_rust_libraries_get_only_as_many_threads_as_their_worker_has(cluster):
+    with workers_at(cluster.address) as workers:
+        assert set(in_order(os.getenv, ["RAYON_NUM_THREADS"] * 6, workers)) == {"1"}
+
+
 def test_each_shard_has_a_new_thread_so_no_cache_of_a_thread_outlives_it(cluster):
     with workers_at(cluster.address) as workers:
         threads = [workers.executor.submit(threading.get_native_id).result() for _ in range(6)]

@@ -27,8 +27,12 @@ _VERSION = "tokui:__version__"
 
 
 def _run_on_worker(version: str, locale: str, work: bytes, arguments: bytes) -> Any:
+    from distributed import get_worker
+
     if version != __version__:  # This worker joined after the checks.
         raise _other_version(platform.node(), __version__, version)
+    # The Rust libraries would start a thread for every core of the machine, in each of its workers.
+    os.environ.setdefault("RAYON_NUM_THREADS", str(get_worker().state.nthreads))
     use_locale(locale)  # Warnings and errors are worded here.
     # Dask cannot send a panic back. Its threads never end, so they would keep their caches: see `ShiftPool`.
     with without_panics(), ThreadPoolExecutor(1) as thread:
